@@ -1,0 +1,28 @@
+# Settings shared by the whole project and by the runtime when it builds alone.
+include_guard()
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
+get_filename_component(PTO_ROOT ${CMAKE_CURRENT_LIST_DIR} DIRECTORY)
+add_compile_options(-Wall -Wextra -Werror)
+add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
+
+option(PTO_BUILD_TESTS "Build the cmocka tests" ON)
+enable_testing()
+
+# pto_add_test(NAME SOURCES file... [LIBRARIES target...]): a cmocka program that ctest runs.
+function(pto_add_test name)
+  if(PTO_BUILD_TESTS)
+    cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES" ${ARGN})
+    add_executable(${name} ${ARG_SOURCES})
+    target_link_libraries(${name} PRIVATE ${ARG_LIBRARIES} cmocka m)
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/unit)
+    add_test(NAME ${name} COMMAND ${name})
+  endif()
+endfunction()

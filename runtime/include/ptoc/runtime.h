@@ -1,0 +1,59 @@
+// Loads a program directory and runs it. Needs neither LLVM nor Python.
+#ifndef PTOC_RUNTIME_H
+#define PTOC_RUNTIME_H
+
+#include "ptoc/base.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { PTO_MANIFEST_FORMAT = 1 };
+enum { PTO_SCALAR_RANK = 0, PTO_ANY_RANK = -1, PTO_ANY_SIZE = -1 };
+
+// One parameter of a program, as its manifest declares it.
+typedef struct {
+  const char *name;
+  PtoDType dtype;
+  int rank;                    // or PTO_SCALAR_RANK, or PTO_ANY_RANK
+  int64_t shape[PTO_MAX_RANK]; // PTO_ANY_SIZE on a dynamic axis
+  bool written;                // the program may change it
+  bool returned;               // a result: the caller supplies zeroed storage, after the arguments
+} PtoParameter;
+
+// A dense row-major tensor that the caller owns, or a scalar.
+typedef struct {
+  PtoDType dtype;
+  int rank; // or PTO_SCALAR_RANK
+  int64_t shape[PTO_MAX_RANK];
+  union {
+    void *data;
+    int64_t integer; // PTO_I32, PTO_I64
+    double real;     // PTO_F32
+  };
+} PtoArgument;
+
+typedef struct {
+  int threads; // 0: PTO_NUM_THREADS, or else every CPU that the process may use
+} PtoRunOptions;
+
+typedef struct PtoProgram PtoProgram;
+
+PTO_API PtoProgram *pto_program_open(const char *directory, PtoError *error);
+PTO_API void pto_program_close(PtoProgram *program);
+
+// The array lives as long as the program.
+PTO_API const PtoParameter *pto_program_parameters(const PtoProgram *program, size_t *out_count);
+
+// Checks the arguments against the parameters, runs, and returns when every task has ended.
+// A written tensor may not overlap another argument. Safe to call from several threads.
+PTO_API bool pto_program_run(PtoProgram *program, const PtoArgument *arguments, size_t count,
+                             PtoRunOptions options, PtoError *error);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
