@@ -3,6 +3,7 @@
 #define PTOC_CORE_H
 
 #include "ptoc/base.h"
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -21,6 +22,10 @@ PTO_API void pto_core_destroy(PtoCore *core);
 // lives until the core is next entered.
 PTO_API void pto_core_enter(PtoCore *core, int32_t block_index, int32_t block_count);
 PTO_API const char *pto_core_leave(PtoCore *core);
+
+// A hint, off until set and kept until changed: the outputs are far larger than the cache, so
+// stores to global memory should go around it.
+PTO_API void pto_core_stream(PtoCore *core, bool stream);
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,1 @@
+target_sources(pto_runtime PRIVATE core.c)

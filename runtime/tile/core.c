@@ -1,0 +1,80 @@
+#include "tile/core_impl.h"
+
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+static _Thread_local PtoCore *current;
+
+// Mapped rather than allocated: it starts as zeros, and costs nothing until touched.
+static bool memory_map(PtoMemory *memory, size_t size) {
+  if (size == 0) return true;
+  void *data = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (data == MAP_FAILED) return false;
+  *memory = (PtoMemory){data, size};
+  return true;
+}
+
+static void memory_unmap(PtoMemory *memory) {
+  if (memory->data) munmap(memory->data, memory->size);
+  *memory = (PtoMemory){0};
+}
+
+PtoCore *pto_core_create(const size_t capacity[PTO_SPACE_COUNT]) {
+  PtoCore *core = calloc(1, sizeof *core);
+  if (!core) return NULL;
+  for (int space = 0; space < PTO_SPACE_COUNT; space++) {
+    if (!memory_map(&core->spaces[space], capacity[space])) {
+      pto_core_destroy(core);
+      return NULL;
+    }
+  }
+  return core;
+}
+
+void pto_core_destroy(PtoCore *core) {
+  if (!core) return;
+  for (int space = 0; space < PTO_SPACE_COUNT; space++) memory_unmap(&core->spaces[space]);
+  for (int slot = 0; slot < PTO_SCRATCH_SLOTS; slot++) memory_unmap(&core->scratch[slot]);
+  free(core);
+}
+
+void pto_core_enter(PtoCore *core, int32_t block_index, int32_t block_count) {
+  core->block_index = block_index;
+  core->block_count = block_count;
+  core->fault[0] = '\0';
+  current = core;
+}
+
+const char *pto_core_leave(PtoCore *core) {
+#ifdef __x86_64__
+  __builtin_ia32_sfence(); // C11 fences do not order streaming stores
+#endif
+  atomic_thread_fence(memory_order_release);
+  current = NULL;
+  return core->fault[0] ? core->fault : NULL;
+}
+
+void pto_core_stream(PtoCore *core, bool stream) { core->stream = stream; }
+
+PtoCore *pto_core_running(void) { return current && !current->fault[0] ? current : NULL; }
+
+bool pto_core_fault(PtoCore *core, const char *format, ...) {
+  if (core->fault[0]) return false;
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(core->fault, sizeof core->fault, format, arguments);
+  va_end(arguments);
+  return false;
+}
+
+void *pto_core_scratch(PtoCore *core, int slot, size_t size) {
+  PtoMemory *scratch = &core->scratch[slot];
+  if (size > scratch->size) {
+    memory_unmap(scratch);
+    if (!memory_map(scratch, 2 * size)) pto_core_fault(core, "no memory for %zu bytes", size);
+  }
+  return scratch->data;
+}
