@@ -1,0 +1,43 @@
+file(GLOB sources CONFIGURE_DEPENDS */*.c)
+add_library(pto_dialects OBJECT ${sources} bridge/syntax.cpp bridge/passes.cpp)
+target_link_libraries(pto_dialects PUBLIC compiler_settings)
+
+add_library(pto_tool_mains OBJECT bridge/tools.cpp)
+target_link_libraries(pto_tool_mains PUBLIC compiler_settings)
+
+# Generates FOLDER/Ops.td's classes, and compiles them into a handle for the dialect NAME.
+function(add_dialect folder name class)
+  set(out ${CMAKE_CURRENT_BINARY_DIR}/${folder})
+  set(includes -I${MLIR_INCLUDE_DIRS} -I${CMAKE_CURRENT_SOURCE_DIR} -I${out})
+  file(MAKE_DIRECTORY ${out})
+  file(GLOB definitions CONFIGURE_DEPENDS ${folder}/*.td bridge/*.td)
+
+  # A FOLDER/Rows.td.in is a C table seen by TableGen: the preprocessor makes it Rows.td.
+  set(rows ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/Rows.td.in)
+  if(EXISTS ${rows})
+    add_custom_command(OUTPUT ${out}/Rows.td DEPENDS ${rows} DEPFILE ${out}/Rows.d
+      COMMAND ${CMAKE_C_COMPILER} -E -P -x c -I${CMAKE_CURRENT_SOURCE_DIR} ${rows}
+              -MD -MF ${out}/Rows.d -MT ${out}/Rows.td -o ${out}/Rows.td)
+    list(APPEND definitions ${out}/Rows.td)
+  endif()
+
+  set(generated)
+  foreach(part Dialect:dialect Ops:op Types:typedef Attrs:attrdef)
+    foreach(half h:decls cpp:defs)
+      string(REPLACE ":" ";" words ${part}:${half})
+      list(POP_FRONT words file generator extension kind)
+      add_custom_command(OUTPUT ${out}/${file}.${extension}.inc DEPENDS ${definitions}
+        COMMAND mlir-tblgen -gen-${generator}-${kind} ${includes}
+                ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/Ops.td -o ${out}/${file}.${extension}.inc)
+      list(APPEND generated ${out}/${file}.${extension}.inc)
+    endforeach()
+  endforeach()
+
+  add_library(${name}_ods OBJECT bridge/dialect.cpp ${generated})
+  target_link_libraries(${name}_ods PRIVATE compiler_settings)
+  target_include_directories(${name}_ods SYSTEM PRIVATE ${out})
+  target_compile_definitions(${name}_ods PRIVATE BR_DIALECT=${name} BR_CLASS=${class})
+  target_sources(pto_dialects INTERFACE $<TARGET_OBJECTS:${name}_ods>)
+endfunction()
+
+target_sources(pto_dialects INTERFACE $<TARGET_OBJECTS:pto_dialects>)

@@ -1,0 +1,91 @@
+// The parts of MLIR that its C API does not reach. The bridge knows no op and no pass.
+#ifndef PTO_BRIDGE_H
+#define PTO_BRIDGE_H
+
+#include <mlir-c/IR.h>
+#include <mlir-c/Rewrite.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Custom syntax. Parsing functions return true on success, and report their own errors.
+typedef struct BrParser BrParser;
+typedef struct BrPrinter BrPrinter;
+
+// One parameter of a type or attribute; its ODS declaration decides which member is live.
+typedef union {
+  int64_t i;
+  MlirType type;
+  MlirAttribute attr;
+} BrParam;
+enum { BR_MAX_PARAMS = 16 };
+
+MlirContext br_context(BrParser *p);
+bool br_error(BrParser *p, const char *message); // always false
+bool br_accept(BrParser *p, const char *token);  // punctuation or a keyword; silent when absent
+bool br_expect(BrParser *p, const char *token);
+bool br_parse_word(BrParser *p, MlirStringRef *out); // bare or quoted
+bool br_parse_int(BrParser *p, int64_t *out);
+bool br_parse_dims(BrParser *p, int64_t *out, int capacity,
+                   int *out_rank); // `4x?x`, with the last x
+bool br_parse_type(BrParser *p, MlirType *out);
+bool br_parse_attr(BrParser *p, MlirAttribute *out);
+
+// Only while parsing an op. Operands wait in a queue until br_resolve gives the oldest its type.
+bool br_parse_operand(BrParser *p);
+bool br_resolve(BrParser *p, MlirType type);
+// Declares the next argument of the next region. With a null type it reads `%name: type`.
+bool br_parse_argument(BrParser *p, MlirType type);
+bool br_parse_region(BrParser *p); // always has a block
+bool br_parse_symbol(BrParser *p); // `@name`, stored as sym_name
+bool br_parse_attr_dict(BrParser *p, bool with_keyword);
+void br_add_attr(BrParser *p, const char *name, MlirAttribute value);
+void br_add_result(BrParser *p, MlirType type);
+
+void br_print(BrPrinter *p, const char *text);
+void br_print_int(BrPrinter *p, int64_t value);
+void br_print_type(BrPrinter *p, MlirType type);
+void br_print_attr(BrPrinter *p, MlirAttribute attr);
+// Only while printing an op.
+void br_print_value(BrPrinter *p, MlirValue value);
+void br_print_argument(BrPrinter *p, MlirValue argument); // `%name: type`
+void br_print_symbol(BrPrinter *p, const char *name);
+void br_print_region(BrPrinter *p, MlirRegion region); // without its arguments
+// `hidden` ends with NULL.
+void br_print_attr_dict(BrPrinter *p, MlirOperation op, bool with_keyword,
+                        const char *const *hidden);
+
+// Queries and rewriting.
+bool br_is_pure(MlirOperation op); // has no memory effect, nor has anything inside it
+bool br_equivalent(MlirOperation a, MlirOperation b); // isolated ops, whatever their locations
+// Adds a pattern that is offered every op.
+void br_add_pattern(MlirRewritePatternSet set,
+                    bool (*rewrite)(MlirOperation op, MlirRewriterBase rewriter, void *data),
+                    void *data);
+
+// Passes over a module. A description must outlive the process: its address is the pass's TypeID.
+enum { BR_MAX_OPTIONS = 4 };
+typedef struct BrPass {
+  const char *name, *help;
+  struct {
+    const char *name, *help;
+  } options[BR_MAX_OPTIONS]; // text, empty by default
+} BrPass;
+typedef bool BrRunPass(const BrPass *pass, MlirOperation module, const char *const *options);
+void br_register_pass(const BrPass *pass, BrRunPass *run, void (*dialects)(MlirDialectRegistry));
+// `passes` is pipeline text; the pipeline's options go to its first pass.
+void br_register_pipeline(const char *name, const char *help, const char *passes);
+
+// Tools. `parsed` sees each module read, with the text it came from, before anything else does.
+typedef void BrParsed(MlirOperation module, MlirStringRef source);
+typedef bool BrTranslate(MlirOperation module, MlirStringCallback write, void *data);
+int br_opt_main(int argc, char **argv, MlirDialectRegistry registry, BrParsed *parsed);
+void br_register_translation(const char *name, const char *help, BrTranslate *translate,
+                             void (*dialects)(MlirDialectRegistry), BrParsed *parsed);
+int br_translate_main(int argc, char **argv);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,38 @@
+// Instantiates what mlir-tblgen generated. Compiled once for each dialect, as BR_DIALECT.
+#include "bridge/hooks.hpp"
+
+#include "Dialect.h.inc"
+#define GET_ATTRDEF_CLASSES
+#include "Attrs.h.inc"
+#define GET_TYPEDEF_CLASSES
+#include "Types.h.inc"
+#define GET_OP_CLASSES
+#include "Ops.h.inc"
+
+#include "Dialect.cpp.inc"
+#define GET_ATTRDEF_CLASSES
+#include "Attrs.cpp.inc"
+#define GET_TYPEDEF_CLASSES
+#include "Types.cpp.inc"
+#define GET_OP_CLASSES
+#include "Ops.cpp.inc"
+
+void BR_DIALECT::BR_CLASS::initialize() {
+  addAttributes<
+#define GET_ATTRDEF_LIST
+#include "Attrs.cpp.inc"
+      >();
+  addTypes<
+#define GET_TYPEDEF_LIST
+#include "Types.cpp.inc"
+      >();
+  addOperations<
+#define GET_OP_LIST
+#include "Ops.cpp.inc"
+      >();
+}
+
+#define BR_HANDLE(name, Class) MLIR_DEFINE_CAPI_DIALECT_REGISTRATION(name, name, Class)
+extern "C" {
+BR_HANDLE(BR_DIALECT, BR_DIALECT::BR_CLASS)
+}

@@ -1,0 +1,10 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_library(pto_compiler OBJECT ${sources})
+target_link_libraries(pto_compiler PUBLIC pto_dialects pto_runtime cjson m)
+target_sources(pto_compiler INTERFACE $<TARGET_OBJECTS:pto_compiler>)
+
+# Self-contained, and safe beside another copy of MLIR in the same process.
+add_library(ptoc SHARED)
+target_link_libraries(ptoc PRIVATE pto_compiler mlir_static PUBLIC compiler_settings pto_runtime)
+target_link_options(ptoc PRIVATE -Wl,-z,defs -Wl,-Bsymbolic -Wl,--build-id
+                    -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -1,0 +1,46 @@
+// Element types and shapes.
+#ifndef PTO_IR_TYPES_H
+#define PTO_IR_TYPES_H
+
+#include "ir/ir.h"
+#include "ptoc/base.h"
+
+#define DYNAMIC INT64_MIN // MLIR's own mark for a size or stride known only at run time
+
+typedef struct {
+  PtoDType id;
+  int bytes;
+  const char *name, *cpp, *member; // "f16", "half", and DataType's "FLOAT16"
+} DType;
+
+const DType *dtype_of(Type type); // NULL for any other type; `index` counts as i64
+const DType *dtype_named(const char *name);
+Type dtype_type(Context context, PtoDType id);
+bool type_is(Type type, PtoDType id);
+static inline bool type_is_float(Type type) { return mlirTypeIsAFloat(type); }
+static inline bool type_is_tensor(Type type) { return mlirTypeIsARankedTensor(type); }
+static inline bool type_is_buffer(Type type) { return mlirTypeIsAMemRef(type); }
+
+const char *space_name(PtoSpace space);
+int space_named(MlirStringRef name); // -1 when there is none
+
+// A tensor, a buffer or, with rank 0, a scalar. Verifiers keep ranks within PTO_MAX_RANK.
+typedef struct {
+  int rank;
+  int64_t dims[PTO_MAX_RANK];
+  Type elem;
+} Shape;
+
+Shape shape_of(Type type);
+static inline Shape value_shape(Value value) { return shape_of(value_type(value)); }
+bool shape_is_static(Shape shape);
+Phrase shape_text(Shape shape); // "[?, 128]"
+Type tensor_type(Shape shape);
+Type buffer_type(Shape shape); // dense and row-major
+
+// In elements; DYNAMIC where unknown.
+void buffer_strides(Type buffer, int64_t out[PTO_MAX_RANK]);
+// The type of a part of `buffer` that has the given sizes.
+Type window_type(Type buffer, const int64_t *sizes);
+
+#endif

@@ -1,0 +1,11 @@
+// Declares the function of each pass. It returns false after reporting an error.
+#ifndef PTO_PASSES_PASSES_H
+#define PTO_PASSES_PASSES_H
+
+#include "ir/pass.h"
+
+#define PASS(function, ...) bool function(Pass *pass);
+#include "passes/passes.def"
+#undef PASS
+
+#endif

@@ -1,0 +1,66 @@
+// Makes the dialects, passes and pipelines known to MLIR.
+#include "bridge/bridge.h"
+#include "passes/passes.h"
+#include "ptoc/compiler.h"
+#include <mlir-c/Dialect/Arith.h>
+#include <mlir-c/Dialect/ControlFlow.h>
+#include <mlir-c/Dialect/Func.h>
+#include <mlir-c/Dialect/Math.h>
+#include <mlir-c/Dialect/MemRef.h>
+#include <mlir-c/Dialect/SCF.h>
+#include <mlir-c/Transforms.h>
+#include <pthread.h>
+
+#define UPSTREAM_DIALECTS(X) X(func) X(arith) X(scf) X(cf) X(math) X(memref)
+
+typedef struct {
+  BrPass info; // first, so that the bridge's pointer leads back to the row
+  bool (*run)(Pass *pass);
+} PassRow;
+
+static const PassRow passes[] = {
+#define PASS(function, pass_name, ...) {{pass_name, PASS_HELP(__VA_ARGS__, )}, function},
+#define PASS_HELP(text, ...) .help = text, .options = {__VA_ARGS__}
+#include "passes/passes.def"
+};
+
+void pto_register_dialects(MlirDialectRegistry registry) {
+#define INSERT(name) mlirDialectHandleInsertDialect(mlirGetDialectHandle__##name##__(), registry);
+  UPSTREAM_DIALECTS(INSERT)
+  PTO_DIALECTS(INSERT)
+}
+
+static bool run_pass(const BrPass *info, Op module, const char *const *options) {
+  const Target *target = target_of(module);
+  if (!target) return false;
+  Arena arena = {0};
+  Context context = op_context(module);
+  Builder builder = {mlirIRRewriterCreate(context), context, op_loc(module), &arena};
+  bool ok = ((const PassRow *)info)->run(&(Pass){module, target, options, &builder});
+  mlirIRRewriterDestroy(builder.rewriter);
+  arena_free(&arena);
+  return ok;
+}
+
+static void register_once(void) {
+  mlirRegisterTransformsCSE();
+  mlirRegisterTransformsCanonicalizer();
+  mlirRegisterTransformsLoopInvariantCodeMotion();
+  for (size_t i = 0; i < COUNT(passes); i++)
+    br_register_pass(&passes[i].info, run_pass, pto_register_dialects);
+}
+
+void pto_register_passes(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, register_once);
+}
+
+MlirContext pto_context_create(void) {
+  pto_register_passes();
+  MlirDialectRegistry registry = mlirDialectRegistryCreate();
+  pto_register_dialects(registry);
+  MlirContext context = mlirContextCreateWithRegistry(registry, /*threadingEnabled=*/false);
+  mlirDialectRegistryDestroy(registry);
+  mlirContextLoadAllAvailableDialects(context);
+  return context;
+}

@@ -1,0 +1,66 @@
+#include "target/target.h"
+#include <string.h>
+
+#define KIB INT64_C(1024)
+
+// clang-format off
+#define ND             {false, BOX_NONE,      512,  1,  1, false}
+#define ZZ             {false, BOX_ROW_MAJOR, 512, 16, 16, false}
+#define ZN             {false, BOX_COL_MAJOR, 512, 16, 16, false}
+#define NZ(fractal)    {true,  BOX_ROW_MAJOR, fractal, 16, 16, false}
+#define HOST_ROWS      {false, BOX_NONE,      512,  1, 16, true}
+#define HOST_PANELS    {true,  BOX_ROW_MAJOR, 4096, 16, 64, false}
+
+#define ASCEND                                                                    \
+  .row_bytes = 32, .event_ids = 8, .staged = true, .user_tiles = true,            \
+  .tile_bytes = 32 * KIB, .widest_row = 32 * KIB, .max_tile_dim = 4080,           \
+  .cube_tile = {{128, 128}, {64, 256}, {256, 256}}
+
+static const Target targets[] = {
+    {"a2a3",
+     {[PTO_VEC]     = {192 * KIB, 0, 32, ND},
+      [PTO_MAT]     = {512 * KIB, 0, 32, NZ(512)},
+      [PTO_LEFT]    = {64 * KIB, 0, 512, ZZ},
+      [PTO_RIGHT]   = {64 * KIB, 0, 512, ZN},
+      [PTO_ACC]     = {128 * KIB, 0, 512, NZ(1024)},
+      [PTO_BIAS]    = {1 * KIB, 0, 32, ND},
+      [PTO_SCALING] = {2 * KIB, 0, 32, ND}},
+     ASCEND, .max_blocks = 48},
+    {"a5",
+     {[PTO_VEC]     = {256 * KIB, 8 * KIB, 32, ND},
+      [PTO_MAT]     = {512 * KIB, 0, 32, NZ(512)},
+      [PTO_LEFT]    = {64 * KIB, 0, 512, NZ(512)},
+      [PTO_RIGHT]   = {64 * KIB, 0, 512, ZN},
+      [PTO_ACC]     = {256 * KIB, 0, 512, NZ(1024)},
+      [PTO_BIAS]    = {4 * KIB, 0, 32, ND},
+      [PTO_SCALING] = {4 * KIB, 0, 32, ND}},
+     ASCEND, .vector_in_order = true, .max_blocks = 72},
+    {"cpu",
+     {[PTO_VEC]     = {4096 * KIB, 0, 64, ND},
+      [PTO_LEFT]    = {4096 * KIB, 0, 64, HOST_ROWS},
+      [PTO_RIGHT]   = {4096 * KIB, 0, 64, HOST_PANELS},
+      [PTO_ACC]     = {8192 * KIB, 0, 64, HOST_ROWS}},
+     .row_bytes = 1, .vector_in_order = true,
+     .tile_bytes = 16 * KIB, .widest_row = 256 * KIB, .max_tile_dim = 65536,
+     .cube_tile = {{512, 512}, {256, 256}, {512, 512}}, .max_blocks = 256},
+};
+// clang-format on
+
+const Target *target_named(const char *name) {
+  if (strcmp(name, "a3") == 0) name = "a2a3"; // PTOAS's spelling
+  for (size_t i = 0; i < COUNT(targets); i++)
+    if (strcmp(targets[i].name, name) == 0) return &targets[i];
+  return NULL;
+}
+
+const char *target_names(void) { return "a2a3, a5 or cpu"; }
+
+const Target *target_of(Op op) {
+  while (op.ptr && !op_has_attr(op, TARGET_ATTR)) op = op_parent(op);
+  if (!op.ptr) return &targets[0];
+  const char *name = op_string_attr(op, TARGET_ATTR);
+  const Target *target = name ? target_named(name) : NULL;
+  if (!target)
+    loc_error(op_loc(op), "unknown target '%s'; use %s", name ? name : "", target_names());
+  return target;
+}

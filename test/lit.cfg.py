@@ -1,0 +1,25 @@
+"""Runs the RUN lines of every .mlir, .pto and .test file: lit -sv test -Dbuild=build."""
+
+import os
+from pathlib import Path
+
+import lit.formats
+
+config = globals()["config"]
+params = globals()["lit_config"].params
+source = Path(__file__).resolve().parent
+build = Path(params.get("build", source.parent / "build")).resolve()
+llvm = params.get("llvm", "/usr/lib/llvm-22/bin")
+
+config.name = "ptoc"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".mlir", ".pto", ".test"]
+config.excludes = ["Inputs"]
+config.test_source_root = str(source)
+config.test_exec_root = str(build / "lit")
+config.environment["PATH"] = os.pathsep.join([str(build / "bin"), llvm, os.environ["PATH"]])
+config.substitutions += [
+    ("%python", params.get("python", str(source.parent / ".venv/bin/python"))),
+    ("%include", str(source.parent / "runtime/include")),
+    ("%tests", str(source)),
+]

@@ -1,0 +1,15 @@
+// RUN: pto-opt %s --pto-set-target | FileCheck %s --check-prefixes=CHECK,DEFAULT
+// RUN: pto-opt %s --pto-set-target=target=cpu | FileCheck %s --check-prefixes=CHECK,CPU
+// RUN: not pto-opt %s --pto-set-target=target=gpu 2>&1 | FileCheck %s --check-prefix=UNKNOWN
+
+// DEFAULT: pto.target_arch = "a2a3"
+// CPU: pto.target_arch = "cpu"
+// UNKNOWN: error: unknown target 'gpu'; use a2a3, a5 or cpu
+
+// The source's names survive the trip.
+// CHECK: @double(%x: f32)
+// CHECK-NEXT: %twice = arith.addf %x, %x
+func.func @double(%x: f32) -> f32 {
+  %twice = arith.addf %x, %x : f32
+  return %twice : f32
+}

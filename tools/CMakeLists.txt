@@ -1,0 +1,4 @@
+foreach(tool pto-opt pto-translate)
+  add_executable(${tool} ${tool}.c)
+  target_link_libraries(${tool} PRIVATE pto_compiler pto_tool_mains mlir_shared)
+endforeach()
