@@ -1,0 +1,111 @@
+// What an op of the pto dialect does, as its row in the instruction table says (pto/row.h).
+// Every query expects a verified op, and takes ops of other dialects too.
+#ifndef PTO_PTO_ISA_H
+#define PTO_PTO_ISA_H
+
+#include "pto/types.h"
+
+typedef struct IsaRow IsaRow;
+const IsaRow *isa_row(Op op); // NULL outside the dialect
+
+typedef enum {
+  PIPE_NONE = -1, // declarations, views and scalar queries
+  PIPE_S,
+  PIPE_V,
+  PIPE_M,
+  PIPE_MTE1,
+  PIPE_MTE2,
+  PIPE_MTE3,
+  PIPE_FIX,
+  PIPE_COUNT, // of the pipes that instructions run on
+  PIPE_ALL = PIPE_COUNT,
+} Pipe;
+
+const char *pipe_name(Pipe pipe); // "PIPE_MTE2"
+Pipe isa_pipe(Op op, const Target *target);
+
+// What happens to the memory behind an operand. An accumulating operand is read and written.
+// Scratch is overwritten, and holds nothing of value before or after.
+enum { ACCESS_READ = 1, ACCESS_WRITE = 2, ACCESS_SCRATCH = 4 };
+unsigned isa_access(Op op, int operand); // 0 for scalars, and for the source of a view
+
+// Whether two operands, of which `written` is written, may be the very same bytes. Tiles that
+// overlap in any other way are never allowed.
+bool isa_may_alias(Op op, int written, int read);
+// Whether the op writes all of the operand's valid region without reading it. Cells outside that
+// region keep their bytes, which matters only to a tile that is viewed or has its extents changed.
+bool isa_overwrites(Op op, int operand);
+// Whether the op does something that its operands do not show (flags, FIFOs, printing), so that it
+// must keep its place among all others.
+bool isa_is_ordered(Op op);
+
+// An op whose result shares the memory of another tile, or of a multi-buffer tile.
+typedef struct {
+  Value source;
+  int64_t offset; // in bytes from the source's start; DYNAMIC when it could be anywhere in it
+  int64_t bytes;  // from there to the view's last byte
+  Value slot;     // of multi_tile_get, whose offset is slot * bytes; otherwise null
+} TileView;
+bool isa_tile_view(Op op, TileView *out);
+
+// alloc_tile and alloc_multi_tile; absent operands are null.
+typedef struct {
+  TileBuf tile;
+  int count;     // of slots, which lie one after another; 1 for alloc_tile
+  int64_t bytes; // of all slots
+  Value addr, valid_rows, valid_cols;
+} TileAlloc;
+bool isa_tile_alloc(Op op, TileAlloc *out);
+
+// make_tensor_view (`base` is a pointer) and partition_view (`base` is a view); all in elements.
+typedef struct {
+  Value base;
+  int rank;
+  Value sizes[PTO_MAX_RANK];
+  Value strides[PTO_MAX_RANK]; // make_tensor_view only
+  Value offsets[PTO_MAX_RANK]; // partition_view only
+} GlobalView;
+bool isa_global_view(Op op, GlobalView *out);
+
+// set_flag, wait_flag and their _dyn forms; for a barrier, `from` and `to` are its pipe.
+typedef struct {
+  enum { SYNC_SET, SYNC_WAIT, SYNC_BARRIER } kind;
+  Pipe from, to;
+  int event; // -1 when it is chosen at run time
+} SyncOp;
+bool isa_sync(Op op, SyncOp *out);
+
+// X(enumerator, name): instructions of one class cost about the same for the same bytes.
+#define ISA_COSTS(X)                                                                               \
+  X(COST_FREE, "free")                                                                             \
+  X(COST_SCALAR, "scalar")                                                                         \
+  X(COST_SYNC, "sync")                                                                             \
+  X(COST_LOAD, "load")                                                                             \
+  X(COST_STORE, "store")                                                                           \
+  X(COST_MOVE, "move")                                                                             \
+  X(COST_MATMUL, "matmul")                                                                         \
+  X(COST_ADD, "add")                                                                               \
+  X(COST_MUL, "multiply")                                                                          \
+  X(COST_DIV, "divide")                                                                            \
+  X(COST_EXP, "exponential")                                                                       \
+  X(COST_SQRT, "root")                                                                             \
+  X(COST_CONVERT, "convert")                                                                       \
+  X(COST_REDUCE, "reduce")                                                                         \
+  X(COST_SHUFFLE, "shuffle")                                                                       \
+  X(COST_SORT, "sort")
+
+typedef enum {
+#define ISA_COST_ENUMERATOR(id, name) id,
+  ISA_COSTS(ISA_COST_ENUMERATOR)
+#undef ISA_COST_ENUMERATOR
+} CostClass;
+CostClass isa_cost(Op op);
+
+// An operand by its name in the row ("dst", "tmp"); null when the op has none.
+Value isa_operand(Op op, const char *name);
+
+#define KERNEL_KIND_ATTR "pto.kernel_kind"
+typedef enum { KERNEL_ANY = -1, KERNEL_CUBE, KERNEL_VECTOR } KernelKind;
+KernelKind isa_kernel_kind(Op op); // of the section or function that is, or is around, `op`
+
+#endif

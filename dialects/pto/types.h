@@ -1,0 +1,50 @@
+// The types of the pto dialect, as plain structs. A `_read` is false for any other type.
+#ifndef PTO_PTO_TYPES_H
+#define PTO_PTO_TYPES_H
+
+#include "ir/types.h"
+#include "target/target.h"
+
+typedef enum { PAD_NULL, PAD_ZERO, PAD_MAX, PAD_MIN } TilePad;
+typedef enum { COMPACT_NULL, COMPACT_NORMAL, COMPACT_ROW_PLUS_ONE } TileCompact;
+
+// !pto.tile_buf: a mutable two-dimensional buffer on the chip.
+typedef struct {
+  PtoSpace space;
+  Type elem;
+  int64_t rows, cols;
+  int64_t valid_rows, valid_cols; // DYNAMIC: given when the tile is allocated
+  bool col_major;
+  BoxLayout box;
+  int fractal;
+  TilePad pad;
+  TileCompact compact;
+} TileBuf;
+
+// `rows` and `cols` are physical, and taken as they are: the caller rounds them up.
+TileBuf tile_buf(PtoSpace space, Type elem, int64_t rows, int64_t cols, int64_t valid_rows,
+                 int64_t valid_cols, TileLayout layout);
+Type tile_buf_get(TileBuf tile);
+bool tile_buf_read(Type type, TileBuf *out); // `out` may be NULL, here and below
+int64_t tile_buf_bytes(TileBuf tile);
+// Where an element lies, in bytes from the tile's start.
+int64_t tile_buf_offset(TileBuf tile, int64_t row, int64_t col);
+static inline bool value_is_tile_buf(Value v) { return tile_buf_read(value_type(v), NULL); }
+
+// !pto.multi_tile_buf: `count` tiles of one type, taken in rotation.
+Type multi_tile_buf_get(TileBuf slot, int count);
+bool multi_tile_buf_read(Type type, TileBuf *out_slot, int *out_count);
+
+// !pto.ptr: global memory.
+Type ptr_get(Type elem);
+bool ptr_read(Type type, Type *out_elem);
+
+// !pto.tensor_view and !pto.partition_tensor_view: a strided tensor, and a window on one.
+Type tensor_view_get(Shape shape);
+bool tensor_view_read(Type type, Shape *out);
+Type partition_view_get(Shape shape);
+bool partition_view_read(Type type, Shape *out);
+
+int elem_bytes(Type elem); // 0 for a type that cannot be an element
+
+#endif
