@@ -10,7 +10,7 @@ function(add_dialect folder name class)
   set(out ${CMAKE_CURRENT_BINARY_DIR}/${folder})
   set(includes -I${MLIR_INCLUDE_DIRS} -I${CMAKE_CURRENT_SOURCE_DIR} -I${out})
   file(MAKE_DIRECTORY ${out})
-  file(GLOB definitions CONFIGURE_DEPENDS ${folder}/*.td bridge/*.td)
+  file(GLOB definitions CONFIGURE_DEPENDS ${folder}/*.td bridge/*.td common/*.td)
 
   # A FOLDER/Rows.td.in is a C table seen by TableGen: the preprocessor makes it Rows.td.
   set(rows ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/Rows.td.in)
@@ -39,5 +39,10 @@ function(add_dialect folder name class)
   target_compile_definitions(${name}_ods PRIVATE BR_DIALECT=${name} BR_CLASS=${class})
   target_sources(pto_dialects INTERFACE $<TARGET_OBJECTS:${name}_ods>)
 endfunction()
+
+add_dialect(tensor pto_tensor TensorDialect)
+add_dialect(tile pto_tile TileDialect)
+add_dialect(block pto_block BlockDialect)
+add_dialect(exec pto_exec ExecDialect)
 
 target_sources(pto_dialects INTERFACE $<TARGET_OBJECTS:pto_dialects>)

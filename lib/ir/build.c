@@ -10,6 +10,13 @@ Values op_operands(Arena *arena, Op op) {
   return group_values(arena, (Group){op, 0, op_operand_count(op)});
 }
 
+Values values_join(Arena *arena, Values first, Values second) {
+  ValueVec all = {0};
+  FOR_EACH(value, first) VEC_PUSH(arena, &all, *value);
+  FOR_EACH(value, second) VEC_PUSH(arena, &all, *value);
+  return VALUES_OF(all);
+}
+
 static void add_attr(Builder *b, MlirOperationState *state, NamedAttr attr) {
   if (!attr.value.ptr) return;
   MlirNamedAttribute named = {mlirIdentifierGet(b->context, string_ref(attr.name)), attr.value};

@@ -47,6 +47,7 @@ typedef struct {
 static inline Values values_at(const Value *at, int count) { return (Values){at, (size_t)count}; }
 Values group_values(Arena *arena, Group group);
 Values op_operands(Arena *arena, Op op);
+Values values_join(Arena *arena, Values first, Values second);
 
 typedef struct {
   const char *name;

@@ -59,10 +59,17 @@ Shape shape_of(Type type) {
   return shape;
 }
 
-bool shape_is_static(Shape shape) {
+int shape_dynamic_count(Shape shape) {
+  int count = 0;
+  for (int d = 0; d < shape.rank; d++) count += shape.dims[d] == DYNAMIC;
+  return count;
+}
+
+int64_t shape_elements(Shape shape) {
+  int64_t elements = 1;
   for (int d = 0; d < shape.rank; d++)
-    if (shape.dims[d] == DYNAMIC) return false;
-  return true;
+    if (shape.dims[d] != DYNAMIC) elements *= shape.dims[d];
+  return elements;
 }
 
 Phrase shape_text(Shape shape) {

@@ -33,8 +33,10 @@ typedef struct {
 
 Shape shape_of(Type type);
 static inline Shape value_shape(Value value) { return shape_of(value_type(value)); }
-bool shape_is_static(Shape shape);
-Phrase shape_text(Shape shape); // "[?, 128]"
+int shape_dynamic_count(Shape shape);
+static inline bool shape_is_static(Shape shape) { return !shape_dynamic_count(shape); }
+int64_t shape_elements(Shape shape); // the product of its static sizes
+Phrase shape_text(Shape shape);      // "[?, 128]"
 Type tensor_type(Shape shape);
 Type buffer_type(Shape shape); // dense and row-major
 

@@ -11,6 +11,12 @@
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define SWAP(a, b)                                                                                 \
+  do {                                                                                             \
+    __typeof__(a) swapped = (a);                                                                   \
+    (a) = (b);                                                                                     \
+    (b) = swapped;                                                                                 \
+  } while (0)
 
 // For n >= 0 and step > 0.
 static inline int64_t ceil_div(int64_t n, int64_t step) { return n / step + (n % step != 0); }

@@ -12,7 +12,7 @@ extern "C" {
 // X(name): each dialect has a handle, mlirGetDialectHandle__NAME__().
 // clang-format off
 #define PTO_DIALECTS(X)                                                                            \
-  X(func)
+  X(pto_tensor) X(pto_tile) X(pto_block) X(pto_exec)
 // clang-format on
 #define PTO_DECLARE_DIALECT(name) MLIR_DECLARE_CAPI_DIALECT_REGISTRATION(name, name);
 PTO_DIALECTS(PTO_DECLARE_DIALECT)
@@ -24,6 +24,26 @@ PTO_API void pto_register_dialects(MlirDialectRegistry registry);
 PTO_API void pto_register_passes(void);
 // A single-threaded context with those dialects loaded and the passes registered.
 PTO_API MlirContext pto_context_create(void);
+
+// The functions below report errors as diagnostics of the context, and then return false.
+
+// For front ends: gives a pto_tensor op that computes (arithmetic, a reduction, cast, transpose,
+// matmul) the result type that its operands imply. Create it with any result type; for cast and
+// matmul, with the wanted element type or a tensor of it.
+PTO_API bool pto_tensor_infer_type(MlirOperation op);
+
+// Zeroed gives every default.
+typedef struct {
+  const char *target; // by default the module's own, else PTO_TARGET, else a2a3
+  const char *entry;  // by default the only public function
+  const char *cxx;    // the C++ compiler's command; by default CXX, else clang++-22, clang++ or c++
+  int blocks;         // on which to run a bare kernel of the ISA; by default 1
+} PtoCompileOptions;
+
+// Lowers a module of any level, in place, and makes a program for pto_program_open in `directory`,
+// which must exist. Beside manifest.json and program.so it holds orchestration.cpp, each kernel as
+// kernels/NAME.cpp and .pto, and the levels passed through as ir/{tensor,tile,block,exec,isa}.mlir.
+PTO_API bool pto_compile(MlirModule module, const char *directory, PtoCompileOptions options);
 
 #ifdef __cplusplus
 }

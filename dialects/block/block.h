@@ -1,0 +1,15 @@
+// The pto_block dialect, for passes.
+#ifndef PTO_BLOCK_BLOCK_H
+#define PTO_BLOCK_BLOCK_H
+
+#include "ir/ir.h"
+
+enum { READS, WRITES, SCALARS }; // the operand groups of a call or a task, and a kernel's arguments
+
+Op kernel_grid(Op kernel);
+bool kernel_is_cube(Op kernel);
+
+// That the first three operand groups of `call` are the kernel's arguments.
+bool call_verify(Op call, Op kernel);
+
+#endif

@@ -1,0 +1,88 @@
+#include "common/checks.h"
+#include <inttypes.h>
+#include <string.h>
+
+// The orchestration interface holds a size in 32 bits; the other limit keeps products in 64.
+static const int64_t max_size = INT32_MAX, max_elements = INT64_C(1) << 48;
+
+bool is_element(Type type) {
+  return type_is(type, PTO_F32) || type_is(type, PTO_F16) || type_is(type, PTO_BF16) ||
+         type_is(type, PTO_I32);
+}
+
+Type scalar_type_for(Type elem) {
+  return dtype_type(mlirTypeGetContext(elem), type_is_float(elem) ? PTO_F32 : PTO_I32);
+}
+
+bool check_shaped(Op op, Type type) {
+  if (!type_is_tensor(type) && !type_is_buffer(type))
+    return op_error(op, "wants a tensor, not %s", type_text(type).s);
+  int64_t rank = mlirShapedTypeGetRank(type);
+  if (rank < 1 || rank > PTO_MAX_RANK)
+    return op_error(op, "wants a rank from 1 to %d, not %" PRId64, PTO_MAX_RANK, rank);
+  Shape shape = shape_of(type);
+  if (!is_element(shape.elem))
+    return op_error(op, "wants f32, f16, bf16 or i32 elements, not %s", type_text(shape.elem).s);
+  int64_t elements = 1;
+  for (int d = 0; d < shape.rank; d++) {
+    if (shape.dims[d] > max_size || shape.dims[d] > max_elements / elements)
+      return op_error(op, "cannot address a tensor as large as %s", shape_text(shape).s);
+    elements *= MAX(shape.dims[d], 1);
+  }
+  return true;
+}
+
+bool check_dense(Op op, Type buffer) {
+  return check_shaped(op, buffer) &&
+         (SAME(buffer, buffer_type(shape_of(buffer))) ||
+          op_error(op, "wants a dense row-major buffer, not %s", type_text(buffer).s));
+}
+
+bool check_same_element(Op op, Type a, Type b) {
+  return SAME(a, b) || op_error(op, "wants one element type, not %s and %s; cast one of them",
+                                type_text(a).s, type_text(b).s);
+}
+
+bool check_scalar(Op op, Value scalar, Type elem) {
+  return SAME(value_type(scalar), scalar_type_for(elem)) ||
+         op_error(op, "wants an %s scalar for %s elements, not %s",
+                  type_text(scalar_type_for(elem)).s, type_text(elem).s,
+                  type_text(value_type(scalar)).s);
+}
+
+bool check_floats(Op op, Type elem) {
+  return type_is_float(elem) ||
+         op_error(op, "wants floating-point elements, not %s", type_text(elem).s);
+}
+
+bool check_count(Op op, const char *what, int wanted, int actual) {
+  return wanted == actual || op_error(op, "wants %d %s, not %d", wanted, what, actual);
+}
+
+bool check_rounding(Op op) {
+  static const char *const modes[] = {"rint", "round", "floor", "ceil", "trunc", "odd"};
+  const char *mode = op_string_attr(op, "mode");
+  for (size_t i = 0; mode && i < COUNT(modes); i++)
+    if (strcmp(mode, modes[i]) == 0) return true;
+  return !mode ||
+         op_error(op, "has the mode '%s'; use rint, round, floor, ceil, trunc or odd", mode);
+}
+
+static bool check_sizes(Op op, int given) {
+  Type type = value_type(op_result(op, 0));
+  return check_dense(op, type) &&
+         check_count(op, "dynamic sizes", shape_dynamic_count(shape_of(type)), given);
+}
+
+bool new_buffer_verify(Op op) { return check_sizes(op, op_operand_count(op)); }
+
+bool same_buffer_verify(Op op) {
+  if (!check_dense(op, value_type(op_operand(op, 0))) || !check_sizes(op, op_operand_count(op) - 1))
+    return false;
+  Shape from = value_shape(op_operand(op, 0)), to = value_shape(op_result(op, 0));
+  if (!check_same_element(op, from.elem, to.elem)) return false;
+  return !shape_is_static(from) || !shape_is_static(to) ||
+         shape_elements(from) == shape_elements(to) ||
+         op_error(op, "cannot see %s as %s: the numbers of elements differ", shape_text(from).s,
+                  shape_text(to).s);
+}

@@ -1,0 +1,41 @@
+// pto_exec: the host's side of a program. Its buffer ops and `require` appear at earlier levels too.
+include "common/Common.td"
+
+def ExecDialect : CDialect<"pto_exec">;
+
+// Tasks behave as if they ran in program order: the runtime orders those whose regions conflict.
+def Exec_TaskOp : COp<ExecDialect, "task", [AttrSizedOperandSegments], "", "", "task_verify"> {
+  let summary = "Submits a kernel, whose grid is shared among `blocks` blocks (none if zero)";
+  let arguments = !con((ins FlatSymbolRefAttr:$callee), KernelOperands, (ins Index:$blocks));
+  let assemblyFormat = !strconcat("$callee `blocks` $blocks", kernelOperandsFormat);
+}
+
+def Exec_AllocOp : NewBufferOp<ExecDialect, "alloc"> {
+  let summary = "Workspace, held until its scope ends and its tasks are done";
+}
+
+def Exec_ScopeOp : COp<ExecDialect, "scope", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Opens a scope that lasts to the end of the block";
+  let assemblyFormat = "attr-dict";
+}
+
+def Exec_ViewOp : COp<ExecDialect, "view", [NoMemoryEffect, AttrSizedOperandSegments],
+                      "exec_view_verify"> {
+  let summary = "A region of a buffer: what a task depends on";
+  let arguments = (ins AnyMemRef:$source, Indices:$offsets, Indices:$sizes);
+  let results = (outs AnyMemRef:$result);
+  let assemblyFormat = [{
+    $source `[` $offsets `]` `sizes` ` ` `[` $sizes `]` attr-dict
+    `:` type($source) `->` type($result)
+  }];
+}
+
+def Exec_ReshapeOp : SameBufferOp<ExecDialect, "reshape"> {
+  let summary = "The same buffer under another shape";
+}
+
+def Exec_RequireOp : COp<ExecDialect, "require", [MemoryEffects<[MemWrite]>], "require_verify"> {
+  let summary = "Stops the run unless a condition holds; each {} in the message shows a value";
+  let arguments = (ins I1:$condition, StrAttr:$message, Indices:$values);
+  let assemblyFormat = "$condition `,` $message (`(` $values^ `)`)? attr-dict";
+}

@@ -1,0 +1,79 @@
+#include "exec/exec.h"
+#include "common/checks.h"
+#include <string.h>
+
+bool is_host_function(Op op) {
+  if (!op_is(op, "func.func") || !op_body(op, 0).ptr || op_has_attr(op, "pto.kernel_kind"))
+    return false;
+  for (int i = 0; i < block_arg_count(op_body(op, 0)); i++) {
+    Type type = value_type(block_arg(op_body(op, 0), i));
+    if (strncmp(type_text(type).s, "!pto.", 5) == 0) return false;
+  }
+  FOR_NESTED(inner, op)
+    if (op_in_dialect(inner, "pto")) return false;
+  return true;
+}
+
+Value buffer_root(Value buffer) {
+  for (;;) {
+    Op def = value_def(buffer);
+    if (!op_is(def, "pto_exec.view") && !op_is(def, "pto_exec.reshape") &&
+        !op_is(def, "pto_tensor.alias"))
+      return buffer;
+    buffer = op_operand(def, 0);
+  }
+}
+
+AbiSlots buffer_abi(Type buffer) {
+  Shape shape = shape_of(buffer);
+  int64_t strides[PTO_MAX_RANK];
+  buffer_strides(buffer, strides);
+  AbiSlots slots = {{{ABI_POINTER, 0}}, 1};
+  for (int d = 0; d < shape.rank; d++)
+    if (shape.dims[d] == DYNAMIC) slots.at[slots.len++] = (AbiSlot){ABI_SIZE, d};
+  for (int d = 0; d < shape.rank; d++)
+    if (strides[d] == DYNAMIC) slots.at[slots.len++] = (AbiSlot){ABI_STRIDE, d};
+  return slots;
+}
+
+void build_require(Builder *b, Value condition, const char *message, Values shown) {
+  if (value_is(condition, true)) return;
+  BUILD(b, "pto_exec.require", .operands = values_join(b->arena, VALUES(condition), shown),
+        .attrs = ATTRS({"message", attr_string(b, message)}));
+}
+
+bool require_verify(Op op) {
+  int places = 0;
+  for (const char *at = op_string_attr(op, "message"); (at = strstr(at, "{}")); at += 2) places++;
+  return check_count(op, "values", places, op_operand_count(op) - 1);
+}
+
+bool exec_view_verify(Op op) {
+  Type source = value_type(op_operand(op, 0)), result = value_type(op_result(op, 0));
+  Shape shape = shape_of(source);
+  Group sizes = op_group(op, VIEW_SIZES);
+  if (!check_shaped(op, source) || !check_shaped(op, result) ||
+      !check_count(op, "offsets", shape.rank, op_group(op, VIEW_OFFSETS).count) ||
+      !check_count(op, "sizes", shape.rank, sizes.count))
+    return false;
+  // A static size in the type must be the operand's; a constant operand may still be typed `?`.
+  for (int d = 0; d < shape.rank; d++) {
+    shape.dims[d] = shape_of(result).dims[d];
+    if (!value_is(group_at(sizes, d), shape.dims[d])) shape.dims[d] = DYNAMIC;
+  }
+  Type wanted = window_type(source, shape.dims);
+  return SAME(wanted, result) ||
+         op_error(op, "gives %s, not %s", type_text(wanted).s, type_text(result).s);
+}
+
+bool task_verify(Op task, Op kernel) {
+  int buffers = op_group(task, SCALARS).first, scalars = op_group(task, SCALARS).count;
+  if (buffers > PTO_MAX_TASK_TENSORS || scalars > PTO_MAX_TASK_SCALARS)
+    return op_error(task, "has %d buffers and %d scalars; the limits are %d and %d", buffers,
+                    scalars, PTO_MAX_TASK_TENSORS, PTO_MAX_TASK_SCALARS);
+  if (!op_is(kernel, "func.func") || !op_body(kernel, 0).ptr) return call_verify(task, kernel);
+  int given = scalars + 2;
+  for (int i = 0; i < buffers; i++) given += (int)buffer_abi(value_type(op_operand(task, i))).len;
+  return check_count(task, "arguments for its lowered kernel", block_arg_count(op_body(kernel, 0)),
+                     given);
+}

@@ -1,0 +1,36 @@
+// The pto_exec dialect, for passes and the emitter.
+#ifndef PTO_EXEC_EXEC_H
+#define PTO_EXEC_EXEC_H
+
+#include "block/block.h"
+#include "ir/build.h"
+#include "ir/types.h"
+
+#define ENTRY_ATTR "pto_exec.entry"       // on a host function that submits tasks
+#define RETURNED_ATTR "pto_exec.returned" // on it too: how many last arguments were once results
+
+enum { TASK_BLOCKS = SCALARS + 1 };             // operand group
+enum { VIEW_SOURCE, VIEW_OFFSETS, VIEW_SIZES }; // operand groups
+
+// Whether the function is a program for the host, at any level, rather than a kernel of the ISA.
+bool is_host_function(Op op);
+
+// The argument or allocation that a buffer is part of. Distinct roots never overlap.
+Value buffer_root(Value buffer);
+
+// A lowered kernel takes each buffer as a pointer, then its dynamic sizes, then its dynamic
+// strides; after the buffers come the scalars, the block's index and the number of blocks.
+typedef struct {
+  enum { ABI_POINTER, ABI_SIZE, ABI_STRIDE } kind;
+  int axis;
+} AbiSlot;
+typedef struct {
+  AbiSlot at[1 + 2 * PTO_MAX_RANK];
+  size_t len;
+} AbiSlots;
+AbiSlots buffer_abi(Type buffer);
+
+// Builds nothing when the condition is known to hold.
+void build_require(Builder *b, Value condition, const char *message, Values shown);
+
+#endif

@@ -1,0 +1,36 @@
+// The pto_tensor dialect, for passes.
+#ifndef PTO_TENSOR_TENSOR_H
+#define PTO_TENSOR_TENSOR_H
+
+#include "ir/build.h"
+#include "ir/types.h"
+
+enum { PART_SOURCE, PART_OFFSETS, PART_VALID }; // operand groups of view and slice
+enum { ASSEMBLE_SOURCE, ASSEMBLE_BUFFER, ASSEMBLE_OFFSETS };
+
+// The shape that a compute op's operands give its result. False after reporting why there is none.
+bool tensor_infer(Op op, Shape *out);
+
+// Where a matmul's operands keep their m, k and n.
+typedef struct {
+  int lhs_m, lhs_k, rhs_k, rhs_n;
+} MatmulAxes;
+MatmulAxes matmul_axes(Op matmul);
+
+// A reshape maps runs of axes onto each other: [first, end) in the source and in the result.
+// Axes of size 1 may belong to none.
+typedef struct {
+  int from_first, from_end, to_first, to_end;
+} AxisRun;
+typedef struct {
+  AxisRun at[PTO_MAX_RANK];
+  size_t len;
+} AxisRuns;
+AxisRuns reshape_runs(Shape from, Shape to);
+
+// Offsets and valid extents may be empty lists.
+Value build_view(Builder *b, Value buffer, Values offsets, Values valid, Type type, bool in_bounds);
+void build_assemble(Builder *b, Value source, Value buffer, Values offsets);
+Value build_extent(Builder *b, Value tensor, int axis);
+
+#endif

@@ -1,0 +1,95 @@
+// The verifiers of pto_tensor.
+#include "common/checks.h"
+#include "tensor/tensor.h"
+#include <inttypes.h>
+
+// Tile shapes are scoped state in the source, so one may be longer or shorter than an op's rank.
+static bool check_tile(Op op) {
+  int64_t tile[8];
+  int count = op_ints_attr(op, "tile", tile, COUNT(tile));
+  for (int i = 0; i < count && i < (int)COUNT(tile); i++)
+    if (tile[i] < 1 || tile[i] > INT32_MAX)
+      return op_error(op, "has a tile size of %" PRId64 "; use 1 to %d", tile[i], INT32_MAX);
+  if (!op_is(op, "pto_tensor.matmul") || !op_has_attr(op, "tile")) return true;
+  if (!check_count(op, "tile sizes", 6, count)) return false;
+  for (int i = 0; i < 6; i += 2)
+    if (tile[i + 1] % tile[i])
+      return op_error(op, "has the %c tile [%" PRId64 ", %" PRId64 "]: L1 must be a multiple of L0",
+                      "mkn"[i / 2], tile[i], tile[i + 1]);
+  return true;
+}
+
+// A list has one entry for each axis, or is left out.
+static bool check_list(Op op, const char *what, Shape shape, int count) {
+  return !count || check_count(op, what, shape.rank, count);
+}
+
+bool tensor_compute_verify(Op op) {
+  Type actual = value_type(op_result(op, 0));
+  Shape wanted;
+  if (!tensor_infer(op, &wanted) || !check_shaped(op, actual)) return false;
+  if (!SAME(actual, tensor_type(wanted)))
+    return op_error(op, "gives %s, not %s", type_text(tensor_type(wanted)).s, type_text(actual).s);
+  return check_rounding(op) && check_tile(op);
+}
+
+bool tensor_full_verify(Op op) {
+  Shape shape = value_shape(op_result(op, 0));
+  int valid = op_operand_count(op) - 1;
+  return check_shaped(op, value_type(op_result(op, 0))) &&
+         check_scalar(op, op_operand(op, 0), shape.elem) && check_tile(op) &&
+         ((!valid && shape_is_static(shape)) ||
+          check_count(op, "valid extents", shape.rank, valid));
+}
+
+// Both are sound, and have the same elements.
+static bool check_pair(Op op, Value a, Value b) {
+  for (int i = 0; i < 2; i++) {
+    Type type = value_type(i ? b : a);
+    if (!(type_is_buffer(type) ? check_dense(op, type) : check_shaped(op, type))) return false;
+  }
+  return check_same_element(op, value_shape(a).elem, value_shape(b).elem);
+}
+
+static bool check_same_rank(Op op, Shape part, Shape whole) {
+  return part.rank == whole.rank ||
+         op_error(op, "wants one rank, not %s and %s", shape_text(part).s, shape_text(whole).s);
+}
+
+bool tensor_reshape_verify(Op op) {
+  if (!check_pair(op, op_operand(op, 0), op_result(op, 0))) return false;
+  Shape from = value_shape(op_operand(op, 0)), to = value_shape(op_result(op, 0));
+  if (shape_is_static(from) && (!shape_is_static(to) || shape_elements(from) != shape_elements(to)))
+    return op_error(op, "cannot turn %s, of %" PRId64 " elements, into %s", shape_text(from).s,
+                    shape_elements(from), shape_text(to).s);
+  AxisRuns runs = reshape_runs(from, to);
+  FOR_EACH(run, runs) {
+    int unknown = 0;
+    for (int d = run->to_first; d < run->to_end; d++) unknown += to.dims[d] == DYNAMIC;
+    if (unknown > 1)
+      return op_error(op, "cannot infer the dynamic sizes of %s from %s", shape_text(to).s,
+                      shape_text(from).s);
+  }
+  return check_list(op, "valid extents", to, op_operand_count(op) - 1);
+}
+
+bool tensor_part_verify(Op op) {
+  Shape whole = value_shape(op_operand(op, 0)), part = value_shape(op_result(op, 0));
+  int valid = op_group(op, PART_VALID).count;
+  return check_pair(op, op_operand(op, 0), op_result(op, 0)) && check_same_rank(op, part, whole) &&
+         check_list(op, "offsets", part, op_group(op, PART_OFFSETS).count) &&
+         ((!valid && !op_has_attr(op, "in_bounds")) ||
+          check_count(op, "valid extents", part.rank, valid));
+}
+
+bool tensor_assemble_verify(Op op) {
+  Value source = op_operand(op, ASSEMBLE_SOURCE), buffer = op_operand(op, ASSEMBLE_BUFFER);
+  Shape part = value_shape(source), whole = value_shape(buffer);
+  int offsets = op_operand_count(op) - ASSEMBLE_OFFSETS;
+  if (!check_pair(op, source, buffer) || !check_same_rank(op, part, whole)) return false;
+  for (int d = 0; !offsets && d < part.rank; d++)
+    if (part.dims[d] != whole.dims[d] && part.dims[d] != DYNAMIC && whole.dims[d] != DYNAMIC)
+      return op_error(op, "cannot assign %s to the whole of %s", shape_text(part).s,
+                      shape_text(whole).s);
+  return check_list(op, "offsets", part, offsets) && check_tile(op);
+}

@@ -1,0 +1,119 @@
+// pto_tile: two-dimensional tile values, computed at each point of a symbolic grid.
+//
+// A tile has a static shape and run-time valid extents. They are given where it is made (`valid`),
+// and otherwise follow from the first operand.
+include "common/Common.td"
+
+def TileDialect : CDialect<"pto_tile"> { let useDefaultTypePrinterParser = 1; }
+
+// !pto_tile.tile<32x128xf32>, or <32x128xf32, vec> once it has a memory space.
+def Tile : CType<TileDialect, "Tile", "tile", "tile_type"> {
+  let parameters = (ins "int64_t":$rows, "int64_t":$cols, "::mlir::Type":$element, "int64_t":$space);
+}
+
+class TileOp<string mnemonic, string text, string verify, list<Trait> traits = []>
+    : COp<TileDialect, mnemonic, traits # [NoMemoryEffect], verify> {
+  let summary = text;
+  let results = (outs Tile:$result);
+}
+defvar Valid = (ins Index:$rows, Index:$cols);
+defvar validFormat = " `valid` ` ` `[` $rows `,` $cols `]` ";
+defvar fromTo = " attr-dict `:` qualified(type($source)) `->` qualified(type($result))";
+
+// pto_tile.grid [%i, %rows] in %n by 32, ... { body }
+// Each axis cuts an extent into steps; the body gets a point's offset and size. The points are
+// independent: they may run in any order, or at once.
+def Tile_GridOp : COp<TileDialect, "grid", [RecursiveMemoryEffects, SingleBlock, NoTerminator],
+                      "grid_verify", "grid"> {
+  let summary = "Runs its body for each tile of an iteration space";
+  let arguments = (ins Indices:$extents, DenseI64ArrayAttr:$steps);
+  let regions = (region SizedRegion<1>:$body);
+}
+
+// `axes` names the buffer's axes that the tile's rows and columns run along; -1 for a single row.
+def Tile_LoadOp : COp<TileDialect, "load", [], "tile_load_verify"> {
+  let summary = "Reads a tile from a buffer; a matrix operand may widen to f32";
+  let arguments = !con((ins Arg<AnyMemRef, "", [MemRead]>:$source), Valid,
+                       (ins Indices:$offsets, DenseI64ArrayAttr:$axes));
+  let results = (outs Tile:$result);
+  let assemblyFormat = !strconcat("$source `[` $offsets `]`", validFormat, "`axes` $axes", fromTo);
+}
+
+def Tile_StoreOp : COp<TileDialect, "store", [], "tile_store_verify"> {
+  let summary = "Writes a tile's valid region to a buffer; an accumulator may narrow";
+  let arguments = (ins Tile:$source, Arg<AnyMemRef, "", [MemWrite]>:$buffer, Indices:$offsets,
+                       DenseI64ArrayAttr:$axes);
+  let assemblyFormat = [{
+    $source `into` $buffer `[` $offsets `]` `axes` $axes attr-dict
+    `:` qualified(type($source)) `,` type($buffer)
+  }];
+}
+
+class UnaryOp<string mnemonic, string text>
+    : TileOp<mnemonic, text, "tile_unary_verify", [AllTypesMatch<["source", "result"]>]> {
+  let arguments = (ins Tile:$source);
+  let assemblyFormat = "$source attr-dict `:` qualified(type($source))";
+}
+
+// The right side is a tile of the same shape, one of its rows or columns, or a scalar.
+class BinaryOp<string mnemonic, string text>
+    : TileOp<mnemonic, text, "tile_binary_verify", [AllTypesMatch<["lhs", "result"]>]> {
+  let arguments = (ins Tile:$lhs, AnyType:$rhs);
+  let assemblyFormat = "$lhs `,` $rhs attr-dict `:` qualified(type($lhs)) `,` type($rhs)";
+}
+
+class ReduceOp<string mnemonic, string text> : TileOp<mnemonic, text, "tile_reduce_verify"> {
+  let arguments = (ins Tile:$source, I64Attr:$axis);
+  let assemblyFormat = !strconcat("$source `axis` $axis", fromTo);
+}
+
+include "Rows.td"
+
+def Tile_CastOp : TileOp<"cast", "Conversion to another element type", "tile_cast_verify"> {
+  let arguments = (ins Tile:$source, OptionalAttr<StrAttr>:$mode);
+  let assemblyFormat = !strconcat("$source (`mode` $mode^)?", fromTo);
+}
+
+def Tile_TransposeOp : TileOp<"transpose", "Rows become columns", "tile_transpose_verify"> {
+  let arguments = (ins Tile:$source);
+  let assemblyFormat = !strconcat("$source", fromTo);
+}
+
+def Tile_FullOp : TileOp<"full", "One value everywhere", "tile_full_verify"> {
+  let arguments = !con((ins AnyType:$value), Valid);
+  let assemblyFormat =
+      !strconcat("$value", validFormat, "attr-dict `:` type($value) `->` qualified(type($result))");
+}
+
+def Tile_BroadcastOp : TileOp<"broadcast", "Repeats a row or a column", "tile_broadcast_verify"> {
+  let arguments = !con((ins Tile:$source), Valid);
+  let assemblyFormat = !strconcat("$source", validFormat, fromTo);
+}
+
+def Tile_MoveOp : TileOp<"move", "A copy, in another space or less valid", "tile_move_verify"> {
+  let arguments = !con((ins Tile:$source), Valid);
+  let assemblyFormat = !strconcat("$source", validFormat, fromTo);
+}
+
+def Tile_ExtractOp : TileOp<"extract", "Part of a matrix operand", "tile_extract_verify"> {
+  let arguments = !con((ins Tile:$source), Valid, (ins Index:$row, Index:$col));
+  let assemblyFormat = !strconcat("$source `[` $row `,` $col `]`", validFormat, fromTo);
+}
+
+// Not pure: each is storage of its own, which matmul updates in place.
+def Tile_AccumulatorOp : COp<TileDialect, "accumulator", [], "tile_accumulator_verify"> {
+  let summary = "A tile without contents, for matmul to sum into";
+  let arguments = Valid;
+  let results = (outs Res<Tile, "", [MemAlloc]>:$result);
+  let assemblyFormat = !strconcat(validFormat, "attr-dict `:` qualified(type($result))");
+}
+
+// `first` discards what the accumulator held. Nothing else may use that operand.
+def Tile_MatmulOp : TileOp<"matmul", "Adds a matrix product to an accumulator",
+                           "tile_matmul_verify", [AllTypesMatch<["sum", "result"]>]> {
+  let arguments = (ins Tile:$sum, Tile:$lhs, Tile:$rhs, I1:$first);
+  let assemblyFormat = [{
+    $lhs `,` $rhs `into` $sum `first` $first attr-dict
+    `:` qualified(type($lhs)) `,` qualified(type($rhs)) `->` qualified(type($sum))
+  }];
+}

@@ -1,0 +1,137 @@
+// The verifiers of pto_tile's tile ops. Which spaces an instruction takes is the ISA's to check.
+#include "common/checks.h"
+#include "common/rows.h"
+#include "tile/tile.h"
+#include <inttypes.h>
+
+static TileType source_of(Op op) { return tile_of(op_operand(op, 0)); }
+static TileType result_of(Op op) { return tile_of(op_result(op, 0)); }
+
+// Tiles live in a grid, and pass only through the loops in it, so tile_valid finds their extents.
+static bool check_place(Op op) {
+  if (!op_enclosing(op, "pto_tile.grid").ptr) return op_error(op, "must be in a grid");
+  for (int i = 0; i < op_operand_count(op); i++) {
+    Op owner = value_owner(op_operand(op, i));
+    if (type_is_tile(value_type(op_operand(op, i))) && !op_in_dialect(owner, "pto_tile") &&
+        !op_is(owner, "scf.for"))
+      return op_error(op, "takes a tile from %s, which is not supported", op_name(owner));
+  }
+  return true;
+}
+
+static bool check_result(Op op, TileType wanted) {
+  wanted.space = result_of(op).space;
+  Type actual = value_type(op_result(op, 0));
+  return check_place(op) &&
+         (SAME(actual, tile_type(wanted)) ||
+          op_error(op, "gives %s, not %s", type_text(tile_type(wanted)).s, type_text(actual).s));
+}
+
+static bool check_valid(Op op, int first) {
+  for (int d = 0; d < 2; d++) {
+    int64_t extent, size = result_of(op).dims[d];
+    if (value_constant(op_operand(op, first + d), &extent) && (extent < 0 || extent > size))
+      return op_error(op, "has a valid extent of %" PRId64 " on an axis of size %" PRId64, extent,
+                      size);
+  }
+  return check_place(op);
+}
+
+static bool check_access(Op op) {
+  Access access;
+  tile_access(op, &access);
+  Shape buffer = value_shape(access.buffer);
+  TileType tile = tile_of(access.tile);
+  if (!check_shaped(op, value_type(access.buffer)) ||
+      !check_count(op, "offsets", buffer.rank, access.offsets.count) ||
+      !check_count(op, "axes", 2, op_ints_attr(op, "axes", NULL, 0)))
+    return false;
+  int64_t row = access.axes[ROWS], col = access.axes[COLS], last = buffer.rank - 1;
+  bool by_rows = col == last && row < last && row >= (tile.dims[ROWS] == 1 ? NO_AXIS : 0);
+  bool by_cols = row == last && col < last && col >= 0 && !access.writes;
+  if (!by_rows && !by_cols)
+    return op_error(op, "cannot lay its tile along axes %" PRId64 " and %" PRId64 " of %s", row,
+                    col, shape_text(buffer).s);
+  bool converts = type_is(tile.elem, PTO_F32) && type_is_float(buffer.elem);
+  return converts || check_same_element(op, tile.elem, buffer.elem);
+}
+
+bool tile_load_verify(Op op) { return check_access(op) && check_valid(op, VALID_ROWS); }
+bool tile_store_verify(Op op) { return check_access(op) && check_place(op); }
+
+bool tile_unary_verify(Op op) {
+  return check_place(op) && (!math_row(op)->floats_only || check_floats(op, source_of(op).elem));
+}
+
+// `part` is `whole`, or one row or one column of it.
+static bool check_repeats(Op op, Value part, Value whole) {
+  TileType a = tile_of(part), b = tile_of(whole);
+  bool rows = a.dims[ROWS] == b.dims[ROWS], cols = a.dims[COLS] == b.dims[COLS];
+  if ((rows && (cols || a.dims[COLS] == 1)) || (cols && a.dims[ROWS] == 1))
+    return check_same_element(op, b.elem, a.elem);
+  return op_error(op, "cannot repeat %s over %s", type_text(value_type(part)).s,
+                  type_text(value_type(whole)).s);
+}
+
+bool tile_binary_verify(Op op) {
+  Value rhs = op_operand(op, 1);
+  return tile_unary_verify(op) &&
+         (type_is_tile(value_type(rhs)) ? check_repeats(op, rhs, op_operand(op, 0))
+                                        : check_scalar(op, rhs, source_of(op).elem));
+}
+
+bool tile_reduce_verify(Op op) {
+  TileType tile = source_of(op);
+  int64_t axis = op_int_attr(op, "axis", 0);
+  if (axis != ROWS && axis != COLS) return op_error(op, "wants axis 0 or 1, not %" PRId64, axis);
+  tile.dims[axis] = 1;
+  return check_result(op, tile);
+}
+
+bool tile_cast_verify(Op op) {
+  TileType tile = source_of(op);
+  tile.elem = result_of(op).elem;
+  return check_result(op, tile) && check_rounding(op);
+}
+
+bool tile_transpose_verify(Op op) {
+  TileType tile = source_of(op);
+  SWAP(tile.dims[ROWS], tile.dims[COLS]);
+  return check_result(op, tile);
+}
+
+bool tile_full_verify(Op op) {
+  return check_scalar(op, op_operand(op, 0), result_of(op).elem) && check_valid(op, VALID_ROWS);
+}
+
+bool tile_broadcast_verify(Op op) {
+  return check_repeats(op, op_operand(op, 0), op_result(op, 0)) && check_valid(op, VALID_ROWS);
+}
+
+bool tile_move_verify(Op op) {
+  return check_result(op, source_of(op)) && check_valid(op, VALID_ROWS);
+}
+
+bool tile_extract_verify(Op op) {
+  TileType tile = source_of(op);
+  for (int d = 0; d < 2; d++) tile.dims[d] = MIN(tile.dims[d], result_of(op).dims[d]);
+  return check_result(op, tile) && check_valid(op, VALID_ROWS);
+}
+
+bool tile_accumulator_verify(Op op) {
+  TileType tile = result_of(op);
+  tile.elem = dtype_type(op_context(op), PTO_F32);
+  return check_result(op, tile) && check_valid(op, 0);
+}
+
+bool tile_matmul_verify(Op op) {
+  TileType lhs = tile_of(op_operand(op, MATMUL_LHS)), rhs = tile_of(op_operand(op, MATMUL_RHS));
+  if (lhs.dims[COLS] != rhs.dims[ROWS])
+    return op_error(op, "has k = %" PRId64 " on the left, but k = %" PRId64 " on the right",
+                    lhs.dims[COLS], rhs.dims[ROWS]);
+  if (!value_only_user(op_operand(op, MATMUL_SUM)).ptr)
+    return op_error(op, "updates its accumulator in place, so nothing else may use it");
+  Type f32 = dtype_type(op_context(op), PTO_F32);
+  return check_same_element(op, lhs.elem, rhs.elem) && check_floats(op, lhs.elem) &&
+         check_result(op, (TileType){{lhs.dims[ROWS], rhs.dims[COLS]}, f32, NO_SPACE});
+}
