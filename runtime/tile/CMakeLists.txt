@@ -1,1 +1,37 @@
-target_sources(pto_runtime PRIVATE core.c)
+# pto_tile_objects(TARGET file...): part of the tile library, which the unit tests link as well.
+function(pto_tile_objects target)
+  add_library(${target} OBJECT ${ARGN})
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR})
+  target_compile_options(${target} PRIVATE -fno-math-errno)
+  set_target_properties(${target} PROPERTIES C_VISIBILITY_PRESET hidden)
+endfunction()
+
+# pto_vector_kernels(NAME LANES flag...): one build of the vector source.
+function(pto_vector_kernels name lanes)
+  pto_tile_objects(pto_kernels_${name} vector/kernels.c)
+  target_compile_definitions(pto_kernels_${name} PRIVATE VARIANT=${name} LANES=${lanes})
+  target_compile_options(pto_kernels_${name} PRIVATE -O2 ${ARGN})
+endfunction()
+
+pto_tile_objects(pto_tile_common
+  compute.c core.c elementwise.c function.c kernels.c matmul.c move.c number.c reduce.c reference.c
+  scalar.c step.c view.c)
+set(parts pto_tile_common pto_kernels_portable)
+pto_vector_kernels(portable 4)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  pto_vector_kernels(avx2 8 -mavx2 -mfma -mf16c)
+  pto_vector_kernels(avx512 16 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mf16c
+                     -mprefer-vector-width=512)
+  list(APPEND parts pto_kernels_avx2 pto_kernels_avx512)
+endif()
+
+add_library(pto_tile INTERFACE)
+target_include_directories(pto_tile INTERFACE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR})
+target_link_libraries(pto_tile INTERFACE m)
+foreach(part ${parts})
+  target_sources(pto_tile INTERFACE $<TARGET_OBJECTS:${part}>)
+endforeach()
+target_link_libraries(pto_runtime PRIVATE pto_tile)
+
+# Programs link with -nostdlib, and find the compiler's helpers for `half` through the runtime.
+target_link_libraries(pto_runtime PRIVATE -Wl,--push-state,--no-as-needed,-lgcc_s,--pop-state)

@@ -1,5 +1,6 @@
 #include "tile/core_impl.h"
 
+#include <assert.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -25,6 +26,7 @@ static void memory_unmap(PtoMemory *memory) {
 PtoCore *pto_core_create(const size_t capacity[PTO_SPACE_COUNT]) {
   PtoCore *core = calloc(1, sizeof *core);
   if (!core) return NULL;
+  core->kernels = pto_kernels_choose(getenv("PTO_KERNELS"));
   for (int space = 0; space < PTO_SPACE_COUNT; space++) {
     if (!memory_map(&core->spaces[space], capacity[space])) {
       pto_core_destroy(core);
@@ -45,6 +47,9 @@ void pto_core_enter(PtoCore *core, int32_t block_index, int32_t block_count) {
   core->block_index = block_index;
   core->block_count = block_count;
   core->fault[0] = '\0';
+  if (!core->kernels)
+    pto_core_fault(core, "PTO_KERNELS must be reference, portable, or one of avx2 and avx512 that "
+                         "this processor has");
   current = core;
 }
 
@@ -59,7 +64,10 @@ const char *pto_core_leave(PtoCore *core) {
 
 void pto_core_stream(PtoCore *core, bool stream) { core->stream = stream; }
 
-PtoCore *pto_core_running(void) { return current && !current->fault[0] ? current : NULL; }
+PtoCore *pto_core_current(void) { return current; }
+
+int32_t pto_block_index(void) { return current ? current->block_index : 0; }
+int32_t pto_block_count(void) { return current ? current->block_count : 1; }
 
 bool pto_core_fault(PtoCore *core, const char *format, ...) {
   if (core->fault[0]) return false;
@@ -70,8 +78,9 @@ bool pto_core_fault(PtoCore *core, const char *format, ...) {
   return false;
 }
 
-void *pto_core_scratch(PtoCore *core, int slot, size_t size) {
-  PtoMemory *scratch = &core->scratch[slot];
+void *pto_core_scratch(PtoCore *core, size_t size) {
+  assert(core->scratch_used < PTO_SCRATCH_SLOTS);
+  PtoMemory *scratch = &core->scratch[core->scratch_used++];
   if (size > scratch->size) {
     memory_unmap(scratch);
     if (!memory_map(scratch, 2 * size)) pto_core_fault(core, "no memory for %zu bytes", size);

@@ -1,0 +1,71 @@
+// How an instruction's arguments reach the runtime.
+#ifndef PTO_COMMON_CALL_HPP
+#define PTO_COMMON_CALL_HPP
+
+#include "pto/common/type.hpp"
+
+namespace pto {
+namespace detail {
+
+// As a default argument, this is the place of the call.
+constexpr PtoSite here(const char *file = __builtin_FILE(), int line = __builtin_LINE()) {
+  return {file, line};
+}
+
+struct Scalar : PtoScalar {
+  constexpr Scalar() : PtoScalar{false, 0, 0} {}
+  template <class T, class = decltype(static_cast<double>(T()))> Scalar(T value) : Scalar() {
+    is_real = static_cast<double>(T(0.5)) != 0;
+    if (is_real) real = static_cast<double>(value);
+    else integer = static_cast<int64_t>(value);
+  }
+};
+
+struct Operands {
+  const void *at[PTO_MAX_OPERANDS];
+};
+struct Options {
+  int64_t at[PTO_MAX_OPTIONS];
+};
+
+} // namespace detail
+
+// What an instruction returns. Assigning it to an Event sets that event's flag.
+struct RecordEvent {
+  PtoSite site = detail::here();
+};
+
+namespace detail {
+
+// Not inlined: one copy of it compiles faster than one for each instruction.
+__attribute__((noinline, visibility("hidden"))) inline RecordEvent
+issue(PtoOpcode opcode, PtoSite site, const Operands &operands, const Options &options = {},
+      const PtoScalar &scalar = {}) {
+  PtoCall call;
+  call.opcode = opcode;
+  call.site = site;
+  __builtin_memcpy(call.operands, operands.at, sizeof call.operands);
+  __builtin_memcpy(call.options, options.at, sizeof call.options);
+  call.scalar = scalar;
+  pto_issue(&call);
+  return {site};
+}
+
+// An event passed after an instruction's operands: it is waited for first.
+struct After {
+  After() = default;
+  After(RecordEvent) {}
+  template <class E, class = decltype(E::dstPipe)> After(E &event, PtoSite site = here()) {
+    event.Wait(site);
+  }
+};
+
+} // namespace detail
+} // namespace pto
+
+// Ends the parameters of every instruction.
+#define PTO_SITE PtoSite site = ::pto::detail::here()
+#define PTO_EVENTS                                                                                 \
+  detail::After = {}, detail::After = {}, detail::After = {}, detail::After = {}, PTO_SITE
+
+#endif

@@ -1,0 +1,121 @@
+// A two-dimensional buffer in one of a core's memories.
+#ifndef PTO_COMMON_PTO_TILE_HPP
+#define PTO_COMMON_PTO_TILE_HPP
+
+#include "pto/common/call.hpp"
+
+namespace pto {
+
+namespace TileConfig {
+constexpr int alignedSize = 32, fixedRowSize = 16, fixedColSize = 16;
+constexpr int fixedMxRowSize = 16, fixedMxColSize = 2;
+constexpr int fractalABSize = 512, fractalCSize = 1024, fractalMxSize = 32;
+} // namespace TileConfig
+
+namespace detail {
+
+// A box is 16 lines of this many elements.
+constexpr int box_line(int fractal, int element_bytes) {
+  if (fractal == TileConfig::fractalCSize) return TileConfig::fixedColSize;
+  if (fractal == TileConfig::fractalMxSize) return TileConfig::fixedMxColSize;
+  return fractal / 16 / element_bytes;
+}
+
+} // namespace detail
+
+template <TileType Loc_, class T, int Rows_, int Cols_, BLayout BFractal_ = BLayout::RowMajor,
+          int ValidRow_ = Rows_, int ValidCol_ = Cols_, SLayout SFractal_ = SLayout::NoneBox,
+          int SFractalSize_ = TileConfig::fractalABSize, PadValue PadVal_ = PadValue::Null,
+          CompactMode Compact_ = CompactMode::Null>
+struct Tile : PtoTile {
+  using DType = T;
+  using TileDType = T *;
+  static constexpr TileType Loc = Loc_;
+  static constexpr BLayout BFractal = BFractal_;
+  static constexpr SLayout SFractal = SFractal_;
+  static constexpr PadValue PadVal = PadVal_;
+  static constexpr CompactMode Compact = Compact_;
+  static constexpr int Rows = Rows_, Cols = Cols_, Numel = Rows * Cols;
+  static constexpr int ValidRow = ValidRow_, ValidCol = ValidCol_, SFractalSize = SFractalSize_;
+  static constexpr bool isRowMajor = BFractal == BLayout::RowMajor;
+  static constexpr bool isBoxedLayout = SFractal != SLayout::NoneBox;
+  static constexpr bool isInnerRowMajor = SFractal == SLayout::RowMajor;
+  static constexpr bool isInnerColMajor = SFractal == SLayout::ColMajor;
+  static constexpr int RowStride = isRowMajor ? Cols : 1, ColStride = isRowMajor ? 1 : Rows;
+  static constexpr int InnerRows = isInnerColMajor   ? detail::box_line(SFractalSize, sizeof(T))
+                                   : isInnerRowMajor ? 16
+                                                     : 1;
+  static constexpr int InnerCols = isInnerRowMajor   ? detail::box_line(SFractalSize, sizeof(T))
+                                   : isInnerColMajor ? 16
+                                                     : 1;
+  static constexpr int InnerNumel = InnerRows * InnerCols;
+
+  static_assert(Rows > 0 && Cols > 0 && ValidRow <= Rows && ValidCol <= Cols,
+                "a tile's valid region must lie inside it");
+  static_assert(isBoxedLayout || detail::chip == PTO_CHIP_CPU ||
+                    (isRowMajor ? Cols : Rows) * sizeof(T) % TileConfig::alignedSize == 0,
+                "a tile's rows (columns, if it is ColMajor) must be a multiple of 32 bytes long");
+  static_assert(Cols % InnerCols == 0 &&
+                    (Rows % InnerRows == 0 || Rows == 1 || Loc == TileType::Vec ||
+                     SFractalSize == TileConfig::fractalMxSize),
+                "a boxed tile must hold a whole number of boxes");
+
+  Tile() : Tile(ValidRow == DYNAMIC ? Rows : ValidRow, ValidCol == DYNAMIC ? Cols : ValidCol) {}
+  Tile(int64_t extent) : Tile(extent, extent) {
+    static_assert((ValidRow == DYNAMIC) != (ValidCol == DYNAMIC),
+                  "give one value for each DYNAMIC valid extent");
+  }
+  Tile(int64_t rows, int64_t cols)
+      : PtoTile{&description, nullptr, ValidRow == DYNAMIC ? rows : ValidRow,
+                ValidCol == DYNAMIC ? cols : ValidCol} {}
+
+  T *&data() { return reinterpret_cast<T *&>(address); }
+  T *data() const { return static_cast<T *>(address); }
+
+  constexpr unsigned GetValidRow() const { return ValidRow == DYNAMIC ? valid_rows : ValidRow; }
+  constexpr unsigned GetValidCol() const { return ValidCol == DYNAMIC ? valid_cols : ValidCol; }
+  void SetValidRow(int64_t rows) {
+    static_assert(ValidRow == DYNAMIC, "only a DYNAMIC valid extent can be set");
+    valid_rows = rows;
+  }
+  void SetValidCol(int64_t cols) {
+    static_assert(ValidCol == DYNAMIC, "only a DYNAMIC valid extent can be set");
+    valid_cols = cols;
+  }
+  void SetValidShape(int64_t rows, int64_t cols) { SetValidRow(rows), SetValidCol(cols); }
+
+  // `index` counts elements in the order in which they are stored.
+  T GetValue(int64_t index, PTO_SITE) const {
+    T value{};
+    detail::issue(PTO_OP_GetValue, site, {this, &value}, {index});
+    return value;
+  }
+  void SetValue(int64_t index, T value, PTO_SITE) {
+    detail::issue(PTO_OP_SetValue, site, {this, &value}, {index});
+  }
+
+private:
+  __attribute__((visibility("hidden"))) static constexpr PtoTileType description = {
+      detail::chip, PtoSpace(Loc),    detail::ElementOf<T>::value,
+      Rows,         Cols,             !isRowMajor,
+      PtoBox(SFractal), InnerRows,    InnerCols,
+      uint64_t(PadVal)};
+};
+
+#define PTO_TILE_ALIAS(name, space, order, box, fractal)                                           \
+  template <class T, int Rows, int Cols, int ValidRow = Rows, int ValidCol = Cols>                 \
+  using name = Tile<TileType::space, T, Rows, Cols, order, ValidRow, ValidCol, SLayout::box,       \
+                    TileConfig::fractal>;                                                          \
+  template <class T, int Rows, int Cols, int ValidRow = Rows, int ValidCol = Cols>                 \
+  using name##Compact = Tile<TileType::space, T, Rows, Cols, order, ValidRow, ValidCol,            \
+                             SLayout::box, TileConfig::fractal, PadValue::Null, CompactMode::Normal>;
+PTO_TILE_ALIAS(TileLeft, Left,
+               detail::chip == PTO_CHIP_A2A3 ? BLayout::RowMajor : BLayout::ColMajor, RowMajor,
+               fractalABSize)
+PTO_TILE_ALIAS(TileRight, Right, BLayout::RowMajor, ColMajor, fractalABSize)
+PTO_TILE_ALIAS(TileAcc, Acc, BLayout::ColMajor, RowMajor, fractalCSize)
+#undef PTO_TILE_ALIAS
+
+} // namespace pto
+
+#endif

@@ -1,0 +1,149 @@
+// What pto/pto-inst.hpp and the runtime agree on: tiles, global tensors and one call that issues
+// any instruction.
+#ifndef PTOC_TILE_H
+#define PTOC_TILE_H
+
+#include "ptoc/base.h"
+#include "ptoc/instructions.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// X(enumerator, name, bits, kind, exponent bits, mantissa bits)
+#define PTO_ELEMENTS(X)                                                                            \
+  X(F32, "f32", 32, IEEE, 8, 23)                                                                   \
+  X(F16, "f16", 16, IEEE, 5, 10)                                                                   \
+  X(BF16, "bf16", 16, IEEE, 8, 7)                                                                  \
+  X(E5M2, "f8e5m2", 8, IEEE, 5, 2)                                                                 \
+  X(E4M3, "f8e4m3", 8, NO_INFINITY, 4, 3)                                                          \
+  X(E8M0, "f8e8m0", 8, POWER, 8, 0)                                                                \
+  X(HIF8, "hif8", 8, TAPERED, 0, 0)                                                                \
+  X(E2M1, "f4e2m1", 4, FINITE, 2, 1)                                                               \
+  X(E1M2, "f4e1m2", 4, FINITE, 1, 2)                                                               \
+  X(I4, "i4", 4, SIGNED, 0, 0)                                                                     \
+  X(I8, "i8", 8, SIGNED, 0, 0)                                                                     \
+  X(I16, "i16", 16, SIGNED, 0, 0)                                                                  \
+  X(I32, "i32", 32, SIGNED, 0, 0)                                                                  \
+  X(I64, "i64", 64, SIGNED, 0, 0)                                                                  \
+  X(U8, "u8", 8, UNSIGNED, 0, 0)                                                                   \
+  X(U16, "u16", 16, UNSIGNED, 0, 0)                                                                \
+  X(U32, "u32", 32, UNSIGNED, 0, 0)                                                                \
+  X(U64, "u64", 64, UNSIGNED, 0, 0)
+
+typedef enum {
+#define PTO_ELEMENT_ENUMERATOR(id, ...) PTO_AS_##id,
+  PTO_ELEMENTS(PTO_ELEMENT_ENUMERATOR)
+#undef PTO_ELEMENT_ENUMERATOR
+      PTO_ELEMENT_COUNT
+} PtoElement;
+
+typedef enum { PTO_CHIP_A2A3, PTO_CHIP_A5, PTO_CHIP_CPU } PtoChip;
+
+// The numbers of these enumerators are the ISA's.
+typedef enum {
+  PTO_PIPE_S,
+  PTO_PIPE_V,
+  PTO_PIPE_MTE1,
+  PTO_PIPE_MTE2,
+  PTO_PIPE_MTE3,
+  PTO_PIPE_M,
+  PTO_PIPE_ALL,
+  PTO_PIPE_FIX,
+  PTO_PIPE_COUNT
+} PtoPipe;
+typedef enum {
+  PTO_ROUND_DEFAULT,
+  PTO_ROUND_EVEN,
+  PTO_ROUND_AWAY,
+  PTO_ROUND_FLOOR,
+  PTO_ROUND_CEIL,
+  PTO_ROUND_TRUNC,
+  PTO_ROUND_ODD
+} PtoRound;
+typedef enum { PTO_SATURATE_ON, PTO_SATURATE_OFF, PTO_SATURATE_DEFAULT } PtoSaturate;
+typedef enum { PTO_BOX_NONE, PTO_BOX_ROW_MAJOR, PTO_BOX_COL_MAJOR } PtoBox;
+enum { PTO_PAD_NULL, PTO_PAD_ZERO, PTO_PAD_MAX, PTO_PAD_MIN }; // from 2^32: the element's bits
+enum { PTO_EVENT_IDS = 8 };
+
+// X(enumerator): how a global tensor's five dimensions are meant.
+// clang-format off
+#define PTO_LAYOUTS(X)                                                                             \
+  X(ND) X(DN) X(NZ) X(SCALE) X(MX_A_ND) X(MX_A_DN) X(MX_A_ZZ) X(MX_B_ND) X(MX_B_DN) X(MX_B_NN)     \
+  X(HIF4_A_ZZ) X(HIF4_B_NN) X(NC1HWC0) X(GNC1HWC0) X(NCHW) X(GNCHW) X(NHWC) X(NDC1HWC0) X(NCDHW)   \
+  X(FRACTAL_Z) X(FRACTAL_Z_S16S8) X(FRACTAL_Z_3D)
+// clang-format on
+
+typedef enum {
+#define PTO_LAYOUT_ENUMERATOR(id) PTO_LAYOUT_##id,
+  PTO_LAYOUTS(PTO_LAYOUT_ENUMERATOR)
+#undef PTO_LAYOUT_ENUMERATOR
+      PTO_LAYOUT_COUNT
+} PtoLayout;
+
+// What is known of a tile when it is compiled.
+typedef struct {
+  PtoChip chip;
+  PtoSpace space;
+  PtoElement element;
+  int32_t rows, cols;
+  bool col_major; // the order of the boxes, or of the elements if there are none
+  PtoBox box;     // the order inside a box
+  int32_t box_rows, box_cols;
+  uint64_t pad;
+} PtoTileType;
+
+typedef struct {
+  const PtoTileType *type;
+  void *address;
+  int64_t valid_rows, valid_cols;
+} PtoTile;
+
+// Strides count elements.
+typedef struct {
+  void *address;
+  PtoElement element;
+  PtoLayout format;
+  int64_t extents[PTO_MAX_RANK], strides[PTO_MAX_RANK];
+} PtoGlobal;
+
+// A number, which the instruction converts to its tiles' element type.
+typedef struct {
+  bool is_real;
+  int64_t integer;
+  double real;
+} PtoScalar;
+
+typedef struct {
+  const char *file;
+  int32_t line;
+} PtoSite;
+
+enum { PTO_MAX_OPERANDS = 7, PTO_MAX_OPTIONS = 6 };
+
+// One use of an instruction. Its row in ptoc/instructions.h says what operands and options mean.
+typedef struct {
+  PtoOpcode opcode;
+  PtoSite site;
+  const void *operands[PTO_MAX_OPERANDS];
+  int64_t options[PTO_MAX_OPTIONS];
+  PtoScalar scalar;
+} PtoCall;
+
+// Runs an instruction on the calling thread's core. What cannot run becomes the core's fault.
+PTO_API void pto_issue(const PtoCall *call);
+
+PTO_API int32_t pto_block_index(void);
+PTO_API int32_t pto_block_count(void);
+
+// Between a number and the bits of an element, rounding to nearest.
+PTO_API uint64_t pto_element_encode(PtoElement element, double value);
+PTO_API double pto_element_decode(PtoElement element, uint64_t bits);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

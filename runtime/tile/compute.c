@@ -1,0 +1,197 @@
+#include "tile/compute.h"
+
+PtoView pto_temporary(PtoCore *core, PtoElement element, int64_t rows, int64_t cols) {
+  void *data = pto_core_scratch(core, (size_t)(rows * cols * pto_bits(element) + 7) / 8);
+  return pto_view_strided(data, element, data ? rows : 0, data ? cols : 0, cols, 1);
+}
+
+PtoView pto_temporary_copy(PtoCore *core, PtoElement element, const PtoView *src) {
+  PtoView copy = pto_temporary(core, element, src->rows, src->cols);
+  pto_copy(core, &copy, src, (PtoCast){0});
+  return copy;
+}
+
+// Copying
+
+// Part of a view in which both strides are constant.
+typedef struct {
+  const PtoView *view;
+  int64_t offset, down, across;
+} Patch;
+
+static PtoRows patch_rows(Patch patch, int64_t stride) {
+  const PtoView *view = patch.view;
+  return (PtoRows){pto_view_address(view, patch.offset), stride * pto_bits(view->element) >> 3,
+                   view->element, false};
+}
+
+static Patch patch_transposed(Patch patch) {
+  return (Patch){patch.view, patch.offset, patch.across, patch.down};
+}
+
+static void copy_one_by_one(Patch dst, Patch src, int64_t rows, int64_t cols, PtoCast cast) {
+  PtoElement to = dst.view->element, from = src.view->element;
+  for (int64_t r = 0; r < rows; r++) {
+    for (int64_t c = 0; c < cols; c++) {
+      uint64_t bits = pto_bits_load(from, src.view->data, src.offset + r * src.down + c * src.across);
+      pto_bits_store(to, dst.view->data, dst.offset + r * dst.down + c * dst.across,
+                     pto_bits_convert(to, from, bits, cast));
+    }
+  }
+}
+
+static void copy_patch(const PtoKernels *kernels, Patch dst, Patch src, int64_t rows, int64_t cols,
+                       PtoCast cast, bool stream) {
+  bool columns_adjoin = src.down == 1 && rows > 1 && (src.across != 1 || cols == 1);
+  if (columns_adjoin && (cols > 1 || dst.down == 1)) {
+    int64_t length = rows;
+    dst = patch_transposed(dst), src = patch_transposed(src), rows = cols, cols = length;
+  }
+  if (cols == 1) dst.across = src.across = 1;
+  bool whole_bytes = pto_bits(dst.view->element) >= 8 && pto_bits(src.view->element) >= 8;
+  if (whole_bytes && src.across == 1 && dst.across == 1) {
+    if (dst.down == cols && src.down == cols) cols *= rows, rows = 1;
+    PtoRows to = patch_rows(dst, dst.down), from = patch_rows(src, src.down);
+    if (stream) kernels->stream(&to, &from, rows, cols * pto_bits(to.element) / 8);
+    else kernels->convert(&to, &from, rows, cols, cast);
+  } else if (whole_bytes && src.across == 1 && dst.down == 1) {
+    PtoRows to = patch_rows(dst, dst.across), from = patch_rows(src, src.down);
+    kernels->transpose(&to, &from, rows, cols, cast);
+  } else {
+    copy_one_by_one(dst, src, rows, cols, cast);
+  }
+}
+
+static int64_t common_run(const PtoAxis *a, const PtoAxis *b, int64_t index, int64_t end) {
+  return pto_min(pto_axis_run(a, index, end), pto_axis_run(b, index, end));
+}
+
+static void copy(PtoCore *core, const PtoView *dst, const PtoView *src, PtoCast cast, bool stream) {
+  if (pto_view_empty(dst) || pto_view_empty(src)) return;
+  Patch to = {dst, 0, dst->down.stride[0], dst->across.stride[0]};
+  Patch from = {src, 0, src->down.stride[0], src->across.stride[0]};
+  for (int64_t r = 0, rows; r < dst->rows; r += rows) {
+    rows = common_run(&dst->down, &src->down, r, dst->rows);
+    int64_t to_row = dst->start + pto_axis_offset(&dst->down, r);
+    int64_t from_row = src->start + pto_axis_offset(&src->down, r);
+    for (int64_t c = 0, cols; c < dst->cols; c += cols) {
+      cols = common_run(&dst->across, &src->across, c, dst->cols);
+      to.offset = to_row + pto_axis_offset(&dst->across, c);
+      from.offset = from_row + pto_axis_offset(&src->across, c);
+      copy_patch(core->kernels, to, from, rows, cols, cast, stream);
+    }
+  }
+}
+
+void pto_copy(PtoCore *core, const PtoView *dst, const PtoView *src, PtoCast cast) {
+  copy(core, dst, src, cast, false);
+}
+
+void pto_copy_out(PtoCore *core, const PtoView *dst, const PtoView *src, PtoCast cast) {
+  copy(core, dst, src, cast, core->stream && dst->element == src->element);
+}
+
+static bool overlap(const PtoView *a, const PtoView *b) {
+  char *a_begin, *a_end, *b_begin, *b_end;
+  pto_view_span(a, &a_begin, &a_end);
+  pto_view_span(b, &b_begin, &b_end);
+  return a_begin < b_end && b_begin < a_end;
+}
+
+void pto_move(PtoCore *core, const PtoView *dst, const PtoView *src, PtoCast cast) {
+  if (pto_view_empty(dst) || pto_view_empty(src)) return;
+  if (overlap(dst, src)) {
+    PtoView saved = pto_temporary_copy(core, src->element, src);
+    pto_copy(core, dst, &saved, cast);
+  } else {
+    pto_copy(core, dst, src, cast);
+  }
+}
+
+void pto_fill(PtoCore *core, const PtoView *dst, uint64_t bits) {
+  PtoView row = pto_temporary(core, dst->element, 1, dst->cols);
+  for (int64_t c = 0; c < row.cols; c++) pto_bits_store(row.element, row.data, c, bits);
+  row.down.stride[0] = 0;
+  pto_copy(core, dst, &row, (PtoCast){0});
+}
+
+// Arithmetic
+
+// Whether a kernel can use the view where it lies.
+static bool is_direct(const PtoView *view, PtoElement element) {
+  return view->element == element && view->down.depth == 0 && view->across.depth == 0 &&
+         (view->across.stride[0] == 1 || view->cols == 1);
+}
+
+static PtoRows direct_rows(const PtoView *view) {
+  return patch_rows((Patch){view, view->start, 0, 0}, view->down.stride[0]);
+}
+
+static bool repeats(const PtoAxis *axis) { return axis->depth == 0 && axis->stride[0] == 0; }
+
+// What repeats is converted only once.
+static PtoRows source_rows(PtoCore *core, const PtoView *view, PtoElement element) {
+  bool one_row = repeats(&view->down), one_col = repeats(&view->across);
+  if (is_direct(view, element)) return direct_rows(view);
+  PtoView distinct = pto_view_window(view, 0, 0, one_row ? 1 : view->rows, one_col ? 1 : view->cols);
+  if (!is_direct(&distinct, element)) distinct = pto_temporary_copy(core, element, &distinct);
+  PtoRows rows = direct_rows(&distinct);
+  if (one_row) rows.stride = 0;
+  rows.splat = one_col;
+  return rows;
+}
+
+static bool is_dense(PtoRows rows, int64_t cols) {
+  return rows.stride == (rows.splat ? 0 : cols * pto_bits(rows.element) / 8);
+}
+
+static bool is_column_major(const PtoView *view) {
+  return view->down.depth == 0 && view->down.stride[0] == 1 && view->across.stride[0] > 1;
+}
+
+void pto_map(PtoCore *core, PtoFunction f, const PtoView *dst, const PtoView *a, const PtoView *b) {
+  if (pto_view_empty(dst)) return;
+  PtoView flipped[3];
+  if (is_column_major(dst)) {
+    flipped[0] = pto_view_transposed(dst), dst = &flipped[0];
+    flipped[1] = pto_view_transposed(a), a = &flipped[1];
+    flipped[2] = pto_view_transposed(b), b = &flipped[2];
+  }
+  PtoElement element = pto_working_element(a->element);
+  PtoRows x = source_rows(core, a, element);
+  PtoRows y = pto_function_is_unary(f) ? x : source_rows(core, b, element);
+  bool direct = is_direct(dst, element);
+  PtoView result = direct ? *dst : pto_temporary(core, element, dst->rows, dst->cols);
+  if (pto_core_failed(core)) return;
+
+  PtoRows z = direct_rows(&result);
+  int64_t rows = dst->rows, cols = dst->cols;
+  if (is_dense(x, cols) && is_dense(y, cols) && is_dense(z, cols)) cols *= rows, rows = 1;
+  core->kernels->map(f, &z, &x, &y, rows, cols);
+  if (!direct) pto_copy(core, dst, &result, (PtoCast){0});
+}
+
+void pto_fold_rows(PtoCore *core, PtoFunction f, const PtoView *dst, const PtoView *src) {
+  if (pto_view_empty(src)) return;
+  PtoElement element = pto_working_element(src->element);
+  PtoRows from = source_rows(core, src, element);
+  PtoView result = pto_temporary(core, element, src->rows, 1);
+  if (pto_core_failed(core)) return;
+  PtoRows to = direct_rows(&result);
+  core->kernels->fold(f, &to, &from, src->rows, src->cols);
+  pto_copy(core, dst, &result, (PtoCast){0});
+}
+
+void pto_fold_cols(PtoCore *core, PtoFunction f, const PtoView *dst, const PtoView *src) {
+  if (pto_view_empty(src)) return;
+  PtoElement element = pto_working_element(src->element);
+  PtoRows rest = source_rows(core, src, element);
+  PtoView first = pto_view_window(src, 0, 0, 1, src->cols);
+  PtoView result = pto_temporary_copy(core, element, &first);
+  if (pto_core_failed(core)) return;
+  PtoRows total = direct_rows(&result);
+  total.stride = 0;
+  rest.data += rest.stride;
+  core->kernels->map(f, &total, &total, &rest, src->rows - 1, src->cols);
+  pto_copy(core, dst, &result, (PtoCast){0});
+}

@@ -1,0 +1,48 @@
+// Element formats: reading, writing and rounding single values.
+#ifndef PTO_TILE_NUMBER_H
+#define PTO_TILE_NUMBER_H
+
+#include "ptoc/tile.h"
+
+typedef enum {
+  PTO_KIND_IEEE,        // with infinities and NaNs
+  PTO_KIND_NO_INFINITY, // all ones is NaN
+  PTO_KIND_FINITE,      // every code is a number
+  PTO_KIND_POWER,       // an unsigned power of two; all ones is NaN
+  PTO_KIND_TAPERED,     // HiFloat8: a prefix says how the bits are divided
+  PTO_KIND_SIGNED,
+  PTO_KIND_UNSIGNED
+} PtoKind;
+
+typedef struct {
+  const char *name;
+  int bits;
+  PtoKind kind;
+  int exponent_bits, mantissa_bits;
+} PtoFormat;
+
+extern const PtoFormat pto_formats[PTO_ELEMENT_COUNT];
+
+static inline int pto_bits(PtoElement element) { return pto_formats[element].bits; }
+static inline const char *pto_element_name(PtoElement element) { return pto_formats[element].name; }
+static inline bool pto_is_integer(PtoElement element) { return element >= PTO_AS_I4; }
+
+// How a value that the destination cannot hold is converted. All zeros is IEEE 754's default.
+typedef struct {
+  PtoRound round;
+  bool saturate; // clamp, rather than wrap or overflow to infinity
+} PtoCast;
+
+// The bits of element `index`. Of two 4-bit elements in a byte, the first is the low one.
+uint64_t pto_bits_load(PtoElement element, const void *data, int64_t index);
+void pto_bits_store(PtoElement element, void *data, int64_t index, uint64_t bits);
+
+uint64_t pto_bits_from_real(PtoElement to, double value, PtoCast cast);
+uint64_t pto_bits_from_scalar(PtoElement to, PtoScalar scalar);
+uint64_t pto_bits_convert(PtoElement to, PtoElement from, uint64_t bits, PtoCast cast);
+int64_t pto_bits_to_integer(PtoElement from, uint64_t bits);
+
+// To an integral value.
+double pto_round(double value, PtoRound mode);
+
+#endif

@@ -1,0 +1,123 @@
+// Elementwise functions and reductions of f32.
+#include "tile/vector/simd.h"
+
+// Within one unit in the last place, subnormal results included.
+INLINE Floats exponential(Floats x) {
+  const float shifter = 0x1.8p23F; // adding it leaves the nearest integer in the low bits
+  x = lesser(splat(89), greater(splat(-104), x));
+  Floats shifted = multiply_add(x, splat(0x1.715476p0F), splat(shifter)), n = shifted - shifter;
+  Floats r = multiply_add(n, splat(-0x1.62e4p-1F), x); // x - n ln 2, in two parts
+  r = multiply_add(n, splat(-0x1.7f7d1cp-20F), r);
+  Floats p = multiply_add(r, splat(0x1.6850e4p-10F), splat(0x1.123bccp-7F));
+  p = multiply_add(p, r, splat(0x1.555b98p-5F));
+  p = multiply_add(p, r, splat(0x1.55548ep-3F));
+  p = multiply_add(p, r, splat(0x1.fffff8p-2F));
+  p = multiply_add(p, r, splat(1));
+  p = multiply_add(p, r, splat(1));
+  // 2^n as two factors, since it may be no float itself.
+  Words power = (Words)shifted << 23, half = (Words)shifted >> 1 << 23, one = (Words)splat(1);
+  return p * (Floats)(half + one) * (Floats)(power - half + one);
+}
+
+INLINE Floats apply(PtoFunction f, Floats a, Floats b) {
+  switch (f) {
+  case PTO_FN_ADD: return a + b;
+  case PTO_FN_SUB: return a - b;
+  case PTO_FN_MUL: return a * b;
+  case PTO_FN_DIV: return a / b;
+  case PTO_FN_MAX: return (Floats)((Ints)greater(a, b) | is_nan(a));
+  case PTO_FN_MIN: return (Floats)((Ints)lesser(a, b) | is_nan(a));
+  case PTO_FN_NEG: return -a;
+  case PTO_FN_ABS: return (Floats)((Ints)a & INT32_MAX);
+  case PTO_FN_EXP: return exponential(a);
+  case PTO_FN_SQRT: return square_root(a);
+  case PTO_FN_RSQRT: return 1 / square_root(a);
+  default: __builtin_unreachable();
+  }
+}
+
+INLINE void map_row(PtoFunction f, float *dst, const float *a, bool splat_a, const float *b,
+                    bool splat_b, int64_t count) {
+  Floats x = splat(*a), y = splat(*b);
+  int64_t i = 0;
+  for (; i + 2 * LANES <= count; i += 2 * LANES) {
+    Floats low = apply(f, splat_a ? x : load(a + i), splat_b ? y : load(b + i));
+    Floats high = apply(f, splat_a ? x : load(a + i + LANES), splat_b ? y : load(b + i + LANES));
+    store(dst + i, low);
+    store(dst + i + LANES, high);
+  }
+  for (; i < count; i += LANES) {
+    int64_t some = count - i < LANES ? count - i : LANES;
+    Floats v = apply(f, splat_a ? x : load_some(a + i, some), splat_b ? y : load_some(b + i, some));
+    if (some == LANES) store(dst + i, v);
+    else store_some(dst + i, v, some);
+  }
+}
+
+INLINE void map_rows(PtoFunction f, PtoRows dst, PtoRows a, PtoRows b, int64_t rows, int64_t cols) {
+  bool binary = !pto_function_is_unary(f);
+  for (int64_t r = 0; r < rows; r++) {
+    float *to = pto_row(dst, r), *x = pto_row(a, r), *y = pto_row(b, r);
+    if (binary && a.splat) map_row(f, to, x, true, y, false, cols);
+    else if (binary && b.splat) map_row(f, to, x, false, y, true, cols);
+    else map_row(f, to, x, false, y, false, cols);
+  }
+}
+
+static void map(PtoFunction f, const PtoRows *dst, const PtoRows *a, const PtoRows *b, int64_t rows,
+                int64_t cols) {
+  if (dst->element == PTO_AS_F32 && !(a->splat && b->splat)) {
+    switch (f) {
+#define CASE(name)                                                                                 \
+  case PTO_FN_##name: map_rows(PTO_FN_##name, *dst, *a, *b, rows, cols); return
+      CASE(ADD);
+      CASE(SUB);
+      CASE(MUL);
+      CASE(DIV);
+      CASE(MAX);
+      CASE(MIN);
+      CASE(NEG);
+      CASE(ABS);
+      CASE(EXP);
+      CASE(SQRT);
+      CASE(RSQRT);
+#undef CASE
+    default: break;
+    }
+  }
+  pto_kernels_reference.map(f, dst, a, b, rows, cols);
+}
+
+INLINE float fold_row(PtoFunction f, float identity, const float *row, int64_t count) {
+  enum { CHAINS = 4 }; // enough independent results to hide the latency of f
+  Floats none = splat(identity), part[CHAINS] = {none, none, none, none};
+  int64_t i = 0;
+  for (; i + CHAINS * LANES <= count; i += CHAINS * LANES) {
+    UNROLL for (int j = 0; j < CHAINS; j++) part[j] = apply(f, load(row + i + j * LANES), part[j]);
+  }
+  Floats all = apply(f, apply(f, part[0], part[1]), apply(f, part[2], part[3]));
+  for (; i + LANES <= count; i += LANES) all = apply(f, load(row + i), all);
+  if (i < count)
+    all = apply(f, choose(first_lanes(count - i), load_some(row + i, count - i), none), all);
+  UNROLL for (int distance = LANES / 2; distance; distance /= 2) {
+    Floats other;
+    UNROLL for (int lane = 0; lane < LANES; lane++) other[lane] = all[lane ^ distance];
+    all = apply(f, all, other);
+  }
+  return all[0];
+}
+
+INLINE void fold_rows(PtoFunction f, float identity, PtoRows dst, PtoRows src, int64_t rows,
+                      int64_t cols) {
+  for (int64_t r = 0; r < rows; r++)
+    *(float *)pto_row(dst, r) = fold_row(f, identity, pto_row(src, r), cols);
+}
+
+static void fold(PtoFunction f, const PtoRows *dst, const PtoRows *src, int64_t rows,
+                 int64_t cols) {
+  bool real = src->element == PTO_AS_F32;
+  if (real && f == PTO_FN_ADD) fold_rows(PTO_FN_ADD, -0.0F, *dst, *src, rows, cols);
+  else if (real && f == PTO_FN_MAX) fold_rows(PTO_FN_MAX, -INFINITY, *dst, *src, rows, cols);
+  else if (real && f == PTO_FN_MIN) fold_rows(PTO_FN_MIN, INFINITY, *dst, *src, rows, cols);
+  else pto_kernels_reference.fold(f, dst, src, rows, cols);
+}

@@ -1,0 +1,118 @@
+// Vectors of LANES 32-bit lanes, in the compiler's generic notation. Intrinsics appear only where
+// that notation cannot ask for an instruction.
+#ifndef PTO_TILE_VECTOR_SIMD_H
+#define PTO_TILE_VECTOR_SIMD_H
+
+#include "tile/kernels.h"
+
+#include <math.h>
+#include <string.h>
+
+#if defined(__AVX512F__) && LANES == 16
+#define X86(name) _mm512_##name
+#elif defined(__AVX2__) && LANES == 8
+#define X86(name) _mm256_##name
+#endif
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("GCC unroll 16")
+
+typedef float Floats __attribute__((vector_size(4 * LANES)));
+typedef int32_t Ints __attribute__((vector_size(4 * LANES)));
+typedef uint32_t Words __attribute__((vector_size(4 * LANES)));
+typedef uint16_t Shorts __attribute__((vector_size(2 * LANES)));
+
+INLINE Floats splat(float x) { return x - (Floats){0}; }
+
+INLINE Floats load(const void *from) {
+  Floats v;
+  memcpy(&v, from, sizeof v);
+  return v;
+}
+
+INLINE void store(void *to, Floats v) { memcpy(to, &v, sizeof v); }
+
+// All ones in the first `count` lanes.
+INLINE Ints first_lanes(int64_t count) {
+  static const int32_t index[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  return (Ints)load(index) < (int32_t)count;
+}
+
+// `count` is at most LANES. The other lanes are zero, and their memory is not touched.
+INLINE Floats load_some(const float *from, int64_t count) {
+#if defined(X86) && LANES == 16
+  return _mm512_maskz_loadu_ps((__mmask16)((1U << count) - 1), from);
+#elif defined(X86)
+  return _mm256_maskload_ps(from, (__m256i)first_lanes(count));
+#else
+  Floats v = {0};
+  memcpy(&v, from, (size_t)count * sizeof *from);
+  return v;
+#endif
+}
+
+INLINE void store_some(float *to, Floats v, int64_t count) {
+#if defined(X86) && LANES == 16
+  _mm512_mask_storeu_ps(to, (__mmask16)((1U << count) - 1), v);
+#elif defined(X86)
+  _mm256_maskstore_ps(to, (__m256i)first_lanes(count), v);
+#else
+  memcpy(to, &v, (size_t)count * sizeof *to);
+#endif
+}
+
+// `to` is aligned to the vector's size.
+INLINE void store_around_cache(void *to, Floats v) {
+#ifdef X86
+  X86(stream_ps)(to, v);
+#else
+  store(to, v);
+#endif
+}
+
+INLINE Ints pick(Ints mask, Ints yes, Ints no) { return (mask & yes) | (~mask & no); }
+INLINE Floats choose(Ints mask, Floats yes, Floats no) {
+  return (Floats)pick(mask, (Ints)yes, (Ints)no);
+}
+
+// b if either is NaN.
+INLINE Floats greater(Floats a, Floats b) {
+#ifdef X86
+  return X86(max_ps)(a, b);
+#else
+  return choose(a > b, a, b);
+#endif
+}
+
+INLINE Floats lesser(Floats a, Floats b) {
+#ifdef X86
+  return X86(min_ps)(a, b);
+#else
+  return choose(a < b, a, b);
+#endif
+}
+
+INLINE Ints is_nan(Floats v) { return v != v; } // NOLINT(misc-redundant-expression)
+
+// Fused wherever the processor can.
+INLINE Floats multiply_add(Floats a, Floats b, Floats c) {
+#ifdef X86
+  return X86(fmadd_ps)(a, b, c);
+#else
+  return a * b + c;
+#endif
+}
+
+INLINE Floats square_root(Floats v) {
+#ifdef X86
+  return X86(sqrt_ps)(v);
+#else
+  for (int i = 0; i < LANES; i++) v[i] = sqrtf(v[i]);
+  return v;
+#endif
+}
+
+#endif

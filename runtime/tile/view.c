@@ -1,0 +1,119 @@
+#include "tile/view.h"
+
+static void axis_init(PtoAxis *axis, int64_t stride) {
+  axis->depth = 0;
+  axis->origin = 0;
+  axis->stride[0] = stride;
+}
+
+// Limits the top digit to `size` and adds one above it, unless that would change nothing.
+static void axis_extend(PtoAxis *axis, int64_t size, int64_t stride) {
+  int64_t *top = &axis->stride[axis->depth];
+  if (size == 1) {
+    *top = stride;
+  } else if (*top * size != stride) {
+    axis->size[axis->depth++] = size;
+    top[1] = stride;
+  }
+}
+
+PtoView pto_view_strided(void *data, PtoElement element, int64_t rows, int64_t cols,
+                         int64_t row_stride, int64_t col_stride) {
+  return (PtoView){data, element, rows, cols, 0, {.stride = {row_stride}}, {.stride = {col_stride}}};
+}
+
+void pto_view_init_tile(PtoView *view, const PtoTile *tile) {
+  const PtoTileType *type = tile->type;
+  view->data = tile->address;
+  view->element = type->element;
+  view->rows = type->rows;
+  view->cols = type->cols;
+  view->start = 0;
+  if (type->box == PTO_BOX_NONE) {
+    axis_init(&view->down, type->col_major ? 1 : type->cols);
+    axis_init(&view->across, type->col_major ? type->rows : 1);
+    return;
+  }
+  int64_t height = pto_min(type->box_rows, type->rows), width = type->box_cols;
+  bool by_rows = type->box == PTO_BOX_ROW_MAJOR;
+  axis_init(&view->down, by_rows ? width : 1);
+  axis_init(&view->across, by_rows ? 1 : height);
+  axis_extend(&view->down, height, height * (type->col_major ? width : type->cols));
+  axis_extend(&view->across, width, width * (type->col_major ? type->rows : height));
+}
+
+// Builds an axis from a tensor's dimensions, named lowest first. Returns its length.
+static int64_t axis_of_dimensions(PtoAxis *axis, const PtoGlobal *global, const char *dimensions) {
+  int64_t length = 1, below = 1; // `below` is the length that the digits under the top one span
+  axis_init(axis, 1);
+  for (; *dimensions; dimensions++) {
+    int d = *dimensions - '0', depth = axis->depth;
+    if (global->extents[d] <= 0) return 0;
+    if (global->extents[d] == 1) continue;
+    axis_extend(axis, length / below, global->strides[d]);
+    if (axis->depth > depth) below = length;
+    length *= global->extents[d];
+  }
+  return length;
+}
+
+bool pto_view_init_global(PtoView *view, const PtoGlobal *global) {
+  static const struct {
+    const char *down, *across;
+  } dimensions[PTO_LAYOUT_COUNT] = {
+      [PTO_LAYOUT_ND] = {"3210", "4"},
+      [PTO_LAYOUT_DN] = {"3", "4210"},
+      [PTO_LAYOUT_NZ] = {"32", "410"},
+  };
+  *view = (PtoView){.data = global->address, .element = global->element};
+  if (!dimensions[global->format].down) return false;
+  view->rows = axis_of_dimensions(&view->down, global, dimensions[global->format].down);
+  view->cols = axis_of_dimensions(&view->across, global, dimensions[global->format].across);
+  return true;
+}
+
+static int64_t axis_advance(PtoAxis *axis, int64_t count) {
+  if (axis->depth == 0) return count * axis->stride[0];
+  axis->origin += count;
+  return 0;
+}
+
+void pto_view_crop(PtoView *view, int64_t row, int64_t col, int64_t rows, int64_t cols) {
+  view->start += axis_advance(&view->down, row) + axis_advance(&view->across, col);
+  view->rows = rows;
+  view->cols = cols;
+}
+
+PtoView pto_view_window(const PtoView *view, int64_t row, int64_t col, int64_t rows, int64_t cols) {
+  PtoView window = *view;
+  pto_view_crop(&window, row, col, rows, cols);
+  return window;
+}
+
+PtoView pto_view_transposed(const PtoView *view) {
+  return (PtoView){view->data,  view->element, view->cols, view->rows,
+                   view->start, view->across,  view->down};
+}
+
+// The `period` indices must lie within one run.
+static int64_t axis_repeat(PtoAxis *axis, int64_t period) {
+  int64_t start = pto_axis_offset(axis, 0);
+  axis_init(axis, axis->stride[0]);
+  axis_extend(axis, period, 0);
+  return start;
+}
+
+PtoView pto_view_repeated(const PtoView *view, int64_t rows, int64_t cols) {
+  PtoView result = *view;
+  if (view->rows < rows) result.start += axis_repeat(&result.down, view->rows);
+  if (view->cols < cols) result.start += axis_repeat(&result.across, view->cols);
+  result.rows = rows;
+  result.cols = cols;
+  return result;
+}
+
+void pto_view_span(const PtoView *view, char **out_begin, char **out_end) {
+  int64_t last = pto_view_offset(view, view->rows - 1, view->cols - 1);
+  *out_begin = pto_view_address(view, pto_view_offset(view, 0, 0));
+  *out_end = view->data + ((last + 1) * pto_bits(view->element) + 7) / 8;
+}
