@@ -35,3 +35,9 @@ target_link_libraries(pto_runtime PRIVATE pto_tile)
 
 # Programs link with -nostdlib, and find the compiler's helpers for `half` through the runtime.
 target_link_libraries(pto_runtime PRIVATE -Wl,--push-state,--no-as-needed,-lgcc_s,--pop-state)
+
+if(PTO_BUILD_TESTS)
+  pto_vector_kernels(wide 16 -Wno-psabi)
+  pto_add_test(tile_variants SOURCES ${PTO_ROOT}/test/unit/tile/variants_test.c
+               LIBRARIES pto_tile pto_kernels_wide)
+endif()

@@ -33,7 +33,8 @@ static void copy_one_by_one(Patch dst, Patch src, int64_t rows, int64_t cols, Pt
   PtoElement to = dst.view->element, from = src.view->element;
   for (int64_t r = 0; r < rows; r++) {
     for (int64_t c = 0; c < cols; c++) {
-      uint64_t bits = pto_bits_load(from, src.view->data, src.offset + r * src.down + c * src.across);
+      uint64_t bits =
+          pto_bits_load(from, src.view->data, src.offset + r * src.down + c * src.across);
       pto_bits_store(to, dst.view->data, dst.offset + r * dst.down + c * dst.across,
                      pto_bits_convert(to, from, bits, cast));
     }
@@ -133,7 +134,8 @@ static bool repeats(const PtoAxis *axis) { return axis->depth == 0 && axis->stri
 static PtoRows source_rows(PtoCore *core, const PtoView *view, PtoElement element) {
   bool one_row = repeats(&view->down), one_col = repeats(&view->across);
   if (is_direct(view, element)) return direct_rows(view);
-  PtoView distinct = pto_view_window(view, 0, 0, one_row ? 1 : view->rows, one_col ? 1 : view->cols);
+  PtoView distinct =
+      pto_view_window(view, 0, 0, one_row ? 1 : view->rows, one_col ? 1 : view->cols);
   if (!is_direct(&distinct, element)) distinct = pto_temporary_copy(core, element, &distinct);
   PtoRows rows = direct_rows(&distinct);
   if (one_row) rows.stride = 0;

@@ -122,8 +122,9 @@ void pto_run_convert(PtoStep *step) {
   if (!pto_step_begin(step)) return;
   PtoSaturate saturate = (PtoSaturate)step->call->options[1];
   PtoCast cast = {(PtoRound)step->call->options[0],
-                  saturate == PTO_SATURATE_DEFAULT ? saturates_by_default(dst->element, src->element)
-                                                   : saturate == PTO_SATURATE_ON};
+                  saturate == PTO_SATURATE_DEFAULT
+                      ? saturates_by_default(dst->element, src->element)
+                      : saturate == PTO_SATURATE_ON};
   if (dst->element == PTO_AS_F32 && src->element == PTO_AS_F32 && cast.round != PTO_ROUND_DEFAULT)
     round_to_integral(dst, src, cast.round);
   else pto_move(step->core, dst, src, cast);

@@ -65,7 +65,8 @@ static void multiply_integer(PtoCore *core, const PtoView *c, const PtoView *a, 
 
 void pto_run_matmul(PtoStep *step) {
   PtoView *a = pto_step_valid(step, 1, PTO_READ);
-  PtoView *b = pto_step_window(step, 2, PTO_READ, 0, 0, a->cols, pto_step_tile(step, 2)->valid_cols);
+  PtoView *b =
+      pto_step_window(step, 2, PTO_READ, 0, 0, a->cols, pto_step_tile(step, 2)->valid_cols);
   int64_t rows = a->cols ? a->rows : 0;
   PtoView *c = pto_step_window(step, 0, PTO_WRITE, 0, 0, rows, b->cols);
   PtoView *addend = step->call->operands[3] ? pto_step_source(step, 3, c) : NULL;

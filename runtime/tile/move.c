@@ -1,7 +1,9 @@
 // Instructions that move data between global memory and tiles, and between tiles.
 #include "tile/handlers.h"
 
-static PtoSpace space_of(PtoStep *step, int index) { return pto_step_tile(step, index)->type->space; }
+static PtoSpace space_of(PtoStep *step, int index) {
+  return pto_step_tile(step, index)->type->space;
+}
 
 // Only what leaves the accumulator changes its type on the way. Otherwise bits are copied.
 static void match_elements(PtoStep *step, const PtoView *dst, PtoView *src, bool converts) {

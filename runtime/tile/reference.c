@@ -65,7 +65,8 @@ static void gemm(const PtoGemm *g) {
   for (int64_t i = 0; i < g->m; i++) {
     for (int64_t j = 0; j < g->n; j++) {
       float sum = 0;
-      for (int64_t k = 0; k < g->k; k++) sum = fmaf(g->a[i * g->a_stride + k], *at(g->b, k, j), sum);
+      for (int64_t k = 0; k < g->k; k++)
+        sum = fmaf(g->a[i * g->a_stride + k], *at(g->b, k, j), sum);
       *at(g->c, i, j) = g->accumulate ? sum + *at(g->c, i, j) : sum;
     }
   }

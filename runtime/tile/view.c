@@ -19,7 +19,8 @@ static void axis_extend(PtoAxis *axis, int64_t size, int64_t stride) {
 
 PtoView pto_view_strided(void *data, PtoElement element, int64_t rows, int64_t cols,
                          int64_t row_stride, int64_t col_stride) {
-  return (PtoView){data, element, rows, cols, 0, {.stride = {row_stride}}, {.stride = {col_stride}}};
+  return (PtoView){
+      data, element, rows, cols, 0, {.stride = {row_stride}}, {.stride = {col_stride}}};
 }
 
 void pto_view_init_tile(PtoView *view, const PtoTile *tile) {

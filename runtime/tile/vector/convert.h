@@ -88,7 +88,9 @@ INLINE void copy_rows(PtoRows dst, PtoRows src, int64_t rows, size_t bytes) {
   for (int64_t r = 0; r < rows; r++) memmove(pto_row(dst, r), pto_row(src, r), bytes);
 }
 
-static bool rounds_to_nearest(PtoCast cast) { return cast.round <= PTO_ROUND_EVEN && !cast.saturate; }
+static bool rounds_to_nearest(PtoCast cast) {
+  return cast.round <= PTO_ROUND_EVEN && !cast.saturate;
+}
 
 static void convert(const PtoRows *dst, const PtoRows *src, int64_t rows, int64_t cols,
                     PtoCast cast) {

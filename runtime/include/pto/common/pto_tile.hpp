@@ -96,9 +96,15 @@ struct Tile : PtoTile {
 
 private:
   __attribute__((visibility("hidden"))) static constexpr PtoTileType description = {
-      detail::chip, PtoSpace(Loc),    detail::ElementOf<T>::value,
-      Rows,         Cols,             !isRowMajor,
-      PtoBox(SFractal), InnerRows,    InnerCols,
+      detail::chip,
+      PtoSpace(Loc),
+      detail::ElementOf<T>::value,
+      Rows,
+      Cols,
+      !isRowMajor,
+      PtoBox(SFractal),
+      InnerRows,
+      InnerCols,
       uint64_t(PadVal)};
 };
 
@@ -107,8 +113,9 @@ private:
   using name = Tile<TileType::space, T, Rows, Cols, order, ValidRow, ValidCol, SLayout::box,       \
                     TileConfig::fractal>;                                                          \
   template <class T, int Rows, int Cols, int ValidRow = Rows, int ValidCol = Cols>                 \
-  using name##Compact = Tile<TileType::space, T, Rows, Cols, order, ValidRow, ValidCol,            \
-                             SLayout::box, TileConfig::fractal, PadValue::Null, CompactMode::Normal>;
+  using name##Compact =                                                                            \
+      Tile<TileType::space, T, Rows, Cols, order, ValidRow, ValidCol, SLayout::box,                \
+           TileConfig::fractal, PadValue::Null, CompactMode::Normal>;
 PTO_TILE_ALIAS(TileLeft, Left,
                detail::chip == PTO_CHIP_A2A3 ? BLayout::RowMajor : BLayout::ColMajor, RowMajor,
                fractalABSize)
