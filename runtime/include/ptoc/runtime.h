@@ -36,8 +36,25 @@ typedef struct {
   };
 } PtoArgument;
 
+// All zeros is the default.
 typedef struct {
   int threads; // 0: PTO_NUM_THREADS, or else every CPU that the process may use
+
+  bool check;  // fail if two unordered tasks declare the same bytes; also PTO_CHECK=1
+  bool strict; // infer only the order that simpler does, within its limits; also PTO_STRICT=1
+
+  // After this many scopes that submit tasks, wait for all of them. 0: never.
+  int stitch_function_max_num;
+
+  // 0: tasks start in the order that they become ready. 1: a task made ready by another's end is
+  // the next to start, on that thread and core.
+  int device_sched_mode;
+
+  const char *trace; // a file for a Chrome trace of each block's core and times, or NULL
+
+  // Asked on the calling thread, about every 20 ms. True stops the run, which then fails.
+  bool (*interrupted)(void *context);
+  void *context;
 } PtoRunOptions;
 
 typedef struct PtoProgram PtoProgram;
@@ -52,6 +69,14 @@ PTO_API const PtoParameter *pto_program_parameters(const PtoProgram *program, si
 // A written tensor may not overlap another argument. Safe to call from several threads.
 PTO_API bool pto_program_run(PtoProgram *program, const PtoArgument *arguments, size_t count,
                              PtoRunOptions options, PtoError *error);
+
+// NULL and 0 for a code that is not in PTO_DTYPES.
+PTO_API const char *pto_dtype_name(PtoDType dtype);
+PTO_API size_t pto_dtype_size(PtoDType dtype);
+
+// Writes the message, unless `error` is NULL. Returns false, so that a check can end with it.
+PTO_API __attribute__((format(printf, 2, 3))) bool pto_fail(PtoError *error, const char *format,
+                                                            ...);
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,2 @@
+// Orchestration code may ask for CoreTaskArgsWithDeps under this name.
+#include "pto_orchestration_api.h"

@@ -1,0 +1,51 @@
+// What a running kernel may ask of the task runtime. Each block runs on a fiber, so it can wait
+// without holding a thread. Across any call that may suspend it, a block can move to another
+// thread or be dropped (when the run fails): it must hold no lock and no memory of its own.
+#ifndef PTOC_BLOCK_H
+#define PTOC_BLOCK_H
+
+#include "ptoc/base.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct {
+  int32_t index, count; // in the task's launch
+  int32_t sub_index;    // 1 on a cluster's second vector core, otherwise 0
+  bool is_cube;
+  int32_t cubes, vectors; // the cores that each block of this task has: 0-1 and 0-2
+} PtoBlockInfo;
+
+// NULL when the caller is not a task's block.
+PTO_API const PtoBlockInfo *pto_block_info(void);
+
+// Suspends the block until `ready(context)`. Any thread may ask `ready`, under the scheduler's
+// lock, so it should only load atomics. `what` ends the sentence "waits for ..." in a deadlock
+// report. Outside a task nothing can wait: the result is `ready(context)`; in one it is true.
+PTO_API bool pto_block_wait(bool (*ready)(void *context), void *context, const char *what);
+
+// Says that another block's wait may be over. This only saves time: waits are also looked at
+// whenever a block ends or is suspended.
+PTO_API void pto_block_notify(void);
+
+// Lets other blocks run first. For loops that spin on global memory.
+PTO_API void pto_block_yield(void);
+
+// Lets a long block be interrupted or cancelled. Takes a few nanoseconds.
+PTO_API void pto_block_poll(void);
+
+typedef enum { PTO_SHARE_CLUSTER, PTO_SHARE_TASK } PtoSharing;
+
+// Memory that starts as zeros and is the same for every caller with this key among the cores of
+// one block (CLUSTER) or of all blocks (TASK), until the last of them ends. It is aligned to 64
+// bytes. NULL outside a task; the run fails if memory runs out or callers disagree on the size.
+PTO_API void *pto_block_shared(PtoSharing sharing, uint64_t key, size_t size);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,120 @@
+// Checks a call against the program's parameters.
+#include "task/program.h"
+#include "task/support.h"
+#include "task/tensor.h"
+
+#include <string.h>
+
+static bool bind_scalar(const PtoArgument *argument, uint64_t *out_bits, PtoError *error) {
+  if (argument->rank != PTO_SCALAR_RANK)
+    return pto_fail(error, "must be a scalar, but is a tensor of shape %s",
+                    shape_text(argument->shape, argument->rank).text);
+  if (argument->dtype == PTO_F32) {
+    float value = (float)argument->real;
+    *out_bits = 0;
+    memcpy(out_bits, &value, sizeof value);
+    return true;
+  }
+  if (argument->dtype != PTO_I32 && argument->dtype != PTO_I64)
+    return pto_fail(error, "is a scalar of %s; only f32, i32 and i64 scalars are supported",
+                    pto_dtype_name(argument->dtype));
+  if (argument->dtype == PTO_I32 && argument->integer != (int32_t)argument->integer)
+    return pto_fail(error, "must fit in i32, but is %" PRId64, argument->integer);
+  *out_bits = (uint64_t)argument->integer;
+  return true;
+}
+
+static bool check_shape(const PtoParameter *parameter, const PtoArgument *argument,
+                        PtoError *error) {
+  if (argument->rank == PTO_SCALAR_RANK)
+    return pto_fail(error, "must be a tensor, but is a scalar");
+  if (argument->rank < 0 || argument->rank > PTO_MAX_RANK)
+    return pto_fail(error, "must have a rank of 1 to %d, but has rank %d", PTO_MAX_RANK,
+                    argument->rank);
+  if (parameter->rank == PTO_ANY_RANK) return true;
+  bool same = parameter->rank == argument->rank;
+  for (int axis = 0; same && axis < parameter->rank; axis++)
+    same =
+        parameter->shape[axis] == PTO_ANY_SIZE || parameter->shape[axis] == argument->shape[axis];
+  return same || pto_fail(error, "must have shape %s, but has %s",
+                          shape_text(parameter->shape, parameter->rank).text,
+                          shape_text(argument->shape, argument->rank).text);
+}
+
+static bool bind_tensor(const PtoParameter *parameter, const PtoArgument *argument,
+                        PtoTensor *out_tensor, PtoError *error) {
+  if (!check_shape(parameter, argument, error)) return false;
+  uint32_t shape[PTO_MAX_RANK];
+  for (int axis = 0; axis < argument->rank; axis++) {
+    if (argument->shape[axis] < 0 || argument->shape[axis] > UINT32_MAX)
+      return pto_fail(error, "has size %" PRId64 " on axis %d, but a size must be 0 to %" PRIu32,
+                      argument->shape[axis], axis, UINT32_MAX);
+    shape[axis] = (uint32_t)argument->shape[axis];
+  }
+  if (!tensor_init(out_tensor, argument->data, (uint8_t)argument->dtype, (uint32_t)argument->rank,
+                   shape, NULL, error))
+    return false;
+  out_tensor->read_only = !parameter->written && !parameter->returned;
+  if (out_tensor->size == 0) return true;
+  if (!argument->data)
+    return pto_fail(error, "has %" PRIu64 " bytes but no data", out_tensor->size);
+  size_t alignment = pto_dtype_size(argument->dtype);
+  return out_tensor->address % alignment == 0 ||
+         pto_fail(error, "must be aligned to %zu bytes, but is at %p", alignment, argument->data);
+}
+
+static bool bind(const PtoParameter *parameter, const PtoArgument *argument, BoundArguments *bound,
+                 PtoError *error) {
+  if (argument->dtype != parameter->dtype) {
+    const char *actual = pto_dtype_name(argument->dtype);
+    return pto_fail(error, "must have dtype %s, but has %s", pto_dtype_name(parameter->dtype),
+                    actual ? actual : "an unknown one");
+  }
+  if (parameter->rank == PTO_SCALAR_RANK)
+    return bind_scalar(argument, &bound->scalars[bound->view.scalar_count++], error);
+  return bind_tensor(parameter, argument, &bound->tensors[bound->view.tensor_count++], error);
+}
+
+static bool overlap(const PtoTensor *a, const PtoTensor *b) {
+  return a->size > 0 && b->size > 0 && a->address < b->address + b->size &&
+         b->address < a->address + a->size;
+}
+
+static bool check_aliasing(const PtoProgram *program, const BoundArguments *bound,
+                           PtoError *error) {
+  const char *names[MAX_ENTRY_TENSORS];
+  int count = 0;
+  for (size_t i = 0; i < program->parameter_count; i++)
+    if (program->parameters[i].rank != PTO_SCALAR_RANK)
+      names[count++] = program->parameters[i].name;
+  for (int written = 0; written < count; written++) {
+    if (bound->tensors[written].read_only) continue;
+    for (int other = 0; other < count; other++)
+      if (other != written && overlap(&bound->tensors[written], &bound->tensors[other]))
+        return pto_fail(error, "%s: argument '%s' is written, so it may not share memory with '%s'",
+                        program->name, names[written], names[other]);
+  }
+  return true;
+}
+
+bool arguments_bind(const PtoProgram *program, const PtoArgument *arguments, size_t count,
+                    BoundArguments *out_bound, PtoError *error) {
+  if (count != program->parameter_count) {
+    PtoError names = {""};
+    for (size_t i = 0; i < program->parameter_count; i++)
+      error_append(&names, "%s%s", i ? ", " : "", program->parameters[i].name);
+    return pto_fail(error, "%s(%s) takes %zu argument%s, but was given %zu", program->name,
+                    names.message, program->parameter_count,
+                    program->parameter_count == 1 ? "" : "s", count);
+  }
+  out_bound->view =
+      (PtoEntryArguments){.tensors = out_bound->tensors, .scalars = out_bound->scalars};
+  for (size_t i = 0; i < count; i++) {
+    const PtoParameter *parameter = &program->parameters[i];
+    PtoError reason;
+    if (!bind(parameter, &arguments[i], out_bound, &reason))
+      return pto_fail(error, "%s: argument '%s' %s", program->name, parameter->name,
+                      reason.message);
+  }
+  return check_aliasing(program, out_bound, error);
+}

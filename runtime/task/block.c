@@ -1,0 +1,151 @@
+// Runs a block on its core's fiber, and serves what the block asks for.
+#include "ptoc/core.h"
+#include "task/fiber.h"
+#include "task/scheduler.h"
+
+#include <string.h>
+
+THREAD_LOCAL Core *current;
+
+Core *core_current(void) { return current; }
+
+void label_append(PtoError *text, const TaskLabel *label) {
+  error_append(text, "task %" PRIu64 " '%s'", label->id, label->name);
+  if (label->location) error_append(text, " (%s)", label->location);
+  else if (label->site.file) error_append(text, " (%s:%d)", label->site.file, label->site.line);
+}
+
+void core_append(PtoError *text, const Core *core) {
+  TaskLabel label = core->task->label;
+  label.name = core->kernel->name;
+  label.location = core->kernel->location;
+  label_append(text, &label);
+  if (core->info.count > 1)
+    error_append(text, ", block %d of %d", core->info.index, core->info.count);
+  if (core->task->member_count == 1) return;
+  if (core->info.is_cube) error_append(text, ", cube core");
+  else error_append(text, ", vector core %d", core->info.sub_index);
+}
+
+void core_fail(const Core *core, const char *reason) {
+  PtoError block = {""};
+  core_append(&block, core);
+  scheduler_fail(core->scheduler, "%s: %s", block.message, reason);
+}
+
+static void suspend(Core *core, BlockState state) {
+  core->state = state;
+  fiber_suspend(core->fiber);
+}
+
+void core_abort(Core *core) {
+  suspend(core, BLOCK_DROPPED);
+  __builtin_unreachable();
+}
+
+void core_drop(Core *core) {
+  fiber_destroy(core->fiber);
+  core->fiber = NULL;
+}
+
+static void run_blocks(void *argument) {
+  for (Core *core = argument;; suspend(core, BLOCK_ENDED)) core->kernel->entry(core->args);
+}
+
+// Gives the core a stack and this program's tile memory, unless it has them from an earlier block.
+static bool equip(Core *core) {
+  const size_t *capacity = core->scheduler->program->memory;
+  if (!core->tiles || memcmp(core->capacity, capacity, sizeof core->capacity) != 0) {
+    pto_core_destroy(core->tiles);
+    core->tiles = pto_core_create(capacity);
+    memcpy(core->capacity, capacity, sizeof core->capacity);
+  }
+  if (!core->fiber) core->fiber = fiber_create(run_blocks, core);
+  return core->tiles && core->fiber;
+}
+
+static void set_arguments(Core *core) {
+  const Task *task = core->task;
+  for (int i = 0; i < task->tensor_count; i++) core->args[i] = (intptr_t)&task->tensors[i];
+  memcpy(core->args + task->tensor_count, task->scalars,
+         (size_t)task->scalar_count * sizeof *task->scalars);
+  core->args[PTO_ARG_BLOCK] = (intptr_t)&core->info.index; // `count` follows it
+  core->args[PTO_ARG_SUB_BLOCK] = (intptr_t)&core->info.sub_index;
+}
+
+void core_run(Core *core) {
+  if (core->state == BLOCK_NEW) {
+    if (core->scheduler->options.trace) core->start_time = clock_now();
+    if (!equip(core)) {
+      core_fail(core, "no memory for the core's tiles and stack");
+      core->state = BLOCK_DROPPED;
+      return;
+    }
+    set_arguments(core);
+    pto_core_stream(core->tiles, core->task->stream);
+  }
+  current = core;
+  pto_core_enter(core->tiles, core->info.index, core->info.count);
+  fiber_resume(core->fiber);
+  const char *fault = pto_core_leave(core->tiles);
+  current = NULL;
+  if (fault) core_fail(core, fault);
+}
+
+const PtoBlockInfo *pto_block_info(void) { return current ? &current->info : NULL; }
+
+bool pto_block_wait(bool (*ready)(void *context), void *context, const char *what) {
+  Core *core = current;
+  if (ready(context)) return true;
+  if (!core) return false;
+  core->ready = ready;
+  core->context = context;
+  core->awaited = what;
+  suspend(core, BLOCK_WAITING);
+  return true;
+}
+
+void pto_block_notify(void) {
+  if (current && current->scheduler->suspended_count > 0) scheduler_offer_work(current->scheduler);
+}
+
+static void pause_block(Core *core, BlockState state) {
+  core->ready = NULL;
+  suspend(core, state);
+}
+
+void pto_block_yield(void) {
+  if (current) pause_block(current, BLOCK_YIELDED);
+}
+
+void pto_block_poll(void) {
+  Core *core = current;
+  if (core && (scheduler_failed(core->scheduler) ||
+               (core->on_caller && scheduler_poll_due(core->scheduler))))
+    pause_block(core, BLOCK_WAITING);
+}
+
+static Shared *find_shared(Task *task, int32_t block, uint64_t key, size_t size) {
+  for (Shared *shared = task->shared; shared; shared = shared->next)
+    if (shared->block == block && shared->key == key) return shared;
+  void *memory;
+  if (size > SIZE_MAX / 2 || posix_memalign(&memory, CACHE_LINE, sizeof(Shared) + size) != 0)
+    return NULL;
+  Shared *shared = memory;
+  *shared = (Shared){.next = task->shared, .block = block, .key = key, .size = size};
+  memset(shared->data, 0, size);
+  return task->shared = shared;
+}
+
+void *pto_block_shared(PtoSharing sharing, uint64_t key, size_t size) {
+  Core *core = current;
+  if (!core) return NULL;
+  pthread_mutex_lock(&core->scheduler->lock);
+  Shared *shared =
+      find_shared(core->task, sharing == PTO_SHARE_TASK ? -1 : core->info.index, key, size);
+  pthread_mutex_unlock(&core->scheduler->lock);
+  if (!shared) pto_run_abort("no memory for %zu shared bytes", size);
+  if (shared->size != size)
+    pto_run_abort("asks for %zu shared bytes where another core asked for %zu", size, shared->size);
+  return shared->data;
+}

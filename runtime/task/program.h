@@ -1,0 +1,52 @@
+// A loaded program: its manifest and the functions of its library.
+#ifndef PTO_TASK_PROGRAM_H
+#define PTO_TASK_PROGRAM_H
+
+#include "ptoc/runtime.h"
+#include "ptoc/task.h"
+
+enum { MAX_ENTRY_TENSORS = 256, MAX_ENTRY_SCALARS = 128 };
+
+typedef enum { CUBE, VECTOR_CORE, CORE_KINDS } CoreKind;
+extern const char *const core_kind_names[CORE_KINDS];
+
+typedef struct {
+  const char *name, *symbol;
+  const char *location; // in the user's source; may be NULL
+  CoreKind core;
+  void (*entry)(int64_t *args);
+} Kernel;
+
+typedef struct {
+  int expected_arg_count;
+} EntryConfig;
+
+struct PtoProgram {
+  struct cJSON *manifest; // owns every string here
+  const char *name, *library_name;
+  int clusters; // 0 for the host, which has as many as threads
+  size_t memory[PTO_SPACE_COUNT];
+  PtoParameter *parameters;
+  size_t parameter_count;
+  Kernel *kernels;
+  size_t kernel_count;
+
+  void *library;
+  EntryConfig (*config)(const PtoEntryArguments *arguments);
+  void (*entry)(const PtoEntryArguments *arguments);
+};
+
+// Fills in what the manifest gives. pto_program_close frees it, whole or not.
+bool manifest_read(PtoProgram *program, const char *path, PtoError *error);
+
+typedef struct {
+  PtoEntryArguments view;
+  PtoTensor tensors[MAX_ENTRY_TENSORS];
+  uint64_t scalars[MAX_ENTRY_SCALARS];
+} BoundArguments;
+
+// Checks a call and puts it into the form that the entry function takes.
+bool arguments_bind(const PtoProgram *program, const PtoArgument *arguments, size_t count,
+                    BoundArguments *out_bound, PtoError *error);
+
+#endif

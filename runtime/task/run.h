@@ -1,0 +1,53 @@
+// One call of pto_program_run, as the orchestrating thread sees it.
+#ifndef PTO_TASK_RUN_H
+#define PTO_TASK_RUN_H
+
+#include "task/order.h"
+#include "task/scheduler.h"
+#include "task/workspace.h"
+#include <setjmp.h>
+
+enum { MAX_SCOPE_DEPTH = 64 };
+
+typedef struct {
+  bool manual;
+  bool has_tasks;
+  const PtoBuffer *mark; // the newest buffer that was open when it began
+  uint64_t tasks, bytes; // what it would hold of simpler's rings
+} Scope;
+
+// Kept for the next call afterwards, with its cores and idle workspace.
+typedef struct Run {
+  Scheduler scheduler;
+  BoundArguments arguments;
+  Order order;
+  Workspace workspace;
+  Scope scopes[MAX_SCOPE_DEPTH];
+  int depth;    // of the innermost scope; the entry function's own is 0
+  int stitched; // scopes since the last wait for stitch_function_max_num
+  uint64_t submit_serial, edge_serials[TASK_WINDOW]; // equal once this submit has an edge to a slot
+  jmp_buf abandon;
+  struct Run *next;
+} Run;
+
+// The run whose entry function is calling. Does not return to a kernel, or if the run has failed.
+Run *run_enter(const char *function);
+
+// Leaves the entry function. The run has failed.
+_Noreturn void run_abandon(Run *run);
+
+// Abandons the entry function if the run fails meanwhile.
+void run_wait(Run *run, Goal goal);
+
+// Like run_enter, but NULL instead of not returning.
+Run *run_if_healthy(void);
+
+// scope.c. Fails, with a message that follows the task's name, beyond strict mode's limits.
+bool scope_count_task(Run *run, PtoError *error);
+const PtoTensor *scope_allocate(Run *run, const PtoNewTensor *request, PtoTaskId creator,
+                                PtoError *error);
+
+// Makes every buffer idle. No task is left.
+void scope_release_all(Run *run);
+
+#endif
