@@ -41,6 +41,7 @@ static Part whole(const Region *region) {
   return (Part){region->axes, region->rank, region->start, region->span};
 }
 
+// 0 for a single run.
 static int64_t outer_stride(Part part) {
   return part.rank > 0 ? part.axes[part.rank - 1].stride : 0;
 }
@@ -58,8 +59,8 @@ static int64_t floor_divide(int64_t a, int64_t b) { return a / b - (a % b < 0); 
 
 static bool parts_overlap(Part a, Part b, int64_t *effort) {
   if (a.start >= b.start + b.span || b.start >= a.start + a.span) return false;
-  if ((a.rank == 0 && b.rank == 0) || --*effort < 0) return true;
   int64_t stride = outer_stride(a) > outer_stride(b) ? outer_stride(a) : outer_stride(b);
+  if (stride == 0 || --*effort < 0) return true;
   int64_t a_rows = take_rows(&a, stride), b_rows = take_rows(&b, stride);
 
   // Whether row i of `a` meets row j of `b` depends only on i - j, and few differences come near.
@@ -80,8 +81,9 @@ bool region_overlaps(const Region *a, const Region *b, int64_t effort) {
 bool region_covers(const Region *outer, const Region *inner) {
   Part a = whole(outer), b = whole(inner);
   while (a.start <= b.start && b.start + b.span <= a.start + a.span) {
-    if (a.rank == 0) return true;
-    int64_t stride = outer_stride(a), row = (b.start - a.start) / stride;
+    int64_t stride = outer_stride(a);
+    if (stride == 0) return true;
+    int64_t row = (b.start - a.start) / stride;
     if (row + take_rows(&b, stride) > take_rows(&a, stride)) return false;
     a.start += row * stride;
   }

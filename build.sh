@@ -1,0 +1,139 @@
+#!/usr/bin/env bash
+# Installs what is missing and builds ptoc: tools in build/bin, the Python package in .venv.
+set -euo pipefail
+cd "$(dirname "$(readlink -f "$0")")"
+
+usage() {
+  cat <<'END'
+usage: ./build.sh [JOB [ARGUMENT...]]
+
+Installs what is missing, builds, and then does the job:
+  demo    runs a transformer block and compares it with NumPy
+  test    runs the lit, cmocka and pytest suites; arguments go to pytest
+  bench   runs the benchmarks; arguments go to bench/run.py
+  lint    checks the format and runs the linters
+
+MLIR_DIR names another MLIR 22 (the folder of MLIRConfig.cmake), and PYTHON the Python for .venv.
+END
+}
+
+system_packages=(clang-22 lld-22 cmake ninja-build libzstd-dev zlib1g-dev libsleef-dev libcjson-dev
+  libdlpack-dev libcmocka-dev python3-venv python3-dev)
+mlir_packages=(libmlir-22-dev mlir-22-tools llvm-22-dev llvm-22-tools)
+python_packages=(numpy ml_dtypes)
+test_packages=(pytest hypothesis torch==2.13.0)
+lint_packages=(ruff==0.17.8 mypy==2.5.0) # pinned, because a new release brings new findings
+source_folders=(bench dialects examples lib python runtime test tools)
+python=$PWD/.venv/bin/python
+
+die() {
+  echo "build.sh: $*" >&2
+  exit 1
+}
+
+install_system_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "build.sh: there is no apt-get, so see third_party/README.md for what to install" >&2
+    return
+  fi
+  local package missing=() root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -cx installed) != 0 ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
+    root=(sudo)
+  fi
+  echo "Installing ${missing[*]}"
+  # An unrelated source that fails to update need not stop the install.
+  "${root[@]}" apt-get update -qq || true
+  "${root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends -o DPkg::Lock::Timeout=300 "${missing[@]}" ||
+    die "could not install ${missing[*]}. Debian 12 has LLVM 22 in bookworm-security."
+}
+
+install_python_packages() {
+  if ! "$python" -c 'import pip' 2>/dev/null; then
+    # The system's Python is the one whose headers python3-dev holds.
+    local base=/usr/bin/python3
+    [[ -x $base ]] || base=python3
+    "${PYTHON:-$base}" -m venv --clear .venv
+  fi
+  # pip asks no index when everything is there already.
+  "$python" -m pip install --quiet --disable-pip-version-check "$@"
+}
+
+build() {
+  local output
+  output=$(cmake -S . -B build -G Ninja -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
+    -DPython_EXECUTABLE="$python" ${MLIR_DIR:+-DMLIR_DIR="$MLIR_DIR"} 2>&1) || die "$output"
+  cmake --build build
+  cp build/python/ptoc.pth "$("$python" -c 'import sysconfig; print(sysconfig.get_path("purelib"))')"
+}
+
+job_demo() { "$python" examples/transformer_block.py "$@"; }
+
+job_bench() { "$python" bench/run.py "$@"; }
+
+# Runs every command, so that one failure does not hide the next.
+run_all() {
+  local command failed=()
+  for command in "${commands[@]}"; do
+    echo "== ${command//_/ }"
+    "$command" "$@" || failed+=("${command//_/ }")
+  done
+  ((${#failed[@]} == 0)) || die "failed: $(IFS=,; echo "${failed[*]}")"
+}
+
+lit_tests() { cmake --build build --target check-lit; }
+cmocka_tests() { ctest --test-dir build --output-on-failure --no-tests=error --parallel "$(nproc)"; }
+python_tests() { "$python" -m pytest "$@"; }
+
+job_test() {
+  local commands=(lit_tests cmocka_tests python_tests)
+  run_all "$@"
+}
+
+c_format() {
+  find "${source_folders[@]}" -type f \( -name '*.[ch]' -o -name '*.[ch]pp' \) -print0 |
+    xargs -0 clang-format-22 --dry-run --Werror
+}
+c_lint() { run-clang-tidy-22 -p build -quiet -hide-progress -j "$(nproc)"; }
+python_format() { "$python" -m ruff format --check .; }
+python_lint() { "$python" -m ruff check .; }
+python_types() { "$python" -m mypy; }
+
+job_lint() {
+  local commands=(c_format c_lint python_format python_lint python_types)
+  run_all
+}
+
+job=${1:-}
+case $job in
+"" | demo) ;;
+bench) python_packages+=("${test_packages[@]}") ;;
+test)
+  system_packages+=(g++)
+  python_packages+=("${test_packages[@]}")
+  ;;
+lint)
+  system_packages+=(clang-format-22 clang-tidy-22)
+  python_packages+=("${test_packages[@]}" "${lint_packages[@]}") # mypy reads torch's types
+  ;;
+-h | --help | help)
+  usage
+  exit
+  ;;
+*)
+  usage >&2
+  die "there is no job '$job'"
+  ;;
+esac
+[[ -n ${MLIR_DIR:-} ]] || system_packages+=("${mlir_packages[@]}")
+
+install_system_packages "${system_packages[@]}"
+install_python_packages "${python_packages[@]}"
+build
+[[ -z $job ]] || "job_$job" "${@:2}"
