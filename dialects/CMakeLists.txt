@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
-add_library(pto_dialects OBJECT ${sources} bridge/syntax.cpp bridge/passes.cpp)
+add_library(pto_dialects OBJECT ${sources} bridge/syntax.cpp bridge/passes.cpp bridge/table.cpp)
 target_link_libraries(pto_dialects PUBLIC compiler_settings)
 
 add_library(pto_tool_mains OBJECT bridge/tools.cpp)
@@ -46,3 +46,4 @@ add_dialect(block pto_block BlockDialect)
 add_dialect(exec pto_exec ExecDialect)
 
 target_sources(pto_dialects INTERFACE $<TARGET_OBJECTS:pto_dialects>)
+add_dialect(pto pto PtoDialect)

@@ -29,12 +29,15 @@ bool br_parse_word(BrParser *p, MlirStringRef *out); // bare or quoted
 bool br_parse_int(BrParser *p, int64_t *out);
 bool br_parse_dims(BrParser *p, int64_t *out, int capacity,
                    int *out_rank); // `4x?x`, with the last x
+bool br_parse_extents(BrParser *p, int64_t *out, int capacity, int *out_rank); // `4x?`
 bool br_parse_type(BrParser *p, MlirType *out);
 bool br_parse_attr(BrParser *p, MlirAttribute *out);
 
 // Only while parsing an op. Operands wait in a queue until br_resolve gives the oldest its type.
 bool br_parse_operand(BrParser *p);
+bool br_accept_operand(BrParser *p); // silent when absent
 bool br_resolve(BrParser *p, MlirType type);
+bool br_resolve_at(BrParser *p, int index, MlirType type); // out of turn; do not mix the two
 // Declares the next argument of the next region. With a null type it reads `%name: type`.
 bool br_parse_argument(BrParser *p, MlirType type);
 bool br_parse_region(BrParser *p); // always has a block
@@ -56,7 +59,21 @@ void br_print_region(BrPrinter *p, MlirRegion region); // without its arguments
 void br_print_attr_dict(BrPrinter *p, MlirOperation op, bool with_keyword,
                         const char *const *hidden);
 
+// Ops without regions that a C table describes, at no cost in compile time. A dialect NAME has them
+// by defining `const BrOpTable NAME_op_table`. A row must outlive the process.
+enum { BR_READS = 1, BR_WRITES = 2, BR_ALLOCATES = 4 };
+typedef struct {
+  void (*list)(void (*add)(void *dialect, const char *name, const void *row), void *dialect);
+  bool (*parse)(BrParser *p, const void *row);
+  void (*print)(BrPrinter *p, MlirOperation op);
+  bool (*verify)(MlirOperation op);
+  unsigned (*effects)(MlirOperation op, int operand); // -1 asks about the op as a whole
+} BrOpTable;
+const void *br_op_row(MlirOperation op); // NULL for an op that no table describes
+
 // Queries and rewriting.
+MlirStringRef br_type_name(MlirType type); // "pto.ptr"
+void br_warning(MlirLocation loc, const char *message);
 bool br_is_pure(MlirOperation op); // has no memory effect, nor has anything inside it
 bool br_equivalent(MlirOperation a, MlirOperation b); // isolated ops, whatever their locations
 // Adds a pattern that is offered every op.

@@ -17,7 +17,12 @@
 #define GET_OP_CLASSES
 #include "Ops.cpp.inc"
 
+#define BR_PASTE(name, suffix) name##suffix
+#define BR_TABLE(name) BR_PASTE(name, _op_table)
+extern "C" __attribute__((weak)) const BrOpTable BR_TABLE(BR_DIALECT);
+
 void BR_DIALECT::BR_CLASS::initialize() {
+  if (&BR_TABLE(BR_DIALECT)) br::addTable(this, BR_TABLE(BR_DIALECT));
   addAttributes<
 #define GET_ATTRDEF_LIST
 #include "Attrs.cpp.inc"

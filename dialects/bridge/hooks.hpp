@@ -46,6 +46,7 @@ template <class T> T make(mlir::MLIRContext *context, const BrParam *p) {
 
 llvm::LogicalResult verifyCall(mlir::Operation *op, mlir::SymbolTableCollection &symbols,
                                bool (*verify)(MlirOperation, MlirOperation));
+void addTable(mlir::Dialect *dialect, const BrOpTable &table);
 } // namespace br
 
 #define BR_OP_VERIFY(Op, function)                                                                 \
@@ -94,3 +95,12 @@ llvm::LogicalResult verifyCall(mlir::Operation *op, mlir::SymbolTableCollection 
 #define BR_TYPE(T, prefix) BR_PARAMETRIC(T, mlir::Type, MlirType, prefix, mlir::AsmParser &in)
 #define BR_ATTR(T, prefix)                                                                         \
   BR_PARAMETRIC(T, mlir::Attribute, MlirAttribute, prefix, mlir::AsmParser &in, mlir::Type)
+
+// Hands every attribute of a dialect, mnemonic and all, to the parser and printer of one class.
+#define BR_SOLE_ATTR(Dialect, T)                                                                   \
+  mlir::Attribute Dialect::parseAttribute(mlir::DialectAsmParser &in, mlir::Type type) const {     \
+    return T::parse(in, type);                                                                     \
+  }                                                                                                \
+  void Dialect::printAttribute(mlir::Attribute attr, mlir::DialectAsmPrinter &out) const {         \
+    llvm::cast<T>(attr).print(out);                                                                \
+  }

@@ -2,6 +2,7 @@
 #include "bridge/bridge.h"
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Rewrite.h"
+#include "mlir/CAPI/Support.h"
 #include "mlir/IR/PatternMatch.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "mlir/Pass/Pass.h"
@@ -9,6 +10,10 @@
 #include "mlir/Pass/PassRegistry.h"
 #include <deque>
 using namespace mlir;
+
+MlirStringRef br_type_name(MlirType type) { return wrap(unwrap(type).getAbstractType().getName()); }
+
+void br_warning(MlirLocation loc, const char *message) { emitWarning(unwrap(loc), message); }
 
 bool br_is_pure(MlirOperation op) { return isMemoryEffectFree(unwrap(op)); }
 

@@ -41,13 +41,21 @@ bool br_parse_word(BrParser *p, MlirStringRef *out) {
 
 bool br_parse_int(BrParser *p, int64_t *out) { return succeeded(p->in.parseInteger(*out)); }
 
-bool br_parse_dims(BrParser *p, int64_t *out, int capacity, int *out_rank) {
+static bool parseDims(BrParser *p, int64_t *out, int capacity, int *out_rank, bool trailingX) {
   SmallVector<int64_t> dims;
-  if (p->in.parseDimensionList(dims)) return false;
+  if (p->in.parseDimensionList(dims, /*allowDynamic=*/true, trailingX)) return false;
   *out_rank = static_cast<int>(dims.size());
   if (*out_rank > capacity) return br_error(p, "too many dimensions");
   llvm::copy(dims, out);
   return true;
+}
+
+bool br_parse_dims(BrParser *p, int64_t *out, int capacity, int *out_rank) {
+  return parseDims(p, out, capacity, out_rank, true);
+}
+
+bool br_parse_extents(BrParser *p, int64_t *out, int capacity, int *out_rank) {
+  return parseDims(p, out, capacity, out_rank, false);
 }
 
 bool br_parse_type(BrParser *p, MlirType *out) {
@@ -66,6 +74,18 @@ bool br_parse_attr(BrParser *p, MlirAttribute *out) {
 
 bool br_parse_operand(BrParser *p) {
   return succeeded(opIn(p).parseOperand(p->operands.emplace_back()));
+}
+
+bool br_accept_operand(BrParser *p) {
+  OptionalParseResult result = opIn(p).parseOptionalOperand(p->operands.emplace_back());
+  if (result.has_value() && succeeded(*result)) return true;
+  p->operands.pop_back();
+  return false;
+}
+
+bool br_resolve_at(BrParser *p, int index, MlirType type) {
+  p->resolved = index;
+  return br_resolve(p, type);
 }
 
 bool br_resolve(BrParser *p, MlirType type) {

@@ -6,7 +6,7 @@
 #include "pto/types.h"
 
 typedef struct IsaRow IsaRow;
-const IsaRow *isa_row(Op op); // NULL outside the dialect
+const IsaRow *isa_row(Op op); // NULL outside the dialect, and for the two sections
 
 typedef enum {
   PIPE_NONE = -1, // declarations, views and scalar queries
@@ -21,6 +21,7 @@ typedef enum {
   PIPE_ALL = PIPE_COUNT,
 } Pipe;
 
+Pipe op_type_pipe(int op_type);   // of a #pto.sync_op_type
 const char *pipe_name(Pipe pipe); // "PIPE_MTE2"
 Pipe isa_pipe(Op op, const Target *target);
 

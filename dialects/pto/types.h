@@ -45,6 +45,38 @@ bool tensor_view_read(Type type, Shape *out);
 Type partition_view_get(Shape shape);
 bool partition_view_read(Type type, Shape *out);
 
-int elem_bytes(Type elem); // 0 for a type that cannot be an element
+// !pto.local_array and !pto.eventid_array, whose elements are indices.
+bool local_array_read(Type type, Shape *out);
+
+// The memref form: a memref in an on-chip space is a tile of its last dimension by all the others,
+// with the layout usual there. Any other memref is global memory.
+bool memref_tile_read(Type type, TileBuf *out);
+
+// Classes of elements, as bits. Signedness does not matter to any rule.
+enum {
+  ELEM_I8 = 1 << 0,
+  ELEM_I16 = 1 << 1,
+  ELEM_I32 = 1 << 2,
+  ELEM_I64 = 1 << 3,
+  ELEM_F4 = 1 << 4, // in pairs
+  ELEM_F8 = 1 << 5,
+  ELEM_F16 = 1 << 6,
+  ELEM_BF16 = 1 << 7,
+  ELEM_F32 = 1 << 8,
+  ELEM_F64 = 1 << 9,
+};
+unsigned elem_class(Type elem);      // 0 for a type that cannot be an element
+int elem_bytes(Type elem);           // likewise
+Phrase elem_choices(unsigned elems); // "i32, f16 or f32"
+
+// The rows and columns of one box; 1 by 1 for a tile without boxes.
+void tile_buf_box(TileBuf tile, int64_t *out_rows, int64_t *out_cols);
+bool fractal_is_valid(int64_t bytes);
+bool type_is_named(Type type, const char *name); // "pto.pipe"
+
+// For op syntax that leaves out `!pto.name`: the rest of the type, after its `<`.
+struct BrParser;
+bool parse_tile_buf_body(struct BrParser *p, Type *out);
+bool parse_ptr_body(struct BrParser *p, Type *out);
 
 #endif

@@ -13,4 +13,7 @@ bool emit_tile_module(Op module, Text *out);
 // text's arena. Texts of different kernels of a module can share a translation unit.
 bool emit_tile_kernel(Op func, Text *out, const char **out_name);
 
+// Whether a function is marked pto.entry, or is the only one that its module defines.
+bool tile_is_entry(Op func);
+
 #endif

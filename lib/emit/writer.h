@@ -33,28 +33,31 @@ struct Writer {
 bool cpp_fail(Writer *w, Op op, const char *format, ...) PRINTF(3);
 
 // Reading values. Constants and unnamed single-use arithmetic arrive as expressions.
-const char *cpp_value(Writer *w, Value value);   // fit to be an argument or an initialiser
-const char *cpp_operand(Writer *w, Value value); // fit to stand beside any operator
+const char *cpp_value(Writer *w, Value value);        // fit to be an argument or an initialiser
+const char *cpp_operand(Writer *w, Value value);      // fit to stand beside any operator
+const char *cpp_wide_operand(Writer *w, Value value); // ...and, for an index, never a mere int
 const char *cpp_type(Writer *w, Value value);
 const char *cpp_scalar_type(Type type); // NULL unless it is an integer, index or float
+const char *cpp_declaration(Writer *w, const char *type, const char *name); // "float *x"
 
 // Naming values. Identifiers are unique in their function, and never a keyword.
 const char *cpp_identifier(Writer *w, const char *wish);
 // Picks an identifier after the value's source name, or else `fallback`; the caller declares it.
 const char *cpp_name(Writer *w, Value value, const char *fallback);
-// Writes `const T name = expression;`.
+// Writes `T name = expression;`, with const if it is a scalar.
 void cpp_define(Writer *w, Value value, const char *fallback, const char *expression);
 // Makes every use of the value read `expression`, which must be fit to stand beside any operator.
 void cpp_bind(Writer *w, Value value, const char *expression);
 
 // The identifier of a function, the same at each call.
 const char *cpp_function_name(Writer *w, Op func);
+Op cpp_callee(Op call); // of a func.call
 // Forgets the identifiers of the function before.
 void cpp_begin_function(Writer *w);
 // Writes a block's ops at the text's depth. A terminator other than func.return is left out.
 void cpp_block(Writer *w, Block block);
-// Begins a function, and writes `QUALIFIERS RESULT name(parameters) {`, or a declaration if it has
-// no body. cpp_close ends it, and any other brace that cpp_open wrote.
+// Begins a function that has a body, and writes `QUALIFIERS RESULT name(parameters) {`. cpp_close
+// ends it, and any other brace that cpp_open wrote.
 void cpp_signature(Writer *w, Op func, const char *qualifiers);
 void cpp_open(Writer *w, const char *format, ...) PRINTF(2); // appends " {" and indents
 void cpp_close(Writer *w);

@@ -28,9 +28,13 @@ typedef struct {
   int64_t m[2], k[2], n[2]; // each as [L0, L1]
 } CubeTile;
 
+// Whose rules the instructions follow. The host takes whatever either chip does, and more.
+typedef enum { ISA_A2A3, ISA_A5, ISA_HOST } IsaGeneration;
+
 typedef struct {
   const char *name;
   Space spaces[PTO_SPACE_COUNT];
+  IsaGeneration isa;
   int row_bytes;        // a vec tile's rows are padded to a multiple of this
   int event_ids;        // for each ordered pair of pipes; 0: instructions run in order, unflagged
   bool vector_in_order; // the vector pipe needs no barrier between dependent instructions

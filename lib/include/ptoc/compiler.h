@@ -12,6 +12,7 @@ extern "C" {
 // X(name): each dialect has a handle, mlirGetDialectHandle__NAME__().
 // clang-format off
 #define PTO_DIALECTS(X)                                                                            \
+  X(pto) \
   X(pto_tensor) X(pto_tile) X(pto_block) X(pto_exec)
 // clang-format on
 #define PTO_DECLARE_DIALECT(name) MLIR_DECLARE_CAPI_DIALECT_REGISTRATION(name, name);

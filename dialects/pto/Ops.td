@@ -1,0 +1,67 @@
+// The pto dialect: the tile ISA, in the syntax of .pto files. Its types, its attributes and the ops
+// with regions are declared here; every other op is a row of the instruction table (row.h).
+include "bridge/Hooks.td"
+
+def Pto_Dialect : CDialect<"pto"> {
+  let summary = "The PTO tile instruction set";
+  let useDefaultTypePrinterParser = 1;
+  let extraClassDeclaration = [{
+    mlir::Attribute parseAttribute(mlir::DialectAsmParser &, mlir::Type) const override;
+    void printAttribute(mlir::Attribute, mlir::DialectAsmPrinter &) const override;
+  }];
+}
+
+// One class serves every enumeration of attrs.c. `fields` holds those of a tile_buf_config.
+def Pto_Keyword : CAttr<Pto_Dialect, "Keyword", "keyword", "pto_keyword"> {
+  let parameters = (ins "int64_t":$kind, "int64_t":$value, "::mlir::Attribute":$fields);
+  let extraClassDefinition = [{
+    BR_ATTR($cppClass, pto_keyword)
+    BR_SOLE_ATTR(PtoDialect, $cppClass)
+  }];
+}
+
+def Pto_TileBuf : CType<Pto_Dialect, "TileBuf", "tile_buf", "pto_tile_buf"> {
+  let parameters = (ins "int64_t":$space, "::mlir::Type":$elem, "int64_t":$rows, "int64_t":$cols,
+                        "int64_t":$validRows, "int64_t":$validCols, "int64_t":$colMajor,
+                        "int64_t":$box, "int64_t":$fractal, "int64_t":$pad, "int64_t":$compact);
+}
+def Pto_MultiTileBuf : CType<Pto_Dialect, "MultiTileBuf", "multi_tile_buf", "pto_multi_tile_buf"> {
+  let parameters = (ins "::mlir::Type":$slot, "int64_t":$count);
+}
+def Pto_Ptr : CType<Pto_Dialect, "Ptr", "ptr", "pto_ptr"> {
+  let parameters = (ins "::mlir::Type":$elem);
+}
+def Pto_EventIdArray : CType<Pto_Dialect, "EventIdArray", "eventid_array", "pto_eventid_array"> {
+  let parameters = (ins "int64_t":$size);
+}
+
+// `<4x?xf32>`, kept as the builtin tensor type of that shape.
+class Pto_Shaped<string name, string mnemonic>
+    : CType<Pto_Dialect, name, mnemonic, "pto_shaped_" # mnemonic> {
+  let parameters = (ins "::mlir::Type":$tensor);
+}
+def Pto_TensorView : Pto_Shaped<"TensorView", "tensor_view">;
+def Pto_PartitionView : Pto_Shaped<"PartitionView", "partition_tensor_view">;
+def Pto_LocalArray : Pto_Shaped<"LocalArray", "local_array">;
+def Pto_Tile : Pto_Shaped<"Tile", "tile">;
+
+class Pto_Plain<string name, string typeMnemonic> : TypeDef<Pto_Dialect, name> {
+  let mnemonic = typeMnemonic;
+}
+def Pto_Fifo : Pto_Plain<"Fifo", "pipe">;
+def Pto_AsyncSession : Pto_Plain<"AsyncSession", "async_session">;
+def Pto_AsyncEvent : Pto_Plain<"AsyncEvent", "async_event">;
+def Pto_PrefetchContext : Pto_Plain<"PrefetchContext", "prefetch_async_context">;
+def Pto_F8E8M0 : Pto_Plain<"F8E8M0", "f8E8M0">;
+def Pto_HiF8 : Pto_Plain<"HiF8", "hif8">;
+def Pto_F4E2M1x2 : Pto_Plain<"F4E2M1x2", "f4E2M1x2">;
+def Pto_F4E1M2x2 : Pto_Plain<"F4E1M2x2", "f4E1M2x2">;
+
+class Pto_Section<string kind>
+    : Op<Pto_Dialect, "section." # kind, [SingleBlock, NoTerminator, RecursiveMemoryEffects]> {
+  let summary = "Code that only " # kind # " cores run";
+  let regions = (region AnyRegion:$body);
+  let assemblyFormat = "$body attr-dict";
+}
+def Pto_SectionCubeOp : Pto_Section<"cube">;
+def Pto_SectionVectorOp : Pto_Section<"vector">;

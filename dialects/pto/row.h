@@ -1,0 +1,170 @@
+// The instruction table. A row is all there is to say about one form of an op: its registration,
+// syntax, verifier, effects, pipe, C++ and documentation derive from it. The rows are in rows_*.c.
+#ifndef PTO_PTO_ROW_H
+#define PTO_PTO_ROW_H
+
+#include "pto/attrs.h"
+#include "pto/isa.h"
+
+// What a value can be, as bits; a type may be of several kinds.
+enum {
+  KIND_TILE = 1 << 0, // a tile_buf, or a memref in an on-chip space
+  KIND_MULTI_TILE = 1 << 1,
+  KIND_PTR = 1 << 2, // a memref in global memory is this and the next two
+  KIND_TENSOR = 1 << 3,
+  KIND_WINDOW = 1 << 4,
+  KIND_MEMREF = 1 << 5,
+  KIND_INDEX = 1 << 6,
+  KIND_I1 = 1 << 7,
+  KIND_I32 = 1 << 8,
+  KIND_I64 = 1 << 9,
+  KIND_INTEGER = 1 << 10, // of any width, or an index
+  KIND_SCALAR = 1 << 11,  // an integer or a float
+  KIND_COUNTS = 1 << 12,  // vector<4xi16>
+  KIND_ARRAY = 1 << 13,
+  KIND_FIFO = 1 << 14,
+  KIND_SESSION = 1 << 15,
+  KIND_EVENT = 1 << 16,
+  KIND_PREFETCH = 1 << 17,
+};
+unsigned kinds_of(Type type);
+const char *kind_name(unsigned kinds); // of the lowest: "a tile"
+
+// What a row says of an operand, as bits above those of its access.
+enum {
+  OPTIONAL = 1 << 3,
+  VARIADIC = 1 << 4, // several such slots share the operands equally
+  OUTS = 1 << 5,     // written in the `outs` clause
+  ELEM = 1 << 6,     // has the instruction's element type; a scalar is converted to it
+  ROWS = 1 << 7,     // has as many valid rows as dst
+  COLS = 1 << 8,     // has as many valid columns as dst
+  ROW_MAJOR = 1 << 9,
+  UNBOXED = 1 << 10,
+  IN_PLACE = 1 << 11, // dst may be the same bytes
+  PARTIAL = 1 << 12,  // only some of its valid region is written
+};
+
+typedef struct {
+  const char *name;
+  unsigned kinds, flags;
+  unsigned spaces; // of a tile, as bits; 0: any
+} Slot;
+
+typedef struct {
+  const char *name;
+  AttrKind kind;
+  enum { DEFAULTED, OMISSIBLE, REQUIRED } presence;
+  int64_t fallback;
+} AttrSpec;
+
+// A way from the space of `src` to that of `dst`; SPACE_GM stands for all that is not a tile.
+enum { ON_A2A3 = 1 << ISA_A2A3, ON_A5 = 1 << ISA_A5, ON_BOTH = ON_A2A3 | ON_A5 };
+typedef struct {
+  int from;
+  unsigned to; // as bits
+  Pipe pipe;
+  unsigned generations; // 0 ends a list
+} Route;
+
+enum {
+  ORDERED = 1 << 0,     // see isa_is_ordered
+  DECLARES = 1 << 1,    // its result is a new object, however alike two such ops are
+  VIEWS = 1 << 2,       // its result shares the memory of its first operand, a tile
+  ATTRS_IN = 1 << 3,    // the attribute dictionary goes inside `ins`, before the colon
+  ATTRS_COMMA = 1 << 4, // ...after a comma
+  A5_ONLY = 1 << 5,
+  CUBE_ONLY = 1 << 6,
+  VECTOR_ONLY = 1 << 7,
+  TYPE_EACH = 1 << 8, // in `ins`, each operand is followed by its own type
+};
+
+enum { MAX_SLOTS = 8, MAX_ATTRS = 8 };
+typedef struct Instr Instr;
+
+// Rows of the same name are consecutive; an op has the first form that its operands fit.
+struct IsaRow {
+  const char *name, *summary;
+  Slot operands[MAX_SLOTS];
+  Pipe pipe;
+  CostClass cost;
+  unsigned elems[2]; // what ELEM operands may hold on a2a3 and on a5; 0: anything
+  unsigned flags;
+  unsigned result; // its kinds; 0: there is none
+  AttrSpec attrs[MAX_ATTRS];
+  const Route *routes; // decide the pipe, when there are any
+
+  // NULL: `ins(...) outs(...) {...}`. Otherwise words between spaces: $operand, @operand (its
+  // type), @result, #attribute, `keys` ({name = value, ...} of the row's attributes), `attrs` (a
+  // dictionary of all that are not yet written), `<?` optional `?>`, and literals.
+  const char *syntax;
+
+  // NULL: the mnemonic in capitals, with the outs and then the ins. Otherwise alternatives between
+  // bars, of $operand, $result, @operand (its type) and #attribute; a trailing ? lets one be absent
+  // along with the comma before it. The first is used that has a place for every optional operand
+  // that the op has, and for every defaulted attribute that it changes.
+  // Empty: the emitter has code for it, or a pass replaces it.
+  const char *cpp, *cpp_a5;
+
+  bool (*verify)(const Instr *in); // what the fields cannot say; runs last
+};
+
+// Each ends with a row without a name.
+typedef struct {
+  const char *title;
+  const IsaRow *rows;
+} IsaFamily;
+extern const IsaFamily isa_families[]; // ends likewise
+extern const IsaRow storage_rows[], move_rows[], matrix_rows[], elementwise_rows[], reduce_rows[],
+    shuffle_rows[], sync_rows[], fifo_rows[], comm_rows[], scalar_rows[];
+const IsaRow *next_form(const IsaRow *row); // NULL after the last
+int slot_count(const IsaRow *row);
+int slot_named(const IsaRow *row, const char *name, size_t length); // -1 when there is none
+const AttrSpec *attr_named(const IsaRow *row, const char *name, size_t length);
+
+// Shares values among the slots whose OUTS bit is `clause` (-1: all), setting their counts.
+enum { MAX_OPERANDS = 24 };
+bool fit_slots(const IsaRow *row, int clause, const Type *types, int count, int *out_counts);
+// The form that takes these ins and outs, and for each of its operands the position among them.
+const IsaRow *fit_clauses(const IsaRow *row, const Type *types, int ins, int outs, int *out_order);
+
+// An op, with its operands matched to its form's slots.
+struct Instr {
+  Op op;
+  const IsaRow *row;
+  int first[MAX_SLOTS], count[MAX_SLOTS];
+};
+bool instr_read(Op op, Instr *out); // false for other ops, and when no form fits
+Group instr_group(const Instr *in, const char *slot);
+Value instr_value(const Instr *in, const char *slot); // null when absent
+// A number, truth value or enumerator. When absent: its default, or else -1.
+int64_t instr_attr(const Instr *in, const char *name);
+bool tile_read(Type type, TileBuf *out);               // in either form
+TileBuf instr_tile(const Instr *in, const char *slot); // zeroed when absent or not a tile
+Type elem_of(Type type);                               // of any container; a scalar is its own
+Type instr_elem(const Instr *in); // of its first ELEM operand that is no scalar; null without one
+const Route *instr_route(const Instr *in, IsaGeneration isa); // NULL when there is none
+
+// A tile as it lies in memory: a part of a larger tile keeps that one's line length.
+TileBuf tile_storage(Value tile);
+TileBuf tile_part(TileBuf whole, Attr sizes); // the type that subset gives
+
+// For the rows' own verifiers. Each check reports its failure, and passes an absent operand.
+IsaGeneration instr_isa(const Instr *in);
+bool check_elem(const Instr *in, const char *slot, unsigned elems);
+bool check_same_elem(const Instr *in, const char *slot, const char *other);
+// `what` reads as "%s must be 16, not 8"; a DYNAMIC side passes.
+bool check_equal(const Instr *in, const char *what, int64_t actual, int64_t wanted);
+bool check_range(const Instr *in, const char *what, int64_t actual, int64_t low, int64_t high);
+int64_t constant_or_dynamic(Value value); // DYNAMIC for a null value too
+
+// For messages and documentation.
+Phrase form_text(const IsaRow *row);   // "ins(src, tmp?) outs(dst)"
+Phrase space_choices(unsigned spaces); // "vec or mat"
+// Why values fit no form; `outs` is -1 when they are all in the order of the slots.
+Phrase misfit_text(const IsaRow *row, const Type *types, int ins, int outs);
+
+bool isa_parse(BrParser *p, const void *row);
+void isa_print(BrPrinter *p, Op op);
+bool isa_verify(Op op);
+
+#endif

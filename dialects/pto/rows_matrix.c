@@ -1,0 +1,90 @@
+// Matrix products. M and K are the valid extents of lhs, and N the valid columns of rhs.
+#include "pto/rows.h"
+
+static bool check_layout(const Instr *in, const char *slot, bool col_major, BoxLayout box) {
+  TileBuf tile = instr_tile(in, slot);
+  // A left tile's order of boxes is the target's, whatever its type says.
+  if (tile.box == box && (tile.col_major == col_major || tile.space == PTO_LEFT)) return true;
+  return op_error(in->op, "%s must have blayout=%s and slayout=%s", slot,
+                  enumeration(ENUM_BLAYOUT)->words[col_major],
+                  enumeration(ENUM_SLAYOUT)->words[box]);
+}
+
+static bool check_elems(const Instr *in, TileBuf lhs) {
+  unsigned small = instr_isa(in) == ISA_A2A3 ? 0 : F8 | F4;
+  bool mixes = elem_class(lhs.elem) & small;
+  return check_elem(in, "lhs", I8 | FLOATS | BF16 | small) &&
+         (mixes ? check_elem(in, "rhs", small) : check_same_elem(in, "rhs", "lhs")) &&
+         check_elem(in, "dst", elem_class(lhs.elem) == I8 ? I32 : F32) &&
+         check_same_elem(in, "acc_in", "dst") && check_same_elem(in, "bias", "dst");
+}
+
+static bool verify_product(const Instr *in) {
+  TileBuf lhs = instr_tile(in, "lhs"), rhs = instr_tile(in, "rhs"), dst = instr_tile(in, "dst");
+  TileBuf bias = instr_tile(in, "bias");
+  IsaGeneration isa = instr_isa(in);
+  if (!check_elems(in, lhs) || (bias.rows && !check_equal(in, "the rows of bias", bias.rows, 1)))
+    return false;
+  // The host pads each space in its own way.
+  if (isa == ISA_HOST)
+    return check_equal(in, "the valid rows of rhs", rhs.valid_rows, lhs.valid_cols) &&
+           check_range(in, "the valid rows of lhs", lhs.valid_rows, 0, dst.rows) &&
+           check_range(in, "the valid columns of rhs", rhs.valid_cols, 0, dst.cols);
+  if (isa == ISA_A5 && !(check_layout(in, "lhs", true, BOX_ROW_MAJOR) &&
+                         check_layout(in, "rhs", false, BOX_COL_MAJOR) &&
+                         check_layout(in, "dst", true, BOX_ROW_MAJOR)))
+    return false;
+  return (lhs.rows == 1 || check_equal(in, "the rows of dst", dst.rows, lhs.rows)) &&
+         check_equal(in, "the rows of rhs", rhs.rows, lhs.cols) &&
+         check_equal(in, "the cols of dst", dst.cols, rhs.cols) &&
+         check_range(in, "M", lhs.valid_rows, 0, 4095) &&
+         check_range(in, "K", lhs.valid_cols, 0, 4095) &&
+         check_range(in, "N", rhs.valid_cols, 0, 4095);
+}
+
+static bool verify_gemv(const Instr *in) {
+  return check_equal(in, "the valid rows of lhs", instr_tile(in, "lhs").valid_rows, 1) &&
+         verify_product(in);
+}
+
+// clang-format off
+#define LHS     IN_AT(LEFT, "lhs", 0)
+#define RHS     IN_AT(RIGHT, "rhs", 0)
+#define SCALED  LHS, IN_AT(ANYWHERE, "lhs_scale", 0), RHS, IN_AT(ANYWHERE, "rhs_scale", 0)
+#define SUM     IN_AT(ACC, "acc_in", IN_PLACE)
+#define OFFSETS IN_AT(BIAS, "bias", 0)
+#define PRODUCT(call, arguments, check, flag, ...)                                                 \
+  {__VA_ARGS__, OUT_AT(ACC, "dst", 0)}, PIPE_M, COST_MATMUL, .flags = flag,                        \
+  .attrs = {{"accPhase", ENUM_ACC_PHASE}}, .verify = check,                                        \
+  .cpp = call "($dst, " arguments ")|" call "<#accPhase>($dst, " arguments ")"
+#define MX "$lhs, $lhs_scale, $rhs, $rhs_scale"
+
+const IsaRow matrix_rows[] = {
+    {"pto.tmatmul", "lhs · rhs", PRODUCT("TMATMUL", "$lhs, $rhs", verify_product, 0, LHS, RHS)},
+    {"pto.tmatmul.acc", "acc_in + lhs · rhs",
+     PRODUCT("TMATMUL_ACC", "$acc_in, $lhs, $rhs", verify_product, 0, SUM, LHS, RHS)},
+    {"pto.tmatmul.bias", "lhs · rhs, plus bias in every row",
+     PRODUCT("TMATMUL_BIAS", "$lhs, $rhs, $bias", verify_product, 0, LHS, RHS, OFFSETS)},
+    {"pto.tgemv", "`tmatmul` of one row", PRODUCT("TGEMV", "$lhs, $rhs", verify_gemv, 0, LHS, RHS)},
+    {"pto.tgemv.acc", "`tmatmul.acc` of one row",
+     PRODUCT("TGEMV_ACC", "$acc_in, $lhs, $rhs", verify_gemv, 0, SUM, LHS, RHS)},
+    {"pto.tgemv.bias", "`tmatmul.bias` of one row",
+     PRODUCT("TGEMV_BIAS", "$lhs, $rhs, $bias", verify_gemv, 0, LHS, RHS, OFFSETS)},
+    {"pto.tmatmul.mx", "`tmatmul` with a scale for every 32 values of K",
+     PRODUCT("TMATMUL_MX", MX, verify_product, A5_ONLY, SCALED)},
+    {"pto.tmatmul.mx.acc", "`tmatmul.acc` with such scales",
+     PRODUCT("TMATMUL_MX", "$acc_in, " MX, verify_product, A5_ONLY, SUM, SCALED)},
+    {"pto.tmatmul.mx.bias", "`tmatmul.bias` with such scales",
+     PRODUCT("TMATMUL_MX", MX ", $bias", verify_product, A5_ONLY, SCALED, OFFSETS)},
+    {"pto.tgemv.mx", "`tgemv` with such scales",
+     PRODUCT("TGEMV_MX", MX, verify_gemv, A5_ONLY, SCALED)},
+    {"pto.tgemv.mx.acc", "`tgemv.acc` with such scales",
+     PRODUCT("TGEMV_MX", "$acc_in, " MX, verify_gemv, A5_ONLY, SUM, SCALED)},
+    {"pto.tgemv.mx.bias", "`tgemv.bias` with such scales",
+     PRODUCT("TGEMV_MX", MX ", $bias", verify_gemv, A5_ONLY, SCALED, OFFSETS)},
+    {"pto.tget_scale_addr", "Aims dst at the scales that belong to src",
+     {IN_AT(ANYWHERE, "src", 0), OUT_AT(SCALING, "dst", PARTIAL)}, PIPE_S, COST_SCALAR,
+     .flags = A5_ONLY | ORDERED},
+    {0},
+};
+// clang-format on

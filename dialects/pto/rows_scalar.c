@@ -1,0 +1,97 @@
+// Single values, small arrays of them, and printing.
+#include "pto/rows.h"
+#include <string.h>
+
+static bool verify_load(const Instr *in) {
+  return check_same_elem(in, in->row->operands[0].name, "result");
+}
+
+static bool verify_store(const Instr *in) {
+  return check_same_elem(in, "value", in->row->operands[0].name);
+}
+
+static bool check_in_tile(const Instr *in, const char *slot) {
+  TileBuf tile = instr_tile(in, slot);
+  return check_range(in, "offset", constant_or_dynamic(instr_value(in, "offset")), 0,
+                     tile.rows * tile.cols - 1);
+}
+
+static bool verify_get(const Instr *in) { return verify_load(in) && check_in_tile(in, "src"); }
+static bool verify_set(const Instr *in) { return verify_store(in) && check_in_tile(in, "dst"); }
+
+static bool verify_array(const Instr *in) {
+  Value array = op_operand_count(in->op) ? op_operand(in->op, 0) : op_result(in->op, 0);
+  Shape shape;
+  local_array_read(value_type(array), &shape);
+  if (shape.rank != 1 || shape.dims[0] < 1)
+    return op_error(in->op, "an array has one static, positive size, not %s", shape_text(shape).s);
+  if (!op_operand_count(in->op)) return true;
+  return check_range(in, "index", constant_or_dynamic(op_operand(in->op, 1)), 0,
+                     shape.dims[0] - 1) &&
+         (op_result_count(in->op) ? verify_load(in) : verify_store(in));
+}
+
+// The format reaches printf, so it must take just the one value.
+static bool verify_print(const Instr *in) {
+  bool real = type_is_float(value_type(op_operand(in->op, 0)));
+  int conversions = 0;
+  for (const char *at = op_string_attr(in->op, "format"); (at = strchr(at, '%')); at++) {
+    if (*++at == '%') continue;
+    at += strspn(at, "+-# .0123456789lh");
+    if (!*at || !strchr(real ? "feEgG" : "diuxX", *at) || conversions++)
+      return op_error(in->op, "format may have one conversion, which must be for %s",
+                      real ? "a float" : "an integer");
+  }
+  return true;
+}
+
+// clang-format off
+#define QUERY(call) .pipe = PIPE_NONE, .result = KIND_I64, .syntax = "attrs", .cpp = call "()"
+#define NEW_ARRAY                                                                                  \
+  .pipe = PIPE_NONE, .flags = DECLARES, .result = KIND_ARRAY, .syntax = "attrs -> @result",        \
+  .cpp = "", .verify = verify_array
+#define ELEMENT     {"array", KIND_ARRAY}, INDEX("index", 0)
+#define ARRAY_GET   PIPE_NONE, .flags = ORDERED, .cpp = "$array[$index]", .verify = verify_array
+#define ARRAY_SET   PIPE_NONE, .flags = ORDERED, .cpp = "$array[$index] = $value", .verify = verify_array
+
+const IsaRow scalar_rows[] = {
+    {"pto.get_block_idx", "Which block of the launch this is", QUERY("get_block_idx")},
+    {"pto.get_block_num", "How many blocks there are", QUERY("get_block_num")},
+    {"pto.get_subblock_idx", "Which vector core of the block this is", QUERY("get_subblockid")},
+    {"pto.get_subblock_num", "How many vector cores it has", QUERY("get_subblockdim")},
+    {"pto.load_scalar", "One element of global memory",
+     {{"ptr", KIND_PTR, ACCESS_READ}, INDEX("offset", 0)}, PIPE_S, COST_SCALAR, .result = KIND_SCALAR,
+     .syntax = "$ptr [ $offset ] attrs : @ptr -> @result", .cpp = "$ptr[$offset]",
+     .verify = verify_load},
+    {"pto.store_scalar", "Writes one",
+     {{"ptr", KIND_PTR, ACCESS_WRITE | PARTIAL}, INDEX("offset", 0), {"value", KIND_SCALAR}}, PIPE_S,
+     COST_SCALAR, .syntax = "$value , $ptr [ $offset ] attrs : @ptr , @value",
+     .cpp = "$ptr[$offset] = $value", .verify = verify_store},
+    {"pto.tgetval", "One element of a tile", {IN("src", 0), INDEX("offset", 0)}, PIPE_S, COST_SCALAR,
+     .result = KIND_SCALAR, .syntax = "ins ( $src , $offset : @src , @offset ) outs : @result attrs",
+     .cpp = "$src.GetValue($offset)", .verify = verify_get},
+    {"pto.tsetval", "Writes one", {DST(PARTIAL), INDEX("offset", 0), {"value", KIND_SCALAR}}, PIPE_S,
+     COST_SCALAR, .cpp = "$dst.SetValue($offset, $value)", .verify = verify_set},
+
+    {"pto.declare_local_array", "An array of scalars, all zero", NEW_ARRAY},
+    {"pto.local_array_get", "One of its elements", {ELEMENT}, ARRAY_GET, .result = KIND_SCALAR,
+     .syntax = "$array [ $index ] attrs : @array -> @result"},
+    {"pto.local_array_set", "Writes one", {ELEMENT, {"value", KIND_SCALAR}}, ARRAY_SET,
+     .syntax = "$array [ $index ] , $value attrs : @array , @value"},
+    {"pto.declare_eventid_array", "An array of event numbers, all zero", NEW_ARRAY},
+    {"pto.eventid_array_get", "One of its elements", {ELEMENT}, ARRAY_GET, .result = KIND_INDEX,
+     .syntax = "$array [ $index ] attrs : @array"},
+    {"pto.eventid_array_set", "Writes one", {ELEMENT, INDEX("value", 0)}, ARRAY_SET,
+     .syntax = "$array [ $index ] , $value attrs : @array"},
+
+    {"pto.tprint", "Prints a tile or a window", {{"src", KIND_TILE | KIND_WINDOW, ACCESS_READ, VEC}},
+     PIPE_V, COST_SCALAR, .flags = ORDERED},
+    {"pto.print", "Prints a scalar, as printf would", {{"scalar", KIND_SCALAR}}, PIPE_NONE,
+     COST_SCALAR, .flags = ORDERED, .attrs = {{"format", ATTR_STRING, REQUIRED}},
+     .syntax = "ins ( #format , $scalar : @scalar ) attrs", .cpp = "cce::printf(#format, $scalar)",
+     .verify = verify_print},
+    {"pto.trap", "Stops the kernel with an error", .pipe = PIPE_NONE, .flags = ORDERED,
+     .syntax = "attrs", .cpp = "trap()"},
+    {0},
+};
+// clang-format on

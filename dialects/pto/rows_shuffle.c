@@ -1,0 +1,130 @@
+// Gathering, scattering, sorting, and filling tiles with patterns.
+#include "pto/rows.h"
+
+enum { CMP_EQ = 0, CMP_GT = 4 };
+
+static bool verify_gather_index(const Instr *in) {
+  return check_elem(in, "indices", instr_isa(in) == ISA_A2A3 ? I32 : I16 | I32);
+}
+
+static bool verify_gather_mask(const Instr *in) {
+  return check_equal(in, "the bytes of an element of dst", elem_bytes(instr_tile(in, "dst").elem),
+                     elem_bytes(instr_tile(in, "src").elem));
+}
+
+static bool verify_gather_compare(const Instr *in) {
+  int64_t mode = instr_attr(in, "cmpMode");
+  if (mode != CMP_EQ && mode != CMP_GT) return op_error(in->op, "cmpMode must be eq or gt");
+  unsigned elems = instr_isa(in) != ISA_A2A3 ? NUMBERS : mode == CMP_EQ ? FLOATS | I32 : FLOATS;
+  return check_elem(in, "src", elems) && check_elem(in, "dst", I32) && check_elem(in, "cdst", I32);
+}
+
+static bool verify_scatter(const Instr *in) {
+  return check_elem(in, "indexes", elem_bytes(instr_tile(in, "src").elem) == 4 ? I32 : I16);
+}
+
+static bool verify_indexed_memory(const Instr *in) { return check_elem(in, "idx", I32); }
+
+static bool verify_merge_runs(const Instr *in) {
+  int64_t length = constant_or_dynamic(instr_value(in, "blockLen"));
+  return length == DYNAMIC || (length > 0 && length % 64 == 0) ||
+         op_error(in->op, "blockLen must be a positive multiple of 64, not %lld",
+                  (long long)length);
+}
+
+static bool verify_histogram(const Instr *in) {
+  return check_elem(in, "src", I16) && check_elem(in, "idx", I8) && check_elem(in, "dst", I32) &&
+         check_range(in, "the cols of dst", instr_tile(in, "dst").cols, 256, DYNAMIC);
+}
+
+static bool verify_triangle(const Instr *in) {
+  return check_range(in, "upperOrLower", instr_attr(in, "upperOrLower"), 0, 1);
+}
+
+static bool verify_random(const Instr *in) {
+  int64_t rounds = instr_attr(in, "rounds");
+  return rounds == 7 || rounds == 10 ||
+         op_error(in->op, "rounds must be 7 or 10, not %lld", (long long)rounds);
+}
+
+// clang-format off
+#define MASK_PATTERN .flags = ATTRS_COMMA, .attrs = {{"maskPattern", ENUM_MASK, REQUIRED}}
+#define COALESCE     {"coalesce", ENUM_COALESCE}
+#define WORD(name)   {name, KIND_I32}
+
+const IsaRow shuffle_rows[] = {
+    {"pto.tgather", "The elements of src at the given positions",
+     {IN("src", ELEM), DST(ELEM), IN("indices", 0), TMP(OPTIONAL)}, PIPE_V, COST_SHUFFLE,
+     {NUMBERS, NUMBERS | I8}, .cpp = "TGATHER($dst, $src, $indices, $tmp)",
+     .verify = verify_gather_index},
+    {"pto.tgather", "The elements of src that a repeating pattern picks",
+     {IN("src", ELEM | ROW_MAJOR), DST(ROW_MAJOR | PARTIAL)}, PIPE_V, COST_SHUFFLE,
+     {NUMBERS | BF16, ALL_NUMBERS | F8}, MASK_PATTERN,
+     .cpp = "TGATHER<@dst, @src, #maskPattern>($dst, $src)", .verify = verify_gather_mask},
+    {"pto.tgather", "The positions of the elements that compare with kValue, and how many there are",
+     {IN("src", ELEM), DST(PARTIAL), OUT_AT(VEC, "cdst", PARTIAL),
+      {"kValue", KIND_SCALAR | KIND_TILE, ACCESS_READ}, TMP(0)}, PIPE_V, COST_SHUFFLE,
+     .attrs = {{"cmpMode", ENUM_CMP}, {"offset", ATTR_I32}},
+     .cpp = "TGATHER<@dst, @src, @kValue, @cdst, @tmp, #cmpMode>($dst, $src, $kValue, $cdst, $tmp, "
+            "#offset)",
+     .verify = verify_gather_compare},
+    {"pto.tgatherb", "The 32-byte blocks of src at the given byte offsets",
+     {IN("src", 0), IN("offsets", 0), DST(ROW_MAJOR)}, PIPE_V, COST_SHUFFLE},
+    {"pto.tscatter", "Puts the elements of src at the given positions",
+     {IN("src", ELEM), IN("indexes", 0), DST(ELEM | PARTIAL)}, PIPE_V, COST_SHUFFLE,
+     {ALL_NUMBERS, ALL_NUMBERS}, .verify = verify_scatter},
+    {"pto.tscatter", "Puts them at the positions that a repeating pattern picks",
+     {IN("src", ELEM), DST(ELEM | PARTIAL)}, PIPE_V, COST_SHUFFLE, {ALL_NUMBERS, ALL_NUMBERS},
+     MASK_PATTERN, .cpp = "TSCATTER<#maskPattern>($dst, $src)"},
+    {"pto.mgather", "Loads the rows or elements of mem that idx names",
+     {GLOBAL("mem", ACCESS_READ | ELEM),
+      {"idx", KIND_TILE | KIND_WINDOW, ACCESS_READ, VEC}, GLOBAL("scratch", ACCESS_SCRATCH | OPTIONAL),
+      OUT_AT(VEC | MAT, "dst", ELEM)}, PIPE_MTE2, COST_LOAD, {ALL_NUMBERS, ALL_NUMBERS | F8},
+     .attrs = {COALESCE, {"gatherOob", ENUM_GATHER_OOB}},
+     .cpp = "MGATHER($dst, $mem, $idx)|MGATHER<#coalesce, #gatherOob>($dst, $mem, $idx, $scratch?)",
+     .verify = verify_indexed_memory},
+    {"pto.mscatter", "Stores to the rows or elements of mem that idx names",
+     {IN("src", ELEM), IN("idx", 0), GLOBAL("mem", ACCESS_WRITE | OUTS | ELEM | PARTIAL)},
+     PIPE_MTE3, COST_STORE, {ALL_NUMBERS, ALL_NUMBERS | F8},
+     .attrs = {COALESCE, {"scatterAtomicOp", ENUM_SCATTER_ATOMIC}, {"scatterOob", ENUM_SCATTER_OOB}},
+     .cpp = "MSCATTER($mem, $src, $idx)|"
+            "MSCATTER<#coalesce, #scatterAtomicOp, #scatterOob>($mem, $src, $idx)",
+     .verify = verify_indexed_memory},
+
+    {"pto.tsort32", "Sorts each 32 elements downwards, into (value, index) records",
+     {IN("src", ELEM | ROW_MAJOR), IN("idx", ROW_MAJOR), TMP(OPTIONAL), DST(ELEM | ROW_MAJOR | PARTIAL)},
+     PIPE_V, COST_SORT, {FLOATS, FLOATS}, .verify = verify_indexed_memory},
+    {"pto.tmrgsort", "Merges each four sorted runs of blockLen",
+     {IN("src", ELEM), {"blockLen", KIND_INTEGER}, DST(ELEM)}, PIPE_V, COST_SORT, {FLOATS, FLOATS},
+     .verify = verify_merge_runs},
+    {"pto.tmrgsort", "Merges two to four sorted lists, counting what it took from each",
+     {IN("src0", ELEM), IN("src1", ELEM), IN("src2", ELEM | OPTIONAL), IN("src3", ELEM | OPTIONAL),
+      TMP(ELEM), DST(ELEM | PARTIAL), {"executed", KIND_COUNTS, OUTS}}, PIPE_V, COST_SORT,
+     {FLOATS, FLOATS}, ATTRS_IN, .attrs = {{"exhausted", ATTR_BOOL}},
+     .cpp = "TMRGSORT<@dst, @tmp, @src0, @src1, @src2?, @src3?, #exhausted>($dst, $executed, $tmp, "
+            "$src0, $src1, $src2?, $src3?)"},
+    {"pto.thistogram", "Counts the values of one byte of each element, row by row",
+     {IN("src", PLAIN), IN("idx", UNBOXED), DST(PLAIN)}, PIPE_V, COST_SORT, .flags = A5_ONLY,
+     .attrs = {{"isMSB", ATTR_BOOL, DEFAULTED, true}},
+     .cpp = "THISTOGRAM<#isMSB ? HistByte::BYTE_1 : HistByte::BYTE_0>($dst, $src, $idx)",
+     .verify = verify_histogram},
+
+    {"pto.tci", "Counts up or down from start", {{"start", KIND_INTEGER, ELEM}, DST(ELEM | PARTIAL)},
+     PIPE_S, COST_SCALAR, {I16 | I32, I16 | I32}, ATTRS_IN, .attrs = {{"descending", ATTR_BOOL}},
+     .cpp = "TCI<@dst, @dst::DType, #descending>($dst, $start)"},
+    {"pto.ttri", "Ones on one side of a diagonal, and zeros on the other",
+     {{"diagonal", KIND_INTEGER}, DST(ELEM | ROW_MAJOR)}, PIPE_V, COST_ADD, {NUMBERS, ALL_NUMBERS},
+     ATTRS_IN, .attrs = {{"upperOrLower", ATTR_I32}},
+     .cpp = "TTRI<@dst, #upperOrLower>($dst, $diagonal)", .verify = verify_triangle},
+    {"pto.trandom", "Philox random numbers",
+     {WORD("key0"), WORD("key1"), WORD("counter0"), WORD("counter1"), WORD("counter2"),
+      WORD("counter3"), DST(ELEM | ROW_MAJOR)}, PIPE_V, COST_EXP, {I32, I32}, ATTRS_IN | A5_ONLY,
+     .attrs = {{"rounds", ATTR_I32, DEFAULTED, 10}},
+     .cpp = "TRandomKey key = {uint32_t($key0), uint32_t($key1)};\n"
+            "TRandomCounter counter = {uint32_t($counter0), uint32_t($counter1), "
+            "uint32_t($counter2), uint32_t($counter3)};\n"
+            "TRANDOM<#rounds>($dst, key, counter)",
+     .verify = verify_random},
+    {0},
+};
+// clang-format on

@@ -1,0 +1,221 @@
+// Declaring tiles, and viewing them and global memory.
+#include "pto/rows.h"
+#include <inttypes.h>
+
+static Type result_type(const Instr *in) { return value_type(op_result(in->op, 0)); }
+
+static bool check_given(const Instr *in, const char *slot, int64_t valid, int64_t physical) {
+  Value value = instr_value(in, slot);
+  if (valid == DYNAMIC && !value.ptr)
+    return op_error(in->op, "needs %s, since the type leaves that extent open", slot);
+  if (valid != DYNAMIC && value.ptr)
+    return op_error(in->op, "takes no %s, since the type fixes it at %" PRId64, slot, valid);
+  return check_range(in, slot, constant_or_dynamic(value), 0, physical);
+}
+
+static bool verify_alloc(const Instr *in) {
+  TileAlloc alloc;
+  isa_tile_alloc(in->op, &alloc);
+  if (type_is_buffer(result_type(in))) return op_error(in->op, "gives a tile_buf, not a memref");
+  if (alloc.tile.fractal == 4096 && instr_isa(in) != ISA_HOST)
+    return op_error(in->op, "fractal=4096 needs the cpu target");
+  return check_given(in, "valid_row", alloc.tile.valid_rows, alloc.tile.rows) &&
+         check_given(in, "valid_col", alloc.tile.valid_cols, alloc.tile.cols);
+}
+
+static bool verify_slot(const Instr *in) {
+  TileBuf slot;
+  int count;
+  multi_tile_buf_read(value_type(op_operand(in->op, 0)), &slot, &count);
+  if (!SAME(tile_buf_get(slot), result_type(in)))
+    return op_error(in->op, "result must be %s", type_text(tile_buf_get(slot)).s);
+  return check_range(in, "slot", constant_or_dynamic(op_operand(in->op, 1)), 0, count - 1);
+}
+
+static bool verify_same_type(const Instr *in) {
+  Type source = value_type(op_operand(in->op, 0));
+  return SAME(source, result_type(in)) ||
+         op_error(in->op, "result must be %s, not %s", type_text(source).s,
+                  type_text(result_type(in)).s);
+}
+
+static bool verify_set_valid(const Instr *in) {
+  TileBuf tile = instr_tile(in, "source");
+  if (tile.valid_rows != DYNAMIC || tile.valid_cols != DYNAMIC)
+    return op_error(in->op, "source must be a tile_buf with v_row=? and v_col=?");
+  return check_given(in, "valid_row", DYNAMIC, tile.rows) &&
+         check_given(in, "valid_col", DYNAMIC, tile.cols);
+}
+
+static int64_t size_at(Attr sizes, int i) {
+  return mlirIntegerAttrGetValueInt(mlirArrayAttrGetElement(sizes, i));
+}
+
+// Where the source's own valid region ends inside the part is known only with the offsets.
+TileBuf tile_part(TileBuf whole, Attr sizes) {
+  TileBuf part = whole;
+  part.rows = size_at(sizes, 0);
+  part.cols = size_at(sizes, 1);
+  if (whole.valid_rows != DYNAMIC) part.valid_rows = MIN(whole.valid_rows, part.rows);
+  if (whole.valid_cols != DYNAMIC) part.valid_cols = MIN(whole.valid_cols, part.cols);
+  return part;
+}
+
+static bool check_axis(const Instr *in, const char *slot, int64_t size, int64_t whole,
+                       int64_t box) {
+  int64_t offset = constant_or_dynamic(instr_value(in, slot));
+  if (!check_range(in, "a size", size, 1, whole) || !check_range(in, slot, offset, 0, whole - size))
+    return false;
+  return ((size % box == 0 || size == whole) && (offset == DYNAMIC || offset % box == 0)) ||
+         op_error(in->op, "%s and its size must be multiples of %" PRId64 ", to take whole boxes",
+                  slot, box);
+}
+
+static bool verify_part(const Instr *in) {
+  TileBuf whole = instr_tile(in, "source"), part;
+  tile_read(result_type(in), &part);
+  Attr sizes = op_attr(in->op, "sizes");
+  int64_t height, width;
+  tile_buf_box(whole, &height, &width);
+  if (!check_equal(in, "the number of sizes", mlirArrayAttrGetNumElements(sizes), 2) ||
+      !check_axis(in, "row", size_at(sizes, 0), whole.rows, height) ||
+      !check_axis(in, "col", size_at(sizes, 1), whole.cols, width))
+    return false;
+  if (part.space != whole.space || part.col_major != whole.col_major || part.box != whole.box)
+    return op_error(in->op, "result must have the space and the layout of source");
+  return check_same_elem(in, "source", "result") &&
+         check_equal(in, "the result's rows", part.rows, size_at(sizes, 0)) &&
+         check_equal(in, "the result's cols", part.cols, size_at(sizes, 1)) &&
+         check_range(in, "valid_row", constant_or_dynamic(instr_value(in, "valid_row")), 0,
+                     part.rows) &&
+         check_range(in, "valid_col", constant_or_dynamic(instr_value(in, "valid_col")), 0,
+                     part.cols);
+}
+
+static bool verify_reinterpretation(const Instr *in) {
+  TileBuf from = instr_tile(in, "src"), to;
+  tile_read(result_type(in), &to);
+  if (from.space != to.space)
+    return op_error(in->op, "result must be in %s, not %s", space_name(from.space),
+                    space_name(to.space));
+  if (!from.box != !to.box) return op_error(in->op, "cannot add boxes or take them away");
+  int64_t bytes = tile_buf_bytes(from);
+  if (op_is(in->op, "pto.treshape"))
+    return check_equal(in, "the result's bytes", tile_buf_bytes(to), bytes);
+  return check_range(in, "the result's bytes", tile_buf_bytes(to), 1, bytes);
+}
+
+static bool check_lists(const Instr *in, const char *first, const char *second, int rank) {
+  int a = instr_group(in, first).count, b = instr_group(in, second).count;
+  return (a == rank && b == rank) ||
+         op_error(in->op, "%s and %s must have %d entries each, not %d and %d", first, second, rank,
+                  a, b);
+}
+
+static Shape view_shape(Type type) {
+  Shape shape;
+  return tensor_view_read(type, &shape) || partition_view_read(type, &shape) ? shape
+                                                                             : shape_of(type);
+}
+
+static bool verify_tensor_view(const Instr *in) {
+  if (!ptr_read(value_type(op_operand(in->op, 0)), NULL) || type_is_buffer(result_type(in)))
+    return op_error(in->op, "takes a !pto.ptr and gives a tensor_view, not a memref");
+  if (!check_same_elem(in, "ptr", "result") ||
+      !check_lists(in, "shape", "strides", view_shape(result_type(in)).rank))
+    return false;
+  Group shape = instr_group(in, "shape");
+  for (int d = 0; d < shape.count; d++)
+    if (!check_range(in, "a size", constant_or_dynamic(group_at(shape, d)), 0, DYNAMIC))
+      return false;
+  return true;
+}
+
+static bool verify_partition(const Instr *in) {
+  if (!check_same_elem(in, "source", "result") ||
+      !check_lists(in, "offsets", "sizes", view_shape(value_type(op_operand(in->op, 0))).rank))
+    return false;
+  Group sizes = instr_group(in, "sizes");
+  for (int d = 0; d < sizes.count; d++)
+    if (!check_range(in, "a size", constant_or_dynamic(group_at(sizes, d)), 0, DYNAMIC))
+      return false;
+  return true;
+}
+
+static bool verify_dim(const Instr *in) {
+  int rank = view_shape(value_type(op_operand(in->op, 0))).rank;
+  return check_range(in, "dim", constant_or_dynamic(op_operand(in->op, 1)), 0, rank - 1);
+}
+
+// clang-format off
+#define VALID_EXTENTS INDEX("valid_row", OPTIONAL), INDEX("valid_col", OPTIONAL)
+#define ALLOCATION(kind)                                                                           \
+  {{"addr", KIND_I64, OPTIONAL}, VALID_EXTENTS}, PIPE_NONE, .flags = DECLARES, .result = kind,     \
+  .syntax = "<? addr = $addr ?> <? valid_row = $valid_row ?> <? valid_col = $valid_col ?> "        \
+            "attrs : @result", .cpp = "", .verify = verify_alloc
+#define REINTERPRETATION                                                                           \
+  {{"src", KIND_TILE}}, PIPE_NONE, .flags = VIEWS, .result = KIND_TILE,                            \
+  .syntax = "$src attrs : @src -> @result", .cpp = "", .verify = verify_reinterpretation
+
+const IsaRow storage_rows[] = {
+    {"pto.alloc_tile", "A new tile, at `addr` or where the planner puts it", ALLOCATION(KIND_TILE)},
+    {"pto.alloc_multi_tile", "Several tiles of one type, one after another",
+     ALLOCATION(KIND_MULTI_TILE)},
+    {"pto.multi_tile_get", "One slot of a multi-buffer tile",
+     {{"source", KIND_MULTI_TILE}, INDEX("slot", 0)}, PIPE_NONE, .flags = VIEWS,
+     .result = KIND_TILE, .syntax = "$source [ $slot ] attrs : @source -> @result", .cpp = "",
+     .verify = verify_slot},
+    {"pto.declare_tile", "A tile without memory, until `tassign` or `tpop` gives it some",
+     .pipe = PIPE_NONE, .flags = DECLARES, .result = KIND_TILE, .syntax = "attrs -> @result",
+     .cpp = ""},
+    {"pto.tassign", "Moves a tile to another address; the result is the same tile",
+     {{"tile", KIND_TILE}, {"addr", KIND_I64}}, PIPE_NONE, .flags = ORDERED, .result = KIND_TILE,
+     .syntax = "$tile , $addr attrs : @tile -> @result", .cpp = "", .verify = verify_same_type},
+    {"pto.set_validshape", "Changes a tile's valid extents",
+     {{"source", KIND_TILE}, INDEX("valid_row", 0), INDEX("valid_col", 0)}, PIPE_NONE,
+     .flags = ORDERED, .syntax = "$source , $valid_row , $valid_col attrs : @source",
+     .cpp = "$source.SetValidShape($valid_row, $valid_col)", .verify = verify_set_valid},
+    {"pto.subview", "A rectangle of a tile, sharing its memory",
+     {{"source", KIND_TILE}, INDEX("row", 0), INDEX("col", 0), VALID_EXTENTS}, PIPE_NONE,
+     .flags = VIEWS, .result = KIND_TILE, .attrs = {{"sizes", ATTR_INTS, REQUIRED}},
+     .syntax = "$source [ $row , $col ] sizes #sizes <? valid [ $valid_row , $valid_col ] ?> "
+               "attrs : @source -> @result", .cpp = "", .verify = verify_part},
+    {"pto.subset", "The older `subview`, whose result's type is implied",
+     {{"source", KIND_TILE}, INDEX("row", 0), INDEX("col", 0)}, PIPE_NONE, .flags = VIEWS,
+     .result = KIND_TILE, .attrs = {{"sizes", ATTR_INTS, REQUIRED}},
+     .syntax = "$source [ $row , $col ] sizes #sizes attrs : @source", .cpp = "",
+     .verify = verify_part},
+    {"pto.treshape", "The same bytes under another shape", REINTERPRETATION},
+    {"pto.bitcast", "The same bytes as elements of another type", REINTERPRETATION},
+
+    {"pto.addptr", "A pointer so many elements further on",
+     {{"ptr", KIND_PTR}, INDEX("offset", 0)}, PIPE_NONE, .result = KIND_PTR,
+     .syntax = "$ptr , $offset attrs : @ptr -> @result", .cpp = "$ptr + $offset",
+     .verify = verify_same_type},
+    {"pto.make_tensor_view", "A strided tensor in global memory",
+     {{"ptr", KIND_PTR}, INDEX("shape", VARIADIC), INDEX("strides", VARIADIC)}, PIPE_NONE,
+     .result = KIND_TENSOR, .attrs = {{"layout", ENUM_LAYOUT, OMISSIBLE}},
+     .syntax = "$ptr , shape = [ $shape ] , strides = [ $strides ] attrs : @result", .cpp = "",
+     .verify = verify_tensor_view},
+    {"pto.partition_view", "A window on a tensor",
+     {{"source", KIND_TENSOR}, INDEX("offsets", VARIADIC), INDEX("sizes", VARIADIC)}, PIPE_NONE,
+     .result = KIND_WINDOW,
+     .syntax = "$source , offsets = [ $offsets ] , sizes = [ $sizes ] attrs : @source -> @result",
+     .cpp = "", .verify = verify_partition},
+    {"pto.get_tensor_view_dim", "One size of a tensor",
+     {{"source", KIND_TENSOR}, INDEX("dim", 0)}, PIPE_NONE, .result = KIND_INDEX,
+     .syntax = "$source , $dim : @source -> @result attrs", .cpp = "", .verify = verify_dim},
+
+    {"pto.bind_tile", "Memref form: gives a buffer a layout and valid extents",
+     {{"source", KIND_TILE}, VALID_EXTENTS}, PIPE_NONE, .flags = VIEWS, .result = KIND_TILE,
+     .attrs = {{"config", ATTR_TILE_CONFIG, REQUIRED}},
+     .syntax = "$source <? , $valid_row , $valid_col ?> attrs : @source -> @result", .cpp = ""},
+    {"pto.pointer_cast", "Memref form: the buffer at an address",
+     {{"addr", KIND_I64}, VALID_EXTENTS}, PIPE_NONE, .flags = DECLARES, .result = KIND_TILE,
+     .attrs = {{"config", ATTR_TILE_CONFIG, OMISSIBLE}},
+     .syntax = "( $addr ) <? $valid_row , $valid_col ?> attrs : @result", .cpp = ""},
+    {"pto.declare_tile_memref", "Memref form: `declare_tile`", .pipe = PIPE_NONE,
+     .flags = DECLARES, .result = KIND_TILE, .syntax = "attrs -> @result", .cpp = ""},
+    {0},
+};
+// clang-format on

@@ -1,0 +1,105 @@
+// Ordering the pipes of a core, and cores among themselves.
+#include "pto/rows.h"
+
+static bool verify_flag(const Instr *in) {
+  if (instr_attr(in, "src_pipe") == PIPE_ALL || instr_attr(in, "dst_pipe") == PIPE_ALL)
+    return op_error(in->op, "joins two single pipes; PIPE_ALL is for barriers");
+  return check_range(in, "event", constant_or_dynamic(instr_value(in, "event")), 0, 7);
+}
+
+static bool verify_buffer_id(const Instr *in) {
+  return check_range(in, "buf_id", instr_attr(in, "buf_id"), 0, 31) &&
+         check_range(in, "mode", instr_attr(in, "mode"), 0, DYNAMIC);
+}
+
+static bool verify_cross_core(const Instr *in) {
+  Value event = instr_value(in, "event");
+  if ((event.ptr != NULL) == op_has_attr(in->op, "event_id"))
+    return op_error(in->op, "needs its event as one number or one value");
+  // On a5 a cube core has a second set of flags, for its other vector core.
+  return check_range(in, "the event",
+                     event.ptr ? constant_or_dynamic(event) : instr_attr(in, "event_id"), 0,
+                     instr_isa(in) == ISA_A2A3 ? 15 : 31) &&
+         check_range(in, "ffts_mode", instr_attr(in, "ffts_mode"), -1, 2);
+}
+
+static bool verify_sync_all(const Instr *in) {
+  bool soft = instr_attr(in, "mode");
+  return soft == (instr_value(in, "workspace").ptr != NULL)
+             ? check_elem(in, "workspace", I32)
+             : op_error(in->op, "takes a workspace in soft mode, and only then");
+}
+
+static bool verify_invalidate(const Instr *in) {
+  return (instr_value(in, "view").ptr != NULL) != (instr_attr(in, "space") == SPACE_GM) ||
+         op_error(in->op, "takes a view, or all of gm");
+}
+
+// clang-format off
+#define SYNC      .pipe = PIPE_NONE, COST_SYNC, .flags = ORDERED
+#define PIPES     {"src_pipe", ENUM_PIPE, REQUIRED}, {"dst_pipe", ENUM_PIPE, REQUIRED}
+#define EVENT_ID  {"event_id", ENUM_EVENT, REQUIRED}
+#define FLAG(call)                                                                                 \
+  SYNC, .attrs = {PIPES, EVENT_ID}, .syntax = "[ #src_pipe , #dst_pipe , #event_id ] attrs",       \
+  .cpp = call "(#src_pipe, #dst_pipe, #event_id)", .verify = verify_flag
+#define DYNAMIC_FLAG(call)                                                                         \
+  {INDEX("event", 0)}, SYNC, .attrs = {PIPES},                                                     \
+  .syntax = "[ #src_pipe , #dst_pipe , $event ] attrs",                                            \
+  .cpp = call "(#src_pipe, #dst_pipe, event_t($event))", .verify = verify_flag
+#define TYPED_EVENT                                                                                \
+  SYNC, .attrs = {{"src_op", ENUM_OP_TYPE, REQUIRED}, {"dst_op", ENUM_OP_TYPE, REQUIRED}, EVENT_ID}, \
+  .syntax = "[ #src_op , #dst_op , #event_id ] attrs", .cpp = ""
+#define BUFFER_TOKEN(call)                                                                         \
+  SYNC, .attrs = {{"op_type", ENUM_OP_TYPE, REQUIRED}, {"buf_id", ATTR_I32, REQUIRED},             \
+                  {"mode", ATTR_I32}},                                                             \
+  .syntax = "[ #op_type , #buf_id ] attrs", .cpp = call "(#op_type, #buf_id, #mode)",              \
+  .verify = verify_buffer_id
+#define CROSS_CORE(...)                                                                            \
+  {INDEX("event", OPTIONAL)}, SYNC,                                                                \
+  .attrs = {{"pipe", ENUM_PIPE, REQUIRED}, {"event_id", ATTR_I32, OMISSIBLE}, __VA_ARGS__},        \
+  .syntax = "#pipe , <? $event ?> <? #event_id ?> attrs", .verify = verify_cross_core
+
+const IsaRow sync_rows[] = {
+    {"pto.set_flag", "Raises a flag once src_pipe has finished its earlier work", FLAG("set_flag")},
+    {"pto.wait_flag", "Holds dst_pipe until the flag is raised, and lowers it", FLAG("wait_flag")},
+    {"pto.set_flag_dyn", "`set_flag` with an event chosen at run time", DYNAMIC_FLAG("set_flag")},
+    {"pto.wait_flag_dyn", "`wait_flag` likewise", DYNAMIC_FLAG("wait_flag")},
+    {"pto.barrier", "Waits for the earlier work of one pipe, or of all", SYNC,
+     .attrs = {{"pipe", ENUM_PIPE, REQUIRED}}, .syntax = "#pipe attrs", .cpp = "pipe_barrier(#pipe)"},
+    {"pto.record_event", "`set_flag` between the pipes of two types of op", TYPED_EVENT},
+    {"pto.wait_event", "`wait_flag` likewise", TYPED_EVENT},
+    {"pto.barrier_sync", "`barrier` on the pipe of a type of op", SYNC,
+     .attrs = {{"op_type", ENUM_OP_TYPE, REQUIRED}}, .syntax = "[ #op_type ] attrs", .cpp = ""},
+    {"pto.tsync", "Waits for the work on the given tiles",
+     {{"events", KIND_TILE | KIND_WINDOW, ACCESS_READ | VARIADIC}}, SYNC,
+     .cpp = "pipe_barrier(PIPE_ALL)"},
+    {"pto.get_buf", "Takes a buffer's token for a pipe", BUFFER_TOKEN("get_buf")},
+    {"pto.rls_buf", "Gives the token back", BUFFER_TOKEN("rls_buf")},
+
+    {"pto.sync.set", "Raises a flag on another core", CROSS_CORE({"ffts_mode", ATTR_I32, DEFAULTED, 2}),
+     .cpp = "ffts_cross_core_sync(#pipe, getFFTSMsg(#ffts_mode, $event?, #event_id?))",
+     .cpp_a5 = "set_intra_block(#pipe, $event?, #event_id?)"},
+    {"pto.sync.wait", "Waits for a flag from another core", CROSS_CORE(),
+     .cpp = "wait_flag_dev(#event_id)|wait_flag_dev($event)",
+     .cpp_a5 = "wait_intra_block(#pipe, $event?, #event_id?)"},
+    {"pto.set_ffts", "Names the memory that carries flags between cores", {{"ffts", KIND_PTR}}, SYNC,
+     .syntax = "$ffts attrs : @ffts", .cpp = "set_ffts_base_addr(uint64_t($ffts))"},
+    {"pto.syncall", "A barrier across cores",
+     {GLOBAL("workspace", ACCESS_READ | ACCESS_WRITE | OPTIONAL), {"cores", KIND_I32, OPTIONAL}}, SYNC,
+     .attrs = {{"mode", ENUM_SYNC_ALL_MODE, REQUIRED}, {"core_type", ENUM_SYNC_CORES, REQUIRED}},
+     .syntax = "( <? $workspace <? , $cores ?> : @workspace <? , @cores ?> ?> ) mode = #mode , "
+               "core_type = #core_type attrs",
+     .cpp = "SYNCALL<#core_type>()|SYNCALL<#mode, #core_type>($workspace, $cores?)",
+     .verify = verify_sync_all},
+    {"pto.fence.barrier_all", "Makes earlier writes visible to others before later ones", SYNC,
+     .attrs = {{"scope", ENUM_FENCE, REQUIRED}}, .syntax = "#scope attrs",
+     .cpp = "pipe_barrier(PIPE_ALL);\ndsb(#scope)"},
+    {"pto.cmo.cacheinvalid", "Drops a line of the scalar cache, or all of them",
+     {GLOBAL("view", ACCESS_READ | OPTIONAL)}, SYNC, .attrs = {{"space", ENUM_SPACE, OMISSIBLE}},
+     .syntax = "<? all #space ?> <? $view single_cache_line : @view ?> attrs",
+     .cpp = "dcci((__gm__ void *)$view.data(), SINGLE_CACHE_LINE)|"
+            "dcci((__gm__ void *)0, ENTIRE_DATA_CACHE)",
+     .verify = verify_invalidate},
+    {0},
+};
+// clang-format on

@@ -1,0 +1,307 @@
+// Parses and prints an op as its row's `syntax` says.
+#include "pto/row.h"
+#include <stdio.h>
+#include <string.h>
+
+// The word of a syntax string that is being followed.
+typedef struct {
+  const char *rest;
+  char s[32];
+} Word;
+
+static bool next_word(Word *word) {
+  word->rest += strspn(word->rest, " ");
+  size_t length = strcspn(word->rest, " ");
+  memcpy(word->s, word->rest, length);
+  word->s[length] = '\0';
+  word->rest += length;
+  return length;
+}
+
+static bool word_is(const Word *word, const char *text) { return strcmp(word->s, text) == 0; }
+
+static void skip_group(Word *word) {
+  for (int depth = 1; depth && next_word(word);) depth += word_is(word, "<?") - word_is(word, "?>");
+}
+
+static int word_slot(const IsaRow *row, const Word *word) {
+  return slot_named(row, word->s + 1, strlen(word->s + 1));
+}
+
+static const AttrSpec *word_attr(const IsaRow *row, const Word *word) {
+  return attr_named(row, word->s + 1, strlen(word->s + 1));
+}
+
+// Parsing.
+
+typedef struct {
+  BrParser *p;
+  const IsaRow *row;
+  int count;                // of operands so far, in the order of the text
+  int slots[MAX_OPERANDS];  // of each
+  Type types[MAX_OPERANDS]; // null until given
+  Type result;
+} Reader;
+
+// `!pto.tile_buf` and `!pto.ptr` may be left out before their `<`.
+static bool parse_type(BrParser *p, unsigned kinds, Type *out) {
+  if (!br_accept(p, "<")) return br_parse_type(p, out);
+  return kinds & KIND_PTR ? parse_ptr_body(p, out) : parse_tile_buf_body(p, out);
+}
+
+static bool note_operand(Reader *r, int slot) {
+  if (r->count == MAX_OPERANDS) return br_error(r->p, "too many operands");
+  r->slots[r->count++] = slot;
+  return true;
+}
+
+// `(%a, %b {attributes} : A, B)`, or `(%a : A, %b : B)`.
+static bool parse_clause(Reader *r) {
+  BrParser *p = r->p;
+  if (!br_expect(p, "(")) return false;
+  for (int typed = r->count;;) {
+    while (br_accept_operand(p)) {
+      if (!note_operand(r, -1)) return false;
+      if (!br_accept(p, ",")) break;
+    }
+    if (typed == r->count) return br_error(p, "expected an operand");
+    if (!br_parse_attr_dict(p, false) || !br_expect(p, ":")) return false;
+    for (int first = typed; typed < r->count; typed++)
+      if ((typed > first && !br_expect(p, ",")) || !parse_type(p, 0, &r->types[typed]))
+        return false;
+    if (!br_accept(p, ",")) return br_expect(p, ")");
+  }
+}
+
+static bool parse_clauses(Reader *r) {
+  BrParser *p = r->p;
+  if (!br_expect(p, "ins") || !parse_clause(r)) return false;
+  int ins = r->count, order[MAX_OPERANDS];
+  if ((br_accept(p, "outs") && !parse_clause(r)) || !br_parse_attr_dict(p, false)) return false;
+  if (!fit_clauses(r->row, r->types, ins, r->count - ins, order))
+    return parse_error(p, "%s", misfit_text(r->row, r->types, ins, r->count - ins).s);
+  for (int i = 0; i < r->count; i++)
+    if (!br_resolve_at(p, order[i], r->types[order[i]])) return false;
+  return true;
+}
+
+static bool parse_attr_value(Reader *r, const AttrSpec *spec) {
+  Attr attr;
+  if (!parse_known_attr(r->p, spec->kind, &attr)) return false;
+  br_add_attr(r->p, spec->name, attr);
+  return true;
+}
+
+static bool parse_keys(Reader *r) {
+  if (!br_expect(r->p, "{")) return false;
+  do {
+    MlirStringRef key;
+    if (!br_parse_word(r->p, &key)) return false;
+    const AttrSpec *spec = attr_named(r->row, key.data, key.length);
+    if (!spec) return parse_error(r->p, "has no key '%.*s'", (int)key.length, key.data);
+    if (!br_expect(r->p, "=") || !parse_attr_value(r, spec)) return false;
+  } while (br_accept(r->p, ","));
+  return br_expect(r->p, "}");
+}
+
+static bool parse_operands(Reader *r, int slot) {
+  do
+    if (!br_parse_operand(r->p) || !note_operand(r, slot)) return false;
+  while (r->row->operands[slot].flags & VARIADIC && br_accept(r->p, ","));
+  return true;
+}
+
+static bool parse_word(Reader *r, const Word *word) {
+  if (word_is(word, "?>")) return true;
+  if (word_is(word, "attrs")) return br_parse_attr_dict(r->p, false);
+  if (word_is(word, "keys")) return parse_keys(r);
+  if (word_is(word, "@result")) return parse_type(r->p, r->row->result, &r->result);
+  if (word->s[0] == '#') return parse_attr_value(r, word_attr(r->row, word));
+  if (word->s[0] == '$') return parse_operands(r, word_slot(r->row, word));
+  if (word->s[0] != '@') return br_expect(r->p, word->s);
+  int slot = word_slot(r->row, word);
+  for (int i = 0; i < r->count; i++)
+    if (r->slots[i] == slot) return parse_type(r->p, r->row->operands[slot].kinds, &r->types[i]);
+  return parse_error(r->p, "has a type for %s, but no such operand", word->s + 1);
+}
+
+// Whether the optional group that `word` opens is there: its first word decides, or, when that is
+// an attribute, its being the only way to give what an operand before it could have given.
+static bool enters_group(Reader *r, Word *word) {
+  next_word(word);
+  if (word->s[0] == '$') return br_accept_operand(r->p) && note_operand(r, word_slot(r->row, word));
+  if (word->s[0] != '#') return br_accept(r->p, word->s);
+  return !r->count && parse_word(r, word);
+}
+
+// The type of a value that its kind fixes, so that the text leaves it out.
+static Type implied_type(const Reader *r, unsigned kinds) {
+  Context context = br_context(r->p);
+  if (kinds & KIND_PTR) return ptr_get(elem_of(r->result));
+  if (kinds & KIND_INDEX) return mlirIndexTypeGet(context);
+  return mlirIntegerTypeGet(context, kinds & KIND_I32 ? 32 : 64);
+}
+
+static Type result_type(Reader *r, Attr sizes) {
+  TileBuf tile;
+  if (r->result.ptr) return r->result;
+  if (r->row->result != KIND_TILE) return implied_type(r, r->row->result);
+  // Only subset leaves a tile's type out: it is the source's, cut to the sizes.
+  if (!tile_buf_read(r->types[0], &tile) || !attr_has_kind(sizes, ATTR_INTS) ||
+      mlirArrayAttrGetNumElements(sizes) != 2)
+    return r->types[0];
+  return tile_buf_get(tile_part(tile, sizes));
+}
+
+static bool parse_custom(Reader *r) {
+  Attr sizes = {0};
+  for (Word word = {.rest = r->row->syntax}; next_word(&word);) {
+    if (word_is(&word, "<?")) {
+      if (!enters_group(r, &word)) skip_group(&word);
+    } else if (word_is(&word, "#sizes")) {
+      if (!br_parse_attr(r->p, &sizes)) return false;
+      br_add_attr(r->p, "sizes", sizes);
+    } else if (!parse_word(r, &word)) {
+      return false;
+    }
+  }
+  Context context = br_context(r->p);
+  int32_t counts[MAX_SLOTS] = {0};
+  bool varies = false;
+  for (int s = 0; s < slot_count(r->row); s++) {
+    const Slot *slot = &r->row->operands[s];
+    varies |= slot->flags & (OPTIONAL | VARIADIC);
+    for (int i = 0; i < r->count; i++) {
+      if (r->slots[i] != s) continue;
+      counts[s]++;
+      Type type = r->types[i].ptr ? r->types[i] : implied_type(r, slot->kinds);
+      if (!br_resolve_at(r->p, i, type)) return false;
+    }
+  }
+  if (varies)
+    br_add_attr(r->p, "operandSegmentSizes",
+                mlirDenseI32ArrayGet(context, slot_count(r->row), counts));
+  if (r->row->result) br_add_result(r->p, result_type(r, sizes));
+  return true;
+}
+
+bool isa_parse(BrParser *p, const void *row) {
+  Reader reader = {.p = p, .row = row};
+  return reader.row->syntax ? parse_custom(&reader) : parse_clauses(&reader);
+}
+
+// Printing.
+
+typedef struct {
+  BrPrinter *p;
+  Instr in;
+  const char *hidden[MAX_ATTRS + 2]; // attributes that the dictionary leaves out
+} Printer;
+
+static void print_list(Printer *w, int slot, bool types, bool *first) {
+  for (int i = 0; i < w->in.count[slot]; i++, *first = false) {
+    Value value = op_operand(w->in.op, w->in.first[slot] + i);
+    if (!*first) br_print(w->p, ", ");
+    if (types) br_print_type(w->p, value_type(value));
+    else br_print_value(w->p, value);
+  }
+}
+
+static void print_dictionary(Printer *w) { br_print_attr_dict(w->p, w->in.op, false, w->hidden); }
+
+static void print_clause(Printer *w, unsigned clause) {
+  const IsaRow *row = w->in.row;
+  for (int types = 0; types < 2; types++) {
+    bool first = true;
+    for (int s = 0; s < slot_count(row); s++)
+      if ((row->operands[s].flags & OUTS) == clause) print_list(w, s, types, &first);
+    if (types) break;
+    if (!clause && row->flags & ATTRS_COMMA) br_print(w->p, ",");
+    if (!clause && row->flags & (ATTRS_IN | ATTRS_COMMA)) print_dictionary(w);
+    br_print(w->p, " : ");
+  }
+  br_print(w->p, ")");
+}
+
+static void print_typed_ins(Printer *w) {
+  bool first = true;
+  for (int s = 0; s < slot_count(w->in.row); s++) {
+    if (!w->in.count[s] || w->in.row->operands[s].flags & OUTS) continue;
+    print_list(w, s, false, &first);
+    br_print(w->p, " : ");
+    print_list(w, s, true, &(bool){true});
+  }
+  br_print(w->p, ")");
+}
+
+static void print_clauses(Printer *w) {
+  const IsaRow *row = w->in.row;
+  bool has_outs = false;
+  for (int s = 0; s < slot_count(row); s++) has_outs |= row->operands[s].flags & OUTS;
+  br_print(w->p, " ins(");
+  if (row->flags & TYPE_EACH) print_typed_ins(w);
+  else print_clause(w, 0);
+  if (has_outs) {
+    br_print(w->p, " outs(");
+    print_clause(w, OUTS);
+  }
+  if (!(row->flags & (ATTRS_IN | ATTRS_COMMA))) print_dictionary(w);
+}
+
+static void print_attr_value(Printer *w, const AttrSpec *spec) {
+  print_known_attr(w->p, spec->kind, op_attr(w->in.op, spec->name));
+  const char **hidden = w->hidden;
+  while (*hidden) hidden++;
+  *hidden = spec->name;
+}
+
+static void print_keys(Printer *w) {
+  const char *separator = "{";
+  for (const AttrSpec *spec = w->in.row->attrs; spec->name; spec++) {
+    if (!op_has_attr(w->in.op, spec->name)) continue;
+    br_print(w->p, separator);
+    br_print(w->p, spec->name);
+    br_print(w->p, " = ");
+    print_attr_value(w, spec);
+    separator = ", ";
+  }
+  br_print(w->p, "}");
+}
+
+// Whether the op has the first operand or attribute of the optional group after `word`.
+static bool has_group(const Instr *in, Word word) {
+  while (next_word(&word) && !strchr("$@#", word.s[0])) continue;
+  return word.s[0] == '#' ? op_has_attr(in->op, word.s + 1) : in->count[word_slot(in->row, &word)];
+}
+
+// Brackets hug what they follow, unless that is a key or a clause of its own.
+static bool needs_space(const Word *before, const Word *word) {
+  if (strchr(",)]", word->s[0]) || word_is(before, "(") || word_is(before, "[")) return false;
+  bool spaced = word_is(before, "=") || word_is(before, "valid");
+  return spaced || !strchr("([", word->s[0]);
+}
+
+static void print_custom(Printer *w) {
+  const IsaRow *row = w->in.row;
+  Word before = {0};
+  for (Word word = {.rest = row->syntax}; next_word(&word);) {
+    if (word_is(&word, "<?") && !has_group(&w->in, word)) skip_group(&word);
+    if (word_is(&word, "attrs")) print_dictionary(w);
+    if (word_is(&word, "<?") || word_is(&word, "?>") || word_is(&word, "attrs")) continue;
+    if (needs_space(&before, &word)) br_print(w->p, " ");
+    if (word_is(&word, "keys")) print_keys(w);
+    else if (word_is(&word, "@result")) br_print_type(w->p, value_type(op_result(w->in.op, 0)));
+    else if (word.s[0] == '#') print_attr_value(w, word_attr(row, &word));
+    else if (strchr("$@", word.s[0]))
+      print_list(w, word_slot(row, &word), word.s[0] == '@', &(bool){true});
+    else br_print(w->p, word.s);
+    before = word;
+  }
+}
+
+void isa_print(BrPrinter *p, Op op) {
+  Printer printer = {.p = p, .hidden = {"operandSegmentSizes"}};
+  if (!instr_read(op, &printer.in)) return; // MLIR prints what fails to verify in generic form
+  if (printer.in.row->syntax) print_custom(&printer);
+  else print_clauses(&printer);
+}

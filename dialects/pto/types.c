@@ -1,0 +1,392 @@
+#include "pto/attrs.h"
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+// What the bridge gives for each CType of Ops.td.
+#define DECLARE_TYPE(prefix)                                                                       \
+  bool prefix##_params(Type type, BrParam *params);                                                \
+  Type prefix##_get(Context context, const BrParam *params);
+DECLARE_TYPE(pto_tile_buf)
+DECLARE_TYPE(pto_multi_tile_buf)
+DECLARE_TYPE(pto_ptr)
+DECLARE_TYPE(pto_eventid_array)
+
+bool type_is_named(Type type, const char *name) {
+  return mlirStringRefEqual(br_type_name(type), string_ref(name));
+}
+
+// Elements.
+
+static const struct {
+  const char *name;
+  int bytes;
+} elem_classes[] = {{"i8", 1}, {"i16", 2}, {"i32", 4},  {"i64", 8}, {"f4", 1},
+                    {"f8", 1}, {"f16", 2}, {"bf16", 2}, {"f32", 4}, {"f64", 8}};
+
+unsigned elem_class(Type elem) {
+  if (mlirTypeIsAF32(elem)) return ELEM_F32;
+  if (mlirTypeIsAF16(elem)) return ELEM_F16;
+  if (mlirTypeIsABF16(elem)) return ELEM_BF16;
+  if (mlirTypeIsAF64(elem)) return ELEM_F64;
+  if (mlirTypeIsAInteger(elem)) {
+    unsigned width = mlirIntegerTypeGetWidth(elem);
+    return width == 8 || width == 16 || width == 32 || width == 64 ? width / 8 : 0;
+  }
+  if (type_is_float(elem)) return mlirFloatTypeGetWidth(elem) == 8 ? ELEM_F8 : 0;
+  if (type_is_named(elem, "pto.f8E8M0") || type_is_named(elem, "pto.hif8")) return ELEM_F8;
+  return type_is_named(elem, "pto.f4E2M1x2") || type_is_named(elem, "pto.f4E1M2x2") ? ELEM_F4 : 0;
+}
+
+int elem_bytes(Type elem) {
+  unsigned bit = elem_class(elem);
+  return bit ? elem_classes[__builtin_ctz(bit)].bytes : 0;
+}
+
+Phrase elem_choices(unsigned elems) {
+  Phrase phrase = {0};
+  for (char *end = phrase.s; elems; elems &= elems - 1) {
+    if (end > phrase.s) end = stpcpy(end, elems & (elems - 1) ? ", " : " or ");
+    end = stpcpy(end, elem_classes[__builtin_ctz(elems)].name);
+  }
+  return phrase;
+}
+
+static bool parse_elem(BrParser *p, Type *out) {
+  return br_parse_type(p, out) &&
+         (elem_class(*out) || parse_error(p, "%s cannot be an element", type_text(*out).s));
+}
+
+// Tiles.
+
+enum { SPACE, ELEM, ROWS, COLS, V_ROW, V_COL, BLAYOUT, SLAYOUT, FRACTAL, PAD, COMPACT, TILE_KEYS };
+static const char *const tile_keys[TILE_KEYS] = {"loc",     "dtype", "rows",    "cols",
+                                                 "v_row",   "v_col", "blayout", "slayout",
+                                                 "fractal", "pad",   "compact"};
+enum { MAX_TILE_EXTENT = 1 << 24 }; // keeps every byte count far from overflow
+
+TileBuf tile_buf(PtoSpace space, Type elem, int64_t rows, int64_t cols, int64_t valid_rows,
+                 int64_t valid_cols, TileLayout layout) {
+  return (TileBuf){
+      space,      elem,           rows,     cols,        valid_rows, valid_cols, layout.col_major,
+      layout.box, layout.fractal, PAD_NULL, COMPACT_NULL};
+}
+
+Type tile_buf_get(TileBuf t) {
+  BrParam params[TILE_KEYS] = {{t.space},      {.type = t.elem}, {t.rows},      {t.cols},
+                               {t.valid_rows}, {t.valid_cols},   {t.col_major}, {t.box},
+                               {t.fractal},    {t.pad},          {t.compact}};
+  return pto_tile_buf_get(mlirTypeGetContext(t.elem), params);
+}
+
+bool tile_buf_read(Type type, TileBuf *out) {
+  BrParam p[TILE_KEYS];
+  if (!pto_tile_buf_params(type, p)) return false;
+  if (out)
+    *out = (TileBuf){(PtoSpace)p[SPACE].i,
+                     p[ELEM].type,
+                     p[ROWS].i,
+                     p[COLS].i,
+                     p[V_ROW].i,
+                     p[V_COL].i,
+                     p[BLAYOUT].i,
+                     (BoxLayout)p[SLAYOUT].i,
+                     (int)p[FRACTAL].i,
+                     (TilePad)p[PAD].i,
+                     (TileCompact)p[COMPACT].i};
+  return true;
+}
+
+bool memref_tile_read(Type type, TileBuf *out) {
+  if (!type_is_buffer(type)) return false;
+  int space = enum_read(mlirMemRefTypeGetMemorySpace(type), ENUM_SPACE);
+  if (space < 0 || space >= PTO_SPACE_COUNT) return false;
+  Shape shape = shape_of(type);
+  int64_t rows = 1, cols = shape.rank ? shape.dims[shape.rank - 1] : 1;
+  if (!elem_class(shape.elem) || cols < 1 || cols > MAX_TILE_EXTENT) return false;
+  for (int d = 0; d < shape.rank - 1; d++) {
+    if (shape.dims[d] < 1 || shape.dims[d] > MAX_TILE_EXTENT / rows) return false;
+    rows *= shape.dims[d];
+  }
+  TileLayout layout = target_named("a2a3")->spaces[space].layout;
+  if (out) *out = tile_buf((PtoSpace)space, shape.elem, rows, cols, rows, cols, layout);
+  return true;
+}
+
+bool fractal_is_valid(int64_t bytes) {
+  return bytes == 16 || bytes == 32 || bytes == 512 || bytes == 1024 || bytes == 4096;
+}
+
+void tile_buf_box(TileBuf tile, int64_t *out_rows, int64_t *out_cols) {
+  int64_t lines = tile.box ? 16 : 1;
+  int64_t along = !tile.box              ? 1
+                  : tile.fractal == 1024 ? 16
+                                         : MAX(tile.fractal / 16 / elem_bytes(tile.elem), 1);
+  *out_rows = tile.box == BOX_COL_MAJOR ? along : lines;
+  *out_cols = tile.box == BOX_COL_MAJOR ? lines : along;
+}
+
+int64_t tile_buf_bytes(TileBuf tile) {
+  // row_plus_one spaces the lines one element further apart.
+  bool spaced = tile.compact == COMPACT_ROW_PLUS_ONE;
+  int64_t rows = tile.rows + (spaced && tile.col_major);
+  return rows * (tile.cols + (spaced && !tile.col_major)) * elem_bytes(tile.elem);
+}
+
+int64_t tile_buf_offset(TileBuf tile, int64_t row, int64_t col) {
+  int64_t height, width;
+  tile_buf_box(tile, &height, &width);
+  int64_t box = tile.col_major ? col / width * ceil_div(tile.rows, height) + row / height
+                               : row / height * ceil_div(tile.cols, width) + col / width;
+  int64_t inside = tile.box == BOX_COL_MAJOR ? col % width * height + row % height
+                                             : row % height * width + col % width;
+  return (box * height * width + inside) * elem_bytes(tile.elem);
+}
+
+static bool parse_tile_field(BrParser *p, int key, BrParam *out) {
+  if (!br_expect(p, "=")) return false;
+  switch (key) {
+  case SPACE: return parse_enum_word(p, ENUM_SPACE, &out->i);
+  case ELEM: return parse_elem(p, &out->type);
+  case BLAYOUT: return parse_enum_word(p, ENUM_BLAYOUT, &out->i);
+  case SLAYOUT: return parse_enum_word(p, ENUM_SLAYOUT, &out->i);
+  case V_ROW:
+  case V_COL:
+    if (br_accept(p, "?")) out->i = -1;
+    else if (!br_parse_int(p, &out->i)) return false;
+    if (out->i == -1) out->i = DYNAMIC;
+    return true;
+  default: return br_parse_int(p, &out->i);
+  }
+}
+
+// `loc=vec, dtype=f32, ...`, after its first word.
+static bool parse_long_tile(BrParser *p, BrParam *params) {
+  if (!parse_tile_field(p, SPACE, &params[SPACE])) return false;
+  for (int key = ELEM; key < TILE_KEYS; key++) {
+    if (key == COMPACT ? !br_accept(p, ",") : !br_expect(p, ",")) return key == COMPACT;
+    if (!br_expect(p, tile_keys[key]) || !parse_tile_field(p, key, &params[key])) return false;
+  }
+  return true;
+}
+
+// `vec, 16x64xf32, valid=?x64, ...`
+static bool parse_short_tile(BrParser *p, BrParam *params) {
+  int64_t dims[2];
+  int rank;
+  if (!parse_enum_word(p, ENUM_SPACE, &params[SPACE].i) || !br_expect(p, ",") ||
+      !br_parse_dims(p, dims, 2, &rank) || !parse_elem(p, &params[ELEM].type))
+    return false;
+  if (rank != 2) return parse_error(p, "a tile has 2 dimensions, not %d", rank);
+  params[ROWS].i = params[V_ROW].i = dims[0];
+  params[COLS].i = params[V_COL].i = dims[1];
+  params[FRACTAL].i = 512;
+  for (unsigned seen = 0; br_accept(p, ",");) {
+    int key = br_accept(p, "valid") ? V_ROW : BLAYOUT;
+    while (key != V_ROW && key < TILE_KEYS && !br_accept(p, tile_keys[key])) key++;
+    if (key == TILE_KEYS)
+      return br_error(p, "expected valid, blayout, slayout, fractal, pad or compact");
+    if (seen & 1U << key)
+      return parse_error(p, "%s is given twice", key == V_ROW ? "valid" : tile_keys[key]);
+    seen |= 1U << key;
+    if (key != V_ROW) {
+      if (!parse_tile_field(p, key, &params[key])) return false;
+      continue;
+    }
+    if (!br_expect(p, "=") || !br_parse_extents(p, dims, 2, &rank)) return false;
+    if (rank != 2) return parse_error(p, "valid has 2 extents, not %d", rank);
+    params[V_ROW].i = dims[0];
+    params[V_COL].i = dims[1];
+  }
+  return true;
+}
+
+static bool check_field(BrParser *p, const BrParam *params, int key, int64_t low, int64_t high) {
+  int64_t value = params[key].i;
+  if (value == DYNAMIC)
+    return key == V_ROW || key == V_COL || parse_error(p, "%s must be static", tile_keys[key]);
+  return (value >= low && value <= high) ||
+         parse_error(p, "%s must be from %" PRId64 " to %" PRId64 ", not %" PRId64, tile_keys[key],
+                     low, high, value);
+}
+
+static bool parse_tile_fields(BrParser *p, BrParam *params) {
+  if (!(br_accept(p, "loc") ? parse_long_tile(p, params) : parse_short_tile(p, params)))
+    return false;
+  if (params[SPACE].i >= PTO_SPACE_COUNT) return br_error(p, "a tile cannot be in global memory");
+  if (!fractal_is_valid(params[FRACTAL].i))
+    return parse_error(p, "fractal must be 16, 32, 512, 1024 or 4096, not %" PRId64,
+                       params[FRACTAL].i);
+  return check_field(p, params, ROWS, 1, MAX_TILE_EXTENT) &&
+         check_field(p, params, COLS, 1, MAX_TILE_EXTENT) &&
+         check_field(p, params, V_ROW, 0, params[ROWS].i) &&
+         check_field(p, params, V_COL, 0, params[COLS].i) &&
+         check_field(p, params, PAD, 0, PAD_MIN) &&
+         check_field(p, params, COMPACT, 0, COMPACT_ROW_PLUS_ONE) && br_expect(p, ">");
+}
+
+bool pto_tile_buf_parse(BrParser *p, BrParam *params) {
+  return br_expect(p, "<") && parse_tile_fields(p, params);
+}
+
+bool parse_tile_buf_body(BrParser *p, Type *out) {
+  BrParam params[TILE_KEYS] = {0};
+  if (!parse_tile_fields(p, params)) return false;
+  *out = pto_tile_buf_get(br_context(p), params);
+  return true;
+}
+
+static void print_extent(BrPrinter *p, int64_t extent) {
+  if (extent == DYNAMIC) br_print(p, "?");
+  else br_print_int(p, extent);
+}
+
+// The long spelling, which every reader of .pto knows.
+void pto_tile_buf_print(BrPrinter *p, const BrParam *params) {
+  for (int key = 0; key < (params[COMPACT].i ? TILE_KEYS : COMPACT); key++) {
+    br_print(p, key ? ", " : "<");
+    br_print(p, tile_keys[key]);
+    br_print(p, "=");
+    if (key == ELEM) br_print_type(p, params[key].type);
+    else if (key == SPACE) br_print(p, enumeration(ENUM_SPACE)->words[params[key].i]);
+    else if (key == BLAYOUT) br_print(p, enumeration(ENUM_BLAYOUT)->words[params[key].i]);
+    else if (key == SLAYOUT) br_print(p, enumeration(ENUM_SLAYOUT)->words[params[key].i]);
+    else print_extent(p, params[key].i);
+  }
+  br_print(p, ">");
+}
+
+Type multi_tile_buf_get(TileBuf slot, int count) {
+  BrParam params[] = {{.type = tile_buf_get(slot)}, {count}};
+  return pto_multi_tile_buf_get(mlirTypeGetContext(slot.elem), params);
+}
+
+bool multi_tile_buf_read(Type type, TileBuf *out_slot, int *out_count) {
+  BrParam params[2];
+  if (!pto_multi_tile_buf_params(type, params)) return false;
+  if (out_count) *out_count = (int)params[1].i;
+  return tile_buf_read(params[0].type, out_slot);
+}
+
+bool pto_multi_tile_buf_parse(BrParser *p, BrParam *params) {
+  if (!br_expect(p, "<") || !br_parse_type(p, &params[0].type)) return false;
+  if (!tile_buf_read(params[0].type, NULL))
+    return parse_error(p, "a slot is a tile_buf, not %s", type_text(params[0].type).s);
+  if (!br_expect(p, ",") || !br_expect(p, "count") || !br_expect(p, "=") ||
+      !br_parse_int(p, &params[1].i))
+    return false;
+  if (params[1].i < 2 || params[1].i > 16)
+    return parse_error(p, "count must be from 2 to 16, not %" PRId64, params[1].i);
+  return br_expect(p, ">");
+}
+
+void pto_multi_tile_buf_print(BrPrinter *p, const BrParam *params) {
+  br_print(p, "<");
+  br_print_type(p, params[0].type);
+  br_print(p, ", count=");
+  br_print_int(p, params[1].i);
+  br_print(p, ">");
+}
+
+// Global memory and arrays.
+
+Type ptr_get(Type elem) { return pto_ptr_get(mlirTypeGetContext(elem), &(BrParam){.type = elem}); }
+
+bool ptr_read(Type type, Type *out_elem) {
+  BrParam param;
+  if (!pto_ptr_params(type, &param)) return false;
+  if (out_elem) *out_elem = param.type;
+  return true;
+}
+
+bool parse_ptr_body(BrParser *p, Type *out) {
+  Type elem;
+  if (!parse_elem(p, &elem) || !br_expect(p, ">")) return false;
+  *out = ptr_get(elem);
+  return true;
+}
+
+bool pto_ptr_parse(BrParser *p, BrParam *params) {
+  return br_expect(p, "<") && parse_elem(p, &params->type) && br_expect(p, ">");
+}
+
+void pto_ptr_print(BrPrinter *p, const BrParam *params) {
+  br_print(p, "<");
+  br_print_type(p, params->type);
+  br_print(p, ">");
+}
+
+static bool parse_shaped(BrParser *p, BrParam *params) {
+  Shape shape = {0};
+  if (!br_expect(p, "<") || !br_parse_dims(p, shape.dims, PTO_MAX_RANK, &shape.rank) ||
+      !br_parse_type(p, &shape.elem))
+    return false;
+  if (!elem_class(shape.elem) && !mlirTypeIsAIndex(shape.elem) && !mlirTypeIsAInteger(shape.elem))
+    return parse_error(p, "%s cannot be an element", type_text(shape.elem).s);
+  if (!shape.rank) return br_error(p, "expected at least one dimension");
+  params->type = tensor_type(shape);
+  return br_expect(p, ">");
+}
+
+static void print_shaped(BrPrinter *p, const BrParam *params) {
+  Shape shape = shape_of(params->type);
+  br_print(p, "<");
+  for (int d = 0; d < shape.rank; d++) {
+    print_extent(p, shape.dims[d]);
+    br_print(p, "x");
+  }
+  br_print_type(p, shape.elem);
+  br_print(p, ">");
+}
+
+#define SHAPED_TYPE(prefix)                                                                        \
+  DECLARE_TYPE(prefix)                                                                             \
+  bool prefix##_parse(BrParser *p, BrParam *params) { return parse_shaped(p, params); }            \
+  void prefix##_print(BrPrinter *p, const BrParam *params) { print_shaped(p, params); }
+SHAPED_TYPE(pto_shaped_tensor_view)
+SHAPED_TYPE(pto_shaped_partition_tensor_view)
+SHAPED_TYPE(pto_shaped_local_array)
+SHAPED_TYPE(pto_shaped_tile)
+
+static bool read_shaped(bool (*params)(Type, BrParam *), Type type, Shape *out) {
+  BrParam param;
+  if (!params(type, &param)) return false;
+  if (out) *out = shape_of(param.type);
+  return true;
+}
+
+Type tensor_view_get(Shape shape) {
+  BrParam param = {.type = tensor_type(shape)};
+  return pto_shaped_tensor_view_get(mlirTypeGetContext(shape.elem), &param);
+}
+
+bool tensor_view_read(Type type, Shape *out) {
+  return read_shaped(pto_shaped_tensor_view_params, type, out);
+}
+
+Type partition_view_get(Shape shape) {
+  BrParam param = {.type = tensor_type(shape)};
+  return pto_shaped_partition_tensor_view_get(mlirTypeGetContext(shape.elem), &param);
+}
+
+bool partition_view_read(Type type, Shape *out) {
+  return read_shaped(pto_shaped_partition_tensor_view_params, type, out);
+}
+
+bool local_array_read(Type type, Shape *out) {
+  BrParam size;
+  if (!pto_eventid_array_params(type, &size))
+    return read_shaped(pto_shaped_local_array_params, type, out);
+  if (out) *out = (Shape){1, {size.i}, mlirIndexTypeGet(mlirTypeGetContext(type))};
+  return true;
+}
+
+bool pto_eventid_array_parse(BrParser *p, BrParam *params) {
+  return br_expect(p, "<") && br_parse_int(p, &params->i) && br_expect(p, ">");
+}
+
+void pto_eventid_array_print(BrPrinter *p, const BrParam *params) {
+  br_print(p, "<");
+  br_print_int(p, params->i);
+  br_print(p, ">");
+}

@@ -1,0 +1,234 @@
+// Checks an op against its row.
+#include "pto/row.h"
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+static void append(Phrase *phrase, const char *first, const char *second) {
+  size_t used = strlen(phrase->s);
+  snprintf(phrase->s + used, sizeof phrase->s - used, "%s%s", first, second);
+}
+
+static void append_slots(Phrase *phrase, const IsaRow *row, int clause) {
+  const char *separator = "";
+  for (const Slot *slot = row->operands; slot < row->operands + slot_count(row); slot++) {
+    if (clause >= 0 && (int)(slot->flags & OUTS) != clause) continue;
+    append(phrase, separator, slot->name);
+    append(phrase, slot->flags & OPTIONAL ? "?" : "", slot->flags & VARIADIC ? "..." : "");
+    separator = ", ";
+  }
+}
+
+Phrase form_text(const IsaRow *row) {
+  Phrase phrase = {0};
+  append(&phrase, row->syntax ? "(" : "ins(", "");
+  append_slots(&phrase, row, row->syntax ? -1 : 0);
+  Phrase outs = {0};
+  if (!row->syntax) append_slots(&outs, row, OUTS);
+  append(&phrase, *outs.s ? ") outs(" : "", outs.s);
+  append(&phrase, ")", "");
+  return phrase;
+}
+
+// The slot of each value if all slots are filled in order, or false when the counts differ.
+static bool line_up(const IsaRow *row, int ins, int outs, const Slot **out) {
+  int next[2] = {0, ins}, end[2] = {ins, ins + MAX(outs, 0)};
+  for (const Slot *slot = row->operands; slot < row->operands + slot_count(row); slot++) {
+    bool is_out = outs >= 0 && slot->flags & OUTS;
+    if (next[is_out] < end[is_out]) out[next[is_out]++] = slot;
+    else if (!(slot->flags & OPTIONAL)) return false;
+  }
+  return next[0] == end[0] && next[1] == end[1];
+}
+
+Phrase misfit_text(const IsaRow *row, const Type *types, int ins, int outs) {
+  Phrase phrase = {0};
+  const Slot *slots[MAX_OPERANDS];
+  int count = ins + MAX(outs, 0);
+  if (!next_form(row) && count <= MAX_OPERANDS && line_up(row, ins, outs, slots))
+    for (int i = 0; i < count; i++) {
+      if (kinds_of(types[i]) & slots[i]->kinds) continue;
+      append(&phrase, slots[i]->name, " must be ");
+      append(&phrase, kind_name(slots[i]->kinds), ", not ");
+      append(&phrase, type_text(types[i]).s, "");
+      return phrase;
+    }
+  for (const IsaRow *form = row; form; form = next_form(form))
+    append(&phrase, form == row ? "takes " : " or ", form_text(form).s);
+  size_t used = strlen(phrase.s);
+  snprintf(phrase.s + used, sizeof phrase.s - used, ", which these %d operands do not fit", count);
+  return phrase;
+}
+
+IsaGeneration instr_isa(const Instr *in) { return target_of(in->op)->isa; }
+
+int64_t constant_or_dynamic(Value value) {
+  int64_t constant;
+  return value.ptr && value_constant(value, &constant) ? constant : DYNAMIC;
+}
+
+static bool check_elem_type(const Instr *in, const char *slot, Type elem, unsigned elems) {
+  return elem_class(elem) & elems ||
+         op_error(in->op, "%s must hold %s on %s, not %s", slot, elem_choices(elems).s,
+                  target_of(in->op)->name, type_text(elem).s);
+}
+
+bool check_elem(const Instr *in, const char *slot, unsigned elems) {
+  Value value = instr_value(in, slot);
+  return !value.ptr || check_elem_type(in, slot, elem_of(value_type(value)), elems);
+}
+
+static bool check_elems_agree(Op op, const char *slot, Type elem, const char *other, Type wanted) {
+  return SAME(elem, wanted) || op_error(op, "%s must hold %s as %s does, not %s", slot,
+                                        type_text(wanted).s, other, type_text(elem).s);
+}
+
+bool check_same_elem(const Instr *in, const char *slot, const char *other) {
+  Value a = instr_value(in, slot);
+  Value b = strcmp(other, "result") ? instr_value(in, other) : op_result(in->op, 0);
+  return !a.ptr || !b.ptr ||
+         check_elems_agree(in->op, slot, elem_of(value_type(a)), other, elem_of(value_type(b)));
+}
+
+bool check_equal(const Instr *in, const char *what, int64_t actual, int64_t wanted) {
+  return actual == DYNAMIC || wanted == DYNAMIC || actual == wanted ||
+         op_error(in->op, "%s must be %" PRId64 ", not %" PRId64, what, wanted, actual);
+}
+
+bool check_range(const Instr *in, const char *what, int64_t actual, int64_t low, int64_t high) {
+  if (actual == DYNAMIC || (actual >= low && (high == DYNAMIC || actual <= high))) return true;
+  if (high == DYNAMIC)
+    return op_error(in->op, "%s must be at least %" PRId64 ", not %" PRId64, what, low, actual);
+  return op_error(in->op, "%s must be from %" PRId64 " to %" PRId64 ", not %" PRId64, what, low,
+                  high, actual);
+}
+
+static const char *attr_kind_name(AttrKind kind) {
+  switch (kind) {
+  case ATTR_BOOL: return "true or false";
+  case ATTR_I8:
+  case ATTR_I32: return "a 32-bit integer";
+  case ATTR_I64: return "an integer";
+  case ATTR_INTS: return "a list of integers";
+  case ATTR_STRING: return "a string";
+  case ATTR_SYMBOL: return "a symbol";
+  case ATTR_TILE_CONFIG: return "tile_buf_config";
+  default: return enumeration(kind)->mnemonic;
+  }
+}
+
+// Names with a dot belong to whoever put them there; any other that the row lacks is a mistake.
+static bool verify_attrs(const Instr *in) {
+  for (intptr_t i = 0; i < mlirOperationGetNumAttributes(in->op); i++) {
+    MlirNamedAttribute given = mlirOperationGetAttribute(in->op, i);
+    const char *name = mlirIdentifierStr(given.name).data;
+    const AttrSpec *spec = attr_named(in->row, name, strlen(name));
+    if (!spec && !strchr(name, '.') && strcmp(name, "operandSegmentSizes") != 0)
+      return op_error(in->op, "has no attribute '%s'", name);
+    if (spec && !attr_has_kind(given.attribute, spec->kind))
+      return op_error(in->op, "%s must be %s%s", name, spec->kind <= ENUM_COUNT ? "a #pto." : "",
+                      attr_kind_name(spec->kind));
+  }
+  for (const AttrSpec *spec = in->row->attrs; spec->name; spec++)
+    if (spec->presence == REQUIRED && !op_has_attr(in->op, spec->name))
+      return op_error(in->op, "needs the attribute '%s'", spec->name);
+  return true;
+}
+
+static bool verify_result(const Instr *in) {
+  unsigned kinds = in->row->result;
+  if (!check_equal(in, "the number of results", op_result_count(in->op), kinds != 0)) return false;
+  Type type = kinds ? value_type(op_result(in->op, 0)) : (Type){0};
+  return !kinds || kinds_of(type) & kinds ||
+         op_error(in->op, "result must be %s, not %s", kind_name(kinds), type_text(type).s);
+}
+
+Phrase space_choices(unsigned spaces) {
+  Phrase phrase = {0};
+  for (; spaces; spaces &= spaces - 1) {
+    const char *separator = !*phrase.s ? "" : spaces & (spaces - 1) ? ", " : " or ";
+    append(&phrase, separator, enumeration(ENUM_SPACE)->words[__builtin_ctz(spaces)]);
+  }
+  return phrase;
+}
+
+static bool check_extent(Op op, const Slot *slot, const char *axis, int64_t has, int64_t wanted) {
+  return has == DYNAMIC || wanted == DYNAMIC || has == wanted ||
+         op_error(op, "%s must have %" PRId64 " valid %s as dst does, not %" PRId64, slot->name,
+                  wanted, axis, has);
+}
+
+static bool verify_tile(const Instr *in, const Slot *slot, Type type, const Target *target) {
+  Op op = in->op;
+  TileBuf tile, dst;
+  if (!tile_read(type, &tile)) return true;
+  // The host's spaces differ only in layout.
+  if (slot->spaces && !(slot->spaces & 1U << tile.space) &&
+      (target->isa != ISA_HOST || in->row->pipe == PIPE_M))
+    return op_error(op, "%s must be in %s, not %s", slot->name, space_choices(slot->spaces).s,
+                    space_name(tile.space));
+  if (type_is_buffer(type)) return true; // it has neither a layout nor valid extents of its own
+  if (slot->flags & ROW_MAJOR && tile.col_major)
+    return op_error(op, "%s must have blayout=row_major, not col_major", slot->name);
+  if (slot->flags & UNBOXED && tile.box)
+    return op_error(op, "%s must have slayout=none_box, not %s", slot->name,
+                    enumeration(ENUM_SLAYOUT)->words[tile.box]);
+  if (!(slot->flags & (ROWS | COLS)) || !tile_buf_read(value_type(instr_value(in, "dst")), &dst))
+    return true;
+  return (!(slot->flags & ROWS) ||
+          check_extent(op, slot, "rows", tile.valid_rows, dst.valid_rows)) &&
+         (!(slot->flags & COLS) ||
+          check_extent(op, slot, "columns", tile.valid_cols, dst.valid_cols));
+}
+
+static bool verify_operands(const Instr *in, const Target *target) {
+  const IsaRow *row = in->row;
+  unsigned elems =
+      target->isa == ISA_HOST ? row->elems[0] | row->elems[1] : row->elems[target->isa];
+  const Slot *leader = NULL; // the first with the instruction's element type
+  Type elem = {0};
+  for (int s = 0; s < slot_count(row); s++)
+    for (int i = 0; i < in->count[s]; i++) {
+      const Slot *slot = &row->operands[s];
+      Type type = value_type(op_operand(in->op, in->first[s] + i));
+      if (!verify_tile(in, slot, type, target)) return false;
+      if (!(slot->flags & ELEM) || kinds_of(type) & KIND_SCALAR) continue;
+      if (!leader) {
+        leader = slot;
+        elem = elem_of(type);
+        if (elems && !check_elem_type(in, slot->name, elem, elems)) return false;
+      }
+      if (!check_elems_agree(in->op, slot->name, elem_of(type), leader->name, elem)) return false;
+    }
+  return true;
+}
+
+static const char *space_word(const Instr *in, const char *slot) {
+  TileBuf tile = instr_tile(in, slot);
+  return tile.elem.ptr ? space_name(tile.space) : "global memory";
+}
+
+static bool verify_place(const Instr *in, const Target *target) {
+  unsigned flags = in->row->flags;
+  if (flags & A5_ONLY && target->isa == ISA_A2A3) return op_error(in->op, "needs a5, not a2a3");
+  if (flags & (CUBE_ONLY | VECTOR_ONLY) &&
+      isa_kernel_kind(in->op) != (flags & CUBE_ONLY ? KERNEL_CUBE : KERNEL_VECTOR))
+    return op_error(in->op, "must be in a %s kernel or section",
+                    flags & CUBE_ONLY ? "cube" : "vector");
+  return !in->row->routes || target->isa == ISA_HOST || instr_route(in, target->isa) ||
+         op_error(in->op, "has no way from %s to %s on %s", space_word(in, "src"),
+                  space_word(in, "dst"), target->name);
+}
+
+bool isa_verify(Op op) {
+  Instr in;
+  if (!instr_read(op, &in)) {
+    Type types[MAX_OPERANDS];
+    int count = op_operand_count(op);
+    for (int i = 0; i < MIN(count, MAX_OPERANDS); i++) types[i] = value_type(op_operand(op, i));
+    return op_error(op, "%s", misfit_text(br_op_row(op), types, count, -1).s);
+  }
+  const Target *target = target_of(op);
+  return target && verify_result(&in) && verify_attrs(&in) && verify_place(&in, target) &&
+         verify_operands(&in, target) && (!in.row->verify || in.row->verify(&in));
+}

@@ -1,0 +1,203 @@
+// Functions and modules of tile C++.
+#include "emit/tile.h"
+#include "emit/tile_impl.h"
+#include <ctype.h>
+#include <string.h>
+
+// What pto/pto-inst.hpp declares: these, and much that is all in capitals.
+static bool is_reserved(const char *name) {
+  static const char *const names[] = {"pto",
+                                      "comm",
+                                      "cce",
+                                      "Tile",
+                                      "Shape",
+                                      "Stride",
+                                      "Layout",
+                                      "GlobalTensor",
+                                      "TileType",
+                                      "BLayout",
+                                      "SLayout",
+                                      "PadValue",
+                                      "CompactMode",
+                                      "RoundMode",
+                                      "CmpMode",
+                                      "Direction",
+                                      "TPipe",
+                                      "set_flag",
+                                      "wait_flag",
+                                      "pipe_barrier",
+                                      "get_block_idx",
+                                      "get_block_num",
+                                      "get_subblockid",
+                                      "get_subblockdim",
+                                      "set_mask_norm",
+                                      "set_vector_mask",
+                                      "get_buf",
+                                      "rls_buf",
+                                      "trap",
+                                      "dsb",
+                                      "dcci",
+                                      "key",
+                                      "counter",
+                                      "block_idx",
+                                      "block_num",
+                                      "kernel_entry"};
+  for (size_t i = 0; i < COUNT(names); i++)
+    if (*name == *names[i] && strcmp(name, names[i]) == 0) return true;
+  const char *c = name;
+  while (*c && !islower(*c)) c++;
+  return !*c && c - name > 2;
+}
+
+// Code for one kind of core is compiled only for that kind.
+static void open_core(Writer *w, KernelKind kind) {
+  if (kind == KERNEL_ANY || tile_writer(w)->target->isa == ISA_HOST) return;
+  text_printf(w->out, "#if defined(%s)\n", kind == KERNEL_CUBE ? "__DAV_CUBE__" : "__DAV_VEC__");
+  if (kind == KERNEL_CUBE) return;
+  text_line(w->out, "set_mask_norm();");
+  text_line(w->out, "set_vector_mask(-1, -1);");
+}
+
+static void close_core(Writer *w, KernelKind kind) {
+  if (kind != KERNEL_ANY && tile_writer(w)->target->isa != ISA_HOST)
+    text_printf(w->out, "#endif\n");
+}
+
+static bool has_memref(Op op) {
+  for (int i = 0; i < op_operand_count(op); i++)
+    if (type_is_buffer(value_type(op_operand(op, i)))) return true;
+  return op_result_count(op) && type_is_buffer(value_type(op_result(op, 0)));
+}
+
+static bool write_op(Writer *w, Op op) {
+  Instr in;
+  if (has_memref(op)) return cpp_fail(w, op, "uses a memref; run pto-raise-memrefs first");
+  if (instr_read(op, &in)) {
+    if (!write_view_op(w, op) && !write_storage_op(w, &in)) write_instruction(w, &in);
+  } else if (op_in_dialect(op, "pto")) { // a section
+    open_core(w, isa_kernel_kind(op));
+    cpp_open(w, "%s", "");
+    cpp_block(w, op_body(op, 0));
+    cpp_close(w);
+    close_core(w, isa_kernel_kind(op));
+  } else if (op_is(op, "arith.constant") && kinds_of(value_type(op_result(op, 0))) & KIND_COUNTS) {
+    text_line(w->out, "MrgSortExecutedNumList %s;", cpp_name(w, op_result(op, 0), "executed"));
+  } else {
+    return false;
+  }
+  return true;
+}
+
+static const WriterHooks hooks = {write_op, tile_value_type, is_reserved};
+
+static void write_declaration(Writer *w, Op func) {
+  Type type = mlirTypeAttrGetValue(op_attr(func, "function_type"));
+  intptr_t inputs = mlirFunctionTypeGetNumInputs(type);
+  if (mlirFunctionTypeGetNumResults(type) > 1)
+    cpp_fail(w, func, "has no C++ form with several results");
+  const char *result = mlirFunctionTypeGetNumResults(type)
+                           ? elem_type(w, func, mlirFunctionTypeGetResult(type, 0))
+                           : "void";
+  text_printf(w->out, "AICORE %s %s(", result, cpp_function_name(w, func));
+  for (intptr_t i = 0; i < inputs; i++) {
+    Type input = mlirFunctionTypeGetInput(type, i);
+    const char *format = ptr_read(input, &input) ? "%s__gm__ %s *" : "%s%s";
+    text_printf(w->out, format, i ? ", " : "", elem_type(w, func, input));
+  }
+  text_printf(w->out, ");\n");
+}
+
+static void write_definition(TileWriter *t, Op func, const char *qualifiers) {
+  Writer *w = &t->writer;
+  cpp_signature(w, func, qualifiers);
+  // A function that returns something must do so on every kind of core.
+  bool returns = op_operand_count(block_terminator(op_body(func, 0)));
+  KernelKind kind = returns ? KERNEL_ANY : isa_kernel_kind(func);
+  open_core(w, kind);
+
+  Text *out = w->out, body = {.arena = out->arena, .depth = out->depth};
+  t->aliases = out; // they come before the body, but are found while it is written
+  w->out = &body;
+  cpp_block(w, op_body(func, 0));
+  w->out = out;
+  if (t->alias_list.len) text_printf(out, "\n");
+  text_append(out, body.at, body.len);
+  t->aliases = NULL;
+  t->alias_list.len = 0;
+  t->tile_names = t->forms = (Map){0};
+
+  close_core(w, kind);
+  cpp_close(w);
+}
+
+static bool is_host_function(Op op) { return op_has_attr(op, "pto_exec.entry"); }
+
+static bool is_private(Op func) {
+  const char *visibility = op_string_attr(func, "sym_visibility");
+  return visibility && strcmp(visibility, "public") != 0;
+}
+
+static bool is_marked_entry(Op func) {
+  return op_has_attr(func, "pto.entry") || op_has_attr(func, "hacc.entry");
+}
+
+bool tile_is_entry(Op func) {
+  if (!op_is(func, "func.func") || !op_body(func, 0).ptr) return false;
+  if (is_marked_entry(func)) return true;
+  FOR_OPS(other, op_block(func))
+    if (!SAME(other, func) && op_is(other, "func.func") && op_body(other, 0).ptr) return false;
+  return !is_host_function(func);
+}
+
+static const char *qualifiers_in_module(Writer *w, Op func) {
+  if (!tile_is_entry(func)) return is_private(func) ? "static AICORE" : "AICORE";
+  if (op_operand_count(block_terminator(op_body(func, 0))))
+    cpp_fail(w, func, "is an entry, and so cannot return a value");
+  return "__global__ AICORE";
+}
+
+// Writes a function after its callees. A shared one is static, and guarded against a second copy.
+static void write_function(TileWriter *t, Op func, bool shared) {
+  static const char begun, finished;
+  Writer *w = &t->writer;
+  const void *state = map_get(&t->visited, func.ptr);
+  if (state == &begun)
+    cpp_fail(w, func, "@%s calls itself, directly or not", op_string_attr(func, "sym_name"));
+  if (state) return;
+  map_put(w->out->arena, &t->visited, func.ptr, &begun);
+  FOR_NESTED(op, func)
+    if (op_is(op, "func.call")) write_function(t, cpp_callee(op), shared);
+  map_put(w->out->arena, &t->visited, func.ptr, &finished);
+  if (w->failed) return;
+
+  const char *name = cpp_function_name(w, func);
+  text_printf(w->out, "\n");
+  if (shared) text_printf(w->out, "#ifndef PTO_DEFINED_%s\n#define PTO_DEFINED_%s\n", name, name);
+  if (!op_body(func, 0).ptr) write_declaration(w, func);
+  else write_definition(t, func, shared ? "static AICORE" : qualifiers_in_module(w, func));
+  if (shared) text_printf(w->out, "#endif\n");
+}
+
+static bool begin(TileWriter *t, Op op, Text *out) {
+  *t = (TileWriter){.writer = {.out = out, .hooks = &hooks}, .target = target_of(op)};
+  text_printf(out, "#include \"pto/pto-inst.hpp\"\nusing namespace pto;\n");
+  return t->target;
+}
+
+bool emit_tile_module(Op module, Text *out) {
+  TileWriter t;
+  if (!begin(&t, module, out)) return false;
+  FOR_OPS(op, op_body(module, 0)) {
+    if (op_is(op, "func.func") && !is_host_function(op)) write_function(&t, op, false);
+    else if (!is_host_function(op)) cpp_fail(&t.writer, op, "has no form in tile C++");
+  }
+  return !t.writer.failed;
+}
+
+bool emit_tile_kernel(Op func, Text *out, const char **out_name) {
+  TileWriter t;
+  if (!begin(&t, func, out)) return false;
+  write_function(&t, func, true);
+  *out_name = cpp_function_name(&t.writer, func);
+  return !t.writer.failed;
+}

@@ -1,0 +1,162 @@
+// Writes an instruction by filling in the `cpp` of its row.
+#include "emit/tile_impl.h"
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+const char *enum_member(Writer *w, AttrKind kind, int64_t value) {
+  if (kind == ENUM_OP_TYPE) return pipe_name(op_type_pipe((int)value));
+  const Enumeration *choices = enumeration(kind);
+  const char *member = choices->members[value] ? choices->members[value] : choices->words[value];
+  return arena_printf(w->out->arena, "%s%s", choices->scope, member);
+}
+
+// `$src`, `@tmp?` or `#mode` in a pattern.
+typedef struct {
+  char mark;
+  const char *name, *end;
+  size_t length;
+  bool may_be_absent, after_cast;
+  int slot;             // -1 for an attribute or the result
+  const AttrSpec *attr; // NULL for anything else
+} Placeholder;
+
+static bool read_placeholder(const IsaRow *row, const char *at, Placeholder *out) {
+  if (*at != '$' && *at != '@' && *at != '#') return false;
+  *out = (Placeholder){.mark = *at, .name = at + 1, .slot = -1};
+  while (isalnum(out->name[out->length]) || out->name[out->length] == '_') out->length++;
+  out->may_be_absent = out->name[out->length] == '?';
+  out->end = out->name + out->length + out->may_be_absent;
+  if (*at == '#') out->attr = attr_named(row, out->name, out->length);
+  else out->slot = slot_named(row, out->name, out->length);
+  return true;
+}
+
+static bool is_present(const Instr *in, const Placeholder *p) {
+  if (p->attr) return p->attr->presence == DEFAULTED || op_has_attr(in->op, p->attr->name);
+  return p->slot < 0 || in->count[p->slot];
+}
+
+// Whether the alternative at `pattern` can be filled in, and then says all that the op does.
+static bool suits(const Instr *in, const char *pattern) {
+  unsigned slots = 0, attrs = 0;
+  for (const char *at = pattern; *at && *at != '|'; at++) {
+    Placeholder p;
+    if (!read_placeholder(in->row, at, &p)) continue;
+    if (!p.may_be_absent && !is_present(in, &p)) return false;
+    if (p.attr) attrs |= 1U << (p.attr - in->row->attrs);
+    else if (p.slot >= 0) slots |= 1U << p.slot;
+  }
+  for (int s = 0; s < MAX_SLOTS; s++)
+    if (in->count[s] && in->row->operands[s].flags & OPTIONAL && !(slots & 1U << s)) return false;
+  for (const AttrSpec *spec = in->row->attrs; spec->name; spec++) {
+    // A layout belongs to the view, and a space only picks the alternative.
+    if (attrs & 1U << (spec - in->row->attrs) || spec->presence == REQUIRED ||
+        spec->kind == ENUM_LAYOUT || spec->kind == ENUM_SPACE)
+      continue;
+    if (instr_attr(in, spec->name) != (spec->presence == DEFAULTED ? spec->fallback : -1))
+      return false;
+  }
+  return true;
+}
+
+static const char *attr_text(Writer *w, const Instr *in, const AttrSpec *spec) {
+  static const char *const splits[] = {"NO_SPLIT", "UP_DOWN", "LEFT_RIGHT", "UP_DOWN_ODD",
+                                       "LEFT_RIGHT_ODD"};
+  Arena *arena = w->out->arena;
+  if (spec->kind == ATTR_STRING) return quote_c(arena, op_string_attr(in->op, spec->name));
+  int64_t value = instr_attr(in, spec->name);
+  if (spec->kind < ENUM_COUNT) return enum_member(w, spec->kind, value);
+  if (spec->kind == ATTR_BOOL) return value ? "true" : "false";
+  if (strcmp(spec->name, "split") == 0)
+    return arena_printf(arena, "TileSplitAxis::TILE_%s", splits[value]);
+  return arena_printf(arena, "%" PRId64, value);
+}
+
+// A scalar is handed over as the element type of the tiles.
+static const char *argument_text(Writer *w, const Instr *in, int slot) {
+  Value value = op_operand(in->op, in->first[slot]);
+  Type type = value_type(value);
+  if (!(in->row->operands[slot].flags & ELEM) || !(kinds_of(type) & KIND_SCALAR))
+    return cpp_value(w, value);
+  Type elem = instr_elem(in);
+  if (SAME(elem, type)) return cpp_value(w, value);
+  return arena_printf(w->out->arena, "%s(%s)", elem_type(w, in->op, elem), cpp_value(w, value));
+}
+
+static const char *placeholder_text(Writer *w, const Instr *in, const Placeholder *p) {
+  if (p->attr) return attr_text(w, in, p->attr);
+  if (p->slot < 0) return cpp_value(w, op_result(in->op, 0));
+  Value value = op_operand(in->op, in->first[p->slot]);
+  if (p->mark == '@') return cpp_type(w, value);
+  bool stands_alone = *p->end && strchr(",)]", *p->end) && !p->after_cast;
+  return stands_alone ? argument_text(w, in, p->slot) : cpp_operand(w, value);
+}
+
+static const char *fill_in(Writer *w, const Instr *in, const char *pattern) {
+  Text text = {.arena = w->out->arena};
+  for (const char *at = pattern; *at && *at != '|';) {
+    Placeholder p;
+    if (!read_placeholder(in->row, at, &p)) {
+      text_append(&text, at++, 1);
+      continue;
+    }
+    p.after_cast = at > pattern && at[-1] == ')';
+    at = p.end;
+    if (!is_present(in, &p)) text.at[text.len -= strlen(", ")] = '\0';
+    else text_printf(&text, "%s", placeholder_text(w, in, &p));
+  }
+  return text.at;
+}
+
+static const char *default_call(Writer *w, const Instr *in) {
+  Text text = {.arena = w->out->arena};
+  for (const char *c = op_mnemonic(in->op); *c; c++)
+    text_append(&text, &(char){*c == '.' ? '_' : (char)toupper(*c)}, 1);
+  const char *separator = "(";
+  for (int outs = 1; outs >= 0; outs--)
+    for (int s = 0; s < MAX_SLOTS; s++) {
+      if (!in->count[s] || ((in->row->operands[s].flags & OUTS) != 0) != outs) continue;
+      text_printf(&text, "%s%s", separator, argument_text(w, in, s));
+      separator = ", ";
+    }
+  text_printf(&text, ")");
+  return text.at;
+}
+
+// Several statements get a scope of their own, since they may declare names.
+static void write_statements(Writer *w, const char *code) {
+  bool several = strchr(code, '\n');
+  if (several) cpp_open(w, "%s", "");
+  for (const char *end; (end = strchr(code, '\n')); code = end + 1)
+    text_line(w->out, "%.*s", (int)(end - code), code);
+  text_line(w->out, "%s;", code);
+  if (several) cpp_close(w);
+}
+
+void write_instruction(Writer *w, const Instr *in) {
+  const IsaRow *row = in->row;
+  const char *pattern =
+      tile_writer(w)->target->isa == ISA_A5 && row->cpp_a5 ? row->cpp_a5 : row->cpp;
+  if (!pattern) {
+    text_line(w->out, "%s;", default_call(w, in));
+    return;
+  }
+  if (!*pattern) {
+    cpp_fail(w, in->op, "has no C++ form");
+    return;
+  }
+  while (!suits(in, pattern)) {
+    if (!(pattern = strchr(pattern, '|'))) {
+      cpp_fail(w, in->op, "has no C++ form with these operands and attributes");
+      return;
+    }
+    pattern++;
+  }
+  Value result = row->result ? op_result(in->op, 0) : (Value){0};
+  bool fills_result = strstr(pattern, "$result");
+  if (fills_result) text_line(w->out, "%s %s;", cpp_type(w, result), cpp_name(w, result, "v"));
+  const char *code = fill_in(w, in, pattern);
+  if (result.ptr && !fills_result && value_is_used(result)) cpp_define(w, result, "v", code);
+  else if (!result.ptr || row->flags & ORDERED) write_statements(w, code);
+}

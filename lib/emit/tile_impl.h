@@ -1,0 +1,45 @@
+// What the files of the tile emitter share.
+#ifndef PTO_EMIT_TILE_IMPL_H
+#define PTO_EMIT_TILE_IMPL_H
+
+#include "emit/writer.h"
+#include "ir/build.h"
+#include "pto/row.h"
+
+typedef struct {
+  const char *type, *name;
+} Alias;
+
+typedef struct {
+  Writer writer; // first, so that a hook's writer leads back here
+  const Target *target;
+  Map forms;   // a view -> its ViewForm
+  Map visited; // a function -> whether it is written, or being written
+
+  // The current function's short names for long types; without `aliases` types are spelled out.
+  Text *aliases;
+  VEC(Alias) alias_list;
+  Map tile_names; // a tile's type -> its alias
+} TileWriter;
+
+static inline TileWriter *tile_writer(Writer *w) { return (TileWriter *)w; }
+
+// tile_types.c
+const char *tile_value_type(Writer *w, Value value); // the writer's type hook
+const char *elem_type(Writer *w, Op op, Type elem);
+const char *type_alias(Writer *w, const char *wish, const char *type);
+// The values that are one C++ variable with `value`, or are assigned to and from it, itself first.
+// `*out_crosses` tells whether one of them is passed to or from a function.
+ValueVec same_variable(Arena *arena, Value value, bool *out_crosses);
+
+// tile_views.c and tile_storage.c: each `write_` is false for an op that is not its own.
+const char *view_type(Writer *w, Value view);
+bool write_view_op(Writer *w, Op op);
+bool write_storage_op(Writer *w, const Instr *in);
+const char *fifo_type(Writer *w, Value fifo);
+
+// tile_calls.c: writes an op as its row's `cpp` says.
+void write_instruction(Writer *w, const Instr *in);
+const char *enum_member(Writer *w, AttrKind kind, int64_t value);
+
+#endif

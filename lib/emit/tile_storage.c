@@ -1,0 +1,175 @@
+// Declares tiles, views of them, arrays and FIFOs.
+#include "emit/tile_impl.h"
+#include <inttypes.h>
+#include <string.h>
+
+// Declares the op's result, with the extents that its type leaves open.
+static const char *declare_tile(Writer *w, Op op, const char *rows, const char *cols) {
+  Value result = op_result(op, 0);
+  TileBuf tile;
+  tile_buf_read(value_type(result), &tile);
+  if (!rows) rows = arena_printf(w->out->arena, "%" PRId64, tile.rows);
+  if (!cols) cols = arena_printf(w->out->arena, "%" PRId64, tile.cols);
+  const char *type = cpp_type(w, result), *name = cpp_name(w, result, "tile");
+  bool open_rows = tile.valid_rows == DYNAMIC, open_cols = tile.valid_cols == DYNAMIC;
+  const char *first = open_rows ? rows : cols;
+  // A leading `T(x)` would read as a parameter, and the whole as a function.
+  if (strstr(first, "_t(")) first = arena_printf(w->out->arena, "(%s)", first);
+  if (open_rows && open_cols) text_line(w->out, "%s %s(%s, %s);", type, name, first, cols);
+  else if (open_rows || open_cols) text_line(w->out, "%s %s(%s);", type, name, first);
+  else text_line(w->out, "%s %s;", type, name);
+  return name;
+}
+
+static const char *optional_value(Writer *w, Value value) {
+  return value.ptr ? cpp_value(w, value) : NULL;
+}
+
+// Where a tile starts: its alloc_tile's address, unless something may have moved it since.
+static const char *tile_address(Writer *w, Value tile) {
+  TileAlloc alloc;
+  bool fixed = value_def(tile).ptr && isa_tile_alloc(value_def(tile), &alloc) && alloc.addr.ptr;
+  FOR_USES(use, tile) {
+    Op user = use_owner(use);
+    fixed &= !op_is(user, "pto.tassign") && !op_is(user, "pto.tpop") && !op_is(user, "func.call");
+  }
+  return fixed ? cpp_operand(w, alloc.addr)
+               : arena_printf(w->out->arena, "uint64_t(%s.data())", cpp_operand(w, tile));
+}
+
+static void write_alloc(Writer *w, Op op, const TileAlloc *alloc) {
+  if (!value_is_used(op_result(op, 0))) return;
+  if (!alloc->addr.ptr) cpp_fail(w, op, "has no address; run pto-plan-memory first");
+  if (w->failed || alloc->count > 1) return; // multi_tile_get declares each slot
+  const char *name = declare_tile(w, op, optional_value(w, alloc->valid_rows),
+                                  optional_value(w, alloc->valid_cols));
+  text_line(w->out, "TASSIGN(%s, %s);", name, cpp_value(w, alloc->addr));
+}
+
+static void write_slot(Writer *w, Op op, const TileView *view) {
+  TileAlloc alloc;
+  if (!value_def(view->source).ptr || !isa_tile_alloc(value_def(view->source), &alloc)) {
+    cpp_fail(w, op, "must take its source straight from pto.alloc_multi_tile");
+    return;
+  }
+  const char *name =
+      declare_tile(w, op, optional_value(w, alloc.valid_rows), optional_value(w, alloc.valid_cols));
+  text_line(w->out, "TASSIGN(%s, %s + %s * %" PRId64 ");", name, cpp_operand(w, alloc.addr),
+            cpp_operand(w, view->slot), view->bytes);
+}
+
+// How much of a part lies within the valid region of its source, along one axis.
+static const char *clipped_extent(Writer *w, const Instr *in, bool rows) {
+  Value given = instr_value(in, rows ? "valid_row" : "valid_col");
+  if (given.ptr) return cpp_value(w, given);
+  TileBuf part;
+  tile_buf_read(value_type(op_result(in->op, 0)), &part);
+  if ((rows ? part.valid_rows : part.valid_cols) != DYNAMIC) return NULL;
+  const char *rest = cpp_identifier(w, rows ? "rows_left" : "cols_left");
+  int64_t size = rows ? part.rows : part.cols;
+  text_line(w->out, "const int64_t %s = int64_t(%s.GetValid%s()) - %s;", rest,
+            cpp_operand(w, instr_value(in, "source")), rows ? "Row" : "Col",
+            cpp_operand(w, instr_value(in, rows ? "row" : "col")));
+  return arena_printf(w->out->arena, "%s < 0 ? 0 : %s < %" PRId64 " ? %s : %" PRId64, rest, rest,
+                      size, rest, size);
+}
+
+static void write_part(Writer *w, const Instr *in, const TileView *view) {
+  const char *rows = clipped_extent(w, in, true), *cols = clipped_extent(w, in, false);
+  const char *name = declare_tile(w, in->op, rows, cols);
+  TileBuf whole = tile_storage(view->source);
+  if (whole.space == PTO_LEFT && tile_writer(w)->target->isa != ISA_HOST)
+    whole.col_major = tile_writer(w)->target->spaces[PTO_LEFT].layout.col_major;
+  int64_t box[2];
+  tile_buf_box(whole, &box[0], &box[1]);
+  Text address = {.arena = w->out->arena};
+  text_printf(&address, "%s", tile_address(w, view->source));
+  for (int axis = 0; axis < 2; axis++) {
+    // Offsets are whole boxes, so each step along an axis is worth the same.
+    Value offset = instr_value(in, axis ? "col" : "row");
+    int64_t step = tile_buf_offset(whole, axis ? 0 : box[0], axis ? box[1] : 0) / box[axis];
+    if (!value_is(offset, 0))
+      text_printf(&address, " + %s * %" PRId64, cpp_operand(w, offset), step);
+  }
+  text_line(w->out, "TASSIGN(%s, %s);", name, address.at);
+}
+
+// An open extent is the source's while the shape stays, or is turned over, and otherwise whole.
+static void write_reinterpretation(Writer *w, Op op, const TileView *view) {
+  TileBuf from, stored = tile_storage(view->source), to;
+  tile_buf_read(value_type(view->source), &from);
+  tile_buf_read(value_type(op_result(op, 0)), &to);
+  int64_t lines = from.col_major ? from.cols : from.rows;
+  if (lines > 1 && (stored.rows != from.rows || stored.cols != from.cols))
+    cpp_fail(w, op, "takes a strided tile, whose bytes are not one run; copy it with pto.tmov");
+  const char *source = cpp_operand(w, view->source);
+  const char *rows = arena_printf(w->out->arena, "%s.GetValidRow()", source);
+  const char *cols = arena_printf(w->out->arena, "%s.GetValidCol()", source);
+  bool same = to.rows == from.rows && to.cols == from.cols;
+  bool turned = to.rows == from.cols && to.cols == from.rows &&
+                (to.col_major != from.col_major || to.rows == 1 || to.cols == 1);
+  const char *name = turned ? declare_tile(w, op, cols, rows)
+                     : same ? declare_tile(w, op, rows, cols)
+                            : declare_tile(w, op, NULL, NULL);
+  text_line(w->out, "TASSIGN(%s, %s);", name, tile_address(w, view->source));
+}
+
+const char *fifo_type(Writer *w, Value fifo) {
+  static const char *const directions[] = {NULL, "DIR_C2V", "DIR_V2C", "DIR_BOTH"};
+  Instr in;
+  if (!value_def(fifo).ptr || !instr_read(value_def(fifo), &in)) return NULL;
+  if (instr_attr(&in, "flag_base") < 0)
+    cpp_fail(w, in.op, "has no flag_base; run pto-resolve-fifos first");
+  int64_t slots = instr_attr(&in, "slot_num"), local = instr_attr(&in, "local_slot_num");
+  if (local < 0) local = instr_value(&in, "gm_addr").ptr ? slots : MIN(slots, 2);
+  const char *type = arena_printf(
+      w->out->arena, "TPipe<%" PRId64 ", Direction::%s, %" PRId64 ", %" PRId64 ", %" PRId64 ", %s>",
+      instr_attr(&in, "flag_base"), directions[instr_attr(&in, "dir_mask")],
+      instr_attr(&in, "slot_size"), slots, local,
+      instr_attr(&in, "nosplit") > 0 ? "true" : "false");
+  return type_alias(w, "Fifo", type);
+}
+
+static void write_fifo(Writer *w, const Instr *in) {
+  Value global = instr_value(in, "gm_addr"), peer = instr_value(in, "peer_local_addr");
+  const char *local = cpp_value(w, instr_value(in, "local_addr"));
+  bool to_cube = instr_attr(in, "dir_mask") == 2;
+  const char *type = cpp_type(w, op_result(in->op, 0));
+  text_line(w->out, "%s %s(%s, %s, %s);", type, cpp_name(w, op_result(in->op, 0), "fifo"),
+            global.ptr ? cpp_value(w, global) : "nullptr", to_cube ? "0" : local,
+            to_cube    ? local
+            : peer.ptr ? cpp_value(w, peer)
+                       : "0");
+}
+
+bool write_storage_op(Writer *w, const Instr *in) {
+  Op op = in->op;
+  Value result = in->row->result ? op_result(op, 0) : (Value){0};
+  TileAlloc alloc;
+  TileView view;
+  Shape array;
+  if (!result.ptr) return false;
+  if (isa_tile_alloc(op, &alloc)) {
+    write_alloc(w, op, &alloc);
+  } else if (isa_tile_view(op, &view)) {
+    if (view.slot.ptr) write_slot(w, op, &view);
+    else if (instr_value(in, "row").ptr) write_part(w, in, &view);
+    else write_reinterpretation(w, op, &view);
+  } else if (op_is(op, "pto.declare_tile")) {
+    declare_tile(w, op, NULL, NULL);
+  } else if (op_is(op, "pto.tassign")) {
+    cpp_bind(w, result, cpp_operand(w, op_operand(op, 0)));
+    text_line(w->out, "TASSIGN(%s, %s);", cpp_value(w, result), cpp_value(w, op_operand(op, 1)));
+  } else if (local_array_read(value_type(result), &array)) {
+    text_line(w->out, "%s %s[%" PRId64 "] = {};", elem_type(w, op, array.elem),
+              cpp_name(w, result, "array"), array.dims[0]);
+  } else if (in->row->result == KIND_FIFO) {
+    write_fifo(w, in);
+  } else if (op_is(op, "pto.get_prefetch_async_session")) {
+    cpp_bind(w, result,
+             arena_printf(w->out->arena, "%s.session", cpp_operand(w, op_operand(op, 0))));
+  } else {
+    return false;
+  }
+  return true;
+}

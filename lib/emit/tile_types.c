@@ -1,0 +1,173 @@
+// The C++ types of tiles, pointers and handles.
+#include "emit/tile_impl.h"
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+static const struct {
+  const char *name, *cpp;
+} named_types[] = {
+    {"builtin.f8E4M3FN", "float8_e4m3_t"},
+    {"builtin.f8E4M3", "float8_e4m3_t"},
+    {"builtin.f8E5M2", "float8_e5m2_t"},
+    {"builtin.f8E8M0FNU", "float8_e8m0_t"},
+    {"pto.f8E8M0", "float8_e8m0_t"},
+    {"pto.hif8", "hifloat8_t"},
+    {"pto.f4E2M1x2", "float4_e2m1x2_t"},
+    {"pto.f4E1M2x2", "float4_e1m2x2_t"},
+    {"pto.async_session", "comm::AsyncSession"},
+    {"pto.async_event", "comm::AsyncEvent"},
+    {"pto.prefetch_async_context", "PrefetchAsyncContext"},
+};
+
+static const char *named_type(Type type) {
+  for (size_t i = 0; i < COUNT(named_types); i++)
+    if (type_is_named(type, named_types[i].name)) return named_types[i].cpp;
+  return NULL;
+}
+
+const char *elem_type(Writer *w, Op op, Type elem) {
+  const char *name = cpp_scalar_type(elem) ? cpp_scalar_type(elem) : named_type(elem);
+  if (!name) cpp_fail(w, op, "has elements of type %s, which has no C++ form", type_text(elem).s);
+  return name ? name : "?";
+}
+
+const char *type_alias(Writer *w, const char *wish, const char *type) {
+  TileWriter *t = tile_writer(w);
+  if (!t->aliases) return type;
+  FOR_EACH(alias, t->alias_list)
+    if (strcmp(alias->type, type) == 0) return alias->name;
+  const char *name = cpp_identifier(w, wish);
+  VEC_PUSH(w->out->arena, &t->alias_list, (Alias){type, name});
+  text_line(t->aliases, "using %s = %s;", name, type);
+  return name;
+}
+
+// The values at one position of an scf op's carried values or results.
+static void push_position(Arena *arena, ValueVec *values, Op op, int i, bool before) {
+  if (op_is(op, "scf.for")) {
+    VEC_PUSH(arena, values, for_initial(op, i));
+    VEC_PUSH(arena, values, for_carried(op, i));
+    VEC_PUSH(arena, values, yielded(op, 0, i));
+  } else if (op_is(op, "scf.if")) {
+    for (int r = 0; r < 2; r++) VEC_PUSH(arena, values, yielded(op, r, i));
+  } else if (op_is(op, "scf.while") && before) {
+    VEC_PUSH(arena, values, op_operand(op, i));
+    VEC_PUSH(arena, values, block_arg(op_body(op, 0), i));
+    VEC_PUSH(arena, values, yielded(op, 1, i));
+    return;
+  } else if (op_is(op, "scf.while")) {
+    VEC_PUSH(arena, values, yielded(op, 0, i + 1));
+    VEC_PUSH(arena, values, block_arg(op_body(op, 1), i));
+  } else if (op_is(op, "arith.select")) {
+    for (int k = 1; k < 3; k++) VEC_PUSH(arena, values, op_operand(op, k));
+  } else {
+    return;
+  }
+  VEC_PUSH(arena, values, op_result(op, i));
+}
+
+static void push_neighbours(Arena *arena, ValueVec *values, Value value, bool *crosses) {
+  Op owner = value_owner(value);
+  bool is_argument = !value_def(value).ptr;
+  bool before = is_argument && SAME(mlirBlockArgumentGetOwner(value), op_body(owner, 0));
+  *crosses |= op_in_dialect(owner, "func");
+  push_position(arena, values, owner, value_index(value) - (before && op_is(owner, "scf.for")),
+                before);
+  FOR_USES(use, value) {
+    Op user = use_owner(use);
+    int i = use_index(use);
+    *crosses |= op_in_dialect(user, "func");
+    if (op_is(user, "scf.yield")) push_position(arena, values, op_parent(user), i, true);
+    else if (op_is(user, "scf.condition"))
+      push_position(arena, values, op_parent(user), i - 1, false);
+    else if (op_is(user, "scf.for")) push_position(arena, values, user, i - 3, true);
+    else push_position(arena, values, user, op_is(user, "scf.while") ? i : 0, true);
+  }
+}
+
+ValueVec same_variable(Arena *arena, Value value, bool *out_crosses) {
+  ValueVec found = {0}, pending = {0};
+  Map seen = {0};
+  *out_crosses = false;
+  for (;;) {
+    VEC_PUSH(arena, &found, value);
+    push_neighbours(arena, &pending, value, out_crosses);
+    if (pending.len) map_put(arena, &seen, value.ptr, value.ptr);
+    while (pending.len && map_get(&seen, pending.at[pending.len - 1].ptr)) pending.len--;
+    if (!pending.len) return found;
+    value = pending.at[pending.len - 1];
+  }
+}
+
+static int64_t extent(int64_t value) { return value == DYNAMIC ? -1 : value; }
+
+static const char *spell_tile(Writer *w, Op op, TileBuf tile) {
+  Text text = {.arena = w->out->arena};
+  text_printf(&text, "Tile<%s, %s, %" PRId64 ", %" PRId64, enum_member(w, ENUM_SPACE, tile.space),
+              elem_type(w, op, tile.elem), tile.rows, tile.cols);
+  // Trailing arguments that are the defaults are left out.
+  int needed = tile.compact                                                   ? 5
+               : tile.pad                                                     ? 4
+               : tile.box || tile.fractal != 512                              ? 3
+               : tile.valid_rows != tile.rows || tile.valid_cols != tile.cols ? 2
+                                                                              : tile.col_major;
+  if (needed >= 1) text_printf(&text, ", %s", enum_member(w, ENUM_BLAYOUT, tile.col_major));
+  if (needed >= 2)
+    text_printf(&text, ", %" PRId64 ", %" PRId64, extent(tile.valid_rows), extent(tile.valid_cols));
+  if (needed >= 3)
+    text_printf(&text, ", %s, %d", enum_member(w, ENUM_SLAYOUT, tile.box), tile.fractal);
+  if (needed >= 4) text_printf(&text, ", %s", enum_member(w, ENUM_PAD, tile.pad));
+  if (needed >= 5) text_printf(&text, ", %s", enum_member(w, ENUM_COMPACT, tile.compact));
+  text_printf(&text, ">");
+  return text.at;
+}
+
+// A part of a tile has a C++ type of its own, which a variable cannot share with any other.
+static TileBuf variable_tile(Writer *w, Value value) {
+  TileBuf tile = tile_storage(value), written;
+  tile_buf_read(value_type(value), &written);
+  if (tile.rows == written.rows && tile.cols == written.cols) return tile;
+  bool crosses;
+  if (same_variable(w->out->arena, value, &crosses).len > 1 || crosses)
+    cpp_fail(w, value_def(value),
+             "gives a strided tile, which cannot be yielded, selected or "
+             "passed to a function; copy it with pto.tmov");
+  return tile;
+}
+
+static const char *tile_type(Writer *w, Value value) {
+  TileWriter *t = tile_writer(w);
+  TileBuf tile = variable_tile(w, value);
+  // The order of a left tile's boxes is the chip's, whatever the type says.
+  if (tile.space == PTO_LEFT && t->target->isa != ISA_HOST)
+    tile.col_major = t->target->spaces[PTO_LEFT].layout.col_major;
+  if (!t->aliases) return spell_tile(w, value_owner(value), tile);
+  const void *key = tile_buf_get(tile).ptr;
+  if (!map_get(&t->tile_names, key)) {
+    const char *wish = arena_printf(w->out->arena, "%s_%" PRId64 "x%" PRId64 "_%s",
+                                    enumeration(ENUM_SPACE)->members[tile.space], tile.rows,
+                                    tile.cols, type_text(tile.elem).s);
+    map_put(w->out->arena, &t->tile_names, key,
+            type_alias(w, wish, spell_tile(w, value_owner(value), tile)));
+  }
+  return map_get(&t->tile_names, key);
+}
+
+const char *tile_value_type(Writer *w, Value value) {
+  Type type = value_type(value), elem;
+  Arena *arena = w->out->arena;
+  if (tile_buf_read(type, NULL)) {
+    bool is_parameter = !value_def(value).ptr && op_is(value_owner(value), "func.func");
+    bool in_signature = is_parameter && !tile_writer(w)->aliases;
+    return in_signature ? arena_printf(arena, "%s &", tile_type(w, value)) : tile_type(w, value);
+  }
+  if (ptr_read(type, &elem))
+    return arena_printf(arena, "__gm__ %s *", elem_type(w, value_owner(value), elem));
+  if (tensor_view_read(type, NULL) || partition_view_read(type, NULL)) return view_type(w, value);
+  unsigned kinds = kinds_of(type);
+  if (kinds & KIND_FIFO) return fifo_type(w, value);
+  if (kinds & KIND_ARRAY)
+    return arena_printf(arena, "%s *", elem_type(w, value_owner(value), elem_of(type)));
+  return kinds & KIND_COUNTS ? "MrgSortExecutedNumList" : named_type(type);
+}
