@@ -1,0 +1,133 @@
+#include "analysis/flow.h"
+
+Op flow_callee(Op call) {
+  if (!op_is(call, "func.call")) return (Op){0};
+  MlirSymbolTable table = mlirSymbolTableCreate(op_enclosing(call, "builtin.module"));
+  Op callee = mlirSymbolTableLookup(table, string_ref(op_string_attr(call, "callee")));
+  mlirSymbolTableDestroy(table);
+  return callee;
+}
+
+typedef struct {
+  Arena *arena;
+  Map seen, wanted;
+  OpVec functions;
+} Listing;
+
+static bool list_function(Listing *listing, Op func) {
+  if (!func.ptr) return false;
+  if (map_get(&listing->seen, func.ptr)) return map_get(&listing->wanted, func.ptr);
+  map_put(listing->arena, &listing->seen, func.ptr, func.ptr);
+  bool wanted = false;
+  FOR_NESTED(op, func) wanted |= isa_row(op) || list_function(listing, flow_callee(op));
+  if (!wanted) return false;
+  map_put(listing->arena, &listing->wanted, func.ptr, func.ptr);
+  VEC_PUSH(listing->arena, &listing->functions, func);
+  return true;
+}
+
+static void list_module(Listing *listing, Op module) {
+  FOR_OPS(op, op_body(module, 0)) {
+    if (op_is(op, "func.func")) list_function(listing, op);
+    else if (op_is(op, "builtin.module")) list_module(listing, op);
+  }
+}
+
+OpVec flow_functions(Arena *arena, Op module) {
+  Listing listing = {.arena = arena};
+  list_module(&listing, module);
+  return listing.functions;
+}
+
+static Body *read_body(Flow *flow, const Target *target, Op op, int region, Step *owner);
+
+static void classify_control(Flow *flow, Step *step) {
+  Op op = step->op;
+  step->trips = (Range){0, UNBOUNDED};
+  if (op_is(op, "scf.for")) {
+    step->kind = STEP_LOOP;
+    step->trips = loop_trips(&flow->places->linears, op);
+  } else if (op_is(op, "scf.while") && !step->bodies.at[0]->steps.len) {
+    step->kind = STEP_LOOP;
+  } else if (op_is(op, "scf.if") || op_is(op, "scf.index_switch") || op_in_dialect(op, "pto")) {
+    step->kind = STEP_BRANCH;
+    step->trips = (Range){step->bodies.len > 1, 1};
+  } else {
+    step->kind = STEP_TANGLE;
+  }
+}
+
+// Fills in a step that has no regions. False when the op is of no interest.
+static bool classify_leaf(Flow *flow, const Target *target, Step *step) {
+  Op op = step->op;
+  SyncOp sync;
+  TileView view;
+  bool is_call = op_is(op, "func.call"), touches = is_call;
+  if (isa_sync(op, &sync)) {
+    step->kind = STEP_SYNC;
+    flow->has_flags |= sync.kind != SYNC_BARRIER;
+    return true;
+  }
+  flow->has_flags |= op_is(op, "pto.record_event") || op_is(op, "pto.wait_event");
+  bool foreign = is_call || op_in_dialect(op, "memref");
+  if (!foreign && !op_is(op, "func.return") && (!isa_row(op) || isa_tile_view(op, &view)))
+    return false;
+  for (int i = 0; i < op_operand_count(op); i++) {
+    const Place *place = place_of(flow->places, op_operand(op, i));
+    if (!place) continue;
+    unsigned kind = foreign ? ACCESS_READ | ACCESS_WRITE : isa_access(op, i);
+    if (!kind && !value_is_tile_buf(op_operand(op, i))) continue;
+    VEC_PUSH(flow->arena, &step->accesses, (Access){i, kind, place});
+    touches |= kind != 0;
+  }
+  Pipe pipe = isa_pipe(op, target);
+  if (pipe != PIPE_ALL) step->pipe = pipe;
+  step->kind = touches && step->pipe == PIPE_NONE ? STEP_CALL : STEP_INSTR;
+  return touches || pipe != PIPE_NONE || step->accesses.len;
+}
+
+static void read_op(Flow *flow, const Target *target, Op op, Body *body) {
+  Step found = {.op = op, .index = (int)flow->steps.len, .parent = body, .pipe = PIPE_NONE};
+  if (!op_region_count(op) && !classify_leaf(flow, target, &found)) return;
+  Step *step = ARENA_NEW(flow->arena, Step, 1);
+  *step = found;
+  step->core = body->owner ? body->owner->core : KERNEL_ANY;
+  if (op_region_count(op) && op_in_dialect(op, "pto")) step->core = isa_kernel_kind(op);
+  VEC_PUSH(flow->arena, &flow->steps, step);
+  VEC_PUSH(flow->arena, &body->steps, step);
+  map_put(flow->arena, &flow->step_of, op.ptr, step);
+  for (int i = 0; i < op_region_count(op); i++) {
+    if (!op_body(op, i).ptr) continue;
+    Body *inner = read_body(flow, target, op, i, step);
+    VEC_PUSH(flow->arena, &step->bodies, inner);
+  }
+  step->last = (int)flow->steps.len - 1;
+  if (op_region_count(op)) classify_control(flow, step);
+}
+
+static Body *read_body(Flow *flow, const Target *target, Op op, int region, Step *owner) {
+  Body *body = ARENA_NEW(flow->arena, Body, 1);
+  *body = (Body){.block = op_body(op, region), .owner = owner, .depth = region_depth(op) + 1};
+  FOR_OPS(inner, body->block) read_op(flow, target, inner, body);
+  return body;
+}
+
+static bool is_structured(Op op) {
+  for (int i = 0; i < op_region_count(op); i++) {
+    Block block = op_body(op, i);
+    if (block.ptr && mlirBlockGetNextInRegion(block).ptr)
+      return op_error(op, "has more than one block; write the control flow of a kernel with "
+                          "scf.for, scf.while and scf.if");
+  }
+  return true;
+}
+
+Flow *flow_analyse(Arena *arena, Op func, const Target *target) {
+  if (!is_structured(func)) return NULL;
+  FOR_NESTED(op, func)
+    if (!is_structured(op)) return NULL;
+  Flow *flow = ARENA_NEW(arena, Flow, 1);
+  *flow = (Flow){.func = func, .arena = arena, .places = places_analyse(arena, func)};
+  flow->body = read_body(flow, target, func, 0, NULL);
+  return flow;
+}

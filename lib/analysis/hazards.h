@@ -1,0 +1,32 @@
+// Which earlier instructions a later one must not overtake: those that touch some of the same
+// bytes, where either writes.
+#ifndef PTO_ANALYSIS_HAZARDS_H
+#define PTO_ANALYSIS_HAZARDS_H
+
+#include "analysis/flow.h"
+
+// The accesses of the instructions recorded so far, which come in the order of the text.
+typedef struct History History;
+
+History *history_create(const Flow *flow);
+void history_clear(History *history);
+void history_record(History *history, const Step *step);
+
+typedef struct {
+  const Step *step; // the later instruction
+  Pipe pipe;        // of the earlier ones
+  int since;        // only those with this index or a higher one
+  Apart apart;
+  // Optional: whether an earlier instruction is ordered already, and so of no interest.
+  bool (*is_ordered)(const Step *earlier, const void *data);
+  const void *data;
+} HazardQuery;
+
+// The latest such instruction, or NULL; a pipe finishes in order, so waiting for it does for all.
+// To keep the search short, an access that lies far enough back counts as a hazard unseen.
+const Step *latest_hazard(const History *history, HazardQuery query);
+
+// After how many trips the places that a loop's instructions use come round again; at least 1.
+int64_t hazard_period(const Flow *flow, const Step *loop);
+
+#endif

@@ -1,0 +1,54 @@
+// Integer values as sums of symbols, so that two offsets can be compared without knowing either.
+#ifndef PTO_ANALYSIS_LINEAR_H
+#define PTO_ANALYSIS_LINEAR_H
+
+#include "ir/ir.h"
+
+// Both ends are included. An end of UNBOUNDED, or of -UNBOUNDED, is no limit.
+#define UNBOUNDED INT64_MAX
+typedef struct {
+  int64_t min, max;
+} Range;
+int64_t bound_add(int64_t a, int64_t b); // saturating; an unbounded `a` stays as it is
+
+// A zeroed Linear is 0.
+enum { LINEAR_MAX_TERMS = 4 };
+typedef struct {
+  int64_t constant;
+  bool unknown; // too large or too long to hold: it may be anything
+  int count;
+  struct Term {
+    const struct Symbol *symbol;
+    int64_t factor;
+  } terms[LINEAR_MAX_TERMS];
+} Linear;
+
+// Remembers each value's form. Start with (Linears){.arena = arena}.
+typedef struct {
+  Arena *arena;
+  Map known;
+  int nesting;
+} Linears;
+
+Linear linear_of(Linears *linears, Value value);
+Linear linear_add(Linear a, Linear b, int64_t factor); // a + b * factor
+Range linear_range(const Linear *x);
+static inline bool linear_is_constant(const Linear *x) { return !x->unknown && !x->count; }
+// The largest n of any `y % n` in it that changes with the trips of the loop at `depth`, or 1.
+int64_t linear_period(const Linear *x, int depth);
+
+// When two expressions are evaluated: the second comes `trips` later in the loop around both whose
+// body is `depth` regions deep. Zeroed, both are evaluated in one run of a block.
+typedef struct {
+  int depth;
+  Range trips;
+} Apart;
+int region_depth(Op op); // of the block that holds it
+
+// Whether [a, a + a_size) and [b, b + b_size) are proved to have nothing in common.
+bool linear_disjoint(const Linear *a, int64_t a_size, const Linear *b, int64_t b_size, Apart apart);
+bool linear_equal(const Linear *a, const Linear *b, Apart apart); // proved so
+
+Range loop_trips(Linears *linears, Op loop); // of an scf.for
+
+#endif

@@ -1,0 +1,133 @@
+// Orders the pipes with flags and barriers wherever their instructions touch the same bytes.
+#include "passes/isa/sync_plan.h"
+#include "passes/passes.h"
+#include "pto/attrs.h"
+#include "pto/build.h"
+
+#define TAIL_HINT "pto.auto_sync_tail_hint"
+
+// A step's ops in its block: a loop grows by the flags that it carries.
+typedef struct {
+  Op first, last;
+} Extent;
+
+typedef struct {
+  Builder *b;
+  Extent *extents; // by step
+} Inserter;
+
+static Value build_index_op(Builder *b, const char *name, Value x, Value y) {
+  return BUILD_VALUE(b, name, value_type(x), .operands = VALUES(x, y));
+}
+
+// Which of its events a flag uses in this trip of an scf.for.
+static Value build_event_in_turn(Builder *b, Op loop, const Flag *flag) {
+  Value trip = for_index(loop), start = op_operand(loop, 0), step = op_operand(loop, 2);
+  if (!value_is(start, 0)) trip = build_index_op(b, "arith.subi", trip, start);
+  if (!value_is(step, 1)) trip = build_index_op(b, "arith.divui", trip, step);
+  if (!mlirTypeIsAIndex(value_type(trip)))
+    trip = BUILD_VALUE(b, "arith.index_castui", index_type(b), .operands = VALUES(trip));
+  Value turn = build_index_op(b, "arith.remui", trip, build_int(b, index_type(b), flag->trips));
+  return build_index_op(b, "arith.addi", turn, build_int(b, index_type(b), flag->event));
+}
+
+static void build_flag(Builder *b, const Body *body, const Flag *flag, bool is_set) {
+  if (flag->trips <= 1) {
+    (is_set ? build_set_flag : build_wait_flag)(b, flag->from, flag->to, flag->event);
+    return;
+  }
+  Value event = build_event_in_turn(b, body->owner->op, flag);
+  BUILD(b, is_set ? "pto.set_flag_dyn" : "pto.wait_flag_dyn", .operands = VALUES(event),
+        .attrs = ATTRS({"src_pipe", enum_get(b->context, ENUM_PIPE, flag->from)},
+                       {"dst_pipe", enum_get(b->context, ENUM_PIPE, flag->to)}));
+}
+
+static void surround_loop(Inserter *inserter, const Step *loop, const Flag *flag) {
+  Builder *b = inserter->b;
+  Extent *extent = &inserter->extents[loop->index];
+  for (int event = flag->event; event < flag->event + flag->trips; event++) {
+    build_before(b, loop->op);
+    Op set = build_set_flag(b, flag->from, flag->to, event);
+    if (SAME(extent->first, loop->op)) extent->first = set;
+    build_after(b, extent->last);
+    extent->last = build_wait_flag(b, flag->from, flag->to, event);
+  }
+}
+
+static void build_at_close(Builder *b, Block block) {
+  if (block_terminator(block).ptr) build_before(b, block_terminator(block));
+  else build_at_end(b, block);
+}
+
+static void insert_in_body(const Body *body, const Gap *gaps, void *data) {
+  Inserter *inserter = data;
+  Builder *b = inserter->b;
+  Step *const *steps = body->steps.at;
+  for (size_t i = 0; body->steps.len && i <= body->steps.len; i++) {
+    if (i) build_after(b, inserter->extents[steps[i - 1]->index].last);
+    else build_before(b, inserter->extents[steps[0]->index].first);
+    for (const Flag *flag = gaps[i].sets; flag; flag = flag->next_set)
+      build_flag(b, body, flag, true);
+
+    if (i < body->steps.len) build_before(b, inserter->extents[steps[i]->index].first);
+    else build_at_close(b, body->block);
+    for (const Flag *flag = gaps[i].waits; flag; flag = flag->next_wait)
+      build_flag(b, body, flag, false);
+    for (Pipe pipe = 0; pipe <= PIPE_ALL; pipe++)
+      if (gaps[i].barriers & 1U << pipe) build_barrier(b, pipe);
+
+    for (const Flag *flag = gaps[i].waits; flag; flag = flag->next_wait)
+      surround_loop(inserter, body->owner, flag);
+  }
+}
+
+// Either spelling of a hint's dashes will do.
+static bool is_hint(const char *text, const char *hint) {
+  while (*hint && (*text == *hint || (*text == '_' && *hint == '-'))) text++, hint++;
+  return !*text && !*hint;
+}
+
+// A kernel's work must be done when it returns.
+static bool insert_tail(Builder *b, const Flow *flow) {
+  const char *hint =
+      op_has_attr(flow->func, TAIL_HINT) ? op_string_attr(flow->func, TAIL_HINT) : "default";
+  bool stores_only = hint && is_hint(hint, "mte3-to-s-event0");
+  if (!stores_only && !(hint && (is_hint(hint, "default") || is_hint(hint, "barrier-all"))))
+    return op_error(flow->func,
+                    "has the " TAIL_HINT " '%s'; use default, barrier-all or mte3-to-s-event0",
+                    hint ? hint : "");
+  bool pending = false;
+  FOR_EACH(each, flow->steps) {
+    const Step *step = *each;
+    SyncOp sync;
+    if (step->pipe != PIPE_NONE) pending = true;
+    else if (step->parent == flow->body && isa_sync(step->op, &sync) && sync.to == PIPE_ALL)
+      pending = false;
+  }
+  if (!pending) return true;
+  build_at_close(b, flow->body->block);
+  if (stores_only) {
+    build_set_flag(b, PIPE_MTE3, PIPE_S, 0);
+    build_wait_flag(b, PIPE_MTE3, PIPE_S, 0);
+  } else {
+    build_barrier(b, PIPE_ALL);
+  }
+  return true;
+}
+
+bool insert_sync(Pass *pass) {
+  if (!pass->target->event_ids) return true;
+  Builder *b = pass->builder;
+  OpVec functions = flow_functions(b->arena, pass->module);
+  FOR_EACH(func, functions) {
+    const Flow *flow = flow_analyse(b->arena, *func, pass->target);
+    if (!flow) return false;
+    if (flow->has_flags) continue;
+    Inserter inserter = {b, ARENA_NEW(b->arena, Extent, flow->steps.len)};
+    FOR_EACH(step, flow->steps)
+      inserter.extents[(*step)->index] = (Extent){(*step)->op, (*step)->op};
+    plan_sync(flow, pass->target, insert_in_body, &inserter);
+    if (!insert_tail(b, flow)) return false;
+  }
+  return true;
+}

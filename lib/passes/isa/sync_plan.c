@@ -1,0 +1,424 @@
+// Bodies are planned from the inside out, so that to its parent a loop or a branch is one step with
+// a summary. Within a body, vector clocks say what the flags so far already order.
+#include "passes/isa/sync_plan.h"
+#include "analysis/hazards.h"
+#include <limits.h>
+#include <string.h>
+
+#define FOR_PIPES(pipe) for (Pipe pipe = 0; pipe < PIPE_COUNT; pipe++)
+#define BIT(n) (1U << (n))
+
+enum {
+  EVERY_PIPE = BIT(PIPE_COUNT) - 1,
+  MOST_EVENTS = 8,
+  MOST_TRIPS = 4, // that a flag spans; slots that come round less often are treated as if sooner
+  NEVER = -1,
+};
+
+// A time counts gaps from the start of a body, and runs on through the trips of a loop. For each
+// pipe, a clock holds the latest time before which all of that pipe's work is known to be done.
+typedef struct {
+  int of[PIPE_COUNT];
+} Clock;
+typedef struct {
+  Clock at[PIPE_COUNT]; // what each pipe knows
+} Clocks;
+
+// What a step, or a body, does for ordering on every path through it.
+typedef struct {
+  uint8_t joins[PIPE_COUNT];              // whose earlier work each pipe has waited for by its end
+  uint8_t events[PIPE_COUNT][PIPE_COUNT]; // the ids used inside, on any path
+} Summary;
+
+// An instruction as seen from outside the outermost step around it that has been planned.
+typedef struct {
+  uint8_t after;  // the pipes whose work before that step it waits for
+  uint8_t before; // the pipes that have waited for it by that step's end
+  int slot;       // of that step, in its body
+} Order;
+
+typedef struct {
+  const Flow *flow;
+  const Target *target;
+  History *history;
+  Order *orders;      // by step
+  Summary *summaries; // by step
+  SyncEmitter *emit;
+  void *data;
+} Planner;
+
+// The gaps of a body in which an event is in use lie within [first, last].
+typedef struct {
+  int first, last;
+} Use;
+
+typedef struct {
+  Planner *planner;
+  const Body *body;
+  Arena arena;
+  int count; // of steps
+  Gap *gaps;
+  Clocks now, *past; // `past` has the clocks at the start of each gap so far, by time
+  Use uses[PIPE_COUNT][PIPE_COUNT][MOST_EVENTS];
+} Run;
+
+static int time_of(const Run *run, int trip, int gap) { return trip * (run->count + 1) + gap; }
+
+// `clock` learns of a signal that pipe `from` gave at `time`, when the clocks were `then`.
+static void learn(Clock *clock, const Clocks *then, Pipe from, int time) {
+  FOR_PIPES(p) clock->of[p] = MAX(clock->of[p], then->at[from].of[p]);
+  clock->of[from] = MAX(clock->of[from], time);
+}
+
+// What `pipe` knows once it has waited for all that `others` did before `time`, which is now.
+static Clock clock_after(const Clocks *now, Pipe pipe, unsigned others, int time) {
+  Clock clock = now->at[pipe];
+  FOR_PIPES(p)
+    if (others & BIT(p)) learn(&clock, now, p, time);
+  return clock;
+}
+
+static void join(Clocks *now, const uint8_t joins[PIPE_COUNT], int time) {
+  Clocks before = *now;
+  FOR_PIPES(p)
+    if (joins[p]) now->at[p] = clock_after(&before, p, joins[p], time);
+}
+
+static void receive(Run *run, const Flag *flag, int trip) {
+  Clock *clock = &run->now.at[flag->to];
+  if (trip < flag->trips) { // set before the loop
+    clock->of[flag->from] = MAX(clock->of[flag->from], 0);
+    return;
+  }
+  int time = time_of(run, trip - flag->trips, flag->set);
+  learn(clock, &run->past[time], flag->from, time);
+}
+
+static void pass_barriers(Run *run, unsigned barriers, int time) {
+  uint8_t joins[PIPE_COUNT];
+  FOR_PIPES(p) joins[p] = barriers & BIT(PIPE_ALL) ? EVERY_PIPE : barriers & BIT(p);
+  if (barriers) join(&run->now, joins, time);
+}
+
+static void pass_gap(Run *run, int trip, int gap) {
+  int time = time_of(run, trip, gap);
+  run->past[time] = run->now;
+  for (const Flag *flag = run->gaps[gap].waits; flag; flag = flag->next_wait)
+    receive(run, flag, trip);
+  pass_barriers(run, run->gaps[gap].barriers, time);
+}
+
+static void pass_step(Run *run, int trip, int slot) {
+  const Step *step = run->body->steps.at[slot];
+  if (step->kind != STEP_INSTR)
+    join(&run->now, run->planner->summaries[step->index].joins, time_of(run, trip, slot));
+}
+
+static void restart(Run *run) {
+  FOR_PIPES(q)
+    FOR_PIPES(p) run->now.at[q].of[p] = NEVER;
+}
+
+static bool is_instruction(const Step *step) {
+  return step->kind == STEP_INSTR && step->pipe != PIPE_NONE;
+}
+
+// The instructions in a step or a body, at any depth.
+#define FOR_INSTRUCTIONS(each, flow, first, last)                                                  \
+  for (Step *const *each = (flow)->steps.at + (first); each <= (flow)->steps.at + (last); each++)  \
+    if (is_instruction(*each))
+
+// Whether a pipe with this clock has waited for an instruction of the first trip.
+static bool has_waited(const Planner *planner, Pipe pipe, const Clock *clock, const Step *step) {
+  Order order = planner->orders[step->index];
+  if (order.before & BIT(pipe)) return true;
+  FOR_PIPES(p)
+    if ((p == step->pipe || order.before & BIT(p)) && clock->of[p] > order.slot) return true;
+  return false;
+}
+
+typedef struct {
+  const Planner *planner;
+  Pipe pipe;
+  Clock clock;
+} Waiter;
+
+static bool is_ordered(const Step *earlier, const void *data) {
+  const Waiter *waiter = data;
+  return has_waited(waiter->planner, waiter->pipe, &waiter->clock, earlier);
+}
+
+static bool runs_in_order(const Target *target, Pipe pipe) {
+  return pipe == PIPE_S || (pipe == PIPE_V && target->vector_in_order);
+}
+
+// Pipe `to` must wait for what `from` does before a gap of the first trip.
+typedef struct {
+  Pipe from, to;
+  int gap; // 0: there is no need
+} Need;
+
+// Later needs come first and barriers last, since meeting the one often meets the other.
+static bool is_more_pressing(Need a, Need b) {
+  bool a_crosses = a.from != a.to, b_crosses = b.from != b.to;
+  return !b.gap || (a_crosses != b_crosses ? a_crosses : a.gap > b.gap);
+}
+
+static Need next_need(const Run *run, int trip, int slot, Apart apart) {
+  const Planner *planner = run->planner;
+  const Step *step = run->body->steps.at[slot];
+  Need need = {0};
+  FOR_INSTRUCTIONS(each, planner->flow, step->index, step->last) {
+    Pipe to = (*each)->pipe;
+    unsigned after = planner->orders[(*each)->index].after;
+    Waiter waiter = {planner, to, clock_after(&run->now, to, after, time_of(run, trip, slot))};
+    FOR_PIPES(from) {
+      int known = MAX(waiter.clock.of[from], 0);
+      if (known >= run->count || (from == to && runs_in_order(planner->target, to))) continue;
+      HazardQuery query = {*each, from,       run->body->steps.at[known]->index,
+                           apart, is_ordered, &waiter};
+      const Step *earlier = latest_hazard(planner->history, query);
+      if (!earlier) continue;
+      Need found = {from, to, planner->orders[earlier->index].slot + 1};
+      if (is_more_pressing(found, need)) need = found;
+    }
+  }
+  return need;
+}
+
+// The ISA's own routines use the last event between these pipes.
+static int event_count(const Run *run, Pipe from, Pipe to) {
+  bool reserved = (from == PIPE_V && to == PIPE_S) || (from == PIPE_S && to == PIPE_V) ||
+                  (from == PIPE_MTE2 && to == PIPE_V);
+  return MIN(run->planner->target->event_ids, MOST_EVENTS) - reserved;
+}
+
+static void use_event(Use *use, int first, int last) {
+  *use = (Use){MIN(use->first, first), MAX(use->last, last)};
+}
+
+static const Flag *add_flag(Run *run, Flag wanted) {
+  Flag *flag = ARENA_NEW(&run->arena, Flag, 1);
+  *flag = wanted;
+  Flag **link = &run->gaps[flag->set].sets;
+  while (*link) link = &(*link)->next_set;
+  *link = flag;
+  for (link = &run->gaps[flag->wait].waits; *link;) link = &(*link)->next_wait;
+  *link = flag;
+  Use *uses = &run->uses[flag->from][flag->to][flag->event];
+  if (!flag->trips) use_event(uses, flag->set, flag->wait);
+  for (int i = 0; i < flag->trips; i++) use_event(&uses[i], 0, run->count);
+  return flag;
+}
+
+// Takes the lowest event that is free in time. Failing that, the set is put off until one is.
+static const Flag *add_forward_flag(Run *run, Need need, int wait) {
+  const Use *uses = run->uses[need.from][need.to];
+  int event = 0;
+  for (int i = 1; i < event_count(run, need.from, need.to) && uses[event].last >= need.gap; i++)
+    if (uses[i].last < uses[event].last) event = i;
+  int set = MAX(need.gap, uses[event].last + 1);
+  if (set > wait) return NULL;
+  return add_flag(run, (Flag){need.from, need.to, set, wait, .event = event});
+}
+
+// Waits for all of the previous trip, as late as a free event allows. Event 0 is never carried
+// from trip to trip, so that one is always free in the first gap.
+static const Flag *add_opening_flag(Run *run, Need need, int wait) {
+  const Use *uses = run->uses[need.from][need.to];
+  int event = 0;
+  for (int i = 1; i < event_count(run, need.from, need.to) && uses[event].first <= wait; i++)
+    if (uses[i].first > uses[event].first) event = i;
+  return add_flag(run,
+                  (Flag){need.from, need.to, 0, MIN(wait, uses[event].first - 1), .event = event});
+}
+
+static const Flag *add_carried_flag(Run *run, Need need, int wait, int trips) {
+  const Use *uses = run->uses[need.from][need.to];
+  for (int free = 0, i = event_count(run, need.from, need.to) - 1; i > 0; i--) {
+    free = uses[i].last == NEVER ? free + 1 : 0;
+    if (free == trips)
+      return add_flag(
+          run, (Flag){need.from, need.to, need.gap, MIN(wait, need.gap - 1), trips, .event = i});
+  }
+  return trips > 1 ? add_carried_flag(run, need, wait, trips - 1) : NULL;
+}
+
+static bool is_idle(const Run *run, Pipe pipe, int first_gap, int last_gap) {
+  if (first_gap >= last_gap) return true;
+  Step *const *steps = run->body->steps.at;
+  FOR_INSTRUCTIONS(each, run->planner->flow, steps[first_gap]->index, steps[last_gap - 1]->last)
+    if ((*each)->pipe == pipe) return false;
+  return true;
+}
+
+static void meet(Run *run, Need need, int trip, int slot) {
+  if (need.from == need.to) {
+    run->gaps[slot].barriers |= BIT(need.to);
+    pass_barriers(run, BIT(need.to), time_of(run, trip, slot));
+    return;
+  }
+  if (!trip) {
+    receive(run, add_forward_flag(run, need, slot), trip);
+    return;
+  }
+  // Where either pipe has nothing to do between its end of the flag and the edge of the body, that
+  // end moves across the edge at no cost, and the flag need not be carried.
+  const Flag *flag = NULL;
+  if (trip == 1 && is_idle(run, need.from, need.gap, run->count)) {
+    flag = add_opening_flag(run, need, slot);
+  } else if (trip == 1 && is_idle(run, need.to, 0, slot)) {
+    flag = add_forward_flag(run, need, run->count);
+    if (flag) trip--;
+  }
+  if (!flag) flag = add_carried_flag(run, need, slot, trip);
+  receive(run, flag ? flag : add_opening_flag(run, need, slot), trip);
+}
+
+// Orders one trip after the first, or the first within itself.
+static void plan_trip(Run *run, int trip, Apart apart) {
+  Planner *planner = run->planner;
+  for (int slot = 0; slot < run->count; slot++) {
+    const Step *step = run->body->steps.at[slot];
+    pass_gap(run, trip, slot);
+    for (Need need; (need = next_need(run, trip, slot, apart)).gap;) meet(run, need, trip, slot);
+    pass_step(run, trip, slot);
+    if (trip) continue;
+    FOR_INSTRUCTIONS(each, planner->flow, step->index, step->last) {
+      planner->orders[(*each)->index].slot = slot;
+      history_record(planner->history, *each);
+    }
+    if (!step->bodies.len) continue;
+    FOR_PIPES(p)
+      FOR_PIPES(q) {
+        for (int i = 0; i < MOST_EVENTS; i++)
+          if (planner->summaries[step->index].events[p][q] & BIT(i))
+            use_event(&run->uses[p][q][i], slot + 1, slot); // between two gaps
+      }
+  }
+  pass_gap(run, trip, run->count);
+}
+
+static uint8_t pipes_known(const Clock *clock) {
+  uint8_t pipes = 0;
+  FOR_PIPES(p)
+    if (clock->of[p] != NEVER) pipes |= BIT(p);
+  return pipes;
+}
+
+// Runs through the finished body once, to see it and its instructions from outside. More trips
+// would only order more.
+static Summary summarise(Run *run, bool may_be_skipped) {
+  Planner *planner = run->planner;
+  Step *const *steps = run->body->steps.at;
+  restart(run);
+  for (int slot = 0; slot < run->count; slot++) {
+    pass_gap(run, 0, slot);
+    FOR_INSTRUCTIONS(each, planner->flow, steps[slot]->index, steps[slot]->last) {
+      Order *order = &planner->orders[(*each)->index];
+      Clock clock = clock_after(&run->now, (*each)->pipe, order->after, slot);
+      order->after = pipes_known(&clock);
+    }
+    pass_step(run, 0, slot);
+  }
+  pass_gap(run, 0, run->count);
+
+  Summary summary = {0};
+  for (int gap = 0; gap <= run->count; gap++)
+    for (const Flag *flag = run->gaps[gap].sets; flag; flag = flag->next_set) {
+      if (!flag->trips) continue;
+      receive(run, flag, flag->trips); // after the loop
+      summary.joins[flag->to] |= BIT(flag->from);
+    }
+  FOR_PIPES(p) {
+    if (!may_be_skipped) summary.joins[p] = pipes_known(&run->now.at[p]);
+    FOR_PIPES(q) {
+      for (int i = 0; i < MOST_EVENTS; i++)
+        if (run->uses[p][q][i].last != NEVER) summary.events[p][q] |= BIT(i);
+    }
+  }
+  for (int slot = 0; slot < run->count; slot++)
+    FOR_INSTRUCTIONS(each, planner->flow, steps[slot]->index, steps[slot]->last) {
+      uint8_t before = 0;
+      FOR_PIPES(p)
+        if (has_waited(planner, p, &run->now.at[p], *each)) before |= BIT(p);
+      planner->orders[(*each)->index].before = before;
+    }
+  return summary;
+}
+
+static bool has_work(const Flow *flow, int first, int last) {
+  FOR_INSTRUCTIONS(each, flow, first, last) return true;
+  return false;
+}
+
+// Nothing is known of what a call does, or of the order in which a tangle's bodies run.
+static void add_fences(Run *run) {
+  const Flow *flow = run->planner->flow;
+  const Step *owner = run->body->owner;
+  if (owner && owner->kind == STEP_TANGLE && run->count)
+    run->gaps[run->count].barriers = BIT(PIPE_ALL);
+  for (int slot = 0; slot < run->count; slot++)
+    if (run->body->steps.at[slot]->kind == STEP_CALL && has_work(flow, 0, (int)flow->steps.len - 1))
+      run->gaps[slot].barriers = run->gaps[slot + 1].barriers = BIT(PIPE_ALL);
+}
+
+static void plan_step(Planner *planner, const Step *step);
+
+static Summary plan_body(Planner *planner, const Body *body) {
+  FOR_EACH(step, body->steps) plan_step(planner, *step);
+  const Step *owner = body->owner;
+  bool is_loop = owner && owner->kind == STEP_LOOP;
+  int last_trip = 0;
+  if (is_loop && step_repeats(owner))
+    last_trip =
+        (int)MIN(MIN(hazard_period(planner->flow, owner), MOST_TRIPS), owner->trips.max - 1);
+
+  Run run = {.planner = planner, .body = body, .count = (int)body->steps.len};
+  run.gaps = ARENA_NEW(&run.arena, Gap, run.count + 1);
+  run.past = ARENA_NEW(&run.arena, Clocks, time_of(&run, last_trip + 1, 0));
+  FOR_PIPES(p)
+    FOR_PIPES(q) {
+      for (int i = 0; i < MOST_EVENTS; i++) run.uses[p][q][i] = (Use){INT_MAX, NEVER};
+    }
+  add_fences(&run);
+  restart(&run);
+  history_clear(planner->history);
+  plan_trip(&run, 0, (Apart){0});
+  for (int trip = 1; trip <= last_trip; trip++) {
+    int64_t most = trip == last_trip ? bound_add(owner->trips.max, -1) : trip;
+    plan_trip(&run, trip, (Apart){body->depth, {trip, most}});
+  }
+  Summary summary = owner ? summarise(&run, !owner->trips.min) : (Summary){0};
+  planner->emit(body, run.gaps, planner->data);
+  arena_free(&run.arena);
+  return summary;
+}
+
+static void plan_step(Planner *planner, const Step *step) {
+  Summary *summary = &planner->summaries[step->index];
+  SyncOp sync;
+  if (is_instruction(step) && runs_in_order(planner->target, step->pipe))
+    planner->orders[step->index].before = BIT(step->pipe);
+  if (step->kind == STEP_SYNC && isa_sync(step->op, &sync))
+    FOR_PIPES(p) summary->joins[p] = sync.to == PIPE_ALL ? EVERY_PIPE : sync.to == p ? BIT(p) : 0;
+  FOR_EACH(body, step->bodies) {
+    Summary inner = plan_body(planner, *body);
+    FOR_PIPES(p) {
+      summary->joins[p] =
+          inner.joins[p] & (body == step->bodies.at ? EVERY_PIPE : summary->joins[p]);
+      FOR_PIPES(q) summary->events[p][q] |= inner.events[p][q];
+    }
+  }
+}
+
+void plan_sync(const Flow *flow, const Target *target, SyncEmitter *emit, void *data) {
+  Planner planner = {flow,
+                     target,
+                     history_create(flow),
+                     ARENA_NEW(flow->arena, Order, flow->steps.len),
+                     ARENA_NEW(flow->arena, Summary, flow->steps.len),
+                     emit,
+                     data};
+  plan_body(&planner, flow->body);
+}
