@@ -26,6 +26,10 @@ void set_tile_address(Builder *b, Op op, Value addr) {
   mlirRewriterBaseFinalizeOpModification(b->rewriter, op);
 }
 
+void set_reserved_base(Builder *b, Op op, int64_t base) {
+  op_set_attr(op, "base", mlirIntegerAttrGet(dtype_type(b->context, PTO_I32), base));
+}
+
 Value build_addptr(Builder *b, Value ptr, Value offset) {
   return BUILD_VALUE(b, "pto.addptr", value_type(ptr), .operands = VALUES(ptr, offset));
 }

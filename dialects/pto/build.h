@@ -10,6 +10,7 @@
 Value build_alloc_tile(Builder *b, TileBuf tile, Value addr, Value valid_rows, Value valid_cols);
 // Gives an alloc_tile or alloc_multi_tile its address, in place.
 void set_tile_address(Builder *b, Op alloc, Value addr);
+void set_reserved_base(Builder *b, Op reserve_buffer, int64_t base);
 
 // Offsets, sizes and strides are index values, counted in elements.
 typedef enum { VIEW_INFERRED = -1, VIEW_ND, VIEW_DN, VIEW_NZ } ViewLayout;

@@ -113,6 +113,13 @@ bool isa_tile_alloc(Op op, TileAlloc *out) {
   return true;
 }
 
+bool isa_reserved_buffer(Op op, ReservedBuffer *out) {
+  if (!op_is(op, "pto.reserve_buffer")) return false;
+  *out = (ReservedBuffer){enum_read(op_attr(op, "location"), ENUM_SPACE),
+                          op_int_attr(op, "size", 0), op_int_attr(op, "base", DYNAMIC)};
+  return true;
+}
+
 bool isa_global_view(Op op, GlobalView *out) {
   bool whole = op_is(op, "pto.make_tensor_view");
   if (!whole && !op_is(op, "pto.partition_view")) return false;

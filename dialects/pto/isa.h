@@ -58,6 +58,14 @@ typedef struct {
 } TileAlloc;
 bool isa_tile_alloc(Op op, TileAlloc *out);
 
+// reserve_buffer: local memory that no tile may use.
+typedef struct {
+  PtoSpace space;
+  int64_t bytes;
+  int64_t base; // DYNAMIC until an automatic one is placed
+} ReservedBuffer;
+bool isa_reserved_buffer(Op op, ReservedBuffer *out);
+
 // make_tensor_view (`base` is a pointer) and partition_view (`base` is a view); all in elements.
 typedef struct {
   Value base;
