@@ -8,6 +8,7 @@ include(cmake/Mlir.cmake)
 add_subdirectory(dialects)
 add_subdirectory(lib)
 add_subdirectory(tools)
+add_subdirectory(python)
 
 if(PTO_BUILD_TESTS)
   add_subdirectory(test)

@@ -1,0 +1,71 @@
+"""The C extension: the compiler and the runtime, as pypto._core uses them."""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+_Place: TypeAlias = tuple[bytes, int, int, str | None]  # file, line, column, name
+
+MAX_RANK: int
+
+class Diagnostics(Exception):
+    """args[0] lists the compiler's errors and their notes, as (file, line, column, message)."""
+
+class Failure(Exception):
+    """args[0] is the runtime's message."""
+
+class Module:
+    """An MLIR module with a context of its own. Blocks, ops and values are unchecked handles."""
+
+    def body(self) -> int: ...
+    def new_block(self) -> int:
+        """The caller owns the block until `append` or `discard_block` takes it."""
+    def discard_block(self, block: int, /) -> None: ...
+    def add_argument(self, block: int, type: str, place: _Place, /) -> int: ...
+    def append(
+        self,
+        block: int,
+        name: str,
+        operands: list[int],
+        result_types: list[str],
+        attributes: str,
+        regions: list[int],
+        place: _Place,
+        /,
+    ) -> int:
+        """Creates an op at the end of `block`. Each region is one block."""
+    def infer_type(self, op: int, /) -> None: ...
+    def verify(self, op: int, /) -> None: ...
+    def results(self, op: int, /) -> list[tuple[int, str]]:
+        """Each result, with its type."""
+    def locate(self, op: int, place: _Place, /) -> None: ...
+    def erase_if_unused(self, op: int, /) -> None: ...
+    def text(self, locations: bool, /) -> str: ...
+    def compile(self, directory: bytes, target: str | None, cxx: bytes, /) -> None:
+        """Lowers the module in place, which ends every handle."""
+
+class Program:
+    def __new__(cls, directory: bytes, /) -> Program: ...
+    def written(self) -> list[bool]:
+        """For each parameter, whether the program may change it."""
+    def run(
+        self,
+        tensors: list[tuple[int, Sequence[int], int, bool]],
+        threads: int,
+        check: bool,
+        stitch_function_max_num: int,
+        device_sched_mode: int,
+        /,
+    ) -> None:
+        """A tensor starts with its dtype code, its shape as a tuple and its address."""
+
+def address(array: object, /) -> int:
+    """Where the first element of a buffer lies."""
+
+def environment(name: str, /) -> str | None:
+    """A variable that is set and not empty; much sooner than from os.environ."""
+
+def libraries() -> tuple[str, str]:
+    """The files of the compiler's and the runtime's libraries."""
+
+def dtype_codes() -> dict[str, int]:
+    """The runtime's code for each element type, by its MLIR name."""

@@ -1,0 +1,60 @@
+// The extension's entry point and its free functions.
+#include "extension.h"
+#include "ptoc/compiler.h"
+#include "ptoc/runtime.h"
+#include <dlfcn.h>
+
+PyObject *diagnostics_error, *runtime_error;
+
+static PyObject *address(PyObject *Py_UNUSED(self), PyObject *array) {
+  Py_buffer view;
+  // Without PyBUF_FORMAT, since bfloat16 has no format character.
+  if (PyObject_GetBuffer(array, &view, PyBUF_STRIDES) < 0) return NULL;
+  PyObject *result = PyLong_FromVoidPtr(view.buf);
+  PyBuffer_Release(&view);
+  return result;
+}
+
+static PyObject *environment(PyObject *Py_UNUSED(self), PyObject *name) {
+  const char *key = PyUnicode_AsUTF8(name);
+  if (!key) return NULL;
+  const char *value = getenv(key);
+  return value && *value ? PyUnicode_DecodeFSDefault(value) : Py_NewRef(Py_None);
+}
+
+static PyObject *libraries(PyObject *Py_UNUSED(self), PyObject *Py_UNUSED(unused)) {
+  Dl_info compiler, runtime;
+  if (!dladdr((void *)pto_context_create, &compiler) || !dladdr((void *)pto_program_run, &runtime))
+    return PyErr_Format(PyExc_OSError, "cannot find the files of ptoc's libraries");
+  return Py_BuildValue("NN", PyUnicode_DecodeFSDefault(compiler.dli_fname),
+                       PyUnicode_DecodeFSDefault(runtime.dli_fname));
+}
+
+static PyObject *dtype_codes(PyObject *Py_UNUSED(self), PyObject *Py_UNUSED(unused)) {
+#define FORMAT(...) "si"
+#define ENTRY(id, code, name, ...) , name, code
+  return Py_BuildValue("{" PTO_DTYPES(FORMAT) "}" PTO_DTYPES(ENTRY));
+}
+
+static PyMethodDef functions[] = {
+    {"address", address, METH_O, NULL},
+    {"environment", environment, METH_O, NULL},
+    {"libraries", libraries, METH_NOARGS, NULL},
+    {"dtype_codes", dtype_codes, METH_NOARGS, NULL},
+    {0},
+};
+
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "_ptoc", .m_size = -1,
+                                 .m_methods = functions};
+
+PyMODINIT_FUNC PyInit__ptoc(void) {
+  diagnostics_error = PyErr_NewException("_ptoc.Diagnostics", NULL, NULL);
+  runtime_error = PyErr_NewException("_ptoc.Failure", NULL, NULL);
+  PyObject *self = diagnostics_error && runtime_error ? PyModule_Create(&definition) : NULL;
+  if (self && (PyModule_AddType(self, &module_type) || PyModule_AddType(self, &program_type) ||
+               PyModule_AddObjectRef(self, "Diagnostics", diagnostics_error) ||
+               PyModule_AddObjectRef(self, "Failure", runtime_error) ||
+               PyModule_AddIntConstant(self, "MAX_RANK", PTO_MAX_RANK)))
+    Py_CLEAR(self);
+  return self;
+}

@@ -1,0 +1,18 @@
+// The C side of the pypto package. __init__.pyi documents what Python sees.
+#ifndef PTO_PYTHON_EXTENSION_H
+#define PTO_PYTHON_EXTENSION_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+extern PyTypeObject module_type, program_type;
+
+extern PyObject *diagnostics_error; // holds a list of (file, line, column, message)
+extern PyObject *runtime_error;     // holds the runtime's message
+
+// Bytes that are not UTF-8, as in a file's name or a message cut short, survive as escapes.
+static inline PyObject *text_object(const char *data, size_t length) {
+  return PyUnicode_DecodeUTF8(data, (Py_ssize_t)length, "surrogateescape");
+}
+
+#endif

@@ -1,0 +1,1 @@
+"""What the Python languages share: source, diagnostics, IR, options, the cache and calls."""

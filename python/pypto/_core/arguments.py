@@ -1,0 +1,59 @@
+"""The caller's tensors, as the runtime takes them. Nothing is copied."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import ml_dtypes  # noqa: F401 (gives NumPy the name "bfloat16")
+import numpy as np
+
+import _ptoc
+
+from .dtypes import HOST_DTYPES, RUNTIME_CODES
+from .errors import ArgumentError
+
+HostTensor: TypeAlias = tuple[int, Sequence[int], int, bool]  # dtype code, shape, address, writable
+
+# By NumPy's dtype objects, and by torch's once they have been seen.
+_codes: dict[object, int] = {np.dtype(name): RUNTIME_CODES[d] for name, d in HOST_DTYPES.items()}
+
+
+def _learn_code(dtype: object, name: str) -> int:
+    known = HOST_DTYPES.get(str(dtype).removeprefix("torch."))
+    if known is None:
+        raise ArgumentError(f"'{name}' has dtype {dtype}; kernels take {', '.join(HOST_DTYPES)}")
+    _codes[dtype] = RUNTIME_CODES[known]
+    return _codes[dtype]
+
+
+def is_host_tensor(value: object) -> bool:
+    # Whoever holds a torch tensor has imported torch.
+    return isinstance(value, (np.ndarray, getattr(sys.modules.get("torch"), "Tensor", np.ndarray)))
+
+
+def describe(value: Any, name: str) -> HostTensor:
+    """Checks that a NumPy array or a torch tensor is dense in host memory, and says where."""
+    if isinstance(value, np.ndarray):
+        flags = value.flags
+        if not flags.c_contiguous:
+            raise ArgumentError(f"'{name}' is not contiguous; pass np.ascontiguousarray({name})")
+        if not flags.aligned:
+            raise ArgumentError(f"'{name}' is not aligned to the size of its elements")
+        code = _codes.get(value.dtype)
+        if code is None:
+            code = _learn_code(value.dtype, name)
+        return code, value.shape, _ptoc.address(value), flags.writeable
+    if not is_host_tensor(value):
+        raise ArgumentError(
+            f"'{name}' wants a NumPy array or a torch tensor, not {type(value).__name__}"
+        )
+    if not value.is_cpu:
+        raise ArgumentError(f"'{name}' is on the device {value.device}; kernels take CPU tensors")
+    if value.layout is not sys.modules["torch"].strided or value.is_nested or value.is_neg():
+        raise ArgumentError(f"'{name}' is not a plain dense tensor")
+    if not value.is_contiguous():
+        raise ArgumentError(f"'{name}' is not contiguous; pass {name}.contiguous()")
+    code = _codes.get(value.dtype)
+    if code is None:
+        code = _learn_code(value.dtype, name)
+    return code, value.shape, value.data_ptr(), True

@@ -1,0 +1,144 @@
+"""Compiled programs on disk, found by their content.
+
+An entry is a program directory with a list of checksums. It is built aside and renamed into place,
+so it is whole or absent. The cache's lock is held only to check and load an entry, or to swap one.
+"""
+
+import contextlib
+import fcntl
+import functools
+import hashlib
+import json
+import os
+import platform
+import shlex
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import _ptoc
+
+from .errors import CompileError, from_diagnostics, from_failure
+from .options import Options
+
+FORMAT = 1
+_CHECKSUMS = "checksums.json"
+_COMPILERS = ("clang++-22", "clang++", "c++")
+
+
+class Program(NamedTuple):
+    directory: Path
+    loaded: _ptoc.Program
+
+
+def _stamp(path: str | Path) -> tuple[str, int, int]:
+    status = os.stat(path)
+    return os.path.realpath(path), status.st_size, status.st_mtime_ns
+
+
+# Taken now: a rebuild may replace the files while this process still runs the old ones.
+_LIBRARIES = [_stamp(path) for path in _ptoc.libraries()]
+
+
+@functools.cache
+def _headers() -> list[tuple[str, int, int]]:
+    include = Path(_LIBRARIES[1][0]).parent.parent / "include"
+    return [_stamp(path) for path in sorted(include.resolve().rglob("*.h*"))]
+
+
+def environment() -> tuple[str | None, ...]:
+    """The variables that choose a program, where no option does."""
+    read = _ptoc.environment
+    return read("PTO_TARGET"), read("CXX"), read("PTO_CACHE_DIR")
+
+
+def _root(chosen: str | None) -> Path:
+    if chosen:
+        return Path(chosen).absolute()
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "ptoc"
+
+
+def _compiler(chosen: str | None) -> tuple[str, list[tuple[str, int, int]]]:
+    """The C++ compiler's command, and stamps of the programs that it names."""
+    command = chosen or next(filter(shutil.which, _COMPILERS), None)
+    if command is None:
+        raise CompileError(f"found no C++ compiler: install one of {_COMPILERS}, or set CXX")
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise CompileError(f"cannot read the C++ compiler's command {command!r}: {error}") from None
+    return command, [_stamp(path) for path in map(shutil.which, words) if path]
+
+
+def _checksums(directory: Path) -> dict[str, object]:
+    files = [path for path in directory.rglob("*") if path.is_file() and path.name != _CHECKSUMS]
+    return {
+        "format": FORMAT,
+        "sha256": {
+            str(path.relative_to(directory)): hashlib.sha256(path.read_bytes()).hexdigest()
+            for path in sorted(files)
+        },
+    }
+
+
+def _is_sound(entry: Path) -> bool:
+    try:
+        return bool(json.loads((entry / _CHECKSUMS).read_bytes()) == _checksums(entry))
+    except (OSError, ValueError):
+        return False
+
+
+@contextlib.contextmanager
+def _locked(root: Path, mode: int) -> Iterator[None]:
+    descriptor = os.open(root, os.O_RDONLY)
+    try:
+        with contextlib.suppress(OSError):  # without locks, entries still appear whole
+            fcntl.flock(descriptor, mode)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _open(entry: Path) -> Program:
+    try:
+        return Program(entry, _ptoc.Program(os.fsencode(entry)))
+    except _ptoc.Failure as failure:
+        raise from_failure(failure.args[0]) from None
+
+
+def _build(module: _ptoc.Module, entry: Path, target: str | None, cxx: str) -> Program:
+    with tempfile.TemporaryDirectory(prefix=".build-", dir=entry.parent) as scratch:
+        fresh = Path(scratch, "program")
+        fresh.mkdir()
+        try:
+            module.compile(os.fsencode(fresh), target, os.fsencode(cxx))
+        except _ptoc.Diagnostics as diagnostics:
+            raise from_diagnostics(diagnostics.args[0]) from None
+        (fresh / _CHECKSUMS).write_text(json.dumps(_checksums(fresh), indent=1))
+        with _locked(entry.parent, fcntl.LOCK_EX):
+            if not _is_sound(entry):  # else another process was sooner
+                if os.path.lexists(entry):
+                    entry.rename(Path(scratch, "damaged"))
+                fresh.rename(entry)
+            return _open(entry)
+
+
+def load(module: _ptoc.Module, name: str, options: Options) -> Program:
+    """The program for a module: from the cache, or else compiled into it. Spends the module."""
+    target, cxx, directory = environment()
+    target = options.target or target
+    cxx, compilers = _compiler(options.cxx or cxx)
+    root = _root(options.cache_dir or directory)
+    toolchain = (FORMAT, platform.machine(), _LIBRARIES, _headers(), cxx, compilers)
+    digest = hashlib.sha256(ascii((toolchain, target, module.text(True))).encode()).hexdigest()
+    entry = root / f"{name[:40]}-{digest[:32]}"
+    try:
+        root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with _locked(root, fcntl.LOCK_SH):
+            if _is_sound(entry):
+                return _open(entry)
+        return _build(module, entry, target, cxx)
+    except OSError as error:
+        raise CompileError(f"cannot use the cache in {root}: {error}; set PTO_CACHE_DIR") from None

@@ -1,0 +1,228 @@
+"""Builds MLIR. The rules of each op stay in the compiler, which checks it as it is made."""
+
+import contextlib
+import functools
+import os
+import re
+import struct
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+import _ptoc
+
+from .errors import CompileError, Location, from_diagnostics
+
+Shape: TypeAlias = tuple[int | None, ...]  # None on a dynamic axis
+
+
+class Type(NamedTuple):
+    element: str
+    kind: str = ""  # "tensor" or "memref"; empty for a scalar
+    shape: Shape = ()
+
+    def __str__(self) -> str:
+        if not self.kind:
+            return self.element
+        sizes = "".join(f"{'?' if size is None else size}x" for size in self.shape)
+        return f"{self.kind}<{sizes}{self.element}>"
+
+    @staticmethod
+    @functools.lru_cache(maxsize=1024)
+    def parse(text: str) -> "Type":
+        found = re.fullmatch(r"(tensor|memref)<((?:[\d?]+x)*)(\w+)>", text)
+        if not found:
+            return Type(text)
+        sizes = found[2].split("x")[:-1]
+        return Type(found[3], found[1], tuple(None if s == "?" else int(s) for s in sizes))
+
+
+INDEX, I1, I32, F32 = Type("index"), Type("i1"), Type("i32"), Type("f32")
+
+
+class Verbatim(str):
+    """An attribute in MLIR's own syntax."""
+
+
+# None and False leave the attribute out, and True is a flag.
+Attribute: TypeAlias = bool | int | str | Sequence[int] | None
+
+
+def _attribute_text(name: str, value: Attribute) -> str:
+    if value is True:
+        return name
+    if isinstance(value, Verbatim | int):
+        return f"{name} = {value}"
+    if isinstance(value, str):
+        escaped = "".join(f"\\{byte:02X}" for byte in value.encode(errors="backslashreplace"))
+        return f'{name} = "{escaped}"'
+    return f"{name} = array<i64: {', '.join(map(str, value or ()))}>"
+
+
+def segments(*groups: Sequence[object]) -> dict[str, Attribute]:
+    """The attribute that divides an op's operands into these groups."""
+    sizes = ", ".join(str(len(group)) for group in groups)
+    return {"operandSegmentSizes": Verbatim(f"array<i32: {sizes}>")}
+
+
+@dataclass(eq=False)
+class Block:
+    handle: int
+    owned: bool = True  # no op has taken it yet
+    visible: bool = False  # it is being built, or holds the block that is
+    constants: dict[str, "Value"] = field(default_factory=dict)
+    removable: list[int] = field(default_factory=list)  # ops that may go if unused, in order
+
+
+@dataclass(eq=False)
+class Value:
+    handle: int
+    type: Type
+    block: Block
+    location: Location
+    unnamed_op: int | None = None  # its op, until that is given a variable's name
+
+
+class Builder:
+    """Appends ops to the current block, at the current location."""
+
+    def __init__(self, location: Location) -> None:
+        self.location = location
+        self._module = _ptoc.Module()
+        self._blocks = [Block(self._module.body(), owned=False, visible=True)]
+
+    @contextlib.contextmanager
+    def new_block(self) -> Iterator[Block]:
+        """A block for a region. It is discarded on exit, unless an op has taken it."""
+        block = Block(self._module.new_block())
+        try:
+            yield block
+        finally:
+            if block.owned:
+                self._module.discard_block(block.handle)
+
+    @contextlib.contextmanager
+    def inside(self, block: Block) -> Iterator[None]:
+        self._blocks.append(block)
+        block.visible = True
+        try:
+            yield
+        finally:
+            block.visible = False
+            self._blocks.pop()
+
+    def argument(self, type: Type, name: str | None) -> Value:
+        """Adds an argument to the current block."""
+        block = self._blocks[-1]
+        with _reported():
+            handle = self._module.add_argument(block.handle, str(type), _place(self.location, name))
+        return Value(handle, type, block, self.location)
+
+    def op(
+        self,
+        op_name: str,
+        operands: Sequence[Value] = (),
+        results: Sequence[Type] = (),
+        attributes: Mapping[str, Attribute] | None = None,
+        *,
+        regions: Sequence[Block] = (),
+        name: str | None = None,
+        infer: bool = False,
+        terminator: bool = False,
+    ) -> list[Value]:
+        """Creates and verifies an op. With `infer`, the operands decide the result's shape.
+
+        An op with results and no regions is taken to have no other purpose.
+        """
+        block, module = self._blocks[-1], self._module
+        for operand in operands:
+            self._check_visible(operand)
+        present = {k: v for k, v in (attributes or {}).items() if v is not None and v is not False}
+        text = ", ".join(_attribute_text(*item) for item in present.items())
+        for region in regions:
+            region.owned = False
+            block.removable += region.removable
+        with _reported():
+            op = module.append(
+                block.handle,
+                op_name,
+                [operand.handle for operand in operands],
+                [str(result) for result in results],
+                f"{{{text}}}",
+                [region.handle for region in regions],
+                _place(self.location, name),
+            )
+            if infer:
+                module.infer_type(op)
+            # Control flow is verified with the function: until then its blocks have no parent.
+            if not (block.owned and (terminator or regions)):
+                module.verify(op)
+        if results and not regions:
+            block.removable.append(op)
+        unnamed = op if name is None and len(results) == 1 else None
+        return [
+            Value(handle, Type.parse(type), block, self.location, unnamed)
+            for handle, type in module.results(op)
+        ]
+
+    def value(
+        self, op_name: str, operands: Sequence[Value], type: Type, **attributes: Attribute
+    ) -> Value:
+        """The only result of a new op."""
+        return self.op(op_name, operands, [type], attributes)[0]
+
+    def constant(self, number: float, type: Type) -> Value:
+        if type == F32:
+            with np.errstate(over="ignore"):
+                text = f"0x{struct.pack('>f', np.float32(number)).hex()} : f32"
+        else:
+            bits = 32 if type == I32 else 64
+            if not -(1 << bits - 1) <= number < 1 << bits - 1:
+                raise CompileError(f"{number} does not fit in {bits} bits")
+            text = f"{int(number)} : {type}"
+        for block in self._blocks:
+            if text in block.constants:
+                return block.constants[text]
+        value = self.value("arith.constant", [], type, value=Verbatim(text))
+        value.unnamed_op = None  # it is shared
+        self._blocks[-1].constants[text] = value
+        return value
+
+    def name(self, value: Value, name: str) -> None:
+        """Gives a value the name of the first variable that holds it."""
+        if value.unnamed_op is not None and value.block.visible:
+            self._module.locate(value.unnamed_op, _place(value.location, name))
+            value.unnamed_op = None
+
+    def function(self, name: str, parameters: Sequence[Type], body: Block) -> None:
+        signature = Verbatim(f"({', '.join(map(str, parameters))}) -> ()")
+        attributes = {"sym_name": name, "function_type": signature}
+        self.op("func.func", attributes=attributes, regions=[body])
+
+    def finish(self) -> _ptoc.Module:
+        """Removes what was made and never used, and hands over the module."""
+        for op in reversed(self._blocks.pop().removable):
+            self._module.erase_if_unused(op)
+        return self._module
+
+    def _check_visible(self, value: Value) -> None:
+        if not value.block.visible:
+            error = CompileError(
+                "this uses a value outside the kernel, run-time loop or branch that made it"
+            )
+            error.related.append((value.location, "it was made here"))
+            raise error
+
+
+def _place(location: Location, name: str | None) -> tuple[bytes, int, int, str | None]:
+    return os.fsencode(location.file), location.line, location.column, name
+
+
+@contextlib.contextmanager
+def _reported() -> Iterator[None]:
+    try:
+        yield
+    except _ptoc.Diagnostics as diagnostics:
+        raise from_diagnostics(diagnostics.args[0]) from None

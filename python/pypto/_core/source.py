@@ -1,0 +1,145 @@
+"""The source reader: from a function object to the syntax tree that it was compiled from."""
+
+import ast
+import functools
+import linecache
+import os
+import sysconfig
+import time
+from collections.abc import Iterator
+from types import CodeType, FunctionType
+from typing import TypeAlias
+
+from .errors import CompileError, Location
+
+FunctionNode: TypeAlias = ast.FunctionDef | ast.Lambda
+
+_STARTED = time.time()
+_PACKAGE = os.path.dirname(os.path.dirname(__file__))
+_OWN_CODE = tuple(os.path.join(_PACKAGE, part) for part in ("_core", "frontend", "__init__.py"))
+_STANDARD_LIBRARY = sysconfig.get_path("stdlib") + os.sep
+_LIBRARIES = frozenset({"numpy", "torch", "ml_dtypes"})
+
+
+def is_library(module: str | None, file: str | None) -> bool:
+    """Whether a module's code is simply called, and taken not to change, instead of being read."""
+    if (module or "").partition(".")[0] in _LIBRARIES:
+        return True
+    if file is None:  # built in, or typed into an interpreter
+        return module != "__main__"
+    installed = "site-packages" in file or "dist-packages" in file
+    standard = file.startswith((_STANDARD_LIBRARY, "<frozen ")) and not installed
+    return standard or file.startswith(_OWN_CODE)
+
+
+def is_user_function(function: FunctionType) -> bool:
+    return not is_library(function.__globals__.get("__name__"), function.__code__.co_filename)
+
+
+def nested_code(code: CodeType) -> Iterator[CodeType]:
+    """The code object and all those defined within it."""
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from nested_code(constant)
+
+
+class _Text:
+    """One version of a source file."""
+
+    def __init__(self, file: str, lines: list[str]) -> None:
+        self.file = file
+        self.lines = lines
+        self.edited = os.path.exists(file) and os.path.getmtime(file) > _STARTED
+
+    @functools.cached_property
+    def tree(self) -> ast.Module:
+        return ast.parse("".join(self.lines), self.file)
+
+    @functools.cached_property
+    def codes(self) -> frozenset[CodeType]:
+        try:
+            return frozenset(nested_code(compile(self.tree, self.file, "exec", dont_inherit=True)))
+        except SyntaxError:
+            return frozenset()
+
+    def find(self, code: CodeType) -> FunctionNode | None:
+        # A lambda comes after those around it, and is told from its neighbours by position.
+        found = [node for node in ast.walk(self.tree) if _defines(node, code)]
+        return found[-1] if found and isinstance(found[-1], FunctionNode) else None
+
+
+def _defines(node: ast.AST, code: CodeType) -> bool:
+    if isinstance(node, ast.FunctionDef):
+        first = node.decorator_list[0] if node.decorator_list else node
+        return node.name == code.co_name and first.lineno == code.co_firstlineno
+    if not isinstance(node, ast.Lambda) or code.co_name != "<lambda>":
+        return False
+    body = node.body
+    start, end = (body.lineno, body.col_offset), (body.end_lineno or 0, body.end_col_offset or 0)
+    return node.lineno == code.co_firstlineno and all(
+        start <= (line, column) < end
+        for line, _, column, end_column in code.co_positions()
+        if line and column is not None and end_column
+    )
+
+
+_versions: dict[str, list[_Text]] = {}
+
+
+def remember(function: FunctionType) -> None:
+    """Keeps the function's file as it is now, so that a later edit does not lose its source."""
+    file = function.__code__.co_filename
+    linecache.checkcache(file)
+    if lines := linecache.getlines(file, function.__globals__):
+        versions = _versions.setdefault(file, [])
+        if not versions or versions[-1].lines != lines:
+            versions.append(_Text(file, lines))
+
+
+def read(function: FunctionType) -> FunctionNode | None:
+    """The function's syntax tree, or None when it has no source, as after `exec`."""
+    code = function.__code__
+    remember(function)
+    versions = _versions.get(code.co_filename)
+    if not versions:
+        return None
+    if len(versions) == 1 and not versions[0].edited:
+        return _find(versions[0], code)
+    for version in reversed(versions):
+        if code in version.codes:
+            return _find(version, code)
+    raise CompileError(
+        f"the file has changed since '{code.co_name}' was imported; import it again",
+        Location(code.co_filename, code.co_firstlineno),
+    )
+
+
+_find = functools.lru_cache(maxsize=1024)(_Text.find)
+
+
+def locate(file: str, node: ast.stmt | ast.expr | ast.arg) -> Location:
+    return Location(file, node.lineno, node.col_offset + 1)
+
+
+@functools.lru_cache(maxsize=1024)
+def local_names(function: FunctionNode) -> frozenset[str]:
+    """The names that the function's body binds, which hide those outside it."""
+    bound: set[str] = set()
+    shared: set[str] = set()
+    pending: list[ast.AST] = (
+        [*function.body] if isinstance(function.body, list) else [function.body]
+    )
+    while pending:
+        match node := pending.pop():
+            case ast.Name(name, ast.Store() | ast.Del()) | ast.FunctionDef(name):
+                bound.add(name)
+            case ast.Nonlocal(names):
+                shared.update(names)
+            case ast.comprehension(_, iterable, conditions):
+                pending += [iterable, *conditions]
+            case ast.Lambda():
+                pass
+            case _:
+                pending += ast.iter_child_nodes(node)
+    return frozenset(bound - shared)

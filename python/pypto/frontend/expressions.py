@@ -1,0 +1,248 @@
+"""Partial evaluation of expressions: Python's own meaning, over real objects and symbolic ones."""
+
+import ast
+import builtins
+import functools
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from .._core import source
+from .._core.errors import CompileError, UnsupportedError
+from . import regions, scalar, tensor
+from .graph import Graph
+from .scalar import SymbolicScalar
+from .scopes import Scope
+from .tensor import Lost, Tensor
+
+# The operator module's name for each; `i` before it gives the augmented form.
+BINARY = {
+    ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.FloorDiv: "floordiv",
+    ast.Mod: "mod", ast.Pow: "pow", ast.MatMult: "matmul", ast.LShift: "lshift",
+    ast.RShift: "rshift", ast.BitAnd: "and", ast.BitOr: "or", ast.BitXor: "xor",
+}  # fmt: skip
+_UNARY: dict[type, Callable[[Any], object]] = {
+    ast.USub: operator.neg,
+    ast.UAdd: operator.pos,
+    ast.Invert: operator.invert,
+    ast.Not: lambda value: ~value if scalar.is_unknown(value) else not value,
+}
+_COMPARE: dict[type, Callable[[Any, Any], object]] = {
+    ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Lt: operator.lt, ast.LtE: operator.le,
+    ast.Gt: operator.gt, ast.GtE: operator.ge, ast.Is: operator.is_, ast.IsNot: operator.is_not,
+    ast.In: lambda item, items: _contains(items, item),
+    ast.NotIn: lambda item, items: _UNARY[ast.Not](_contains(items, item)),
+}  # fmt: skip
+_CONVERSIONS: dict[int, Callable[[object], str]] = {ord("r"): repr, ord("s"): str, ord("a"): ascii}
+_NEED_A_FRAME = (eval, exec, globals, locals, super)
+
+
+def _contains(items: Any, item: object) -> object:
+    if not isinstance(item, SymbolicScalar):
+        return item in items
+    return functools.reduce(operator.or_, (item == other for other in items), SymbolicScalar(0))
+
+
+def _key(key: object) -> object:
+    """A run-time integer hashes by identity, so it would quietly miss in a dict."""
+    return int(key) if isinstance(key, SymbolicScalar) else key
+
+
+class Expressions:
+    """The half of the evaluator that gives values. `scope` is the innermost of `scopes`."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self.scopes: list[Scope] = []
+
+    @property
+    def scope(self) -> Scope:
+        return self.scopes[-1]
+
+    def call(self, function: Any, args: Sequence[object], kwargs: dict[str, object]) -> object:
+        raise NotImplementedError
+
+    def define(self, node: source.FunctionNode) -> object:
+        raise NotImplementedError
+
+    def assign(self, target: ast.expr, value: object) -> None:
+        raise NotImplementedError
+
+    def visit(self, node: ast.expr | ast.stmt) -> Any:
+        """Evaluates a node at its own location. After an exception, that location stays."""
+        outer = self.graph.location
+        self.graph.location = source.locate(self.scope.origin.__code__.co_filename, node)
+        handler = getattr(self, f"_{type(node).__name__}", None)
+        if handler is None:
+            raise UnsupportedError(f"'{type(node).__name__.lower()}' is not supported in a kernel")
+        value = handler(node)
+        if isinstance(value, Lost):
+            value.fail(f"'{ast.unparse(node)}'")
+        self.graph.location = outer
+        return value
+
+    def choose(
+        self, condition: Any, then: Callable[[], object], otherwise: Callable[[], object]
+    ) -> object:
+        if scalar.is_unknown(condition):
+            return regions.branch(self.scopes, condition, then, otherwise)
+        return then() if condition else otherwise()
+
+    def bind(self, name: str, value: object) -> None:
+        holder = self.scope.holder(name)
+        if holder is None:
+            raise UnsupportedError(f"assigning '{name}', from outside the kernel, is not supported")
+        if isinstance(value, Tensor):
+            tensor.set_name(value, name)
+        elif isinstance(value, SymbolicScalar):
+            scalar.set_name(value, name)
+        holder.variables[name] = value
+
+    def _Constant(self, node: ast.Constant) -> object:
+        return node.value
+
+    def _Name(self, node: ast.Name) -> object:
+        return self.scope.lookup(node.id)
+
+    def _NamedExpr(self, node: ast.NamedExpr) -> object:
+        self.bind(node.target.id, value := self.visit(node.value))
+        return value
+
+    def _Attribute(self, node: ast.Attribute) -> object:
+        owner = self.visit(node.value)
+        if type(owner) is int and node.attr in ("min", "max"):  # a size that happens to be static
+            owner = SymbolicScalar(owner)
+        return getattr(owner, node.attr)
+
+    def _Subscript(self, node: ast.Subscript) -> object:
+        owner, key = self.visit(node.value), self.visit(node.slice)
+        return owner[key if isinstance(owner, Tensor) else _key(key)]
+
+    def _Slice(self, node: ast.Slice) -> object:
+        return slice(*(part and self.visit(part) for part in (node.lower, node.upper, node.step)))
+
+    def _items(self, nodes: Sequence[ast.expr]) -> list[object]:
+        items: list[object] = []
+        for node in nodes:
+            items += self.visit(node.value) if isinstance(node, ast.Starred) else [self.visit(node)]
+        return items
+
+    def _List(self, node: ast.List) -> object:
+        return self._items(node.elts)
+
+    def _Tuple(self, node: ast.Tuple) -> object:
+        return tuple(self._items(node.elts))
+
+    def _Set(self, node: ast.Set) -> object:
+        return set(self._items(node.elts))
+
+    def _Dict(self, node: ast.Dict) -> object:
+        result: dict[object, object] = {}
+        for key, value in zip(node.keys, node.values, strict=True):
+            result.update({_key(self.visit(key)): self.visit(value)} if key else self.visit(value))
+        return result
+
+    def _JoinedStr(self, node: ast.JoinedStr) -> object:
+        return "".join(map(self.visit, node.values))
+
+    def _FormattedValue(self, node: ast.FormattedValue) -> object:
+        value = self.visit(node.value)
+        if node.conversion in _CONVERSIONS:
+            value = _CONVERSIONS[node.conversion](value)
+        return format(value, self.visit(node.format_spec) if node.format_spec else "")
+
+    def _UnaryOp(self, node: ast.UnaryOp) -> object:
+        return _UNARY[type(node.op)](self.visit(node.operand))
+
+    def _BinOp(self, node: ast.BinOp) -> object:
+        apply = getattr(operator, f"__{BINARY[type(node.op)]}__")
+        return apply(self.visit(node.left), self.visit(node.right))
+
+    def _IfExp(self, node: ast.IfExp) -> object:
+        return self.choose(
+            self.visit(node.test), lambda: self.visit(node.body), lambda: self.visit(node.orelse)
+        )
+
+    def _BoolOp(self, node: ast.BoolOp, first: int = 0) -> object:
+        value = self.visit(node.values[first])
+        if first + 1 == len(node.values):
+            return value
+        arms = (lambda: self._BoolOp(node, first + 1), lambda: value)
+        return self.choose(value, *(arms if isinstance(node.op, ast.And) else reversed(arms)))
+
+    def _Compare(self, node: ast.Compare) -> object:
+        def chain(left: object, at: int) -> object:
+            right = self.visit(node.comparators[at])
+            holds = _COMPARE[type(node.ops[at])](left, right)
+            if at + 1 == len(node.ops):
+                return holds
+            return self.choose(holds, lambda: chain(right, at + 1), lambda: holds)
+
+        return chain(self.visit(node.left), 0)
+
+    def _Lambda(self, node: ast.Lambda) -> object:
+        return self.define(node)
+
+    def _Call(self, node: ast.Call) -> object:
+        function, args = self.visit(node.func), self._items(node.args)
+        kwargs: dict[str, object] = {}
+        for keyword in node.keywords:
+            value = self.visit(keyword.value)
+            for name, item in ({keyword.arg: value} if keyword.arg else value).items():
+                if name in kwargs:
+                    raise CompileError(f"the keyword '{name}' is given twice")
+                kwargs[name] = item
+        if any(function is builtin for builtin in _NEED_A_FRAME):
+            raise UnsupportedError(f"{function.__name__}() is not supported in a kernel")
+        if (function is builtins.min or function is builtins.max) and not kwargs:
+            items: list[Any] = list(args[0]) if len(args) == 1 else args  # type: ignore[call-overload]
+            if any(isinstance(item, SymbolicScalar) for item in items):
+                pair = SymbolicScalar.min if function is builtins.min else SymbolicScalar.max
+                return functools.reduce(pair, map(scalar.wrap, items))
+            return function(items)
+        return self.call(function, args, kwargs)
+
+    def _generate(
+        self, clauses: Sequence[ast.comprehension], item: Callable[[], Any]
+    ) -> Iterator[Any]:
+        """Evaluates the first iterable now, and the rest as items are asked for."""
+        targets = [node for clause in clauses for node in ast.walk(clause.target)]
+        names = frozenset(node.id for node in targets if isinstance(node, ast.Name))
+        scope = Scope(self.scope.origin, names, self.scope)
+
+        def expand(depth: int, values: Any) -> Iterator[Any]:
+            for value in values:
+                self.assign(clauses[depth].target, value)
+                if not all(self.visit(condition) for condition in clauses[depth].ifs):
+                    continue
+                if depth + 1 == len(clauses):
+                    yield item()
+                else:
+                    yield from expand(depth + 1, self.visit(clauses[depth + 1].iter))
+
+        def within_scope(items: Iterator[Any]) -> Iterator[Any]:
+            while True:
+                self.scopes.append(scope)
+                try:
+                    value = next(items)
+                except StopIteration:
+                    return
+                finally:
+                    self.scopes.pop()
+                yield value
+
+        return within_scope(expand(0, iter(self.visit(clauses[0].iter))))
+
+    def _GeneratorExp(self, node: ast.GeneratorExp | ast.ListComp | ast.SetComp) -> Iterator[Any]:
+        return self._generate(node.generators, lambda: self.visit(node.elt))
+
+    def _ListComp(self, node: ast.ListComp) -> object:
+        return list(self._GeneratorExp(node))
+
+    def _SetComp(self, node: ast.SetComp) -> object:
+        return set(self._GeneratorExp(node))
+
+    def _DictComp(self, node: ast.DictComp) -> object:
+        return dict(
+            self._generate(node.generators, lambda: (self.visit(node.key), self.visit(node.value)))
+        )

@@ -1,0 +1,245 @@
+"""`pypto.frontend.jit`: reads a function when it is first called, compiles it and runs it."""
+
+import functools
+import inspect
+import sys
+import threading
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from pathlib import Path
+from types import FunctionType
+from typing import Any, NamedTuple, overload
+
+import _ptoc
+
+from .._core import arguments, cache, ir, options, source
+from .._core.arguments import HostTensor
+from .._core.errors import (
+    ArgumentError,
+    CompileError,
+    Error,
+    Location,
+    UnsupportedError,
+    from_failure,
+)
+from .._core.objects import Dependencies, Opaque, freeze
+from . import graph, signature, tensor
+from .evaluator import Evaluator
+
+_MOST_PROGRAMS = 256  # kept loaded for one kernel
+
+
+class _Call(NamedTuple):
+    """What decides the program, apart from the state that the kernel's source refers to."""
+
+    types: list[ir.Type]
+    owners: list[int]  # for each tensor parameter, the first one that was given the same buffer
+    constants: dict[str, object]
+    options: options.Options
+
+
+class _Compiled(NamedTuple):
+    program: cache.Program
+    written: list[int]  # the parameters whose buffers it may change
+    dependencies: Dependencies
+
+
+class Kernel(Opaque):
+    """A function compiled for each set of static shapes, dtypes, constants and options it meets."""
+
+    def __init__(
+        self, function: FunctionType, given: Mapping[str, Any], surroundings: Mapping[str, object]
+    ) -> None:
+        functools.update_wrapper(self, function)
+        source.remember(function)
+        self._function = function
+        self._given = given  # the dicts in it are read at each call: programs change them
+        self._signature = inspect.signature(function, follow_wrapped=False)
+        self._location = signature.locate(function)
+        self._tensors = [
+            signature.TensorParameter(name, annotation, signature.locate(function, name))
+            for name, annotation in signature.annotations(function, surroundings).items()
+        ]
+        # Whether positional arguments, as many as there are tensors, are all that a call needs.
+        kinds = [parameter.kind for parameter in self._signature.parameters.values()]
+        self._only_tensors = kinds == [inspect.Parameter.POSITIONAL_OR_KEYWORD] * len(self._tensors)
+        self._programs: dict[Hashable, _Compiled] = {}
+        self._lock = threading.RLock()
+
+    def __call__(self, *args: Any, **kwargs: Any) -> None:
+        """Runs the kernel, which writes its results to tensors that the caller passes."""
+        try:
+            hosts, call = self._bind(args, kwargs)
+            compiled = self._find(call)
+            for at in compiled.written:
+                if not any(host[3] for host, o in zip(hosts, call.owners, strict=True) if o == at):
+                    name = self._tensors[at].name
+                    raise ArgumentError(f"'{name}' is read-only, but the kernel writes to it")
+        except ArgumentError as error:
+            raise self._explained(error) from None
+        distinct = [host for at, host in enumerate(hosts) if call.owners[at] == at]
+        chosen = call.options
+        try:
+            compiled.program.loaded.run(
+                distinct,
+                chosen.num_threads or 0,
+                chosen.check or False,
+                chosen.stitch_function_max_num or 0,
+                chosen.device_sched_mode or 0,
+            )
+        except _ptoc.Failure as failure:
+            raise from_failure(failure.args[0]).at(_caller()) from None
+
+    def compile(self, *args: Any, **kwargs: Any) -> Path:
+        """Compiles for these arguments without running, and gives the program's directory."""
+        try:
+            return self._find(self._bind(args, kwargs)[1]).program.directory
+        except ArgumentError as error:
+            raise self._explained(error) from None
+
+    def mlir(self, *args: Any, locations: bool = False, **kwargs: Any) -> str:
+        """The kernel's pto_tensor IR for these arguments, as pto-opt and pto-run take it."""
+        try:
+            return self._read(self._bind(args, kwargs)[1]).text(locations)
+        except ArgumentError as error:
+            raise self._explained(error) from None
+
+    def _explained(self, error: ArgumentError) -> ArgumentError:
+        """Moves an error from the parameter's declaration to the call."""
+        declaration = error.location or self._location
+        error.related.append((declaration, f"in the parameters of '{self._function.__name__}'"))
+        error.location = _caller()
+        return error
+
+    def _bind(
+        self, args: Sequence[Any], kwargs: Mapping[str, Any]
+    ) -> tuple[list[HostTensor], _Call]:
+        if graph.in_kernel():
+            raise UnsupportedError("calling a kernel from a kernel is not supported; drop its @jit")
+        constants: dict[str, object] = {}
+        if kwargs or not self._only_tensors or len(args) != len(self._tensors):
+            args, constants = self._separate(args, kwargs)
+        hosts, types = [], []
+        for parameter, value in zip(self._tensors, args, strict=True):
+            try:
+                hosts.append(host := arguments.describe(value, parameter.name))
+                types.append(parameter.accept(host[0], host[1]))
+            except Error as error:
+                raise error.at(parameter.location) from None
+        buffers = [host[:3] if 0 not in host[1] else at for at, host in enumerate(hosts)]
+        try:
+            settings = options.updated(options.current(), self._given)
+        except Error as error:
+            decorator = Location(self._location.file, self._function.__code__.co_firstlineno)
+            raise error.at(decorator) from None
+        return hosts, _Call(types, [buffers.index(b) for b in buffers], constants, settings)
+
+    def _separate(
+        self, args: Sequence[Any], kwargs: Mapping[str, Any]
+    ) -> tuple[list[Any], dict[str, object]]:
+        """Gives the tensor arguments, in order, and the constants."""
+        try:
+            bound = self._signature.bind(*args, **kwargs)
+        except TypeError as error:
+            raise ArgumentError(str(error)) from None
+        bound.apply_defaults()
+        tensors = [bound.arguments.pop(parameter.name) for parameter in self._tensors]
+        for name, value in bound.arguments.items():
+            if arguments.is_host_tensor(value):
+                message = f"'{name}' is given a tensor, so it needs a pypto.Tensor annotation"
+                raise ArgumentError(message, signature.locate(self._function, name))
+        return tensors, bound.arguments
+
+    def _find(self, call: _Call) -> _Compiled:
+        constants = freeze(call.constants) if call.constants else None
+        key = (*call.types, *call.owners, constants, call.options, cache.environment())
+        compiled = self._programs.get(key)
+        if compiled is not None and compiled.dependencies.unchanged():
+            return compiled
+        with self._lock:
+            if self._programs.get(key) is compiled:  # else another thread has just built it
+                if len(self._programs) >= _MOST_PROGRAMS:
+                    del self._programs[next(iter(self._programs))]
+                self._programs[key] = self._build(call)
+            return self._programs.get(key) or self._build(call)
+
+    def _build(self, call: _Call) -> _Compiled:
+        if call.options.run_mode is options.RunMode.NPU:
+            options.warn_of_simulation()
+        module = self._read(call)
+        dependencies = Dependencies([self._function, *call.constants.values()])
+        try:
+            program = cache.load(module, self._function.__name__, call.options)
+        except Error as error:
+            raise error.at(self._location) from None
+        flags = zip(sorted(set(call.owners)), program.loaded.written(), strict=True)
+        return _Compiled(program, [at for at, written in flags if written], dependencies)
+
+    def _read(self, call: _Call) -> _ptoc.Module:
+        builder = graph.Graph(self._location)
+        try:
+            with graph.building(builder), options.scope(call.options), builder.new_block() as body:
+                with builder.inside(body):
+                    types, tensors = self._declare(builder, call)
+                    builder.location = self._location
+                    Evaluator(builder).run(self._function, tensors | call.constants)
+                    builder.op("func.return", terminator=True)
+                builder.function(self._function.__name__, types, body)
+        except Error as error:
+            raise error.at(builder.location) from error.__cause__
+        if builder.unwritten_reads:
+            message = "this reads a declared tensor before anything is written to it"
+            raise CompileError(message, builder.unwritten_reads[0])
+        return builder.finish()
+
+    def _declare(
+        self, builder: graph.Graph, call: _Call
+    ) -> tuple[list[ir.Type], dict[str, object]]:
+        """One argument for each distinct buffer, and a tensor for each parameter."""
+        types: list[ir.Type] = []
+        tensors: dict[str, object] = {}
+        for at, (parameter, owner) in enumerate(zip(self._tensors, call.owners, strict=True)):
+            if owner != at:
+                tensors[parameter.name] = tensors[self._tensors[owner].name]
+                continue
+            # An axis is static if any parameter that shares the buffer says so.
+            shapes = [
+                type.shape for type, o in zip(call.types, call.owners, strict=True) if o == at
+            ]
+            shape = tuple(
+                next(filter(None, sizes), sizes[0]) for sizes in zip(*shapes, strict=True)
+            )
+            types.append(call.types[at]._replace(shape=shape))
+            builder.location = parameter.location
+            buffer = builder.argument(types[-1], parameter.name)
+            tensors[parameter.name] = tensor.from_argument(buffer, parameter.name)
+        return types, tensors
+
+
+def _caller() -> Location:
+    """The nearest line, up the stack, that is not ptoc's or a library's."""
+    frame = sys._getframe(1)
+    while frame.f_back and source.is_library(
+        frame.f_globals.get("__name__"), frame.f_code.co_filename
+    ):
+        frame = frame.f_back
+    return Location(frame.f_code.co_filename, frame.f_lineno)
+
+
+@overload
+def jit(function: Callable[..., None], /, **given: Any) -> Kernel: ...
+@overload
+def jit(**given: Any) -> Callable[[Callable[..., None]], Kernel]: ...
+def jit(function: Callable[..., None] | None = None, /, **given: Any) -> Any:
+    """Makes a function a kernel. The keywords are those of `pypto.options`, and outrank them."""
+    surroundings = sys._getframe(1).f_locals
+    for keyword, default in (("new_ir", True), ("create_new_logical_tensor", False)):
+        if given.get(keyword) is default:
+            del given[keyword]
+
+    def decorate(function: Callable[..., None]) -> Kernel:
+        if not isinstance(function, FunctionType) or not source.is_user_function(function):
+            message = f"jit wants a function, before any other decorator, not {function!r}"
+            raise CompileError(message, _caller())
+        return Kernel(function, given, surroundings)
+
+    return decorate if function is None else decorate(function)

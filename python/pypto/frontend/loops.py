@@ -1,0 +1,116 @@
+"""`pypto.loop` and its relatives. They describe a loop; the `for` statement builds it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from .._core.errors import CompileError, refuse_keywords
+from .._core.objects import Opaque
+from . import graph, scalar
+from .scalar import Int
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Trip:
+    """The pass through a loop's body that is being built."""
+
+    index: Int
+    start: Int
+    stop: Int
+    covered: Int  # the distance to the next trip's index
+
+
+@dataclass(frozen=True, eq=False)
+class Loop(Opaque):
+    start: Int
+    stop: Int
+    step: Int
+    name: str | None
+    index_name: str | None
+    factors: list[int]  # largest first, ending in 1
+    gives_width: bool  # the body covers a whole tier's step itself, instead of being repeated
+
+    def __iter__(self) -> Iterator[Int]:
+        raise CompileError("pypto.loop works only directly in a `for` statement of a kernel")
+
+    def tiers(self) -> Iterator[tuple[int, tuple[Int, Int, Int]]]:
+        """Each factor with its bounds. A tier takes as many whole steps as are left."""
+        start = self.start
+        for factor in self.factors[:-1]:
+            width = self.step * factor
+            stop = start + scalar.maximum(self.stop - start, 0) // width * width
+            yield factor, (start, stop, width)
+            start = stop
+        yield 1, (start, self.stop, self.step)
+
+
+def _describe(
+    function: str,
+    bounds: Sequence[Int],
+    names: tuple[str | None, str | None],
+    unroll_list: Sequence[int] | None,
+) -> Loop:
+    if not 1 <= len(bounds) <= 3:
+        raise CompileError(f"{function} wants ([start,] stop[, step]), not {len(bounds)} arguments")
+    given = [scalar.simplify(bound, function) for bound in bounds]
+    start, stop, step = (0, given[0], 1) if len(given) == 1 else (*given, 1)[:3]
+    if isinstance(step, int) and step <= 0:
+        raise CompileError(f"{function} wants a positive step, not {step}")
+    if not all(name is None or isinstance(name, str) for name in names):
+        raise CompileError(f"{function} wants strings for name and idx_name, not {names}")
+    factors = {1, *(unroll_list or ())}
+    if not all(isinstance(factor, int) and factor > 0 for factor in factors):
+        raise CompileError(f"unroll_list wants positive integers, not {unroll_list}")
+    tiers = sorted(factors, reverse=True)
+    return Loop(start, stop, step, names[0], names[1], tiers, function == "loop_unroll")
+
+
+def loop(
+    *bounds: Int,
+    name: str | None = None,
+    idx_name: str | None = None,
+    unroll_list: Sequence[int] | None = None,
+    parallel: bool = False,
+    submit_before_loop: bool = False,
+) -> Loop:
+    """`for i in loop([start,] stop[, step])` runs at run time, and its body is compiled once."""
+    refuse_keywords("loop", parallel=parallel, submit_before_loop=submit_before_loop)
+    return _describe("loop", bounds, (name, idx_name), unroll_list)
+
+
+def loop_unroll(
+    *bounds: Int,
+    name: str | None = None,
+    idx_name: str | None = None,
+    unroll_list: Sequence[int] | None = None,
+    submit_before_loop: bool = False,
+) -> Loop:
+    """`for i, k in loop_unroll(n, unroll_list=[16, 4])`: the body covers k items, 16, 4 or 1."""
+    refuse_keywords("loop_unroll", submit_before_loop=submit_before_loop)
+    return _describe("loop_unroll", bounds, (name, idx_name), unroll_list)
+
+
+def _trip_of(function: str, index: Int) -> Trip:
+    for trip in reversed(graph.current().trips):
+        if scalar.provably_equal(trip.index, scalar.wrap(index, function)):
+            return trip
+    raise CompileError(f"{function} wants the index of a pypto.loop around it, not {index!r}")
+
+
+def is_loop_begin(index: Int) -> Int:
+    """Whether this is the first trip of the loop that `index` belongs to."""
+    trip = _trip_of("is_loop_begin", index)
+    return scalar.wrap(trip.index) == trip.start
+
+
+def is_loop_end(index: Int) -> Int:
+    """Whether this is the last trip of the loop that `index` belongs to."""
+    trip = _trip_of("is_loop_end", index)
+    return scalar.wrap(trip.index) + trip.covered >= trip.stop
+
+
+def cond(condition: T) -> T:
+    """Gives its argument: `if` takes a run-time condition as it is."""
+    return condition

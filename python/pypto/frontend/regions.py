@@ -1,0 +1,280 @@
+"""Run-time loops and branches: finds what their bodies change, and carries it.
+
+A body is evaluated against a record of all the state that it can reach. Both arms of a branch start
+from that record. A loop's body is evaluated again, with what it changed as loop-carried values,
+until it changes nothing new.
+"""
+
+import contextlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from .._core import ir, options
+from .._core.errors import CompileError
+from .._core.objects import Probe, probe_for, same_contents
+from . import graph, scalar, tensor
+from .merge import Impossible, Plan, Same
+from .scalar import Int, SymbolicScalar
+from .scopes import Closure, Scope, Variables
+from .tensor import Lost, NeedsBuffer, Tensor
+
+_UNBOUND: Any = object()
+
+
+@dataclass(frozen=True)
+class _Slot:
+    """A place that holds one object: a variable, an item, an attribute or a tensor's cell."""
+
+    store_id: int
+    key: Any
+    store: Any = field(compare=False)
+    name: str | None = field(compare=False)
+
+    def get(self) -> object:
+        return (
+            self.store.get(self.key, _UNBOUND)
+            if isinstance(self.store, dict)
+            else self.store[self.key]
+        )
+
+    def set(self, value: object) -> None:
+        if value is _UNBOUND:
+            self.store.pop(self.key, None)
+        else:
+            self.store[self.key] = value
+
+
+class Region:
+    """The state as it was where a run-time loop or branch began."""
+
+    def __init__(self, scopes: Iterable[Scope]) -> None:
+        self._stores: dict[int, tuple[Any, Any, str | None]] = {}  # a list or dict, a copy, a name
+        self._fixed: list[tuple[Probe, object, tuple[object, ...], str | None]] = []
+        self._reads = len(graph.current().unwritten_reads)
+        seen: dict[int, object] = {}
+        pending: list[tuple[object, str | None]] = [(scope, None) for scope in scopes]
+        while pending:
+            value, name = pending.pop()
+            if id(value) not in seen:
+                seen[id(value)] = value
+                pending += self._record(value, name)
+
+    def _record(self, value: object, name: str | None) -> Iterable[tuple[object, str | None]]:
+        """Keeps what is directly inside an object, and gives that to be recorded in turn."""
+        if isinstance(value, Closure):
+            return [(value.scope, None)]
+        if isinstance(value, Scope):
+            return [(value.variables, None), (value.parent, None)]
+        if isinstance(value, list | dict):
+            self._stores[id(value)] = (value, value.copy(), name)
+            if isinstance(value, dict):
+                return [(item, name or str(key)) for key, item in value.items()]
+            return [(item, name) for item in value]
+        probe = None if callable(value) and hasattr(value, "__name__") else probe_for(value)
+        if probe is None:  # functions and classes are not state
+            return []
+        contents = probe(value)
+        self._fixed.append((probe, value, contents, name))
+        return [(item, name) for item in contents]
+
+    def watch_cell(self, cell: list[Any], name: str) -> None:
+        """Called before a tensor that is older than the region changes."""
+        self._stores.setdefault(id(cell), (cell, cell.copy(), name or None))
+
+    def before(self, slot: _Slot) -> object:
+        return _Slot(0, slot.key, self._stores[slot.store_id][1], None).get()
+
+    def changes(self) -> dict[_Slot, object]:
+        """What each slot holds now, for those that held something else."""
+        for probe, value, contents, name in self._fixed:
+            if not same_contents(contents, probe(value)):
+                raise _cannot_change(value, name)
+        found = {}
+        for store_id, (store, old, name) in self._stores.items():
+            if isinstance(store, Variables):
+                keys: Iterable[Any] = {**old, **store}
+            else:
+                keys = range(len(old)) if isinstance(store, list) else old
+                if len(store) != len(old) or (
+                    isinstance(store, dict) and store.keys() != old.keys()
+                ):
+                    raise _cannot_change(store, name)
+            for key in keys:
+                slot = _Slot(store_id, key, store, key if isinstance(store, Variables) else name)
+                if slot.get() is not self.before(slot):
+                    found[slot] = slot.get()
+        return found
+
+    def restore(self) -> None:
+        for store, old, _ in self._stores.values():
+            store.clear()
+            store.update(old) if isinstance(store, dict) else store.extend(old)
+
+    def start_over(self) -> None:
+        """Also forgets the errors that the abandoned evaluation put off."""
+        self.restore()
+        del graph.current().unwritten_reads[self._reads :]
+
+    @contextlib.contextmanager
+    def entered(self, block: ir.Block) -> Iterator[None]:
+        builder = graph.current()
+        location = builder.location
+        builder.regions.append(self)
+        try:
+            with builder.inside(block), options.scope(options.current()):
+                yield
+        finally:
+            builder.regions.pop()
+        builder.location = location
+
+
+def _cannot_change(value: object, name: str | None) -> CompileError:
+    return CompileError(
+        f"this run-time loop or branch changes the {type(value).__name__} in '{name}', made before "
+        "it, in a way that cannot happen at run time; only existing items can be replaced"
+    )
+
+
+def _with_buffers(scopes: Sequence[Scope], build: Callable[[Region], Any]) -> Any:
+    """Builds a region, starting over whenever an older tensor turns out to need a buffer."""
+    builder = graph.current()
+    location = builder.location
+    while True:
+        region = Region(scopes)
+        try:
+            return build(region)
+        except NeedsBuffer as request:
+            if request.depth != len(builder.regions):
+                raise
+            region.start_over()
+            builder.location = location
+            tensor.give_buffer(request.tensor)
+
+
+def _is_constant(value: object) -> bool:
+    if isinstance(value, list | tuple):
+        return all(map(_is_constant, value))
+    return not isinstance(value, Tensor | SymbolicScalar | Closure | ir.Value)
+
+
+def _plan(first: object, second: object) -> Plan:
+    """For a slot that may be empty on one path. A constant on the other is simply kept."""
+    if first is not _UNBOUND and second is not _UNBOUND:
+        return Same(first).widen(second)
+    bound = second if first is _UNBOUND else first
+    if _is_constant(bound):
+        return Same(bound)
+    reason = "it is assigned only inside a run-time loop or branch; give it a value before that"
+    return Impossible(Lost(reason, graph.current().location))
+
+
+def _install(plans: dict[_Slot, Plan], values: Iterator[ir.Value]) -> None:
+    for slot, plan in plans.items():
+        slot.set(plan.rebuild(values))
+
+
+def _types(plans: dict[_Slot, Plan]) -> list[tuple[ir.Type, str | None]]:
+    return [(type, slot.name) for slot, plan in plans.items() for type in plan.types()]
+
+
+def _flatten(plans: dict[_Slot, Plan]) -> list[ir.Value]:
+    return [value for slot, plan in plans.items() for value in plan.flatten(slot.get())]
+
+
+def _yield(values: Sequence[ir.Value]) -> None:
+    graph.current().op("scf.yield", values, terminator=True)
+
+
+def branch(
+    scopes: Sequence[Scope],
+    condition: Int,
+    then: Callable[[], object],
+    otherwise: Callable[[], object],
+) -> object:
+    """Builds an scf.if of both arms, and gives what the one that is taken returns."""
+    builder = graph.current()
+    test = scalar.to_condition(condition)
+
+    def build(region: Region) -> object:
+        result = _Slot(0, 0, [None], None)
+        with builder.new_block() as first, builder.new_block() as second:
+            ends = []
+            for block, arm in ((first, then), (second, otherwise)):
+                with region.entered(block):
+                    returned = arm()
+                ends.append({**region.changes(), result: returned})
+                region.restore()
+
+            def at_end(arm: int, slot: _Slot) -> object:
+                return ends[arm][slot] if slot in ends[arm] else region.before(slot)
+
+            plans = {slot: _plan(at_end(0, slot), at_end(1, slot)) for slot in ends[0] | ends[1]}
+            for block, end in zip((first, second), ends, strict=True):
+                for slot, value in end.items():
+                    slot.set(value)
+                with region.entered(block):
+                    _yield(_flatten(plans))
+                region.restore()
+            types = _types(plans)
+            name = types[0][1] if len(types) == 1 else None
+            values = builder.op(
+                "scf.if", [test], [t for t, _ in types], regions=[first, second], name=name
+            )
+        _install(plans, iter(values))
+        return result.get()
+
+    return _with_buffers(scopes, build)
+
+
+def loop(
+    scopes: Sequence[Scope],
+    bounds: Sequence[Int],
+    names: tuple[str | None, str | None],
+    body: Callable[[SymbolicScalar], None],
+) -> None:
+    """Builds an scf.for over (start, stop, step). The names are the loop's and its index's."""
+    builder = graph.current()
+    limits = tensor.indices(bounds)
+
+    def attempt(region: Region, plans: dict[_Slot, Plan]) -> bool:
+        """Evaluates the body with what `plans` carries. False, having widened them, if too few."""
+        initial, types = _flatten(plans), _types(plans)
+        with builder.new_block() as block:
+            with region.entered(block):
+                index = scalar.from_value(builder.argument(ir.INDEX, names[1]))
+                _install(plans, iter([builder.argument(type, name) for type, name in types]))
+                body(index)
+            enough, fresh = True, {}
+            for slot, value in ({slot: slot.get() for slot in plans} | region.changes()).items():
+                before = region.before(slot)
+                if before is _UNBOUND or isinstance(before, Lost):  # so the body did not read it
+                    fresh[slot] = _plan(before, value)
+                    continue
+                old = plans.get(slot) or Same(before)
+                new = old.widen(value) if value is not _UNBOUND else _deleted(old)
+                if new is not old:
+                    plans[slot], enough = new, False
+            if not enough:
+                return False
+            with region.entered(block):
+                _yield(_flatten(plans))
+            name = names[0] or (types[0][1] if len(types) == 1 else None)
+            results = builder.op(
+                "scf.for", [*limits, *initial], [t for t, _ in types], regions=[block], name=name
+            )
+        _install(plans | fresh, iter(results))
+        return True
+
+    def build(region: Region) -> None:
+        plans: dict[_Slot, Plan] = {}
+        while not attempt(region, plans):
+            region.start_over()
+
+    _with_buffers(scopes, build)
+
+
+def _deleted(plan: Plan) -> Plan:
+    if isinstance(plan, Impossible):
+        return plan
+    return Impossible(Lost("it is deleted inside a run-time loop", graph.current().location))

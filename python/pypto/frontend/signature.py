@@ -1,0 +1,90 @@
+"""A kernel's parameters: which are tensors, and what their annotations accept."""
+
+import ast
+import functools
+import inspect
+from collections.abc import Mapping, Sequence
+from types import FunctionType
+from typing import Any
+
+import _ptoc
+
+from .._core import ir, source
+from .._core.dtypes import BY_RUNTIME_CODE, DataType
+from .._core.errors import ArgumentError, CompileError, Location
+from .enums import StatusType
+from .tensor import Annotation, Tensor, check_format, element_of
+
+
+class TensorParameter:
+    def __init__(self, name: str, annotation: Annotation, location: Location) -> None:
+        self.name = name
+        self.location = location
+        self._annotation = annotation
+        self.accept = functools.lru_cache(maxsize=256)(self._accept)
+
+    def _axes(self) -> list[Any]:
+        """The annotation's axes; the last is `...` when more may follow."""
+        shape = self._annotation.shape
+        if shape is None or shape is ...:
+            return [...]
+        if isinstance(shape, list | tuple):
+            fixed = shape[:-1] if shape and shape[-1] is ... else shape
+            if all(isinstance(axis, StatusType) or hasattr(axis, "__index__") for axis in fixed):
+                return list(shape) or [...]
+        raise CompileError(
+            f"the shape of '{self.name}' wants integers, DYNAMIC, STATIC and a final `...`, "
+            f"not {shape!r}"
+        )
+
+    def _accept(self, code: int, shape: Sequence[int]) -> ir.Type:
+        """The type of the buffer that takes an argument."""
+        axes, dtype, wanted = self._axes(), BY_RUNTIME_CODE[code], self._annotation.dtype
+        check_format(self._annotation.format)
+        if wanted is not None and element_of(wanted) != dtype.element:
+            assert isinstance(wanted, DataType)
+            raise ArgumentError(f"'{self.name}' wants {wanted.name}, not {dtype.name}")
+        if not 1 <= len(shape) <= _ptoc.MAX_RANK:
+            raise ArgumentError(
+                f"'{self.name}' has rank {len(shape)}; kernels take ranks 1 to {_ptoc.MAX_RANK}"
+            )
+        shown = str(axes).replace("Ellipsis", "...")
+        if axes[-1] is ...:
+            axes[-1:] = [StatusType.STATIC] * (len(shape) - len(axes) + 1)
+        if len(axes) != len(shape) or any(
+            not isinstance(axis, StatusType) and axis != size
+            for axis, size in zip(axes, shape, strict=True)
+        ):
+            raise ArgumentError(f"'{self.name}' wants the shape {shown}, not {list(shape)}")
+        pairs = zip(axes, shape, strict=True)
+        sizes = tuple(None if axis is StatusType.DYNAMIC else size for axis, size in pairs)
+        return ir.Type(dtype.element, "memref", sizes)
+
+
+def annotations(
+    function: FunctionType, surroundings: Mapping[str, object]
+) -> dict[str, Annotation]:
+    """Those of the tensor parameters. Postponed ones are evaluated among `surroundings`."""
+    found = {}
+    for name, annotation in inspect.get_annotations(function).items():
+        if isinstance(annotation, str):
+            try:
+                annotation = eval(annotation, function.__globals__, surroundings)
+            except NameError as error:  # a constant's type may exist only for a type checker
+                if "tensor" in annotation.lower():
+                    message = f"cannot evaluate the annotation of '{name}': {error}"
+                    raise CompileError(message, locate(function)) from None
+        if annotation is Tensor:
+            annotation = Annotation()
+        if isinstance(annotation, Annotation) and name != "return":
+            found[name] = annotation
+    return found
+
+
+def locate(function: FunctionType, parameter: str | None = None) -> Location:
+    """Where a function, or one of its parameters, is declared."""
+    code, node = function.__code__, source.read(function)
+    if node is None:
+        return Location(code.co_filename, code.co_firstlineno)
+    arguments = [part for part in ast.walk(node.args) if isinstance(part, ast.arg)]
+    return source.locate(code.co_filename, next((a for a in arguments if a.arg == parameter), node))

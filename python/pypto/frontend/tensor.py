@@ -1,0 +1,410 @@
+"""Tensors as a kernel's source sees them: objects that can be written to.
+
+The IR has only pure values and buffers, so a Tensor is one of three things:
+
+- A value. Assigning the whole of it puts another in its place, which loops and branches carry.
+- A buffer: an argument, or a value that was given storage when a part of it was first written.
+- Another shape for some other tensor, from `reshape(inplace=True)`.
+
+The operations attach themselves as methods, with `@method`.
+"""
+
+import enum
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NoReturn, TypeVar
+
+import _ptoc
+
+from .._core import ir
+from .._core.dtypes import BY_ELEMENT, HOST_DTYPES, DataType
+from .._core.errors import CompileError, Location, UnsupportedError, UnsupportedNameError
+from .._core.objects import Opaque
+from . import graph, scalar
+from .enums import TileOpFormat
+from .scalar import Int
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Annotation:
+    """What `pypto.Tensor(...)` gives outside a kernel. It is checked when the kernel is called."""
+
+    shape: object = None
+    dtype: object = None
+    format: object = None
+
+
+@dataclass(frozen=True, eq=False)
+class Lost(Opaque):
+    """Stands for what could not be carried through a run-time loop or branch. Using it fails."""
+
+    reason: str
+    location: Location
+
+    def fail(self, what: str) -> NoReturn:
+        error = CompileError(f"{what} cannot be used here: {self.reason}")
+        error.related.append((self.location, "that happens here"))
+        raise error
+
+    def __repr__(self) -> str:
+        return f"<unusable: {self.reason}>"
+
+
+@dataclass(frozen=True, eq=False)
+class Unwritten:
+    """The contents of a declared tensor."""
+
+    type: ir.Type
+    sizes: tuple[Int, ...]
+
+    def zeros(self) -> ir.Value:
+        zero = graph.current().constant(0, scalar_type(self.type))
+        valid = indices(self.sizes) if None in self.type.shape else []
+        return graph.current().value("pto_tensor.full", [zero, *valid], self.type)
+
+
+class NeedsBuffer(BaseException):
+    """Unwinds to the loop or branch at `depth`, to give a tensor storage and start over."""
+
+    def __init__(self, tensor: "Tensor", depth: int) -> None:
+        self.tensor = tensor
+        self.depth = depth
+
+
+class Tensor(Opaque):
+    """In a kernel, declares a tensor without contents. Outside one, annotates a parameter."""
+
+    __array_ufunc__ = None  # NumPy's scalars leave mixed arithmetic to us
+    __hash__ = object.__hash__
+
+    name: str
+    _type: ir.Type | None  # None until a tensor declared without a shape is assigned
+    _sizes: tuple[Int, ...] | None  # None where the value tells
+    _depth: int  # how many run-time loops and branches were open when it was made
+    _buffer: ir.Value | None
+    _is_argument: bool
+    _base: "Tensor | None"  # of which it is another shape
+    _twins: "set[Tensor]"  # those that it may or may not be, after a run-time loop or branch
+    # Its one entry is what loops and branches carry. For a value: an ir.Value, Unwritten or Lost.
+    # For a buffer, or another shape: the valid extents, or None.
+    _cell: list[Any]
+
+    def __new__(
+        cls, shape: Any = None, dtype: Any = None, name: str = "", format: Any = None
+    ) -> Any:
+        if not graph.in_kernel():
+            return Annotation(shape, dtype, format)
+        check_format(format)
+        if shape is None or len(shape) == 0:
+            return _new(None, None, None, name)
+        sizes = tuple(size_list(shape, "a tensor's shape"))
+        type = tensor_type(sizes, dtype or DataType.DT_FP32)
+        return _new(type, sizes, Unwritten(type, sizes), name)
+
+    def __class_getitem__(cls, parameters: Any) -> Annotation:
+        if isinstance(parameters, tuple) and not isinstance(parameters[0], int | enum.Enum):
+            return Annotation(*parameters)
+        return Annotation(parameters)
+
+    @property
+    def dtype(self) -> DataType:
+        return BY_ELEMENT[type_of(self).element]
+
+    @property
+    def dim(self) -> int:
+        return len(type_of(self).shape)
+
+    @property
+    def format(self) -> TileOpFormat:
+        return TileOpFormat.TILEOP_ND
+
+    @property
+    def shape(self) -> list[Any]:
+        """An int for each static axis, and a SymbolicScalar for each dynamic one."""
+        if self._sizes is not None:
+            return list(self._sizes)
+        sizes = enumerate(type_of(self).shape)
+        return [extent(read(self), axis) if size is None else size for axis, size in sizes]
+
+    @property
+    def valid_shape(self) -> list[Any]:
+        """How much of each axis holds data."""
+        if self._is_argument:
+            return [scalar.wrap(size) for size in self.shape]
+        value = read(self)
+        return [extent(value, axis) for axis in range(self.dim)]
+
+    def __repr__(self) -> str:
+        if self._type is None:
+            return "Tensor()"
+        sizes = ", ".join("?" if size is None else str(size) for size in self._type.shape)
+        return f"Tensor([{sizes}], {self.dtype.name})"
+
+    def __getattr__(self, name: str) -> Any:
+        raise UnsupportedNameError(f"Tensor.{name} is not supported")
+
+    def __bool__(self) -> bool:
+        raise CompileError("a tensor is neither true nor false")
+
+    def __iter__(self) -> NoReturn:
+        raise UnsupportedError("iterating over a tensor is not supported; use pypto.loop")
+
+
+def method(*operators: str) -> Callable[[F], F]:
+    """Makes a function a method of Tensor too, under its own name and these."""
+
+    def attach(function: F) -> F:
+        for name in (function.__name__, *operators):
+            if not name.startswith("_") or name in operators:
+                setattr(Tensor, name, function)
+        return function
+
+    return attach
+
+
+# ---- Checks and conversions of the operations' arguments ----
+
+
+def check_format(format: object) -> None:
+    if format not in (None, TileOpFormat.TILEOP_ND):
+        raise UnsupportedError(f"the format {format} is not supported")
+
+
+def element_of(dtype: object) -> str:
+    if not isinstance(dtype, DataType):
+        raise CompileError(f"wanted a dtype such as pypto.DT_FP32, not {dtype!r}")
+    if dtype not in HOST_DTYPES.values():
+        names = ", ".join(known.name for known in HOST_DTYPES.values())
+        raise UnsupportedError(f"{dtype.name} is not supported; use one of {names}")
+    return dtype.element
+
+
+def int_list(numbers: object, what: str) -> list[Int]:
+    if not isinstance(numbers, list | tuple):
+        raise CompileError(f"{what} wants a list of integers, not {numbers!r}")
+    return [scalar.simplify(number, what) for number in numbers]
+
+
+def size_list(numbers: object, what: str) -> list[Int]:
+    sizes = int_list(numbers, what)
+    if not 1 <= len(sizes) <= _ptoc.MAX_RANK:
+        raise CompileError(f"{what} wants 1 to {_ptoc.MAX_RANK} sizes, not {len(sizes)}")
+    if any(isinstance(size, int) and not 0 <= size < 1 << 31 for size in sizes):
+        raise CompileError(f"{what} wants sizes from 0 to {(1 << 31) - 1}, not {sizes}")
+    return sizes
+
+
+def indices(numbers: Sequence[Int]) -> list[ir.Value]:
+    return [scalar.to_index(number) for number in numbers]
+
+
+def tensor_type(sizes: Sequence[Int], dtype: object) -> ir.Type:
+    shape = tuple(size if isinstance(size, int) else None for size in sizes)
+    return ir.Type(element_of(dtype), "tensor", shape)
+
+
+def scalar_type(type: ir.Type) -> ir.Type:
+    """The type of the scalars that go with a tensor."""
+    return ir.F32 if BY_ELEMENT[type.element].is_float else ir.I32
+
+
+def type_of(tensor: object) -> ir.Type:
+    if isinstance(tensor, Lost):
+        tensor.fail("this value")
+    if not isinstance(tensor, Tensor):
+        hint = "; pass it as an annotated parameter" if hasattr(tensor, "shape") else ""
+        raise CompileError(f"wanted a pypto tensor, not {type(tensor).__name__}{hint}")
+    if tensor._type is None:
+        raise CompileError("this tensor was declared without a shape, and is not assigned yet")
+    return tensor._type
+
+
+def extent(value: ir.Value, axis: int) -> scalar.SymbolicScalar:
+    result = graph.current().value("pto_tensor.extent", [value], ir.INDEX, axis=axis)
+    return scalar.from_value(result, (value, axis))
+
+
+# ---- Making tensors ----
+
+
+def _new(type: ir.Type | None, sizes: tuple[Int, ...] | None, held: Any, name: str = "") -> Tensor:
+    tensor = object.__new__(Tensor)
+    tensor.name, tensor._type, tensor._sizes, tensor._cell = name, type, sizes, [held]
+    tensor._depth = len(graph.current().regions)
+    tensor._buffer, tensor._is_argument, tensor._base, tensor._twins = None, False, None, set()
+    return tensor
+
+
+def from_value(value: ir.Value) -> Tensor:
+    return _new(value.type, None, value)
+
+
+def from_argument(buffer: ir.Value, name: str) -> Tensor:
+    sizes: list[Int] = []
+    for axis, size in enumerate(buffer.type.shape):
+        if size is None:
+            operands = [buffer, scalar.to_index(axis)]
+            sizes.append(scalar.from_value(graph.current().value("memref.dim", operands, ir.INDEX)))
+        else:
+            sizes.append(size)
+    tensor = _new(buffer.type._replace(kind="tensor"), tuple(sizes), None, name)
+    tensor._buffer, tensor._is_argument = buffer, True
+    return tensor
+
+
+def another_shape(base: Tensor, sizes: Sequence[Int], valid: Sequence[Int] | None) -> Tensor:
+    """A tensor that shares the elements of `base`, now and after writes to either."""
+    tensor = _new(tensor_type(sizes, base.dtype), tuple(sizes), valid and tuple(valid))
+    tensor._base = _owner(base)
+    if None in (*type_of(tensor).shape, *type_of(tensor._base).shape):
+        give_buffer(tensor._base)
+    if not isinstance(tensor._base._cell[0], Unwritten):
+        read(tensor)  # so that a wrong shape is reported here
+    return tensor
+
+
+def merged(value: ir.Value, candidates: Sequence[Tensor]) -> Tensor:
+    """The tensor that a variable holds when control flow decides among `candidates`."""
+    tensor = from_value(value)
+    for candidate in map(_owner, candidates):
+        tensor._twins |= {candidate, *candidate._twins}
+    for twin in tensor._twins:
+        twin._twins.add(tensor)
+    return tensor
+
+
+def set_name(tensor: Tensor, name: str) -> None:
+    tensor.name = tensor.name or name
+    if isinstance(value := tensor._buffer or tensor._cell[0], ir.Value):
+        graph.current().name(value, tensor.name)
+
+
+# ---- Reading ----
+
+
+def _owner(tensor: Tensor) -> Tensor:
+    return tensor if tensor._base is None else tensor._base
+
+
+def _whole_buffer(tensor: Tensor) -> ir.Value | None:
+    """The tensor's buffer, if it has one and all of it is valid."""
+    owner = _owner(tensor)
+    if owner._buffer is None or owner._cell[0] is not None or tensor._cell[0] is not None:
+        return None
+    return _buffer_of(tensor)
+
+
+def _buffer_of(tensor: Tensor) -> ir.Value:
+    buffer = _owner(tensor)._buffer
+    assert buffer is not None
+    if tensor._base is None:
+        return buffer
+    type, sizes = type_of(tensor)._replace(kind="memref"), _dynamic_sizes(tensor)
+    return graph.current().op(
+        "pto_tensor.alias", [buffer, *sizes], [type], name=tensor.name or None
+    )[0]
+
+
+def _dynamic_sizes(tensor: Tensor) -> list[ir.Value]:
+    pairs = zip(tensor.shape, type_of(tensor).shape, strict=True)
+    return indices([size for size, static in pairs if static is None])
+
+
+def _part(
+    source: ir.Value, type: ir.Type, offsets: Sequence[Int], valid: Sequence[Int]
+) -> ir.Value:
+    op = "pto_tensor.view" if source.type.kind == "memref" else "pto_tensor.slice"
+    operands = [source, *indices(offsets), *indices(valid)]
+    return graph.current().op(op, operands, [type], ir.segments([source], offsets, valid))[0]
+
+
+def read(tensor: Tensor, unwritten_ok: bool = False) -> ir.Value:
+    """What the tensor holds now."""
+    type, owner, held = type_of(tensor), _owner(tensor), tensor._cell[0]
+    if isinstance(held, Lost):
+        held.fail(f"'{tensor.name}'" if tensor.name else "this tensor")
+    if isinstance(held, ir.Value):
+        return held
+    if isinstance(held, Unwritten):
+        if not unwritten_ok:
+            graph.current().unwritten_reads.append(graph.current().location)
+        return held.zeros()
+    static = None not in (*type.shape, *type_of(owner).shape)
+    if owner is not tensor and static and _whole_buffer(owner) is None:
+        operands = [read(owner, unwritten_ok), *indices(held or ())]
+        return graph.current().value("pto_tensor.reshape", operands, type)
+    return _part(_buffer_of(tensor), type, (), held or ())
+
+
+def read_part(
+    tensor: Tensor, type: ir.Type, offsets: Sequence[Int], valid: Sequence[Int]
+) -> Tensor:
+    return from_value(_part(_whole_buffer(tensor) or read(tensor), type, offsets, valid))
+
+
+# ---- Writing ----
+
+
+def _hold(tensor: Tensor, held: object) -> None:
+    for region in graph.current().regions[tensor._depth :]:
+        region.watch_cell(tensor._cell, tensor.name)
+    tensor._cell[0] = held
+
+
+def give_buffer(tensor: Tensor) -> None:
+    builder = graph.current()
+    if tensor._buffer is not None:
+        return
+    if len(builder.regions) > tensor._depth:
+        raise NeedsBuffer(tensor, tensor._depth)
+    type, sizes = type_of(tensor), tuple(tensor.shape)
+    value = None if isinstance(tensor._cell[0], Unwritten) else read(tensor)
+    [buffer] = builder.op(
+        "pto_tensor.declare",
+        _dynamic_sizes(tensor),
+        [type._replace(kind="memref")],
+        name=tensor.name or None,
+    )
+    tensor._buffer, tensor._sizes, tensor._cell[0] = buffer, sizes, None
+    if value is not None:
+        builder.op("pto_tensor.assemble", [value, buffer])
+        tensor._cell[0] = tuple(extent(value, axis) for axis in range(tensor.dim))
+
+
+def _part_from_twins(tensor: Tensor) -> None:
+    """A write may or may not reach a twin, so the twin cannot be used again."""
+    lost = Lost(
+        "a run-time loop or branch decides whether it is the tensor that was then written; "
+        "clone() one of them",
+        graph.current().location,
+    )
+    for twin in tensor._twins:
+        if twin._buffer is None:
+            _hold(twin, lost)
+        elif twin._is_argument or tensor._buffer is None:
+            raise CompileError(
+                f"cannot write to this tensor: a run-time loop or branch decides whether it is "
+                f"'{twin.name}'; write to that by name, or start from a clone()"
+            )
+
+
+def write(tensor: Tensor, source: Tensor, offsets: Sequence[Int] | None, tile: Any) -> None:
+    """Writes the source's valid region at the offsets, or as the whole tensor."""
+    value, owner = read(source), _owner(tensor)
+    _part_from_twins(owner)
+    if tensor._type is None and offsets is None:
+        tensor._type = value.type
+    if offsets is None and tensor is owner and tensor._buffer is None:
+        static = None not in value.type.shape
+        if value.type == tensor._type and (static or tensor._cell[0] is None):
+            if tensor.name:
+                graph.current().name(value, tensor.name)
+            _hold(tensor, value)
+            return
+    give_buffer(owner)
+    operands = [value, _buffer_of(tensor), *indices(offsets or ())]
+    graph.current().op("pto_tensor.assemble", operands, attributes={"tile": tile})
+    if offsets is None and tensor is owner and not tensor._is_argument:
+        _hold(tensor, tuple(extent(value, axis) for axis in range(tensor.dim)))
