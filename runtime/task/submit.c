@@ -244,7 +244,8 @@ static void *await_element(const PtoTensor *tensor, uint32_t rank, const uint32_
   Run *run = run_enter("wait for an element");
   PtoTensor element;
   void *address = select_element(&element, tensor, rank, index);
-  if (element.read_only && use == PTO_USE_READ) return address;
+  if (element.read_only && use == PTO_USE_READ && !scheduler_poll_due(&run->scheduler))
+    return address;
 
   Task *task = reserve(run, use == PTO_USE_READ ? "get_tensor_data" : "set_tensor_data", site);
   Operand operand = {&element, use};

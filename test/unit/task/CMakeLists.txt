@@ -5,7 +5,7 @@ add_library(task_harness STATIC harness.c)
 target_link_libraries(task_harness PUBLIC task_relay pto_runtime ${CJSON_LIBRARY} Threads::Threads)
 target_compile_definitions(task_harness PUBLIC RELAY="$<TARGET_FILE:task_relay>")
 
-foreach(name interface order)
+foreach(name blocking failure interface npy order program schedule)
   pto_add_test(task_${name} SOURCES ${name}_test.c LIBRARIES task_harness)
   set_tests_properties(task_${name} PROPERTIES TIMEOUT 300)
 endforeach()
@@ -15,8 +15,9 @@ add_library(task_interface_program MODULE interface_program.cpp)
 target_link_libraries(task_interface_program PRIVATE pto_runtime)
 set_target_properties(task_relay task_interface_program PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/unit)
-add_dependencies(task_interface task_interface_program)
-target_compile_definitions(task_interface PRIVATE PROGRAM="$<TARGET_FILE:task_interface_program>")
+add_dependencies(task_harness task_interface_program)
+target_compile_definitions(task_harness PUBLIC
+  INTERFACE_PROGRAM="$<TARGET_FILE:task_interface_program>")
 
 find_program(GXX g++)
 if(GXX)

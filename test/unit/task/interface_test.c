@@ -53,7 +53,7 @@ static void check_library(const char *library) {
   pto_program_close(program);
 }
 
-TEST(built_with_the_project) { check_library(PROGRAM); }
+TEST(built_with_the_project) { check_library(INTERFACE_PROGRAM); }
 
 TEST(built_with_gxx) {
 #ifdef GXX_PROGRAM
