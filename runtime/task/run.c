@@ -134,7 +134,7 @@ Run *run_enter(const char *function) {
   return run;
 }
 
-void run_abandon(Run *run) { _longjmp(run->abandon, 1); }
+void run_abandon(Run *run) { longjmp(run->abandon, 1); }
 
 void run_wait(Run *run, Goal goal) {
   if (!scheduler_wait(&run->scheduler, goal)) run_abandon(run);
