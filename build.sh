@@ -113,8 +113,7 @@ job_lint() {
 job=${1:-}
 case $job in
 "" | demo) ;;
-bench) python_packages+=("${test_packages[@]}") ;;
-test)
+test | bench)
   system_packages+=(g++)
   python_packages+=("${test_packages[@]}")
   ;;

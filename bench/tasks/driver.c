@@ -19,9 +19,11 @@ static void die(const char *message) {
 }
 
 static void run_ptoc(int count) {
-  PtoArgument arguments[] = {{PTO_I32, 2, {ROWS, COLUMNS}, {cells}}, {PTO_I32, 1, {count}, {order}}};
+  PtoArgument arguments[] = {{PTO_I32, 2, {ROWS, COLUMNS}, {cells}},
+                             {PTO_I32, 1, {count}, {order}}};
   PtoError error;
-  if (!pto_program_run(program, arguments, 2, (PtoRunOptions){.threads = threads}, &error)) die(error.message);
+  if (!pto_program_run(program, arguments, 2, (PtoRunOptions){.threads = threads}, &error))
+    die(error.message);
 }
 
 static void run_openmp(int count) {
@@ -86,7 +88,8 @@ int main(int argc, char **argv) {
   for (int i = 0; i < MILLION; i++) order[i] = i % CELLS;
   long before = peak_kib();
   double each = measure(run_ptoc, MILLION, 1);
-  printf("%-32s %7d %9.2f   peak memory grew by %.1f MiB\n", "a million tasks in one scope", threads, each, (double)(peak_kib() - before) / 1024);
+  printf("%-32s %7d %9.2f   peak memory grew by %.1f MiB\n", "a million tasks in one scope",
+         threads, each, (double)(peak_kib() - before) / 1024);
 
   report("8,000 views of one buffer", CELLS, 41);
   for (int i = 0; i < CELLS; i++) {

@@ -14,7 +14,7 @@ struct PTO2OrchestrationConfig {
 // Tasks.
 
 inline TaskOutputTensors rt_submit_task(const MixedKernels &kernels, const CoreTaskArgs &args,
-                                        PtoSite site = PTO_CALLER) {
+                                        PtoTaskSite site = PTO_CALLER) {
   PtoLaunch launch = {{kernels.aic_kernel_id, kernels.aiv0_kernel_id, kernels.aiv1_kernel_id},
                       args.launch_spec.block_num(),
                       args.launch_spec.require_sync_start(),
@@ -23,16 +23,17 @@ inline TaskOutputTensors rt_submit_task(const MixedKernels &kernels, const CoreT
 }
 
 inline TaskOutputTensors rt_submit_aic_task(int32_t kernel, const CoreTaskArgs &args,
-                                            PtoSite site = PTO_CALLER) {
+                                            PtoTaskSite site = PTO_CALLER) {
   return rt_submit_task({kernel, INVALID_KERNEL_ID, INVALID_KERNEL_ID}, args, site);
 }
 
 inline TaskOutputTensors rt_submit_aiv_task(int32_t kernel, const CoreTaskArgs &args,
-                                            PtoSite site = PTO_CALLER) {
+                                            PtoTaskSite site = PTO_CALLER) {
   return rt_submit_task({INVALID_KERNEL_ID, kernel, INVALID_KERNEL_ID}, args, site);
 }
 
-inline TaskOutputTensors rt_submit_dummy_task(const CoreTaskArgs &args, PtoSite site = PTO_CALLER) {
+inline TaskOutputTensors rt_submit_dummy_task(const CoreTaskArgs &args,
+                                              PtoTaskSite site = PTO_CALLER) {
   return rt_submit_task({}, args, site);
 }
 
@@ -41,12 +42,12 @@ inline int32_t rt_available_aiv_count() { return 2 * pto_run_cluster_count(); }
 
 // Tensors.
 
-inline TaskOutputTensors alloc_tensors(const CoreTaskArgs &args, PtoSite site = PTO_CALLER) {
+inline TaskOutputTensors alloc_tensors(const CoreTaskArgs &args, PtoTaskSite site = PTO_CALLER) {
   return rt_submit_dummy_task(args, site);
 }
 
 inline TaskOutputTensors alloc_tensors(const TensorCreateInfo infos[], uint32_t count,
-                                       PtoSite site = PTO_CALLER) {
+                                       PtoTaskSite site = PTO_CALLER) {
   CoreTaskArgs args;
   for (uint32_t i = 0; i < count; i++) args.add_output(infos[i]);
   return alloc_tensors(args, site);
@@ -56,18 +57,18 @@ template <typename... Infos>
 inline TaskOutputTensors alloc_tensors(const TensorCreateInfo &first, const Infos &...rest) {
   CoreTaskArgs args;
   args.add_output(first, rest...);
-  return alloc_tensors(args, PtoSite{}); // a pack leaves no room for the caller's line
+  return alloc_tensors(args, PtoTaskSite{}); // a pack leaves no room for the caller's line
 }
 
 template <typename T = uint64_t>
 inline T get_tensor_data(const ChipTensor &tensor, uint32_t rank, const uint32_t indices[],
-                         PtoSite site = PTO_CALLER) {
+                         PtoTaskSite site = PTO_CALLER) {
   return from_u64<T>(pto_tensor_get(tensor.raw(), rank, indices, site));
 }
 
 template <typename T = uint64_t>
 inline void set_tensor_data(const ChipTensor &tensor, uint32_t rank, const uint32_t indices[],
-                            T value, PtoSite site = PTO_CALLER) {
+                            T value, PtoTaskSite site = PTO_CALLER) {
   pto_tensor_set(tensor.raw(), rank, indices, to_u64(value), site);
 }
 

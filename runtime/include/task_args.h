@@ -2,6 +2,7 @@
 #ifndef PTOC_TASK_ARGS_H
 #define PTOC_TASK_ARGS_H
 
+#include "std_min_max.h"
 #include "tensor.h"
 
 constexpr int MAX_TENSOR_ARGS = PTO_MAX_TASK_TENSORS;
@@ -108,6 +109,15 @@ struct CoreTaskArgs {
 
   int32_t tensor_count() const { return raw.tensor_count; }
   int32_t scalar_count() const { return raw.scalar_count; }
+  TensorRef tensor(int32_t index) const {
+    ptoc::check_index("tensor", index, std::min(raw.tensor_count, MAX_TENSOR_ARGS));
+    if (raw.uses[index] == PTO_USE_CREATE) pto_run_abort("tensor %d is yet to be allocated", index);
+    return {static_cast<const ChipTensor *>(raw.tensors[index])};
+  }
+  uint64_t scalar(int32_t index) const {
+    ptoc::check_index("scalar", index, std::min(raw.scalar_count, MAX_SCALAR_ARGS));
+    return raw.scalars[index];
+  }
 
   template <typename... T> void add_input(T &&...tensors) {
     (add(PTO_USE_READ, static_cast<T &&>(tensors)), ...);
@@ -130,12 +140,7 @@ struct CoreTaskArgs {
     for (int i = 0; i < count; i++) add_scalar(values[i]);
   }
   void copy_scalars_from(const CoreTaskArgs &source, int first, int count) {
-    int32_t stored =
-        source.scalar_count() < MAX_SCALAR_ARGS ? source.scalar_count() : MAX_SCALAR_ARGS;
-    for (int i = first; i < first + count; i++) {
-      ptoc::check_index("scalar", i, stored);
-      add_scalar(source.raw.scalars[i]);
-    }
+    for (int i = 0; i < count; i++) add_scalar(source.scalar(first + i));
   }
 
   void set_dependencies(const PTO2TaskId *tasks, uint32_t count) {

@@ -18,7 +18,7 @@ static _Noreturn void refuse(Run *run, const Task *task, const PtoError *reason)
   run_abandon(run);
 }
 
-static Task *reserve(Run *run, const char *name, PtoSite site) {
+static Task *reserve(Run *run, const char *name, PtoTaskSite site) {
   Task *task = scheduler_reserve(&run->scheduler);
   if (!task) run_abandon(run);
   task->label = (TaskLabel){.id = task->label.id, .name = name, .site = site};
@@ -240,7 +240,7 @@ PtoTaskId pto_task_submit(const PtoLaunch *launch, const PtoTaskArguments *argum
 
 // The orchestrator's own access is ordered as a task with no kernel, which it then waits for.
 static void *await_element(const PtoTensor *tensor, uint32_t rank, const uint32_t *index,
-                           PtoUse use, PtoSite site) {
+                           PtoUse use, PtoTaskSite site) {
   Run *run = run_enter("wait for an element");
   PtoTensor element;
   void *address = select_element(&element, tensor, rank, index);
@@ -261,7 +261,7 @@ static void *await_element(const PtoTensor *tensor, uint32_t rank, const uint32_
 }
 
 uint64_t pto_tensor_get(const PtoTensor *tensor, uint32_t rank, const uint32_t *index,
-                        PtoSite site) {
+                        PtoTaskSite site) {
   uint64_t bits = 0;
   memcpy(&bits, await_element(tensor, rank, index, PTO_USE_READ, site),
          pto_abi_dtype_size(tensor->dtype));
@@ -269,7 +269,7 @@ uint64_t pto_tensor_get(const PtoTensor *tensor, uint32_t rank, const uint32_t *
 }
 
 void pto_tensor_set(const PtoTensor *tensor, uint32_t rank, const uint32_t *index, uint64_t bits,
-                    PtoSite site) {
+                    PtoTaskSite site) {
   memcpy(await_element(tensor, rank, index, PTO_USE_UPDATE, site), &bits,
          pto_abi_dtype_size(tensor->dtype));
 }

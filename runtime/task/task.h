@@ -16,7 +16,7 @@ typedef struct {
   PtoTaskId id;
   const char *name;
   const char *location; // the kernel's, from the manifest; may be NULL
-  PtoSite site;
+  PtoTaskSite site;
 } TaskLabel;
 
 // Appends "task 3 'softmax' (model.py:12)".

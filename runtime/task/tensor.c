@@ -125,6 +125,7 @@ void pto_tensor_transpose(PtoTensor *tensor, uint32_t first, uint32_t second) {
 }
 
 void pto_tensor_reshape(PtoTensor *tensor, uint32_t rank, const uint32_t *shape) {
+  refresh(tensor); // generated code may have edited the shape in place
   const PtoTensor source = *tensor;
   PtoError error;
   if (!source.contiguous)

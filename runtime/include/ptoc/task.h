@@ -17,8 +17,10 @@ extern "C" {
 #define PTO_ABI_DTYPES(X)                                                                          \
   X(FLOAT32, 4)                                                                                    \
   X(FLOAT16, 2)                                                                                    \
-  X(INT32, 4) X(INT16, 2) X(INT8, 1) X(UINT8, 1) X(BFLOAT16, 2) X(INT64, 8) X(UINT64, 8)           \
-      X(UINT16, 2) X(UINT32, 4) X(BOOL, 1) X(FP8E4M3FN, 1) X(FP8E8M0, 1) X(FP4E2M1, 1)
+  X(INT32, 4)                                                                                      \
+  X(INT16, 2)                                                                                      \
+  X(INT8, 1) X(UINT8, 1) X(BFLOAT16, 2) X(INT64, 8) X(UINT64, 8) X(UINT16, 2) X(UINT32, 4)         \
+      X(BOOL, 1) X(FP8E4M3FN, 1) X(FP8E8M0, 1) X(FP4E2M1, 1)
 
 // 0 and "unknown" for any other code.
 PTO_API size_t pto_abi_dtype_size(uint8_t code);
@@ -113,7 +115,7 @@ typedef struct {
 typedef struct {
   const char *file;
   int line;
-} PtoSite;
+} PtoTaskSite;
 
 enum { PTO_NO_KERNEL = -1, PTO_CLUSTER_CORES = 3 };
 
@@ -121,7 +123,7 @@ typedef struct {
   int32_t kernels[PTO_CLUSTER_CORES]; // for the cube core and the two vector cores of each block
   int64_t block_count;
   bool sync_start; // every block must hold its cores at once
-  PtoSite site;
+  PtoTaskSite site;
 } PtoLaunch;
 
 // `out_created` receives one tensor for each PTO_USE_CREATE, valid until the scope closes, and
@@ -135,9 +137,9 @@ PTO_API void pto_scope_end(void);
 
 // The bits of one element. Both first wait for the submitted tasks that they conflict with.
 PTO_API uint64_t pto_tensor_get(const PtoTensor *tensor, uint32_t rank, const uint32_t *index,
-                                PtoSite site);
+                                PtoTaskSite site);
 PTO_API void pto_tensor_set(const PtoTensor *tensor, uint32_t rank, const uint32_t *index,
-                            uint64_t bits, PtoSite site);
+                            uint64_t bits, PtoTaskSite site);
 
 // The logical chip has this many cube cores, and twice as many vector cores.
 PTO_API int32_t pto_run_cluster_count(void);

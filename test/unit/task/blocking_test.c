@@ -123,7 +123,7 @@ static void starved(const PtoTensor *tensors) {
   SUBMIT(.cube = KERNEL(CUBE_KERNEL), .second_vector = KERNEL(2),
          .uses = {{PTO_USE_UPDATE, tensors}});
   SUBMIT(.vector = KERNEL(1), .uses = {{PTO_USE_UPDATE, tensors}});
-  pto_tensor_get(tensors, 2, (uint32_t[]){0, 0}, (PtoSite){"model.py", 9});
+  pto_tensor_get(tensors, 2, (uint32_t[]){0, 0}, (PtoTaskSite){"model.py", 9});
 }
 
 TEST(a_deadlock_says_who_waits_for_what) {

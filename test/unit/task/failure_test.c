@@ -57,11 +57,11 @@ static void endless_blocks(const PtoTensor *tensors) {
 }
 
 static void watch_an_element(const PtoTensor *tensors) {
-  while (pto_tensor_get(&tensors[0], 2, (uint32_t[]){0, 0}, (PtoSite){0}) == 0) continue;
+  while (pto_tensor_get(&tensors[0], 2, (uint32_t[]){0, 0}, (PtoTaskSite){0}) == 0) continue;
 }
 
 static void watch_a_constant(const PtoTensor *tensors) {
-  while (pto_tensor_get(&tensors[1], 1, (uint32_t[]){1}, (PtoSite){0}) == 0) continue;
+  while (pto_tensor_get(&tensors[1], 1, (uint32_t[]){1}, (PtoTaskSite){0}) == 0) continue;
 }
 
 typedef struct {
@@ -144,7 +144,7 @@ static void make_mistake(const PtoTensor *tensors) {
   case 10: pto_tensor_reshape(&view, 1, (uint32_t[]){5}); break;
   case 11: pto_tensor_permute(&view, (uint32_t[]){1, 1}); break;
   case 12: pto_tensor_transpose(&view, 0, 2); break;
-  case 13: pto_tensor_get(&view, 2, (uint32_t[]){0, COLUMNS}, (PtoSite){0}); break;
+  case 13: pto_tensor_get(&view, 2, (uint32_t[]){0, COLUMNS}, (PtoTaskSite){0}); break;
   case 14: pto_tensor_wrap(&view, &grid, PTO_I32, 6, (uint32_t[6]){0}, NULL); break;
   case 15: pto_scope_begin(true), pto_scope_begin(false); break;
   case 16:

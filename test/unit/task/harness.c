@@ -109,7 +109,7 @@ void expect_failure(Entry *entry, PtoRunOptions options, const char *message_par
   assert_contains(failure.message, message_part);
 }
 
-PtoTaskId submit(const Submission *submission, PtoSite site) {
+PtoTaskId submit(const Submission *submission, PtoTaskSite site) {
   PtoLaunch launch = {{submission->cube - 1, submission->vector - 1, submission->second_vector - 1},
                       submission->blocks ? submission->blocks : 1,
                       submission->sync_start,

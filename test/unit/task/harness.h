@@ -70,8 +70,8 @@ typedef struct {
   const PtoTensor **created;
 } Submission;
 
-#define SUBMIT(...) submit(&(Submission){__VA_ARGS__}, (PtoSite){__FILE_NAME__, __LINE__})
-PtoTaskId submit(const Submission *submission, PtoSite site);
+#define SUBMIT(...) submit(&(Submission){__VA_ARGS__}, (PtoTaskSite){__FILE_NAME__, __LINE__})
+PtoTaskId submit(const Submission *submission, PtoTaskSite site);
 
 PtoTensor window(const PtoTensor *tensor, uint32_t row, uint32_t column, uint32_t rows,
                  uint32_t columns);

@@ -1,5 +1,6 @@
 // A program that uses the whole C++ interface. interface_test.c holds the values that it must give.
 #include "intrinsic.h"
+#include "pipe_sync.h"
 #include "pto_orchestration_api.h"
 
 namespace {
@@ -75,7 +76,7 @@ void predicates(const ChipTensor &x, const ChipTensor &out, int32_t rows) {
   static int32_t flag = -3;
   uint32_t one[] = {1};
   ChipTensor flags = make_tensor_external(&flag, one, 1, DataType::INT32), from = row_of(x, 0);
-  for (int32_t row = 7; row < rows; row++) {
+  for (int32_t row = 7; row < std::min(rows, 100); row++) {
     ChipTensor to = row_of(out, row);
     CoreTaskArgs args;
     args.add_input(from);
@@ -95,6 +96,7 @@ void scale_kernel(int64_t *args) {
   uint32_t row = get_block_idx(args);
   for (uint32_t column = 0; column < to.shapes[1]; column++)
     at(to, row, column) = at(from, row, column) * from_u64<float>(args[2]);
+  pipe_sync();
 }
 
 void stamp_kernel(int64_t *args) {

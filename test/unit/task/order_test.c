@@ -75,7 +75,8 @@ static void random_graph(const PtoTensor *tensors) {
     if (graph_seed % 2 == 1 && scope % 10 == 0) {
       uint32_t at[] = {draw(&seed, ROWS), draw(&seed, COLUMNS)};
       pto_tensor_set(tensors, 2, at,
-                     pto_tensor_get(buffers[0], 2, (uint32_t[]){3, 3}, (PtoSite){0}), (PtoSite){0});
+                     pto_tensor_get(buffers[0], 2, (uint32_t[]){3, 3}, (PtoTaskSite){0}),
+                     (PtoTaskSite){0});
     }
     pto_scope_end();
   }
@@ -188,7 +189,7 @@ static void submit_pair(const PtoTensor *tensors) {
   PtoTaskId first =
       SUBMIT(.vector = KERNEL(0), .uses = {{pair.first, &a}, {PTO_USE_UPDATE, &aside}});
   if (pair.setting == THROUGH_A_DUMMY) first = SUBMIT(.after = &first, .after_count = 1);
-  if (pair.setting == AFTER_A_READ) pto_tensor_get(&aside, 2, (uint32_t[]){0, 0}, (PtoSite){0});
+  if (pair.setting == AFTER_A_READ) pto_tensor_get(&aside, 2, (uint32_t[]){0, 0}, (PtoTaskSite){0});
   SUBMIT(.vector = KERNEL(1), .uses = {{pair.second, &b}}, .after = &first,
          .after_count = pair.setting == STATED || pair.setting == THROUGH_A_DUMMY);
 }
