@@ -1,44 +1,5 @@
 #include "analysis/flow.h"
 
-Op flow_callee(Op call) {
-  if (!op_is(call, "func.call")) return (Op){0};
-  MlirSymbolTable table = mlirSymbolTableCreate(op_enclosing(call, "builtin.module"));
-  Op callee = mlirSymbolTableLookup(table, string_ref(op_string_attr(call, "callee")));
-  mlirSymbolTableDestroy(table);
-  return callee;
-}
-
-typedef struct {
-  Arena *arena;
-  Map seen, wanted;
-  OpVec functions;
-} Listing;
-
-static bool list_function(Listing *listing, Op func) {
-  if (!func.ptr) return false;
-  if (map_get(&listing->seen, func.ptr)) return map_get(&listing->wanted, func.ptr);
-  map_put(listing->arena, &listing->seen, func.ptr, func.ptr);
-  bool wanted = false;
-  FOR_NESTED(op, func) wanted |= isa_row(op) || list_function(listing, flow_callee(op));
-  if (!wanted) return false;
-  map_put(listing->arena, &listing->wanted, func.ptr, func.ptr);
-  VEC_PUSH(listing->arena, &listing->functions, func);
-  return true;
-}
-
-static void list_module(Listing *listing, Op module) {
-  FOR_OPS(op, op_body(module, 0)) {
-    if (op_is(op, "func.func")) list_function(listing, op);
-    else if (op_is(op, "builtin.module")) list_module(listing, op);
-  }
-}
-
-OpVec flow_functions(Arena *arena, Op module) {
-  Listing listing = {.arena = arena};
-  list_module(&listing, module);
-  return listing.functions;
-}
-
 static Body *read_body(Flow *flow, const Target *target, Op op, int region, Step *owner);
 
 static void classify_control(Flow *flow, Step *step) {
@@ -103,6 +64,7 @@ static void read_op(Flow *flow, const Target *target, Op op, Body *body) {
   }
   step->last = (int)flow->steps.len - 1;
   if (op_region_count(op)) classify_control(flow, step);
+  if (body->owner) body->owner->holds_loop |= step->holds_loop || step_repeats(step);
 }
 
 static Body *read_body(Flow *flow, const Target *target, Op op, int region, Step *owner) {
@@ -122,12 +84,14 @@ static bool is_structured(Op op) {
   return true;
 }
 
-Flow *flow_analyse(Arena *arena, Op func, const Target *target) {
+Flow *flow_analyse(Arena *arena, const Function *function, const Target *target) {
+  Op func = function->op;
   if (!is_structured(func)) return NULL;
   FOR_NESTED(op, func)
     if (!is_structured(op)) return NULL;
   Flow *flow = ARENA_NEW(arena, Flow, 1);
-  *flow = (Flow){.func = func, .arena = arena, .places = places_analyse(arena, func)};
+  *flow = (Flow){.func = func, .arena = arena};
+  flow->places = places_analyse(arena, func, function->arguments_overlap);
   flow->body = read_body(flow, target, func, 0, NULL);
   return flow;
 }

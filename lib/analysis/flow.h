@@ -2,6 +2,7 @@
 #ifndef PTO_ANALYSIS_FLOW_H
 #define PTO_ANALYSIS_FLOW_H
 
+#include "analysis/calls.h"
 #include "analysis/overlap.h"
 
 typedef struct {
@@ -37,7 +38,8 @@ struct Step {
   KernelKind core; // of the section around it
   VEC(Access) accesses;
   VEC(Body *) bodies;
-  Range trips; // how many times it runs a body
+  Range trips;     // how many times it runs a body
+  bool holds_loop; // at any depth
 };
 
 typedef struct {
@@ -50,12 +52,25 @@ typedef struct {
   bool has_flags; // written by hand
 } Flow;
 
-// The functions that have a body with pto ops in it, or that call one that has; callees come first.
-OpVec flow_functions(Arena *arena, Op module);
-Op flow_callee(Op call); // null for any other op, or when the module lacks it
-
 // NULL after reporting control flow that is not structured.
-Flow *flow_analyse(Arena *arena, Op func, const Target *target);
+Flow *flow_analyse(Arena *arena, const Function *function, const Target *target);
+
+// Whether each of a pipe's instructions sees what the one before did, with no barrier between.
+static inline bool pipe_runs_in_order(const Target *target, Pipe pipe) {
+  return pipe == PIPE_S || (pipe == PIPE_V && target->vector_in_order);
+}
+
+// Whether it runs on a pipe; the other STEP_INSTRs only name a tile.
+static inline bool step_is_instruction(const Step *step) {
+  return step->kind == STEP_INSTR && step->pipe != PIPE_NONE;
+}
+
+#define FOR_PIPES(pipe) for (Pipe pipe = 0; pipe < PIPE_COUNT; pipe++)
+// Those whose indices are from `first` to `last`; `each` points at a pointer to one.
+#define FOR_INSTRUCTIONS(each, flow, first, last)                                                  \
+  for (Step *const *each = (flow)->steps.at + (first); each < (flow)->steps.at + ((last) + 1);     \
+       each++)                                                                                     \
+    if (step_is_instruction(*each))
 
 static inline bool step_repeats(const Step *step) {
   return step->bodies.len && step->trips.max > 1;

@@ -82,6 +82,15 @@ static bool on_one_core(const Step *a, const Step *b) {
   return a->core == b->core || a->core == KERNEL_ANY || b->core == KERNEL_ANY;
 }
 
+bool steps_conflict(const History *history, const Step *earlier, const Step *later, Apart apart) {
+  FOR_EACH(a, history->touches[earlier->index])
+    FOR_EACH(b, history->touches[later->index])
+      if (a->ledger == b->ledger && (a->writes || b->writes) &&
+          places_overlap(a->place, b->place, apart))
+        return on_one_core(earlier, later);
+  return false;
+}
+
 static const Step *search(const History *history, size_t at, const Place *place,
                           const HazardQuery *query) {
   for (int searched = 0; at; at = history->entries.at[at].earlier) {
@@ -114,4 +123,9 @@ int64_t hazard_period(const Flow *flow, const Step *loop) {
     FOR_EACH(access, flow->steps.at[i]->accesses)
       period = MAX(period, linear_period(&access->place->offset, loop->bodies.at[0]->depth));
   return period;
+}
+
+Apart trips_apart(const Step *loop, int64_t trips, int64_t most) {
+  int64_t furthest = trips < most ? trips : MAX(trips, bound_add(loop->trips.max, -1));
+  return (Apart){loop->bodies.at[0]->depth, {trips, furthest}};
 }

@@ -12,6 +12,9 @@ History *history_create(const Flow *flow);
 void history_clear(History *history);
 void history_record(History *history, const Step *step);
 
+// For any two instructions, recorded or not.
+bool steps_conflict(const History *history, const Step *earlier, const Step *later, Apart apart);
+
 typedef struct {
   const Step *step; // the later instruction
   Pipe pipe;        // of the earlier ones
@@ -28,5 +31,8 @@ const Step *latest_hazard(const History *history, HazardQuery query);
 
 // After how many trips the places that a loop's instructions use come round again; at least 1.
 int64_t hazard_period(const Flow *flow, const Step *loop);
+
+// So many trips of a loop apart; or, when that is `most`, at least so many.
+Apart trips_apart(const Step *loop, int64_t trips, int64_t most);
 
 #endif

@@ -8,8 +8,8 @@ typedef struct Symbol {
   enum { SYMBOL_OPAQUE, SYMBOL_COUNTER, SYMBOL_QUOTIENT, SYMBOL_REMAINDER } kind;
   int depth; // of the block that defines it
   Range range;
-  Range step;      // of a loop's counter
-  Linear dividend; // of a quotient or remainder
+  Range step;     // of a counter, which starts at 0
+  Linear operand; // the step again, or the dividend of a quotient or remainder
   int64_t divisor;
 } Symbol;
 
@@ -100,14 +100,31 @@ Range loop_trips(Linears *linears, Op loop) {
                  span.max == UNBOUNDED ? UNBOUNDED : ceil_div(MAX(span.max, 0), step.min)};
 }
 
-static void describe_counter(Linears *linears, Op loop, Symbol *symbol) {
-  if (op_has_attr(loop, "unsignedCmp")) return;
-  Range start = range_of(linears, op_operand(loop, 0));
-  int64_t last = bound_add(range_of(linears, op_operand(loop, 1)).max, -1);
-  symbol->kind = SYMBOL_COUNTER;
-  symbol->step = step_of(linears, loop);
-  Range moved = range_mul(symbol->step, range_add(loop_trips(linears, loop), exactly(-1)));
-  symbol->range = (Range){start.min, MAX(start.min, MIN(last, range_add(start, moved).max))};
+static Linear new_symbol(Linears *linears, Symbol symbol) {
+  Symbol *kept = ARENA_NEW(linears->arena, Symbol, 1);
+  *kept = symbol;
+  return (Linear){.count = 1, .terms = {{kept, 1}}};
+}
+
+// A loop's variable is its start, and how far it has moved from there.
+static Linear loop_variable(Linears *linears, Op loop, int depth) {
+  Range step = step_of(linears, loop);
+  Range moved = range_mul(step, (Range){0, MAX(bound_add(loop_trips(linears, loop).max, -1), 0)});
+  Symbol counter = {SYMBOL_COUNTER, depth, moved, step,
+                    .operand = linear_of(linears, op_operand(loop, 2))};
+  return linear_add(linear_of(linears, op_operand(loop, 0)), new_symbol(linears, counter), 1);
+}
+
+// How far a loop has moved, divided by its step, counts the trips.
+static bool counts_trips(const Linear *x, const Linear *y) {
+  if (x->unknown || x->constant || x->count != 1 || x->terms[0].factor != 1) return false;
+  const Symbol *moved = x->terms[0].symbol;
+  Linear surplus = linear_add(*y, moved->operand, -1);
+  return moved->kind == SYMBOL_COUNTER && linear_is_constant(&surplus) && !surplus.constant;
+}
+
+static bool is_division(const char *name) {
+  return strcmp(name, "divsi") == 0 || strcmp(name, "divui") == 0;
 }
 
 static void describe_division(const char *name, Linear x, int64_t n, Symbol *symbol) {
@@ -116,7 +133,7 @@ static void describe_division(const char *name, Linear x, int64_t n, Symbol *sym
   if (mask) n = bound_add(n, 1);
   if (n <= 0 || n == UNBOUNDED) return;
   bool power_of_two = (n & (n - 1)) == 0, is_unsigned = strcmp(name, "remui") == 0;
-  symbol->dividend = x;
+  symbol->operand = x;
   symbol->divisor = n;
   if (strcmp(name, "remsi") == 0) {
     symbol->kind = SYMBOL_REMAINDER;
@@ -125,7 +142,7 @@ static void describe_division(const char *name, Linear x, int64_t n, Symbol *sym
     // Read as unsigned, a negative dividend keeps its residue only modulo a power of two.
     if (power_of_two || (is_unsigned && range.min >= 0)) symbol->kind = SYMBOL_REMAINDER;
     symbol->range = (Range){0, n - 1};
-  } else if (range.min >= 0 && (strcmp(name, "divsi") == 0 || strcmp(name, "divui") == 0)) {
+  } else if (range.min >= 0 && is_division(name)) {
     symbol->kind = SYMBOL_QUOTIENT;
     symbol->range = (Range){range.min / n, range.max == UNBOUNDED ? UNBOUNDED : range.max / n};
   }
@@ -151,6 +168,9 @@ static Linear expand(Linears *linears, Op op, Symbol *symbol) {
     symbol->range = (Range){MAX(a.min, b.min), MAX(a.max, b.max)};
   } else if (linear_is_constant(&y)) {
     describe_division(name, x, y.constant, symbol);
+  } else if (is_division(name) && counts_trips(&x, &y)) {
+    *symbol =
+        (Symbol){SYMBOL_COUNTER, x.terms[0].symbol->depth, a, exactly(1), .operand.constant = 1};
   }
   return none;
 }
@@ -178,16 +198,16 @@ Linear linear_of(Linears *linears, Value value) {
   bool is_argument = !value_def(value).ptr;
   Symbol symbol = {.depth = region_depth(owner) + is_argument, .range = ANY};
   if (linears->nesting++ < MAX_NESTING) {
-    if (op_in_dialect(owner, "arith")) x = expand(linears, owner, &symbol);
-    else if (is_argument && op_is(owner, "scf.for") && value_index(value) == 0)
-      describe_counter(linears, owner, &symbol);
+    if (op_in_dialect(owner, "arith")) {
+      x = expand(linears, owner, &symbol);
+      x.unknown |= !fits(&x, value_type(value));
+    } else if (op_is(owner, "scf.for") && SAME(value, block_arg(op_body(owner, 0), 0)) &&
+               !op_has_attr(owner, "unsignedCmp")) {
+      x = loop_variable(linears, owner, symbol.depth);
+    }
   }
   linears->nesting--;
-  if (!fits(&x, value_type(value))) {
-    Symbol *kept = ARENA_NEW(linears->arena, Symbol, 1);
-    *kept = symbol;
-    x = (Linear){.count = 1, .terms = {{kept, 1}}};
-  }
+  if (x.unknown) x = new_symbol(linears, symbol);
   Linear *kept = ARENA_NEW(linears->arena, Linear, 1);
   *kept = x;
   map_put(linears->arena, &linears->known, value.ptr, kept);
@@ -202,7 +222,7 @@ static bool is_stable(const Symbol *symbol, Apart apart) {
 static Range growth(const Symbol *symbol, int depth) {
   if (symbol->depth < depth) return exactly(0);
   if (symbol->kind == SYMBOL_COUNTER && symbol->depth == depth) return symbol->step;
-  const Linear *x = &symbol->dividend;
+  const Linear *x = &symbol->operand;
   if (symbol->kind != SYMBOL_QUOTIENT || x->count != 1) return ANY;
   if (x->terms[0].symbol->kind != SYMBOL_COUNTER) return ANY;
   Range step = range_mul(growth(x->terms[0].symbol, depth), exactly(x->terms[0].factor));
@@ -239,7 +259,7 @@ static bool in_different_slots(Linear a, int64_t a_size, Linear b, int64_t b_siz
   struct Term s = take_remainder(&a), t = take_remainder(&b);
   if (!s.symbol || !t.symbol || s.factor != t.factor || s.factor < 0) return false;
   if (s.symbol->divisor != t.symbol->divisor) return false;
-  Range turns = difference(&s.symbol->dividend, &t.symbol->dividend, apart);
+  Range turns = difference(&s.symbol->operand, &t.symbol->operand, apart);
   if (turns.min != turns.max || turns.min % s.symbol->divisor == 0) return false;
   Range rest = difference(&a, &b, apart);
   return bound_add(rest.min, s.factor) >= a_size && bound_add(rest.max, -s.factor) <= -b_size;

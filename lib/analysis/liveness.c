@@ -4,7 +4,7 @@
 // What is gathered about a tile, or about a choice among tiles.
 typedef struct {
   Lifetime life;
-  const Step *first_touch, *last_touch;
+  const Step *first_touch, *last_touch, *first_write;
   int depth;    // its contents must outlast the trips of every loop that is deeper than this
   bool exposed; // seen through a view or a choice, so that no one write is known to replace it
   bool chosen;
@@ -49,6 +49,26 @@ static void close_lifetime(Usage *usage) {
   usage->life.last = end->last;
   usage->life.writer = usage->first_touch->pipe;
   usage->wanted = end != usage->last_touch;
+  if (usage->chosen) return;
+  const Step *loop = usage->first_touch;
+  while (loop && !(step_repeats(loop) && loop->bodies.at[0]->depth <= usage->depth))
+    loop = loop->parent->owner;
+  if (loop && op_is(loop->op, "scf.for")) usage->life.loop = loop;
+}
+
+// A loop's argument that was made inside the loop is the very buffer that this trip makes again.
+static void find_stale_reads(const Step *step, const Access *access, Usage *usages) {
+  Value value = op_operand(step->op, access->operand);
+  for (TileView view; value_def(value).ptr && isa_tile_view(value_def(value), &view);)
+    value = view.source;
+  if (value_def(value).ptr || !(access->kind & ACCESS_READ)) return;
+  FOR_EACH(option, place_choice(access->place)->options) {
+    Usage *usage = &usages[(*option)->storage->id];
+    if (!usage->life.alloc.ptr || !usage->first_write || usage->life.stale_read) continue;
+    if (usage->first_write->index < step->index &&
+        op_contains(value_owner(value), usage->life.alloc))
+      usage->life.stale_read = step;
+  }
 }
 
 static bool may_replace(const Step *step, const Access *written, const Usage *born,
@@ -90,6 +110,8 @@ static void gather_touches(const Flow *flow, Usage *usages) {
       const Choice *choice = place_choice(access->place);
       Usage *usage = choice ? &choices[choice->id] : &usages[access->place->storage->id];
       touch(usage, *step);
+      if (!usage->first_write && access_writes(access->kind)) usage->first_write = *step;
+      if (choice) find_stale_reads(*step, access, usages);
       usage->exposed |= access->place->is_view || !access->kind;
       if ((*step)->pipe != PIPE_NONE) usage->life.pipes |= 1U << (*step)->pipe;
     }

@@ -35,7 +35,7 @@ static const Place *keep(Places *places, Place place) {
   return kept;
 }
 
-static Place all_of(const Storage *storage) {
+static Place all_of(Storage *storage) {
   return (Place){.storage = storage, .offset.unknown = true, .bytes = UNBOUNDED};
 }
 
@@ -230,30 +230,35 @@ static const Place *derive(Places *places, Op op, Value result, int space, int64
     place.offset = linear_add(place.offset, offset, elem_bytes(elem));
     return keep(places, place);
   }
+  if (op_is(op, "pto.tassign")) { // which moves its operand too
+    const Place *moved = place_of(places, op_operand(op, 0));
+    if (moved->storage) moved->storage->anywhere = true;
+    return place_anywhere(places, space);
+  }
   // The tiles that FIFOs lend take turns in the same slots.
   if (op_is(op, "pto.declare_tile") || (space != SPACE_GLOBAL && isa_is_ordered(op)))
     return keep(places, all_of(shared_storage(places, places->borrowed, space)));
   return place_anywhere(places, space);
 }
 
-static void place_arguments(Places *places, Op op, Block block) {
+static void place_arguments(Places *places, Op op, Block block, bool distinct) {
   for (int i = 0; block.ptr && i < block_arg_count(block); i++) {
     Value value = block_arg(block, i);
     int64_t bytes;
     int space = memory_space(value_type(value), &bytes);
     if (space < 0) continue;
     const Place *place;
-    if (op_is(op, "func.func"))
+    if (distinct)
       place = keep(places, (Place){.storage = new_storage(places, space, value), .bytes = bytes});
     else place = is_choice(op) ? new_choice(places, op) : place_anywhere(places, space);
     map_put(places->linears.arena, &places->places, value.ptr, place);
   }
 }
 
-Places *places_analyse(Arena *arena, Op func) {
+Places *places_analyse(Arena *arena, Op func, bool arguments_overlap) {
   Places *places = ARENA_NEW(arena, Places, 1);
   places->linears.arena = arena;
-  place_arguments(places, func, op_body(func, 0));
+  place_arguments(places, func, op_body(func, 0), !arguments_overlap);
   FOR_NESTED(op, func) {
     for (int i = 0; i < op_result_count(op); i++) {
       Value result = op_result(op, i);
@@ -262,7 +267,8 @@ Places *places_analyse(Arena *arena, Op func) {
       if (space >= 0)
         map_put(arena, &places->places, result.ptr, derive(places, op, result, space, bytes));
     }
-    for (int i = 0; i < op_region_count(op); i++) place_arguments(places, op, op_body(op, i));
+    for (int i = 0; i < op_region_count(op); i++)
+      place_arguments(places, op, op_body(op, i), false);
     if (!isa_row(op)) connect(places, op);
   }
   return places;
@@ -281,8 +287,8 @@ static bool windows_are_disjoint(const Window *a, const Window *b, Apart apart) 
 }
 
 bool places_overlap(const Place *a, const Place *b, Apart apart) {
-  if (a->storage != b->storage)
-    return a->storage->space == b->storage->space && (a->storage->anywhere || b->storage->anywhere);
+  if (a->storage->anywhere || b->storage->anywhere) return a->storage->space == b->storage->space;
+  if (a->storage != b->storage) return false;
   if (a->hull.max < b->hull.min || b->hull.max < a->hull.min) return false;
   return !linear_disjoint(&a->offset, a->bytes, &b->offset, b->bytes, apart) &&
          !windows_are_disjoint(a->window, b->window, apart);

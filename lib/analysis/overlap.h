@@ -30,14 +30,14 @@ typedef struct {
 
 typedef struct Choice Choice;
 typedef struct {
-  const Storage *storage; // null when it depends on the path taken...
-  Choice *choice;         // ...and is some part of one of these places
-  Linear offset;          // in bytes
-  int64_t bytes;          // may be UNBOUNDED
-  Range hull;             // every byte that it may be, whatever the offset
-  const Window *window;   // of a view on global memory
-  bool is_view;           // of another tile
-  bool is_loose;          // it is somewhere within these bytes, so its own views are too
+  Storage *storage;     // null when it depends on the path taken...
+  Choice *choice;       // ...and is some part of one of these places
+  Linear offset;        // in bytes
+  int64_t bytes;        // may be UNBOUNDED
+  Range hull;           // every byte that it may be, whatever the offset
+  const Window *window; // of a view on global memory
+  bool is_view;         // of another tile
+  bool is_loose;        // it is somewhere within these bytes, so its own views are too
 } Place;
 
 // The places that branches, loops and selects pass to one another.
@@ -56,7 +56,7 @@ typedef struct {
   Storage *addressed[SPACE_LIMIT], *borrowed[SPACE_LIMIT], *anywhere[SPACE_LIMIT];
 } Places;
 
-Places *places_analyse(Arena *arena, Op func);
+Places *places_analyse(Arena *arena, Op func, bool arguments_overlap);
 const Place *place_of(const Places *places, Value value); // NULL for a value that is not memory
 Choice *place_choice(const Place *place);                 // the leader, or NULL
 const Place *place_anywhere(Places *places, int space);

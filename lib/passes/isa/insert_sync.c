@@ -1,5 +1,6 @@
 // Orders the pipes with flags and barriers wherever their instructions touch the same bytes.
 #include "passes/isa/sync_plan.h"
+#include "passes/isa/turns.h"
 #include "passes/passes.h"
 #include "pto/attrs.h"
 #include "pto/build.h"
@@ -14,29 +15,17 @@ typedef struct {
 typedef struct {
   Builder *b;
   Extent *extents; // by step
+  Map turns;
 } Inserter;
 
-static Value build_index_op(Builder *b, const char *name, Value x, Value y) {
-  return BUILD_VALUE(b, name, value_type(x), .operands = VALUES(x, y));
-}
-
-// Which of its events a flag uses in this trip of an scf.for.
-static Value build_event_in_turn(Builder *b, Op loop, const Flag *flag) {
-  Value trip = for_index(loop), start = op_operand(loop, 0), step = op_operand(loop, 2);
-  if (!value_is(start, 0)) trip = build_index_op(b, "arith.subi", trip, start);
-  if (!value_is(step, 1)) trip = build_index_op(b, "arith.divui", trip, step);
-  if (!mlirTypeIsAIndex(value_type(trip)))
-    trip = BUILD_VALUE(b, "arith.index_castui", index_type(b), .operands = VALUES(trip));
-  Value turn = build_index_op(b, "arith.remui", trip, build_int(b, index_type(b), flag->trips));
-  return build_index_op(b, "arith.addi", turn, build_int(b, index_type(b), flag->event));
-}
-
-static void build_flag(Builder *b, const Body *body, const Flag *flag, bool is_set) {
+static void build_flag(Inserter *inserter, const Body *body, const Flag *flag, bool is_set) {
+  Builder *b = inserter->b;
   if (flag->trips <= 1) {
     (is_set ? build_set_flag : build_wait_flag)(b, flag->from, flag->to, flag->event);
     return;
   }
-  Value event = build_event_in_turn(b, body->owner->op, flag);
+  Value turn = loop_turn(b, &inserter->turns, body->owner->op, flag->trips, index_type(b));
+  Value event = build_binary(b, "arith.addi", turn, build_int(b, index_type(b), flag->event));
   BUILD(b, is_set ? "pto.set_flag_dyn" : "pto.wait_flag_dyn", .operands = VALUES(event),
         .attrs = ATTRS({"src_pipe", enum_get(b->context, ENUM_PIPE, flag->from)},
                        {"dst_pipe", enum_get(b->context, ENUM_PIPE, flag->to)}));
@@ -67,12 +56,12 @@ static void insert_in_body(const Body *body, const Gap *gaps, void *data) {
     if (i) build_after(b, inserter->extents[steps[i - 1]->index].last);
     else build_before(b, inserter->extents[steps[0]->index].first);
     for (const Flag *flag = gaps[i].sets; flag; flag = flag->next_set)
-      build_flag(b, body, flag, true);
+      build_flag(inserter, body, flag, true);
 
     if (i < body->steps.len) build_before(b, inserter->extents[steps[i]->index].first);
     else build_at_close(b, body->block);
     for (const Flag *flag = gaps[i].waits; flag; flag = flag->next_wait)
-      build_flag(b, body, flag, false);
+      build_flag(inserter, body, flag, false);
     for (Pipe pipe = 0; pipe <= PIPE_ALL; pipe++)
       if (gaps[i].barriers & 1U << pipe) build_barrier(b, pipe);
 
@@ -118,12 +107,12 @@ static bool insert_tail(Builder *b, const Flow *flow) {
 bool insert_sync(Pass *pass) {
   if (!pass->target->event_ids) return true;
   Builder *b = pass->builder;
-  OpVec functions = flow_functions(b->arena, pass->module);
-  FOR_EACH(func, functions) {
-    const Flow *flow = flow_analyse(b->arena, *func, pass->target);
+  CallGraph graph = calls_analyse(b->arena, pass->module);
+  FOR_EACH(function, graph.functions) {
+    const Flow *flow = flow_analyse(b->arena, *function, pass->target);
     if (!flow) return false;
     if (flow->has_flags) continue;
-    Inserter inserter = {b, ARENA_NEW(b->arena, Extent, flow->steps.len)};
+    Inserter inserter = {b, ARENA_NEW(b->arena, Extent, flow->steps.len), {0}};
     FOR_EACH(step, flow->steps)
       inserter.extents[(*step)->index] = (Extent){(*step)->op, (*step)->op};
     plan_sync(flow, pass->target, insert_in_body, &inserter);

@@ -1,9 +1,11 @@
 // Gives every tile an address, and checks those that were given. docs/planning.md has the policy.
+#include "passes/isa/plan_memory.h"
 #include "analysis/liveness.h"
+#include "bridge/bridge.h"
 #include "ir/names.h"
 #include "passes/isa/packing.h"
+#include "passes/isa/turns.h"
 #include "passes/passes.h"
-#include "pto/attrs.h"
 #include "pto/build.h"
 #include "support/text.h"
 #include <inttypes.h>
@@ -21,13 +23,15 @@ typedef struct {
   Item item;
   const Lifetime *tile; // null for the others
   size_t packed;        // its item among those packed, which tiles that work in place share
+  bool rotates;         // between two slots, trip by trip
 } Tenant;
 
 typedef struct {
-  Builder *b;
+  Arena *arena;
   const Target *target;
-  bool reuse;
-  Map footprints; // by function
+  bool reuse, rotate;
+  CallGraph graph;
+  Map footprints; // by Function
 
   // Of the function in hand.
   const Flow *flow;
@@ -37,60 +41,94 @@ typedef struct {
     size_t len, cap;
   } tenants[PTO_SPACE_COUNT];
   Tenant **tenant_of; // by a lifetime's id
-  Map addresses;      // the constants made so far
+
 } Planner;
 
-typedef enum { REUSE_NONE, REUSE_DEAD, REUSE_WITHIN_PIPE, REUSE_IN_PLACE } Reuse;
+// A way to arrange the tiles of one space.
+typedef struct {
+  // Which bytes may serve twice: none, those of dead tiles, and also those of an operand that dies
+  // where a result is born, if no other pipe touches either or else always.
+  enum { REUSE_NONE, REUSE_DEAD, REUSE_WITHIN_PIPE, REUSE_IN_PLACE } reuse;
+  bool spread;
+  // Which of the tiles that a loop passes from pipe to pipe get two slots.
+  enum { ROTATE_NONE, ROTATE_INNER_INPUTS, ROTATE_INNER, ROTATE_ALL } rotate;
+} Policy;
+
+// From the most generous to the most frugal. Where pipes run side by side, shared bytes make them
+// wait for one another; where they do not, only the last two apply.
+static const Policy policies[] = {
+    {REUSE_DEAD, true, ROTATE_ALL},          {REUSE_WITHIN_PIPE, true, ROTATE_ALL},
+    {REUSE_WITHIN_PIPE, true, ROTATE_INNER}, {REUSE_WITHIN_PIPE, true, ROTATE_INNER_INPUTS},
+    {REUSE_DEAD, true, ROTATE_NONE},         {REUSE_WITHIN_PIPE, true, ROTATE_NONE},
+    {REUSE_IN_PLACE, true, ROTATE_NONE},     {REUSE_IN_PLACE, false, ROTATE_NONE},
+    {REUSE_DEAD, false, ROTATE_NONE},
+};
+static const Policy apart = {REUSE_NONE, false, ROTATE_NONE};
+static const Policy tightest = {REUSE_IN_PLACE, false, ROTATE_NONE};
 
 static void add_fixed(Planner *p, PtoSpace space, Op op, Range bytes, int first, int last) {
   int64_t alignment = p->target->spaces[space].alignment, start = bytes.min / alignment * alignment;
   Item item = {round_up(bytes.max + 1, alignment) - start, first, last, 0, true, start};
-  VEC_PUSH(p->b->arena, &p->tenants[space], (Tenant){.op = op, .item = item});
+  VEC_PUSH(p->arena, &p->tenants[space], (Tenant){.op = op, .item = item});
 }
 
-static bool check_address(const Planner *p, Op op, PtoSpace space, Linear address, int64_t bytes) {
-  const Space *memory = &p->target->spaces[space];
-  if (!linear_is_constant(&address)) return true;
-  if (address.constant < 0 || address.constant > memory->capacity - bytes)
-    return op_error(
-        op, "puts %" PRId64 " bytes at address %" PRId64 ", but %s has %" PRId64 " bytes on %s",
-        bytes, address.constant, space_name(space), memory->capacity, p->target->name);
-  return address.constant % memory->alignment == 0 ||
-         op_error(op, "has the address %" PRId64 ", but %s needs a multiple of %" PRId64,
-                  address.constant, space_name(space), memory->alignment);
-}
+// An alloc or a reserve_buffer; false for any other op.
+typedef struct {
+  PtoSpace space;
+  int64_t bytes;
+  Linear address; // if it is placed
+  bool is_tile, is_placed;
+} Request;
 
-// A FIFO's slots are in use for as long as the other core runs.
-static bool add_reserved(Planner *p, Op op, PtoSpace space) {
-  int64_t bytes = round_up(op_int_attr(op, "size", 0), p->target->spaces[space].alignment);
-  Item item = {
-      bytes, 0, (int)p->flow->steps.len, 0, op_has_attr(op, "base"), op_int_attr(op, "base", 0)};
-  VEC_PUSH(p->b->arena, &p->tenants[space], (Tenant){.op = op, .item = item});
-  return !item.fixed || check_address(p, op, space, (Linear){.constant = item.address}, bytes);
-}
-
-// Tiles with addresses may stand for one another, so their bytes are theirs throughout.
-static bool add_given(Planner *p, Op op) {
+static bool read_request(const Flow *flow, Op op, Request *out) {
   TileAlloc alloc;
-  bool is_tile = isa_tile_alloc(op, &alloc);
-  if (!is_tile && !op_is(op, "pto.reserve_buffer")) return true;
-  PtoSpace space =
-      is_tile ? alloc.tile.space : (PtoSpace)enum_read(op_attr(op, "location"), ENUM_SPACE);
-  int64_t capacity = p->target->spaces[space].capacity;
-  if (!capacity)
-    return op_error(op, "is in %s, which %s does not have", space_name(space), p->target->name);
-  if (!is_tile) return add_reserved(p, op, space);
-  if (!alloc.addr.ptr) return true;
-  const Place *place = place_of(p->flow->places, op_result(op, 0));
-  if (!check_address(p, op, space, place->offset, alloc.bytes)) return false;
-  Range bytes = {MAX(place->hull.min, 0), MIN(place->hull.max, capacity - 1)};
-  if (bytes.min <= bytes.max) add_fixed(p, space, op, bytes, 0, (int)p->flow->steps.len);
+  ReservedBuffer reserved;
+  if (isa_tile_alloc(op, &alloc)) {
+    *out = (Request){alloc.tile.space, alloc.bytes,
+                     place_of(flow->places, op_result(op, 0))->offset, true, alloc.addr.ptr};
+    return true;
+  }
+  if (!isa_reserved_buffer(op, &reserved)) return false;
+  *out = (Request){
+      reserved.space, reserved.bytes, {.constant = reserved.base}, false, reserved.base != DYNAMIC};
   return true;
 }
 
+static bool check_request(const Target *target, Op op, const Request *request) {
+  const Space *memory = &target->spaces[request->space];
+  const char *space = space_name(request->space);
+  if (!memory->capacity)
+    return op_error(op, "is in %s, which %s does not have", space, target->name);
+  if (!request->is_placed || request->address.count) return true;
+  int64_t address = request->address.constant;
+  if (address < 0 || address > memory->capacity - request->bytes)
+    return op_error(
+        op, "puts %" PRId64 " bytes at address %" PRId64 ", but %s has %" PRId64 " bytes on %s",
+        request->bytes, address, space, memory->capacity, target->name);
+  return address % memory->alignment == 0 ||
+         op_error(op, "has the address %" PRId64 ", but %s needs a multiple of %" PRId64, address,
+                  space, memory->alignment);
+}
+
+// Tiles with addresses may stand for one another, and a FIFO's slots are in use for as long as the
+// other core runs, so the bytes of both are theirs throughout.
+static void add_request(Planner *p, Op op, const Request *request) {
+  const Space *memory = &p->target->spaces[request->space];
+  int end = (int)p->flow->steps.len;
+  if (request->is_placed) {
+    Range start = linear_range(&request->address);
+    Range bytes = {MAX(start.min, 0),
+                   MIN(bound_add(start.max, request->bytes), memory->capacity) - 1};
+    if (bytes.min <= bytes.max) add_fixed(p, request->space, op, bytes, 0, end);
+  } else if (!request->is_tile) {
+    Item item = {.bytes = round_up(request->bytes, memory->alignment), .last = end};
+    VEC_PUSH(p->arena, &p->tenants[request->space], (Tenant){.op = op, .item = item});
+  }
+}
+
 static void add_call(Planner *p, const Step *step) {
-  Op callee = flow_callee(step->op);
-  const Footprint *footprint = callee.ptr ? map_get(&p->footprints, callee.ptr) : NULL;
+  const Function *callee = map_get(&p->graph.by_op, step->op.ptr);
+  const Footprint *footprint = callee ? map_get(&p->footprints, callee) : NULL;
   for (PtoSpace space = 0; footprint && space < PTO_SPACE_COUNT; space++)
     if (footprint->top[space])
       add_fixed(p, space, step->op, (Range){0, footprint->top[space] - 1}, step->index,
@@ -119,9 +157,10 @@ static void add_tiles(Planner *p) {
     Item item = {bytes, tile->first, tile->last, group_of(tile), false, 0};
     // A tile that nothing uses still has to fit, but only by itself.
     if (tile->first > tile->last) item.first = item.last = (int)p->flow->steps.len + 1 + tile->id;
-    VEC_PUSH(p->b->arena, &p->tenants[tile->space], (Tenant){tile->alloc, item, tile, 0});
+    VEC_PUSH(p->arena, &p->tenants[tile->space],
+             (Tenant){.op = tile->alloc, .item = item, .tile = tile});
   }
-  p->tenant_of = ARENA_NEW(p->b->arena, Tenant *, liveness.tiles.len);
+  p->tenant_of = ARENA_NEW(p->arena, Tenant *, liveness.tiles.len);
   for (PtoSpace space = 0; space < PTO_SPACE_COUNT; space++) {
     Tenant *tenants = p->tenants[space].at;
     if (!tenants) continue;
@@ -142,32 +181,43 @@ static Items given_items(const Planner *p, PtoSpace space) {
   Items given = {0}, merged = {0};
   FOR_EACH(tenant, p->tenants[space])
     if (tenant->item.fixed && !op_is(tenant->op, "func.call"))
-      VEC_PUSH(p->b->arena, &given, tenant->item);
+      VEC_PUSH(p->arena, &given, tenant->item);
   if (given.len) qsort(given.at, given.len, sizeof *given.at, by_address);
   FOR_EACH(item, given) {
     Item *last = merged.len ? &merged.at[merged.len - 1] : NULL;
-    if (!last || item->address > last->address + last->bytes) VEC_PUSH(p->b->arena, &merged, *item);
+    if (!last || item->address > last->address + last->bytes) VEC_PUSH(p->arena, &merged, *item);
     else last->bytes = MAX(last->bytes, item->address + item->bytes - last->address);
   }
   return merged;
 }
 
-static Items items_for(Planner *p, PtoSpace space, Reuse reuse) {
+static bool should_rotate(const Lifetime *tile, Policy policy) {
+  if (!policy.rotate || !tile || !tile->loop || has_one_pipe(tile)) return false;
+  if (!op_is(tile->alloc, "pto.alloc_tile")) return false;
+  if (policy.rotate != ROTATE_ALL && tile->loop->holds_loop) return false;
+  return policy.rotate != ROTATE_INNER_INPUTS || tile->writer == PIPE_MTE2 ||
+         tile->writer == PIPE_MTE1;
+}
+
+static Items items_for(Planner *p, PtoSpace space, Policy policy) {
   Items items = given_items(p, space);
   FOR_EACH(tenant, p->tenants[space]) {
     if (tenant->item.fixed && !op_is(tenant->op, "func.call")) continue;
     const Lifetime *tile = tenant->tile, *dead = tile ? tile->in_place_of : NULL;
-    if (dead && (reuse == REUSE_IN_PLACE ||
-                 (reuse == REUSE_WITHIN_PIPE && has_one_pipe(tile) && has_one_pipe(dead)))) {
+    tenant->rotates = should_rotate(tile, policy);
+    if (dead && (policy.reuse == REUSE_IN_PLACE ||
+                 (policy.reuse == REUSE_WITHIN_PIPE && has_one_pipe(tile) && has_one_pipe(dead)))) {
       tenant->packed = p->tenant_of[dead->id]->packed;
       items.at[tenant->packed].last = tenant->item.last;
       continue;
     }
     Item item = tenant->item;
-    if (reuse == REUSE_NONE && tile && tile->first <= tile->last)
+    if (tenant->rotates)
+      item.bytes *= 2, item.first = tile->loop->index, item.last = tile->loop->last;
+    if (policy.reuse == REUSE_NONE && tile && tile->first <= tile->last)
       item.first = 0, item.last = (int)p->flow->steps.len;
     tenant->packed = items.len;
-    VEC_PUSH(p->b->arena, &items, item);
+    VEC_PUSH(p->arena, &items, item);
   }
   return items;
 }
@@ -183,18 +233,18 @@ static void describe_tenant(Text *text, const Tenant *tenant) {
   if (position) text_printf(text, ", at %s", position);
 }
 
-static bool report_overflow(Planner *p, PtoSpace space, Reuse reuse) {
+static bool report_overflow(Planner *p, PtoSpace space) {
   enum { MOST_LISTED = 64 };
-  Items items = items_for(p, space, reuse);
+  Items items = items_for(p, space, p->reuse ? tightest : apart);
   int time = 0, listed = 0, steps = (int)p->flow->steps.len;
-  int64_t peak = pack_peak(p->b->arena, items, &time);
+  int64_t peak = pack_peak(p->arena, items, &time);
   int64_t usable = space_usable(&p->target->spaces[space]);
-  Text list = {.arena = p->b->arena};
+  Text list = {.arena = p->arena};
   Op where = p->flow->func;
   FOR_EACH(tenant, p->tenants[space]) {
     const Item *item = &tenant->item;
     bool live = item->first <= time && time <= item->last;
-    if (reuse == REUSE_NONE && time < steps) live = item->first <= steps;
+    if (!p->reuse && time < steps) live = item->first <= steps;
     if (!live) continue;
     // Tiles that work in place count once.
     if (tenant->tile && tenant->tile->in_place_of && item->first == time && p->reuse) continue;
@@ -202,92 +252,164 @@ static bool report_overflow(Planner *p, PtoSpace space, Reuse reuse) {
     where = tenant->op;
   }
   if (listed > MOST_LISTED) text_printf(&list, "\n  and %d more", listed - MOST_LISTED);
-  if (reuse != REUSE_NONE && time < steps) where = p->flow->steps.at[time]->op;
-  return loc_error(
-      op_loc(where), "%s take %" PRId64 " bytes of %s, which has %" PRId64 " on %s%s:%s",
-      reuse == REUSE_NONE ? "without reuse, the tiles" : "the tiles that are live here", peak,
-      space_name(space), usable, p->target->name,
-      peak <= usable ? ", but in no arrangement that the planner could find" : "",
-      text_string(&list));
+  if (p->reuse && time < steps) where = p->flow->steps.at[time]->op;
+  return loc_error(op_loc(where),
+                   "%s take %" PRId64 " bytes of %s, which has %" PRId64 " on %s%s:%s",
+                   p->reuse ? "the tiles that are live here" : "without reuse, the tiles", peak,
+                   space_name(space), usable, p->target->name,
+                   peak <= usable ? ", but in no arrangement that the planner could find" : "",
+                   text_string(&list));
 }
 
-static Value address_constant(Planner *p, int64_t address) {
-  const void *key = attr_int(p->b, address).ptr;
-  Value value = {map_get(&p->addresses, key)};
-  if (value.ptr) return value;
-  value = build_int(p->b, mlirIntegerTypeGet(p->b->context, 64), address);
-  map_put(p->b->arena, &p->addresses, key, value.ptr);
-  return value;
-}
-
-static bool try_packing(Planner *p, PtoSpace space, Reuse reuse, bool spread) {
+static bool try_policy(Planner *p, PtoSpace space, Policy policy) {
   const Space *memory = &p->target->spaces[space];
-  Items items = items_for(p, space, reuse);
-  if (spread ? !pack_spread(p->b->arena, items, space_usable(memory), memory->alignment)
-             : !pack_tightly(p->b->arena, items, space_usable(memory)))
+  Items items = items_for(p, space, policy);
+  if (policy.spread ? !pack_spread(p->arena, items, space_usable(memory), memory->alignment)
+                    : !pack_tightly(p->arena, items, space_usable(memory)))
     return false;
   FOR_EACH(tenant, p->tenants[space])
     if (!tenant->item.fixed) tenant->item.address = items.at[tenant->packed].address;
   return true;
 }
 
-static bool plan_space(Planner *p, PtoSpace space) {
-  bool movable = false;
-  FOR_EACH(tenant, p->tenants[space]) movable |= !tenant->item.fixed;
+static bool arrange(Planner *p, PtoSpace space) {
+  bool movable = false, loops = false;
+  FOR_EACH(tenant, p->tenants[space]) {
+    movable |= !tenant->item.fixed;
+    loops |= should_rotate(tenant->tile, policies[0]);
+  }
   if (!movable) return true;
-  if (!p->reuse)
-    return try_packing(p, space, REUSE_NONE, false) || report_overflow(p, space, REUSE_NONE);
-  // Where pipes run side by side, shared bytes make them wait for one another.
-  if (p->target->event_ids)
-    for (Reuse reuse = REUSE_DEAD; reuse <= REUSE_IN_PLACE; reuse++)
-      if (try_packing(p, space, reuse, true)) return true;
-  return try_packing(p, space, REUSE_IN_PLACE, false) || try_packing(p, space, REUSE_DEAD, false) ||
-         report_overflow(p, space, REUSE_IN_PLACE);
+  // Flags that were written by hand know nothing of the bytes that the planner shares.
+  bool by_hand = p->flow->has_flags && p->target->event_ids;
+  if ((!p->reuse || by_hand) && try_policy(p, space, apart)) return true;
+  for (const Policy *policy = policies; p->reuse && policy < policies + COUNT(policies); policy++) {
+    if (policy->spread && !p->target->event_ids) continue;
+    if (policy->rotate && (!p->rotate || !loops || by_hand)) continue;
+    if (!try_policy(p, space, *policy)) continue;
+    if (by_hand)
+      br_warning(
+          op_loc(p->flow->func),
+          arena_printf(p->arena,
+                       "the tiles fit in %s only by sharing bytes, which flags "
+                       "written by hand may not order; give them addresses, or leave the flags out",
+                       space_name(space)));
+    return true;
+  }
+  return false;
 }
 
-static void assign_addresses(Planner *p) {
+// Constants go before `anchor`, at the start of the function, and `made` remembers them.
+static Value address_constant(Builder *b, Map *made, Op anchor, int64_t address) {
+  const void *key = attr_int(b, address).ptr;
+  Value value = {map_get(made, key)};
+  if (value.ptr) return value;
+  build_before(b, anchor);
+  b->loc = loc_named(op_loc(op_parent(anchor)), NULL);
+  value = build_int(b, mlirIntegerTypeGet(b->context, 64), address);
+  map_put(b->arena, made, key, value.ptr);
+  return value;
+}
+
+static void assign_addresses(Planner *p, Builder *b) {
   Op anchor = block_first(p->flow->body->block);
+  Map constants = {0}, turns = {0};
   for (PtoSpace space = 0; space < PTO_SPACE_COUNT; space++) {
     int64_t *top = &p->footprint->top[space];
     FOR_EACH(tenant, p->tenants[space]) {
-      *top = MAX(*top, tenant->item.address + tenant->item.bytes);
-      if (tenant->item.fixed) continue;
+      const Item *item = &tenant->item;
+      *top = MAX(*top, item->address + item->bytes * (1 + tenant->rotates));
+      if (item->fixed) continue;
       if (!tenant->tile) {
-        Type i32 = mlirIntegerTypeGet(p->b->context, 32);
-        op_set_attr(tenant->op, "base", mlirIntegerAttrGet(i32, tenant->item.address));
+        set_reserved_base(b, tenant->op, item->address);
         continue;
       }
-      build_before(p->b, anchor);
-      p->b->loc = loc_named(op_loc(p->flow->func), NULL);
-      set_tile_address(p->b, tenant->op, address_constant(p, tenant->item.address));
+      Value address = address_constant(b, &constants, anchor, item->address);
+      if (tenant->rotates) {
+        Value stride = address_constant(b, &constants, anchor, item->bytes);
+        Value turn = loop_turn(b, &turns, tenant->tile->loop->op, 2, value_type(address));
+        build_before(b, tenant->op);
+        b->loc = loc_named(b->loc, NULL);
+        address =
+            build_binary(b, "arith.addi", address, build_binary(b, "arith.muli", turn, stride));
+      }
+      set_tile_address(b, tenant->op, address);
     }
   }
 }
 
-static bool plan_function(Planner *p, Op func) {
-  p->flow = flow_analyse(p->b->arena, func, p->target);
-  if (!p->flow) return false;
-  p->footprint = ARENA_NEW(p->b->arena, Footprint, 1);
-  p->addresses = (Map){0};
+static void gather_tenants(Planner *p, const Flow *flow) {
+  p->flow = flow;
   memset(p->tenants, 0, sizeof p->tenants);
-  FOR_NESTED(op, func)
-    if (!add_given(p, op)) return false;
-  FOR_EACH(step, p->flow->steps) add_call(p, *step);
+  Request request;
+  FOR_NESTED(op, flow->func)
+    if (read_request(flow, op, &request)) add_request(p, op, &request);
+  FOR_EACH(step, flow->steps) add_call(p, *step);
   add_tiles(p);
+}
+
+bool memory_suffices(const Flow *flow, const Target *target) {
+  Planner p = {.arena = flow->arena, .target = target, .reuse = true};
+  Request request;
+  FOR_NESTED(op, flow->func)
+    if (read_request(flow, op, &request) && !target->spaces[request.space].capacity) return false;
+
+  gather_tenants(&p, flow);
   for (PtoSpace space = 0; space < PTO_SPACE_COUNT; space++)
-    if (!plan_space(p, space)) return false;
-  assign_addresses(p);
-  map_put(p->b->arena, &p->footprints, func.ptr, p->footprint);
+    if (!arrange(&p, space)) return false;
   return true;
 }
 
+// An alloc_tile is one buffer however often it runs, and a function's are free when it returns.
+static bool check_escapes(const Planner *p) {
+  bool plans = false;
+  for (PtoSpace space = 0; space < PTO_SPACE_COUNT; space++)
+    FOR_EACH(tenant, p->tenants[space]) {
+      plans |= tenant->tile != NULL;
+      if (tenant->tile && tenant->tile->stale_read)
+        br_warning(op_loc(tenant->tile->stale_read->op),
+                   "this reads a tile from the previous trip, which this trip has already written: "
+                   "an alloc_tile in a loop is the same buffer every time");
+    }
+  FOR_EACH(step, p->flow->steps)
+    for (int i = 0; plans && op_is((*step)->op, "func.call") && i < op_result_count((*step)->op);
+         i++)
+      if (value_is_tile_buf(op_result((*step)->op, i)))
+        return op_error(
+            (*step)->op,
+            "gives a tile, whose life the planner cannot follow; pass the tile as an argument");
+  return true;
+}
+
+static bool plan_function(Planner *p, Builder *b, const Function *function) {
+  const Flow *flow = flow_analyse(p->arena, function, p->target);
+  if (!flow) return false;
+  Request request;
+  FOR_NESTED(op, flow->func)
+    if (read_request(flow, op, &request) && !check_request(p->target, op, &request)) return false;
+  gather_tenants(p, flow);
+  if (!check_escapes(p)) return false;
+  for (PtoSpace space = 0; space < PTO_SPACE_COUNT; space++)
+    if (!arrange(p, space)) return report_overflow(p, space);
+  p->footprint = ARENA_NEW(p->arena, Footprint, 1);
+  assign_addresses(p, b);
+  map_put(p->arena, &p->footprints, function, p->footprint);
+  return true;
+}
+
+// An option that is true unless it says otherwise.
+static bool read_switch(const Pass *pass, int index, const char *name, bool *out) {
+  const char *text = pass->options[index];
+  *out = strcmp(text, "false") != 0;
+  return !*out || !*text || strcmp(text, "true") == 0 ||
+         loc_error(op_loc(pass->module), "%s is true or false, not '%s'", name, text);
+}
+
 bool plan_memory(Pass *pass) {
-  const char *reuse = pass->options[0];
-  if (*reuse && strcmp(reuse, "true") != 0 && strcmp(reuse, "false") != 0)
-    return loc_error(op_loc(pass->module), "reuse is true or false, not '%s'", reuse);
-  Planner planner = {.b = pass->builder, .target = pass->target, .reuse = *reuse != 'f'};
-  OpVec functions = flow_functions(pass->builder->arena, pass->module);
-  FOR_EACH(func, functions)
-    if (!plan_function(&planner, *func)) return false;
+  Planner p = {.arena = pass->builder->arena, .target = pass->target};
+  if (!read_switch(pass, 0, "reuse", &p.reuse) || !read_switch(pass, 1, "double-buffer", &p.rotate))
+    return false;
+  p.graph = calls_analyse(p.arena, pass->module);
+  FOR_EACH(function, p.graph.functions)
+    if (!plan_function(&p, pass->builder, *function)) return false;
   return true;
 }

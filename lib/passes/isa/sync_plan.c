@@ -5,7 +5,6 @@
 #include <limits.h>
 #include <string.h>
 
-#define FOR_PIPES(pipe) for (Pipe pipe = 0; pipe < PIPE_COUNT; pipe++)
 #define BIT(n) (1U << (n))
 
 enum {
@@ -60,6 +59,7 @@ typedef struct {
   Gap *gaps;
   Clocks now, *past; // `past` has the clocks at the start of each gap so far, by time
   Use uses[PIPE_COUNT][PIPE_COUNT][MOST_EVENTS];
+  Flag *last_carried[PIPE_COUNT][PIPE_COUNT];
 } Run;
 
 static int time_of(const Run *run, int trip, int gap) { return trip * (run->count + 1) + gap; }
@@ -119,15 +119,6 @@ static void restart(Run *run) {
     FOR_PIPES(p) run->now.at[q].of[p] = NEVER;
 }
 
-static bool is_instruction(const Step *step) {
-  return step->kind == STEP_INSTR && step->pipe != PIPE_NONE;
-}
-
-// The instructions in a step or a body, at any depth.
-#define FOR_INSTRUCTIONS(each, flow, first, last)                                                  \
-  for (Step *const *each = (flow)->steps.at + (first); each <= (flow)->steps.at + (last); each++)  \
-    if (is_instruction(*each))
-
 // Whether a pipe with this clock has waited for an instruction of the first trip.
 static bool has_waited(const Planner *planner, Pipe pipe, const Clock *clock, const Step *step) {
   Order order = planner->orders[step->index];
@@ -146,10 +137,6 @@ typedef struct {
 static bool is_ordered(const Step *earlier, const void *data) {
   const Waiter *waiter = data;
   return has_waited(waiter->planner, waiter->pipe, &waiter->clock, earlier);
-}
-
-static bool runs_in_order(const Target *target, Pipe pipe) {
-  return pipe == PIPE_S || (pipe == PIPE_V && target->vector_in_order);
 }
 
 // Pipe `to` must wait for what `from` does before a gap of the first trip.
@@ -174,7 +161,7 @@ static Need next_need(const Run *run, int trip, int slot, Apart apart) {
     Waiter waiter = {planner, to, clock_after(&run->now, to, after, time_of(run, trip, slot))};
     FOR_PIPES(from) {
       int known = MAX(waiter.clock.of[from], 0);
-      if (known >= run->count || (from == to && runs_in_order(planner->target, to))) continue;
+      if (known >= run->count || (from == to && pipe_runs_in_order(planner->target, to))) continue;
       HazardQuery query = {*each, from,       run->body->steps.at[known]->index,
                            apart, is_ordered, &waiter};
       const Step *earlier = latest_hazard(planner->history, query);
@@ -197,7 +184,7 @@ static void use_event(Use *use, int first, int last) {
   *use = (Use){MIN(use->first, first), MAX(use->last, last)};
 }
 
-static const Flag *add_flag(Run *run, Flag wanted) {
+static Flag *add_flag(Run *run, Flag wanted) {
   Flag *flag = ARENA_NEW(&run->arena, Flag, 1);
   *flag = wanted;
   Flag **link = &run->gaps[flag->set].sets;
@@ -233,15 +220,29 @@ static const Flag *add_opening_flag(Run *run, Need need, int wait) {
                   (Flag){need.from, need.to, 0, MIN(wait, uses[event].first - 1), .event = event});
 }
 
+// Lets the last flag that is carried as far between these pipes serve one need more.
+static const Flag *extend_carried_flag(Run *run, Need need, int wait, int trips) {
+  Flag *flag = run->last_carried[need.from][need.to];
+  if (!flag || flag->trips != trips || flag->wait > wait || flag->set >= need.gap) return NULL;
+  Flag **link = &run->gaps[flag->set].sets;
+  while (*link != flag) link = &(*link)->next_set;
+  *link = flag->next_set;
+  flag->set = need.gap;
+  flag->next_set = run->gaps[flag->set].sets;
+  return run->gaps[flag->set].sets = flag;
+}
+
+// Short of events, flags are joined, and then carried for fewer trips than they might be.
 static const Flag *add_carried_flag(Run *run, Need need, int wait, int trips) {
   const Use *uses = run->uses[need.from][need.to];
   for (int free = 0, i = event_count(run, need.from, need.to) - 1; i > 0; i--) {
     free = uses[i].last == NEVER ? free + 1 : 0;
-    if (free == trips)
-      return add_flag(
-          run, (Flag){need.from, need.to, need.gap, MIN(wait, need.gap - 1), trips, .event = i});
+    if (free < trips) continue;
+    Flag flag = {need.from, need.to, need.gap, MIN(wait, need.gap - 1), trips, .event = i};
+    return run->last_carried[need.from][need.to] = add_flag(run, flag);
   }
-  return trips > 1 ? add_carried_flag(run, need, wait, trips - 1) : NULL;
+  const Flag *extended = extend_carried_flag(run, need, wait, trips);
+  return extended || trips == 1 ? extended : add_carried_flag(run, need, wait, trips - 1);
 }
 
 static bool is_idle(const Run *run, Pipe pipe, int first_gap, int last_gap) {
@@ -347,19 +348,26 @@ static Summary summarise(Run *run, bool may_be_skipped) {
   return summary;
 }
 
-static bool has_work(const Flow *flow, int first, int last) {
-  FOR_INSTRUCTIONS(each, flow, first, last) return true;
+// Nothing is known of the order in which a tangle's bodies run. And a flag may not leave a section,
+// for the other kind of core would run it too.
+static bool ends_with_fence(const Planner *planner, const Step *owner) {
+  if (owner->kind == STEP_TANGLE) return true;
+  const Step *around = owner->parent->owner;
+  if (owner->core == (around ? around->core : KERNEL_ANY)) return false;
+  for (; around; around = around->parent->owner)
+    if (step_repeats(around)) return true;
+  const Flow *flow = planner->flow;
+  FOR_INSTRUCTIONS(each, flow, owner->last + 1, (int)flow->steps.len - 1)
+    if ((*each)->core == owner->core || (*each)->core == KERNEL_ANY) return true;
   return false;
 }
 
-// Nothing is known of what a call does, or of the order in which a tangle's bodies run.
 static void add_fences(Run *run) {
-  const Flow *flow = run->planner->flow;
   const Step *owner = run->body->owner;
-  if (owner && owner->kind == STEP_TANGLE && run->count)
+  if (run->count && owner && ends_with_fence(run->planner, owner))
     run->gaps[run->count].barriers = BIT(PIPE_ALL);
   for (int slot = 0; slot < run->count; slot++)
-    if (run->body->steps.at[slot]->kind == STEP_CALL && has_work(flow, 0, (int)flow->steps.len - 1))
+    if (run->body->steps.at[slot]->kind == STEP_CALL)
       run->gaps[slot].barriers = run->gaps[slot + 1].barriers = BIT(PIPE_ALL);
 }
 
@@ -385,10 +393,8 @@ static Summary plan_body(Planner *planner, const Body *body) {
   restart(&run);
   history_clear(planner->history);
   plan_trip(&run, 0, (Apart){0});
-  for (int trip = 1; trip <= last_trip; trip++) {
-    int64_t most = trip == last_trip ? bound_add(owner->trips.max, -1) : trip;
-    plan_trip(&run, trip, (Apart){body->depth, {trip, most}});
-  }
+  for (int trip = 1; trip <= last_trip; trip++)
+    plan_trip(&run, trip, trips_apart(owner, trip, last_trip));
   Summary summary = owner ? summarise(&run, !owner->trips.min) : (Summary){0};
   planner->emit(body, run.gaps, planner->data);
   arena_free(&run.arena);
@@ -398,7 +404,7 @@ static Summary plan_body(Planner *planner, const Body *body) {
 static void plan_step(Planner *planner, const Step *step) {
   Summary *summary = &planner->summaries[step->index];
   SyncOp sync;
-  if (is_instruction(step) && runs_in_order(planner->target, step->pipe))
+  if (step_is_instruction(step) && pipe_runs_in_order(planner->target, step->pipe))
     planner->orders[step->index].before = BIT(step->pipe);
   if (step->kind == STEP_SYNC && isa_sync(step->op, &sync))
     FOR_PIPES(p) summary->joins[p] = sync.to == PIPE_ALL ? EVERY_PIPE : sync.to == p ? BIT(p) : 0;
@@ -412,7 +418,14 @@ static void plan_step(Planner *planner, const Step *step) {
   }
 }
 
+static bool has_instructions(const Flow *flow) {
+  FOR_EACH(step, flow->steps)
+    if (step_is_instruction(*step)) return true;
+  return false;
+}
+
 void plan_sync(const Flow *flow, const Target *target, SyncEmitter *emit, void *data) {
+  if (!has_instructions(flow)) return;
   Planner planner = {flow,
                      target,
                      history_create(flow),

@@ -16,6 +16,9 @@ ARITHMETIC = {
     "muli": operator.mul,
     "divui": operator.floordiv,
     "remui": operator.mod,
+    "divsi": operator.floordiv,  # no dividend is negative
+    "remsi": operator.mod,
+    "index_cast": int,
 }
 
 

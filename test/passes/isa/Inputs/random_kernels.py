@@ -256,13 +256,16 @@ class Kernel:
             self.keep(passed)
 
     def add_for(self):
-        start, step = self.random.choice([(0, 1), (0, 1), (1, 1), (0, 2)])
+        start = self.random.choice([self.index(0), self.index(0), self.index(1), "%n2"])
+        step = self.random.choice([self.index(1), self.index(1), self.index(2)])
+        if self.random.random() < 0.15:
+            step = self.arith("addi", self.arith("remui", "%n0", 2), 1)
         stop = self.random.choice(
             ["%n0", "%n1", "%n2", self.index(self.random.randint(0, 5))]
         )
         counter = self.name()
         opening = (
-            f"scf.for {counter} = {self.index(start)} to {stop} step {self.index(step)}"
+            f"scf.for {counter} = {start} to {stop} step {step}"
         )
         carried = []
         if self.random.random() < 0.2:  # two tiles that change places in every trip

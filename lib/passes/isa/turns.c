@@ -1,0 +1,42 @@
+#include "passes/isa/turns.h"
+#include "ir/names.h"
+
+Value build_binary(Builder *b, const char *name, Value x, Value y) {
+  return BUILD_VALUE(b, name, value_type(x), .operands = VALUES(x, y));
+}
+
+static Value build_cast(Builder *b, Value x, Type type) {
+  if (SAME(value_type(x), type)) return x;
+  return BUILD_VALUE(b, "arith.index_cast", type, .operands = VALUES(x));
+}
+
+typedef struct Turn {
+  int period;
+  Value value;
+  const struct Turn *next;
+} Turn;
+
+Value loop_turn(const Builder *outer, Map *made, Op loop, int period, Type type) {
+  const Turn *known = map_get(made, loop.ptr);
+  for (const Turn *turn = known; turn; turn = turn->next)
+    if (turn->period == period && SAME(value_type(turn->value), type)) return turn->value;
+
+  Builder b = {mlirIRRewriterCreate(outer->context), outer->context, loc_named(op_loc(loop), NULL),
+               outer->arena};
+  build_at_start(&b, op_body(loop, 0));
+  Type index = index_type(&b);
+  Value trip = build_cast(&b, for_index(loop), index);
+  Value start = op_operand(loop, 0), step = op_operand(loop, 2);
+  if (!value_is(start, 0))
+    trip = build_binary(&b, "arith.subi", trip, build_cast(&b, start, index));
+  if (!value_is(step, 1)) trip = build_binary(&b, "arith.divsi", trip, build_cast(&b, step, index));
+  Value value = build_binary(&b, "arith.remsi", trip, build_int(&b, index, period));
+  value = build_cast(&b, value, type);
+  value_set_name(value, "turn");
+  mlirIRRewriterDestroy(b.rewriter);
+
+  Turn *turn = ARENA_NEW(b.arena, Turn, 1);
+  *turn = (Turn){period, value, known};
+  map_put(b.arena, made, loop.ptr, turn);
+  return value;
+}

@@ -1,0 +1,13 @@
+// Arithmetic for what takes turns from one trip of a loop to the next: slots and events.
+#ifndef PTO_PASSES_ISA_TURNS_H
+#define PTO_PASSES_ISA_TURNS_H
+
+#include "ir/build.h"
+
+Value build_binary(Builder *b, const char *name, Value x, Value y);
+
+// The number of an scf.for's trip modulo `period`, as an index or an i64. It is computed at the
+// start of the body, once for each entry of `made`. The builder stays where it is.
+Value loop_turn(const Builder *b, Map *made, Op loop, int period, Type type);
+
+#endif
