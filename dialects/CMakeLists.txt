@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
-add_library(pto_dialects OBJECT ${sources} bridge/syntax.cpp bridge/passes.cpp bridge/table.cpp)
+add_library(pto_dialects OBJECT ${sources} bridge/syntax.cpp bridge/passes.cpp bridge/sources.cpp bridge/table.cpp)
 target_link_libraries(pto_dialects PUBLIC compiler_settings)
 
 add_library(pto_tool_mains OBJECT bridge/tools.cpp)

@@ -2,3 +2,6 @@ foreach(tool pto-opt pto-translate)
   add_executable(${tool} ${tool}.c)
   target_link_libraries(${tool} PRIVATE pto_compiler pto_tool_mains mlir_shared)
 endforeach()
+
+add_executable(pto-run pto-run.c)
+target_link_libraries(pto-run PRIVATE ptoc)

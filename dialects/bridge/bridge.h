@@ -94,6 +94,10 @@ void br_register_pass(const BrPass *pass, BrRunPass *run, void (*dialects)(MlirD
 // `passes` is pipeline text; the pipeline's options go to its first pass.
 void br_register_pipeline(const char *name, const char *help, const char *passes);
 
+// Reading. `text` must be followed by a NUL; `name` is the file that locations will name.
+MlirModule br_parse_module(MlirContext context, MlirStringRef text, const char *name);
+void br_print_diagnostics(MlirContext context); // with their source lines, while the context lives
+
 // Tools. `parsed` sees each module read, with the text it came from, before anything else does.
 typedef void BrParsed(MlirOperation module, MlirStringRef source);
 typedef bool BrTranslate(MlirOperation module, MlirStringCallback write, void *data);

@@ -59,13 +59,18 @@ bool check_count(Op op, const char *what, int wanted, int actual) {
   return wanted == actual || op_error(op, "wants %d %s, not %d", wanted, what, actual);
 }
 
-bool check_rounding(Op op) {
-  static const char *const modes[] = {"rint", "round", "floor", "ceil", "trunc", "odd"};
+int rounding_of(Op op) {
+  static const char *const modes[] = {"none", "rint", "round", "floor", "ceil", "trunc", "odd"};
   const char *mode = op_string_attr(op, "mode");
-  for (size_t i = 0; mode && i < COUNT(modes); i++)
-    if (strcmp(mode, modes[i]) == 0) return true;
-  return !mode ||
-         op_error(op, "has the mode '%s'; use rint, round, floor, ceil, trunc or odd", mode);
+  for (int i = 0; i < (int)COUNT(modes); i++)
+    if (!mode || strcmp(mode, modes[i]) == 0) return i;
+  return -1;
+}
+
+bool check_rounding(Op op) {
+  return rounding_of(op) >= 0 ||
+         op_error(op, "has the mode '%s'; use rint, round, floor, ceil, trunc or odd",
+                  op_string_attr(op, "mode"));
 }
 
 static bool check_sizes(Op op, int given) {

@@ -14,7 +14,8 @@ bool check_same_element(Op op, Type a, Type b);
 bool check_scalar(Op op, Value scalar, Type elem);
 bool check_floats(Op op, Type elem);
 bool check_count(Op op, const char *what, int wanted, int actual);
-bool check_rounding(Op op); // its `mode`, if it has one
+bool check_rounding(Op op);
+int rounding_of(Op op); // its `mode`, numbered as the ISA does: 0 for none, -1 if unknown
 
 bool new_buffer_verify(Op op);  // operands: a size for each dynamic axis of the result
 bool same_buffer_verify(Op op); // operands: a buffer, then such sizes

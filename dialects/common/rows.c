@@ -1,4 +1,5 @@
 #include "common/rows.h"
+#include "common/checks.h"
 #include <math.h>
 #include <string.h>
 
@@ -23,4 +24,10 @@ const MathRow *math_row(Op op) {
 bool math_is(Op op, MathKind kind) {
   const MathRow *row = math_row(op);
   return row && row->kind == kind;
+}
+
+Value build_empty_result(Builder *b, const MathRow *row, Type elem) {
+  Type type = scalar_type_for(elem);
+  if (type_is_float(elem)) return build_float(b, type, row->empty);
+  return build_int(b, type, (int64_t)MAX(MIN(row->empty, INT32_MAX), INT32_MIN));
 }

@@ -2,7 +2,7 @@
 #ifndef PTO_COMMON_ROWS_H
 #define PTO_COMMON_ROWS_H
 
-#include "ir/ir.h"
+#include "ir/build.h"
 
 typedef enum { MATH_UNARY, MATH_BINARY, MATH_REDUCE } MathKind;
 
@@ -16,5 +16,7 @@ typedef struct {
 
 const MathRow *math_row(Op op); // NULL unless it is arithmetic of pto_tensor or pto_tile
 bool math_is(Op op, MathKind kind);
+// What a reduction gives for no elements of type `elem`, as a scalar.
+Value build_empty_result(Builder *b, const MathRow *row, Type elem);
 
 #endif

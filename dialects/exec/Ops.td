@@ -4,9 +4,11 @@ include "common/Common.td"
 def ExecDialect : CDialect<"pto_exec">;
 
 // Tasks behave as if they ran in program order: the runtime orders those whose regions conflict.
+// `ordered` lists the reads that a later write must wait for, which simpler does not infer.
 def Exec_TaskOp : COp<ExecDialect, "task", [AttrSizedOperandSegments], "", "", "task_verify"> {
   let summary = "Submits a kernel, whose grid is shared among `blocks` blocks (none if zero)";
-  let arguments = !con((ins FlatSymbolRefAttr:$callee), KernelOperands, (ins Index:$blocks));
+  let arguments = !con((ins FlatSymbolRefAttr:$callee), KernelOperands, 
+                       (ins Index:$blocks, OptionalAttr<DenseI64ArrayAttr>:$ordered));
   let assemblyFormat = !strconcat("$callee `blocks` $blocks", kernelOperandsFormat);
 }
 

@@ -1,4 +1,5 @@
 #include "exec/exec.h"
+#include "bridge/bridge.h"
 #include "common/checks.h"
 #include <string.h>
 
@@ -7,7 +8,7 @@ bool is_host_function(Op op) {
     return false;
   for (int i = 0; i < block_arg_count(op_body(op, 0)); i++) {
     Type type = value_type(block_arg(op_body(op, 0), i));
-    if (strncmp(type_text(type).s, "!pto.", 5) == 0) return false;
+    if (strncmp(br_type_name(type).data, "pto.", 4) == 0) return false;
   }
   FOR_NESTED(inner, op)
     if (op_in_dialect(inner, "pto")) return false;

@@ -1,6 +1,7 @@
 // Makes the dialects, passes and pipelines known to MLIR.
 #include "bridge/bridge.h"
 #include "passes/passes.h"
+#include "passes/pipelines.h"
 #include "ptoc/compiler.h"
 #include <mlir-c/Dialect/Arith.h>
 #include <mlir-c/Dialect/ControlFlow.h>
@@ -22,6 +23,19 @@ static const PassRow passes[] = {
 #define PASS(function, pass_name, ...) {{pass_name, PASS_HELP(__VA_ARGS__, )}, function},
 #define PASS_HELP(text, ...) .help = text, .options = {__VA_ARGS__}
 #include "passes/passes.def"
+};
+
+// Each starts with pto-set-target, which takes the pipeline's options.
+static const struct {
+  const char *name, *help, *passes;
+} pipelines[] = {
+    {"pto-tensor-to-tile", "Lower tensors to grids of tiles", "pto-set-target," TENSOR_TO_TILE},
+    {"pto-tile-to-block", "Fuse grids, and make kernels of them", "pto-set-target," TILE_TO_BLOCK},
+    {"pto-block-to-exec", "Make the graph of tasks", "pto-set-target," BLOCK_TO_EXEC},
+    {"pto-lower-to-isa", "Lower kernels to planned, synchronised instructions",
+     "pto-set-target," LOWER_TO_ISA},
+    {"pto-pipeline", "All four, for target=a2a3, a5 or cpu",
+     "pto-set-target," TENSOR_TO_TILE "," TILE_TO_BLOCK "," BLOCK_TO_EXEC "," LOWER_TO_ISA},
 };
 
 void pto_register_dialects(MlirDialectRegistry registry) {
@@ -48,6 +62,8 @@ static void register_once(void) {
   mlirRegisterTransformsLoopInvariantCodeMotion();
   for (size_t i = 0; i < COUNT(passes); i++)
     br_register_pass(&passes[i].info, run_pass, pto_register_dialects);
+  for (size_t i = 0; i < COUNT(pipelines); i++)
+    br_register_pipeline(pipelines[i].name, pipelines[i].help, pipelines[i].passes);
 }
 
 void pto_register_passes(void) {

@@ -13,9 +13,9 @@
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define SWAP(a, b)                                                                                 \
   do {                                                                                             \
-    __typeof__(a) swapped = (a);                                                                   \
+    __typeof__(a) swap_held = (a);                                                                 \
     (a) = (b);                                                                                     \
-    (b) = swapped;                                                                                 \
+    (b) = swap_held;                                                                               \
   } while (0)
 
 // For n >= 0 and step > 0.

@@ -18,6 +18,10 @@ static void append_formatted(Text *text, const char *format, va_list arguments) 
   text_append(text, piece, strlen(piece));
 }
 
+void text_append_piece(MlirStringRef piece, void *text) {
+  text_append(text, piece.data, piece.length);
+}
+
 void text_printf(Text *text, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);

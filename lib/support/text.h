@@ -3,6 +3,7 @@
 #define PTO_SUPPORT_TEXT_H
 
 #include "support/arena.h"
+#include <mlir-c/Support.h>
 
 // Start with (Text){.arena = arena}.
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
 } Text;
 
 void text_append(Text *text, const char *bytes, size_t count);
+void text_append_piece(MlirStringRef piece, void *text); // an MlirStringCallback
 void text_printf(Text *text, const char *format, ...) PRINTF(2);
 void text_line(Text *text, const char *format, ...) PRINTF(2); // indents, prints, ends the line
 const char *text_string(const Text *text);                     // valid until the next append

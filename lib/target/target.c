@@ -9,7 +9,7 @@
 #define ZN             {false, BOX_COL_MAJOR, 512, 16, 16, false}
 #define NZ(fractal)    {true,  BOX_ROW_MAJOR, fractal, 16, 16, false}
 #define HOST_ROWS      {false, BOX_NONE,      512,  1, 16, true}
-#define HOST_PANELS    {true,  BOX_ROW_MAJOR, 4096, 16, 64, false}
+#define HOST_PANELS    {true,  BOX_ROW_MAJOR, 1024, 16, 16, false}
 
 #define ASCEND                                                                    \
   .row_bytes = 32, .event_ids = 8, .staged = true, .user_tiles = true,            \
@@ -25,7 +25,8 @@ static const Target targets[] = {
       [PTO_ACC]     = {128 * KIB, 0, 512, NZ(1024)},
       [PTO_BIAS]    = {1 * KIB, 0, 32, ND},
       [PTO_SCALING] = {2 * KIB, 0, 32, ND}},
-     ASCEND, .max_blocks = 48},
+     ASCEND, .max_blocks = 48,
+     .macro = "PTO_NPU_ARCH_A2A3", .set_blocks = "set_block_num"},
     {"a5",
      {[PTO_VEC]     = {256 * KIB, 8 * KIB, 32, ND},
       [PTO_MAT]     = {512 * KIB, 0, 32, NZ(512)},
@@ -34,7 +35,8 @@ static const Target targets[] = {
       [PTO_ACC]     = {256 * KIB, 0, 512, NZ(1024)},
       [PTO_BIAS]    = {4 * KIB, 0, 32, ND},
       [PTO_SCALING] = {4 * KIB, 0, 32, ND}},
-     ASCEND, .isa = ISA_A5, .vector_in_order = true, .max_blocks = 72},
+     ASCEND, .isa = ISA_A5, .vector_in_order = true, .max_blocks = 72,
+     .macro = "PTO_NPU_ARCH_A5", .set_blocks = "set_core_num"},
     {"cpu",
      {[PTO_VEC]     = {4096 * KIB, 0, 64, ND},
       [PTO_LEFT]    = {4096 * KIB, 0, 64, HOST_ROWS},
@@ -42,7 +44,8 @@ static const Target targets[] = {
       [PTO_ACC]     = {8192 * KIB, 0, 64, HOST_ROWS}},
      .isa = ISA_HOST, .row_bytes = 1, .vector_in_order = true,
      .tile_bytes = 16 * KIB, .widest_row = 256 * KIB, .max_tile_dim = 65536,
-     .cube_tile = {{512, 512}, {256, 256}, {512, 512}}, .max_blocks = 256},
+     .cube_tile = {{512, 512}, {256, 256}, {512, 512}}, .max_blocks = 256,
+     .macro = "PTO_TARGET_CPU", .set_blocks = "set_block_num"},
 };
 // clang-format on
 

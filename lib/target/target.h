@@ -46,6 +46,9 @@ typedef struct {
   int64_t max_tile_dim; // an instruction's limit on either extent of a matrix tile, and on rows
   CubeTile cube_tile;   // the default
   int max_blocks;       // a grid's points are shared among at most this many blocks
+
+  const char *macro;      // that tells the tile header which target it is compiled for
+  const char *set_blocks; // the orchestration interface's name for setting a task's blocks
 } Target;
 
 const Target *target_named(const char *name); // NULL when there is none

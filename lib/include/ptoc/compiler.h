@@ -25,8 +25,13 @@ PTO_API void pto_register_dialects(MlirDialectRegistry registry);
 PTO_API void pto_register_passes(void);
 // A single-threaded context with those dialects loaded and the passes registered.
 PTO_API MlirContext pto_context_create(void);
+// From now on, prints the context's diagnostics on standard error, with their source lines.
+PTO_API void pto_print_diagnostics(MlirContext context);
 
-// The functions below report errors as diagnostics of the context, and then return false.
+// The functions below report errors as diagnostics of the context, and then return false or null.
+
+// Parses a file of text or bytecode ("-" is standard input), keeping the names of its values.
+PTO_API MlirModule pto_module_read(MlirContext context, const char *path);
 
 // For front ends: gives a pto_tensor op that computes (arithmetic, a reduction, cast, transpose,
 // matmul) the result type that its operands imply. Create it with any result type; for cast and

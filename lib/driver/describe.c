@@ -1,0 +1,83 @@
+// From a lowered module to the texts of a program.
+#include "driver/program.h"
+#include "emit/orchestration.h"
+#include "emit/tile.h"
+#include "exec/exec.h"
+#include "ir/names.h"
+
+const char *ir_text(Arena *arena, Op op) {
+  Text text = {.arena = arena};
+  MlirOpPrintingFlags flags = mlirOpPrintingFlagsCreate();
+  mlirOpPrintingFlagsPrintNameLocAsPrefix(flags);
+  mlirOpPrintingFlagsAssumeVerified(flags);
+  mlirOperationPrintWithFlags(op, flags, text_append_piece, &text);
+  mlirOpPrintingFlagsDestroy(flags);
+  return text_string(&text);
+}
+
+const char *kernel_pto_text(Arena *arena, Op func) {
+  MlirModule alone = mlirModuleCreateEmpty(op_loc(func));
+  op_set_attr(mlirModuleGetOperation(alone), TARGET_ATTR, op_attr(op_parent(func), TARGET_ATTR));
+  mlirBlockAppendOwnedOperation(mlirModuleGetBody(alone), mlirOperationClone(func));
+  const char *text = ir_text(arena, mlirModuleGetOperation(alone));
+  mlirModuleDestroy(alone);
+  return text;
+}
+
+static bool is_written(Value buffer, Op entry) {
+  FOR_NESTED(op, entry) {
+    Group writes = op_is(op, "pto_exec.task") ? op_group(op, WRITES) : (Group){0};
+    for (int i = 0; i < writes.count; i++)
+      if (SAME(buffer_root(group_at(writes, i)), buffer)) return true;
+  }
+  return false;
+}
+
+static bool describe_parameter(Program *program, Op entry, int index) {
+  int count = block_arg_count(op_body(entry, 0));
+  Value argument = block_arg(op_body(entry, 0), index);
+  Type type = value_type(argument);
+  Shape shape = shape_of(type);
+  bool scalar = mlirTypeIsAIndex(type) || type_is(type, PTO_I64) || type_is(type, PTO_I32) ||
+                type_is(type, PTO_F32);
+  if (!scalar && !(type_is_buffer(type) && shape.rank && dtype_of(shape.elem) &&
+                   SAME(type, buffer_type(shape))))
+    return op_error(entry, "cannot take %s: use a dense tensor, index, i64, i32 or f32",
+                    type_text(type).s);
+  PtoParameter parameter = {.name = value_name(argument)
+                                        ? value_name(argument)
+                                        : arena_printf(program->arena, "arg%d", index),
+                            .dtype = dtype_of(shape.elem)->id,
+                            .rank = shape.rank,
+                            .written = is_written(argument, entry),
+                            .returned = index >= count - op_int_attr(entry, RETURNED_ATTR, 0)};
+  for (int d = 0; d < shape.rank; d++)
+    parameter.shape[d] = shape.dims[d] == DYNAMIC ? PTO_ANY_SIZE : shape.dims[d];
+  VEC_PUSH(program->arena, &program->parameters, parameter);
+  return true;
+}
+
+static bool describe_kernel(Program *program, Op task) {
+  Op func = task_kernel(task);
+  Text cpp = {.arena = program->arena};
+  Kernel kernel = {.cube = task_is_cube(task),
+                   .location = loc_position(program->arena, op_loc(task))};
+  if (!emit_tile_kernel(func, &cpp, &kernel.name)) return false;
+  emit_kernel_entry(task, kernel.name, &cpp);
+  kernel.cpp = text_string(&cpp);
+  kernel.pto = kernel_pto_text(program->arena, func);
+  VEC_PUSH(program->arena, &program->kernels, kernel);
+  return true;
+}
+
+bool describe_host_program(Program *program, Op entry) {
+  for (int i = 0; i < block_arg_count(op_body(entry, 0)); i++)
+    if (!describe_parameter(program, entry, i)) return false;
+  Text orchestration = {.arena = program->arena};
+  if (!emit_orchestration(entry, &orchestration)) return false;
+  program->orchestration = text_string(&orchestration);
+  OpVec tasks = first_tasks(program->arena, entry);
+  FOR_EACH(task, tasks)
+    if (!describe_kernel(program, *task)) return false;
+  return true;
+}

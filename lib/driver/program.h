@@ -1,0 +1,37 @@
+// A compiled program, as text, on its way to a directory. Everything lives in one arena.
+#ifndef PTO_DRIVER_PROGRAM_H
+#define PTO_DRIVER_PROGRAM_H
+
+#include "ir/ir.h"
+#include "ptoc/runtime.h"
+#include "support/text.h"
+#include "target/target.h"
+
+typedef struct {
+  const char *name; // an identifier, and so a safe file name
+  bool cube;
+  const char *location; // or NULL
+  const char *cpp, *pto;
+} Kernel;
+
+typedef struct {
+  Arena *arena;
+  Loc loc; // of errors that have no better place
+  const char *name;
+  const Target *target;
+  VEC(PtoParameter) parameters;
+  VEC(Kernel) kernels;
+  const char *orchestration;
+} Program;
+
+// Each of these returns false after reporting an error.
+bool describe_host_program(Program *program, Op entry);
+bool save_program(const Program *program, const char *directory); // all but the library
+bool build_program(const Program *program, const char *directory, const char *cxx);
+// Makes the folder in `name`, if it has one.
+bool save_file(const Program *program, const char *directory, const char *name, const char *text);
+
+const char *ir_text(Arena *arena, Op op);           // with the source's names
+const char *kernel_pto_text(Arena *arena, Op func); // as a module of its own
+
+#endif

@@ -1,0 +1,97 @@
+// Writes a program's sources and manifest. docs/runtime.md gives the format.
+#include "driver/program.h"
+#include "ir/types.h"
+#include <cjson/cJSON.h>
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+bool save_file(const Program *program, const char *directory, const char *name, const char *text) {
+  const char *slash = strchr(name, '/'),
+             *path = arena_printf(program->arena, "%s/%s", directory, name);
+  if (slash) // if this fails, so does fopen
+    mkdir(arena_printf(program->arena, "%s/%.*s", directory, (int)(slash - name), name), 0777);
+  FILE *file = fopen(path, "we");
+  bool written = file && fputs(text, file) >= 0;
+  return (file && fclose(file) == 0 && written) ||
+         loc_error(program->loc, "cannot write %s: %s", path, strerror(errno));
+}
+
+static cJSON *add_object(cJSON *array) {
+  cJSON *object = cJSON_CreateObject();
+  cJSON_AddItemToArray(array, object);
+  return object;
+}
+
+static void add_parameter(cJSON *json, const PtoParameter *parameter) {
+  cJSON_AddStringToObject(json, "name", parameter->name);
+  cJSON_AddStringToObject(json, "dtype", pto_dtype_name(parameter->dtype));
+  if (parameter->rank == PTO_SCALAR_RANK) return;
+  cJSON *shape = parameter->rank == PTO_ANY_RANK ? cJSON_AddNullToObject(json, "shape")
+                                                 : cJSON_AddArrayToObject(json, "shape");
+  for (int d = 0; d < parameter->rank; d++)
+    cJSON_AddItemToArray(shape, cJSON_CreateNumber((double)parameter->shape[d]));
+  cJSON_AddBoolToObject(json, "written", parameter->written);
+  cJSON_AddBoolToObject(json, "returned", parameter->returned);
+}
+
+static const char *kernel_file(const Program *program, const Kernel *kernel, const char *suffix) {
+  return arena_printf(program->arena, "kernels/%s.%s", kernel->name, suffix);
+}
+
+static const char *kernel_symbol(const Program *program, const Kernel *kernel) {
+  return arena_printf(program->arena, "pto_kernel_%td", kernel - program->kernels.at);
+}
+
+static bool save_manifest(const Program *program, const char *directory) {
+  cJSON *root = cJSON_CreateObject();
+  cJSON_AddNumberToObject(root, "format", PTO_MANIFEST_FORMAT);
+  cJSON_AddStringToObject(root, "name", program->name);
+  cJSON_AddStringToObject(root, "target", program->target->name);
+  cJSON_AddStringToObject(root, "library", "program.so");
+  cJSON_AddStringToObject(root, "orchestration", "orchestration.cpp");
+  cJSON *memory = cJSON_AddObjectToObject(root, "memory");
+  for (int space = 0; space < PTO_SPACE_COUNT; space++)
+    cJSON_AddNumberToObject(memory, space_name((PtoSpace)space),
+                            (double)program->target->spaces[space].capacity);
+  cJSON *parameters = cJSON_AddArrayToObject(root, "parameters");
+  FOR_EACH(parameter, program->parameters) add_parameter(add_object(parameters), parameter);
+  cJSON *kernels = cJSON_AddArrayToObject(root, "kernels");
+  FOR_EACH(kernel, program->kernels) {
+    cJSON *json = add_object(kernels);
+    cJSON_AddStringToObject(json, "name", kernel->name);
+    cJSON_AddStringToObject(json, "core", kernel->cube ? "cube" : "vector");
+    cJSON_AddStringToObject(json, "symbol", kernel_symbol(program, kernel));
+    cJSON_AddStringToObject(json, "source", kernel_file(program, kernel, "cpp"));
+    if (kernel->location) cJSON_AddStringToObject(json, "location", kernel->location);
+  }
+  char *text = cJSON_Print(root);
+  bool ok = text ? save_file(program, directory, "manifest.json", text)
+                 : loc_error(program->loc, "no memory for the manifest");
+  cJSON_free(text);
+  cJSON_Delete(root);
+  return ok;
+}
+
+// One translation unit reads the headers once. Each kernel's entry takes the manifest's name for
+// it.
+static const char *unity_source(const Program *program) {
+  Text text = {.arena = program->arena};
+  text_line(&text,
+            "// The whole program, for the host's compiler.\n#include \"orchestration.cpp\"");
+  FOR_EACH(kernel, program->kernels)
+    text_line(&text, "\n#define kernel_entry %s\n#include \"%s\"\n#undef kernel_entry",
+              kernel_symbol(program, kernel), kernel_file(program, kernel, "cpp"));
+  return text_string(&text);
+}
+
+bool save_program(const Program *program, const char *directory) {
+  FOR_EACH(kernel, program->kernels)
+    if (!save_file(program, directory, kernel_file(program, kernel, "cpp"), kernel->cpp) ||
+        !save_file(program, directory, kernel_file(program, kernel, "pto"), kernel->pto))
+      return false;
+  return save_file(program, directory, "orchestration.cpp", program->orchestration) &&
+         save_file(program, directory, "program.cpp", unity_source(program)) &&
+         save_manifest(program, directory);
+}

@@ -1,0 +1,275 @@
+#include "emit/orchestration.h"
+#include "emit/writer.h"
+#include "exec/exec.h"
+#include "ir/names.h"
+#include "pto/isa.h"
+#include <inttypes.h>
+#include <string.h>
+
+typedef struct {
+  const Target *target;
+  Map kernels; // a task's `callee` to its place in `tasks`
+  OpVec tasks;
+  const char *arguments; // the identifier that each task's arguments have in their own block
+} Host;
+
+OpVec first_tasks(Arena *arena, Op entry) {
+  OpVec tasks = {0};
+  Map seen = {0};
+  FOR_NESTED(op, entry) {
+    if (!op_is(op, "pto_exec.task") || map_get(&seen, op_attr(op, "callee").ptr)) continue;
+    map_put(arena, &seen, op_attr(op, "callee").ptr, op.ptr);
+    VEC_PUSH(arena, &tasks, op);
+  }
+  return tasks;
+}
+
+Op task_kernel(Op task) {
+  FOR_OPS(op, op_body(op_enclosing(task, "builtin.module"), 0)) {
+    const char *name = op_string_attr(op, "sym_name");
+    if (name && strcmp(name, op_string_attr(task, "callee")) == 0) return op;
+  }
+  return (Op){0};
+}
+
+bool task_is_cube(Op task) {
+  Op kernel = task_kernel(task);
+  return op_is(kernel, "func.func") ? isa_kernel_kind(kernel) == KERNEL_CUBE
+                                    : kernel_is_cube(kernel);
+}
+
+static const char *as_u32(Writer *w, Value value) {
+  int64_t constant;
+  if (value_constant(value, &constant) && constant >= 0 && constant <= INT32_MAX)
+    return cpp_value(w, value);
+  return arena_printf(w->out->arena, "uint32_t(%s)", cpp_value(w, value));
+}
+
+// Declares `name_suffix[]`, for the axes of `shape`. Dynamic axes take their values from `given`.
+static const char *write_list(Writer *w, const char *name, const char *suffix, Shape shape,
+                              Group given) {
+  Text list = {.arena = w->out->arena};
+  for (int d = 0, next = 0; d < shape.rank; d++) {
+    if (d) text_printf(&list, ", ");
+    if (given.count < shape.rank && shape.dims[d] != DYNAMIC)
+      text_printf(&list, "%" PRId64, shape.dims[d]);
+    else text_printf(&list, "%s", as_u32(w, group_at(given, next++)));
+  }
+  const char *identifier = cpp_identifier(w, arena_printf(w->out->arena, "%s_%s", name, suffix));
+  text_line(w->out, "const uint32_t %s[] = {%s};", identifier, text_string(&list));
+  return identifier;
+}
+
+static bool write_alloc(Writer *w, Op op) {
+  Shape shape = value_shape(op_result(op, 0));
+  const char *name = cpp_name(w, op_result(op, 0), "temporary");
+  const char *sizes = write_list(w, name, "shape", shape, (Group){op, 0, op_operand_count(op)});
+  const char *info = cpp_identifier(w, arena_printf(w->out->arena, "%s_info", name));
+  const char *owner = cpp_identifier(w, arena_printf(w->out->arena, "%s_owner", name));
+  text_line(w->out, "TensorCreateInfo %s(%s, %d, DataType::%s);", info, sizes, shape.rank,
+            dtype_of(shape.elem)->member);
+  text_line(w->out, "TaskOutputTensors %s = alloc_tensors(%s);", owner, info);
+  text_line(w->out, "const ChipTensor &%s = %s.get_ref(0);", name, owner);
+  return true;
+}
+
+static bool write_view(Writer *w, Op op) {
+  Shape shape = value_shape(op_result(op, 0));
+  const char *name = cpp_name(w, op_result(op, 0), "part");
+  const char *sizes = write_list(w, name, "shape", shape, op_group(op, VIEW_SIZES));
+  const char *offsets = write_list(w, name, "offsets", shape, op_group(op, VIEW_OFFSETS));
+  text_line(w->out, "const ChipTensor %s = %s.view(%s, %s);", name,
+            cpp_operand(w, op_operand(op, 0)), sizes, offsets);
+  return true;
+}
+
+static bool write_reshape(Writer *w, Op op) {
+  Shape shape = value_shape(op_result(op, 0));
+  const char *name = cpp_name(w, op_result(op, 0), "reshaped");
+  const char *sizes = write_list(w, name, "shape", shape, (Group){op, 1, op_operand_count(op) - 1});
+  text_line(w->out, "const ChipTensor %s = %s.reshape(%s, %d);", name,
+            cpp_operand(w, op_operand(op, 0)), sizes, shape.rank);
+  return true;
+}
+
+static bool write_dim(Writer *w, Op op) {
+  Arena *arena = w->out->arena;
+  int64_t axis;
+  if (!value_constant(op_operand(op, 1), &axis) || axis < 0 ||
+      axis >= value_shape(op_operand(op, 0)).rank)
+    return cpp_fail(w, op, "wants a constant axis of its buffer");
+  const char *buffer = cpp_operand(w, op_operand(op, 0));
+  cpp_define(w, op_result(op, 0), arena_printf(arena, "%s_size%" PRId64, buffer, axis),
+             arena_printf(arena, "%s.shapes[%" PRId64 "]", buffer, axis));
+  return true;
+}
+
+// The loop ends early once the run has failed, or been interrupted.
+static bool write_scope(Writer *w, Op op) {
+  (void)op;
+  text_line(w->out, "if (rt_is_fatal()) return;");
+  text_line(w->out, "PTO2_SCOPE_GUARD();");
+  return true;
+}
+
+static bool write_require(Writer *w, Op op) {
+  Arena *arena = w->out->arena;
+  const char *position = loc_position(arena, op_loc(op));
+  Text format = {.arena = arena}, values = {.arena = arena};
+  for (const char *c = position; c && *c; c++) text_printf(&format, *c == '%' ? "%%%%" : "%c", *c);
+  if (position) text_printf(&format, ": ");
+  for (const char *c = op_string_attr(op, "message"); *c; c++) {
+    if (strncmp(c, "{}", 2) == 0) text_printf(&format, "%%lld"), c++;
+    else text_printf(&format, *c == '%' ? "%%%%" : "%c", *c);
+  }
+  for (int i = 1; i < op_operand_count(op); i++)
+    text_printf(&values, ", (long long)%s", cpp_operand(w, op_operand(op, i)));
+  cpp_open(w, "if (!%s)", cpp_operand(w, op_operand(op, 0)));
+  text_line(w->out, "rt_report_fatal(PTO2_ERROR_INVALID_ARGS, %s%s);",
+            quote_c(arena, text_string(&format)), text_string(&values));
+  text_line(w->out, "return;");
+  cpp_close(w);
+  return true;
+}
+
+static bool is_ordered(Op task, int operand) {
+  int64_t ordered[PTO_MAX_TASK_TENSORS];
+  int count = op_ints_attr(task, "ordered", ordered, COUNT(ordered));
+  for (int i = 0; i < count && i < (int)COUNT(ordered); i++)
+    if (ordered[i] == operand) return true;
+  return operand >= op_group(task, WRITES).first;
+}
+
+static bool write_task(Writer *w, Op task) {
+  const Host *host = w->data;
+  const Op *first = map_get(&host->kernels, op_attr(task, "callee").ptr);
+  Group scalars = op_group(task, SCALARS);
+  Value blocks = group_at(op_group(task, TASK_BLOCKS), 0);
+  int64_t constant = 0;
+  const char *count = cpp_operand(w, blocks);
+  if (value_constant(blocks, &constant) && constant > 0) text_line(w->out, "{"), w->out->depth++;
+  else cpp_open(w, "if (%s > 0)", count);
+  text_line(w->out, "CoreTaskArgs %s; // for %s", host->arguments,
+            quote_c(w->out->arena, op_string_attr(task, "callee")));
+  for (int i = 0; i < scalars.first; i++)
+    text_line(w->out, "%s.add_%s(%s);", host->arguments, is_ordered(task, i) ? "inout" : "input",
+              cpp_value(w, op_operand(task, i)));
+  for (int i = 0; i < scalars.count; i++)
+    text_line(w->out, "%s.add_scalar(to_u64<%s>(%s));", host->arguments,
+              cpp_type(w, group_at(scalars, i)), cpp_value(w, group_at(scalars, i)));
+  text_line(w->out, "%s.launch_spec.%s(%s);", host->arguments, host->target->set_blocks, count);
+  text_line(w->out, "rt_submit_%s_task(%td, %s);", task_is_cube(*first) ? "aic" : "aiv",
+            first - host->tasks.at, host->arguments);
+  cpp_close(w);
+  return true;
+}
+
+static bool write_op(Writer *w, Op op) {
+  static const struct {
+    const char *name;
+    bool (*write)(Writer *w, Op op);
+  } table[] = {
+      {"pto_exec.alloc", write_alloc},     {"pto_exec.view", write_view},
+      {"pto_exec.reshape", write_reshape}, {"pto_exec.scope", write_scope},
+      {"pto_exec.require", write_require}, {"pto_exec.task", write_task},
+      {"memref.dim", write_dim},
+  };
+  for (size_t i = 0; i < COUNT(table); i++)
+    if (op_is(op, table[i].name)) return table[i].write(w, op);
+  for (int i = 0; i < op_result_count(op); i++)
+    if (!cpp_scalar_type(value_type(op_result(op, i))))
+      return cpp_fail(w, op, "cannot give %s on the host",
+                      type_text(value_type(op_result(op, i))).s);
+  return op_is(op, "func.call") && cpp_fail(w, op, "is not supported on the host");
+}
+
+// What the headers declare, or define as macros.
+static bool is_reserved(const char *name) {
+  static const char *const starts[] = {
+      "rt_",          "PTO",      "pto_",          "LOG_",   "Chip",     "CoreTask", "TaskOutput",
+      "TensorCreate", "DataType", "alloc_tensors", "to_u64", "from_u64", "MAX_",     "INVALID_"};
+  for (size_t i = 0; i < COUNT(starts); i++)
+    if (strncmp(name, starts[i], strlen(starts[i])) == 0) return true;
+  return false;
+}
+
+static void write_parameters(Writer *w, Op entry, const char *arguments) {
+  Block body = op_body(entry, 0);
+  for (int i = 0, tensors = 0, scalars = 0; i < block_arg_count(body); i++) {
+    Value parameter = block_arg(body, i);
+    Type type = value_type(parameter);
+    if (type_is_buffer(type))
+      text_line(w->out, "const ChipTensor &%s = %s.tensor(%d).ref();",
+                cpp_name(w, parameter, "tensor"), arguments, tensors++);
+    else if (!cpp_scalar_type(type)) cpp_fail(w, entry, "cannot take %s", type_text(type).s);
+    else
+      cpp_define(w, parameter, "scalar",
+                 arena_printf(w->out->arena, "from_u64<%s>(%s.scalar(%d))", cpp_scalar_type(type),
+                              arguments, scalars++));
+  }
+}
+
+bool emit_orchestration(Op entry, Text *out) {
+  static const WriterHooks hooks = {.op = write_op, .reserved = is_reserved};
+  Host host = {target_of(entry), .tasks = first_tasks(out->arena, entry)};
+  if (!host.target) return false;
+  FOR_EACH(task, host.tasks) map_put(out->arena, &host.kernels, op_attr(*task, "callee").ptr, task);
+  Writer writer = {.out = out, .hooks = &hooks, .data = &host}, *w = &writer;
+  cpp_begin_function(w);
+  const char *arguments = cpp_identifier(w, "arguments");
+  host.arguments = cpp_identifier(w, "task");
+
+  text_line(out, "// The tasks of %s, for %s.",
+            quote_c(out->arena, op_string_attr(entry, "sym_name")), host.target->name);
+  text_line(out, "#include \"pto_orchestration_api.h\"\n");
+  const char *exported = "extern \"C\" __attribute__((visibility(\"default\")))";
+  text_line(out, "%s PTO2OrchestrationConfig", exported);
+  cpp_open(w, "aicpu_orchestration_config(const ChipTaskArgs &)");
+  text_line(out, "return PTO2OrchestrationConfig{%d};", block_arg_count(op_body(entry, 0)));
+  cpp_close(w);
+  text_line(out, "\n%s void", exported);
+  cpp_open(w, "aicpu_orchestration_entry(const ChipTaskArgs &%s)", arguments);
+  write_parameters(w, entry, arguments);
+  cpp_block(w, op_body(entry, 0));
+  cpp_close(w);
+  return !w->failed;
+}
+
+bool emit_orchestration_module(Op module, Text *out) {
+  Op entry = {0};
+  FOR_OPS(op, op_body(module, 0)) {
+    if (!op_has_attr(op, ENTRY_ATTR) || !is_host_function(op)) continue;
+    if (entry.ptr) return op_error(op, "is a second entry, but an orchestration has one");
+    entry = op;
+  }
+  return entry.ptr ? emit_orchestration(entry, out)
+                   : loc_error(op_loc(module),
+                               "no function is a " ENTRY_ATTR "; run pto-block-to-exec first");
+}
+
+void emit_kernel_entry(Op task, const char *kernel, Text *out) {
+  Group scalars = op_group(task, SCALARS);
+  text_line(out, "\n#include \"intrinsic.h\"\n#include \"tensor.h\"\n");
+  text_line(out, "extern \"C\" AICORE void kernel_entry(__gm__ int64_t *args) {");
+  text_line(out, "  __gm__ ChipTensor *__gm__ *tensors = "
+                 "reinterpret_cast<__gm__ ChipTensor *__gm__ *>(args);");
+  text_line(out, "  ::%s(", kernel);
+  for (int i = 0; i < scalars.first; i++) {
+    Type type = value_type(op_operand(task, i));
+    AbiSlots slots = buffer_abi(type);
+    FOR_EACH(slot, slots) {
+      if (slot->kind == ABI_POINTER)
+        text_line(out,
+                  "      reinterpret_cast<__gm__ %s *>(tensors[%d]->buffer.addr) + "
+                  "tensors[%d]->start_offset,",
+                  dtype_of(shape_of(type).elem)->cpp, i, i);
+      else
+        text_line(out, "      tensors[%d]->%s[%d],", i,
+                  slot->kind == ABI_SIZE ? "shapes" : "strides", slot->axis);
+    }
+  }
+  for (int i = 0; i < scalars.count; i++)
+    text_line(out, "      from_u64<%s>(args[%d]),",
+              cpp_scalar_type(value_type(group_at(scalars, i))), scalars.first + i);
+  text_line(out, "      get_block_idx(args), get_block_num(args));\n}");
+}

@@ -1,0 +1,18 @@
+// What ops of the levels above the ISA do to buffers. `root` is as buffer_root gives it. Nested ops
+// count, and an op that is not known to leave a buffer alone is taken to write it.
+#ifndef PTO_PASSES_EFFECTS_H
+#define PTO_PASSES_EFFECTS_H
+
+#include "ir/ir.h"
+
+bool writes_buffer(Op op, Value root);
+bool touches_buffer(Op op, Value root); // reads or writes
+
+// Whether `root` is workspace that nothing reads, apart from ops in `a` and `b`, which may be null.
+bool is_private_to(Value root, Op a, Op b);
+
+// The values that ops in `op`'s regions take from outside it, in order of first use, after op's own
+// operands. Constants are left out.
+ValueVec captured_values(Arena *arena, Op op);
+
+#endif

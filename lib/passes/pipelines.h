@@ -1,0 +1,20 @@
+// The passes that take a program from each level to the next.
+#ifndef PTO_PASSES_PIPELINES_H
+#define PTO_PASSES_PIPELINES_H
+
+#include "ir/ir.h"
+
+#define TIDY_INDICES "cse,pto-simplify-index,canonicalize,cse"
+
+#define TENSOR_TO_TILE                                                                             \
+  "pto-guard-scalars,pto-bufferize,pto-legalize-types,pto-resolve-conflicts,pto-choose-tiles,"     \
+  "pto-expand-tiles," TIDY_INDICES "," TIDY_INDICES
+#define TILE_TO_BLOCK "pto-fuse-grids,cse,pto-assign-spaces,pto-partition,pto-share-kernels"
+#define BLOCK_TO_EXEC "pto-make-tasks,pto-order-readers,cse"
+#define LOWER_TO_ISA                                                                               \
+  "pto-lower-kernels,canonicalize,cse,pto-schedule,pto-plan-memory,pto-insert-sync"
+
+// `passes` is such a list. False after an error has been reported.
+bool run_pipeline(Op module, const char *passes);
+
+#endif

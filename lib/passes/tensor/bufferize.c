@@ -1,0 +1,225 @@
+// Gives a buffer to each tensor that crosses a boundary: a function's argument or result, a loop's
+// carried state, a branch's result. Loops and branches carry its valid extents instead.
+#include "common/checks.h"
+#include "common/rows.h"
+#include "exec/exec.h"
+#include "index/index.h"
+#include "ir/names.h"
+#include "passes/passes.h"
+#include "tensor/tensor.h"
+
+static bool is_tensor(Value value) { return type_is_tensor(value_type(value)); }
+
+static bool bufferize_arguments(Builder *b, Op func) {
+  Block entry = op_body(func, 0);
+  build_at_start(b, entry);
+  for (int i = 0; i < block_arg_count(entry); i++) {
+    Value argument = block_arg(entry, i);
+    Type type = value_type(argument);
+    if (!mlirTypeIsAShaped(type)) continue;
+    if (!(type_is_buffer(type) ? check_dense(func, type) : check_shaped(func, type))) return false;
+    if (type_is_buffer(type)) continue;
+    b->loc = value_loc(argument);
+    Value view = build_view(b, argument, NO_VALUES, NO_VALUES, type, false);
+    replace_uses(b, argument, view);
+    set_operand(b, value_def(view), 0, argument);
+    mlirValueSetType(argument, buffer_type(shape_of(type)));
+  }
+  return true;
+}
+
+static bool bufferize_results(Builder *b, Op func) {
+  Block entry = op_body(func, 0);
+  Op exit = block_terminator(entry);
+  if (!op_is(exit, "func.return")) return op_error(exit, "is not supported; use scf");
+  build_before(b, exit);
+  for (int i = 0; i < op_operand_count(exit); i++) {
+    Value result = op_operand(exit, i);
+    if (!is_tensor(result) || !shape_is_static(value_shape(result)))
+      return op_error(exit,
+                      "returns %s, but only tensors of static shape can be returned; write "
+                      "to an argument instead",
+                      type_text(value_type(result)).s);
+    if (!check_shaped(exit, value_type(result))) return false;
+    Loc loc = loc_named(b->loc, "result");
+    Value buffer = mlirBlockAddArgument(entry, buffer_type(value_shape(result)), loc);
+    build_assemble(b, result, buffer, NO_VALUES);
+  }
+  if (op_operand_count(exit)) {
+    op_set_attr(func, RETURNED_ATTR, attr_int(b, op_operand_count(exit)));
+    op_set_attr(func, "arg_attrs", (Attr){0});
+    op_set_attr(func, "res_attrs", (Attr){0});
+  }
+  mlirOperationSetOperands(exit, 0, NULL);
+  func_update_type(b, func, (Types){0});
+  return true;
+}
+
+// A size that suffices for a dynamic axis of `tensor`, computed from what is known before `outer`.
+// Null when there is none.
+static Value bound_before(Builder *b, Op outer, Value tensor, int axis, int depth) {
+  if (!value_is_inside(tensor, outer))
+    return is_tensor(tensor) ? build_extent(b, tensor, axis) : buffer_dim(b, tensor, axis);
+  Op op = value_owner(tensor);
+  int index = value_index(tensor) - !value_def(tensor).ptr, rank = value_shape(tensor).rank;
+  if (!depth--) return (Value){0};
+  if (op_is(op, "scf.for")) return bound_before(b, outer, for_initial(op, index), axis, depth);
+  if (op_is(op, "scf.if")) {
+    Value x = bound_before(b, outer, yielded(op, 0, index), axis, depth);
+    Value y = x.ptr ? bound_before(b, outer, yielded(op, 1, index), axis, depth) : x;
+    return y.ptr ? index_max(b, x, y) : y;
+  }
+  if (op_is(op, "pto_tensor.full")) {
+    Value valid = op_operand(op, 1 + axis);
+    return value_is_inside(valid, outer) ? (Value){0} : index_max(b, valid, index_const(b, 0));
+  }
+  if (op_is(op, "pto_tensor.matmul") && axis >= rank - 2) {
+    MatmulAxes axes = matmul_axes(op);
+    bool rhs = axis == rank - 1;
+    return bound_before(b, outer, op_operand(op, rhs), rhs ? axes.rhs_n : axes.lhs_m, depth);
+  }
+  if (!op_in_dialect(op, "pto_tensor") || op_is(op, "pto_tensor.reshape") || !is_tensor(tensor))
+    return (Value){0};
+  int64_t swapped[2] = {0};
+  op_ints_attr(op, "axes", swapped, 2);
+  if (axis == swapped[0] || axis == swapped[1]) axis = (int)(swapped[0] + swapped[1] - axis);
+  for (int i = 0; i < op_operand_count(op); i++) {
+    Shape source = value_shape(op_operand(op, i));
+    int own = axis - rank + source.rank;
+    if (own >= 0 && source.dims[own] != 1)
+      return bound_before(b, outer, op_operand(op, i), own, depth);
+  }
+  return (Value){0};
+}
+
+// The buffer for one result of a loop or a branch; null after an error.
+static Value declare_for(Builder *b, Op op, Value result) {
+  if (!check_shaped(op, value_type(result))) return (Value){0};
+  Shape shape = value_shape(result);
+  ValueVec sizes = {0};
+  for (int d = 0; d < shape.rank; d++) {
+    if (shape.dims[d] != DYNAMIC) continue;
+    Value size = {0};
+    if (op_is(op, "scf.for")) size = build_extent(b, for_initial(op, value_index(result)), d);
+    for (int arm = 0; arm < 2 && op_is(op, "scf.if"); arm++) {
+      Value bound = bound_before(b, op, yielded(op, arm, value_index(result)), d, 1000);
+      if (!bound.ptr) {
+        op_error(op,
+                 "gives a tensor %s whose size is not known before the branch; assemble it "
+                 "into a declared tensor instead",
+                 shape_text(shape).s);
+        return bound;
+      }
+      size = arm ? index_max(b, size, bound) : bound;
+    }
+    VEC_PUSH(b->arena, &sizes, size);
+  }
+  Value buffer =
+      BUILD_VALUE(b, "pto_tensor.declare", buffer_type(shape), .operands = VALUES_OF(sizes));
+  Value named = op_is(op, "scf.for") ? for_carried(op, value_index(result)) : result;
+  value_set_name(buffer, value_name(named));
+  return buffer;
+}
+
+// Stores each tensor in its buffer, and lists what is to be carried in the values' place. A loop
+// keeps its shapes from trip to trip; a branch's buffer may be larger than its result.
+static Values store_all(Builder *b, Op op, Values values, const Value *buffers) {
+  ValueVec carried = {0};
+  for (size_t i = 0; i < values.len; i++) {
+    Value value = values.at[i];
+    if (!buffers[i].ptr) {
+      VEC_PUSH(b->arena, &carried, value);
+      continue;
+    }
+    ValueVec origin = {0};
+    for (int d = 0; d < value_shape(value).rank; d++) {
+      VEC_PUSH(b->arena, &carried, build_extent(b, value, d));
+      if (op_is(op, "scf.if")) VEC_PUSH(b->arena, &origin, index_const(b, 0));
+    }
+    Op def = value_def(value);
+    bool unchanged = op_is(def, "pto_tensor.view") && SAME(op_operand(def, 0), buffers[i]);
+    if (!unchanged) build_assemble(b, value, buffers[i], VALUES_OF(origin));
+  }
+  return VALUES_OF(carried);
+}
+
+// The reverse: the original values, from the buffers and what was carried.
+static Values load_all(Builder *b, Op op, const Value *carried, const Value *buffers) {
+  ValueVec values = {0};
+  for (int i = 0; i < op_result_count(op); i++) {
+    Type type = value_type(op_result(op, i));
+    int rank = shape_of(type).rank;
+    VEC_PUSH(b->arena, &values,
+             buffers[i].ptr
+                 ? build_view(b, buffers[i], NO_VALUES, values_at(carried, rank), type, true)
+                 : *carried);
+    carried += buffers[i].ptr ? rank : 1;
+  }
+  return VALUES_OF(values);
+}
+
+// Moves an old body to the insertion point, and ends it by storing what it yields.
+static void move_body(Builder *b, Op op, int region, const Value *buffers) {
+  Op yield = block_terminator(op_body(op, region));
+  Values values = op_operands(b->arena, yield);
+  erase_op(b, yield);
+  move_contents(b, op_body(op, region));
+  build_yield(b, store_all(b, op, values, buffers));
+}
+
+static Op rebuild_loop(Builder *b, Op loop, const Value *buffers) {
+  int count = op_result_count(loop);
+  Values initial = store_all(b, loop, group_values(b->arena, (Group){loop, 3, count}), buffers);
+  Op rebuilt = build_for(b, op_operand(loop, 0), op_operand(loop, 1), op_operand(loop, 2), initial);
+  Value *carried = ARENA_NEW(b->arena, Value, initial.len);
+  for (int i = 0; i < (int)initial.len; i++) carried[i] = for_carried(rebuilt, i);
+  Values state = load_all(b, loop, carried, buffers);
+  for (int i = -1; i < count; i++) {
+    Value old = i < 0 ? for_index(loop) : for_carried(loop, i);
+    Value new = i < 0 ? for_index(rebuilt) : state.at[i];
+    value_set_name(new, value_name(old));
+    replace_uses(b, old, new);
+  }
+  move_body(b, loop, 0, buffers);
+  return rebuilt;
+}
+
+static Op rebuild_branch(Builder *b, Op branch, const Value *buffers) {
+  TypeVec types = {0};
+  for (int i = 0; i < op_result_count(branch); i++) {
+    Type type = value_type(op_result(branch, i));
+    for (int d = 0; d < (buffers[i].ptr ? shape_of(type).rank : 1); d++)
+      VEC_PUSH(b->arena, &types, buffers[i].ptr ? index_type(b) : type);
+  }
+  Op rebuilt = build_if(b, op_operand(branch, 0), TYPES_OF(types), true);
+  for (int arm = 0; arm < 2; arm++) move_body(b, branch, arm, buffers);
+  return rebuilt;
+}
+
+static bool bufferize_control(Rewrite *r, Op op) {
+  Builder *b = r->builder;
+  Value *buffers = ARENA_NEW(b->arena, Value, op_result_count(op));
+  bool any = false;
+  for (int i = 0; i < op_result_count(op); i++) {
+    if (!is_tensor(op_result(op, i))) continue;
+    buffers[i] = declare_for(b, op, op_result(op, i));
+    if (!buffers[i].ptr) return rewrite_fail(r);
+    any = true;
+  }
+  if (!any) return false;
+  b->loc = loc_named(b->loc, NULL);
+  Op rebuilt = op_is(op, "scf.for") ? rebuild_loop(b, op, buffers) : rebuild_branch(b, op, buffers);
+  Value *results = ARENA_NEW(b->arena, Value, op_result_count(rebuilt));
+  for (int i = 0; i < op_result_count(rebuilt); i++) results[i] = op_result(rebuilt, i);
+  replace_op(b, op, load_all(b, op, results, buffers));
+  return true;
+}
+
+bool bufferize(Pass *pass) {
+  FOR_OPS(func, op_body(pass->module, 0))
+    if (is_host_function(func) &&
+        !(bufferize_arguments(pass->builder, func) && bufferize_results(pass->builder, func)))
+      return false;
+  static const Pattern patterns[] = {{"scf.for", bufferize_control}, {"scf.if", bufferize_control}};
+  return apply_patterns(pass, patterns, COUNT(patterns), NULL);
+}

@@ -1,0 +1,153 @@
+// Gives every op the tile shape that it will be expanded with. Where the program names none, ops
+// that feed each other get the same number of rows, so that their grids can fuse.
+#include "common/rows.h"
+#include "passes/passes.h"
+#include "passes/tensor/tiling.h"
+#include "tensor/tensor.h"
+#include "tile/tile.h"
+
+enum {
+  WIDE_ELEMENT = 4,     // bytes: any op may have been widened to f32
+  UNKNOWN_WIDTH = 1024, // columns, for a dynamic last axis
+  COLUMN_WIDTH = 256,   // columns, for a reduction that runs down them
+  SQUARE = 64,          // rows and columns of a transpose
+  BOX = 16,             // rows are padded to so many columns, and matrix tiles in both axes
+};
+
+static bool is_vector_work(Op op) {
+  return math_row(op) || op_is(op, "pto_tensor.cast") || op_is(op, "pto_tensor.copy") ||
+         op_is(op, "pto_tensor.full") || op_is(op, "pto_tensor.assemble") ||
+         op_is(op, "pto_tensor.transpose");
+}
+
+// What the op iterates over.
+static Shape work_shape(Op op) {
+  bool source = math_is(op, MATH_REDUCE) || op_is(op, "pto_tensor.assemble");
+  return value_shape(source ? op_operand(op, 0) : op_result(op, 0));
+}
+
+static int64_t within(int64_t step, int64_t size) {
+  return size == DYNAMIC ? step : MAX(MIN(step, size), 1);
+}
+
+// The axis that the op itself needs a tile's rows along, or NO_AXIS.
+static int required_row(Op op) {
+  int last = work_shape(op).rank - 1;
+  int64_t axes[2] = {last, last};
+  if (math_is(op, MATH_REDUCE)) axes[0] = op_int_attr(op, "axis", last);
+  else op_ints_attr(op, "axes", axes, 2);
+  return (axes[0] == last) == (axes[1] == last) ? NO_AXIS : (int)MIN(axes[0], axes[1]);
+}
+
+// Keeps the largest of the leading steps, and fits the steps to the shape.
+static Tiling settle(Op op, const Target *target, const int64_t *wanted) {
+  Shape shape = work_shape(op);
+  Tiling tiling = {.row = required_row(op), .col = shape.rank - 1};
+  bool fixed = tiling.row != NO_AXIS;
+  for (int d = 0; d < shape.rank; d++) {
+    tiling.steps[d] = within(wanted[d], shape.dims[d]);
+    if (!fixed && d < tiling.col && (d == 0 || tiling.steps[d] >= tiling.steps[tiling.row]))
+      tiling.row = d;
+  }
+  for (int d = 0; d < tiling.col; d++)
+    tiling.steps[d] = d == tiling.row ? MIN(tiling.steps[d], target->max_tile_dim) : 1;
+  tiling.steps[tiling.col] = MIN(tiling.steps[tiling.col], 1 << 24);
+  return tiling;
+}
+
+static int64_t natural_width(Op op, const Target *target) {
+  Shape shape = work_shape(op);
+  int64_t size = shape.dims[shape.rank - 1];
+  if (required_row(op) != NO_AXIS) return within(math_row(op) ? COLUMN_WIDTH : SQUARE, size);
+  return size == DYNAMIC ? UNKNOWN_WIDTH : within(target->widest_row / WIDE_ELEMENT, size);
+}
+
+static Tiling default_tiling(Op op, const Target *target, int64_t width) {
+  int64_t row_bytes = round_up(width, BOX) * WIDE_ELEMENT;
+  int64_t rows = MAX(target->tile_bytes / row_bytes, 1), wanted[PTO_MAX_RANK];
+  if (rows > 8) rows -= rows % 8;
+  if (op_is(op, "pto_tensor.transpose") && required_row(op) != NO_AXIS) rows = SQUARE;
+  for (int d = 0; d < PTO_MAX_RANK; d++) wanted[d] = d == work_shape(op).rank - 1 ? width : rows;
+  return settle(op, target, wanted);
+}
+
+// A longer shape gives its first sizes; a shorter one, the last axes.
+Tiling tiling_of(Op op, const Target *target) {
+  int64_t given[PTO_MAX_RANK], wanted[PTO_MAX_RANK];
+  int rank = work_shape(op).rank, count = op_ints_attr(op, "tile", given, rank);
+  if (!count) return default_tiling(op, target, natural_width(op, target));
+  int missing = MAX(rank - count, 0);
+  for (int d = 0; d < rank; d++) wanted[d] = d < missing ? 1 : given[d - missing];
+  return settle(op, target, wanted);
+}
+
+// Fits an [L0, L1] pair to an axis. L0 becomes a multiple of `unit`, unless it covers the axis.
+static void settle_pair(int64_t pair[2], int64_t size, int64_t unit, const Target *target) {
+  pair[0] = within(MIN(round_up(pair[0], unit), target->max_tile_dim), size);
+  pair[1] = round_up(within(MIN(pair[1], target->max_tile_dim), size), pair[0]);
+}
+
+CubeTile cube_tile_of(Op matmul, const Target *target) {
+  CubeTile tile = target->cube_tile;
+  int64_t s[6];
+  if (op_ints_attr(matmul, "tile", s, 6))
+    tile = (CubeTile){{s[0], s[1]}, {s[2], s[3]}, {s[4], s[5]}};
+  Shape lhs = value_shape(op_operand(matmul, 0)), rhs = value_shape(op_operand(matmul, 1));
+  MatmulAxes axes = matmul_axes(matmul);
+  settle_pair(tile.m, lhs.dims[axes.lhs_m], 1, target);
+  settle_pair(tile.k, lhs.dims[axes.lhs_k], BOX, target);
+  settle_pair(tile.n, rhs.dims[axes.rhs_n], 1, target);
+  return tile;
+}
+
+// Adds `op` to a family, if it is still without a shape and could share a grid with the others.
+static void adopt(Arena *arena, OpVec *family, Map *seen, Op op) {
+  if (!op_in_dialect(op, "pto_tensor") || !is_vector_work(op) || op_has_attr(op, "tile") ||
+      map_get(seen, op.ptr))
+    return;
+  Op first = family->len ? family->at[0] : op;
+  if (family->len && (required_row(op) != NO_AXIS || required_row(first) != NO_AXIS ||
+                      work_shape(op).rank != work_shape(first).rank))
+    return;
+  map_put(arena, seen, op.ptr, op.ptr);
+  VEC_PUSH(arena, family, op);
+}
+
+static void set_tile(Builder *b, Op op, Tiling tiling) {
+  op_set_attr(op, "tile", attr_ints(b, tiling.steps, work_shape(op).rank));
+}
+
+static void choose_for_family(Builder *b, const Target *target, Map *seen, Op first) {
+  OpVec family = {0};
+  int64_t width = 1;
+  adopt(b->arena, &family, seen, first);
+  for (size_t i = 0; i < family.len; i++) {
+    Op op = family.at[i];
+    width = MAX(width, natural_width(op, target));
+    for (int j = 0; j < op_operand_count(op); j++)
+      adopt(b->arena, &family, seen, value_def(op_operand(op, j)));
+    if (op_result_count(op)) {
+      FOR_USES(use, op_result(op, 0)) adopt(b->arena, &family, seen, use_owner(use));
+    }
+  }
+  FOR_EACH(op, family) set_tile(b, *op, default_tiling(*op, target, width));
+}
+
+bool choose_tiles(Pass *pass) {
+  Builder *b = pass->builder;
+  Map seen = {0};
+  FOR_NESTED(op, pass->module)
+    if (!pass->target->user_tiles && op_in_dialect(op, "pto_tensor"))
+      op_set_attr(op, "tile", (Attr){0});
+  FOR_NESTED(op, pass->module) {
+    if (op_is(op, "pto_tensor.matmul")) {
+      CubeTile t = cube_tile_of(op, pass->target);
+      int64_t sizes[] = {t.m[0], t.m[1], t.k[0], t.k[1], t.n[0], t.n[1]};
+      op_set_attr(op, "tile", attr_ints(b, sizes, COUNT(sizes)));
+    } else if (op_in_dialect(op, "pto_tensor") && is_vector_work(op)) {
+      choose_for_family(b, pass->target, &seen, op);
+      set_tile(b, op, tiling_of(op, pass->target));
+    }
+  }
+  return true;
+}

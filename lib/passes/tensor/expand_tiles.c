@@ -1,0 +1,116 @@
+// Turns each tensor op into a grid that computes its result, tile by tile, into a buffer of its
+// own. Nothing is unrolled: code size does not depend on tensor size. Fusion later removes the
+// buffers.
+#include "common/rows.h"
+#include "exec/exec.h"
+#include "passes/effects.h"
+#include "passes/passes.h"
+#include "passes/tensor/grids.h"
+
+static Expander *expander_of(Op op) {
+  static const struct {
+    const char *name;
+    Expander *expand;
+  } table[] = {
+      {"pto_tensor.cast", expand_elementwise}, {"pto_tensor.copy", expand_elementwise},
+      {"pto_tensor.full", expand_elementwise}, {"pto_tensor.transpose", expand_transpose},
+      {"pto_tensor.matmul", expand_matmul},
+  };
+  for (size_t i = 0; i < COUNT(table); i++)
+    if (op_is(op, table[i].name)) return table[i].expand;
+  if (!op_in_dialect(op, "pto_tensor") || !math_row(op)) return NULL;
+  return math_is(op, MATH_REDUCE) ? expand_reduction : expand_elementwise;
+}
+
+static bool is_ready(Op op) {
+  if (!expander_of(op)) return false;
+  for (int i = 0; i < op_operand_count(op); i++)
+    if (!is_resolved(op_operand(op, i))) return false;
+  return true;
+}
+
+// Whether a ready op can wait for the assemble that is its only user, and write there directly.
+static bool computes_in_place(Op op) {
+  Op assemble = value_only_user(op_result(op, 0));
+  if (!op_is(assemble, "pto_tensor.assemble") || !SAME(op_block(op), op_block(assemble)))
+    return false;
+  for (int i = 0; i < op_operand_count(op); i++) {
+    if (!type_is_tensor(value_type(op_operand(op, i)))) continue;
+    Value root = buffer_root(op_operand(value_def(op_operand(op, i)), 0));
+    for (Op later = op; !SAME(later, assemble);) {
+      later = op_next(later);
+      if (writes_buffer(later, root)) return false;
+    }
+  }
+  return true;
+}
+
+static bool expand_compute(Rewrite *r, Op op) {
+  if (!is_ready(op)) return false;
+  Builder *b = r->builder;
+  Op assemble = computes_in_place(op) ? value_only_user(op_result(op, 0)) : (Op){0};
+  Value extents[PTO_MAX_RANK];
+  result_extents(b, op, extents);
+  if (assemble.ptr) build_before(b, assemble);
+  Region out = assemble.ptr ? region_assembled(b, assemble, extents)
+                            : region_allocate(b, value_shape(op_result(op, 0)), extents);
+  b->loc = op_loc(op);
+  expander_of(op)(b, r->target, op, &out);
+  if (assemble.ptr) erase_op(b, assemble);
+  replace_with_region(b, op, &out);
+  return true;
+}
+
+static bool expand_assemble(Rewrite *r, Op op) {
+  Value source = op_operand(op, ASSEMBLE_SOURCE);
+  if (!is_resolved(source)) return false;
+  Region from = region_of(r->builder, source), to = region_assembled(r->builder, op, from.extents);
+  expand_elementwise(r->builder, r->target, op, &to);
+  erase_op(r->builder, op);
+  return true;
+}
+
+static Value element_count(Builder *b, Value buffer) {
+  Value count = index_const(b, 1);
+  for (int d = 0; d < value_shape(buffer).rank; d++)
+    count = index_mul(b, count, buffer_dim(b, buffer, d));
+  return count;
+}
+
+static bool lower_buffer(Rewrite *r, Op op) {
+  bool alias = op_is(op, "pto_tensor.alias");
+  if (alias) {
+    Value from = element_count(r->builder, op_operand(op, 0));
+    Value to = element_count(r->builder, op_result(op, 0));
+    build_require(r->builder, index_is_equal(r->builder, from, to),
+                  "cannot see a tensor of {} elements as one of {}", VALUES(from, to));
+  }
+  const char *name = alias ? "pto_exec.reshape" : "pto_exec.alloc";
+  Value buffer = BUILD_VALUE(r->builder, name, value_type(op_result(op, 0)),
+                             .operands = op_operands(r->builder->arena, op));
+  replace_op(r->builder, op, VALUES(buffer));
+  return true;
+}
+
+// The first op that still makes a tensor is the cause; the others were waiting for it.
+static bool check_all_expanded(Op module) {
+  FOR_NESTED(op, module)
+    for (int i = 0; i < op_result_count(op); i++)
+      if (mlirTypeIsATensor(value_type(op_result(op, i))) && !op_is(op, "pto_tensor.view"))
+        return op_error(op, "cannot be expanded into tiles");
+  FOR_NESTED(op, module)
+    for (int i = 0; i < op_operand_count(op); i++)
+      if (mlirTypeIsATensor(value_type(op_operand(op, i))))
+        return op_error(op, "cannot be expanded into tiles");
+  return true;
+}
+
+bool expand_tiles(Pass *pass) {
+  static const Pattern patterns[] = {
+      {"pto_tensor.declare", lower_buffer},     {"pto_tensor.alias", lower_buffer},
+      {"pto_tensor.view", resolve_part},        {"pto_tensor.slice", resolve_part},
+      {"pto_tensor.extent", resolve_extent},    {"pto_tensor.reshape", resolve_reshape},
+      {"pto_tensor.assemble", expand_assemble}, {"pto_tensor.*", expand_compute},
+  };
+  return apply_patterns(pass, patterns, COUNT(patterns), NULL) && check_all_expanded(pass->module);
+}

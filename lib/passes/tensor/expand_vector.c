@@ -1,0 +1,170 @@
+// The grids of vector work: elementwise ops, reductions and transposes.
+#include "common/checks.h"
+#include "common/rows.h"
+#include "passes/tensor/grids.h"
+
+// A grid under construction.
+typedef struct {
+  Builder *b;
+  Tiling tiling;
+  Op grid;
+  Point point;
+  Value out;
+} Body;
+
+static unsigned tile_axes(Tiling t) { return 1U << t.col | (t.row == NO_AXIS ? 0 : 1U << t.row); }
+
+static Body open_body(Builder *b, const Region *out, Tiling tiling, unsigned may_be_empty) {
+  Body body = {b, tiling, .out = region_window(b, out)};
+  body.point = open_grid(b, out, tiling.steps, may_be_empty, &body.grid);
+  return body;
+}
+
+static void close_body(Body *body, Value tile) {
+  store_tile(body->b, tile, body->out, &body->point, body->tiling.row, body->tiling.col);
+  build_after(body->b, body->grid);
+}
+
+static TileType whole_tile(const Body *body, Type elem) {
+  Tiling t = body->tiling;
+  return (TileType){{t.row == NO_AXIS ? 1 : t.steps[t.row], t.steps[t.col]}, elem, NO_SPACE};
+}
+
+static Value valid_rows(const Body *body) {
+  return body->tiling.row == NO_AXIS ? index_const(body->b, 1)
+                                     : body->point.sizes[body->tiling.row];
+}
+
+static Value valid_cols(const Body *body) { return body->point.sizes[body->tiling.col]; }
+
+static Value apply(Builder *b, const char *mnemonic, Type type, Values operands, Attrs attrs) {
+  return BUILD_VALUE(b, arena_printf(b->arena, "pto_tile.%s", mnemonic), type, .operands = operands,
+                     .attrs = attrs);
+}
+
+static Value spread(Builder *b, Value part, TileType type, Value rows, Value cols) {
+  const char *mnemonic = type_is_tile(value_type(part)) ? "broadcast" : "full";
+  return apply(b, mnemonic, tile_type(type), VALUES(part, rows, cols), (Attrs){0});
+}
+
+// A scalar, a row or a column, repeated over the whole tile.
+static Value as_whole(const Body *body, Value part, Type elem) {
+  TileType whole = whole_tile(body, elem);
+  if (SAME(value_type(part), tile_type(whole))) return part;
+  return spread(body->b, part, whole, valid_rows(body), valid_cols(body));
+}
+
+// An operand's tile at the body's point: a row or a column where it is broadcast.
+static Value load_operand(const Body *body, const Region *region, Value window, Shape result) {
+  Builder *b = body->b;
+  int missing = result.rank - region->shape.rank;
+  int row = MAX(body->tiling.row - missing, NO_AXIS), col = body->tiling.col - missing;
+  TileType whole = whole_tile(body, region->shape.elem), type = whole;
+  Point point;
+  for (int d = 0; d < region->shape.rank; d++) {
+    bool repeats = region->shape.dims[d] == 1 && result.dims[d + missing] != 1;
+    point.offsets[d] = repeats ? index_const(b, 0) : body->point.offsets[d + missing];
+    point.sizes[d] = repeats ? region->extents[d] : body->point.sizes[d + missing];
+    if (repeats && (d == row || d == col)) type.dims[d == col] = 1;
+  }
+  if (row == NO_AXIS) type.dims[ROWS] = 1;
+  Value tile = load_tile(b, window, &point, row, col, type);
+  if (type.dims[ROWS] == whole.dims[ROWS] || type.dims[COLS] == whole.dims[COLS]) return tile;
+  type.dims[COLS] = whole.dims[COLS]; // one element becomes a row
+  return spread(b, tile, type, index_const(b, 1), valid_cols(body));
+}
+
+// The instructions repeat only their right operand, and only floats.
+static Value combine(const Body *body, const MathRow *row, Value lhs, Value rhs, Type elem) {
+  Type whole = tile_type(whole_tile(body, elem));
+  if (row->commutes && !SAME(value_type(lhs), whole) && type_is_tile(value_type(rhs)))
+    SWAP(lhs, rhs);
+  lhs = as_whole(body, lhs, elem);
+  if (type_is_tile(value_type(rhs)) && !type_is_float(elem)) rhs = as_whole(body, rhs, elem);
+  return apply(body->b, row->name, whole, VALUES(lhs, rhs), (Attrs){0});
+}
+
+void fill_region(Builder *b, const Region *region, Tiling tiling, Value scalar) {
+  Body body = open_body(b, region, tiling, tile_axes(tiling));
+  Type elem = region->shape.elem; // no instruction fills with bf16
+  Value tile = as_whole(&body, scalar, type_is(elem, PTO_BF16) ? value_type(scalar) : elem);
+  if (type_is(elem, PTO_BF16))
+    tile = apply(b, "cast", tile_type(whole_tile(&body, elem)), VALUES(tile), (Attrs){0});
+  close_body(&body, tile);
+}
+
+void expand_elementwise(Builder *b, const Target *target, Op op, const Region *out) {
+  Tiling tiling = tiling_of(op, target);
+  if (op_is(op, "pto_tensor.full")) return fill_region(b, out, tiling, op_operand(op, 0));
+  int count = math_is(op, MATH_BINARY) ? 2 : 1;
+  Region regions[2];
+  Value values[2];
+  for (int i = 0; i < count; i++) {
+    regions[i] = region_of(b, op_operand(op, i));
+    values[i] = regions[i].buffer.ptr ? region_window(b, &regions[i]) : op_operand(op, i);
+  }
+  Body body = open_body(b, out, tiling, tile_axes(tiling));
+  for (int i = 0; i < count; i++)
+    if (regions[i].buffer.ptr) values[i] = load_operand(&body, &regions[i], values[i], out->shape);
+
+  Value tile = values[0];
+  if (count == 2) tile = combine(&body, math_row(op), values[0], values[1], out->shape.elem);
+  else if (math_row(op) || op_is(op, "pto_tensor.cast"))
+    tile = apply(b, op_mnemonic(op), tile_type(whole_tile(&body, out->shape.elem)), VALUES(tile),
+                 ATTRS({"mode", op_attr(op, "mode")}));
+  close_body(&body, tile);
+}
+
+// A tile shorter than the axis makes partial results, which a carried tile gathers.
+void expand_reduction(Builder *b, const Target *target, Op op, const Region *out) {
+  const MathRow *row = math_row(op);
+  Tiling tiling = tiling_of(op, target);
+  int axis = (int)op_int_attr(op, "axis", 0), along = axis == tiling.col ? COLS : ROWS;
+  Region source = region_of(b, op_operand(op, 0));
+  Value window = region_window(b, &source);
+  Body body = open_body(b, out, tiling, tile_axes(tiling) & ~(1U << axis));
+
+  TileType whole = whole_tile(&body, out->shape.elem), reduced = whole;
+  reduced.dims[along] = 1;
+  int64_t bound = source.shape.dims[axis], step = tiling.steps[axis];
+  Value total = {0};
+  if (bound == DYNAMIC || bound > step) {
+    Value one = index_const(b, 1);
+    total =
+        spread(b, build_empty_result(b, row, whole.elem), reduced,
+               along == ROWS ? one : valid_rows(&body), along == COLS ? one : valid_cols(&body));
+  }
+  Steps steps = open_steps(b, source.extents[axis], bound, step, total);
+  Point point = body.point;
+  point.offsets[axis] = steps.offset;
+  point.sizes[axis] = steps.size;
+  Value tile = load_tile(b, window, &point, tiling.row, tiling.col, whole);
+  tile = apply(b, row->name, tile_type(reduced), VALUES(tile), ATTRS({"axis", attr_int(b, along)}));
+  if (total.ptr)
+    tile = apply(b, row->joiner, tile_type(reduced), VALUES(steps.carried, tile), (Attrs){0});
+  close_body(&body, close_steps(b, steps, tile));
+}
+
+void expand_transpose(Builder *b, const Target *target, Op op, const Region *out) {
+  Tiling tiling = tiling_of(op, target);
+  Region source = region_of(b, op_operand(op, 0));
+  Value window = region_window(b, &source);
+  Body body = open_body(b, out, tiling, tile_axes(tiling));
+
+  int64_t axes[2];
+  op_ints_attr(op, "axes", axes, 2);
+  Point point = body.point;
+  SWAP(point.offsets[axes[0]], point.offsets[axes[1]]);
+  SWAP(point.sizes[axes[0]], point.sizes[axes[1]]);
+  TileType type = whole_tile(&body, out->shape.elem);
+  if ((axes[0] == tiling.col) == (axes[1] == tiling.col)) { // whole rows change places
+    bool moves = tiling.row == axes[0] || tiling.row == axes[1];
+    int row = moves ? (int)(axes[0] + axes[1]) - tiling.row : tiling.row;
+    return close_body(&body, load_tile(b, window, &point, row, tiling.col, type));
+  }
+  // The instruction works on squares of 16.
+  for (int d = 0; d < 2; d++) type.dims[d] = round_up(type.dims[d], 16);
+  TileType turned = {{type.dims[COLS], type.dims[ROWS]}, type.elem, NO_SPACE};
+  Value tile = load_tile(b, window, &point, tiling.row, tiling.col, turned);
+  close_body(&body, apply(b, "transpose", tile_type(type), VALUES(tile), (Attrs){0}));
+}

@@ -1,0 +1,67 @@
+// What every op's grid is made of.
+#include "passes/tensor/grids.h"
+#include "ir/names.h"
+
+Point open_grid(Builder *b, const Region *region, const int64_t *steps, unsigned tile_axes,
+                Op *grid) {
+  Point point;
+  Value extents[PTO_MAX_RANK];
+  int64_t grid_steps[PTO_MAX_RANK];
+  int axes[PTO_MAX_RANK], count = 0;
+  for (int d = 0; d < region->shape.rank; d++) {
+    int64_t bound = region->shape.dims[d];
+    point.offsets[d] = index_const(b, 0);
+    point.sizes[d] = region->extents[d];
+    if (bound > 0 && bound <= steps[d] &&
+        (tile_axes >> d & 1 || proven_at_least(region->extents[d], 1)))
+      continue;
+    extents[count] = region->extents[d];
+    grid_steps[count] = steps[d];
+    axes[count++] = d;
+  }
+  *grid = build_grid(b, values_at(extents, count), grid_steps);
+  for (int i = 0; i < count; i++) {
+    int back = region->shape.rank - 1 - axes[i];
+    point.offsets[axes[i]] = grid_offset(*grid, i);
+    point.sizes[axes[i]] = grid_size(*grid, i);
+    value_set_name(grid_offset(*grid, i), back == 0 ? "col" : back == 1 ? "row" : "batch");
+    value_set_name(grid_size(*grid, i), back == 0 ? "cols" : back == 1 ? "rows" : "batches");
+  }
+  return point;
+}
+
+Steps open_steps(Builder *b, Value extent, int64_t bound, int64_t step, Value carried) {
+  Value zero = index_const(b, 0), stride = index_const(b, step);
+  if (bound != DYNAMIC && bound <= step) return (Steps){{0}, zero, extent, carried};
+  Op loop = build_for(b, zero, extent, stride, values_at(&carried, carried.ptr != NULL));
+  value_set_name(for_index(loop), "k");
+  Value size = index_min(b, index_sub(b, extent, for_index(loop)), stride);
+  return (Steps){loop, for_index(loop), size, carried.ptr ? for_carried(loop, 0) : carried};
+}
+
+Value close_steps(Builder *b, Steps steps, Value carried) {
+  if (!steps.loop.ptr) return carried;
+  build_yield(b, values_at(&carried, carried.ptr != NULL));
+  return carried.ptr ? op_result(steps.loop, 0) : carried;
+}
+
+static Attr axes_attr(Builder *b, int row, int col) {
+  return attr_ints(b, (int64_t[]){row, col}, 2);
+}
+
+Value load_tile(Builder *b, Value window, const Point *point, int row, int col, TileType type) {
+  Value rows = row == NO_AXIS ? index_const(b, 1) : point->sizes[row];
+  Values operands = values_join(b->arena, VALUES(window, rows, point->sizes[col]),
+                                values_at(point->offsets, value_shape(window).rank));
+  Value tile = BUILD_VALUE(b, "pto_tile.load", tile_type(type), .operands = operands,
+                           .attrs = ATTRS({"axes", axes_attr(b, row, col)}));
+  const char *name = value_name(window);
+  value_set_name(tile, name ? arena_printf(b->arena, "%s_tile", name) : NULL);
+  return tile;
+}
+
+void store_tile(Builder *b, Value tile, Value window, const Point *point, int row, int col) {
+  Values offsets = values_at(point->offsets, value_shape(window).rank);
+  BUILD(b, "pto_tile.store", .operands = values_join(b->arena, VALUES(tile, window), offsets),
+        .attrs = ATTRS({"axes", axes_attr(b, row, col)}));
+}

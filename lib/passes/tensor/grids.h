@@ -1,0 +1,35 @@
+// The grid that computes one tensor op, whose operands are resolved, into a region.
+#ifndef PTO_PASSES_TENSOR_GRIDS_H
+#define PTO_PASSES_TENSOR_GRIDS_H
+
+#include "passes/tensor/region.h"
+#include "passes/tensor/tiling.h"
+#include "tile/tile.h"
+
+typedef void Expander(Builder *b, const Target *target, Op op, const Region *out);
+Expander expand_elementwise, expand_reduction, expand_transpose, expand_matmul;
+
+// The part of a region that one tile covers.
+typedef struct {
+  Value offsets[PTO_MAX_RANK], sizes[PTO_MAX_RANK];
+} Point;
+
+// Opens a grid over a region. An axis that one step covers is left out of it, provided that it is
+// not empty, or is among `tile_axes` (a bit mask), where an empty tile does no harm.
+Point open_grid(Builder *b, const Region *region, const int64_t *steps, unsigned tile_axes,
+                Op *grid);
+
+// A loop over an extent, in steps. There is none when one step covers the static `bound`.
+typedef struct {
+  Op loop;
+  Value offset, size, carried;
+} Steps;
+Steps open_steps(Builder *b, Value extent, int64_t bound, int64_t step, Value carried);
+Value close_steps(Builder *b, Steps steps, Value carried); // gives the last value carried
+
+// `row` may be NO_AXIS.
+Value load_tile(Builder *b, Value window, const Point *point, int row, int col, TileType type);
+void store_tile(Builder *b, Value tile, Value window, const Point *point, int row, int col);
+void fill_region(Builder *b, const Region *region, Tiling tiling, Value scalar);
+
+#endif

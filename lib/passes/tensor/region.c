@@ -1,0 +1,218 @@
+// Where tensors lie: views, slices and reshapes become regions of buffers.
+#include "passes/tensor/region.h"
+#include "exec/exec.h"
+#include "ir/names.h"
+
+bool is_resolved(Value value) {
+  Op def = value_def(value);
+  return !type_is_tensor(value_type(value)) ||
+         (op_is(def, "pto_tensor.view") && op_has_attr(def, "in_bounds"));
+}
+
+static Region whole_buffer(Builder *b, Value buffer) {
+  Region region = {.buffer = buffer, .shape = value_shape(buffer)};
+  for (int d = 0; d < region.shape.rank; d++) {
+    region.offsets[d] = index_const(b, 0);
+    region.extents[d] = buffer_dim(b, buffer, d);
+  }
+  return region;
+}
+
+Region region_of(Builder *b, Value resolved) {
+  Region region = {.shape = value_shape(resolved)};
+  Op view = value_def(resolved);
+  for (int d = 0; d < region.shape.rank; d++) {
+    Group offsets = op_group(view, PART_OFFSETS);
+    region.buffer = op_operand(view, 0);
+    region.offsets[d] = offsets.count ? group_at(offsets, d) : index_const(b, 0);
+    region.extents[d] = group_at(op_group(view, PART_VALID), d);
+  }
+  return region;
+}
+
+void replace_with_region(Builder *b, Op op, const Region *region) {
+  int rank = region->shape.rank;
+  Value view = build_view(b, region->buffer, values_at(region->offsets, rank),
+                          values_at(region->extents, rank), value_type(op_result(op, 0)), true);
+  replace_op(b, op, VALUES(view));
+}
+
+static Values dynamic_sizes(Builder *b, Shape shape, const Value *sizes) {
+  ValueVec dynamic = {0};
+  for (int d = 0; d < shape.rank; d++)
+    if (shape.dims[d] == DYNAMIC) VEC_PUSH(b->arena, &dynamic, sizes[d]);
+  return VALUES_OF(dynamic);
+}
+
+Region region_allocate(Builder *b, Shape shape, const Value *extents) {
+  Region region = whole_buffer(b, BUILD_VALUE(b, "pto_exec.alloc", buffer_type(shape),
+                                              .operands = dynamic_sizes(b, shape, extents)));
+  for (int d = 0; d < shape.rank; d++) region.extents[d] = extents[d];
+  return region;
+}
+
+// Narrows one axis to what lies from `offset` on, and at most `limit` if that is not null.
+static void narrow(Builder *b, Region *region, int axis, Value offset, Value limit) {
+  build_require(b, index_is_at_least(b, offset, 0),
+                arena_printf(b->arena, "the offset on axis %d is {}, which is negative", axis),
+                VALUES(offset));
+  Value rest = index_sub(b, region->extents[axis], offset);
+  if (limit.ptr) rest = index_min(b, rest, limit);
+  region->extents[axis] = index_max(b, rest, index_const(b, 0));
+  region->offsets[axis] = index_add(b, region->offsets[axis], offset);
+}
+
+Region region_assembled(Builder *b, Op assemble, const Value *extents) {
+  Region region = whole_buffer(b, op_operand(assemble, ASSEMBLE_BUFFER));
+  Shape buffer = region.shape;
+  region.shape = value_shape(op_operand(assemble, ASSEMBLE_SOURCE));
+  for (int d = 0; d < buffer.rank; d++) {
+    if (op_operand_count(assemble) > ASSEMBLE_OFFSETS) {
+      narrow(b, &region, d, op_operand(assemble, ASSEMBLE_OFFSETS + d), extents[d]);
+      continue;
+    }
+    int64_t bound = region.shape.dims[d];
+    Value size = bound == DYNAMIC ? extents[d] : index_const(b, bound);
+    build_require(b, index_is_equal(b, size, region.extents[d]),
+                  arena_printf(b->arena,
+                               "cannot assign a value of size {} on axis %d to a tensor "
+                               "of size {}",
+                               d),
+                  VALUES(size, region.extents[d]));
+    region.extents[d] = extents[d];
+  }
+  return region;
+}
+
+static bool starts_at_origin(const Region *region) {
+  for (int d = 0; d < region->shape.rank; d++)
+    if (!value_is(region->offsets[d], 0)) return false;
+  return true;
+}
+
+static bool covers_buffer(Builder *b, const Region *region) {
+  for (int d = 0; d < region->shape.rank; d++)
+    if (!proven_le(buffer_dim(b, region->buffer, d), region->extents[d])) return false;
+  return true;
+}
+
+Value region_window(Builder *b, const Region *region) {
+  bool temporary = op_is(value_def(region->buffer), "pto_exec.alloc");
+  if (starts_at_origin(region) && (temporary || covers_buffer(b, region))) return region->buffer;
+  int rank = region->shape.rank;
+  int64_t sizes[PTO_MAX_RANK];
+  for (int d = 0; d < rank; d++) sizes[d] = DYNAMIC;
+  Builder named = *b;
+  named.loc = loc_named(b->loc, value_name(region->buffer));
+  return BUILD_VALUE(&named, "pto_exec.view", window_type(value_type(region->buffer), sizes),
+                     .groups = GROUPS(VALUES(region->buffer), values_at(region->offsets, rank),
+                                      values_at(region->extents, rank)));
+}
+
+bool resolve_part(Rewrite *r, Op op) {
+  Builder *b = r->builder;
+  Value source = op_operand(op, 0);
+  if (is_resolved(op_result(op, 0)) || !is_resolved(source)) return false;
+  Region region =
+      type_is_buffer(value_type(source)) ? whole_buffer(b, source) : region_of(b, source);
+  region.shape = value_shape(op_result(op, 0));
+  Group offsets = op_group(op, PART_OFFSETS), valid = op_group(op, PART_VALID);
+  for (int d = 0; d < region.shape.rank; d++) {
+    Value limit = valid.count ? group_at(valid, d) : (Value){0};
+    if (region.shape.dims[d] != DYNAMIC) {
+      Value bound = index_const(b, region.shape.dims[d]);
+      limit = limit.ptr ? index_min(b, limit, bound) : bound;
+    }
+    narrow(b, &region, d, offsets.count ? group_at(offsets, d) : index_const(b, 0), limit);
+  }
+  replace_with_region(b, op, &region);
+  return true;
+}
+
+bool resolve_extent(Rewrite *r, Op op) {
+  if (!is_resolved(op_operand(op, 0))) return false;
+  Region region = region_of(r->builder, op_operand(op, 0));
+  replace_op(r->builder, op, VALUES(region.extents[op_int_attr(op, "axis", 0)]));
+  return true;
+}
+
+// Whether the buffer has exactly the region's shape, so that both number their elements alike.
+static bool is_dense(Builder *b, const Region *region) {
+  Shape buffer = value_shape(region->buffer);
+  for (int d = 0; d < buffer.rank; d++)
+    if (buffer.dims[d] != region->shape.dims[d] ||
+        (buffer.dims[d] == DYNAMIC &&
+         !proven_le(buffer_dim(b, region->buffer, d), region->extents[d])))
+      return false;
+  return starts_at_origin(region);
+}
+
+// Infers the sizes and extents of one run of a reshape's axes. What is valid must be a prefix of
+// the run's elements, and whole rows of the result; `checked` is off when the extents are given.
+static void reshape_run(Builder *b, const Region *from, AxisRun run, bool checked, Value *sizes,
+                        Region *to) {
+  Value one = index_const(b, 1), all = one, valid = one, known = one;
+  for (int d = run.from_first; d < run.from_end; d++) {
+    Value size = buffer_dim(b, from->buffer, d);
+    if (checked && !value_is(all, 1) && from->shape.dims[d] != 1)
+      build_require(b, index_is_equal(b, from->extents[d], size),
+                    arena_printf(b->arena,
+                                 "cannot merge axis %d, of which only {} of {} elements "
+                                 "are valid; give the valid shape",
+                                 d),
+                    VALUES(from->extents[d], size));
+    all = index_mul(b, all, size);
+    valid = index_mul(b, valid, from->extents[d]);
+  }
+  for (int d = run.to_first; d < run.to_end; d++)
+    if (sizes[d].ptr) known = index_mul(b, known, sizes[d]);
+  Value rest = one, total = known;
+  for (int d = run.to_end; d-- > run.to_first;) {
+    if (!sizes[d].ptr) {
+      sizes[d] = index_div(b, all, index_max(b, known, one));
+      total = index_mul(b, known, sizes[d]);
+    }
+    to->extents[d] = sizes[d];
+    if (d > run.to_first) rest = index_mul(b, rest, sizes[d]);
+  }
+  build_require(
+      b, index_is_equal(b, all, total),
+      arena_printf(b->arena, "cannot reshape {} elements to fit %s", shape_text(to->shape).s),
+      VALUES(all));
+  if (run.to_first == run.to_end || proven_equal(valid, all)) return;
+  rest = index_max(b, rest, one);
+  to->extents[run.to_first] = index_div(b, valid, rest);
+  if (checked)
+    build_require(b, index_is_equal(b, index_rem(b, valid, rest), index_const(b, 0)),
+                  "cannot split {} valid elements into rows of {}; give the valid shape",
+                  VALUES(valid, rest));
+}
+
+bool resolve_reshape(Rewrite *r, Op op) {
+  Builder *b = r->builder;
+  Value source = op_operand(op, 0);
+  if (!is_resolved(source)) return false;
+  Region from = region_of(b, source), to = {.shape = value_shape(op_result(op, 0))};
+  if (!is_dense(b, &from)) {
+    set_operand(b, op, 0,
+                BUILD_VALUE(b, "pto_tensor.copy", value_type(source), .operands = VALUES(source)));
+    return true;
+  }
+  bool given = op_operand_count(op) > 1;
+  Value sizes[PTO_MAX_RANK] = {0};
+  for (int d = 0; d < to.shape.rank; d++) {
+    to.offsets[d] = index_const(b, 0);
+    if (to.shape.dims[d] != DYNAMIC) to.extents[d] = sizes[d] = index_const(b, to.shape.dims[d]);
+  }
+  AxisRuns runs = reshape_runs(from.shape, to.shape);
+  FOR_EACH(run, runs) reshape_run(b, &from, *run, !given, sizes, &to);
+  for (int d = 0; d < from.shape.rank; d++) // an empty axis of size 1 leaves nothing valid
+    if (from.shape.dims[d] == 1) to.extents[0] = index_mul(b, to.extents[0], from.extents[d]);
+  for (int d = 0; given && d < to.shape.rank; d++)
+    to.extents[d] = index_max(b, index_min(b, op_operand(op, 1 + d), sizes[d]), index_const(b, 0));
+  to.buffer = BUILD_VALUE(
+      b, "pto_exec.reshape", buffer_type(to.shape),
+      .operands = values_join(b->arena, VALUES(from.buffer), dynamic_sizes(b, to.shape, sizes)));
+  replace_with_region(b, op, &to);
+  return true;
+}

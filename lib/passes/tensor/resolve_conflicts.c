@@ -1,0 +1,42 @@
+// A view is a value, but expansion reads its buffer only where the view is used. This copies each
+// view whose buffer may be written before then.
+#include "exec/exec.h"
+#include "passes/effects.h"
+#include "passes/passes.h"
+#include "tensor/tensor.h"
+
+// The last op in `block` that reads the storage behind `value`, or `last` if that comes later.
+static Op last_reader(Value value, Block block, Op last) {
+  FOR_USES(use, value) {
+    Op user = use_owner(use), place = op_ancestor_in(user, block);
+    if (op_is(user, "pto_tensor.extent")) continue;
+    if (mlirOperationIsBeforeInBlock(last, place)) last = place;
+    if (op_is(user, "pto_tensor.slice") || op_is(user, "pto_tensor.reshape"))
+      last = last_reader(op_result(user, 0), block, last);
+  }
+  return last;
+}
+
+static bool conflicts(Op view) {
+  Value root = buffer_root(op_operand(view, 0));
+  Op last = last_reader(op_result(view, 0), op_block(view), view);
+  for (Op op = view; !SAME(op, last);) {
+    op = op_next(op);
+    if (writes_buffer(op, root)) return true;
+  }
+  return false;
+}
+
+bool resolve_conflicts(Pass *pass) {
+  Builder *b = pass->builder;
+  OpVec views = ops_named(b->arena, pass->module, "pto_tensor.view");
+  FOR_EACH(view, views) {
+    if (!conflicts(*view)) continue;
+    Value value = op_result(*view, 0);
+    build_after(b, *view);
+    Value copy = BUILD_VALUE(b, "pto_tensor.copy", value_type(value), .operands = VALUES(value));
+    replace_uses(b, value, copy);
+    set_operand(b, value_def(copy), 0, value);
+  }
+  return true;
+}

@@ -1,0 +1,18 @@
+// How a tensor op's work is cut into tiles.
+#ifndef PTO_PASSES_TENSOR_TILING_H
+#define PTO_PASSES_TENSOR_TILING_H
+
+#include "ir/types.h"
+#include "target/target.h"
+
+// A tile's columns run along the last axis, and its rows along one other. The rest step by 1.
+typedef struct {
+  int64_t steps[PTO_MAX_RANK]; // from 1 up to the static size
+  int row, col;                // `row` is NO_AXIS for rank 1
+} Tiling;
+
+// From the op's `tile` attribute, or else the target's default.
+Tiling tiling_of(Op op, const Target *target);
+CubeTile cube_tile_of(Op matmul, const Target *target);
+
+#endif

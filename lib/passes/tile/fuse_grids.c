@@ -1,0 +1,203 @@
+// Moves a producer's body into the grid of its consumer, so that tiles pass between them on the
+// chip and the buffer between them disappears.
+#include "common/rows.h"
+#include "exec/exec.h"
+#include "index/facts.h"
+#include "passes/effects.h"
+#include "passes/passes.h"
+#include "passes/tile/storage.h"
+
+// Both keep compile time linear in the length of the program.
+enum { MAX_DISTANCE = 400, MAX_BODY = 200 };
+
+typedef VEC(Access) Accesses;
+
+static Accesses accesses_in(Arena *arena, Op grid) {
+  Accesses accesses = {0};
+  Access access;
+  FOR_NESTED(op, grid)
+    if (tile_access(op, &access)) VEC_PUSH(arena, &accesses, access);
+  return accesses;
+}
+
+// The first later op that the producer cannot move past; null when none is near.
+static Op first_dependent(Op producer, Accesses accesses) {
+  Op op = op_next(producer);
+  for (int distance = 0; op.ptr && distance < MAX_DISTANCE; op = op_next(op), distance++)
+    FOR_EACH(access, accesses)
+      if ((access->writes ? touches_buffer : writes_buffer)(op, buffer_root(access->buffer)))
+        return op;
+  return (Op){0};
+}
+
+static bool is_vector_grid(Op op) {
+  if (!op_is(op, "pto_tile.grid")) return false;
+  FOR_NESTED(inner, op)
+    if (op_is(inner, "pto_tile.accumulator")) return false;
+  return true;
+}
+
+// Whether a point's access stays, on the buffer's axis `d`, within its own step of the grid's axis.
+static bool stays_in_step(const Access *access, int d, Op grid, int axis) {
+  if (!SAME(group_at(access->offsets, d), grid_offset(grid, axis))) return false;
+  for (int side = ROWS; side <= COLS; side++) {
+    Value extent = tile_valid(access->tile).at[side];
+    if (access->axes[side] == d && extent.ptr) return proven_at_most(extent, grid_step(grid, axis));
+  }
+  return true;
+}
+
+// Whether only the same point of the two grids can touch the same elements.
+static bool is_pointwise(const Access *a, Op producer, const Access *b, Op consumer) {
+  if (!SAME(a->buffer, b->buffer)) return false;
+  for (int axis = 0; axis < grid_rank(consumer); axis++) {
+    int d = 0;
+    while (d < a->offsets.count &&
+           !(stays_in_step(a, d, producer, axis) && stays_in_step(b, d, consumer, axis)))
+      d++;
+    if (d == a->offsets.count) return false;
+  }
+  return true;
+}
+
+// A producer may cover less, if only the consumer sees what it writes, and if each element of that
+// is the same whatever the size of its tile.
+static bool may_shrink(Op producer, Accesses accesses, Op consumer, int axis) {
+  FOR_EACH(access, accesses)
+    if (access->writes && !is_private_to(buffer_root(access->buffer), producer, consumer))
+      return false;
+  Value size = grid_size(producer, axis);
+  FOR_USES(use, size)
+    if (!op_in_dialect(use_owner(use), "pto_tile")) return false;
+  FOR_NESTED(op, producer)
+    if (math_is(op, MATH_REDUCE) &&
+        SAME(tile_valid(op_operand(op, 0)).at[op_int_attr(op, "axis", 0)], size))
+      return false;
+  return true;
+}
+
+static bool may_fuse(Arena *arena, Op producer, Accesses produced, Op consumer) {
+  if (!is_vector_grid(consumer) || !SAME(op_attr(producer, "steps"), op_attr(consumer, "steps")))
+    return false;
+  for (int axis = 0; axis < grid_rank(consumer); axis++) {
+    Value has = grid_extent(producer, axis), needed = grid_extent(consumer, axis);
+    if (!proven_le(needed, has) ||
+        !(proven_le(has, needed) || may_shrink(producer, produced, consumer, axis)))
+      return false;
+  }
+  Accesses consumed = accesses_in(arena, consumer);
+  FOR_EACH(a, produced)
+    FOR_EACH(b, consumed)
+      if ((a->writes || b->writes) && SAME(buffer_root(a->buffer), buffer_root(b->buffer)) &&
+          !is_pointwise(a, producer, b, consumer))
+        return false;
+  return true;
+}
+
+// Whether each valid extent of `a` is at most that of `b`.
+static bool valid_within(Value a, Value b) {
+  Valid x = tile_valid(a), y = tile_valid(b);
+  for (int side = ROWS; side <= COLS; side++) {
+    Value small = x.at[side], large = y.at[side];
+    if (small.ptr && !(large.ptr ? proven_le(small, large) : proven_at_most(small, 1)))
+      return false;
+    if (!small.ptr && large.ptr && !proven_at_least(large, 1)) return false;
+  }
+  return true;
+}
+
+static bool holds(const Access *earlier, const Access *load) {
+  if (!SAME(earlier->buffer, load->buffer) ||
+      !SAME(op_attr(earlier->op, "axes"), op_attr(load->op, "axes")) ||
+      !SAME(value_type(earlier->tile), value_type(load->tile)) ||
+      !SAME(tile_of(load->tile).elem, value_shape(load->buffer).elem))
+    return false;
+  for (int d = 0; d < load->offsets.count; d++)
+    if (!proven_equal(group_at(earlier->offsets, d), group_at(load->offsets, d))) return false;
+  return valid_within(load->tile, earlier->tile);
+}
+
+// Replaces a load by a tile that its block has already stored there, or loaded from there.
+static void forward(Builder *b, const Access *load) {
+  Value tile = {0};
+  for (Op op = block_first(op_block(load->op)); !SAME(op, load->op); op = op_next(op)) {
+    Access earlier;
+    if (tile_access(op, &earlier) && holds(&earlier, load)) tile = earlier.tile;
+    else if (tile.ptr && writes_buffer(op, buffer_root(load->buffer))) tile = (Value){0};
+  }
+  if (!tile.ptr) return;
+  Valid valid = tile_valid(load->tile);
+  build_before(b, load->op);
+  if (!valid_within(tile, load->tile))
+    tile = BUILD_VALUE(b, "pto_tile.move", value_type(tile),
+                       .operands = VALUES(tile, valid.at[ROWS], valid.at[COLS]));
+  replace_op(b, load->op, VALUES(tile));
+}
+
+// A fused copy of the two grids, before the consumer.
+static Op build_fused(Builder *b, Op producer, Op consumer) {
+  build_before(b, consumer);
+  Op first = mlirRewriterBaseClone(b->rewriter, producer);
+  Op fused = mlirRewriterBaseClone(b->rewriter, consumer);
+  Accesses consumed = accesses_in(b->arena, fused);
+  for (int i = 0; i < 2 * grid_rank(fused); i++)
+    replace_uses(b, block_arg(op_body(first, 0), i), block_arg(op_body(fused, 0), i));
+  build_at_start(b, op_body(fused, 0));
+  move_contents(b, op_body(first, 0));
+  erase_op(b, first);
+  FOR_EACH(access, consumed)
+    if (!access->writes) forward(b, access);
+  return fused;
+}
+
+static bool fits_one_task(Arena *arena, const Target *target, Op grid) {
+  int buffers = 0, scalars = 0;
+  ValueVec captured = captured_values(arena, grid);
+  FOR_EACH(value, captured) ++*(type_is_buffer(value_type(*value)) ? &buffers : &scalars);
+  return buffers <= PTO_MAX_TASK_TENSORS && scalars <= PTO_MAX_TASK_SCALARS &&
+         ops_named(arena, grid, NULL).len <= MAX_BODY &&
+         grid_footprint(arena, target, grid) <= space_usable(&target->spaces[PTO_VEC]);
+}
+
+static bool drop_unread_store(Rewrite *r, Op store) {
+  if (!is_private_to(buffer_root(op_operand(store, 1)), (Op){0}, (Op){0})) return false;
+  erase_op(r->builder, store);
+  return true;
+}
+
+// The fused grid is tried out unseen by the pattern driver, and shown to it only if it fits.
+static Op try_fusion(Builder *quiet, const Target *target, Op producer, Op *consumer) {
+  Accesses produced = accesses_in(quiet->arena, producer);
+  *consumer = first_dependent(producer, produced);
+  if (!may_fuse(quiet->arena, producer, produced, *consumer)) return (Op){0};
+  Op fused = build_fused(quiet, producer, *consumer);
+  if (fits_one_task(quiet->arena, target, fused)) return fused;
+  erase_op(quiet, fused);
+  return (Op){0};
+}
+
+static bool fuse_into_consumer(Rewrite *r, Op producer) {
+  if (!is_vector_grid(producer)) return false;
+  Arena arena = {0};
+  Builder quiet = *(Builder *)r->data, *b = r->builder;
+  quiet.arena = &arena;
+  Op consumer, fused = try_fusion(&quiet, r->target, producer, &consumer);
+  arena_free(&arena);
+  if (!fused.ptr) return false;
+  build_before(b, consumer);
+  mlirOperationRemoveFromParent(fused);
+  mlirRewriterBaseInsert(b->rewriter, fused);
+  erase_op(b, producer);
+  erase_op(b, consumer);
+  FOR_OPS(op, op_body(fused, 0))
+    if (op_is(op, "pto_tile.store")) drop_unread_store(r, op);
+  return true;
+}
+
+bool fuse_grids(Pass *pass) {
+  static const Pattern patterns[] = {
+      {"pto_tile.grid", fuse_into_consumer},
+      {"pto_tile.store", drop_unread_store},
+  };
+  return apply_patterns(pass, patterns, COUNT(patterns), pass->builder);
+}

@@ -1,0 +1,17 @@
+// The memory that tile values will take once they are lowered.
+#ifndef PTO_PASSES_TILE_STORAGE_H
+#define PTO_PASSES_TILE_STORAGE_H
+
+#include "pto/types.h"
+#include "tile/tile.h"
+
+// Padded as its space demands (vec if it has none), with dynamic valid extents.
+TileBuf padded_tile(const Target *target, TileType tile);
+// A padded column takes part in arithmetic as a block, each row holding its value all across.
+TileBuf widened_column(const Target *target, TileType column);
+
+// Vector memory in which the planner is sure to place a grid's tiles: for each size of tile, the
+// most that are live at once.
+int64_t grid_footprint(Arena *arena, const Target *target, Op grid);
+
+#endif
