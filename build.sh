@@ -12,6 +12,7 @@ Installs what is missing, builds, and then does the job:
   test    runs the lit, cmocka and pytest suites; arguments go to pytest
   bench   runs the benchmarks; arguments go to bench/run.py
   lint    checks the format and runs the linters
+  tsan    runs the task runtime's tests under ThreadSanitizer
 
 MLIR_DIR names another MLIR 22 (the folder of MLIRConfig.cmake), and PYTHON the Python for .venv.
 END
@@ -65,10 +66,15 @@ install_python_packages() {
   "$python" -m pip install --quiet --disable-pip-version-check "$@"
 }
 
-build() {
+# Quiet unless it fails.
+configure() {
   local output
-  output=$(cmake -S . -B build -G Ninja -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
-    -DPython_EXECUTABLE="$python" ${MLIR_DIR:+-DMLIR_DIR="$MLIR_DIR"} 2>&1) || die "$output"
+  output=$(cmake -G Ninja -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 "$@" 2>&1) ||
+    die "$output"
+}
+
+build() {
+  configure -S . -B build -DPython_EXECUTABLE="$python" ${MLIR_DIR:+-DMLIR_DIR="$MLIR_DIR"}
   cmake --build build
   cp build/python/ptoc.pth "$("$python" -c 'import sysconfig; print(sysconfig.get_path("purelib"))')"
 }
@@ -96,6 +102,13 @@ job_test() {
   run_all "$@"
 }
 
+job_tsan() {
+  configure -S runtime -B build/tsan -DCMAKE_BUILD_TYPE=RelWithDebInfo \
+    -DCMAKE_C_FLAGS=-fsanitize=thread -DCMAKE_CXX_FLAGS=-fsanitize=thread
+  cmake --build build/tsan --target task_tests
+  ctest --test-dir build/tsan -R '^task_' --output-on-failure --no-tests=error --parallel "$(nproc)"
+}
+
 c_format() {
   find "${source_folders[@]}" -type f \( -name '*.[ch]' -o -name '*.[ch]pp' \) -print0 |
     xargs -0 clang-format-22 --dry-run --Werror
@@ -119,8 +132,9 @@ test | bench)
   ;;
 lint)
   system_packages+=(clang-format-22 clang-tidy-22)
-  python_packages+=("${test_packages[@]}" "${lint_packages[@]}") # mypy reads torch's types
+  python_packages+=("${lint_packages[@]}")
   ;;
+tsan) system_packages+=(libclang-rt-22-dev) ;;
 -h | --help | help)
   usage
   exit

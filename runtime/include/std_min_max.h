@@ -18,8 +18,8 @@ template <typename T, typename... None> constexpr const T &max(const T &a, const
 
 } // namespace ptoc::fallback
 
-namespace std { // NOLINT(bugprone-std-namespace-modification)
-using namespace ptoc::fallback;
+namespace std {
+using namespace ptoc::fallback; // NOLINT(bugprone-std-namespace-modification)
 }
 
 #endif

@@ -101,6 +101,7 @@ const PtoTensor *scope_allocate(Run *run, const PtoNewTensor *request, PtoTaskId
   }
   if (request->filled)
     fill(buffer->data, tensor.size, request->fill, pto_abi_dtype_size(tensor.dtype));
+  else if (run->scheduler.options.check) memset(buffer->data, 0xff, tensor.size); // NaN, or -1
   tensor.address = (uintptr_t)buffer->data;
   tensor.creator = creator;
   tensor.manual = request->manual;

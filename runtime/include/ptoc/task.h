@@ -19,8 +19,17 @@ extern "C" {
   X(FLOAT16, 2)                                                                                    \
   X(INT32, 4)                                                                                      \
   X(INT16, 2)                                                                                      \
-  X(INT8, 1) X(UINT8, 1) X(BFLOAT16, 2) X(INT64, 8) X(UINT64, 8) X(UINT16, 2) X(UINT32, 4)         \
-      X(BOOL, 1) X(FP8E4M3FN, 1) X(FP8E8M0, 1) X(FP4E2M1, 1)
+  X(INT8, 1)                                                                                       \
+  X(UINT8, 1)                                                                                      \
+  X(BFLOAT16, 2)                                                                                   \
+  X(INT64, 8)                                                                                      \
+  X(UINT64, 8)                                                                                     \
+  X(UINT16, 2)                                                                                     \
+  X(UINT32, 4)                                                                                     \
+  X(BOOL, 1)                                                                                       \
+  X(FP8E4M3FN, 1)                                                                                  \
+  X(FP8E8M0, 1)                                                                                    \
+  X(FP4E2M1, 1)
 
 // 0 and "unknown" for any other code.
 PTO_API size_t pto_abi_dtype_size(uint8_t code);

@@ -167,6 +167,16 @@ TEST(workspace_is_reused) {
   }
 }
 
+static void read_unwritten(const PtoTensor *tensors) {
+  SUBMIT(.vector = KERNEL(1), .uses = {{PTO_USE_UPDATE, tensors}, {PTO_USE_READ, allocate(1, 1)}});
+}
+
+TEST(a_checked_run_poisons_new_buffers) {
+  relay_kernels[1] = add;
+  expect_success(read_unwritten, (PtoRunOptions){.check = true});
+  assert_int_equal(grid.cells[0][0], UINT32_MAX);
+}
+
 // The state letter in each other thread's /proc entry is 'S'.
 static bool other_threads_sleep(void) {
   DIR *threads = opendir("/proc/self/task");
@@ -212,6 +222,7 @@ int main(void) {
       cmocka_unit_test(a_predicate_decides_whether_a_task_runs),
       cmocka_unit_test(a_million_tasks_in_one_scope_need_little_memory),
       cmocka_unit_test(workspace_is_reused),
+      cmocka_unit_test(a_checked_run_poisons_new_buffers),
       cmocka_unit_test(the_blocks_of_a_task_run_at_once_and_then_the_pool_sleeps),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
