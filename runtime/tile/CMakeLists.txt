@@ -14,8 +14,9 @@ function(pto_vector_kernels name lanes)
 endfunction()
 
 pto_tile_objects(pto_tile_common
-  compute.c core.c elementwise.c function.c kernels.c matmul.c move.c number.c reduce.c reference.c
-  scalar.c step.c view.c)
+  cluster.c compute.c conv.c core.c drain.c elementwise.c fifo.c function.c gather.c generate.c host.c
+  kernels.c matmul.c move.c number.c quant.c rearrange.c reduce.c reference.c scalar.c sort.c step.c
+  view.c)
 set(parts pto_tile_common pto_kernels_portable)
 pto_vector_kernels(portable 4)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
@@ -39,5 +40,5 @@ target_link_libraries(pto_runtime PRIVATE -Wl,--push-state,--no-as-needed,-lgcc_
 if(PTO_BUILD_TESTS)
   pto_vector_kernels(wide 16 -Wno-psabi)
   pto_add_test(tile_variants SOURCES ${PTO_ROOT}/test/unit/tile/variants_test.c
-               LIBRARIES pto_tile pto_kernels_wide)
+               LIBRARIES pto_tile pto_kernels_wide pto_runtime)
 endif()

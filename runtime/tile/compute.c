@@ -1,5 +1,7 @@
 #include "tile/compute.h"
 
+#include <pthread.h>
+
 PtoView pto_temporary(PtoCore *core, PtoElement element, int64_t rows, int64_t cols) {
   void *data = pto_core_scratch(core, (size_t)(rows * cols * pto_bits(element) + 7) / 8);
   return pto_view_strided(data, element, data ? rows : 0, data ? cols : 0, cols, 1);
@@ -43,13 +45,18 @@ static void copy_one_by_one(Patch dst, Patch src, int64_t rows, int64_t cols, Pt
 
 static void copy_patch(const PtoKernels *kernels, Patch dst, Patch src, int64_t rows, int64_t cols,
                        PtoCast cast, bool stream) {
-  bool columns_adjoin = src.down == 1 && rows > 1 && (src.across != 1 || cols == 1);
+  bool columns_adjoin = src.down == 1 && rows > 1 && (src.across > 1 || cols == 1);
   if (columns_adjoin && (cols > 1 || dst.down == 1)) {
     int64_t length = rows;
     dst = patch_transposed(dst), src = patch_transposed(src), rows = cols, cols = length;
   }
   if (cols == 1) dst.across = src.across = 1;
   bool whole_bytes = pto_bits(dst.view->element) >= 8 && pto_bits(src.view->element) >= 8;
+  if (whole_bytes && src.across == 0 && dst.across == 1 && dst.view->element == src.view->element) {
+    PtoRows to = patch_rows(dst, dst.down), from = patch_rows(src, src.down);
+    kernels->spread(&to, &from, rows, cols);
+    return;
+  }
   if (whole_bytes && src.across == 1 && dst.across == 1) {
     if (dst.down == cols && src.down == cols) cols *= rows, rows = 1;
     PtoRows to = patch_rows(dst, dst.down), from = patch_rows(src, src.down);
@@ -104,40 +111,41 @@ void pto_move(PtoCore *core, const PtoView *dst, const PtoView *src, PtoCast cas
   if (overlap(dst, src)) {
     PtoView saved = pto_temporary_copy(core, src->element, src);
     pto_copy(core, dst, &saved, cast);
+    core->scratch_used--;
   } else {
     pto_copy(core, dst, src, cast);
   }
 }
 
 void pto_fill(PtoCore *core, const PtoView *dst, uint64_t bits) {
-  PtoView row = pto_temporary(core, dst->element, 1, dst->cols);
-  for (int64_t c = 0; c < row.cols; c++) pto_bits_store(row.element, row.data, c, bits);
-  row.down.stride[0] = 0;
-  pto_copy(core, dst, &row, (PtoCast){0});
+  PtoView value = pto_view_strided(&bits, dst->element, dst->rows, dst->cols, 0, 0);
+  if (dst->down.stride[0] == 1 && dst->across.stride[0] != 1) {
+    PtoView flipped = pto_view_transposed(dst);
+    pto_copy(core, &flipped, &value, (PtoCast){0});
+  } else {
+    pto_copy(core, dst, &value, (PtoCast){0});
+  }
+}
+
+PtoView pto_constant(uint64_t *storage, PtoElement element, PtoScalar value, int64_t rows,
+                     int64_t cols) {
+  pto_bits_store(element, storage, 0, pto_bits_from_scalar(element, value));
+  return pto_view_strided(storage, element, rows, cols, 0, 0);
 }
 
 // Arithmetic
 
-// Whether a kernel can use the view where it lies.
-static bool is_direct(const PtoView *view, PtoElement element) {
-  return view->element == element && view->down.depth == 0 && view->across.depth == 0 &&
-         (view->across.stride[0] == 1 || view->cols == 1);
-}
-
-static PtoRows direct_rows(const PtoView *view) {
-  return patch_rows((Patch){view, view->start, 0, 0}, view->down.stride[0]);
-}
-
 static bool repeats(const PtoAxis *axis) { return axis->depth == 0 && axis->stride[0] == 0; }
 
 // What repeats is converted only once.
-static PtoRows source_rows(PtoCore *core, const PtoView *view, PtoElement element) {
+PtoRows pto_source_rows(PtoCore *core, const PtoView *view, PtoElement element) {
   bool one_row = repeats(&view->down), one_col = repeats(&view->across);
-  if (is_direct(view, element)) return direct_rows(view);
+  if (pto_view_is_rows(view, element)) return pto_view_rows(view);
   PtoView distinct =
       pto_view_window(view, 0, 0, one_row ? 1 : view->rows, one_col ? 1 : view->cols);
-  if (!is_direct(&distinct, element)) distinct = pto_temporary_copy(core, element, &distinct);
-  PtoRows rows = direct_rows(&distinct);
+  if (!pto_view_is_rows(&distinct, element))
+    distinct = pto_temporary_copy(core, element, &distinct);
+  PtoRows rows = pto_view_rows(&distinct);
   if (one_row) rows.stride = 0;
   rows.splat = one_col;
   return rows;
@@ -152,34 +160,43 @@ static bool is_column_major(const PtoView *view) {
 }
 
 void pto_map(PtoCore *core, PtoFunction f, const PtoView *dst, const PtoView *a, const PtoView *b) {
-  if (pto_view_empty(dst)) return;
+  if (pto_view_empty(dst) || pto_core_failed(core)) return;
   PtoView flipped[3];
   if (is_column_major(dst)) {
     flipped[0] = pto_view_transposed(dst), dst = &flipped[0];
     flipped[1] = pto_view_transposed(a), a = &flipped[1];
     flipped[2] = pto_view_transposed(b), b = &flipped[2];
   }
-  PtoElement element = pto_working_element(a->element);
-  PtoRows x = source_rows(core, a, element);
-  PtoRows y = pto_function_is_unary(f) ? x : source_rows(core, b, element);
-  bool direct = is_direct(dst, element);
+  int mark = core->scratch_used;
+  PtoElement element = pto_working_element(pto_is_integer(a->element) ? b->element : a->element);
+  PtoRows x = pto_source_rows(core, a, element);
+  PtoRows y = pto_function_is_unary(f) ? x : pto_source_rows(core, b, element);
+  bool direct = pto_view_is_rows(dst, element);
   PtoView result = direct ? *dst : pto_temporary(core, element, dst->rows, dst->cols);
   if (pto_core_failed(core)) return;
 
-  PtoRows z = direct_rows(&result);
+  PtoRows z = pto_view_rows(&result);
   int64_t rows = dst->rows, cols = dst->cols;
   if (is_dense(x, cols) && is_dense(y, cols) && is_dense(z, cols)) cols *= rows, rows = 1;
   core->kernels->map(f, &z, &x, &y, rows, cols);
   if (!direct) pto_copy(core, dst, &result, (PtoCast){0});
+  core->scratch_used = mark;
+}
+
+void pto_update_atomically(PtoCore *core, PtoFunction f, const PtoView *dst, const PtoView *src) {
+  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+  pthread_mutex_lock(&lock);
+  pto_map(core, f, dst, dst, src);
+  pthread_mutex_unlock(&lock);
 }
 
 void pto_fold_rows(PtoCore *core, PtoFunction f, const PtoView *dst, const PtoView *src) {
   if (pto_view_empty(src)) return;
   PtoElement element = pto_working_element(src->element);
-  PtoRows from = source_rows(core, src, element);
+  PtoRows from = pto_source_rows(core, src, element);
   PtoView result = pto_temporary(core, element, src->rows, 1);
   if (pto_core_failed(core)) return;
-  PtoRows to = direct_rows(&result);
+  PtoRows to = pto_view_rows(&result);
   core->kernels->fold(f, &to, &from, src->rows, src->cols);
   pto_copy(core, dst, &result, (PtoCast){0});
 }
@@ -187,11 +204,11 @@ void pto_fold_rows(PtoCore *core, PtoFunction f, const PtoView *dst, const PtoVi
 void pto_fold_cols(PtoCore *core, PtoFunction f, const PtoView *dst, const PtoView *src) {
   if (pto_view_empty(src)) return;
   PtoElement element = pto_working_element(src->element);
-  PtoRows rest = source_rows(core, src, element);
+  PtoRows rest = pto_source_rows(core, src, element);
   PtoView first = pto_view_window(src, 0, 0, 1, src->cols);
   PtoView result = pto_temporary_copy(core, element, &first);
   if (pto_core_failed(core)) return;
-  PtoRows total = direct_rows(&result);
+  PtoRows total = pto_view_rows(&result);
   total.stride = 0;
   rest.data += rest.stride;
   core->kernels->map(f, &total, &total, &rest, src->rows - 1, src->cols);

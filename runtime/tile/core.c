@@ -1,5 +1,7 @@
 #include "tile/core_impl.h"
 
+#include "tile/host.h"
+
 #include <assert.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -27,8 +29,8 @@ PtoCore *pto_core_create(const size_t capacity[PTO_SPACE_COUNT]) {
   PtoCore *core = calloc(1, sizeof *core);
   if (!core) return NULL;
   core->kernels = pto_kernels_choose(getenv("PTO_KERNELS"));
-  for (int space = 0; space < PTO_SPACE_COUNT; space++) {
-    if (!memory_map(&core->spaces[space], capacity[space])) {
+  for (int space = 0; space < PTO_TILE_SPACES; space++) {
+    if (!memory_map(&core->spaces[space], space < PTO_SPACE_COUNT ? capacity[space] : 4096)) {
       pto_core_destroy(core);
       return NULL;
     }
@@ -38,7 +40,7 @@ PtoCore *pto_core_create(const size_t capacity[PTO_SPACE_COUNT]) {
 
 void pto_core_destroy(PtoCore *core) {
   if (!core) return;
-  for (int space = 0; space < PTO_SPACE_COUNT; space++) memory_unmap(&core->spaces[space]);
+  for (int space = 0; space < PTO_TILE_SPACES; space++) memory_unmap(&core->spaces[space]);
   for (int slot = 0; slot < PTO_SCRATCH_SLOTS; slot++) memory_unmap(&core->scratch[slot]);
   free(core);
 }
@@ -64,10 +66,15 @@ const char *pto_core_leave(PtoCore *core) {
 
 void pto_core_stream(PtoCore *core, bool stream) { core->stream = stream; }
 
-PtoCore *pto_core_current(void) { return current; }
+PtoCore *pto_core_current(void) { return current ? current : pto_host_core(); }
 
-int32_t pto_block_index(void) { return current ? current->block_index : 0; }
-int32_t pto_block_count(void) { return current ? current->block_count : 1; }
+int32_t pto_block_index(void) { return pto_core_current()->block_index; }
+int32_t pto_block_count(void) { return pto_core_current()->block_count; }
+uint64_t *pto_control_register(void) { return &pto_core_current()->control; }
+
+int32_t pto_event_next(PtoPipe from, PtoPipe to) {
+  return pto_core_current()->next_event[from][to]++ % PTO_EVENT_IDS;
+}
 
 bool pto_core_fault(PtoCore *core, const char *format, ...) {
   if (core->fault[0]) return false;

@@ -18,7 +18,7 @@ typedef void PtoObserver(void *context, PtoStep *step);
 enum { PTO_SCRATCH_SLOTS = 16 };
 
 struct PtoCore {
-  PtoMemory spaces[PTO_SPACE_COUNT];
+  PtoMemory spaces[PTO_TILE_SPACES];
   PtoMemory scratch[PTO_SCRATCH_SLOTS];
   int scratch_used;
   const PtoKernels *kernels;
@@ -26,10 +26,16 @@ struct PtoCore {
   void *observer_context;
   int32_t block_index, block_count;
   bool stream;
+  bool hosted; // made for a thread that is no block
+  uint8_t next_event[PTO_PIPE_COUNT][PTO_PIPE_COUNT];
+  uint64_t control;
+  uint64_t quant_scalar;
+  PtoTile quant_vector; // without a type until it is set
+  PtoTileType quant_vector_type;
   char fault[2048]; // empty while all is well
 };
 
-// The calling thread's core, or NULL outside a block.
+// The calling thread's core: that of its block, or else one of its own.
 PtoCore *pto_core_current(void);
 
 // After a fault, instructions do nothing.
@@ -38,8 +44,7 @@ static inline bool pto_core_failed(const PtoCore *core) { return core->fault[0];
 // Keeps a block's first fault. Returns false, so that a check can end with it.
 __attribute__((format(printf, 2, 3))) bool pto_core_fault(PtoCore *core, const char *format, ...);
 
-// Working memory, valid until it is released. NULL, with a fault, if there is none.
+// Working memory, valid until `scratch_used` is wound back. NULL, with a fault, if there is none.
 void *pto_core_scratch(PtoCore *core, size_t size);
-static inline void pto_core_release_scratch(PtoCore *core) { core->scratch_used = 0; }
 
 #endif

@@ -4,8 +4,7 @@
 static PtoView *destination(PtoStep *step) {
   PtoView *dst = pto_step_valid(step, 0, PTO_WRITE);
   pto_step_in_space(step, 0, PTO_VEC);
-  if (!pto_function_accepts(step->variant, dst->element))
-    pto_step_fault(step, "%s elements are not supported", pto_element_name(dst->element));
+  if (!pto_function_accepts(step->variant, dst->element)) pto_step_refuse(step, dst->element);
   return dst;
 }
 
@@ -21,12 +20,8 @@ void pto_run_with_scalar(PtoStep *step) {
   PtoView *dst = destination(step), *src = pto_step_source(step, 1, dst);
   pto_step_scratch(step, 2);
   if (!pto_step_begin(step)) return;
-  union {
-    uint64_t bits;
-    float real;
-  } value;
-  pto_bits_store(dst->element, &value, 0, pto_bits_from_scalar(dst->element, step->call->scalar));
-  PtoView scalar = pto_view_strided(&value, dst->element, dst->rows, dst->cols, 0, 0);
+  uint64_t bits = 0;
+  PtoView scalar = pto_constant(&bits, dst->element, step->call->scalar, dst->rows, dst->cols);
   bool first = step->call->options[0];
   pto_map(step->core, step->variant, dst, first ? &scalar : src, first ? src : &scalar);
 }
@@ -85,11 +80,60 @@ void pto_run_expand(PtoStep *step) {
   pto_copy(step->core, dst, &wide, (PtoCast){0});
 }
 
-void pto_run_fill(PtoStep *step) {
-  PtoView *dst = pto_step_valid(step, 0, PTO_WRITE);
-  if (pto_step_tile(step, 0)->type->space == PTO_MAT) step->pipe = PTO_PIPE_MTE2;
-  if (pto_step_begin(step))
-    pto_fill(step->core, dst, pto_bits_from_scalar(dst->element, step->call->scalar));
+// A formula is a few functions, each of the result so far and one more term.
+typedef enum { NONE, A, B, C, DST, SCALAR } Term;
+typedef struct {
+  struct {
+    PtoFunction f;
+    Term term; // a function of one number names any
+  } then[3];
+  bool narrows; // into another type, saturating
+} Formula;
+
+static const Formula formulas[PTO_OPCODE_COUNT] = {
+    [PTO_OP_TADDC] = {{{PTO_FN_ADD, B}, {PTO_FN_ADD, C}}, false},
+    [PTO_OP_TSUBC] = {{{PTO_FN_SUB, B}, {PTO_FN_ADD, C}}, false},
+    [PTO_OP_TADDSC] = {{{PTO_FN_ADD, SCALAR}, {PTO_FN_ADD, B}}, false},
+    [PTO_OP_TSUBSC] = {{{PTO_FN_SUB, SCALAR}, {PTO_FN_ADD, B}}, false},
+    [PTO_OP_TAXPY] = {{{PTO_FN_MUL, SCALAR}, {PTO_FN_ADD, DST}}, false},
+    [PTO_OP_TMULADDDST] = {{{PTO_FN_MUL, B}, {PTO_FN_ADD, DST}}, false},
+    [PTO_OP_TFUSEDMULADD] = {{{PTO_FN_MUL, DST}, {PTO_FN_ADD, B}}, false},
+    [PTO_OP_TFUSEDMULADDRELU] = {{{PTO_FN_MUL, DST}, {PTO_FN_ADD, B}, {PTO_FN_RELU, A}}, false},
+    [PTO_OP_TSUBRELU] = {{{PTO_FN_SUB, B}, {PTO_FN_RELU, A}}, false},
+    [PTO_OP_TADDRELUCONV] = {{{PTO_FN_ADD, B}, {PTO_FN_RELU, A}}, true},
+    [PTO_OP_TSUBRELUCONV] = {{{PTO_FN_SUB, B}, {PTO_FN_RELU, A}}, true},
+    [PTO_OP_TADDDEQRELU] = {{{PTO_FN_ADD, B}, {PTO_FN_MUL, SCALAR}, {PTO_FN_RELU, A}}, true},
+};
+
+static bool uses(const Formula *formula, Term term) {
+  return formula->then[0].term == term || formula->then[1].term == term;
+}
+
+void pto_run_formula(PtoStep *step) {
+  const Formula *formula = &formulas[step->call->opcode];
+  PtoView *dst = pto_step_valid(step, 0, uses(formula, DST) ? PTO_UPDATE : PTO_WRITE);
+  PtoView *terms[] = {[A] = pto_step_window(step, A, PTO_READ, 0, 0, dst->rows, dst->cols),
+                      [DST] = dst,
+                      [SCALAR] = NULL};
+  if (uses(formula, B)) terms[B] = pto_step_source(step, B, terms[A]);
+  if (uses(formula, C)) terms[C] = pto_step_source(step, C, terms[A]);
+  else pto_step_scratch(step, C);
+  if (!formula->narrows && step->call->opcode != PTO_OP_TAXPY)
+    pto_step_same_element(step, dst, terms[A]);
+  if (!pto_step_begin(step)) return;
+
+  uint64_t bits = 0;
+  PtoView scalar = pto_constant(&bits, formula->narrows ? PTO_AS_F32 : terms[A]->element,
+                                step->call->scalar, dst->rows, dst->cols);
+  terms[SCALAR] = &scalar;
+  PtoView result = *terms[A];
+  for (int i = 0; i < 3 && formula->then[i].term; i++) {
+    PtoFunction f = formula->then[i].f;
+    PtoView a = result, *b = pto_function_is_unary(f) ? &a : terms[formula->then[i].term];
+    result = pto_temporary(step->core, pto_working_element(b->element), dst->rows, dst->cols);
+    pto_map(step->core, f, &result, &a, b);
+  }
+  pto_copy(step->core, dst, &result, (PtoCast){.saturate = formula->narrows});
 }
 
 // Conversions to integers saturate unless they are among these, which wrap as PyTorch's do.
@@ -103,19 +147,25 @@ static bool saturates_by_default(PtoElement to, PtoElement from) {
   return pto_is_integer(to);
 }
 
-static void round_to_integral(const PtoView *dst, const PtoView *src, PtoRound mode) {
-  for (int64_t r = 0; r < dst->rows; r++) {
-    for (int64_t c = 0; c < dst->cols; c++) {
-      double value = pto_element_decode(src->element, pto_view_get(src, r, c));
-      pto_view_set(dst, r, c, pto_element_encode(dst->element, pto_round(value, mode)));
-    }
-  }
+static void round_to_integral(PtoCore *core, const PtoView *dst, const PtoView *src,
+                              PtoRound mode) {
+  PtoView copy = pto_temporary_copy(core, PTO_AS_F32, src);
+  float *values = (float *)copy.data;
+  for (int64_t i = 0; i < copy.rows * copy.cols; i++) values[i] = (float)pto_round(values[i], mode);
+  pto_copy(core, dst, &copy, (PtoCast){0});
+}
+
+// The valid columns of an operand, which is from now on seen as values rather than bytes.
+static int64_t unpack(PtoStep *step, int index) {
+  const PtoTile *tile = pto_step_tile(step, index);
+  if (tile->type->nibbles) pto_step_recast_rows(step, index, PTO_AS_I4);
+  return tile->type->nibbles ? 2 * tile->valid_cols : tile->valid_cols;
 }
 
 void pto_run_convert(PtoStep *step) {
   const PtoTile *to = pto_step_tile(step, 0), *from = pto_step_tile(step, 1);
   int64_t rows = pto_min(to->valid_rows, from->valid_rows);
-  int64_t cols = pto_min(to->valid_cols, from->valid_cols);
+  int64_t cols = pto_min(unpack(step, 0), unpack(step, 1));
   PtoView *dst = pto_step_window(step, 0, PTO_WRITE, 0, 0, rows, cols);
   PtoView *src = pto_step_window(step, 1, PTO_READ, 0, 0, rows, cols);
   pto_step_scratch(step, 2);
@@ -125,7 +175,58 @@ void pto_run_convert(PtoStep *step) {
                   saturate == PTO_SATURATE_DEFAULT
                       ? saturates_by_default(dst->element, src->element)
                       : saturate == PTO_SATURATE_ON};
-  if (dst->element == PTO_AS_F32 && src->element == PTO_AS_F32 && cast.round != PTO_ROUND_DEFAULT)
-    round_to_integral(dst, src, cast.round);
+  if (dst->element == src->element && !pto_is_integer(dst->element) &&
+      cast.round != PTO_ROUND_DEFAULT)
+    round_to_integral(step->core, dst, src, cast.round);
   else pto_move(step->core, dst, src, cast);
+}
+
+// One bit for each element of `like`, in whole elements of the mask's own type.
+static PtoView *mask_of(PtoStep *step, int index, int role, const PtoView *like) {
+  int bits = pto_bits(pto_step_tile(step, index)->type->element);
+  pto_step_recast_rows(step, index, PTO_AS_U8);
+  return pto_step_window(step, index, role, 0, 0, like->rows,
+                         pto_round_up(like->cols, pto_max(bits, 8)) / 8);
+}
+
+void pto_run_compare(PtoStep *step) {
+  PtoView *a = pto_step_valid(step, 1, PTO_READ), *mask = mask_of(step, 0, PTO_WRITE, a), b;
+  uint64_t bits = 0;
+  bool any = !pto_view_empty(a);
+  if (!step->operands[2]) b = pto_constant(&bits, a->element, step->call->scalar, a->rows, a->cols);
+  else if (step->variant) b = *pto_step_window(step, 2, PTO_READ, 0, 0, any, any);
+  else b = *pto_step_source(step, 2, a);
+  pto_step_same_element(step, a, &b);
+  if (!pto_step_begin(step) || !any) return;
+
+  PtoCore *core = step->core;
+  b = pto_view_repeated(&b, a->rows, a->cols);
+  PtoElement element = pto_working_element(a->element);
+  PtoRows x = pto_source_rows(core, a, element), y = pto_source_rows(core, &b, element);
+  PtoView result = pto_temporary(core, PTO_AS_U8, mask->rows, mask->cols); // the mask may cover a
+  if (pto_core_failed(core)) return;
+  pto_fill(core, &result, 0);
+  PtoRows out = pto_view_rows(&result);
+  core->kernels->compare((PtoComparison)step->call->options[0], &out, &x, &y, a->rows, a->cols);
+  pto_copy(core, mask, &result, (PtoCast){0});
+}
+
+void pto_run_select(PtoStep *step) {
+  PtoView *dst = pto_step_valid(step, 0, PTO_WRITE), *mask = mask_of(step, 1, PTO_READ, dst);
+  PtoView *a = pto_step_source(step, 2, dst);
+  uint64_t bits = 0;
+  PtoView b = step->variant
+                  ? pto_constant(&bits, dst->element, step->call->scalar, dst->rows, dst->cols)
+                  : *pto_step_source(step, 3, dst);
+  pto_step_scratch(step, 4);
+  if (pto_bits(dst->element) < 8) pto_step_refuse(step, dst->element);
+  if (!pto_step_begin(step) || pto_view_empty(dst)) return;
+
+  PtoCore *core = step->core;
+  PtoView result = pto_temporary(core, dst->element, dst->rows, dst->cols);
+  PtoRows x = pto_source_rows(core, a, dst->element), y = pto_source_rows(core, &b, dst->element);
+  if (pto_core_failed(core)) return;
+  PtoRows out = pto_view_rows(&result), choice = pto_view_rows(mask);
+  core->kernels->select(&out, &choice, &x, &y, dst->rows, dst->cols);
+  pto_copy(core, dst, &result, (PtoCast){0});
 }

@@ -11,7 +11,8 @@ typedef struct {
   char *data;
   ptrdiff_t stride;
   PtoElement element;
-  bool splat; // only as a source of `map`: each row is its first element, repeated
+  bool splat; // only for a and b of `map`, b of `compare` and `select`: each row is its first
+              // element, repeated
 } PtoRows;
 
 static inline void *pto_row(PtoRows rows, int64_t index) { return rows.data + index * rows.stride; }
@@ -41,6 +42,8 @@ typedef struct {
   // The same where src has `rows` rows and dst has `cols`.
   void (*transpose)(const PtoRows *dst, const PtoRows *src, int64_t rows, int64_t cols,
                     PtoCast cast);
+  // Fills each row of dst with the first element of a row of src, which is of the same type.
+  void (*spread)(const PtoRows *dst, const PtoRows *src, int64_t rows, int64_t cols);
   // A copy that goes around the cache.
   void (*stream)(const PtoRows *dst, const PtoRows *src, int64_t rows, int64_t bytes);
   // dst = f(a, b), all f32 or all 64-bit integers. dst may be a or b.
@@ -48,6 +51,12 @@ typedef struct {
               int64_t cols);
   // Folds each row of src, in any order, into the first element of a row of dst.
   void (*fold)(PtoFunction f, const PtoRows *dst, const PtoRows *src, int64_t rows, int64_t cols);
+  // Sets a bit of `mask` for each element, from the lowest, and clears the rest of the last byte.
+  void (*compare)(PtoComparison how, const PtoRows *mask, const PtoRows *a, const PtoRows *b,
+                  int64_t rows, int64_t cols);
+  // dst = mask ? a : b, for elements of any one type.
+  void (*select)(const PtoRows *dst, const PtoRows *mask, const PtoRows *a, const PtoRows *b,
+                 int64_t rows, int64_t cols);
   void (*gemm)(const PtoGemm *gemm);
 } PtoKernels;
 

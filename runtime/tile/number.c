@@ -1,7 +1,6 @@
 #include "tile/number.h"
 
 #include <math.h>
-#include <string.h>
 
 const PtoFormat pto_formats[PTO_ELEMENT_COUNT] = {
 #define FORMAT(id, name, bits, kind, exponent, mantissa)                                           \
@@ -11,30 +10,6 @@ const PtoFormat pto_formats[PTO_ELEMENT_COUNT] = {
 };
 
 static uint64_t ones(int count) { return count == 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1; }
-
-uint64_t pto_bits_load(PtoElement element, const void *data, int64_t index) {
-  const uint8_t *bytes = data;
-  uint64_t bits = 0;
-  switch (pto_bits(element)) {
-  case 4: return bytes[index >> 1] >> (index & 1) * 4 & 15;
-  case 8: return bytes[index];
-  case 16: memcpy(&bits, bytes + 2 * index, 2); return bits;
-  case 32: memcpy(&bits, bytes + 4 * index, 4); return bits;
-  default: memcpy(&bits, bytes + 8 * index, 8); return bits;
-  }
-}
-
-void pto_bits_store(PtoElement element, void *data, int64_t index, uint64_t bits) {
-  uint8_t *bytes = data;
-  int shift = (int)(index & 1) * 4;
-  switch (pto_bits(element)) {
-  case 4: bytes[index >> 1] = (bytes[index >> 1] & ~(15 << shift)) | (bits & 15) << shift; break;
-  case 8: bytes[index] = (uint8_t)bits; break;
-  case 16: memcpy(bytes + 2 * index, &bits, 2); break;
-  case 32: memcpy(bytes + 4 * index, &bits, 4); break;
-  default: memcpy(bytes + 8 * index, &bits, 8); break;
-  }
-}
 
 double pto_round(double value, PtoRound mode) {
   switch (mode) {
@@ -103,7 +78,7 @@ static bool rounds_inwards(PtoRound mode, bool negative) {
 static uint64_t float_bits(const PtoFormat *f, double value, PtoCast cast) {
   uint64_t sign = signbit(value) ? UINT64_C(1) << (f->bits - 1) : 0, largest = largest_code(f);
   bool finite_only = f->kind == PTO_KIND_FINITE;
-  if (isnan(value)) return finite_only ? 0 : ones(f->bits - 1);
+  if (isnan(value)) return ones(f->bits - 1);
   if (isinf(value)) return sign | (largest + !(finite_only || cast.saturate));
 
   int lowest = 1 - bias(f), exponent = value == 0 ? lowest : ilogb(value);
@@ -160,6 +135,11 @@ static uint64_t tapered_bits(double value, PtoCast cast) {
 // Any format
 
 double pto_element_decode(PtoElement element, uint64_t bits) {
+  if (element == PTO_AS_F32) {
+    float value;
+    pto_bits_store(element, &value, 0, bits);
+    return value;
+  }
   switch (pto_formats[element].kind) {
   case PTO_KIND_SIGNED:
   case PTO_KIND_UNSIGNED: return integer_to_real(integer_value(element, bits));
@@ -170,6 +150,8 @@ double pto_element_decode(PtoElement element, uint64_t bits) {
 }
 
 uint64_t pto_bits_from_real(PtoElement to, double value, PtoCast cast) {
+  if (to == PTO_AS_F32 && cast.round <= PTO_ROUND_EVEN && !cast.saturate)
+    return pto_bits_load(to, &(float){(float)value}, 0);
   switch (pto_formats[to].kind) {
   case PTO_KIND_SIGNED:
   case PTO_KIND_UNSIGNED:
@@ -196,7 +178,6 @@ uint64_t pto_bits_convert(PtoElement to, PtoElement from, uint64_t bits, PtoCast
 // As C++ converts an argument.
 uint64_t pto_bits_from_scalar(PtoElement to, PtoScalar scalar) {
   if (!scalar.is_real) return pto_bits_convert(to, PTO_AS_I64, scalar.integer, (PtoCast){0});
-  if (to == PTO_AS_F32) return pto_bits_load(to, &(float){(float)scalar.real}, 0);
   PtoCast cast = {pto_is_integer(to) ? PTO_ROUND_TRUNC : PTO_ROUND_EVEN, pto_is_integer(to)};
   return pto_bits_from_real(to, scalar.real, cast);
 }

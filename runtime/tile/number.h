@@ -4,6 +4,8 @@
 
 #include "ptoc/tile.h"
 
+#include <string.h>
+
 typedef enum {
   PTO_KIND_IEEE,        // with infinities and NaNs
   PTO_KIND_NO_INFINITY, // all ones is NaN
@@ -34,8 +36,29 @@ typedef struct {
 } PtoCast;
 
 // The bits of element `index`. Of two 4-bit elements in a byte, the first is the low one.
-uint64_t pto_bits_load(PtoElement element, const void *data, int64_t index);
-void pto_bits_store(PtoElement element, void *data, int64_t index, uint64_t bits);
+static inline uint64_t pto_bits_load(PtoElement element, const void *data, int64_t index) {
+  const uint8_t *bytes = data;
+  uint64_t bits = 0;
+  switch (pto_bits(element)) {
+  case 4: return bytes[index >> 1] >> (index & 1) * 4 & 15;
+  case 8: return bytes[index];
+  case 16: memcpy(&bits, bytes + 2 * index, 2); return bits;
+  case 32: memcpy(&bits, bytes + 4 * index, 4); return bits;
+  default: memcpy(&bits, bytes + 8 * index, 8); return bits;
+  }
+}
+
+static inline void pto_bits_store(PtoElement element, void *data, int64_t index, uint64_t bits) {
+  uint8_t *bytes = data;
+  int shift = (int)(index & 1) * 4;
+  switch (pto_bits(element)) {
+  case 4: bytes[index >> 1] = (bytes[index >> 1] & ~(15 << shift)) | (bits & 15) << shift; break;
+  case 8: bytes[index] = (uint8_t)bits; break;
+  case 16: memcpy(bytes + 2 * index, &bits, 2); break;
+  case 32: memcpy(bytes + 4 * index, &bits, 4); break;
+  default: memcpy(bytes + 8 * index, &bits, 8); break;
+  }
+}
 
 uint64_t pto_bits_from_real(PtoElement to, double value, PtoCast cast);
 uint64_t pto_bits_from_scalar(PtoElement to, PtoScalar scalar);

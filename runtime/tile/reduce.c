@@ -1,5 +1,7 @@
-// Reductions of the source's valid region.
+// Reductions of a source's valid region, and merging of partial results.
 #include "tile/handlers.h"
+
+#include <math.h>
 
 // The destination is one column with an element for each row of src, or the reverse.
 static PtoView *result(PtoStep *step, int index, const PtoView *src, bool of_rows) {
@@ -19,3 +21,102 @@ static void reduce(PtoStep *step, bool of_rows) {
 
 void pto_run_reduce_rows(PtoStep *step) { reduce(step, true); }
 void pto_run_reduce_cols(PtoStep *step) { reduce(step, false); }
+
+// The first of equal elements wins.
+static void find(PtoStep *step, bool in_rows) {
+  PtoView src = *pto_step_valid(step, 1, PTO_READ), indices = *result(step, 0, &src, in_rows);
+  PtoView values = step->operands[3] ? *result(step, 3, &src, in_rows) : src;
+  pto_step_integers(step, &indices);
+  pto_step_same_element(step, &values, &src);
+  pto_step_scratch(step, 2);
+  if (!pto_step_begin(step) || pto_view_empty(&src)) return;
+  if (!in_rows)
+    src = pto_view_transposed(&src), indices = pto_view_transposed(&indices),
+    values = pto_view_transposed(&values);
+  for (int64_t r = 0; r < src.rows; r++) {
+    uint64_t best = pto_view_get(&src, r, 0), where = 0;
+    for (int64_t c = 1; c < src.cols; c++) {
+      uint64_t bits = pto_view_get(&src, r, c);
+      if (pto_beats(step->variant, src.element, bits, best)) best = bits, where = (uint64_t)c;
+    }
+    pto_view_set(&indices, r, 0, where);
+    if (step->operands[3]) pto_view_set(&values, r, 0, best);
+  }
+}
+
+void pto_run_find_in_rows(PtoStep *step) { find(step, true); }
+void pto_run_find_in_cols(PtoStep *step) { find(step, false); }
+
+// The sums fill the first half of each row, and zeros the rest.
+void pto_run_add_pairs(PtoStep *step) {
+  PtoView *dst = pto_step_valid(step, 0, PTO_WRITE), *src = pto_step_source(step, 1, dst);
+  if (!pto_step_begin(step)) return;
+  PtoCore *core = step->core;
+  PtoView padded = pto_temporary(core, src->element, src->rows, pto_round_up(src->cols, 2));
+  if (pto_view_empty(&padded)) return;
+  PtoView start = pto_view_window(&padded, 0, 0, src->rows, src->cols);
+  pto_fill(core, &padded, 0);
+  pto_copy(core, &start, src, (PtoCast){0});
+  pto_fill(core, dst, 0);
+  PtoView even = pto_view_every(&padded, 0, 2), odd = pto_view_every(&padded, 1, 2);
+  PtoView sums = pto_view_window(dst, 0, 0, even.rows, even.cols);
+  pto_map(core, PTO_FN_ADD, &sums, &even, &odd);
+}
+
+// As much of a source's valid region as lies in the destination's.
+static PtoView *part(PtoStep *step, int index, const PtoView *dst) {
+  const PtoTile *tile = pto_step_tile(step, index);
+  PtoView *view = pto_step_window(step, index, PTO_READ, 0, 0, pto_min(dst->rows, tile->valid_rows),
+                                  pto_min(dst->cols, tile->valid_cols));
+  pto_step_same_element(step, dst, view);
+  return view;
+}
+
+static bool covers(const PtoView *view, int64_t row, int64_t col) {
+  return row < view->rows && col < view->cols;
+}
+
+// Where neither source is valid, the result is the function's identity.
+void pto_run_partial(PtoStep *step) {
+  PtoView *dst = pto_step_valid(step, 0, PTO_WRITE), *a = part(step, 1, dst),
+          *b = part(step, 2, dst);
+  if (!pto_step_begin(step)) return;
+  PtoCore *core = step->core;
+  PtoFunction f = step->variant;
+  double identity = f == PTO_FN_MAX ? -INFINITY : f == PTO_FN_MIN ? INFINITY : f == PTO_FN_MUL;
+  PtoView all = pto_temporary(core, dst->element, dst->rows, dst->cols);
+  if (pto_view_empty(&all)) return;
+  pto_fill(core, &all,
+           pto_bits_from_scalar(dst->element, (PtoScalar){.is_real = true, .real = identity}));
+  PtoView only_a = pto_view_window(&all, 0, 0, a->rows, a->cols);
+  PtoView only_b = pto_view_window(&all, 0, 0, b->rows, b->cols);
+  PtoView both = pto_view_window(&all, 0, 0, pto_min(a->rows, b->rows), pto_min(a->cols, b->cols));
+  pto_copy(core, &only_a, a, (PtoCast){0});
+  pto_copy(core, &only_b, b, (PtoCast){0});
+  pto_map(core, f, &both, a, b);
+  pto_copy(core, dst, &all, (PtoCast){0});
+}
+
+// The second source wins a tie.
+void pto_run_partial_find(PtoStep *step) {
+  PtoView *dst = pto_step_valid(step, 0, PTO_WRITE), *a = part(step, 1, dst),
+          *b = part(step, 2, dst);
+  PtoView *dst_index = pto_step_window(step, 3, PTO_WRITE, 0, 0, dst->rows, dst->cols);
+  PtoView *a_index = pto_step_window(step, 4, PTO_READ, 0, 0, a->rows, a->cols);
+  PtoView *b_index = pto_step_window(step, 5, PTO_READ, 0, 0, b->rows, b->cols);
+  pto_step_same_element(step, dst_index, a_index);
+  pto_step_same_element(step, dst_index, b_index);
+  if (!pto_view_empty(dst) && !covers(a, dst->rows - 1, dst->cols - 1) &&
+      !covers(b, dst->rows - 1, dst->cols - 1))
+    pto_step_fault(step, "one source's valid region must cover the destination's");
+  if (!pto_step_begin(step)) return;
+  for (int64_t r = 0; r < dst->rows; r++) {
+    for (int64_t c = 0; c < dst->cols; c++) {
+      bool first = covers(a, r, c) &&
+                   (!covers(b, r, c) || pto_beats(step->variant, dst->element,
+                                                  pto_view_get(a, r, c), pto_view_get(b, r, c)));
+      pto_view_set(dst, r, c, pto_view_get(first ? a : b, r, c));
+      pto_view_set(dst_index, r, c, pto_view_get(first ? a_index : b_index, r, c));
+    }
+  }
+}

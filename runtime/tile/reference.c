@@ -28,6 +28,13 @@ static void transpose(const PtoRows *dst, const PtoRows *src, int64_t rows, int6
       pto_bits_store(dst->element, pto_row(*dst, c), r, converted(dst, src, r, c, cast));
 }
 
+static void spread(const PtoRows *dst, const PtoRows *src, int64_t rows, int64_t cols) {
+  for (int64_t r = 0; r < rows; r++) {
+    uint64_t bits = pto_bits_load(src->element, pto_row(*src, r), 0);
+    for (int64_t c = 0; c < cols; c++) pto_bits_store(dst->element, pto_row(*dst, r), c, bits);
+  }
+}
+
 // dst[i] = f(a[j], b[k])
 static void apply(PtoFunction f, PtoElement element, void *dst, int64_t i, const void *a, int64_t j,
                   const void *b, int64_t k) {
@@ -56,6 +63,31 @@ static void fold(PtoFunction f, const PtoRows *dst, const PtoRows *src, int64_t 
   }
 }
 
+static void compare(PtoComparison how, const PtoRows *mask, const PtoRows *a, const PtoRows *b,
+                    int64_t rows, int64_t cols) {
+  for (int64_t r = 0; r < rows; r++) {
+    uint8_t *bits = pto_row(*mask, r), byte = 0;
+    for (int64_t c = 0; c < cols; c++) {
+      uint64_t x = pto_bits_load(a->element, pto_row(*a, r), c);
+      uint64_t y = pto_bits_load(b->element, pto_row(*b, r), b->splat ? 0 : c);
+      byte |= pto_compare(how, a->element, x, y) << c % 8;
+      if (c % 8 == 7 || c == cols - 1) bits[c / 8] = byte, byte = 0;
+    }
+  }
+}
+
+static void select_rows(const PtoRows *dst, const PtoRows *mask, const PtoRows *a, const PtoRows *b,
+                        int64_t rows, int64_t cols) {
+  for (int64_t r = 0; r < rows; r++) {
+    const uint8_t *bits = pto_row(*mask, r);
+    for (int64_t c = 0; c < cols; c++) {
+      const PtoRows *from = bits[c / 8] >> c % 8 & 1 ? a : b;
+      pto_bits_store(dst->element, pto_row(*dst, r), c,
+                     pto_bits_load(dst->element, pto_row(*from, r), from->splat ? 0 : c));
+    }
+  }
+}
+
 static float *at(PtoPanels matrix, int64_t row, int64_t col) {
   return matrix.data + row * matrix.row_stride + col / PTO_PANEL * matrix.panel_stride +
          col % PTO_PANEL;
@@ -72,4 +104,5 @@ static void gemm(const PtoGemm *g) {
   }
 }
 
-const PtoKernels pto_kernels_reference = {"reference", convert, transpose, stream, map, fold, gemm};
+const PtoKernels pto_kernels_reference = {"reference", convert, transpose, spread,      stream,
+                                          map,         fold,    compare,   select_rows, gemm};

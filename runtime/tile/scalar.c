@@ -2,46 +2,93 @@
 #include "tile/handlers.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+
+static uint64_t offset_in_space(const PtoCore *core, int space, uintptr_t address) {
+  return address - (uintptr_t)core->spaces[space].data;
+}
 
 void pto_run_assign(PtoStep *step) {
-  PtoTile *tile = (PtoTile *)step->call->operands[0];
-  PtoMemory memory = step->core->spaces[tile->type->space];
-  uint64_t offset = (uint64_t)step->call->options[0];
-  if (offset - (uintptr_t)memory.data <= memory.size) offset -= (uintptr_t)memory.data;
-  if (offset > memory.size || memory.size == 0) {
-    pto_step_fault(step, "address %" PRId64 " is outside the %s space, which has %zu bytes",
-                   (int64_t)offset, pto_space_name(tile->type->space), memory.size);
-    offset = 0; // the kernel runs on to its end, and may follow the pointer
+  PtoTile *tile = (PtoTile *)step->operands[0];
+  uint64_t address = (uint64_t)step->call->options[0];
+  uint64_t offset = offset_in_space(step->core, tile->type->space, address);
+  pto_step_place(step, tile,
+                 offset <= step->core->spaces[tile->type->space].size ? offset : address);
+  pto_step_begin(step);
+}
+
+void pto_run_alias(PtoStep *step) {
+  PtoTile *tile = (PtoTile *)step->operands[0];
+  const PtoTile *src = step->operands[1];
+  int64_t row = step->call->options[0], col = step->call->options[1];
+  PtoView view;
+  pto_view_init_tile(&view, src);
+  pto_step_in_space(step, 0, src->type->space);
+  if (!src->address) pto_step_fault(step, "the source has no address; give it one with TASSIGN");
+  if (row < 0 || col < 0 || row > view.rows || col > view.cols) {
+    pto_step_fault(step, "(%" PRId64 ", %" PRId64 ") is outside a tile that is %dx%d", row, col,
+                   src->type->rows, src->type->cols);
+    row = col = 0;
   }
-  tile->address = memory.data + offset;
+  tile->address = pto_view_address(&view, pto_view_offset(&view, row, col));
+  pto_step_begin(step);
+}
+
+// The scale spaces are a sixteenth the size of the left and right spaces, and follow their layout.
+void pto_run_assign_scales(PtoStep *step) {
+  PtoTile *tile = (PtoTile *)step->operands[0];
+  const PtoTile *src = step->operands[1];
+  if (!src->address) pto_step_fault(step, "the source has no address; give it one with TASSIGN");
+  else if (!tile->type->automatic)
+    pto_step_place(step, tile,
+                   offset_in_space(step->core, src->type->space, (uintptr_t)src->address) / 16);
   pto_step_begin(step);
 }
 
 void pto_run_element(PtoStep *step) {
-  PtoTile flat = *pto_step_tile(step, 0);
-  PtoTileType type = *flat.type;
-  type.cols *= type.rows, type.rows = 1, type.col_major = false, type.box = PTO_BOX_NONE;
-  flat.type = &type, flat.valid_rows = flat.valid_cols = 0;
-  PtoCall call = *step->call;
-  call.operands[0] = &flat;
-  step->call = &call;
-
-  PtoView *cell = pto_step_window(step, 0, step->variant, 0, call.options[0], 1, 1);
+  const PtoTileType *type = pto_step_tile(step, 0)->type;
+  pto_step_recast(step, 0, type->element, 1, (int64_t)type->rows * type->cols);
+  PtoView *cell = pto_step_window(step, 0, step->variant, 0, step->call->options[0], 1, 1);
   if (!pto_step_begin(step)) return;
-  void *value = (void *)call.operands[1];
-  if (step->variant == PTO_READ) pto_bits_store(type.element, value, 0, pto_view_get(cell, 0, 0));
-  else pto_view_set(cell, 0, 0, pto_bits_load(type.element, value, 0));
+  void *value = (void *)step->operands[1];
+  if (step->variant == PTO_READ) pto_bits_store(cell->element, value, 0, pto_view_get(cell, 0, 0));
+  else pto_view_set(cell, 0, 0, pto_bits_load(cell->element, value, 0));
 }
 
-static PtoPipe pipe_option(PtoStep *step, int index) {
-  int64_t pipe = step->call->options[index];
-  if (pipe < 0 || pipe >= PTO_PIPE_COUNT) pto_step_fault(step, "there is no pipe %" PRId64, pipe);
-  return (PtoPipe)pipe;
+void pto_run_print(PtoStep *step) {
+  static const int widths[] = {8, 8, 10}, decimals[] = {4, 2, 6};
+  const PtoView *view = step->operands[0]
+                            ? pto_step_valid(step, 0, PTO_READ)
+                            : pto_step_global(step, 1, PTO_READ, INT64_MAX, INT64_MAX);
+  if (!pto_step_begin(step)) return;
+  int64_t format = step->call->options[0];
+  flockfile(stdout);
+  printf("%s:%d: %" PRId64 "x%" PRId64 " %s\n", step->call->site.file, step->call->site.line,
+         view->rows, view->cols, pto_element_name(view->element));
+  for (int64_t r = 0; r < view->rows; r++) {
+    for (int64_t c = 0; c < view->cols; c++) {
+      if (view->element == PTO_AS_U64)
+        printf(" %*" PRIu64, widths[format], pto_view_get(view, r, c));
+      else if (pto_is_integer(view->element))
+        printf(" %*" PRId64, widths[format], pto_view_integer(view, r, c));
+      else printf(" %*.*f", widths[format], decimals[format], pto_view_real(view, r, c));
+    }
+    putchar('\n');
+  }
+  (void)fflush(stdout);
+  funlockfile(stdout);
+}
+
+void pto_run_hint(PtoStep *step) { pto_step_begin(step); }
+
+void pto_run_trap(PtoStep *step) {
+  pto_step_fault(step, "%s",
+                 step->operands[0] ? (const char *)step->operands[0] : "the kernel stopped itself");
 }
 
 // Instructions run in program order here, so only an observer acts on flags and barriers.
 void pto_run_flag(PtoStep *step) {
-  PtoPipe ends[] = {pipe_option(step, 0), pipe_option(step, 1)};
+  PtoPipe ends[] = {pto_step_pipe(step, 0), pto_step_pipe(step, 1)};
   int64_t event = step->call->options[2];
   if (event < 0 || event >= PTO_EVENT_IDS)
     pto_step_fault(step, "the event is %" PRId64 ", but must be 0 to %d", event, PTO_EVENT_IDS - 1);
@@ -50,6 +97,6 @@ void pto_run_flag(PtoStep *step) {
 }
 
 void pto_run_barrier(PtoStep *step) {
-  step->pipe = pipe_option(step, 0);
+  step->pipe = pto_step_pipe(step, 0);
   pto_step_begin(step);
 }

@@ -1,6 +1,7 @@
 #include "tile/step.h"
 
 #include "tile/handlers.h"
+#include "tile/host.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -20,14 +21,15 @@ static const struct {
 void pto_issue(const PtoCall *call) {
   PtoStep step; // the accesses are filled in as they are declared
   step.core = pto_core_current();
-  if (!step.core) return;
+  memcpy(step.operands, call->operands, sizeof step.operands);
   step.call = call;
   step.name = instructions[call->opcode].name;
   step.pipe = instructions[call->opcode].pipe;
   step.variant = instructions[call->opcode].variant;
   step.access_count = 0;
   instructions[call->opcode].handler(&step);
-  pto_core_release_scratch(step.core);
+  step.core->scratch_used = 0;
+  if (step.core->hosted && pto_core_failed(step.core)) pto_host_fail(step.core);
 }
 
 bool pto_step_fault(PtoStep *step, const char *format, ...) {
@@ -40,15 +42,22 @@ bool pto_step_fault(PtoStep *step, const char *format, ...) {
   return pto_core_fault(step->core, "%s:%d: %s: %s", site.file, site.line, step->name, reason);
 }
 
-const char *pto_space_name(PtoSpace space) {
+const char *pto_space_name(int space) {
 #define NAME(id, name, ...) name,
   static const char *const names[] = {PTO_SPACES(NAME)};
 #undef NAME
-  return names[space];
+  return space < PTO_SPACE_COUNT ? names[space] : space == PTO_CONTROL ? "ctrl" : "scale";
+}
+
+const char *pto_layout_name(PtoLayout layout) {
+#define NAME(id) #id,
+  static const char *const names[] = {PTO_LAYOUTS(NAME)};
+#undef NAME
+  return names[layout];
 }
 
 const PtoTile *pto_step_tile(PtoStep *step, int index) {
-  const PtoTile *tile = step->call->operands[index];
+  const PtoTile *tile = step->operands[index];
   if (tile && ((uint64_t)tile->valid_rows > (uint64_t)tile->type->rows ||
                (uint64_t)tile->valid_cols > (uint64_t)tile->type->cols))
     pto_step_fault(step, "the valid region is %" PRId64 "x%" PRId64 ", but the tile is %dx%d",
@@ -56,7 +65,7 @@ const PtoTile *pto_step_tile(PtoStep *step, int index) {
   return tile;
 }
 
-static PtoView *add_access(PtoStep *step, int index, PtoRole role, const PtoTile *tile) {
+static PtoView *add_access(PtoStep *step, int index, int role, const PtoTile *tile) {
   PtoAccess *access = &step->accesses[step->access_count++];
   access->role = role;
   access->operand = index;
@@ -67,20 +76,32 @@ static PtoView *add_access(PtoStep *step, int index, PtoRole role, const PtoTile
 // A view into a larger tile keeps that tile's shape, so only the part in use has to fit.
 static void check_placement(PtoStep *step, const PtoTile *tile, const PtoView *view) {
   PtoMemory memory = step->core->spaces[tile->type->space];
-  const char *space = pto_space_name(tile->type->space);
+  bool inside = (uintptr_t)tile->address - (uintptr_t)memory.data <= memory.size;
   char *begin, *end;
   pto_view_span(view, &begin, &end);
+  if (inside && tile->address && end <= memory.data + memory.size) return;
+  const char *space = pto_space_name(tile->type->space);
   if (!tile->address)
     pto_step_fault(step, "a %s tile has no address; give it one with TASSIGN", space);
-  else if (begin < memory.data || begin > memory.data + memory.size + (end - view->data))
-    pto_step_fault(step, "a %s tile's address is outside that space", space);
-  else if (end > memory.data + memory.size)
+  else if (inside)
     pto_step_fault(step, "a tile takes bytes %td to %td of the %s space, which has %zu",
                    begin - memory.data, end - memory.data, space, memory.size);
+  else if (!tile->type->automatic && !step->core->hosted) // a host program may lend its memory
+    pto_step_fault(step, "a %s tile's address is outside that space", space);
 }
 
-PtoView *pto_step_window(PtoStep *step, int index, PtoRole role, int64_t row, int64_t col,
-                         int64_t rows, int64_t cols) {
+void pto_step_place(PtoStep *step, PtoTile *tile, uint64_t offset) {
+  PtoMemory memory = step->core->spaces[tile->type->space];
+  if (offset > memory.size || memory.size == 0) {
+    pto_step_fault(step, "address %" PRId64 " is outside the %s space, which has %zu bytes",
+                   (int64_t)offset, pto_space_name(tile->type->space), memory.size);
+    offset = 0; // the kernel runs on to its end, and may follow the pointer
+  }
+  tile->address = memory.data + offset;
+}
+
+PtoView *pto_step_window(PtoStep *step, int index, int role, int64_t row, int64_t col, int64_t rows,
+                         int64_t cols) {
   const PtoTile *tile = pto_step_tile(step, index);
   PtoView *view = add_access(step, index, role, tile);
   pto_view_init_tile(view, tile);
@@ -98,26 +119,65 @@ PtoView *pto_step_window(PtoStep *step, int index, PtoRole role, int64_t row, in
   return view;
 }
 
-PtoView *pto_step_valid(PtoStep *step, int index, PtoRole role) {
-  const PtoTile *tile = step->call->operands[index];
+PtoView *pto_step_valid(PtoStep *step, int index, int role) {
+  const PtoTile *tile = step->operands[index];
   return pto_step_window(step, index, role, 0, 0, tile->valid_rows, tile->valid_cols);
 }
 
 void pto_step_scratch(PtoStep *step, int index) {
-  const PtoTile *tile = step->call->operands[index];
+  const PtoTile *tile = step->operands[index];
   // The host needs no scratch, so a tile that was never placed does no harm.
   if (tile && tile->address)
     pto_step_window(step, index, PTO_SCRATCH, 0, 0, tile->type->rows, tile->type->cols);
 }
 
-PtoView *pto_step_global(PtoStep *step, int index, PtoRole role, int64_t rows, int64_t cols) {
-#define NAME(id) #id,
-  static const char *const layouts[] = {PTO_LAYOUTS(NAME)};
-#undef NAME
-  const PtoGlobal *global = step->call->operands[index];
-  PtoView *view = add_access(step, index, role, NULL);
+static int64_t capacity_in(const PtoTileType *type, PtoElement element) {
+  return (int64_t)type->rows * type->cols * pto_bits(type->element) / pto_bits(element);
+}
+
+PtoTileType *pto_step_recast(PtoStep *step, int index, PtoElement element, int64_t rows,
+                             int64_t cols) {
+  const PtoTile *tile = pto_step_tile(step, index);
+  PtoTileType type = *tile->type;
+  if (rows < 0 || cols < 0 || rows * cols > capacity_in(&type, element)) {
+    pto_step_fault(step, "needs %" PRId64 "x%" PRId64 " %s elements of a tile that holds %" PRId64,
+                   rows, cols, pto_element_name(element), capacity_in(&type, element));
+    rows = cols = 0;
+  }
+  type.element = element, type.rows = (int32_t)rows, type.cols = (int32_t)cols;
+  type.col_major = type.is_conv = false, type.box = PTO_BOX_NONE;
+  step->aliases[index].type = type;
+  step->aliases[index].tile = (PtoTile){&step->aliases[index].type, tile->address, rows, cols};
+  step->operands[index] = &step->aliases[index].tile;
+  return &step->aliases[index].type;
+}
+
+void pto_step_recast_rows(PtoStep *step, int index, PtoElement element) {
+  const PtoTileType *type = pto_step_tile(step, index)->type;
+  if (type->col_major || type->box) pto_step_fault(step, "a packed operand must be row-major");
+  pto_step_recast(step, index, element, type->rows, capacity_in(type, element) / type->rows);
+}
+
+PtoView *pto_step_flat(PtoStep *step, int index, int role, int64_t count) {
+  const PtoTileType *type = pto_step_tile(step, index)->type;
+  if (count == PTO_WHOLE) count = capacity_in(type, type->element);
+  pto_step_recast(step, index, type->element, 1, count);
+  return pto_step_valid(step, index, role);
+}
+
+PtoView *pto_step_add_global(PtoStep *step, int index, int role) {
+  return add_access(step, index, role, NULL);
+}
+
+PtoView *pto_step_global(PtoStep *step, int index, int role, int64_t rows, int64_t cols) {
+  const PtoGlobal *global = step->operands[index];
+  PtoView *view = pto_step_add_global(step, index, role);
   if (!pto_view_init_global(view, global))
-    pto_step_fault(step, "a global tensor of layout %s is not supported", layouts[global->format]);
+    pto_step_fault(step, "a global tensor of layout %s is not supported",
+                   pto_layout_name(global->format));
+  // A vector is the same whether it is called a row or a column.
+  if (view->rows == 1 ? cols == 1 && rows > 1 : view->cols == 1 && rows == 1 && cols > 1)
+    *view = pto_view_transposed(view);
   view->rows = pto_min(view->rows, rows);
   view->cols = pto_min(view->cols, cols);
   if (!view->data && !pto_view_empty(view)) pto_step_fault(step, "the global tensor is null");
@@ -136,9 +196,30 @@ PtoView *pto_step_source(PtoStep *step, int index, const PtoView *like) {
   return view;
 }
 
-bool pto_step_in_space(PtoStep *step, int index, PtoSpace space) {
-  const PtoTile *tile = step->call->operands[index];
+bool pto_step_refuse(PtoStep *step, PtoElement element) {
+  return pto_step_fault(step, "%s elements are not supported", pto_element_name(element));
+}
+
+bool pto_step_integers(PtoStep *step, const PtoView *view) {
+  return pto_is_integer(view->element) ||
+         pto_step_fault(step, "indices must be integers, but are %s",
+                        pto_element_name(view->element));
+}
+
+bool pto_step_unboxed(PtoStep *step, int index) {
+  const PtoTile *tile = step->operands[index];
+  return tile->type->box == PTO_BOX_NONE || pto_step_fault(step, "a boxed tile is not supported");
+}
+
+bool pto_step_in_space(PtoStep *step, int index, int space) {
+  const PtoTile *tile = step->operands[index];
   return tile->type->space == space ||
          pto_step_fault(step, "needs a %s tile where it has a %s tile", pto_space_name(space),
                         pto_space_name(tile->type->space));
+}
+
+PtoPipe pto_step_pipe(PtoStep *step, int index) {
+  int64_t pipe = step->call->options[index];
+  if (pipe < 0 || pipe >= PTO_PIPE_COUNT) pto_step_fault(step, "there is no pipe %" PRId64, pipe);
+  return (PtoPipe)pipe;
 }

@@ -11,10 +11,11 @@ typedef enum {
   PTO_WRITE = 2,
   PTO_UPDATE = PTO_READ | PTO_WRITE,
   PTO_SCRATCH = 4, // the chip may overwrite any of it, and leaves nothing of use
+  PTO_SOME = 8,    // with READ or WRITE: only the elements that the data choose
 } PtoRole;
 
 typedef struct {
-  PtoRole role;
+  int role; // PtoRole bits
   int operand;
   const PtoTile *tile; // NULL for global memory
   PtoView view;
@@ -30,6 +31,11 @@ struct PtoStep {
   int variant;
   int access_count;
   PtoAccess accesses[PTO_MAX_ACCESSES];
+  const void *operands[PTO_MAX_OPERANDS]; // the call's, or else one of the aliases
+  struct {
+    PtoTile tile;
+    PtoTileType type;
+  } aliases[PTO_MAX_OPERANDS];
 };
 
 // Gives the core a fault that names the instruction and its line. Returns false.
@@ -39,22 +45,49 @@ __attribute__((format(printf, 2, 3))) bool pto_step_fault(PtoStep *step, const c
 const PtoTile *pto_step_tile(PtoStep *step, int index);
 
 // These declare an access and return its view. After a fault the view is not to be followed.
-PtoView *pto_step_window(PtoStep *step, int index, PtoRole role, int64_t row, int64_t col,
-                         int64_t rows, int64_t cols);
-PtoView *pto_step_valid(PtoStep *step, int index, PtoRole role);
+PtoView *pto_step_window(PtoStep *step, int index, int role, int64_t row, int64_t col, int64_t rows,
+                         int64_t cols);
+PtoView *pto_step_valid(PtoStep *step, int index, int role);
 void pto_step_scratch(PtoStep *step, int index); // the operand may be absent
 
+// From now on, sees an operand's storage as a row-major tile of this type and shape, all valid.
+// It must fit in the operand.
+PtoTileType *pto_step_recast(PtoStep *step, int index, PtoElement element, int64_t rows,
+                             int64_t cols);
+
+// The same for a row-major operand whose rows keep their length in bytes.
+void pto_step_recast_rows(PtoStep *step, int index, PtoElement element);
+
+// The first `count` elements of an operand's storage as one row. PTO_WHOLE asks for all.
+enum { PTO_WHOLE = -1 };
+PtoView *pto_step_flat(PtoStep *step, int index, int role, int64_t count);
+
+// Declares an access to global memory, whose view the caller fills in.
+PtoView *pto_step_add_global(PtoStep *step, int index, int role);
+
 // As much of the first `rows` and `cols` of a global tensor as it has.
-PtoView *pto_step_global(PtoStep *step, int index, PtoRole role, int64_t rows, int64_t cols);
+PtoView *pto_step_global(PtoStep *step, int index, int role, int64_t rows, int64_t cols);
 
 // Reads a source over the shape of `like`, whose element type it must have.
 PtoView *pto_step_source(PtoStep *step, int index, const PtoView *like);
 
 // Each of these faults and returns false unless its condition holds.
 bool pto_step_same_element(PtoStep *step, const PtoView *a, const PtoView *b);
-bool pto_step_in_space(PtoStep *step, int index, PtoSpace space);
+bool pto_step_in_space(PtoStep *step, int index, int space);
+bool pto_step_integers(PtoStep *step, const PtoView *view);
+bool pto_step_unboxed(PtoStep *step, int index);
 
-const char *pto_space_name(PtoSpace space);
+// Faults because of the element type, and returns false.
+bool pto_step_refuse(PtoStep *step, PtoElement element);
+
+// Option `index`, which must name a pipe.
+PtoPipe pto_step_pipe(PtoStep *step, int index);
+
+// Aims a tile at a byte of its space.
+void pto_step_place(PtoStep *step, PtoTile *tile, uint64_t offset);
+
+const char *pto_space_name(int space);
+const char *pto_layout_name(PtoLayout layout);
 
 // False if the instruction must not run.
 static inline bool pto_step_begin(PtoStep *step) {

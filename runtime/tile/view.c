@@ -58,19 +58,29 @@ static int64_t axis_of_dimensions(PtoAxis *axis, const PtoGlobal *global, const 
   return length;
 }
 
+void pto_view_init_dimensions(PtoView *view, const PtoGlobal *global, const char *down,
+                              const char *across) {
+  view->data = global->address;
+  view->element = global->element;
+  view->start = 0;
+  view->rows = axis_of_dimensions(&view->down, global, down);
+  view->cols = axis_of_dimensions(&view->across, global, across);
+}
+
 bool pto_view_init_global(PtoView *view, const PtoGlobal *global) {
-  static const struct {
-    const char *down, *across;
-  } dimensions[PTO_LAYOUT_COUNT] = {
-      [PTO_LAYOUT_ND] = {"3210", "4"},
-      [PTO_LAYOUT_DN] = {"3", "4210"},
-      [PTO_LAYOUT_NZ] = {"32", "410"},
+  // The rows of a feature map are its pixels, and the columns are its channels.
+  static const char *const dimensions[PTO_LAYOUT_COUNT][2] = {
+      [PTO_LAYOUT_ND] = {"3210", "4"},      [PTO_LAYOUT_DN] = {"3", "4210"},
+      [PTO_LAYOUT_NZ] = {"32", "410"},      [PTO_LAYOUT_MX_A_ZZ] = {"310", "42"},
+      [PTO_LAYOUT_MX_A_ND] = {"210", "43"}, [PTO_LAYOUT_MX_A_DN] = {"310", "42"},
+      [PTO_LAYOUT_MX_B_NN] = {"42", "310"}, [PTO_LAYOUT_MX_B_ND] = {"42", "310"},
+      [PTO_LAYOUT_MX_B_DN] = {"43", "210"}, [PTO_LAYOUT_NC1HWC0] = {"320", "41"},
+      [PTO_LAYOUT_NHWC] = {"3210", "4"},    [PTO_LAYOUT_NCHW] = {"4310", "2"},
+      [PTO_LAYOUT_NCDHW] = {"4320", "1"},
   };
-  *view = (PtoView){.data = global->address, .element = global->element};
-  if (!dimensions[global->format].down) return false;
-  view->rows = axis_of_dimensions(&view->down, global, dimensions[global->format].down);
-  view->cols = axis_of_dimensions(&view->across, global, dimensions[global->format].across);
-  return true;
+  const char *const *axes = dimensions[global->format];
+  pto_view_init_dimensions(view, global, axes[0] ? axes[0] : "", axes[0] ? axes[1] : "");
+  return axes[0];
 }
 
 static int64_t axis_advance(PtoAxis *axis, int64_t count) {
@@ -109,6 +119,20 @@ PtoView pto_view_repeated(const PtoView *view, int64_t rows, int64_t cols) {
   if (view->rows < rows) result.start += axis_repeat(&result.down, view->rows);
   if (view->cols < cols) result.start += axis_repeat(&result.across, view->cols);
   result.rows = rows;
+  result.cols = cols;
+  return result;
+}
+
+PtoView pto_view_every(const PtoView *view, int64_t first, int64_t period) {
+  PtoView result =
+      pto_view_window(view, 0, first, view->rows, (view->cols - first + period - 1) / period);
+  result.across.stride[0] *= period;
+  return result;
+}
+
+PtoView pto_view_stretched(const PtoView *view, int64_t times, int64_t cols) {
+  PtoView result = *view;
+  result.across = (PtoAxis){.depth = 1, .size = {times}, .stride = {0, view->across.stride[0]}};
   result.cols = cols;
   return result;
 }

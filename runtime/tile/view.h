@@ -52,6 +52,14 @@ static inline uint64_t pto_view_get(const PtoView *view, int64_t row, int64_t co
   return pto_bits_load(view->element, view->data, pto_view_offset(view, row, col));
 }
 
+static inline double pto_view_real(const PtoView *view, int64_t row, int64_t col) {
+  return pto_element_decode(view->element, pto_view_get(view, row, col));
+}
+
+static inline int64_t pto_view_integer(const PtoView *view, int64_t row, int64_t col) {
+  return pto_bits_to_integer(view->element, pto_view_get(view, row, col));
+}
+
 static inline void pto_view_set(const PtoView *view, int64_t row, int64_t col, uint64_t bits) {
   pto_bits_store(view->element, view->data, pto_view_offset(view, row, col), bits);
 }
@@ -66,6 +74,10 @@ void pto_view_init_tile(PtoView *view, const PtoTile *tile);
 // Views a global tensor as a matrix. False if its layout has no such meaning.
 bool pto_view_init_global(PtoView *view, const PtoGlobal *global);
 
+// The same, naming the dimensions that make up each axis by their digits, lowest first.
+void pto_view_init_dimensions(PtoView *view, const PtoGlobal *global, const char *down,
+                              const char *across);
+
 // Narrows a view to a window, which the caller has checked.
 void pto_view_crop(PtoView *view, int64_t row, int64_t col, int64_t rows, int64_t cols);
 PtoView pto_view_window(const PtoView *view, int64_t row, int64_t col, int64_t rows, int64_t cols);
@@ -73,6 +85,12 @@ PtoView pto_view_transposed(const PtoView *view);
 
 // Repeats a single row or column, or a few of them in turn, to fill a larger shape.
 PtoView pto_view_repeated(const PtoView *view, int64_t rows, int64_t cols);
+
+// Every `period`th column of a view without boxes, from `first`.
+PtoView pto_view_every(const PtoView *view, int64_t first, int64_t period);
+
+// Repeats each column of a view without boxes `times` in a row, up to `cols` in all.
+PtoView pto_view_stretched(const PtoView *view, int64_t times, int64_t cols);
 
 // The bytes from a tile view's first element to its last.
 void pto_view_span(const PtoView *view, char **out_begin, char **out_end);

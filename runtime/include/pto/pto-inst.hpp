@@ -2,13 +2,18 @@
 // operands: the work is done in libpto_runtime. No C++ library header is included, so that a kernel
 // compiles in a fraction of a second.
 //
-// Define PTO_NPU_ARCH_A2A3 (the default), PTO_NPU_ARCH_A5 or PTO_TARGET_CPU to choose the target.
+// PTO_NPU_ARCH_A2A3 (the default), PTO_NPU_ARCH_A5 or PTO_TARGET_CPU chooses the target.
+// __PTO_AUTO__ gives tiles storage without TASSIGN. __CPU_SIM adds what a whole test program needs.
 #ifndef PTO_PTO_INST_HPP
 #define PTO_PTO_INST_HPP
 
+#include "pto/common/constants.hpp"
+#include "pto/common/conv_tile.hpp"
 #include "pto/common/cpu_stub.hpp"
-#include "pto/common/global_tensor.hpp"
+#include "pto/common/debug.h"
+#include "pto/common/event.hpp"
+#include "pto/common/fifo.hpp"
+#include "pto/common/movement.hpp"
 #include "pto/common/pto_instr.hpp"
-#include "pto/common/pto_tile.hpp"
 
 #endif

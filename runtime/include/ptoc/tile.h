@@ -69,6 +69,19 @@ typedef enum { PTO_BOX_NONE, PTO_BOX_ROW_MAJOR, PTO_BOX_COL_MAJOR } PtoBox;
 enum { PTO_PAD_NULL, PTO_PAD_ZERO, PTO_PAD_MAX, PTO_PAD_MIN }; // from 2^32: the element's bits
 enum { PTO_EVENT_IDS = 8 };
 
+// The spaces that only hand-written kernels use follow PtoSpace's, in TileType's order.
+enum { PTO_LEFT_SCALES = 7, PTO_RIGHT_SCALES, PTO_CONTROL, PTO_TILE_SPACES };
+
+// What may be done to data while it is moved.
+enum {
+  PTO_MOVE_RELU = 1,
+  PTO_MOVE_ADD = 2,         // atomically, to what is there
+  PTO_MOVE_SCALAR = 4,      // one quantisation word serves every column
+  PTO_MOVE_VECTOR = 8,      // a tile holds one for each column
+  PTO_MOVE_TRANSPOSE = 16,  // of MX exponents that were grouped down the columns
+  PTO_MOVE_OTHER_CORE = 32, // to the second vector core, or to both
+};
+
 // X(enumerator): how a global tensor's five dimensions are meant.
 // clang-format off
 #define PTO_LAYOUTS(X)                                                                             \
@@ -87,13 +100,16 @@ typedef enum {
 // What is known of a tile when it is compiled.
 typedef struct {
   PtoChip chip;
-  PtoSpace space;
+  int space;
   PtoElement element;
   int32_t rows, cols;
   bool col_major; // the order of the boxes, or of the elements if there are none
   PtoBox box;     // the order inside a box
   int32_t box_rows, box_cols;
   uint64_t pad;
+  bool nibbles;   // each byte holds two int4b_t
+  bool is_conv;   // the tile begins a PtoConvTile
+  bool automatic; // the tile has storage of its own, outside the spaces, and needs no flags
 } PtoTileType;
 
 typedef struct {
@@ -101,6 +117,33 @@ typedef struct {
   void *address;
   int64_t valid_rows, valid_cols;
 } PtoTile;
+
+// A feature map or filter. As a tile it is one row of all its elements.
+typedef struct {
+  PtoTile tile;
+  PtoLayout format;
+  int rank;
+  int64_t shape[6];
+  uint8_t padding[4]; // left, right, top, bottom
+  uint16_t height, width, channels;
+  uint16_t filter_h, filter_w, dilation_h, dilation_w, stride_h, stride_w;
+  bool transpose;
+  uint64_t pad_bits;
+} PtoConvTile;
+
+typedef enum { PTO_TO_VECTOR = 1, PTO_TO_CUBE = 2, PTO_BOTH_WAYS = 3 } PtoDirection;
+
+// One core's end of a FIFO between a cube core and its vector cores.
+typedef struct {
+  PtoChip chip;
+  int32_t flag;
+  PtoDirection direction;
+  bool through_global; // or else straight into the consumer's memory, until TFREE
+  int64_t slot_bytes, slots, local_slots;
+  void *global;
+  int64_t vector_base, cube_base; // where each consumer's popped tiles lie
+  PtoDirection popped;            // by the latest TPOP
+} PtoFifo;
 
 // Strides count elements.
 typedef struct {
@@ -138,6 +181,20 @@ PTO_API void pto_issue(const PtoCall *call);
 
 PTO_API int32_t pto_block_index(void);
 PTO_API int32_t pto_block_count(void);
+PTO_API int32_t pto_subblock_index(void);
+PTO_API int32_t pto_subblock_count(void);
+
+// The events of a pair of pipes, each in turn.
+PTO_API int32_t pto_event_next(PtoPipe from, PtoPipe to);
+
+// The core's control register, which only holds what it is given.
+PTO_API uint64_t *pto_control_register(void);
+
+// A program may also call a kernel as a plain function. Each of its threads then is a core with
+// the memories of an a5, and a fault is printed and ends the program.
+PTO_API void pto_host_identify(int32_t block_index, int32_t subblock_index, int32_t subblock_count);
+PTO_API void pto_host_clear_memory(void);
+PTO_API void pto_host_reset_fifos(void); // no FIFO may be in use
 
 // Between a number and the bits of an element, rounding to nearest.
 PTO_API uint64_t pto_element_encode(PtoElement element, double value);

@@ -28,7 +28,11 @@ INLINE Floats apply(PtoFunction f, Floats a, Floats b) {
   case PTO_FN_MAX: return (Floats)((Ints)greater(a, b) | is_nan(a));
   case PTO_FN_MIN: return (Floats)((Ints)lesser(a, b) | is_nan(a));
   case PTO_FN_NEG: return -a;
-  case PTO_FN_ABS: return (Floats)((Ints)a & INT32_MAX);
+  case PTO_FN_ABS: return absolute(a);
+  case PTO_FN_RELU: return greater(splat(0), a);
+  case PTO_FN_RECIP: return 1 / a;
+  case PTO_FN_LEAK: return choose(a > 0, a, a * b);
+  case PTO_FN_EXPDIF: return exponential(a - b);
   case PTO_FN_EXP: return exponential(a);
   case PTO_FN_SQRT: return square_root(a);
   case PTO_FN_RSQRT: return 1 / square_root(a);
@@ -64,6 +68,16 @@ INLINE void map_rows(PtoFunction f, PtoRows dst, PtoRows a, PtoRows b, int64_t r
   }
 }
 
+// Left to the compiler's vectoriser.
+INLINE void map_integers(PtoFunction f, PtoRows dst, PtoRows a, PtoRows b, int64_t rows,
+                         int64_t cols) {
+  for (int64_t r = 0; r < rows; r++) {
+    int64_t *to = pto_row(dst, r), *x = pto_row(a, r), *y = pto_row(b, r), first = *y;
+    for (int64_t c = 0; c < cols; c++)
+      to[c] = pto_function_integer(f, x[c], b.splat ? first : y[c], false);
+  }
+}
+
 static void map(PtoFunction f, const PtoRows *dst, const PtoRows *a, const PtoRows *b, int64_t rows,
                 int64_t cols) {
   if (dst->element == PTO_AS_F32 && !(a->splat && b->splat)) {
@@ -78,9 +92,26 @@ static void map(PtoFunction f, const PtoRows *dst, const PtoRows *a, const PtoRo
       CASE(MIN);
       CASE(NEG);
       CASE(ABS);
+      CASE(RELU);
+      CASE(RECIP);
+      CASE(LEAK);
+      CASE(EXPDIF);
       CASE(EXP);
       CASE(SQRT);
       CASE(RSQRT);
+#undef CASE
+    default: break;
+    }
+  } else if (dst->element == PTO_AS_I64 && !a->splat) {
+    switch (f) {
+#define CASE(name)                                                                                 \
+  case PTO_FN_##name: map_integers(PTO_FN_##name, *dst, *a, *b, rows, cols); return
+      CASE(ADD);
+      CASE(SUB);
+      CASE(MUL);
+      CASE(MAX);
+      CASE(MIN);
+      CASE(AND);
 #undef CASE
     default: break;
     }

@@ -3,9 +3,12 @@
 #include "tile/vector/arithmetic.h"
 #include "tile/vector/convert.h"
 #include "tile/vector/gemm.h"
+#include "tile/vector/mask.h"
+#include "tile/vector/transpose.h"
 
 #define DEFINE_AS(name)                                                                            \
-  const PtoKernels pto_kernels_##name = {#name, convert, transpose, stream, map, fold, gemm}
+  const PtoKernels pto_kernels_##name = {#name, convert, transpose, spread,      stream,           \
+                                         map,   fold,    compare,   select_rows, gemm}
 #define DEFINE(name) DEFINE_AS(name)
 
 DEFINE(VARIANT);

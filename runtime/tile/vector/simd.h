@@ -78,6 +78,15 @@ INLINE Floats choose(Ints mask, Floats yes, Floats no) {
   return (Floats)pick(mask, (Ints)yes, (Ints)no);
 }
 
+INLINE Floats absolute(Floats v) { return (Floats)((Ints)v & INT32_MAX); }
+
+// The bits that are set in any lane.
+INLINE int32_t merge_lanes(Ints v) {
+  int32_t all = 0;
+  UNROLL for (int lane = 0; lane < LANES; lane++) all |= v[lane];
+  return all;
+}
+
 // b if either is NaN.
 INLINE Floats greater(Floats a, Floats b) {
 #ifdef X86

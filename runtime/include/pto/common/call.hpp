@@ -61,11 +61,25 @@ struct After {
 };
 
 } // namespace detail
+
+// Instructions take their operands by these bases. They are templates only to accept the template
+// arguments that callers spell out, so each is compiled once however many tile types there are.
+using TileRef = const PtoTile &;
+using GlobalRef = const PtoGlobal &;
+
 } // namespace pto
 
 // Ends the parameters of every instruction.
 #define PTO_SITE PtoSite site = ::pto::detail::here()
 #define PTO_EVENTS                                                                                 \
   detail::After = {}, detail::After = {}, detail::After = {}, detail::After = {}, PTO_SITE
+
+// PTO_TEMPLATE((template parameters), name, (parameters), operands, options, scalar)
+#define PTO_UNWRAP(...) __VA_ARGS__
+#define PTO_TEMPLATE(head, name, parameters, ...)                                                  \
+  template <PTO_UNWRAP head> RecordEvent name(PTO_UNWRAP parameters, PTO_EVENTS) {                 \
+    return detail::issue(PTO_OP_##name, site, __VA_ARGS__);                                        \
+  }
+#define PTO_DEFINE(...) PTO_TEMPLATE((class...), __VA_ARGS__)
 
 #endif

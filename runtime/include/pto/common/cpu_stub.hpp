@@ -25,6 +25,64 @@ inline void pipe_barrier(pipe_t pipe, PTO_SITE) {
 
 inline uint32_t get_block_idx() { return uint32_t(pto_block_index()); }
 inline uint32_t get_block_num() { return uint32_t(pto_block_count()); }
+inline uint32_t get_subblockid() { return uint32_t(pto_subblock_index()); }
+inline uint32_t get_subblockdim() { return uint32_t(pto_subblock_count()); }
+
+// Numbered locks that order the pipes of an a5 core.
+inline void get_buf(pipe_t pipe, int64_t id, int64_t mode, PTO_SITE) {
+  pto::detail::issue(PTO_OP_get_buf, site, {}, {pipe, id, mode});
+}
+inline void rls_buf(pipe_t pipe, int64_t id, int64_t mode, PTO_SITE) {
+  pto::detail::issue(PTO_OP_rls_buf, site, {}, {pipe, id, mode});
+}
+
+// Flags between cores: the first three on a2a3, the last two on a5.
+inline void set_ffts_base_addr(uint64_t) {}
+inline void ffts_cross_core_sync(pipe_t pipe, uint64_t message, PTO_SITE) {
+  pto::detail::issue(PTO_OP_ffts_cross_core_sync, site, {},
+                     {pipe, int64_t(message >> 8 & 15), int64_t(message >> 4 & 3)});
+}
+inline void wait_flag_dev(int64_t id, PTO_SITE) {
+  pto::detail::issue(PTO_OP_wait_flag_dev, site, {}, {PIPE_S, id});
+}
+inline void set_intra_block(pipe_t pipe, int64_t id, PTO_SITE) {
+  pto::detail::issue(PTO_OP_set_intra_block, site, {}, {pipe, id});
+}
+inline void wait_intra_block(pipe_t pipe, int64_t id, PTO_SITE) {
+  pto::detail::issue(PTO_OP_wait_intra_block, site, {}, {pipe, id});
+}
+
+namespace pto {
+constexpr uint16_t FFTS_MODE_VAL = 2;
+constexpr uint16_t getFFTSMsg(uint16_t mode, uint16_t id, uint16_t count = 1) {
+  return uint16_t((count & 15) | (mode & 3) << 4 | (id & 15) << 8);
+}
+} // namespace pto
+
+// The host's caches are coherent, so these only order memory and let other cores run.
+struct cache_line_t {
+  static constexpr int SINGLE_CACHE_LINE = 0, ENTIRE_DATA_CACHE = 1, CACHELINE_OUT = 2;
+};
+using dcci_dst_t = cache_line_t;
+using mem_dsb_t = int;
+constexpr mem_dsb_t DSB_ALL = 0, DSB_DDR = 1, DSB_UB = 2;
+inline void dcci(const volatile void *, int, int = 0, PTO_SITE) {
+  pto::detail::issue(PTO_OP_dcci, site, {});
+}
+inline void dsb(mem_dsb_t, PTO_SITE) { pto::detail::issue(PTO_OP_dsb, site, {}); }
+
+inline void trap(PTO_SITE) { pto::detail::issue(PTO_OP_trap, site, {}); }
+
+inline uint64_t get_ctrl() { return *pto_control_register(); }
+inline void set_ctrl(uint64_t value) { *pto_control_register() = value; }
+constexpr uint64_t sbitset0(uint64_t value, int bit) { return value & ~(uint64_t(1) << bit); }
+constexpr uint64_t sbitset1(uint64_t value, int bit) { return value | uint64_t(1) << bit; }
+
+namespace cce {
+template <class... Values> int printf(const char *format, Values... values) {
+  return __builtin_printf(format, values..., 0); // the spare argument quiets -Wformat-security
+}
+} // namespace cce
 
 // Every tile instruction sets the vector mask that it needs, so these change nothing it can see.
 inline void set_mask_norm() {}

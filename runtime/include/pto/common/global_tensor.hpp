@@ -53,6 +53,61 @@ struct Stride {
   }
 };
 
+namespace detail {
+
+struct Five {
+  int64_t at[5];
+};
+struct Matrix {
+  Five shape, stride;
+};
+
+constexpr int64_t times(int64_t a, int64_t b) {
+  return a == DYNAMIC || b == DYNAMIC ? DYNAMIC : a * b;
+}
+constexpr int64_t over(int64_t a, int64_t b) { return a == DYNAMIC ? DYNAMIC : a / b; }
+
+// A dense matrix in five dimensions. `line` is the number of elements in 32 bytes.
+constexpr Matrix matrix(Layout layout, int64_t r, int64_t c, int64_t line) {
+  int64_t all = times(r, c);
+  switch (layout) {
+  case Layout::DN: return {{1, 1, 1, r, c}, {all, all, all, 1, r}};
+  case Layout::NZ:
+    return {{1, over(c, line), over(r, 16), 16, line}, {all, times(r, line), 16 * line, line, 1}};
+  case Layout::MX_A_ZZ: return {{1, over(r, 16), over(c, 2), 16, 2}, {all, times(c, 16), 32, 2, 1}};
+  case Layout::MX_A_ND: return {{1, 1, r, over(c, 2), 2}, {all, all, c, 2, 1}};
+  case Layout::MX_A_DN: return {{1, 1, over(c, 2), r, 2}, {all, all, times(r, 2), 2, 1}};
+  case Layout::MX_B_NN: return {{1, over(c, 16), over(r, 2), 16, 2}, {all, times(r, 16), 32, 2, 1}};
+  case Layout::MX_B_ND: return {{1, 1, over(r, 2), c, 2}, {all, all, times(c, 2), 2, 1}};
+  case Layout::MX_B_DN: return {{1, 1, c, over(r, 2), 2}, {all, all, r, 2, 1}};
+  default: return {{1, 1, 1, r, c}, {all, all, all, c, 1}};
+  }
+}
+
+template <class T, int64_t Rows, int64_t Cols, Layout L>
+constexpr Matrix matrix_of = matrix(L, Rows, Cols, 32 / sizeof(T));
+
+} // namespace detail
+
+#define PTO_MATRIX(name, Base, part)                                                               \
+  template <class T, int64_t Rows = DYNAMIC, int64_t Cols = DYNAMIC, Layout L = Layout::ND>        \
+  struct name : Base<detail::matrix_of<T, Rows, Cols, L>.part.at[0],                               \
+                     detail::matrix_of<T, Rows, Cols, L>.part.at[1],                               \
+                     detail::matrix_of<T, Rows, Cols, L>.part.at[2],                               \
+                     detail::matrix_of<T, Rows, Cols, L>.part.at[3],                               \
+                     detail::matrix_of<T, Rows, Cols, L>.part.at[4]> {                             \
+    static_assert(L <= Layout::MX_B_DN, #name " does not support this layout");                    \
+    name() = default;                                                                              \
+    name(int64_t rows, int64_t cols) : name(detail::matrix(L, rows, cols, 32 / sizeof(T)).part) {} \
+    name(int64_t a, int64_t b, int64_t c, int64_t d, int64_t e) : name::Base(a, b, c, d, e) {}     \
+                                                                                                   \
+  private:                                                                                         \
+    explicit name(detail::Five n) : name(n.at[0], n.at[1], n.at[2], n.at[3], n.at[4]) {}           \
+  };
+PTO_MATRIX(TileShape2D, Shape, shape)
+PTO_MATRIX(BaseShape2D, Stride, stride)
+#undef PTO_MATRIX
+
 template <class T, class Shape_, class Stride_, Layout Layout_ = Layout::ND>
 struct GlobalTensor : PtoGlobal {
   using Shape = Shape_;
@@ -64,17 +119,13 @@ struct GlobalTensor : PtoGlobal {
   static constexpr const int64_t (&staticStride)[5] = Stride::staticStride;
 
   GlobalTensor(T *data = nullptr, const Shape &shape = {}, const Stride &stride = {})
-      : PtoGlobal{const_cast<void *>(static_cast<const void *>(data)),
-                  detail::ElementOf<T>::value,
-                  PtoLayout(Layout_),
-                  {},
-                  {}} {
+      : PtoGlobal{(void *)data, detail::ElementOf<T>::value, PtoLayout(Layout_), {}, {}} {
     __builtin_memcpy(extents, shape.shape, sizeof extents);
     __builtin_memcpy(strides, stride.stride, sizeof strides);
   }
 
   T *data() const { return static_cast<T *>(address); }
-  void SetAddr(T *data) { address = const_cast<void *>(static_cast<const void *>(data)); }
+  void SetAddr(T *data) { address = (void *)data; }
   int64_t GetShape(int dim) const { return dim >= 0 && dim < 5 ? extents[dim] : -1; }
   int64_t GetStride(int dim) const { return dim >= 0 && dim < 5 ? strides[dim] : -1; }
   template <int Dim> static constexpr int64_t GetShape() { return staticShape[Dim]; }

@@ -1,77 +1,223 @@
-// The instructions. They take tiles by their common base, so `class...` merely absorbs the types
-// that a caller spells out.
+// The instructions that compute. tile/handlers.h in the runtime gives the order of what they pass.
 #ifndef PTO_COMMON_PTO_INSTR_HPP
 #define PTO_COMMON_PTO_INSTR_HPP
 
 #include "pto/common/global_tensor.hpp"
 #include "pto/common/pto_tile.hpp"
 
-#define PTO_DEFINE(name, parameters, ...)                                                          \
-  template <class...> RecordEvent name(PTO_UNWRAP parameters, PTO_EVENTS) {                        \
-    return detail::issue(PTO_OP_##name, site, __VA_ARGS__);                                        \
-  }
-#define PTO_UNWRAP(...) __VA_ARGS__
+// What may be spelled out before the types: nothing, or a precision selector.
+#define PTO_TYPES (class...)
+#define PTO_TUNED (auto = 0, class...)
+
+// An instruction of two, three or four tiles, or with a scalar after the first two.
+#define PTO_TILES2(head, name) PTO_TEMPLATE(head, name, (TileRef a, TileRef b), {&a, &b})
+#define PTO_TILES3(head, name)                                                                     \
+  PTO_TEMPLATE(head, name, (TileRef a, TileRef b, TileRef c), {&a, &b, &c})
+#define PTO_TILES4(head, name)                                                                     \
+  PTO_TEMPLATE(head, name, (TileRef a, TileRef b, TileRef c, TileRef d), {&a, &b, &c, &d})
+#define PTO_SCALAR2(head, name)                                                                    \
+  PTO_TEMPLATE(head, name, (TileRef a, TileRef b, detail::Scalar s), {&a, &b}, {}, s)
+#define PTO_SCALAR3(head, name)                                                                    \
+  PTO_TEMPLATE(head, name, (TileRef a, TileRef b, detail::Scalar s, TileRef c), {&a, &b, &c}, {}, s)
+
+#define PTO_BINARY(head, F) PTO_TILES3(head, T##F) PTO_SCALAR2(head, T##F##S)
+#define PTO_BINARY_WITH_SCRATCH(head, F) PTO_TILES4(head, T##F) PTO_SCALAR3(head, T##F##S)
+#define PTO_BROADCAST(head, F)                                                                     \
+  PTO_TILES3(head, TROWEXPAND##F) PTO_TILES4(head, TROWEXPAND##F) PTO_TILES3(head, TCOLEXPAND##F)
+#define PTO_ARITHMETIC(head, F) PTO_BINARY(head, F) PTO_BROADCAST(head, F)
 
 namespace pto {
 
-using TileRef = const PtoTile &;
-using GlobalRef = const PtoGlobal &;
+// Elementwise
 
-// `address` is a byte offset in the tile's space, or the data() of a tile.
-template <class..., class Address> void TASSIGN(PtoTile &tile, Address address, PTO_SITE) {
-  detail::issue(PTO_OP_TASSIGN, site, {&tile}, {(int64_t)address});
-}
-template <class..., class T> void TASSIGN(PtoGlobal &tensor, T *data) {
-  tensor.address = const_cast<void *>(static_cast<const void *>(data));
-}
+PTO_ARITHMETIC(PTO_TYPES, ADD)
+PTO_ARITHMETIC(PTO_TYPES, SUB)
+PTO_ARITHMETIC(PTO_TYPES, MUL)
+PTO_ARITHMETIC(PTO_TUNED, DIV)
+PTO_ARITHMETIC(PTO_TYPES, MAX)
+PTO_ARITHMETIC(PTO_TYPES, MIN)
+PTO_TEMPLATE(PTO_TUNED, TDIVS, (TileRef dst, detail::Scalar scalar, TileRef src), {&dst, &src},
+             {true}, scalar)
+PTO_BROADCAST(PTO_TYPES, EXPDIF)
+PTO_BINARY(PTO_TUNED, FMOD)
+PTO_BINARY(PTO_TYPES, AND)
+PTO_BINARY(PTO_TYPES, OR)
+PTO_BINARY(PTO_TYPES, SHL)
+PTO_BINARY(PTO_TYPES, SHR)
+PTO_BINARY_WITH_SCRATCH(PTO_TUNED, REM)
+PTO_BINARY_WITH_SCRATCH(PTO_TUNED, POW)
+PTO_BINARY_WITH_SCRATCH(PTO_TYPES, XOR)
+PTO_TILES4(PTO_TYPES, TPRELU)
+PTO_SCALAR2(PTO_TYPES, TLRELU)
+PTO_TILES2(PTO_TYPES, TNEG)
+PTO_TILES2(PTO_TYPES, TABS)
+PTO_TILES2(PTO_TYPES, TNOT)
+PTO_TILES2(PTO_TYPES, TRELU)
+PTO_TILES2(PTO_TUNED, TRECIP)
+PTO_TILES2(PTO_TUNED, TEXP)
+PTO_TILES2(PTO_TUNED, TLOG)
+PTO_TILES2(PTO_TUNED, TSQRT)
+PTO_TILES2(PTO_TUNED, TRSQRT)
+PTO_TILES3(PTO_TUNED, TRSQRT)
+PTO_TILES4(PTO_TYPES, TADDC)
+PTO_TILES4(PTO_TYPES, TSUBC)
+PTO_SCALAR3(PTO_TYPES, TADDSC)
+PTO_SCALAR3(PTO_TYPES, TSUBSC)
+PTO_SCALAR2(PTO_TYPES, TAXPY)
+PTO_TILES3(PTO_TYPES, TMULADDDST)
+PTO_TILES3(PTO_TYPES, TFUSEDMULADD)
+PTO_TILES3(PTO_TYPES, TFUSEDMULADDRELU)
+PTO_TILES3(PTO_TYPES, TSUBRELU)
+PTO_TILES3(PTO_TYPES, TADDRELUCONV)
+PTO_TILES3(PTO_TYPES, TSUBRELUCONV)
+PTO_DEFINE(TADDDEQRELU, (TileRef dst, TileRef a, TileRef b, detail::Scalar scale, TileRef tmp),
+           {&dst, &a, &b, &tmp}, {}, scale)
+PTO_TILES2(PTO_TYPES, TROWEXPAND)
+PTO_TILES2(PTO_TYPES, TCOLEXPAND)
 
-#define PTO_UNARY(name) PTO_DEFINE(name, (TileRef dst, TileRef src), {&dst, &src})
-#define PTO_BINARY(name) PTO_DEFINE(name, (TileRef dst, TileRef a, TileRef b), {&dst, &a, &b})
-#define PTO_FAMILY(F)                                                                              \
-  PTO_BINARY(T##F)                                                                                 \
-  PTO_BINARY(TROWEXPAND##F)                                                                        \
-  PTO_BINARY(TCOLEXPAND##F)                                                                        \
-  PTO_DEFINE(TROWEXPAND##F, (TileRef dst, TileRef a, TileRef b, TileRef tmp),                      \
-             {&dst, &a, &b, &tmp})                                                                 \
-  PTO_DEFINE(T##F##S, (TileRef dst, TileRef src, detail::Scalar scalar), {&dst, &src}, {}, scalar)
+PTO_TEMPLATE(PTO_TUNED, TCVT, (TileRef dst, TileRef src, RoundMode mode), {&dst, &src},
+             {int(mode), PTO_SATURATE_DEFAULT})
+PTO_TEMPLATE(PTO_TUNED, TCVT, (TileRef dst, TileRef src, TileRef tmp, RoundMode mode),
+             {&dst, &src, &tmp}, {int(mode), PTO_SATURATE_DEFAULT})
+PTO_TEMPLATE(PTO_TUNED, TCVT, (TileRef dst, TileRef src, RoundMode mode, SaturationMode saturation),
+             {&dst, &src}, {int(mode), int(saturation)})
+PTO_TEMPLATE(PTO_TUNED, TCVT,
+             (TileRef dst, TileRef src, TileRef tmp, RoundMode mode, SaturationMode saturation),
+             {&dst, &src, &tmp}, {int(mode), int(saturation)})
 
-PTO_FAMILY(ADD)
-PTO_FAMILY(SUB)
-PTO_FAMILY(MUL)
-PTO_FAMILY(DIV)
-PTO_FAMILY(MAX)
-PTO_FAMILY(MIN)
-PTO_DEFINE(TDIVS, (TileRef dst, detail::Scalar scalar, TileRef src), {&dst, &src}, {true}, scalar)
-PTO_UNARY(TNEG)
-PTO_UNARY(TABS)
-PTO_UNARY(TEXP)
-PTO_UNARY(TSQRT)
-PTO_UNARY(TRSQRT)
-PTO_BINARY(TRSQRT)
-PTO_DEFINE(TEXPANDS, (TileRef dst, detail::Scalar scalar), {&dst}, {}, scalar)
-PTO_DEFINE(TCVT, (TileRef dst, TileRef src, RoundMode mode), {&dst, &src},
-           {int(mode), PTO_SATURATE_DEFAULT})
-PTO_DEFINE(TCVT, (TileRef dst, TileRef src, RoundMode mode, SaturationMode saturation),
-           {&dst, &src}, {int(mode), int(saturation)})
-PTO_UNARY(TROWEXPAND)
-PTO_UNARY(TCOLEXPAND)
-PTO_BINARY(TROWSUM)
-PTO_BINARY(TROWMAX)
-PTO_BINARY(TROWMIN)
-PTO_UNARY(TCOLSUM)
+// Masks
+
+PTO_DEFINE(TCMP, (TileRef mask, TileRef a, TileRef b, CmpMode mode), {&mask, &a, &b}, {int(mode)})
+PTO_DEFINE(TCMPS, (TileRef mask, TileRef a, TileRef b, CmpMode mode), {&mask, &a, &b}, {int(mode)})
+PTO_DEFINE(TCMPS, (TileRef mask, TileRef a, detail::Scalar b, CmpMode mode), {&mask, &a},
+           {int(mode)}, b)
+PTO_DEFINE(TSEL, (TileRef dst, TileRef mask, TileRef a, TileRef b, TileRef tmp),
+           {&dst, &mask, &a, &b, &tmp})
+PTO_DEFINE(TSELS, (TileRef dst, TileRef mask, TileRef a, TileRef tmp, detail::Scalar b),
+           {&dst, &mask, &a, nullptr, &tmp}, {}, b)
+
+// Reductions
+
+#define PTO_REDUCTION(F) PTO_TILES3(PTO_TYPES, TROW##F) PTO_TILES2(PTO_TYPES, TCOL##F)
+#define PTO_SEARCH(name)                                                                           \
+  PTO_TILES3(PTO_TYPES, name)                                                                      \
+  PTO_DEFINE(name, (TileRef value, TileRef index, TileRef src, TileRef tmp),                       \
+             {&index, &src, &tmp, &value})
+#define PTO_PARTIAL_SEARCH(name)                                                                   \
+  PTO_DEFINE(                                                                                      \
+      name,                                                                                        \
+      (TileRef dst, TileRef a, TileRef b, TileRef dst_index, TileRef a_index, TileRef b_index),    \
+      {&dst, &a, &b, &dst_index, &a_index, &b_index})
+
+PTO_REDUCTION(SUM)
+PTO_REDUCTION(PROD)
+PTO_REDUCTION(MAX)
+PTO_REDUCTION(MIN)
 PTO_DEFINE(TCOLSUM, (TileRef dst, TileRef src, TileRef tmp, bool), {&dst, &src, &tmp})
-PTO_UNARY(TCOLMAX)
-PTO_UNARY(TCOLMIN)
-PTO_BINARY(TMATMUL)
-PTO_DEFINE(TMATMUL_ACC, (TileRef c, TileRef previous, TileRef a, TileRef b),
-           {&c, &a, &b, &previous})
-PTO_DEFINE(TMATMUL_ACC, (TileRef c, TileRef a, TileRef b), {&c, &a, &b, &c})
-PTO_DEFINE(TLOAD, (TileRef dst, GlobalRef src), {&dst, &src})
-PTO_DEFINE(TSTORE, (GlobalRef dst, TileRef src), {&dst, &src})
-PTO_UNARY(TMOV)
-PTO_DEFINE(TEXTRACT, (TileRef dst, TileRef src, int64_t row = 0, int64_t col = 0), {&dst, &src},
-           {row, col})
-PTO_BINARY(TTRANS)
+PTO_SEARCH(TROWARGMAX)
+PTO_SEARCH(TROWARGMIN)
+PTO_SEARCH(TCOLARGMAX)
+PTO_SEARCH(TCOLARGMIN)
+PTO_TILES2(PTO_TYPES, TPAIRREDUCESUM)
+PTO_TILES3(PTO_TYPES, TPARTADD)
+PTO_TILES3(PTO_TYPES, TPARTMUL)
+PTO_TILES3(PTO_TYPES, TPARTMAX)
+PTO_TILES3(PTO_TYPES, TPARTMIN)
+PTO_PARTIAL_SEARCH(TPARTARGMAX)
+PTO_PARTIAL_SEARCH(TPARTARGMIN)
+
+// Matrix products
+
+#define PTO_PHASED(...) PTO_DEFINE(__VA_ARGS__) PTO_TEMPLATE((AccPhase, class...), __VA_ARGS__)
+#define PTO_PRODUCT(name)                                                                          \
+  PTO_PHASED(name, (TileRef c, TileRef a, TileRef b), {&c, &a, &b})                                \
+  PTO_PHASED(name##_ACC, (TileRef c, TileRef a, TileRef b), {&c, &a, &b, &c})                      \
+  PTO_PHASED(name##_ACC, (TileRef c, TileRef old, TileRef a, TileRef b), {&c, &a, &b, &old})       \
+  PTO_PHASED(name##_BIAS, (TileRef c, TileRef a, TileRef b, TileRef bias), {&c, &a, &b, &bias},    \
+             {true})                                                                               \
+  PTO_PHASED(name##_MX, (TileRef c, TileRef a, TileRef a_scale, TileRef b, TileRef b_scale),       \
+             {&c, &a, &b, nullptr, &a_scale, &b_scale})                                            \
+  template <class...>                                                                              \
+  RecordEvent name##_MX(TileRef c, TileRef t1, TileRef t2, TileRef t3, TileRef t4, TileRef t5,     \
+                        PTO_EVENTS) {                                                              \
+    return detail::scaled_product(PTO_OP_##name##_MX, site, c, t1, t2, t3, t4, t5);                \
+  }                                                                                                \
+  template <AccPhase, class...>                                                                    \
+  RecordEvent name##_MX(TileRef c, TileRef t1, TileRef t2, TileRef t3, TileRef t4, TileRef t5,     \
+                        PTO_EVENTS) {                                                              \
+    return detail::scaled_product(PTO_OP_##name##_MX, site, c, t1, t2, t3, t4, t5);                \
+  }
+
+namespace detail {
+// Six tiles either begin with the old accumulator or end with a bias.
+inline RecordEvent scaled_product(PtoOpcode opcode, PtoSite site, TileRef c, TileRef t1, TileRef t2,
+                                  TileRef t3, TileRef t4, TileRef t5) {
+  if (t1.type->space == PTO_ACC) return issue(opcode, site, {&c, &t2, &t4, &t1, &t3, &t5});
+  return issue(opcode, site, {&c, &t1, &t3, &t5, &t2, &t4}, {true});
+}
+} // namespace detail
+
+PTO_PRODUCT(TMATMUL)
+PTO_PRODUCT(TGEMV)
+
+// Sorting and generating
+
+PTO_TILES3(PTO_TYPES, TSORT32)
+PTO_TILES4(PTO_TYPES, TSORT32)
+PTO_DEFINE(TMRGSORT, (TileRef dst, TileRef src, int64_t run), {&dst, &src}, {run})
+PTO_TEMPLATE((class, class, class, class, bool Exhausted), TMRGSORT,
+             (TileRef dst, MrgSortExecutedNumList &taken, TileRef tmp, TileRef a, TileRef b),
+             {&dst, &a, &b, nullptr, nullptr, &tmp, &taken}, {0, Exhausted})
+PTO_TEMPLATE((class, class, class, class, class, bool Exhausted), TMRGSORT,
+             (TileRef dst, MrgSortExecutedNumList &taken, TileRef tmp, TileRef a, TileRef b,
+              TileRef c),
+             {&dst, &a, &b, &c, nullptr, &tmp, &taken}, {0, Exhausted})
+PTO_TEMPLATE((class, class, class, class, class, class, bool Exhausted), TMRGSORT,
+             (TileRef dst, MrgSortExecutedNumList &taken, TileRef tmp, TileRef a, TileRef b,
+              TileRef c, TileRef d),
+             {&dst, &a, &b, &c, &d, &tmp, &taken}, {0, Exhausted})
+template <class... Tiles> constexpr int GETMRGSORTTMPSIZE() { return (Tiles::Cols + ...); }
+PTO_TEMPLATE((HistByte Byte, class...), THISTOGRAM, (TileRef dst, TileRef src, TileRef prefix),
+             {&dst, &src, &prefix}, {int(Byte)})
+
+PTO_DEFINE(TEXPANDS, (TileRef dst, detail::Scalar scalar), {&dst}, {}, scalar)
+PTO_TEMPLATE((class, class, int Descending), TCI, (TileRef dst, detail::Scalar start), {&dst},
+             {Descending}, start)
+PTO_TEMPLATE((class, class, class, int Descending), TCI,
+             (TileRef dst, detail::Scalar start, TileRef tmp), {&dst, &tmp}, {Descending}, start)
+PTO_TEMPLATE((class, int Upper), TTRI, (TileRef dst, int diagonal), {&dst}, {Upper, diagonal})
+PTO_TEMPLATE((int Rounds = 10, class...), TRANDOM,
+             (TileRef dst, const TRandomKey &key, const TRandomCounter &counter),
+             {&dst, key, counter}, {Rounds})
+
+// Quantisation
+
+PTO_TILES4(PTO_TYPES, TDEQUANT)
+PTO_TEMPLATE((QuantType, class...), TQUANT,
+             (TileRef dst, TileRef src, TileRef scale, const PtoTile *offset = nullptr),
+             {&dst, &src, &scale, offset})
+PTO_TEMPLATE((QuantType, class...), TQUANT,
+             (TileRef dst, TileRef src, TileRef scale, TileRef tmp,
+              const PtoTile *offset = nullptr),
+             {&dst, &src, &scale, offset, &tmp})
+
+#define PTO_MX_QUANT(head, fp4, rounds_up, ...)                                                    \
+  PTO_TEMPLATE(head, TQUANT,                                                                       \
+               (TileRef dst, TileRef src, const PtoTile *exponent, const PtoTile *max,             \
+                const PtoTile *scaling),                                                           \
+               {&dst, &src, exponent, max, scaling}, {(fp4) ? 4 : 8, rounds_up, __VA_ARGS__})
+PTO_MX_QUANT((QuantType Type, class = void, class = void, class = void, class = void, class = void,
+              QuantScaleAlg Scale = QuantScaleAlg::OCP),
+             Type == QuantType::MXFP4_E2M1, Scale == QuantScaleAlg::NV, false)
+PTO_MX_QUANT((int Axis, MxQuantAlg Algorithm, class...), int(Algorithm) & 2, int(Algorithm) & 1,
+             Axis == 0)
+PTO_MX_QUANT((int Axis, MxQuantAlg Algorithm, bool Interleave, class...), int(Algorithm) & 2,
+             int(Algorithm) & 1, Axis == 0, Interleave)
+PTO_TEMPLATE((QuantType Type, VecStoreMode, class...), TQUANT,
+             (TileRef dst, TileRef src, const PtoTile *exponent, const PtoTile *max,
+              const PtoTile *scaling, const PtoTile *boxed_exponent),
+             {&dst, &src, exponent, max, scaling, boxed_exponent},
+             {Type == QuantType::MXFP4_E2M1 ? 4 : 8})
 
 } // namespace pto
 

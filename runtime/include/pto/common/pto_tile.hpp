@@ -15,11 +15,20 @@ constexpr int fractalABSize = 512, fractalCSize = 1024, fractalMxSize = 32;
 namespace detail {
 
 // A box is 16 lines of this many elements.
-constexpr int box_line(int fractal, int element_bytes) {
+template <class T> constexpr int box_line(int fractal) {
   if (fractal == TileConfig::fractalCSize) return TileConfig::fixedColSize;
   if (fractal == TileConfig::fractalMxSize) return TileConfig::fixedMxColSize;
-  return fractal / 16 / element_bytes;
+  return fractal / 16 / int(sizeof(T));
 }
+
+// In auto mode a tile brings its own storage.
+template <int Bytes, bool = automatic> struct Storage {
+  void *place() { return nullptr; }
+};
+template <int Bytes> struct Storage<Bytes, true> {
+  alignas(64) char bytes[Bytes] = {};
+  void *place() { return bytes; }
+};
 
 } // namespace detail
 
@@ -27,7 +36,7 @@ template <TileType Loc_, class T, int Rows_, int Cols_, BLayout BFractal_ = BLay
           int ValidRow_ = Rows_, int ValidCol_ = Cols_, SLayout SFractal_ = SLayout::NoneBox,
           int SFractalSize_ = TileConfig::fractalABSize, PadValue PadVal_ = PadValue::Null,
           CompactMode Compact_ = CompactMode::Null>
-struct Tile : PtoTile {
+struct Tile : detail::Storage<Rows_ * Cols_ * sizeof(T)>, PtoTile {
   using DType = T;
   using TileDType = T *;
   static constexpr TileType Loc = Loc_;
@@ -42,10 +51,10 @@ struct Tile : PtoTile {
   static constexpr bool isInnerRowMajor = SFractal == SLayout::RowMajor;
   static constexpr bool isInnerColMajor = SFractal == SLayout::ColMajor;
   static constexpr int RowStride = isRowMajor ? Cols : 1, ColStride = isRowMajor ? 1 : Rows;
-  static constexpr int InnerRows = isInnerColMajor   ? detail::box_line(SFractalSize, sizeof(T))
+  static constexpr int InnerRows = isInnerColMajor   ? detail::box_line<T>(SFractalSize)
                                    : isInnerRowMajor ? 16
                                                      : 1;
-  static constexpr int InnerCols = isInnerRowMajor   ? detail::box_line(SFractalSize, sizeof(T))
+  static constexpr int InnerCols = isInnerRowMajor   ? detail::box_line<T>(SFractalSize)
                                    : isInnerColMajor ? 16
                                                      : 1;
   static constexpr int InnerNumel = InnerRows * InnerCols;
@@ -66,14 +75,32 @@ struct Tile : PtoTile {
                   "give one value for each DYNAMIC valid extent");
   }
   Tile(int64_t rows, int64_t cols)
-      : PtoTile{&description, nullptr, ValidRow == DYNAMIC ? rows : ValidRow,
+      : PtoTile{&description, this->place(), ValidRow == DYNAMIC ? rows : ValidRow,
                 ValidCol == DYNAMIC ? cols : ValidCol} {}
 
   T *&data() { return reinterpret_cast<T *&>(address); }
   T *data() const { return static_cast<T *>(address); }
 
-  constexpr unsigned GetValidRow() const { return ValidRow == DYNAMIC ? valid_rows : ValidRow; }
-  constexpr unsigned GetValidCol() const { return ValidCol == DYNAMIC ? valid_cols : ValidCol; }
+  static constexpr size_t GetSizeInUnits() { return IsTwinType<T>() ? Numel / 2 : Numel; }
+  static constexpr size_t GetSizeInBytes() { return GetSizeInUnits() * sizeof(T); }
+
+  // A static extent can be asked of the type.
+  template <int N = ValidRow, typename detail::Require<N != DYNAMIC>::type = 0>
+  static constexpr unsigned GetValidRow() {
+    return N;
+  }
+  template <int N = ValidCol, typename detail::Require<N != DYNAMIC>::type = 0>
+  static constexpr unsigned GetValidCol() {
+    return N;
+  }
+  template <int N = ValidRow, typename detail::Require<N == DYNAMIC>::type = 0>
+  unsigned GetValidRow() const {
+    return unsigned(valid_rows);
+  }
+  template <int N = ValidCol, typename detail::Require<N == DYNAMIC>::type = 0>
+  unsigned GetValidCol() const {
+    return unsigned(valid_cols);
+  }
   void SetValidRow(int64_t rows) {
     static_assert(ValidRow == DYNAMIC, "only a DYNAMIC valid extent can be set");
     valid_rows = rows;
@@ -94,19 +121,53 @@ struct Tile : PtoTile {
     detail::issue(PTO_OP_SetValue, site, {this, &value}, {index});
   }
 
+  // How the chip walks K, which does not show in the result.
+  bool GetKAligned() const { return k_aligned; }
+  void SetKAligned(bool aligned) { k_aligned = aligned; }
+
 private:
+  // A line of 32 bytes holds twice as many 4-bit values as the Inner extents say.
+  static constexpr int twice = IsTwinType<T>() && (isInnerColMajor ? Rows : Cols) % 64 == 0 ? 2 : 1;
   __attribute__((visibility("hidden"))) static constexpr PtoTileType description = {
       detail::chip,
-      PtoSpace(Loc),
+      int(Loc),
       detail::ElementOf<T>::value,
       Rows,
       Cols,
       !isRowMajor,
       PtoBox(SFractal),
-      InnerRows,
-      InnerCols,
-      uint64_t(PadVal)};
+      InnerRows * (isInnerColMajor ? twice : 1),
+      InnerCols * (isInnerRowMajor ? twice : 1),
+      uint64_t(PadVal),
+      detail::is_int4<T>,
+      false,
+      detail::automatic};
+  bool k_aligned = false;
 };
+
+namespace detail {
+constexpr int kind(const void *) { return 0; }
+constexpr int kind(const PtoTile *) { return 1; }
+constexpr int kind(const PtoGlobal *) { return 2; }
+constexpr int kind(const PtoConvTile *) { return 3; }
+} // namespace detail
+
+template <class T> constexpr bool is_tile_data_v = detail::kind(static_cast<T *>(nullptr)) == 1;
+template <class T> constexpr bool is_global_data_v = detail::kind(static_cast<T *>(nullptr)) == 2;
+template <class T> constexpr bool is_conv_tile_v = detail::kind(static_cast<T *>(nullptr)) == 3;
+
+// Where an element is stored, counted in elements.
+template <class T> constexpr size_t GetTileOffset(int64_t row, int64_t col) {
+  int64_t height = T::InnerRows < T::Rows ? T::InnerRows : T::Rows, width = T::InnerCols;
+  int64_t r = row % height, c = col % width;
+  int64_t box = T::isRowMajor ? (row - r) * T::Cols + (col - c) * height
+                              : (col - c) * T::Rows + (row - r) * width;
+  return size_t(box + (T::isInnerColMajor ? c * height + r : r * width + c));
+}
+
+template <class T> constexpr size_t GetTileElementOffset(int64_t row, int64_t col) {
+  return GetTileOffset<T>(row, col);
+}
 
 #define PTO_TILE_ALIAS(name, space, order, box, fractal)                                           \
   template <class T, int Rows, int Cols, int ValidRow = Rows, int ValidCol = Cols>                 \
@@ -121,6 +182,8 @@ PTO_TILE_ALIAS(TileLeft, Left,
                fractalABSize)
 PTO_TILE_ALIAS(TileRight, Right, BLayout::RowMajor, ColMajor, fractalABSize)
 PTO_TILE_ALIAS(TileAcc, Acc, BLayout::ColMajor, RowMajor, fractalCSize)
+PTO_TILE_ALIAS(TileLeftScale, ScaleLeft, BLayout::RowMajor, RowMajor, fractalMxSize)
+PTO_TILE_ALIAS(TileRightScale, ScaleRight, BLayout::ColMajor, ColMajor, fractalMxSize)
 #undef PTO_TILE_ALIAS
 
 } // namespace pto

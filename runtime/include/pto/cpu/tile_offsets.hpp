@@ -1,0 +1,2 @@
+// Programs for the simulator include this name.
+#include "pto/pto-inst.hpp"

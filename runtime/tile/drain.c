@@ -1,0 +1,66 @@
+#include "tile/drain.h"
+
+#include <math.h>
+
+enum { SCALED = PTO_MOVE_SCALAR | PTO_MOVE_VECTOR };
+
+PtoDrain pto_drain_plan(PtoStep *step, int how, uint64_t word, int index, PtoElement to,
+                        PtoView *src, bool converts) {
+  PtoDrain drain = {how, word, NULL};
+  if (how & PTO_MOVE_VECTOR) {
+    drain.words = pto_step_window(step, index, PTO_READ, 0, 0, src->rows > 0, src->cols);
+    if (pto_bits(drain.words->element) != 64)
+      pto_step_fault(step, "quantisation words must have 64 bits, but are %s",
+                     pto_element_name(drain.words->element));
+  }
+  if (how & SCALED || (converts && !pto_is_integer(to) && !pto_is_integer(src->element)))
+    return drain;
+  if (pto_bits(to) != pto_bits(src->element) ||
+      (converts && pto_is_integer(to) != pto_is_integer(src->element)))
+    pto_step_fault(step, "cannot move %s elements into %s", pto_element_name(src->element),
+                   pto_element_name(to));
+  else src->element = to;
+  return drain;
+}
+
+static uint64_t quantise(PtoElement to, PtoElement from, uint64_t bits, uint64_t word) {
+  PtoCast saturating = {.saturate = true};
+  if (to == PTO_AS_I16 && pto_is_integer(from)) {
+    int64_t shifted = pto_bits_to_integer(from, bits) >> ((word >> 32 & 15) + 1);
+    return pto_bits_convert(to, PTO_AS_I64, (uint64_t)shifted, saturating);
+  }
+  double value = (float)pto_element_decode(from, bits) *
+                 (float)pto_element_decode(PTO_AS_F32, word & 0xffffe000);
+  if (pto_is_integer(to)) value = rint(value) + (double)(word >> 37 & 511);
+  saturating.saturate = pto_is_integer(to) || isfinite(value);
+  return pto_bits_from_real(to, value, saturating);
+}
+
+PtoView pto_drain(PtoCore *core, const PtoDrain *drain, PtoElement to, const PtoView *src) {
+  PtoView result = *src;
+  if (drain->how & PTO_MOVE_RELU) {
+    result = pto_temporary(core, src->element, src->rows, src->cols);
+    pto_map(core, PTO_FN_RELU, &result, src, src);
+  }
+  if (!(drain->how & SCALED)) return result;
+  PtoView scaled = pto_temporary(core, to, result.rows, result.cols);
+  for (int64_t r = 0; r < scaled.rows; r++) {
+    for (int64_t c = 0; c < scaled.cols; c++) {
+      uint64_t word = drain->words ? pto_view_get(drain->words, 0, c) : drain->word;
+      pto_view_set(&scaled, r, c, quantise(to, result.element, pto_view_get(&result, r, c), word));
+    }
+  }
+  return scaled;
+}
+
+uint64_t pto_pad_bits(const PtoTileType *type) {
+  PtoElement element = type->element;
+  if (type->pad >> 32) { // the element's own bits, or an f32 if there are too many
+    uint64_t bits = (uint32_t)type->pad;
+    bool fits = pto_bits(element) >= 32 || bits >> pto_bits(element) == 0;
+    return fits ? bits : pto_bits_convert(element, PTO_AS_F32, bits, (PtoCast){0});
+  }
+  if (type->pad != PTO_PAD_MAX && type->pad != PTO_PAD_MIN) return 0;
+  PtoCast cast = {.saturate = pto_formats[element].kind != PTO_KIND_IEEE};
+  return pto_bits_from_real(element, type->pad == PTO_PAD_MAX ? INFINITY : -INFINITY, cast);
+}

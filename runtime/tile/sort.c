@@ -1,0 +1,151 @@
+// Sorting, in descending order, and the counting step of a radix sort.
+#include "tile/handlers.h"
+
+#include <inttypes.h>
+
+// An f32, or an f16 and two bytes of zeros, and where it came from. Tiles hold these as 64 bits.
+typedef struct {
+  uint32_t value, index;
+} Record;
+
+enum { BLOCK = 32, MAX_LISTS = 4 };
+
+static bool greater(PtoElement element, Record a, Record b) {
+  uint32_t mask = element == PTO_AS_F32 ? UINT32_MAX : UINT16_MAX;
+  return pto_beats(PTO_FN_MAX, element, a.value & mask, b.value & mask);
+}
+
+static Record record_at(const PtoView *view, int64_t index) {
+  uint64_t bits = pto_view_get(view, 0, index);
+  return (Record){(uint32_t)bits, (uint32_t)(bits >> 32)};
+}
+
+static uint64_t record_bits(Record record) { return record.value | (uint64_t)record.index << 32; }
+
+static PtoElement key_element(PtoStep *step) {
+  PtoElement element = pto_step_tile(step, 1)->type->element;
+  if (element != PTO_AS_F32 && element != PTO_AS_F16) pto_step_refuse(step, element);
+  return element;
+}
+
+// Sorts each 32 values of a row. Of equal values, the lower index comes first.
+void pto_run_sort(PtoStep *step) {
+  PtoElement element = key_element(step);
+  PtoView *src = pto_step_valid(step, 1, PTO_READ);
+  bool shared = pto_step_tile(step, 2)->valid_rows == 1;
+  PtoView *indices =
+      pto_step_window(step, 2, PTO_READ, 0, 0, shared ? src->rows > 0 : src->rows, src->cols);
+  pto_step_integers(step, indices);
+  pto_step_recast_rows(step, 0, PTO_AS_U64);
+  PtoView *dst = pto_step_window(step, 0, PTO_WRITE, 0, 0, src->rows, src->cols);
+  pto_step_scratch(step, 3);
+  if (!pto_step_begin(step)) return;
+  for (int64_t r = 0; r < src->rows; r++) {
+    for (int64_t first = 0; first < src->cols; first += BLOCK) {
+      Record block[BLOCK];
+      int64_t count = pto_min(BLOCK, src->cols - first);
+      for (int64_t i = 0; i < count; i++) {
+        Record next = {(uint32_t)pto_view_get(src, r, first + i),
+                       (uint32_t)pto_view_get(indices, shared ? 0 : r, first + i)};
+        int64_t j = i;
+        for (; j > 0 && (next.index < block[j - 1].index ? !greater(element, block[j - 1], next)
+                                                         : greater(element, next, block[j - 1]));
+             j--)
+          block[j] = block[j - 1];
+        block[j] = next;
+      }
+      for (int64_t i = 0; i < count; i++) pto_view_set(dst, r, first + i, record_bits(block[i]));
+    }
+  }
+}
+
+// Fills `dst` while records last, and returns how many. Of equal values, the earlier list's comes
+// first.
+static int64_t merge(PtoElement element, const PtoView *dst, const PtoView lists[], int count,
+                     bool until_one_ends, int64_t taken[MAX_LISTS]) {
+  for (int64_t done = 0;; done++) {
+    int best = -1;
+    for (int i = 0; i < count; i++) {
+      if (taken[i] == lists[i].cols) {
+        if (until_one_ends) return done;
+      } else if (best < 0 || greater(element, record_at(&lists[i], taken[i]),
+                                     record_at(&lists[best], taken[best]))) {
+        best = i;
+      }
+    }
+    if (best < 0 || done == dst->cols) return done;
+    pto_view_set(dst, 0, done, pto_view_get(&lists[best], 0, taken[best]++));
+  }
+}
+
+// At most `limit` of the records in the valid part of an operand's one row.
+static PtoView *records(PtoStep *step, int index, int role, int64_t limit) {
+  const PtoTile *tile = pto_step_tile(step, index);
+  int64_t count = tile->valid_rows ? tile->valid_cols * pto_bits(tile->type->element) / 64 : 0;
+  pto_step_recast(step, index, PTO_AS_U64, 1, pto_min(count, limit));
+  return pto_step_valid(step, index, role);
+}
+
+// Merges each four neighbouring runs of one list.
+static void merge_runs(PtoStep *step, PtoElement element) {
+  int64_t run = step->call->options[0] * pto_bits(element) / 64;
+  PtoView *src = records(step, 1, PTO_READ, INT64_MAX);
+  if (run <= 0)
+    pto_step_fault(step, "a run of %" PRId64 " elements holds no record", step->call->options[0]);
+  int64_t total = run > 0 ? src->cols / MAX_LISTS / run * MAX_LISTS * run : 0;
+  pto_step_recast(step, 0, PTO_AS_U64, 1, total);
+  PtoView *dst = pto_step_valid(step, 0, PTO_WRITE);
+  if (!pto_step_begin(step)) return;
+  PtoView saved = pto_temporary_copy(step->core, PTO_AS_U64, src);
+  for (int64_t first = 0; first < pto_min(total, saved.cols); first += MAX_LISTS * run) {
+    PtoView lists[MAX_LISTS], out = pto_view_window(dst, 0, first, 1, MAX_LISTS * run);
+    for (int i = 0; i < MAX_LISTS; i++)
+      lists[i] = pto_view_window(&saved, 0, first + i * run, 1, run);
+    merge(element, &out, lists, MAX_LISTS, false, (int64_t[MAX_LISTS]){0});
+  }
+}
+
+void pto_run_merge(PtoStep *step) {
+  PtoElement element = key_element(step);
+  if (!step->operands[2]) return merge_runs(step, element);
+  PtoView lists[MAX_LISTS];
+  int count = 0;
+  int64_t total = 0, taken[MAX_LISTS] = {0};
+  for (; count < MAX_LISTS && step->operands[1 + count]; total += lists[count++].cols)
+    lists[count] = *records(step, 1 + count, PTO_READ, INT64_MAX);
+  bool stops = step->call->options[1];
+  PtoView *dst = records(step, 0, PTO_WRITE | (stops ? PTO_SOME : 0), total);
+  pto_step_scratch(step, 5);
+  if (!pto_step_begin(step)) return;
+  PtoView merged = pto_temporary(step->core, PTO_AS_U64, 1, total);
+  PtoView out = pto_view_window(
+      dst, 0, 0, 1, pto_min(dst->cols, merge(element, &merged, lists, count, stops, taken)));
+  pto_copy(step->core, &out, &merged, (PtoCast){0});
+  for (int i = 0; i < MAX_LISTS; i++) ((uint16_t *)step->operands[6])[i] = (uint16_t)taken[i];
+}
+
+// For each value of one byte, counts the elements that have at most that there, among those whose
+// higher bytes are as given: by a column for 16-bit elements, and by a row a byte for 32-bit ones.
+void pto_run_histogram(PtoStep *step) {
+  PtoView *src = pto_step_valid(step, 1, PTO_READ);
+  PtoView *dst = pto_step_window(step, 0, PTO_WRITE, 0, 0, src->rows, 256);
+  int64_t byte = step->call->options[0], higher = pto_bits(src->element) / 8 - 1 - byte;
+  bool by_row = src->element == PTO_AS_U16;
+  if (!by_row && src->element != PTO_AS_U32) pto_step_refuse(step, src->element);
+  if (dst->element != PTO_AS_U32) pto_step_refuse(step, dst->element);
+  if (higher < 0)
+    pto_step_fault(step, "%s has no byte %" PRId64, pto_element_name(src->element), byte);
+  PtoView *given =
+      pto_step_window(step, 2, PTO_READ, 0, 0, by_row ? src->rows : higher, higher > 0);
+  if (!pto_step_begin(step)) return;
+  for (int64_t r = 0; r < src->rows; r++) {
+    uint64_t prefix = 0, counts[256] = {0}, sum = 0;
+    for (int64_t i = 0; i < higher; i++)
+      prefix = prefix << 8 | (pto_view_get(given, by_row ? r : i, 0) & 255);
+    for (int64_t c = 0; c < src->cols; c++) {
+      uint64_t bits = pto_view_get(src, r, c) >> 8 * byte;
+      if (bits >> 8 == prefix) counts[bits & 255]++;
+    }
+    for (int bin = 0; bin < 256; bin++) pto_view_set(dst, r, bin, sum += counts[bin]);
+  }
+}

@@ -1,0 +1,99 @@
+// Loading and storing LANES elements of other types as f32.
+#ifndef PTO_TILE_VECTOR_ELEMENT_H
+#define PTO_TILE_VECTOR_ELEMENT_H
+
+#include "tile/vector/simd.h"
+
+typedef int16_t SignedShorts __attribute__((vector_size(2 * LANES)));
+typedef int8_t SignedBytes __attribute__((vector_size(LANES)));
+typedef uint8_t Bytes __attribute__((vector_size(LANES)));
+
+INLINE Words load_shorts(const void *from) {
+  Shorts v;
+  memcpy(&v, from, sizeof v);
+  return __builtin_convertvector(v, Words);
+}
+
+INLINE void store_shorts(void *to, Words v) {
+  Shorts narrow = __builtin_convertvector(v, Shorts);
+  memcpy(to, &narrow, sizeof narrow);
+}
+
+INLINE Floats load_f16(const void *from) {
+#if defined(X86) && LANES == 16
+  return _mm512_cvtph_ps(_mm256_loadu_si256(from));
+#elif defined(X86)
+  return _mm256_cvtph_ps(_mm_loadu_si128(from));
+#else
+  Words bits = load_shorts(from), magnitude = (bits & 0x7fff) << 13;
+  Words value = (Words)((Floats)magnitude * 0x1p112F); // moves the exponent, subnormals too
+  Words special = (Words)(magnitude >= 0x0f800000) & 0x7f800000;
+  return (Floats)(value | special | (bits & 0x8000) << 16);
+#endif
+}
+
+INLINE void store_f16(void *to, Floats v) {
+#if defined(X86) && LANES == 16
+  _mm256_storeu_si256(to, _mm512_cvtps_ph(v, _MM_FROUND_TO_NEAREST_INT));
+#elif defined(X86)
+  _mm_storeu_si128(to, _mm256_cvtps_ph(v, _MM_FROUND_TO_NEAREST_INT));
+#else
+  Words magnitude = (Words)v & INT32_MAX;
+  Words normal = (magnitude - (112 << 23) + 0xfff + (magnitude >> 13 & 1)) >> 13;
+  Words subnormal = (Words)((Floats)magnitude + 0.5F) - (Words)splat(0.5F);
+  Ints bits = pick((Floats)magnitude < 0x1p-14F, (Ints)subnormal, (Ints)normal);
+  bits = pick((Floats)magnitude < 0x1p16F, bits, 0x7c00 | (is_nan(v) & 0x3ff));
+  store_shorts(to, (Words)bits | ((Words)v >> 16 & 0x8000));
+#endif
+}
+
+INLINE void store_bf16(void *to, Floats v) {
+  Words bits = (Words)v;
+  store_shorts(to, (bits + 0x7fff + (bits >> 16 & 1)) >> 16 | (Words)is_nan(v) >> 17);
+}
+
+// U16 stands for any two bytes that are only moved.
+INLINE Floats load_as(PtoElement element, const void *from) {
+#define CONVERTED(Type)                                                                            \
+  {                                                                                                \
+    Type v;                                                                                        \
+    memcpy(&v, from, sizeof v);                                                                    \
+    return __builtin_convertvector(__builtin_convertvector(v, Ints), Floats);                      \
+  }
+  switch (element) {
+  case PTO_AS_F16: return load_f16(from);
+  case PTO_AS_BF16: return (Floats)(load_shorts(from) << 16);
+  case PTO_AS_U16: return (Floats)load_shorts(from);
+  case PTO_AS_I32: CONVERTED(Ints)
+  case PTO_AS_I16: CONVERTED(SignedShorts)
+  case PTO_AS_I8: CONVERTED(SignedBytes)
+  case PTO_AS_U8: CONVERTED(Bytes)
+  default: return load(from);
+  }
+#undef CONVERTED
+}
+
+// Floats are rounded to nearest. What becomes an integer must be one, below 2^31; it wraps.
+INLINE void store_as(PtoElement element, void *to, Floats v) {
+  switch (element) {
+  case PTO_AS_F16: store_f16(to, v); break;
+  case PTO_AS_BF16: store_bf16(to, v); break;
+  case PTO_AS_U16: store_shorts(to, (Words)v); break;
+  case PTO_AS_I32: store(to, (Floats) __builtin_convertvector(v, Ints)); break;
+  case PTO_AS_I16: store_shorts(to, (Words) __builtin_convertvector(v, Ints)); break;
+  case PTO_AS_I8:
+  case PTO_AS_U8: {
+    Bytes bytes = __builtin_convertvector(__builtin_convertvector(v, Ints), Bytes);
+    memcpy(to, &bytes, sizeof bytes);
+    break;
+  }
+  default: store(to, v); break;
+  }
+}
+
+INLINE int64_t size_of(PtoElement element) {
+  if (element == PTO_AS_I8 || element == PTO_AS_U8) return 1;
+  return element == PTO_AS_F32 || element == PTO_AS_I32 ? 4 : 2;
+}
+
+#endif
