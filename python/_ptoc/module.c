@@ -5,8 +5,6 @@
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/Diagnostics.h>
 
-#pragma weak pto_compile // until the driver is in the library
-
 typedef struct {
   PyObject ob_base;
   MlirContext context;

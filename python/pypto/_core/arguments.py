@@ -4,7 +4,6 @@ import sys
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-import ml_dtypes  # noqa: F401 (gives NumPy the name "bfloat16")
 import numpy as np
 
 import _ptoc
@@ -14,8 +13,7 @@ from .errors import ArgumentError
 
 HostTensor: TypeAlias = tuple[int, Sequence[int], int, bool]  # dtype code, shape, address, writable
 
-# By NumPy's dtype objects, and by torch's once they have been seen.
-_codes: dict[object, int] = {np.dtype(name): RUNTIME_CODES[d] for name, d in HOST_DTYPES.items()}
+_codes: dict[object, int] = {}  # for NumPy's and torch's dtypes, as they are seen
 
 
 def _learn_code(dtype: object, name: str) -> int:

@@ -11,7 +11,6 @@ import hashlib
 import json
 import os
 import platform
-import shlex
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -65,10 +64,7 @@ def _compiler(chosen: str | None) -> tuple[str, list[tuple[str, int, int]]]:
     command = chosen or next(filter(shutil.which, _COMPILERS), None)
     if command is None:
         raise CompileError(f"found no C++ compiler: install one of {_COMPILERS}, or set CXX")
-    try:
-        words = shlex.split(command)
-    except ValueError as error:
-        raise CompileError(f"cannot read the C++ compiler's command {command!r}: {error}") from None
+    words = [command, *command.split()]  # it may be a path with spaces, or have arguments
     return command, [_stamp(path) for path in map(shutil.which, words) if path]
 
 

@@ -6,16 +6,18 @@ import enum
 import functools
 import io
 import logging
+import math
 import operator
 import os
 import sys
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Container, Hashable, Iterable
 from types import CellType, FunctionType, MemberDescriptorType, MethodType, ModuleType
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from .source import is_library, is_user_function, nested_code
+from . import source
+from .source import Origin
 
 # Gives the objects directly inside another. They are the same objects until it changes.
 Probe: TypeAlias = Callable[[Any], tuple[object, ...]]
@@ -24,27 +26,27 @@ _PLAIN = (type(None), bool, int, str, bytes)
 _LEAVES = (*_PLAIN, float, complex, range, enum.Enum, np.generic, np.dtype, ModuleType)
 _SERVICES = (io.IOBase, logging.Logger)  # these change all the time, and hold nothing of a program
 _MISSING = object()
+_SMALL = 256  # elements
 
 
 class Opaque:
     """The base of ptoc's own objects that are never looked into."""
 
 
-def _is_user_module(module: ModuleType | None) -> bool:
-    if module is None:  # it was loaded without being registered, as only a user's is
-        return True
-    return not is_library(module.__name__, vars(module).get("__file__"))
-
-
 def _is_array(value: object) -> bool:
     torch_tensor = getattr(sys.modules.get("torch"), "Tensor", ())
-    return isinstance(value, (np.ndarray, bytearray, torch_tensor))
+    return isinstance(value, (np.ndarray, torch_tensor))
+
+
+def _array_header(array: Any) -> tuple[object, ...]:
+    return (f"{array.dtype}{array.shape}".encode(),)
 
 
 def _array_contents(array: Any) -> tuple[object, ...]:
     if isinstance(array, np.ndarray):
         return (f"{array.dtype}{array.shape}".encode() + array.tobytes(),)
-    return (repr(array if isinstance(array, bytearray) else array.tolist()).encode(),)
+    readable = array.is_cpu and array.layout is sys.modules["torch"].strided
+    return (f"{array.dtype}{array.shape}{readable and array.tolist()}".encode(),)
 
 
 def _mapping_contents(mapping: Any) -> tuple[object, ...]:
@@ -71,6 +73,8 @@ def _instance_contents(instance: object) -> tuple[object, ...]:
 _PROBES: list[tuple[type | tuple[type, ...], Probe]] = [
     ((list, tuple, set, frozenset, collections.deque), tuple),
     (dict, _mapping_contents),
+    (bytearray, lambda data: (bytes(data),)),
+    (type, _class_contents),
     (FunctionType, operator.attrgetter("__code__", "__defaults__", "__kwdefaults__")),
     (MethodType, operator.attrgetter("__func__", "__self__")),
     (functools.partial, operator.attrgetter("func", "args", "keywords")),
@@ -79,14 +83,19 @@ _PROBES: list[tuple[type | tuple[type, ...], Probe]] = [
 ]
 
 
-def probe_for(value: object) -> Probe | None:
-    """How to look inside a value, or None when nothing there can matter to a kernel."""
+def probe_for(value: Any, used: bool = False) -> Probe | None:
+    """How to look inside a value, or None when nothing there can matter to a kernel.
+
+    Installed code and the elements of large arrays count only if they are known to be `used`.
+    """
     if isinstance(value, (*_LEAVES, *_SERVICES, Opaque)):
         return None
     if _is_array(value):
-        return _array_contents
-    if isinstance(value, type):
-        return _class_contents if _is_user_module(sys.modules.get(value.__module__)) else None
+        return _array_contents if used or math.prod(value.shape) <= _SMALL else _array_header
+    if isinstance(value, type | FunctionType):
+        origin = source.origin_of(value)
+        if origin is Origin.LIBRARY or (origin is Origin.INSTALLED and not used):
+            return None
     for kinds, probe in _PROBES:
         if isinstance(value, kinds):
             return probe
@@ -111,7 +120,7 @@ def freeze(value: object, within: tuple[int, ...] = ()) -> Hashable:
         return kind, repr(value)  # tells -0.0 from 0.0, and finds a NaN again
     if id(value) in within:
         return within.index(id(value))
-    probe = None if isinstance(value, FunctionType | type) else probe_for(value)
+    probe = None if isinstance(value, FunctionType | type) else probe_for(value, used=True)
     if probe is None:
         if isinstance(value, Hashable):
             return kind, value
@@ -126,7 +135,8 @@ class Dependencies:
     It errs on the side of too much. That costs a needless reading of the kernel, but no compile.
     """
 
-    def __init__(self, roots: Iterable[object]) -> None:
+    def __init__(self, roots: Iterable[object], used: Container[int]) -> None:
+        """`used` holds the ids of the objects that the evaluated source really used."""
         self._tables: list[dict[str, object]] = []  # with _keys and _values: the globals read
         self._keys: list[str] = []
         self._values: list[object] = []
@@ -134,6 +144,7 @@ class Dependencies:
         self._objects: list[tuple[Probe, object, tuple[object, ...]]] = []
 
         self._pending = list(roots)
+        self._used = used
         self._seen: dict[int, object] = {}
         self._read: set[tuple[int, str]] = set()
         self._names: set[str] = set()
@@ -144,7 +155,7 @@ class Dependencies:
             # A module may be passed around, so any function's names may be its attributes.
             for module in self._modules:
                 self._watch_names(vars(module), self._names)
-        del self._pending, self._seen, self._read, self._names, self._modules
+        del self._pending, self._used, self._seen, self._read, self._names, self._modules
 
     def unchanged(self) -> bool:
         if not all(map(operator.is_, map(dict.get, self._tables, self._keys), self._values)):
@@ -164,20 +175,24 @@ class Dependencies:
         if id(value) in self._seen:
             return
         self._seen[id(value)] = value
-        if isinstance(value, ModuleType) and _is_user_module(value):
-            self._modules.append(value)
-        elif isinstance(value, FunctionType) and not is_user_function(value):
-            self._pending.append(getattr(value, "__wrapped__", None))
-        elif probe := probe_for(value):
+        used = id(value) in self._used
+        if isinstance(value, ModuleType):
+            if source.origin_of(value) is Origin.USER or (
+                used and source.origin_of(value) is Origin.INSTALLED
+            ):
+                self._modules.append(value)
+        elif probe := probe_for(value, used):
             contents = probe(value)
             self._pending += contents
             if not isinstance(value, tuple | frozenset | MethodType):
                 self._objects.append((probe, value, contents))
             if isinstance(value, FunctionType):
                 self._visit_function(value)
+        elif isinstance(value, FunctionType):
+            self._pending.append(getattr(value, "__wrapped__", None))
 
     def _visit_function(self, function: FunctionType) -> None:
-        names = {name for code in nested_code(function.__code__) for name in code.co_names}
+        names = {name for code in source.nested_code(function.__code__) for name in code.co_names}
         self._names |= names
         self._watch_names(function.__globals__, names)
         if "environ" in names or "getenv" in names:

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import _ptoc
 
-from .errors import CompileError, UnsupportedError
+from . import source
+from .errors import CompileError, Error, UnsupportedError
 from .objects import Opaque
 
 P = ParamSpec("P")
@@ -142,7 +143,11 @@ def updated(options: Options, given: Mapping[str, Any]) -> Options:
 
 def set_options(**given: Any) -> None:
     """Sets options until the end of the `options` scope, kernel, run-time loop or branch."""
-    _current.set(updated(current(), given))
+    try:
+        _current.set(updated(current(), given))
+    except Error as error:
+        # Within a kernel, the evaluator knows the line.
+        raise error.at(source.caller() if invoke.get() is _call else None) from None
 
 
 def set_pass_options(**given: Any) -> None:
@@ -181,15 +186,20 @@ class options(Opaque):
     def __call__(self, function: Callable[P, R]) -> Callable[P, R]:
         @functools.wraps(function)
         def scoped(*args: P.args, **kwargs: P.kwargs) -> R:
-            with scope(updated(current(), self._given)):
+            with scope(current()):
+                set_options(**self._given)
                 return invoke.get()(function, args, kwargs)  # type: ignore[no-any-return]
 
         return scoped
 
 
+def _call(function: Any, args: Any, kwargs: Any) -> Any:
+    return function(*args, **kwargs)
+
+
 # How ptoc calls a user's function. While a kernel is being read, that means reading it too.
 invoke: contextvars.ContextVar[Callable[[Any, Any, Any], Any]] = contextvars.ContextVar(
-    "pypto invoke", default=lambda function, args, kwargs: function(*args, **kwargs)
+    "pypto invoke", default=_call
 )
 
 

@@ -1,13 +1,15 @@
 """The source reader: from a function object to the syntax tree that it was compiled from."""
 
 import ast
+import enum
 import functools
 import linecache
 import os
+import sys
 import sysconfig
 import time
 from collections.abc import Iterator
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, ModuleType
 from typing import TypeAlias
 
 from .errors import CompileError, Location
@@ -21,19 +23,39 @@ _STANDARD_LIBRARY = sysconfig.get_path("stdlib") + os.sep
 _LIBRARIES = frozenset({"numpy", "torch", "ml_dtypes"})
 
 
-def is_library(module: str | None, file: str | None) -> bool:
-    """Whether a module's code is simply called, and taken not to change, instead of being read."""
-    if (module or "").partition(".")[0] in _LIBRARIES:
-        return True
-    if file is None:  # built in, or typed into an interpreter
-        return module != "__main__"
-    installed = "site-packages" in file or "dist-packages" in file
-    standard = file.startswith((_STANDARD_LIBRARY, "<frozen ")) and not installed
-    return standard or file.startswith(_OWN_CODE)
+class Origin(enum.Enum):
+    """Whose code something is."""
+
+    LIBRARY = enum.auto()  # Python's, NumPy's, torch's or ours: called, never read
+    INSTALLED = enum.auto()  # another package's: read where a kernel calls it
+    USER = enum.auto()
 
 
-def is_user_function(function: FunctionType) -> bool:
-    return not is_library(function.__globals__.get("__name__"), function.__code__.co_filename)
+def _origin(module: str | None, file: str | None) -> Origin:
+    if (module or "").partition(".")[0] in _LIBRARIES or (file or "").startswith(_OWN_CODE):
+        return Origin.LIBRARY
+    if file is None:
+        return Origin.LIBRARY if module in sys.builtin_module_names else Origin.USER
+    if "site-packages" in file or "dist-packages" in file:
+        return Origin.INSTALLED
+    return Origin.LIBRARY if file.startswith((_STANDARD_LIBRARY, "<frozen ")) else Origin.USER
+
+
+def origin_of(thing: FunctionType | ModuleType | type) -> Origin:
+    if isinstance(thing, FunctionType):
+        return _origin(thing.__globals__.get("__name__"), thing.__code__.co_filename)
+    if isinstance(thing, ModuleType):
+        return _origin(thing.__name__, vars(thing).get("__file__"))
+    module = sys.modules.get(thing.__module__)
+    return origin_of(module) if isinstance(module, ModuleType) else Origin.USER
+
+
+def caller() -> Location:
+    """The nearest line, up the stack, that is not ptoc's."""
+    frame = sys._getframe(1)
+    while frame.f_back and frame.f_code.co_filename.startswith(_OWN_CODE):
+        frame = frame.f_back
+    return Location(frame.f_code.co_filename, frame.f_lineno)
 
 
 def nested_code(code: CodeType) -> Iterator[CodeType]:

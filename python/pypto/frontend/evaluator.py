@@ -82,6 +82,7 @@ class Evaluator(Expressions):
         variables: Mapping[str, object],
     ) -> object:
         caller = self.graph.location
+        self.use(origin)
         self.scopes.append(Scope(origin, source.local_names(node).union(variables), parent))
         try:
             for name, value in variables.items():
@@ -334,7 +335,10 @@ class Evaluator(Expressions):
 def _is_inlined(function: object) -> bool:
     if not isinstance(function, FunctionType):
         return False
-    return source.is_user_function(function) and not function.__code__.co_flags & _RESUMABLE
+    return (
+        source.origin_of(function) is not source.Origin.LIBRARY
+        and not function.__code__.co_flags & _RESUMABLE
+    )
 
 
 def _bind(

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from .._core import source
+from .._core.arguments import is_host_tensor
 from .._core.errors import CompileError, UnsupportedError
 from . import regions, scalar, tensor
 from .graph import Graph
@@ -34,6 +35,7 @@ _COMPARE: dict[type, Callable[[Any, Any], object]] = {
     ast.NotIn: lambda item, items: _UNARY[ast.Not](_contains(items, item)),
 }  # fmt: skip
 _CONVERSIONS: dict[int, Callable[[object], str]] = {ord("r"): repr, ord("s"): str, ord("a"): ascii}
+_HEADER = ("shape", "dtype", "ndim")
 _NEED_A_FRAME = (eval, exec, globals, locals, super)
 
 
@@ -54,6 +56,7 @@ class Expressions:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.scopes: list[Scope] = []
+        self.used: dict[int, object] = {}  # by id: every object that an expression gave
 
     @property
     def scope(self) -> Scope:
@@ -68,6 +71,9 @@ class Expressions:
     def assign(self, target: ast.expr, value: object) -> None:
         raise NotImplementedError
 
+    def use(self, value: object) -> None:
+        self.used[id(value)] = value
+
     def visit(self, node: ast.expr | ast.stmt) -> Any:
         """Evaluates a node at its own location. After an exception, that location stays."""
         outer = self.graph.location
@@ -78,6 +84,7 @@ class Expressions:
         value = handler(node)
         if isinstance(value, Lost):
             value.fail(f"'{ast.unparse(node)}'")
+        self.use(value)
         self.graph.location = outer
         return value
 
@@ -109,7 +116,15 @@ class Expressions:
         return value
 
     def _Attribute(self, node: ast.Attribute) -> object:
+        known = len(self.used)
         owner = self.visit(node.value)
+        if (
+            node.attr in _HEADER
+            and is_host_tensor(owner)
+            and len(self.used) > known
+            and next(reversed(self.used)) == id(owner)
+        ):
+            self.used.popitem()  # so far, its elements do not matter
         if type(owner) is int and node.attr in ("min", "max"):  # a size that happens to be static
             owner = SymbolicScalar(owner)
         return getattr(owner, node.attr)

@@ -5,7 +5,7 @@ import contextvars
 from collections.abc import Hashable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from .._core import ir
+from .._core import ir, source
 from .._core.errors import CompileError, Location
 
 if TYPE_CHECKING:
@@ -40,7 +40,8 @@ def in_kernel() -> bool:
 def current() -> Graph:
     graph = _current.get()
     if graph is None:
-        raise CompileError("tensor operations work only inside a pypto.frontend.jit kernel")
+        message = "tensor operations work only inside a pypto.frontend.jit kernel"
+        raise CompileError(message, source.caller())
     return graph
 
 

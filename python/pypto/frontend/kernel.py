@@ -87,7 +87,8 @@ class Kernel(Opaque):
                 chosen.device_sched_mode or 0,
             )
         except _ptoc.Failure as failure:
-            raise from_failure(failure.args[0]).at(_caller()) from None
+            message = failure.args[0].removeprefix(f"{self._function.__name__}: ")
+            raise from_failure(message).at(source.caller()) from None
 
     def compile(self, *args: Any, **kwargs: Any) -> Path:
         """Compiles for these arguments without running, and gives the program's directory."""
@@ -99,7 +100,7 @@ class Kernel(Opaque):
     def mlir(self, *args: Any, locations: bool = False, **kwargs: Any) -> str:
         """The kernel's pto_tensor IR for these arguments, as pto-opt and pto-run take it."""
         try:
-            return self._read(self._bind(args, kwargs)[1]).text(locations)
+            return self._read(self._bind(args, kwargs)[1])[0].text(locations)
         except ArgumentError as error:
             raise self._explained(error) from None
 
@@ -107,7 +108,7 @@ class Kernel(Opaque):
         """Moves an error from the parameter's declaration to the call."""
         declaration = error.location or self._location
         error.related.append((declaration, f"in the parameters of '{self._function.__name__}'"))
-        error.location = _caller()
+        error.location = source.caller()
         return error
 
     def _bind(
@@ -165,8 +166,7 @@ class Kernel(Opaque):
     def _build(self, call: _Call) -> _Compiled:
         if call.options.run_mode is options.RunMode.NPU:
             options.warn_of_simulation()
-        module = self._read(call)
-        dependencies = Dependencies([self._function, *call.constants.values()])
+        module, dependencies = self._read(call)
         try:
             program = cache.load(module, self._function.__name__, call.options)
         except Error as error:
@@ -174,14 +174,15 @@ class Kernel(Opaque):
         flags = zip(sorted(set(call.owners)), program.loaded.written(), strict=True)
         return _Compiled(program, [at for at, written in flags if written], dependencies)
 
-    def _read(self, call: _Call) -> _ptoc.Module:
+    def _read(self, call: _Call) -> tuple[_ptoc.Module, Dependencies]:
         builder = graph.Graph(self._location)
+        evaluator = Evaluator(builder)
         try:
             with graph.building(builder), options.scope(call.options), builder.new_block() as body:
                 with builder.inside(body):
                     types, tensors = self._declare(builder, call)
                     builder.location = self._location
-                    Evaluator(builder).run(self._function, tensors | call.constants)
+                    evaluator.run(self._function, tensors | call.constants)
                     builder.op("func.return", terminator=True)
                 builder.function(self._function.__name__, types, body)
         except Error as error:
@@ -189,7 +190,9 @@ class Kernel(Opaque):
         if builder.unwritten_reads:
             message = "this reads a declared tensor before anything is written to it"
             raise CompileError(message, builder.unwritten_reads[0])
-        return builder.finish()
+        return builder.finish(), Dependencies(
+            [self._function, *call.constants.values()], evaluator.used
+        )
 
     def _declare(
         self, builder: graph.Graph, call: _Call
@@ -215,16 +218,6 @@ class Kernel(Opaque):
         return types, tensors
 
 
-def _caller() -> Location:
-    """The nearest line, up the stack, that is not ptoc's or a library's."""
-    frame = sys._getframe(1)
-    while frame.f_back and source.is_library(
-        frame.f_globals.get("__name__"), frame.f_code.co_filename
-    ):
-        frame = frame.f_back
-    return Location(frame.f_code.co_filename, frame.f_lineno)
-
-
 @overload
 def jit(function: Callable[..., None], /, **given: Any) -> Kernel: ...
 @overload
@@ -237,9 +230,12 @@ def jit(function: Callable[..., None] | None = None, /, **given: Any) -> Any:
             del given[keyword]
 
     def decorate(function: Callable[..., None]) -> Kernel:
-        if not isinstance(function, FunctionType) or not source.is_user_function(function):
+        if (
+            not isinstance(function, FunctionType)
+            or source.origin_of(function) is source.Origin.LIBRARY
+        ):
             message = f"jit wants a function, before any other decorator, not {function!r}"
-            raise CompileError(message, _caller())
+            raise CompileError(message, source.caller())
         return Kernel(function, given, surroundings)
 
     return decorate if function is None else decorate(function)

@@ -171,10 +171,12 @@ def to_condition(number: Int) -> ir.Value:
 
 
 def require(condition: Int, message: str, *shown: Int) -> None:
-    """An error now if the condition is known to fail, or else a check at run time."""
-    if is_unknown(condition):
+    """An error now if the condition fails and all to show is known, or else a run-time check."""
+    if not is_unknown(condition) and condition:
+        return
+    if any(map(is_unknown, (condition, *shown))):
         graph.current().require(to_condition(condition), message, [to_index(n) for n in shown])
-    elif not condition:
+    else:
         raise CompileError(message.format(*shown))
 
 

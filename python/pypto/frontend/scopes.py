@@ -47,6 +47,8 @@ class Scope(Opaque):
 class Closure(Opaque):
     """A function or a lambda that was defined while a kernel was being read."""
 
+    __slots__ = ("node", "scope", "signature")  # functools.wraps copies all else
+
     def __init__(self, node: source.FunctionNode, signature: inspect.Signature, scope: Scope):
         self.__name__: str = getattr(node, "name", "<lambda>")
         self.node = node

@@ -77,6 +77,8 @@ def full(
     valid_shape: Sequence[Int] | None = None,
 ) -> Tensor:
     sizes = size_list(size, "full")
+    for length in sizes:
+        scalar.require(length >= 0, "a tensor cannot have the size {}", length)
     type = tensor_type(sizes, dtype)
     operands = [element_scalar(fill_value, type), *indices(_extents(sizes, valid_shape))]
     tile = options.current().vec_tile_shapes
