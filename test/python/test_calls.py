@@ -1,0 +1,190 @@
+"""What a kernel takes from its caller."""
+
+import concurrent.futures
+import os
+import signal
+import subprocess
+import sys
+import threading
+
+import numpy as np
+import pytest
+import torch
+
+import pypto
+from pypto import DT_FP32, DYNAMIC, ArgumentError
+from support import Rows, Static, assert_equal, blank, f16, f32, i32, raises_here, random
+
+
+@pypto.jit
+def scale(x: Rows, out: Rows, factor=2):
+    out[:] = x * factor
+
+
+@pypto.jit
+def strict(x: pypto.Tensor([DYNAMIC, 4], DT_FP32), out: Rows):
+    out[:] = x
+
+
+def read_only(array):
+    array.flags.writeable = False
+    return array
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float16, torch.bfloat16, torch.int32])
+def test_torch_tensors_are_written_in_place(dtype):
+    x, storage = torch.arange(12).reshape(3, 4).to(dtype), torch.zeros(5, 4, dtype=dtype)
+    assert scale(x, storage[1:4]) is None
+    assert torch.equal(storage[1:4], x * 2)
+    assert not storage[[0, 4]].any()
+
+
+def test_kinds_of_tensor_mix():
+    x, out = torch.nn.Parameter(torch.ones(3, 4)), blank((3, 4))
+    scale(out=out, x=x)
+    assert (out == 2).all()
+    scale(read_only(np.ones((3, 4), f32)), out, factor=-1)
+    assert (out == -1).all()
+
+
+GOOD = blank((2, 4))
+
+
+@pytest.mark.parametrize(
+    ("x", "message"),
+    [
+        (blank((2, 5)), "'x' wants the shape [DYNAMIC, 4], not [2, 5]"),
+        (blank(4), "'x' wants the shape [DYNAMIC, 4], not [4]"),
+        (blank(()), "'x' has rank 0"),
+        (blank((1,) * 6), "'x' has rank 6"),
+        (blank((2, 4), f16), "'x' wants DT_FP32, not DT_FP16"),
+        (blank((2, 4), np.float64), "'x' has dtype float64"),
+        (blank((2, 4), ">f4"), "'x' has dtype >f4"),
+        (blank((4, 2)).T, "'x' is not contiguous"),
+        (np.zeros(33, np.uint8)[1:].view(f32).reshape(2, 4), "'x' is not aligned"),
+        (GOOD.tolist(), "'x' wants a NumPy array or a torch tensor, not list"),
+        (torch.zeros(2, 4, dtype=torch.int64), "'x' has dtype torch.int64"),
+        (torch.zeros(4, 2).T, "'x' is not contiguous"),
+        (torch.zeros(1, 4).expand(2, 4), "'x' is not contiguous"),
+        (torch.zeros(2, 4, device="meta"), "'x' is on the device meta"),
+        (torch.zeros(2, 4).to_sparse(), "'x' is not a plain dense tensor"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_wrong_tensor(x, message):
+    with raises_here(ArgumentError, message) as caught:
+        strict(x, GOOD)  # here
+    assert "def strict(x: pypto.Tensor([DYNAMIC, 4], DT_FP32)" in str(caught.value)
+
+
+def test_wrong_arguments():
+    with raises_here(ArgumentError, "missing a required argument: 'out'"):
+        strict(GOOD)  # here
+    with raises_here(ArgumentError, "unexpected keyword argument 'size'"):
+        strict(GOOD, GOOD, size=1)  # here
+    with raises_here(ArgumentError, "'factor' is given a tensor"):
+        scale(GOOD, GOOD, GOOD)  # here
+    with raises_here(ArgumentError, "'out' is read-only, but the kernel writes to it"):
+        scale(GOOD, read_only(blank((2, 4))))  # here
+
+
+def test_the_same_buffer_twice_is_one_argument():
+    x = np.ones((3, 4), f32)
+    assert scale.mlir(x, x).count("%out") == 0
+    scale(x, x)
+    scale(x, torch.from_numpy(x))
+    assert (x == 4).all()
+    scale(x, out := blank((3, 4)))
+    assert (x == 4).all()
+    assert (out == 8).all()
+
+
+def test_a_written_tensor_may_not_overlap_another():
+    x = np.ones((4, 4), f32)
+    with raises_here(pypto.Error, "'out' is written, so it may not share memory with 'x'"):
+        scale(x[:3], x[1:])  # here
+    assert (x == 1).all()
+
+
+def test_awkward_names_stay_text(tmp_path, monkeypatch):
+    folder = tmp_path / 'a "b" \\n %s {} $(x) é*'
+    folder.mkdir()
+    source = """import pypto
+@pypto.jit
+def größe(int: pypto.Tensor([pypto.DYNAMIC]), template: pypto.Tensor([pypto.DYNAMIC])):
+    for new in pypto.loop(2, name='*/ "\\n#error', idx_name="1 + "):
+        TADD = λ = int + new
+        template[:] = TADD * λ
+"""
+    (folder / "awkward.py").write_text(source)
+    namespace = {}
+    exec(compile(source, str(folder / "awkward.py"), "exec"), namespace)
+    monkeypatch.setenv("PTO_CACHE_DIR", str(folder))
+    x, out = random(5, i32), blank(5, i32)
+    namespace["größe"](x, out)
+    assert_equal(out, (x + 1) ** 2)
+    with pytest.raises(pypto.RunError) as caught:
+        namespace["größe"](x, out[:4])
+    assert "template[:] = TADD * λ" in str(caught.value)
+
+
+def test_threads_share_a_kernel():
+    @pypto.jit
+    def kernel(x: Rows, out: Rows):
+        out[:] = x + 1
+
+    def work(rows):
+        x, out = random((rows, 50), i32), blank((rows, 50), i32)
+        kernel(x, out)
+        assert_equal(out, x + 1)
+
+    with concurrent.futures.ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, range(100)))
+
+
+def test_a_run_frees_the_interpreter_and_can_be_interrupted():
+    @pypto.jit
+    def endless(x: Static):
+        for _ in pypto.loop(1 << 60):
+            x[:] = x + 1
+
+    def interrupt_once_running():
+        while x[0] == 0:
+            pass
+        os.kill(os.getpid(), signal.SIGUSR1)
+
+    def handler(number, frame):
+        raise TimeoutError
+
+    x = np.zeros(1, f32)
+    endless.compile(x)
+    previous = signal.signal(signal.SIGUSR1, handler)
+    threading.Thread(target=interrupt_once_running, daemon=True).start()
+    try:
+        with pytest.raises(TimeoutError):
+            endless(x)
+    finally:
+        signal.signal(signal.SIGUSR1, previous)
+
+
+def test_run_mode_is_read_at_each_call_and_torch_is_never_imported(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text("""
+import sys, numpy as np, pypto
+chosen = {"run_mode": pypto.RunMode.NPU}
+
+@pypto.jit(runtime_options=chosen)
+def kernel(x: pypto.Tensor):
+    x[:] = x + 1
+
+x = np.zeros(1, np.float32)
+for mode in ["SIM", "NPU", "NPU"]:
+    chosen["run_mode"] = pypto.RunMode[mode]
+    print(mode, file=sys.stderr)
+    kernel(x)
+print(x[0], "torch" in sys.modules)
+""")
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True)
+    assert done.stdout == "3.0 False\n"
+    assert done.stderr.startswith("SIM\nNPU\n")
+    assert done.stderr.count("the target is simulated") == 1

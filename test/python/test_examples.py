@@ -1,0 +1,40 @@
+"""The programs in examples/ and in the manual."""
+
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from support import assert_close, blank, run, softmax
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+@pytest.fixture(scope="module")
+def demo():
+    return runpy.run_path(str(EXAMPLES / "transformer_block.py"))
+
+
+def test_transformer_block(demo, target):
+    for tokens in [1, 64, 129, 300]:
+        inputs = demo["make_inputs"](tokens)
+        out = blank(inputs[0].shape)
+        run(demo["transformer_block"], *inputs, out)
+        assert_close(out, demo["reference"](*inputs), 10)
+
+
+def test_the_demo_reports_a_mismatch(demo, capsys):
+    inputs = demo["make_inputs"](5)
+    expected = demo["reference"](*inputs)
+    assert demo["demonstrate"]("cpu", inputs, expected)
+    assert not demo["demonstrate"]("cpu", inputs, expected + 0.01)
+    assert not demo["demonstrate"]("cpu", inputs, expected * np.nan)
+    assert capsys.readouterr().out.count("MISMATCH") == 2
+
+
+def test_the_manuals_example(tmp_path):
+    manual = (EXAMPLES.parent / "docs" / "python.md").read_text()
+    (tmp_path / "example.py").write_text(manual.split("```python\n")[1].split("```")[0])
+    names = runpy.run_path(str(tmp_path / "example.py"))
+    assert_close(names["out"], softmax(names["x"]))
