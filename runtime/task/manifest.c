@@ -37,6 +37,12 @@ static bool read_string(const cJSON *object, const char *key, const char **out_t
   return *out_text || bad_field(key, "a string", field(object, key), error);
 }
 
+// Leaves `text` as it is if the field is absent.
+static bool read_optional_string(const cJSON *object, const char *key, const char **text,
+                                 PtoError *error) {
+  return !field(object, key) || read_string(object, key, text, error);
+}
+
 static bool read_flag(const cJSON *object, const char *key, bool *out_flag, PtoError *error) {
   const cJSON *value = field(object, key);
   *out_flag = cJSON_IsTrue(value);
@@ -112,7 +118,7 @@ static bool read_kernel(const cJSON *object, void *item, PtoError *error) {
   if (!read_string(object, "name", &kernel->name, error) ||
       !read_string(object, "symbol", &kernel->symbol, error) ||
       !read_string(object, "core", &core, error) ||
-      (field(object, "location") && !read_string(object, "location", &kernel->location, error)))
+      !read_optional_string(object, "location", &kernel->location, error))
     return false;
   for (kernel->core = 0; kernel->core < CORE_KINDS; kernel->core++)
     if (strcmp(core, core_kind_names[kernel->core]) == 0) return true;
@@ -154,7 +160,9 @@ static bool read_fields(PtoProgram *program, PtoError *error) {
   int64_t format;
   if (!as_integer(field(root, "format"), PTO_MANIFEST_FORMAT, PTO_MANIFEST_FORMAT, &format))
     return bad_field("format", "1", field(root, "format"), error);
+  program->entry_name = "aicpu_orchestration_entry";
   if (!read_string(root, "name", &program->name, error) ||
+      !read_optional_string(root, "entry", &program->entry_name, error) ||
       !read_string(root, "library", &program->library_name, error) ||
       !read_target(program, error) || !read_memory(program, error))
     return false;

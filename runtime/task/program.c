@@ -80,8 +80,7 @@ static bool load(PtoProgram *program, const char *directory, PtoError *error) {
       !open_library(program, directory, error) ||
       !find_function(program, directory, "aicpu_orchestration_config", (void *)&program->config,
                      error) ||
-      !find_function(program, directory, "aicpu_orchestration_entry", (void *)&program->entry,
-                     error))
+      !find_function(program, directory, program->entry_name, (void *)&program->entry, error))
     return false;
   for (size_t i = 0; i < program->kernel_count; i++) {
     Kernel *kernel = &program->kernels[i];

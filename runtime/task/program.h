@@ -23,7 +23,7 @@ typedef struct {
 
 struct PtoProgram {
   struct cJSON *manifest; // owns every string here
-  const char *name, *library_name;
+  const char *name, *library_name, *entry_name;
   int clusters; // 0 for the host, which has as many as threads
   size_t memory[PTO_SPACE_COUNT];
   PtoParameter *parameters;

@@ -5,7 +5,7 @@
 
 namespace {
 
-enum Kernels { SCALE, STAMP, CUBE_STAMP };
+enum Kernels { SCALE, STAMP, CUBE_STAMP, OVERFLOW };
 
 const ChipTensor &tensor(const int64_t *args, int slot) {
   return *reinterpret_cast<const ChipTensor *>(args[slot]);
@@ -106,6 +106,13 @@ void stamp_kernel(int64_t *args) {
 
 void cube_stamp_kernel(int64_t *args) { at(tensor(args, 0), get_block_idx(args), 0) = 5; }
 
+// The manifest gives the cores no tile memory.
+void overflow_kernel(int64_t *) {
+  pto::Tile<pto::TileType::Vec, float, 8, 8> tile;
+  pto::TASSIGN(tile, 0);
+  pto::TEXPANDS(tile, 1.0F);
+}
+
 PTO2OrchestrationConfig aicpu_orchestration_config(const ChipTaskArgs &) { return {4}; }
 
 void aicpu_orchestration_entry(const ChipTaskArgs &entry) {
@@ -115,6 +122,7 @@ void aicpu_orchestration_entry(const ChipTaskArgs &entry) {
   if (rows < 0)
     rt_report_fatal(PTO2_ERROR_INVALID_ARGS, "%d rows on %d cores", rows, rt_available_aiv_count());
   if (rt_is_fatal()) return;
+  if (rows == 0) rt_submit_aiv_task(OVERFLOW, CoreTaskArgs());
   views(x, out, from_u64<float>(entry.scalar(0)));
   allocations(out);
   mixed_and_manual(out);

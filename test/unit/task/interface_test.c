@@ -9,7 +9,8 @@ static void check_library(const char *library) {
       "{'name':'rows','dtype':'i32'},{'name':'out','dtype':'f32','shape':null,'returned':true}],"
       "'kernels':[{'name':'scale','core':'vector','symbol':'scale_kernel'},"
       "{'name':'stamp','core':'vector','symbol':'stamp_kernel'},"
-      "{'name':'cube_stamp','core':'cube','symbol':'cube_stamp_kernel'}]}",
+      "{'name':'cube_stamp','core':'cube','symbol':'cube_stamp_kernel'},"
+      "{'name':'overflow','core':'vector','symbol':'overflow_kernel','location':'model.py:3'}]}",
       &failure);
   if (!program) fail_msg("%s", failure.message);
 
@@ -41,6 +42,10 @@ static void check_library(const char *library) {
   arguments[2].integer = -1;
   assert_false(pto_program_run(program, arguments, 4, THREADS(2), &failure));
   assert_string_equal(failure.message, "f: -1 rows on 72 cores");
+
+  arguments[2].integer = 0;
+  assert_false(pto_program_run(program, arguments, 4, THREADS(2), &failure));
+  assert_contains(failure.message, "f: task 0 'overflow' (model.py:3): ");
 
   arguments[2].integer = 10;
   assert_false(pto_program_run(program, arguments, 4, THREADS(2), &failure));

@@ -19,6 +19,7 @@ TEST(a_damaged_manifest_is_refused) {
       {"'vector'", "'scalar'", "kernels[0]: \"core\" must be cube or vector"},
       {"'kernels':[", "'kernels':[7,", "kernels[0]: \"name\" must be a string"},
       {"kernel_0", "kernel_9", "program.so does not export 'kernel_9'"},
+      {"'name':'f',", "'name':'f','entry':'graph',", "does not export 'graph'"},
       {"program.so", "other.so", "other.so: No such file"},
       {"}]}", "}]", "not valid JSON at byte"},
       {MANIFEST, "", "the file is empty"},
