@@ -7,7 +7,10 @@
 
 static bool operand_shape(Op op, int index, Shape *out) {
   *out = value_shape(op_operand(op, index));
-  return check_shaped(op, value_type(op_operand(op, index)));
+  Type type = value_type(op_operand(op, index));
+  return type_is_buffer(type)
+             ? op_error(op, "wants a tensor, not %s; take a view", type_text(type).s)
+             : check_shaped(op, type);
 }
 
 // Broadcasts the leading axes of two shapes, aligned at their ends, leaving out the last `skip`.

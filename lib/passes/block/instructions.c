@@ -18,9 +18,15 @@ static Valid lowered_valid(Lowering *l, Value tile) {
   return valid;
 }
 
+// The ISA's types cannot say that a tile is empty.
+static int64_t static_extent(Value extent) {
+  int64_t constant;
+  return value_constant(extent, &constant) && constant > 0 ? constant : DYNAMIC;
+}
+
 static Value allocate(Lowering *l, TileBuf storage, Valid valid, const char *name) {
-  value_constant(valid.at[ROWS], &storage.valid_rows);
-  value_constant(valid.at[COLS], &storage.valid_cols);
+  storage.valid_rows = static_extent(valid.at[ROWS]);
+  storage.valid_cols = static_extent(valid.at[COLS]);
   Value buffer = build_alloc_tile(l->b, storage, (Value){0}, valid.at[ROWS], valid.at[COLS]);
   value_set_name(buffer, name);
   return buffer;

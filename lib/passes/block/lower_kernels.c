@@ -128,19 +128,28 @@ static Value named(Value value, const char *name) {
   return value;
 }
 
-// A block takes consecutive points, the last axis varying fastest.
+// Starts the code that runs for each of a block's points, which are consecutive. Gives the point.
+static Value open_share(Builder *b, Value points, Value block, Value blocks) {
+  Value zero = index_const(b, 0), one = index_const(b, 1);
+  if (value_is(points, 1)) {
+    build_if(b, index_is_equal(b, block, zero), (Types){0}, false);
+    return zero;
+  }
+  Value first = named(index_div(b, index_mul(b, points, block), blocks), "first");
+  Value end = named(index_div(b, index_mul(b, points, index_add(b, block, one)), blocks), "end");
+  return named(for_index(build_for(b, first, end, one, NO_VALUES)), "point");
+}
+
+// The last axis varies fastest.
 static bool lower_grid(Lowering *l, Op grid, Value block, Value blocks) {
   Builder *b = l->b;
-  Value one = index_const(b, 1), points = one, counts[PTO_MAX_RANK];
+  Value points = index_const(b, 1), counts[PTO_MAX_RANK];
   for (int axis = 0; axis < grid_rank(grid); axis++) {
     counts[axis] = index_ceil_div(b, lowered(l, grid_extent(grid, axis)),
                                   index_const(b, grid_step(grid, axis)));
     points = index_mul(b, points, counts[axis]);
   }
-  named(points, "points");
-  Value first = named(index_div(b, index_mul(b, points, block), blocks), "first");
-  Value end = named(index_div(b, index_mul(b, points, index_add(b, block, one)), blocks), "end");
-  Value point = named(for_index(build_for(b, first, end, one, NO_VALUES)), "point");
+  Value point = open_share(b, named(points, "points"), block, blocks);
   for (int axis = grid_rank(grid); axis--;) {
     Value step = index_const(b, grid_step(grid, axis));
     Value offset = index_mul(b, axis ? index_rem(b, point, counts[axis]) : point, step);
@@ -198,7 +207,8 @@ static bool lower_kernel(Builder *b, const Target *target, Op kernel) {
   func_update_type(b, func, (Types){0});
   if (!lower_block(&l, body)) return false; // its constants
   b->loc = op_loc(kernel);
-  if (!lower_grid(&l, kernel_grid(kernel), block, blocks)) return false;
+  Op grid = kernel_grid(kernel);
+  if (grid.ptr && !lower_grid(&l, grid, block, blocks)) return false;
   BUILD(b, "func.return");
   erase_op(b, kernel);
   return true;

@@ -8,6 +8,7 @@
 
 static Value block_count(Builder *b, const Target *target, Op call, Op grid) {
   Value points = index_const(b, 1), zero = index_const(b, 0);
+  if (!grid.ptr) return zero;
   for (int axis = 0; axis < grid_rank(grid); axis++) {
     Value extent = grid_extent(grid, axis);
     int64_t constant;

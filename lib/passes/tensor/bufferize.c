@@ -199,6 +199,7 @@ static Op rebuild_branch(Builder *b, Op branch, const Value *buffers) {
 static bool bufferize_control(Rewrite *r, Op op) {
   Builder *b = r->builder;
   Value *buffers = ARENA_NEW(b->arena, Value, op_result_count(op));
+  b->loc = loc_named(b->loc, NULL);
   bool any = false;
   for (int i = 0; i < op_result_count(op); i++) {
     if (!is_tensor(op_result(op, i))) continue;
@@ -207,7 +208,6 @@ static bool bufferize_control(Rewrite *r, Op op) {
     any = true;
   }
   if (!any) return false;
-  b->loc = loc_named(b->loc, NULL);
   Op rebuilt = op_is(op, "scf.for") ? rebuild_loop(b, op, buffers) : rebuild_branch(b, op, buffers);
   Value *results = ARENA_NEW(b->arena, Value, op_result_count(rebuilt));
   for (int i = 0; i < op_result_count(rebuilt); i++) results[i] = op_result(rebuilt, i);
