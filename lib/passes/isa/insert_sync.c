@@ -89,9 +89,8 @@ static bool insert_tail(Builder *b, const Flow *flow) {
   FOR_EACH(each, flow->steps) {
     const Step *step = *each;
     SyncOp sync;
-    if (step->pipe != PIPE_NONE) pending = true;
-    else if (step->parent == flow->body && isa_sync(step->op, &sync) && sync.to == PIPE_ALL)
-      pending = false;
+    bool drains = step->kind == STEP_CALL || (isa_sync(step->op, &sync) && sync.to == PIPE_ALL);
+    pending = step_is_instruction(step) || (pending && !(drains && step->parent == flow->body));
   }
   if (!pending) return true;
   build_at_close(b, flow->body->block);

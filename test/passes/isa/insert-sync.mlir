@@ -2,7 +2,7 @@
 // RUN:   --implicit-check-not=pto.barrier
 // RUN: pto-opt %s --pto-set-target=target=a5 --pto-plan-memory --pto-insert-sync \
 // RUN:   | FileCheck %s --check-prefix=A5
-// RUN: pto-opt %s --pto-set-target=target=cpu --pto-plan-memory --pto-insert-sync \
+// RUN: pto-opt %s --pto-set-target=target=cpu --pto-insert-sync \
 // RUN:   | FileCheck %s --check-prefix=CPU
 // A5-NOT: pto.barrier <PIPE_V>
 // CPU-NOT: {{_flag|pto.barrier}}
@@ -100,5 +100,58 @@ func.func @read_back(%p: !pto.ptr<f32>, %x: !tile, %y: !tile, %z: !tile, %cols: 
   pto.tstore ins(%x : !tile) outs(%corner : !window)
   pto.tload ins(%right : !window) outs(%y : !tile)
   pto.tload ins(%lower : !window) outs(%z : !tile)
+  return
+}
+
+// Its caller passes the same window twice.
+// CHECK-LABEL: @arguments_overlap
+// CHECK: pto.tstore
+// CHECK-NEXT: set_flag[<PIPE_MTE3>, <PIPE_MTE2>, <EVENT_ID0>]
+// CHECK-NEXT: wait_flag[<PIPE_MTE3>, <PIPE_MTE2>, <EVENT_ID0>]
+// CHECK-NEXT: pto.tload
+// CHECK-NEXT: pto.barrier <PIPE_ALL>
+func.func private @arguments_overlap(%out: !window, %in: !window) {
+  %x = pto.alloc_tile : !tile
+  %y = pto.alloc_tile : !tile
+  pto.tstore ins(%x : !tile) outs(%out : !window)
+  pto.tload ins(%in : !window) outs(%y : !tile)
+  return
+}
+
+// CHECK-LABEL: @calls
+// CHECK: pto.tstore
+// CHECK-NEXT: pto.barrier <PIPE_ALL>
+// CHECK-NEXT: call
+// CHECK-NEXT: pto.barrier <PIPE_ALL>
+// CHECK-NEXT: return
+func.func @calls(%out: !window, %x: !tile) {
+  pto.tstore ins(%x : !tile) outs(%out : !window)
+  call @arguments_overlap(%out, %out) : (!window, !window) -> ()
+  return
+}
+
+// The sections run on different cores, so no flag can join them.
+// CHECK-LABEL: @sections
+// CHECK: pto.tload
+// CHECK: pto.barrier <PIPE_ALL>
+// CHECK-NEXT: return
+func.func @sections(%both: !window, %x: !tile) {
+  pto.section.vector {
+    pto.tstore ins(%x : !tile) outs(%both : !window)
+  }
+  pto.section.cube {
+    %y = pto.alloc_tile : !pto.tile_buf<mat, 16x64xf32>
+    pto.tload ins(%both : !window) outs(%y : !pto.tile_buf<mat, 16x64xf32>)
+  }
+  return
+}
+
+// CHECK-LABEL: @tail_hint
+// CHECK: pto.tstore
+// CHECK-NEXT: set_flag[<PIPE_MTE3>, <PIPE_S>, <EVENT_ID0>]
+// CHECK-NEXT: wait_flag[<PIPE_MTE3>, <PIPE_S>, <EVENT_ID0>]
+func.func @tail_hint(%out: !window, %x: !tile)
+    attributes {pto.auto_sync_tail_hint = "mte3_to_s_event0"} {
+  pto.tstore ins(%x : !tile) outs(%out : !window)
   return
 }

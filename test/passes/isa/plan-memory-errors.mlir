@@ -60,3 +60,33 @@ func.func @unstructured() {
 ^next:
   return
 }
+
+// -----
+
+!tile = !pto.tile_buf<vec, 16x64xf32>
+
+func.func @overwrites_what_it_carries(%first: !tile, %n: index, %zero: f32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %last = scf.for %i = %c0 to %n step %c1 iter_args(%old = %first) -> !tile {
+    %new = pto.alloc_tile : !tile
+    pto.texpands ins(%zero : f32) outs(%new : !tile)
+    // CHECK: :[[@LINE+1]]:5: warning: this reads a tile from the previous trip, which this trip has already written
+    pto.tadd ins(%old, %new : !tile, !tile) outs(%new : !tile)
+    scf.yield %new : !tile
+  }
+  return
+}
+
+// -----
+
+!tile = !pto.tile_buf<vec, 16x64xf32>
+
+func.func private @make() -> !tile
+
+func.func @keeps_a_callees_tile() {
+  // CHECK: error: 'func.call' gives a tile, whose life the planner cannot follow
+  %x = call @make() : () -> !tile
+  %y = pto.alloc_tile : !tile
+  return
+}

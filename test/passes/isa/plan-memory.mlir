@@ -114,3 +114,13 @@ func.func @keeps_clear_of_a_callee(%in: !window, %out: !window) {
   pto.tstore ins(%x : !tile) outs(%out : !window)
   return
 }
+
+// CHECK-LABEL: @places_a_reserved_buffer
+// CHECK: reserve_buffer {{.*}}base = 0
+// CHECK: alloc_tile addr = %c8192_i64
+func.func @places_a_reserved_buffer(%in: !window) {
+  %slots = pto.reserve_buffer {name = "slots", size = 8192, location = <vec>, auto = true} -> i32
+  %x = pto.alloc_tile : !tile
+  pto.tload ins(%in : !window) outs(%x : !tile)
+  return
+}

@@ -22,15 +22,10 @@ IN_ORDER = {"a2a3": ["S"], "a5": ["S", "V"], "cpu": None}
 def compile_each(kernels, target, passes):
     """The printed modules; None for each that does not fit in memory."""
     mark = "// -----"
-    modules = (
-        f'module attributes {{pto.target_arch = "{target}"}} {{\n{k}\n}}\n'
-        for k in kernels
-    )
+    modules = (f'module attributes {{pto.target_arch = "{target}"}} {{\n{k}\n}}\n' for k in kernels)
     command = ["pto-opt", "--split-input-file", *passes]
     text = f"{mark}\n".join(modules)
-    done = subprocess.run(
-        command, input=text, capture_output=True, text=True, check=False
-    )
+    done = subprocess.run(command, input=text, capture_output=True, text=True, check=False)
     errors = re.findall(r"error: .*", done.stderr)
     if done.returncode not in (0, 1) or any("live here take" not in e for e in errors):
         sys.exit(done.stderr[:4000] or f"pto-opt ended with {done.returncode}")
@@ -56,9 +51,7 @@ def check(seed, before, after, target):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--target", choices=CAPACITIES, default="a2a3")
-    parser.add_argument(
-        "--addressed", action="store_true", help="tiles come with addresses"
-    )
+    parser.add_argument("--addressed", action="store_true", help="tiles come with addresses")
     parser.add_argument("--first", type=int, default=0, help="seed")
     parser.add_argument("--count", type=int, default=100)
     options, passes = parser.parse_known_args()

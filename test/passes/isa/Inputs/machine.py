@@ -45,9 +45,7 @@ def parse(text):
                 stack.append([])
                 stack[-2][-1].regions.append(stack[-1])
         elif line:
-            defined, name, rest = re.match(
-                r"(?:(%\S+) = )?([\w.^]+)(.*)", line
-            ).groups()
+            defined, name, rest = re.match(r"(?:(%\S+) = )?([\w.^]+)(.*)", line).groups()
             base, _, count = (defined or "").partition(":")
             results = [f"{base}#{i}" for i in range(int(count))] if count else [base]
             stack[-1].append(Op(line, name, results, re.findall(r"%[\w#-]+", rest)))
@@ -70,9 +68,7 @@ class Machine:
         self.in_order = in_order
         self.values = {}
         self.memory = {}
-        self.clocks = {
-            pipe: dict.fromkeys(PIPES, 0) for pipe in PIPES
-        }  # the work known to be done
+        self.clocks = {pipe: dict.fromkeys(PIPES, 0) for pipe in PIPES}  # the work known to be done
         self.issued = dict.fromkeys(PIPES, 0)
         self.raised = {}
         self.writer = {}
@@ -86,9 +82,7 @@ class Machine:
             raise KernelFaultError(f"flags are left raised: {list(self.raised)}")
         if self.in_order is not None and self.clocks["S"] != self.issued:
             raise KernelFaultError("returns before its work is done")
-        return {
-            cell: value for cell, value in self.memory.items() if cell[0] in ("a", "b")
-        }
+        return {cell: value for cell, value in self.memory.items() if cell[0] in ("a", "b")}
 
     def block(self, ops, arguments=()):
         for op in ops:
@@ -103,9 +97,7 @@ class Machine:
                 result = ARITHMETIC[mnemonic](*inputs)
             else:
                 result = getattr(self, f"{dialect}_{mnemonic}")(op, *inputs)
-            self.values.update(
-                zip(op.results, result if op.regions else [result], strict=False)
-            )
+            self.values.update(zip(op.results, result if op.regions else [result], strict=False))
         return []
 
     def arith_constant(self, op):
@@ -148,9 +140,7 @@ class Machine:
         return [(space, address // size + i) for i in range(count)]
 
     def pto_alloc_multi_tile(self, op, address=None):
-        return self.pto_alloc_tile(
-            op, address, int(re.search(r"count ?= ?(\d+)", op.text)[1])
-        )
+        return self.pto_alloc_tile(op, address, int(re.search(r"count ?= ?(\d+)", op.text)[1]))
 
     def pto_multi_tile_get(self, op, cells, slot):
         return self.pto_subview(op, cells, slot * shape(op.text)[1], 0)
@@ -162,15 +152,11 @@ class Machine:
         return pointer, stride
 
     def pto_partition_view(self, op, view, row, col, rows, _cols):
-        return [
-            (view[0], ((row + i) * view[1] + col) // GLOBAL_CELL) for i in range(rows)
-        ]
+        return [(view[0], ((row + i) * view[1] + col) // GLOBAL_CELL) for i in range(rows)]
 
     def execute(self, op, pipe, sources, result):
         if self.in_order is not None:
-            self.check_order(
-                op, pipe, [cell for cells in sources for cell in cells], result
-            )
+            self.check_order(op, pipe, [cell for cells in sources for cell in cells], result)
         read = [[self.memory.get(cell, cell) for cell in cells] for cells in sources]
         for i, cell in enumerate(result):
             self.memory[cell] = hash((op.name, i, *map(tuple, read)))
@@ -178,13 +164,9 @@ class Machine:
 
     def check_order(self, op, pipe, reads, writes):
         earlier = [self.writer[cell] for cell in reads + writes if cell in self.writer]
-        earlier += [
-            reader for cell in writes for reader in self.readers.get(cell, {}).values()
-        ]
+        earlier += [reader for cell in writes for reader in self.readers.get(cell, {}).values()]
         for other, number, text in earlier:
-            if self.clocks[pipe][other] < number and not (
-                other == pipe and pipe in self.in_order
-            ):
+            if self.clocks[pipe][other] < number and not (other == pipe and pipe in self.in_order):
                 raise KernelFaultError(f"a race between\n  {text}\n  {op.text}")
         self.issued[pipe] += 1
         event = (pipe, self.issued[pipe], op.text)
@@ -231,11 +213,7 @@ class Machine:
     def flag(self, op, event):
         event = int(re.search(r"EVENT_ID(\d)", op.text)[1]) if event is None else event
         flag = (*re.findall(r"PIPE_(\w+)", op.text), event)
-        if (
-            not 0
-            <= event
-            < (7 if flag[:2] in [("V", "S"), ("S", "V"), ("MTE2", "V")] else 8)
-        ):
+        if not 0 <= event < (7 if flag[:2] in [("V", "S"), ("S", "V"), ("MTE2", "V")] else 8):
             raise KernelFaultError(f"event {event} is not for kernels: {op.text}")
         return flag
 

@@ -49,9 +49,7 @@ class Kernel:
         shape = f"[{self.index(4096)}, {self.index(2 * COLS)}]"
         strides = f"[{self.index(2 * COLS)}, {self.index(1)}]"
         self.views = [
-            self.value(
-                f"pto.make_tensor_view {p}, shape = {shape}, strides = {strides} : {VIEW}"
-            )
+            self.value(f"pto.make_tensor_view {p}, shape = {shape}, strides = {strides} : {VIEW}")
             for p in ("%a", "%b")
         ]
         self.block(self.random.randint(4, 14))
@@ -114,15 +112,11 @@ class Kernel:
         return result
 
     def load(self, tile):
-        self.lines.append(
-            f"pto.tload ins({self.window(tile)}) outs({tile.name} : {tile.type})"
-        )
+        self.lines.append(f"pto.tload ins({self.window(tile)}) outs({tile.name} : {tile.type})")
         return tile
 
     def store(self, tile):
-        self.lines.append(
-            f"pto.tstore ins({tile.name} : {tile.type}) outs({self.window(tile)})"
-        )
+        self.lines.append(f"pto.tstore ins({tile.name} : {tile.type}) outs({self.window(tile)})")
 
     def keep(self, tile):
         if tile not in self.tiles:
@@ -133,9 +127,7 @@ class Kernel:
         """A tile that has been written, most often a recent one."""
         fitting = [t for t in self.tiles if t.rows == (rows or t.rows)]
         if not fitting:
-            return self.keep(
-                self.load(self.alloc(rows or self.random.choice([2, 4, 8])))
-            )
+            return self.keep(self.load(self.alloc(rows or self.random.choice([2, 4, 8]))))
         return self.random.choice(fitting[-3:] * 3 + fitting)
 
     def result(self, rows):
@@ -156,20 +148,14 @@ class Kernel:
 
     def add_scalar(self):
         x, y, at = self.source(), self.source(), self.index(0)
-        number = self.value(
-            f"pto.tgetval ins({x.name}, {at} : {x.type}, index) outs : f32"
-        )
-        self.lines.append(
-            f"pto.tsetval ins({at}, {number} : index, f32) outs({y.name} : {y.type})"
-        )
+        number = self.value(f"pto.tgetval ins({x.name}, {at} : {x.type}, index) outs : f32")
+        self.lines.append(f"pto.tsetval ins({at}, {number} : index, f32) outs({y.name} : {y.type})")
 
     def add_matmul(self):
         if not self.uses_cube:
             return
         left, right = (
-            self.instruction(
-                "tmov", [self.load(self.alloc(16, "mat"))], self.alloc(16, space)
-            )
+            self.instruction("tmov", [self.load(self.alloc(16, "mat"))], self.alloc(16, space))
             for space in ("left", "right")
         )
         self.store(self.instruction("tmatmul", [left, right], self.alloc(16, "acc")))
@@ -243,15 +229,11 @@ class Kernel:
         if passed:
             opening = f"{passed.name} = scf.if {condition} -> ({passed.type}) {{"
         has_else = passed or self.random.random() < 0.5
-        for text, closing in (
-            [(opening, ""), ("} else {", "}")] if has_else else [(opening, "}")]
-        ):
+        for text, closing in [(opening, ""), ("} else {", "}")] if has_else else [(opening, "}")]:
             with self.scope(text, closing):
                 self.block(self.random.randint(0, 4))
                 if passed:
-                    self.lines.append(
-                        f"scf.yield {self.source(4).name} : {passed.type}"
-                    )
+                    self.lines.append(f"scf.yield {self.source(4).name} : {passed.type}")
         if passed:
             self.keep(passed)
 
@@ -260,13 +242,9 @@ class Kernel:
         step = self.random.choice([self.index(1), self.index(1), self.index(2)])
         if self.random.random() < 0.15:
             step = self.arith("addi", self.arith("remui", "%n0", 2), 1)
-        stop = self.random.choice(
-            ["%n0", "%n1", "%n2", self.index(self.random.randint(0, 5))]
-        )
+        stop = self.random.choice(["%n0", "%n1", "%n2", self.index(self.random.randint(0, 5))])
         counter = self.name()
-        opening = (
-            f"scf.for {counter} = {start} to {stop} step {step}"
-        )
+        opening = f"scf.for {counter} = {start} to {stop} step {step}"
         carried = []
         if self.random.random() < 0.2:  # two tiles that change places in every trip
             carried = [Tile(self.name(), 4), Tile(self.name(), 4)]
@@ -280,9 +258,7 @@ class Kernel:
             self.tiles += carried
             self.block(self.random.randint(1, 8))
             if carried:
-                self.lines.append(
-                    f"scf.yield {carried[1].name}, {carried[0].name} : {types}"
-                )
+                self.lines.append(f"scf.yield {carried[1].name}, {carried[0].name} : {types}")
         if carried:
             self.keep(results[0])
 
