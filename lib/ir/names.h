@@ -11,8 +11,8 @@ void value_set_name(Value value, const char *name); // an op's results share one
 
 const char *loc_position(Arena *arena, Loc loc); // "model.py:3", or NULL when unknown
 
-// MLIR's parser forgets SSA names. This recovers them from `source`, the text that `root` was read
+// MLIR's parser forgets SSA names. This recovers them from the `text` that `root` was read
 // from; constants and the printer's own names (%0, %arg1) stay nameless.
-void adopt_source_names(Op root, MlirStringRef source);
+void adopt_source_names(Op root, MlirStringRef text);
 
 #endif

@@ -11,8 +11,8 @@ bool touches_buffer(Op op, Value root); // reads or writes
 // Whether `root` is workspace that nothing reads, apart from ops in `a` and `b`, which may be null.
 bool is_private_to(Value root, Op a, Op b);
 
-// The values that ops in `op`'s regions take from outside it, in order of first use, after op's own
+// The values that ops in `outer` take from outside it, in order of first use, after its own
 // operands. Constants are left out.
-ValueVec captured_values(Arena *arena, Op op);
+ValueVec captured_values(Arena *arena, Op outer);
 
 #endif

@@ -253,8 +253,8 @@ class Program:
         start, stop, step = self.constant(0), self.index(0, 4, 9), self.constant(4)
         pairs = ", ".join(f"{a.name} = {b.name}" for a, b in zip(carried, initial, strict=True))
         self.lines.append(
-            f"{', '.join(x.name for x in results)} = scf.for {index} = {start} to {stop} step {step}"
-            f" iter_args({pairs}) -> ({', '.join(x.type for x in results)}) {{"
+            f"{', '.join(x.name for x in results)} = scf.for {index} = {start} to {stop}"
+            f" step {step} iter_args({pairs}) -> ({', '.join(x.type for x in results)}) {{"
         )
         self.indices.append(index)
         run = self.body(depth, carried, initial)
@@ -263,7 +263,8 @@ class Program:
 
         def model(state):
             values = [state[x.name] for x in initial]
-            for state[index] in range(0, state[stop], 4):
+            for trip in range(0, state[stop], 4):
+                state[index] = trip
                 state.update(zip((x.name for x in carried), values, strict=True))
                 values = run(state)
             state.update(zip((x.name for x in results), values, strict=True))

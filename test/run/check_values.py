@@ -2,7 +2,7 @@
 
     check_values.py SPECIFICATION SCRATCH [PROGRAM [OPTION...]]
 
-The specification holds lines `// ARG name = expression`, in order, and `// WANT index = expression`.
+The specification has lines `// ARG name = expression`, in order, and `// WANT index = expression`.
 By default it is the program too, and runs on every target.
 """
 

@@ -145,17 +145,16 @@ static Values store_all(Builder *b, Op op, Values values, const Value *buffers) 
 
 // The reverse: the original values, from the buffers and what was carried.
 static Values load_all(Builder *b, Op op, const Value *carried, const Value *buffers) {
-  ValueVec values = {0};
+  Value *values = ARENA_NEW(b->arena, Value, op_result_count(op));
   for (int i = 0; i < op_result_count(op); i++) {
     Type type = value_type(op_result(op, i));
     int rank = shape_of(type).rank;
-    VEC_PUSH(b->arena, &values,
-             buffers[i].ptr
-                 ? build_view(b, buffers[i], NO_VALUES, values_at(carried, rank), type, true)
-                 : *carried);
+    values[i] = buffers[i].ptr
+                    ? build_view(b, buffers[i], NO_VALUES, values_at(carried, rank), type, true)
+                    : *carried;
     carried += buffers[i].ptr ? rank : 1;
   }
-  return VALUES_OF(values);
+  return values_at(values, op_result_count(op));
 }
 
 // Moves an old body to the insertion point, and ends it by storing what it yields.

@@ -64,7 +64,7 @@ static int64_t natural_width(Op op, const Target *target) {
 
 static Tiling default_tiling(Op op, const Target *target, int64_t width) {
   int64_t row_bytes = round_up(width, BOX) * WIDE_ELEMENT;
-  int64_t rows = MAX(target->tile_bytes / row_bytes, 1), wanted[PTO_MAX_RANK];
+  int64_t rows = MAX(target->tile_bytes / row_bytes, 1), wanted[PTO_MAX_RANK] = {0};
   if (rows > 8) rows -= rows % 8;
   if (op_is(op, "pto_tensor.transpose") && required_row(op) != NO_AXIS) rows = SQUARE;
   for (int d = 0; d < PTO_MAX_RANK; d++) wanted[d] = d == work_shape(op).rank - 1 ? width : rows;
@@ -73,7 +73,7 @@ static Tiling default_tiling(Op op, const Target *target, int64_t width) {
 
 // A longer shape gives its first sizes; a shorter one, the last axes.
 Tiling tiling_of(Op op, const Target *target) {
-  int64_t given[PTO_MAX_RANK], wanted[PTO_MAX_RANK];
+  int64_t given[PTO_MAX_RANK] = {0}, wanted[PTO_MAX_RANK] = {0};
   int rank = work_shape(op).rank, count = op_ints_attr(op, "tile", given, rank);
   if (!count) return default_tiling(op, target, natural_width(op, target));
   int missing = MAX(rank - count, 0);
