@@ -84,7 +84,7 @@ static bool parse_command(Command *c, int argc, char **argv) {
 static PtoProgram *compile_into(Command *c, const char *directory) {
   MlirContext context = pto_context_create();
   pto_print_diagnostics(context);
-  MlirModule module = pto_module_read(context, c->words[0]);
+  MlirModule module = pto_module_read(context, c->words[0], c->compile.target);
   bool ok = module.ptr && pto_compile(module, directory, c->compile);
   if (module.ptr) mlirModuleDestroy(module);
   mlirContextDestroy(context);

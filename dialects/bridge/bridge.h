@@ -22,8 +22,9 @@ typedef union {
 enum { BR_MAX_PARAMS = 16 };
 
 MlirContext br_context(BrParser *p);
-bool br_error(BrParser *p, const char *message); // always false
-bool br_accept(BrParser *p, const char *token);  // punctuation or a keyword; silent when absent
+bool br_error(BrParser *p, const char *message);          // always false
+bool br_error_at_start(BrParser *p, const char *message); // at the name of what is being parsed
+bool br_accept(BrParser *p, const char *token); // punctuation or a keyword; silent when absent
 bool br_expect(BrParser *p, const char *token);
 bool br_parse_word(BrParser *p, MlirStringRef *out); // bare or quoted
 bool br_parse_int(BrParser *p, int64_t *out);
@@ -94,7 +95,8 @@ void br_register_pass(const BrPass *pass, BrRunPass *run, void (*dialects)(MlirD
 // `passes` is pipeline text; the pipeline's options go to its first pass.
 void br_register_pipeline(const char *name, const char *help, const char *passes);
 
-// Reading. `text` must be followed by a NUL; `name` is the file that locations will name.
+// Reading, without verifying. `text` must be followed by a NUL; `name` is the file that locations
+// will name.
 MlirModule br_parse_module(MlirContext context, MlirStringRef text, const char *name);
 void br_print_diagnostics(MlirContext context); // with their source lines, while the context lives
 

@@ -7,7 +7,8 @@
 using namespace mlir;
 
 MlirModule br_parse_module(MlirContext context, MlirStringRef text, const char *name) {
-  return wrap(parseSourceString<ModuleOp>(unwrap(text), unwrap(context), name).release());
+  ParserConfig config(unwrap(context), /*verifyAfterParse=*/false);
+  return wrap(parseSourceString<ModuleOp>(unwrap(text), config, name).release());
 }
 
 namespace {

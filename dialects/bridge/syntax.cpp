@@ -13,6 +13,11 @@ bool br_error(BrParser *p, const char *message) {
   return false;
 }
 
+bool br_error_at_start(BrParser *p, const char *message) {
+  p->in.emitError(p->in.getNameLoc(), message);
+  return false;
+}
+
 bool br_accept(BrParser *p, const char *token) {
   using Method = ParseResult (AsmParser::*)();
   static constexpr std::pair<StringLiteral, Method> punctuation[] = {

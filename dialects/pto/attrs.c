@@ -13,6 +13,9 @@ enum { KIND, VALUE, FIELDS, PARAM_COUNT };
    "TMOV_M2V", "TMOV_V2M",   "TMATMUL",    "TVEC",     "TVECWAIT_EVENT"}
 
 // clang-format off
+#define PRECISION(name, scope)                                                                     \
+  {name, true, {"default", "high_precision"}, scope, {"DEFAULT", "HIGH_PRECISION"}}
+
 static const Enumeration enumerations[ENUM_COUNT] = {
     [ENUM_SPACE] = {"address_space", .words = {PTO_SPACES(SPACE_WORD) "gm", "zero"},
                     "TileType::", {PTO_SPACES(SPACE_MEMBER)}},
@@ -74,6 +77,9 @@ static const Enumeration enumerations[ENUM_COUNT] = {
                      "comm::NotifyOp::", {"AtomicAdd", "Set"}},
     [ENUM_WAIT_CMP] = {"wait_cmp", true, {"eq", "ne", "gt", "ge", "lt", "le"},
                        "comm::WaitCmp::", {"EQ", "NE", "GT", "GE", "LT", "LE"}},
+    [ENUM_DIV_PRECISION] = PRECISION("div_precision", "DivAlgorithm::"),
+    [ENUM_LOG_PRECISION] = PRECISION("log_precision", "LogAlgorithm::"),
+    [ENUM_RECIP_PRECISION] = PRECISION("recip_precision", "RecipAlgorithm::"),
 };
 // clang-format on
 

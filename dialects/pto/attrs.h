@@ -39,6 +39,9 @@ typedef enum {
   ENUM_COALESCE,
   ENUM_NOTIFY,
   ENUM_WAIT_CMP,
+  ENUM_DIV_PRECISION,
+  ENUM_LOG_PRECISION,
+  ENUM_RECIP_PRECISION,
   ENUM_COUNT,
   // What else an instruction's attribute can be.
   ATTR_TILE_CONFIG = ENUM_COUNT,

@@ -44,13 +44,16 @@ static bool verify_dequant(const Instr *in) { return check_elem(in, "src", I8 | 
 // These take either order of lines, as long as all their tiles have the same.
 #define WITH_SCALAR(flags) {IN("src", ELEM | ROWS | COLS | (flags)), SCALAR("scalar"), DST(ELEM)}, PIPE_V
 #define PARTS      {IN("src0", ELEM | ROW_MAJOR), IN("src1", ELEM | ROW_MAJOR), OUT}, PIPE_V
+#define PRECISION(kind, call, arguments)                                                           \
+  .attrs = {{"precisionType", kind}}, .cpp = call arguments "|" call "<#precisionType>" arguments
 #define CMP_MODE   .flags = ATTRS_IN, .attrs = {{"cmpMode", ENUM_CMP}}
 
 const IsaRow elementwise_rows[] = {
     {"pto.tadd", "src0 + src1", BINARY, COST_ADD, {NUMBERS, ALL_NUMBERS}},
     {"pto.tsub", "src0 − src1", BINARY, COST_ADD, {NUMBERS, NUMBERS | I8}},
     {"pto.tmul", "src0 × src1", BINARY, COST_MUL, {NUMBERS, NUMBERS}},
-    {"pto.tdiv", "src0 / src1", BINARY, COST_DIV, {FLOATS, NUMBERS}},
+    {"pto.tdiv", "src0 / src1", BINARY, COST_DIV, {FLOATS, NUMBERS},
+     PRECISION(ENUM_DIV_PRECISION, "TDIV", "($dst, $src0, $src1)")},
     {"pto.tmax", "The greater of src0 and src1", BINARY, COST_ADD, {NUMBERS, NUMBERS | I8}},
     {"pto.tmin", "The lesser of src0 and src1", BINARY, COST_ADD, {NUMBERS, NUMBERS | I8}},
     {"pto.trem", "The remainder, with the sign of src1",
@@ -115,11 +118,13 @@ const IsaRow elementwise_rows[] = {
     {"pto.trelu", "src where it is positive, or else 0", UNARY, COST_ADD,
      {I32 | FLOATS, I32 | FLOATS}},
     {"pto.texp", "e to the power of src", UNARY, COST_EXP, {FLOATS, FLOATS}},
-    {"pto.tlog", "The natural logarithm", UNARY, COST_EXP, {FLOATS, FLOATS}},
+    {"pto.tlog", "The natural logarithm", UNARY, COST_EXP, {FLOATS, FLOATS},
+     PRECISION(ENUM_LOG_PRECISION, "TLOG", "($dst, $src)")},
     {"pto.tsqrt", "The square root", UNARY, COST_SQRT, {FLOATS, FLOATS}},
     {"pto.trsqrt", "1 / the square root; more exact with tmp", {APART("src"), OUT, TMP(OPTIONAL)},
      PIPE_V, COST_SQRT, {FLOATS, FLOATS}},
-    {"pto.trecip", "1 / src", {APART("src"), OUT}, PIPE_V, COST_DIV, {FLOATS, FLOATS}},
+    {"pto.trecip", "1 / src", {APART("src"), OUT}, PIPE_V, COST_DIV, {FLOATS, FLOATS},
+     PRECISION(ENUM_RECIP_PRECISION, "TRECIP", "($dst, $src)")},
 
     {"pto.tcvt", "Converts to the element type of dst",
      {IN("src", ROWS | COLS), DST(0), TMP(OPTIONAL)}, PIPE_V, COST_CONVERT, .flags = ATTRS_IN,

@@ -58,9 +58,22 @@ static bool verify_fixpipe_options(const Instr *in) {
   return !option || op_error(in->op, "%s needs src in acc, not %s", option, space_name(src.space));
 }
 
+// The chip goes by the window's shape, and a simulator by the tile's: they must agree.
+static bool check_store_size(const Instr *in, TileBuf src) {
+  Shape window;
+  if (!value_is_tile_buf(instr_value(in, "src")) || src.valid_rows == DYNAMIC ||
+      src.valid_cols == DYNAMIC || instr_isa(in) == ISA_HOST ||
+      !partition_view_read(value_type(instr_value(in, "dst")), &window) || !shape_is_static(window))
+    return true;
+  int64_t count = 1;
+  for (int d = 0; d < window.rank; d++)
+    if (__builtin_mul_overflow(count, window.dims[d], &count)) count = INT64_MAX;
+  return check_equal(in, "the number of elements of dst", count, src.valid_rows * src.valid_cols);
+}
+
 static bool verify_store(const Instr *in) {
-  if (!verify_fixpipe_options(in)) return false;
   TileBuf src = instr_tile(in, "src");
+  if (!verify_fixpipe_options(in) || !check_store_size(in, src)) return false;
   if (src.space != PTO_ACC) return verify_same_width(in);
   IsaGeneration isa = instr_isa(in);
   unsigned scaled = isa != ISA_A2A3               ? I8 | F8 | FLOATS | BF16

@@ -1,5 +1,6 @@
 // Gathering, scattering, sorting, and filling tiles with patterns.
 #include "pto/rows.h"
+#include <string.h>
 
 enum { CMP_EQ = 0, CMP_GT = 4 };
 
@@ -7,7 +8,10 @@ static bool verify_gather_index(const Instr *in) {
   return check_elem(in, "indices", instr_isa(in) == ISA_A2A3 ? I32 : I16 | I32);
 }
 
-static bool verify_gather_mask(const Instr *in) {
+static bool verify_mask(const Instr *in) {
+  const char *axis = op_string_attr(in->op, "axis");
+  if (axis && strcmp(axis, "row") != 0)
+    return op_error(in->op, "applies a pattern only along \"row\", not \"%s\"", axis);
   return check_equal(in, "the bytes of an element of dst", elem_bytes(instr_tile(in, "dst").elem),
                      elem_bytes(instr_tile(in, "src").elem));
 }
@@ -48,7 +52,9 @@ static bool verify_random(const Instr *in) {
 }
 
 // clang-format off
-#define MASK_PATTERN .flags = ATTRS_COMMA, .attrs = {{"maskPattern", ENUM_MASK, REQUIRED}}
+#define MASK_PATTERN                                                                               \
+  .flags = ATTRS_COMMA, .verify = verify_mask,                                                     \
+  .attrs = {{"maskPattern", ENUM_MASK, REQUIRED}, {"axis", ATTR_STRING, OMISSIBLE}}
 #define COALESCE     {"coalesce", ENUM_COALESCE}
 #define WORD(name)   {name, KIND_I32}
 
@@ -60,7 +66,7 @@ const IsaRow shuffle_rows[] = {
     {"pto.tgather", "The elements of src that a repeating pattern picks",
      {IN("src", ELEM | ROW_MAJOR), DST(ROW_MAJOR | PARTIAL)}, PIPE_V, COST_SHUFFLE,
      {NUMBERS | BF16, ALL_NUMBERS | F8}, MASK_PATTERN,
-     .cpp = "TGATHER<@dst, @src, #maskPattern>($dst, $src)", .verify = verify_gather_mask},
+     .cpp = "TGATHER<@dst, @src, #maskPattern>($dst, $src)"},
     {"pto.tgather", "The positions of the elements that compare with kValue, and how many there are",
      {IN("src", ELEM), DST(PARTIAL), OUT_AT(VEC, "cdst", PARTIAL),
       {"kValue", KIND_SCALAR | KIND_TILE, ACCESS_READ}, TMP(0)}, PIPE_V, COST_SHUFFLE,
@@ -106,7 +112,8 @@ const IsaRow shuffle_rows[] = {
     {"pto.thistogram", "Counts the values of one byte of each element, row by row",
      {IN("src", PLAIN), IN("idx", UNBOXED), DST(PLAIN)}, PIPE_V, COST_SORT, .flags = A5_ONLY,
      .attrs = {{"isMSB", ATTR_BOOL, DEFAULTED, true}},
-     .cpp = "THISTOGRAM<#isMSB ? HistByte::BYTE_1 : HistByte::BYTE_0>($dst, $src, $idx)",
+     .cpp = "THISTOGRAM<HistByte::BYTE_1>($dst, $src, $idx)|"
+            "THISTOGRAM<HistByte(#isMSB)>($dst, $src, $idx)",
      .verify = verify_histogram},
 
     {"pto.tci", "Counts up or down from start", {{"start", KIND_INTEGER, ELEM}, DST(ELEM | PARTIAL)},

@@ -136,9 +136,14 @@ static bool verify_partition(const Instr *in) {
       !check_lists(in, "offsets", "sizes", view_shape(value_type(op_operand(in->op, 0))).rank))
     return false;
   Group sizes = instr_group(in, "sizes");
-  for (int d = 0; d < sizes.count; d++)
-    if (!check_range(in, "a size", constant_or_dynamic(group_at(sizes, d)), 0, DYNAMIC))
+  Shape window = view_shape(result_type(in));
+  for (int d = 0; d < sizes.count; d++) {
+    int64_t size = constant_or_dynamic(group_at(sizes, d));
+    if (!check_range(in, "a size", size, 0, DYNAMIC) ||
+        (window.rank == sizes.count &&
+         !check_equal(in, "a size of the result", window.dims[d], size)))
       return false;
+  }
   return true;
 }
 

@@ -55,15 +55,23 @@ static bool note_operand(Reader *r, int slot) {
   return true;
 }
 
-// `(%a, %b {attributes} : A, B)`, or `(%a : A, %b : B)`.
+static bool parse_axis(BrParser *p) {
+  Attr axis;
+  if (!br_parse_attr(p, &axis)) return false;
+  br_add_attr(p, "axis", axis);
+  return true;
+}
+
+// `(%a, %b {attributes} : A, B)`, `(%a : A, %b : B)`, or `(%a, {attributes} : A, "axis")`.
 static bool parse_clause(Reader *r) {
   BrParser *p = r->p;
   if (!br_expect(p, "(")) return false;
-  for (int typed = r->count;;) {
+  for (int start = r->count, typed = start;;) {
     while (br_accept_operand(p)) {
       if (!note_operand(r, -1)) return false;
       if (!br_accept(p, ",")) break;
     }
+    if (typed == r->count && typed > start) return parse_axis(p) && br_expect(p, ")");
     if (typed == r->count) return br_error(p, "expected an operand");
     if (!br_parse_attr_dict(p, false) || !br_expect(p, ":")) return false;
     for (int first = typed; typed < r->count; typed++)
@@ -79,7 +87,7 @@ static bool parse_clauses(Reader *r) {
   int ins = r->count, order[MAX_OPERANDS];
   if ((br_accept(p, "outs") && !parse_clause(r)) || !br_parse_attr_dict(p, false)) return false;
   if (!fit_clauses(r->row, r->types, ins, r->count - ins, order))
-    return parse_error(p, "%s", misfit_text(r->row, r->types, ins, r->count - ins).s);
+    return br_error_at_start(p, misfit_text(r->row, r->types, ins, r->count - ins).s);
   for (int i = 0; i < r->count; i++)
     if (!br_resolve_at(p, order[i], r->types[order[i]])) return false;
   return true;
@@ -195,7 +203,7 @@ bool isa_parse(BrParser *p, const void *row) {
 typedef struct {
   BrPrinter *p;
   Instr in;
-  const char *hidden[MAX_ATTRS + 2]; // attributes that the dictionary leaves out
+  const char *hidden[MAX_ATTRS + 3]; // attributes that the dictionary leaves out
 } Printer;
 
 static void print_list(Printer *w, int slot, bool types, bool *first) {
@@ -219,6 +227,10 @@ static void print_clause(Printer *w, unsigned clause) {
     if (!clause && row->flags & ATTRS_COMMA) br_print(w->p, ",");
     if (!clause && row->flags & (ATTRS_IN | ATTRS_COMMA)) print_dictionary(w);
     br_print(w->p, " : ");
+  }
+  if (!clause && op_has_attr(w->in.op, "axis")) {
+    br_print(w->p, ", ");
+    br_print_attr(w->p, op_attr(w->in.op, "axis"));
   }
   br_print(w->p, ")");
 }
@@ -300,7 +312,7 @@ static void print_custom(Printer *w) {
 }
 
 void isa_print(BrPrinter *p, Op op) {
-  Printer printer = {.p = p, .hidden = {"operandSegmentSizes"}};
+  Printer printer = {.p = p, .hidden = {"operandSegmentSizes", "axis"}};
   if (!instr_read(op, &printer.in)) return; // MLIR prints what fails to verify in generic form
   if (printer.in.row->syntax) print_custom(&printer);
   else print_clauses(&printer);

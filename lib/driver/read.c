@@ -1,8 +1,10 @@
 // What a tool needs to read a module and to report on it.
 #include "bridge/bridge.h"
 #include "ir/names.h"
+#include "ir/types.h"
 #include "ptoc/compiler.h"
 #include "support/text.h"
+#include "target/target.h"
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -17,7 +19,52 @@ static int read_all(FILE *file, Text *text) {
   return ferror(file) ? errno : 0;
 }
 
-MlirModule pto_module_read(MlirContext context, const char *path) {
+// PTOAS's MLIR let reinterpret_cast give a static type from dynamic operands, and ours does not.
+static void loosen_cast(Op op) {
+  if (op_operand_count(op) < 2 || op_result_count(op) != 1) return;
+  Type type = value_type(op_result(op, 0));
+  if (!type_is_buffer(type) || mlirShapedTypeGetRank(type) > PTO_MAX_RANK) return;
+  const int64_t open[PTO_MAX_RANK] = {DYNAMIC, DYNAMIC, DYNAMIC, DYNAMIC, DYNAMIC};
+  Shape shape = shape_of(type);
+  Attr layout = mlirStridedLayoutAttrGet(op_context(op), DYNAMIC, shape.rank, open);
+  FOR_USES(use, op_result(op, 0))
+    if (!op_is(use_owner(use), "pto.tload") && !op_is(use_owner(use), "pto.tstore")) return;
+  mlirValueSetType(op_result(op, 0), mlirMemRefTypeGet(shape.elem, shape.rank, open, layout,
+                                                       mlirMemRefTypeGetMemorySpace(type)));
+}
+
+static bool starts_with(MlirStringRef text, const char *magic, size_t length) {
+  return text.length >= length && memcmp(text.data, magic, length) == 0;
+}
+
+// The rules depend on the target, so it is set before anything is verified.
+static bool verify_for(Op module, const char *target) {
+  if (target)
+    op_set_attr(module, TARGET_ATTR, mlirStringAttrGet(op_context(module), string_ref(target)));
+  FOR_NESTED(op, module)
+    if (op_is(op, "memref.reinterpret_cast")) loosen_cast(op);
+  return target_of(module) && mlirOperationVerify(module);
+}
+
+static MlirModule parse(Context context, MlirStringRef source, const char *name,
+                        const char *target) {
+  if (starts_with(source, "PTOBC", sizeof "PTOBC")) {
+    loc_error(mlirLocationUnknownGet(context),
+              "%s is in PTOAS's own binary format; give text or MLIR bytecode", name);
+    return (MlirModule){0};
+  }
+  MlirModule module = br_parse_module(context, source, name);
+  if (!module.ptr) return module;
+  if (!verify_for(mlirModuleGetOperation(module), target)) {
+    mlirModuleDestroy(module);
+    return (MlirModule){0};
+  }
+  if (!starts_with(source, "ML\xefR", 4))
+    adopt_source_names(mlirModuleGetOperation(module), source);
+  return module;
+}
+
+MlirModule pto_module_read(MlirContext context, const char *path, const char *target) {
   Arena arena = {0};
   Text text = {.arena = &arena};
   FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
@@ -28,8 +75,7 @@ MlirModule pto_module_read(MlirContext context, const char *path) {
   MlirModule module = {0};
   if (error)
     loc_error(mlirLocationUnknownGet(context), "cannot read %s: %s", path, strerror(error));
-  else module = br_parse_module(context, source, file == stdin ? "<stdin>" : path);
-  if (module.ptr) adopt_source_names(mlirModuleGetOperation(module), source);
+  else module = parse(context, source, file == stdin ? "<stdin>" : path, target);
   arena_free(&arena);
   return module;
 }

@@ -63,6 +63,21 @@ static void close_core(Writer *w, KernelKind kind) {
     text_printf(w->out, "#endif\n");
 }
 
+// On a5 a cube core has a set of flags for each of its vector cores. A signal from its FIX pipe
+// goes to both, unless the program itself goes on to signal the second.
+static void signal_second_core(Writer *w, const Instr *in) {
+  enum { SECOND_SET = 16 };
+  int64_t id = instr_attr(in, "event_id");
+  Op next = op_next(in->op);
+  if (tile_writer(w)->target->isa != ISA_A5 || instr_attr(in, "pipe") != PIPE_FIX ||
+      id >= SECOND_SET ||
+      (op_is(next, "pto.sync.set") && op_int_attr(next, "event_id", -1) == id + SECOND_SET))
+    return;
+  const char *first = id < 0 ? cpp_operand(w, instr_value(in, "event"))
+                             : arena_printf(w->out->arena, "%d", (int)id);
+  text_line(w->out, "set_intra_block(PIPE_FIX, %s + %d);", first, SECOND_SET);
+}
+
 static bool has_memref(Op op) {
   for (int i = 0; i < op_operand_count(op); i++)
     if (type_is_buffer(value_type(op_operand(op, i)))) return true;
@@ -72,8 +87,12 @@ static bool has_memref(Op op) {
 static bool write_op(Writer *w, Op op) {
   Instr in;
   if (has_memref(op)) return cpp_fail(w, op, "uses a memref; run pto-raise-memrefs first");
+  if (op_has_attr(op, TRACE_ATTR) && op_is(op, "pto.addptr"))
+    text_line(w->out, "// addptr: %s elements past %s", cpp_value(w, op_operand(op, 1)),
+              cpp_value(w, op_operand(op, 0)));
   if (instr_read(op, &in)) {
     if (!write_view_op(w, op) && !write_storage_op(w, &in)) write_instruction(w, &in);
+    if (op_is(op, "pto.sync.set")) signal_second_core(w, &in);
   } else if (op_in_dialect(op, "pto")) { // a section
     open_core(w, isa_kernel_kind(op));
     cpp_open(w, "%s", "");

@@ -6,6 +6,8 @@
 #include "ir/ir.h"
 #include "support/text.h"
 
+#define TRACE_ATTR "pto.trace" // on an addptr, asks for a comment
+
 // Every function but those marked pto_exec.entry, callees first.
 bool emit_tile_module(Op module, Text *out);
 

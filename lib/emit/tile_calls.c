@@ -50,9 +50,9 @@ static bool suits(const Instr *in, const char *pattern) {
   for (int s = 0; s < MAX_SLOTS; s++)
     if (in->count[s] && in->row->operands[s].flags & OPTIONAL && !(slots & 1U << s)) return false;
   for (const AttrSpec *spec = in->row->attrs; spec->name; spec++) {
-    // A layout belongs to the view, and a space only picks the alternative.
+    // A layout belongs to the view, and a space or an axis has only one value.
     if (attrs & 1U << (spec - in->row->attrs) || spec->presence == REQUIRED ||
-        spec->kind == ENUM_LAYOUT || spec->kind == ENUM_SPACE)
+        spec->kind == ENUM_LAYOUT || spec->kind == ENUM_SPACE || spec->kind == ATTR_STRING)
       continue;
     if (instr_attr(in, spec->name) != (spec->presence == DEFAULTED ? spec->fallback : -1))
       return false;

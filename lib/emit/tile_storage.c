@@ -114,6 +114,12 @@ static void write_reinterpretation(Writer *w, Op op, const TileView *view) {
   text_line(w->out, "TASSIGN(%s, %s);", name, tile_address(w, view->source));
 }
 
+static void write_binding(Writer *w, const Instr *in, const TileView *view) {
+  const char *name = declare_tile(w, in->op, optional_value(w, instr_value(in, "valid_row")),
+                                  optional_value(w, instr_value(in, "valid_col")));
+  text_line(w->out, "TASSIGN(%s, %s);", name, tile_address(w, view->source));
+}
+
 const char *fifo_type(Writer *w, Value fifo) {
   static const char *const directions[] = {NULL, "DIR_C2V", "DIR_V2C", "DIR_BOTH"};
   Instr in;
@@ -154,6 +160,7 @@ bool write_storage_op(Writer *w, const Instr *in) {
   } else if (isa_tile_view(op, &view)) {
     if (view.slot.ptr) write_slot(w, op, &view);
     else if (instr_value(in, "row").ptr) write_part(w, in, &view);
+    else if (op_is(op, "pto.bind_tile")) write_binding(w, in, &view);
     else write_reinterpretation(w, op, &view);
   } else if (op_is(op, "pto.declare_tile")) {
     declare_tile(w, op, NULL, NULL);

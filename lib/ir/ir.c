@@ -1,4 +1,5 @@
 #include "ir/ir.h"
+#include "bridge/bridge.h"
 #include <mlir-c/Diagnostics.h>
 #include <stdio.h>
 #include <string.h>
@@ -169,6 +170,15 @@ bool loc_error(Loc loc, const char *format, ...) {
   report(loc, NULL, format, arguments);
   va_end(arguments);
   return false;
+}
+
+void loc_warning(Loc loc, const char *format, ...) {
+  Arena arena = {0};
+  va_list arguments;
+  va_start(arguments, format);
+  br_warning(loc, arena_vprintf(&arena, format, arguments));
+  va_end(arguments);
+  arena_free(&arena);
 }
 
 static void append_to_phrase(MlirStringRef piece, void *data) {

@@ -97,6 +97,7 @@ OpVec ops_named(Arena *arena, Op root, const char *name);
 // Diagnostics. The errors return false, so that `return ok || op_error(...)` reads as the rule.
 bool op_error(Op op, const char *format, ...) PRINTF(2); // prefixed with the op's name
 bool loc_error(Loc loc, const char *format, ...) PRINTF(2);
+void loc_warning(Loc loc, const char *format, ...) PRINTF(2);
 
 // A piece of a message, returned by value; `type_text(t).s` lasts for the enclosing expression.
 typedef struct {

@@ -31,7 +31,8 @@ PTO_API void pto_print_diagnostics(MlirContext context);
 // The functions below report errors as diagnostics of the context, and then return false or null.
 
 // Parses a file of text or bytecode ("-" is standard input), keeping the names of its values.
-PTO_API MlirModule pto_module_read(MlirContext context, const char *path);
+// It is verified for `target`, which replaces its own unless NULL.
+PTO_API MlirModule pto_module_read(MlirContext context, const char *path, const char *target);
 
 // For front ends: gives a pto_tensor op that computes (arithmetic, a reduction, cast, transpose,
 // matmul) the result type that its operands imply. Create it with any result type; for cast and

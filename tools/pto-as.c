@@ -1,0 +1,84 @@
+// Compiles .pto to tile C++, with PTOAS's command line.
+#include "ptoc/assembler.h"
+#include "ptoc/compiler.h"
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+static const char *program = "pto-as";
+
+static int fail(const char *subject, const char *reason) {
+  fprintf(stderr, "%s: error: %s%s%s\n", program, subject, *reason ? ": " : "", reason);
+  return 1;
+}
+
+static void write_to(MlirStringRef text, void *file) { fwrite(text.data, 1, text.length, file); }
+
+static bool is_flag(const char *word, const char *name) {
+  return word[0] == '-' && strcmp(word + 1 + (word[1] == '-'), name) == 0;
+}
+
+static void print_help(void) {
+  printf("Usage: %s [FLAG]... [INPUT.pto] [-o OUTPUT.cpp]\n"
+         "Input and output default to the standard streams.\n\n",
+         program);
+  pto_as_describe_flags(write_to, stdout);
+  printf("  --%-33s %s\n", "emit-pto-ir", "write the lowered .pto, not C++");
+  printf("  --%-33s %s\n", "list-ops", "describe every op");
+  printf("  --version\n  --help\n");
+}
+
+// Opened only when there is something to write, so that a failure leaves no file.
+typedef struct {
+  const char *path;
+  FILE *file;
+  int error;
+} Output;
+
+static void write_output(MlirStringRef text, void *data) {
+  Output *out = data;
+  if (!out->file && !out->error)
+    out->file = strcmp(out->path, "-") ? fopen(out->path, "w") : stdout;
+  if (!out->error && (!out->file || fwrite(text.data, 1, text.length, out->file) != text.length))
+    out->error = errno;
+}
+
+static int assemble(const char *input, Output *out, const PtoAsOptions *options, bool keeps_ir) {
+  // The context and the module are left to the end of the process, which frees them sooner.
+  MlirContext context = pto_context_create();
+  pto_print_diagnostics(context);
+  MlirModule module = pto_module_read(context, input, options->target);
+  if (!module.ptr) return 1;
+  MlirOperation root = mlirModuleGetOperation(module);
+  if (!pto_as_lower(root, options)) return 1;
+  if (keeps_ir) mlirOperationPrint(root, write_output, out);
+  else if (!pto_as_emit(root, write_output, out)) return 1;
+  if (!out->error && fclose(out->file) != 0) out->error = errno;
+  return out->error ? fail(out->path, strerror(out->error)) : 0;
+}
+
+int main(int argc, char **argv) {
+  if (argc) program = strrchr(argv[0], '/') ? strrchr(argv[0], '/') + 1 : argv[0];
+  PtoAsOptions options = {0};
+  PtoError error;
+  Output out = {.path = "-"};
+  const char *input = NULL;
+  bool keeps_ir = false;
+  for (int i = 1; i < argc; i++) {
+    const char *word = argv[i];
+    int taken = pto_as_read_flag(&options, argv + i, &error);
+    if (taken < 0) return fail(error.message, "");
+    if (taken) i += taken - 1;
+    else if (is_flag(word, "help") || is_flag(word, "h")) return print_help(), 0;
+    else if (is_flag(word, "version")) return puts("ptoas 0.27 (ptoc " PTO_VERSION ")") < 0;
+    else if (is_flag(word, "list-ops")) return pto_as_describe_ops(write_to, stdout), 0;
+    else if (is_flag(word, "emit-pto-ir")) keeps_ir = true;
+    else if (is_flag(word, "o") && i + 1 == argc) return fail(word, "needs a file name");
+    else if (is_flag(word, "o")) out.path = argv[++i];
+    else if (strncmp(word, "-o=", 3) == 0) out.path = word + 3;
+    else if (word[0] == '-' && word[1]) return fail(word, "unknown flag; see --help");
+    else if (input) return fail(word, "there can be only one input");
+    else input = word;
+  }
+  return assemble(input ? input : "-", &out, &options, keeps_ir);
+}
