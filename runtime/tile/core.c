@@ -72,6 +72,15 @@ int32_t pto_block_index(void) { return pto_core_current()->block_index; }
 int32_t pto_block_count(void) { return pto_core_current()->block_count; }
 uint64_t *pto_control_register(void) { return &pto_core_current()->control; }
 
+uint64_t pto_tile_offset(const void *address) {
+  const PtoMemory *spaces = pto_core_current()->spaces;
+  for (int space = 0; space < PTO_TILE_SPACES; space++) {
+    uint64_t offset = (uintptr_t)address - (uintptr_t)spaces[space].data;
+    if (offset < spaces[space].size) return offset;
+  }
+  return (uintptr_t)address;
+}
+
 int32_t pto_event_next(PtoPipe from, PtoPipe to) {
   return pto_core_current()->next_event[from][to]++ % PTO_EVENT_IDS;
 }

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-enum { SCALED = PTO_MOVE_SCALAR | PTO_MOVE_VECTOR };
-
 PtoDrain pto_drain_plan(PtoStep *step, int how, uint64_t word, int index, PtoElement to,
                         PtoView *src, bool converts) {
   PtoDrain drain = {how, word, NULL};
@@ -13,7 +11,7 @@ PtoDrain pto_drain_plan(PtoStep *step, int how, uint64_t word, int index, PtoEle
       pto_step_fault(step, "quantisation words must have 64 bits, but are %s",
                      pto_element_name(drain.words->element));
   }
-  if (how & SCALED || (converts && !pto_is_integer(to) && !pto_is_integer(src->element)))
+  if (how & PTO_MOVE_SCALED || (converts && !pto_is_integer(to) && !pto_is_integer(src->element)))
     return drain;
   if (pto_bits(to) != pto_bits(src->element) ||
       (converts && pto_is_integer(to) != pto_is_integer(src->element)))
@@ -36,21 +34,23 @@ static uint64_t quantise(PtoElement to, PtoElement from, uint64_t bits, uint64_t
   return pto_bits_from_real(to, value, saturating);
 }
 
-PtoView pto_drain(PtoCore *core, const PtoDrain *drain, PtoElement to, const PtoView *src) {
-  PtoView result = *src;
-  if (drain->how & PTO_MOVE_RELU) {
-    result = pto_temporary(core, src->element, src->rows, src->cols);
-    pto_map(core, PTO_FN_RELU, &result, src, src);
-  }
-  if (!(drain->how & SCALED)) return result;
-  PtoView scaled = pto_temporary(core, to, result.rows, result.cols);
+static PtoView scale(PtoCore *core, const PtoDrain *drain, PtoElement to, const PtoView *src) {
+  PtoView scaled = pto_temporary(core, to, src->rows, src->cols);
   for (int64_t r = 0; r < scaled.rows; r++) {
     for (int64_t c = 0; c < scaled.cols; c++) {
       uint64_t word = drain->words ? pto_view_get(drain->words, 0, c) : drain->word;
-      pto_view_set(&scaled, r, c, quantise(to, result.element, pto_view_get(&result, r, c), word));
+      pto_view_set(&scaled, r, c, quantise(to, src->element, pto_view_get(src, r, c), word));
     }
   }
   return scaled;
+}
+
+PtoView pto_drain(PtoCore *core, const PtoDrain *drain, PtoElement to, const PtoView *src) {
+  PtoView scaled = drain->how & PTO_MOVE_SCALED ? scale(core, drain, to, src) : *src;
+  if (!(drain->how & PTO_MOVE_RELU)) return scaled;
+  PtoView result = pto_temporary(core, scaled.element, scaled.rows, scaled.cols);
+  pto_map(core, PTO_FN_RELU, &result, &scaled, &scaled);
+  return result;
 }
 
 uint64_t pto_pad_bits(const PtoTileType *type) {

@@ -80,7 +80,8 @@ void pto_run_expand(PtoStep *step) {
   pto_copy(step->core, dst, &wide, (PtoCast){0});
 }
 
-// A formula is a few functions, each of the result so far and one more term.
+// A formula is a few functions, each of the result so far and one more term. It starts
+// from the first source, and rounds after each function unless it narrows.
 typedef enum { NONE, A, B, C, DST, SCALAR } Term;
 typedef struct {
   struct {
@@ -130,7 +131,8 @@ void pto_run_formula(PtoStep *step) {
   for (int i = 0; i < 3 && formula->then[i].term; i++) {
     PtoFunction f = formula->then[i].f;
     PtoView a = result, *b = pto_function_is_unary(f) ? &a : terms[formula->then[i].term];
-    result = pto_temporary(step->core, pto_working_element(b->element), dst->rows, dst->cols);
+    PtoElement element = formula->narrows ? pto_working_element(b->element) : dst->element;
+    result = pto_temporary(step->core, element, dst->rows, dst->cols);
     pto_map(step->core, f, &result, &a, b);
   }
   pto_copy(step->core, dst, &result, (PtoCast){.saturate = formula->narrows});

@@ -90,7 +90,10 @@ static void transfer(PtoStep *step, const PtoView *dst, PtoView *src) {
   step->pipe = pipe_between(to, from);
   if (reaches_another_core(step, to, from))
     pto_step_fault(step, "a move into another core's memory is not supported; use TPUSH and TPOP");
-  PtoDrain drain = plan(step, dst, src, from == PTO_ACC || to == PTO_BIAS);
+  bool converts = from == PTO_ACC || to == PTO_BIAS, scales = step->call->options[0] & PTO_MOVE_SCALED;
+  if (!converts && !scales && pto_bits(dst->element) > 8) // any byte may stand for an 8-bit float
+    pto_step_same_element(step, dst, src);
+  PtoDrain drain = plan(step, dst, src, converts);
   if (!drain.words) pto_step_scratch(step, 2);
   if (!pto_step_begin(step)) return;
   PtoView result = pto_drain(step->core, &drain, dst->element, src);

@@ -13,7 +13,7 @@ void pto_run_assign(PtoStep *step) {
   uint64_t address = (uint64_t)step->call->options[0];
   uint64_t offset = offset_in_space(step->core, tile->type->space, address);
   pto_step_place(step, tile,
-                 offset <= step->core->spaces[tile->type->space].size ? offset : address);
+                 offset < step->core->spaces[tile->type->space].size ? offset : address);
   pto_step_begin(step);
 }
 

@@ -76,10 +76,10 @@ static PtoView *add_access(PtoStep *step, int index, int role, const PtoTile *ti
 // A view into a larger tile keeps that tile's shape, so only the part in use has to fit.
 static void check_placement(PtoStep *step, const PtoTile *tile, const PtoView *view) {
   PtoMemory memory = step->core->spaces[tile->type->space];
-  bool inside = (uintptr_t)tile->address - (uintptr_t)memory.data <= memory.size;
+  bool inside = (uintptr_t)tile->address - (uintptr_t)memory.data < memory.size;
   char *begin, *end;
   pto_view_span(view, &begin, &end);
-  if (inside && tile->address && end <= memory.data + memory.size) return;
+  if (inside && end <= memory.data + memory.size) return;
   const char *space = pto_space_name(tile->type->space);
   if (!tile->address)
     pto_step_fault(step, "a %s tile has no address; give it one with TASSIGN", space);
@@ -92,7 +92,7 @@ static void check_placement(PtoStep *step, const PtoTile *tile, const PtoView *v
 
 void pto_step_place(PtoStep *step, PtoTile *tile, uint64_t offset) {
   PtoMemory memory = step->core->spaces[tile->type->space];
-  if (offset > memory.size || memory.size == 0) {
+  if (offset >= memory.size) {
     pto_step_fault(step, "address %" PRId64 " is outside the %s space, which has %zu bytes",
                    (int64_t)offset, pto_space_name(tile->type->space), memory.size);
     offset = 0; // the kernel runs on to its end, and may follow the pointer
@@ -175,6 +175,8 @@ PtoView *pto_step_global(PtoStep *step, int index, int role, int64_t rows, int64
   if (!pto_view_init_global(view, global))
     pto_step_fault(step, "a global tensor of layout %s is not supported",
                    pto_layout_name(global->format));
+  if (global->format == PTO_LAYOUT_DN && view->rows < rows && global->extents[4] >= cols)
+    pto_view_init_dimensions(view, global, "3210", "4"); // the outer dimensions go where needed
   // A vector is the same whether it is called a row or a column.
   if (view->rows == 1 ? cols == 1 && rows > 1 : view->cols == 1 && rows == 1 && cols > 1)
     *view = pto_view_transposed(view);

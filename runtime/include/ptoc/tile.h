@@ -78,6 +78,7 @@ enum {
   PTO_MOVE_ADD = 2,         // atomically, to what is there
   PTO_MOVE_SCALAR = 4,      // one quantisation word serves every column
   PTO_MOVE_VECTOR = 8,      // a tile holds one for each column
+  PTO_MOVE_SCALED = 12, // either
   PTO_MOVE_TRANSPOSE = 16,  // of MX exponents that were grouped down the columns
   PTO_MOVE_OTHER_CORE = 32, // to the second vector core, or to both
 };
@@ -183,6 +184,9 @@ PTO_API int32_t pto_block_index(void);
 PTO_API int32_t pto_block_count(void);
 PTO_API int32_t pto_subblock_index(void);
 PTO_API int32_t pto_subblock_count(void);
+
+// The address that a tile's data() has on the chip: its offset in its space.
+PTO_API uint64_t pto_tile_offset(const void *address);
 
 // The events of a pair of pipes, each in turn.
 PTO_API int32_t pto_event_next(PtoPipe from, PtoPipe to);

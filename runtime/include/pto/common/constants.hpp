@@ -14,6 +14,9 @@ constexpr int MX_COL_LEN = 2, MX_ROW_LEN = 16, MX_BLOCK_SIZE = 32;
 constexpr uint32_t TMP_UB_SIZE = 8 << 10, TMP_UB_OFFSET = 184 << 10;
 constexpr int32_t SYNCALL_SOFT_WORKSPACE_INT32 = 16;
 
+constexpr int NUM_1 = 1, NUM_4 = 4, NUM_8 = 8, NUM_12 = 12, NUM_16 = 16, NUM_32 = 32, NUM_64 = 64,
+              NUM_77 = 77, NUM_96 = 96, NUM_128 = 128, NUM_256 = 256, NUM_512 = 512;
+
 template <class T> constexpr PadValue PadValueCustom(T value) {
   uint64_t bits = 0;
   if constexpr (sizeof(T) == 4) bits = __builtin_bit_cast(uint32_t, value);

@@ -96,7 +96,7 @@ constexpr Matrix matrix_of = matrix(L, Rows, Cols, 32 / sizeof(T));
                      detail::matrix_of<T, Rows, Cols, L>.part.at[2],                               \
                      detail::matrix_of<T, Rows, Cols, L>.part.at[3],                               \
                      detail::matrix_of<T, Rows, Cols, L>.part.at[4]> {                             \
-    static_assert(L <= Layout::MX_B_DN, #name " does not support this layout");                    \
+    static_assert(L <= Layout::MX_B_NN, #name " does not support this layout");                    \
     name() = default;                                                                              \
     name(int64_t rows, int64_t cols) : name(detail::matrix(L, rows, cols, 32 / sizeof(T)).part) {} \
     name(int64_t a, int64_t b, int64_t c, int64_t d, int64_t e) : name::Base(a, b, c, d, e) {}     \
@@ -126,6 +126,7 @@ struct GlobalTensor : PtoGlobal {
 
   T *data() const { return static_cast<T *>(address); }
   void SetAddr(T *data) { address = (void *)data; }
+  void SetElement(int64_t index, T value) { data()[index] = value; }
   int64_t GetShape(int dim) const { return dim >= 0 && dim < 5 ? extents[dim] : -1; }
   int64_t GetStride(int dim) const { return dim >= 0 && dim < 5 ? strides[dim] : -1; }
   template <int Dim> static constexpr int64_t GetShape() { return staticShape[Dim]; }

@@ -23,6 +23,7 @@ PTO_DEFINE(TRESHAPE, (PtoTile & dst, TileRef src), {&dst, &src})
 PTO_DEFINE(TSUBVIEW, (PtoTile & dst, TileRef src, int64_t row, int64_t col), {&dst, &src},
            {row, col})
 PTO_DEFINE(TGET_SCALE_ADDR, (PtoTile & dst, TileRef src), {&dst, &src})
+inline uint64_t GetScaleAddr(const void *operand) { return pto_tile_offset(operand) / 16; }
 
 // Copying
 

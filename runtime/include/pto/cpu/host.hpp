@@ -55,6 +55,10 @@ namespace pto {
 enum class NPUArch { A2A3, A5 };
 inline void NPU_MEMORY_INIT(NPUArch = NPUArch::A2A3) {} // a thread's memories are made on first use
 inline void NPU_MEMORY_CLEAR() { pto_host_clear_memory(); }
+struct NPUMemoryModel {
+  static NPUMemoryModel Instance() { return {}; }
+  void Initialize(NPUArch arch) { NPU_MEMORY_INIT(arch); }
+};
 
 namespace cpu_sim {
 
