@@ -6,7 +6,10 @@ PtoDrain pto_drain_plan(PtoStep *step, int how, uint64_t word, int index, PtoEle
                         PtoView *src, bool converts) {
   PtoDrain drain = {how, word, NULL};
   if (how & PTO_MOVE_VECTOR) {
-    drain.words = pto_step_window(step, index, PTO_READ, 0, 0, src->rows > 0, src->cols);
+    bool extracts =
+        step->call->opcode == PTO_OP_TEXTRACT || step->call->opcode == PTO_OP_TEXTRACT_FP;
+    drain.words = pto_step_window(step, index, PTO_READ, 0, extracts ? step->call->options[3] : 0,
+                                  src->rows > 0, src->cols);
     if (pto_bits(drain.words->element) != 64)
       pto_step_fault(step, "quantisation words must have 64 bits, but are %s",
                      pto_element_name(drain.words->element));

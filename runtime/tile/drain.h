@@ -14,7 +14,8 @@ typedef struct {
 } PtoDrain;
 
 // Checks that src's elements can become dst's, and declares the read of the words in operand
-// `index`. Without `converts` or scaling, elements of one size are taken as the same.
+// `index`, one for each column of the source tile. Without `converts` or scaling, elements of one
+// size are taken as the same.
 PtoDrain pto_drain_plan(PtoStep *step, int how, uint64_t word, int index, PtoElement to,
                         PtoView *src, bool converts);
 

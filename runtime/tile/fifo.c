@@ -115,17 +115,32 @@ static char *global_slot(PtoStep *step, const End *end) {
          (second * fifo->slots + end->index % fifo->slots) * fifo->slot_bytes;
 }
 
-// Aims a tensor at this core's share of the global slot.
-static void aim(PtoStep *step, const End *end, PtoGlobal *tensor) {
-  int64_t share = end->split == WHOLE
-                      ? 0
-                      : tensor->extents[4] * (end->split == BY_ROWS ? tensor->extents[3] : 1);
-  char *slot = global_slot(step, end);
-  if (slot) tensor->address = slot + end->lane * share * pto_bits(tensor->element) / 8;
+// Where the chip reports both vector cores as the first, kernels state the offset of their share.
+// The share is known here, so an entry offset can only confirm it.
+static int64_t share_offset(PtoStep *step, const End *end, PtoElement element, int64_t rows,
+                            int64_t cols) {
+  int64_t share = end->split == WHOLE ? 0 : end->split == BY_ROWS ? rows * cols : cols;
+  int64_t offset = end->lane * share * pto_bits(element) / 8, stated = step->call->options[2];
+  if (stated && stated != offset)
+    pto_step_fault(
+        step, "an entry offset of %" PRId64 " is not supported; this core's share is at %" PRId64,
+        stated, offset);
+  return offset;
 }
 
+// Aims a tensor at this core's share of the global slot.
+static void aim(PtoStep *step, const End *end, PtoGlobal *tensor) {
+  int64_t offset = share_offset(step, end, tensor->element, tensor->extents[3], tensor->extents[4]);
+  char *slot = global_slot(step, end);
+  if (slot) tensor->address = slot + offset;
+}
+
+// A slot in a vector core's own memory holds only that core's half. The cube's one part then takes
+// the room of both.
 static bool fits(PtoStep *step, const End *end, PtoElement element, int64_t rows, int64_t cols) {
   int64_t bytes = rows * cols * pto_bits(element) / 8;
+  if (!end->fifo->through_global && end->direction == PTO_TO_VECTOR && end->split != WHOLE)
+    bytes = (bytes + 1) / 2;
   return bytes <= end->fifo->slot_bytes ||
          pto_step_fault(step,
                         "an entry takes %" PRId64 " bytes, but a slot of FIFO %d has %" PRId64,
@@ -144,15 +159,16 @@ static void push_tile(PtoStep *step, End *end) {
   const int64_t *options = step->call->options;
   if (!allocate(step, end)) return;
   PtoView *src = pto_step_valid(step, 1, PTO_READ);
-  PtoElement element = options[3] ? (PtoElement)options[4] : src->element;
+  PtoElement element = options[4] ? (PtoElement)options[5] : src->element;
   if (pto_step_tile(step, 1)->type->space == PTO_ACC) step->pipe = PTO_PIPE_FIX;
-  if (options[2] & PTO_MOVE_VECTOR && !core->quant_vector.type)
+  if (options[3] & PTO_MOVE_VECTOR && !core->quant_vector.type)
     return (void)pto_step_fault(step, "SET_QUANT_VECTOR must come first");
   step->operands[3] = &core->quant_vector;
-  PtoDrain drain = pto_drain_plan(step, (int)options[2], core->quant_scalar, 3, element, src, true);
+  PtoDrain drain = pto_drain_plan(step, (int)options[3], core->quant_scalar, 3, element, src, true);
   fits(step, end, element, src->rows, src->cols);
+  share_offset(step, end, element, src->rows, src->cols);
   if (!pto_step_begin(step)) return;
-  if (element == PTO_AS_I8 && options[3] && !pto_view_empty(src) &&
+  if (element == PTO_AS_I8 && options[4] && !pto_view_empty(src) &&
       !((drain.words ? pto_view_get(drain.words, 0, 0) : drain.word) >> 46 & 1))
     element = PTO_AS_U8;
   Part *part = part_at(end, end->lane);
@@ -213,6 +229,7 @@ static void pop_tile(PtoStep *step, const End *end) {
         (uint64_t)((to_vector ? fifo->vector_base : fifo->cube_base) + slot * fifo->slot_bytes));
   if (!fifo->through_global) step->pipe = to_vector ? PTO_PIPE_V : PTO_PIPE_MTE1;
   PtoView *dst = pto_step_valid(step, 1, PTO_WRITE), entry = part_view(part_at(end, 0));
+  share_offset(step, end, dst->element, dst->rows, dst->cols);
   bool in_global = part_at(end, 0)->in_global;
   if (in_global) {
     int64_t rows = dst->rows << (to_vector && end->split == BY_ROWS),

@@ -80,7 +80,7 @@ PtoHandler pto_run_barrier;       // ; pipe
 PtoHandler pto_run_hint;
 PtoHandler pto_run_trap; // [message]
 
-// fifo.c: PtoFifo, [tile], [global]; TileSplitAxis, vector core or -1.
+// fifo.c: PtoFifo, [tile], [global]; TileSplitAxis, vector core or -1, entry offset.
 // A push goes on with PTO_MOVE bits, whether it converts, and to which PtoElement.
 PtoHandler pto_run_allocate, pto_run_push, pto_run_pop, pto_run_free;
 

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
 // Cores outlive their threads, which may have handed out tiles, and serve the next ones.
@@ -68,6 +69,12 @@ void pto_host_fail(const PtoCore *core) {
   (void)fflush(stdout);
   (void)fprintf(stderr, "error: %s\n", core->fault);
   _exit(1); // other threads may be inside kernels
+}
+
+int64_t pto_system_ticks(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 50000000 + now.tv_nsec / 20;
 }
 
 void pto_host_identify(int32_t block_index, int32_t subblock_index, int32_t subblock_count) {

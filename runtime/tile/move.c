@@ -90,7 +90,8 @@ static void transfer(PtoStep *step, const PtoView *dst, PtoView *src) {
   step->pipe = pipe_between(to, from);
   if (reaches_another_core(step, to, from))
     pto_step_fault(step, "a move into another core's memory is not supported; use TPUSH and TPOP");
-  bool converts = from == PTO_ACC || to == PTO_BIAS, scales = step->call->options[0] & PTO_MOVE_SCALED;
+  bool converts = from == PTO_ACC || to == PTO_BIAS,
+       scales = step->call->options[0] & PTO_MOVE_SCALED;
   if (!converts && !scales && pto_bits(dst->element) > 8) // any byte may stand for an 8-bit float
     pto_step_same_element(step, dst, src);
   PtoDrain drain = plan(step, dst, src, converts);

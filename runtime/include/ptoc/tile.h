@@ -78,7 +78,7 @@ enum {
   PTO_MOVE_ADD = 2,         // atomically, to what is there
   PTO_MOVE_SCALAR = 4,      // one quantisation word serves every column
   PTO_MOVE_VECTOR = 8,      // a tile holds one for each column
-  PTO_MOVE_SCALED = 12, // either
+  PTO_MOVE_SCALED = 12,     // either
   PTO_MOVE_TRANSPOSE = 16,  // of MX exponents that were grouped down the columns
   PTO_MOVE_OTHER_CORE = 32, // to the second vector core, or to both
 };
@@ -190,6 +190,9 @@ PTO_API uint64_t pto_tile_offset(const void *address);
 
 // The events of a pair of pipes, each in turn.
 PTO_API int32_t pto_event_next(PtoPipe from, PtoPipe to);
+
+// The host's monotonic clock, in the 20 ns ticks of the chip's.
+PTO_API int64_t pto_system_ticks(void);
 
 // The core's control register, which only holds what it is given.
 PTO_API uint64_t *pto_control_register(void);

@@ -71,6 +71,26 @@ inline void dcci(const volatile void *, int, int = 0, PTO_SITE) {
 }
 inline void dsb(mem_dsb_t, PTO_SITE) { pto::detail::issue(PTO_OP_dsb, site, {}); }
 
+// Loads and stores that go around the cache. A load may be one turn of a wait.
+template <class T> T ld_dev(const volatile T *address, int offset, PTO_SITE) {
+  dcci(address, cache_line_t::SINGLE_CACHE_LINE, 0, site);
+  return __atomic_load_n((const volatile T *)((const volatile char *)address + offset),
+                         __ATOMIC_ACQUIRE);
+}
+template <class Value, class T> void st_dev(Value value, volatile T *address, int offset) {
+  __atomic_store_n((volatile T *)((volatile char *)address + offset), T(value), __ATOMIC_RELEASE);
+}
+
+// The only atomic store is an integer sum, so there is nothing to configure.
+enum atomic_type_t { ATOMIC_NONE, ATOMIC_S32 };
+enum atomic_op_t { ATOMIC_SUM };
+inline void set_st_atomic_cfg(atomic_type_t, atomic_op_t) {}
+template <class T> void st_atomic(T value, volatile T *address) {
+  __atomic_fetch_add(address, value, __ATOMIC_ACQ_REL);
+}
+
+inline int64_t get_sys_cnt() { return pto_system_ticks(); }
+
 inline void trap(PTO_SITE) { pto::detail::issue(PTO_OP_trap, site, {}); }
 
 inline uint64_t get_ctrl() { return *pto_control_register(); }
