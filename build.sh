@@ -18,8 +18,8 @@ MLIR_DIR names another MLIR 22 (the folder of MLIRConfig.cmake), and PYTHON the 
 END
 }
 
-system_packages=(clang-22 lld-22 cmake ninja-build libzstd-dev zlib1g-dev libsleef-dev libcjson-dev
-  libdlpack-dev libcmocka-dev python3-venv python3-dev)
+system_packages=(clang-22 lld-22 cmake ninja-build libzstd-dev zlib1g-dev libcjson-dev
+  libcmocka-dev python3-venv python3-dev)
 mlir_packages=(libmlir-22-dev mlir-22-tools llvm-22-dev llvm-22-tools)
 python_packages=(numpy ml_dtypes)
 test_packages=(pytest hypothesis torch==2.13.0)

@@ -4,7 +4,8 @@
 
 typedef struct Fiber Fiber;
 
-// The first resume calls `body`, which never returns. NULL when memory runs out.
+// The first resume calls `body`, which never returns. It must come from the creating thread, whose
+// signal mask it sets. NULL when memory runs out.
 Fiber *fiber_create(void (*body)(void *argument), void *argument);
 
 // The fiber is not running. Nothing on its stack is unwound.

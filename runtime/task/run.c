@@ -4,7 +4,6 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 
 enum { MAX_THREADS = 1024 };
 
@@ -34,8 +33,9 @@ static Run *run_acquire(void) {
   if (run) spares.first = run->next;
   pthread_mutex_unlock(&spares.lock);
   if (run) return run;
-  run = mmap(NULL, sizeof *run, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (run == MAP_FAILED) return NULL;
+  run = aligned_alloc(_Alignof(Run), sizeof *run);
+  if (!run) return NULL;
+  memset(run, 0, sizeof *run);
   scheduler_init(&run->scheduler);
   return run;
 }
