@@ -1,4 +1,5 @@
 #include "ir/build.h"
+#include <string.h>
 
 Values group_values(Arena *arena, Group group) {
   Value *values = ARENA_NEW(arena, Value, group.count);
@@ -42,6 +43,8 @@ Op build_op(Builder *b, OpSpec spec) {
   if (spec.results.len)
     mlirOperationStateAddResults(&state, (intptr_t)spec.results.len, spec.results.at);
   FOR_EACH(attr, spec.attrs) add_attr(b, &state, *attr);
+  if (strncmp(spec.name, "pto_tensor.", 11) == 0 || strcmp(spec.name, "pto_tile.grid") == 0)
+    add_attr(b, &state, (NamedAttr){HINTS_ATTR, b->hints});
   for (int i = 0; i < spec.regions; i++) {
     MlirRegion region = mlirRegionCreate();
     mlirOperationStateAddOwnedRegions(&state, 1, &region);
@@ -56,14 +59,19 @@ Block build_block(Builder *b, Op op, int region, Types arguments) {
   return block;
 }
 
+void build_like(Builder *b, Op op) {
+  b->loc = op_loc(op);
+  b->hints = op_attr(op, HINTS_ATTR);
+}
+
 void build_before(Builder *b, Op op) {
   mlirRewriterBaseSetInsertionPointBefore(b->rewriter, op);
-  b->loc = op_loc(op);
+  build_like(b, op);
 }
 
 void build_after(Builder *b, Op op) {
   mlirRewriterBaseSetInsertionPointAfter(b->rewriter, op);
-  b->loc = op_loc(op);
+  build_like(b, op);
 }
 
 void build_at_start(Builder *b, Block block) {

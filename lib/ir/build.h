@@ -12,7 +12,9 @@ typedef struct {
   Context context;
   Loc loc;
   Arena *arena;
+  Attr hints; // handed on, like a location, to the tensor ops and grids that replace an op
 } Builder;
+#define HINTS_ATTR "pto.hints"
 
 typedef struct {
   const Value *at;
@@ -66,7 +68,9 @@ Op build_op(Builder *b, OpSpec spec);
 // Appends a block to one of op's regions. The insertion point stays.
 Block build_block(Builder *b, Op op, int region, Types arguments);
 
-// Insertion points. The first two also take the op's location.
+void build_like(Builder *b, Op op); // takes the op's location and hints
+
+// Insertion points. The first two also build like the op.
 void build_before(Builder *b, Op op);
 void build_after(Builder *b, Op op);
 void build_at_start(Builder *b, Block block);

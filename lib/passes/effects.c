@@ -13,6 +13,12 @@ static Effect effect_on_operand(Op op) {
   return op_is(op, "pto_tensor.view") || op_is(op, "pto_tile.load") ? READ : WRITE;
 }
 
+bool uses_contents(Op op) {
+  for (int i = 0; i < op_operand_count(op); i++)
+    if (type_is_buffer(value_type(op_operand(op, i)))) return effect_on_operand(op) != NOTHING;
+  return false;
+}
+
 static bool has_effect(Op outer, Value root, Effect least) {
   for (Op op = outer; op.ptr; op = op_next_nested(outer, op))
     for (int i = 0; i < op_operand_count(op); i++) {

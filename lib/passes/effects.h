@@ -5,6 +5,7 @@
 
 #include "ir/ir.h"
 
+bool uses_contents(Op op); // of any buffer, and not counting nested ops
 bool writes_buffer(Op op, Value root);
 bool touches_buffer(Op op, Value root); // reads or writes
 

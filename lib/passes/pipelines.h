@@ -7,10 +7,13 @@
 #define TIDY_INDICES "cse,pto-simplify-index,canonicalize,cse"
 
 #define TENSOR_TO_TILE                                                                             \
-  "pto-guard-scalars,pto-bufferize,pto-legalize-types,pto-resolve-conflicts,pto-choose-tiles,"     \
+  "pto-guard-scalars,pto-simplify-tensors,cse,pto-check-tiles,pto-bufferize,pto-legalize-types,"   \
+  "pto-resolve-conflicts,pto-name-groups,pto-choose-tiles,pto-plan-l1-reuse,"                      \
   "pto-expand-tiles," TIDY_INDICES "," TIDY_INDICES
-#define TILE_TO_BLOCK "pto-fuse-grids,cse,pto-assign-spaces,pto-partition,pto-share-kernels"
-#define BLOCK_TO_EXEC "pto-make-tasks,pto-order-readers,cse"
+#define TILE_TO_BLOCK                                                                              \
+  "pto-fuse-grids,pto-merge-scopes,cse,pto-assign-spaces,pto-partition,pto-share-kernels,"         \
+  "pto-nbuffer"
+#define BLOCK_TO_EXEC "pto-reuse-workspace,pto-make-tasks,pto-order-readers,cse"
 #define LOWER_TO_ISA                                                                               \
   "pto-lower-kernels,canonicalize,cse,pto-schedule,pto-plan-memory,pto-insert-sync"
 

@@ -49,7 +49,7 @@ static bool run_pass(const BrPass *info, Op module, const char *const *options) 
   if (!target) return false;
   Arena arena = {0};
   Context context = op_context(module);
-  Builder builder = {mlirIRRewriterCreate(context), context, op_loc(module), &arena};
+  Builder builder = {mlirIRRewriterCreate(context), context, op_loc(module), .arena = &arena};
   bool ok = ((const PassRow *)info)->run(&(Pass){module, target, options, &builder});
   mlirIRRewriterDestroy(builder.rewriter);
   arena_free(&arena);

@@ -13,6 +13,10 @@ SIZES = [1, 1, 3, 8, 16, 20, 33]
 BINARY = {"add": np.add, "sub": np.subtract, "maximum": np.maximum, "minimum": np.minimum}
 REDUCE = {"sum": (np.sum, 0), "amax": (np.max, -np.inf), "amin": (np.min, np.inf)}
 
+HINTS = ["scope = 1", "scope_parallel", "scope_cross", "split_k"] + [
+    f"{name} = {{DEFAULT = 2}}" for name in ("vec_nbuffer", "cube_nbuffer", "cube_l1_reuse")
+]
+
 
 @dataclass(frozen=True)
 class Tensor:
@@ -41,6 +45,7 @@ def common_region(a, b, a_shape, b_shape):
 class Program:
     def __init__(self, seed):
         self.random = random.Random(seed)
+        self.tuning = self.random.sample(HINTS, self.random.choice([0, 2, 4]))
         self.count = 0
         self.lines, self.steps, self.values = [], [], []
         self.indices = ["%n", "%m"]
@@ -90,9 +95,14 @@ class Program:
             return self.random.choice(self.indices)
         return self.constant(self.random.choice(constants))
 
+    def hints(self):
+        chosen = [hint for hint in self.tuning if self.random.random() < 0.8]
+        return [f"pto.hints = {{{', '.join(chosen)}}}"] if chosen else []
+
     def tile(self):
         sizes = [str(self.random.choice([1, 4, 8, 32])) for _ in range(3)]
-        return "" if self.random.random() < 0.7 else f"{{tile = array<i64: {', '.join(sizes)}>}}"
+        shape = [f"tile = array<i64: {', '.join(sizes)}>"] * (self.random.random() < 0.3)
+        return f"{{{', '.join(shape + self.hints())}}}"
 
     def pick(self):
         return (
@@ -194,7 +204,7 @@ class Program:
         b = self.view((n, k) if b_trans else (k, n))
         if not b:
             return
-        attributes = ["a_trans"] * a_trans + ["b_trans"] * b_trans
+        attributes = ["a_trans"] * a_trans + ["b_trans"] * b_trans + self.hints()
         attributes += ["tile = array<i64: 16, 32, 16, 32, 16, 16>"] * self.random.randint(0, 1)
 
         def model(state):

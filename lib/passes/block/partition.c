@@ -3,6 +3,7 @@
 #include "ir/names.h"
 #include "passes/effects.h"
 #include "passes/passes.h"
+#include "passes/tuning/hints.h"
 #include "tile/tile.h"
 
 static int group_of(Value value, Op grid) {
@@ -12,12 +13,13 @@ static int group_of(Value value, Op grid) {
   return READS;
 }
 
-// After the function, and the last thing that the grid computes.
+// After the function, and the grid's label or else the last thing that it computes.
 static const char *kernel_name(Arena *arena, Op func, Op grid) {
   const char *work = "copy";
   FOR_NESTED(op, grid)
     if (op_in_dialect(op, "pto_tile") && op_result_count(op) && !op_is(op, "pto_tile.load"))
       work = loc_name(op_loc(op)) ? loc_name(op_loc(op)) : op_mnemonic(op);
+  if (hint_label(grid, 0)) work = hint_label(grid, 0);
   return arena_printf(arena, "%.40s_%.40s", op_string_attr(func, "sym_name"), work);
 }
 
@@ -85,7 +87,9 @@ static bool outline(Builder *b, const Target *target, MlirSymbolTable symbols, O
 
   build_before(b, grid);
   BUILD(b, "pto_block.call", .groups = {groups, COUNT(groups)},
-        .attrs = ATTRS({"callee", attr_symbol(b, op_string_attr(kernel, "sym_name"))}));
+        .attrs = ATTRS({"callee", attr_symbol(b, op_string_attr(kernel, "sym_name"))},
+                       {HINTS_ATTR, b->hints}));
+  op_set_attr(grid, HINTS_ATTR, (Attr){0}); // they do not make two kernels differ
   mlirOperationRemoveFromParent(grid);
   mlirBlockAppendOwnedOperation(body, grid);
   isolate(b, kernel, VALUES_OF(operands));

@@ -22,7 +22,7 @@ Value loop_turn(const Builder *outer, Map *made, Op loop, int period, Type type)
     if (turn->period == period && SAME(value_type(turn->value), type)) return turn->value;
 
   Builder b = {mlirIRRewriterCreate(outer->context), outer->context, loc_named(op_loc(loop), NULL),
-               outer->arena};
+               .arena = outer->arena};
   build_at_start(&b, op_body(loop, 0));
   Type index = index_type(&b);
   Value trip = build_cast(&b, for_index(loop), index);

@@ -81,6 +81,15 @@ Tiling tiling_of(Op op, const Target *target) {
   return settle(op, target, wanted);
 }
 
+bool halve_tiling(Tiling *tiling) {
+  int64_t *steps = tiling->steps;
+  if (tiling->row != NO_AXIS && steps[tiling->row] > 1)
+    steps[tiling->row] = ceil_div(steps[tiling->row], 2);
+  else if (steps[tiling->col] > BOX) steps[tiling->col] = round_up(steps[tiling->col] / 2, BOX);
+  else return false;
+  return true;
+}
+
 // Fits an [L0, L1] pair to an axis. L0 becomes a multiple of `unit`, unless it covers the axis.
 static void settle_pair(int64_t pair[2], int64_t size, int64_t unit, const Target *target) {
   pair[0] = within(MIN(round_up(pair[0], unit), target->max_tile_dim), size);

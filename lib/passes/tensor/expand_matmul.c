@@ -1,103 +1,189 @@
 // The grid of a matrix product. A point is an L1 tile of the result, computed one L0 tile at a
 // time; for each, operands are loaded an L1 step of k at a time, and multiplied an L0 step at a
 // time.
+#include "common/checks.h"
 #include "ir/names.h"
 #include "passes/tensor/grids.h"
+#include "passes/tuning/hints.h"
 
-typedef struct {
-  Region region;
-  Value window;
-  int row, col; // its axes that a tile's rows and columns run along
-} Factor;
+enum { LEFT, RIGHT, NEITHER };
 
-// One tile's span of m, k or n.
+// Part of m, k or n, and the static size of the tiles that hold it.
 typedef struct {
   Value offset, size;
   int64_t bound;
 } Span;
 
-static Value load_factor(Builder *b, const Factor *factor, const Point *batch, Span rows,
-                         Span cols) {
-  Point point = *batch;
-  for (int d = 0; d < factor->region.shape.rank; d++)
-    if (factor->region.shape.dims[d] == 1) point.offsets[d] = index_const(b, 0);
-  point.offsets[factor->row] = rows.offset, point.sizes[factor->row] = rows.size;
-  point.offsets[factor->col] = cols.offset, point.sizes[factor->col] = cols.size;
-  TileType type = {{rows.bound, cols.bound}, factor->region.shape.elem, NO_SPACE};
-  return load_tile(b, factor->window, &point, factor->row, factor->col, type);
+typedef struct {
+  Region region;
+  Value window;
+  int own_axis, k_axis; // its own axis is m or n
+  const int64_t *tile;  // [L0, L1] along that axis
+  Span own;
+  Value kept; // all its k, if it stays in L1 while the other factor's tiles pass
+} Factor;
+
+typedef struct {
+  Builder *b;
+  Factor factors[2];
+  const int64_t *k_tile;
+  Point point; // in the result
+  Span depth;  // what the point sums over
+} Product;
+
+static Value load_factor(Product *p, int side, Span k) {
+  const Factor *f = &p->factors[side];
+  Point point = p->point;
+  for (int d = 0; d < f->region.shape.rank; d++)
+    if (f->region.shape.dims[d] == 1) point.offsets[d] = index_const(p->b, 0);
+  point.offsets[f->own_axis] = f->own.offset, point.sizes[f->own_axis] = f->own.size;
+  point.offsets[f->k_axis] = k.offset, point.sizes[f->k_axis] = k.size;
+  int axes[] = {f->own_axis, f->k_axis};
+  int64_t dims[] = {f->own.bound, k.bound};
+  return load_tile(p->b, f->window, &point, axes[side], axes[!side],
+                   (TileType){{dims[side], dims[!side]}, f->region.shape.elem, NO_SPACE});
 }
 
-// The L0 part of an L1 tile that `k` selects along one axis.
-static Value extract(Builder *b, Value tile, int along, Steps k, int64_t bound) {
-  if (!k.loop.ptr) return tile;
+// The L0 part of an L1 tile.
+static Value extract(Builder *b, Value tile, int side, Span k) {
+  int along = side == LEFT ? COLS : ROWS;
   TileType type = tile_of(tile);
+  if (type.dims[along] == k.bound) return tile;
   Valid valid = tile_valid(tile);
   Value offsets[2] = {index_const(b, 0), index_const(b, 0)};
-  type.dims[along] = bound;
-  valid.at[along] = k.size;
-  offsets[along] = k.offset;
+  type.dims[along] = k.bound, valid.at[along] = k.size, offsets[along] = k.offset;
   Value part = BUILD_VALUE(
       b, "pto_tile.extract", tile_type(type),
       .operands = VALUES(tile, valid.at[ROWS], valid.at[COLS], offsets[ROWS], offsets[COLS]));
-  value_set_name(part, along == COLS ? "left" : "right");
+  value_set_name(part, side == LEFT ? "left" : "right");
   return part;
 }
 
-static Value multiply(Builder *b, const Factor factors[2], const Point *batch, Span m, Span n,
-                      Value depth, const int64_t k_tile[2]) {
-  Type type = tile_type((TileType){{m.bound, n.bound}, dtype_type(b->context, PTO_F32), NO_SPACE});
+static Value multiply(Product *p) {
+  Builder *b = p->b;
+  Span m = p->factors[LEFT].own, n = p->factors[RIGHT].own;
+  Type elem = scalar_type_for(p->factors[LEFT].region.shape.elem);
+  Type type = tile_type((TileType){{m.bound, n.bound}, elem, NO_SPACE});
   Value sum = BUILD_VALUE(b, "pto_tile.accumulator", type, .operands = VALUES(m.size, n.size));
-  Steps outer = open_steps(b, depth, factors[0].region.shape.dims[factors[0].col], k_tile[1], sum);
-  Span k = {outer.offset, outer.size, k_tile[1]};
-  Value lhs = load_factor(b, &factors[0], batch, m, k);
-  Value rhs = load_factor(b, &factors[1], batch, k, n);
 
-  Steps inner = open_steps(b, k.size, k_tile[1], k_tile[0], outer.carried);
-  lhs = extract(b, lhs, COLS, inner, k_tile[0]);
-  rhs = extract(b, rhs, ROWS, inner, k_tile[0]);
-  Value first = index_is_equal(b, index_add(b, outer.offset, inner.offset), index_const(b, 0));
-  sum = BUILD_VALUE(b, "pto_tile.matmul", type, .operands = VALUES(inner.carried, lhs, rhs, first));
+  Steps outer = open_steps(b, p->depth.size, p->depth.bound, p->k_tile[1], sum);
+  Span k = {index_add(b, p->depth.offset, outer.offset), outer.size, p->k_tile[1]};
+  Value tiles[2];
+  for (int side = LEFT; side <= RIGHT; side++)
+    tiles[side] = p->factors[side].kept.ptr ? p->factors[side].kept : load_factor(p, side, k);
+
+  Steps inner = open_steps(b, k.size, k.bound, p->k_tile[0], outer.carried);
+  Value done = index_add(b, outer.offset, inner.offset);
+  for (int side = LEFT; side <= RIGHT; side++) {
+    Value offset = p->factors[side].kept.ptr ? done : inner.offset;
+    tiles[side] = extract(b, tiles[side], side, (Span){offset, inner.size, p->k_tile[0]});
+  }
+  Value first = index_is_equal(b, done, index_const(b, 0));
+  sum = BUILD_VALUE(b, "pto_tile.matmul", type,
+                    .operands = VALUES(inner.carried, tiles[LEFT], tiles[RIGHT], first));
   return close_steps(b, outer, close_steps(b, inner, sum));
 }
 
-static void build_product(Builder *b, Op op, CubeTile tile, Value depth, const Region *out) {
-  MatmulAxes axes = matmul_axes(op);
-  Factor factors[2] = {{.row = axes.lhs_m, .col = axes.lhs_k},
-                       {.row = axes.rhs_k, .col = axes.rhs_n}};
-  for (int i = 0; i < 2; i++) {
-    factors[i].region = region_of(b, op_operand(op, i));
-    factors[i].window = region_window(b, &factors[i].region);
-  }
-  Value window = region_window(b, out);
-  int row = out->shape.rank - 2, col = row + 1;
-  int64_t steps[PTO_MAX_RANK] = {1, 1};
-  steps[row] = tile.m[1], steps[col] = tile.n[1];
-  Op grid;
-  Point point = open_grid(b, out, steps, 0, &grid);
+// Steps through the point's L0 tiles along one factor's own axis, which is `axis` of the result.
+static Steps open_own_axis(Product *p, int side, int axis, int64_t step) {
+  Factor *f = &p->factors[side];
+  Steps steps = open_steps(p->b, p->point.sizes[axis], step, f->tile[0], (Value){0});
+  if (steps.loop.ptr) value_set_name(steps.offset, side == LEFT ? "m" : "n");
+  p->point.offsets[axis] = index_add(p->b, p->point.offsets[axis], steps.offset);
+  f->own = (Span){p->point.offsets[axis], steps.size, f->tile[0]};
+  return steps;
+}
 
-  Steps rows = open_steps(b, point.sizes[row], tile.m[1], tile.m[0], (Value){0});
-  Steps cols = open_steps(b, point.sizes[col], tile.n[1], tile.n[0], (Value){0});
-  if (rows.loop.ptr) value_set_name(rows.offset, "m");
-  if (cols.loop.ptr) value_set_name(cols.offset, "n");
-  point.offsets[row] = index_add(b, point.offsets[row], rows.offset);
-  point.offsets[col] = index_add(b, point.offsets[col], cols.offset);
-  Value sum = multiply(b, factors, &point, (Span){point.offsets[row], rows.size, tile.m[0]},
-                       (Span){point.offsets[col], cols.size, tile.n[0]}, depth, tile.k);
-  store_tile(b, sum, window, &point, row, col);
-  close_steps(b, cols, (Value){0});
-  close_steps(b, rows, (Value){0});
+// With `split`, `out` has a first axis more: one partial product for each L1 step of k.
+static void build_product(Builder *b, Op op, CubeTile tile, Value depth, const Region *out,
+                          bool split) {
+  MatmulAxes axes = matmul_axes(op);
+  Product p = {b,
+               {{.own_axis = axes.lhs_m, .k_axis = axes.lhs_k, .tile = tile.m},
+                {.own_axis = axes.rhs_n, .k_axis = axes.rhs_k, .tile = tile.n}},
+               .k_tile = tile.k};
+  for (int side = LEFT; side <= RIGHT; side++) {
+    p.factors[side].region = region_of(b, op_operand(op, side));
+    p.factors[side].window = region_window(b, &p.factors[side].region);
+  }
+  p.depth = (Span){index_const(b, 0), depth, p.factors[LEFT].region.shape.dims[axes.lhs_k]};
+  int64_t sharing[] = {hint_int(op, "keep_left", 1), hint_int(op, "keep_right", 1)};
+  int kept = sharing[LEFT] > 1 ? LEFT : sharing[RIGHT] > 1 ? RIGHT : NEITHER;
+  if (split || p.depth.bound < 1) kept = NEITHER;
+
+  Value window = region_window(b, out);
+  int row = out->shape.rank - 2;
+  int64_t steps[PTO_MAX_RANK] = {1, 1, 1};
+  for (int side = LEFT; side <= RIGHT; side++)
+    steps[row + side] = p.factors[side].tile[1] * (kept == !side ? MIN(sharing[kept], 1 << 12) : 1);
+  Op grid;
+  Point place = open_grid(b, out, steps, 0, &grid);
+  for (int d = split; d < out->shape.rank; d++)
+    p.point.offsets[d - split] = place.offsets[d], p.point.sizes[d - split] = place.sizes[d];
+  if (split) {
+    Value step = index_const(b, tile.k[1]), start = index_mul(b, place.offsets[0], step);
+    p.depth = (Span){start, index_min(b, index_sub(b, depth, start), step), tile.k[1]};
+  }
+
+  int outer = kept == RIGHT;
+  Steps outer_steps = open_own_axis(&p, outer, row - split + outer, steps[row + outer]);
+  if (kept != NEITHER)
+    p.factors[kept].kept =
+        load_factor(&p, kept, (Span){p.depth.offset, depth, round_up(p.depth.bound, tile.k[0])});
+  Steps inner_steps = open_own_axis(&p, !outer, row - split + !outer, steps[row + !outer]);
+  Value sum = multiply(&p);
+  for (int side = LEFT; side <= RIGHT; side++)
+    place.offsets[row + side] = p.factors[side].own.offset;
+  store_tile(b, sum, window, &place, row, row + 1);
+  close_steps(b, inner_steps, (Value){0});
+  close_steps(b, outer_steps, (Value){0});
   build_after(b, grid);
+}
+
+static Value apply(Builder *b, const char *name, Shape shape, Value source, Attrs attrs) {
+  return BUILD_VALUE(b, name, tensor_type(shape), .operands = VALUES(source), .attrs = attrs);
+}
+
+// Cube cores make the partial products at once, and tensor ops, expanded in their turn, add them
+// up.
+static void split_depth(Builder *b, Op op, CubeTile tile, Value depth, int64_t bound,
+                        const Region *out) {
+  Type elem = scalar_type_for(out->shape.elem);
+  Shape shape = {
+      out->shape.rank + 1, {bound == DYNAMIC ? DYNAMIC : ceil_div(bound, tile.k[1])}, elem};
+  Value extents[PTO_MAX_RANK] = {index_ceil_div(b, depth, index_const(b, tile.k[1]))};
+  for (int d = 0; d < out->shape.rank; d++)
+    shape.dims[d + 1] = out->shape.dims[d], extents[d + 1] = out->extents[d];
+  Region partial = region_allocate(b, shape, extents);
+  value_set_name(partial.buffer, "partial");
+  build_product(b, op, tile, depth, &partial, true);
+
+  Value sum = build_view(b, partial.buffer, NO_VALUES, values_at(extents, shape.rank),
+                         tensor_type(shape), true);
+  shape.dims[0] = 1;
+  sum = apply(b, "pto_tensor.sum", shape, sum, ATTRS({"axis", attr_int(b, 0)}));
+  shape = out->shape, shape.elem = elem;
+  sum = apply(b, "pto_tensor.reshape", shape, sum, (Attrs){0});
+  if (!SAME(elem, out->shape.elem)) sum = apply(b, "pto_tensor.cast", out->shape, sum, (Attrs){0});
+  build_assemble(b, sum, out->buffer, values_at(out->offsets, shape.rank));
 }
 
 // A cube core cannot clear its accumulator, so a product over no elements is a vector core's fill.
 void expand_matmul(Builder *b, const Target *target, Op op, const Region *out) {
-  Value depth = matmul_depth(b, op), any = index_is_at_least(b, depth, 1);
-  if (value_is(any, true)) return build_product(b, op, cube_tile_of(op, target), depth, out);
+  CubeTile tile = cube_tile_of(op, target);
+  Value depth = matmul_depth(b, op);
+  int64_t bound = value_shape(op_operand(op, 0)).dims[matmul_axes(op).lhs_k];
+  if (target->user_tiles && hint(op, "split_k").ptr && (bound == DYNAMIC || bound > tile.k[1]))
+    return split_depth(b, op, tile, depth, bound, out);
+  Value any = index_is_at_least(b, depth, 1);
+  if (value_is(any, true)) return build_product(b, op, tile, depth, out, false);
   build_if(b, any, (Types){0}, true);
-  build_product(b, op, cube_tile_of(op, target), depth, out);
+  build_product(b, op, tile, depth, out, false);
   build_yield(b, NO_VALUES);
   Tiling tiling = {{1, 1, 1, 1}, out->shape.rank - 2, out->shape.rank - 1};
   tiling.steps[tiling.row] = 32, tiling.steps[tiling.col] = 128;
-  fill_region(b, out, tiling, build_float(b, dtype_type(b->context, PTO_F32), 0));
+  Type scalar = scalar_type_for(out->shape.elem);
+  fill_region(b, out, tiling,
+              type_is_float(scalar) ? build_float(b, scalar, 0) : build_int(b, scalar, 0));
   build_yield(b, NO_VALUES);
 }

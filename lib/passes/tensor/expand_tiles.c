@@ -6,6 +6,7 @@
 #include "passes/effects.h"
 #include "passes/passes.h"
 #include "passes/tensor/grids.h"
+#include "passes/tile/storage.h"
 
 static Expander *expander_of(Op op) {
   static const struct {
@@ -45,6 +46,30 @@ static bool computes_in_place(Op op) {
   return true;
 }
 
+// Expands an op before `anchor`, halving its tile until that and the temporaries fit side by side.
+static void expand_to_fit(Rewrite *r, Expander *expand, Op op, const Region *out, Op anchor) {
+  Builder *b = r->builder;
+  if (expand == expand_matmul) return expand(b, r->target, op, out);
+  Op mark = value_def(index_const(b, 0));
+  for (;;) {
+    expand(b, r->target, op, out);
+    OpVec made = {0};
+    bool fits = true;
+    for (Op each = op_next(mark); !SAME(each, anchor); each = op_next(each)) {
+      VEC_PUSH(b->arena, &made, each);
+      fits &= !op_is(each, "pto_tile.grid") || grid_footprint(b->arena, r->target, each) <=
+                                                   space_usable(&r->target->spaces[PTO_VEC]);
+    }
+    if (fits) return;
+    Tiling tiling = tiling_of(op, r->target);
+    if (!halve_tiling(&tiling)) return;
+    op_set_attr(op, "tile", attr_ints(b, tiling.steps, tiling.col + 1));
+    while (made.len) erase_op(b, made.at[--made.len]);
+    build_before(b, anchor);
+    build_like(b, op);
+  }
+}
+
 static bool expand_compute(Rewrite *r, Op op) {
   if (!is_ready(op)) return false;
   Builder *b = r->builder;
@@ -54,8 +79,8 @@ static bool expand_compute(Rewrite *r, Op op) {
   if (assemble.ptr) build_before(b, assemble);
   Region out = assemble.ptr ? region_assembled(b, assemble, extents)
                             : region_allocate(b, value_shape(op_result(op, 0)), extents);
-  b->loc = op_loc(op);
-  expander_of(op)(b, r->target, op, &out);
+  build_like(b, op);
+  expand_to_fit(r, expander_of(op), op, &out, assemble.ptr ? assemble : op);
   if (assemble.ptr) erase_op(b, assemble);
   replace_with_region(b, op, &out);
   return true;
@@ -65,7 +90,7 @@ static bool expand_assemble(Rewrite *r, Op op) {
   Value source = op_operand(op, ASSEMBLE_SOURCE);
   if (!is_resolved(source)) return false;
   Region from = region_of(r->builder, source), to = region_assembled(r->builder, op, from.extents);
-  expand_elementwise(r->builder, r->target, op, &to);
+  expand_to_fit(r, expand_elementwise, op, &to, op);
   erase_op(r->builder, op);
   return true;
 }

@@ -13,6 +13,8 @@ typedef struct {
 
 // From the op's `tile` attribute, or else the target's default.
 Tiling tiling_of(Op op, const Target *target);
+bool halve_tiling(
+    Tiling *tiling); // its rows, or else its columns; false when it is as small as can be
 CubeTile cube_tile_of(Op matmul, const Target *target);
 
 #endif

@@ -5,60 +5,11 @@
 #include "index/facts.h"
 #include "passes/effects.h"
 #include "passes/passes.h"
+#include "passes/tile/dependence.h"
 #include "passes/tile/storage.h"
+#include "passes/tuning/hints.h"
 
-// Both keep compile time linear in the length of the program.
-enum { MAX_DISTANCE = 400, MAX_BODY = 200 };
-
-typedef VEC(Access) Accesses;
-
-static Accesses accesses_in(Arena *arena, Op grid) {
-  Accesses accesses = {0};
-  Access access;
-  FOR_NESTED(op, grid)
-    if (tile_access(op, &access)) VEC_PUSH(arena, &accesses, access);
-  return accesses;
-}
-
-// The first later op that the producer cannot move past; null when none is near.
-static Op first_dependent(Op producer, Accesses accesses) {
-  Op op = op_next(producer);
-  for (int distance = 0; op.ptr && distance < MAX_DISTANCE; op = op_next(op), distance++)
-    FOR_EACH(access, accesses)
-      if ((access->writes ? touches_buffer : writes_buffer)(op, buffer_root(access->buffer)))
-        return op;
-  return (Op){0};
-}
-
-static bool is_vector_grid(Op op) {
-  if (!op_is(op, "pto_tile.grid")) return false;
-  FOR_NESTED(inner, op)
-    if (op_is(inner, "pto_tile.accumulator")) return false;
-  return true;
-}
-
-// Whether a point's access stays, on the buffer's axis `d`, within its own step of the grid's axis.
-static bool stays_in_step(const Access *access, int d, Op grid, int axis) {
-  if (!SAME(group_at(access->offsets, d), grid_offset(grid, axis))) return false;
-  for (int side = ROWS; side <= COLS; side++) {
-    Value extent = tile_valid(access->tile).at[side];
-    if (access->axes[side] == d && extent.ptr) return proven_at_most(extent, grid_step(grid, axis));
-  }
-  return true;
-}
-
-// Whether only the same point of the two grids can touch the same elements.
-static bool is_pointwise(const Access *a, Op producer, const Access *b, Op consumer) {
-  if (!SAME(a->buffer, b->buffer)) return false;
-  for (int axis = 0; axis < grid_rank(consumer); axis++) {
-    int d = 0;
-    while (d < a->offsets.count &&
-           !(stays_in_step(a, d, producer, axis) && stays_in_step(b, d, consumer, axis)))
-      d++;
-    if (d == a->offsets.count) return false;
-  }
-  return true;
-}
+enum { MAX_BODY = 200 }; // keeps compile time linear in the length of the program
 
 // A producer may cover less, if only the consumer sees what it writes, and if each element of that
 // is the same whatever the size of its tile.
@@ -77,21 +28,17 @@ static bool may_shrink(Op producer, Accesses accesses, Op consumer, int axis) {
 }
 
 static bool may_fuse(Arena *arena, Op producer, Accesses produced, Op consumer) {
-  if (!is_vector_grid(consumer) || !SAME(op_attr(producer, "steps"), op_attr(consumer, "steps")))
+  if (!is_vector_grid(consumer) || !scopes_may_mix(producer, consumer) ||
+      !SAME(op_attr(producer, "steps"), op_attr(consumer, "steps")))
     return false;
+  Conflicts conflicts = conflicts_between(arena, producer, consumer);
   for (int axis = 0; axis < grid_rank(consumer); axis++) {
     Value has = grid_extent(producer, axis), needed = grid_extent(consumer, axis);
-    if (!proven_le(needed, has) ||
+    if (!is_pointwise(conflicts, axis, axis) || !proven_le(needed, has) ||
         !(proven_le(has, needed) || may_shrink(producer, produced, consumer, axis)))
       return false;
   }
-  Accesses consumed = accesses_in(arena, consumer);
-  FOR_EACH(a, produced)
-    FOR_EACH(b, consumed)
-      if ((a->writes || b->writes) && SAME(buffer_root(a->buffer), buffer_root(b->buffer)) &&
-          !is_pointwise(a, producer, b, consumer))
-        return false;
-  return true;
+  return share_windows(conflicts);
 }
 
 // Whether each valid extent of `a` is at most that of `b`.
@@ -140,6 +87,7 @@ static Op build_fused(Builder *b, Op producer, Op consumer) {
   Op first = mlirRewriterBaseClone(b->rewriter, producer);
   Op fused = mlirRewriterBaseClone(b->rewriter, consumer);
   Accesses consumed = accesses_in(b->arena, fused);
+  merge_hints(b, producer, fused);
   for (int i = 0; i < 2 * grid_rank(fused); i++)
     replace_uses(b, block_arg(op_body(first, 0), i), block_arg(op_body(fused, 0), i));
   build_at_start(b, op_body(fused, 0));

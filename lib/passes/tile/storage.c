@@ -20,24 +20,25 @@ TileBuf widened_column(const Target *target, TileType column) {
   return block;
 }
 
-// Time is counted in the body's own ops: all that a loop makes is live throughout it.
 typedef struct {
   int64_t bytes;
   int *change; // in the number of live tiles, at each time
 } SizeClass;
 
+// Ops are numbered in the order of their text; `last` is that of the last one nested inside.
+typedef struct {
+  int first, last;
+} Span;
+
 typedef struct {
   Arena *arena;
   const Target *target;
-  Block body;
-  Map times;
+  Map times; // an op to its Span
   int end;
   VEC(SizeClass) classes;
 } Census;
 
-static int time_of(const Census *census, Op op) {
-  return *(int *)map_get(&census->times, op_ancestor_in(op, census->body).ptr);
-}
+static Span *span_of(const Census *census, Op op) { return map_get(&census->times, op.ptr); }
 
 static void count(Census *census, TileBuf tile, int first, int last) {
   int64_t bytes = round_up(tile_buf_bytes(tile), census->target->spaces[PTO_VEC].alignment);
@@ -52,11 +53,12 @@ static void count(Census *census, TileBuf tile, int first, int last) {
 
 static void count_op(Census *census, Op op) {
   const Target *target = census->target;
-  int now = time_of(census, op);
+  int now = span_of(census, op)->first;
   for (int i = 0; i < op_result_count(op); i++) {
     Value tile = op_result(op, i);
-    int last = now;
-    FOR_USES(use, tile) last = MAX(last, time_of(census, use_owner(use)));
+    int last = span_of(census, op)->last;
+    FOR_USES(use, tile) // a use in a loop keeps it until the loop ends
+      last = MAX(last, span_of(census, op_ancestor_in(use_owner(use), op_block(op)))->last);
     if (type_is_tile(value_type(tile)))
       count(census, padded_tile(target, tile_of(tile)), now, last);
   }
@@ -69,11 +71,13 @@ static void count_op(Census *census, Op op) {
 }
 
 int64_t grid_footprint(Arena *arena, const Target *target, Op grid) {
-  Census census = {arena, target, .body = op_body(grid, 0)};
-  FOR_OPS(op, census.body) {
-    int *time = ARENA_NEW(arena, int, 1);
-    *time = census.end++;
-    map_put(arena, &census.times, op.ptr, time);
+  Census census = {.arena = arena, .target = target};
+  FOR_NESTED(op, grid) {
+    Span *span = ARENA_NEW(arena, Span, 1);
+    span->first = census.end++;
+    map_put(arena, &census.times, op.ptr, span);
+    for (Op outer = op; !SAME(outer, grid); outer = op_parent(outer))
+      span_of(&census, outer)->last = span->first;
   }
   FOR_NESTED(op, grid) count_op(&census, op);
   int64_t total = 0;
