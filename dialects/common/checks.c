@@ -1,13 +1,14 @@
 #include "common/checks.h"
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 // The orchestration interface holds a size in 32 bits; the other limit keeps products in 64.
 static const int64_t max_size = INT32_MAX, max_elements = INT64_C(1) << 48;
 
-bool is_element(Type type) {
-  return type_is(type, PTO_F32) || type_is(type, PTO_F16) || type_is(type, PTO_BF16) ||
-         type_is(type, PTO_I32);
+bool element_in(Type type, Elements set) {
+  const DType *dtype = mlirTypeIsAIndex(type) ? NULL : dtype_of(type);
+  return dtype && set >> dtype->id & 1;
 }
 
 Type scalar_type_for(Type elem) {
@@ -21,8 +22,7 @@ bool check_shaped(Op op, Type type) {
   if (rank < 1 || rank > PTO_MAX_RANK)
     return op_error(op, "wants a rank from 1 to %d, not %" PRId64, PTO_MAX_RANK, rank);
   Shape shape = shape_of(type);
-  if (!is_element(shape.elem))
-    return op_error(op, "wants f32, f16, bf16 or i32 elements, not %s", type_text(shape.elem).s);
+  if (!check_elements(op, shape.elem, ELEMENTS_ALL)) return false;
   int64_t elements = 1;
   for (int d = 0; d < shape.rank; d++) {
     if (shape.dims[d] > max_size || shape.dims[d] > max_elements / elements)
@@ -50,9 +50,17 @@ bool check_scalar(Op op, Value scalar, Type elem) {
                   type_text(value_type(scalar)).s);
 }
 
-bool check_floats(Op op, Type elem) {
-  return type_is_float(elem) ||
-         op_error(op, "wants floating-point elements, not %s", type_text(elem).s);
+bool check_elements(Op op, Type elem, Elements set) {
+  if (element_in(elem, set)) return true;
+  Phrase choices = {0};
+  for (unsigned rest = set; rest; rest &= rest - 1) {
+    size_t used = strlen(choices.s);
+    Type choice = dtype_type(op_context(op), (PtoDType)__builtin_ctz(rest));
+    const char *separator = !used ? "" : rest & (rest - 1) ? ", " : " or ";
+    snprintf(choices.s + used, sizeof choices.s - used, "%s%s", separator, type_text(choice).s);
+  }
+  return op_error(op, "wants %s elements, not %s",
+                  set == ELEMENTS_FLOATS ? "floating-point" : choices.s, type_text(elem).s);
 }
 
 bool check_count(Op op, const char *what, int wanted, int actual) {
@@ -71,6 +79,19 @@ bool check_rounding(Op op) {
   return rounding_of(op) >= 0 ||
          op_error(op, "has the mode '%s'; use rint, round, floor, ceil, trunc or odd",
                   op_string_attr(op, "mode"));
+}
+
+const char *const predicate_names[6] = {"eq", "ne", "lt", "le", "gt", "ge"};
+
+int predicate_of(Op op) {
+  const char *name = op_string_attr(op, "predicate");
+  for (int i = 0; name && i < (int)COUNT(predicate_names); i++)
+    if (strcmp(name, predicate_names[i]) == 0) return i;
+  return -1;
+}
+
+bool check_predicate(Op op) {
+  return predicate_of(op) >= 0 || op_error(op, "wants the predicate eq, ne, lt, le, gt or ge");
 }
 
 static bool check_sizes(Op op, int given) {

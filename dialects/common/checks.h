@@ -4,18 +4,40 @@
 
 #include "ir/types.h"
 
-bool is_element(Type type);      // f32, f16, bf16 or i32
-Type scalar_type_for(Type elem); // the scalars that go with it: f32 or i32
+// Sets of element types, with a bit for each PtoDType. i1 takes a byte.
+typedef enum {
+  ELEMENTS_FLOATS = 1 << PTO_F32 | 1 << PTO_F16 | 1 << PTO_BF16,
+  ELEMENTS_SHORT = 1 << PTO_I8 | 1 << PTO_U8 | 1 << PTO_I16 | 1 << PTO_U16,
+  ELEMENTS_INTEGERS = ELEMENTS_SHORT | 1 << PTO_I32 | 1 << PTO_U32,
+  ELEMENTS_BITS = ELEMENTS_INTEGERS | 1 << PTO_BOOL,
+  ELEMENTS_NUMBERS = ELEMENTS_FLOATS | ELEMENTS_INTEGERS,
+  ELEMENTS_VALUES = ELEMENTS_NUMBERS | 1 << PTO_BOOL,
+  ELEMENTS_SORTED = ELEMENTS_FLOATS | ELEMENTS_SHORT, // those that f32 holds exactly
+  ELEMENTS_INDICES = ELEMENTS_INTEGERS | 1 << PTO_I64 | 1 << PTO_U64,
+  ELEMENTS_FACTORS = ELEMENTS_FLOATS | 1 << PTO_I8,
+  ELEMENTS_FP8 = 1 << PTO_F8E4M3 | 1 << PTO_F8E5M2,
+  ELEMENTS_ALL = ELEMENTS_VALUES | ELEMENTS_INDICES | ELEMENTS_FP8,
+} Elements;
+
+bool element_in(Type type, Elements set);
+static inline bool is_element(Type type) { return element_in(type, ELEMENTS_ALL); }
+static inline int element_bytes(Type elem) { return dtype_of(elem)->bytes; }
+Type scalar_type_for(Type elem); // f32 or i32: its scalars, and what matmul sums it in
 
 // A tensor or buffer of rank 1 to 5, of such elements, small enough to address.
 bool check_shaped(Op op, Type type);
 bool check_dense(Op op, Type buffer); // the same, and contiguous in row-major order
 bool check_same_element(Op op, Type a, Type b);
 bool check_scalar(Op op, Value scalar, Type elem);
-bool check_floats(Op op, Type elem);
+bool check_elements(Op op, Type elem, Elements set);
 bool check_count(Op op, const char *what, int wanted, int actual);
 bool check_rounding(Op op);
 int rounding_of(Op op); // its `mode`, numbered as the ISA does: 0 for none, -1 if unknown
+
+typedef enum { IS_EQ, IS_NE, IS_LT, IS_LE, IS_GT, IS_GE } Predicate; // as the ISA numbers them
+extern const char *const predicate_names[6];
+bool check_predicate(Op op);
+int predicate_of(Op op); // -1 if unknown
 
 bool new_buffer_verify(Op op);  // operands: a size for each dynamic axis of the result
 bool same_buffer_verify(Op op); // operands: a buffer, then such sizes

@@ -1,24 +1,27 @@
 #include "common/rows.h"
-#include "common/checks.h"
 #include <math.h>
 #include <string.h>
 
-enum { NUMBERS = false, FLOATS = true };
-
 static const MathRow rows[] = {
-#define UNARY(name, isa, elements, summary) {#name, #isa, MATH_UNARY, .floats_only = (elements)},
-#define BINARY(name, isa, elements, symmetric, summary)                                            \
-  {#name, #isa, MATH_BINARY, .floats_only = (elements), .commutes = (symmetric)},
+#define UNARY(name, isa, set, summary) {#name, #isa, MATH_UNARY, .elements = ELEMENTS_##set},
+#define BINARY(name, isa, set, bits, summary)                                                      \
+  {#name, #isa, MATH_BINARY, ELEMENTS_##set, .traits = (bits)},
 #define REDUCE(name, isa, join, identity, summary)                                                 \
-  {#name, #isa, MATH_REDUCE, .joiner = #join, .empty = (identity)},
+  {#name, #isa, MATH_REDUCE, ELEMENTS_NUMBERS, .joiner = #join, .empty = (identity)},
 #include "common/math.def"
+#define FUNCTION(name, kind, set, summary) {#name, NULL, MATH_##kind, .elements = ELEMENTS_##set},
+#include "tensor/functions.def"
 };
 
-const MathRow *math_row(Op op) {
-  if (!op_in_dialect(op, "pto_tensor") && !op_in_dialect(op, "pto_tile")) return NULL;
+const MathRow *math_row_named(const char *name) {
   for (size_t i = 0; i < COUNT(rows); i++)
-    if (strcmp(rows[i].name, op_mnemonic(op)) == 0) return &rows[i];
+    if (rows[i].name[0] == name[0] && strcmp(rows[i].name, name) == 0) return &rows[i];
   return NULL;
+}
+
+const MathRow *math_row(Op op) {
+  bool ours = op_in_dialect(op, "pto_tensor") || op_in_dialect(op, "pto_tile");
+  return ours ? math_row_named(op_mnemonic(op)) : NULL;
 }
 
 bool math_is(Op op, MathKind kind) {

@@ -36,12 +36,66 @@ class ReduceOp<string mnemonic, string text> : ComputeOp<mnemonic, text> {
 }
 
 include "Rows.td"
-def Tensor_SigmoidOp : UnaryOp<"sigmoid", "1 / (1 + exp(-x)), computed in f32">;
 def Tensor_CopyOp : UnaryOp<"copy", "The same elements, in storage of their own">;
+def Tensor_ArgMaxOp : ReduceOp<"argmax", "The position of the first largest element, as i32">;
+def Tensor_ArgMinOp : ReduceOp<"argmin", "The position of the first smallest element, as i32">;
+def Tensor_CumSumOp : ReduceOp<"cumsum", "Running sums along one axis, which keeps its size">;
+def Tensor_CumProdOp : ReduceOp<"cumprod", "Running products along one axis, likewise">;
 
-def Tensor_CastOp : ComputeOp<"cast", "Conversion; by default to even, or toward zero for i32"> {
-  let arguments = (ins Tensor:$source, OptionalAttr<StrAttr>:$mode, TileShape:$tile);
-  let assemblyFormat = "$source (`mode` $mode^)? attr-dict `:` type($source) `->` type($result)";
+defvar fromTo = " attr-dict `:` type($source) `->` type($result)";
+defvar validList = " (`valid` ` ` `[` $valid^ `]`)? ";
+
+def Tensor_CastOp : ComputeOp<"cast", "Conversion; by default to even, or toward zero for integers"> {
+  let arguments = (ins Tensor:$source, OptionalAttr<StrAttr>:$mode, UnitAttr:$saturate,
+                       TileShape:$tile);
+  let assemblyFormat = !strconcat("$source (`mode` $mode^)? (`saturate` $saturate^)?", fromTo);
+}
+
+def Tensor_BitcastOp : ComputeOp<"bitcast", "The same bytes as other elements; the last axis scales"> {
+  let arguments = (ins Tensor:$source, TileShape:$tile);
+  let assemblyFormat = !strconcat("$source", fromTo);
+}
+
+// In these three, all operands broadcast, and any but one of those compared may be a scalar.
+// A predicate is eq, ne, lt, le, gt or ge.
+def Tensor_CompareOp : ComputeOp<"compare", "Whether the predicate holds, as i1"> {
+  let arguments = (ins AnyType:$lhs, AnyType:$rhs, StrAttr:$predicate, TileShape:$tile);
+  let assemblyFormat = "$lhs $predicate $rhs attr-dict `:` type(operands) `->` type($result)";
+}
+def Tensor_WhereOp : ComputeOp<"where", "`yes` where the condition holds, and otherwise `no`"> {
+  let arguments = (ins Tensor:$condition, AnyType:$yes, AnyType:$no, TileShape:$tile);
+  let assemblyFormat = "$condition `,` $yes `,` $no attr-dict `:` type(operands) `->` type($result)";
+}
+def Tensor_ChooseOp : ComputeOp<"choose", "`where` of `compare`, which is what instructions do"> {
+  let arguments = (ins AnyType:$lhs, AnyType:$rhs, AnyType:$yes, AnyType:$no, StrAttr:$predicate,
+                       TileShape:$tile);
+  let assemblyFormat =
+      "$lhs $predicate $rhs `,` $yes `,` $no attr-dict `:` type(operands) `->` type($result)";
+}
+
+def Tensor_ConcatOp : ComputeOp<"concat", "Tensors one after another along an axis"> {
+  let arguments = (ins Variadic<Tensor>:$parts, I64Attr:$axis, TileShape:$tile);
+  let assemblyFormat = "$parts `axis` $axis attr-dict `:` type($parts) `->` type($result)";
+}
+
+def Tensor_FillPadOp : ComputeOp<"fillpad", "Makes every element valid, with one value for the rest",
+                                 [AllTypesMatch<["source", "result"]>]> {
+  let arguments = (ins Tensor:$source, AnyType:$value, TileShape:$tile);
+  let assemblyFormat = "$source `,` $value attr-dict `:` type($source) `,` type($value)";
+}
+
+// The two have one rank, and broadcast on the other axes.
+def Tensor_GatherOp : ComputeOp<"gather", "The elements at the given positions along one axis"> {
+  let arguments = (ins Tensor:$source, Tensor:$index, I64Attr:$axis, TileShape:$tile);
+  let assemblyFormat =
+      "$source `at` $index `axis` $axis attr-dict `:` type(operands) `->` type($result)";
+}
+
+def Tensor_ArgSortOp : ComputeOp<"argsort", "The positions that sort the last axis stably, as i32"> {
+  let arguments = (ins Tensor:$source, OptionalAttr<I64Attr>:$count, UnitAttr:$descending,
+                       TileShape:$tile);
+  let assemblyFormat =
+      !strconcat("$source (`descending` $descending^)? (`first` $count^)?", fromTo);
 }
 
 def Tensor_TransposeOp : ComputeOp<"transpose", "Swaps two axes"> {
@@ -50,7 +104,7 @@ def Tensor_TransposeOp : ComputeOp<"transpose", "Swaps two axes"> {
 }
 
 // Its tile shape is [L0, L1] for m, then for k, then for n.
-def Tensor_MatmulOp : ComputeOp<"matmul", "Matrix product, summed in f32; leading axes broadcast"> {
+def Tensor_MatmulOp : ComputeOp<"matmul", "Matrix product, summed in f32 or i32; leading axes broadcast"> {
   let arguments = (ins Tensor:$lhs, Tensor:$rhs, UnitAttr:$a_trans, UnitAttr:$b_trans,
                        TileShape:$tile);
   let assemblyFormat = "$lhs `,` $rhs attr-dict `:` type($lhs) `,` type($rhs) `->` type($result)";
@@ -62,6 +116,28 @@ def Tensor_FullOp : COp<TensorDialect, "full", [NoMemoryEffect], "tensor_full_ve
   let results = (outs Tensor:$result);
   let assemblyFormat =
       "$value (`valid` ` ` `[` $valid^ `]`)? attr-dict `:` type($value) `->` type($result)";
+}
+
+def Tensor_IotaOp : COp<TensorDialect, "iota", [NoMemoryEffect], "tensor_iota_verify"> {
+  let summary = "0, 1, 2 and so on, as i32, along its one axis";
+  let arguments = (ins Indices:$valid, TileShape:$tile);
+  let results = (outs Tensor:$result);
+  let assemblyFormat = !strconcat(validList, "attr-dict `:` type($result)");
+}
+
+def Tensor_BroadcastOp : COp<TensorDialect, "broadcast", [NoMemoryEffect], "tensor_broadcast_verify"> {
+  let summary = "Repeats axes of size 1";
+  let arguments = (ins Tensor:$source, Indices:$valid, TileShape:$tile);
+  let results = (outs Tensor:$result);
+  let assemblyFormat = !strconcat("$source", validList, fromTo);
+}
+
+// The host waits for the tasks that compute it.
+def Tensor_ReadOp : COp<TensorDialect, "read", [NoMemoryEffect], "tensor_read_verify"> {
+  let summary = "One valid element: an integer as an index, or a float as an f32";
+  let arguments = (ins Tensor:$source, Indices:$offsets);
+  let results = (outs AnyTypeOf<[Index, F32]>:$result);
+  let assemblyFormat = !strconcat("$source `[` $offsets `]`", fromTo);
 }
 
 def Tensor_ReshapeOp : COp<TensorDialect, "reshape", [NoMemoryEffect], "tensor_reshape_verify"> {
@@ -104,6 +180,19 @@ def Tensor_AssembleOp : COp<TensorDialect, "assemble", [], "tensor_assemble_veri
                        TileShape:$tile);
   let assemblyFormat = [{
     $source `into` $buffer (`` `[` $offsets^ `]`)? attr-dict `:` type($source) `,` type($buffer)
+  }];
+}
+
+// All three have one rank, and the index broadcasts to the source. `reduce` is add, mul, maximum or
+// minimum; without it, the last of the elements that go to one place stays.
+def Tensor_ScatterOp : COp<TensorDialect, "scatter", [], "tensor_scatter_verify"> {
+  let summary = "Writes a value into a buffer, at the given positions along one axis";
+  let arguments = (ins Tensor:$source, Arg<AnyMemRef, "", [MemRead, MemWrite]>:$buffer,
+                       Tensor:$index, I64Attr:$axis, OptionalAttr<StrAttr>:$reduce,
+                       TileShape:$tile);
+  let assemblyFormat = [{
+    $source `into` $buffer `at` $index `axis` $axis (`reduce` $reduce^)? attr-dict
+    `:` type(operands)
   }];
 }
 

@@ -4,20 +4,36 @@
 #include "ptoc/compiler.h"
 #include "tensor/tensor.h"
 #include <inttypes.h>
+#include <string.h>
 
 static bool operand_shape(Op op, int index, Shape *out) {
   *out = value_shape(op_operand(op, index));
   Type type = value_type(op_operand(op, index));
-  return type_is_buffer(type)
-             ? op_error(op, "wants a tensor, not %s; take a view", type_text(type).s)
-             : check_shaped(op, type);
+  if (type_is_buffer(type))
+    return op_error(op, "wants a tensor, not %s; take a view", type_text(type).s);
+  return check_shaped(op, type);
 }
 
-// Broadcasts the leading axes of two shapes, aligned at their ends, leaving out the last `skip`.
-static bool broadcast(Op op, Shape a, Shape b, int skip, Shape *out) {
+static Type given_element(Op op) { return value_shape(op_result(op, 0)).elem; }
+static Type i32_type(Op op) { return dtype_type(op_context(op), PTO_I32); }
+
+bool check_axis(Op op, int64_t axis, Shape shape) {
+  return (axis >= 0 && axis < shape.rank) ||
+         op_error(op, "names axis %" PRId64 ", but %s has axes 0 to %d", axis, shape_text(shape).s,
+                  shape.rank - 1);
+}
+
+bool check_same_rank(Op op, Shape a, Shape b) {
+  return a.rank == b.rank ||
+         op_error(op, "wants one rank, not %s and %s", shape_text(a).s, shape_text(b).s);
+}
+
+// Broadcasts two shapes, aligned at their ends. The axes in `skipped`, a bit mask, are a's.
+static bool broadcast(Op op, Shape a, Shape b, unsigned skipped, Shape *out) {
   *out = a.rank >= b.rank ? a : b;
-  for (int back = skip + 1; back <= MIN(a.rank, b.rank); back++) {
+  for (int back = 1; back <= MIN(a.rank, b.rank); back++) {
     int64_t x = a.dims[a.rank - back], y = b.dims[b.rank - back];
+    if (skipped >> (out->rank - back) & 1) continue;
     if (x != y && x != 1 && y != 1 && x != DYNAMIC && y != DYNAMIC)
       return op_error(op, "cannot broadcast %s with %s", shape_text(a).s, shape_text(b).s);
     out->dims[out->rank - back] = x == 1 || (x == DYNAMIC && y != 1) ? y : x;
@@ -25,27 +41,122 @@ static bool broadcast(Op op, Shape a, Shape b, int skip, Shape *out) {
   return true;
 }
 
-static bool infer_binary(Op op, Shape *out) {
+static bool is_scalar(Op op, int index) {
+  return !mlirTypeIsAShaped(value_type(op_operand(op, index)));
+}
+
+// Two neighbouring operands, of which either may be a scalar.
+static bool infer_pair(Op op, int first, Shape *out) {
   for (int side = 0; side < 2; side++)
-    if (!mlirTypeIsAShaped(value_type(op_operand(op, side))))
-      return operand_shape(op, !side, out) && check_scalar(op, op_operand(op, side), out->elem);
+    if (is_scalar(op, first + side))
+      return operand_shape(op, first + !side, out) &&
+             check_scalar(op, op_operand(op, first + side), out->elem);
   Shape a, b;
-  return operand_shape(op, 0, &a) && operand_shape(op, 1, &b) &&
+  return operand_shape(op, first, &a) && operand_shape(op, first + 1, &b) &&
          check_same_element(op, a.elem, b.elem) && broadcast(op, a, b, 0, out);
 }
 
-static bool check_axis(Op op, int64_t axis, Shape shape) {
-  return (axis >= 0 && axis < shape.rank) ||
-         op_error(op, "names axis %" PRId64 ", but %s has axes 0 to %d", axis, shape_text(shape).s,
-                  shape.rank - 1);
+// The rules below start from the shape of the first operand, or else of the first two.
+
+static bool infer_same(Op op, Shape *shape) {
+  (void)op, (void)shape;
+  return true;
+}
+
+static bool infer_compare(Op op, Shape *shape) {
+  shape->elem = dtype_type(op_context(op), PTO_BOOL);
+  return check_predicate(op);
+}
+
+// The last two operands are chosen between. Two scalars leave the element type to the op's maker.
+static bool infer_choice(Op op, Shape *shape) {
+  int yes = op_operand_count(op) - 2;
+  Shape arms = {.elem = given_element(op)};
+  bool ok = is_scalar(op, yes) && is_scalar(op, yes + 1)
+                ? check_scalar(op, op_operand(op, yes), arms.elem) &&
+                      check_scalar(op, op_operand(op, yes + 1), arms.elem)
+                : infer_pair(op, yes, &arms);
+  if (!ok || !broadcast(op, *shape, arms, 0, shape)) return false;
+  shape->elem = arms.elem;
+  return check_elements(op, arms.elem, ELEMENTS_VALUES) && (yes == 1 || check_predicate(op));
+}
+
+static bool infer_scan(Op op, Shape *shape) {
+  return check_axis(op, op_int_attr(op, "axis", -1), *shape);
 }
 
 static bool infer_reduce(Op op, Shape *shape) {
-  int64_t axis = op_int_attr(op, "axis", -1);
-  if (!check_axis(op, axis, *shape)) return false;
-  shape->dims[axis] = 1;
+  if (!infer_scan(op, shape)) return false;
+  shape->dims[op_int_attr(op, "axis", 0)] = 1;
   return true;
 }
+
+static bool infer_position(Op op, Shape *shape) {
+  shape->elem = i32_type(op);
+  return infer_reduce(op, shape);
+}
+
+static bool infer_argsort(Op op, Shape *shape) {
+  int64_t *size = &shape->dims[shape->rank - 1], count = op_int_attr(op, "count", 0);
+  int64_t most = *size == DYNAMIC ? INT32_MAX : *size;
+  shape->elem = i32_type(op);
+  if (!op_has_attr(op, "count")) return true;
+  *size = count;
+  return (count >= 1 && count <= most) ||
+         op_error(op, "wants a count from 1 to %" PRId64 ", not %" PRId64, most, count);
+}
+
+static bool infer_cast(Op op, Shape *shape) {
+  shape->elem = given_element(op);
+  return true;
+}
+
+static bool infer_bitcast(Op op, Shape *shape) {
+  if (!check_elements(op, given_element(op), ELEMENTS_ALL)) return false;
+  int from = element_bytes(shape->elem), to = element_bytes(given_element(op));
+  int64_t *size = &shape->dims[shape->rank - 1];
+  if (*size != DYNAMIC && *size * from % to)
+    return op_error(op, "cannot see rows of %" PRId64 " bytes as elements of %d", *size * from, to);
+  if (*size != DYNAMIC) *size = *size * from / to;
+  return infer_cast(op, shape);
+}
+
+static bool infer_fillpad(Op op, Shape *shape) {
+  return check_scalar(op, op_operand(op, 1), shape->elem);
+}
+
+static bool infer_concat(Op op, Shape *shape) {
+  int64_t axis = op_int_attr(op, "axis", -1);
+  if (!check_axis(op, axis, *shape)) return false;
+  for (int i = 1; i < op_operand_count(op); i++) {
+    Shape part, before = *shape;
+    if (!operand_shape(op, i, &part) || !check_same_element(op, before.elem, part.elem) ||
+        !check_same_rank(op, before, part))
+      return false;
+    for (int d = 0; d < part.rank; d++) {
+      int64_t x = before.dims[d], y = part.dims[d];
+      bool known = x != DYNAMIC && y != DYNAMIC;
+      if (d != axis && known && x != y)
+        return op_error(op, "cannot join %s to %s along axis %" PRId64, shape_text(part).s,
+                        shape_text(before).s, axis);
+      shape->dims[d] = d != axis ? MAX(x, y) : known ? x + y : DYNAMIC;
+    }
+  }
+  return true;
+}
+
+bool check_indexed(Op op, Shape source, int operand, Shape *out) {
+  Shape index;
+  int64_t axis = op_int_attr(op, "axis", -1);
+  if (!operand_shape(op, operand, &index) || !check_elements(op, index.elem, ELEMENTS_INDICES) ||
+      !check_same_rank(op, source, index) || !check_axis(op, axis, source) ||
+      !broadcast(op, index, source, op_is(op, "pto_tensor.gather") << axis, out))
+    return false;
+  out->elem = source.elem;
+  return true;
+}
+
+static bool infer_gather(Op op, Shape *shape) { return check_indexed(op, *shape, 1, shape); }
 
 static bool infer_transpose(Op op, Shape *shape) {
   int64_t axes[2];
@@ -64,9 +175,7 @@ MatmulAxes matmul_axes(Op matmul) {
 
 static bool infer_matmul(Op op, Shape *out) {
   Shape a = *out, b;
-  if (!operand_shape(op, 1, &b) || !check_same_element(op, a.elem, b.elem) ||
-      !check_floats(op, a.elem))
-    return false;
+  if (!operand_shape(op, 1, &b) || !check_same_element(op, a.elem, b.elem)) return false;
   if (a.rank != b.rank || a.rank < 2 || a.rank > 4)
     return op_error(op, "wants operands of one rank, from 2 to 4, not %s and %s", shape_text(a).s,
                     shape_text(b).s);
@@ -75,31 +184,62 @@ static bool infer_matmul(Op op, Shape *out) {
   if (a_k != b_k && a_k != DYNAMIC && b_k != DYNAMIC)
     return op_error(op, "has k = %" PRId64 " in %s, but k = %" PRId64 " in %s", a_k,
                     shape_text(a).s, b_k, shape_text(b).s);
-  if (!broadcast(op, a, b, 2, out)) return false;
+  if (!broadcast(op, a, b, 3U << (a.rank - 2), out)) return false;
   out->dims[a.rank - 2] = a.dims[axes.lhs_m];
   out->dims[a.rank - 1] = b.dims[axes.rhs_n];
-  out->elem = value_shape(op_result(op, 0)).elem;
-  return check_floats(op, out->elem);
+  out->elem = given_element(op);
+  return check_elements(op, out->elem, type_is_float(a.elem) ? ELEMENTS_FLOATS : 1 << PTO_I32);
+}
+
+typedef struct {
+  const char *mnemonic;
+  int operands; // 0: one or more
+  bool pairs;   // the first two broadcast with each other
+  Elements elements;
+  bool (*infer)(Op op, Shape *shape);
+} Rule;
+
+static const Rule rules[] = {
+    {"copy", 1, false, ELEMENTS_ALL, infer_same},
+    {"cast", 1, false, ELEMENTS_ALL, infer_cast},
+    {"bitcast", 1, false, ELEMENTS_ALL, infer_bitcast},
+    {"transpose", 1, false, ELEMENTS_ALL, infer_transpose},
+    {"matmul", 2, false, ELEMENTS_FACTORS, infer_matmul},
+    {"compare", 2, true, ELEMENTS_VALUES, infer_compare},
+    {"where", 3, false, 1 << PTO_BOOL, infer_choice},
+    {"choose", 4, true, ELEMENTS_VALUES, infer_choice},
+    {"argmax", 1, false, ELEMENTS_VALUES, infer_position},
+    {"argmin", 1, false, ELEMENTS_VALUES, infer_position},
+    {"cumsum", 1, false, ELEMENTS_NUMBERS, infer_scan},
+    {"cumprod", 1, false, ELEMENTS_NUMBERS, infer_scan},
+    {"argsort", 1, false, ELEMENTS_SORTED, infer_argsort},
+    {"concat", 0, false, ELEMENTS_ALL, infer_concat},
+    {"fillpad", 2, false, ELEMENTS_ALL, infer_fillpad},
+    {"gather", 2, false, ELEMENTS_ALL, infer_gather},
+};
+
+static Rule rule_of(Op op) {
+  const MathRow *row = math_row(op);
+  if (row)
+    return (Rule){row->name, row->kind == MATH_BINARY ? 2 : 1, row->kind == MATH_BINARY,
+                  row->elements, row->kind == MATH_REDUCE ? infer_reduce : infer_same};
+  for (size_t i = 0; i < COUNT(rules); i++)
+    if (strcmp(rules[i].mnemonic, op_mnemonic(op)) == 0) return rules[i];
+  return (Rule){0};
 }
 
 bool tensor_infer(Op op, Shape *out) {
-  const MathRow *row = math_row(op);
-  if (!(math_is(op, MATH_BINARY) ? infer_binary(op, out) : operand_shape(op, 0, out))) return false;
-  if (((row && row->floats_only) || op_is(op, "pto_tensor.sigmoid")) &&
-      !check_floats(op, out->elem))
-    return false;
-  if (math_is(op, MATH_REDUCE)) return infer_reduce(op, out);
-  if (op_is(op, "pto_tensor.transpose")) return infer_transpose(op, out);
-  if (op_is(op, "pto_tensor.matmul")) return infer_matmul(op, out);
-  if (op_is(op, "pto_tensor.cast")) out->elem = value_shape(op_result(op, 0)).elem;
-  return true;
+  Rule rule = rule_of(op);
+  int given = op_operand_count(op);
+  if (!rule.infer) return op_error(op, "has no shape rule; give its result's type");
+  return check_count(op, "operands", rule.operands ? rule.operands : MAX(given, 1), given) &&
+         (rule.pairs ? infer_pair(op, 0, out) : operand_shape(op, 0, out)) &&
+         check_elements(op, out->elem, rule.elements) && rule.infer(op, out);
 }
 
 bool pto_tensor_infer_type(MlirOperation op) {
   Shape shape;
-  int operands = math_is(op, MATH_BINARY) || op_is(op, "pto_tensor.matmul") ? 2 : 1;
-  if (!check_count(op, "operands", operands, op_operand_count(op)) ||
-      !check_count(op, "results", 1, op_result_count(op)) || !tensor_infer(op, &shape))
+  if (!check_count(op, "results", 1, op_result_count(op)) || !tensor_infer(op, &shape))
     return false;
   mlirValueSetType(op_result(op, 0), tensor_type(shape));
   return true;

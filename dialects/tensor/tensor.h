@@ -7,9 +7,16 @@
 
 enum { PART_SOURCE, PART_OFFSETS, PART_VALID }; // operand groups of view and slice
 enum { ASSEMBLE_SOURCE, ASSEMBLE_BUFFER, ASSEMBLE_OFFSETS };
+enum { SCATTER_SOURCE, SCATTER_BUFFER, SCATTER_INDEX };
 
 // The shape that a compute op's operands give its result. False after reporting why there is none.
 bool tensor_infer(Op op, Shape *out);
+
+// For the verifiers.
+bool check_axis(Op op, int64_t axis, Shape shape);
+bool check_same_rank(Op op, Shape a, Shape b);
+// An operand holds positions along `axis`; `out` is the shape of what a gather or a scatter moves.
+bool check_indexed(Op op, Shape source, int operand, Shape *out);
 
 // Where a matmul's operands keep their m, k and n.
 typedef struct {

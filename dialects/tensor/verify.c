@@ -1,5 +1,5 @@
 // The verifiers of pto_tensor.
-#include "common/checks.h"
+#include "common/rows.h"
 #include "tensor/tensor.h"
 #include <inttypes.h>
 
@@ -33,13 +33,33 @@ bool tensor_compute_verify(Op op) {
   return check_rounding(op) && check_tile(op);
 }
 
-bool tensor_full_verify(Op op) {
+// For an op that is told its shape: a dynamic one needs the valid extents, from operand `first` on.
+static bool check_made(Op op, int first) {
   Shape shape = value_shape(op_result(op, 0));
-  int valid = op_operand_count(op) - 1;
-  return check_shaped(op, value_type(op_result(op, 0))) &&
-         check_scalar(op, op_operand(op, 0), shape.elem) && check_tile(op) &&
+  int valid = op_operand_count(op) - first;
+  return check_shaped(op, value_type(op_result(op, 0))) && check_tile(op) &&
          ((!valid && shape_is_static(shape)) ||
           check_count(op, "valid extents", shape.rank, valid));
+}
+
+bool tensor_full_verify(Op op) {
+  return check_made(op, 1) &&
+         check_scalar(op, op_operand(op, 0), value_shape(op_result(op, 0)).elem);
+}
+
+bool tensor_iota_verify(Op op) {
+  Shape shape = value_shape(op_result(op, 0));
+  return check_made(op, 0) && check_count(op, "axis", 1, shape.rank) &&
+         check_elements(op, shape.elem, 1 << PTO_I32);
+}
+
+bool tensor_read_verify(Op op) {
+  Shape shape = value_shape(op_operand(op, 0));
+  bool real = type_is_float(value_type(op_result(op, 0)));
+  return check_shaped(op, value_type(op_operand(op, 0))) &&
+         check_elements(op, shape.elem,
+                        real ? ELEMENTS_FLOATS : ELEMENTS_INDICES | ELEMENTS_BITS) &&
+         check_count(op, "offsets", shape.rank, op_operand_count(op) - 1);
 }
 
 // Both are sound, and have the same elements.
@@ -51,9 +71,14 @@ static bool check_pair(Op op, Value a, Value b) {
   return check_same_element(op, value_shape(a).elem, value_shape(b).elem);
 }
 
-static bool check_same_rank(Op op, Shape part, Shape whole) {
-  return part.rank == whole.rank ||
-         op_error(op, "wants one rank, not %s and %s", shape_text(part).s, shape_text(whole).s);
+bool tensor_broadcast_verify(Op op) {
+  Shape from = value_shape(op_operand(op, 0)), to = value_shape(op_result(op, 0));
+  if (!check_pair(op, op_operand(op, 0), op_result(op, 0)) || !check_same_rank(op, from, to))
+    return false;
+  for (int d = 0; d < from.rank; d++)
+    if (from.dims[d] != 1 && from.dims[d] != to.dims[d])
+      return op_error(op, "cannot repeat %s to fill %s", shape_text(from).s, shape_text(to).s);
+  return check_made(op, 1);
 }
 
 bool tensor_reshape_verify(Op op) {
@@ -92,4 +117,24 @@ bool tensor_assemble_verify(Op op) {
       return op_error(op, "cannot assign %s to the whole of %s", shape_text(part).s,
                       shape_text(whole).s);
   return check_list(op, "offsets", part, offsets) && check_tile(op);
+}
+
+bool tensor_scatter_verify(Op op) {
+  Value source = op_operand(op, SCATTER_SOURCE), buffer = op_operand(op, SCATTER_BUFFER);
+  Shape part = value_shape(source), whole = value_shape(buffer), moved;
+  if (!check_pair(op, source, buffer) || !check_same_rank(op, part, whole) ||
+      !check_indexed(op, part, SCATTER_INDEX, &moved))
+    return false;
+  for (int d = 0; d < part.rank; d++) {
+    if (part.dims[d] == 1 && moved.dims[d] != 1)
+      return op_error(op, "has positions of shape %s for only %s", shape_text(moved).s,
+                      shape_text(part).s);
+    if (d != op_int_attr(op, "axis", 0) && whole.dims[d] != DYNAMIC && part.dims[d] > whole.dims[d])
+      return op_error(op, "cannot fit %s in %s", shape_text(part).s, shape_text(whole).s);
+  }
+  const char *reduce = op_string_attr(op, "reduce");
+  const MathRow *row = reduce ? math_row_named(reduce) : NULL;
+  if (reduce && !(row && row->traits == (COMMUTES | REPEATS)))
+    return op_error(op, "reduces by '%s'; use add, mul, maximum or minimum", reduce);
+  return (!reduce || check_elements(op, part.elem, row->elements)) && check_tile(op);
 }

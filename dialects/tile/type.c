@@ -20,7 +20,7 @@ bool tile_type_parse(BrParser *p, BrParam *params) {
     params[d].i = dims[d];
   }
   if (!is_element(params[PARAM_ELEMENT].type))
-    return br_error(p, "a tile holds f32, f16, bf16 or i32");
+    return br_error(p, "a tile cannot hold elements of this type");
   params[PARAM_SPACE].i = NO_SPACE;
   if (br_accept(p, ",")) {
     MlirStringRef name;

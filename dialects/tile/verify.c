@@ -60,7 +60,7 @@ bool tile_load_verify(Op op) { return check_access(op) && check_valid(op, VALID_
 bool tile_store_verify(Op op) { return check_access(op) && check_place(op); }
 
 bool tile_unary_verify(Op op) {
-  return check_place(op) && (!math_row(op)->floats_only || check_floats(op, source_of(op).elem));
+  return check_place(op) && check_elements(op, source_of(op).elem, math_row(op)->elements);
 }
 
 // `part` is `whole`, or one row or one column of it.
@@ -120,7 +120,7 @@ bool tile_extract_verify(Op op) {
 
 bool tile_accumulator_verify(Op op) {
   TileType tile = result_of(op);
-  tile.elem = dtype_type(op_context(op), PTO_F32);
+  tile.elem = scalar_type_for(tile.elem);
   return check_result(op, tile) && check_valid(op, 0);
 }
 
@@ -131,7 +131,8 @@ bool tile_matmul_verify(Op op) {
                     lhs.dims[COLS], rhs.dims[ROWS]);
   if (!value_only_user(op_operand(op, MATMUL_SUM)).ptr)
     return op_error(op, "updates its accumulator in place, so nothing else may use it");
-  Type f32 = dtype_type(op_context(op), PTO_F32);
-  return check_same_element(op, lhs.elem, rhs.elem) && check_floats(op, lhs.elem) &&
-         check_result(op, (TileType){{lhs.dims[ROWS], rhs.dims[COLS]}, f32, NO_SPACE});
+  Type sum = scalar_type_for(lhs.elem);
+  return check_same_element(op, lhs.elem, rhs.elem) &&
+         check_elements(op, lhs.elem, ELEMENTS_FACTORS) &&
+         check_result(op, (TileType){{lhs.dims[ROWS], rhs.dims[COLS]}, sum, NO_SPACE});
 }

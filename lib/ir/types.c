@@ -4,7 +4,7 @@
 #include <string.h>
 
 static const DType dtypes[] = {
-#define ROW(id, code, name, bytes, cpp, member) {id, bytes, name, cpp, member},
+#define ROW(id, code, name, bytes, cpp, member, kind) {id, bytes, name, cpp, member},
     PTO_DTYPES(ROW)
 #undef ROW
 };
@@ -22,6 +22,15 @@ Type dtype_type(Context context, PtoDType id) {
   case PTO_BF16: return mlirBF16TypeGet(context);
   case PTO_I32: return mlirIntegerTypeGet(context, 32);
   case PTO_I64: return mlirIntegerTypeGet(context, 64);
+  case PTO_I16: return mlirIntegerTypeGet(context, 16);
+  case PTO_I8: return mlirIntegerTypeGet(context, 8);
+  case PTO_BOOL: return mlirIntegerTypeGet(context, 1);
+  case PTO_U8: return mlirIntegerTypeUnsignedGet(context, 8);
+  case PTO_U16: return mlirIntegerTypeUnsignedGet(context, 16);
+  case PTO_U32: return mlirIntegerTypeUnsignedGet(context, 32);
+  case PTO_U64: return mlirIntegerTypeUnsignedGet(context, 64);
+  case PTO_F8E4M3: return mlirFloat8E4M3FNTypeGet(context);
+  case PTO_F8E5M2: return mlirFloat8E5M2TypeGet(context);
   default: return (Type){0};
   }
 }

@@ -34,9 +34,9 @@ PTO_API void pto_print_diagnostics(MlirContext context);
 // It is verified for `target`, which replaces its own unless NULL.
 PTO_API MlirModule pto_module_read(MlirContext context, const char *path, const char *target);
 
-// For front ends: gives a pto_tensor op that computes (arithmetic, a reduction, cast, transpose,
-// matmul) the result type that its operands imply. Create it with any result type; for cast and
-// matmul, with the wanted element type or a tensor of it.
+// For front ends: gives a pto_tensor op that computes (a ComputeOp of its ODS) the result type that
+// its operands imply. Create it with any result type; for cast, bitcast, matmul and a choice
+// between two scalars, with the wanted element type or a tensor of it.
 PTO_API bool pto_tensor_infer_type(MlirOperation op);
 
 // Zeroed gives every default.

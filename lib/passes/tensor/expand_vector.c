@@ -79,7 +79,7 @@ static Value load_operand(const Body *body, const Region *region, Value window, 
 // The instructions repeat only their right operand, and only floats.
 static Value combine(const Body *body, const MathRow *row, Value lhs, Value rhs, Type elem) {
   Type whole = tile_type(whole_tile(body, elem));
-  if (row->commutes && !SAME(value_type(lhs), whole) && type_is_tile(value_type(rhs)))
+  if (row->traits & COMMUTES && !SAME(value_type(lhs), whole) && type_is_tile(value_type(rhs)))
     SWAP(lhs, rhs);
   lhs = as_whole(body, lhs, elem);
   if (type_is_tile(value_type(rhs)) && !type_is_float(elem)) rhs = as_whole(body, rhs, elem);

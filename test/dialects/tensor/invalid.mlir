@@ -17,7 +17,7 @@ func.func @f(%x: tensor<1x1x1x1x1x1xf32>) {
 // -----
 
 func.func @f(%x: tensor<4xf64>) {
-  // expected-error @+1 {{wants f32, f16, bf16 or i32 elements, not f64}}
+  // expected-error @+1 {{elements, not f64}}
   %y = pto_tensor.exp %x : tensor<4xf64>
   return
 }
@@ -169,7 +169,7 @@ func.func @f(%x: tensor<4x8xf32>, %y: tensor<8xf32>) {
 // -----
 
 func.func @f(%x: tensor<4x4xi32>, %y: tensor<4x4xi32>) {
-  // expected-error @+1 {{wants floating-point elements}}
+  // expected-error @+1 {{wants f32, f16, i8 or bf16 elements, not i32}}
   %z = pto_tensor.matmul %x, %y : tensor<4x4xi32>, tensor<4x4xi32> -> tensor<4x4xi32>
   return
 }

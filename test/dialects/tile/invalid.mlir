@@ -10,7 +10,7 @@ func.func private @f(!pto_tile.tile<4x?xf32>)
 
 // -----
 
-// expected-error @+1 {{a tile holds f32, f16, bf16 or i32}}
+// expected-error @+1 {{a tile cannot hold elements of this type}}
 func.func private @f(!pto_tile.tile<4x4xf64>)
 
 // -----
