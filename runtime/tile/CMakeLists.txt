@@ -39,6 +39,11 @@ target_link_libraries(pto_runtime PRIVATE -Wl,--push-state,--no-as-needed,-lgcc_
 
 if(PTO_BUILD_TESTS)
   pto_vector_kernels(wide 16 -Wno-psabi)
-  pto_add_test(tile_variants SOURCES ${PTO_ROOT}/test/unit/tile/variants_test.c
+  set(tests ${PTO_ROOT}/test/unit/tile)
+  pto_add_test(tile_variants SOURCES ${tests}/variants_test.c
                LIBRARIES pto_tile pto_kernels_wide pto_runtime)
+  pto_add_test(tile_observer SOURCES ${tests}/observer_test.c ${tests}/cores_kernels.cpp
+               LIBRARIES pto_tile pto_runtime)
+  pto_add_test(tile_cores SOURCES ${tests}/cores_test.c ${tests}/cores_kernels.cpp
+               LIBRARIES task_harness)
 endif()

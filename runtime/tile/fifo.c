@@ -7,10 +7,13 @@
 #include <inttypes.h>
 #include <stdatomic.h>
 
+typedef enum { WHOLE, BY_ROWS, BY_COLS } Split;
+
 // What one core has put in a slot: a dense row-major matrix.
 typedef struct {
   PtoElement element;
   int64_t rows, cols;
+  Split split;
   bool in_global; // the producer wrote the global slot instead
   _Alignas(8) char data[];
 } Part;
@@ -21,8 +24,6 @@ typedef struct {
   int64_t allocated[2], popped[2];
   _Alignas(8) char parts[];
 } Ring;
-
-typedef enum { WHOLE, BY_ROWS, BY_COLS } Split;
 
 // One core's end of a ring.
 typedef struct {
@@ -47,6 +48,13 @@ static PtoView part_view(Part *part) {
   return pto_view_strided(part->data, part->element, part->rows, part->cols, part->cols, 1);
 }
 
+// Without a split, a2a3 still has both vector cores take part, and a5 only the first.
+static int vector_lanes(const PtoStep *step, const End *end) {
+  PtoBlockInfo info = pto_cluster_info(step->core);
+  if (!info.cubes) return end->split == WHOLE ? 1 : 2; // a host program's threads
+  return info.vectors == 2 && (end->split != WHOLE || end->fifo->chip == PTO_CHIP_A2A3) ? 2 : 1;
+}
+
 static bool end_open(PtoStep *step, bool produces, End *end) {
   const PtoFifo *fifo = step->operands[0];
   const PtoTile *tile = pto_step_tile(step, 1);
@@ -68,13 +76,8 @@ static bool end_open(PtoStep *step, bool produces, End *end) {
                    on_cube ? "cube" : "vector");
   if (lane > 1) pto_step_fault(step, "there is no vector core %" PRId64, lane);
 
-  // Without a split, a2a3 still has both vector cores take part, and a5 only the first.
-  int vectors = end->split != WHOLE ? 2 : 1;
-  if (info.cubes)
-    vectors =
-        end->split != WHOLE || fifo->chip == PTO_CHIP_A2A3 ? (int)pto_max(info.vectors, 1) : 1;
   end->lane = on_cube ? 0 : (lane < 0 ? info.sub_index : lane) > 0;
-  end->other_lanes = on_cube ? vectors : 1;
+  end->other_lanes = on_cube ? vector_lanes(step, end) : 1;
   uint64_t key = (uint64_t)fifo->slot_bytes << 32 | (uint64_t)fifo->slots << 10 |
                  (uint64_t)fifo->flag << 2 | end->direction;
   end->ring = pto_cluster_shared(step, PTO_SHARE_CLUSTER, key,
@@ -172,7 +175,7 @@ static void push_tile(PtoStep *step, End *end) {
       !((drain.words ? pto_view_get(drain.words, 0, 0) : drain.word) >> 46 & 1))
     element = PTO_AS_U8;
   Part *part = part_at(end, end->lane);
-  *part = (Part){element, src->rows, src->cols, false};
+  *part = (Part){element, src->rows, src->cols, end->split, false};
   PtoView dst = part_view(part), result = pto_drain(core, &drain, element, src);
   pto_copy(core, &dst, &result, (PtoCast){0});
 }
@@ -185,7 +188,8 @@ void pto_run_push(PtoStep *step) {
   } else {
     end.index = end.ring->pushed[end.lane];
     if (end.index == end.ring->allocated[end.lane]) pto_step_fault(step, "TALLOC must come first");
-    if (pto_step_begin(step)) part_at(&end, end.lane)->in_global = true;
+    if (pto_step_begin(step))
+      *part_at(&end, end.lane) = (Part){.split = end.split, .in_global = true};
   }
   if (!pto_core_failed(step->core)) advance(&end.ring->pushed[end.lane]);
 }
@@ -260,6 +264,11 @@ void pto_run_pop(PtoStep *step) {
   if (!end_open(step, false, &end)) return;
   end.index = end.ring->popped[end.lane]++;
   if (!pto_cluster_wait(step, has_entry, &end, "an entry in a FIFO")) return;
+  if (end.direction == PTO_TO_CUBE) { // the cube takes the whole entry, however it was split
+    end.split = part_at(&end, 0)->split;
+    end.other_lanes = vector_lanes(step, &end);
+    if (!pto_cluster_wait(step, has_entry, &end, "an entry in a FIFO")) return;
+  }
   fifo->popped = end.direction;
   (step->operands[1] ? pop_tile : pop_global)(step, &end);
   if (step->operands[1] && fifo->through_global) advance(&end.ring->freed[end.lane]);

@@ -75,7 +75,7 @@ static void gather_matches(PtoStep *step) {
           *counts = pto_step_flat(step, 4, PTO_WRITE, src->rows);
   pto_step_scratch(step, 3);
   pto_step_integers(step, dst);
-  if (!pto_step_begin(step)) return;
+  if (!pto_step_begin(step) || pto_view_empty(src)) return;
   const int64_t *options = step->call->options;
   for (int64_t r = 0; r < src->rows; r++) {
     uint64_t limit =

@@ -128,7 +128,7 @@ void pto_run_merge(PtoStep *step) {
 // higher bytes are as given: by a column for 16-bit elements, and by a row a byte for 32-bit ones.
 void pto_run_histogram(PtoStep *step) {
   PtoView *src = pto_step_valid(step, 1, PTO_READ);
-  PtoView *dst = pto_step_window(step, 0, PTO_WRITE, 0, 0, src->rows, 256);
+  PtoView *dst = pto_step_window(step, 0, PTO_WRITE, 0, 0, src->cols ? src->rows : 0, 256);
   int64_t byte = step->call->options[0], higher = pto_bits(src->element) / 8 - 1 - byte;
   bool by_row = src->element == PTO_AS_U16;
   if (!by_row && src->element != PTO_AS_U32) pto_step_refuse(step, src->element);
@@ -138,7 +138,7 @@ void pto_run_histogram(PtoStep *step) {
   PtoView *given =
       pto_step_window(step, 2, PTO_READ, 0, 0, by_row ? src->rows : higher, higher > 0);
   if (!pto_step_begin(step)) return;
-  for (int64_t r = 0; r < src->rows; r++) {
+  for (int64_t r = 0; r < dst->rows; r++) {
     uint64_t prefix = 0, counts[256] = {0}, sum = 0;
     for (int64_t i = 0; i < higher; i++)
       prefix = prefix << 8 | (pto_view_get(given, by_row ? r : i, 0) & 255);

@@ -29,7 +29,9 @@ void pto_issue(const PtoCall *call) {
   step.access_count = 0;
   instructions[call->opcode].handler(&step);
   step.core->scratch_used = 0;
-  if (step.core->hosted && pto_core_failed(step.core)) pto_host_fail(step.core);
+  if (!pto_core_failed(step.core)) return;
+  if (step.core->hosted) pto_host_fail(step.core);
+  pto_block_yield(); // a task's block is left here, with its fault, and never resumed
 }
 
 bool pto_step_fault(PtoStep *step, const char *format, ...) {
@@ -95,7 +97,7 @@ void pto_step_place(PtoStep *step, PtoTile *tile, uint64_t offset) {
   if (offset >= memory.size) {
     pto_step_fault(step, "address %" PRId64 " is outside the %s space, which has %zu bytes",
                    (int64_t)offset, pto_space_name(tile->type->space), memory.size);
-    offset = 0; // the kernel runs on to its end, and may follow the pointer
+    offset = 0; // outside a task the kernel runs on, and may follow the pointer
   }
   tile->address = memory.data + offset;
 }

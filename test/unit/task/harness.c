@@ -67,7 +67,7 @@ PtoProgram *open_relay(const char *parameters) {
   char manifest[2048];
   (void)snprintf(manifest, sizeof manifest,
                  "{'format':1,'name':'relay','target':'a2a3','library':'program.so',"
-                 "'memory':{'vec':4096},'parameters':[%s],'kernels':["
+                 "'memory':{'vec':4096,'mat':4096,'acc':4096,'scaling':4096},'parameters':[%s],'kernels':["
                  "{'name':'first','core':'vector','symbol':'kernel_0'},"
                  "{'name':'second','core':'vector','symbol':'kernel_1'},"
                  "{'name':'th\\'ird','core':'vector','symbol':'kernel_2','location':'model.py:7'},"

@@ -81,14 +81,6 @@ template <class Value, class T> void st_dev(Value value, volatile T *address, in
   __atomic_store_n((volatile T *)((volatile char *)address + offset), T(value), __ATOMIC_RELEASE);
 }
 
-// The only atomic store is an integer sum, so there is nothing to configure.
-enum atomic_type_t { ATOMIC_NONE, ATOMIC_S32 };
-enum atomic_op_t { ATOMIC_SUM };
-inline void set_st_atomic_cfg(atomic_type_t, atomic_op_t) {}
-template <class T> void st_atomic(T value, volatile T *address) {
-  __atomic_fetch_add(address, value, __ATOMIC_ACQ_REL);
-}
-
 inline int64_t get_sys_cnt() { return pto_system_ticks(); }
 
 inline void trap(PTO_SITE) { pto::detail::issue(PTO_OP_trap, site, {}); }
