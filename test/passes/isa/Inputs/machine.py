@@ -19,6 +19,9 @@ ARITHMETIC = {
     "divsi": operator.floordiv,  # no dividend is negative
     "remsi": operator.mod,
     "index_cast": int,
+    "minsi": min,
+    "maxsi": max,
+    "andi": operator.and_,
 }
 
 
@@ -76,7 +79,7 @@ class Machine:
 
     def run(self, function, numbers):
         """What the kernel leaves in global memory."""
-        self.values.update(zip(function.operands, ["a", "b", *numbers], strict=True))
+        self.values.update(zip(function.operands, [("a", 0), ("b", 0), *numbers], strict=True))
         self.block(function.regions[0])
         if self.raised:
             raise KernelFaultError(f"flags are left raised: {list(self.raised)}")
@@ -148,11 +151,15 @@ class Machine:
     def pto_subview(self, op, cells, row, _):
         return cells[row : row + shape(op.text)[1]]
 
+    def pto_addptr(self, op, pointer, offset):
+        return pointer[0], pointer[1] + offset
+
     def pto_make_tensor_view(self, op, pointer, _rows, _cols, stride, _one):
-        return pointer, stride
+        return *pointer, stride
 
     def pto_partition_view(self, op, view, row, col, rows, _cols):
-        return [(view[0], ((row + i) * view[1] + col) // GLOBAL_CELL) for i in range(rows)]
+        name, start, stride = view
+        return [(name, (start + (row + i) * stride + col) // GLOBAL_CELL) for i in range(rows)]
 
     def execute(self, op, pipe, sources, result):
         if self.in_order is not None:

@@ -16,6 +16,24 @@ CUBE_LAYOUTS = {
 }
 
 
+WEIGHTS = {
+    "load": 5,
+    "store": 4,
+    "arithmetic": 7,
+    "burst": 1,
+    "scalar": 0.5,
+    "matmul": 1,
+    "part": 1.5,
+    "turn": 8,
+    "select": 0.5,
+    "barrier": 0.3,
+    "if": 2,
+    "for": 3,
+    "ring": 1,
+    "while": 0.3,
+}
+
+
 @dataclass(frozen=True)
 class Tile:
     name: str
@@ -41,17 +59,15 @@ class Kernel:
         self.rings = []
         self.counters = []
         self.depth = 0
-        self.uses_cube = target == "a2a3" and self.random.random() < 0.3
+        # A kernel that lacks some kinds of op goes further with the others.
+        self.weights = {k: w * self.random.choice([0.01, 1, 1]) for k, w in WEIGHTS.items()}
+        self.weights["matmul"] *= target == "a2a3"
+        self.heights = self.random.choice([[2, 4, 8], [2, 4, 8], [4, 10, 14]])
         self.lines.append(
             f"func.func @k{seed}(%a: !pto.ptr<f32>, %b: !pto.ptr<f32>, "
             "%n0: index, %n1: index, %n2: index) {"
         )
-        shape = f"[{self.index(4096)}, {self.index(2 * COLS)}]"
-        strides = f"[{self.index(2 * COLS)}, {self.index(1)}]"
-        self.views = [
-            self.value(f"pto.make_tensor_view {p}, shape = {shape}, strides = {strides} : {VIEW}")
-            for p in ("%a", "%b")
-        ]
+        self.views = [self.view(pointer, 2 * COLS) for pointer in ("%a", "%b")]
         self.block(self.random.randint(4, 14))
         for tile in self.random.sample(self.tiles, min(2, len(self.tiles))):
             self.store(tile)
@@ -93,16 +109,33 @@ class Kernel:
             space,
         )
 
+    def view(self, pointer, width):
+        shape = f"shape = [{self.index(4096)}, {self.index(width)}]"
+        strides = f"strides = [{self.index(width)}, {self.index(1)}]"
+        return self.value(f"pto.make_tensor_view {pointer}, {shape}, {strides} : {VIEW}")
+
+    def unusual_view(self):
+        """Another width, in which a window may wrap into the next row, or another start."""
+        offset = self.arith("muli", self.varying(), self.random.choice([0, COLS, 8 * COLS]))
+        pointer = self.value(f"pto.addptr %a, {offset} : !pto.ptr<f32> -> !pto.ptr<f32>")
+        return self.view(pointer, self.random.choice([COLS, 2 * COLS, 3 * COLS]))
+
     def window(self, tile):
         row = self.index(self.random.randrange(0, 24, 2))
         if self.random.random() < 0.6:
-            step = self.arith("muli", self.varying(), self.random.choice([2, 4, 8, 16]))
+            base = self.varying()
+            if self.random.random() < 0.3:
+                op = self.random.choice(["minsi", "maxsi", "andi", "divsi", "remsi"])
+                base = self.arith(op, base, self.random.randint(1, 3))
+            step = self.arith("muli", base, self.random.choice([2, 4, 8, 16]))
             row = self.value(f"arith.addi {row}, {step} : index")
         cols = COLS if tile.space == "vec" else 16
         kind = f"!pto.partition_tensor_view<{tile.rows}x{cols}xf32>"
         offsets = f"[{row}, {self.index(self.random.choice([0, COLS]))}]"
         sizes = f"[{self.index(tile.rows)}, {self.index(cols)}]"
-        view = self.random.choice(self.views)
+        view = (
+            self.random.choice(self.views) if self.random.random() < 0.85 else self.unusual_view()
+        )
         text = f"pto.partition_view {view}, offsets = {offsets}, sizes = {sizes} : {VIEW} -> {kind}"
         return f"{self.value(text)} : {kind}"
 
@@ -127,14 +160,14 @@ class Kernel:
         """A tile that has been written, most often a recent one."""
         fitting = [t for t in self.tiles if t.rows == (rows or t.rows)]
         if not fitting:
-            return self.keep(self.load(self.alloc(rows or self.random.choice([2, 4, 8]))))
+            return self.keep(self.load(self.alloc(rows or self.random.choice(self.heights))))
         return self.random.choice(fitting[-3:] * 3 + fitting)
 
     def result(self, rows):
         return self.source(rows) if self.random.random() < 0.3 else self.alloc(rows)
 
     def add_load(self):
-        self.keep(self.load(self.result(self.random.choice([2, 4, 8]))))
+        self.keep(self.load(self.result(self.random.choice(self.heights))))
 
     def add_store(self):
         self.store(self.source())
@@ -146,14 +179,19 @@ class Kernel:
         result = self.alloc(x.rows) if op == "trecip" else self.result(x.rows)
         self.keep(self.instruction(op, sources, result))
 
+    def add_burst(self):
+        """More flags at once than there are events."""
+        tiles = [self.load(self.alloc(2)) for _ in range(self.random.randint(4, 11))]
+        results = [self.instruction("texp", [tile], self.alloc(2)) for tile in tiles]
+        for tile in self.random.choice([results, [], []]):
+            self.store(tile)
+
     def add_scalar(self):
         x, y, at = self.source(), self.source(), self.index(0)
         number = self.value(f"pto.tgetval ins({x.name}, {at} : {x.type}, index) outs : f32")
         self.lines.append(f"pto.tsetval ins({at}, {number} : index, f32) outs({y.name} : {y.type})")
 
     def add_matmul(self):
-        if not self.uses_cube:
-            return
         left, right = (
             self.instruction("tmov", [self.load(self.alloc(16, "mat"))], self.alloc(16, space))
             for space in ("left", "right")
@@ -196,8 +234,6 @@ class Kernel:
         self.add_for()
 
     def add_turn(self):
-        if not self.rings:
-            return
         ring = self.rings[-1]
         turn = self.arith("addi", self.varying(), self.random.choice([0, 0, 1, 2]))
         if self.random.random() < 0.2:
@@ -274,24 +310,17 @@ class Kernel:
             self.block(self.random.randint(1, 5))
             self.lines.append(f"scf.yield {self.arith('addi', counter, 1)} : index")
 
+    def add_barrier(self):
+        self.lines.append(f"pto.barrier <PIPE_{self.random.choice(['V', 'MTE2', 'ALL'])}>")
+
     def block(self, length):
-        nests = self.depth < 3
-        weights = {
-            self.add_load: 5,
-            self.add_store: 4,
-            self.add_arithmetic: 7,
-            self.add_scalar: 0.5,
-            self.add_matmul: 2,
-            self.add_part: 1.5,
-            self.add_turn: 8 if self.rings else 0,
-            self.add_select: 0.3,
-            self.add_if: 2 * nests,
-            self.add_for: 2 * nests,
-            self.add_ring: 0.8 * (self.depth < 2),
-            self.add_while: 0.3 * nests,
-        }
-        for _ in range(length):
-            self.random.choices(list(weights), list(weights.values()))[0]()
+        weights = self.weights.copy()
+        if self.depth >= 3:
+            weights.update(dict.fromkeys(["if", "for", "ring", "while"], 0))
+        if not self.rings:
+            weights["turn"] = 0
+        for kind in self.random.choices(list(weights), list(weights.values()), k=length):
+            getattr(self, f"add_{kind}")()
 
 
 def kernel(seed, addressed, target):
