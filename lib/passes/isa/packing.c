@@ -57,21 +57,24 @@ static Packer packer_for(Arena *arena, Items items) {
   return packer;
 }
 
-static void find_placed_contemporaries(Packer *packer, const Item *item, size_t begin, size_t end) {
+// Gathers the placed items that are live with `item` and reach above `floor`.
+static void find_obstacles(Packer *packer, const Item *item, int64_t floor, size_t begin,
+                           size_t end) {
   size_t root = begin + (end - begin) / 2;
   if (begin == end || packer->latest[root] < item->first) return;
-  find_placed_contemporaries(packer, item, begin, root);
+  find_obstacles(packer, item, floor, begin, root);
   Item *other = packer->by_birth.at[root];
   if (other->first > item->last) return;
-  if (other->last >= item->first && other->address != UNPLACED)
+  if (other->last >= item->first && other->address != UNPLACED &&
+      other->address + other->bytes > floor)
     VEC_PUSH(packer->arena, &packer->found, other);
-  find_placed_contemporaries(packer, item, root + 1, end);
+  find_obstacles(packer, item, floor, root + 1, end);
 }
 
 // The lowest address from `floor` up that is free for all of the item's life.
 static int64_t first_fit(Packer *packer, const Item *item, int64_t floor) {
   packer->found.len = 0;
-  find_placed_contemporaries(packer, item, 0, packer->by_birth.len);
+  find_obstacles(packer, item, floor, 0, packer->by_birth.len);
   sort(packer->found, by_address);
   FOR_EACH(other, packer->found) {
     if ((*other)->address >= floor + item->bytes) break;
