@@ -8,7 +8,7 @@ static void classify_control(Flow *flow, Step *step) {
   if (op_is(op, "scf.for")) {
     step->kind = STEP_LOOP;
     step->trips = loop_trips(&flow->places->linears, op);
-  } else if (op_is(op, "scf.while") && !step->bodies.at[0]->steps.len) {
+  } else if (op_is(op, "scf.while") && step->bodies.len == 2 && !step->bodies.at[0]->steps.len) {
     step->kind = STEP_LOOP;
   } else if (op_is(op, "scf.if") || op_is(op, "scf.index_switch") || op_in_dialect(op, "pto")) {
     step->kind = STEP_BRANCH;
@@ -38,11 +38,19 @@ static bool classify_leaf(Flow *flow, const Target *target, Step *step) {
     if (!place) continue;
     unsigned kind = foreign ? ACCESS_READ | ACCESS_WRITE : isa_access(op, i);
     if (!kind && !value_is_tile_buf(op_operand(op, i))) continue;
+    // Through a bare pointer, an op may reach either way.
+    if (place->storage && ptr_read(value_type(op_operand(op, i)), NULL))
+      place = place_widened(flow->places, place);
     VEC_PUSH(flow->arena, &step->accesses, (Access){i, kind, place});
     touches |= kind != 0;
   }
   Pipe pipe = isa_pipe(op, target);
   if (pipe != PIPE_ALL) step->pipe = pipe;
+  // Where a FIFO's slots are read in place, the pipe that frees one lets the other core write it.
+  if (op_is(op, "pto.tfree") && (pipe == PIPE_V || pipe == PIPE_MTE1)) {
+    const Place *slots = place_borrowed(flow->places, pipe == PIPE_V ? PTO_VEC : PTO_MAT);
+    VEC_PUSH(flow->arena, &step->accesses, (Access){0, ACCESS_WRITE, slots});
+  }
   step->kind = touches && step->pipe == PIPE_NONE ? STEP_CALL : STEP_INSTR;
   return touches || pipe != PIPE_NONE || step->accesses.len;
 }

@@ -7,8 +7,8 @@ typedef struct {
   const Step *first_touch, *last_touch, *first_write;
   int depth;    // its contents must outlast the trips of every loop that is deeper than this
   bool exposed; // seen through a view or a choice, so that no one write is known to replace it
-  bool chosen;
-  bool wanted; // after its last step: by the next trip of a loop, or by a tile in its place
+  bool chosen;  // or kept in a handle: it is used by steps that do not name it
+  bool wanted;  // after its last step: by the next trip of a loop, or by a tile in its place
 } Usage;
 
 static void touch(Usage *usage, const Step *step) {
@@ -103,6 +103,14 @@ static void find_in_place(const Step *step, Usage *usages) {
   }
 }
 
+// An op that gives a handle, such as a session of the copy engine, may keep its tiles in it.
+static bool gives_handle(Op op) {
+  if (!op_result_count(op)) return false;
+  Type type = value_type(op_result(op, 0));
+  return !mlirTypeIsAInteger(type) && !mlirTypeIsAIndex(type) && !type_is_float(type) &&
+         !mlirTypeIsAVector(type);
+}
+
 static void gather_touches(const Flow *flow, Usage *usages) {
   Usage *choices = ARENA_NEW(flow->arena, Usage, flow->places->choices.len);
   FOR_EACH(step, flow->steps) {
@@ -113,6 +121,11 @@ static void gather_touches(const Flow *flow, Usage *usages) {
       if (!usage->first_write && access_writes(access->kind)) usage->first_write = *step;
       if (choice) find_stale_reads(*step, access, usages);
       usage->exposed |= access->place->is_view || !access->kind;
+      if (gives_handle((*step)->op)) {
+        touch(usage, flow->steps.at[flow->steps.len - 1]);
+        usage->exposed = usage->chosen = true;
+        usage->depth = 0;
+      }
       if ((*step)->pipe != PIPE_NONE) usage->life.pipes |= 1U << (*step)->pipe;
     }
   }

@@ -45,11 +45,15 @@ const Place *place_anywhere(Places *places, int space) {
   return keep(places, all_of(storage));
 }
 
-const Place *place_widened(Places *places, const Place *option) {
-  Range hull = option->hull;
-  if (option->storage->space == SPACE_GLOBAL || hull.min < 0 || hull.max == UNBOUNDED)
-    return keep(places, all_of(option->storage));
-  return keep(places, (Place){.storage = option->storage,
+const Place *place_borrowed(Places *places, int space) {
+  return keep(places, all_of(shared_storage(places, places->borrowed, space)));
+}
+
+const Place *place_widened(Places *places, const Place *place) {
+  Range hull = place->hull;
+  if (place->storage->space == SPACE_GLOBAL || hull.min < 0 || hull.max == UNBOUNDED)
+    return keep(places, all_of(place->storage));
+  return keep(places, (Place){.storage = place->storage,
                               .offset.constant = hull.min,
                               .bytes = hull.max - hull.min + 1});
 }
@@ -235,9 +239,9 @@ static const Place *derive(Places *places, Op op, Value result, int space, int64
     if (moved->storage) moved->storage->anywhere = true;
     return place_anywhere(places, space);
   }
-  // The tiles that FIFOs lend take turns in the same slots.
+
   if (op_is(op, "pto.declare_tile") || (space != SPACE_GLOBAL && isa_is_ordered(op)))
-    return keep(places, all_of(shared_storage(places, places->borrowed, space)));
+    return place_borrowed(places, space);
   return place_anywhere(places, space);
 }
 

@@ -60,8 +60,10 @@ Places *places_analyse(Arena *arena, Op func, bool arguments_overlap);
 const Place *place_of(const Places *places, Value value); // NULL for a value that is not memory
 Choice *place_choice(const Place *place);                 // the leader, or NULL
 const Place *place_anywhere(Places *places, int space);
-// All that an option may be once chosen: it may come from an earlier trip, and be offset further.
-const Place *place_widened(Places *places, const Place *option);
+// The tiles that FIFOs lend, which take turns in the same slots.
+const Place *place_borrowed(Places *places, int space);
+// All that a place may be in any trip; for global memory, at any offset too.
+const Place *place_widened(Places *places, const Place *place);
 
 // Both have a storage. `b` is used later, by `apart`.
 bool places_overlap(const Place *a, const Place *b, Apart apart);

@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
   Item *at;
-  size_t len, cap;
+  size_t len;
 } Items;
 
 // Each gives an address to every item that lacks one, and returns whether all are within

@@ -36,12 +36,8 @@ typedef struct {
   // Of the function in hand.
   const Flow *flow;
   Footprint *footprint;
-  struct {
-    Tenant *at;
-    size_t len, cap;
-  } tenants[PTO_SPACE_COUNT];
+  VEC(Tenant) tenants[PTO_SPACE_COUNT];
   Tenant **tenant_of; // by a lifetime's id
-
 } Planner;
 
 // A way to arrange the tiles of one space.
@@ -56,13 +52,19 @@ typedef struct {
 
 // From the most generous to the most frugal. Where pipes run side by side, shared bytes make them
 // wait for one another; where they do not, only the last two apply.
+// clang-format off
 static const Policy policies[] = {
-    {REUSE_DEAD, true, ROTATE_ALL},          {REUSE_WITHIN_PIPE, true, ROTATE_ALL},
-    {REUSE_WITHIN_PIPE, true, ROTATE_INNER}, {REUSE_WITHIN_PIPE, true, ROTATE_INNER_INPUTS},
-    {REUSE_DEAD, true, ROTATE_NONE},         {REUSE_WITHIN_PIPE, true, ROTATE_NONE},
-    {REUSE_IN_PLACE, true, ROTATE_NONE},     {REUSE_IN_PLACE, false, ROTATE_NONE},
-    {REUSE_DEAD, false, ROTATE_NONE},
+    {REUSE_DEAD,        true,  ROTATE_ALL},
+    {REUSE_WITHIN_PIPE, true,  ROTATE_ALL},
+    {REUSE_WITHIN_PIPE, true,  ROTATE_INNER},
+    {REUSE_WITHIN_PIPE, true,  ROTATE_INNER_INPUTS},
+    {REUSE_DEAD,        true,  ROTATE_NONE},
+    {REUSE_WITHIN_PIPE, true,  ROTATE_NONE},
+    {REUSE_IN_PLACE,    true,  ROTATE_NONE},
+    {REUSE_IN_PLACE,    false, ROTATE_NONE},
+    {REUSE_DEAD,        false, ROTATE_NONE},
 };
+// clang-format on
 static const Policy apart = {REUSE_NONE, false, ROTATE_NONE};
 static const Policy tightest = {REUSE_IN_PLACE, false, ROTATE_NONE};
 
@@ -176,48 +178,58 @@ static int by_address(const void *x, const void *y) {
   return (a->address > b->address) - (a->address < b->address);
 }
 
-// The bytes that are fixed throughout, each counted once.
-static Items given_items(const Planner *p, PtoSpace space) {
-  Items given = {0}, merged = {0};
+static bool is_given(const Tenant *tenant) {
+  return tenant->item.fixed && !op_is(tenant->op, "func.call");
+}
+
+// Starts an empty list with the bytes that are fixed throughout, each counted once.
+static void add_given_items(const Planner *p, PtoSpace space, Items *items) {
+  size_t count = 0;
   FOR_EACH(tenant, p->tenants[space])
-    if (tenant->item.fixed && !op_is(tenant->op, "func.call"))
-      VEC_PUSH(p->arena, &given, tenant->item);
-  if (given.len) qsort(given.at, given.len, sizeof *given.at, by_address);
-  FOR_EACH(item, given) {
-    Item *last = merged.len ? &merged.at[merged.len - 1] : NULL;
-    if (!last || item->address > last->address + last->bytes) VEC_PUSH(p->arena, &merged, *item);
+    if (is_given(tenant)) items->at[count++] = tenant->item;
+  qsort(items->at, count, sizeof *items->at, by_address);
+  for (const Item *item = items->at; item < items->at + count; item++) {
+    Item *last = items->len ? &items->at[items->len - 1] : NULL;
+    if (!last || item->address > last->address + last->bytes) items->at[items->len++] = *item;
     else last->bytes = MAX(last->bytes, item->address + item->bytes - last->address);
   }
-  return merged;
 }
 
 static bool should_rotate(const Lifetime *tile, Policy policy) {
-  if (!policy.rotate || !tile || !tile->loop || has_one_pipe(tile)) return false;
+  if (!policy.rotate || !tile->loop || has_one_pipe(tile)) return false;
   if (!op_is(tile->alloc, "pto.alloc_tile")) return false;
   if (policy.rotate != ROTATE_ALL && tile->loop->holds_loop) return false;
   return policy.rotate != ROTATE_INNER_INPUTS || tile->writer == PIPE_MTE2 ||
          tile->writer == PIPE_MTE1;
 }
 
+static bool works_in_place(const Lifetime *tile, Policy policy) {
+  if (!tile->in_place_of) return false;
+  return policy.reuse == REUSE_IN_PLACE || (policy.reuse == REUSE_WITHIN_PIPE &&
+                                            has_one_pipe(tile) && has_one_pipe(tile->in_place_of));
+}
+
 static Items items_for(Planner *p, PtoSpace space, Policy policy) {
-  Items items = given_items(p, space);
+  Items items = {ARENA_NEW(p->arena, Item, p->tenants[space].len), 0};
+  add_given_items(p, space, &items);
   FOR_EACH(tenant, p->tenants[space]) {
-    if (tenant->item.fixed && !op_is(tenant->op, "func.call")) continue;
-    const Lifetime *tile = tenant->tile, *dead = tile ? tile->in_place_of : NULL;
-    tenant->rotates = should_rotate(tile, policy);
-    if (dead && (policy.reuse == REUSE_IN_PLACE ||
-                 (policy.reuse == REUSE_WITHIN_PIPE && has_one_pipe(tile) && has_one_pipe(dead)))) {
-      tenant->packed = p->tenant_of[dead->id]->packed;
+    if (is_given(tenant)) continue;
+    const Lifetime *tile = tenant->tile;
+    tenant->rotates = tile && should_rotate(tile, policy);
+    if (tile && works_in_place(tile, policy)) {
+      tenant->packed = p->tenant_of[tile->in_place_of->id]->packed;
       items.at[tenant->packed].last = tenant->item.last;
       continue;
     }
-    Item item = tenant->item;
-    if (tenant->rotates)
-      item.bytes *= 2, item.first = tile->loop->index, item.last = tile->loop->last;
-    if (policy.reuse == REUSE_NONE && tile && tile->first <= tile->last)
-      item.first = 0, item.last = (int)p->flow->steps.len;
-    tenant->packed = items.len;
-    VEC_PUSH(p->arena, &items, item);
+    tenant->packed = items.len++;
+    Item *item = &items.at[tenant->packed];
+    *item = tenant->item;
+    if (tenant->rotates) {
+      item->bytes *= 2;
+      item->first = tile->loop->index, item->last = tile->loop->last;
+    } else if (policy.reuse == REUSE_NONE && tile && tile->first <= tile->last) {
+      item->first = 0, item->last = (int)p->flow->steps.len;
+    }
   }
   return items;
 }
@@ -276,7 +288,7 @@ static bool arrange(Planner *p, PtoSpace space) {
   bool movable = false, loops = false;
   FOR_EACH(tenant, p->tenants[space]) {
     movable |= !tenant->item.fixed;
-    loops |= should_rotate(tenant->tile, policies[0]);
+    loops |= tenant->tile && should_rotate(tenant->tile, policies[0]);
   }
   if (!movable) return true;
   // Flags that were written by hand know nothing of the bytes that the planner shares.
@@ -352,7 +364,6 @@ bool memory_suffices(const Flow *flow, const Target *target) {
   Request request;
   FOR_NESTED(op, flow->func)
     if (read_request(flow, op, &request) && !target->spaces[request.space].capacity) return false;
-
   gather_tenants(&p, flow);
   for (PtoSpace space = 0; space < PTO_SPACE_COUNT; space++)
     if (!arrange(&p, space)) return false;

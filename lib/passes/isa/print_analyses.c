@@ -62,7 +62,8 @@ static void print_places(Text *text, const Flow *flow) {
   FOR_EACH(step, flow->steps)
     FOR_EACH(access, (*step)->accesses) {
       Value value = op_operand((*step)->op, access->operand);
-      if (!map_get(&seen, value.ptr)) VEC_PUSH(flow->arena, &values, value);
+      if (place_of(flow->places, value) && !map_get(&seen, value.ptr))
+        VEC_PUSH(flow->arena, &values, value);
       map_put(flow->arena, &seen, value.ptr, value.ptr);
     }
   FOR_EACH(value, values) {

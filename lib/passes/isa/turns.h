@@ -8,6 +8,6 @@ Value build_binary(Builder *b, const char *name, Value x, Value y);
 
 // The number of an scf.for's trip modulo `period`, as an index or an i64. It is computed at the
 // start of the body, once for each entry of `made`. The builder stays where it is.
-Value loop_turn(const Builder *b, Map *made, Op loop, int period, Type type);
+Value loop_turn(const Builder *outer, Map *made, Op loop, int period, Type type);
 
 #endif

@@ -155,3 +155,39 @@ func.func @tail_hint(%out: !window, %x: !tile)
   pto.tstore ins(%x : !tile) outs(%out : !window)
   return
 }
+
+// CHECK-LABEL: @behind_the_pointer
+// CHECK: pto.tstore
+// CHECK-NEXT: set_flag[<PIPE_MTE3>, <PIPE_S>, <EVENT_ID0>]
+// CHECK-NEXT: wait_flag[<PIPE_MTE3>, <PIPE_S>, <EVENT_ID0>]
+// CHECK-NEXT: pto.load_scalar
+// CHECK-NEXT: pto.barrier <PIPE_ALL>
+func.func @behind_the_pointer(%p: !pto.ptr<f32>, %x: !tile, %back: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c16 = arith.constant 16 : index
+  %c64 = arith.constant 64 : index
+  %c1024 = arith.constant 1024 : index
+  %all = pto.make_tensor_view %p, shape = [%c16, %c64], strides = [%c64, %c1] : !view
+  %part = pto.partition_view %all, offsets = [%c0, %c0], sizes = [%c16, %c64] : !view -> !window
+  %end = pto.addptr %p, %c1024 : !pto.ptr<f32> -> !pto.ptr<f32>
+  pto.tstore ins(%x : !tile) outs(%part : !window)
+  %last = pto.load_scalar %end[%back] : !pto.ptr<f32> -> f32
+  return
+}
+
+// A flag would have to stand between the sections, where the cube core would run it too.
+// CHECK-LABEL: @two_sections_of_one_core
+// CHECK: pto.tload
+// CHECK-NEXT: pto.barrier <PIPE_ALL>
+// CHECK: pto.texp
+// CHECK: pto.barrier <PIPE_ALL>
+func.func @two_sections_of_one_core(%in: !window, %x: !tile) {
+  pto.section.vector {
+    pto.tload ins(%in : !window) outs(%x : !tile)
+  }
+  pto.section.vector {
+    pto.texp ins(%x : !tile) outs(%x : !tile)
+  }
+  return
+}

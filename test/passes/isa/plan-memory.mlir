@@ -124,3 +124,16 @@ func.func @places_a_reserved_buffer(%in: !window) {
   pto.tload ins(%in : !window) outs(%x : !tile)
   return
 }
+
+// The session goes on using its scratch tile.
+// CHECK-LABEL: @kept_in_a_handle
+// CHECK: alloc_tile addr = %c0_i64
+// CHECK: alloc_tile addr = %c4096_i64
+func.func @kept_in_a_handle(%in: !window, %workspace: !pto.ptr<i8>) {
+  %scratch = pto.alloc_tile : !pto.tile_buf<vec, 1x4096xi8>
+  %x = pto.alloc_tile : !tile
+  %session = pto.build_async_session(%scratch, %workspace : !pto.tile_buf<vec, 1x4096xi8>, !pto.ptr<i8>)
+      -> !pto.async_session
+  pto.tload ins(%in : !window) outs(%x : !tile)
+  return
+}

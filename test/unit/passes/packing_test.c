@@ -16,7 +16,7 @@ static Items random_items(Item *at, unsigned *seed) {
                    .last = first + length,
                    .group = rand_r(seed) % 3};
   }
-  return (Items){at, ITEMS, ITEMS};
+  return (Items){at, ITEMS};
 }
 
 // The sum, over the sizes, of the size times the most items of that size that are live at once.
