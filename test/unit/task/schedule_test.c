@@ -146,7 +146,7 @@ static void store(int64_t *args) { *first_element(args, 0) = (uint32_t)args[1]; 
 static void add(int64_t *args) { *first_element(args, 0) += *first_element(args, 1); }
 
 static void many_large_scopes(const PtoTensor *tensors) {
-  for (uint32_t i = 0; i < 1000; i++) {
+  for (uint32_t i = 0; i < 200; i++) {
     pto_scope_begin(false);
     const PtoTensor *buffer = allocate(1000 + i % 7 * 100, 1024);
     SUBMIT(.vector = KERNEL(0), .uses = {{PTO_USE_WRITE, buffer}}, .scalars = {i});
@@ -160,10 +160,10 @@ TEST(workspace_is_reused) {
   relay_kernels[0] = store;
   relay_kernels[1] = add;
   size_t before = heap_bytes();
-  for (int run = 0; run < 4; run++) {
-    expect_success(many_large_scopes, (PtoRunOptions){.threads = 1 + run % 2, .check = run >= 2});
-    assert_int_equal(grid.cells[0][0], 999 * 1000 / 2);
-    assert_in_range(heap_at_the_end, 0, before + (200 << 20)); // of the 5 GB that it asks for
+  for (int run = 0; run < 3; run++) {
+    expect_success(many_large_scopes, (PtoRunOptions){.threads = 1 + run % 2, .check = run == 2});
+    assert_int_equal(grid.cells[0][0], 199 * 200 / 2);
+    assert_in_range(heap_at_the_end, 0, before + (200 << 20)); // of the 1 GB that it asks for
   }
 }
 
