@@ -39,6 +39,7 @@ bool br_parse_operand(BrParser *p);
 bool br_accept_operand(BrParser *p); // silent when absent
 bool br_resolve(BrParser *p, MlirType type);
 bool br_resolve_at(BrParser *p, int index, MlirType type); // out of turn; do not mix the two
+MlirValue br_operand(BrParser *p, int index);              // one that is resolved
 // Declares the next argument of the next region. With a null type it reads `%name: type`.
 bool br_parse_argument(BrParser *p, MlirType type);
 bool br_parse_region(BrParser *p); // always has a block

@@ -99,6 +99,8 @@ bool br_resolve(BrParser *p, MlirType type) {
       opIn(p).resolveOperand(p->operands[p->resolved++], unwrap(type), p->state->operands));
 }
 
+MlirValue br_operand(BrParser *p, int index) { return wrap(p->state->operands[index]); }
+
 bool br_parse_argument(BrParser *p, MlirType type) {
   OpAsmParser::Argument &argument = p->arguments.emplace_back();
   argument.type = unwrap(type);

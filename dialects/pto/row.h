@@ -146,7 +146,7 @@ const Route *instr_route(const Instr *in, IsaGeneration isa); // NULL when there
 
 // A tile as it lies in memory: a part of a larger tile keeps that one's line length.
 TileBuf tile_storage(Value tile);
-TileBuf tile_part(TileBuf whole, Attr sizes); // the type that subset gives
+Type subset_type(TileBuf whole, Attr sizes, Value row, Value col);
 
 // For the rows' own verifiers. Each check reports its failure, and passes an absent operand.
 IsaGeneration instr_isa(const Instr *in);

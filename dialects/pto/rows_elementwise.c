@@ -18,6 +18,8 @@ static bool verify_partial(const Instr *in) {
   TileBuf dst = instr_tile(in, "dst");
   for (int i = 0; i < 2; i++) {
     TileBuf src = instr_tile(in, i ? "src1" : "src0");
+    if (src.col_major != dst.col_major)
+      return op_error(in->op, "needs one blayout for all its tiles");
     if (!check_range(in, "a source's valid rows", src.valid_rows, 0, dst.valid_rows) ||
         !check_range(in, "a source's valid columns", src.valid_cols, 0, dst.valid_cols))
       return false;
@@ -43,7 +45,7 @@ static bool verify_dequant(const Instr *in) { return check_elem(in, "src", I8 | 
 #define TERNARY    {SRC("src0"), SRC("src1"), APART("src2"), OUT}, PIPE_V
 // These take either order of lines, as long as all their tiles have the same.
 #define WITH_SCALAR(flags) {IN("src", ELEM | ROWS | COLS | (flags)), SCALAR("scalar"), DST(ELEM)}, PIPE_V
-#define PARTS      {IN("src0", ELEM | ROW_MAJOR), IN("src1", ELEM | ROW_MAJOR), OUT}, PIPE_V
+#define PARTS      {IN("src0", ELEM), IN("src1", ELEM), DST(ELEM)}, PIPE_V
 #define PRECISION(kind, call, arguments)                                                           \
   .attrs = {{"precisionType", kind}}, .cpp = call arguments "|" call "<#precisionType>" arguments
 #define CMP_MODE   .flags = ATTRS_IN, .attrs = {{"cmpMode", ENUM_CMP}}
@@ -98,7 +100,7 @@ const IsaRow elementwise_rows[] = {
     {"pto.txors", "Bitwise exclusive or with scalar",
      {APART("src"), SCALAR("scalar"), TMP(0), OUT}, PIPE_V, COST_ADD, {I8 | I16, INTEGERS}},
     {"pto.tshls", "src shifted left by scalar", WITH_SCALAR(IN_PLACE), COST_ADD,
-     {I16 | I32, INTEGERS}},
+     {INTEGERS, INTEGERS}},
     {"pto.tshrs", "src shifted right by scalar", WITH_SCALAR(IN_PLACE), COST_ADD,
      {I16 | I32, INTEGERS}},
     {"pto.taddsc", "src0 + scalar + src1", {SRC("src0"), SCALAR("scalar"), APART("src1"), OUT},

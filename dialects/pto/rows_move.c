@@ -172,6 +172,8 @@ static bool verify_pack(const Instr *in) {
 #define PRE_QUANT      {"preQuantScalar", KIND_I64, OPTIONAL}
 #define FACTORS(flags) IN_AT(SCALING, "fp", flags)
 #define CORNER         INDEX("indexRow", 0), INDEX("indexCol", 0)
+// Any other type of scalar would be taken for an event to wait on.
+#define SCALED         "($dst, $src, uint64_t($preQuantScalar))"
 #define STORE_FP                                                                                   \
   {IN_AT(ACC, "src", ELEM), FACTORS(0), GLOBAL("dst", ACCESS_WRITE | OUTS)}, PIPE_FIX, COST_STORE, \
   {I32 | F32, I32 | F32}
@@ -194,8 +196,10 @@ const IsaRow move_rows[] = {
             "TSTORE<#stPhase>($dst, $src)|"
             "TSTORE<@src, @dst, #atomicType>($dst, $src)|"
             "TSTORE<#stPhase, @src, @dst, #atomicType>($dst, $src)|"
-            "TSTORE<@src, @dst, #atomicType, #reluPreMode>($dst, $src, $preQuantScalar?)|"
-            "TSTORE<#stPhase, @src, @dst, #atomicType, #reluPreMode>($dst, $src, $preQuantScalar?)",
+            "TSTORE<@src, @dst, #atomicType, #reluPreMode>($dst, $src)|"
+            "TSTORE<#stPhase, @src, @dst, #atomicType, #reluPreMode>($dst, $src)|"
+            "TSTORE<@src, @dst, #atomicType, #reluPreMode>" SCALED "|"
+            "TSTORE<#stPhase, @src, @dst, #atomicType, #reluPreMode>" SCALED,
      .verify = verify_store},
     {"pto.tstore_fp", "Stores acc, scaling each column", STORE_FP},
     {"pto.tstore.fp", "Another name for `tstore_fp`", STORE_FP},
@@ -204,7 +208,8 @@ const IsaRow move_rows[] = {
      COST_MOVE, .attrs = {{"accToVecMode", ENUM_ACC_TO_VEC, OMISSIBLE}, RELU},
      .flags = TYPE_EACH, .routes = move_routes,
      .cpp = "TMOV($dst, $src)|"
-            "TMOV<@dst, @src, #accToVecMode?, #reluPreMode>($dst, $src, $preQuantScalar?)|"
+            "TMOV<@dst, @src, #accToVecMode?, #reluPreMode>($dst, $src)|"
+            "TMOV<@dst, @src, #accToVecMode?, #reluPreMode>" SCALED "|"
             "TMOV_FP<@dst, @src, @fp, #reluPreMode>($dst, $src, $fp)|"
             "TMOV<@dst, @src, @fp, #accToVecMode, #reluPreMode>($dst, $src, $fp)",
      .verify = verify_move},

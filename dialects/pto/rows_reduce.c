@@ -16,6 +16,14 @@ static bool verify_col_position(const Instr *in) {
          check_equal(in, "the valid rows of dst", instr_tile(in, "dst").valid_rows, 1);
 }
 
+static bool verify_by_row(const Instr *in) {
+  int64_t rows = MAX(instr_tile(in, "dst").valid_rows, 0);
+  return check_range(in, "the valid rows of src0", instr_tile(in, "src0").valid_rows, rows,
+                     DYNAMIC) &&
+         check_range(in, "the valid rows of src1", instr_tile(in, "src1").valid_rows, rows,
+                     DYNAMIC);
+}
+
 static bool verify_col_sum(const Instr *in) {
   return !instr_attr(in, "isBinary") || instr_value(in, "tmp").ptr ||
          op_error(in->op, "isBinary needs a tmp operand");
@@ -33,9 +41,9 @@ static bool verify_col_sum(const Instr *in) {
 #define COL_POSITION                                                                               \
   {IN("src", ELEM | COLS | PLAIN), TMP(0), DST(PLAIN)}, PIPE_V, COST_REDUCE, {FLOATS, FLOATS},     \
   .verify = verify_col_position
-#define BY_ROW                                                                                     \
-  {IN("src0", ELEM | ROWS | IN_PLACE), IN("src1", ELEM | ROWS), TMP(OPTIONAL),                     \
-   DST(ELEM | ROW_MAJOR)}, PIPE_V
+#define BY_ROW(cost, a2a3, a5)                                                                     \
+  {IN("src0", ELEM | IN_PLACE), IN("src1", ELEM), TMP(OPTIONAL), DST(ELEM | ROW_MAJOR)}, PIPE_V,   \
+  cost, {a2a3, a5}, .verify = verify_by_row
 #define BY_COL                                                                                     \
   {IN("src0", LIKE_DST | IN_PLACE), IN("src1", ELEM | COLS | ROW_MAJOR), DST(ELEM | ROW_MAJOR)},   \
   PIPE_V
@@ -62,14 +70,13 @@ const IsaRow reduce_rows[] = {
     {"pto.trowexpand", "Fills each row with the first element of that row of src",
      {IN("src", ELEM | ROWS | UNBOXED), DST(ELEM | PLAIN)}, PIPE_V, COST_ADD,
      {ALL_NUMBERS, ALL_NUMBERS}},
-    {"pto.trowexpandadd", "src0 + src1, which has one value for each row", BY_ROW, COST_ADD,
-     {NUMBERS, NUMBERS | I8}},
-    {"pto.trowexpandsub", "Likewise src0 − src1", BY_ROW, COST_ADD, {NUMBERS, NUMBERS | I8}},
-    {"pto.trowexpandmul", "Likewise src0 × src1", BY_ROW, COST_MUL, {NUMBERS, NUMBERS | I8}},
-    {"pto.trowexpanddiv", "Likewise src0 / src1", BY_ROW, COST_DIV, {FLOATS, FLOATS}},
-    {"pto.trowexpandmax", "Likewise the greater", BY_ROW, COST_ADD, {NUMBERS, NUMBERS | I8}},
-    {"pto.trowexpandmin", "Likewise the lesser", BY_ROW, COST_ADD, {NUMBERS, NUMBERS | I8}},
-    {"pto.trowexpandexpdif", "Likewise exp(src0 − src1)", BY_ROW, COST_EXP, {FLOATS, FLOATS}},
+    {"pto.trowexpandadd", "src0 + src1, which has one value for each row", BY_ROW(COST_ADD, NUMBERS, NUMBERS | I8)},
+    {"pto.trowexpandsub", "Likewise src0 − src1", BY_ROW(COST_ADD, NUMBERS, NUMBERS | I8)},
+    {"pto.trowexpandmul", "Likewise src0 × src1", BY_ROW(COST_MUL, NUMBERS, NUMBERS | I8)},
+    {"pto.trowexpanddiv", "Likewise src0 / src1", BY_ROW(COST_DIV, FLOATS, FLOATS)},
+    {"pto.trowexpandmax", "Likewise the greater", BY_ROW(COST_ADD, NUMBERS, NUMBERS | I8)},
+    {"pto.trowexpandmin", "Likewise the lesser", BY_ROW(COST_ADD, NUMBERS, NUMBERS | I8)},
+    {"pto.trowexpandexpdif", "Likewise exp(src0 − src1)", BY_ROW(COST_EXP, FLOATS, FLOATS)},
     {"pto.tcolexpand", "Fills each row with the first row of src",
      {IN("src", ELEM | COLS | PLAIN), DST(ELEM | PLAIN)}, PIPE_V, COST_MOVE,
      {ALL_NUMBERS, ALL_NUMBERS}},

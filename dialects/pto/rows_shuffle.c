@@ -127,10 +127,10 @@ const IsaRow shuffle_rows[] = {
      {WORD("key0"), WORD("key1"), WORD("counter0"), WORD("counter1"), WORD("counter2"),
       WORD("counter3"), DST(ELEM | ROW_MAJOR)}, PIPE_V, COST_EXP, {I32, I32}, ATTRS_IN | A5_ONLY,
      .attrs = {{"rounds", ATTR_I32, DEFAULTED, 10}},
-     .cpp = "TRandomKey key = {uint32_t($key0), uint32_t($key1)};\n"
-            "TRandomCounter counter = {uint32_t($counter0), uint32_t($counter1), "
+     .cpp = "TRandomKey philox_key = {uint32_t($key0), uint32_t($key1)};\n"
+            "TRandomCounter philox_counter = {uint32_t($counter0), uint32_t($counter1), "
             "uint32_t($counter2), uint32_t($counter3)};\n"
-            "TRANDOM<#rounds>($dst, key, counter)",
+            "TRANDOM<#rounds>($dst, philox_key, philox_counter)",
      .verify = verify_random},
     {0},
 };

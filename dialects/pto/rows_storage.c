@@ -51,14 +51,21 @@ static int64_t size_at(Attr sizes, int i) {
   return mlirIntegerAttrGetValueInt(mlirArrayAttrGetElement(sizes, i));
 }
 
-// Where the source's own valid region ends inside the part is known only with the offsets.
-TileBuf tile_part(TileBuf whole, Attr sizes) {
+// subset cuts a tile into buffers that are used in turn, so an offset past the source's valid
+// extent wraps around: each buffer is as valid as the first.
+static int64_t subset_extent(int64_t valid, int64_t size, Value offset) {
+  int64_t start = constant_or_dynamic(offset);
+  if (valid == DYNAMIC || start < 0) return DYNAMIC;
+  return valid ? MIN(size, valid - start % valid) : 0;
+}
+
+Type subset_type(TileBuf whole, Attr sizes, Value row, Value col) {
   TileBuf part = whole;
   part.rows = size_at(sizes, 0);
   part.cols = size_at(sizes, 1);
-  if (whole.valid_rows != DYNAMIC) part.valid_rows = MIN(whole.valid_rows, part.rows);
-  if (whole.valid_cols != DYNAMIC) part.valid_cols = MIN(whole.valid_cols, part.cols);
-  return part;
+  part.valid_rows = subset_extent(whole.valid_rows, part.rows, row);
+  part.valid_cols = subset_extent(whole.valid_cols, part.cols, col);
+  return tile_buf_get(part);
 }
 
 static bool check_axis(const Instr *in, const char *slot, int64_t size, int64_t whole,
@@ -81,6 +88,8 @@ static bool verify_part(const Instr *in) {
       !check_axis(in, "row", size_at(sizes, 0), whole.rows, height) ||
       !check_axis(in, "col", size_at(sizes, 1), whole.cols, width))
     return false;
+  if (type_is_buffer(value_type(op_operand(in->op, 0))) || type_is_buffer(result_type(in)))
+    return op_error(in->op, "takes and gives a tile_buf, not a memref");
   if (part.space != whole.space || part.col_major != whole.col_major || part.box != whole.box)
     return op_error(in->op, "result must have the space and the layout of source");
   return check_same_elem(in, "source", "result") &&

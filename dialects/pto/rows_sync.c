@@ -97,8 +97,8 @@ const IsaRow sync_rows[] = {
     {"pto.cmo.cacheinvalid", "Drops a line of the scalar cache, or all of them",
      {GLOBAL("view", ACCESS_READ | OPTIONAL)}, SYNC, .attrs = {{"space", ENUM_SPACE, OMISSIBLE}},
      .syntax = "<? all #space ?> <? $view single_cache_line : @view ?> attrs",
-     .cpp = "dcci((__gm__ void *)$view.data(), SINGLE_CACHE_LINE)|"
-            "dcci((__gm__ void *)0, ENTIRE_DATA_CACHE)",
+     .cpp = "dcci((__gm__ void *)$view.data(), cache_line_t::SINGLE_CACHE_LINE)|"
+            "dcci((__gm__ void *)0, cache_line_t::ENTIRE_DATA_CACHE)",
      .verify = verify_invalidate},
     {0},
 };

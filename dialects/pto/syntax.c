@@ -158,7 +158,7 @@ static Type result_type(Reader *r, Attr sizes) {
   if (!tile_buf_read(r->types[0], &tile) || !attr_has_kind(sizes, ATTR_INTS) ||
       mlirArrayAttrGetNumElements(sizes) != 2)
     return r->types[0];
-  return tile_buf_get(tile_part(tile, sizes));
+  return subset_type(tile, sizes, br_operand(r->p, 1), br_operand(r->p, 2));
 }
 
 static bool parse_custom(Reader *r) {

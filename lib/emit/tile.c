@@ -4,49 +4,33 @@
 #include <ctype.h>
 #include <string.h>
 
-// What pto/pto-inst.hpp declares: these, and much that is all in capitals.
+static bool is_instruction(const char *name) {
+  for (const IsaFamily *family = isa_families; family->rows; family++)
+    for (const IsaRow *row = family->rows; row->name; row++) {
+      const char *c = row->name + strlen("pto."), *n = name;
+      while (*c && *n == (*c == '.' ? '_' : toupper(*c))) c++, n++;
+      if (!*c && !*n) return true;
+    }
+  return false;
+}
+
+// What the emitted text itself refers to, and the macros of pto/pto-inst.hpp. A * is any ending.
 static bool is_reserved(const char *name) {
-  static const char *const names[] = {"pto",
-                                      "comm",
-                                      "cce",
-                                      "Tile",
-                                      "Shape",
-                                      "Stride",
-                                      "Layout",
-                                      "GlobalTensor",
-                                      "TileType",
-                                      "BLayout",
-                                      "SLayout",
-                                      "PadValue",
-                                      "CompactMode",
-                                      "RoundMode",
-                                      "CmpMode",
-                                      "Direction",
-                                      "TPipe",
-                                      "set_flag",
-                                      "wait_flag",
-                                      "pipe_barrier",
-                                      "get_block_idx",
-                                      "get_block_num",
-                                      "get_subblockid",
-                                      "get_subblockdim",
-                                      "set_mask_norm",
-                                      "set_vector_mask",
-                                      "get_buf",
-                                      "rls_buf",
-                                      "trap",
-                                      "dsb",
-                                      "dcci",
-                                      "key",
-                                      "counter",
-                                      "block_idx",
-                                      "block_num",
-                                      "kernel_entry"};
-  for (size_t i = 0; i < COUNT(names); i++)
-    if (*name == *names[i] && strcmp(name, names[i]) == 0) return true;
-  const char *c = name;
-  while (*c && !islower(*c)) c++;
-  return !*c && c - name > 2;
+  // clang-format off
+  static const char *const names[] = {
+      "pto", "comm", "cce", "Tile", "Shape", "Stride", "Layout", "GlobalTensor", "TileType", "BLayout",
+      "SLayout", "PadValue", "CompactMode", "Direction", "TPipe", "set_flag", "wait_flag",
+      "pipe_barrier", "get_block_idx", "get_block_num", "get_subblockid", "get_subblockdim",
+      "set_mask_norm", "set_vector_mask", "get_buf", "rls_buf", "trap", "dsb", "dcci", "philox_key",
+      "philox_counter", "block_idx", "block_num", "kernel_entry", "AICORE", "DYNAMIC", "PIPE_*",
+      "EVENT_ID*", "PTO_*", "DSB_*"};
+  // clang-format on
+  for (size_t i = 0; i < COUNT(names); i++) {
+    if (*name != *names[i]) continue;
+    size_t length = strcspn(names[i], "*");
+    if (strncmp(name, names[i], length) == 0 && (names[i][length] || !name[length])) return true;
+  }
+  return isupper(name[0]) && isupper(name[1]) && is_instruction(name);
 }
 
 // Code for one kind of core is compiled only for that kind.

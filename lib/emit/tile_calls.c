@@ -73,10 +73,21 @@ static const char *attr_text(Writer *w, const Instr *in, const AttrSpec *spec) {
   return arena_printf(arena, "%" PRId64, value);
 }
 
+// The type that printf expects for the one conversion in a format.
+static const char *printed_type(const char *format) {
+  while ((format = strchr(format, '%')) && format[1] == '%') format += 2;
+  size_t flags = format ? strspn(format + 1, "+-# .0123456789lh") : 0;
+  if (!format || strchr("feEgG", format[1 + flags])) return "float";
+  return memchr(format + 1, 'l', flags) ? "int64_t" : "int32_t";
+}
+
 // A scalar is handed over as the element type of the tiles.
 static const char *argument_text(Writer *w, const Instr *in, int slot) {
   Value value = op_operand(in->op, in->first[slot]);
   Type type = value_type(value);
+  if (op_is(in->op, "pto.print"))
+    return arena_printf(w->out->arena, "%s(%s)", printed_type(op_string_attr(in->op, "format")),
+                        cpp_value(w, value));
   if (!(in->row->operands[slot].flags & ELEM) || !(kinds_of(type) & KIND_SCALAR))
     return cpp_value(w, value);
   Type elem = instr_elem(in);

@@ -67,9 +67,12 @@ static const char *clipped_extent(Writer *w, const Instr *in, bool rows) {
   if ((rows ? part.valid_rows : part.valid_cols) != DYNAMIC) return NULL;
   const char *rest = cpp_identifier(w, rows ? "rows_left" : "cols_left");
   int64_t size = rows ? part.rows : part.cols;
-  text_line(w->out, "const int64_t %s = int64_t(%s.GetValid%s()) - %s;", rest,
-            cpp_operand(w, instr_value(in, "source")), rows ? "Row" : "Col",
-            cpp_operand(w, instr_value(in, rows ? "row" : "col")));
+  const char *offset = cpp_operand(w, instr_value(in, rows ? "row" : "col"));
+  const char *valid = arena_printf(w->out->arena, "int64_t(%s.GetValid%s())",
+                                   cpp_operand(w, instr_value(in, "source")), rows ? "Row" : "Col");
+  if (op_is(in->op, "pto.subset")) // whose offset wraps around
+    offset = arena_printf(w->out->arena, "(%s ? %s %% %s : 0)", valid, offset, valid);
+  text_line(w->out, "const int64_t %s = %s - %s;", rest, valid, offset);
   return arena_printf(w->out->arena, "%s < 0 ? 0 : %s < %" PRId64 " ? %s : %" PRId64, rest, rest,
                       size, rest, size);
 }

@@ -102,9 +102,9 @@ ValueVec same_variable(Arena *arena, Value value, bool *out_crosses) {
 
 static int64_t extent(int64_t value) { return value == DYNAMIC ? -1 : value; }
 
-static const char *spell_tile(Writer *w, Op op, TileBuf tile) {
+static const char *spell_tile(Writer *w, Op op, TileBuf tile, const char *space) {
   Text text = {.arena = w->out->arena};
-  text_printf(&text, "Tile<%s, %s, %" PRId64 ", %" PRId64, enum_member(w, ENUM_SPACE, tile.space),
+  text_printf(&text, "Tile<TileType::%s, %s, %" PRId64 ", %" PRId64, space,
               elem_type(w, op, tile.elem), tile.rows, tile.cols);
   // Trailing arguments that are the defaults are left out.
   int needed = tile.compact                                                   ? 5
@@ -136,20 +136,36 @@ static TileBuf variable_tile(Writer *w, Value value) {
   return tile;
 }
 
+// .pto has one scaling space where the chip has three: the tile's use tells which is meant.
+static const char *scaling_space(Value tile) {
+  bool crosses;
+  Arena arena = {0};
+  ValueVec members = same_variable(&arena, tile, &crosses);
+  const char *space = "Scaling";
+  FOR_EACH(member, members)
+    FOR_USES(use, *member) {
+      if (SAME(isa_operand(use_owner(use), "lhs_scale"), *member)) space = "ScaleLeft";
+      if (SAME(isa_operand(use_owner(use), "rhs_scale"), *member)) space = "ScaleRight";
+    }
+  arena_free(&arena);
+  return space;
+}
+
 static const char *tile_type(Writer *w, Value value) {
   TileWriter *t = tile_writer(w);
   TileBuf tile = variable_tile(w, value);
   // The order of a left tile's boxes is the chip's, whatever the type says.
   if (tile.space == PTO_LEFT && t->target->isa != ISA_HOST)
     tile.col_major = t->target->spaces[PTO_LEFT].layout.col_major;
-  if (!t->aliases) return spell_tile(w, value_owner(value), tile);
+  const char *space = tile.space == PTO_SCALING ? scaling_space(value)
+                                                : enumeration(ENUM_SPACE)->members[tile.space];
+  if (!t->aliases) return spell_tile(w, value_owner(value), tile, space);
   const void *key = tile_buf_get(tile).ptr;
-  if (!map_get(&t->tile_names, key)) {
-    const char *wish = arena_printf(w->out->arena, "%s_%" PRId64 "x%" PRId64 "_%s",
-                                    enumeration(ENUM_SPACE)->members[tile.space], tile.rows,
-                                    tile.cols, type_text(tile.elem).s);
+  if (!map_get(&t->tile_names, key) || tile.space == PTO_SCALING) {
+    const char *wish = arena_printf(w->out->arena, "%s_%" PRId64 "x%" PRId64 "_%s", space,
+                                    tile.rows, tile.cols, type_text(tile.elem).s);
     map_put(w->out->arena, &t->tile_names, key,
-            type_alias(w, wish, spell_tile(w, value_owner(value), tile)));
+            type_alias(w, wish, spell_tile(w, value_owner(value), tile, space)));
   }
   return map_get(&t->tile_names, key);
 }

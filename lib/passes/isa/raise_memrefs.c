@@ -203,6 +203,8 @@ bool raise_memrefs(Pass *pass) {
     FOR_EACH(op, ops)
       if (!raise_op(&r, *op)) return false;
   }
+  // Tiles have layouts and extents to check, which memrefs had not.
+  bool changed = r.globals.len || r.dead.len;
   while (r.dead.len) erase_op(r.b, r.dead.at[--r.dead.len]);
-  return true;
+  return !changed || mlirOperationVerify(pass->module);
 }

@@ -475,3 +475,23 @@ module attributes {pto.target_arch = "a5"} {
     return
   }
 }
+
+// -----
+
+!a = !pto.tile_buf<vec, 8x8xf32>
+!c = !pto.tile_buf<vec, 8x1xf32, valid=4x1, blayout=col_major>
+func.func @f(%a: !a, %c: !c) {
+  // expected-error @+1 {{the valid rows of src1 must be at least 8, not 4}}
+  pto.trowexpandmul ins(%a, %c : !a, !c) outs(%a : !a)
+  return
+}
+
+// -----
+
+!a = !pto.tile_buf<vec, 8x8xf32>
+!c = !pto.tile_buf<vec, 8x8xf32, blayout=col_major>
+func.func @f(%a: !a, %c: !c) {
+  // expected-error @+1 {{needs one blayout for all its tiles}}
+  pto.tpartadd ins(%a, %c : !a, !c) outs(%a : !a)
+  return
+}

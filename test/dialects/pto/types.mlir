@@ -44,3 +44,14 @@ func.func @properties(%acc: !acc, %mat: !mat, %scale: i64) {
   "pto.tmov"(%acc, %mat, %scale) <{operandSegmentSizes = array<i32: 1, 1, 0, 1>, reluPreMode = #pto<relu_pre_mode normal_relu>}> : (!acc, !mat, i64) -> ()
   return
 }
+
+// subset's valid extents follow from its offsets, which wrap around at the source's.
+// CHECK-LABEL: @subsets
+!ten = !pto.tile_buf<vec, 16x16xf32, valid=10x8>
+func.func @subsets(%t: !ten, %n: index)
+    -> (!pto.tile_buf<vec, 8x8xf32, valid=2x8>, !pto.tile_buf<vec, 8x8xf32, valid=?x8>) {
+  %c8 = arith.constant 8 : index
+  %a = pto.subset %t[%c8, %c8] sizes [8, 8] : !ten
+  %b = pto.subset %t[%n, %c8] sizes [8, 8] : !ten
+  return %a, %b : !pto.tile_buf<vec, 8x8xf32, valid=2x8>, !pto.tile_buf<vec, 8x8xf32, valid=?x8>
+}
