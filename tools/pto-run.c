@@ -19,6 +19,8 @@ static const char usage[] =
     "  --entry NAME          the function to run, if there are several\n"
     "  --blocks N            how many blocks run a bare kernel\n"
     "  --save DIRECTORY      keep the compiled program there\n"
+    "  --disable PASS,...    leave out passes that are not essential\n"
+    "  --verify TOLERANCE    name the first pass that changes the values by more than that\n"
     "  --check               look for faults of synchronisation while running\n";
 
 typedef struct {
@@ -30,7 +32,7 @@ typedef struct {
   const char **words; // PROGRAM, then each ARG
   Output *outputs;
   size_t word_count, output_count;
-  const char *save;
+  const char *save, *tolerance;
   PtoCompileOptions compile;
   PtoRunOptions run;
   bool compiles; // an option was given that only compiling can honour
@@ -56,6 +58,8 @@ static bool set_option(Command *c, const char *name, const char *value) {
   if (strcmp(name, "--target") == 0) c->compile.target = value;
   else if (strcmp(name, "--entry") == 0) c->compile.entry = value;
   else if (strcmp(name, "--save") == 0) c->save = value;
+  else if (strcmp(name, "--disable") == 0) c->compile.disabled = value;
+  else if (strcmp(name, "--verify") == 0) c->tolerance = value;
   else if (strcmp(name, "--blocks") != 0) return pto_fail(&c->error, "unknown option %s", name);
   else if (!parse_integer(value, 0, &number) || number < 1 || number > INT_MAX)
     return pto_fail(&c->error, "--blocks wants a positive number, not '%s'", value);
@@ -100,8 +104,7 @@ static PtoProgram *open_program(Command *c) {
   struct stat info;
   if (stat(c->words[0], &info) == 0 && S_ISDIR(info.st_mode)) {
     if (!c->compiles) return pto_program_open(c->words[0], &c->error);
-    pto_fail(&c->error,
-             "%s is already compiled: --target, --entry, --blocks and --save do not apply",
+    pto_fail(&c->error, "%s is already compiled, so the options of compiling do not apply",
              c->words[0]);
     return NULL;
   }
@@ -142,6 +145,19 @@ static bool make_result(const PtoParameter *parameter, PtoArgument *out, PtoErro
   return out->data || pto_fail(error, "no memory for a result of %zu elements", count);
 }
 
+// Compiles once more, now that the first time has shown how to read the arguments.
+static bool verify(Command *c, const PtoArgument *arguments, size_t count) {
+  char *rest;
+  double tolerance = strtod(c->tolerance, &rest);
+  if (rest == c->tolerance || *rest || !(tolerance >= 0))
+    return pto_fail(&c->error, "--verify wants a tolerance such as 1e-3, not '%s'", c->tolerance);
+  c->compile.verify = (PtoVerification){arguments, count, tolerance, tolerance};
+  c->save = NULL;
+  PtoProgram *again = open_program(c);
+  if (again) pto_program_close(again);
+  return again;
+}
+
 static bool run(Command *c, PtoProgram *program, PtoArgument *arguments) {
   size_t count, given = 0;
   const PtoParameter *parameters = pto_program_parameters(program, &count);
@@ -157,6 +173,7 @@ static bool run(Command *c, PtoProgram *program, PtoArgument *arguments) {
     if (i < given ? !read_argument(c->words[i + 1], &parameters[i], &arguments[i], &c->error)
                   : !make_result(&parameters[i], &arguments[i], &c->error))
       return false;
+  if (c->tolerance && !verify(c, arguments, count)) return false;
   if (!pto_program_run(program, arguments, count, c->run, &c->error)) return false;
   for (const Output *out = c->outputs; out < c->outputs + c->output_count; out++)
     if (!pto_npy_write(out->path, &arguments[out->index], &c->error)) return false;

@@ -6,31 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum { TENSOR, TILE, BLOCK, EXEC, ISA } Level;
-
-static const struct {
-  const char *file, *lowering;
-} levels[] = {
-    [TENSOR] = {"ir/tensor.mlir", TENSOR_TO_TILE},
-    [TILE] = {"ir/tile.mlir", TILE_TO_BLOCK},
-    [BLOCK] = {"ir/block.mlir", BLOCK_TO_EXEC},
-    [EXEC] = {"ir/exec.mlir", LOWER_TO_ISA},
-    [ISA] = {"ir/isa.mlir", NULL},
-};
-
-// The highest level of which anything remains.
-static Level level_of(Op module, Op entry) {
-  Level level = op_has_attr(entry, ENTRY_ATTR) ? ISA : TENSOR;
-  FOR_NESTED(op, module) {
-    if (op_in_dialect(op, "pto_tensor")) return TENSOR;
-    if (op_is(op, "pto_block.kernel")) level = level == TENSOR ? BLOCK : MIN(level, EXEC);
-    if (op_is(op, "pto_block.call")) level = level == TENSOR ? BLOCK : MIN(level, BLOCK);
-  }
-  FOR_NESTED(op, entry)
-    if (op_is(op, "pto_tile.grid")) level = TILE;
-  return level;
-}
-
 static bool is_public(Op func) {
   const char *visibility = op_string_attr(func, "sym_visibility");
   return !visibility || strcmp(visibility, "public") == 0;
@@ -54,13 +29,6 @@ static bool find_entry(Op module, const char *name, Op *out) {
          loc_error(op_loc(module), "there are %d public functions; name the entry", count);
 }
 
-static void drop_other_host_functions(Op module, Op entry) {
-  FOR_NESTED(op, entry)
-    if (op_is(op, "func.call")) return; // which the emitter refuses by name
-  FOR_OPS(op, op_body(module, 0))
-    if (is_host_function(op) && !SAME(op, entry)) mlirOperationDestroy(op);
-}
-
 static bool choose_target(Program *program, Op module, const char *name) {
   if (!name && !op_has_attr(module, TARGET_ATTR)) name = getenv("PTO_TARGET");
   program->target = name && *name ? target_named(name) : target_of(module);
@@ -69,17 +37,6 @@ static bool choose_target(Program *program, Op module, const char *name) {
            loc_error(op_loc(module), "unknown target '%s'; use %s", name, target_names());
   return run_pipeline(
       module, arena_printf(program->arena, "pto-set-target{target=%s}", program->target->name));
-}
-
-static bool lower(Program *program, Op module, Op entry, const char *directory) {
-  drop_other_host_functions(module, entry);
-  Level first = level_of(module, entry);
-  if (first != TENSOR && !run_pipeline(module, "pto-guard-scalars")) return false;
-  for (Level level = first; level <= ISA; level++)
-    if (!save_file(program, directory, levels[level].file, ir_text(program->arena, module)) ||
-        (levels[level].lowering && !run_pipeline(module, levels[level].lowering)))
-      return false;
-  return true;
 }
 
 static bool compile(Program *program, Op module, const char *directory, PtoCompileOptions options) {
@@ -93,8 +50,7 @@ static bool compile(Program *program, Op module, const char *directory, PtoCompi
   if (options.blocks)
     return loc_error(program->loc, "a number of blocks applies to a bare kernel; this program "
                                    "chooses its own");
-  return lower(program, module, entry, directory) && describe_host_program(program, entry) &&
-         save_program(program, directory) && build_program(program, directory, options.cxx);
+  return compile_host_program(program, entry, directory, &options);
 }
 
 bool pto_compile(MlirModule module, const char *directory, PtoCompileOptions options) {

@@ -3,7 +3,7 @@
 #define PTO_DRIVER_PROGRAM_H
 
 #include "ir/ir.h"
-#include "ptoc/runtime.h"
+#include "ptoc/compiler.h"
 #include "support/text.h"
 #include "target/target.h"
 
@@ -25,6 +25,8 @@ typedef struct {
 } Program;
 
 // Each of these returns false after reporting an error.
+bool compile_host_program(Program *program, Op entry, const char *directory,
+                          const PtoCompileOptions *options);
 bool describe_host_program(Program *program, Op entry);
 bool save_program(const Program *program, const char *directory); // all but the library
 bool build_program(const Program *program, const char *directory, const char *cxx);

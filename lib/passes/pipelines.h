@@ -17,6 +17,11 @@
 #define LOWER_TO_ISA                                                                               \
   "pto-lower-kernels,canonicalize,cse,pto-schedule,pto-plan-memory,pto-insert-sync"
 
+// Without any of these, a program still gives its values.
+#define OPTIONAL_PASSES                                                                            \
+  "pto-simplify-tensors, pto-plan-l1-reuse, pto-simplify-index, pto-fuse-grids, "                  \
+  "pto-merge-scopes, pto-share-kernels, pto-nbuffer, pto-reuse-workspace, pto-schedule"
+
 // `passes` is such a list. False after an error has been reported.
 bool run_pipeline(Op module, const char *passes);
 

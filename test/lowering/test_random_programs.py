@@ -23,6 +23,7 @@ def test_matches_the_model(seed, tmp_path):
         outputs.append(f"--out={i}=out{i}.npy")
     arguments += map(str, program.scalars.values())
     command = [PTO_RUN, "f.mlir", *arguments, *outputs, "--check", "--target", TARGETS[seed % 3]]
+    command += ["--verify=1e-3"] * (seed % 4 == 0)  # the interpreter, after every pass
     # In strict mode, an order that simpler would not infer is an error.
     subprocess.run(command, cwd=tmp_path, check=True, env={**os.environ, "PTO_STRICT": "1"})
 

@@ -2,7 +2,7 @@
 #ifndef PTOC_COMPILER_H
 #define PTOC_COMPILER_H
 
-#include "ptoc/base.h"
+#include "ptoc/runtime.h"
 #include <mlir-c/IR.h>
 
 #ifdef __cplusplus
@@ -39,12 +39,28 @@ PTO_API MlirModule pto_module_read(MlirContext context, const char *path, const 
 // between two scalars, with the wanted element type or a tensor of it.
 PTO_API bool pto_tensor_infer_type(MlirOperation op);
 
+// With arguments, an interpreter runs the program on copies of them after every pass. Compiling
+// fails, naming the pass, once a value is off by more than absolute + relative * |its first value|.
+typedef struct {
+  const PtoArgument *arguments; // as for pto_program_run
+  size_t count;
+  double relative, absolute;
+} PtoVerification;
+
 // Zeroed gives every default.
 typedef struct {
   const char *target; // by default the module's own, else PTO_TARGET, else a2a3
   const char *entry;  // by default the only public function
   const char *cxx;    // the C++ compiler's command; by default CXX, else clang++-22, clang++ or c++
   int blocks;         // on which to run a bare kernel of the ISA; by default 1
+
+  // For a host program only.
+  const char *stop_after; // tensor, tile, block, exec, isa or cpp: the directory will not run
+  const char *disabled;   // passes to leave out, with commas between them
+  bool dump_passes;       // also writes the module after each pass, as passes/NN-NAME.mlir
+  PtoVerification verify;
+  void (*progress)(const char *step, void *context); // is told of each step as it starts
+  void *context;
 } PtoCompileOptions;
 
 // Lowers a module of any level, in place, and makes a program for pto_program_open in `directory`,

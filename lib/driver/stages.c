@@ -1,0 +1,119 @@
+// Takes a host program down the levels one pass at a time, under the user's control.
+#include "driver/verify.h"
+#include "exec/exec.h"
+#include "passes/pipelines.h"
+#include <string.h>
+
+typedef enum { TENSOR, TILE, BLOCK, EXEC, ISA, CPP, BINARY } Stage;
+
+static const struct {
+  const char *name, *lowering;
+} stages[] = {
+    [TENSOR] = {"tensor", TENSOR_TO_TILE},
+    [TILE] = {"tile", TILE_TO_BLOCK},
+    [BLOCK] = {"block", BLOCK_TO_EXEC},
+    [EXEC] = {"exec", LOWER_TO_ISA},
+    [ISA] = {"isa", ""},
+    [CPP] = {"cpp", ""},
+};
+
+typedef struct {
+  Program *program;
+  Op module, entry;
+  const char *directory;
+  const PtoCompileOptions *options;
+  Verifier verifier;
+  int passes_run;
+} Run;
+
+// The highest level of which anything remains.
+static Stage level_of(Op module, Op entry) {
+  Stage level = op_has_attr(entry, ENTRY_ATTR) ? ISA : TENSOR;
+  FOR_NESTED(op, module) {
+    if (op_in_dialect(op, "pto_tensor")) return TENSOR;
+    if (op_is(op, "pto_block.kernel")) level = level == TENSOR ? BLOCK : MIN(level, EXEC);
+    if (op_is(op, "pto_block.call")) level = level == TENSOR ? BLOCK : MIN(level, BLOCK);
+  }
+  FOR_NESTED(op, entry)
+    if (op_is(op, "pto_tile.grid")) level = TILE;
+  return level;
+}
+
+static void drop_other_host_functions(Op module, Op entry) {
+  FOR_NESTED(op, entry)
+    if (op_is(op, "func.call")) return; // which the emitter refuses by name
+  FOR_OPS(op, op_body(module, 0))
+    if (is_host_function(op) && !SAME(op, entry)) mlirOperationDestroy(op);
+}
+
+// `item` runs through a list with commas between its items, which may be NULL.
+#define FOR_ITEMS(item, arena, list)                                                               \
+  for (char *item##_rest = arena_printf(arena, "%s", (list) ? (list) : ""), *item;                 \
+       (item = strtok_r(item##_rest, ", ", &item##_rest));)
+
+static bool is_listed(Arena *arena, const char *name, const char *list) {
+  FOR_ITEMS(item, arena, list)
+    if (strcmp(item, name) == 0) return true;
+  return false;
+}
+
+static bool read_options(const Run *run, Stage *out_last) {
+  const char *stop = run->options->stop_after;
+  Arena *arena = run->program->arena;
+  *out_last = stop ? TENSOR : BINARY;
+  while (*out_last < BINARY && strcmp(stages[*out_last].name, stop) != 0) ++*out_last;
+  if (stop && *out_last == BINARY)
+    return loc_error(run->program->loc,
+                     "cannot stop after '%s'; use tensor, tile, block, exec, isa or cpp", stop);
+  FOR_ITEMS(pass, arena, run->options->disabled)
+    if (!is_listed(arena, pass, OPTIONAL_PASSES))
+      return loc_error(run->program->loc,
+                       "cannot disable '%s'; these passes can be: " OPTIONAL_PASSES, pass);
+  return true;
+}
+
+static void report(const Run *run, const char *step) {
+  if (run->options->progress) run->options->progress(step, run->options->context);
+}
+
+static bool save_module(const Run *run, const char *file) {
+  return save_file(run->program, run->directory, file, ir_text(run->program->arena, run->module));
+}
+
+static bool run_passes(Run *run, const char *passes, bool interpretable) {
+  Arena *arena = run->program->arena;
+  FOR_ITEMS(pass, arena, passes) {
+    if (is_listed(arena, pass, run->options->disabled)) continue;
+    report(run, pass);
+    if (!run_pipeline(run->module, pass) ||
+        (run->options->dump_passes &&
+         !save_module(run, arena_printf(arena, "passes/%02d-%s.mlir", ++run->passes_run, pass))) ||
+        (interpretable && !verify_pass(&run->verifier, run->entry, pass)))
+      return false;
+  }
+  return true;
+}
+
+bool compile_host_program(Program *program, Op entry, const char *directory,
+                          const PtoCompileOptions *options) {
+  Run run = {program, op_parent(entry),
+             entry,   directory,
+             options, .verifier = {.arena = program->arena, .options = &options->verify}};
+  drop_other_host_functions(run.module, entry);
+  Stage first = level_of(run.module, entry), last;
+  if (!read_options(&run, &last) || !verify_start(&run.verifier, entry) ||
+      (first != TENSOR && !run_passes(&run, "pto-guard-scalars", true)))
+    return false;
+  for (Stage stage = first; stage <= ISA; stage++) {
+    if (!save_module(&run, arena_printf(program->arena, "ir/%s.mlir", stages[stage].name)))
+      return false;
+    if (stage >= last) return true;
+    if (!run_passes(&run, stages[stage].lowering, stage < EXEC)) return false;
+  }
+  report(&run, "writing C++");
+  if (!describe_host_program(program, entry) || !save_program(program, directory)) return false;
+  if (last == CPP) return true;
+  report(&run, "compiling C++");
+  return build_program(program, directory, options->cxx) &&
+         verify_program(&run.verifier, program, directory);
+}

@@ -1,0 +1,290 @@
+// Ops that compute a tensor or a tile from more than one place of their operands.
+#include "common/rows.h"
+#include "interpret/machine.h"
+#include "tensor/tensor.h"
+#include "tile/tile.h"
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static Type result_elem(Op op) { return bounds_of(op_result(op, 0)).elem; }
+static int axis_of(Op op) { return (int)op_int_attr(op, "axis", 0); }
+
+// Lets an axis of size 1 stand for every position; `size` is narrowed to what is valid in it.
+static void align_axis(Array *array, Value value, int d, int64_t *size) {
+  bool repeats = bounds_of(value).dims[d] == 1;
+  if (repeats) array->stride[d] = 0;
+  if (!repeats || !array->size[d]) *size = MIN(*size, array->size[d]);
+}
+
+// Aligns the first `count` axes of two operands, but for `skipped`.
+static Array align(Op op, Array *a, Array *b, int count, int skipped) {
+  Array shape = {.rank = a->rank};
+  for (int d = 0; d < count; d++) {
+    if (d == skipped) continue;
+    shape.size[d] = INT64_MAX;
+    align_axis(a, op_operand(op, 0), d, &shape.size[d]);
+    align_axis(b, op_operand(op, 1), d, &shape.size[d]);
+    if (shape.size[d] == INT64_MAX) shape.size[d] = 1;
+  }
+  return shape;
+}
+
+static void step_reduce(Machine *m, Op op) {
+  Array in = array_of(m, op, 0), shape = in;
+  int axis = axis_of(op);
+  shape.size[axis] = 1;
+  Array out = make_result(m, op, shape);
+  Binary *join = binary_named(math_row(op)->joiner, result_elem(op));
+  FOR_POSITIONS(p, out) {
+    double total = convert(result_elem(op), math_row(op)->empty, 0, true);
+    for (int64_t i = 0; i < in.size[axis]; i++)
+      total = join(total, element(&in, p)[i * in.stride[axis]]);
+    *element(&out, p) = rounded(result_elem(op), total);
+  }
+}
+
+// NaN counts as the largest.
+static bool precedes(double x, double y, bool descending) {
+  if (descending) SWAP(x, y);
+  return x < y || (isnan(y) && !isnan(x));
+}
+
+static void step_position(Machine *m, Op op) {
+  Array in = array_of(m, op, 0), shape = in;
+  int axis = axis_of(op);
+  shape.size[axis] = 1;
+  Array out = make_result(m, op, shape);
+  bool largest = op_is(op, "pto_tensor.argmax");
+  FOR_POSITIONS(p, out) {
+    int64_t best = 0, step = in.stride[axis];
+    for (int64_t i = 1; i < in.size[axis]; i++) {
+      double x = element(&in, p)[i * step], y = element(&in, p)[best * step];
+      if (!isnan(y) && (isnan(x) || precedes(x, y, largest))) best = i;
+    }
+    *element(&out, p) = (double)best;
+  }
+}
+
+static void step_scan(Machine *m, Op op) {
+  Array in = array_of(m, op, 0), out = make_result(m, op, in);
+  int axis = axis_of(op);
+  Binary *join = binary_named(op_is(op, "pto_tensor.cumsum") ? "add" : "mul", result_elem(op));
+  FOR_POSITIONS(p, out)
+    *element(&out, p) =
+        p.at[axis] ? join(element(&out, p)[-out.stride[axis]], *element(&in, p)) : *element(&in, p);
+  FOR_POSITIONS(p, out) *element(&out, p) = rounded(result_elem(op), *element(&out, p));
+}
+
+// An element's rank in its row is the number of others that come before it.
+static void step_argsort(Machine *m, Op op) {
+  Array in = array_of(m, op, 0), shape = in;
+  int last = in.rank - 1;
+  shape.size[last] = MIN(in.size[last], op_int_attr(op, "count", INT64_MAX));
+  Array out = make_result(m, op, shape);
+  bool descending = op_has_attr(op, "descending");
+  FOR_POSITIONS(p, in) {
+    const double *x = element(&in, p), *row = x - p.at[last];
+    Position place = p;
+    place.at[last] = 0;
+    for (const double *y = row; y < row + in.size[last]; y++)
+      place.at[last] += y < x ? !precedes(*x, *y, descending) : precedes(*y, *x, descending);
+    if (place.at[last] < out.size[last]) *element(&out, place) = (double)p.at[last];
+  }
+}
+
+static void multiply_into(Array out, Array a, Array b, Type elem) {
+  int row = out.rank - 2, col = row + 1;
+  int64_t depth = MIN(a.size[col], b.size[row]), a_step = a.stride[col], b_step = b.stride[row];
+  a.stride[col] = b.stride[row] = 0;
+  FOR_POSITIONS(p, out) {
+    const double *x = element(&a, p), *y = element(&b, p);
+    double sum = *element(&out, p);
+    for (int64_t k = 0; k < depth; k++) sum += x[k * a_step] * y[k * b_step];
+    *element(&out, p) = rounded(elem, sum);
+  }
+}
+
+static void swap_axes(Array *array, int64_t a, int64_t b) {
+  SWAP(array->size[a], array->size[b]);
+  SWAP(array->stride[a], array->stride[b]);
+}
+
+static void step_matmul(Machine *m, Op op) {
+  if (op_in_dialect(op, "pto_tile")) {
+    Array a = array_of(m, op, MATMUL_LHS), b = array_of(m, op, MATMUL_RHS);
+    Array sum = array_of(m, op, MATMUL_SUM), out = make_result(m, op, sum);
+    if (!index_of(m, op, MATMUL_FIRST)) copy_array(sum, out);
+    return multiply_into(
+        array_part(out, (int64_t[]){0, 0}, (int64_t[]){a.size[ROWS], b.size[COLS]}), a, b,
+        result_elem(op));
+  }
+  Array a = array_of(m, op, 0), b = array_of(m, op, 1);
+  int row = a.rank - 2, col = row + 1;
+  if (op_has_attr(op, "a_trans")) swap_axes(&a, row, col);
+  if (op_has_attr(op, "b_trans")) swap_axes(&b, row, col);
+  Array shape = align(op, &a, &b, row, NO_AXIS);
+  shape.size[row] = a.size[row], shape.size[col] = b.size[col];
+  multiply_into(make_result(m, op, shape), a, b, result_elem(op));
+}
+
+static void step_transpose(Machine *m, Op op) {
+  Array in = array_of(m, op, 0);
+  int64_t axes[2] = {ROWS, COLS};
+  op_ints_attr(op, "axes", axes, 2);
+  swap_axes(&in, axes[0], axes[1]);
+  copy_array(in, make_result(m, op, in));
+}
+
+// A result whose extents are its sizes, or else the op's operands from `first` on.
+static Array make_valid(Machine *m, Op op, int first) {
+  Shape shape = bounds_of(op_result(op, 0));
+  for (int d = 0; d < shape.rank && first < op_operand_count(op); d++) {
+    int64_t valid = MAX(index_of(m, op, first + d), 0);
+    shape.dims[d] = shape.dims[d] == DYNAMIC ? valid : MIN(valid, shape.dims[d]);
+  }
+  return make_array(m, op_result(op, 0), shape.rank, shape.dims);
+}
+
+static void fill(Array out, double x) {
+  FOR_POSITIONS(p, out) *element(&out, p) = x;
+}
+
+static void step_full(Machine *m, Op op) {
+  fill(make_valid(m, op, 1), rounded(result_elem(op), scalar_of(m, op, 0)));
+}
+
+static void step_accumulator(Machine *m, Op op) { make_valid(m, op, 0); }
+
+static void step_iota(Machine *m, Op op) {
+  Array out = make_valid(m, op, 0);
+  FOR_POSITIONS(p, out) *element(&out, p) = (double)p.at[0];
+}
+
+// Also a move, which repeats nothing.
+static void step_broadcast(Machine *m, Op op) {
+  Array in = array_of(m, op, 0);
+  Shape shape = bounds_of(op_result(op, 0));
+  for (int d = 0; d < in.rank; d++) {
+    int64_t size = op_operand_count(op) > 1 ? MAX(index_of(m, op, 1 + d), 0) : INT64_MAX;
+    if (shape.dims[d] != DYNAMIC) size = MIN(size, shape.dims[d]);
+    align_axis(&in, op_operand(op, 0), d, &size);
+    in.size[d] = size;
+  }
+  copy_array(in, make_result(m, op, in));
+}
+
+// The operand's sizes, where its extents may be less.
+static Array whole_shape(Machine *m, Op op, int i) {
+  Array shape = array_of(m, op, i);
+  Shape bounds = bounds_of(op_operand(op, i));
+  for (int d = 0; d < shape.rank; d++)
+    if (bounds.dims[d] != DYNAMIC) shape.size[d] = bounds.dims[d];
+  return shape;
+}
+
+static void step_fillpad(Machine *m, Op op) {
+  Array out = make_result(m, op, whole_shape(m, op, 0));
+  fill(out, rounded(result_elem(op), scalar_of(m, op, 1)));
+  copy_array(array_of(m, op, 0), out);
+}
+
+static void step_concat(Machine *m, Op op) {
+  int axis = axis_of(op);
+  Array shape = array_of(m, op, 0);
+  int64_t offsets[PTO_MAX_RANK] = {0};
+  for (int i = 0; i < op_operand_count(op); i++) {
+    Array part = array_of(m, op, i);
+    for (int d = 0; d < shape.rank; d++)
+      if (d != axis) shape.size[d] = MIN(shape.size[d], part.size[d]);
+    if (part.size[axis]) shape.size[axis] = offsets[axis] + part.size[axis];
+    offsets[axis] += whole_shape(m, op, i).size[axis];
+  }
+  Array out = make_result(m, op, shape);
+  offsets[axis] = 0;
+  for (int i = 0; i < op_operand_count(op); i++) {
+    copy_array(array_of(m, op, i), array_part(out, offsets, out.size));
+    offsets[axis] += whole_shape(m, op, i).size[axis];
+  }
+}
+
+// An element keeps its place in the row-major order of the whole shape.
+static void step_reshape(Machine *m, Op op) {
+  Array in = array_of(m, op, 0), from = whole_shape(m, op, 0), to = {0}, valid;
+  Shape shape = bounds_of(op_result(op, 0));
+  to.rank = shape.rank;
+  memcpy(to.size, shape.dims, sizeof to.size);
+  valid = to;
+  AxisRuns runs = reshape_runs(bounds_of(op_operand(op, 0)), shape);
+  FOR_EACH(run, runs) {
+    int64_t all = 1, some = 1, known = 1, rest = 1;
+    for (int d = run->from_first; d < run->from_end; d++) all *= from.size[d], some *= in.size[d];
+    for (int d = run->to_first; d < run->to_end; d++)
+      known *= to.size[d] == DYNAMIC ? 1 : to.size[d];
+    for (int d = run->to_end; d-- > run->to_first; rest *= to.size[d]) {
+      if (to.size[d] == DYNAMIC) to.size[d] = all / MAX(known, 1);
+      valid.size[d] = d > run->to_first || some == all ? to.size[d] : some / MAX(rest, 1);
+    }
+  }
+  for (int d = 0; d < in.rank; d++)
+    if (from.size[d] == 1) valid.size[0] *= in.size[d];
+  for (int d = 0; d < to.rank && op_operand_count(op) > 1; d++)
+    valid.size[d] = MAX(MIN(index_of(m, op, 1 + d), to.size[d]), 0);
+  Array out = make_result(m, op, valid);
+  FOR_POSITIONS(p, out) {
+    int64_t flat = 0;
+    for (int d = 0; d < to.rank; d++) flat = flat * to.size[d] + p.at[d];
+    Position source = {0};
+    for (int d = from.rank; d-- && !source.done; flat /= MAX(from.size[d], 1)) {
+      source.at[d] = flat % MAX(from.size[d], 1);
+      source.done = source.at[d] >= in.size[d];
+    }
+    if (!source.done) *element(&out, p) = *element(&in, source);
+  }
+}
+
+static void step_bitcast(Machine *m, Op op) {
+  Array in = array_of(m, op, 0), shape = in;
+  Type from = bounds_of(op_operand(op, 0)).elem, to = result_elem(op);
+  int last = in.rank - 1, from_bytes = number_bytes(from), to_bytes = number_bytes(to);
+  shape.size[last] = in.size[last] * from_bytes / to_bytes;
+  Array out = make_result(m, op, shape);
+  FOR_POSITIONS(p, out) {
+    char bytes[sizeof(int64_t)] = {0};
+    int64_t start = p.at[last] * to_bytes;
+    Position source = p;
+    source.at[last] = start / from_bytes;
+    for (int i = 0; i < MAX(to_bytes / from_bytes, 1); i++)
+      write_number(from, bytes, i, element(&in, source)[i]);
+    *element(&out, p) = read_number(to, bytes, start % from_bytes / to_bytes);
+  }
+}
+
+static void step_gather(Machine *m, Op op) {
+  Array in = array_of(m, op, 0), index = array_of(m, op, 1);
+  int axis = axis_of(op);
+  Array shape = align(op, &in, &index, in.rank, axis);
+  shape.size[axis] = index.size[axis];
+  Array out = make_result(m, op, shape);
+  FOR_POSITIONS(p, out) {
+    Position source = p;
+    double at = *element(&index, p);
+    if (at < 0 || at >= (double)in.size[axis]) return fail(m, op, "an index is out of range");
+    source.at[axis] = (int64_t)at;
+    *element(&out, p) = *element(&in, source);
+  }
+}
+
+const StepRow compute_steps[] = {
+    {"sum", step_reduce},          {"prod", step_reduce},
+    {"amax", step_reduce},         {"amin", step_reduce},
+    {"argmax", step_position},     {"argmin", step_position},
+    {"cumsum", step_scan},         {"cumprod", step_scan},
+    {"argsort", step_argsort},     {"matmul", step_matmul},
+    {"transpose", step_transpose}, {"accumulator", step_accumulator},
+    {"full", step_full},           {"iota", step_iota},
+    {"broadcast", step_broadcast}, {"move", step_broadcast},
+    {"fillpad", step_fillpad},     {"concat", step_concat},
+    {"reshape", step_reshape},     {"bitcast", step_bitcast},
+    {"gather", step_gather},       {0},
+};
