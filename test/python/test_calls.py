@@ -1,11 +1,13 @@
 """What a kernel takes from its caller."""
 
 import concurrent.futures
+import multiprocessing
 import os
 import signal
 import subprocess
 import sys
 import threading
+import warnings
 
 import numpy as np
 import pytest
@@ -140,6 +142,21 @@ def test_threads_share_a_kernel():
 
     with concurrent.futures.ThreadPoolExecutor(4) as pool:
         list(pool.map(work, range(100)))
+
+
+def test_a_forked_process_can_run_kernels():
+    x = np.ones((300, 4), f32)
+    scale(x, x)
+
+    def child():
+        scale(x, x)
+        sys.exit(int((x != 4).any()))
+
+    process = multiprocessing.get_context("fork").Process(target=child, daemon=True)
+    with warnings.catch_warnings(action="ignore"):  # of forking while threads exist
+        process.start()
+    process.join(60)
+    assert process.exitcode == 0
 
 
 def test_a_run_frees_the_interpreter_and_can_be_interrupted():

@@ -161,6 +161,29 @@ def test_state_in_lists_and_buffers(target):
     assert_close(history, [0 * x[0], x[0], x[0], x[2], x[2] + x[3]])
 
 
+def test_state_of_dynamic_size(target):
+    @pypto.jit
+    def kernel(x: Rows, out: Rows, last: Static):
+        assert x.shape == out.shape
+        total, row, power = pypto.tensor(x.shape, x.dtype), pypto.tensor(), x
+        total[:] = x.reshape([x.shape[0], 2, -1]).reshape(x.shape)
+        for i in pypto.loop(3):
+            power = power * 2
+            total[:] = total + power
+            row.move(x[i])
+        x[:] = power
+        out[:], last[:] = total + power, row
+
+    x, out, last = random((5, 4), i32), blank((5, 4), i32), blank(4, i32)
+    original = x.copy()
+    run(kernel, x, out, last)
+    assert_equal(x, 8 * original)
+    assert_equal(out, 23 * original)
+    assert_equal(last, original[2])
+    with pytest.raises(pypto.RunError, match=r"not true: x\.shape == out\.shape"):
+        run(kernel, x, out[1:], last)
+
+
 def test_a_recurrence_through_an_output(target):
     @pypto.jit
     def kernel(x: Rows, out: Rows):

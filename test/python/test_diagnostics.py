@@ -1,5 +1,7 @@
 """Bad programs are refused at the user's line, with the values at fault."""
 
+import operator
+
 import numpy as np
 import pytest
 
@@ -45,7 +47,7 @@ EXPRESSIONS = {
     "the float 0.5 does not go with": lambda x, n: x.cast(pypto.DT_INT32) * 0.5,  # here
     "2147483648 does not fit in 32 bits": lambda x, n: x.cast(pypto.DT_INT32) + 2**31,  # here
     "wanted a floating-point tensor": lambda x, n: x.cast(pypto.DT_INT32).softmax(0),  # here
-    "not ndarray; pass it as an annotated parameter": lambda x, n: GLOBAL_ARRAY * x,  # here
+    "must come as an annotated parameter": lambda x, n: GLOBAL_ARRAY * x,  # here
     "wanted a pypto tensor, not str": lambda x, n: x + "1",  # here
     "wanted a pypto tensor, not int": lambda x, n: pypto.add(1, 2),  # here
     "wanted a dtype such as": lambda x, n: x.cast(np.float16),  # here
@@ -57,6 +59,8 @@ EXPRESSIONS = {
     "full wants sizes from 0 to": lambda x, n: pypto.full([2**31], 0, DT_FP32),  # here
     "index 4 is outside an axis of size 4": lambda x, n: x[4],  # here
     "index -5 is outside": lambda x, n: x[-5],  # here
+    "does not fit one index": lambda x, n: operator.setitem(x, 0, x[:2]),  # here
+    "no attribute 'data'": lambda x, n: setattr(x, "data", x),  # here
     "has 2 axes, but the subscript has 3": lambda x, n: x[:, :, :],  # here
     "one size on axis 1, not 8 and 2": lambda x, n: pypto.concat([x, x[:, :2]]),  # here
     "positive 32-bit integer, not 0": lambda x, n: pypto.set_vec_tile_shapes(0, 8),  # here
@@ -67,6 +71,7 @@ EXPRESSIONS = {
     # Run-time values where constants are needed.
     "known only at run time": lambda x, n: range(n),  # here
     "a constant is needed here": lambda x, n: {3: x}[n],  # here
+    "a constant is needed": lambda x, n: {3: x}.get(n),  # here
     "division by zero": lambda x, n: n // 0,  # here
     "a tensor is neither true nor false": lambda x, n: x and n,  # here
     "only directly in a `for` statement": lambda x, n: list(pypto.loop(n)),  # here
@@ -87,6 +92,7 @@ EXPRESSIONS = {
     "keyword argument 'precision_type'": lambda x, n: pypto.exp(x, precision_type=1),  # here
     "keyword argument 'idx'": lambda x, n: pypto.loop(n, idx="i"),  # here
     "parallel=True is not supported": lambda x, n: pypto.loop(n, parallel=True),  # here
+    "DT_FP32 to DT_FP32": lambda x, n: x.cast(DT_FP32, pypto.CastMode.CAST_CEIL),  # here
     "satmode=": lambda x, n: x.cast(DT_FP32, satmode=pypto.SaturationMode.ON),  # here
     "'scale' in extend_params": lambda x, n: x.matmul(x, 0, extend_params={"scale": 2}),  # here
     "'sg_set_scope' of pass_options": lambda x, n: pypto.set_pass_options(sg_set_scope=1),  # here
@@ -185,6 +191,13 @@ def test_array_changes_in_a_branch(x, out, n):
     counts = np.zeros(1)
     if n > 1:  # here
         counts[0] += 1
+
+
+@refused("the iterator 'steps' cannot advance at run time")
+def test_iterator_in_a_loop(x, out, n):
+    steps = iter([1, 2, 3])
+    for i in pypto.loop(n):
+        out[i] = next(steps)  # here
 
 
 ESCAPED = {}

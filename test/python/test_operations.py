@@ -281,6 +281,21 @@ def test_reshapes(target):
         assert_close(lifted, 2 * x.sum(1)[None], 4)
 
 
+def test_reshapes_of_several_dynamic_axes(target):
+    @pypto.jit
+    def kernel(x: pypto.Tensor([DYNAMIC, 2, DYNAMIC]), wider: Matrix, taller: Matrix):
+        rows, _, columns = x.shape
+        wider[:] = x.reshape([rows, 2 * columns])
+        taller[:] = (x + x).reshape([2 * rows, -1])
+
+    for rows, columns in [(1, 1), (5, 0), (19, 33)]:
+        x = random((rows, 2, columns))
+        wider, taller = blank((rows, 2 * columns)), blank((2 * rows, columns))
+        run(kernel, x, wider, taller)
+        assert_equal(wider, x.reshape(wider.shape))
+        assert_equal(taller, 2 * x.reshape(taller.shape))
+
+
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_softmax_and_rms_norm(target, dtype):
     @pypto.jit

@@ -17,6 +17,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from . import source
+from .arguments import is_host_tensor
 from .source import Origin
 
 # Gives the objects directly inside another. They are the same objects until it changes.
@@ -32,10 +33,7 @@ _SMALL = 256  # elements
 class Opaque:
     """The base of ptoc's own objects that are never looked into."""
 
-
-def _is_array(value: object) -> bool:
-    torch_tensor = getattr(sys.modules.get("torch"), "Tensor", ())
-    return isinstance(value, (np.ndarray, torch_tensor))
+    __slots__ = ()
 
 
 def _array_header(array: Any) -> tuple[object, ...]:
@@ -90,7 +88,7 @@ def probe_for(value: Any, used: bool = False) -> Probe | None:
     """
     if isinstance(value, (*_LEAVES, *_SERVICES, Opaque)):
         return None
-    if _is_array(value):
+    if is_host_tensor(value):
         return _array_contents if used or math.prod(value.shape) <= _SMALL else _array_header
     if isinstance(value, type | FunctionType):
         origin = source.origin_of(value)

@@ -137,6 +137,8 @@ def _checked(given: Mapping[str, Any]) -> Iterator[tuple[str, object]]:
 
 def updated(options: Options, given: Mapping[str, Any]) -> Options:
     """The options with those given as keywords, to `jit` or `options`, laid over them."""
+    if not given:
+        return options
     fields: dict[str, Any] = {k: v for k, v in _checked(given) if k in Options._fields}
     return options._replace(**fields)
 

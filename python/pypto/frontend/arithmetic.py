@@ -134,7 +134,11 @@ def cast(
     if not isinstance(mode, CastMode):
         raise CompileError(f"cast wants a CastMode, not {mode!r}")
     value, element = read(input), element_of(dtype)
-    if value.type.element == element and mode is CastMode.CAST_NONE:
+    if value.type.element == element:
+        if (
+            dtype is DataType.DT_FP32 and mode is not CastMode.CAST_NONE
+        ):  # the chips round to whole numbers
+            raise UnsupportedError(f"cast: {mode.name} from DT_FP32 to DT_FP32 is not supported")
         return from_value(value)
     return _compute("cast", [value], element, mode=mode.value)
 

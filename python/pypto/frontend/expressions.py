@@ -22,21 +22,13 @@ BINARY = {
     ast.Mod: "mod", ast.Pow: "pow", ast.MatMult: "matmul", ast.LShift: "lshift",
     ast.RShift: "rshift", ast.BitAnd: "and", ast.BitOr: "or", ast.BitXor: "xor",
 }  # fmt: skip
-_UNARY: dict[type, Callable[[Any], object]] = {
-    ast.USub: operator.neg,
-    ast.UAdd: operator.pos,
-    ast.Invert: operator.invert,
-    ast.Not: lambda value: ~value if scalar.is_unknown(value) else not value,
-}
-_COMPARE: dict[type, Callable[[Any, Any], object]] = {
-    ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Lt: operator.lt, ast.LtE: operator.le,
-    ast.Gt: operator.gt, ast.GtE: operator.ge, ast.Is: operator.is_, ast.IsNot: operator.is_not,
-    ast.In: lambda item, items: _contains(items, item),
-    ast.NotIn: lambda item, items: _UNARY[ast.Not](_contains(items, item)),
-}  # fmt: skip
 _CONVERSIONS: dict[int, Callable[[object], str]] = {ord("r"): repr, ord("s"): str, ord("a"): ascii}
 _HEADER = ("shape", "dtype", "ndim")
 _NEED_A_FRAME = (eval, exec, globals, locals, super)
+
+
+def _not(value: Any) -> object:
+    return ~value if scalar.is_unknown(value) else not value
 
 
 def _contains(items: Any, item: object) -> object:
@@ -45,9 +37,27 @@ def _contains(items: Any, item: object) -> object:
     return functools.reduce(operator.or_, (item == other for other in items), SymbolicScalar(0))
 
 
-def _key(key: object) -> object:
-    """A run-time integer hashes by identity, so it would quietly miss in a dict."""
-    return int(key) if isinstance(key, SymbolicScalar) else key
+def _equal(a: Any, b: Any) -> object:
+    """Also compares shapes that have dynamic axes."""
+    sequences = type(a) is type(b) and isinstance(a, list | tuple) and len(a) == len(b)
+    if sequences and any(map(scalar.is_unknown, (*a, *b))):
+        return functools.reduce(operator.and_, map(operator.eq, a, b))
+    return a == b
+
+
+def _unequal(a: Any, b: Any) -> object:
+    return _not(_equal(a, b)) if isinstance(a, list | tuple) else a != b
+
+
+_UNARY: dict[type, Callable[[Any], object]] = {
+    ast.USub: operator.neg, ast.UAdd: operator.pos, ast.Invert: operator.invert, ast.Not: _not,
+}  # fmt: skip
+_COMPARE: dict[type, Callable[[Any, Any], object]] = {
+    ast.Eq: _equal, ast.NotEq: _unequal, ast.Lt: operator.lt, ast.LtE: operator.le,
+    ast.Gt: operator.gt, ast.GtE: operator.ge, ast.Is: operator.is_, ast.IsNot: operator.is_not,
+    ast.In: lambda item, items: _contains(items, item),
+    ast.NotIn: lambda item, items: _not(_contains(items, item)),
+}  # fmt: skip
 
 
 class Expressions:
@@ -109,7 +119,10 @@ class Expressions:
         return node.value
 
     def _Name(self, node: ast.Name) -> object:
-        return self.scope.lookup(node.id)
+        value = self.scope.lookup(node.id)
+        if isinstance(value, Iterator) and any(r.began_after(value) for r in self.graph.regions):
+            raise UnsupportedError(f"the iterator '{node.id}' cannot advance at run time")
+        return value
 
     def _NamedExpr(self, node: ast.NamedExpr) -> object:
         self.bind(node.target.id, value := self.visit(node.value))
@@ -130,8 +143,7 @@ class Expressions:
         return getattr(owner, node.attr)
 
     def _Subscript(self, node: ast.Subscript) -> object:
-        owner, key = self.visit(node.value), self.visit(node.slice)
-        return owner[key if isinstance(owner, Tensor) else _key(key)]
+        return self.visit(node.value)[self.visit(node.slice)]
 
     def _Slice(self, node: ast.Slice) -> object:
         return slice(*(part and self.visit(part) for part in (node.lower, node.upper, node.step)))
@@ -154,7 +166,7 @@ class Expressions:
     def _Dict(self, node: ast.Dict) -> object:
         result: dict[object, object] = {}
         for key, value in zip(node.keys, node.values, strict=True):
-            result.update({_key(self.visit(key)): self.visit(value)} if key else self.visit(value))
+            result.update({self.visit(key): self.visit(value)} if key else self.visit(value))
         return result
 
     def _JoinedStr(self, node: ast.JoinedStr) -> object:

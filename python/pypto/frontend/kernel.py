@@ -71,7 +71,8 @@ class Kernel(Opaque):
             hosts, call = self._bind(args, kwargs)
             compiled = self._find(call)
             for at in compiled.written:
-                if not any(host[3] for host, o in zip(hosts, call.owners, strict=True) if o == at):
+                sharers = zip(hosts, call.owners, strict=True)
+                if not hosts[at][3] and not any(host[3] for host, o in sharers if o == at):
                     name = self._tensors[at].name
                     raise ArgumentError(f"'{name}' is read-only, but the kernel writes to it")
         except ArgumentError as error:

@@ -52,12 +52,12 @@ class Region:
         self._stores: dict[int, tuple[Any, Any, str | None]] = {}  # a list or dict, a copy, a name
         self._fixed: list[tuple[Probe, object, tuple[object, ...], str | None]] = []
         self._reads = len(graph.current().unwritten_reads)
-        seen: dict[int, object] = {}
+        self._seen: dict[int, object] = {}
         pending: list[tuple[object, str | None]] = [(scope, None) for scope in scopes]
         while pending:
             value, name = pending.pop()
-            if id(value) not in seen:
-                seen[id(value)] = value
+            if id(value) not in self._seen:
+                self._seen[id(value)] = value
                 pending += self._record(value, name)
 
     def _record(self, value: object, name: str | None) -> Iterable[tuple[object, str | None]]:
@@ -77,6 +77,10 @@ class Region:
         contents = probe(value)
         self._fixed.append((probe, value, contents, name))
         return [(item, name) for item in contents]
+
+    def began_after(self, value: object) -> bool:
+        """Whether a variable could reach the object when the region began."""
+        return id(value) in self._seen
 
     def watch_cell(self, cell: list[Any], name: str) -> None:
         """Called before a tensor that is older than the region changes."""

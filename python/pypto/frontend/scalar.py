@@ -67,6 +67,9 @@ class SymbolicScalar(Opaque):
     def __bool__(self) -> bool:
         return bool(self.concrete())
 
+    def __hash__(self) -> int:
+        return hash(self.concrete())  # an unknown would quietly miss in a dict
+
     def __repr__(self) -> str:
         if self._value is None:
             return str(self.concrete())
@@ -105,7 +108,6 @@ class SymbolicScalar(Opaque):
     __le__, __ge__ = _operators(lambda a, b: _compare("le", a, b))
     __eq__ = _operators(lambda a, b: _compare("eq", a, b))[0]  # type: ignore[assignment]
     __ne__ = _operators(lambda a, b: _compare("ne", a, b))[0]  # type: ignore[assignment]
-    __hash__ = object.__hash__
 
 
 def from_value(value: ir.Value, meaning: Hashable = None) -> SymbolicScalar:
@@ -146,6 +148,16 @@ def is_condition(value: object) -> bool:
 
 def provably_equal(a: Int, b: Int) -> bool:
     return wrap(a)._terms == wrap(b)._terms
+
+
+def quotient(a: Int, b: Int) -> Int:
+    """a // b, which is a constant when `a` is provably a multiple of `b`."""
+    if is_unknown(b):
+        unknowns, factor = min(wrap(b)._terms)
+        times = dict(wrap(a)._terms).get(unknowns, 0) // factor
+        if wrap(a)._terms == _collect([(u, f * times) for u, f in wrap(b)._terms]):
+            return times
+    return simplify(wrap(a) // b)
 
 
 def set_name(scalar: SymbolicScalar, name: str) -> None:
@@ -230,8 +242,8 @@ def _divide(a: SymbolicScalar, b: SymbolicScalar) -> SymbolicScalar:
     if not b._terms:
         raise CompileError("division by zero")
     if a.is_concrete() and b.is_concrete():
-        quotient = abs(int(a)) // abs(int(b))
-        return SymbolicScalar(quotient if (int(a) < 0) == (int(b) < 0) else -quotient)
+        size = abs(int(a)) // abs(int(b))
+        return SymbolicScalar(size if (int(a) < 0) == (int(b) < 0) else -size)
     if b.is_concrete() and all(factor % int(b) == 0 for _, factor in a._terms):
         terms = frozenset((unknowns, factor // int(b)) for unknowns, factor in a._terms)
         return _polynomial("arith.divsi", a, b, terms)

@@ -47,7 +47,7 @@ class Scope(Opaque):
 class Closure(Opaque):
     """A function or a lambda that was defined while a kernel was being read."""
 
-    __slots__ = ("node", "scope", "signature")  # functools.wraps copies all else
+    __slots__ = ("__dict__", "node", "scope", "signature")  # functools.wraps copies the dict
 
     def __init__(self, node: source.FunctionNode, signature: inspect.Signature, scope: Scope):
         self.__name__: str = getattr(node, "name", "<lambda>")

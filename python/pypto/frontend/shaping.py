@@ -187,15 +187,19 @@ def reshape(
     free = [axis for axis, size in enumerate(sizes) if isinstance(size, int) and size == -1]
     if len(free) == 1:
         others = _product([size for axis, size in enumerate(sizes) if axis not in free])
-        sizes[free[0]] = count // others
+        sizes[free[0]] = scalar.quotient(count, others)
     sizes = size_list(sizes, "reshape")
     wanted = _product(sizes)
     message = "cannot reshape {} elements into a shape of {}"
     scalar.require(scalar.wrap(count) == wanted, message, count, wanted)
     valid = None if valid_shape is None else _valid_list(valid_shape, len(sizes))
+    static = tensor_type(sizes, input.dtype).shape
     if inplace:
         return tensor.another_shape(input, sizes, valid)
-    return _reshaped(input, tensor_type(sizes, input.dtype).shape, valid or ())
+    if static.count(None) > (None in type_of(input).shape):
+        # The reshape op infers one dynamic size from the others. Only an alias is told them all.
+        return clone(tensor.another_shape(clone(input), sizes, valid))
+    return _reshaped(input, static, valid or ())
 
 
 def concat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
@@ -309,6 +313,8 @@ def _set_item(whole: Tensor, key: object, value: Any) -> None:
     elif value.dim < whole.dim:
         for axis in _indexed_axes(expanded):
             value = unsqueeze(value, min(axis, value.dim))
+    elif any(type_of(value).shape[axis] != 1 for axis in _indexed_axes(expanded)):
+        raise CompileError(f"{value!r} does not fit one index of {whole!r}; use a slice")
     if all(map(_is_everything, parts)):
         move(whole, value)
     else:

@@ -17,6 +17,7 @@ from typing import Any, NoReturn, TypeVar
 import _ptoc
 
 from .._core import ir
+from .._core.arguments import is_host_tensor
 from .._core.dtypes import BY_ELEMENT, HOST_DTYPES, DataType
 from .._core.errors import CompileError, Location, UnsupportedError, UnsupportedNameError
 from .._core.objects import Opaque
@@ -76,6 +77,17 @@ class NeedsBuffer(BaseException):
 class Tensor(Opaque):
     """In a kernel, declares a tensor without contents. Outside one, annotates a parameter."""
 
+    __slots__ = (
+        "_base",
+        "_buffer",
+        "_cell",
+        "_depth",
+        "_is_argument",
+        "_sizes",
+        "_twins",
+        "_type",
+        "name",
+    )
     __array_ufunc__ = None  # NumPy's scalars leave mixed arithmetic to us
     __hash__ = object.__hash__
 
@@ -214,8 +226,9 @@ def type_of(tensor: object) -> ir.Type:
     if isinstance(tensor, Lost):
         tensor.fail("this value")
     if not isinstance(tensor, Tensor):
-        hint = "; pass it as an annotated parameter" if hasattr(tensor, "shape") else ""
-        raise CompileError(f"wanted a pypto tensor, not {type(tensor).__name__}{hint}")
+        if is_host_tensor(tensor):
+            raise CompileError("a NumPy array or torch tensor must come as an annotated parameter")
+        raise CompileError(f"wanted a pypto tensor, not {type(tensor).__name__}")
     if tensor._type is None:
         raise CompileError("this tensor was declared without a shape, and is not assigned yet")
     return tensor._type
@@ -260,6 +273,10 @@ def another_shape(base: Tensor, sizes: Sequence[Int], valid: Sequence[Int] | Non
     tensor._base = _owner(base)
     if None in (*type_of(tensor).shape, *type_of(tensor._base).shape):
         give_buffer(tensor._base)
+        if valid is None and tensor._base._cell[0] is not None:
+            message = "cannot reshape an axis with {} of its {} elements valid; give valid_shape"
+            for length, size in zip(tensor._base._cell[0], tensor._base.shape, strict=True):
+                scalar.require(length == size, message, length, size)
     if not isinstance(tensor._base._cell[0], Unwritten):
         read(tensor)  # so that a wrong shape is reported here
     return tensor
@@ -373,14 +390,14 @@ def give_buffer(tensor: Tensor) -> None:
         tensor._cell[0] = tuple(extent(value, axis) for axis in range(tensor.dim))
 
 
-def _part_from_twins(tensor: Tensor) -> None:
-    """A write may or may not reach a twin, so the twin cannot be used again."""
+def _part_from_twins(tensor: Tensor, assigned: Tensor | None) -> None:
+    """A write may or may not reach a twin, which is then lost, unless it is what was assigned."""
     lost = Lost(
         "a run-time loop or branch decides whether it is the tensor that was then written; "
         "clone() one of them",
         graph.current().location,
     )
-    for twin in tensor._twins:
+    for twin in tensor._twins - {assigned}:
         if twin._buffer is None:
             _hold(twin, lost)
         elif twin._is_argument or tensor._buffer is None:
@@ -390,21 +407,32 @@ def _part_from_twins(tensor: Tensor) -> None:
             )
 
 
+def _adopt_shape(tensor: Tensor, source: Tensor) -> None:
+    """Completes a declaration that gave no shape."""
+    type = type_of(source)
+    if None in type.shape and len(graph.current().regions) > tensor._depth:
+        raise CompileError(f"a tensor declared without a shape cannot become {source!r} here")
+    tensor._type, tensor._sizes = type, tuple(source.shape)
+    tensor._cell[0] = Unwritten(type, tensor._sizes)
+
+
 def write(tensor: Tensor, source: Tensor, offsets: Sequence[Int] | None, tile: Any) -> None:
     """Writes the source's valid region at the offsets, or as the whole tensor."""
     value, owner = read(source), _owner(tensor)
-    _part_from_twins(owner)
-    if tensor._type is None and offsets is None:
-        tensor._type = value.type
-    if offsets is None and tensor is owner and tensor._buffer is None:
-        static = None not in value.type.shape
-        if value.type == tensor._type and (static or tensor._cell[0] is None):
-            if tensor.name:
-                graph.current().name(value, tensor.name)
-            _hold(tensor, value)
-            return
+    whole = offsets is None and tensor is owner
+    _part_from_twins(owner, source if whole else None)
+    if whole and tensor._type is None:
+        _adopt_shape(tensor, source)
+    if whole and tensor._buffer is None and value.type == tensor._type:
+        for axis, (size, wanted) in enumerate(zip(source.shape, tensor.shape, strict=True)):
+            message = f"cannot assign a value of size {{}} on axis {axis} to a tensor of size {{}}"
+            scalar.require(size == wanted, message, size, wanted)
+        if tensor.name:
+            graph.current().name(value, tensor.name)
+        _hold(tensor, value)
+        return
     give_buffer(owner)
     operands = [value, _buffer_of(tensor), *indices(offsets or ())]
     graph.current().op("pto_tensor.assemble", operands, attributes={"tile": tile})
-    if offsets is None and tensor is owner and not tensor._is_argument:
+    if whole and not tensor._is_argument:
         _hold(tensor, tuple(extent(value, axis) for axis in range(tensor.dim)))
