@@ -238,3 +238,13 @@ def test_softmax_of_masked_rows_and_split_rows(target):
     run(kernel, x, out)
     assert np.isnan(out[0]).all()
     assert_close(out[1:], softmax(x[1:]))
+
+
+def test_broadcasting_an_element_that_is_not_valid_gives_nothing(target):
+    @pypto.jit
+    def kernel(x: Matrix, out: Static):
+        out[:] = x[:4, :8] - x.view([1, 1], [0, 0], valid_shape=[0, 1])
+
+    out = blank((4, 8))
+    run(kernel, numbered(4, 8), out)
+    assert (out == UNTOUCHED).all()
