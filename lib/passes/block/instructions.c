@@ -109,12 +109,32 @@ static void lower_unary(Lowering *l, Op op) {
   instruct(l, mnemonic(l, "t*", op), VALUES(source(l, op)), result(l, op));
 }
 
+// A row or column that has no valid element to repeat gives zeros.
+static void repeat(Lowering *l, const char *name, Value part, Value out) {
+  Builder *b = l->b;
+  Value least = {0};
+  for (int axis = ROWS; axis <= COLS; axis++) {
+    if (tile_of(part).dims[axis] != 1) continue;
+    Value valid = lowered_valid(l, part).at[axis];
+    if (value_is(valid, 1) || proven_at_least(tile_valid(part).at[axis], 1)) continue;
+    least = least.ptr ? index_min(b, least, valid) : valid;
+  }
+  if (least.ptr) build_if(b, index_is_at_least(b, least, 1), (Types){0}, true);
+  instruct(l, name, VALUES(lowered(l, part)), out);
+  if (!least.ptr) return;
+  build_yield(b, NO_VALUES);
+  Type elem = tile_of(part).elem;
+  instruct(l, "texpands",
+           VALUES(type_is_float(elem) ? build_float(b, elem, 0) : build_int(b, elem, 0)), out);
+  build_yield(b, NO_VALUES);
+}
+
 static Value widen_column(Lowering *l, Value column) {
   TileBuf storage = widened_column(l->target, tile_of(column));
   if (storage.cols == 1) return lowered(l, column);
   Valid valid = {{lowered_valid(l, column).at[ROWS], index_const(l->b, storage.cols)}};
   Value block = allocate(l, storage, valid, "widened");
-  instruct(l, "trowexpand", VALUES(lowered(l, column)), block);
+  repeat(l, "trowexpand", column, block);
   return block;
 }
 
@@ -174,7 +194,7 @@ static void lower_broadcast(Lowering *l, Op op) {
   TileType part = tile_of(op_operand(op, 0)), whole = tile_of(op_result(op, 0));
   const char *name = part.dims[COLS] == whole.dims[COLS] ? "tcolexpand" : "trowexpand";
   if (SAME(value_type(op_operand(op, 0)), value_type(op_result(op, 0)))) name = "tmov";
-  instruct(l, name, VALUES(source(l, op)), result(l, op));
+  repeat(l, name, op_operand(op, 0), result(l, op));
 }
 
 static void lower_move(Lowering *l, Op op) { copy_tile(l, source(l, op), result(l, op)); }
