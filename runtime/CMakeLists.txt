@@ -9,7 +9,7 @@ target_include_directories(pto_runtime PUBLIC include PRIVATE .)
 target_link_options(pto_runtime PRIVATE -Wl,-z,defs)
 set_target_properties(pto_runtime PROPERTIES C_VISIBILITY_PRESET hidden)
 
-foreach(part tile task)
+foreach(part tile task check)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
     add_subdirectory(${part})
   endif()

@@ -1,9 +1,9 @@
 // Runs a program, given as IR or as a program directory, on .npy files and numbers.
 #include "ptoc/compiler.h"
 #include "ptoc/npy.h"
+#include "ptoc/tile.h"
 #include <errno.h>
 #include <ftw.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,16 +12,17 @@
 
 static const char usage[] =
     "usage: pto-run PROGRAM ARG... [OPTION...]\n"
-    "  PROGRAM               IR of any level, or a program directory\n"
+    "  PROGRAM               a .pto kernel, IR of any level, or a program directory\n"
     "  ARG                   a .npy file, which is never changed, or a number\n"
     "  --out INDEX=FILE.npy  save an argument afterwards; returned tensors follow the arguments\n"
     "  --target NAME         a2a3 (the default), a5 or cpu\n"
     "  --entry NAME          the function to run, if there are several\n"
-    "  --blocks N            how many blocks run a bare kernel\n"
     "  --save DIRECTORY      keep the compiled program there\n"
     "  --disable PASS,...    leave out passes that are not essential\n"
     "  --verify TOLERANCE    name the first pass that changes the values by more than that\n"
-    "  --check               look for faults of synchronisation while running\n";
+    "  --check               look for faults of synchronisation and memory while running\n"
+    "For a bare kernel of the ISA:\n"
+    "  --blocks N            how many blocks run it\n";
 
 typedef struct {
   long index;
@@ -34,6 +35,7 @@ typedef struct {
   size_t word_count, output_count;
   const char *save, *tolerance;
   PtoCompileOptions compile;
+  PtoAsOptions assembler;
   PtoRunOptions run;
   bool compiles; // an option was given that only compiling can honour
   PtoError error;
@@ -54,7 +56,7 @@ static bool set_option(Command *c, const char *name, const char *value) {
     c->outputs[c->output_count++] = (Output){number, strchr(value, '=') + 1};
     return true;
   }
-  c->compiles = true;
+  c->compiles |= strcmp(name, "--save") != 0;
   if (strcmp(name, "--target") == 0) c->compile.target = value;
   else if (strcmp(name, "--entry") == 0) c->compile.entry = value;
   else if (strcmp(name, "--save") == 0) c->save = value;
@@ -67,10 +69,25 @@ static bool set_option(Command *c, const char *name, const char *value) {
   return true;
 }
 
+// Gives the number of words taken, as pto_as_read_flag does.
+static int read_assembler_flag(Command *c, char *const *words) {
+  int taken = pto_as_read_flag(&c->assembler, words, &c->error);
+  if (taken <= 0) return taken;
+  c->compiles = true;
+  if (c->assembler.target) c->compile.target = c->assembler.target;
+  else c->compile.assembler = &c->assembler;
+  c->assembler.target = NULL;
+  return taken;
+}
+
 static bool parse_command(Command *c, int argc, char **argv) {
   for (int i = 1; i < argc; i++) {
     char *word = argv[i], *value = strchr(word, '=');
-    if (strncmp(word, "--", 2) != 0) {
+    int taken = read_assembler_flag(c, argv + i);
+    if (taken < 0) return false;
+    if (taken) {
+      i += taken - 1;
+    } else if (strncmp(word, "--", 2) != 0) {
       c->words[c->word_count++] = word;
     } else if (strcmp(word, "--check") == 0) {
       c->run.check = true;
@@ -84,13 +101,19 @@ static bool parse_command(Command *c, int argc, char **argv) {
   return c->word_count || pto_fail(&c->error, "no program was given\n%s", usage);
 }
 
-// Errors of the compiler's have been printed, and leave the message empty.
-static PtoProgram *compile_into(Command *c, const char *directory) {
-  MlirContext context = pto_context_create();
-  pto_print_diagnostics(context);
+static bool compile_file(Command *c, MlirContext context, const char *directory) {
   MlirModule module = pto_module_read(context, c->words[0], c->compile.target);
   bool ok = module.ptr && pto_compile(module, directory, c->compile);
   if (module.ptr) mlirModuleDestroy(module);
+  return ok;
+}
+
+// Errors of the compiler's have been printed, and leave the message empty.
+static PtoProgram *compile_into(Command *c, bool is_directory, const char *directory) {
+  MlirContext context = pto_context_create();
+  pto_print_diagnostics(context);
+  bool ok = is_directory ? pto_build(context, c->words[0], directory, NULL)
+                         : compile_file(c, context, directory);
   mlirContextDestroy(context);
   return ok ? pto_program_open(directory, &c->error) : NULL;
 }
@@ -102,12 +125,14 @@ static int remove_entry(const char *path, const struct stat *info, int kind, str
 
 static PtoProgram *open_program(Command *c) {
   struct stat info;
-  if (stat(c->words[0], &info) == 0 && S_ISDIR(info.st_mode)) {
-    if (!c->compiles) return pto_program_open(c->words[0], &c->error);
+  bool is_directory = stat(c->words[0], &info) == 0 && S_ISDIR(info.st_mode);
+  if (is_directory && c->compiles) {
     pto_fail(&c->error, "%s is already compiled, so the options of compiling do not apply",
              c->words[0]);
     return NULL;
   }
+  if (is_directory && !c->save && pto_is_built(c->words[0]))
+    return pto_program_open(c->words[0], &c->error);
   char temporary[PATH_MAX];
   const char *parent = getenv("TMPDIR"), *directory = c->save ? c->save : temporary;
   (void)snprintf(temporary, sizeof temporary, "%s/pto-run.XXXXXX", parent ? parent : "/tmp");
@@ -115,34 +140,86 @@ static PtoProgram *open_program(Command *c) {
     pto_fail(&c->error, "cannot make %s: %s", directory, strerror(errno));
     return NULL;
   }
-  PtoProgram *program = compile_into(c, directory);
+  PtoProgram *program = compile_into(c, is_directory, directory);
   if (!c->save) nftw(temporary, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
   return program;
 }
 
-static bool read_argument(const char *word, const PtoParameter *parameter, PtoArgument *out,
-                          PtoError *error) {
-  char *rest;
-  double real = strtod(word, &rest);
-  if (rest == word || *rest) return pto_npy_read(word, out, error);
+// A scalar is kept as an array of rank 0, so that --out can save it too.
+static bool store_number(const char *word, const PtoParameter *parameter, PtoArray *array,
+                         PtoError *error) {
+  PtoDType dtype = parameter->dtype;
   if (parameter->rank != PTO_SCALAR_RANK)
     return pto_fail(error, "'%s' is a tensor: give a .npy file, not %s", parameter->name, word);
-  *out = (PtoArgument){.dtype = parameter->dtype, .real = real};
-  long integer;
-  if (parameter->dtype == PTO_F32) return true;
-  if (!parse_integer(word, 0, &integer))
-    return pto_fail(error, "'%s' wants an integer of 64 bits at most, not %s", parameter->name,
-                    word);
-  out->integer = integer;
-  return true;
+  *array = (PtoArray){.dtype = PTO_F64};
+  if (pto_dtype_kind(dtype) != PTO_DTYPE_REAL) array->dtype = dtype == PTO_U64 ? PTO_U64 : PTO_I64;
+  if (!pto_array_allocate(array, error)) return false;
+  char *rest;
+  errno = 0;
+  if (array->dtype == PTO_F64) *(double *)array->data = strtod(word, NULL);
+  if (array->dtype == PTO_F64) return true;
+  if (array->dtype == PTO_U64) *(uint64_t *)array->data = strtoull(word, &rest, 10);
+  else *(int64_t *)array->data = strtoll(word, &rest, 10);
+  return (!errno && !*rest && !(array->dtype == PTO_U64 && strchr(word, '-'))) ||
+         pto_fail(error, "'%s' wants an integer that fits in %s, not %s", parameter->name,
+                  pto_dtype_name(dtype), word);
 }
 
-static bool make_result(const PtoParameter *parameter, PtoArgument *out, PtoError *error) {
-  *out = (PtoArgument){.dtype = parameter->dtype, .rank = parameter->rank};
-  size_t count = 1;
-  for (int d = 0; d < parameter->rank; d++) count *= (size_t)(out->shape[d] = parameter->shape[d]);
-  out->data = calloc(count ? count : 1, pto_dtype_size(parameter->dtype));
-  return out->data || pto_fail(error, "no memory for a result of %zu elements", count);
+static bool read_word(const char *word, const PtoParameter *parameter, PtoArray *array,
+                      PtoError *error) {
+  if (parameter->dtype == PTO_BOOL && strcmp(word, "true") == 0) word = "1";
+  if (parameter->dtype == PTO_BOOL && strcmp(word, "false") == 0) word = "0";
+  char *rest;
+  (void)strtod(word, &rest);
+  if (rest == word || *rest) return pto_npy_read(word, array, error);
+  return store_number(word, parameter, array, error);
+}
+
+static bool make_result(const PtoParameter *parameter, PtoArray *array, PtoError *error) {
+  *array = (PtoArray){.dtype = parameter->dtype, .rank = parameter->rank};
+  memcpy(array->shape, parameter->shape, sizeof parameter->shape);
+  return pto_array_allocate(array, error);
+}
+
+// A pointer's integers have no sign, and NumPy holds the floats that it lacks as bits.
+static bool has_bits_of(PtoDType given, PtoDType wanted) {
+  if (pto_dtype_size(given) != pto_dtype_size(wanted)) return false;
+  bool is_integer = pto_dtype_kind(given) != PTO_DTYPE_REAL;
+  if (pto_dtype_kind(wanted) != PTO_DTYPE_REAL) return is_integer && wanted != PTO_BOOL;
+  return pto_dtype_size(wanted) == 1 ? is_integer || given == PTO_F8E4M3
+                                     : is_integer && wanted == PTO_BF16;
+}
+
+// An array of rank 0 serves for a scalar of any type of its kind.
+static bool read_element(const PtoArray *array, const PtoParameter *parameter, PtoArgument *out,
+                         PtoError *error) {
+  PtoDTypeKind kind = pto_dtype_kind(array->dtype);
+  uint64_t bits = 0, sign = (uint64_t)(kind == PTO_DTYPE_SIGNED) << (8 * array->size - 1);
+  memcpy(&bits, array->data, array->size);
+  if ((kind == PTO_DTYPE_REAL) == (pto_dtype_kind(parameter->dtype) == PTO_DTYPE_REAL))
+    out->dtype = parameter->dtype;
+  out->integer = (int64_t)((bits ^ sign) - sign); // which are also the bits of an f64
+  if (array->dtype == PTO_F32) out->real = pto_element_decode(PTO_AS_F32, bits);
+  if (array->dtype == PTO_F16) out->real = pto_element_decode(PTO_AS_F16, bits);
+  if (array->dtype == PTO_BF16) out->real = pto_element_decode(PTO_AS_BF16, bits);
+  return kind != PTO_DTYPE_REAL || array->size > 1 ||
+         pto_fail(error, "'%s' cannot be given as a float of one byte", parameter->name);
+}
+
+static bool as_argument(const PtoArray *array, const PtoParameter *parameter, PtoArgument *out,
+                        PtoError *error) {
+  *out = (PtoArgument){.dtype = array->dtype, .rank = array->rank, .data = array->data};
+  memcpy(out->shape, array->shape, sizeof out->shape);
+  if (parameter->rank == PTO_ANY_RANK) {
+    if (has_bits_of(array->dtype, parameter->dtype)) out->dtype = parameter->dtype;
+    if (array->rank >= 1 && array->rank <= PTO_MAX_RANK) return true;
+    out->rank = 1;
+    out->shape[0] = (int64_t)(array->size / pto_dtype_size(array->dtype));
+  } else if (array->rank == 0) {
+    return read_element(array, parameter, out, error);
+  }
+  return out->rank <= PTO_MAX_RANK || pto_fail(error, "'%s' must have rank %d, but has rank %d",
+                                               parameter->name, parameter->rank, array->rank);
 }
 
 // Compiles once more, now that the first time has shown how to read the arguments.
@@ -158,7 +235,7 @@ static bool verify(Command *c, const PtoArgument *arguments, size_t count) {
   return again;
 }
 
-static bool run(Command *c, PtoProgram *program, PtoArgument *arguments) {
+static bool run(Command *c, PtoProgram *program, PtoArray *arrays, PtoArgument *arguments) {
   size_t count, given = 0;
   const PtoParameter *parameters = pto_program_parameters(program, &count);
   while (given < count && !parameters[given].returned) given++;
@@ -169,14 +246,15 @@ static bool run(Command *c, PtoProgram *program, PtoArgument *arguments) {
     if (out->index < 0 || (size_t)out->index >= count)
       return pto_fail(&c->error, "--out %ld: the program has %zu arguments and results", out->index,
                       count);
-  for (size_t i = 0; i < count; i++)
-    if (i < given ? !read_argument(c->words[i + 1], &parameters[i], &arguments[i], &c->error)
-                  : !make_result(&parameters[i], &arguments[i], &c->error))
-      return false;
+  for (size_t i = 0; i < count; i++) {
+    bool made = i < given ? read_word(c->words[i + 1], &parameters[i], &arrays[i], &c->error)
+                          : make_result(&parameters[i], &arrays[i], &c->error);
+    if (!made || !as_argument(&arrays[i], &parameters[i], &arguments[i], &c->error)) return false;
+  }
   if (c->tolerance && !verify(c, arguments, count)) return false;
   if (!pto_program_run(program, arguments, count, c->run, &c->error)) return false;
   for (const Output *out = c->outputs; out < c->outputs + c->output_count; out++)
-    if (!pto_npy_write(out->path, &arguments[out->index], &c->error)) return false;
+    if (!pto_npy_write(out->path, &arrays[out->index], &c->error)) return false;
   return true;
 }
 
@@ -186,9 +264,11 @@ static bool open_and_run(Command *c) {
   size_t count;
   pto_program_parameters(program, &count);
   PtoArgument *arguments = calloc(count + 1, sizeof *arguments);
-  bool ok = arguments ? run(c, program, arguments) : pto_fail(&c->error, "no memory");
-  for (size_t i = 0; arguments && i < count; i++)
-    if (arguments[i].rank != PTO_SCALAR_RANK) free(arguments[i].data);
+  PtoArray *arrays = calloc(count + 1, sizeof *arrays);
+  bool ok =
+      arguments && arrays ? run(c, program, arrays, arguments) : pto_fail(&c->error, "no memory");
+  for (size_t i = 0; arrays && i < count; i++) pto_array_free(&arrays[i]);
+  free(arrays);
   free(arguments);
   pto_program_close(program);
   return ok;

@@ -26,22 +26,33 @@ static const char *runtime_folder(Arena *arena) {
   return arena_printf(arena, "%.*s", (int)(strrchr(path, '/') - path), path);
 }
 
+// A path that the compiler cannot take for a flag.
+static char *as_operand(Arena *arena, const char *path) {
+  return arena_printf(arena, "%s%s", strchr("-@", *path) ? "./" : "", path);
+}
+
 // The work is in the runtime's kernels, so optimising this code would only slow the first call.
-static Words command(const Program *program, const char *directory, const char *cxx) {
+static Words arguments(const Program *program, const char *source, const char *library,
+                       const char *const *flags) {
   Arena *arena = program->arena;
-  const char *runtime = runtime_folder(arena), *start = *directory == '/' ? "" : "./";
+  const char *runtime = runtime_folder(arena);
+  Words words = {0};
+  add_words(arena, &words, "-O0 -w -fwrapv -fPIC -shared -pipe -Wl,-Bsymbolic");
+  VEC_PUSH(arena, &words, arena_printf(arena, "-D%s", program->target->macro));
+  VEC_PUSH(arena, &words, arena_printf(arena, "-I%s/../include", runtime));
+  VEC_PUSH(arena, &words, as_operand(arena, source));
+  VEC_PUSH(arena, &words, arena_printf(arena, "-o%s", as_operand(arena, library)));
+  VEC_PUSH(arena, &words, arena_printf(arena, "-L%s", runtime));
+  for (; *flags; flags++) VEC_PUSH(arena, &words, arena_printf(arena, "%s", *flags));
+  add_words(arena, &words, "-lpto_runtime");
+  return words;
+}
+
+static Words command(Arena *arena, const char *cxx, Words rest) {
   Words words = {0};
   if (access(cxx, X_OK) == 0) VEC_PUSH(arena, &words, arena_printf(arena, "%s", cxx));
   else add_words(arena, &words, cxx);
-  add_words(arena, &words,
-            "-std=c++17 -O0 -w -fwrapv -fno-exceptions -fPIC -shared -nostdlib -pipe "
-            "-Wl,-Bsymbolic -D__DAV_CUBE__ -D__DAV_VEC__");
-  VEC_PUSH(arena, &words, arena_printf(arena, "-D%s", program->target->macro));
-  VEC_PUSH(arena, &words, arena_printf(arena, "-I%s/../include", runtime));
-  VEC_PUSH(arena, &words, arena_printf(arena, "%s%s/program.cpp", start, directory));
-  VEC_PUSH(arena, &words, arena_printf(arena, "-o%s%s/program.so", start, directory));
-  VEC_PUSH(arena, &words, arena_printf(arena, "-L%s", runtime));
-  add_words(arena, &words, "-lpto_runtime");
+  FOR_EACH(word, rest) VEC_PUSH(arena, &words, *word);
   VEC_PUSH(arena, &words, NULL);
   return words;
 }
@@ -67,7 +78,8 @@ static int run(Words words, int *out_status, Text *output) {
   return error;
 }
 
-bool build_program(const Program *program, const char *directory, const char *cxx) {
+bool build_library(const Program *program, const char *cxx, const char *source, const char *library,
+                   const char *const *flags) {
   if (!cxx || !*cxx) cxx = getenv("CXX");
   const char *defaults[] = {"clang++-22", "clang++", "c++"};
   bool given = cxx && cxx[strspn(cxx, " \t")];
@@ -75,13 +87,22 @@ bool build_program(const Program *program, const char *directory, const char *cx
   int status = 0, error = ENOENT;
   for (size_t i = 0; i < (given ? 1 : COUNT(defaults)) && error == ENOENT; i++) {
     if (!given) cxx = defaults[i];
-    error = run(command(program, directory, cxx), &status, &output);
+    error = run(command(program->arena, cxx, arguments(program, source, library, flags)), &status,
+                &output);
   }
   if (error)
     return loc_error(program->loc, "cannot run the C++ compiler '%s': %s; set CXX", cxx,
                      strerror(error));
-  if (status == 0 && access(arena_printf(program->arena, "%s/program.so", directory), R_OK) == 0)
-    return true;
+  if (status == 0 && access(library, R_OK) == 0) return true;
   return loc_error(program->loc, "the C++ compiler '%s' failed:\n%.4000s", cxx,
                    text_string(&output));
+}
+
+bool build_program(const Program *program, const char *directory, const char *cxx) {
+  static const char *const flags[] = {"-std=c++17",     "-fno-exceptions", "-nostdlib",
+                                      "-D__DAV_CUBE__", "-D__DAV_VEC__",   NULL};
+  if (program->apart)
+    return pto_build(mlirLocationGetContext(program->loc), directory, directory, cxx);
+  return build_library(program, cxx, arena_printf(program->arena, "%s/program.cpp", directory),
+                       arena_printf(program->arena, "%s/program.so", directory), flags);
 }

@@ -1,4 +1,5 @@
 // pto_compile: from a module at any level to a program directory.
+#include "driver/bare.h"
 #include "driver/program.h"
 #include "exec/exec.h"
 #include "passes/pipelines.h"
@@ -11,20 +12,17 @@ static bool is_public(Op func) {
   return !visibility || strcmp(visibility, "public") == 0;
 }
 
-// The function so named; or else the only public one, host functions coming before kernels.
+// The function so named; or else the only public one of the host's.
 static bool find_entry(Op module, const char *name, Op *out) {
-  Op found[2] = {0};
-  int counts[2] = {0};
+  int count = 0;
   FOR_OPS(op, op_body(module, 0)) {
-    if (!op_is(op, "func.func") || !op_body(op, 0).ptr ||
+    if (!is_host_function(op) ||
         (name ? strcmp(op_string_attr(op, "sym_name"), name) != 0 : !is_public(op)))
       continue;
-    found[is_host_function(op)] = op;
-    counts[is_host_function(op)]++;
+    *out = op;
+    count++;
   }
-  *out = found[counts[true] > 0];
-  if (!out->ptr && name) return loc_error(op_loc(module), "no function is named '%s'", name);
-  int count = counts[counts[true] > 0];
+  if (!count && name) return loc_error(op_loc(module), "no function is named '%s'", name);
   return count == 1 ||
          loc_error(op_loc(module), "there are %d public functions; name the entry", count);
 }
@@ -41,12 +39,17 @@ static bool choose_target(Program *program, Op module, const char *name) {
 
 static bool compile(Program *program, Op module, const char *directory, PtoCompileOptions options) {
   Op entry;
-  if (!mlirOperationVerify(module) || !find_entry(module, options.entry, &entry) ||
+  if (!mlirOperationVerify(module)) return false;
+  bool bare = is_bare(module, options.entry);
+  if (!(bare ? find_bare_entry : find_entry)(module, options.entry, &entry) ||
       !choose_target(program, module, options.target))
     return false;
   program->loc = op_loc(entry);
   program->name = op_string_attr(entry, "sym_name");
-  if (!is_host_function(entry)) return op_error(entry, "is a kernel, and nothing submits it");
+  if (bare) return compile_bare_kernel(program, entry, directory, options);
+  if (options.assembler)
+    return loc_error(program->loc,
+                     "pto-as's flags apply to a bare kernel; this is a whole program");
   if (options.blocks)
     return loc_error(program->loc, "a number of blocks applies to a bare kernel; this program "
                                    "chooses its own");

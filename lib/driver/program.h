@@ -22,6 +22,7 @@ typedef struct {
   VEC(PtoParameter) parameters;
   VEC(Kernel) kernels;
   const char *orchestration;
+  bool apart; // each kernel is compiled by itself, for its kind of core alone
 } Program;
 
 // Each of these returns false after reporting an error.
@@ -30,6 +31,9 @@ bool compile_host_program(Program *program, Op entry, const char *directory,
 bool describe_host_program(Program *program, Op entry);
 bool save_program(const Program *program, const char *directory); // all but the library
 bool build_program(const Program *program, const char *directory, const char *cxx);
+// Compiles one source to a shared library. `flags` ends with NULL.
+bool build_library(const Program *program, const char *cxx, const char *source, const char *library,
+                   const char *const *flags);
 // Makes the folder in `name`, if it has one.
 bool save_file(const Program *program, const char *directory, const char *name, const char *text);
 

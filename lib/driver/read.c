@@ -38,7 +38,11 @@ static bool starts_with(MlirStringRef text, const char *magic, size_t length) {
 }
 
 // The rules depend on the target, so it is set before anything is verified.
+// A program that has been lowered keeps its own, for pto-set-target to compare.
 static bool verify_for(Op module, const char *target) {
+  FOR_OPS(op, op_body(module, 0))
+    if (op_is(op, "pto_block.kernel") || op_has_attr(op, "pto_exec.entry"))
+      target = op_has_attr(module, TARGET_ATTR) ? NULL : target;
   if (target)
     op_set_attr(module, TARGET_ATTR, mlirStringAttrGet(op_context(module), string_ref(target)));
   FOR_NESTED(op, module)

@@ -92,6 +92,6 @@ bool save_program(const Program *program, const char *directory) {
         !save_file(program, directory, kernel_file(program, kernel, "pto"), kernel->pto))
       return false;
   return save_file(program, directory, "orchestration.cpp", program->orchestration) &&
-         save_file(program, directory, "program.cpp", unity_source(program)) &&
+         (program->apart || save_file(program, directory, "program.cpp", unity_source(program))) &&
          save_manifest(program, directory);
 }

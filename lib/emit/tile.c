@@ -1,6 +1,7 @@
 // Functions and modules of tile C++.
 #include "emit/tile.h"
 #include "emit/tile_impl.h"
+#include "ir/names.h"
 #include <ctype.h>
 #include <string.h>
 
@@ -43,6 +44,7 @@ static void open_core(Writer *w, KernelKind kind) {
 }
 
 static void close_core(Writer *w, KernelKind kind) {
+  tile_writer(w)->file = NULL; // a #line in skipped text names nothing
   if (kind != KERNEL_ANY && tile_writer(w)->target->isa != ISA_HOST)
     text_printf(w->out, "#endif\n");
 }
@@ -68,6 +70,17 @@ static bool has_memref(Op op) {
   return op_result_count(op) && type_is_buffer(value_type(op_result(op, 0)));
 }
 
+static void write_source_line(TileWriter *t, Op op) {
+  Text *out = t->writer.out;
+  char *file = (char *)loc_position(out->arena, op_loc(op)),
+       *line = file ? strrchr(file, ':') : NULL;
+  if (!line || strcmp(line, ":0") == 0) return;
+  *line++ = '\0';
+  if (t->file && strcmp(t->file, file) == 0) text_printf(out, "#line %s\n", line);
+  else text_printf(out, "#line %s %s\n", line, quote_c(out->arena, file));
+  t->file = file;
+}
+
 static bool write_op(Writer *w, Op op) {
   Instr in;
   if (has_memref(op)) return cpp_fail(w, op, "uses a memref; run pto-raise-memrefs first");
@@ -75,6 +88,9 @@ static bool write_op(Writer *w, Op op) {
     text_line(w->out, "// addptr: %s elements past %s", cpp_value(w, op_operand(op, 1)),
               cpp_value(w, op_operand(op, 0)));
   if (instr_read(op, &in)) {
+    TileWriter *t = tile_writer(w);
+    if (t->traced && (isa_pipe(op, t->target) != PIPE_NONE || isa_is_ordered(op)))
+      write_source_line(t, op);
     if (!write_view_op(w, op) && !write_storage_op(w, &in)) write_instruction(w, &in);
     if (op_is(op, "pto.sync.set")) signal_second_core(w, &in);
   } else if (op_in_dialect(op, "pto")) { // a section
@@ -197,9 +213,19 @@ bool emit_tile_module(Op module, Text *out) {
   return !t.writer.failed;
 }
 
+static bool has_scalar_access(Op module) {
+  FOR_NESTED(op, module)
+    if (op_is(op, "pto.load_scalar") || op_is(op, "pto.store_scalar")) return true;
+  return false;
+}
+
 bool emit_tile_kernel(Op func, Text *out, const char **out_name) {
   TileWriter t;
   if (!begin(&t, func, out)) return false;
+  t.traced = true;
+  if (has_scalar_access(op_parent(func)))
+    text_printf(out, "#ifndef PTO_ELEMENT\n#define PTO_ELEMENT(access, pointer, index) "
+                     "(pointer)[index]\n#endif\n");
   write_function(&t, func, true);
   *out_name = cpp_function_name(&t.writer, func);
   return !t.writer.failed;

@@ -12,8 +12,11 @@
 bool emit_tile_module(Op module, Text *out);
 
 // One function after its callees, all `static`. `*out_name` is its C++ name, which lives in the
-// text's arena. Texts of different kernels of a module can share a translation unit.
+// text's arena. #line gives each instruction its source's line. Texts of different kernels of a
+// module can share a translation unit.
 bool emit_tile_kernel(Op func, Text *out, const char **out_name);
+
+const char *tile_element_type(Type elem); // in C++; NULL when it has none
 
 // Whether a function is marked pto.entry, or is the only one that its module defines.
 bool tile_is_entry(Op func);

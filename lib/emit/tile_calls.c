@@ -149,6 +149,10 @@ void write_instruction(Writer *w, const Instr *in) {
   const IsaRow *row = in->row;
   const char *pattern =
       tile_writer(w)->target->isa == ISA_A5 && row->cpp_a5 ? row->cpp_a5 : row->cpp;
+  if (tile_writer(w)->traced && op_is(in->op, "pto.load_scalar"))
+    pattern = "PTO_ELEMENT(load_scalar, $ptr, $offset)";
+  if (tile_writer(w)->traced && op_is(in->op, "pto.store_scalar"))
+    pattern = "PTO_ELEMENT(store_scalar, $ptr, $offset) = $value";
   if (!pattern) {
     text_line(w->out, "%s;", default_call(w, in));
     return;

@@ -16,6 +16,9 @@ typedef struct {
   Map forms;   // a view -> its ViewForm
   Map visited; // a function -> whether it is written, or being written
 
+  bool traced;      // the text is for ptoc's runtime, whose reports should name the source
+  const char *file; // of the function's last #line
+
   // The current function's short names for long types; without `aliases` types are spelled out.
   Text *aliases;
   VEC(Alias) alias_list;

@@ -1,4 +1,5 @@
 // The C++ types of tiles, pointers and handles.
+#include "emit/tile.h"
 #include "emit/tile_impl.h"
 #include <ctype.h>
 #include <inttypes.h>
@@ -26,8 +27,12 @@ static const char *named_type(Type type) {
   return NULL;
 }
 
+const char *tile_element_type(Type elem) {
+  return cpp_scalar_type(elem) ? cpp_scalar_type(elem) : named_type(elem);
+}
+
 const char *elem_type(Writer *w, Op op, Type elem) {
-  const char *name = cpp_scalar_type(elem) ? cpp_scalar_type(elem) : named_type(elem);
+  const char *name = tile_element_type(elem);
   if (!name) cpp_fail(w, op, "has elements of type %s, which has no C++ form", type_text(elem).s);
   return name ? name : "?";
 }

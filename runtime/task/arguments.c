@@ -1,27 +1,35 @@
 // Checks a call against the program's parameters.
+#include "ptoc/tile.h"
 #include "task/program.h"
 #include "task/support.h"
 #include "task/tensor.h"
 
 #include <string.h>
 
+static bool bind_real(const PtoArgument *argument, uint64_t *out_bits, PtoError *error) {
+  switch (argument->dtype) {
+  case PTO_F64: memcpy(out_bits, &argument->real, sizeof *out_bits); return true;
+  case PTO_F32: *out_bits = pto_element_encode(PTO_AS_F32, argument->real); return true;
+  case PTO_F16: *out_bits = pto_element_encode(PTO_AS_F16, argument->real); return true;
+  case PTO_BF16: *out_bits = pto_element_encode(PTO_AS_BF16, argument->real); return true;
+  default:
+    return pto_fail(error, "is a scalar of %s, but a scalar must have 16 bits or be an integer",
+                    pto_dtype_name(argument->dtype));
+  }
+}
+
 static bool bind_scalar(const PtoArgument *argument, uint64_t *out_bits, PtoError *error) {
   if (argument->rank != PTO_SCALAR_RANK)
     return pto_fail(error, "must be a scalar, but is a tensor of shape %s",
                     shape_text(argument->shape, argument->rank).text);
-  if (argument->dtype == PTO_F32) {
-    float value = (float)argument->real;
-    *out_bits = 0;
-    memcpy(out_bits, &value, sizeof value);
-    return true;
-  }
-  if (argument->dtype != PTO_I32 && argument->dtype != PTO_I64)
-    return pto_fail(error, "is a scalar of %s; only f32, i32 and i64 scalars are supported",
-                    pto_dtype_name(argument->dtype));
-  if (argument->dtype == PTO_I32 && argument->integer != (int32_t)argument->integer)
-    return pto_fail(error, "must fit in i32, but is %" PRId64, argument->integer);
+  PtoDTypeKind kind = pto_dtype_kind(argument->dtype);
+  if (kind == PTO_DTYPE_REAL) return bind_real(argument, out_bits, error);
   *out_bits = (uint64_t)argument->integer;
-  return true;
+  size_t bits = argument->dtype == PTO_BOOL ? 1 : 8 * pto_dtype_size(argument->dtype);
+  uint64_t bias = kind == PTO_DTYPE_SIGNED ? UINT64_C(1) << (bits - 1) : 0;
+  return bits == 64 || (*out_bits + bias) >> bits == 0 ||
+         pto_fail(error, "must fit in %s, but is %" PRId64, pto_dtype_name(argument->dtype),
+                  argument->integer);
 }
 
 static bool check_shape(const PtoParameter *parameter, const PtoArgument *argument,

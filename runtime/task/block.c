@@ -1,4 +1,5 @@
 // Runs a block on its core's fiber, and serves what the block asks for.
+#include "check/watch.h"
 #include "ptoc/core.h"
 #include "task/fiber.h"
 #include "task/scheduler.h"
@@ -49,7 +50,11 @@ void core_drop(Core *core) {
 }
 
 static void run_blocks(void *argument) {
-  for (Core *core = argument;; suspend(core, BLOCK_ENDED)) core->kernel->entry(core->args);
+  for (Core *core = argument;; suspend(core, BLOCK_ENDED)) {
+    watch_begin(core);
+    core->kernel->entry(core->args);
+    watch_end(core);
+  }
 }
 
 // Gives the core a stack and this program's tile memory, unless it has them from an earlier block.

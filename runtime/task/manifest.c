@@ -12,7 +12,8 @@ const char *const core_kind_names[CORE_KINDS] = {"cube", "vector"};
 static const struct {
   const char *name;
   int clusters;
-} targets[] = {{"a2a3", 24}, {"a5", 36}, {"cpu", 0}};
+} targets[] = {
+    [PTO_CHIP_A2A3] = {"a2a3", 24}, [PTO_CHIP_A5] = {"a5", 36}, [PTO_CHIP_CPU] = {"cpu", 0}};
 
 static const char *const space_names[] = {
 #define NAME(id, name, ...) [id] = name,
@@ -60,6 +61,7 @@ static bool read_target(PtoProgram *program, PtoError *error) {
   const cJSON *target = field(program->manifest, "target");
   for (size_t i = 0; cJSON_IsString(target) && i < COUNT_OF(targets); i++) {
     if (strcmp(target->valuestring, targets[i].name) != 0) continue;
+    program->chip = (PtoChip)i;
     program->clusters = targets[i].clusters;
     return true;
   }

@@ -6,22 +6,48 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 
 static const char MAGIC[6] = {'\x93', 'N', 'U', 'M', 'P', 'Y'};
-enum { ALIGNMENT = 64, MAX_HEADER = 4096 };
+enum { ALIGNMENT = 64, MAX_HEADER = 4096, GAP = 1 << 30 };
 
-// NumPy's codes, without the byte order, for the names in PTO_DTYPES.
+// NumPy's codes, without the byte order. The first row that fits is taken, in either direction.
 static const struct {
-  const char *dtype, *code;
-} codes[] = {{"f32", "f4"}, {"f16", "f2"}, {"bf16", "V2"}, {"i8", "i1"},
-             {"i16", "i2"}, {"i32", "i4"}, {"i64", "i8"},  {"u8", "u1"},
-             {"u16", "u2"}, {"u32", "u4"}, {"u64", "u8"},  {"bool", "b1"}};
+  PtoDType dtype;
+  const char *code;
+} codes[] = {{PTO_F32, "f4"},    {PTO_F16, "f2"},    {PTO_BF16, "V2"},   {PTO_F64, "f8"},
+             {PTO_I8, "i1"},     {PTO_I16, "i2"},    {PTO_I32, "i4"},    {PTO_I64, "i8"},
+             {PTO_U8, "u1"},     {PTO_U16, "u2"},    {PTO_U32, "u4"},    {PTO_U64, "u8"},
+             {PTO_BOOL, "b1"},   {PTO_F8E4M3, "V1"}, {PTO_F8E5M2, "V1"}, {PTO_F8E5M2, "f1"},
+             {PTO_F8E8M0, "V1"}, {PTO_HIF8, "V1"},   {PTO_F4E2M1, "V1"}, {PTO_F4E1M2, "V1"}};
 
 static const char *code_of(PtoDType dtype) {
-  const char *name = pto_dtype_name(dtype);
-  for (size_t i = 0; name && i < COUNT_OF(codes); i++)
-    if (strcmp(codes[i].dtype, name) == 0) return codes[i].code;
+  for (size_t i = 0; i < COUNT_OF(codes); i++)
+    if (codes[i].dtype == dtype) return codes[i].code;
   return NULL;
+}
+
+// The gap is address space alone. Where even that is limited, arrays do without.
+static size_t gap_size(void) {
+  struct rlimit limit;
+  return getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY ? GAP : ALIGNMENT;
+}
+
+bool pto_array_allocate(PtoArray *array, PtoError *error) {
+  if (shape_bytes(array->shape, array->rank, pto_dtype_size(array->dtype), &array->size)) {
+    array->data =
+        mmap(NULL, array->size + gap_size(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (array->data == MAP_FAILED) array->data = NULL;
+    else if (mprotect(array->data, array->size, PROT_READ | PROT_WRITE) == 0) return true;
+    pto_array_free(array);
+  }
+  return pto_fail(error, "no memory for shape %s", shape_text(array->shape, array->rank).text);
+}
+
+void pto_array_free(PtoArray *array) {
+  if (array->data) munmap(array->data, array->size + gap_size());
+  array->data = NULL;
 }
 
 static const char *skip_spaces(const char *text) { return text + strspn(text, " "); }
@@ -38,24 +64,19 @@ static bool parse_dtype(const char *text, PtoDType *out_dtype, PtoError *error) 
   char order, code[32];
   if (sscanf(text, "'%c%31[^']", &order, code) != 2)
     return pto_fail(error, "the elements are not plain numbers");
-  for (int dtype = 0; dtype <= UINT8_MAX && strchr("<|=", order); dtype++) {
-    const char *candidate = code_of((PtoDType)dtype);
-    if (!candidate || strcmp(candidate, code) != 0) continue;
-    *out_dtype = (PtoDType)dtype;
-    return true;
+  for (size_t i = 0; i < COUNT_OF(codes) && strchr("<|=", order); i++) {
+    *out_dtype = codes[i].dtype;
+    if (strcmp(codes[i].code, code) == 0) return true;
   }
-  pto_fail(error, "the element type is '%c%s', but must be one of", order, code);
-  for (int dtype = 0; dtype <= UINT8_MAX; dtype++)
-    if (code_of((PtoDType)dtype))
-      error_append(error, " '<%s' (%s)", code_of((PtoDType)dtype), pto_dtype_name((PtoDType)dtype));
-  return false;
+  return pto_fail(error, "the element type is '%c%s', but must be a little-endian integer or float",
+                  order, code);
 }
 
-static bool parse_shape(const char *text, PtoArgument *array, PtoError *error) {
+static bool parse_shape(const char *text, PtoArray *array, PtoError *error) {
   if (*text != '(') return pto_fail(error, "the header has no shape");
   for (text = skip_spaces(text + 1); *text != ')'; array->rank++) {
-    if (array->rank == PTO_MAX_RANK)
-      return pto_fail(error, "the rank is above the limit of %d", PTO_MAX_RANK);
+    if (array->rank == PTO_NPY_MAX_RANK)
+      return pto_fail(error, "the rank is above the limit of %d", PTO_NPY_MAX_RANK);
     char *end;
     errno = 0;
     array->shape[array->rank] = strtoll(text, &end, 10);
@@ -66,7 +87,7 @@ static bool parse_shape(const char *text, PtoArgument *array, PtoError *error) {
   return true;
 }
 
-static bool read_header(FILE *file, PtoArgument *array, bool *out_fortran, PtoError *error) {
+static bool read_header(FILE *file, PtoArray *array, bool *out_fortran, PtoError *error) {
   unsigned char start[8];
   if (fread(start, sizeof start, 1, file) != 1 || memcmp(start, MAGIC, sizeof MAGIC) != 0)
     return pto_fail(error, "%s", ferror(file) ? strerror(errno) : "not a .npy file");
@@ -85,82 +106,47 @@ static bool read_header(FILE *file, PtoArgument *array, bool *out_fortran, PtoEr
          parse_shape(value_of(header, "'shape'"), array, error);
 }
 
-static void *allocate(size_t size) {
-  return aligned_alloc(ALIGNMENT, (size / ALIGNMENT + 1) * ALIGNMENT);
-}
-
-static bool to_row_major(PtoArgument *array, size_t size, PtoError *error) {
-  char *rows = allocate(size);
-  if (!rows) return pto_fail(error, "no memory for %zu bytes", size);
+static bool to_row_major(PtoArray *array, PtoError *error) {
+  PtoArray rows = *array;
+  if (!pto_array_allocate(&rows, error)) return false;
   size_t element = pto_dtype_size(array->dtype);
-  for (size_t from = 0; from < size / element; from++) {
+  for (size_t from = 0; from < array->size / element; from++) {
     size_t to = 0, rest = from;
     for (int axis = 0; axis < array->rank; axis++) {
       size_t extent = (size_t)array->shape[axis];
       to = to * extent + rest % extent;
       rest /= extent;
     }
-    memcpy(rows + to * element, (char *)array->data + from * element, element);
+    memcpy((char *)rows.data + to * element, (char *)array->data + from * element, element);
   }
-  free(array->data);
-  array->data = rows;
+  pto_array_free(array);
+  *array = rows;
   return true;
 }
 
-static bool to_scalar(PtoArgument *array, PtoError *error) {
-  void *data = array->data;
-  switch (array->dtype) {
-  case PTO_F32: array->real = *(float *)data; break;
-  case PTO_I32: array->integer = *(int32_t *)data; break;
-  case PTO_I64: array->integer = *(int64_t *)data; break;
-  default:
-    return pto_fail(error, "a scalar must be f32, i32 or i64, but is %s",
-                    pto_dtype_name(array->dtype));
-  }
-  free(data);
-  return true;
-}
-
-static bool read_array(FILE *file, PtoArgument *array, PtoError *error) {
+static bool read_array(FILE *file, PtoArray *array, PtoError *error) {
   bool fortran = false;
-  size_t size;
-  if (!read_header(file, array, &fortran, error)) return false;
-  ShapeText shape = shape_text(array->shape, array->rank);
-  if (!shape_bytes(array->shape, array->rank, pto_dtype_size(array->dtype), &size) ||
-      !(array->data = allocate(size)))
-    return pto_fail(error, "no memory for shape %s", shape.text);
-  size_t found = fread(array->data, 1, size, file);
-  if (found != size)
-    return pto_fail(error, "shape %s needs %zu bytes of data, but the file has %zu", shape.text,
-                    size, found);
-  if (array->rank == PTO_SCALAR_RANK) return to_scalar(array, error);
-  return !fortran || to_row_major(array, size, error);
+  if (!read_header(file, array, &fortran, error) || !pto_array_allocate(array, error)) return false;
+  size_t found = fread(array->data, 1, array->size, file);
+  if (found != array->size)
+    return pto_fail(error, "shape %s needs %zu bytes of data, but the file has %zu",
+                    shape_text(array->shape, array->rank).text, array->size, found);
+  return !fortran || to_row_major(array, error);
 }
 
-bool pto_npy_read(const char *path, PtoArgument *out_argument, PtoError *error) {
+bool pto_npy_read(const char *path, PtoArray *out_array, PtoError *error) {
+  *out_array = (PtoArray){0};
   FILE *file = fopen(path, "rbe");
   if (!file) return pto_fail(error, "%s: %s", path, strerror(errno));
-  PtoArgument array = {0};
   PtoError reason;
-  bool read = read_array(file, &array, &reason);
+  bool read = read_array(file, out_array, &reason);
   (void)fclose(file);
-  if (!read) {
-    free(array.data);
-    return pto_fail(error, "%s: %s", path, reason.message);
-  }
-  *out_argument = array;
-  return true;
+  if (!read) pto_array_free(out_array);
+  return read || pto_fail(error, "%s: %s", path, reason.message);
 }
 
-typedef struct {
-  const PtoArgument *array;
-  const void *data;
-  size_t size;
-} Contents;
-
 static bool write_array(FILE *file, const void *context) {
-  const Contents *contents = context;
-  const PtoArgument *array = contents->array;
+  const PtoArray *array = context;
   PtoError text = {""};
   error_append(&text, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
                pto_dtype_size(array->dtype) == 1 ? '|' : '<', code_of(array->dtype));
@@ -171,28 +157,10 @@ static bool write_array(FILE *file, const void *context) {
   int length = (before + (int)strlen(text.message) + ALIGNMENT) / ALIGNMENT * ALIGNMENT - before;
   return fprintf(file, "%.6s%c%c%c%c%-*s\n", MAGIC, 1, 0, length & 255, length >> 8, length - 1,
                  text.message) > 0 &&
-         (contents->size == 0 || fwrite(contents->data, contents->size, 1, file) == 1);
+         (array->size == 0 || fwrite(array->data, array->size, 1, file) == 1);
 }
 
-bool pto_npy_write(const char *path, const PtoArgument *argument, PtoError *error) {
-  Contents contents = {argument, argument->data, 0};
-  if (!code_of(argument->dtype)) return pto_fail(error, "%s: .npy has no such element type", path);
-  if (argument->rank < 0 || argument->rank > PTO_MAX_RANK ||
-      !shape_bytes(argument->shape, argument->rank, pto_dtype_size(argument->dtype),
-                   &contents.size))
-    return pto_fail(error, "%s: rank %d with shape %s is not a tensor", path, argument->rank,
-                    shape_text(argument->shape, argument->rank).text);
-  float real;
-  if (argument->rank == PTO_SCALAR_RANK) {
-    if (argument->dtype == PTO_F32) {
-      real = (float)argument->real;
-      contents.data = &real;
-    } else if (argument->dtype == PTO_I32 || argument->dtype == PTO_I64) {
-      contents.data = &argument->integer;
-    } else {
-      return pto_fail(error, "%s: a scalar must be f32, i32 or i64, but is %s", path,
-                      pto_dtype_name(argument->dtype));
-    }
-  }
-  return file_replace(path, write_array, &contents, error);
+bool pto_npy_write(const char *path, const PtoArray *array, PtoError *error) {
+  if (!code_of(array->dtype)) return pto_fail(error, "%s: .npy has no such element type", path);
+  return file_replace(path, write_array, array, error);
 }

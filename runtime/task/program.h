@@ -4,6 +4,7 @@
 
 #include "ptoc/runtime.h"
 #include "ptoc/task.h"
+#include "ptoc/tile.h"
 
 enum { MAX_ENTRY_TENSORS = 256, MAX_ENTRY_SCALARS = 128 };
 
@@ -24,6 +25,7 @@ typedef struct {
 struct PtoProgram {
   struct cJSON *manifest; // owns every string here
   const char *name, *library_name, *entry_name;
+  PtoChip chip;
   int clusters; // 0 for the host, which has as many as threads
   size_t memory[PTO_SPACE_COUNT];
   PtoParameter *parameters;

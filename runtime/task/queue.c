@@ -1,4 +1,5 @@
 // The life of a task under the scheduler's lock: admitted, ready, started unit by unit, done.
+#include "check/watch.h"
 #include "task/scheduler.h"
 
 #include <string.h>
@@ -42,6 +43,7 @@ static bool enqueue(Scheduler *scheduler, Task *task, bool first) {
 
 // Frees the shared memory of one block or, for -1, all of it.
 static void free_shared(Task *task, int32_t block) {
+  if (block < 0 && task->checker) watch_release(task);
   for (Shared **link = &task->shared; *link;) {
     Shared *shared = *link;
     if (block >= 0 && shared->block != block) {

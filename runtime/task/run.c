@@ -85,6 +85,15 @@ static bool resolve_options(PtoRunOptions *options, PtoError *error) {
   return true;
 }
 
+const char *run_argument_name(const Scheduler *scheduler, uint64_t address) {
+  const PtoProgram *program = scheduler->program;
+  const PtoTensor *tensor = ((const Run *)scheduler)->arguments.tensors;
+  for (size_t i = 0; i < program->parameter_count; i++)
+    if (program->parameters[i].rank != PTO_SCALAR_RANK && tensor++->address == address)
+      return program->parameters[i].name;
+  return NULL;
+}
+
 static void orchestrate(Run *run, const PtoProgram *program) {
   if (_setjmp(run->abandon)) return;
   int expected = program->config(&run->arguments.view).expected_arg_count;

@@ -90,6 +90,9 @@ static inline bool scheduler_poll_due(const Scheduler *scheduler) {
   return scheduler->options.interrupted && clock_coarse() >= scheduler->next_poll;
 }
 
+// run.c: the parameter whose tensor has its buffer at this address, or NULL. Any thread may ask.
+const char *run_argument_name(const Scheduler *scheduler, uint64_t address);
+
 // queue.c: which unit runs next. All of these need the lock.
 
 // Links the edges of newly published tasks.

@@ -120,6 +120,7 @@ static bool set_tensors(Run *run, Task *task, const PtoTaskArguments *arguments,
     if (!check_operand(&out_operands[i], i, error)) return false;
   }
   uint64_t written = 0;
+  task->inputs = 0;
   for (int i = 0; i < task->tensor_count; i++) {
     PtoTensor *tensor = &task->tensors[i];
     if (arguments->uses[i] == PTO_USE_CREATE) {
@@ -127,6 +128,7 @@ static bool set_tensors(Run *run, Task *task, const PtoTaskArguments *arguments,
       if (!created) return false;
       *tensor = *created;
     }
+    task->inputs |= (uint32_t)(arguments->uses[i] == PTO_USE_READ) << i;
     if (!use_writes(arguments->uses[i])) continue;
     uint64_t bytes = pto_abi_dtype_size(tensor->dtype);
     for (uint32_t axis = 0; axis < tensor->rank; axis++) bytes *= tensor->shape[axis];

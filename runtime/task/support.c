@@ -8,16 +8,17 @@
 typedef struct {
   const char *name;
   size_t size;
+  PtoDTypeKind kind;
 } TypeRow;
 
 static const TypeRow dtypes[] = {
-#define ROW(id, code, name, bytes, ...) [id] = {name, bytes},
+#define ROW(id, code, name, bytes, cpp, member, kind) [id] = {name, bytes, PTO_DTYPE_##kind},
     PTO_DTYPES(ROW)
 #undef ROW
 };
 
 static const TypeRow abi_dtypes[] = {
-#define ROW(name, bytes) {#name, bytes},
+#define ROW(name, bytes) {#name, .size = bytes},
     PTO_ABI_DTYPES(ROW)
 #undef ROW
 };
@@ -28,6 +29,10 @@ const char *pto_dtype_name(PtoDType dtype) {
 
 size_t pto_dtype_size(PtoDType dtype) {
   return (size_t)dtype < COUNT_OF(dtypes) ? dtypes[dtype].size : 0;
+}
+
+PtoDTypeKind pto_dtype_kind(PtoDType dtype) {
+  return (size_t)dtype < COUNT_OF(dtypes) ? dtypes[dtype].kind : PTO_DTYPE_REAL;
 }
 
 const char *pto_abi_dtype_name(uint8_t code) {

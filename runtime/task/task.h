@@ -57,6 +57,7 @@ struct Task {
   Member members[PTO_CLUSTER_CORES];
   Condition condition;
   bool stream;
+  uint32_t inputs; // a bit for each tensor that it may only read
   int32_t tensor_count, tensor_capacity, edge_count, edge_capacity, scalar_count;
   PtoTensor *tensors;
   Edge *edges;
@@ -69,6 +70,7 @@ struct Task {
   Edge *successors;
   Task *next;
   Shared *shared;
+  struct TaskChecker *checker;
 };
 
 static inline int64_t task_units(const Task *task) {
@@ -85,13 +87,15 @@ typedef struct Core {
   struct PtoCore *tiles;
   size_t capacity[PTO_SPACE_COUNT];
   struct Fiber *fiber;
+  struct Checker *checker;
 
   Task *task; // NULL when idle
   const Kernel *kernel;
   PtoBlockInfo info;
   int64_t args[PTO_ARG_COUNT];
   BlockState state;
-  bool on_caller; // the thread that runs it is the one that called pto_program_run
+  bool on_caller;       // the thread that runs it is the one that called pto_program_run
+  bool takes_addresses; // a scalar of its task has been found to be a pointer
   int64_t start_time;
 
   bool (*ready)(void *context);

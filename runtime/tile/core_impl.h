@@ -24,6 +24,7 @@ struct PtoCore {
   const PtoKernels *kernels;
   PtoObserver *observer;
   void *observer_context;
+  bool observes_parts;
   int32_t block_index, block_count;
   bool stream;
   bool hosted; // made for a thread that is no block

@@ -55,6 +55,13 @@ void pto_run_element(PtoStep *step) {
   else pto_view_set(cell, 0, 0, pto_bits_load(cell->element, value, 0));
 }
 
+void pto_run_global_element(PtoStep *step) {
+  void **address = (void **)step->operands[0];
+  *pto_step_add_global(step, 0, step->variant) =
+      pto_view_strided(*address, PTO_AS_U8, 1, step->call->options[0], 0, 1);
+  if (!pto_step_begin(step)) *address = &step->core->control;
+}
+
 void pto_run_print(PtoStep *step) {
   static const int widths[] = {8, 8, 10}, decimals[] = {4, 2, 6};
   const PtoView *view = step->operands[0]

@@ -26,6 +26,7 @@ void pto_issue(const PtoCall *call) {
   step.name = instructions[call->opcode].name;
   step.pipe = instructions[call->opcode].pipe;
   step.variant = instructions[call->opcode].variant;
+  step.is_part = false;
   step.access_count = 0;
   instructions[call->opcode].handler(&step);
   step.core->scratch_used = 0;
@@ -106,6 +107,7 @@ PtoView *pto_step_window(PtoStep *step, int index, int role, int64_t row, int64_
                          int64_t cols) {
   const PtoTile *tile = pto_step_tile(step, index);
   PtoView *view = add_access(step, index, role, tile);
+  step->accesses[step->access_count - 1].window = (PtoWindow){row, col, rows, cols};
   pto_view_init_tile(view, tile);
   if (rows == 0 || cols == 0) {
     view->rows = rows, view->cols = cols;
@@ -226,4 +228,15 @@ PtoPipe pto_step_pipe(PtoStep *step, int index) {
   int64_t pipe = step->call->options[index];
   if (pipe < 0 || pipe >= PTO_PIPE_COUNT) pto_step_fault(step, "there is no pipe %" PRId64, pipe);
   return (PtoPipe)pipe;
+}
+
+bool pto_step_part(const PtoStep *step, const PtoView *part) {
+  if (!step->core->observes_parts) return true;
+  const PtoAccess *table = step->accesses;
+  while (table->tile || !(table->role & PTO_SOME)) table++;
+  PtoStep narrow = *step;
+  narrow.is_part = true;
+  narrow.access_count = 1;
+  narrow.accesses[0] = (PtoAccess){table->role & ~PTO_SOME, table->operand, .view = *part};
+  return pto_step_begin(&narrow);
 }

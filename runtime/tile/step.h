@@ -15,9 +15,14 @@ typedef enum {
 } PtoRole;
 
 typedef struct {
+  int64_t row, col, rows, cols;
+} PtoWindow;
+
+typedef struct {
   int role; // PtoRole bits
   int operand;
   const PtoTile *tile; // NULL for global memory
+  PtoWindow window;    // of the tile
   PtoView view;
 } PtoAccess;
 
@@ -29,6 +34,7 @@ struct PtoStep {
   const char *name;
   PtoPipe pipe;
   int variant;
+  bool is_part; // see pto_step_part
   int access_count;
   PtoAccess accesses[PTO_MAX_ACCESSES];
   const void *operands[PTO_MAX_OPERANDS]; // the call's, or else one of the aliases
@@ -88,6 +94,10 @@ void pto_step_place(PtoStep *step, PtoTile *tile, uint64_t offset);
 
 const char *pto_space_name(int space);
 const char *pto_layout_name(PtoLayout layout);
+
+// After pto_step_begin, names a part of a global table that the data have chosen. False if it must
+// not be touched.
+bool pto_step_part(const PtoStep *step, const PtoView *part);
 
 // False if the instruction must not run.
 static inline bool pto_step_begin(PtoStep *step) {

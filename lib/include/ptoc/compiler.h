@@ -2,6 +2,7 @@
 #ifndef PTOC_COMPILER_H
 #define PTOC_COMPILER_H
 
+#include "ptoc/assembler.h"
 #include "ptoc/runtime.h"
 #include <mlir-c/IR.h>
 
@@ -53,6 +54,7 @@ typedef struct {
   const char *entry;  // by default the only public function
   const char *cxx;    // the C++ compiler's command; by default CXX, else clang++-22, clang++ or c++
   int blocks;         // on which to run a bare kernel of the ISA; by default 1
+  const PtoAsOptions *assembler; // for a bare kernel; its `target` is not read
 
   // For a host program only.
   const char *stop_after; // tensor, tile, block, exec, isa or cpp: the directory will not run
@@ -67,6 +69,13 @@ typedef struct {
 // which must exist. Beside manifest.json and program.so it holds orchestration.cpp, each kernel as
 // kernels/NAME.cpp and .pto, and the levels passed through as ir/{tensor,tile,block,exec,isa}.mlir.
 PTO_API bool pto_compile(MlirModule module, const char *directory, PtoCompileOptions options);
+
+// Whether a program directory has its library, and no source that is newer.
+PTO_API bool pto_is_built(const char *directory);
+// Compiles the C++ that the manifest in `sources` names, and makes a program in `directory`, which
+// must exist and may be the same. `cxx` may be NULL.
+PTO_API bool pto_build(MlirContext context, const char *sources, const char *directory,
+                       const char *cxx);
 
 #ifdef __cplusplus
 }

@@ -132,6 +132,8 @@
   X(TPRINT, ALL, print, 0)                                                                         \
   X(GetValue, S, element, PTO_READ)                                                                \
   X(SetValue, S, element, PTO_WRITE)                                                               \
+  X(load_scalar, S, global_element, PTO_READ)                                                      \
+  X(store_scalar, S, global_element, PTO_WRITE)                                                    \
   X(TALLOC, S, allocate, 0)                                                                        \
   X(TPUSH, MTE3, push, 0)                                                                          \
   X(TPOP, MTE2, pop, 0)                                                                            \

@@ -31,8 +31,8 @@ typedef struct {
   int64_t shape[PTO_MAX_RANK];
   union {
     void *data;
-    int64_t integer; // PTO_I32, PTO_I64
-    double real;     // PTO_F32
+    int64_t integer; // of any integer type; a u64 keeps its bits
+    double real;     // of f16, bf16, f32 or f64
   };
 } PtoArgument;
 
@@ -40,7 +40,7 @@ typedef struct {
 typedef struct {
   int threads; // 0: PTO_NUM_THREADS, or else every CPU that the process may use
 
-  bool check;  // fail if two unordered tasks declare the same bytes; also PTO_CHECK=1
+  bool check;  // look for races between tasks and faults inside them; also PTO_CHECK=1
   bool strict; // infer only the order that simpler does, within its limits; also PTO_STRICT=1
 
   // After this many scopes that submit tasks, wait for all of them. 0: never.
@@ -73,6 +73,7 @@ PTO_API bool pto_program_run(PtoProgram *program, const PtoArgument *arguments, 
 // NULL and 0 for a code that is not in PTO_DTYPES.
 PTO_API const char *pto_dtype_name(PtoDType dtype);
 PTO_API size_t pto_dtype_size(PtoDType dtype);
+PTO_API PtoDTypeKind pto_dtype_kind(PtoDType dtype);
 
 // Writes the message, unless `error` is NULL. Returns false, so that a check can end with it.
 PTO_API __attribute__((format(printf, 2, 3))) bool pto_fail(PtoError *error, const char *format,

@@ -29,7 +29,7 @@ extern "C" {
   X(BOOL, 1)                                                                                       \
   X(FP8E4M3FN, 1)                                                                                  \
   X(FP8E8M0, 1)                                                                                    \
-  X(FP4E2M1, 1)
+  X(FP4E2M1, 1) X(FLOAT64, 8) X(FP8E5M2, 1) X(HIF8, 1) X(FP4E1M2, 1)
 
 // 0 and "unknown" for any other code.
 PTO_API size_t pto_abi_dtype_size(uint8_t code);

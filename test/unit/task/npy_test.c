@@ -10,7 +10,7 @@
 static const int32_t six[] = {0, 1, 2, 3, 4, 5};
 
 static bool read_with_header(const char *descr, const char *fortran, const char *shape,
-                             PtoArgument *out_array) {
+                             PtoArray *out_array) {
   char dictionary[118], bytes[128 + sizeof six];
   (void)snprintf(dictionary, sizeof dictionary, "{'descr': %s, 'fortran_order': %s, 'shape': %s, }",
                  descr, fortran, shape);
@@ -28,9 +28,11 @@ TEST(what_is_read_is_written_back_byte_for_byte) {
                {"'<f4'", "(6,)", PTO_F32},
                {"'<V2'", "(3, 2, 2)", PTO_BF16},
                {"'<f2'", "(12,)", PTO_F16},
-               {"'<i8'", "(1, 1, 1, 1, 3)", PTO_I64}};
+               {"'|u1'", "(24,)", PTO_U8},
+               {"'<f8'", "(3,)", PTO_F64},
+               {"'<i8'", "(1, 1, 1, 1, 1, 1, 3)", PTO_I64}};
   for (size_t i = 0; i < COUNT_OF(cases); i++) {
-    PtoArgument array;
+    PtoArray array;
     assert_true(read_with_header(cases[i].descr, "False", cases[i].shape, &array));
     assert_int_equal(array.dtype, cases[i].dtype);
     assert_memory_equal(array.data, six, sizeof six);
@@ -40,46 +42,42 @@ TEST(what_is_read_is_written_back_byte_for_byte) {
          *out = read_file(scratch_path("out.npy"), &out_size);
     assert_int_equal(in_size, out_size);
     assert_memory_equal(in, out, in_size);
-    free(in), free(out), free(array.data);
+    free(in), free(out), pto_array_free(&array);
   }
 }
 
 TEST(fortran_order_becomes_row_major) {
-  PtoArgument array;
+  PtoArray array;
   assert_true(read_with_header("'<i4'", "True", "(2, 3)", &array));
   assert_memory_equal(array.data, ((int32_t[]){0, 2, 4, 1, 3, 5}), sizeof six);
-  free(array.data);
+  pto_array_free(&array);
 }
 
-TEST(scalars_and_empty_arrays_survive) {
-  const PtoArgument cases[] = {
-      {PTO_F32, .real = -2.5}, {PTO_I32, .integer = -7}, {PTO_F16, 2, {3, 0}, {NULL}}};
+TEST(single_elements_and_empty_arrays_survive) {
+  const PtoArray cases[] = {{PTO_I32, .data = (void *)&six[5], .size = 4},
+                            {PTO_F16, 2, {3, 0}, .size = 0}};
   for (size_t i = 0; i < COUNT_OF(cases); i++) {
-    PtoArgument back;
+    PtoArray back;
     assert_true(pto_npy_write(scratch_path("out.npy"), &cases[i], &failure));
     assert_true(pto_npy_read(scratch_path("out.npy"), &back, &failure));
-    if (back.rank > 0) {
-      free(back.data);
-      back.data = NULL;
-    }
-    assert_memory_equal(&back, &cases[i], sizeof back);
+    assert_memory_equal(&back, &cases[i], offsetof(PtoArray, data));
+    if (back.size) assert_memory_equal(back.data, cases[i].data, back.size);
+    pto_array_free(&back);
   }
 }
 
 TEST(what_cannot_be_read_is_refused) {
   const char *const cases[][4] = {
-      {"'<f8'", "False", "(3,)", "the element type is '<f8', but must be one of '<f4' (f32)"},
+      {"'<c8'", "False", "(3,)", "the element type is '<c8', but must be a little-endian"},
       {"'>i4'", "False", "(6,)", "the element type is '>i4'"},
       {"[('a', '<i4')]", "False", "(6,)", "not plain numbers"},
       {"'<i4'", "Maybe", "(6,)", "the header is damaged"},
       {"'<i4'", "False", "(7,)", "in.npy: shape [7] needs 28 bytes of data, but the file has 24"},
       {"'<i4'", "False", "(-1,)", "shape is damaged"},
       {"'<i4'", "False", "(2, 3", "shape is damaged"},
-      {"'<i4'", "False", "(1, 1, 1, 1, 1, 6)", "above the limit of 5"},
       {"'<i4'", "False", "(4611686018427387904, 4)", "no memory for shape"},
-      {"'<f2'", "False", "()", "a scalar must be f32, i32 or i64, but is f16"},
   };
-  PtoArgument array;
+  PtoArray array;
   for (size_t i = 0; i < COUNT_OF(cases); i++) {
     assert_false(read_with_header(cases[i][0], cases[i][1], cases[i][2], &array));
     assert_contains(failure.message, cases[i][3]);
@@ -89,7 +87,7 @@ TEST(what_cannot_be_read_is_refused) {
   assert_contains(failure.message, "not a .npy file");
 }
 
-static const PtoArgument tensor = {PTO_I32, 1, {6}, {(void *)six}};
+static const PtoArray tensor = {PTO_I32, 1, {6}, (void *)six, sizeof six};
 
 TEST(a_failed_write_keeps_the_old_file) {
   write_file(scratch_path("out.npy"), "old", 3);
@@ -122,7 +120,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(what_is_read_is_written_back_byte_for_byte),
       cmocka_unit_test(fortran_order_becomes_row_major),
-      cmocka_unit_test(scalars_and_empty_arrays_survive),
+      cmocka_unit_test(single_elements_and_empty_arrays_survive),
       cmocka_unit_test(what_cannot_be_read_is_refused),
       cmocka_unit_test(a_failed_write_keeps_the_old_file),
       cmocka_unit_test(a_write_follows_a_link_and_keeps_permissions),

@@ -83,6 +83,17 @@ template <class Value, class T> void st_dev(Value value, volatile T *address, in
 
 inline int64_t get_sys_cnt() { return pto_system_ticks(); }
 
+// `pointer[index]`, where the runtime can see it. This is ptoc's own.
+#define PTO_ELEMENT(access, pointer, index)                                                        \
+  (*pto::detail::seen(PTO_OP_##access, (pointer) + (index)))
+namespace pto::detail {
+template <class T> T *seen(PtoOpcode access, T *element, PTO_SITE) {
+  void *address = (void *)element;
+  issue(access, site, {&address}, {sizeof(T)});
+  return static_cast<T *>(address);
+}
+} // namespace pto::detail
+
 inline void trap(PTO_SITE) { pto::detail::issue(PTO_OP_trap, site, {}); }
 
 inline uint64_t get_ctrl() { return *pto_control_register(); }

@@ -1,0 +1,124 @@
+// Makes a bare kernel into a program of one task.
+#include "driver/bare.h"
+#include "emit/tile.h"
+#include "ir/names.h"
+#include "pto/types.h"
+#include <string.h>
+
+static const char *const cpp_types[] = {
+#define ROW(id, code, name, bytes, cpp, ...) [id] = cpp,
+    PTO_DTYPES(ROW)
+#undef ROW
+};
+
+static bool find_dtype(Type type, PtoDType *out) {
+  const char *cpp = tile_element_type(type);
+  for (*out = 0; cpp && *out < COUNT(cpp_types); ++*out)
+    if (strcmp(cpp, cpp_types[*out]) == 0) return true;
+  return false;
+}
+
+static bool describe_parameters(Program *program, Op entry) {
+  Block body = op_body(entry, 0);
+  int pointers = 0, count = block_arg_count(body);
+  for (int i = 0; i < count; i++) {
+    Value argument = block_arg(body, i);
+    Type type = value_type(argument);
+    bool is_pointer = ptr_read(type, &type);
+    PtoParameter parameter = {.name = value_name(argument)
+                                          ? value_name(argument)
+                                          : arena_printf(program->arena, "arg%d", i),
+                              .rank = is_pointer ? PTO_ANY_RANK : PTO_SCALAR_RANK,
+                              .written = is_pointer};
+    if (!find_dtype(type, &parameter.dtype))
+      return op_error(entry, "cannot be run: '%s' is a %s, but must be a pointer or a number",
+                      parameter.name, type_text(value_type(argument)).s);
+    pointers += is_pointer;
+    VEC_PUSH(program->arena, &program->parameters, parameter);
+  }
+  return (pointers <= PTO_MAX_TASK_TENSORS && count - pointers <= PTO_MAX_TASK_SCALARS) ||
+         op_error(entry, "has %d pointers and %d scalars, but a task takes at most %d and %d",
+                  pointers, count - pointers, PTO_MAX_TASK_TENSORS, PTO_MAX_TASK_SCALARS);
+}
+
+static int count_pointers(const Program *program) {
+  int count = 0;
+  FOR_EACH(parameter, program->parameters) count += parameter->rank != PTO_SCALAR_RANK;
+  return count;
+}
+
+// A task's `args` hold its tensors, then its scalars.
+static void write_kernel_entry(const Program *program, const char *function, Text *out) {
+  text_line(out, "\n#include \"tensor.h\"\n");
+  text_line(out, "extern \"C\" AICORE void kernel_entry(__gm__ int64_t *args) {");
+  text_printf(out, "  ::%s(", function);
+  int tensor = 0, scalar = count_pointers(program);
+  FOR_EACH(parameter, program->parameters) {
+    text_printf(out, "%s\n      ", parameter == program->parameters.at ? "" : ",");
+    if (parameter->rank == PTO_SCALAR_RANK)
+      text_printf(out, "from_u64<%s>(args[%d])", cpp_types[parameter->dtype], scalar++);
+    else
+      text_printf(out,
+                  "reinterpret_cast<__gm__ %s *>(reinterpret_cast<__gm__ ChipTensor "
+                  "*>(args[%d])->buffer.addr)",
+                  cpp_types[parameter->dtype], tensor++);
+  }
+  text_line(out, ");\n}");
+}
+
+static bool describe_half(Program *program, Op func, bool cube, bool shared) {
+  if (!func.ptr) return true;
+  Arena *arena = program->arena;
+  Text cpp = {.arena = arena};
+  Kernel kernel = {.cube = cube,
+                   .location = loc_position(arena, op_loc(func)),
+                   .pto = ir_text(arena, op_parent(func))};
+  if (!emit_tile_kernel(func, &cpp, &kernel.name)) return false;
+  write_kernel_entry(program, kernel.name, &cpp);
+  kernel.cpp = text_string(&cpp);
+  if (shared) kernel.name = arena_printf(arena, "%s_%s", kernel.name, cube ? "cube" : "vector");
+  VEC_PUSH(arena, &program->kernels, kernel);
+  return true;
+}
+
+static const char *orchestration(const Program *program, Launch launch, int blocks) {
+  Text text = {.arena = program->arena}, *out = &text;
+  const char *exported = "extern \"C\" __attribute__((visibility(\"default\")))";
+  int pointers = count_pointers(program), scalars = (int)program->parameters.len - pointers;
+  text_line(out, "// One task, which runs %s.", quote_c(program->arena, program->name));
+  text_line(out, "#include \"pto_orchestration_api.h\"\n");
+  text_line(out, "%s PTO2OrchestrationConfig\naicpu_orchestration_config(const ChipTaskArgs &) {",
+            exported);
+  text_line(out, "  return PTO2OrchestrationConfig{%d};\n}\n", pointers + scalars);
+  text_line(out, "%s void\naicpu_orchestration_entry(const ChipTaskArgs &arguments) {", exported);
+  text_line(out, "  CoreTaskArgs task;");
+  for (int i = 0; i < pointers; i++)
+    text_line(out, "  task.add_inout(arguments.tensor(%d).ref());", i);
+  for (int i = 0; i < scalars; i++) text_line(out, "  task.add_scalar(arguments.scalar(%d));", i);
+  text_line(out, "  task.launch_spec.%s(%d);", program->target->set_blocks, blocks);
+  const char *none = "INVALID_KERNEL_ID", *vector = launch.cube.ptr ? "1" : "0";
+  text_line(out, "  rt_submit_task(MixedKernels{%s, %s, %s}, task);\n}",
+            launch.cube.ptr ? "0" : none, launch.vector_cores > 0 ? vector : none,
+            launch.vector_cores > 1 ? vector : none);
+  return text_string(out);
+}
+
+bool compile_bare_kernel(Program *program, Op entry, const char *directory,
+                         PtoCompileOptions options) {
+  Op module = op_parent(entry);
+  if (options.stop_after || options.disabled || options.dump_passes || options.verify.arguments)
+    return loc_error(program->loc, "stopping early, disabling or dumping passes and verifying "
+                                   "apply to a whole program; this is a bare kernel");
+  if (!pto_as_lower(module, options.assembler ? options.assembler : &(PtoAsOptions){0}))
+    return false;
+  Launch launch;
+  if (!find_bare_entry(module, program->name, &entry) || // lowering may have replaced it
+      !plan_launch(program, entry, &launch) || !describe_parameters(program, entry))
+    return false;
+  bool shared = SAME(launch.cube, launch.vector);
+  program->apart = launch.cube.ptr && launch.vector.ptr;
+  program->orchestration = orchestration(program, launch, MAX(options.blocks, 1));
+  return describe_half(program, launch.cube, true, shared) &&
+         describe_half(program, launch.vector, false, shared) && save_program(program, directory) &&
+         build_program(program, directory, options.cxx);
+}

@@ -1,0 +1,123 @@
+// Finds a bare kernel's entry, and the cores that it needs.
+#include "driver/bare.h"
+#include "emit/tile.h"
+#include "emit/writer.h"
+#include "exec/exec.h"
+#include "pto/isa.h"
+#include <string.h>
+
+static const char *name_of(Op func) { return op_string_attr(func, "sym_name"); }
+static bool is_defined(Op op) { return op_is(op, "func.func") && op_body(op, 0).ptr; }
+static bool is_marked(Op op) {
+  return op_has_attr(op, "pto.entry") || op_has_attr(op, "hacc.entry");
+}
+
+// Whether `func` holds an op whose attribute `key` names `other`.
+static bool refers_to(Op func, const char *key, Op other) {
+  FOR_NESTED(op, func) {
+    const char *symbol = op_string_attr(op, key);
+    if (symbol && strcmp(symbol, name_of(other)) == 0) return true;
+  }
+  return false;
+}
+
+static bool is_called(Op func) { return refers_to(op_parent(func), "callee", func); }
+
+static bool is_kernel(Op func) {
+  if (!is_defined(func)) return false;
+  if (is_marked(func) || !is_host_function(func)) return true;
+  FOR_NESTED(op, func)
+    if (op_is(op, "func.call") && is_defined(cpp_callee(op)) && !is_host_function(cpp_callee(op)))
+      return true;
+  return false;
+}
+
+bool is_bare(Op module, const char *name) {
+  bool kernels = false;
+  FOR_OPS(op, op_body(module, 0)) {
+    if (!is_defined(op) || (name ? strcmp(name_of(op), name) != 0 : is_called(op))) continue;
+    if (!is_kernel(op)) return false;
+    kernels = true;
+  }
+  return kernels;
+}
+
+// The other end of a function's FIFO, when nothing calls the two.
+static Op partner_of(Op func) {
+  FOR_OPS(op, op_block(func))
+    if (is_defined(op) && !is_called(op) && isa_kernel_kind(op) != isa_kernel_kind(func) &&
+        (refers_to(func, "peer_func", op) || refers_to(op, "peer_func", func)))
+      return op;
+  return (Op){0};
+}
+
+bool find_bare_entry(Op module, const char *name, Op *out) {
+  bool any_marked = false;
+  FOR_OPS(op, op_body(module, 0)) any_marked |= is_marked(op);
+  Arena arena = {0};
+  Text names = {.arena = &arena};
+  int count = 0;
+  FOR_OPS(op, op_body(module, 0)) {
+    if (!is_defined(op) ||
+        !(name         ? strcmp(name_of(op), name) == 0
+          : any_marked ? is_marked(op)
+                       : !is_called(op)) ||
+        (count && SAME(partner_of(op), *out)))
+      continue;
+    text_printf(&names, "%s%s", count++ ? ", " : "", name_of(op));
+    *out = op;
+  }
+  bool ok = count == 1 || loc_error(op_loc(module), "there are %d kernels (%s); name the entry",
+                                    count, text_string(&names));
+  arena_free(&arena);
+  return ok;
+}
+
+typedef struct {
+  bool kinds[2];   // by KernelKind: some code is for that kind of core alone
+  bool has_matrix; // a tile outside the vector space
+  bool has_lanes;  // the two vector cores of a block do different things
+  Op link;         // something that waits for another core
+  Map seen;
+} Survey;
+
+static void survey(Arena *arena, Op func, Survey *s) {
+  enum { SECOND_CORE_FLAGS = 16 };
+  if (!is_defined(func) || map_get(&s->seen, func.ptr)) return;
+  map_put(arena, &s->seen, func.ptr, func.ptr);
+  FOR_NESTED(op, func) {
+    TileAlloc alloc;
+    if (isa_kernel_kind(op) != KERNEL_ANY) s->kinds[isa_kernel_kind(op)] = true;
+    if (op_is(op, "func.call")) survey(arena, cpp_callee(op), s);
+    if (op_is(op, "pto.tpop") || op_is(op, "pto.sync.wait")) s->link = op;
+    s->has_matrix |= isa_tile_alloc(op, &alloc) && alloc.tile.space != PTO_VEC;
+    s->has_lanes |=
+        op_is(op, "pto.get_subblock_idx") || op_int_attr(op, "split", 0) != 0 ||
+        (op_is(op, "pto.sync.wait") && op_int_attr(op, "event_id", 0) >= SECOND_CORE_FLAGS);
+  }
+}
+
+// Where both vector cores would do the very same work, one stands for the two.
+bool plan_launch(const Program *program, Op entry, Launch *out) {
+  Op partner = partner_of(entry);
+  Survey s = {0};
+  survey(program->arena, entry, &s);
+  survey(program->arena, partner, &s);
+  bool cube = s.kinds[KERNEL_CUBE], vector = s.kinds[KERNEL_VECTOR];
+  if (!cube || !vector || program->target->isa == ISA_HOST) {
+    if (cube && vector && s.link.ptr)
+      return op_error(s.link, "joins a cube core and a vector core, which %s does not have",
+                      program->target->name);
+    *out = cube || (!vector && s.has_matrix) ? (Launch){.cube = entry}
+                                             : (Launch){.vector = entry, .vector_cores = 1};
+    return true;
+  }
+  *out = (Launch){entry, entry, s.has_lanes ? 2 : 1};
+  if (!partner.ptr) return true;
+  *(isa_kernel_kind(partner) == KERNEL_CUBE ? &out->cube : &out->vector) = partner;
+  return SAME(op_attr(entry, "function_type"), op_attr(partner, "function_type")) ||
+         op_error(partner,
+                  "shares a FIFO with @%s but has other parameters; add a pto.entry that "
+                  "calls both",
+                  name_of(entry));
+}

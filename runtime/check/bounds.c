@@ -1,0 +1,123 @@
+// Keeps accesses to global memory inside the tensors of their task.
+#include "check/checker.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+static Range buffer_of(const PtoTensor *tensor) {
+  return (Range){tensor->address, tensor->address + tensor->size};
+}
+
+// From a view's first element to its last.
+static Range elements_of(const PtoTensor *tensor) {
+  size_t size = pto_abi_dtype_size(tensor->dtype);
+  uintptr_t begin = tensor->address + tensor->offset * size;
+  return (Range){begin, begin + tensor->extent * size};
+}
+
+static uintptr_t distance(Range range, uintptr_t address) {
+  return address < range.begin ? range.begin - address
+         : address < range.end ? 0
+                               : address - range.end + 1;
+}
+
+// An access most likely means the tensor that is nearest to it. -1 when the task has none.
+static int nearest_tensor(const Task *task, uintptr_t address) {
+  int best = task->tensor_count - 1;
+  for (int i = best; i-- > 0;)
+    if (distance(elements_of(&task->tensors[i]), address) <=
+        distance(elements_of(&task->tensors[best]), address))
+      best = i;
+  return best;
+}
+
+static void append_tensor(const Core *core, int index, PtoError *text) {
+  const PtoTensor *tensor = &core->task->tensors[index];
+  const char *name = run_argument_name(core->scheduler, tensor->address);
+  if (name && range_holds(elements_of(tensor), buffer_of(tensor))) error_append(text, "'%s'", name);
+  else if (name) error_append(text, "the task's tensor %d, a part of '%s'", index, name);
+  else error_append(text, "the task's tensor %d", index);
+}
+
+void bounds_describe(const Core *core, Range range, PtoError *text) {
+  int index = nearest_tensor(core->task, range.begin);
+  uintptr_t base = index < 0 ? 0 : elements_of(&core->task->tensors[index]).begin;
+  error_append(text, "bytes %" PRIdPTR " to %" PRIdPTR " of ", (intptr_t)(range.begin - base),
+               (intptr_t)(range.end - base));
+  if (index < 0) error_append(text, "global memory");
+  else append_tensor(core, index, text);
+}
+
+static bool is_mapped(uint64_t address) {
+  uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
+  unsigned char resident;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): whether it is a pointer is the question
+  return mincore((void *)(uintptr_t)(address - address % page), 1, &resident) == 0;
+}
+
+// A kernel that is handed an address as a scalar may use memory that its task does not declare.
+static bool is_undeclared(Core *core, Range range) {
+  const Task *task = core->task;
+  for (int i = 0; i < task->tensor_count; i++)
+    if (range_meets(buffer_of(&task->tensors[i]), range)) return false;
+  for (int i = 0; i < task->scalar_count && !core->takes_addresses; i++)
+    core->takes_addresses = task->scalars[i] > UINT32_MAX && is_mapped(task->scalars[i]);
+  return core->takes_addresses;
+}
+
+static const char *verb(const PtoAccess *access) {
+  return access->role & PTO_WRITE ? "writes" : "reads";
+}
+
+static bool find_range(Core *core, const PtoStep *step, const PtoAccess *access, Range *out_range) {
+  if (pto_view_empty(&access->view)) return false;
+  if (view_range(&access->view, out_range)) return true;
+  REPORT(core, step,
+         "%s outside its tensor, with an offset or stride that leaves the address space",
+         verb(access));
+  return false;
+}
+
+static void report_outside(Core *core, const PtoStep *step, const PtoAccess *access, Range range) {
+  if (is_undeclared(core, range)) return;
+  PtoError bytes = {""};
+  bounds_describe(core, range, &bytes);
+  int index = nearest_tensor(core->task, range.begin);
+  if (index < 0)
+    return REPORT(core, step, "%s %s, but its task has no tensor", verb(access), bytes.message);
+  const PtoTensor *tensor = &core->task->tensors[index];
+  Range elements = elements_of(tensor);
+  REPORT(core, step, "%s outside its tensor: %s, which has %" PRIuPTR " (shape %s)", verb(access),
+         bytes.message, elements.end - elements.begin,
+         shape_text_u32(tensor->shape, tensor->rank).text);
+}
+
+void bounds_keep(Core *core, const PtoStep *step, const PtoAccess *access) {
+  Range range;
+  if (!find_range(core, step, access, &range)) return;
+  for (int i = 0; i < core->task->tensor_count; i++)
+    if (range_holds(buffer_of(&core->task->tensors[i]), range)) return;
+  report_outside(core, step, access, range);
+}
+
+bool bounds_check(Core *core, const PtoStep *step, const PtoAccess *access) {
+  Range range;
+  if (!find_range(core, step, access, &range)) return false;
+  const Task *task = core->task;
+  bool inside = false, changes = false;
+  for (int i = 0; i < task->tensor_count; i++) {
+    Range elements = elements_of(&task->tensors[i]);
+    bool is_input = task->inputs >> i & 1;
+    if (!is_input && range_holds(elements, range)) return true;
+    inside |= range_holds(elements, range);
+    changes |= !is_input && range_meets(elements, range);
+  }
+  if (!inside) {
+    report_outside(core, step, access, range);
+  } else if (access->role & PTO_WRITE) {
+    PtoError bytes = {""};
+    bounds_describe(core, range, &bytes);
+    REPORT(core, step, "writes %s, which its task takes as an input; use add_inout", bytes.message);
+  }
+  return (changes || !inside) && !pto_core_failed(core->tiles);
+}

@@ -1,0 +1,87 @@
+// What the files of the checker share. Instructions run one at a time, in program order; on a chip
+// each pipe runs ahead by itself. So the checker keeps, for each pipe, a clock of all that is
+// certain to be finished when its next instruction starts, and compares accesses by it.
+#ifndef PTO_CHECK_CHECKER_H
+#define PTO_CHECK_CHECKER_H
+
+#include "check/shadow.h"
+#include "task/scheduler.h"
+#include "tile/step.h"
+
+enum { CUBE_CORE = 2 }; // of a block's cores; 0 and 1 are its vector cores
+
+typedef struct {
+  uint64_t done[PTO_CLUSTER_CORES][PTO_PIPE_COUNT]; // instructions of this block
+  uint32_t meetings[MEETINGS];
+} Clock;
+
+// A flag, or one of an a5's numbered locks.
+typedef struct {
+  bool is_set;
+  PtoSite site;
+  Clock clock;
+} Flag;
+
+enum { LOCKS = 32 };
+
+// What all the blocks of a task share, under its lock.
+typedef struct TaskChecker {
+  pthread_mutex_t lock;
+  Shadow global;
+  bool polls; // a block has flushed its cache: blocks may be waiting for each other in memory
+} TaskChecker;
+
+// One for each core, kept from block to block.
+typedef struct Checker {
+  Core *core;
+  int number;      // in its block
+  bool sequential; // there are no pipes to order: the cpu target, or auto mode
+  bool uses_fifos, uses_locks;
+  int flags_set;
+  uint64_t issued[PTO_PIPE_COUNT];
+  Clock known[PTO_PIPE_COUNT];
+  Shadow tiles;
+  Flag locks[LOCKS], flags[PTO_PIPE_COUNT][PTO_PIPE_COUNT][PTO_EVENT_IDS];
+} Checker;
+
+// watch.c: makes a fault that begins with the instruction and its line.
+__attribute__((format(printf, 4, 5))) void report(const Core *core, const char *name, PtoSite site,
+                                                  const char *format, ...);
+#define REPORT(core, step, ...) report(core, (step)->name, (step)->call->site, __VA_ARGS__)
+
+// bounds.c
+
+// Faults unless a global access lies in a buffer of the task's.
+void bounds_keep(Core *core, const PtoStep *step, const PtoAccess *access);
+// Faults unless it lies in a tensor that the task may use in this way. True if the task may write
+// any of its bytes.
+bool bounds_check(Core *core, const PtoStep *step, const PtoAccess *access);
+// Appends "bytes 0 to 64 of 'x'".
+void bounds_describe(const Core *core, Range range, PtoError *text);
+
+// pipes.c
+
+const char *pipe_name(int pipe); // "PIPE_V"
+void pipes_reset(Checker *checker);
+// What is finished once a pipe has run all that it has been given.
+Clock pipes_signal(const Checker *checker, PtoPipe pipe);
+void pipes_learn(Checker *checker, PtoPipe pipe, const Clock *clock);
+void pipes_barrier(Checker *checker, PtoPipe pipe);
+bool pipes_step(Checker *checker,
+                const PtoStep *step); // false unless it is a flag, lock or barrier
+void pipes_end(Checker *checker);
+int pipes_free_event(const Checker *checker, PtoPipe from, PtoPipe to);
+
+// access.c
+
+void access_step(Checker *checker, const PtoStep *step);
+// A FIFO's slot in this core's memory is filled by another core, or given back to it.
+void access_receive(Checker *checker, const PtoStep *step, const PtoTile *slot);
+void access_give_back(Checker *checker, const PtoStep *step, PtoPipe pipe, const PtoTile *slot);
+
+// cores.c
+
+bool cores_step(Checker *checker, const PtoStep *step); // false unless it concerns other cores
+void cores_end(Checker *checker);
+
+#endif

@@ -1,0 +1,246 @@
+// What orders one core after another: FIFOs, flags between cores, and barriers across all blocks.
+// The instructions do the waiting; here each signal carries its sender's clock to the receiver.
+#include "check/checker.h"
+
+enum { DEPTH = 16, FIFOS = 32, SECOND_CORE_FLAGS = 16 };
+
+// The instructions' own keys for shared memory leave the top bit clear.
+typedef enum { FIFO_TALLIES, ENTRIES, FREE_SLOTS, PAIR_FLAG, CLUSTER_FLAG } Topic;
+
+static void *shared(Topic topic, int64_t number, size_t size) {
+  return pto_block_shared(PTO_SHARE_CLUSTER, UINT64_C(1) << 63 | (uint64_t)number << 8 | topic,
+                          size);
+}
+
+static void lock(const Checker *checker) {
+  pthread_mutex_lock(&checker->core->task->checker->lock);
+}
+static void unlock(const Checker *checker) {
+  pthread_mutex_unlock(&checker->core->task->checker->lock);
+}
+
+typedef struct {
+  Clock clock;
+  PtoSite site;
+  int64_t option; // the instruction's first
+} Signal;
+
+// A sender that is more than DEPTH ahead replaces old signals with later ones, which order more.
+typedef struct {
+  Signal signals[PTO_CLUSTER_CORES][DEPTH];
+  uint64_t sent[PTO_CLUSTER_CORES], taken[PTO_CLUSTER_CORES][PTO_CLUSTER_CORES];
+} Channel;
+
+static void send(Checker *checker, const PtoStep *step, PtoPipe pipe, Topic topic, int64_t number) {
+  Channel *channel = shared(topic, number, sizeof *channel);
+  lock(checker);
+  channel->signals[checker->number][channel->sent[checker->number]++ % DEPTH] =
+      (Signal){pipes_signal(checker, pipe), step->call->site, step->call->options[0]};
+  unlock(checker);
+}
+
+// Takes the next signal of each other core that has sent one, on the cube's side or the vectors'.
+static bool receive(Checker *checker, PtoPipe pipe, Topic topic, int64_t number, bool from_cube,
+                    Signal *out_signal) {
+  Channel *channel = shared(topic, number, sizeof *channel);
+  bool received = false;
+  lock(checker);
+  for (int sender = 0; sender < PTO_CLUSTER_CORES; sender++) {
+    uint64_t *taken = &channel->taken[checker->number][sender];
+    if (sender == checker->number || (sender == CUBE_CORE) != from_cube ||
+        *taken == channel->sent[sender])
+      continue;
+    *out_signal = channel->signals[sender][(*taken)++ % DEPTH];
+    pipes_learn(checker, pipe, &out_signal->clock);
+    received = true;
+  }
+  unlock(checker);
+  return received;
+}
+
+// FIFOs.
+
+typedef struct {
+  PtoTile tile;
+  PtoTileType type;
+} Slot;
+
+// What one core has done with one FIFO.
+typedef struct {
+  int64_t allocated, pushed, popped, held;
+  PtoSite last_allocation, last_push, last_pop;
+  Slot slots[DEPTH]; // of the latest pops
+} Tally;
+
+typedef struct {
+  int ended;
+  Tally *fifos[FIFOS]; // one for each core
+} Cluster;
+
+static Tally *tally_of(Checker *checker, int32_t flag) {
+  Cluster *cluster = shared(FIFO_TALLIES, FIFOS, sizeof *cluster);
+  Tally *tallies = shared(FIFO_TALLIES, flag % FIFOS, PTO_CLUSTER_CORES * sizeof *tallies);
+  checker->uses_fifos = true;
+  lock(checker);
+  cluster->fifos[flag % FIFOS] = tallies;
+  unlock(checker);
+  return &tallies[checker->number];
+}
+
+static bool is_cube(const Checker *checker) { return checker->number == CUBE_CORE; }
+
+// On a2a3 it is the scalar unit that waits for another core.
+static PtoPipe waiting_pipe(const PtoStep *step, const PtoFifo *fifo) {
+  return fifo->chip == PTO_CHIP_A5 && fifo->through_global && step->operands[1] ? step->pipe
+                                                                                : PTO_PIPE_S;
+}
+
+static void allocate(Checker *checker, const PtoStep *step, const PtoFifo *fifo, Tally *tally) {
+  Signal signal;
+  tally->last_allocation = step->call->site;
+  if (tally->allocated++ >= fifo->slots)
+    receive(checker, waiting_pipe(step, fifo), FREE_SLOTS, fifo->flag, !is_cube(checker), &signal);
+}
+
+static void push(Checker *checker, const PtoStep *step, const PtoFifo *fifo, Tally *tally) {
+  bool of_tile = step->operands[1];
+  if (of_tile) allocate(checker, step, fifo, tally);
+  access_step(checker, step);
+  send(checker, step, !of_tile && is_cube(checker) ? PTO_PIPE_FIX : step->pipe, ENTRIES,
+       fifo->flag);
+  tally->pushed++;
+  tally->last_push = step->call->site;
+}
+
+static const char *split_name(int64_t axis) {
+  return axis == 0 ? "whole" : axis % 2 ? "split by rows" : "split by columns";
+}
+
+static void pop(Checker *checker, const PtoStep *step, const PtoFifo *fifo, Tally *tally) {
+  const PtoTile *tile = step->operands[1];
+  const char *split = split_name(step->call->options[0]);
+  Signal entry;
+  if (receive(checker, waiting_pipe(step, fifo), ENTRIES, fifo->flag, !is_cube(checker), &entry) &&
+      strcmp(split_name(entry.option), split) != 0)
+    REPORT(checker->core, step, "takes an entry of FIFO %d %s, which TPUSH (%s:%d) has sent %s",
+           fifo->flag, split, entry.site.file, entry.site.line, split_name(entry.option));
+  Slot *slot = &tally->slots[tally->popped++ % DEPTH];
+  *slot = (Slot){0};
+  tally->last_pop = step->call->site;
+  if (tile && fifo->through_global) {
+    access_step(checker, step);
+    send(checker, step, step->pipe, FREE_SLOTS, fifo->flag);
+    return;
+  }
+  tally->held++;
+  if (!tile) return;
+  *slot = (Slot){{&slot->type, tile->address, tile->valid_rows, tile->valid_cols}, *tile->type};
+  access_receive(checker, step, tile);
+}
+
+// The signal goes out on the pipe that normally reads a slot.
+static void give_back(Checker *checker, const PtoStep *step, const PtoFifo *fifo, Tally *tally) {
+  if (fifo->through_global && !step->operands[2]) return;
+  PtoPipe pipe = fifo->through_global ? PTO_PIPE_MTE2
+                 : is_cube(checker)   ? PTO_PIPE_MTE1
+                                      : PTO_PIPE_V;
+  const Slot *slot = &tally->slots[(tally->popped - tally->held) % DEPTH];
+  if (tally->held-- <= DEPTH && slot->tile.type) access_give_back(checker, step, pipe, &slot->tile);
+  send(checker, step, pipe, FREE_SLOTS, fifo->flag);
+}
+
+static void check_tallies(const Checker *checker, int flag,
+                          const Tally tallies[PTO_CLUSTER_CORES]) {
+  bool alone = checker->core->task->member_count == 1;
+  for (int core = 0; core < PTO_CLUSTER_CORES; core++) {
+    const Tally *own = &tallies[core];
+    int64_t popped = alone ? own->popped : tallies[core == CUBE_CORE ? 0 : CUBE_CORE].popped;
+    if (core == CUBE_CORE && tallies[1].popped) popped = pto_min(popped, tallies[1].popped);
+    if (own->allocated > own->pushed)
+      report(checker->core, "TALLOC", own->last_allocation,
+             "the kernel ends with no TPUSH of this slot of FIFO %d", flag);
+    if (own->pushed > popped)
+      report(checker->core, "TPUSH", own->last_push,
+             "entries are left in FIFO %d: %" PRId64 " pushed, %" PRId64 " popped", flag,
+             own->pushed, popped);
+    if (own->held)
+      report(checker->core, "TPOP", own->last_pop,
+             "slots of FIFO %d are never given back: %" PRId64 " popped, %" PRId64
+             " freed by TFREE",
+             flag, own->popped, own->popped - own->held);
+  }
+}
+
+void cores_end(Checker *checker) {
+  int cores = checker->core->task->member_count;
+  if (cores == 1 && !checker->uses_fifos) return;
+  Cluster *cluster = shared(FIFO_TALLIES, FIFOS, sizeof *cluster);
+  lock(checker);
+  bool is_last = ++cluster->ended == cores;
+  unlock(checker);
+  for (int flag = 0; is_last && flag < FIFOS; flag++)
+    if (cluster->fifos[flag]) check_tallies(checker, flag, cluster->fifos[flag]);
+}
+
+// Flags and barriers.
+
+static void meet(Checker *checker, int kind) {
+  Clock clock = {0};
+  for (int pipe = 0; pipe < PTO_PIPE_COUNT; pipe++)
+    if (checker->known[pipe].meetings[kind] >= clock.meetings[kind])
+      clock.meetings[kind] = checker->known[pipe].meetings[kind] + 1;
+  pipes_learn(checker, PTO_PIPE_S, &clock);
+}
+
+static int own_kind(const Checker *checker) { return is_cube(checker) ? MEET_CUBES : MEET_VECTORS; }
+
+// The cube tells its two vector cores apart by the flag's number.
+static int64_t pair_flag(const Checker *checker, const PtoStep *step) {
+  int64_t flag = step->call->options[1];
+  return is_cube(checker) ? flag
+                          : flag % SECOND_CORE_FLAGS + (int64_t)checker->number * SECOND_CORE_FLAGS;
+}
+
+enum { ALL_OF_A_KIND, BOTH_VECTORS, CUBE_AND_VECTORS, MODES }; // who an a2a3's flag is for
+
+static void await_cluster_flag(Checker *checker, int64_t flag) {
+  Signal signal;
+  if (!receive(checker, PTO_PIPE_S, CLUSTER_FLAG, flag * MODES + CUBE_AND_VECTORS,
+               !is_cube(checker), &signal) &&
+      (is_cube(checker) ||
+       !receive(checker, PTO_PIPE_S, CLUSTER_FLAG, flag * MODES + BOTH_VECTORS, false, &signal)))
+    meet(checker, own_kind(checker));
+}
+
+bool cores_step(Checker *checker, const PtoStep *step) {
+  const int64_t *options = step->call->options;
+  const PtoFifo *fifo = step->operands[0];
+  Signal signal;
+  switch (step->call->opcode) {
+  case PTO_OP_TALLOC: allocate(checker, step, fifo, tally_of(checker, fifo->flag)); break;
+  case PTO_OP_TPUSH: push(checker, step, fifo, tally_of(checker, fifo->flag)); break;
+  case PTO_OP_TPOP: pop(checker, step, fifo, tally_of(checker, fifo->flag)); break;
+  case PTO_OP_TFREE: give_back(checker, step, fifo, tally_of(checker, fifo->flag)); break;
+  case PTO_OP_set_intra_block:
+    send(checker, step, step->pipe, PAIR_FLAG, pair_flag(checker, step));
+    break;
+  case PTO_OP_wait_intra_block:
+    receive(checker, step->pipe, PAIR_FLAG, pair_flag(checker, step), !is_cube(checker), &signal);
+    break;
+  case PTO_OP_ffts_cross_core_sync:
+    send(checker, step, step->pipe, CLUSTER_FLAG, options[1] * MODES + options[2]);
+    break;
+  case PTO_OP_wait_flag_dev: await_cluster_flag(checker, options[1]); break;
+  case PTO_OP_SYNCALL:
+    pipes_barrier(checker, PTO_PIPE_ALL);
+    if (options[0] == MEET_ALL || options[0] == own_kind(checker)) meet(checker, (int)options[0]);
+    break;
+  case PTO_OP_dcci:
+    lock(checker);
+    checker->core->task->checker->polls = true;
+    unlock(checker);
+    break;
+  default: return false;
+  }
+  return true;
+}

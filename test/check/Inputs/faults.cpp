@@ -1,0 +1,316 @@
+// Hand-written kernels, one to a CASE. test_faults.py runs each on the targets that it names, in
+// "blocks=N" blocks, on a cube core and two vector cores if it is "mixed". A case must give the
+// report that it quotes, for the line marked HERE; @ stands for the line marked THERE.
+#include "pto/pto-inst.hpp"
+#include "tensor.h"
+using namespace pto;
+
+#define CASE                                                                                       \
+  break;                                                                                           \
+  case __LINE__:
+
+#ifdef __DAV_CUBE__
+constexpr bool on_cube = true;
+#else
+constexpr bool on_cube = false;
+#endif
+
+template <int Rows, int Cols>
+using Global = GlobalTensor<float, Shape<1, 1, 1, Rows, Cols>, Stride<0, 0, 0, 64, 1>>;
+using Vec = Tile<TileType::Vec, float, 16, 64, BLayout::RowMajor, DYNAMIC, DYNAMIC>;
+using Half = Tile<TileType::Vec, float, 8, 16>;
+using Mat = Tile<TileType::Mat, float, 16, 16, BLayout::ColMajor, 16, 16, SLayout::RowMajor>;
+using Acc = TileAcc<float, 16, 16>;
+using Fifo = TPipe<0, DIR_C2V, 1024, 2>;
+
+static Vec vec(int address, int rows = 16, int cols = 64) {
+  Vec tile(rows, cols);
+  TASSIGN(tile, address);
+  return tile;
+}
+
+static void order(pipe_t from, pipe_t to) {
+  set_flag(from, to, EVENT_ID0);
+  wait_flag(from, to, EVENT_ID0);
+}
+
+static Acc square(float *x) {
+  Mat mat;
+  TileLeft<float, 16, 16> left;
+  TileRight<float, 16, 16> right;
+  Acc acc;
+  TASSIGN(mat, 0), TASSIGN(left, 0), TASSIGN(right, 0), TASSIGN(acc, 0);
+  TLOAD(mat, Global<16, 16>(x));
+  order(PIPE_MTE2, PIPE_MTE1);
+  TMOV(left, mat), TMOV(right, mat);
+  order(PIPE_MTE1, PIPE_M);
+  TMATMUL(acc, left, right);
+  order(PIPE_M, PIPE_FIX);
+  return acc;
+}
+
+static void push(Fifo &fifo, Acc &acc) { TPUSH<Fifo, Acc, TILE_UP_DOWN>(fifo, acc); }
+static void pop(Fifo &fifo, Half &half) { TPOP<Fifo, Half, TILE_UP_DOWN>(fifo, half); }
+static void give_back(Fifo &fifo) { TFREE<Fifo, TILE_UP_DOWN>(fifo); }
+
+extern "C" void kernel_entry(int64_t *args) {
+  float *x = reinterpret_cast<ChipTensor *>(args[0])->data_as<float>(); // an input of 16x64
+  float *y = reinterpret_cast<ChipTensor *>(args[1])->data_as<float>(); // 32x64
+  const int block = int(get_block_idx()), lane = int(get_subblockid());
+  Global<16, 64> in(x), out(y);
+  Vec a = vec(0), b = vec(4096), c = vec(8192), left = vec(0, 16, 24), right = vec(96, 16, 24);
+  Vec column = vec(12288, 16, 1);
+  Tile<TileType::Vec, int32_t, 1, 8, BLayout::RowMajor, 1, 1> index;
+  TASSIGN(index, 20480);
+  Fifo fifo(nullptr, 32768, 0);
+  Half half;
+  Acc acc;
+  // clang-format off
+  switch (args[2]) {
+  default:
+
+  CASE // ordered_by_flags: a2a3 a5 cpu
+    TLOAD(a, in);
+    order(PIPE_MTE2, PIPE_V);
+    TADD(b, a, a);
+    order(PIPE_V, PIPE_MTE3);
+    TSTORE(out, b);
+    TSTORE(Global<16, 64>(y + 1024), a); // through the two flags
+
+  CASE // read_after_write: a2a3 a5
+    // "TADD: on PIPE_V, reads bytes 0 to 4096 of the vec space, which TLOAD (@, PIPE_MTE2) writes, "
+    // "and nothing orders the two. Put set_flag(PIPE_MTE2, PIPE_V, EVENT_ID1) after the TLOAD"
+    set_flag(PIPE_MTE2, PIPE_V, EVENT_ID0);
+    TLOAD(a, in); // THERE
+    TADD(b, a, a); // HERE
+
+  CASE // the_host_has_no_pipes: cpu
+    TLOAD(a, in), TADD(b, a, a), TSTORE(out, b);
+
+  CASE // flag_set_too_early: a2a3
+    // "TSTORE: on PIPE_MTE3, reads bytes 0 to 4096 of the vec space, which TLOAD (@, PIPE_MTE2)"
+    set_flag(PIPE_MTE2, PIPE_MTE3, EVENT_ID0);
+    TLOAD(a, in); // THERE
+    wait_flag(PIPE_MTE2, PIPE_MTE3, EVENT_ID0);
+    TSTORE(out, a); // HERE
+
+  CASE // write_after_two_reads: a2a3 a5
+    // "TLOAD: on PIPE_MTE2, writes bytes 2048 to 4096 of the vec space, which TSTORE (@, PIPE_MTE3) reads"
+    TLOAD(a, in);
+    pipe_barrier(PIPE_ALL);
+    TSTORE(out, a); // THERE
+    TEXP(c, a);
+    order(PIPE_V, PIPE_MTE2);
+    TLOAD(vec(2048), in); // HERE
+
+  CASE // one_pipe: a2a3
+    // "TEXP: on PIPE_V, reads bytes 0 to 4096 of the vec space, which TEXPANDS (@, PIPE_V) writes, "
+    // "and nothing orders the two. Put pipe_barrier(PIPE_V) between the two"
+    TEXPANDS(a, 1.0f); // THERE
+    TEXP(b, a); // HERE
+
+  CASE // vector_pipe_in_order: a5
+    TEXPANDS(a, 1.0f), TEXP(a, a), TEXP(b, a);
+
+  CASE // interleaved_rows_are_apart: a2a3
+    TLOAD(left, in), TEXPANDS(right, 1.0f);
+
+  CASE // one_shared_element: a2a3
+    // "TEXPANDS: on PIPE_V, writes bytes 96 to 3940 of the vec space, which TLOAD (@, PIPE_MTE2)"
+    TLOAD(vec(0, 16, 25), in); // THERE
+    TEXPANDS(right, 1.0f); // HERE
+
+  CASE // scalar_unit: a2a3 a5
+    // "TEXP: on PIPE_V, reads bytes 8 to 12 of the vec space, which SetValue (@, PIPE_S) writes"
+    TLOAD(a, in);
+    order(PIPE_MTE2, PIPE_S); // which holds back every pipe
+    a.SetValue(2, a.GetValue(1)); // THERE
+    TEXP(b, a); // HERE
+
+  CASE // events: a2a3 a5
+    {
+      Event<Op::TLOAD, Op::TEXP> loaded = TLOAD(a, in);
+      Event<Op::TEXP, Op::TSTORE_VEC> computed = TEXP(b, a, loaded);
+      TSTORE(out, b, computed);
+    }
+
+  CASE // locks: a5
+    get_buf(PIPE_MTE2, 3, 0), TLOAD(a, in), rls_buf(PIPE_MTE2, 3, 0);
+    get_buf(PIPE_V, 3, 0), TEXP(b, a), rls_buf(PIPE_V, 3, 0);
+
+  CASE // lock_taken_twice: a5
+    // "get_buf: waits for ever: no rls_buf has followed the get_buf of id 3 at @"
+    get_buf(PIPE_MTE2, 3, 0); // THERE
+    get_buf(PIPE_V, 3, 0); // HERE
+
+  CASE // wait_without_set: a2a3 cpu
+    // "wait_flag: waits for ever: nothing sets (PIPE_V, PIPE_MTE3, EVENT_ID3) before it"
+    wait_flag(PIPE_V, PIPE_MTE3, EVENT_ID3); // HERE
+
+  CASE // set_twice: a2a3
+    // "set_flag: (PIPE_V, PIPE_M, EVENT_ID2) is set twice: no wait_flag has followed the set_flag at @"
+    set_flag(PIPE_V, PIPE_M, EVENT_ID2); // THERE
+    set_flag(PIPE_V, PIPE_M, EVENT_ID2); // HERE
+
+  CASE // left_set: a2a3
+    // "set_flag: (PIPE_V, PIPE_M, EVENT_ID2) is left set"
+    set_flag(PIPE_V, PIPE_M, EVENT_ID2); // HERE
+
+  CASE // never_written: a2a3 a5 cpu
+    // "reads bytes 3840 to 4096 of the vec space, which nothing has written"
+    TEXPANDS(vec(0, 15), 1.0f);
+    pipe_barrier(PIPE_ALL);
+    TSTORE(out, a); // HERE
+
+  CASE // written_by_an_earlier_block: a2a3 blocks=2
+    // "reads bytes 0 to 4096 of the vec space, which nothing has written"
+    if (block == 0) TEXPANDS(a, 1.0f);
+    else TSTORE(out, a); // HERE
+
+  CASE // outside_the_valid_region: a5 cpu
+    // "reads bytes 96 to 4096 of the vec space, outside the tile's valid region of 16x24; they hold "
+    // "what TLOAD (@"
+    TLOAD(a, in); // THERE
+    pipe_barrier(PIPE_ALL);
+    TEXP(b, left); // HERE
+
+  CASE // constants_may_be_read_there: a5 cpu
+    TEXPANDS(a, 0.0f);
+    pipe_barrier(PIPE_ALL);
+    TLOAD(left, in);
+    pipe_barrier(PIPE_ALL);
+    TEXP(b, left);
+
+  CASE // scratch_over_live_data: a5 cpu
+    // "reads bytes 4096 to 8192 of the vec space, which TROWSUM (@"
+    TEXPANDS(a, 1.0f), TEXPANDS(b, 1.0f);
+    TROWSUM(column, a, b); // THERE
+    TEXP(c, b); // HERE
+
+  CASE // scratch_over_source: a5
+    // "TROWSUM: on PIPE_V, reads bytes 2048 to 4096 of the vec space, which it also uses as scratch"
+    TEXPANDS(a, 1.0f);
+    TROWSUM(column, a, vec(2048)); // HERE
+
+  CASE // scratch_over_result: a5
+    // "TROWSUM: on PIPE_V, writes bytes 12288 to 16132 of the vec space, which it also uses as scratch"
+    TEXPANDS(a, 1.0f);
+    TROWSUM(column, a, vec(12288)); // HERE
+
+  CASE // misaligned: a2a3 a5
+    // "TLOAD: a tile is at address 36 of the vec space, which is no multiple of 32"
+    TLOAD(vec(36), in); // HERE
+
+  CASE // outside_the_space: a2a3 always
+    // "TLOAD: a tile takes bytes 194560 to 198656 of the vec space, which has 196608"
+    TLOAD(vec(190 * 1024), in); // HERE
+
+  CASE // past_the_tensor: a2a3 cpu always
+    // "TLOAD: reads outside its tensor: bytes 4 to 4100 of 'x', which has 4096 (shape [16, 64])"
+    TLOAD(a, Global<16, 64>(x + 1)); // HERE
+
+  CASE // before_the_tensor: a2a3 always
+    // "TSTORE: writes outside its tensor: bytes -1048576 to -1044480 of 'y', which has 8192"
+    TEXPANDS(a, 1.0f), pipe_barrier(PIPE_ALL);
+    TSTORE(Global<16, 64>(y - 262144), a); // HERE
+
+  CASE // input_written: a2a3
+    // "TSTORE: writes bytes 0 to 4096 of 'x', which its task takes as an input"
+    TEXPANDS(a, 1.0f), pipe_barrier(PIPE_ALL);
+    TSTORE(in, a); // HERE
+
+  CASE // global_read_back: a2a3 a5
+    // "TLOAD: on PIPE_MTE2, reads bytes 3840 to 4096 of 'y', which TSTORE (@, PIPE_MTE3) writes"
+    TEXPANDS(a, 1.0f), pipe_barrier(PIPE_ALL);
+    TSTORE(out, a); // THERE
+    TLOAD(b, Global<16, 64>(y + 960)); // HERE
+
+  CASE // blocks_side_by_side: a2a3 cpu blocks=2
+    TLOAD(left, in), pipe_barrier(PIPE_ALL);
+    TSTORE(Global<16, 24>(y + 24 * block), left);
+
+  CASE // blocks_overlap: a2a3 cpu blocks=2
+    // "writes bytes 92 to 3936 of 'y', which TSTORE (@"
+    TLOAD(left, in), pipe_barrier(PIPE_ALL);
+    TSTORE(Global<16, 24>(y + 23 * block), left); // HERE THERE
+
+  CASE // many_blocks_read_and_the_last_writes: a2a3 blocks=9
+    // "Give each block its own bytes, or put a SYNCALL between the two"
+    TLOAD(a, out), pipe_barrier(PIPE_ALL);
+    if (block == 8) TSTORE(out, a); // HERE
+
+  CASE // blocks_add_atomically: a2a3 blocks=8
+    TLOAD(a, in), pipe_barrier(PIPE_ALL);
+    TSTORE<Vec, Global<16, 64>, AtomicType::AtomicAdd>(out, a);
+
+  CASE // blocks_meet: a2a3 blocks=2
+    TLOAD(a, in), pipe_barrier(PIPE_ALL);
+    TSTORE(Global<16, 64>(y + 1024 * block), a);
+    SYNCALL();
+    TLOAD(a, Global<16, 64>(y + 1024 * (1 - block)));
+
+  CASE // blocks_scatter_apart: a2a3 blocks=2
+    TLOAD(a, in), index.SetValue(0, block), pipe_barrier(PIPE_ALL);
+    MSCATTER(out, vec(0, 1), index);
+
+  CASE // blocks_scatter_together: a2a3 blocks=2
+    // "MSCATTER: on PIPE_MTE3, writes bytes 768 to 1024 of 'y', which MSCATTER (@, PIPE_MTE3, block 0)"
+    TLOAD(a, in), index.SetValue(0, 3), pipe_barrier(PIPE_ALL);
+    MSCATTER(out, vec(0, 1), index); // HERE THERE
+
+  CASE // halves_without_a_fence: a2a3 a5 mixed
+    // "of 'y', which TSTORE (@, PIPE_FIX, cube core) writes, and nothing orders the two"
+    if (on_cube) TSTORE(Global<16, 16>(y), square(x)); // THERE
+    else TLOAD(a, out); // HERE
+
+  CASE // halves_with_a_flag: a2a3 mixed
+    if (on_cube) TSTORE(Global<16, 16>(y), square(x)), ffts_cross_core_sync(PIPE_FIX, getFFTSMsg(2, 5));
+    else wait_flag_dev(5), TLOAD(a, out);
+
+  CASE // halves_with_flags: a5 mixed
+    if (on_cube) TSTORE(Global<16, 16>(y), square(x)), set_intra_block(PIPE_FIX, 5), set_intra_block(PIPE_FIX, 21);
+    else wait_intra_block(PIPE_MTE2, 5), TLOAD(a, out);
+
+  CASE // flag_from_the_wrong_pipe: a2a3 mixed
+    // "Send a FIFO entry or a flag between the cores, from PIPE_FIX after the first"
+    if (on_cube) TSTORE(Global<16, 16>(y), square(x)), ffts_cross_core_sync(PIPE_M, getFFTSMsg(2, 5));
+    else wait_flag_dev(5), TLOAD(a, out); // HERE
+
+  CASE // fifo: a2a3 a5 mixed blocks=3
+    if (on_cube) acc = square(x);
+    for (int i = 0; i < 40; i++) {
+      Half result;
+      TASSIGN(result, 0);
+      if (on_cube) push(fifo, acc);
+      else pop(fifo, half), order(PIPE_MTE2, PIPE_V), TEXP(result, half), give_back(fifo), pipe_barrier(PIPE_ALL);
+    }
+
+  CASE // entry_left_in_fifo: a2a3 a5 mixed
+    // "TPUSH: entries are left in FIFO 0: 2 pushed, 1 popped"
+    if (on_cube) acc = square(x), push(fifo, acc), TPUSH<Fifo, Acc, TILE_UP_DOWN>(fifo, acc); // HERE
+    else pop(fifo, half), give_back(fifo);
+
+  CASE // slot_never_freed: a5 mixed
+    // "TPOP: slots of FIFO 0 are never given back: 1 popped, 0 freed"
+    if (on_cube) acc = square(x), push(fifo, acc);
+    else TPOP<Fifo, Half, TILE_UP_DOWN>(fifo, half); // HERE
+
+  CASE // ends_disagree: a2a3 a5 mixed
+    // "TPOP: takes an entry of FIFO 0 split by rows, which TPUSH (@) has sent split by columns"
+    if (on_cube) TPUSH<Fifo, Acc, TILE_LEFT_RIGHT>(fifo, square(x)); // THERE
+    else TPOP<Fifo, Half, TILE_UP_DOWN>(fifo, half); // HERE
+
+  CASE // slot_read_after_it_is_freed: a5 mixed
+    // "reads bytes 32768 to 33280 of the vec space, which TFREE (@, PIPE_V) has given back to its FIFO"
+    if (on_cube) acc = square(x), push(fifo, acc);
+    else pop(fifo, half), TFREE<Fifo, TILE_UP_DOWN>(fifo); // THERE
+    if (!on_cube) TSTORE(Global<8, 16>(y + 512 * lane), half); // HERE
+
+  CASE // slot_freed_while_it_is_read: a5 mixed
+    // "TFREE: on PIPE_V, frees bytes 32768 to 33280 of the vec space, which TSTORE (@, PIPE_MTE3) reads"
+    if (on_cube) acc = square(x), push(fifo, acc);
+    else pop(fifo, half), TSTORE(Global<8, 16>(y + 512 * lane), half); // THERE
+    if (!on_cube) TFREE<Fifo, TILE_UP_DOWN>(fifo); // HERE
+  }
+  // clang-format on
+}

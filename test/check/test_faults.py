@@ -1,0 +1,123 @@
+"""The checker on hand-written tile C++. Inputs/faults.cpp holds the cases and their reports."""
+
+import functools
+import json
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from running import INPUTS, results, run
+
+SOURCE = INPUTS / "faults.cpp"
+TARGETS = ["a2a3", "a5", "cpu"]
+X, Y = np.ones((16, 64), np.float32), np.zeros((32, 64), np.float32)
+
+
+@dataclass
+class Case:
+    name: str
+    words: list
+    line: int
+    report: str = ""
+    here: str = ""
+    there: str = ""
+
+    @property
+    def arguments(self):
+        blocks = [word.removeprefix("blocks=") for word in self.words if "=" in word]
+        return X, Y, self.line, *(blocks or [1]), int("mixed" in self.words)
+
+
+def read_cases():
+    cases = []
+    for number, line in enumerate(SOURCE.read_text().splitlines(), 1):
+        if head := re.fullmatch(r" *CASE // (\w+): (.*)", line):
+            cases.append(Case(head[1], head[2].split(), number))
+        elif cases and (quoted := re.fullmatch(r' *// "(.*)"', line)):
+            cases[-1].report += quoted[1]
+        elif cases:
+            for mark in re.findall(r"\bT?HERE\b", line):
+                setattr(cases[-1], mark.lower(), f"{SOURCE}:{number}")
+    return cases
+
+
+def runs(wanted):
+    return [
+        pytest.param(case, target, id=f"{case.name}-{target}")
+        for case in read_cases()
+        for target in TARGETS
+        if target in case.words and wanted(case)
+    ]
+
+
+def write_manifest(folder, target, source=SOURCE):
+    manifest = {
+        "format": 1,
+        "name": "faults",
+        "target": target,
+        "orchestration": str(INPUTS / "orchestration.cpp"),
+        "parameters": [
+            {"name": "x", "dtype": "f32", "shape": [16, 64]},
+            {"name": "y", "dtype": "f32", "shape": [32, 64], "written": True},
+            *({"name": name, "dtype": "i32"} for name in ("case", "blocks", "mixed")),
+        ],
+        "kernels": [
+            {"name": core, "core": core, "source": str(source)} for core in ("cube", "vector")
+        ],
+    }
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    @functools.cache
+    def build(target):
+        folder = tmp_path_factory.mktemp(target)
+        write_manifest(folder, target)
+        results(folder, X, Y, 0, 1, 0, "--save", folder)
+        return folder
+
+    return build
+
+
+@pytest.mark.parametrize(("case", "target"), runs(lambda case: not case.report))
+def test_a_sound_kernel_passes_with_its_values_unchanged(case, target, program):
+    checked = results(program(target), *case.arguments, "--check")
+    np.testing.assert_array_equal(checked[1], results(program(target), *case.arguments)[1])
+
+
+@pytest.mark.parametrize(("case", "target"), runs(lambda case: case.report))
+def test_a_fault_is_reported(case, target, program, monkeypatch):
+    monkeypatch.setenv("PTO_NUM_THREADS", "1")  # so that the same one of two blocks comes second
+    monkeypatch.delenv("PTO_CHECK", raising=False)
+    errors = run(program(target), *case.arguments, "--check").errors
+    assert f"{case.here}: " in errors
+    assert case.report.replace("@", case.there) in errors
+    unchecked = run(program(target), *case.arguments).errors
+    assert unchecked == (errors if "always" in case.words else "")
+
+
+def test_the_environment_turns_it_on(program, monkeypatch):
+    monkeypatch.setenv("PTO_CHECK", "1")
+    [case] = (case for case in read_cases() if case.name == "left_set")
+    assert case.report in run(program("a2a3"), *case.arguments).errors
+
+
+def test_sources_are_built_again_when_they_change(tmp_path):
+    def kernel(value):
+        (tmp_path / "kernel.cpp").write_text(
+            '#include "tensor.h"\n'
+            f"float value() {{ return {value}; }}\n"  # in both kernels
+            'extern "C" void kernel_entry(ChipTensor **args) {\n'
+            "  *args[1]->data_as<float>() = value();\n"
+            "}\n"
+        )
+
+    write_manifest(tmp_path, "a2a3", "kernel.cpp")
+    kernel(3)
+    assert results(tmp_path, X, Y, 0, 1, 0, "--save", tmp_path)[1][0, 0] == 3
+    kernel(4)
+    assert results(tmp_path, X, Y, 0, 1, 0)[1][0, 0] == 4
+    kernel("oops")
+    assert "kernel.cpp:2:" in run(tmp_path, X, Y, 0, 1, 0).errors
