@@ -24,7 +24,7 @@ typedef struct {
 static PtoRows patch_rows(Patch patch, int64_t stride) {
   const PtoView *view = patch.view;
   return (PtoRows){pto_view_address(view, patch.offset), stride * pto_bits(view->element) >> 3,
-                   view->element, false};
+                   view->element, false, NULL};
 }
 
 static Patch patch_transposed(Patch patch) {
@@ -178,6 +178,7 @@ void pto_map(PtoCore *core, PtoFunction f, const PtoView *dst, const PtoView *a,
   PtoRows z = pto_view_rows(&result);
   int64_t rows = dst->rows, cols = dst->cols;
   if (is_dense(x, cols) && is_dense(y, cols) && is_dense(z, cols)) cols *= rows, rows = 1;
+  if (pto_function_is_slow(f)) z.ahead = core->next_load, core->next_load = NULL;
   core->kernels->map(f, &z, &x, &y, rows, cols);
   if (!direct) pto_copy(core, dst, &result, (PtoCast){0});
   core->scratch_used = mark;

@@ -14,7 +14,7 @@ static inline bool pto_view_is_rows(const PtoView *view, PtoElement element) {
 
 static inline PtoRows pto_view_rows(const PtoView *view) {
   return (PtoRows){pto_view_address(view, view->start),
-                   view->down.stride[0] * pto_bits(view->element) >> 3, view->element, false};
+                   view->down.stride[0] * pto_bits(view->element) >> 3, view->element, false, NULL};
 }
 
 // A view as a kernel's source, which is copied to working memory if need be.

@@ -27,6 +27,7 @@ struct PtoCore {
   bool observes_parts;
   int32_t block_index, block_count;
   bool stream;
+  const char *next_load; // a guess, to be prefetched: what follows the latest load
   bool hosted; // made for a thread that is no block
   uint8_t next_event[PTO_PIPE_COUNT][PTO_PIPE_COUNT];
   uint64_t control;

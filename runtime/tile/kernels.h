@@ -13,6 +13,8 @@ typedef struct {
   PtoElement element;
   bool splat; // only for a and b of `map`, b of `compare` and `select`: each row is its first
               // element, repeated
+  // Only for dst of `map`: memory, as long as the rows, that a slow function fetches meanwhile.
+  const char *ahead;
 } PtoRows;
 
 static inline void *pto_row(PtoRows rows, int64_t index) { return rows.data + index * rows.stride; }

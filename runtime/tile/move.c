@@ -44,6 +44,8 @@ void pto_run_load(PtoStep *step) {
 
   PtoView data = pto_view_window(dst, 0, 0, src->rows, src->cols);
   pto_copy(step->core, &data, src, (PtoCast){0});
+  if (pto_view_is_rows(src, dst->element) && (src->rows == 1 || src->down.stride[0] == src->cols))
+    step->core->next_load = pto_view_address(src, src->rows * src->cols);
   if (dst->rows == src->rows && dst->cols == src->cols) return;
   int64_t row = dst->rows > src->rows ? src->rows : 0, col = row ? 0 : src->cols;
   PtoView padding = pto_view_window(dst, row, col, dst->rows - row, dst->cols - col);

@@ -41,12 +41,15 @@ INLINE Floats apply(PtoFunction f, Floats a, Floats b) {
 }
 
 INLINE void map_row(PtoFunction f, float *dst, const float *a, bool splat_a, const float *b,
-                    bool splat_b, int64_t count) {
+                    bool splat_b, int64_t count, const char *ahead) {
   Floats x = splat(*a), y = splat(*b);
   int64_t i = 0;
   for (; i + 2 * LANES <= count; i += 2 * LANES) {
     Floats low = apply(f, splat_a ? x : load(a + i), splat_b ? y : load(b + i));
     Floats high = apply(f, splat_a ? x : load(a + i + LANES), splat_b ? y : load(b + i + LANES));
+    if (pto_function_is_slow(f)) {
+      UNROLL for (int line = 0; line < 8 * LANES; line += 64) __builtin_prefetch(ahead + 4 * i + line, 0, 2);
+    }
     store(dst + i, low);
     store(dst + i + LANES, high);
   }
@@ -62,9 +65,10 @@ INLINE void map_rows(PtoFunction f, PtoRows dst, PtoRows a, PtoRows b, int64_t r
   bool binary = !pto_function_is_unary(f);
   for (int64_t r = 0; r < rows; r++) {
     float *to = pto_row(dst, r), *x = pto_row(a, r), *y = pto_row(b, r);
-    if (binary && a.splat) map_row(f, to, x, true, y, false, cols);
-    else if (binary && b.splat) map_row(f, to, x, false, y, true, cols);
-    else map_row(f, to, x, false, y, false, cols);
+    const char *ahead = dst.ahead ? dst.ahead + 4 * r * cols : (const char *)to;
+    if (binary && a.splat) map_row(f, to, x, true, y, false, cols, ahead);
+    else if (binary && b.splat) map_row(f, to, x, false, y, true, cols, ahead);
+    else map_row(f, to, x, false, y, false, cols, ahead);
   }
 }
 
