@@ -31,8 +31,21 @@ static Patch patch_transposed(Patch patch) {
   return (Patch){patch.view, patch.offset, patch.across, patch.down};
 }
 
+// Elements of `size` bytes that only move.
+__attribute__((always_inline)) static inline void
+move_one_by_one(Patch dst, Patch src, int64_t rows, int64_t cols, size_t size) {
+  for (int64_t r = 0; r < rows; r++) {
+    char *to = dst.view->data + (dst.offset + r * dst.down) * size;
+    const char *from = src.view->data + (src.offset + r * src.down) * size;
+    for (int64_t c = 0; c < cols; c++)
+      memmove(to + c * dst.across * size, from + c * src.across * size, size);
+  }
+}
+
 static void copy_one_by_one(Patch dst, Patch src, int64_t rows, int64_t cols, PtoCast cast) {
   PtoElement to = dst.view->element, from = src.view->element;
+  if (to == from && pto_bits(to) == 32) return move_one_by_one(dst, src, rows, cols, 4);
+  if (to == from && pto_bits(to) == 16) return move_one_by_one(dst, src, rows, cols, 2);
   for (int64_t r = 0; r < rows; r++) {
     for (int64_t c = 0; c < cols; c++) {
       uint64_t bits =
@@ -141,6 +154,11 @@ static bool repeats(const PtoAxis *axis) { return axis->depth == 0 && axis->stri
 PtoRows pto_source_rows(PtoCore *core, const PtoView *view, PtoElement element) {
   bool one_row = repeats(&view->down), one_col = repeats(&view->across);
   if (pto_view_is_rows(view, element)) return pto_view_rows(view);
+  if (one_col && view->element == element && view->down.depth == 0) {
+    PtoRows rows = pto_view_rows(view);
+    rows.splat = true;
+    return rows;
+  }
   PtoView distinct =
       pto_view_window(view, 0, 0, one_row ? 1 : view->rows, one_col ? 1 : view->cols);
   if (!pto_view_is_rows(&distinct, element))
@@ -178,7 +196,7 @@ void pto_map(PtoCore *core, PtoFunction f, const PtoView *dst, const PtoView *a,
   PtoRows z = pto_view_rows(&result);
   int64_t rows = dst->rows, cols = dst->cols;
   if (is_dense(x, cols) && is_dense(y, cols) && is_dense(z, cols)) cols *= rows, rows = 1;
-  if (pto_function_is_slow(f)) z.ahead = core->next_load, core->next_load = NULL;
+  if (pto_function_is_exponential(f)) z.ahead = core->next_load, core->next_load = NULL;
   core->kernels->map(f, &z, &x, &y, rows, cols);
   if (!direct) pto_copy(core, dst, &result, (PtoCast){0});
   core->scratch_used = mark;
@@ -192,18 +210,19 @@ void pto_update_atomically(PtoCore *core, PtoFunction f, const PtoView *dst, con
 }
 
 void pto_fold_rows(PtoCore *core, PtoFunction f, const PtoView *dst, const PtoView *src) {
-  if (pto_view_empty(src)) return;
+  if (pto_view_empty(src) || pto_core_failed(core)) return;
   PtoElement element = pto_working_element(src->element);
   PtoRows from = pto_source_rows(core, src, element);
-  PtoView result = pto_temporary(core, element, src->rows, 1);
+  bool direct = pto_view_is_rows(dst, element) && src->rows == 1; // or it might cover later rows
+  PtoView result = direct ? *dst : pto_temporary(core, element, src->rows, 1);
   if (pto_core_failed(core)) return;
   PtoRows to = pto_view_rows(&result);
   core->kernels->fold(f, &to, &from, src->rows, src->cols);
-  pto_copy(core, dst, &result, (PtoCast){0});
+  if (!direct) pto_copy(core, dst, &result, (PtoCast){0});
 }
 
 void pto_fold_cols(PtoCore *core, PtoFunction f, const PtoView *dst, const PtoView *src) {
-  if (pto_view_empty(src)) return;
+  if (pto_view_empty(src) || pto_core_failed(core)) return;
   PtoElement element = pto_working_element(src->element);
   PtoRows rest = pto_source_rows(core, src, element);
   PtoView first = pto_view_window(src, 0, 0, 1, src->cols);

@@ -28,7 +28,7 @@ struct PtoCore {
   int32_t block_index, block_count;
   bool stream;
   const char *next_load; // a guess, to be prefetched: what follows the latest load
-  bool hosted; // made for a thread that is no block
+  bool hosted;           // made for a thread that is no block
   uint8_t next_event[PTO_PIPE_COUNT][PTO_PIPE_COUNT];
   uint64_t control;
   uint64_t quant_scalar;

@@ -37,11 +37,13 @@ static void with_repeated(PtoStep *step, const PtoView *dst, int repeated, const
           repeated == 1 ? full : &wide);
 }
 
-// Whether each row holds a single value.
+// Whether each row, which is 32 adjacent bytes at most, holds a single value.
 static bool rows_are_uniform(const PtoView *view) {
-  for (int64_t r = 0; r < view->rows; r++)
-    for (int64_t c = 1; c < view->cols; c++)
-      if (pto_view_get(view, r, c) != pto_view_get(view, r, 0)) return false;
+  size_t size = (size_t)pto_bits(view->element) / 8;
+  for (int64_t r = 0; r < view->rows; r++) {
+    const char *row = pto_view_address(view, pto_view_offset(view, r, 0));
+    if (memcmp(row, row + size, (size_t)(view->cols - 1) * size) != 0) return false;
+  }
   return true;
 }
 
@@ -52,10 +54,12 @@ void pto_run_with_column(PtoStep *step) {
   int repeated = a->valid_cols != dst->cols && b->valid_cols == dst->cols ? 1 : 2;
   const PtoTile *tile = repeated == 1 ? a : b;
   int64_t block = 256 / pto_bits(dst->element);
-  bool blocks = !tile->type->col_major && tile->valid_cols >= block;
+  bool blocks =
+      !tile->type->col_major && !tile->type->box && block <= 32 && tile->valid_cols >= block;
   PtoView small = *pto_step_window(step, repeated, PTO_READ, 0, 0, dst->rows,
                                    pto_min(dst->cols, blocks ? block : 1));
-  if (blocks && !pto_core_failed(step->core) && rows_are_uniform(&small)) small.cols = 1;
+  if (blocks && small.cols && !pto_core_failed(step->core) && rows_are_uniform(&small))
+    small.cols = 1;
   with_repeated(step, dst, repeated, &small);
 }
 

@@ -34,8 +34,9 @@ typedef enum {
 
 static inline bool pto_function_is_unary(PtoFunction f) { return f >= PTO_FN_NOT; }
 
-// Slower than memory can feed it.
-static inline bool pto_function_is_slow(PtoFunction f) { return f == PTO_FN_EXP || f == PTO_FN_EXPDIF; }
+static inline bool pto_function_is_exponential(PtoFunction f) {
+  return f == PTO_FN_EXP || f == PTO_FN_EXPDIF;
+}
 
 static inline bool pto_function_accepts(PtoFunction f, PtoElement element) {
   if (pto_is_integer(element)) return f != PTO_FN_EXPDIF && f < PTO_FN_EXP;

@@ -13,7 +13,7 @@ typedef struct {
   PtoElement element;
   bool splat; // only for a and b of `map`, b of `compare` and `select`: each row is its first
               // element, repeated
-  // Only for dst of `map`: memory, as long as the rows, that a slow function fetches meanwhile.
+  // Only for dst of `map`: memory, as long as the rows, that an exponential fetches meanwhile.
   const char *ahead;
 } PtoRows;
 

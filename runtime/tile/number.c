@@ -50,6 +50,13 @@ static double integer_to_real(__int128 value) {
 
 // Formats of a sign, an exponent and a mantissa
 
+// For exponents of normal doubles, where it is much quicker than ldexp.
+static double power_of_two(int exponent) {
+  double value;
+  pto_bits_store(PTO_AS_U64, &value, 0, (uint64_t)(exponent + 1023) << 52);
+  return value;
+}
+
 static int bias(const PtoFormat *f) {
   return f->exponent_bits == 1 ? 1 : (int)ones(f->exponent_bits - 1);
 }
@@ -64,7 +71,8 @@ static double float_value(const PtoFormat *f, uint64_t bits) {
   uint64_t code = bits & ones(f->bits - 1), mantissa = code & ones(f->mantissa_bits);
   int exponent = (int)(code >> f->mantissa_bits);
   if (exponent) mantissa |= UINT64_C(1) << f->mantissa_bits;
-  double value = ldexp((double)mantissa, (exponent ? exponent : 1) - bias(f) - f->mantissa_bits);
+  double value =
+      (double)mantissa * power_of_two((exponent ? exponent : 1) - bias(f) - f->mantissa_bits);
   if (code > largest_code(f))
     value = f->kind == PTO_KIND_IEEE && code == largest_code(f) + 1 ? INFINITY : NAN;
   return bits >> (f->bits - 1) ? -value : value;
@@ -81,9 +89,10 @@ static uint64_t float_bits(const PtoFormat *f, double value, PtoCast cast) {
   if (isnan(value)) return ones(f->bits - 1);
   if (isinf(value)) return sign | (largest + !(finite_only || cast.saturate));
 
-  int lowest = 1 - bias(f), exponent = value == 0 ? lowest : ilogb(value);
-  if (exponent < lowest) exponent = lowest;
-  double units = fabs(pto_round(ldexp(value, f->mantissa_bits - exponent), cast.round));
+  int lowest = 1 - bias(f),
+      exponent = (int)(pto_bits_load(PTO_AS_U64, &value, 0) >> 52 & 2047) - 1023;
+  exponent = exponent < lowest ? lowest : exponent;
+  double units = fabs(pto_round(value * power_of_two(f->mantissa_bits - exponent), cast.round));
   uint64_t code = ((uint64_t)(exponent - lowest) << f->mantissa_bits) + (uint64_t)units;
   if (code > largest)
     code = largest + !(finite_only || cast.saturate || rounds_inwards(cast.round, sign));

@@ -22,7 +22,20 @@ static void reduce(PtoStep *step, bool of_rows) {
 void pto_run_reduce_rows(PtoStep *step) { reduce(step, true); }
 void pto_run_reduce_cols(PtoStep *step) { reduce(step, false); }
 
-// The first of equal elements wins.
+// The first column of a dense view that holds a value, which is in the row. NaNs count as equal.
+static uint64_t position(const PtoView *view, int64_t row, uint64_t bits) {
+  const void *data = pto_row(pto_view_rows(view), row);
+  uint64_t col = 0;
+  if (view->element == PTO_AS_F32) {
+    const float *values = data;
+    float wanted = (float)pto_element_decode(PTO_AS_F32, bits);
+    while (values[col] != wanted && !isnan(values[col])) col++;
+  } else {
+    while (((const uint64_t *)data)[col] != bits) col++;
+  }
+  return col;
+}
+
 static void find(PtoStep *step, bool in_rows) {
   PtoView src = *pto_step_valid(step, 1, PTO_READ), indices = *result(step, 0, &src, in_rows);
   PtoView values = step->operands[3] ? *result(step, 3, &src, in_rows) : src;
@@ -33,15 +46,15 @@ static void find(PtoStep *step, bool in_rows) {
   if (!in_rows)
     src = pto_view_transposed(&src), indices = pto_view_transposed(&indices),
     values = pto_view_transposed(&values);
-  for (int64_t r = 0; r < src.rows; r++) {
-    uint64_t best = pto_view_get(&src, r, 0), where = 0;
-    for (int64_t c = 1; c < src.cols; c++) {
-      uint64_t bits = pto_view_get(&src, r, c);
-      if (pto_beats(step->variant, src.element, bits, best)) best = bits, where = (uint64_t)c;
-    }
-    pto_view_set(&indices, r, 0, where);
-    if (step->operands[3]) pto_view_set(&values, r, 0, best);
-  }
+  PtoCore *core = step->core;
+  PtoElement element = pto_working_element(src.element);
+  PtoView rows = pto_temporary_copy(core, element, &src),
+          best = pto_temporary(core, element, src.rows, 1);
+  pto_fold_rows(core, step->variant, &best, &rows);
+  if (pto_core_failed(core)) return;
+  for (int64_t r = 0; r < src.rows; r++)
+    pto_view_set(&indices, r, 0, position(&rows, r, pto_view_get(&best, r, 0)));
+  if (step->operands[3]) pto_copy(core, &values, &best, (PtoCast){0});
 }
 
 void pto_run_find_in_rows(PtoStep *step) { find(step, true); }

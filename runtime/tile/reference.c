@@ -57,9 +57,15 @@ static void map(PtoFunction f, const PtoRows *dst, const PtoRows *a, const PtoRo
 static void fold(PtoFunction f, const PtoRows *dst, const PtoRows *src, int64_t rows,
                  int64_t cols) {
   for (int64_t r = 0; r < rows; r++) {
-    void *result = pto_row(*dst, r), *row = pto_row(*src, r);
-    memmove(result, row, (size_t)pto_bits(src->element) / 8);
-    for (int64_t c = 1; c < cols; c++) apply(f, src->element, result, 0, result, 0, row, c);
+    union {
+      float real;
+      int64_t integer;
+    } result;
+    size_t size = (size_t)pto_bits(src->element) / 8;
+    memcpy(&result, pto_row(*src, r), size);
+    for (int64_t c = 1; c < cols; c++)
+      apply(f, src->element, &result, 0, &result, 0, pto_row(*src, r), c);
+    memcpy(pto_row(*dst, r), &result, size);
   }
 }
 

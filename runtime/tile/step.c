@@ -80,6 +80,9 @@ static PtoView *add_access(PtoStep *step, int index, int role, const PtoTile *ti
 static void check_placement(PtoStep *step, const PtoTile *tile, const PtoView *view) {
   PtoMemory memory = step->core->spaces[tile->type->space];
   bool inside = (uintptr_t)tile->address - (uintptr_t)memory.data < memory.size;
+  int64_t size = (int64_t)tile->type->rows * tile->type->cols * pto_bits(view->element) / 8;
+  if (inside && tile->type->box == PTO_BOX_NONE && size <= memory.data + memory.size - view->data)
+    return;
   char *begin, *end;
   pto_view_span(view, &begin, &end);
   if (inside && end <= memory.data + memory.size) return;
@@ -117,7 +120,8 @@ PtoView *pto_step_window(PtoStep *step, int index, int role, int64_t row, int64_
                    ") of a tile that is %dx%d",
                    rows, cols, row, col, tile->type->rows, tile->type->cols);
   } else {
-    pto_view_crop(view, row, col, rows, cols);
+    if (row || col) pto_view_crop(view, row, col, rows, cols);
+    view->rows = rows, view->cols = cols;
     check_placement(step, tile, view);
   }
   return view;

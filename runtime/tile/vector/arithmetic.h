@@ -1,27 +1,39 @@
 // Elementwise functions and reductions of f32.
 #include "tile/vector/simd.h"
 
-// Within one unit in the last place, subnormal results included.
-INLINE Floats exponential(Floats x) {
-  const float shifter = 0x1.8p23F; // adding it leaves the nearest integer in the low bits
-  x = lesser(splat(89), greater(splat(-104), x));
-  Floats shifted = multiply_add(x, splat(0x1.715476p0F), splat(shifter)), n = shifted - shifter;
-  Floats r = multiply_add(n, splat(-0x1.62e4p-1F), x); // x - n ln 2, in two parts
-  r = multiply_add(n, splat(-0x1.7f7d1cp-20F), r);
-  Floats p = multiply_add(r, splat(0x1.6850e4p-10F), splat(0x1.123bccp-7F));
-  p = multiply_add(p, r, splat(0x1.555b98p-5F));
-  p = multiply_add(p, r, splat(0x1.55548ep-3F));
-  p = multiply_add(p, r, splat(0x1.fffff8p-2F));
-  p = multiply_add(p, r, splat(1));
-  p = multiply_add(p, r, splat(1));
-  // 2^n as two factors, since it may be no float itself.
-  Words power = (Words)shifted << 23, half = (Words)shifted >> 1 << 23, one = (Words)splat(1);
-  return p * (Floats)(half + one) * (Floats)(power - half + one);
+enum { CHAINS = 4 }; // enough independent results to hide an operation's latency
+
+#define EACH(count) UNROLL for (int j = 0; j < (count); j++)
+
+// Within one unit in the last place, subnormal results included. SLEEF's takes twice as long,
+// since a call a vector leaves the chain of multiply-adds exposed. Here `count` vectors keep step.
+INLINE void exponentials(Floats x[], int count) {
+  static const float terms[] = {
+      0x1.123bccp-7F, 0x1.555b98p-5F, 0x1.55548ep-3F, 0x1.fffff8p-2F, 1, 1};
+  const float shifter =
+      0x1.8p23F + 254; // adding it leaves the nearest integer, biased twice, in the low bits
+  Floats shifted[CHAINS], p[CHAINS];
+  EACH(count) x[j] = lesser(splat(89), greater(splat(-104), x[j]));
+  EACH(count) shifted[j] = multiply_add(x[j], splat(0x1.715476p0F), splat(shifter));
+  EACH(count) { // x - n ln 2, in two parts
+    Floats n = shifted[j] - shifter;
+    x[j] = multiply_add(n, splat(-0x1.7f7d1cp-20F), multiply_add(n, splat(-0x1.62e4p-1F), x[j]));
+    p[j] = splat(0x1.6850e4p-10F);
+  }
+  UNROLL for (int term = 0; term < 6; term++) {
+    EACH(count) p[j] = multiply_add(p[j], x[j], splat(terms[term]));
+  }
+  EACH(count) { // 2^n as two factors, since it may be no float itself
+    Words half = (Words)shifted[j] >> 1 << 23;
+    x[j] = p[j] * (Floats)half * (Floats)(((Words)shifted[j] << 23) - half);
+  }
 }
 
+// All of a function but its exponential.
 INLINE Floats apply(PtoFunction f, Floats a, Floats b) {
   switch (f) {
   case PTO_FN_ADD: return a + b;
+  case PTO_FN_EXPDIF:
   case PTO_FN_SUB: return a - b;
   case PTO_FN_MUL: return a * b;
   case PTO_FN_DIV: return a / b;
@@ -32,8 +44,7 @@ INLINE Floats apply(PtoFunction f, Floats a, Floats b) {
   case PTO_FN_RELU: return greater(splat(0), a);
   case PTO_FN_RECIP: return 1 / a;
   case PTO_FN_LEAK: return choose(a > 0, a, a * b);
-  case PTO_FN_EXPDIF: return exponential(a - b);
-  case PTO_FN_EXP: return exponential(a);
+  case PTO_FN_EXP: return a;
   case PTO_FN_SQRT: return square_root(a);
   case PTO_FN_RSQRT: return 1 / square_root(a);
   default: __builtin_unreachable();
@@ -44,18 +55,20 @@ INLINE void map_row(PtoFunction f, float *dst, const float *a, bool splat_a, con
                     bool splat_b, int64_t count, const char *ahead) {
   Floats x = splat(*a), y = splat(*b);
   int64_t i = 0;
-  for (; i + 2 * LANES <= count; i += 2 * LANES) {
-    Floats low = apply(f, splat_a ? x : load(a + i), splat_b ? y : load(b + i));
-    Floats high = apply(f, splat_a ? x : load(a + i + LANES), splat_b ? y : load(b + i + LANES));
-    if (pto_function_is_slow(f)) {
-      UNROLL for (int line = 0; line < 8 * LANES; line += 64) __builtin_prefetch(ahead + 4 * i + line, 0, 2);
+  for (; i + CHAINS * LANES <= count; i += CHAINS * LANES) {
+    Floats v[CHAINS];
+    EACH(CHAINS) {
+      v[j] = apply(f, splat_a ? x : load(a + i + j * LANES), splat_b ? y : load(b + i + j * LANES));
+      if (pto_function_is_exponential(f) && j * LANES % 16 == 0)
+        __builtin_prefetch(ahead + 4 * (i + j * LANES), 0, 2);
     }
-    store(dst + i, low);
-    store(dst + i + LANES, high);
+    if (pto_function_is_exponential(f)) exponentials(v, CHAINS);
+    EACH(CHAINS) store(dst + i + j * LANES, v[j]);
   }
   for (; i < count; i += LANES) {
     int64_t some = count - i < LANES ? count - i : LANES;
     Floats v = apply(f, splat_a ? x : load_some(a + i, some), splat_b ? y : load_some(b + i, some));
+    if (pto_function_is_exponential(f)) exponentials(&v, 1);
     if (some == LANES) store(dst + i, v);
     else store_some(dst + i, v, some);
   }
@@ -124,11 +137,10 @@ static void map(PtoFunction f, const PtoRows *dst, const PtoRows *a, const PtoRo
 }
 
 INLINE float fold_row(PtoFunction f, float identity, const float *row, int64_t count) {
-  enum { CHAINS = 4 }; // enough independent results to hide the latency of f
   Floats none = splat(identity), part[CHAINS] = {none, none, none, none};
   int64_t i = 0;
   for (; i + CHAINS * LANES <= count; i += CHAINS * LANES) {
-    UNROLL for (int j = 0; j < CHAINS; j++) part[j] = apply(f, load(row + i + j * LANES), part[j]);
+    EACH(CHAINS) part[j] = apply(f, load(row + i + j * LANES), part[j]);
   }
   Floats all = apply(f, apply(f, part[0], part[1]), apply(f, part[2], part[3]));
   for (; i + LANES <= count; i += LANES) all = apply(f, load(row + i), all);

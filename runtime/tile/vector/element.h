@@ -52,6 +52,15 @@ INLINE void store_bf16(void *to, Floats v) {
   store_shorts(to, (bits + 0x7fff + (bits >> 16 & 1)) >> 16 | (Words)is_nan(v) >> 17);
 }
 
+// Shifting and scaling move the exponent, subnormals too. Codes from `special` are not finite.
+INLINE Floats load_float8(const void *from, int shift, float scale, uint32_t special) {
+  Bytes bytes;
+  memcpy(&bytes, from, sizeof bytes);
+  Words bits = __builtin_convertvector(bytes, Words), code = bits & 0x7f;
+  Words value = (Words)((Floats)(code << shift) * scale);
+  return (Floats)(value | ((Words)(code >= special) & 0x7f800000) | (bits & 0x80) << 24);
+}
+
 // U16 stands for any two bytes that are only moved.
 INLINE Floats load_as(PtoElement element, const void *from) {
 #define CONVERTED(Type)                                                                            \
@@ -64,6 +73,8 @@ INLINE Floats load_as(PtoElement element, const void *from) {
   case PTO_AS_F16: return load_f16(from);
   case PTO_AS_BF16: return (Floats)(load_shorts(from) << 16);
   case PTO_AS_U16: return (Floats)load_shorts(from);
+  case PTO_AS_E5M2: return load_float8(from, 21, 0x1p112F, 0x7c);
+  case PTO_AS_E4M3: return load_float8(from, 20, 0x1p120F, 0x7f);
   case PTO_AS_I32: CONVERTED(Ints)
   case PTO_AS_I16: CONVERTED(SignedShorts)
   case PTO_AS_I8: CONVERTED(SignedBytes)
@@ -92,7 +103,9 @@ INLINE void store_as(PtoElement element, void *to, Floats v) {
 }
 
 INLINE int64_t size_of(PtoElement element) {
-  if (element == PTO_AS_I8 || element == PTO_AS_U8) return 1;
+  if (element == PTO_AS_I8 || element == PTO_AS_U8 || element == PTO_AS_E4M3 ||
+      element == PTO_AS_E5M2)
+    return 1;
   return element == PTO_AS_F32 || element == PTO_AS_I32 ? 4 : 2;
 }
 

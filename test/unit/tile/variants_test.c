@@ -32,6 +32,10 @@ typedef struct {
 #define ALL(op, operands) FLOATS(op, operands), SAME(op, operands, I32)
 #define WIDENING(op, operands)                                                                     \
   SAME(op, operands, F32), MIXED(op, operands, F32, F16), MIXED(op, operands, F32, BF16)
+#define COMPARISON(how)                                                                            \
+  {PTO_OP_TCMP, "rmn rmn rmn", PTO_AS_U8, PTO_AS_F32, how}, {                                      \
+    PTO_OP_TCMPS, "rmn rmn", PTO_AS_U8, PTO_AS_F32, how                                            \
+  }
 #define FAMILY(F)                                                                                  \
   ALL(T##F, "rmn rmn rmn"), ALL(T##F##S, "rmn rmn"), ALL(TROWEXPAND##F, "rmn rmn rm1"),            \
       SAME(TROWEXPAND##F, "rmn cm1 rmn", F32), ALL(TCOLEXPAND##F, "rmn rmn r1n")
@@ -50,6 +54,21 @@ static const Case cases[] = {
     FLOATS(TEXP, "rmn rmn"),
     FLOATS(TSQRT, "rmn rmn"),
     FLOATS(TRSQRT, "rmn rmn"),
+    ALL(TRELU, "rmn rmn"),
+    FLOATS(TRECIP, "rmn rmn"),
+    FLOATS(TPRELU, "rmn rmn rmn"),
+    SAME(TAND, "rmn rmn rmn", I32),
+    SAME(TROWEXPANDEXPDIF, "rmn rmn cm1", F32),
+    COMPARISON(PTO_EQUAL),
+    COMPARISON(PTO_UNEQUAL),
+    COMPARISON(PTO_LESS),
+    COMPARISON(PTO_AT_MOST),
+    COMPARISON(PTO_GREATER),
+    COMPARISON(PTO_AT_LEAST),
+    ALL(TSEL, "rmn rmn rmn rmn"),
+    SAME(TSELS, "rmn rmn rmn", F32),
+    MIXED(TROWARGMAX, "cm1 rmn", U32, F32),
+    SAME(TEXPANDS, "rmn", I8),
     ALL(TEXPANDS, "rmn"),
     ALL(TROWEXPAND, "rmn cm1"),
     ALL(TCOLEXPAND, "rmn r1n"),
@@ -80,7 +99,7 @@ static const Case cases[] = {
 static const int shapes[][4] = {{0, 5, 3, 0},  {5, 0, 3, 0},  {1, 1, 1, 0},   {16, 64, 32, 0},
                                 {7, 13, 5, 0}, {33, 1, 2, 1}, {1, 150, 9, 3}, {20, 83, 37, 16}};
 
-enum { SLOT = 64 << 10, SLOTS = 3, CAPACITY = SLOT * SLOTS };
+enum { SLOT = 64 << 10, SLOTS = 4, CAPACITY = SLOT * SLOTS };
 
 typedef struct {
   PtoCore *core;
@@ -193,7 +212,8 @@ static void instructions_match_the_reference(void **state) {
       for (int i = 0; i < SLOT * 8 / pto_bits(test->to); i++) {
         uint64_t a = pto_bits_load(test->to, actual.result, i);
         uint64_t b = pto_bits_load(test->to, wanted.result, i);
-        if (!agree(test->to, a, b, test->opcode == PTO_OP_TEXP))
+        if (!agree(test->to, a, b,
+                   test->opcode == PTO_OP_TEXP || test->opcode == PTO_OP_TROWEXPANDEXPDIF))
           fail_msg("case %td (%s, %s), shape %zu, element %d: %g, not %g", test - cases,
                    test->operands, pto_element_name(test->to), s, i,
                    pto_element_decode(test->to, a), pto_element_decode(test->to, b));
@@ -219,7 +239,9 @@ static void conversions_match_the_reference(void **state) {
   static const PtoElement pairs[][2] = {
       {PTO_AS_F32, PTO_AS_F16}, {PTO_AS_F32, PTO_AS_BF16}, {PTO_AS_F32, PTO_AS_I32},
       {PTO_AS_F32, PTO_AS_I8},  {PTO_AS_F16, PTO_AS_I8},   {PTO_AS_I64, PTO_AS_I32},
-      {PTO_AS_F16, PTO_AS_I32}, {PTO_AS_I32, PTO_AS_I8},
+      {PTO_AS_F16, PTO_AS_I32}, {PTO_AS_I32, PTO_AS_I8},   {PTO_AS_F32, PTO_AS_I16},
+      {PTO_AS_F32, PTO_AS_U8},  {PTO_AS_F32, PTO_AS_E4M3}, {PTO_AS_F32, PTO_AS_E5M2},
+      {PTO_AS_I64, PTO_AS_U32},
   };
   static uint64_t in[SAMPLES], actual[SAMPLES], wanted[SAMPLES];
   const PtoKernels *kernels = *state;
