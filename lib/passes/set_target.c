@@ -1,8 +1,17 @@
-// Records the target on the module, where every later pass and verifier finds it.
+// Records the target on the module, where every later pass and verifier finds it, and the
+// version of the IR's format.
 #include "exec/exec.h"
 #include "passes/passes.h"
 
+#define FORMAT_ATTR "ptoc.format"
+enum { IR_FORMAT = 1 }; // also that of a module that names none
+
 bool set_target(Pass *pass) {
+  if (op_has_attr(pass->module, FORMAT_ATTR) &&
+      op_int_attr(pass->module, FORMAT_ATTR, 0) != IR_FORMAT)
+    return loc_error(op_loc(pass->module),
+                     "this ptoc reads IR of format %d, and the module's " FORMAT_ATTR " is another",
+                     IR_FORMAT);
   const char *name = pass->options[0];
   const Target *target = *name ? target_named(name) : pass->target;
   if (!target)
@@ -14,5 +23,6 @@ bool set_target(Pass *pass) {
     return loc_error(op_loc(pass->module), "the program was lowered for %s, and cannot run on %s",
                      pass->target->name, target->name);
   op_set_attr(pass->module, TARGET_ATTR, attr_string(pass->builder, target->name));
+  op_set_attr(pass->module, FORMAT_ATTR, attr_int(pass->builder, IR_FORMAT));
   return true;
 }
