@@ -78,7 +78,13 @@ static void set_arguments(Core *core) {
   core->args[PTO_ARG_SUB_BLOCK] = (intptr_t)&core->info.sub_index;
 }
 
+static void beat(Core *core) {
+  unsigned beats = atomic_load_explicit(&core->beats, memory_order_relaxed);
+  atomic_store_explicit(&core->beats, beats + 1, memory_order_relaxed);
+}
+
 void core_run(Core *core) {
+  beat(core);
   if (core->state == BLOCK_NEW) {
     if (core->scheduler->options.trace) core->start_time = clock_now();
     if (!equip(core)) {
@@ -125,8 +131,9 @@ void pto_block_yield(void) {
 
 void pto_block_poll(void) {
   Core *core = current;
-  if (core && (scheduler_failed(core->scheduler) ||
-               (core->on_caller && scheduler_poll_due(core->scheduler))))
+  if (!core) return;
+  beat(core);
+  if (scheduler_failed(core->scheduler) || (core->on_caller && scheduler_poll_due(core->scheduler)))
     pause_block(core, BLOCK_WAITING);
 }
 

@@ -37,26 +37,24 @@ void pool_return(Worker *worker) {
   pthread_mutex_unlock(&pool.lock);
 }
 
-static Worker *worker_start(void) {
-  Worker *worker = calloc(1, sizeof *worker);
-  if (!worker) return NULL;
-  sem_init(&worker->lent, 0, 0);
-
-  // Signals from outside go to the application's threads.
+bool thread_start(void *(*body)(void *), void *argument) {
   sigset_t blocked, before;
   sigfillset(&blocked);
   const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGPROF};
   for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) sigdelset(&blocked, faults[i]);
   pthread_sigmask(SIG_BLOCK, &blocked, &before);
   pthread_t thread;
-  int status = pthread_create(&thread, NULL, work, worker);
+  bool started = pthread_create(&thread, NULL, body, argument) == 0;
   pthread_sigmask(SIG_SETMASK, &before, NULL);
-  if (status != 0) {
-    free(worker);
-    return NULL;
-  }
-  pthread_detach(thread);
-  return worker;
+  if (started) pthread_detach(thread);
+  return started;
+}
+
+static Worker *worker_start(void) {
+  Worker *worker = calloc(1, sizeof *worker);
+  if (worker && sem_init(&worker->lent, 0, 0) == 0 && thread_start(work, worker)) return worker;
+  free(worker);
+  return NULL;
 }
 
 bool pool_lend(Job *job, void *argument, int limit) {

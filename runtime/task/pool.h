@@ -13,6 +13,9 @@ void pool_return(Worker *worker);
 // Has a worker call `job`. False if `limit` workers are busy, or no thread can be started.
 bool pool_lend(Job *job, void *argument, int limit);
 
+// Starts a detached thread, which leaves signals from outside to the application's threads.
+bool thread_start(void *(*body)(void *argument), void *argument);
+
 // For the child of a fork, which has none of the threads.
 void pool_forget(void);
 

@@ -7,6 +7,7 @@
 enum {
   SPIN_NS = 50 * 1000, // about what it costs to sleep and be woken
   POLL_NS = 20 * 1000 * 1000,
+  STALL_NS = 250 * 1000 * 1000,
   OFFER_PERIOD = 32, // submits between looks at whether helpers are needed
   HOST_CORES = 1024, // of each kind, for the target that has no chip
 };
@@ -48,6 +49,7 @@ static bool wake_caller(Scheduler *scheduler) {
 }
 
 static Job serve;
+static void *watch(void *argument);
 
 // Finds a thread for each unit that could run now, as far as the run may have threads.
 static void share_work(Scheduler *scheduler) {
@@ -56,11 +58,43 @@ static void share_work(Scheduler *scheduler) {
   wake_idle(scheduler);
   wanted -= scheduler->idle;
   if (wanted > 0 && wake_caller(scheduler)) wanted--;
-  int limit = scheduler->options.threads - 1;
+  int limit = scheduler->thread_limit - 1;
   for (; wanted > 0 && scheduler->helpers < limit && pool_lend(serve, scheduler, limit); wanted--) {
     scheduler->helpers++;
     scheduler->idle++;
   }
+  if (wanted > 0 && !scheduler->watched) scheduler->watched = thread_start(watch, scheduler);
+}
+
+static unsigned count_beats(const Scheduler *scheduler) {
+  unsigned beats = 0;
+  for (int kind = 0; kind < CORE_KINDS; kind++)
+    for (size_t i = 0; i < scheduler->cores[kind].count; i++)
+      beats += atomic_load_explicit(&scheduler->cores[kind].items[i]->beats, memory_order_relaxed);
+  return beats;
+}
+
+// A hand-written barrier spins on memory without calling the runtime, for blocks that have no
+// thread yet. So while work waits and no running block shows life, the run's threads double. The
+// watch ends when the scheduler has been idle for a whole period.
+static void *watch(void *argument) {
+  Scheduler *scheduler = argument;
+  pthread_mutex_lock(&scheduler->lock);
+  for (;;) {
+    unsigned beats = count_beats(scheduler);
+    pthread_mutex_unlock(&scheduler->lock);
+    nanosleep(&(struct timespec){.tv_nsec = STALL_NS}, NULL);
+    pthread_mutex_lock(&scheduler->lock);
+    if (count_beats(scheduler) != beats) continue;
+    if (scheduler->running == 0) break;
+    queue_admit(scheduler);
+    if (scheduler->running >= scheduler->thread_limit && queue_available(scheduler) > 0)
+      scheduler->thread_limit *= 2;
+    share_work(scheduler);
+  }
+  scheduler->watched = false;
+  pthread_mutex_unlock(&scheduler->lock);
+  return NULL;
 }
 
 void scheduler_offer_work(Scheduler *scheduler) {
@@ -121,7 +155,7 @@ static void serve(void *argument, Worker *worker) {
   Core *last[CORE_KINDS] = {NULL};
   pthread_mutex_lock(&scheduler->lock);
   scheduler->idle--;
-  for (bool patient = true; scheduler->helpers < scheduler->options.threads;) {
+  for (bool patient = true; scheduler->helpers < scheduler->thread_limit;) {
     queue_admit(scheduler);
     if (scheduler->goal && reached(scheduler, scheduler->goal)) alert_caller(scheduler);
     if (run_one(scheduler, last, false)) {
@@ -220,6 +254,7 @@ void scheduler_begin(Scheduler *scheduler, const PtoProgram *program,
   pthread_mutex_lock(&scheduler->lock);
   scheduler->program = program;
   scheduler->options = *options;
+  scheduler->thread_limit = options->threads;
   scheduler->core_limits[CUBE] = program->clusters ? program->clusters : HOST_CORES;
   scheduler->core_limits[VECTOR_CORE] = 2 * scheduler->core_limits[CUBE];
   scheduler->next_poll = clock_coarse() + POLL_NS;

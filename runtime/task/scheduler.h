@@ -45,7 +45,8 @@ struct Scheduler {
   int busy_cores[CORE_KINDS];
   int running, idle; // threads in a block; threads spinning or on their way here
   const Goal *goal;  // while the caller waits
-  bool caller_asleep;
+  int thread_limit;  // options.threads, until the run stalls
+  bool watched, caller_asleep;
   pthread_cond_t caller_wake;
   Trace trace;
 

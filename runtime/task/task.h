@@ -97,6 +97,7 @@ typedef struct Core {
   bool on_caller;       // the thread that runs it is the one that called pto_program_run
   bool takes_addresses; // a scalar of its task has been found to be a pointer
   int64_t start_time;
+  atomic_uint beats; // counts its blocks' signs of life; may be read at any time
 
   bool (*ready)(void *context);
   void *context;

@@ -35,7 +35,8 @@ PTO_API void pto_block_notify(void);
 // Lets other blocks run first. For loops that spin on global memory.
 PTO_API void pto_block_yield(void);
 
-// Lets a long block be interrupted or cancelled. Takes a few nanoseconds.
+// Lets a long block be interrupted or cancelled, and shows that it is not stuck. Takes a few
+// nanoseconds.
 PTO_API void pto_block_poll(void);
 
 typedef enum { PTO_SHARE_CLUSTER, PTO_SHARE_TASK } PtoSharing;

@@ -1,6 +1,8 @@
 // Blocks that wait for each other.
 #include "harness.h"
 
+#include <sched.h>
+
 typedef struct {
   atomic_int *counter;
   int least;
@@ -161,6 +163,20 @@ TEST(blocks_that_spin_make_progress_on_one_thread) {
   assert_memory_equal(grid.cells[0], ((uint32_t[]){4, 3, 2, 1, 0}), 5 * sizeof(uint32_t));
 }
 
+static atomic_int arrived;
+
+static void meet_everyone(int64_t *args) {
+  const PtoBlockInfo *block = pto_block_info();
+  for (arrived++; arrived < block->count;) sched_yield();
+  first_element(args, 0)[block->index] = 1;
+}
+
+TEST(blocks_that_spin_without_yielding_are_given_threads) {
+  relay_kernels[0] = meet_everyone;
+  expect_success(turns, THREADS(1));
+  assert_memory_equal(grid.cells[0], ((uint32_t[]){1, 1, 1, 1, 1}), 5 * sizeof(uint32_t));
+}
+
 static void disagree(int64_t *args) {
   (void)args;
   pto_block_shared(PTO_SHARE_TASK, 1, 8 + (size_t)pto_block_info()->index);
@@ -186,6 +202,7 @@ int main(void) {
       cmocka_unit_test(a_barrier_wider_than_the_chip_is_reported),
       cmocka_unit_test(a_deadlock_says_who_waits_for_what),
       cmocka_unit_test(blocks_that_spin_make_progress_on_one_thread),
+      cmocka_unit_test(blocks_that_spin_without_yielding_are_given_threads),
       cmocka_unit_test(shared_memory_has_one_size),
       cmocka_unit_test(nothing_waits_outside_a_task),
   };

@@ -65,14 +65,15 @@ PtoProgram *open_manifest(const char *library, const char *manifest, PtoError *e
 
 PtoProgram *open_relay(const char *parameters) {
   char manifest[2048];
-  (void)snprintf(manifest, sizeof manifest,
-                 "{'format':1,'name':'relay','target':'a2a3','library':'program.so',"
-                 "'memory':{'vec':4096,'mat':4096,'acc':4096,'scaling':4096},'parameters':[%s],'kernels':["
-                 "{'name':'first','core':'vector','symbol':'kernel_0'},"
-                 "{'name':'second','core':'vector','symbol':'kernel_1'},"
-                 "{'name':'th\\'ird','core':'vector','symbol':'kernel_2','location':'model.py:7'},"
-                 "{'name':'cube','core':'cube','symbol':'kernel_3'}]}",
-                 parameters);
+  (void)snprintf(
+      manifest, sizeof manifest,
+      "{'format':1,'name':'relay','target':'a2a3','library':'program.so',"
+      "'memory':{'vec':4096,'mat':4096,'acc':4096,'scaling':4096},'parameters':[%s],'kernels':["
+      "{'name':'first','core':'vector','symbol':'kernel_0'},"
+      "{'name':'second','core':'vector','symbol':'kernel_1'},"
+      "{'name':'th\\'ird','core':'vector','symbol':'kernel_2','location':'model.py:7'},"
+      "{'name':'cube','core':'cube','symbol':'kernel_3'}]}",
+      parameters);
   PtoProgram *program = open_manifest(RELAY, manifest, &failure);
   if (!program) fail_msg("%s", failure.message);
   return program;
@@ -150,7 +151,9 @@ uint32_t *first_element(const int64_t *args, int slot) {
 
 bool meet(atomic_int *arrived, int count) {
   ++*arrived;
-  for (time_t end = time(NULL) + 20; *arrived < count; sched_yield())
+  for (time_t end = time(NULL) + 20; *arrived < count; sched_yield()) {
     if (time(NULL) > end) return false;
+    pto_block_poll(); // or the runtime would take this for a stall, and add threads
+  }
   return true;
 }
