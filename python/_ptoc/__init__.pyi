@@ -1,9 +1,11 @@
 """The C extension: the compiler and the runtime, as pypto._core uses them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 _Place: TypeAlias = tuple[bytes, int, int, str | None]  # file, line, column, name
+
+_Tensor: TypeAlias = tuple[int, Sequence[int], int, bool]  # dtype code, shape, address, unused
 
 MAX_RANK: int
 
@@ -40,8 +42,20 @@ class Module:
     def locate(self, op: int, place: _Place, /) -> None: ...
     def erase_if_unused(self, op: int, /) -> None: ...
     def text(self, locations: bool, /) -> str: ...
-    def compile(self, directory: bytes, target: str | None, cxx: bytes, /) -> None:
-        """Lowers the module in place, which ends every handle."""
+    def compile(
+        self,
+        directory: bytes,
+        target: str | None,
+        cxx: bytes,
+        stop_after: str | None,
+        disabled: str | None,
+        dump_passes: bool,
+        verify_on: list[_Tensor],
+        tolerances: tuple[float, float],
+        progress: Callable[[str], None],
+        /,
+    ) -> list[tuple[str, int, int, str]]:
+        """Lowers the module in place, which ends every handle. Gives the warnings."""
 
 class Program:
     def __new__(cls, directory: bytes, /) -> Program: ...
@@ -49,14 +63,14 @@ class Program:
         """For each parameter, whether the program may change it."""
     def run(
         self,
-        tensors: list[tuple[int, Sequence[int], int, bool]],
+        tensors: list[_Tensor],
         threads: int,
         check: bool,
         stitch_function_max_num: int,
         device_sched_mode: int,
+        trace: bytes | None,
         /,
-    ) -> None:
-        """A tensor starts with its dtype code, its shape as a tuple and its address."""
+    ) -> None: ...
 
 def address(array: object, /) -> int:
     """Where the first element of a buffer lies."""

@@ -5,10 +5,15 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
+#include "ptoc/runtime.h"
+
 extern PyTypeObject module_type, program_type;
 
 extern PyObject *diagnostics_error; // holds a list of (file, line, column, message)
 extern PyObject *runtime_error;     // holds the runtime's message
+
+// From a list of (dtype code, shape, address, ...). For PyMem_Free; NULL with an exception.
+PtoArgument *to_arguments(PyObject *tensors);
 
 // Bytes that are not UTF-8, as in a file's name or a message cut short, survive as escapes.
 static inline PyObject *text_object(const char *data, size_t length) {

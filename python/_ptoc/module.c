@@ -10,6 +10,7 @@ typedef struct {
   MlirContext context;
   MlirModule module;
   PyObject *errors; // reported since the last were raised
+  PyObject *warnings;
 } Module;
 
 static MlirStringRef string_ref(const char *text) { return mlirStringRefCreateFromCString(text); }
@@ -50,7 +51,7 @@ static MlirLocation position_of(MlirLocation location) {
   return position_of(location);
 }
 
-static void record(Module *self, MlirDiagnostic diagnostic) {
+static void record(PyObject *list, MlirDiagnostic diagnostic) {
   MlirLocation at = position_of(mlirDiagnosticGetLocation(diagnostic));
   MlirStringRef file = string_ref("");
   int line = 0, column = 0;
@@ -63,18 +64,21 @@ static void record(Module *self, MlirDiagnostic diagnostic) {
   mlirDiagnosticPrint(diagnostic, append_text, &message);
   PyObject *entry =
       Py_BuildValue("NiiN", text_object(file.data, file.length), line, column, take_text(message));
-  if (!entry || PyList_Append(self->errors, entry) < 0) PyErr_WriteUnraisable(NULL);
+  if (!entry || PyList_Append(list, entry) < 0) PyErr_WriteUnraisable(NULL);
   Py_XDECREF(entry);
   for (intptr_t i = 0; i < mlirDiagnosticGetNumNotes(diagnostic); i++)
-    record(self, mlirDiagnosticGetNote(diagnostic, i));
+    record(list, mlirDiagnosticGetNote(diagnostic, i));
 }
 
 // Called without the GIL during a compile.
-static MlirLogicalResult on_diagnostic(MlirDiagnostic diagnostic, void *self) {
-  if (mlirDiagnosticGetSeverity(diagnostic) != MlirDiagnosticError)
+static MlirLogicalResult on_diagnostic(MlirDiagnostic diagnostic, void *context) {
+  Module *self = context;
+  MlirDiagnosticSeverity severity = mlirDiagnosticGetSeverity(diagnostic);
+  if (severity != MlirDiagnosticError && severity != MlirDiagnosticWarning)
     return mlirLogicalResultFailure();
   PyGILState_STATE state = PyGILState_Ensure();
-  record(self, diagnostic);
+  if (!PyErr_Occurred())
+    record(severity == MlirDiagnosticError ? self->errors : self->warnings, diagnostic);
   PyGILState_Release(state);
   return mlirLogicalResultSuccess();
 }
@@ -262,15 +266,35 @@ static PyObject *module_text(Module *self, PyObject *arguments) {
   return take_text(text);
 }
 
+// An exception, such as Ctrl-C's, stays set until the compile ends.
+static void report_progress(const char *step, void *callable) {
+  PyGILState_STATE state = PyGILState_Ensure();
+  if (!PyErr_Occurred()) Py_XDECREF(PyObject_CallFunction(callable, "s", step));
+  PyGILState_Release(state);
+}
+
 static PyObject *module_compile(Module *self, PyObject *arguments) {
   const char *directory;
-  PtoCompileOptions options = {0};
-  if (!PyArg_ParseTuple(arguments, "yzy", &directory, &options.target, &options.cxx)) return NULL;
+  PtoCompileOptions options = {.progress = report_progress};
+  PtoVerification *verify = &options.verify;
+  PyObject *tensors;
+  int dump_passes;
+  if (!PyArg_ParseTuple(arguments, "yzyzzpO!(dd)O", &directory, &options.target, &options.cxx,
+                        &options.stop_after, &options.disabled, &dump_passes, &PyList_Type,
+                        &tensors, &verify->relative, &verify->absolute, &options.context))
+    return NULL;
+  PtoArgument *converted = to_arguments(tensors);
+  if (!converted) return NULL;
+  options.dump_passes = dump_passes;
+  verify->count = (size_t)PyList_GET_SIZE(tensors);
+  verify->arguments = verify->count ? converted : NULL;
   PyThreadState *thread = PyEval_SaveThread();
   bool ok = pto_compile(self->module, directory, options);
   PyEval_RestoreThread(thread);
+  PyMem_Free(converted);
   // Ctrl-C also reaches the C++ compiler, whose death is then not the news.
-  return PyErr_CheckSignals() == 0 && ok ? Py_NewRef(Py_None) : raise_errors(self);
+  bool interrupted = PyErr_Occurred() || PyErr_CheckSignals() < 0;
+  return ok && !interrupted ? Py_NewRef(self->warnings) : raise_errors(self);
 }
 
 static PyObject *module_new(PyTypeObject *type, PyObject *Py_UNUSED(arguments),
@@ -281,7 +305,8 @@ static PyObject *module_new(PyTypeObject *type, PyObject *Py_UNUSED(arguments),
   self->module = mlirModuleCreateEmpty(mlirLocationUnknownGet(self->context));
   mlirContextAttachDiagnosticHandler(self->context, on_diagnostic, self, NULL);
   self->errors = PyList_New(0);
-  if (!self->errors) Py_CLEAR(self);
+  self->warnings = PyList_New(0);
+  if (!self->errors || !self->warnings) Py_CLEAR(self);
   return (PyObject *)self;
 }
 
@@ -289,6 +314,7 @@ static void module_dealloc(Module *self) {
   mlirModuleDestroy(self->module);
   mlirContextDestroy(self->context);
   Py_XDECREF(self->errors);
+  Py_XDECREF(self->warnings);
   Py_TYPE(self)->tp_free(self);
 }
 

@@ -30,6 +30,17 @@ static bool to_argument(PyObject *object, PtoArgument *out) {
   return !PyErr_Occurred();
 }
 
+PtoArgument *to_arguments(PyObject *tensors) {
+  PtoArgument *converted = PyMem_Calloc((size_t)PyList_GET_SIZE(tensors), sizeof *converted);
+  if (!converted) PyErr_NoMemory();
+  for (Py_ssize_t i = 0; converted && i < PyList_GET_SIZE(tensors); i++) {
+    if (to_argument(PyList_GET_ITEM(tensors, i), &converted[i])) continue;
+    PyMem_Free(converted);
+    return NULL;
+  }
+  return converted;
+}
+
 static bool interrupted(void *Py_UNUSED(context)) {
   PyGILState_STATE state = PyGILState_Ensure();
   bool stop = PyErr_Occurred() || PyErr_CheckSignals() < 0;
@@ -41,22 +52,19 @@ static PyObject *program_run(Program *self, PyObject *arguments) {
   PyObject *tensors;
   PtoRunOptions options = {.interrupted = interrupted};
   int check;
-  if (!PyArg_ParseTuple(arguments, "O!ipii", &PyList_Type, &tensors, &options.threads, &check,
-                        &options.stitch_function_max_num, &options.device_sched_mode))
+  PyObject *trace;
+  if (!PyArg_ParseTuple(arguments, "O!ipiiO", &PyList_Type, &tensors, &options.threads, &check,
+                        &options.stitch_function_max_num, &options.device_sched_mode, &trace) ||
+      (trace != Py_None && !(options.trace = PyBytes_AsString(trace))))
     return NULL;
   options.check = check;
+  PtoArgument *converted = to_arguments(tensors);
+  if (!converted) return NULL;
   size_t count = (size_t)PyList_GET_SIZE(tensors);
-  PtoArgument *converted = PyMem_Calloc(count, sizeof *converted);
-  if (!converted) return PyErr_NoMemory();
-  bool ok = true;
-  for (size_t i = 0; ok && i < count; i++)
-    ok = to_argument(PyList_GET_ITEM(tensors, i), &converted[i]);
   PtoError error;
-  if (ok) {
-    PyThreadState *thread = PyEval_SaveThread();
-    ok = pto_program_run(self->program, converted, count, options, &error);
-    PyEval_RestoreThread(thread);
-  }
+  PyThreadState *thread = PyEval_SaveThread();
+  bool ok = pto_program_run(self->program, converted, count, options, &error);
+  PyEval_RestoreThread(thread);
   PyMem_Free(converted);
   return ok && !PyErr_Occurred() ? Py_NewRef(Py_None) : raise_failure(&error);
 }

@@ -8,12 +8,14 @@ from ._core.dtypes import DataType
 from ._core.errors import (
     ArgumentError,
     CompileError,
+    CompileWarning,
     Error,
     RunError,
     UnsupportedError,
     UnsupportedNameError,
 )
-from ._core.options import RunMode, options, reset_options, set_options, set_pass_options
+from ._core.options import options, reset_options, set_options
+from ._core.settings import CompStage, RunMode
 from .frontend import jit
 from .frontend.arithmetic import (
     abs,
@@ -40,18 +42,45 @@ from .frontend.arithmetic import (
     sum,
     transpose,
 )
-from .frontend.enums import CastMode, SaturationMode, StatusType, TileOpFormat
+from .frontend.enums import (
+    CachePolicy,
+    CastMode,
+    PrecisionType,
+    ReLuType,
+    SaturationMode,
+    StatusType,
+    TileOpFormat,
+    TopKAlgo,
+    TransMode,
+)
 from .frontend.loops import cond, is_loop_begin, is_loop_end, loop, loop_unroll
 from .frontend.scalar import SymbolicScalar, ceildiv
 from .frontend.scalar import maximum as max
 from .frontend.scalar import minimum as min
 from .frontend.shaping import assemble, clone, concat, full, ones, reshape, unsqueeze, view, zeros
 from .frontend.tensor import Tensor
-from .frontend.tiling import (
+from .frontend.tuning import (
+    PassConfigKey,
+    get_codegen_options,
     get_cube_tile_shapes,
+    get_debug_options,
+    get_host_options,
+    get_pass_config,
+    get_pass_options,
+    get_runtime_options,
     get_vec_tile_shapes,
+    get_verify_options,
+    set_codegen_options,
     set_cube_tile_shapes,
+    set_debug_options,
+    set_host_options,
+    set_matrix_size,
+    set_pass_config,
+    set_pass_options,
+    set_runtime_options,
+    set_semantic_label,
     set_vec_tile_shapes,
+    set_verify_options,
 )
 
 tensor = Tensor

@@ -91,11 +91,12 @@ EXPRESSIONS = {
     "DT_INT8 is not supported": lambda x, n: x.cast(pypto.DT_INT8),  # here
     "keyword argument 'precision_type'": lambda x, n: pypto.exp(x, precision_type=1),  # here
     "keyword argument 'idx'": lambda x, n: pypto.loop(n, idx="i"),  # here
-    "parallel=True is not supported": lambda x, n: pypto.loop(n, parallel=True),  # here
     "DT_FP32 to DT_FP32": lambda x, n: x.cast(DT_FP32, pypto.CastMode.CAST_CEIL),  # here
     "satmode=": lambda x, n: x.cast(DT_FP32, satmode=pypto.SaturationMode.ON),  # here
     "'scale' in extend_params": lambda x, n: x.matmul(x, 0, extend_params={"scale": 2}),  # here
-    "'sg_set_scope' of pass_options": lambda x, n: pypto.set_pass_options(sg_set_scope=1),  # here
+    "'sg_set_ooo_scope' of pass_options": lambda x, n: pypto.set_pass_options(
+        sg_set_ooo_scope=1
+    ),  # here
     "slices with step 1": lambda x, n: x[::2],  # here
     "the subscript None is not supported": lambda x, n: x[None],  # here
     "one element of a tensor": lambda x, n: x[0, 0],  # here
@@ -299,10 +300,10 @@ def test_a_kernel_does_not_call_a_kernel():
 @pytest.mark.parametrize(
     ("given", "message"),
     [
-        ({"debug_options": {"runtime_debug_mode": 1}}, "'runtime_debug_mode' of debug_options"),
-        ({"runtime_options": {"device_sched_mode": 3}}, "device_sched_mode=3 is not supported"),
-        ({"pass_options": {"enable_slice": False}}, "enable_slice=False is not supported"),
-        ({"new_ir": False}, "the option 'new_ir' is not supported"),
+        ({"debug_options": {"trace": 1}}, "'trace' of debug_options"),
+        ({"runtime_options": {"device_sched_mode": 4}}, "device_sched_mode=4 is not supported"),
+        ({"pass_options": {"auto_mix_partition": 1}}, "auto_mix_partition=1 is not supported"),
+        ({"old_ir": False}, "the option 'old_ir' is not supported"),
         ({"num_threads": 0}, "num_threads wants a positive"),
         ({"runtime_options": {"run_mode": "sim"}}, "run_mode wants RunMode.NPU or RunMode.SIM"),
     ],
@@ -323,7 +324,7 @@ def test_options(given, message):
     [
         (pypto.Tensor([..., 4]), "wants integers, DYNAMIC, STATIC and a final `...`"),
         (pypto.Tensor([], pypto.DT_INT64), "DT_INT64 is not supported"),
-        (pypto.Tensor([], format=pypto.TileOpFormat.TILEOP_NZ), "TILEOP_NZ is not supported"),
+        (pypto.Tensor([], format="NZ"), "wanted a TileOpFormat, not 'NZ'"),
     ],
 )
 def test_annotations(annotation, message):

@@ -13,23 +13,26 @@ import os
 import platform
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import _ptoc
 
-from .errors import CompileError, from_diagnostics, from_failure
+from . import compiler, output
+from .arguments import HostTensor
+from .errors import CompileError, Diagnostic, from_failure
 from .options import Options
 
-FORMAT = 1
+FORMAT = 2
 _CHECKSUMS = "checksums.json"
+_WARNINGS = "warnings.json"
 _COMPILERS = ("clang++-22", "clang++", "c++")
 
 
 class Program(NamedTuple):
     directory: Path
-    loaded: _ptoc.Program
+    loaded: _ptoc.Program | None  # None when compile_stage stopped short of that
 
 
 def _stamp(path: str | Path) -> tuple[str, int, int]:
@@ -104,37 +107,50 @@ def _open(entry: Path) -> Program:
         raise from_failure(failure.args[0]) from None
 
 
-def _build(module: _ptoc.Module, entry: Path, target: str | None, cxx: str) -> Program:
+def _open_entry(entry: Path) -> Program:
+    """The warnings are given again: they should not depend on what the cache holds."""
+    compiler.warn(json.loads((entry / _WARNINGS).read_bytes()))
+    return _open(entry)
+
+
+def _build(entry: Path, compile: Callable[[Path], list[Diagnostic]]) -> Program:
     with tempfile.TemporaryDirectory(prefix=".build-", dir=entry.parent) as scratch:
         fresh = Path(scratch, "program")
         fresh.mkdir()
-        try:
-            module.compile(os.fsencode(fresh), target, os.fsencode(cxx))
-        except _ptoc.Diagnostics as diagnostics:
-            raise from_diagnostics(diagnostics.args[0]) from None
+        (fresh / _WARNINGS).write_text(json.dumps(compile(fresh)))
         (fresh / _CHECKSUMS).write_text(json.dumps(_checksums(fresh), indent=1))
         with _locked(entry.parent, fcntl.LOCK_EX):
             if not _is_sound(entry):  # else another process was sooner
                 if os.path.lexists(entry):
                     entry.rename(Path(scratch, "damaged"))
                 fresh.rename(entry)
-            return _open(entry)
+            return _open_entry(entry)
 
 
-def load(module: _ptoc.Module, name: str, options: Options) -> Program:
-    """The program for a module: from the cache, or else compiled into it. Spends the module."""
+def load(
+    module: _ptoc.Module, name: str, options: Options, hosts: Sequence[HostTensor] = ()
+) -> Program:
+    """The program for a module: from the cache, or else compiled into it. Spends the module.
+
+    Options that ask to watch the compiler always run it, on `hosts` if it is to verify.
+    """
     target, cxx, directory = environment()
-    target = options.target or target
     cxx, compilers = _compiler(options.cxx or cxx)
+    options = options._replace(target=options.target or target, cxx=cxx)
+    compile = functools.partial(compiler.run, module, name, options=options, hosts=hosts)
+    if compiler.keeps_files(options):
+        folder = output.new_folder()
+        compiler.warn(compile(folder))
+        return Program(folder, None) if compiler.stops_early(options) else _open(folder)
     root = _root(options.cache_dir or directory)
     toolchain = (FORMAT, platform.machine(), _LIBRARIES, _headers(), cxx, compilers)
-    digest = hashlib.sha256(ascii((toolchain, target, module.text(True))).encode()).hexdigest()
-    entry = root / f"{name[:40]}-{digest[:32]}"
+    key = (toolchain, options.target, options.disabled_passes, module.text(True))
+    entry = root / f"{name[:40]}-{hashlib.sha256(ascii(key).encode()).hexdigest()[:32]}"
     try:
         root.mkdir(mode=0o700, parents=True, exist_ok=True)
         with _locked(root, fcntl.LOCK_SH):
-            if _is_sound(entry):
-                return _open(entry)
-        return _build(module, entry, target, cxx)
+            if not options.enable_pass_verify and _is_sound(entry):
+                return _open_entry(entry)
+        return _build(entry, compile)
     except OSError as error:
         raise CompileError(f"cannot use the cache in {root}: {error}; set PTO_CACHE_DIR") from None

@@ -3,7 +3,9 @@
 import linecache
 import re
 from collections.abc import Iterable
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeAlias
+
+Diagnostic: TypeAlias = tuple[str, int, int, str]  # file, line, column, message
 
 
 class Location(NamedTuple):
@@ -67,6 +69,10 @@ class RunError(Error):
     """The program stopped while it ran."""
 
 
+class CompileWarning(UserWarning):
+    """The program is right, but a tuning control did not do what was asked."""
+
+
 def refuse_keywords(function: str, **used: object) -> None:
     """Refuses the first keyword whose value is true."""
     for keyword, value in used.items():
@@ -74,7 +80,7 @@ def refuse_keywords(function: str, **used: object) -> None:
             raise UnsupportedError(f"{function}: {keyword}={value!r} is not supported")
 
 
-def from_diagnostics(diagnostics: Iterable[tuple[str, int, int, str]]) -> CompileError:
+def from_diagnostics(diagnostics: Iterable[Diagnostic]) -> CompileError:
     """One exception for what the compiler reported, in the names that the user wrote."""
     parts = [
         (

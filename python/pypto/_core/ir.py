@@ -47,17 +47,28 @@ class Verbatim(str):
 
 
 # None and False leave the attribute out, and True is a flag.
-Attribute: TypeAlias = bool | int | str | Sequence[int] | None
+Attribute: TypeAlias = "bool | int | str | Sequence[int] | Mapping[str, Attribute] | None"
 
 
-def _attribute_text(name: str, value: Attribute) -> str:
+def quoted(text: str) -> str:
+    return '"' + "".join(f"\\{byte:02X}" for byte in text.encode(errors="backslashreplace")) + '"'
+
+
+def dictionary(attributes: Mapping[str, Attribute]) -> Verbatim:
+    present = (item for item in attributes.items() if item[1] is not None and item[1] is not False)
+    return Verbatim(f"{{{', '.join(_entry(*item) for item in present)}}}")
+
+
+def _entry(name: str, value: Attribute) -> str:
+    name = name if name.isascii() and name.isidentifier() else quoted(name)
     if value is True:
         return name
     if isinstance(value, Verbatim | int):
         return f"{name} = {value}"
     if isinstance(value, str):
-        escaped = "".join(f"\\{byte:02X}" for byte in value.encode(errors="backslashreplace"))
-        return f'{name} = "{escaped}"'
+        return f"{name} = {quoted(value)}"
+    if isinstance(value, Mapping):
+        return f"{name} = {dictionary(value)}"
     return f"{name} = array<i64: {', '.join(map(str, value or ()))}>"
 
 
@@ -139,8 +150,6 @@ class Builder:
         block, module = self._blocks[-1], self._module
         for operand in operands:
             self._check_visible(operand)
-        present = {k: v for k, v in (attributes or {}).items() if v is not None and v is not False}
-        text = ", ".join(_attribute_text(*item) for item in present.items())
         for region in regions:
             region.owned = False
             block.removable += region.removable
@@ -150,7 +159,7 @@ class Builder:
                 op_name,
                 [operand.handle for operand in operands],
                 [str(result) for result in results],
-                f"{{{text}}}",
+                dictionary(attributes or {}),
                 [region.handle for region in regions],
                 _place(self.location, name),
             )
@@ -196,9 +205,18 @@ class Builder:
             self._module.locate(value.unnamed_op, _place(value.location, name))
             value.unnamed_op = None
 
-    def function(self, name: str, parameters: Sequence[Type], body: Block) -> None:
+    def function(
+        self,
+        name: str,
+        parameters: Sequence[Type],
+        body: Block,
+        tags: Sequence[Mapping[str, Attribute]] = (),
+    ) -> None:
+        """`tags` has the attributes of each parameter."""
         signature = Verbatim(f"({', '.join(map(str, parameters))}) -> ()")
         attributes = {"sym_name": name, "function_type": signature}
+        if any(tags):
+            attributes["arg_attrs"] = Verbatim(f"[{', '.join(map(dictionary, tags))}]")
         self.op("func.func", attributes=attributes, regions=[body])
 
     def finish(self) -> _ptoc.Module:

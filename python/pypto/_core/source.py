@@ -18,7 +18,8 @@ FunctionNode: TypeAlias = ast.FunctionDef | ast.Lambda
 
 _STARTED = time.time()
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))
-_OWN_CODE = tuple(os.path.join(_PACKAGE, part) for part in ("_core", "frontend", "__init__.py"))
+_OWN_PARTS = ("_core", "frontend", "__init__.py", "experimental.py", "pypto_impl.py")
+_OWN_CODE = tuple(os.path.join(_PACKAGE, part) for part in _OWN_PARTS)
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib") + os.sep
 _LIBRARIES = frozenset({"numpy", "torch", "ml_dtypes"})
 

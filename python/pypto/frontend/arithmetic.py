@@ -5,7 +5,7 @@ import operator
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NoReturn, TypeAlias
 
-from .._core import ir, options
+from .._core import ir
 from .._core.dtypes import DataType
 from .._core.errors import CompileError, UnsupportedError, refuse_keywords
 from . import graph, scalar
@@ -21,7 +21,7 @@ def _compute(
     op: str, operands: Sequence[ir.Value], element: str = "f32", **attributes: ir.Attribute
 ) -> Tensor:
     """The compiler infers the result's type; only cast and matmul need `element`."""
-    attributes.setdefault("tile", options.current().vec_tile_shapes)
+    attributes |= graph.tuning(matmul=op == "matmul")
     results = [ir.Type(element, "tensor", (1,))]
     return from_value(
         graph.current().op(f"pto_tensor.{op}", operands, results, attributes, infer=True)[0]
@@ -196,7 +196,6 @@ def matmul(
         element_of(out_dtype if bias is None else DataType.DT_FP32),
         a_trans=bool(a_trans),
         b_trans=bool(b_trans),
-        tile=options.current().cube_tile_shapes,
     )
     return product if bias is None else cast(add(product, _widened(bias)), out_dtype)
 

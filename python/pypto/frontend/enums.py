@@ -34,3 +34,37 @@ class SaturationMode(enum.Enum):
 class TileOpFormat(enum.Enum):
     TILEOP_ND = 0
     TILEOP_NZ = 1
+
+
+class CachePolicy(enum.Enum):
+    """The value is the tag's name in the IR."""
+
+    PREFETCH = "pto.prefetch"
+    NONE_CACHEABLE = "pto.uncached"
+
+
+class PrecisionType(enum.Enum):
+    """Both are computed as HIGH_PRECISION, which is within what INTRINSIC allows."""
+
+    INTRINSIC = 0
+    HIGH_PRECISION = 1
+
+
+class ReLuType(enum.Enum):
+    NO_RELU = 0
+    RELU = 1
+
+
+class TransMode(enum.Enum):
+    """How a matrix product rounds FP32 operands to TF32."""
+
+    CAST_NONE = 0  # it does not
+    CAST_RINT = 1
+    CAST_ROUND = 2
+
+
+class TopKAlgo(enum.Enum):
+    """Both give the same elements."""
+
+    MERGE_SORT = 0
+    RADIX_SELECT = 1

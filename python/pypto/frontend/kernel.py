@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, overload
 
 import _ptoc
 
-from .._core import arguments, cache, ir, options, source
+from .._core import arguments, cache, ir, options, output, source
 from .._core.arguments import HostTensor
 from .._core.errors import (
     ArgumentError,
@@ -22,6 +22,7 @@ from .._core.errors import (
     from_failure,
 )
 from .._core.objects import Dependencies, Opaque, freeze
+from .._core.settings import RunMode
 from . import graph, signature, tensor
 from .evaluator import Evaluator
 
@@ -35,6 +36,10 @@ class _Call(NamedTuple):
     owners: list[int]  # for each tensor parameter, the first one that was given the same buffer
     constants: dict[str, object]
     options: options.Options
+
+    def distinct(self, hosts: Sequence[HostTensor]) -> list[HostTensor]:
+        """The program's arguments."""
+        return [host for at, host in enumerate(hosts) if self.owners[at] == at]
 
 
 class _Compiled(NamedTuple):
@@ -69,7 +74,7 @@ class Kernel(Opaque):
         """Runs the kernel, which writes its results to tensors that the caller passes."""
         try:
             hosts, call = self._bind(args, kwargs)
-            compiled = self._find(call)
+            compiled = self._find(call, hosts)
             for at in compiled.written:
                 sharers = zip(hosts, call.owners, strict=True)
                 if not hosts[at][3] and not any(host[3] for host, o in sharers if o == at):
@@ -77,15 +82,18 @@ class Kernel(Opaque):
                     raise ArgumentError(f"'{name}' is read-only, but the kernel writes to it")
         except ArgumentError as error:
             raise self._explained(error) from None
-        distinct = [host for at, host in enumerate(hosts) if call.owners[at] == at]
-        chosen = call.options
+        chosen, loaded = call.options, compiled.program.loaded
+        if loaded is None:
+            return
+        traced = chosen.runtime_debug_mode == 1
         try:
-            compiled.program.loaded.run(
-                distinct,
+            loaded.run(
+                call.distinct(hosts),
                 chosen.num_threads or 0,
-                chosen.check or False,
+                chosen.check or chosen.runtime_debug_mode == 4,
                 chosen.stitch_function_max_num or 0,
-                chosen.device_sched_mode or 0,
+                (chosen.device_sched_mode or 0) & 1,  # 2 asks for fairness, which always holds
+                bytes(output.new_folder() / "merged_swimlane.json") if traced else None,
             )
         except _ptoc.Failure as failure:
             message = failure.args[0].removeprefix(f"{self._function.__name__}: ")
@@ -94,7 +102,8 @@ class Kernel(Opaque):
     def compile(self, *args: Any, **kwargs: Any) -> Path:
         """Compiles for these arguments without running, and gives the program's directory."""
         try:
-            return self._find(self._bind(args, kwargs)[1]).program.directory
+            hosts, call = self._bind(args, kwargs)
+            return self._find(call, hosts).program.directory
         except ArgumentError as error:
             raise self._explained(error) from None
 
@@ -151,7 +160,7 @@ class Kernel(Opaque):
                 raise ArgumentError(message, signature.locate(self._function, name))
         return tensors, bound.arguments
 
-    def _find(self, call: _Call) -> _Compiled:
+    def _find(self, call: _Call, hosts: Sequence[HostTensor]) -> _Compiled:
         constants = freeze(call.constants) if call.constants else None
         key = (*call.types, *call.owners, constants, call.options, cache.environment())
         compiled = self._programs.get(key)
@@ -161,17 +170,21 @@ class Kernel(Opaque):
             if self._programs.get(key) is compiled:  # else another thread has just built it
                 if len(self._programs) >= _MOST_PROGRAMS:
                     del self._programs[next(iter(self._programs))]
-                self._programs[key] = self._build(call)
-            return self._programs.get(key) or self._build(call)
+                self._programs[key] = self._build(call, hosts)
+            return self._programs.get(key) or self._build(call, hosts)
 
-    def _build(self, call: _Call) -> _Compiled:
-        if call.options.run_mode is options.RunMode.NPU:
+    def _build(self, call: _Call, hosts: Sequence[HostTensor]) -> _Compiled:
+        if call.options.run_mode is RunMode.NPU:
             options.warn_of_simulation()
         module, dependencies = self._read(call)
         try:
-            program = cache.load(module, self._function.__name__, call.options)
+            program = cache.load(
+                module, self._function.__name__, call.options, call.distinct(hosts)
+            )
         except Error as error:
             raise error.at(self._location) from None
+        if program.loaded is None:
+            return _Compiled(program, [], dependencies)
         flags = zip(sorted(set(call.owners)), program.loaded.written(), strict=True)
         return _Compiled(program, [at for at, written in flags if written], dependencies)
 
@@ -185,7 +198,7 @@ class Kernel(Opaque):
                     builder.location = self._location
                     evaluator.run(self._function, tensors | call.constants)
                     builder.op("func.return", terminator=True)
-                builder.function(self._function.__name__, types, body)
+                builder.function(self._function.__name__, types, body, [*builder.tags.values()])
         except Error as error:
             raise error.at(builder.location) from error.__cause__
         if builder.unwritten_reads:
@@ -215,7 +228,7 @@ class Kernel(Opaque):
             types.append(call.types[at]._replace(shape=shape))
             builder.location = parameter.location
             buffer = builder.argument(types[-1], parameter.name)
-            tensors[parameter.name] = tensor.from_argument(buffer, parameter.name)
+            tensors[parameter.name] = tensor.from_argument(buffer, parameter.name, parameter.format)
         return types, tensors
 
 
@@ -226,9 +239,9 @@ def jit(**given: Any) -> Callable[[Callable[..., None]], Kernel]: ...
 def jit(function: Callable[..., None] | None = None, /, **given: Any) -> Any:
     """Makes a function a kernel. The keywords are those of `pypto.options`, and outrank them."""
     surroundings = sys._getframe(1).f_locals
-    for keyword, default in (("new_ir", True), ("create_new_logical_tensor", False)):
-        if given.get(keyword) is default:
-            del given[keyword]
+    given.pop("new_ir", None)  # chooses between PyPTO's two readers of one language
+    if given.get("create_new_logical_tensor") is False:
+        del given["create_new_logical_tensor"]
 
     def decorate(function: Callable[..., None]) -> Kernel:
         if (

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from .._core.errors import CompileError, refuse_keywords
+from .._core.errors import CompileError
 from .._core.objects import Opaque
 from . import graph, scalar
 from .scalar import Int
@@ -75,8 +75,10 @@ def loop(
     parallel: bool = False,
     submit_before_loop: bool = False,
 ) -> Loop:
-    """`for i in loop([start,] stop[, step])` runs at run time, and its body is compiled once."""
-    refuse_keywords("loop", parallel=parallel, submit_before_loop=submit_before_loop)
+    """`for i in loop([start,] stop[, step])` runs at run time, and its body is compiled once.
+
+    Trips overlap as far as their data allows, whatever `parallel` and `submit_before_loop` say.
+    """
     return _describe("loop", bounds, (name, idx_name), unroll_list)
 
 
@@ -85,11 +87,12 @@ def loop_unroll(
     name: str | None = None,
     idx_name: str | None = None,
     unroll_list: Sequence[int] | None = None,
+    parallel: bool = False,
     submit_before_loop: bool = False,
+    idx: str | None = None,
 ) -> Loop:
     """`for i, k in loop_unroll(n, unroll_list=[16, 4])`: the body covers k items, 16, 4 or 1."""
-    refuse_keywords("loop_unroll", submit_before_loop=submit_before_loop)
-    return _describe("loop_unroll", bounds, (name, idx_name), unroll_list)
+    return _describe("loop_unroll", bounds, (name, idx_name or idx), unroll_list)
 
 
 def _trip_of(function: str, index: Int) -> Trip:

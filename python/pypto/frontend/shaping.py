@@ -7,7 +7,7 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
-from .._core import ir, options
+from .._core import ir
 from .._core.dtypes import DataType
 from .._core.errors import CompileError, UnsupportedError, refuse_keywords
 from . import graph, scalar, tensor
@@ -81,8 +81,7 @@ def full(
         scalar.require(length >= 0, "a tensor cannot have the size {}", length)
     type = tensor_type(sizes, dtype)
     operands = [element_scalar(fill_value, type), *indices(_extents(sizes, valid_shape))]
-    tile = options.current().vec_tile_shapes
-    return from_value(graph.current().value("pto_tensor.full", operands, type, tile=tile))
+    return from_value(graph.current().value("pto_tensor.full", operands, type, **graph.tuning()))
 
 
 def _filled(value: int, size: Sequence[Any], dtype: DataType | None) -> Tensor:
@@ -131,13 +130,13 @@ def _offset_list(whole: Tensor, offsets: object) -> list[Int]:
 def assemble(src: Any, offsets: Any, dst: Tensor | None = None, parallel: bool = False) -> None:
     """Writes the valid region of `src` into `dst`, dropping what overhangs.
 
-    `assemble([(src, offsets), ...], dst)` writes several, in order.
+    `assemble([(src, offsets), ...], dst)` writes several, in order. Those that are disjoint run at
+    once, with or without `parallel`.
     """
-    refuse_keywords("assemble", parallel=parallel)
     parts, whole = (src, offsets) if dst is None else ([(src, offsets)], dst)
     type_of(whole)
     for part, starts in parts:
-        tensor.write(whole, part, _offset_list(whole, starts), options.current().vec_tile_shapes)
+        tensor.write(whole, part, _offset_list(whole, starts))
 
 
 Tensor.assemble = lambda self, input, offsets: assemble(input, offsets, self)  # type: ignore[attr-defined]
@@ -146,7 +145,7 @@ Tensor.assemble = lambda self, input, offsets: assemble(input, offsets, self)  #
 @method()
 def move(self: Tensor, other: Tensor) -> None:
     """Assigns the whole tensor, as `self[:] = other` does."""
-    tensor.write(self, other, None, options.current().vec_tile_shapes)
+    tensor.write(self, other, None)
 
 
 def _reshaped(input: Tensor, shape: ir.Shape, valid: Sequence[Int] = ()) -> Tensor:

@@ -12,8 +12,8 @@ import _ptoc
 from .._core import ir, source
 from .._core.dtypes import BY_RUNTIME_CODE, DataType
 from .._core.errors import ArgumentError, CompileError, Location
-from .enums import StatusType
-from .tensor import Annotation, Tensor, check_format, element_of
+from .enums import StatusType, TileOpFormat
+from .tensor import Annotation, Tensor, element_of, format_of
 
 
 class TensorParameter:
@@ -22,6 +22,10 @@ class TensorParameter:
         self.location = location
         self._annotation = annotation
         self.accept = functools.lru_cache(maxsize=256)(self._accept)
+
+    @property
+    def format(self) -> TileOpFormat:
+        return format_of(self._annotation.format)
 
     def _axes(self) -> list[Any]:
         """The annotation's axes; the last is `...` when more may follow."""
@@ -40,7 +44,7 @@ class TensorParameter:
     def _accept(self, code: int, shape: Sequence[int]) -> ir.Type:
         """The type of the buffer that takes an argument."""
         axes, dtype, wanted = self._axes(), BY_RUNTIME_CODE[code], self._annotation.dtype
-        check_format(self._annotation.format)
+        format_of(self._annotation.format)
         if wanted is not None and element_of(wanted) != dtype.element:
             assert isinstance(wanted, DataType)
             raise ArgumentError(f"'{self.name}' wants {wanted.name}, not {dtype.name}")

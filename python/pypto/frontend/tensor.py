@@ -22,7 +22,7 @@ from .._core.dtypes import BY_ELEMENT, HOST_DTYPES, DataType
 from .._core.errors import CompileError, Location, UnsupportedError, UnsupportedNameError
 from .._core.objects import Opaque
 from . import graph, scalar
-from .enums import TileOpFormat
+from .enums import CachePolicy, TileOpFormat
 from .scalar import Int
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -82,6 +82,7 @@ class Tensor(Opaque):
         "_buffer",
         "_cell",
         "_depth",
+        "_format",
         "_is_argument",
         "_sizes",
         "_twins",
@@ -97,6 +98,7 @@ class Tensor(Opaque):
     _depth: int  # how many run-time loops and branches were open when it was made
     _buffer: ir.Value | None
     _is_argument: bool
+    _format: TileOpFormat  # only a tag: elements are always in row-major order
     _base: "Tensor | None"  # of which it is another shape
     _twins: "set[Tensor]"  # those that it may or may not be, after a run-time loop or branch
     # Its one entry is what loops and branches carry. For a value: an ir.Value, Unwritten or Lost.
@@ -108,12 +110,14 @@ class Tensor(Opaque):
     ) -> Any:
         if not graph.in_kernel():
             return Annotation(shape, dtype, format)
-        check_format(format)
         if shape is None or len(shape) == 0:
-            return _new(None, None, None, name)
-        sizes = tuple(size_list(shape, "a tensor's shape"))
-        type = tensor_type(sizes, dtype or DataType.DT_FP32)
-        return _new(type, sizes, Unwritten(type, sizes), name)
+            tensor = _new(None, None, None, name)
+        else:
+            sizes = tuple(size_list(shape, "a tensor's shape"))
+            type = tensor_type(sizes, dtype or DataType.DT_FP32)
+            tensor = _new(type, sizes, Unwritten(type, sizes), name)
+        tensor._format = format_of(format)
+        return tensor
 
     def __class_getitem__(cls, parameters: Any) -> Annotation:
         if isinstance(parameters, tuple) and not isinstance(parameters[0], int | enum.Enum):
@@ -130,7 +134,26 @@ class Tensor(Opaque):
 
     @property
     def format(self) -> TileOpFormat:
-        return TileOpFormat.TILEOP_ND
+        return _owner(self)._format
+
+    @property
+    def id(self) -> int:
+        return graph.current().unknown(("tensor", self))
+
+    def set_cache_policy(self, policy: CachePolicy, value: bool) -> None:
+        """Tags an argument of the kernel."""
+        self._tags(policy)[policy.value] = bool(value)
+
+    def get_cache_policy(self, policy: CachePolicy) -> bool:
+        return bool(self._tags(policy).get(policy.value))
+
+    def _tags(self, policy: object) -> dict[str, ir.Attribute]:
+        tags, buffer = graph.current().tags, _owner(self)._buffer
+        if not isinstance(policy, CachePolicy):
+            raise CompileError(f"wanted a CachePolicy, not {policy!r}")
+        if buffer is None or buffer not in tags:
+            raise UnsupportedError("a cache policy is supported only on an argument of the kernel")
+        return tags[buffer]
 
     @property
     def shape(self) -> list[Any]:
@@ -179,9 +202,14 @@ def method(*operators: str) -> Callable[[F], F]:
 # ---- Checks and conversions of the operations' arguments ----
 
 
-def check_format(format: object) -> None:
-    if format not in (None, TileOpFormat.TILEOP_ND):
-        raise UnsupportedError(f"the format {format} is not supported")
+def format_of(format: object) -> TileOpFormat:
+    if not isinstance(format, TileOpFormat | None):
+        raise CompileError(f"wanted a TileOpFormat, not {format!r}")
+    return format or TileOpFormat.TILEOP_ND
+
+
+def format_tag(format: TileOpFormat) -> dict[str, ir.Attribute]:
+    return {"pto.format": "nz"} if format is TileOpFormat.TILEOP_NZ else {}
 
 
 def element_of(dtype: object) -> str:
@@ -245,7 +273,7 @@ def extent(value: ir.Value, axis: int) -> scalar.SymbolicScalar:
 def _new(type: ir.Type | None, sizes: tuple[Int, ...] | None, held: Any, name: str = "") -> Tensor:
     tensor = object.__new__(Tensor)
     tensor.name, tensor._type, tensor._sizes, tensor._cell = name, type, sizes, [held]
-    tensor._depth = len(graph.current().regions)
+    tensor._depth, tensor._format = len(graph.current().regions), TileOpFormat.TILEOP_ND
     tensor._buffer, tensor._is_argument, tensor._base, tensor._twins = None, False, None, set()
     return tensor
 
@@ -254,7 +282,7 @@ def from_value(value: ir.Value) -> Tensor:
     return _new(value.type, None, value)
 
 
-def from_argument(buffer: ir.Value, name: str) -> Tensor:
+def from_argument(buffer: ir.Value, name: str, format: TileOpFormat) -> Tensor:
     sizes: list[Int] = []
     for axis, size in enumerate(buffer.type.shape):
         if size is None:
@@ -263,7 +291,8 @@ def from_argument(buffer: ir.Value, name: str) -> Tensor:
         else:
             sizes.append(size)
     tensor = _new(buffer.type._replace(kind="tensor"), tuple(sizes), None, name)
-    tensor._buffer, tensor._is_argument = buffer, True
+    tensor._buffer, tensor._is_argument, tensor._format = buffer, True, format
+    graph.current().tags[buffer] = format_tag(format)
     return tensor
 
 
@@ -382,6 +411,7 @@ def give_buffer(tensor: Tensor) -> None:
         "pto_tensor.declare",
         _dynamic_sizes(tensor),
         [type._replace(kind="memref")],
+        format_tag(tensor._format),
         name=tensor.name or None,
     )
     tensor._buffer, tensor._sizes, tensor._cell[0] = buffer, sizes, None
@@ -416,7 +446,7 @@ def _adopt_shape(tensor: Tensor, source: Tensor) -> None:
     tensor._cell[0] = Unwritten(type, tensor._sizes)
 
 
-def write(tensor: Tensor, source: Tensor, offsets: Sequence[Int] | None, tile: Any) -> None:
+def write(tensor: Tensor, source: Tensor, offsets: Sequence[Int] | None) -> None:
     """Writes the source's valid region at the offsets, or as the whole tensor."""
     value, owner = read(source), _owner(tensor)
     whole = offsets is None and tensor is owner
@@ -433,6 +463,6 @@ def write(tensor: Tensor, source: Tensor, offsets: Sequence[Int] | None, tile: A
         return
     give_buffer(owner)
     operands = [value, _buffer_of(tensor), *indices(offsets or ())]
-    graph.current().op("pto_tensor.assemble", operands, attributes={"tile": tile})
+    graph.current().op("pto_tensor.assemble", operands, attributes=graph.tuning())
     if whole and not tensor._is_argument:
         _hold(tensor, tuple(extent(value, axis) for axis in range(tensor.dim)))

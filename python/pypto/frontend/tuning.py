@@ -1,0 +1,95 @@
+"""Functions that set and show options. Later operations read those that are scoped."""
+
+import enum
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from .._core import options
+from .._core.errors import CompileError, UnsupportedError
+from .._core.settings import SETTINGS
+from . import scalar
+
+
+def set_vec_tile_shapes(*shapes: int) -> None:
+    """Sets the tile size, on each axis, of the vector operations that follow."""
+    options.set_options(vec_tile_shapes=shapes)
+
+
+def get_vec_tile_shapes() -> list[int]:
+    """Empty when the choice is left to the compiler."""
+    return list(options.current().vec_tile_shapes or ())
+
+
+def set_cube_tile_shapes(
+    m: Sequence[int], k: Sequence[int], n: Sequence[int], enable_split_k: bool = False
+) -> None:
+    """Sets the [L0, L1] tile sizes of the matrix products that follow."""
+    options.set_options(cube_tile_shapes=(m, k, n), enable_split_k=enable_split_k)
+
+
+def get_cube_tile_shapes() -> tuple[list[int], list[int], list[int], bool]:
+    """Gives m, k, n and enable_split_k. The lists are empty when the compiler chooses."""
+    now = options.current()
+    sizes = list(now.cube_tile_shapes or ())
+    return sizes[0:2], sizes[2:4], sizes[4:6], bool(now.enable_split_k)
+
+
+def set_semantic_label(label: str) -> None:
+    """Names the operations that follow, for the merge settings and in the trace."""
+    options.set_options(semantic_label=label)
+
+
+def set_matrix_size(size: Sequence[scalar.Int]) -> None:
+    """Only checks m, k and n: they locate NZ blocks after a reshape, and data is row-major."""
+    if not isinstance(size, list | tuple) or len(size) != 3:
+        raise CompileError(f"set_matrix_size wants [m, k, n], not {size!r}")
+    for length in size:
+        scalar.wrap(length, "set_matrix_size")
+
+
+def accessors(group: str) -> tuple[Callable[..., None], Callable[[], dict[str, Any]]]:
+    """The functions that set and show one group of options."""
+
+    def set_group(**given: Any) -> None:
+        options.set_options(**{group: given})
+
+    def get_group() -> dict[str, Any]:
+        now = options.current()
+        values = {name: now.value(name) for name, row in SETTINGS.items() if row.group == group}
+        return {name: dict(x) if name.endswith("_setting") else x for name, x in values.items()}
+
+    return set_group, get_group
+
+
+set_pass_options, get_pass_options = accessors("pass_options")
+set_runtime_options, get_runtime_options = accessors("runtime_options")
+set_host_options, get_host_options = accessors("host_options")
+set_debug_options, get_debug_options = accessors("debug_options")
+set_verify_options, get_verify_options = accessors("verify_options")
+set_codegen_options, get_codegen_options = accessors("codegen_options")
+
+
+class PassConfigKey(enum.Enum):
+    """The value is the option that lists the passes for which the key holds."""
+
+    KEY_DUMP_GRAPH = "dump_pass_graph"
+    KEY_DISABLE_PASS = "disabled_passes"
+
+
+def _listed_passes(strategy: str, key: PassConfigKey) -> tuple[str, ...]:
+    if strategy != "PVC2_OOO" or not isinstance(key, PassConfigKey):
+        raise UnsupportedError(f"wanted 'PVC2_OOO' and a PassConfigKey, not {strategy!r}, {key!r}")
+    return tuple(options.current().value(key.value))
+
+
+def set_pass_config(strategy: str, identifier: str, key: PassConfigKey, value: bool) -> None:
+    """Dumps or disables one pass."""
+    others = [name for name in _listed_passes(strategy, key) if name != identifier]
+    group = str(SETTINGS[key.value].group)
+    options.set_options(**{group: {key.value: [*others, identifier] if value else others}})
+
+
+def get_pass_config(
+    strategy: str, identifier: str, key: PassConfigKey, default_value: bool
+) -> bool:
+    return identifier in _listed_passes(strategy, key) or default_value
