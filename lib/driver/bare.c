@@ -105,15 +105,13 @@ static const char *orchestration(const Program *program, Launch launch, int bloc
 
 bool compile_bare_kernel(Program *program, Op entry, const char *directory,
                          PtoCompileOptions options) {
-  Op module = op_parent(entry);
   if (options.stop_after || options.disabled || options.dump_passes || options.verify.arguments)
     return loc_error(program->loc, "stopping early, disabling or dumping passes and verifying "
                                    "apply to a whole program; this is a bare kernel");
-  if (!pto_as_lower(module, options.assembler ? options.assembler : &(PtoAsOptions){0}))
-    return false;
   Launch launch;
-  if (!find_bare_entry(module, program->name, &entry) || // lowering may have replaced it
-      !plan_launch(program, entry, &launch) || !describe_parameters(program, entry))
+  if (!plan_launch(program, entry, &launch) ||
+      !pto_as_lower(op_parent(entry), options.assembler ? options.assembler : &(PtoAsOptions){0}) ||
+      !describe_parameters(program, entry))
     return false;
   bool shared = SAME(launch.cube, launch.vector);
   program->apart = launch.cube.ptr && launch.vector.ptr;

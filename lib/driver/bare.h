@@ -17,6 +17,7 @@ typedef struct {
   Op cube, vector;
   int vector_cores;
 } Launch;
+// This must come before lowering, which forgets which functions share a FIFO.
 bool plan_launch(const Program *program, Op entry, Launch *out);
 
 #endif

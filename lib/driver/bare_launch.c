@@ -1,6 +1,5 @@
 // Finds a bare kernel's entry, and the cores that it needs.
 #include "driver/bare.h"
-#include "emit/tile.h"
 #include "emit/writer.h"
 #include "exec/exec.h"
 #include "pto/isa.h"
@@ -75,7 +74,7 @@ bool find_bare_entry(Op module, const char *name, Op *out) {
 
 typedef struct {
   bool kinds[2];   // by KernelKind: some code is for that kind of core alone
-  bool has_matrix; // a tile outside the vector space
+  bool has_matrix; // a matrix instruction
   bool has_lanes;  // the two vector cores of a block do different things
   Op link;         // something that waits for another core
   Map seen;
@@ -86,11 +85,10 @@ static void survey(Arena *arena, Op func, Survey *s) {
   if (!is_defined(func) || map_get(&s->seen, func.ptr)) return;
   map_put(arena, &s->seen, func.ptr, func.ptr);
   FOR_NESTED(op, func) {
-    TileAlloc alloc;
     if (isa_kernel_kind(op) != KERNEL_ANY) s->kinds[isa_kernel_kind(op)] = true;
     if (op_is(op, "func.call")) survey(arena, cpp_callee(op), s);
-    if (op_is(op, "pto.tpop") || op_is(op, "pto.sync.wait")) s->link = op;
-    s->has_matrix |= isa_tile_alloc(op, &alloc) && alloc.tile.space != PTO_VEC;
+    if (strstr(op_name(op), "pto.tpop") || op_is(op, "pto.sync.wait")) s->link = op;
+    s->has_matrix |= strstr(op_name(op), "pto.tmatmul") || strstr(op_name(op), "pto.tgemv");
     s->has_lanes |=
         op_is(op, "pto.get_subblock_idx") || op_int_attr(op, "split", 0) != 0 ||
         (op_is(op, "pto.sync.wait") && op_int_attr(op, "event_id", 0) >= SECOND_CORE_FLAGS);

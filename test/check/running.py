@@ -40,5 +40,5 @@ def run(program, *arguments):
 
 def results(program, *arguments):
     result = run(program, *arguments)
-    assert not result.errors
+    assert not result.errors, result.errors
     return result.arrays

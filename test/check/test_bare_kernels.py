@@ -1,0 +1,153 @@
+"""pto-run on kernels of the ISA that no program submits."""
+
+import ml_dtypes
+import numpy as np
+import pytest
+from running import INPUTS, results, run
+
+COPY, HALVES = INPUTS / "copy.pto", INPUTS / "halves.pto"
+CHECKED = ["--enable-insert-sync", "--check"]
+X = np.arange(48 * 64, dtype=np.float32).reshape(48, 64)
+
+SCALARS = {
+    "i1": np.True_,
+    "i8": np.int8(-128),
+    "ui8": np.uint8(255),
+    "i16": np.int16(-300),
+    "ui16": np.uint16(65535),
+    "i32": np.int32(-(2**31)),
+    "ui32": np.uint32(2**32 - 1),
+    "i64": np.int64(2**53 + 1),
+    "ui64": np.uint64(2**64 - 1),
+    "f16": np.float16(0.1),
+    "bf16": ml_dtypes.bfloat16(1e30),
+    "f32": np.float32("-inf"),
+    "f64": np.float64(0.1),
+}
+
+
+def write_kernel(folder, parameters, lines):
+    body = "\n".join(["%c0 = arith.constant 0 : index", *lines, "return"])
+    (folder / "k.pto").write_text(f"func.func @k({', '.join(parameters)}) {{\n{body}\n}}")
+    return folder / "k.pto"
+
+
+@pytest.fixture(scope="module")
+def copy(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("copy")
+    results(COPY, X, X, 48, 0, "--entry", "copy", "--blocks", 3, "--save", folder, *CHECKED)
+    return folder
+
+
+@pytest.mark.parametrize("shape", [(48, 64), (3072,), (2, 2, 2, 2, 3, 2, 32)])
+def test_blocks_share_arrays_of_any_rank(copy, shape):
+    x = X.reshape(shape)
+    [_, y, _] = results(copy, x, np.zeros_like(x), 48, np.array(0, np.int8), "--check")
+    np.testing.assert_array_equal(
+        y, (X + np.arange(48)[:, None] // 16).reshape(shape), strict=False
+    )
+
+
+@pytest.mark.parametrize("first", [1, -1, 48, 2**32, 2**55])
+def test_a_window_outside_its_array_is_an_error_without_the_checker(copy, first):
+    assert f"{COPY}:17: TLOAD: reads outside its tensor" in run(copy, X, X, 48, first).errors
+
+
+def test_so_is_an_element_outside_it(tmp_path):
+    [_, y] = results(COPY, X, np.zeros((), np.float32), 70, "--entry=pick", "--save", tmp_path)
+    assert y == 70
+    report = f"{COPY}:25: load_scalar: reads outside its tensor: bytes 12288 to 12292 of 'from'"
+    assert report in run(tmp_path, X, y, X.size).errors
+
+
+def test_a_report_names_the_lines_that_the_source_gives():
+    errors = run(COPY, X, X, 48, 0, "--entry", "copy", "--check").errors
+    assert "model.py:7: TADDS: on PIPE_V, reads bytes 0 to 4096 of the vec space" in errors
+    assert f"TLOAD ({COPY}:17, PIPE_MTE2)" in errors
+
+
+def test_scalars_and_pointers_of_every_type(tmp_path):
+    stored = {name: value for name, value in SCALARS.items() if name != "i1"}
+    kernel = write_kernel(
+        tmp_path,
+        [f"%p_{t}: !pto.ptr<{t}>" for t in stored] + [f"%{t}: {t}" for t in SCALARS],
+        [
+            "scf.if %i1 {",
+            *(f"pto.store_scalar %{t}, %p_{t}[%c0] : !pto.ptr<{t}>, {t}" for t in stored),
+            "}",
+        ],
+    )
+    arrays = [np.zeros(1, value.dtype) for value in stored.values()]
+    words = ["true", *(value.item() for value in stored.values())]
+    outputs = results(kernel, *arrays, *words, "--save", tmp_path)
+    assert [y.tobytes() for y in outputs] == [np.array(v).tobytes() for v in stored.values()]
+    for index, word, report in [
+        (0, 2, "'i1' must fit in bool, but is 2"),
+        (1, 128, "'i8' must fit in i8, but is 128"),
+        (4, -1, "'ui16' must fit in u16, but is -1"),
+        (5, 1.5, "'i32' wants an integer that fits in i32, not 1.5"),
+        (8, -1, "'ui64' wants an integer that fits in u64, not -1"),
+    ]:
+        assert report in run(tmp_path, *arrays, *words[:index], word, *words[index + 1 :]).errors
+
+
+def test_small_floats_come_as_they_are_or_as_bits(tmp_path):
+    types = ["f8E4M3FN", "f8E5M2", "!pto.hif8", "bf16", "i32"]
+    kernel = write_kernel(tmp_path, [f"%p{i}: !pto.ptr<{t}>" for i, t in enumerate(types)], [])
+    dtypes = [ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e5m2, np.uint8, np.uint16, np.uint32]
+    arrays = [np.arange(4).astype(dtype) for dtype in dtypes]
+    outputs = results(kernel, *arrays, "--pto-arch=a5", "--save", tmp_path)
+    assert [y.tobytes() for y in outputs] == [x.tobytes() for x in arrays]
+    errors = run(tmp_path, *arrays[:3], np.zeros(4, np.float16), arrays[4]).errors
+    assert "'p3' must have dtype bf16, but has f16" in errors
+
+
+CALLER = """
+func.func @both(%x: !pto.ptr<f32>, %y: !pto.ptr<f32>, %slots: !pto.ptr<f32>) attributes {pto.entry} {
+  call @negate(%x, %y, %slots) : (!pto.ptr<f32>, !pto.ptr<f32>, !pto.ptr<f32>) -> ()
+  call @square(%x, %y, %slots) : (!pto.ptr<f32>, !pto.ptr<f32>, !pto.ptr<f32>) -> ()
+  return
+}
+"""
+
+
+@pytest.mark.parametrize(("arch", "entry"), [("a3", ""), ("a5", CALLER)], ids=["peers", "caller"])
+def test_cube_and_vector_halves_run_together(arch, entry, tmp_path):
+    (tmp_path / "k.pto").write_text(HALVES.read_text() + entry)
+    x = (X[:16, :16] % 7).copy()
+    [_, y, _] = results(tmp_path / "k.pto", x, 0 * x, X, "--pto-arch", arch, *CHECKED)
+    np.testing.assert_array_equal(y, -x @ x)
+
+
+@pytest.mark.parametrize("target", ["a2a3", "cpu"])
+def test_each_section_runs_once(target):
+    [counts] = results(INPUTS / "sections.pto", np.zeros(2, np.int32), "--target", target, *CHECKED)
+    assert counts.tolist() == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "report"),
+    [
+        ([COPY], "there are 2 kernels (copy, pick); name the entry"),
+        ([COPY, "--entry=copy", "--pto-level=level3"], "needs an address with --pto-level=level3"),
+        ([COPY, "--pto-level=high"], "--pto-level takes level1|level2|level3, not 'high'"),
+        ([COPY, "--entry=copy", "--disable=cse"], "this is a bare kernel"),
+    ],
+)
+def test_what_cannot_run_is_refused(arguments, report):
+    assert report in run(*arguments).errors
+
+
+def test_cores_that_wait_for_each_other_are_refused_on_the_host(tmp_path):
+    lines = [
+        "pto.section.vector { pto.sync.wait <PIPE_V>, 1 }",
+        "pto.section.cube { pto.sync.set <PIPE_FIX>, 1 }",
+    ]
+    kernel = write_kernel(tmp_path, [], lines)
+    assert not run(kernel, "--check").errors
+    assert "a vector core, which cpu does not have" in run(kernel, "--target=cpu").errors
+
+
+def test_a_tile_is_no_argument(tmp_path):
+    kernel = write_kernel(tmp_path, ["%t: !pto.tile_buf<vec, 8x8xf32>"], [])
+    assert "must be a pointer or a number" in run(kernel).errors
