@@ -32,11 +32,12 @@ static bool comes_before(const Event *earlier, const Visit *visit) {
     return true;
   if (same_block && earlier->core == event->core)
     return checker->sequential || visit->in_any_order ||
-           (earlier->pipe == event->pipe && (visit->in_own_order || earlier->tick == event->tick));
+           (earlier->has_unit_flag && event->has_unit_flag) ||
+           (earlier->pipe == event->pipe &&
+            (visit->in_own_order || earlier->is_wait || earlier->tick == event->tick));
   int kind = earlier->core == CUBE_CORE ? MEET_CUBES : MEET_VECTORS;
   return event->meetings[kind] > earlier->meetings[kind] ||
-         event->meetings[MEET_ALL] > earlier->meetings[MEET_ALL] ||
-         checker->core->task->checker->polls;
+         event->meetings[MEET_ALL] > earlier->meetings[MEET_ALL] || checker->task->polls;
 }
 
 static Problem find_problem(const Visit *visit, const History *history, const Event **out_other) {
@@ -185,7 +186,7 @@ static void report_problem(const Visit *visit) {
     error_append(&text, other->effect == SPOILS ? " has overwritten as scratch"
                                                 : " has given back to its FIFO");
   }
-  REPORT(visit->checker->core, visit->step, "%s", text.message);
+  REPORT(visit->step, "%s", text.message);
 }
 
 // Accesses.
@@ -196,26 +197,24 @@ static Visit visit_of(Checker *checker, const PtoStep *step, const PtoTile *tile
   return (Visit){checker,
                  step,
                  tile,
-                 tile ? &checker->tiles : &checker->core->task->checker->global,
-                 {step->name,
-                  step->call->site,
-                  checker->issued[pipe],
-                  checker->core->info.index,
-                  {meetings[0], meetings[1], meetings[2]},
-                  (uint8_t)checker->number,
-                  (uint8_t)pipe,
-                  (uint8_t)effect},
+                 tile ? &checker->tiles : &checker->task->global,
+                 {.name = step->name,
+                  .site = step->call->site,
+                  .tick = checker->issued[pipe],
+                  .block = checker->block,
+                  .meetings = {meetings[0], meetings[1], meetings[2]},
+                  .core = (uint8_t)checker->number,
+                  .pipe = (uint8_t)pipe,
+                  .effect = (uint8_t)effect},
                  .in_own_order = pipe == PTO_PIPE_S ||
-                                 (pipe == PTO_PIPE_V &&
-                                  checker->core->scheduler->program->chip == PTO_CHIP_A5)};
+                                 (pipe == PTO_PIPE_V && tile && tile->type->chip == PTO_CHIP_A5)};
 }
 
 static void run_visit(Visit *visit, const PtoView *view) {
   visit->shadow->serial++;
   if (visit->problem == SOUND) view_runs(view, apply_to_run, visit);
   if (visit->problem != SOUND) report_problem(visit);
-  if (visit->shadow->exhausted)
-    REPORT(visit->checker->core, visit->step, "no memory for the checker");
+  if (visit->shadow->exhausted) REPORT(visit->step, "no memory for the checker");
 }
 
 static bool leaves_valid_region(const PtoAccess *access) {
@@ -240,8 +239,7 @@ static void check_alignment(const Checker *checker, const PtoStep *step, const P
   ptrdiff_t address = (char *)tile->address - step->core->spaces[space].data;
   int alignment = space == PTO_LEFT || space == PTO_RIGHT || space == PTO_ACC ? 512 : 32;
   if (!checker->sequential && step->pipe != PTO_PIPE_S && address & (alignment - 1))
-    REPORT(checker->core, step,
-           "a tile is at address %td of the %s space, which is no multiple of %d", address,
+    REPORT(step, "a tile is at address %td of the %s space, which is no multiple of %d", address,
            pto_space_name(space), alignment);
 }
 
@@ -251,14 +249,26 @@ static bool accumulates_in_order(const PtoStep *step, const PtoAccess *access) {
          (access->window.rows / 16) * (access->window.cols / 16) >= 10;
 }
 
+// With an AccPhase and an STPhase, the cube and the pipe that drains it take turns by themselves.
+static bool has_unit_flag(const PtoStep *step) {
+  if (step->call->opcode == PTO_OP_TPUSH) return ((const PtoFifo *)step->operands[0])->unit_flag;
+  return step->pipe == PTO_PIPE_M ? step->call->options[1]
+                                  : step->call->options[0] & PTO_MOVE_UNIT_FLAG;
+}
+
 static void access_tile(Checker *checker, const PtoStep *step, const PtoAccess *access,
                         Effect effect) {
-  checker->sequential |= access->tile->type->automatic;
+  const PtoTileType *type = access->tile->type;
+  PtoMemory space = step->core->spaces[type->space];
+  if (!type->automatic && (uintptr_t)access->tile->address - (uintptr_t)space.data > space.size)
+    return; // a host program's own memory
+  checker->sequential |= type->automatic || type->chip == PTO_CHIP_CPU;
   check_alignment(checker, step, access->tile);
   if (effect == WRITES && (step->call->opcode == PTO_OP_TEXPANDS || leaves_valid_region(access)))
     effect = FILLS;
   Visit visit = visit_of(checker, step, access->tile, step->pipe, effect);
   visit.needs_data = effect == READS && !(access->role & PTO_SOME);
+  visit.event.has_unit_flag = type->space == PTO_ACC && has_unit_flag(step);
   visit.in_own_order |= accumulates_in_order(step, access);
   if (visit.needs_data && leaves_valid_region(access)) check_padding(&visit, access);
   run_visit(&visit, &access->view);
@@ -267,11 +277,12 @@ static void access_tile(Checker *checker, const PtoStep *step, const PtoAccess *
 // Memory that the whole task only reads needs no record. A table is told again, part by part.
 static void access_global(Checker *checker, const PtoStep *step, const PtoAccess *access,
                           Effect effect) {
-  if (!bounds_check(checker->core, step, access) || access->role & PTO_SOME) return;
+  if ((checker->core && !bounds_check(checker->core, step, access)) || access->role & PTO_SOME)
+    return;
   Visit visit = visit_of(checker, step, NULL, step->pipe, effect);
-  pthread_mutex_lock(&checker->core->task->checker->lock);
+  pthread_mutex_lock(&checker->task->lock);
   run_visit(&visit, &access->view);
-  pthread_mutex_unlock(&checker->core->task->checker->lock);
+  pthread_mutex_unlock(&checker->task->lock);
 }
 
 // Such an instruction does nothing, whatever its sources are.
@@ -307,22 +318,23 @@ void access_step(Checker *checker, const PtoStep *step) {
   if (step->pipe == PTO_PIPE_ALL) pipes_barrier(checker, PTO_PIPE_ALL);
 }
 
-void access_receive(Checker *checker, const PtoStep *step, const PtoTile *slot) {
-  Visit visit = visit_of(checker, step, slot, step->pipe, WRITES);
-  visit.event.tick = 0; // which all that follows knows to be done
-  visit.in_any_order = true;
+static void visit_slot(Visit *visit) {
   PtoView view;
-  pto_view_init_tile(&view, slot);
-  pto_view_crop(&view, 0, 0, slot->valid_rows, slot->valid_cols);
-  run_visit(&visit, &view);
+  pto_view_init_tile(&view, visit->tile);
+  pto_view_crop(&view, 0, 0, visit->tile->valid_rows, visit->tile->valid_cols);
+  run_visit(visit, &view);
+}
+
+void access_receive(Checker *checker, const PtoStep *step, const PtoTile *slot) {
+  checker->issued[step->pipe]++;
+  Visit visit = visit_of(checker, step, slot, step->pipe, WRITES);
+  visit.in_any_order = visit.event.is_wait = true;
+  visit_slot(&visit);
 }
 
 void access_give_back(Checker *checker, const PtoStep *step, PtoPipe pipe, const PtoTile *slot) {
   checker->issued[pipe]++;
   Visit visit = visit_of(checker, step, slot, pipe, FREES);
-  visit.in_own_order = true;
-  PtoView view;
-  pto_view_init_tile(&view, slot);
-  pto_view_crop(&view, 0, 0, slot->valid_rows, slot->valid_cols);
-  run_visit(&visit, &view);
+  visit.in_own_order = visit.event.is_wait = true;
+  visit_slot(&visit);
 }

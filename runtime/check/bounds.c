@@ -40,12 +40,14 @@ static void append_tensor(const Core *core, int index, PtoError *text) {
 }
 
 void bounds_describe(const Core *core, Range range, PtoError *text) {
-  int index = nearest_tensor(core->task, range.begin);
-  uintptr_t base = index < 0 ? 0 : elements_of(&core->task->tensors[index]).begin;
+  int index = core ? nearest_tensor(core->task, range.begin) : -1;
+  if (index < 0)
+    return error_append(text, "bytes %#" PRIxPTR " to %#" PRIxPTR " of global memory", range.begin,
+                        range.end);
+  uintptr_t base = elements_of(&core->task->tensors[index]).begin;
   error_append(text, "bytes %" PRIdPTR " to %" PRIdPTR " of ", (intptr_t)(range.begin - base),
                (intptr_t)(range.end - base));
-  if (index < 0) error_append(text, "global memory");
-  else append_tensor(core, index, text);
+  append_tensor(core, index, text);
 }
 
 static bool is_mapped(uint64_t address) {
@@ -69,11 +71,10 @@ static const char *verb(const PtoAccess *access) {
   return access->role & PTO_WRITE ? "writes" : "reads";
 }
 
-static bool find_range(Core *core, const PtoStep *step, const PtoAccess *access, Range *out_range) {
+static bool find_range(const PtoStep *step, const PtoAccess *access, Range *out_range) {
   if (pto_view_empty(&access->view)) return false;
   if (view_range(&access->view, out_range)) return true;
-  REPORT(core, step,
-         "%s outside its tensor, with an offset or stride that leaves the address space",
+  REPORT(step, "%s outside its tensor, with an offset or stride that leaves the address space",
          verb(access));
   return false;
 }
@@ -84,17 +85,17 @@ static void report_outside(Core *core, const PtoStep *step, const PtoAccess *acc
   bounds_describe(core, range, &bytes);
   int index = nearest_tensor(core->task, range.begin);
   if (index < 0)
-    return REPORT(core, step, "%s %s, but its task has no tensor", verb(access), bytes.message);
+    return REPORT(step, "%s %s, but its task has no tensor", verb(access), bytes.message);
   const PtoTensor *tensor = &core->task->tensors[index];
   Range elements = elements_of(tensor);
-  REPORT(core, step, "%s outside its tensor: %s, which has %" PRIuPTR " (shape %s)", verb(access),
+  REPORT(step, "%s outside its tensor: %s, which has %" PRIuPTR " (shape %s)", verb(access),
          bytes.message, elements.end - elements.begin,
          shape_text_u32(tensor->shape, tensor->rank).text);
 }
 
 void bounds_keep(Core *core, const PtoStep *step, const PtoAccess *access) {
   Range range;
-  if (!find_range(core, step, access, &range)) return;
+  if (!find_range(step, access, &range)) return;
   for (int i = 0; i < core->task->tensor_count; i++)
     if (range_holds(buffer_of(&core->task->tensors[i]), range)) return;
   report_outside(core, step, access, range);
@@ -102,7 +103,7 @@ void bounds_keep(Core *core, const PtoStep *step, const PtoAccess *access) {
 
 bool bounds_check(Core *core, const PtoStep *step, const PtoAccess *access) {
   Range range;
-  if (!find_range(core, step, access, &range)) return false;
+  if (!find_range(step, access, &range)) return false;
   const Task *task = core->task;
   bool inside = false, changes = false;
   for (int i = 0; i < task->tensor_count; i++) {
@@ -117,7 +118,7 @@ bool bounds_check(Core *core, const PtoStep *step, const PtoAccess *access) {
   } else if (access->role & PTO_WRITE) {
     PtoError bytes = {""};
     bounds_describe(core, range, &bytes);
-    REPORT(core, step, "writes %s, which its task takes as an input; use add_inout", bytes.message);
+    REPORT(step, "writes %s, which its task takes as an input; use add_inout", bytes.message);
   }
   return (changes || !inside) && !pto_core_failed(core->tiles);
 }

@@ -33,7 +33,10 @@ typedef struct TaskChecker {
 
 // One for each core, kept from block to block.
 typedef struct Checker {
-  Core *core;
+  PtoCore *tile_core;
+  Core *core; // NULL for a thread of a host program, which has no task and is checked by itself
+  TaskChecker *task;
+  int32_t block;
   int number;      // in its block
   bool sequential; // there are no pipes to order: the cpu target, or auto mode
   bool uses_fifos, uses_locks;
@@ -45,9 +48,9 @@ typedef struct Checker {
 } Checker;
 
 // watch.c: makes a fault that begins with the instruction and its line.
-__attribute__((format(printf, 4, 5))) void report(const Core *core, const char *name, PtoSite site,
+__attribute__((format(printf, 4, 5))) void report(PtoCore *core, const char *name, PtoSite site,
                                                   const char *format, ...);
-#define REPORT(core, step, ...) report(core, (step)->name, (step)->call->site, __VA_ARGS__)
+#define REPORT(step, ...) report((step)->core, (step)->name, (step)->call->site, __VA_ARGS__)
 
 // bounds.c
 
@@ -56,7 +59,7 @@ void bounds_keep(Core *core, const PtoStep *step, const PtoAccess *access);
 // Faults unless it lies in a tensor that the task may use in this way. True if the task may write
 // any of its bytes.
 bool bounds_check(Core *core, const PtoStep *step, const PtoAccess *access);
-// Appends "bytes 0 to 64 of 'x'".
+// Appends "bytes 0 to 64 of 'x'". `core` may be NULL.
 void bounds_describe(const Core *core, Range range, PtoError *text);
 
 // pipes.c

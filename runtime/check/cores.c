@@ -12,12 +12,8 @@ static void *shared(Topic topic, int64_t number, size_t size) {
                           size);
 }
 
-static void lock(const Checker *checker) {
-  pthread_mutex_lock(&checker->core->task->checker->lock);
-}
-static void unlock(const Checker *checker) {
-  pthread_mutex_unlock(&checker->core->task->checker->lock);
-}
+static void lock(const Checker *checker) { pthread_mutex_lock(&checker->task->lock); }
+static void unlock(const Checker *checker) { pthread_mutex_unlock(&checker->task->lock); }
 
 typedef struct {
   Clock clock;
@@ -91,8 +87,7 @@ static bool is_cube(const Checker *checker) { return checker->number == CUBE_COR
 
 // On a2a3 it is the scalar unit that waits for another core.
 static PtoPipe waiting_pipe(const PtoStep *step, const PtoFifo *fifo) {
-  return fifo->chip == PTO_CHIP_A5 && fifo->through_global && step->operands[1] ? step->pipe
-                                                                                : PTO_PIPE_S;
+  return fifo->chip == PTO_CHIP_A5 && step->operands[1] ? step->pipe : PTO_PIPE_S;
 }
 
 static void allocate(Checker *checker, const PtoStep *step, const PtoFifo *fifo, Tally *tally) {
@@ -122,8 +117,8 @@ static void pop(Checker *checker, const PtoStep *step, const PtoFifo *fifo, Tall
   Signal entry;
   if (receive(checker, waiting_pipe(step, fifo), ENTRIES, fifo->flag, !is_cube(checker), &entry) &&
       strcmp(split_name(entry.option), split) != 0)
-    REPORT(checker->core, step, "takes an entry of FIFO %d %s, which TPUSH (%s:%d) has sent %s",
-           fifo->flag, split, entry.site.file, entry.site.line, split_name(entry.option));
+    REPORT(step, "takes an entry of FIFO %d %s, which TPUSH (%s:%d) has sent %s", fifo->flag, split,
+           entry.site.file, entry.site.line, split_name(entry.option));
   Slot *slot = &tally->slots[tally->popped++ % DEPTH];
   *slot = (Slot){0};
   tally->last_pop = step->call->site;
@@ -157,14 +152,14 @@ static void check_tallies(const Checker *checker, int flag,
     int64_t popped = alone ? own->popped : tallies[core == CUBE_CORE ? 0 : CUBE_CORE].popped;
     if (core == CUBE_CORE && tallies[1].popped) popped = pto_min(popped, tallies[1].popped);
     if (own->allocated > own->pushed)
-      report(checker->core, "TALLOC", own->last_allocation,
+      report(checker->tile_core, "TALLOC", own->last_allocation,
              "the kernel ends with no TPUSH of this slot of FIFO %d", flag);
     if (own->pushed > popped)
-      report(checker->core, "TPUSH", own->last_push,
+      report(checker->tile_core, "TPUSH", own->last_push,
              "entries are left in FIFO %d: %" PRId64 " pushed, %" PRId64 " popped", flag,
              own->pushed, popped);
     if (own->held)
-      report(checker->core, "TPOP", own->last_pop,
+      report(checker->tile_core, "TPOP", own->last_pop,
              "slots of FIFO %d are never given back: %" PRId64 " popped, %" PRId64
              " freed by TFREE",
              flag, own->popped, own->popped - own->held);
@@ -212,7 +207,19 @@ static void await_cluster_flag(Checker *checker, int64_t flag) {
     meet(checker, own_kind(checker));
 }
 
+// Nothing is known of a host program's other threads, so any wait for one counts as a barrier.
+static bool host_step(Checker *checker, const PtoStep *step) {
+  PtoOpcode opcode = step->call->opcode;
+  if (opcode == PTO_OP_TALLOC || opcode == PTO_OP_TPOP || opcode == PTO_OP_SYNCALL ||
+      opcode == PTO_OP_wait_flag_dev || opcode == PTO_OP_wait_intra_block)
+    pipes_barrier(checker, PTO_PIPE_ALL);
+  if (opcode != PTO_OP_TPOP || !step->operands[1]) return false;
+  access_receive(checker, step, step->operands[1]);
+  return true;
+}
+
 bool cores_step(Checker *checker, const PtoStep *step) {
+  if (!checker->core) return host_step(checker, step);
   const int64_t *options = step->call->options;
   const PtoFifo *fifo = step->operands[0];
   Signal signal;
@@ -237,7 +244,7 @@ bool cores_step(Checker *checker, const PtoStep *step) {
     break;
   case PTO_OP_dcci:
     lock(checker);
-    checker->core->task->checker->polls = true;
+    checker->task->polls = true;
     unlock(checker);
     break;
   default: return false;

@@ -26,6 +26,8 @@ typedef struct {
   int32_t block;
   uint32_t meetings[MEETINGS]; // how many came before it
   uint8_t core, pipe, effect;
+  bool is_wait; // its pipe does nothing more until it is over
+  bool has_unit_flag;
 } Event;
 
 enum { MAX_SHARERS = 4 };

@@ -1,15 +1,15 @@
 #include "check/watch.h"
 
 #include "check/checker.h"
-#include <stdio.h>
+#include "tile/host.h"
 
-void report(const Core *core, const char *name, PtoSite site, const char *format, ...) {
+void report(PtoCore *core, const char *name, PtoSite site, const char *format, ...) {
   PtoError text = {""};
   va_list arguments;
   va_start(arguments, format);
   error_append_list(&text, format, arguments);
   va_end(arguments);
-  pto_core_fault(core->tiles, "%s:%d: %s: %s", site.file, site.line, name, text.message);
+  pto_core_fault(core, "%s:%d: %s: %s", site.file, site.line, name, text.message);
 }
 
 static void keep_inside(void *core, PtoStep *step) {
@@ -32,26 +32,33 @@ static bool equip(Core *core) {
   return shared && core->checker;
 }
 
+static void begin_checking(Checker *checker, PtoCore *tiles) {
+  checker->tile_core = tiles;
+  checker->sequential = checker->uses_fifos = false;
+  pipes_reset(checker);
+  shadow_clear(&checker->tiles);
+  tiles->observer = check;
+  tiles->observer_context = checker;
+  tiles->observes_parts = true;
+}
+
 void watch_begin(Core *core) {
   PtoCore *tiles = core->tiles;
   tiles->observer = keep_inside;
   tiles->observer_context = core;
-  tiles->observes_parts = core->scheduler->options.check;
-  core->takes_addresses = false;
+  tiles->observes_parts = core->takes_addresses = false;
   if (!core->scheduler->options.check) return;
   if (!equip(core)) {
     pto_core_fault(tiles, "no memory for the checker");
     return;
   }
   Checker *checker = core->checker;
+  begin_checking(checker, tiles);
   checker->core = core;
+  checker->task = core->task->checker;
+  checker->block = core->info.index;
   checker->number = core->info.is_cube ? CUBE_CORE : core->info.sub_index;
   checker->sequential = core->scheduler->program->chip == PTO_CHIP_CPU;
-  checker->uses_fifos = false;
-  pipes_reset(checker);
-  shadow_clear(&checker->tiles);
-  tiles->observer = check;
-  tiles->observer_context = checker;
 }
 
 void watch_end(Core *core) {
@@ -66,4 +73,22 @@ void watch_release(Task *task) {
   pthread_mutex_destroy(&task->checker->lock);
   free(task->checker);
   task->checker = NULL;
+}
+
+void pto_host_check(PtoCore *core) {
+  Checker *checker = core->observer_context;
+  if (checker) {
+    pipes_end(checker);
+    shadow_clear(&checker->task->global);
+  } else {
+    struct {
+      Checker checker;
+      TaskChecker task;
+    } *both = calloc(1, sizeof *both);
+    if (!both) return (void)pto_core_fault(core, "no memory for the checker");
+    checker = &both->checker;
+    checker->task = &both->task;
+    pthread_mutex_init(&checker->task->lock, NULL);
+  }
+  begin_checking(checker, core);
 }

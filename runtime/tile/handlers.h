@@ -29,7 +29,8 @@ PtoHandler pto_run_partial;                            // dst, a, b
 PtoHandler pto_run_partial_find;                       // dst, a, b, and the indices of each
 
 // matmul.c
-PtoHandler pto_run_matmul; // c, a, b, [addend], [a's scales, b's]; whether the addend is one row
+// c, a, b, [addend], [a's scales, b's]; whether the addend is one row, AccPhase
+PtoHandler pto_run_matmul;
 
 // sort.c
 PtoHandler pto_run_sort;  // dst, values, indices, [scratch]

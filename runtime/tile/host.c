@@ -25,14 +25,28 @@ static Host *idle;
 static Shared *all_shared;
 static pthread_key_t host_key;
 
+static void end_kernel(PtoCore *core) {
+  if (core->observer) pto_host_check(core);
+  if (pto_core_failed(core)) pto_host_fail(core);
+}
+
 static void retire(void *host) {
+  end_kernel(((Host *)host)->core);
   pthread_mutex_lock(&lock);
   ((Host *)host)->next_idle = idle;
   idle = host;
   pthread_mutex_unlock(&lock);
 }
 
-static void create_key(void) { pthread_key_create(&host_key, retire); }
+static bool checks(void) {
+  const char *setting = getenv("PTO_CHECK");
+  return setting && strcmp(setting, "1") == 0;
+}
+
+static void create_key(void) {
+  pthread_key_create(&host_key, retire);
+  if (checks()) (void)atexit(pto_host_end_kernel);
+}
 
 static Host *host_create(void) {
   static const size_t capacity[PTO_SPACE_COUNT] = {
@@ -43,6 +57,7 @@ static Host *host_create(void) {
     pto_host_fail(&(PtoCore){.fault = "no memory for a core"});
   host->core->hosted = true;
   pto_core_enter(host->core, 0, 1);
+  if (checks()) pto_host_check(host->core);
   if (pto_core_leave(host->core)) pto_host_fail(host->core);
   return host;
 }
@@ -79,10 +94,13 @@ int64_t pto_system_ticks(void) {
 
 void pto_host_identify(int32_t block_index, int32_t subblock_index, int32_t subblock_count) {
   Host *host = this_host();
+  end_kernel(host->core);
   host->core->block_index = block_index;
   host->subblock_index = subblock_index;
   host->subblock_count = subblock_count;
 }
+
+void pto_host_end_kernel(void) { end_kernel(pto_host_core()); }
 
 void pto_host_clear_memory(void) {
   PtoCore *core = pto_host_core();

@@ -103,7 +103,8 @@ def test_small_floats_come_as_they_are_or_as_bits(tmp_path):
 
 
 CALLER = """
-func.func @both(%x: !pto.ptr<f32>, %y: !pto.ptr<f32>, %slots: !pto.ptr<f32>) attributes {pto.entry} {
+func.func @both(%x: !pto.ptr<f32>, %y: !pto.ptr<f32>, %slots: !pto.ptr<f32>)
+    attributes {pto.entry} {
   call @negate(%x, %y, %slots) : (!pto.ptr<f32>, !pto.ptr<f32>, !pto.ptr<f32>) -> ()
   call @square(%x, %y, %slots) : (!pto.ptr<f32>, !pto.ptr<f32>, !pto.ptr<f32>) -> ()
   return

@@ -2,12 +2,14 @@
 
 import functools
 import json
+import os
 import re
+import subprocess
 from dataclasses import dataclass
 
 import numpy as np
 import pytest
-from running import INPUTS, results, run
+from running import INPUTS, TOOLS, results, run
 
 SOURCE = INPUTS / "faults.cpp"
 TARGETS = ["a2a3", "a5", "cpu"]
@@ -121,3 +123,20 @@ def test_sources_are_built_again_when_they_change(tmp_path):
     assert results(tmp_path, X, Y, 0, 1, 0)[1][0, 0] == 4
     kernel("oops")
     assert "kernel.cpp:2:" in run(tmp_path, X, Y, 0, 1, 0).errors
+
+
+def test_a_program_that_calls_kernels_itself_is_checked(tmp_path):
+    source, libraries = INPUTS / "host_program.cpp", TOOLS.parent / "lib"
+    flags = [f"-I{TOOLS.parent}/include", f"-L{libraries}", f"-Wl,-rpath,{libraries}"]
+    command = ["c++", "-std=c++17", source, *flags, "-lpto_runtime", "-o", tmp_path / "copy"]
+    subprocess.run(command, check=True)
+
+    def call(fault, check):
+        words, environment = [tmp_path / "copy", fault], os.environ | {"PTO_CHECK": check}
+        done = subprocess.run(words, env=environment, capture_output=True, text=True, check=False)
+        assert done.returncode == bool(done.stderr)
+        return done.stderr
+
+    assert call("0", "1") == call("1", "0") == ""
+    assert f"{source}:13: TSTORE: on PIPE_MTE3, reads bytes 0 to 32" in call("1", "1")
+    assert f"{source}:14: set_flag: (PIPE_MTE3, PIPE_V, EVENT_ID0) is left set" in call("2", "1")

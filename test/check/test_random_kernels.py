@@ -5,14 +5,16 @@ are needed.
 """
 
 import os
+import re
 import subprocess
 from collections import defaultdict
 
 import numpy as np
 import pytest
 from machine import PIPES, KernelFaultError, Machine, parse
-from random_kernels import COLS, VIEW, Kernel
 from running import INPUTS, TOOLS, results, run
+
+from random_kernels import COLS, VIEW, Kernel
 
 SEEDS = range(*map(int, os.getenv("PTO_TEST_SEEDS", "0:6").split(":")))
 PATHS = [(0, 0, 0), (1, 1, 1), (3, 2, 0), (7, 2, 3)]
@@ -82,8 +84,11 @@ def test_passes_as_compiled_and_fails_without_any_needed_flag(seed, tmp_path, mo
     arrays = np.random.default_rng(seed).uniform(-2, -1, (2, 320, 1024)).astype(np.float32)
     synchronised = lower(text, target, "--pto-schedule", "--pto-plan-memory", "--pto-insert-sync")
     program = build(synchronised, tmp_path / "synchronised", arrays)
-    roomy = target if "tmatmul" in text else "cpu"
-    plain = build(lower(text, roomy, "--pto-plan-memory=reuse=false"), tmp_path / "plain", arrays)
+    # Only the cpu target has room for every tile at once. It has no mat space.
+    apart = (
+        (text, target) if addressed else (re.sub(r"<mat, [^>]*", "<vec, 16x16xf32", text), "cpu")
+    )
+    plain = build(lower(*apart, "--pto-plan-memory=reuse=false"), tmp_path / "plain", arrays)
     for path in PATHS:
         checked = results(program, *arrays, *path, "--check")
         np.testing.assert_array_equal(checked, results(plain, *arrays, *path))

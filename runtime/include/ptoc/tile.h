@@ -81,6 +81,7 @@ enum {
   PTO_MOVE_SCALED = 12,     // either
   PTO_MOVE_TRANSPOSE = 16,  // of MX exponents that were grouped down the columns
   PTO_MOVE_OTHER_CORE = 32, // to the second vector core, or to both
+  PTO_MOVE_UNIT_FLAG = 64,  // it has an STPhase
 };
 
 // X(enumerator): how a global tensor's five dimensions are meant.
@@ -144,6 +145,7 @@ typedef struct {
   void *global;
   int64_t vector_base, cube_base; // where each consumer's popped tiles lie
   PtoDirection popped;            // by the latest TPOP
+  bool unit_flag;                 // a push from an accumulator has an STPhase
 } PtoFifo;
 
 // Strides count elements.
@@ -200,6 +202,7 @@ PTO_API uint64_t *pto_control_register(void);
 // A program may also call a kernel as a plain function. Each of its threads then is a core with
 // the memories of an a5, and a fault is printed and ends the program.
 PTO_API void pto_host_identify(int32_t block_index, int32_t subblock_index, int32_t subblock_count);
+PTO_API void pto_host_end_kernel(void); // for PTO_CHECK=1: what follows is another kernel
 PTO_API void pto_host_clear_memory(void);
 PTO_API void pto_host_reset_fifos(void); // no FIFO may be in use
 

@@ -34,7 +34,7 @@ static void order(pipe_t from, pipe_t to) {
   wait_flag(from, to, EVENT_ID0);
 }
 
-static Acc square(float *x) {
+template <AccPhase Phase = AccPhase::Unspecified> static Acc square(float *x) {
   Mat mat;
   TileLeft<float, 16, 16> left;
   TileRight<float, 16, 16> right;
@@ -44,8 +44,8 @@ static Acc square(float *x) {
   order(PIPE_MTE2, PIPE_MTE1);
   TMOV(left, mat), TMOV(right, mat);
   order(PIPE_MTE1, PIPE_M);
-  TMATMUL(acc, left, right);
-  order(PIPE_M, PIPE_FIX);
+  TMATMUL<Phase>(acc, left, right);
+  if (Phase == AccPhase::Unspecified) order(PIPE_M, PIPE_FIX);
   return acc;
 }
 
@@ -133,6 +133,13 @@ extern "C" void kernel_entry(int64_t *args) {
       Event<Op::TEXP, Op::TSTORE_VEC> computed = TEXP(b, a, loaded);
       TSTORE(out, b, computed);
     }
+
+  CASE // unit_flag: a2a3 a5
+    TSTORE<STPhase::Final>(Global<16, 16>(y), square<AccPhase::Final>(x));
+
+  CASE // unit_flag_at_one_end: a2a3
+    // "TSTORE: on PIPE_FIX, reads bytes 0 to 1024 of the acc space, which TMATMUL ("
+    TSTORE(Global<16, 16>(y), square<AccPhase::Final>(x)); // HERE
 
   CASE // locks: a5
     get_buf(PIPE_MTE2, 3, 0), TLOAD(a, in), rls_buf(PIPE_MTE2, 3, 0);
@@ -306,10 +313,15 @@ extern "C" void kernel_entry(int64_t *args) {
     else pop(fifo, half), TFREE<Fifo, TILE_UP_DOWN>(fifo); // THERE
     if (!on_cube) TSTORE(Global<8, 16>(y + 512 * lane), half); // HERE
 
+  CASE // slot_read_by_another_pipe: a5 mixed
+    // "TSTORE: on PIPE_MTE3, reads bytes 32768 to 33280 of the vec space, which TPOP (@, PIPE_V) writes"
+    if (on_cube) acc = square(x), push(fifo, acc);
+    else TPOP<Fifo, Half, TILE_UP_DOWN>(fifo, half), TSTORE(Global<8, 16>(y + 512 * lane), half); // HERE THERE
+
   CASE // slot_freed_while_it_is_read: a5 mixed
     // "TFREE: on PIPE_V, frees bytes 32768 to 33280 of the vec space, which TSTORE (@, PIPE_MTE3) reads"
     if (on_cube) acc = square(x), push(fifo, acc);
-    else pop(fifo, half), TSTORE(Global<8, 16>(y + 512 * lane), half); // THERE
+    else pop(fifo, half), order(PIPE_V, PIPE_MTE3), TSTORE(Global<8, 16>(y + 512 * lane), half); // THERE
     if (!on_cube) TFREE<Fifo, TILE_UP_DOWN>(fifo); // HERE
   }
   // clang-format on

@@ -48,7 +48,7 @@ struct TPipe : detail::Fifo {
   TPipe(void *slots_in_global, uint32_t vector_buffer, uint32_t cube_buffer)
       : Fifo{{detail::chip, FlagId, Dir == DIR_V2C_CTRL ? PTO_TO_CUBE : PtoDirection(Dir & 3),
               detail::chip != PTO_CHIP_A5 || Dir > DIR_V2C_CTRL, SlotSize, SlotNum, LocalSlotNum,
-              slots_in_global, vector_buffer, cube_buffer, PtoDirection(0)},
+              slots_in_global, vector_buffer, cube_buffer, PtoDirection(0), UnitFlag},
              {},
              {}} {}
 

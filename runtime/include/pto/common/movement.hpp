@@ -35,7 +35,9 @@ constexpr int move_bit(AtomicType type) {
 }
 constexpr int move_bit(AccToVecMode mode) { return int(mode) ? PTO_MOVE_OTHER_CORE : 0; }
 constexpr int move_bit(int group_axis) { return group_axis == 0 ? PTO_MOVE_TRANSPOSE : 0; }
-constexpr int move_bit(STPhase) { return 0; }
+constexpr int move_bit(STPhase phase) {
+  return phase == STPhase::Unspecified ? 0 : PTO_MOVE_UNIT_FLAG;
+}
 constexpr int move_bit(TInsertMode) { return 0; }
 template <auto... Modes> constexpr int move_bits = (move_bit(Modes) | ... | 0);
 

@@ -128,32 +128,37 @@ PTO_PARTIAL_SEARCH(TPARTARGMIN)
 
 // Matrix products
 
-#define PTO_PHASED(...) PTO_DEFINE(__VA_ARGS__) PTO_TEMPLATE((AccPhase, class...), __VA_ARGS__)
+#define PTO_PHASED(name, parameters, operands, has_bias)                                           \
+  PTO_DEFINE(name, parameters, {PTO_UNWRAP operands}, {has_bias})                                  \
+  PTO_TEMPLATE((AccPhase Phase, class...), name, parameters, {PTO_UNWRAP operands},                \
+               {has_bias, int(Phase)})
 #define PTO_PRODUCT(name)                                                                          \
-  PTO_PHASED(name, (TileRef c, TileRef a, TileRef b), {&c, &a, &b})                                \
-  PTO_PHASED(name##_ACC, (TileRef c, TileRef a, TileRef b), {&c, &a, &b, &c})                      \
-  PTO_PHASED(name##_ACC, (TileRef c, TileRef old, TileRef a, TileRef b), {&c, &a, &b, &old})       \
-  PTO_PHASED(name##_BIAS, (TileRef c, TileRef a, TileRef b, TileRef bias), {&c, &a, &b, &bias},    \
-             {true})                                                                               \
+  PTO_PHASED(name, (TileRef c, TileRef a, TileRef b), (&c, &a, &b), false)                         \
+  PTO_PHASED(name##_ACC, (TileRef c, TileRef a, TileRef b), (&c, &a, &b, &c), false)               \
+  PTO_PHASED(name##_ACC, (TileRef c, TileRef old, TileRef a, TileRef b), (&c, &a, &b, &old),       \
+             false)                                                                                \
+  PTO_PHASED(name##_BIAS, (TileRef c, TileRef a, TileRef b, TileRef bias), (&c, &a, &b, &bias),    \
+             true)                                                                                 \
   PTO_PHASED(name##_MX, (TileRef c, TileRef a, TileRef a_scale, TileRef b, TileRef b_scale),       \
-             {&c, &a, &b, nullptr, &a_scale, &b_scale})                                            \
+             (&c, &a, &b, nullptr, &a_scale, &b_scale), false)                                     \
   template <class...>                                                                              \
   RecordEvent name##_MX(TileRef c, TileRef t1, TileRef t2, TileRef t3, TileRef t4, TileRef t5,     \
                         PTO_EVENTS) {                                                              \
-    return detail::scaled_product(PTO_OP_##name##_MX, site, c, t1, t2, t3, t4, t5);                \
+    return detail::scaled_product(PTO_OP_##name##_MX, site, 0, c, t1, t2, t3, t4, t5);             \
   }                                                                                                \
-  template <AccPhase, class...>                                                                    \
+  template <AccPhase Phase, class...>                                                              \
   RecordEvent name##_MX(TileRef c, TileRef t1, TileRef t2, TileRef t3, TileRef t4, TileRef t5,     \
                         PTO_EVENTS) {                                                              \
-    return detail::scaled_product(PTO_OP_##name##_MX, site, c, t1, t2, t3, t4, t5);                \
+    return detail::scaled_product(PTO_OP_##name##_MX, site, int(Phase), c, t1, t2, t3, t4, t5);    \
   }
 
 namespace detail {
 // Six tiles either begin with the old accumulator or end with a bias.
-inline RecordEvent scaled_product(PtoOpcode opcode, PtoSite site, TileRef c, TileRef t1, TileRef t2,
-                                  TileRef t3, TileRef t4, TileRef t5) {
-  if (t1.type->space == PTO_ACC) return issue(opcode, site, {&c, &t2, &t4, &t1, &t3, &t5});
-  return issue(opcode, site, {&c, &t1, &t3, &t5, &t2, &t4}, {true});
+inline RecordEvent scaled_product(PtoOpcode opcode, PtoSite site, int phase, TileRef c, TileRef t1,
+                                  TileRef t2, TileRef t3, TileRef t4, TileRef t5) {
+  if (t1.type->space == PTO_ACC)
+    return issue(opcode, site, {&c, &t2, &t4, &t1, &t3, &t5}, {false, phase});
+  return issue(opcode, site, {&c, &t1, &t3, &t5, &t2, &t4}, {true, phase});
 }
 } // namespace detail
 

@@ -31,7 +31,7 @@ inline aclError aclFinalize() { return ACL_SUCCESS; }
 inline aclError aclrtSetDevice(int) { return ACL_SUCCESS; }
 inline aclError aclrtResetDevice(int) { return ACL_SUCCESS; }
 inline aclError aclrtCreateStream(aclrtStream *stream) { return *stream = nullptr, ACL_SUCCESS; }
-inline aclError aclrtSynchronizeStream(aclrtStream) { return ACL_SUCCESS; }
+inline aclError aclrtSynchronizeStream(aclrtStream) { return pto_host_end_kernel(), ACL_SUCCESS; }
 inline aclError aclrtDestroyStream(aclrtStream) { return ACL_SUCCESS; }
 
 inline aclError aclrtMallocHost(void **data, size_t size) {
