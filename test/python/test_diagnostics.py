@@ -94,9 +94,7 @@ EXPRESSIONS = {
     "DT_FP32 to DT_FP32": lambda x, n: x.cast(DT_FP32, pypto.CastMode.CAST_CEIL),  # here
     "satmode=": lambda x, n: x.cast(DT_FP32, satmode=pypto.SaturationMode.ON),  # here
     "'scale' in extend_params": lambda x, n: x.matmul(x, 0, extend_params={"scale": 2}),  # here
-    "'sg_set_ooo_scope' of pass_options": lambda x, n: pypto.set_pass_options(
-        sg_set_ooo_scope=1
-    ),  # here
+    "'unknown' of pass_options": lambda x, n: pypto.set_pass_options(unknown=1),  # here
     "slices with step 1": lambda x, n: x[::2],  # here
     "the subscript None is not supported": lambda x, n: x[None],  # here
     "one element of a tensor": lambda x, n: x[0, 0],  # here
