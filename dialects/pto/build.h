@@ -8,9 +8,9 @@
 // `addr` (i64, in bytes) may be null. A valid extent (index) is used only where the type's is
 // DYNAMIC, and may be null elsewhere.
 Value build_alloc_tile(Builder *b, TileBuf tile, Value addr, Value valid_rows, Value valid_cols);
-// Gives an alloc_tile or alloc_multi_tile its address, in place.
-void set_tile_address(Builder *b, Op alloc, Value addr);
-void set_reserved_base(Builder *b, Op reserve_buffer, int64_t base);
+// Give an alloc_tile or alloc_multi_tile, or a reserve_buffer, its address in place.
+void set_tile_address(Builder *b, Op op, Value addr);
+void set_reserved_base(Builder *b, Op op, int64_t base);
 
 // Offsets, sizes and strides are index values, counted in elements.
 typedef enum { VIEW_INFERRED = -1, VIEW_ND, VIEW_DN, VIEW_NZ } ViewLayout;

@@ -25,6 +25,8 @@ Pipe isa_pipe(Op op, const Target *target) {
   const IsaRow *row = br_op_row(op);
   Instr in;
   if (!row) return PIPE_NONE;
+  if (row->flags & FREES && target->isa == ISA_A5)
+    return isa_kernel_kind(op) == KERNEL_CUBE ? PIPE_MTE1 : PIPE_V;
   const Route *route = row->routes && instr_read(op, &in) ? instr_route(&in, target->isa) : NULL;
   return route ? route->pipe : row->pipe;
 }

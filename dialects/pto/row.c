@@ -158,7 +158,7 @@ bool instr_read(Op op, Instr *out) {
   *out = (Instr){.op = op, .row = br_op_row(op)};
   int count = op_operand_count(op);
   if (!out->row || count > MAX_OPERANDS) return false;
-  Type types[MAX_OPERANDS];
+  Type types[MAX_OPERANDS] = {0};
   for (int i = 0; i < count; i++) types[i] = value_type(op_operand(op, i));
   Attr sizes = out->row->syntax ? op_attr(op, "operandSegmentSizes") : (Attr){0};
   while (out->row && !(sizes.ptr ? fit_segments(out->row, sizes, types, count, out->count)

@@ -76,6 +76,7 @@ enum {
   CUBE_ONLY = 1 << 6,
   VECTOR_ONLY = 1 << 7,
   TYPE_EACH = 1 << 8, // in `ins`, each operand is followed by its own type
+  FREES = 1 << 9,     // on a5 it runs on the pipe that waited for the slot: V or MTE1
 };
 
 enum { MAX_SLOTS = 8, MAX_ATTRS = 8 };
@@ -145,7 +146,7 @@ Type instr_elem(const Instr *in); // of its first ELEM operand that is no scalar
 const Route *instr_route(const Instr *in, IsaGeneration isa); // NULL when there is none
 
 // A tile as it lies in memory: a part of a larger tile keeps that one's line length.
-TileBuf tile_storage(Value tile);
+TileBuf tile_storage(Value value);
 Type subset_type(TileBuf whole, Attr sizes, Value row, Value col);
 
 // For the rows' own verifiers. Each check reports its failure, and passes an absent operand.

@@ -5,9 +5,12 @@
 // clang-format off
 static const Route push_routes[] = {
     {PTO_ACC, GM, PIPE_FIX, ON_BOTH}, {PTO_VEC, GM, PIPE_MTE3, ON_BOTH}, {0}};
-// On a5 the producer has already written the slot, and a pop only aims the tile at it.
+// On a5 the producer writes the slot itself, and the pipe that will read it waits for that.
 static const Route pop_routes[] = {
-    {SPACE_GM, VEC | MAT, PIPE_MTE2, ON_A2A3}, {SPACE_GM, VEC | MAT, PIPE_S, ON_A5}, {0}};
+    {SPACE_GM, VEC | MAT, PIPE_MTE2, ON_A2A3},
+    {SPACE_GM, VEC, PIPE_V, ON_A5},
+    {SPACE_GM, MAT, PIPE_MTE1, ON_A5},
+    {0}};
 // clang-format on
 
 static bool verify_reserve(const Instr *in) {
@@ -115,7 +118,7 @@ const IsaRow fifo_rows[] = {
      .attrs = {SPLIT}, .routes = pop_routes, .syntax = "( $dst , $pipe : @dst , @pipe ) keys attrs",
      .cpp = "TPOP<@pipe, @dst, #split>($pipe, $dst)", .verify = verify_split},
     {"pto.tfree", "Gives the oldest received slot back", {{"pipe", KIND_FIFO}}, PIPE_S, COST_SYNC,
-     .flags = ORDERED, .attrs = {SPLIT}, .syntax = "( $pipe : @pipe ) keys attrs",
+     .flags = ORDERED | FREES, .attrs = {SPLIT}, .syntax = "( $pipe : @pipe ) keys attrs",
      .cpp = "TFREE<@pipe, #split>($pipe)", .verify = verify_split},
     {0},
 };

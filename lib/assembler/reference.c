@@ -26,6 +26,7 @@ static void describe_elems(Text *out, const IsaRow *row) {
 static void describe_pipes(Text *out, const IsaRow *row) {
   const size_t prefix = strlen("PIPE_");
   if (!row->routes && row->pipe != PIPE_NONE) text_printf(out, "%s", pipe_name(row->pipe) + prefix);
+  if (row->flags & FREES) text_printf(out, "; V or MTE1 on a5");
   for (const Route *route = row->routes; route && route->generations; route++)
     text_printf(out, "%s%s to %s%s: %s", route == row->routes ? "" : "; ",
                 space_choices(1U << route->from).s, space_choices(route->to).s,

@@ -114,8 +114,8 @@ static const char *fill_in(Writer *w, const Instr *in, const char *pattern) {
     }
     p.after_cast = at > pattern && at[-1] == ')';
     at = p.end;
-    if (!is_present(in, &p)) text.at[text.len -= strlen(", ")] = '\0';
-    else text_printf(&text, "%s", placeholder_text(w, in, &p));
+    if (is_present(in, &p)) text_printf(&text, "%s", placeholder_text(w, in, &p));
+    else if (text.at) text.at[text.len -= strlen(", ")] = '\0';
   }
   return text.at;
 }

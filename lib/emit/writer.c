@@ -41,7 +41,7 @@ struct NameSet {
 static const void *hash(const char *text) {
   uintptr_t h = 5381;
   for (; *text; text++) h = h * 33 + (unsigned char)*text;
-  return (const void *)(h << 4 | 8); // NOLINT(performance-no-int-to-ptr): only ever a key
+  return (const void *)(h << 4 | 8); // only ever a key
 }
 
 static Name *find_name(const struct NameSet *set, const char *text) {
@@ -82,7 +82,7 @@ static const char *legal_identifier(Writer *w, const char *wish) {
 }
 
 static const char *unique_identifier(Writer *w, struct NameSet **set, const char *wish) {
-  const char *base = legal_identifier(w, wish), *text = base;
+  const char *base = legal_identifier(w, wish), *text;
   Name *taken = find_name(*set, base);
   if (!taken) {
     bool clashes = find_name(w->globals, base);

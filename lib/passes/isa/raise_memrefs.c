@@ -74,7 +74,7 @@ static int mixed_list(Builder *b, Op op, const char *name, int group, Value *out
 static bool raise_global_view(Raiser *r, Op op, const Global *source) {
   Builder *b = r->b;
   Global view = *source;
-  Value offsets[PTO_MAX_RANK];
+  Value offsets[PTO_MAX_RANK] = {0};
   if (!is_global(value_type(op_result(op, 0))))
     return op_error(op, "gives no view that pto can use");
   int count = mixed_list(b, op, "static_offsets", 1, offsets);

@@ -10,12 +10,27 @@ import subprocess
 import sys
 from pathlib import Path
 
-BINARY = "addi subi muli andi ori xori minsi maxsi minui maxui".split()
-DIVISIONS = "divsi remsi divui remui floordivsi ceildivsi ceildivui".split()
-SHIFTS = "shli shrsi shrui".split()
-INTEGER_TESTS = "eq ne slt sle sgt sge ult ule ugt uge".split()
-FLOAT_OPS = "addf subf mulf divf minimumf maximumf minnumf maxnumf".split()
-FLOAT_TESTS = "oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno".split()
+BINARY = ["addi", "subi", "muli", "andi", "ori", "xori", "minsi", "maxsi", "minui", "maxui"]
+DIVISIONS = ["divsi", "remsi", "divui", "remui", "floordivsi", "ceildivsi", "ceildivui"]
+SHIFTS = ["shli", "shrsi", "shrui"]
+INTEGER_TESTS = ["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"]
+FLOAT_OPS = ["addf", "subf", "mulf", "divf", "minimumf", "maximumf", "minnumf", "maxnumf"]
+FLOAT_TESTS = [
+    "oeq",
+    "ogt",
+    "oge",
+    "olt",
+    "ole",
+    "one",
+    "ord",
+    "ueq",
+    "ugt",
+    "uge",
+    "ult",
+    "ule",
+    "une",
+    "uno",
+]
 INTEGERS = {
     "i8": [-128, -7, 2, 127],
     "i32": [-(2**31) + 1, -7, 2, 2**31 - 1],
