@@ -10,6 +10,7 @@ from pathlib import Path
 
 import ml_dtypes
 import numpy as np
+
 from _measure import compare, seconds, verdict
 
 ROOT = Path(__file__).resolve().parent.parent

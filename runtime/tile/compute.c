@@ -33,12 +33,12 @@ static Patch patch_transposed(Patch patch) {
 
 // Elements of `size` bytes that only move.
 __attribute__((always_inline)) static inline void
-move_one_by_one(Patch dst, Patch src, int64_t rows, int64_t cols, size_t size) {
+move_one_by_one(Patch dst, Patch src, int64_t rows, int64_t cols, int64_t size) {
   for (int64_t r = 0; r < rows; r++) {
     char *to = dst.view->data + (dst.offset + r * dst.down) * size;
     const char *from = src.view->data + (src.offset + r * src.down) * size;
     for (int64_t c = 0; c < cols; c++)
-      memmove(to + c * dst.across * size, from + c * src.across * size, size);
+      memmove(to + c * dst.across * size, from + c * src.across * size, (size_t)size);
   }
 }
 

@@ -50,13 +50,14 @@ static PtoView picked(const PtoView *view, const int64_t options[2]) {
   return options[1] ? pto_view_transposed(&turned) : turned;
 }
 
-// The results are packed, unless the destination's valid region has just their shape.
+// The results are packed, unless they are whole rows or the destination's valid rows are as long.
 static void gather_pattern(PtoStep *step) {
   const PtoTile *tile = pto_step_tile(step, 0);
   pto_step_unboxed(step, 1);
   PtoView src = picked(pto_step_valid(step, 1, PTO_READ), step->call->options);
   int64_t capacity = (int64_t)tile->type->rows * tile->type->cols;
-  if (tile->valid_cols != src.cols || tile->type->rows < src.rows) {
+  bool as_rows = step->call->options[1] ? tile->valid_cols >= src.cols : tile->valid_cols == src.cols;
+  if (!as_rows || tile->type->rows < src.rows) {
     if (src.rows == 1) src.cols = pto_min(src.cols, capacity);
     pto_step_recast(step, 0, tile->type->element, src.rows, src.cols);
   }

@@ -3,7 +3,6 @@
 
 void pto_run_fill(PtoStep *step) {
   const PtoTileType *type = pto_step_tile(step, 0)->type;
-  if (type->is_conv) pto_step_fault(step, "a ConvTile is not supported");
   if (type->space == PTO_MAT) step->pipe = PTO_PIPE_MTE2;
   PtoView *dst = pto_step_valid(step, 0, PTO_WRITE);
   if (pto_step_begin(step))

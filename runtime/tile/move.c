@@ -118,6 +118,7 @@ static void box_exponents(PtoStep *step) {
 // The cube's operands are filled to their own valid region. Otherwise the smaller region moves.
 void pto_run_move(PtoStep *step) {
   if (step->operands[2] && !(step->call->options[0] & PTO_MOVE_VECTOR)) return box_exponents(step);
+  if (pto_step_tile(step, 1)->type->is_conv) pto_conv_as_matrix(step, 1);
   const PtoTile *to = pto_step_tile(step, 0), *from = pto_step_tile(step, 1);
   bool operand = to->type->space == PTO_LEFT || to->type->space == PTO_RIGHT;
   operand &= from->valid_rows && from->valid_cols;

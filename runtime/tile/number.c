@@ -52,7 +52,7 @@ static double integer_to_real(__int128 value) {
 
 // For exponents of normal doubles, where it is much quicker than ldexp.
 static double power_of_two(int exponent) {
-  double value;
+  double value = 0;
   pto_bits_store(PTO_AS_U64, &value, 0, (uint64_t)(exponent + 1023) << 52);
   return value;
 }
@@ -104,7 +104,7 @@ static uint64_t power_bits(double value, PtoCast cast) {
   if (value <= 0x1p-127) return 0;
   int exponent = ilogb(value);
   int code = exponent + 126 + (int)pto_round(ldexp(value, -exponent), cast.round);
-  return code < 255 ? (uint64_t)code : 255 - cast.saturate;
+  return code < 255 ? (uint64_t)code : 255U - cast.saturate;
 }
 
 // HiFloat8: a sign; a prefix that gives the exponent's width; the exponent, as a sign and a
@@ -145,7 +145,7 @@ static uint64_t tapered_bits(double value, PtoCast cast) {
 
 double pto_element_decode(PtoElement element, uint64_t bits) {
   if (element == PTO_AS_F32) {
-    float value;
+    float value = 0;
     pto_bits_store(element, &value, 0, bits);
     return value;
   }
@@ -166,6 +166,7 @@ uint64_t pto_bits_from_real(PtoElement to, double value, PtoCast cast) {
   case PTO_KIND_UNSIGNED:
     if (isnan(value)) return 0;
     value = fmax(-0x1p100, fmin(pto_round(value, cast.round), 0x1p100));
+    if (pto_bits(to) < 32) value = fmax(INT32_MIN, fmin(value, INT32_MAX)); // the chip goes by i32
     return integer_bits(to, (__int128)value, cast.saturate);
   case PTO_KIND_POWER: return power_bits(value, cast);
   case PTO_KIND_TAPERED: return tapered_bits(value, cast);

@@ -30,7 +30,7 @@ void pto_run_alias(PtoStep *step) {
                    src->type->rows, src->type->cols);
     row = col = 0;
   }
-  tile->address = pto_view_address(&view, pto_view_offset(&view, row, col));
+  if (src->address) tile->address = pto_view_address(&view, pto_view_offset(&view, row, col));
   pto_step_begin(step);
 }
 

@@ -78,22 +78,22 @@ static PtoView *add_access(PtoStep *step, int index, int role, const PtoTile *ti
 
 // A view into a larger tile keeps that tile's shape, so only the part in use has to fit.
 static void check_placement(PtoStep *step, const PtoTile *tile, const PtoView *view) {
-  PtoMemory memory = step->core->spaces[tile->type->space];
-  bool inside = (uintptr_t)tile->address - (uintptr_t)memory.data < memory.size;
-  int64_t size = (int64_t)tile->type->rows * tile->type->cols * pto_bits(view->element) / 8;
-  if (inside && tile->type->box == PTO_BOX_NONE && size <= memory.data + memory.size - view->data)
-    return;
-  char *begin, *end;
-  pto_view_span(view, &begin, &end);
-  if (inside && end <= memory.data + memory.size) return;
-  const char *space = pto_space_name(tile->type->space);
-  if (!tile->address)
-    pto_step_fault(step, "a %s tile has no address; give it one with TASSIGN", space);
-  else if (inside)
-    pto_step_fault(step, "a tile takes bytes %td to %td of the %s space, which has %zu",
-                   begin - memory.data, end - memory.data, space, memory.size);
-  else if (!tile->type->automatic && !step->core->hosted) // a host program may lend its memory
-    pto_step_fault(step, "a %s tile's address is outside that space", space);
+  const PtoTileType *type = tile->type;
+  PtoMemory memory = step->core->spaces[type->space];
+  uintptr_t offset = (uintptr_t)tile->address - (uintptr_t)memory.data;
+  if (offset < memory.size) {
+    size_t size = (size_t)type->rows * (size_t)type->cols * (size_t)pto_bits(type->element) / 8;
+    if (type->box == PTO_BOX_NONE && size <= memory.size - offset) return;
+    char *begin, *end;
+    pto_view_span(view, &begin, &end);
+    if (end > memory.data + memory.size)
+      pto_step_fault(step, "a tile takes bytes %td to %td of the %s space, which has %zu",
+                     begin - memory.data, end - memory.data, pto_space_name(type->space), memory.size);
+  } else if (!tile->address) {
+    pto_step_fault(step, "a tile of the %s space has no address; give it one with TASSIGN", pto_space_name(type->space));
+  } else if (!type->automatic && !step->core->hosted) { // a host program may lend its memory
+    pto_step_fault(step, "a tile's address is outside the %s space", pto_space_name(type->space));
+  }
 }
 
 void pto_step_place(PtoStep *step, PtoTile *tile, uint64_t offset) {
@@ -101,9 +101,10 @@ void pto_step_place(PtoStep *step, PtoTile *tile, uint64_t offset) {
   if (offset >= memory.size) {
     pto_step_fault(step, "address %" PRId64 " is outside the %s space, which has %zu bytes",
                    (int64_t)offset, pto_space_name(tile->type->space), memory.size);
-    offset = 0; // outside a task the kernel runs on, and may follow the pointer
+    tile->address = memory.data; // outside a task the kernel runs on, and may follow the pointer
+  } else {
+    tile->address = memory.data + offset;
   }
-  tile->address = memory.data + offset;
 }
 
 PtoView *pto_step_window(PtoStep *step, int index, int role, int64_t row, int64_t col, int64_t rows,
@@ -112,6 +113,7 @@ PtoView *pto_step_window(PtoStep *step, int index, int role, int64_t row, int64_
   PtoView *view = add_access(step, index, role, tile);
   step->accesses[step->access_count - 1].window = (PtoWindow){row, col, rows, cols};
   pto_view_init_tile(view, tile);
+  if (tile->type->is_conv) pto_step_fault(step, "a ConvTile is not supported here");
   if (rows == 0 || cols == 0) {
     view->rows = rows, view->cols = cols;
   } else if ((row | col | rows | cols) < 0 || rows > view->rows - row || cols > view->cols - col) {
@@ -134,9 +136,11 @@ PtoView *pto_step_valid(PtoStep *step, int index, int role) {
 
 void pto_step_scratch(PtoStep *step, int index) {
   const PtoTile *tile = step->operands[index];
-  // The host needs no scratch, so a tile that was never placed does no harm.
-  if (tile && tile->address)
-    pto_step_window(step, index, PTO_SCRATCH, 0, 0, tile->type->rows, tile->type->cols);
+  if (!tile || !tile->address) return; // the host needs no scratch, so it may be unplaced
+  // Its valid region means nothing.
+  step->aliases[index].tile = (PtoTile){tile->type, tile->address, tile->type->rows, tile->type->cols};
+  step->operands[index] = &step->aliases[index].tile;
+  pto_step_valid(step, index, PTO_SCRATCH);
 }
 
 static int64_t capacity_in(const PtoTileType *type, PtoElement element) {
@@ -224,7 +228,7 @@ bool pto_step_unboxed(PtoStep *step, int index) {
 bool pto_step_in_space(PtoStep *step, int index, int space) {
   const PtoTile *tile = step->operands[index];
   return tile->type->space == space ||
-         pto_step_fault(step, "needs a %s tile where it has a %s tile", pto_space_name(space),
+         pto_step_fault(step, "needs a tile in the %s space, not the %s space", pto_space_name(space),
                         pto_space_name(tile->type->space));
 }
 

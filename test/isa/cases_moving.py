@@ -346,3 +346,13 @@ case(
     d=FLAT_MAP,
     a=FLAT_MAP,
 )
+case(
+    """ConvTile<TileType::Mat, half, 1536, Layout::FRACTAL_Z, ConvTileShape<2, 1, 3, 16, 16>> w;
+    using Dense = Stride<768, 768, 256, 16, 1>;
+    GlobalTensor<half, Shape<2, 1, 3, 16, 16>, Dense, Layout::FRACTAL_Z> weights(a.data());
+    TASSIGN(w, 0); TLOAD(w, weights); TMOV(d, w)""",
+    ("f16",),
+    lambda d, a: a.reshape(6, 16, 16).transpose(0, 2, 1).reshape(96, 16)[: len(d)],
+    d=Operand(rows="n", cols="16 * min(m, 1)", space="Right", layout="zn"),
+    a=replace(GLOBAL, rows="1", cols="1536"),
+)

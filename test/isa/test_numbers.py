@@ -101,7 +101,7 @@ def test_rounding_between_neighbours(convert, name, mode):
         ("e4m3", "RINT", True, [448, -448, 448, np.nan]),
         ("i32", "RINT", True, [1000001, -1000001, 2**31 - 1, 0]),
         ("u8", "RINT", True, [255, 0, 255, 0]),
-        ("u8", "RINT", False, [1000001 % 256, -1000001 % 256, 0, 0]),
+        ("u8", "RINT", False, [1000001 % 256, -1000001 % 256, 255, 0]),
     ],
 )
 def test_overflow(convert, to, mode, saturate, wanted):

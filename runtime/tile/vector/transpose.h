@@ -16,11 +16,11 @@
 // leaves only shuffles within groups of four lanes, which are cheap at any width.
 INLINE void transpose_block(PtoElement to, PtoElement from, char *out, ptrdiff_t out_stride,
                             const char *in, ptrdiff_t in_stride) {
-  Floats v[4];
+  Floats v[4] = {0};
   UNROLL for (int i = 0; i < 4; i++) {
     typedef uint64_t Quads __attribute__((vector_size(2 * LANES)));
     if (size_of(from) == 2) {
-      Quads quads;
+      Quads quads = {0};
       UNROLL for (int group = 0; group < LANES / 4; group++) {
         uint64_t quad;
         memcpy(&quad, in + (4 * group + i) * in_stride, sizeof quad);

@@ -123,10 +123,11 @@ static void machine_destroy(Machine machine) {
 // Small multiples of a quarter, whose sums are exact in any order, and now and then a special
 // value.
 static const char *numbers(PtoElement element) {
-  static char *made[PTO_ELEMENT_COUNT];
-  if (made[element]) return made[element];
+  static _Alignas(8) char made[PTO_ELEMENT_COUNT][CAPACITY];
+  static bool ready[PTO_ELEMENT_COUNT];
+  if (ready[element]) return made[element];
   static const double special[] = {NAN, INFINITY, -INFINITY};
-  made[element] = malloc(CAPACITY);
+  ready[element] = true;
   unsigned seed = 1;
   for (int i = 0; i < CAPACITY * 8 / pto_bits(element); i++) {
     int random = rand_r(&seed);

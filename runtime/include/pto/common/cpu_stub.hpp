@@ -25,6 +25,16 @@ inline void pipe_barrier(pipe_t pipe, PTO_SITE) {
 
 inline uint32_t get_block_idx() { return uint32_t(pto_block_index()); }
 inline uint32_t get_block_num() { return uint32_t(pto_block_count()); }
+
+// The same as variables, which a kernel's own variables may hide.
+namespace pto::detail {
+template <int32_t (*Read)()> struct Register {
+  operator int64_t() const { return Read(); }
+};
+} // namespace pto::detail
+constexpr pto::detail::Register<pto_block_index> block_idx;
+constexpr pto::detail::Register<pto_block_count> block_num;
+
 inline uint32_t get_subblockid() { return uint32_t(pto_subblock_index()); }
 inline uint32_t get_subblockdim() { return uint32_t(pto_subblock_count()); }
 
