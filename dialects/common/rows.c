@@ -29,6 +29,11 @@ bool math_is(Op op, MathKind kind) {
   return row && row->kind == kind;
 }
 
+const MathRow *scan_row(Op op) {
+  bool scans = op_is(op, "pto_tensor.cumsum") || op_is(op, "pto_tensor.cumprod");
+  return scans ? math_row_named(op_mnemonic(op) + strlen("cum")) : NULL;
+}
+
 Value build_empty_result(Builder *b, const MathRow *row, Type elem) {
   Type type = scalar_type_for(elem);
   if (type_is_float(elem)) return build_float(b, type, row->empty);

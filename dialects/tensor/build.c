@@ -15,3 +15,8 @@ Value build_extent(Builder *b, Value tensor, int axis) {
   return BUILD_VALUE(b, "pto_tensor.extent", index_type(b), .operands = VALUES(tensor),
                      .attrs = ATTRS({"axis", attr_int(b, axis)}));
 }
+
+bool is_comparison(Op op) {
+  return op_is(op, "pto_tensor.choose") && type_is(value_shape(op_result(op, 0)).elem, PTO_BOOL) &&
+         value_is(op_operand(op, CHOOSE_YES), 1) && value_is(op_operand(op, CHOOSE_NO), 0);
+}

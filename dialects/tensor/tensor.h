@@ -8,9 +8,13 @@
 enum { PART_SOURCE, PART_OFFSETS, PART_VALID }; // operand groups of view and slice
 enum { ASSEMBLE_SOURCE, ASSEMBLE_BUFFER, ASSEMBLE_OFFSETS };
 enum { SCATTER_SOURCE, SCATTER_BUFFER, SCATTER_INDEX };
+enum { CHOOSE_LHS, CHOOSE_RHS, CHOOSE_YES, CHOOSE_NO };
 
 // The shape that a compute op's operands give its result. False after reporting why there is none.
 bool tensor_infer(Op op, Shape *out);
+
+// Whether it is a `choose` that gives only the truth of its comparison. False for a null op.
+bool is_comparison(Op op);
 
 // For the verifiers.
 bool check_axis(Op op, int64_t axis, Shape shape);

@@ -136,5 +136,8 @@ bool tensor_scatter_verify(Op op) {
   const MathRow *row = reduce ? math_row_named(reduce) : NULL;
   if (reduce && !(row && row->traits == (COMMUTES | REPEATS)))
     return op_error(op, "reduces by '%s'; use add, mul, maximum or minimum", reduce);
-  return (!reduce || check_elements(op, part.elem, row->elements)) && check_tile(op);
+  // Bytes are joined in f16, which does not hold their products.
+  Elements joined = ELEMENTS_FLOATS | 1 << PTO_I16 | 1 << PTO_I32;
+  if (row != math_row_named("mul")) joined |= 1 << PTO_I8 | 1 << PTO_U8;
+  return (!reduce || check_elements(op, part.elem, joined)) && check_tile(op);
 }

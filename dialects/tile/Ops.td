@@ -70,8 +70,41 @@ class ReduceOp<string mnemonic, string text> : TileOp<mnemonic, text, "tile_redu
 include "Rows.td"
 
 def Tile_CastOp : TileOp<"cast", "Conversion to another element type", "tile_cast_verify"> {
-  let arguments = (ins Tile:$source, OptionalAttr<StrAttr>:$mode);
-  let assemblyFormat = !strconcat("$source (`mode` $mode^)?", fromTo);
+  let arguments = (ins Tile:$source, OptionalAttr<StrAttr>:$mode, UnitAttr:$saturate);
+  let assemblyFormat = !strconcat("$source (`mode` $mode^)? (`saturate` $saturate^)?", fromTo);
+}
+
+// Between elements of different widths, both tiles have a multiple of 32 columns.
+def Tile_BitcastOp : TileOp<"bitcast", "The same bytes as other elements", "tile_bitcast_verify"> {
+  let arguments = !con((ins Tile:$source), Valid);
+  let assemblyFormat = !strconcat("$source", validFormat, fromTo);
+}
+
+// All have one shape, but `rhs` and `no` may be scalars.
+def Tile_ChooseOp : TileOp<"choose", "`yes` where the comparison holds, and otherwise `no`",
+                           "tile_choose_verify"> {
+  let arguments = (ins Tile:$lhs, AnyType:$rhs, Tile:$yes, AnyType:$no, StrAttr:$predicate);
+  let assemblyFormat = [{
+    $lhs $predicate $rhs `,` $yes `,` $no attr-dict `:` type(operands) `->` qualified(type($result))
+  }];
+}
+
+def Tile_IotaOp : TileOp<"iota", "One row of i32, counting up", "tile_iota_verify"> {
+  let arguments = !con((ins Index:$start), Valid);
+  let assemblyFormat = !strconcat("$start", validFormat, "attr-dict `:` qualified(type($result))");
+}
+
+// One row of 32, 128, 512 or 2048 f32. NaN is the greatest; positions rise among equal keys, and
+// must do so at the start.
+def Tile_SortOp : COp<TileDialect, "sort", [NoMemoryEffect,
+                      AllTypesMatch<["keys", "sorted_keys"]>,
+                      AllTypesMatch<["positions", "sorted_positions"]>], "tile_sort_verify"> {
+  let summary = "Sorts keys downwards, and their i32 positions with them";
+  let arguments = (ins Tile:$keys, Tile:$positions);
+  let results = (outs Tile:$sorted_keys, Tile:$sorted_positions);
+  let assemblyFormat = [{
+    $keys `,` $positions attr-dict `:` qualified(type($keys)) `,` qualified(type($positions))
+  }];
 }
 
 def Tile_TransposeOp : TileOp<"transpose", "Rows become columns", "tile_transpose_verify"> {

@@ -26,10 +26,12 @@ typedef struct {
 enum { VALID_ROWS = 1, VALID_COLS, EXTRACT_ROW, EXTRACT_COL };
 enum { MATMUL_SUM, MATMUL_LHS, MATMUL_RHS, MATMUL_FIRST };
 
+enum { SORT_NARROWEST = 32, SORT_WIDEST = 2048 }; // columns
+
 // A tile's valid extents; null members stand for 1. They are loop-invariant in a carried tile.
 Valid tile_valid(Value tile);
 
-// A load or a store.
+// A load or a store. For a memref.load, `tile` is the scalar, which lies along no axes.
 typedef struct {
   Op op;
   bool writes;

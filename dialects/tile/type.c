@@ -62,9 +62,11 @@ Type tile_type(TileType tile) {
 }
 
 Valid tile_valid(Value tile) {
+  if (!type_is_tile(value_type(tile))) return (Valid){0};
   Op op = value_owner(tile);
   while (op_is(op, "scf.for") || op_is(op, "pto_tile.cast") || op_is(op, "pto_tile.matmul") ||
-         math_is(op, MATH_UNARY) || math_is(op, MATH_BINARY)) {
+         op_is(op, "pto_tile.choose") || op_is(op, "pto_tile.sort") || math_is(op, MATH_UNARY) ||
+         math_is(op, MATH_BINARY)) {
     tile = op_is(op, "scf.for") ? for_initial(op, value_index(tile) - !value_def(tile).ptr)
                                 : op_operand(op, 0);
     op = value_owner(tile);
@@ -79,6 +81,11 @@ Valid tile_valid(Value tile) {
 }
 
 bool tile_access(Op op, Access *out) {
+  if (op_is(op, "memref.load")) {
+    Group offsets = {op, 1, op_operand_count(op) - 1};
+    *out = (Access){op, false, op_result(op, 0), op_operand(op, 0), offsets, {NO_AXIS, NO_AXIS}};
+    return true;
+  }
   bool writes = op_is(op, "pto_tile.store");
   if (!writes && !op_is(op, "pto_tile.load")) return false;
   int first = writes ? 2 : 3;

@@ -75,6 +75,8 @@ static bool check_repeats(Op op, Value part, Value whole) {
 
 bool tile_binary_verify(Op op) {
   Value rhs = op_operand(op, 1);
+  if (!(math_row(op)->traits & REPEATS) && !SAME(value_type(rhs), value_type(op_operand(op, 0))))
+    return op_error(op, "wants two tiles of one type");
   return tile_unary_verify(op) &&
          (type_is_tile(value_type(rhs)) ? check_repeats(op, rhs, op_operand(op, 0))
                                         : check_scalar(op, rhs, source_of(op).elem));
@@ -92,6 +94,53 @@ bool tile_cast_verify(Op op) {
   TileType tile = source_of(op);
   tile.elem = result_of(op).elem;
   return check_result(op, tile) && check_rounding(op);
+}
+
+bool tile_bitcast_verify(Op op) {
+  TileType from = source_of(op), to = from;
+  to.elem = result_of(op).elem;
+  to.dims[COLS] = from.dims[COLS] * element_bytes(from.elem) / element_bytes(to.elem);
+  if (to.dims[COLS] != from.dims[COLS] && (to.dims[COLS] % 32 || from.dims[COLS] % 32))
+    return op_error(op, "wants multiples of 32 columns, not %" PRId64 " and %" PRId64,
+                    from.dims[COLS], to.dims[COLS]);
+  return check_result(op, to) && check_valid(op, VALID_ROWS);
+}
+
+// The operand after `first` is a tile like it, or a scalar.
+static bool check_partner(Op op, int first) {
+  Value tile = op_operand(op, first), other = op_operand(op, first + 1);
+  if (!type_is_tile(value_type(other))) return check_scalar(op, other, tile_of(tile).elem);
+  return SAME(value_type(tile), value_type(other)) ||
+         op_error(op, "wants one type, not %s and %s", type_text(value_type(tile)).s,
+                  type_text(value_type(other)).s);
+}
+
+static bool check_like_source(Op op, Type elem) {
+  TileType tile = source_of(op);
+  tile.elem = elem;
+  return check_result(op, tile);
+}
+
+bool tile_choose_verify(Op op) {
+  return check_partner(op, 0) && check_partner(op, 2) && check_predicate(op) &&
+         check_like_source(op, tile_of(op_operand(op, 2)).elem) &&
+         check_result(op, tile_of(op_operand(op, 2)));
+}
+
+bool tile_iota_verify(Op op) {
+  TileType row = {{1, result_of(op).dims[COLS]}, dtype_type(op_context(op), PTO_I32), NO_SPACE};
+  return check_result(op, row) && check_valid(op, VALID_ROWS);
+}
+
+bool tile_sort_verify(Op op) {
+  TileType keys = source_of(op), positions = tile_of(op_operand(op, 1));
+  int64_t width = SORT_NARROWEST;
+  while (width < SORT_WIDEST && width < keys.dims[COLS]) width *= 4;
+  if (keys.dims[ROWS] != 1 || positions.dims[ROWS] != 1 || keys.dims[COLS] != width ||
+      positions.dims[COLS] != width)
+    return op_error(op, "wants two rows of one width: 32, 128, 512 or 2048");
+  return check_elements(op, keys.elem, 1 << PTO_F32) &&
+         check_elements(op, positions.elem, 1 << PTO_I32) && check_place(op);
 }
 
 bool tile_transpose_verify(Op op) {

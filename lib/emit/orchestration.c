@@ -104,6 +104,19 @@ static bool write_dim(Writer *w, Op op) {
   return true;
 }
 
+// Waits for the tasks that write the element, so the run may have failed meanwhile.
+static bool write_load(Writer *w, Op op) {
+  Value buffer = op_operand(op, 0), result = op_result(op, 0);
+  Shape shape = value_shape(buffer);
+  const char *name = cpp_operand(w, buffer);
+  const char *place = write_list(w, name, "place", shape, (Group){op, 1, shape.rank});
+  cpp_define(w, result, "element",
+             arena_printf(w->out->arena, "get_tensor_data<%s>(%s, %d, %s)", cpp_type(w, result),
+                          name, shape.rank, place));
+  text_line(w->out, "if (rt_is_fatal()) return;");
+  return true;
+}
+
 // The loop ends early once the run has failed, or been interrupted.
 static bool write_scope(Writer *w, Op op) {
   (void)op;
@@ -172,7 +185,7 @@ static bool write_op(Writer *w, Op op) {
       {"pto_exec.alloc", write_alloc},     {"pto_exec.view", write_view},
       {"pto_exec.reshape", write_reshape}, {"pto_exec.scope", write_scope},
       {"pto_exec.require", write_require}, {"pto_exec.task", write_task},
-      {"memref.dim", write_dim},
+      {"memref.dim", write_dim},           {"memref.load", write_load},
   };
   for (size_t i = 0; i < COUNT(table); i++)
     if (op_is(op, table[i].name)) return table[i].write(w, op);
@@ -185,9 +198,21 @@ static bool write_op(Writer *w, Op op) {
 
 // What the headers declare, or define as macros.
 static bool is_reserved(const char *name) {
-  static const char *const starts[] = {
-      "rt_",          "PTO",      "pto_",          "LOG_",   "Chip",     "CoreTask", "TaskOutput",
-      "TensorCreate", "DataType", "alloc_tensors", "to_u64", "from_u64", "MAX_",     "INVALID_"};
+  static const char *const starts[] = {"rt_",
+                                       "PTO",
+                                       "pto_",
+                                       "LOG_",
+                                       "Chip",
+                                       "CoreTask",
+                                       "TaskOutput",
+                                       "TensorCreate",
+                                       "DataType",
+                                       "alloc_tensors",
+                                       "to_u64",
+                                       "from_u64",
+                                       "get_tensor_data",
+                                       "MAX_",
+                                       "INVALID_"};
   for (size_t i = 0; i < COUNT(starts); i++)
     if (strncmp(name, starts[i], strlen(starts[i])) == 0) return true;
   return false;
@@ -262,7 +287,9 @@ void emit_kernel_entry(Op task, const char *kernel, Text *out) {
         text_line(out,
                   "      reinterpret_cast<__gm__ %s *>(tensors[%d]->buffer.addr) + "
                   "tensors[%d]->start_offset,",
-                  dtype_of(shape_of(type).elem)->cpp, i, i);
+                  type_is(shape_of(type).elem, PTO_BOOL) ? "uint8_t"
+                                                         : dtype_of(shape_of(type).elem)->cpp,
+                  i, i);
       else
         text_line(out, "      tensors[%d]->%s[%d],", i,
                   slot->kind == ABI_SIZE ? "shapes" : "strides", slot->axis);

@@ -62,7 +62,7 @@ static void step_position(Machine *m, Op op) {
       double x = element(&in, p)[i * step], y = element(&in, p)[best * step];
       if (!isnan(y) && (isnan(x) || precedes(x, y, largest))) best = i;
     }
-    *element(&out, p) = (double)best;
+    *element(&out, p) = in.size[axis] ? (double)best : -1;
   }
 }
 
@@ -90,6 +90,19 @@ static void step_argsort(Machine *m, Op op) {
     for (const double *y = row; y < row + in.size[last]; y++)
       place.at[last] += y < x ? !precedes(*x, *y, descending) : precedes(*y, *x, descending);
     if (place.at[last] < out.size[last]) *element(&out, place) = (double)p.at[last];
+  }
+}
+
+static void step_sort(Machine *m, Op op) {
+  Array keys = array_of(m, op, 0), positions = array_of(m, op, 1);
+  Array sorted = make_result(m, op, keys), moved = make_array(m, op_result(op, 1), 2, keys.size);
+  int64_t count = MIN(array_count(positions), MIN(array_count(sorted), array_count(moved)));
+  for (int64_t i = 0; i < count; i++) {
+    int64_t place = 0;
+    for (int64_t j = 0; j < count; j++)
+      place += j < i ? !precedes(keys.data[i], keys.data[j], true)
+                     : precedes(keys.data[j], keys.data[i], true);
+    sorted.data[place] = keys.data[i], moved.data[place] = positions.data[i];
   }
 }
 
@@ -157,8 +170,9 @@ static void step_full(Machine *m, Op op) {
 static void step_accumulator(Machine *m, Op op) { make_valid(m, op, 0); }
 
 static void step_iota(Machine *m, Op op) {
-  Array out = make_valid(m, op, 0);
-  FOR_POSITIONS(p, out) *element(&out, p) = (double)p.at[0];
+  bool tile = op_in_dialect(op, "pto_tile"); // which has a start before its extents
+  Array out = make_valid(m, op, tile);
+  FOR_POSITIONS(p, out) *element(&out, p) = (double)(p.at[tile] + (tile ? index_of(m, op, 0) : 0));
 }
 
 // Also a move, which repeats nothing.
@@ -197,9 +211,10 @@ static void step_concat(Machine *m, Op op) {
     Array part = array_of(m, op, i);
     for (int d = 0; d < shape.rank; d++)
       if (d != axis) shape.size[d] = MIN(shape.size[d], part.size[d]);
-    if (part.size[axis]) shape.size[axis] = offsets[axis] + part.size[axis];
+    shape.size[axis] = offsets[axis] + part.size[axis];
     offsets[axis] += whole_shape(m, op, i).size[axis];
   }
+  if (bounds_of(op_result(op, 0)).dims[axis] == DYNAMIC) shape.size[axis] = offsets[axis];
   Array out = make_result(m, op, shape);
   offsets[axis] = 0;
   for (int i = 0; i < op_operand_count(op); i++) {
@@ -248,6 +263,8 @@ static void step_bitcast(Machine *m, Op op) {
   Type from = bounds_of(op_operand(op, 0)).elem, to = result_elem(op);
   int last = in.rank - 1, from_bytes = number_bytes(from), to_bytes = number_bytes(to);
   shape.size[last] = in.size[last] * from_bytes / to_bytes;
+  for (int d = 0; d < op_operand_count(op) - 1; d++) // a tile's own extents
+    shape.size[d] = MIN(shape.size[d], index_of(m, op, VALID_ROWS + d));
   Array out = make_result(m, op, shape);
   FOR_POSITIONS(p, out) {
     char bytes[sizeof(int64_t)] = {0};
@@ -276,15 +293,27 @@ static void step_gather(Machine *m, Op op) {
 }
 
 const StepRow compute_steps[] = {
-    {"sum", step_reduce},          {"prod", step_reduce},
-    {"amax", step_reduce},         {"amin", step_reduce},
-    {"argmax", step_position},     {"argmin", step_position},
-    {"cumsum", step_scan},         {"cumprod", step_scan},
-    {"argsort", step_argsort},     {"matmul", step_matmul},
-    {"transpose", step_transpose}, {"accumulator", step_accumulator},
-    {"full", step_full},           {"iota", step_iota},
-    {"broadcast", step_broadcast}, {"move", step_broadcast},
-    {"fillpad", step_fillpad},     {"concat", step_concat},
-    {"reshape", step_reshape},     {"bitcast", step_bitcast},
-    {"gather", step_gather},       {0},
+    {"sum", step_reduce},
+    {"prod", step_reduce},
+    {"amax", step_reduce},
+    {"amin", step_reduce},
+    {"argmax", step_position},
+    {"argmin", step_position},
+    {"cumsum", step_scan},
+    {"cumprod", step_scan},
+    {"argsort", step_argsort},
+    {"matmul", step_matmul},
+    {"transpose", step_transpose},
+    {"accumulator", step_accumulator},
+    {"full", step_full},
+    {"iota", step_iota},
+    {"broadcast", step_broadcast},
+    {"move", step_broadcast},
+    {"fillpad", step_fillpad},
+    {"concat", step_concat},
+    {"reshape", step_reshape},
+    {"bitcast", step_bitcast},
+    {"gather", step_gather},
+    {"sort", step_sort},
+    {0},
 };

@@ -95,7 +95,9 @@ static Step *find_step(Op op) {
       {"scope", step_nothing}, {0},
   };
   const StepRow *const tables[] = {memory_steps, compute_steps, control_steps};
-  const char *name = op_is(op, "pto_exec.reshape") ? "alias" : op_mnemonic(op);
+  const char *name = op_is(op, "pto_exec.reshape") ? "alias"
+                     : op_is(op, "memref.load")    ? "read"
+                                                   : op_mnemonic(op);
   for (size_t i = 0; i < COUNT(tables); i++)
     for (const StepRow *row = tables[i]; row->name; row++)
       if (strcmp(row->name, name) == 0) return row->step;
@@ -104,8 +106,8 @@ static Step *find_step(Op op) {
 
 static bool is_known(Op op) {
   return strncmp(op_name(op), "pto_", 4) == 0 || op_is(op, "memref.dim") ||
-         op_is(op, "func.return") || op_is(op, "scf.for") || op_is(op, "scf.if") ||
-         op_is(op, "scf.yield");
+         op_is(op, "memref.load") || op_is(op, "func.return") || op_is(op, "scf.for") ||
+         op_is(op, "scf.if") || op_is(op, "scf.yield");
 }
 
 static void run_block(Machine *m, Block block) {

@@ -10,7 +10,9 @@ static bool makes_alias(Op op) {
 
 static Effect effect_on_operand(Op op) {
   if (op_is(op, "memref.dim") || makes_alias(op)) return NOTHING;
-  return op_is(op, "pto_tensor.view") || op_is(op, "pto_tile.load") ? READ : WRITE;
+  bool reads =
+      op_is(op, "pto_tensor.view") || op_is(op, "pto_tile.load") || op_is(op, "memref.load");
+  return reads ? READ : WRITE;
 }
 
 bool uses_contents(Op op) {

@@ -48,7 +48,7 @@ void pto_core_destroy(PtoCore *core) {
 void pto_core_enter(PtoCore *core, int32_t block_index, int32_t block_count) {
   core->block_index = block_index;
   core->block_count = block_count;
-  core->fault[0] = '\0';
+  core->fault[0] = core->printed[0] = '\0';
   if (!core->kernels)
     pto_core_fault(core, "PTO_KERNELS must be reference, portable, or one of avx2 and avx512 that "
                          "this processor has");
@@ -71,6 +71,20 @@ PtoCore *pto_core_current(void) { return current ? current : pto_host_core(); }
 int32_t pto_block_index(void) { return pto_core_current()->block_index; }
 int32_t pto_block_count(void) { return pto_core_current()->block_count; }
 uint64_t *pto_control_register(void) { return &pto_core_current()->control; }
+
+int pto_core_printf(const char *format, ...) {
+  PtoCore *core = pto_core_current();
+  if (pto_core_failed(core)) return 0;
+  size_t used = strchr(core->printed, '\n') ? 0 : strlen(core->printed);
+  va_list arguments, again;
+  va_start(arguments, format);
+  va_copy(again, arguments);
+  (void)vsnprintf(core->printed + used, sizeof core->printed - used, format, arguments);
+  int count = vprintf(format, again);
+  va_end(again);
+  va_end(arguments);
+  return count;
+}
 
 uint64_t pto_tile_offset(const void *address) {
   const PtoMemory *spaces = pto_core_current()->spaces;

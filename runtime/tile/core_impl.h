@@ -34,7 +34,8 @@ struct PtoCore {
   uint64_t quant_scalar;
   PtoTile quant_vector; // without a type until it is set
   PtoTileType quant_vector_type;
-  char fault[2048]; // empty while all is well
+  char printed[480]; // the block's last line
+  char fault[2048];  // empty while all is well
 };
 
 // The calling thread's core: that of its block, or else one of its own.

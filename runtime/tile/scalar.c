@@ -89,8 +89,11 @@ void pto_run_print(PtoStep *step) {
 void pto_run_hint(PtoStep *step) { pto_step_begin(step); }
 
 void pto_run_trap(PtoStep *step) {
-  pto_step_fault(step, "%s",
-                 step->operands[0] ? (const char *)step->operands[0] : "the kernel stopped itself");
+  const char *printed = step->core->printed;
+  if (step->operands[0]) pto_step_fault(step, "%s", (const char *)step->operands[0]);
+  else
+    pto_step_fault(step, "the kernel stopped itself%s%.*s", *printed ? ", after printing: " : "",
+                   (int)strcspn(printed, "\n"), printed);
 }
 
 // Instructions run in program order here, so only an observer acts on flags and barriers.

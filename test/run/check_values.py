@@ -39,7 +39,7 @@ def check(specification, scratch, command):
         expected = eval(expression, names)
         actual = np.load(scratch / f"out{index}.npy")
         actual = actual.view(ml_dtypes.bfloat16) if actual.dtype.kind == "V" else actual
-        step = 0 if actual.dtype.kind == "i" else max(ml_dtypes.finfo(actual.dtype).eps, 1e-5)
+        step = 0 if actual.dtype.kind in "iub" else max(ml_dtypes.finfo(actual.dtype).eps, 1e-5)
         np.testing.assert_allclose(
             actual.astype(float), expected.astype(float), rtol=step, atol=step, strict=True
         )

@@ -5,6 +5,7 @@
 #include "index/index.h"
 #include "ir/names.h"
 #include "passes/block/lowering.h"
+#include "pto/attrs.h"
 #include <string.h>
 
 static void instruct(Lowering *l, const char *mnemonic, Values ins, Value out) {
@@ -30,6 +31,11 @@ static Value allocate(Lowering *l, TileBuf storage, Valid valid, const char *nam
   Value buffer = build_alloc_tile(l->b, storage, (Value){0}, valid.at[ROWS], valid.at[COLS]);
   value_set_name(buffer, name);
   return buffer;
+}
+
+static Value allocate_whole(Lowering *l, TileBuf storage, const char *name) {
+  Valid all = {{index_const(l->b, storage.rows), index_const(l->b, storage.cols)}};
+  return allocate(l, storage, all, name);
 }
 
 static Value allocate_named(Lowering *l, Value tile, const char *name) {
@@ -58,7 +64,7 @@ static Value result(Lowering *l, Op op) {
 
 // Instructions take a scalar of their tile's element type.
 static Value scalar_as(Lowering *l, Value scalar, Type elem) {
-  if (SAME(value_type(scalar), elem)) return scalar;
+  if (SAME(value_type(scalar), elem) || !type_is_float(elem)) return scalar;
   if (op_is(value_def(scalar), "arith.constant"))
     return build_float(l->b, elem,
                        mlirFloatAttrGetValueDouble(op_attr(value_def(scalar), "value")));
@@ -106,7 +112,69 @@ static const char *mnemonic(Lowering *l, const char *form, Op op) {
 }
 
 static void lower_unary(Lowering *l, Op op) {
+  static const char *const roundings[] = {[ROUND_RINT] = "round",
+                                          [ROUND_FLOOR] = "floor",
+                                          [ROUND_CEIL] = "ceil",
+                                          [ROUND_TRUNC] = "trunc"};
+  for (size_t mode = 0; mode < COUNT(roundings); mode++)
+    if (roundings[mode] && strcmp(roundings[mode], op_mnemonic(op)) == 0)
+      return (void)build_tcvt(l->b, source(l, op), result(l, op), (RoundMode)mode);
   instruct(l, mnemonic(l, "t*", op), VALUES(source(l, op)), result(l, op));
+}
+
+// The bytes of a tile_buf as other elements, of which so many are valid.
+static Value reinterpret(Lowering *l, Value buffer, Type elem, Valid valid) {
+  TileBuf storage;
+  tile_buf_read(value_type(buffer), &storage);
+  if (SAME(storage.elem, elem)) return buffer;
+  int from = element_bytes(storage.elem), to = element_bytes(elem);
+  storage.elem = elem;
+  if (from == to)
+    return BUILD_VALUE(l->b, "pto.bitcast", tile_buf_get(storage), .operands = VALUES(buffer));
+  storage.cols = storage.cols * from / to;
+  storage.valid_rows = static_extent(valid.at[ROWS]);
+  storage.valid_cols = static_extent(valid.at[COLS]);
+  bool known = storage.valid_rows != DYNAMIC && storage.valid_cols != DYNAMIC;
+  if (!known) storage.valid_rows = storage.valid_cols = DYNAMIC;
+  Value view = BUILD_VALUE(l->b, "pto.treshape", tile_buf_get(storage), .operands = VALUES(buffer));
+  if (!known)
+    BUILD(l->b, "pto.set_validshape", .operands = VALUES(view, valid.at[ROWS], valid.at[COLS]));
+  return view;
+}
+
+static void lower_bitcast(Lowering *l, Op op) {
+  Value tile = op_result(op, 0);
+  Type elem = stored_element(tile_of(tile).elem);
+  copy_tile(l, reinterpret(l, source(l, op), elem, lowered_valid(l, tile)), result(l, op));
+}
+
+// a2a3 takes words as pairs of halves.
+static void lower_bitwise(Lowering *l, Op op) {
+  Value tile = op_result(op, 0);
+  Value tiles[] = {result(l, op), source(l, op), lowered(l, op_operand(op, 1)), {0}};
+  int count = 3;
+  if (op_is(op, "pto_tile.bitwise_xor")) tiles[count++] = allocate_named(l, tile, "scratch");
+  if (l->target->isa == ISA_A2A3 && element_bytes(tile_of(tile).elem) == 4) {
+    Valid halves = lowered_valid(l, tile);
+    halves.at[COLS] = index_mul(l->b, halves.at[COLS], index_const(l->b, 2));
+    for (int i = 0; i < count; i++)
+      tiles[i] = reinterpret(l, tiles[i], dtype_type(l->b->context, PTO_I16), halves);
+  }
+  instruct(l, mnemonic(l, "t*", op), values_at(tiles + 1, count - 1), tiles[0]);
+}
+
+// a2a3 fills bytes only in pairs, which their padding leaves room for.
+static void clear(Lowering *l, Value buffer) {
+  Builder *b = l->b;
+  TileBuf storage;
+  tile_buf_read(value_type(buffer), &storage);
+  if (element_bytes(storage.elem) == 1 && l->target->isa == ISA_A2A3) {
+    Valid all = {{index_const(b, storage.rows), index_const(b, storage.cols / 2)}};
+    buffer = reinterpret(l, buffer, dtype_type(b->context, PTO_I16), all);
+  }
+  Value zero = type_is_float(storage.elem) ? build_float(b, storage.elem, 0)
+                                           : build_int(b, scalar_type_for(storage.elem), 0);
+  instruct(l, "texpands", VALUES(zero), buffer);
 }
 
 // A row or column that has no valid element to repeat gives zeros.
@@ -123,9 +191,7 @@ static void repeat(Lowering *l, const char *name, Value part, Value out) {
   instruct(l, name, VALUES(lowered(l, part)), out);
   if (!least.ptr) return;
   build_yield(b, NO_VALUES);
-  Type elem = tile_of(part).elem;
-  instruct(l, "texpands",
-           VALUES(type_is_float(elem) ? build_float(b, elem, 0) : build_int(b, elem, 0)), out);
+  clear(l, out);
   build_yield(b, NO_VALUES);
 }
 
@@ -141,6 +207,7 @@ static Value widen_column(Lowering *l, Value column) {
 static void lower_binary(Lowering *l, Op op) {
   Value rhs = op_operand(op, 1), operand = lowered(l, rhs);
   TileType whole = tile_of(op_operand(op, 0));
+  if (math_row(op)->traits & BITWISE) return lower_bitwise(l, op);
   const char *form = "t*";
   if (!type_is_tile(value_type(rhs))) form = "t*s", operand = scalar_as(l, operand, whole.elem);
   else if (tile_of(rhs).dims[ROWS] != whole.dims[ROWS]) form = "tcolexpand*";
@@ -171,13 +238,95 @@ static void lower_reduction(Lowering *l, Op op) {
   build_yield(b, NO_VALUES);
 }
 
+// The instruction wants tiles of one shape, so bytes may meet their f16 in a wider copy of it.
 static void lower_cast(Lowering *l, Op op) {
-  Type from = tile_of(op_operand(op, 0)).elem, to = tile_of(op_result(op, 0)).elem;
-  if (SAME(from, to)) return copy_tile(l, source(l, op), result(l, op));
+  TileType from = tile_of(op_operand(op, 0)), to = tile_of(op_result(op, 0));
+  Value in = source(l, op), out = result(l, op), wide = {0};
+  if (SAME(from.elem, to.elem)) return copy_tile(l, in, out);
+  bool real = type_is_float(to.elem), narrows = element_bytes(to.elem) < element_bytes(from.elem);
   RoundMode mode = (RoundMode)rounding_of(op);
-  if (mode == ROUND_NONE) mode = type_is_float(to) ? ROUND_RINT : ROUND_TRUNC;
-  bool exact = type_is(to, PTO_F32) && type_is_float(from);
-  build_tcvt(l->b, source(l, op), result(l, op), exact ? ROUND_NONE : mode);
+  if (mode == ROUND_NONE) mode = real ? ROUND_RINT : ROUND_TRUNC;
+  if (real == type_is_float(from.elem) ? !real || element_bytes(to.elem) > element_bytes(from.elem)
+                                       : element_bytes(from.elem) == 1)
+    mode = ROUND_NONE; // nothing is rounded
+
+  TileBuf storage = cast_scratch(l->target, from, to);
+  if (storage.cols) wide = allocate(l, storage, lowered_valid(l, op_operand(op, 0)), "wide");
+  if (wide.ptr && narrows) instruct(l, "tmuls", VALUES(in, build_float(l->b, from.elem, 1)), wide);
+  Op convert =
+      build_tcvt(l->b, wide.ptr && narrows ? wide : in, wide.ptr && !narrows ? wide : out, mode);
+  if (wide.ptr && !narrows) instruct(l, "tmuls", VALUES(wide, build_float(l->b, to.elem, 1)), out);
+  if (op_has_attr(op, "saturate") && narrows && (!real || element_bytes(to.elem) == 1))
+    op_set_attr(convert, "sat_mode", enum_get(l->b->context, ENUM_SATURATION, 0));
+}
+
+// Integers are compared only for equality on a2a3: x <= y when x is their minimum.
+static void lower_choose(Lowering *l, Op op) {
+  Builder *b = l->b;
+  Value compared = op_operand(op, 0), out = result(l, op), v[4];
+  TileType type = tile_of(compared);
+  Type elem = tile_of(op_result(op, 0)).elem;
+  bool scalar[4];
+  for (int i = 0; i < 4; i++) {
+    scalar[i] = !type_is_tile(value_type(op_operand(op, i)));
+    v[i] = lowered(l, op_operand(op, i));
+    if (scalar[i]) v[i] = scalar_as(l, v[i], i < 2 ? type.elem : elem);
+  }
+  Predicate predicate = (Predicate)predicate_of(op);
+  if (!type_is_float(type.elem) && l->target->isa == ISA_A2A3 && predicate > IS_NE) {
+    static const char *const extremes[2][2] = {{"tmax", "tmaxs"}, {"tmin", "tmins"}};
+    Value extreme = allocate_named(l, compared, "extreme");
+    instruct(l, extremes[predicate == IS_LE || predicate == IS_GT][scalar[1]], values_at(v, 2),
+             extreme);
+    v[1] = extreme, scalar[1] = false;
+    predicate = predicate == IS_LE || predicate == IS_GE ? IS_EQ : IS_NE;
+  }
+  Valid bytes = lowered_valid(l, compared);
+  bytes.at[COLS] = index_ceil_div(b, bytes.at[COLS], index_const(b, 8));
+  Value mask = allocate(l, mask_for(l->target, type), bytes, "mask");
+  build_instr(b, scalar[1] ? "tcmps" : "tcmp", values_at(v, 2), VALUES(mask),
+              ATTRS({"cmpMode", enum_get(b->context, ENUM_CMP, (int)predicate)}));
+  Value scratch = allocate_whole(l, select_scratch(l->target, elem), "scratch");
+  if (scalar[3]) instruct(l, "tsels", VALUES(mask, v[2], scratch, v[3]), out);
+  else instruct(l, "tsel", VALUES(mask, v[2], v[3], scratch), out);
+}
+
+static void lower_iota(Lowering *l, Op op) {
+  Type elem = tile_of(op_result(op, 0)).elem;
+  Value start = BUILD_VALUE(l->b, "arith.index_cast", elem, .operands = VALUES(source(l, op)));
+  instruct(l, "tci", VALUES(start), result(l, op));
+}
+
+static Value filled_up(Lowering *l, Value tile, TilePad pad) {
+  TileBuf storage = padded_tile(l->target, tile_of(tile));
+  storage.pad = pad;
+  Value whole = allocate_whole(l, storage, "padded");
+  instruct(l, "tfillpad", VALUES(lowered(l, tile)), whole);
+  return whole;
+}
+
+// The instructions work on (key, position) records: runs of 32, then merges of four runs.
+static void lower_sort(Lowering *l, Op op) {
+  Builder *b = l->b;
+  Value keys = filled_up(l, op_operand(op, 0), PAD_MIN);
+  Value positions = filled_up(l, op_operand(op, 1), PAD_MAX);
+  TileBuf storage = padded_tile(l->target, tile_of(op_operand(op, 0)));
+  storage.cols *= 2;
+  Value records = allocate_whole(l, storage, "records");
+  positions = reinterpret(l, positions, dtype_type(b->context, PTO_U32), (Valid){0});
+  instruct(l, "tsort32", VALUES(keys, positions), records);
+  for (int64_t run = INT64_C(2) * SORT_NARROWEST; run < storage.cols; run *= 4) {
+    Value merged = allocate_whole(l, storage, "records");
+    instruct(l, "tmrgsort", VALUES(records, build_int(b, dtype_type(b->context, PTO_I32), run)),
+             merged);
+    records = merged;
+  }
+  for (int i = 0; i < 2; i++) { // the first two patterns pick the even and the odd elements
+    if (!value_is_used(op_result(op, i))) continue;
+    set_lowered(l, op_result(op, i), allocate_like(l, op_result(op, i)));
+    build_instr(b, "tgather", VALUES(records), VALUES(lowered(l, op_result(op, i))),
+                ATTRS({"maskPattern", enum_get(b->context, ENUM_MASK, i)}));
+  }
 }
 
 static void lower_transpose(Lowering *l, Op op) {
@@ -227,10 +376,20 @@ static Lower *lowering_of(Op op) {
     const char *mnemonic;
     Lower *lower;
   } by_name[] = {
-      {"load", lower_access},         {"store", lower_access}, {"cast", lower_cast},
-      {"transpose", lower_transpose}, {"full", lower_full},    {"broadcast", lower_broadcast},
-      {"extract", lower_extract},     {"move", lower_move},    {"accumulator", lower_accumulator},
+      {"load", lower_access},
+      {"store", lower_access},
+      {"cast", lower_cast},
+      {"transpose", lower_transpose},
+      {"full", lower_full},
+      {"broadcast", lower_broadcast},
+      {"extract", lower_extract},
+      {"move", lower_move},
+      {"accumulator", lower_accumulator},
       {"matmul", lower_matmul},
+      {"bitcast", lower_bitcast},
+      {"choose", lower_choose},
+      {"iota", lower_iota},
+      {"sort", lower_sort},
   };
   for (size_t i = 0; i < COUNT(by_name); i++)
     if (strcmp(op_mnemonic(op), by_name[i].mnemonic) == 0) return by_name[i].lower;

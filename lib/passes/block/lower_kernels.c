@@ -6,6 +6,8 @@
 #include "ir/names.h"
 #include "passes/block/lowering.h"
 #include "passes/passes.h"
+#include "support/text.h"
+#include <string.h>
 
 static bool lower_block(Lowering *l, Block block);
 static bool is_tile(Value value) { return type_is_tile(value_type(value)); }
@@ -98,6 +100,42 @@ static bool lower_scalar_op(Lowering *l, Op op) {
   return true;
 }
 
+static bool lower_scalar_load(Lowering *l, Op op) {
+  const Global *global = map_get(&l->globals, op_operand(op, 0).ptr);
+  Value offset = index_const(l->b, 0), scalar = op_result(op, 0);
+  for (int d = 0; d < op_operand_count(op) - 1; d++)
+    offset = index_add(l->b, offset,
+                       index_mul(l->b, lowered(l, op_operand(op, 1 + d)), global->strides[d]));
+  set_lowered(l, scalar,
+              BUILD_VALUE(l->b, "pto.load_scalar", value_type(scalar),
+                          .operands = VALUES(global->pointer, offset)));
+  return true;
+}
+
+// Prints the message, a value at a time, and stops the kernel.
+static bool lower_require(Lowering *l, Op op) {
+  Builder *b = l->b;
+  Type i64 = dtype_type(b->context, PTO_I64);
+  Value holds = lowered(l, op_operand(op, 0));
+  build_if(b, build_compare(b, CMP_EQ, holds, build_int(b, bool_type(b), 0)), (Types){0}, false);
+  const char *at = op_string_attr(op, "message");
+  for (int i = 1, count = op_operand_count(op); i == 1 || i < count; i++) {
+    Text format = {.arena = b->arena};
+    for (bool placed = false; *at && !(placed && strncmp(at, "{}", 2) == 0); at++) {
+      if (strncmp(at, "{}", 2) == 0) text_printf(&format, "%%ld"), placed = true, at++;
+      else text_printf(&format, *at == '%' ? "%%%%" : "%c", *at);
+    }
+    if (!*at) text_printf(&format, "\n");
+    Value shown = i < count ? lowered(l, op_operand(op, i)) : index_const(b, 0);
+    shown = BUILD_VALUE(b, "arith.index_cast", i64, .operands = VALUES(shown));
+    BUILD(b, "pto.print", .operands = VALUES(shown),
+          .attrs = ATTRS({"format", attr_string(b, text_string(&format))}));
+  }
+  BUILD(b, "pto.trap");
+  build_yield(b, NO_VALUES);
+  return true;
+}
+
 // Buffers are a kernel's arguments, and tiles come from tile ops and loops.
 static bool check_results(Op op) {
   for (int i = 0; i < op_result_count(op); i++) {
@@ -114,6 +152,8 @@ static bool lower_op(Lowering *l, Op op) {
   if (!check_results(op)) return false;
   if (op_is(op, "scf.for")) return lower_loop(l, op);
   if (op_is(op, "scf.if")) return lower_branch(l, op);
+  if (op_is(op, "memref.load")) return lower_scalar_load(l, op);
+  if (op_is(op, "pto_exec.require")) return lower_require(l, op);
   return op_in_dialect(op, "pto_tile") ? lower_tile_op(l, op) : lower_scalar_op(l, op);
 }
 
@@ -180,7 +220,7 @@ static void lower_argument(Lowering *l, Op func, Value argument) {
     if (shape.dims[d] != DYNAMIC) global->sizes[d] = index_const(b, shape.dims[d]);
     if (strides[d] != DYNAMIC) global->strides[d] = index_const(b, strides[d]);
   }
-  global->pointer = add_argument(b, func, ptr_get(shape.elem), name);
+  global->pointer = add_argument(b, func, ptr_get(stored_element(shape.elem)), name);
   AbiSlots slots = buffer_abi(type);
   FOR_EACH(slot, slots) {
     if (slot->kind == ABI_POINTER) continue;

@@ -69,8 +69,9 @@ static Value bound_before(Builder *b, Op outer, Value tensor, int axis, int dept
     Value y = x.ptr ? bound_before(b, outer, yielded(op, 1, index), axis, depth) : x;
     return y.ptr ? index_max(b, x, y) : y;
   }
-  if (op_is(op, "pto_tensor.full")) {
-    Value valid = op_operand(op, 1 + axis);
+  if (op_is(op, "pto_tensor.full") || op_is(op, "pto_tensor.iota") ||
+      op_is(op, "pto_tensor.broadcast")) {
+    Value valid = op_operand(op, op_operand_count(op) - rank + axis);
     return value_is_inside(valid, outer) ? (Value){0} : index_max(b, valid, index_const(b, 0));
   }
   if (op_is(op, "pto_tensor.matmul") && axis >= rank - 2) {
@@ -78,8 +79,11 @@ static Value bound_before(Builder *b, Op outer, Value tensor, int axis, int dept
     bool rhs = axis == rank - 1;
     return bound_before(b, outer, op_operand(op, rhs), rhs ? axes.rhs_n : axes.lhs_m, depth);
   }
-  if (!op_in_dialect(op, "pto_tensor") || op_is(op, "pto_tensor.reshape") || !is_tensor(tensor))
+  if (!op_in_dialect(op, "pto_tensor") || op_is(op, "pto_tensor.reshape") || !is_tensor(tensor) ||
+      (op_is(op, "pto_tensor.bitcast") && axis == rank - 1))
     return (Value){0};
+  if (op_is(op, "pto_tensor.gather") && axis == op_int_attr(op, "axis", 0))
+    return bound_before(b, outer, op_operand(op, 1), axis, depth);
   int64_t swapped[2] = {0};
   op_ints_attr(op, "axes", swapped, 2);
   if (axis == swapped[0] || axis == swapped[1]) axis = (int)(swapped[0] + swapped[1] - axis);

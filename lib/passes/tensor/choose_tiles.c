@@ -2,7 +2,7 @@
 // that feed each other get the same number of rows, so that their grids can fuse.
 #include "common/rows.h"
 #include "passes/passes.h"
-#include "passes/tensor/tiling.h"
+#include "passes/tensor/grids.h"
 #include "tensor/tensor.h"
 #include "tile/tile.h"
 
@@ -15,14 +15,13 @@ enum {
 };
 
 static bool is_vector_work(Op op) {
-  return math_row(op) || op_is(op, "pto_tensor.cast") || op_is(op, "pto_tensor.copy") ||
-         op_is(op, "pto_tensor.full") || op_is(op, "pto_tensor.assemble") ||
-         op_is(op, "pto_tensor.transpose");
+  Expander *expand = expander_of(op);
+  return expand && expand != expand_matmul;
 }
 
 // What the op iterates over.
 static Shape work_shape(Op op) {
-  bool source = math_is(op, MATH_REDUCE) || op_is(op, "pto_tensor.assemble");
+  bool source = math_is(op, MATH_REDUCE) || !op_result_count(op);
   return value_shape(source ? op_operand(op, 0) : op_result(op, 0));
 }
 
@@ -104,7 +103,7 @@ CubeTile cube_tile_of(Op matmul, const Target *target) {
   Shape lhs = value_shape(op_operand(matmul, 0)), rhs = value_shape(op_operand(matmul, 1));
   MatmulAxes axes = matmul_axes(matmul);
   settle_pair(tile.m, lhs.dims[axes.lhs_m], 1, target);
-  settle_pair(tile.k, lhs.dims[axes.lhs_k], BOX, target);
+  settle_pair(tile.k, lhs.dims[axes.lhs_k], element_bytes(lhs.elem) == 1 ? 2 * BOX : BOX, target);
   settle_pair(tile.n, rhs.dims[axes.rhs_n], 1, target);
   return tile;
 }

@@ -7,27 +7,39 @@
 #include "passes/passes.h"
 #include "passes/tensor/grids.h"
 #include "passes/tile/storage.h"
+#include <string.h>
 
-static Expander *expander_of(Op op) {
+Expander *expander_of(Op op) {
   static const struct {
-    const char *name;
+    const char *mnemonic;
     Expander *expand;
   } table[] = {
-      {"pto_tensor.cast", expand_elementwise}, {"pto_tensor.copy", expand_elementwise},
-      {"pto_tensor.full", expand_elementwise}, {"pto_tensor.transpose", expand_transpose},
-      {"pto_tensor.matmul", expand_matmul},
+      {"assemble", expand_elementwise}, {"broadcast", expand_elementwise},
+      {"cast", expand_elementwise},     {"choose", expand_elementwise},
+      {"copy", expand_elementwise},     {"full", expand_elementwise},
+      {"bitcast", expand_bitcast},      {"iota", expand_iota},
+      {"transpose", expand_transpose},  {"matmul", expand_matmul},
+      {"gather", expand_gather},        {"scatter", expand_scatter},
+      {"cumsum", expand_scan},          {"cumprod", expand_scan},
+      {"argsort", expand_argsort},
   };
+  if (!op_in_dialect(op, "pto_tensor")) return NULL;
   for (size_t i = 0; i < COUNT(table); i++)
-    if (op_is(op, table[i].name)) return table[i].expand;
-  if (!op_in_dialect(op, "pto_tensor") || !math_row(op)) return NULL;
+    if (strcmp(op_mnemonic(op), table[i].mnemonic) == 0) return table[i].expand;
+  if (!math_row(op) || !math_row(op)->isa) return NULL;
   return math_is(op, MATH_REDUCE) ? expand_reduction : expand_elementwise;
 }
 
 static bool is_ready(Op op) {
-  if (!expander_of(op)) return false;
   for (int i = 0; i < op_operand_count(op); i++)
     if (!is_resolved(op_operand(op, i))) return false;
   return true;
+}
+
+static bool is_empty(Builder *b, const Region *region) {
+  for (int d = 0; d < region->shape.rank; d++)
+    if (proven_le(region->extents[d], index_const(b, 0))) return true;
+  return false;
 }
 
 // Whether a ready op can wait for the assemble that is its only user, and write there directly.
@@ -49,6 +61,7 @@ static bool computes_in_place(Op op) {
 // Expands an op before `anchor`, halving its tile until that and the temporaries fit side by side.
 static void expand_to_fit(Rewrite *r, Expander *expand, Op op, const Region *out, Op anchor) {
   Builder *b = r->builder;
+  if (is_empty(b, out)) return;
   if (expand == expand_matmul) return expand(b, r->target, op, out);
   Op mark = value_def(index_const(b, 0));
   for (;;) {
@@ -71,7 +84,7 @@ static void expand_to_fit(Rewrite *r, Expander *expand, Op op, const Region *out
 }
 
 static bool expand_compute(Rewrite *r, Op op) {
-  if (!is_ready(op)) return false;
+  if (!op_result_count(op) || !expander_of(op) || !is_ready(op)) return false;
   Builder *b = r->builder;
   Op assemble = computes_in_place(op) ? value_only_user(op_result(op, 0)) : (Op){0};
   Value extents[PTO_MAX_RANK];
@@ -92,6 +105,32 @@ static bool expand_assemble(Rewrite *r, Op op) {
   Region from = region_of(r->builder, source), to = region_assembled(r->builder, op, from.extents);
   expand_to_fit(r, expand_elementwise, op, &to, op);
   erase_op(r->builder, op);
+  return true;
+}
+
+static bool expand_scattering(Rewrite *r, Op op) {
+  if (!is_ready(op)) return false;
+  Region moved = {.shape = value_shape(op_operand(op, SCATTER_SOURCE))};
+  scatter_extents(r->builder, op, moved.extents);
+  expand_to_fit(r, expand_scatter, op, &moved, op);
+  erase_op(r->builder, op);
+  return true;
+}
+
+static bool expand_read(Rewrite *r, Op op) {
+  if (!is_ready(op)) return false;
+  Builder *b = r->builder;
+  Region region = region_of(b, op_operand(op, 0));
+  for (int d = 0; d < region.shape.rank; d++) {
+    Value at = op_operand(op, 1 + d), size = region.extents[d];
+    const char *message =
+        arena_printf(b->arena, "the index {} is outside axis %d, which has {} elements", d);
+    build_require(b, index_is_at_least(b, at, 0), message, VALUES(at, size));
+    build_require(b, index_is_le(b, index_add(b, at, index_const(b, 1)), size), message,
+                  VALUES(at, size));
+    region.offsets[d] = index_add(b, region.offsets[d], at);
+  }
+  replace_op(b, op, VALUES(load_scalar(b, region.buffer, region.offsets)));
   return true;
 }
 
@@ -135,7 +174,8 @@ bool expand_tiles(Pass *pass) {
       {"pto_tensor.declare", lower_buffer},     {"pto_tensor.alias", lower_buffer},
       {"pto_tensor.view", resolve_part},        {"pto_tensor.slice", resolve_part},
       {"pto_tensor.extent", resolve_extent},    {"pto_tensor.reshape", resolve_reshape},
-      {"pto_tensor.assemble", expand_assemble}, {"pto_tensor.*", expand_compute},
+      {"pto_tensor.assemble", expand_assemble}, {"pto_tensor.scatter", expand_scattering},
+      {"pto_tensor.read", expand_read},         {"pto_tensor.*", expand_compute},
   };
   return apply_patterns(pass, patterns, COUNT(patterns), NULL) && check_all_expanded(pass->module);
 }

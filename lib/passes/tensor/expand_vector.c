@@ -37,14 +37,9 @@ static Value valid_rows(const Body *body) {
 
 static Value valid_cols(const Body *body) { return body->point.sizes[body->tiling.col]; }
 
-static Value apply(Builder *b, const char *mnemonic, Type type, Values operands, Attrs attrs) {
-  return BUILD_VALUE(b, arena_printf(b->arena, "pto_tile.%s", mnemonic), type, .operands = operands,
-                     .attrs = attrs);
-}
-
 static Value spread(Builder *b, Value part, TileType type, Value rows, Value cols) {
   const char *mnemonic = type_is_tile(value_type(part)) ? "broadcast" : "full";
-  return apply(b, mnemonic, tile_type(type), VALUES(part, rows, cols), (Attrs){0});
+  return tile_op(b, mnemonic, type, VALUES(part, rows, cols), (Attrs){0});
 }
 
 // A scalar, a row or a column, repeated over the whole tile.
@@ -76,14 +71,25 @@ static Value load_operand(const Body *body, const Region *region, Value window, 
   return spread(b, tile, type, index_const(b, 1), valid_cols(body));
 }
 
-// The instructions repeat only their right operand, and only floats.
+// Some instructions repeat their right operand: a scalar, or a row or a column of floats.
 static Value combine(const Body *body, const MathRow *row, Value lhs, Value rhs, Type elem) {
-  Type whole = tile_type(whole_tile(body, elem));
-  if (row->traits & COMMUTES && !SAME(value_type(lhs), whole) && type_is_tile(value_type(rhs)))
+  TileType whole = whole_tile(body, elem);
+  if (row->traits & COMMUTES && !SAME(value_type(lhs), tile_type(whole)) &&
+      type_is_tile(value_type(rhs)))
     SWAP(lhs, rhs);
   lhs = as_whole(body, lhs, elem);
-  if (type_is_tile(value_type(rhs)) && !type_is_float(elem)) rhs = as_whole(body, rhs, elem);
-  return apply(body->b, row->name, whole, VALUES(lhs, rhs), (Attrs){0});
+  if (!(row->traits & REPEATS) || (type_is_tile(value_type(rhs)) && !type_is_float(elem)))
+    rhs = as_whole(body, rhs, elem);
+  return tile_op(body->b, row->name, whole, VALUES(lhs, rhs), (Attrs){0});
+}
+
+static Value choose(const Body *body, Op op, Value v[4], Type elem) {
+  Type compared = tile_of(v[!type_is_tile(value_type(v[CHOOSE_LHS]))]).elem;
+  for (int i = 0; i < 4; i++)
+    if (i == CHOOSE_LHS || i == CHOOSE_YES || type_is_tile(value_type(v[i])))
+      v[i] = as_whole(body, v[i], i < CHOOSE_YES ? compared : elem);
+  return tile_op(body->b, "choose", whole_tile(body, elem), values_at(v, 4),
+                 ATTRS({"predicate", op_attr(op, "predicate")}));
 }
 
 void fill_region(Builder *b, const Region *region, Tiling tiling, Value scalar) {
@@ -91,16 +97,16 @@ void fill_region(Builder *b, const Region *region, Tiling tiling, Value scalar) 
   Type elem = region->shape.elem; // no instruction fills with bf16
   Value tile = as_whole(&body, scalar, type_is(elem, PTO_BF16) ? value_type(scalar) : elem);
   if (type_is(elem, PTO_BF16))
-    tile = apply(b, "cast", tile_type(whole_tile(&body, elem)), VALUES(tile), (Attrs){0});
+    tile = tile_op(b, "cast", whole_tile(&body, elem), VALUES(tile), (Attrs){0});
   close_body(&body, tile);
 }
 
 void expand_elementwise(Builder *b, const Target *target, Op op, const Region *out) {
   Tiling tiling = tiling_of(op, target);
   if (op_is(op, "pto_tensor.full")) return fill_region(b, out, tiling, op_operand(op, 0));
-  int count = math_is(op, MATH_BINARY) ? 2 : 1;
-  Region regions[2];
-  Value values[2];
+  int count = math_is(op, MATH_BINARY) ? 2 : op_is(op, "pto_tensor.choose") ? 4 : 1;
+  Region regions[4];
+  Value values[4];
   for (int i = 0; i < count; i++) {
     regions[i] = region_of(b, op_operand(op, i));
     values[i] = regions[i].buffer.ptr ? region_window(b, &regions[i]) : op_operand(op, i);
@@ -110,11 +116,40 @@ void expand_elementwise(Builder *b, const Target *target, Op op, const Region *o
     if (regions[i].buffer.ptr) values[i] = load_operand(&body, &regions[i], values[i], out->shape);
 
   Value tile = values[0];
-  if (count == 2) tile = combine(&body, math_row(op), values[0], values[1], out->shape.elem);
+  Type elem = out->shape.elem;
+  if (count == 4) tile = choose(&body, op, values, elem);
+  else if (count == 2) tile = combine(&body, math_row(op), values[0], values[1], elem);
   else if (math_row(op) || op_is(op, "pto_tensor.cast"))
-    tile = apply(b, op_mnemonic(op), tile_type(whole_tile(&body, out->shape.elem)), VALUES(tile),
-                 ATTRS({"mode", op_attr(op, "mode")}));
-  close_body(&body, tile);
+    tile = tile_op(b, op_mnemonic(op), whole_tile(&body, elem), VALUES(tile),
+                   ATTRS({"mode", op_attr(op, "mode")}, {"saturate", op_attr(op, "saturate")}));
+  close_body(&body, as_whole(&body, tile, elem));
+}
+
+void expand_bitcast(Builder *b, const Target *target, Op op, const Region *out) {
+  Tiling tiling = tiling_of(op, target);
+  Region source = region_of(b, op_operand(op, 0));
+  int from = element_bytes(source.shape.elem), to = element_bytes(out->shape.elem),
+      col = tiling.col;
+  if (from != to) tiling.steps[col] = round_up(tiling.steps[col], INT64_C(32) * MAX(from / to, 1));
+  Value window = region_window(b, &source);
+  Body body = open_body(b, out, tiling, tile_axes(tiling));
+  Point point = body.point;
+  TileType loaded = whole_tile(&body, source.shape.elem);
+  loaded.dims[COLS] = loaded.dims[COLS] * to / from;
+  if (from != to) {
+    Value times = index_const(b, MAX(to / from, 1)), over = index_const(b, MAX(from / to, 1));
+    point.offsets[col] = index_div(b, index_mul(b, point.offsets[col], times), over);
+    point.sizes[col] = index_ceil_div(b, index_mul(b, point.sizes[col], times), over);
+  }
+  Value tile = load_tile(b, window, &point, tiling.row, col, loaded);
+  close_body(&body, tile_op(b, "bitcast", whole_tile(&body, out->shape.elem),
+                            VALUES(tile, valid_rows(&body), valid_cols(&body)), (Attrs){0}));
+}
+
+void expand_iota(Builder *b, const Target *target, Op op, const Region *out) {
+  Tiling tiling = tiling_of(op, target);
+  Body body = open_body(b, out, tiling, tile_axes(tiling));
+  close_body(&body, tile_iota(b, tiling.steps[0], body.point.offsets[0], valid_cols(&body)));
 }
 
 // A tile shorter than the axis makes partial results, which a carried tile gathers.
@@ -141,9 +176,8 @@ void expand_reduction(Builder *b, const Target *target, Op op, const Region *out
   point.offsets[axis] = steps.offset;
   point.sizes[axis] = steps.size;
   Value tile = load_tile(b, window, &point, tiling.row, tiling.col, whole);
-  tile = apply(b, row->name, tile_type(reduced), VALUES(tile), ATTRS({"axis", attr_int(b, along)}));
-  if (total.ptr)
-    tile = apply(b, row->joiner, tile_type(reduced), VALUES(steps.carried, tile), (Attrs){0});
+  tile = tile_op(b, row->name, reduced, VALUES(tile), ATTRS({"axis", attr_int(b, along)}));
+  if (total.ptr) tile = tile_op(b, row->joiner, reduced, VALUES(steps.carried, tile), (Attrs){0});
   close_body(&body, close_steps(b, steps, tile));
 }
 
@@ -164,9 +198,10 @@ void expand_transpose(Builder *b, const Target *target, Op op, const Region *out
     int row = moves ? (int)(axes[0] + axes[1]) - tiling.row : tiling.row;
     return close_body(&body, load_tile(b, window, &point, row, tiling.col, type));
   }
-  // The instruction works on squares of 16.
-  for (int d = 0; d < 2; d++) type.dims[d] = round_up(type.dims[d], 16);
+  // The instruction works on squares of 16, or 32 for bytes.
+  for (int d = 0; d < 2; d++)
+    type.dims[d] = round_up(type.dims[d], element_bytes(type.elem) == 1 ? 32 : 16);
   TileType turned = {{type.dims[COLS], type.dims[ROWS]}, type.elem, NO_SPACE};
   Value tile = load_tile(b, window, &point, tiling.row, tiling.col, turned);
-  close_body(&body, apply(b, "transpose", tile_type(type), VALUES(tile), (Attrs){0}));
+  close_body(&body, tile_op(b, "transpose", type, VALUES(tile), (Attrs){0}));
 }

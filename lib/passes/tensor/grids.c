@@ -65,3 +65,22 @@ void store_tile(Builder *b, Value tile, Value window, const Point *point, int ro
   BUILD(b, "pto_tile.store", .operands = values_join(b->arena, VALUES(tile, window), offsets),
         .attrs = ATTRS({"axes", axes_attr(b, row, col)}));
 }
+
+Value load_scalar(Builder *b, Value buffer, const Value *offsets) {
+  Shape shape = value_shape(buffer);
+  Values operands = values_join(b->arena, VALUES(buffer), values_at(offsets, shape.rank));
+  Value scalar = BUILD_VALUE(b, "memref.load", shape.elem, .operands = operands);
+  if (type_is_float(shape.elem)) return scalar;
+  const char *cast = type_is(shape.elem, PTO_BOOL) ? "arith.index_castui" : "arith.index_cast";
+  return BUILD_VALUE(b, cast, index_type(b), .operands = VALUES(scalar));
+}
+
+Value tile_op(Builder *b, const char *mnemonic, TileType type, Values operands, Attrs attrs) {
+  return BUILD_VALUE(b, arena_printf(b->arena, "pto_tile.%s", mnemonic), tile_type(type),
+                     .operands = operands, .attrs = attrs);
+}
+
+Value tile_iota(Builder *b, int64_t width, Value start, Value count) {
+  TileType type = {{1, width}, dtype_type(b->context, PTO_I32), NO_SPACE};
+  return tile_op(b, "iota", type, VALUES(start, index_const(b, 1), count), (Attrs){0});
+}

@@ -7,7 +7,10 @@
 #include "tile/tile.h"
 
 typedef void Expander(Builder *b, const Target *target, Op op, const Region *out);
-Expander expand_elementwise, expand_reduction, expand_transpose, expand_matmul;
+Expander expand_elementwise, expand_bitcast, expand_iota, expand_reduction, expand_transpose,
+    expand_matmul, expand_gather, expand_scan, expand_argsort;
+Expander expand_scatter;      // whose `out` has only the shape and extents of what it moves
+Expander *expander_of(Op op); // NULL for an op that has no grid
 
 // The part of a region that one tile covers.
 typedef struct {
@@ -30,6 +33,9 @@ Value close_steps(Builder *b, Steps steps, Value carried); // gives the last val
 // `row` may be NO_AXIS.
 Value load_tile(Builder *b, Value window, const Point *point, int row, int col, TileType type);
 void store_tile(Builder *b, Value tile, Value window, const Point *point, int row, int col);
+Value load_scalar(Builder *b, Value buffer, const Value *offsets); // an integer as an index
+Value tile_op(Builder *b, const char *mnemonic, TileType type, Values operands, Attrs attrs);
+Value tile_iota(Builder *b, int64_t width, Value start, Value count);
 void fill_region(Builder *b, const Region *region, Tiling tiling, Value scalar);
 
 #endif

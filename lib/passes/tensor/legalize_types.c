@@ -1,74 +1,124 @@
-// Rewrites what the ISA has no instruction for in terms of f32. Every target does the same, so
-// that they all round alike.
-#include "common/rows.h"
+// Rewrites what the ISA has no instruction for in terms of f32 and i32. Every target does the same,
+// so that they all round alike.
 #include "passes/passes.h"
-#include "tensor/tensor.h"
+#include "passes/tensor/casts.h"
+#include <string.h>
 
-static Type f32_type(Builder *b) { return dtype_type(b->context, PTO_F32); }
-static Type element_of(Value value) { return value_shape(value).elem; }
+enum { NATIVE = 1 << PTO_F32 | 1 << PTO_F16 | 1 << PTO_I32 };
 
-static Type with_element(Value tensor, Type elem) {
-  Shape shape = value_shape(tensor);
-  shape.elem = elem;
-  return tensor_type(shape);
+static PtoDType wide_type(Type elem) { return type_is_float(elem) ? PTO_F32 : PTO_I32; }
+static bool is_native(Value value) { return element_in(element_of(value), (Elements)NATIVE); }
+
+static bool is_among(Op op, const char *const *mnemonics) {
+  while (*mnemonics && strcmp(*mnemonics, op_mnemonic(op)) != 0) mnemonics++;
+  return *mnemonics;
+}
+#define IS_AMONG(op, ...) is_among(op, (const char *[]){__VA_ARGS__, NULL})
+
+// Moves between the orders of ui32 and i32.
+static Value flip_sign(Parts p, Value x) {
+  Value sign = part_integer(p, INT32_MIN);
+  if (is_tensor(x)) return part_math(p, "add", VALUES(x, sign));
+  return BUILD_VALUE(p.b, "arith.xori", value_type(x), .operands = VALUES(x, sign));
 }
 
-// A part of the work of `whole`, with its tile shape and rounding.
-static Value build_part(Builder *b, Op whole, const char *name, Type type, Values operands) {
-  return BUILD_VALUE(b, name, type, .operands = operands,
-                     .attrs =
-                         ATTRS({"tile", op_attr(whole, "tile")}, {"mode", op_attr(whole, "mode")}));
+// A ui32 keeps its bits, or if `ordered`, its place in the order.
+static Value widen(Parts p, Value x, Type elem, bool ordered) {
+  if (!type_is(elem, PTO_U32)) return part_cast(p, x, wide_type(elem));
+  x = part_bitcast(p, x, PTO_I32);
+  return ordered ? flip_sign(p, x) : x;
 }
 
-static Value convert(Builder *b, Op whole, Value value, Type elem) {
-  if (!type_is_tensor(value_type(value)) || SAME(element_of(value), elem)) return value;
-  return build_part(b, whole, "pto_tensor.cast", with_element(value, elem), VALUES(value));
-}
-
-static bool replace_with(Builder *b, Op op, Value value) {
-  Value result = convert(b, op, value, element_of(op_result(op, 0)));
-  replace_op(b, op, VALUES(result));
-  return true;
-}
-
-static bool decompose_sigmoid(Rewrite *r, Op op) {
-  Builder *b = r->builder;
-  Value x = convert(b, op, op_operand(op, 0), f32_type(b)), one = build_float(b, f32_type(b), 1);
-  Type type = value_type(x);
-  x = build_part(b, op, "pto_tensor.neg", type, VALUES(x));
-  x = build_part(b, op, "pto_tensor.exp", type, VALUES(x));
-  x = build_part(b, op, "pto_tensor.add", type, VALUES(x, one));
-  return replace_with(b, op, build_part(b, op, "pto_tensor.div", type, VALUES(one, x)));
-}
-
-static bool cast_through_f32(Rewrite *r, Op op) {
-  Value source = op_operand(op, 0);
-  Type from = element_of(source), to = element_of(op_result(op, 0));
-  if (SAME(from, to)) return replace_with(r->builder, op, source);
-  if (type_is(from, PTO_F32) || type_is(to, PTO_F32)) return false;
-  return replace_with(r->builder, op, convert(r->builder, op, source, f32_type(r->builder)));
-}
-
-// There is no bf16 arithmetic, and an f16 sum would lose digits between its partial results.
 static bool widen_arithmetic(Rewrite *r, Op op) {
-  if (!math_row(op)) return false;
-  Builder *b = r->builder;
+  const MathRow *row = math_row(op);
+  if (!row && !scan_row(op)) return false;
+  Parts p = {r->builder, op};
   Type elem = element_of(op_result(op, 0));
-  if (!type_is(elem, PTO_BF16) && !(type_is(elem, PTO_F16) && op_is(op, "pto_tensor.sum")))
-    return false;
+  if (op_is(op, "pto_tensor.abs") && !type_is_float(elem)) {
+    Value x = op_operand(op, 0);
+    if (type_is(elem, PTO_U32)) return parts_finish(p, x);
+    x = part_cast(p, x, PTO_I32);
+    return parts_finish(p, part_math(p, "maximum", VALUES(x, part_math(p, "neg", VALUES(x)))));
+  }
+  // Partial results in f16 would lose digits, and only f32 is rounded to whole numbers.
+  bool needs_f32 =
+      IS_AMONG(op, "sum", "prod", "cumsum", "cumprod", "round", "floor", "ceil", "trunc");
+  if (type_is(elem, PTO_F16) ? !needs_f32 : is_native(op_result(op, 0))) return false;
+  if (type_is(elem, PTO_U32) && op_is(op, "pto_tensor.shift_right")) return false;
+
+  bool ordered = IS_AMONG(op, "maximum", "minimum", "amax", "amin");
   Value wide[2];
   for (int i = 0; i < op_operand_count(op); i++)
-    wide[i] = convert(b, op, op_operand(op, i), f32_type(b));
-  Value result = build_part(b, op, op_name(op), with_element(op_result(op, 0), f32_type(b)),
-                            values_at(wide, op_operand_count(op)));
-  op_set_attr(value_def(result), "axis", op_attr(op, "axis"));
-  return replace_with(b, op, result);
+    wide[i] = widen(p, op_operand(op, i), elem, ordered);
+  Value result = part(p, op_mnemonic(op), values_at(wide, op_operand_count(op)), PTO_F32,
+                      ATTRS({"axis", op_attr(op, "axis")}));
+  if (ordered && type_is(elem, PTO_U32)) result = flip_sign(p, result);
+  else if (ordered && !type_is_float(elem)) // the extreme of no elements stays one
+    result = part(p, "cast", VALUES(result), dtype_of(elem)->id,
+                  ATTRS({"saturate", attr_flag(p.b, true)}));
+  return parts_finish(p, result);
+}
+
+static bool widen_choice(Rewrite *r, Op op) {
+  Parts p = {r->builder, op};
+  Value v[4], result = op_result(op, 0);
+  for (int i = 0; i < 4; i++) v[i] = op_operand(op, i);
+  Value compared = v[is_tensor(v[CHOOSE_LHS]) ? CHOOSE_LHS : CHOOSE_RHS];
+  if (is_native(compared) && is_native(result)) return false;
+  for (int i = 0; i < 4; i++) {
+    Value like = i < CHOOSE_YES ? compared : result;
+    if (!is_native(like)) v[i] = widen(p, v[i], element_of(like), i < CHOOSE_YES);
+  }
+  Attrs attrs = ATTRS({"predicate", op_attr(op, "predicate")});
+  if (!is_comparison(op)) {
+    PtoDType elem = is_native(result) ? dtype_id(result) : wide_type(element_of(result));
+    return parts_finish(p, part(p, "choose", values_at(v, 4), elem, attrs));
+  }
+  v[CHOOSE_YES] = part_real(p, 1), v[CHOOSE_NO] = part_real(p, 0);
+  Value truth = part(p, "choose", values_at(v, 4), PTO_F16, attrs);
+  return parts_finish(p, part_bitcast(p, part_cast(p, truth, PTO_U8), PTO_BOOL));
+}
+
+static bool widen_full(Rewrite *r, Op op) {
+  Shape shape = value_shape(op_result(op, 0));
+  if (element_in(shape.elem, ELEMENTS_FLOATS | 1 << PTO_I32)) return false;
+  Parts p = {r->builder, op};
+  shape.elem = scalar_type_for(shape.elem);
+  Values valid = group_values(p.b->arena, (Group){op, 1, op_operand_count(op) - 1});
+  return parts_finish(p, part_full(p, op_operand(op, 0), shape, valid));
+}
+
+// Scalars are read as f32 or as signed integers.
+static bool widen_scalar_source(Rewrite *r, Op op) {
+  Parts p = {r->builder, op};
+  int operand = op_is(op, "pto_tensor.read") ? 0 : op_operand_count(op) - 1;
+  Value x = op_operand(op, operand), wide = x;
+  if (type_is_float(element_of(x))) wide = part_cast(p, x, PTO_F32);
+  else if (mlirIntegerTypeIsUnsigned(element_of(x)))
+    wide = part_cast(p, x, element_bytes(element_of(x)) < 4 ? PTO_I32 : PTO_I64);
+  if (!SAME(wide, x)) set_operand(p.b, op, operand, wide);
+  return !SAME(wide, x);
+}
+
+// Only loads and stores take 64-bit integers and 8-bit floats as they are.
+static bool check_shuffle(Rewrite *r, Op op) {
+  Shape shape = value_shape(op_result(op, 0));
+  int64_t axes[2] = {0, shape.rank - 1};
+  bool transposes = op_ints_attr(op, "axes", axes, 2);
+  if (transposes && (axes[0] == shape.rank - 1) == (axes[1] == shape.rank - 1)) return false;
+  return check_elements(op, shape.elem, ELEMENTS_VALUES) ? false : rewrite_fail(r);
 }
 
 bool legalize_types(Pass *pass) {
   static const Pattern patterns[] = {
-      {"pto_tensor.sigmoid", decompose_sigmoid},
-      {"pto_tensor.cast", cast_through_f32},
+      {"pto_tensor.cast", route_cast},
+      {"pto_tensor.choose", widen_choice},
+      {"pto_tensor.full", widen_full},
+      {"pto_tensor.read", widen_scalar_source},
+      {"pto_tensor.gather", widen_scalar_source},
+      {"pto_tensor.scatter", widen_scalar_source},
+      {"pto_tensor.transpose", check_shuffle},
+      {"pto_tensor.broadcast", check_shuffle},
       {"pto_tensor.*", widen_arithmetic},
   };
   return apply_patterns(pass, patterns, COUNT(patterns), NULL);

@@ -26,7 +26,8 @@ Value region_window(Builder *b, const Region *region);
 
 // The valid extents of a compute op's result. Checks at run time that dynamic sizes agree.
 void result_extents(Builder *b, Op op, Value out[PTO_MAX_RANK]);
-Value matmul_depth(Builder *b, Op matmul); // the extent of k
+void scatter_extents(Builder *b, Op scatter, Value out[PTO_MAX_RANK]); // of what it moves
+Value matmul_depth(Builder *b, Op matmul);                             // the extent of k
 
 // The patterns of ops that move no data, or not by themselves.
 PatternFn resolve_part, resolve_extent, resolve_reshape;

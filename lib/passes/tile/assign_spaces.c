@@ -43,7 +43,8 @@ static Value stage(Rewrite *r, Op matmul, Value operand, PtoSpace space) {
   Op def = value_def(operand);
   if (!r->target->staged) {
     TileType wide = tile_of(operand);
-    wide.elem = dtype_type(b->context, PTO_F32), wide.space = (int)space;
+    if (type_is_float(wide.elem)) wide.elem = dtype_type(b->context, PTO_F32);
+    wide.space = (int)space;
     return op_is(def, "pto_tile.load") ? retyped(b, def, tile_type(wide)) : (Value){0};
   }
   bool part = op_is(def, "pto_tile.extract");
@@ -77,7 +78,7 @@ bool assign_spaces(Pass *pass) {
   static const Pattern patterns[] = {{"pto_tile.matmul", place_matmul}};
   if (!apply_patterns(pass, patterns, COUNT(patterns), NULL)) return false;
   FOR_NESTED(op, pass->module)
-    if (op_in_dialect(op, "pto_tile") && op_result_count(op))
-      place(op_result(op, 0), op_is(op, "pto_tile.accumulator") ? PTO_ACC : PTO_VEC);
+    for (int i = 0; op_in_dialect(op, "pto_tile") && i < op_result_count(op); i++)
+      place(op_result(op, i), op_is(op, "pto_tile.accumulator") ? PTO_ACC : PTO_VEC);
   return true;
 }

@@ -1,17 +1,38 @@
 #include "passes/tile/storage.h"
 #include "common/rows.h"
 
-// Rows are padded alike whatever they hold, because a conversion wants tiles of one shape.
-enum { NARROWEST_ELEMENT = 2 };
+Type stored_element(Type elem) {
+  return type_is(elem, PTO_BOOL) ? dtype_type(mlirTypeGetContext(elem), PTO_U8) : elem;
+}
 
+// Rows are padded to as many columns as f16 needs, because a conversion wants tiles of one shape.
+// Bytes need twice that; so do both axes of their matrices, either of which may be loaded as rows.
 TileBuf padded_tile(const Target *target, TileType tile) {
   PtoSpace space = tile.space == NO_SPACE ? PTO_VEC : (PtoSpace)tile.space;
   TileLayout layout = target->spaces[space].layout;
-  int64_t unit = MAX(layout.col_multiple, target->row_bytes / NARROWEST_ELEMENT);
+  bool bytes = space == PTO_ACC ? !type_is_float(tile.elem) : element_bytes(tile.elem) == 1;
+  int64_t unit = MAX(layout.col_multiple, target->row_bytes / (bytes ? 1 : 2));
+  int64_t rows = round_up(tile.dims[ROWS], bytes && layout.box ? unit : layout.row_multiple);
   int64_t cols = round_up(tile.dims[COLS], unit);
   if (layout.odd_cols && cols / unit % 2 == 0) cols += unit;
-  return tile_buf(space, tile.elem, round_up(tile.dims[ROWS], layout.row_multiple), cols, DYNAMIC,
-                  DYNAMIC, layout);
+  return tile_buf(space, stored_element(tile.elem), rows, cols, DYNAMIC, DYNAMIC, layout);
+}
+
+TileBuf mask_for(const Target *target, TileType compared) {
+  compared.dims[COLS] = ceil_div(compared.dims[COLS], 8);
+  compared.elem = dtype_type(mlirTypeGetContext(compared.elem), PTO_U8);
+  return padded_tile(target, compared);
+}
+
+TileBuf select_scratch(const Target *target, Type elem) {
+  return padded_tile(target, (TileType){{1, 16}, elem, NO_SPACE});
+}
+
+TileBuf cast_scratch(const Target *target, TileType from, TileType to) {
+  TileBuf x = padded_tile(target, from), y = padded_tile(target, to);
+  TileBuf wider = x.cols < y.cols ? x : y;
+  wider.cols = x.cols == y.cols ? 0 : MAX(x.cols, y.cols);
+  return wider;
 }
 
 TileBuf widened_column(const Target *target, TileType column) {
@@ -51,6 +72,34 @@ static void count(Census *census, TileBuf tile, int first, int last) {
   census->classes.at[i].change[last + 1]--;
 }
 
+// What an op's instructions use besides its operands and results.
+static void count_scratch(Census *census, Op op, int now) {
+  const Target *target = census->target;
+  if (!op_in_dialect(op, "pto_tile") || !op_result_count(op) || !op_operand_count(op) ||
+      !type_is_tile(value_type(op_operand(op, 0))))
+    return;
+  TileType source = tile_of(op_operand(op, 0)), result = tile_of(op_result(op, 0));
+  bool chooses = op_is(op, "pto_tile.choose");
+  int copies = op_is(op, "pto_tile.sort")
+                   ? 2
+                   : math_is(op, MATH_REDUCE) || op_is(op, "pto_tile.transpose") ||
+                         op_is(op, "pto_tile.bitwise_xor") ||
+                         (chooses && !type_is_float(source.elem));
+  for (int i = 0; i < copies; i++) count(census, padded_tile(target, source), now, now);
+  if (op_is(op, "pto_tile.sort")) { // two tiles of records
+    source.dims[COLS] *= 2;
+    for (int i = 0; i < 2; i++) count(census, padded_tile(target, source), now, now);
+  }
+  if (chooses) {
+    count(census, mask_for(target, source), now, now);
+    count(census, select_scratch(target, result.elem), now, now);
+  }
+  if (op_is(op, "pto_tile.cast")) count(census, cast_scratch(target, source, result), now, now);
+  if (!math_is(op, MATH_BINARY) || !type_is_tile(value_type(op_operand(op, 1)))) return;
+  TileType rhs = tile_of(op_operand(op, 1));
+  if (rhs.dims[COLS] != source.dims[COLS]) count(census, widened_column(target, rhs), now, now);
+}
+
 static void count_op(Census *census, Op op) {
   const Target *target = census->target;
   int now = span_of(census, op)->first;
@@ -62,12 +111,7 @@ static void count_op(Census *census, Op op) {
     if (type_is_tile(value_type(tile)))
       count(census, padded_tile(target, tile_of(tile)), now, last);
   }
-  if (math_is(op, MATH_REDUCE) || op_is(op, "pto_tile.transpose")) // their scratch
-    count(census, padded_tile(target, tile_of(op_operand(op, 0))), now, now);
-  if (!math_is(op, MATH_BINARY) || !type_is_tile(value_type(op_operand(op, 1)))) return;
-  TileType rhs = tile_of(op_operand(op, 1));
-  if (rhs.dims[COLS] != tile_of(op_operand(op, 0)).dims[COLS])
-    count(census, widened_column(target, rhs), now, now);
+  count_scratch(census, op, now);
 }
 
 int64_t grid_footprint(Arena *arena, const Target *target, Op grid) {

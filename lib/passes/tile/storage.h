@@ -5,10 +5,18 @@
 #include "pto/types.h"
 #include "tile/tile.h"
 
+Type stored_element(Type elem); // i1 is held as ui8
+
 // Padded as its space demands (vec if it has none), with dynamic valid extents.
 TileBuf padded_tile(const Target *target, TileType tile);
 // A padded column takes part in arithmetic as a block, each row holding its value all across.
 TileBuf widened_column(const Target *target, TileType column);
+// For `choose`: a bit for each element compared, and what the instruction that selects works in.
+TileBuf mask_for(const Target *target, TileType compared);
+TileBuf select_scratch(const Target *target, Type elem);
+// The one of a cast's two tiles that is padded less, as wide as the other; no columns if both
+// agree.
+TileBuf cast_scratch(const Target *target, TileType from, TileType to);
 
 // Vector memory in which the planner is sure to place a grid's tiles: for each size of tile, the
 // most that are live at once.

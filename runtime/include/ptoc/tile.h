@@ -196,6 +196,9 @@ PTO_API int32_t pto_event_next(PtoPipe from, PtoPipe to);
 // The host's monotonic clock, in the 20 ns ticks of the chip's.
 PTO_API int64_t pto_system_ticks(void);
 
+// Prints to standard output. The last line is kept, for a trap to give as its reason.
+PTO_API int pto_core_printf(const char *format, ...);
+
 // The core's control register, which only holds what it is given.
 PTO_API uint64_t *pto_control_register(void);
 

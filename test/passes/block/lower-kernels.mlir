@@ -38,11 +38,10 @@ pto_block.kernel @allocates vector {
 
 // -----
 
-pto_block.kernel @checks vector {
-  %true = arith.constant true
+pto_block.kernel @scoped vector {
   pto_tile.grid {
-    // expected-error @+1 {{'pto_exec.require' is not supported in a kernel}}
-    pto_exec.require %true, "never"
+    // expected-error @+1 {{'pto_exec.scope' is not supported in a kernel}}
+    pto_exec.scope
   }
 }
 

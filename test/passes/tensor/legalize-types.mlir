@@ -1,4 +1,4 @@
-// RUN: pto-opt %s --pto-legalize-types | FileCheck %s
+// RUN: pto-opt %s --pto-decompose --pto-legalize-types | FileCheck %s
 
 // CHECK-LABEL: @sigmoid
 // CHECK: pto_tensor.cast %x {tile = array<i64: 2>} : tensor<4xf16> -> tensor<4xf32>

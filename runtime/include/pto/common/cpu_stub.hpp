@@ -113,7 +113,7 @@ constexpr uint64_t sbitset1(uint64_t value, int bit) { return value | uint64_t(1
 
 namespace cce {
 template <class... Values> int printf(const char *format, Values... values) {
-  return __builtin_printf(format, values..., 0); // the spare argument quiets -Wformat-security
+  return pto_core_printf(format, values..., 0); // the spare argument quiets -Wformat-security
 }
 } // namespace cce
 
