@@ -56,7 +56,8 @@ static void gather_pattern(PtoStep *step) {
   pto_step_unboxed(step, 1);
   PtoView src = picked(pto_step_valid(step, 1, PTO_READ), step->call->options);
   int64_t capacity = (int64_t)tile->type->rows * tile->type->cols;
-  bool as_rows = step->call->options[1] ? tile->valid_cols >= src.cols : tile->valid_cols == src.cols;
+  bool as_rows =
+      step->call->options[1] ? tile->valid_cols >= src.cols : tile->valid_cols == src.cols;
   if (!as_rows || tile->type->rows < src.rows) {
     if (src.rows == 1) src.cols = pto_min(src.cols, capacity);
     pto_step_recast(step, 0, tile->type->element, src.rows, src.cols);

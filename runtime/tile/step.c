@@ -88,9 +88,11 @@ static void check_placement(PtoStep *step, const PtoTile *tile, const PtoView *v
     pto_view_span(view, &begin, &end);
     if (end > memory.data + memory.size)
       pto_step_fault(step, "a tile takes bytes %td to %td of the %s space, which has %zu",
-                     begin - memory.data, end - memory.data, pto_space_name(type->space), memory.size);
+                     begin - memory.data, end - memory.data, pto_space_name(type->space),
+                     memory.size);
   } else if (!tile->address) {
-    pto_step_fault(step, "a tile of the %s space has no address; give it one with TASSIGN", pto_space_name(type->space));
+    pto_step_fault(step, "a tile of the %s space has no address; give it one with TASSIGN",
+                   pto_space_name(type->space));
   } else if (!type->automatic && !step->core->hosted) { // a host program may lend its memory
     pto_step_fault(step, "a tile's address is outside the %s space", pto_space_name(type->space));
   }
@@ -138,7 +140,8 @@ void pto_step_scratch(PtoStep *step, int index) {
   const PtoTile *tile = step->operands[index];
   if (!tile || !tile->address) return; // the host needs no scratch, so it may be unplaced
   // Its valid region means nothing.
-  step->aliases[index].tile = (PtoTile){tile->type, tile->address, tile->type->rows, tile->type->cols};
+  step->aliases[index].tile =
+      (PtoTile){tile->type, tile->address, tile->type->rows, tile->type->cols};
   step->operands[index] = &step->aliases[index].tile;
   pto_step_valid(step, index, PTO_SCRATCH);
 }
@@ -228,8 +231,8 @@ bool pto_step_unboxed(PtoStep *step, int index) {
 bool pto_step_in_space(PtoStep *step, int index, int space) {
   const PtoTile *tile = step->operands[index];
   return tile->type->space == space ||
-         pto_step_fault(step, "needs a tile in the %s space, not the %s space", pto_space_name(space),
-                        pto_space_name(tile->type->space));
+         pto_step_fault(step, "needs a tile in the %s space, not the %s space",
+                        pto_space_name(space), pto_space_name(tile->type->space));
 }
 
 PtoPipe pto_step_pipe(PtoStep *step, int index) {

@@ -6,7 +6,7 @@
 using namespace pto;
 
 Passing passing;
-float matrices[BLOCKS][ENTRIES][SIDE][SIDE];
+Memory *memory;
 int32_t counts[BLOCKS][3];
 
 namespace {
@@ -19,8 +19,7 @@ using Vec = Tile<TileType::Vec, float, SIDE, SIDE, BLayout::RowMajor, DYNAMIC, D
 using Pipe = TPipe<0, DIR_BOTH, sizeof(float) * SIDE * SIDE, 2>;
 
 Pipe open_pipe() {
-  static float slots[BLOCKS][4][SIDE][SIDE];
-  Pipe pipe(slots[get_block_idx()], 0, 0);
+  Pipe pipe(memory->slots[get_block_idx()], 0, 0);
   if (passing.direct) pipe.chip = PTO_CHIP_A5, pipe.through_global = false;
   return pipe;
 }
@@ -47,7 +46,7 @@ template <TileSplitAxis Split> void cube() {
   // Two entries are under way at a time.
   for (int i = 0; i <= ENTRIES + passing.extra_pops; i++) {
     if (i < ENTRIES) {
-      __builtin_memcpy(acc.data(), matrices[get_block_idx()][i], Acc::GetSizeInBytes());
+      __builtin_memcpy(acc.data(), memory->matrices[get_block_idx()][i], Acc::GetSizeInBytes());
       if (passing.as_global) {
         TALLOC<Pipe, Matrix, Split>(pipe, slot);
         TSTORE(slot, acc);
@@ -67,7 +66,7 @@ template <TileSplitAxis Split> void cube() {
       passing.direct ? TPOP<Pipe, Mat, Split>(pipe, mat) : TPOP(mat, pipe);
       TFREE<Pipe, Split>(pipe);
     }
-    TSTORE(Matrix(matrices[get_block_idx()][i - 1][0]), mat);
+    TSTORE(Matrix(memory->matrices[get_block_idx()][i - 1][0]), mat);
   }
 }
 

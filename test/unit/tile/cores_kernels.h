@@ -20,8 +20,13 @@ typedef struct {
   int extra_pops; // by the cube
 } Passing;
 
+// The global memory of the FIFO kernels, which lies in their task's tensor.
+typedef struct {
+  float matrices[BLOCKS][ENTRIES][SIDE][SIDE], slots[BLOCKS][4][SIDE][SIDE];
+} Memory;
+
 extern Passing passing;
-extern float matrices[BLOCKS][ENTRIES][SIDE][SIDE];
+extern Memory *memory;
 extern int32_t counts[BLOCKS][3];
 
 // The cube sends each matrix, the vector cores add one more than their number, and the cube stores

@@ -2,12 +2,6 @@
 #include "../task/harness.h"
 #include "cores_kernels.h"
 
-static void launch(const PtoTensor *tensors) {
-  (void)tensors;
-  SUBMIT(.cube = KERNEL(CUBE_KERNEL), .vector = KERNEL(0), .second_vector = KERNEL(0),
-         .blocks = BLOCKS, .sync_start = true);
-}
-
 static float original(int block, int entry, int row, int col) {
   return (float)(2 * (((block * ENTRIES + entry) * SIDE + row) * SIDE + col));
 }
@@ -18,11 +12,18 @@ static float original(int block, int entry, int row, int col) {
       for (int row = 0; row < SIDE; row++)                                                         \
         for (int col = 0; col < SIDE; col++)
 
+static void launch(const PtoTensor *tensors) {
+  _Static_assert(sizeof *memory <= sizeof grid, "the grid is too small");
+  memory = (Memory *)&grid;
+  FOR_EACH(b, e, r, c) memory->matrices[b][e][r][c] = original(b, e, r, c);
+  SUBMIT(.cube = KERNEL(CUBE_KERNEL), .vector = KERNEL(0), .second_vector = KERNEL(0),
+         .blocks = BLOCKS, .sync_start = true, .uses = {{PTO_USE_UPDATE, tensors}});
+}
+
 static void prepare(Passing how) {
   passing = how;
   relay_kernels[CUBE_KERNEL] = fifo_cube;
   relay_kernels[0] = fifo_vector;
-  FOR_EACH(b, e, r, c) matrices[b][e][r][c] = original(b, e, r, c);
 }
 
 TEST(entries_travel_both_ways) {
@@ -44,9 +45,9 @@ TEST(entries_travel_both_ways) {
     FOR_EACH(b, e, r, c) {
       int core = how.split && (how.split == 1 ? r : c) >= SIDE / 2;
       float wanted = original(b, e, r, c) / (how.quantised ? 2.0F : 1.0F) + 1 + (float)core;
-      if (matrices[b][e][r][c] != wanted)
-        fail_msg("way %zu, entry %d (%d, %d): %g, not %g", i / 2, e, r, c, matrices[b][e][r][c],
-                 wanted);
+      if (memory->matrices[b][e][r][c] != wanted)
+        fail_msg("way %zu, entry %d (%d, %d): %g, not %g", i / 2, e, r, c,
+                 memory->matrices[b][e][r][c], wanted);
     }
   }
 }

@@ -51,7 +51,8 @@ template <Op Src, Op Dst, bool AutoToken = true, event_t Id = EVENT_ID0> struct 
   }
 };
 
-template <pipe_t From, pipe_t To> void PtoSetWaitFlag(event_t set = EVENT_ID0, event_t wait = EVENT_ID0, PTO_SITE) {
+template <pipe_t From, pipe_t To>
+void PtoSetWaitFlag(event_t set = EVENT_ID0, event_t wait = EVENT_ID0, PTO_SITE) {
   if (detail::automatic) return;
   set_flag(From, To, set, site);
   wait_flag(From, To, wait, site);
