@@ -21,12 +21,32 @@ Pipe op_type_pipe(int op_type) {
   return pipes[op_type];
 }
 
+static bool writes_space(Op op, PtoSpace space) {
+  TileBuf tile;
+  Value dst = isa_operand(op, "dst");
+  return dst.ptr && tile_buf_read(value_type(dst), &tile) && tile.space == space;
+}
+
+// Otherwise a tile of the scaling space holds quantisation words, in a memory of the FIX pipe's.
+static bool holds_mx_scales(Value tile) {
+  FOR_USES(use, tile)
+    if (SAME(isa_operand(use_owner(use), "lhs_scale"), tile) ||
+        SAME(isa_operand(use_owner(use), "rhs_scale"), tile))
+      return true;
+  return false;
+}
+
 Pipe isa_pipe(Op op, const Target *target) {
   const IsaRow *row = br_op_row(op);
   Instr in;
   if (!row) return PIPE_NONE;
   if (row->flags & FREES && target->isa == ISA_A5)
     return isa_kernel_kind(op) == KERNEL_CUBE ? PIPE_MTE1 : PIPE_V;
+  if (row->pipe == PIPE_V && !row->routes && writes_space(op, PTO_MAT)) // fills and gathers
+    return PIPE_MTE2;
+  if (op_is(op, "pto.tmov") && writes_space(op, PTO_SCALING) &&
+      !holds_mx_scales(isa_operand(op, "dst")))
+    return PIPE_FIX;
   const Route *route = row->routes && instr_read(op, &in) ? instr_route(&in, target->isa) : NULL;
   return route ? route->pipe : row->pipe;
 }

@@ -203,7 +203,8 @@ const IsaRow move_rows[] = {
      .verify = verify_store},
     {"pto.tstore_fp", "Stores acc, scaling each column", STORE_FP},
     {"pto.tstore.fp", "Another name for `tstore_fp`", STORE_FP},
-    {"pto.tmov", "Copies a tile to another space or layout; from acc it also converts",
+    {"pto.tmov", "Copies a tile to another space or layout; from acc it also converts. "
+                 "A move to scaling is on FIX, unless it is of MX scales",
      {IN_AT(ANYWHERE, "src", 0), OUT_AT(ANYWHERE, "dst", 0), FACTORS(OPTIONAL), PRE_QUANT}, PIPE_V,
      COST_MOVE, .attrs = {{"accToVecMode", ENUM_ACC_TO_VEC, OMISSIBLE}, RELU},
      .flags = TYPE_EACH, .routes = move_routes,
@@ -236,7 +237,7 @@ const IsaRow move_rows[] = {
     {"pto.tpack", "Keeps the low bytes of each element",
      {IN("src", ROWS | COLS | ROW_MAJOR), DST(ROW_MAJOR)}, PIPE_V, COST_CONVERT, .flags = A5_ONLY,
      .verify = verify_pack},
-    {"pto.tfillpad", "Copies the valid region, and fills the rest with dst's pad value",
+    {"pto.tfillpad", "Copies the valid region, and fills the rest with dst's pad value; in mat, on MTE2",
      FILLPAD(IN_PLACE)},
     {"pto.tfillpad_inplace", "`tfillpad` for tiles that share their memory", FILLPAD(IN_PLACE)},
     {"pto.tfillpad_expand", "`tfillpad` into a larger tile", FILLPAD(0)},

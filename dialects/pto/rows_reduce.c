@@ -65,7 +65,8 @@ const IsaRow reduce_rows[] = {
     {"pto.tcolargmax", "The row of each column's greatest", COL_POSITION},
     {"pto.tcolargmin", "The row of each column's least", COL_POSITION},
 
-    {"pto.texpands", "Fills dst with scalar", {SCALAR("scalar"), OUT_AT(VEC | MAT, "dst", ELEM)},
+    {"pto.texpands", "Fills dst with scalar; in mat, on MTE2",
+     {SCALAR("scalar"), OUT_AT(VEC | MAT, "dst", ELEM)},
      PIPE_V, COST_ADD, {NUMBERS | BF16, ALL_NUMBERS}},
     {"pto.trowexpand", "Fills each row with the first element of that row of src",
      {IN("src", ELEM | ROWS | UNBOXED), DST(ELEM | PLAIN)}, PIPE_V, COST_ADD,

@@ -210,6 +210,7 @@ static bool lookup_find(PtoStep *step, const Lookup *lookup, Outside outside, in
 
 void pto_run_gather_global(PtoStep *step) {
   Lookup lookup = lookup_plan(step, PTO_WRITE, PTO_READ);
+  if (pto_step_tile(step, 0)->type->space == PTO_MAT) step->pipe = PTO_PIPE_MTE2;
   if (!pto_step_begin(step)) return;
   Outside outside = (Outside[]){FAULT, CLAMP, WRAP, SKIP}[step->call->options[1]];
   for (int64_t r = 0; r < lookup.indices.rows; r++) {

@@ -73,8 +73,9 @@ void pto_run_store(PtoStep *step) {
   else pto_copy_out(step->core, dst, &result, (PtoCast){0});
 }
 
-static PtoPipe pipe_between(int to, int from) {
-  if (from == PTO_ACC || to == PTO_SCALING) return PTO_PIPE_FIX;
+static PtoPipe pipe_between(const PtoStep *step, int to, int from) {
+  if (from == PTO_ACC || (to == PTO_SCALING && step->call->opcode == PTO_OP_TMOV))
+    return PTO_PIPE_FIX;
   if (from == PTO_MAT) return PTO_PIPE_MTE1;
   return to == PTO_MAT ? PTO_PIPE_MTE3 : PTO_PIPE_V;
 }
@@ -89,7 +90,7 @@ static bool reaches_another_core(PtoStep *step, int to, int from) {
 
 static void transfer(PtoStep *step, const PtoView *dst, PtoView *src) {
   int to = space_of(step, 0), from = space_of(step, 1);
-  step->pipe = pipe_between(to, from);
+  step->pipe = pipe_between(step, to, from);
   if (reaches_another_core(step, to, from))
     pto_step_fault(step, "a move into another core's memory is not supported; use TPUSH and TPOP");
   bool converts = from == PTO_ACC || to == PTO_BIAS,

@@ -115,8 +115,8 @@
   X(TGATHER, V, gather, 0)                                                                         \
   X(TGATHERB, V, gather_blocks, 0)                                                                 \
   X(TSCATTER, V, scatter, 0)                                                                       \
-  X(MGATHER, MTE2, gather_global, 0)                                                               \
-  X(MSCATTER, MTE3, scatter_global, 0)                                                             \
+  X(MGATHER, V, gather_global, 0)                                                                  \
+  X(MSCATTER, V, scatter_global, 0)                                                                \
   X(TQUANT, V, quantise, 0)                                                                        \
   X(TDEQUANT, V, dequantise, 0)                                                                    \
   X(SET_QUANT_SCALAR, S, set_quantisation, 0)                                                      \
