@@ -206,8 +206,8 @@ static Visit visit_of(Checker *checker, const PtoStep *step, const PtoTile *tile
                   .core = (uint8_t)checker->number,
                   .pipe = (uint8_t)pipe,
                   .effect = (uint8_t)effect},
-                 .in_own_order = pipe == PTO_PIPE_S ||
-                                 (pipe == PTO_PIPE_V && tile && tile->type->chip == PTO_CHIP_A5)};
+                 .in_own_order =
+                     pipe == PTO_PIPE_S || (pipe == PTO_PIPE_V && checker->chip == PTO_CHIP_A5)};
 }
 
 static void run_visit(Visit *visit, const PtoView *view) {
@@ -243,10 +243,17 @@ static void check_alignment(const Checker *checker, const PtoStep *step, const P
            pto_space_name(space), alignment);
 }
 
-// The cube finishes an accumulator of ten boxes or more in the order that it began.
-static bool accumulates_in_order(const PtoStep *step, const PtoAccess *access) {
-  return step->pipe == PTO_PIPE_M && access->tile->type->space == PTO_ACC &&
-         (access->window.rows / 16) * (access->window.cols / 16) >= 10;
+// Where a pipe needs no barrier: the cube keeps its order in an accumulator of ten boxes or more,
+// FIX has its scales before it uses them, and padding in mat goes around what has been loaded.
+static bool keeps_order(const PtoStep *step, const PtoAccess *access) {
+  switch (access->tile->type->space) {
+  case PTO_ACC:
+    return step->pipe == PTO_PIPE_M &&
+           (access->window.rows / 16) * (access->window.cols / 16) >= 10;
+  case PTO_SCALING: return step->pipe == PTO_PIPE_FIX;
+  case PTO_MAT: return step->call->opcode == PTO_OP_TFILLPAD;
+  default: return false;
+  }
 }
 
 // With an AccPhase and an STPhase, the cube and the pipe that drains it take turns by themselves.
@@ -262,14 +269,13 @@ static void access_tile(Checker *checker, const PtoStep *step, const PtoAccess *
   PtoMemory space = step->core->spaces[type->space];
   if (!type->automatic && (uintptr_t)access->tile->address - (uintptr_t)space.data > space.size)
     return; // a host program's own memory
-  checker->sequential |= type->automatic || type->chip == PTO_CHIP_CPU;
   check_alignment(checker, step, access->tile);
   if (effect == WRITES && (step->call->opcode == PTO_OP_TEXPANDS || leaves_valid_region(access)))
     effect = FILLS;
   Visit visit = visit_of(checker, step, access->tile, step->pipe, effect);
   visit.needs_data = effect == READS && !(access->role & PTO_SOME);
   visit.event.has_unit_flag = type->space == PTO_ACC && has_unit_flag(step);
-  visit.in_own_order |= accumulates_in_order(step, access);
+  visit.in_own_order |= keeps_order(step, access);
   if (visit.needs_data && leaves_valid_region(access)) check_padding(&visit, access);
   run_visit(&visit, &access->view);
 }
@@ -296,6 +302,22 @@ static bool has_empty_result(const PtoStep *step) {
   return writes;
 }
 
+// Only its tiles tell for what a kernel was compiled.
+static void note_chip(Checker *checker, const PtoTileType *type) {
+  checker->chip = type->chip;
+  checker->sequential |= type->automatic || type->chip == PTO_CHIP_CPU;
+}
+
+// Some instructions wait for other pipes by themselves, before and after their work.
+static void fence(Checker *checker, const PtoStep *step) {
+  if (step->pipe == PTO_PIPE_ALL) pipes_barrier(checker, PTO_PIPE_ALL);
+  bool is_indexed = step->call->opcode == PTO_OP_MGATHER || step->call->opcode == PTO_OP_MSCATTER;
+  if (!is_indexed || step->pipe != PTO_PIPE_V || checker->chip != PTO_CHIP_A2A3 || step->is_part)
+    return;
+  Clock clocks[] = {pipes_signal(checker, PTO_PIPE_V), pipes_signal(checker, PTO_PIPE_MTE3)};
+  for (size_t i = 0; i < COUNT_OF(clocks); i++) pipes_learn(checker, PTO_PIPE_S, &clocks[i]);
+}
+
 // An instruction may spoil its scratch before it reads, and reads before it writes.
 void access_step(Checker *checker, const PtoStep *step) {
   static const struct {
@@ -303,7 +325,9 @@ void access_step(Checker *checker, const PtoStep *step) {
     Effect effect;
   } order[] = {{PTO_SCRATCH, SPOILS}, {PTO_READ, READS}, {PTO_WRITE, WRITES}};
   if (step->access_count == 0 || has_empty_result(step)) return;
-  if (step->pipe == PTO_PIPE_ALL) pipes_barrier(checker, PTO_PIPE_ALL);
+  for (int i = 0; i < step->access_count; i++)
+    if (step->accesses[i].tile) note_chip(checker, step->accesses[i].tile->type);
+  fence(checker, step);
   checker->issued[step->pipe] += !step->is_part;
   for (size_t i = 0; i < COUNT_OF(order); i++) {
     for (const PtoAccess *access = step->accesses; access < step->accesses + step->access_count;
@@ -315,7 +339,7 @@ void access_step(Checker *checker, const PtoStep *step) {
       else if (order[i].effect == WRITES) access_global(checker, step, access, ADDS);
     }
   }
-  if (step->pipe == PTO_PIPE_ALL) pipes_barrier(checker, PTO_PIPE_ALL);
+  fence(checker, step);
 }
 
 static void visit_slot(Visit *visit) {

@@ -101,21 +101,22 @@ void bounds_keep(Core *core, const PtoStep *step, const PtoAccess *access) {
   report_outside(core, step, access, range);
 }
 
+// Kernels load whole tiles around a narrow view, so a read need only stay in the view's buffer.
 bool bounds_check(Core *core, const PtoStep *step, const PtoAccess *access) {
   Range range;
   if (!find_range(step, access, &range)) return false;
   const Task *task = core->task;
-  bool inside = false, changes = false;
+  bool writes = access->role & PTO_WRITE, inside = false, changes = false;
   for (int i = 0; i < task->tensor_count; i++) {
     Range elements = elements_of(&task->tensors[i]);
     bool is_input = task->inputs >> i & 1;
     if (!is_input && range_holds(elements, range)) return true;
-    inside |= range_holds(elements, range);
+    inside |= range_holds(writes ? elements : buffer_of(&task->tensors[i]), range);
     changes |= !is_input && range_meets(elements, range);
   }
   if (!inside) {
     report_outside(core, step, access, range);
-  } else if (access->role & PTO_WRITE) {
+  } else if (writes) {
     PtoError bytes = {""};
     bounds_describe(core, range, &bytes);
     REPORT(step, "writes %s, which its task takes as an input; use add_inout", bytes.message);

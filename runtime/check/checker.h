@@ -36,6 +36,7 @@ typedef struct Checker {
   PtoCore *tile_core;
   Core *core; // NULL for a thread of a host program, which has no task and is checked by itself
   TaskChecker *task;
+  PtoChip chip;
   int32_t block;
   int number;      // in its block
   bool sequential; // there are no pipes to order: the cpu target, or auto mode

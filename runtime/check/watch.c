@@ -58,7 +58,8 @@ void watch_begin(Core *core) {
   checker->task = core->task->checker;
   checker->block = core->info.index;
   checker->number = core->info.is_cube ? CUBE_CORE : core->info.sub_index;
-  checker->sequential = core->scheduler->program->chip == PTO_CHIP_CPU;
+  checker->chip = core->scheduler->program->chip;
+  checker->sequential = checker->chip == PTO_CHIP_CPU;
 }
 
 void watch_end(Core *core) {

@@ -1,4 +1,5 @@
 // What the scalar unit does: placing tiles, touching single elements, ordering the pipes.
+#include "ptoc/block.h"
 #include "tile/handlers.h"
 
 #include <inttypes.h>
@@ -59,7 +60,9 @@ void pto_run_global_element(PtoStep *step) {
   void **address = (void **)step->operands[0];
   *pto_step_add_global(step, 0, step->variant) =
       pto_view_strided(*address, PTO_AS_U8, 1, step->call->options[0], 0, 1);
-  if (!pto_step_begin(step)) *address = &step->core->control;
+  if (pto_step_begin(step)) return;
+  *address = &step->core->control;
+  pto_block_yield(); // which ends the block, lest it wait for ever for this element
 }
 
 void pto_run_print(PtoStep *step) {

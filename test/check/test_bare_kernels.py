@@ -149,6 +149,20 @@ def test_cores_that_wait_for_each_other_are_refused_on_the_host(tmp_path):
     assert "a vector core, which cpu does not have" in run(kernel, "--target=cpu").errors
 
 
+def test_sync_insertion_and_the_checker_agree_on_unusual_pipes(tmp_path):
+    mat, scaling = (f"!pto.tile_buf<{space}, 1x16xi32>" for space in ("mat", "scaling"))
+    lines = [
+        "%one = arith.constant 1 : i32",
+        f"%mat = pto.alloc_tile : {mat}",
+        f"%words = pto.alloc_tile : {scaling}",
+        f"pto.texpands ins(%one : i32) outs(%mat : {mat})",
+        f"pto.tmov ins(%mat : {mat}) outs(%words : {scaling})",
+    ]
+    kernel = write_kernel(tmp_path, [], lines)
+    assert "Put set_flag(PIPE_MTE2, PIPE_FIX, EVENT_ID0)" in run(kernel, "--check").errors
+    assert not run(kernel, *CHECKED).errors
+
+
 def test_a_tile_is_no_argument(tmp_path):
     kernel = write_kernel(tmp_path, ["%t: !pto.tile_buf<vec, 8x8xf32>"], [])
     assert "must be a pointer or a number" in run(kernel).errors

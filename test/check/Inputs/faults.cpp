@@ -261,9 +261,14 @@ extern "C" void kernel_entry(int64_t *args) {
     MSCATTER(out, vec(0, 1), index);
 
   CASE // blocks_scatter_together: a2a3 blocks=2
-    // "MSCATTER: on PIPE_MTE3, writes bytes 768 to 1024 of 'y', which MSCATTER (@, PIPE_MTE3, block 0)"
+    // "MSCATTER: on PIPE_V, writes bytes 768 to 1024 of 'y', which MSCATTER (@, PIPE_V, block 0)"
     TLOAD(a, in), index.SetValue(0, 3), pipe_barrier(PIPE_ALL);
     MSCATTER(out, vec(0, 1), index); // HERE THERE
+
+  CASE // gather_is_vector_work: a2a3 a5
+    TEXPANDS(index, 2), TLOAD(a, in), order(PIPE_MTE2, PIPE_V);
+    MGATHER(vec(0, 1), in, index);
+    TEXP(b, a);
 
   CASE // halves_without_a_fence: a2a3 a5 mixed
     // "of 'y', which TSTORE (@, PIPE_FIX, cube core) writes, and nothing orders the two"
