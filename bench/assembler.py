@@ -3,9 +3,12 @@
 import argparse
 import os
 import re
+import statistics
+import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -88,6 +91,18 @@ def assemble(program: Path, source: Path, style: str, ops: int) -> tuple[float, 
     return seconds, usage.ru_maxrss / 1024
 
 
+def start_up(program: Path) -> float:
+    """The median seconds that an empty function takes."""
+    command = [str(program), "-o", os.devnull]
+    empty = b"func.func @empty() { return }"
+    times = timeit.repeat(
+        lambda: subprocess.run(command, input=empty, stderr=subprocess.DEVNULL, check=True),
+        number=1,
+        repeat=25,
+    )
+    return statistics.median(times)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--ops", type=int, default=10_000, help="a multiple of 50")
@@ -114,6 +129,8 @@ def main() -> None:
             if options.peer:
                 row += f" {assemble(options.peer, sources[few], style, few)[0] / short:14.1f}x"
             print(row, flush=True)
+    peer = f" (the peer: {start_up(options.peer) * 1e3:.1f} ms)" if options.peer else ""
+    print(f"an empty function, start-up included: {start_up(PTO_AS) * 1e3:.1f} ms{peer}")
 
 
 if __name__ == "__main__":
