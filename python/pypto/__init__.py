@@ -3,8 +3,8 @@
 import difflib
 from typing import NoReturn
 
-from . import frontend
-from ._core.dtypes import DataType
+from . import experimental, frontend, operation, platform, pypto_impl, runtime
+from ._core.dtypes import DataType, bytes_of
 from ._core.errors import (
     ArgumentError,
     CompileError,
@@ -19,29 +19,64 @@ from ._core.settings import CompStage, RunMode
 from .frontend import jit
 from .frontend.arithmetic import (
     abs,
+    acos,
+    acosh,
     add,
-    amax,
-    amin,
+    asin,
+    asinh,
+    atan,
+    atan2,
+    atanh,
+    bitwise_and,
+    bitwise_left_shift,
+    bitwise_or,
+    bitwise_right_shift,
+    bitwise_xor,
     cast,
-    clip,
+    cbrt,
+    ceil,
+    copysign,
+    cos,
+    cosh,
     div,
+    eq,
+    erf,
+    erfc,
     exp,
-    matmul,
+    exp2,
+    expm1,
+    floor,
+    floor_div,
+    fmod,
+    ge,
+    gt,
+    hypot,
+    le,
+    log,
+    log1p,
+    log2,
+    log10,
+    lt,
     maximum,
     minimum,
     mul,
+    ne,
     neg,
-    reciprocal,
-    relu,
-    rms_norm,
+    pow,
+    remainder,
+    round,
     rsqrt,
     sigmoid,
-    softmax,
+    sin,
+    sinh,
     sqrt,
     sub,
-    sum,
-    transpose,
+    tan,
+    tanh,
+    trunc,
+    where,
 )
+from .frontend.element import Element
 from .frontend.enums import (
     CachePolicy,
     CastMode,
@@ -53,11 +88,85 @@ from .frontend.enums import (
     TopKAlgo,
     TransMode,
 )
+from .frontend.formulas import (
+    axpy_,
+    bitwise_not,
+    ceil_div,
+    clip,
+    dequantize,
+    expand_exp_dif,
+    gcd,
+    isfinite,
+    isnan,
+    logical_and,
+    logical_not,
+    lrelu,
+    prelu,
+    quantize,
+    reciprocal,
+    relu,
+    sign,
+    signbit,
+)
+from .frontend.indexing import (
+    atomic_add,
+    gather,
+    index_add,
+    index_add_,
+    index_put_,
+    index_select,
+    scatter,
+    scatter_,
+    scatter_update,
+)
+from .frontend.layout import (
+    arange,
+    deinterleave,
+    expand_clone,
+    fillpad,
+    gathermask,
+    interleave,
+    one_hot,
+    pack,
+    pad,
+    permute,
+    tril,
+    triu,
+    unpack,
+)
 from .frontend.loops import cond, is_loop_begin, is_loop_end, loop, loop_unroll
+from .frontend.matrix import matmul
+from .frontend.reductions import (
+    amax,
+    amin,
+    argmax,
+    argmin,
+    argsort,
+    cumprod,
+    cumsum,
+    prod,
+    rms_norm,
+    softmax,
+    sum,
+    topk,
+    var,
+)
 from .frontend.scalar import SymbolicScalar, ceildiv
 from .frontend.scalar import maximum as max
 from .frontend.scalar import minimum as min
-from .frontend.shaping import assemble, clone, concat, full, ones, reshape, unsqueeze, view, zeros
+from .frontend.shaping import (
+    assemble,
+    clone,
+    concat,
+    full,
+    ones,
+    reshape,
+    transpose,
+    unsqueeze,
+    view,
+    zeros,
+)
+from .frontend.signature import from_torch
 from .frontend.tensor import Tensor
 from .frontend.tuning import (
     PassConfigKey,
@@ -84,6 +193,8 @@ from .frontend.tuning import (
 )
 
 tensor = Tensor
+element = Element
+index_add_ub, index_add__ub = index_add, index_add_
 symbolic_scalar = SymbolicScalar
 DYNAMIC = DYN = StatusType.DYNAMIC
 STATIC = StatusType.STATIC
@@ -92,7 +203,8 @@ DT_FP32 = DataType.DT_FP32
 DT_FP16 = DataType.DT_FP16
 DT_BF16 = DataType.DT_BF16
 DT_INT32 = DataType.DT_INT32
-globals().update(DataType.__members__)  # the rest can be named, but not yet computed with
+DT_INT8 = DataType.DT_INT8
+globals().update(DataType.__members__)  # the rest, which type checkers do not see
 
 
 def __getattr__(name: str) -> NoReturn:

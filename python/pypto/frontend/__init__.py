@@ -1,11 +1,18 @@
 """The tensor language: functions on whole tensors, compiled by `jit`."""
 
-from typing import NoReturn
+from typing import NoReturn, TypeVar
 
 from .._core.errors import UnsupportedNameError
 from .kernel import Kernel, jit
 
-__all__ = ["Kernel", "jit"]
+__all__ = ["Kernel", "function", "jit"]
+
+F = TypeVar("F")
+
+
+def function(helper: F) -> F:
+    """Gives its argument: every function that a kernel calls is inlined."""
+    return helper
 
 
 def __getattr__(name: str) -> NoReturn:

@@ -1,125 +1,155 @@
-"""Operations that compute: one op of pto_tensor each, or a few put together."""
+"""Elementwise operations that are one op of pto_tensor each, and Tensor's operators."""
 
-import numbers
-import operator
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NoReturn, TypeAlias
+import builtins
+from collections.abc import Callable
+from typing import Any, Protocol
 
-from .._core import ir
 from .._core.dtypes import DataType
-from .._core.errors import CompileError, UnsupportedError, refuse_keywords
-from . import graph, scalar
-from .enums import CastMode, SaturationMode
-from .scalar import SymbolicScalar
-from .shaping import axis_of, drop_axes, element_scalar
+from .._core.errors import CompileError, UnsupportedError
+from .compute import Operand, compute, constant, dtype_of, operands
+from .element import Element
+from .enums import CastMode, PrecisionType, SaturationMode
 from .tensor import Tensor, element_of, from_value, method, read, type_of
 
-Operand: TypeAlias = Tensor | SymbolicScalar | float
+
+class _Unary(Protocol):
+    def __call__(self, input: Tensor, precision_type: PrecisionType = ...) -> Tensor: ...
 
 
-def _compute(
-    op: str, operands: Sequence[ir.Value], element: str = "f32", **attributes: ir.Attribute
+class _Binary(Protocol):
+    def __call__(
+        self, input: Operand, other: Operand, precision_type: PrecisionType = ...
+    ) -> Tensor: ...
+
+
+def _check_precision(precision: object) -> None:
+    if not isinstance(precision, PrecisionType):
+        raise CompileError(f"precision_type wants a PrecisionType, not {precision!r}")
+
+
+def _named(function: Any, name: str, operator: str | None, reflected: bool = False) -> Any:
+    function.__name__ = function.__qualname__ = name
+    if reflected:
+        setattr(Tensor, f"__r{operator}__", lambda self, other: function(other, self))
+    return method(*([f"__{operator}__"] if operator else []))(function)
+
+
+def _unary(op: str, operator: str | None = None) -> _Unary:
+    def apply(input: Tensor, precision_type: PrecisionType = PrecisionType.INTRINSIC) -> Tensor:
+        _check_precision(precision_type)
+        return compute(op, [read(input)])
+
+    return _named(apply, op, operator)  # type: ignore[no-any-return]
+
+
+def _binary(name: str, operator: str | None = None, op: str | None = None) -> _Binary:
+    def apply(
+        input: Operand, other: Operand, precision_type: PrecisionType = PrecisionType.INTRINSIC
+    ) -> Tensor:
+        _check_precision(precision_type)
+        return compute(op or name, operands(input, other))
+
+    return _named(apply, name, operator, bool(operator))  # type: ignore[no-any-return]
+
+
+def _comparison(predicate: str) -> Callable[[Operand, Operand], Tensor]:
+    def apply(input: Operand, other: Operand) -> Tensor:
+        return compute("compare", operands(input, other), predicate=predicate)
+
+    return _named(apply, predicate, predicate)  # type: ignore[no-any-return]
+
+
+neg, abs = _unary("neg", "neg"), _unary("abs", "abs")
+sqrt, rsqrt, cbrt = map(_unary, ["sqrt", "rsqrt", "cbrt"])
+exp, exp2, expm1, sigmoid = map(_unary, ["exp", "exp2", "expm1", "sigmoid"])
+log, log2, log10, log1p = map(_unary, ["log", "log2", "log10", "log1p"])
+sin, cos, tan, asin, acos, atan = map(_unary, ["sin", "cos", "tan", "asin", "acos", "atan"])
+sinh, cosh, tanh = map(_unary, ["sinh", "cosh", "tanh"])
+asinh, acosh, atanh = map(_unary, ["asinh", "acosh", "atanh"])
+erf, erfc = map(_unary, ["erf", "erfc"])
+
+add, sub, mul = _binary("add", "add"), _binary("sub", "sub"), _binary("mul", "mul")
+div, floor_div = _binary("div", "truediv"), _binary("floor_div", "floordiv")
+remainder, fmod = _binary("remainder", "mod"), _binary("fmod")
+maximum, minimum = map(_binary, ["maximum", "minimum"])
+atan2, hypot, copysign = map(_binary, ["atan2", "hypot", "copysign"])
+bitwise_and, bitwise_or = _binary("bitwise_and", "and"), _binary("bitwise_or", "or")
+bitwise_xor = _binary("bitwise_xor", "xor")
+bitwise_left_shift = _binary("bitwise_left_shift", "lshift", "shift_left")
+bitwise_right_shift = _binary("bitwise_right_shift", "rshift", "shift_right")
+
+eq, ne, lt, le, gt, ge = map(_comparison, ["eq", "ne", "lt", "le", "gt", "ge"])
+
+_MOST_FACTORS = 4  # up to which a constant power is a product
+
+
+@method("__pow__")
+def pow(
+    input: Operand, other: Operand, precision_type: PrecisionType = PrecisionType.INTRINSIC
 ) -> Tensor:
-    """The compiler infers the result's type; only cast and matmul need `element`."""
-    attributes |= graph.tuning(matmul=op == "matmul")
-    results = [ir.Type(element, "tensor", (1,))]
-    return from_value(
-        graph.current().op(f"pto_tensor.{op}", operands, results, attributes, infer=True)[0]
+    _check_precision(precision_type)
+    if isinstance(other, int | float) and other in range(1, _MOST_FACTORS + 1):
+        result = from_value(read(input))  # type: ignore[arg-type]
+        for _ in range(int(other) - 1):
+            result = mul(result, input)
+        return result
+    return compute("pow", operands(input, other))
+
+
+Tensor.__rpow__ = lambda self, other: pow(other, self)  # type: ignore[attr-defined]
+
+
+@method()
+def where(condition: Tensor, input: Operand, other: Operand) -> Tensor:
+    """`input` where the condition holds, and otherwise `other`. Two numbers give FP32."""
+    dtypes = [x.dtype for x in (input, other) if isinstance(x, Tensor | Element)]
+    dtype = dtypes[0] if dtypes else DataType.DT_FP32
+    arms = operands(input, other, default=dtype)
+    return compute("where", [read(condition), *arms], element_of(dtype))
+
+
+def _whole(op: str, input: Tensor) -> Tensor:
+    value = read(input)
+    return compute(op, [value]) if input.dtype.is_float else from_value(value)
+
+
+@method()
+def floor(input: Tensor) -> Tensor:
+    return _whole("floor", input)
+
+
+@method()
+def ceil(input: Tensor) -> Tensor:
+    return _whole("ceil", input)
+
+
+@method()
+def trunc(input: Tensor) -> Tensor:
+    return _whole("trunc", input)
+
+
+@method()
+def round(input: Tensor, decimals: int = 0) -> Tensor:
+    """Ties go to even."""
+    decimals = constant("round", "decimals", decimals, -38, 38)
+    if decimals == 0 or (decimals > 0 and not dtype_of(input).is_float):
+        return _whole("round", input)
+    scale, (there, back) = (
+        10.0 ** builtins.abs(decimals),
+        (mul, div) if decimals > 0 else (div, mul),
     )
+    rounded = _whole("round", there(cast(input, DataType.DT_FP32), scale))
+    return cast(back(rounded, scale), input.dtype)
 
 
-def _binary(op: str, a: Operand, b: Operand) -> Tensor:
-    type = type_of(b if isinstance(a, numbers.Real | SymbolicScalar) else a)
-    operands = [read(x) if isinstance(x, Tensor) else element_scalar(x, type) for x in (a, b)]
-    return _compute(op, operands)
-
-
-def _reflected(
-    function: Callable[[Operand, Operand], Tensor],
-) -> Callable[[Tensor, Operand], Tensor]:
-    return lambda self, other: function(other, self)
-
-
-@method("__add__")
-def add(input_tensor: Operand, other: Operand) -> Tensor:
-    return _binary("add", input_tensor, other)
-
-
-@method("__sub__")
-def sub(input_tensor: Operand, other: Operand) -> Tensor:
-    return _binary("sub", input_tensor, other)
-
-
-@method("__mul__")
-def mul(input_tensor: Operand, other: Operand) -> Tensor:
-    return _binary("mul", input_tensor, other)
-
-
-@method("__truediv__")
-def div(input: Operand, other: Operand) -> Tensor:
-    return _binary("div", input, other)
-
-
-@method()
-def maximum(input: Operand, other: Operand) -> Tensor:
-    """The larger element, or NaN if either is."""
-    return _binary("maximum", input, other)
-
-
-@method()
-def minimum(input: Operand, other: Operand) -> Tensor:
-    """The smaller element, or NaN if either is."""
-    return _binary("minimum", input, other)
-
-
-@method("__neg__")
-def neg(a: Tensor) -> Tensor:
-    return _compute("neg", [read(a)])
-
-
-@method()
-def exp(input: Tensor) -> Tensor:
-    return _compute("exp", [read(input)])
-
-
-@method()
-def sqrt(input: Tensor) -> Tensor:
-    return _compute("sqrt", [read(input)])
-
-
-@method()
-def rsqrt(input: Tensor) -> Tensor:
-    """One over the square root."""
-    return _compute("rsqrt", [read(input)])
-
-
-@method()
-def sigmoid(input: Tensor) -> Tensor:
-    """1 / (1 + exp(-x)), computed in FP32."""
-    return _compute("sigmoid", [read(input)])
-
-
-@method("__abs__")
-def abs(a: Tensor) -> Tensor:
-    larger = maximum(a, neg(a))
-    return add(larger, 0) if a.dtype.is_float else larger  # -0.0 + 0 is 0.0
-
-
-@method()
-def relu(a: Tensor) -> Tensor:
-    return maximum(a, 0)
-
-
-@method()
-def reciprocal(a: Tensor) -> Tensor:
-    return div(1, a)
-
-
-@method()
-def clip(input: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:
-    """Each element, brought within the bounds that are given."""
-    result = from_value(read(input)) if min is None else maximum(input, min)
-    return result if max is None else minimum(result, max)
+_BELOW_HALF = 0.5 - 2.0**-25
+_TO_WHOLE_NUMBERS: dict[CastMode, Callable[[Tensor], Tensor]] = {
+    CastMode.CAST_RINT: round,
+    CastMode.CAST_FLOOR: floor,
+    CastMode.CAST_CEIL: ceil,
+    CastMode.CAST_TRUNC: trunc,
+    CastMode.CAST_ROUND: lambda x: trunc(add(x, copysign(_BELOW_HALF, x))),
+}
 
 
 @method()
@@ -130,114 +160,16 @@ def cast(
     satmode: SaturationMode = SaturationMode.OFF,
 ) -> Tensor:
     """By default, rounds to even, or toward zero when the result is an integer."""
-    refuse_keywords("cast", satmode=satmode is not SaturationMode.OFF and satmode)
     if not isinstance(mode, CastMode):
         raise CompileError(f"cast wants a CastMode, not {mode!r}")
-    value, element = read(input), element_of(dtype)
-    if value.type.element == element:
-        if (
-            dtype is DataType.DT_FP32 and mode is not CastMode.CAST_NONE
-        ):  # the chips round to whole numbers
-            raise UnsupportedError(f"cast: {mode.name} from DT_FP32 to DT_FP32 is not supported")
-        return from_value(value)
-    return _compute("cast", [value], element, mode=mode.value)
-
-
-def _reduce(op: str, input: Tensor, dim: int, keepdim: bool) -> Tensor:
-    axis = axis_of(input, dim)
-    result = _compute(op, [read(input)], axis=axis)
-    return result if keepdim else drop_axes(result, [axis])
-
-
-@method()
-def sum(input: Tensor, dim: int, keepdim: bool = False) -> Tensor:
-    return _reduce("sum", input, dim, keepdim)
-
-
-@method()
-def amax(input: Tensor, dim: int, keepdim: bool = False) -> Tensor:
-    return _reduce("amax", input, dim, keepdim)
-
-
-@method()
-def amin(input: Tensor, dim: int, keepdim: bool = False) -> Tensor:
-    return _reduce("amin", input, dim, keepdim)
-
-
-@method()
-def transpose(input: Tensor, dim0: int, dim1: int) -> Tensor:
-    """Swaps two axes."""
-    axes = sorted([axis_of(input, dim0), axis_of(input, dim1)])
-    if operator.eq(*axes):
+    if not isinstance(satmode, SaturationMode):
+        raise CompileError(f"cast wants a SaturationMode, not {satmode!r}")
+    element = element_of(dtype)
+    if type_of(input).element != element:
+        saturate = satmode is SaturationMode.ON
+        return compute("cast", [read(input)], element, mode=mode.value, saturate=saturate)
+    if dtype is not DataType.DT_FP32 or mode is CastMode.CAST_NONE:
         return from_value(read(input))
-    return _compute("transpose", [read(input)], axes=axes)
-
-
-@method()
-def matmul(
-    input: Tensor,
-    mat2: Tensor,
-    out_dtype: DataType,
-    *,
-    a_trans: bool = False,
-    b_trans: bool = False,
-    c_matrix_nz: bool = False,
-    extend_params: Mapping[str, Any] | None = None,
-) -> Tensor:
-    """A matrix product, summed in FP32. `extend_params` may hold a `bias_tensor` to add."""
-    refuse_keywords("matmul", c_matrix_nz=c_matrix_nz)
-    extras = dict(extend_params or {})
-    bias = extras.pop("bias_tensor", None)
-    for key in extras:
-        raise UnsupportedError(f"matmul: '{key}' in extend_params is not supported")
-    product = _compute(
-        "matmul",
-        [read(input), read(mat2)],
-        element_of(out_dtype if bias is None else DataType.DT_FP32),
-        a_trans=bool(a_trans),
-        b_trans=bool(b_trans),
-    )
-    return product if bias is None else cast(add(product, _widened(bias)), out_dtype)
-
-
-@method("__matmul__")
-def _matmul_operator(input: Tensor, mat2: Tensor) -> Tensor:
-    return matmul(input, mat2, input.dtype)
-
-
-def _widened(input: Tensor) -> Tensor:
-    if type_of(input).element == "i32":
-        raise CompileError(f"wanted a floating-point tensor, not {input!r}")
-    return cast(input, DataType.DT_FP32)
-
-
-@method()
-def softmax(input: Tensor, dim: int) -> Tensor:
-    """Computed in FP32."""
-    x = _widened(input)
-    powers = exp(sub(x, amax(x, dim, keepdim=True)))
-    return cast(div(powers, sum(powers, dim, keepdim=True)), input.dtype)
-
-
-def rms_norm(input: Tensor, gamma: Tensor | None = None, epsilon: float = 1e-6) -> Tensor:
-    """x / sqrt(mean(x * x) + epsilon) * gamma over the valid part of the last axis, in FP32."""
-    x = _widened(input)
-    mean = div(sum(mul(x, x), -1, keepdim=True), scalar.wrap(x.valid_shape[-1]))
-    result = div(x, sqrt(add(mean, epsilon)))
-    return cast(result if gamma is None else mul(result, _widened(gamma)), input.dtype)
-
-
-def _refusal(symbol: str) -> Callable[..., NoReturn]:
-    def refuse(*operands: object) -> NoReturn:
-        raise UnsupportedError(f"the operator {symbol} is not supported on tensors")
-
-    return refuse
-
-
-for _name, _function in {"add": add, "sub": sub, "mul": mul, "truediv": div}.items():
-    setattr(Tensor, f"__r{_name}__", _reflected(_function))
-for _name, _symbol in {
-    "eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">=",
-    "floordiv": "//", "mod": "%", "pow": "**",
-}.items():  # fmt: skip
-    setattr(Tensor, f"__{_name}__", _refusal(_symbol))
+    if mode not in _TO_WHOLE_NUMBERS:
+        raise UnsupportedError(f"cast: {mode.name} from DT_FP32 to DT_FP32 is not supported")
+    return _TO_WHOLE_NUMBERS[mode](input)  # as the chips do

@@ -138,7 +138,7 @@ class Expressions:
             and next(reversed(self.used)) == id(owner)
         ):
             self.used.popitem()  # so far, its elements do not matter
-        if type(owner) is int and node.attr in ("min", "max"):  # a size that happens to be static
+        if type(owner) is int and node.attr in ("min", "max", "as_variable"):  # static by chance
             owner = SymbolicScalar(owner)
         return getattr(owner, node.attr)
 

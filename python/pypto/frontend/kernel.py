@@ -132,8 +132,12 @@ class Kernel(Opaque):
         hosts, types = [], []
         for parameter, value in zip(self._tensors, args, strict=True):
             try:
-                hosts.append(host := arguments.describe(value, parameter.name))
-                types.append(parameter.accept(host[0], host[1]))
+                if type(value) is signature.Described:
+                    hosts.append(host := value.describe(parameter.name))
+                    types.append(parameter.accept(host[0], host[1], value.dynamic))
+                else:
+                    hosts.append(host := arguments.describe(value, parameter.name))
+                    types.append(parameter.accept(host[0], host[1]))
             except Error as error:
                 raise error.at(parameter.location) from None
         buffers = [host[:3] if 0 not in host[1] else at for at, host in enumerate(hosts)]

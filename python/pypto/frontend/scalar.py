@@ -45,14 +45,31 @@ class SymbolicScalar(Opaque):
 
     __array_ufunc__ = None  # NumPy's scalars leave mixed arithmetic to us
 
-    def __init__(self, value: SupportsIndex) -> None:
-        number = operator.index(value)
+    def __init__(self, value: SupportsIndex | str, named: SupportsIndex | None = None) -> None:
+        """From an integer of either kind, which a name may precede."""
+        name, given = (value, named) if isinstance(value, str) else (None, value)
+        if given is None:
+            raise UnsupportedError(f"SymbolicScalar('{name}') without a value is not supported")
+        number = 0 if isinstance(given, SymbolicScalar) else operator.index(given)
         self._terms: _Terms = frozenset({((), number)} if number else ())
         self._value: ir.Value | None = None  # None when it is concrete
-        self._name: str | None = None
+        self._name = name
+        if isinstance(given, SymbolicScalar):
+            self._terms, self._value = given._terms, given._value
+
+    def is_symbol(self) -> bool:
+        return [(len(unknowns), factor) for unknowns, factor in self._terms] == [(1, 1)]
+
+    def is_expression(self) -> bool:
+        return not self.is_concrete() and not self.is_symbol()
+
+    def as_variable(self) -> None:
+        """Changes nothing: a run-time integer is computed once, where it is written."""
 
     def is_concrete(self) -> bool:
         return self._value is None
+
+    is_immediate = is_concrete
 
     def concrete(self) -> int:
         if self._value is not None:

@@ -2,16 +2,17 @@
 
 import functools
 import math
-import numbers
 import operator
 from collections.abc import Sequence
 from typing import Any
 
 from .._core import ir
 from .._core.dtypes import DataType
-from .._core.errors import CompileError, UnsupportedError, refuse_keywords
+from .._core.errors import CompileError, UnsupportedError
 from . import graph, scalar, tensor
-from .scalar import Int, SymbolicScalar
+from .compute import compute
+from .element import element_scalar
+from .scalar import Int
 from .tensor import (
     Tensor,
     from_value,
@@ -33,25 +34,6 @@ def axis_of(input: Tensor, dim: Any, extra: int = 0) -> int:
     return int(dim) % rank
 
 
-def element_scalar(number: object, type: ir.Type) -> ir.Value:
-    """A Python number or a run-time integer, as a scalar that goes with tensors of this type."""
-    builder, wanted = graph.current(), tensor.scalar_type(type)
-    if isinstance(number, SymbolicScalar) and not number.is_concrete():
-        wide = ir.I32 if wanted == ir.I32 else ir.Type("i64")
-        value = builder.value("arith.index_cast", [scalar.to_index(number)], wide)
-        return value if wanted == ir.I32 else builder.value("arith.sitofp", [value], wanted)
-    if isinstance(number, numbers.Integral | SymbolicScalar):
-        return builder.constant(int(number), wanted)
-    if not isinstance(number, numbers.Real):
-        type_of(number)  # explains what it should have been
-        raise CompileError(f"wanted a number, not {number!r}")
-    if wanted == ir.I32:
-        raise CompileError(
-            f"the float {number} does not go with an integer tensor; cast that first"
-        )
-    return builder.constant(float(number), wanted)
-
-
 def _valid_list(valid_shape: object, rank: int) -> list[Int]:
     valid = int_list(valid_shape, "valid_shape")
     if len(valid) != rank or any(isinstance(size, int) and size < 0 for size in valid):
@@ -59,7 +41,7 @@ def _valid_list(valid_shape: object, rank: int) -> list[Int]:
     return valid
 
 
-def _extents(sizes: Sequence[Int], valid_shape: object) -> list[Int]:
+def extents(sizes: Sequence[Int], valid_shape: object) -> list[Int]:
     """The `valid` operands of an op: they also give the sizes of dynamic axes."""
     if valid_shape is None:
         return [] if all(isinstance(size, int) for size in sizes) else list(sizes)
@@ -80,7 +62,7 @@ def full(
     for length in sizes:
         scalar.require(length >= 0, "a tensor cannot have the size {}", length)
     type = tensor_type(sizes, dtype)
-    operands = [element_scalar(fill_value, type), *indices(_extents(sizes, valid_shape))]
+    operands = [element_scalar(fill_value, type), *indices(extents(sizes, valid_shape))]
     return from_value(graph.current().value("pto_tensor.full", operands, type, **graph.tuning()))
 
 
@@ -112,12 +94,21 @@ def view(
     valid_shape: Sequence[Int] | None = None,
     dtype: DataType | None = None,
 ) -> Tensor:
-    """A part of a tensor, as it is now. It may overhang; what lies inside is its valid region."""
-    refuse_keywords("view", dtype=dtype)
+    """A part of a tensor, as it is now. It may overhang; what lies inside is its valid region.
+
+    With only a dtype, the same bytes as elements of that type.
+    """
     type_of(input)
+    if isinstance(shape, DataType):
+        shape, dtype = None, shape
+    if dtype is not None:
+        if (shape, offsets, valid_shape) != (None, None, None):
+            raise CompileError("view wants either a dtype, or a shape and offsets")
+        value, element = read(input), tensor.element_of(dtype)
+        return from_value(value) if dtype is input.dtype else compute("bitcast", [value], element)
     sizes, starts = size_list(shape, "view's shape"), _offset_list(input, offsets)
     type = tensor_type(sizes, input.dtype)
-    return tensor.read_part(input, type, starts, _extents(sizes, valid_shape))
+    return tensor.read_part(input, type, starts, extents(sizes, valid_shape))
 
 
 def _offset_list(whole: Tensor, offsets: object) -> list[Int]:
@@ -166,6 +157,13 @@ def unsqueeze(input: Tensor, dim: int) -> Tensor:
     """With a new axis of size 1."""
     axis, shape = axis_of(input, dim, extra=1), type_of(input).shape
     return _reshaped(input, (*shape[:axis], 1, *shape[axis:]))
+
+
+@method()
+def transpose(input: Tensor, dim0: int, dim1: int) -> Tensor:
+    """Swaps two axes."""
+    axes = sorted([axis_of(input, dim0), axis_of(input, dim1)])
+    return clone(input) if operator.eq(*axes) else compute("transpose", [read(input)], axes=axes)
 
 
 def _product(sizes: Sequence[Int]) -> Int:
@@ -220,13 +218,16 @@ def concat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
             for at, sizes in enumerate(zip(*shapes, strict=True))
         ]
 
-    extents = [part.valid_shape for part in tensors]
+    valids = [part.valid_shape for part in tensors]
     shape = joined([part.shape for part in tensors])
     whole, offsets = Tensor(shape, first.dtype, "joined"), [0] * first.dim
-    for part, valid in zip(tensors, extents, strict=True):
+    for part, valid in zip(tensors, valids, strict=True):
         assemble(part, offsets, whole)
         offsets[axis] += valid[axis]
-    return view(whole, shape, [0] * first.dim, valid_shape=joined(extents))
+    return view(whole, shape, [0] * first.dim, valid_shape=joined(valids))
+
+
+Tensor.concat = lambda self, tensors, dim=0: concat([self, *tensors], dim)  # type: ignore[attr-defined]
 
 
 # ---- Subscripts ----
@@ -249,8 +250,6 @@ def _expand_key(input: Tensor, key: object) -> list[Any]:
             raise UnsupportedError(
                 f"the subscript {part!r} is not supported; use integers and slices with step 1"
             )
-    if not any(isinstance(part, slice) for part in parts):
-        raise UnsupportedError("reading or writing one element of a tensor is not supported")
     return parts
 
 
@@ -289,16 +288,26 @@ def _indexed_axes(parts: Sequence[object]) -> list[int]:
 
 
 @method("__getitem__")
-def _get_item(input: Tensor, key: object) -> Tensor:
+def _get_item(input: Tensor, key: object) -> Tensor | scalar.SymbolicScalar:
+    """One element of an integer tensor is a run-time integer. `x[axis:index]` is a gather."""
+    if isinstance(key, slice) and isinstance(key.stop, Tensor):
+        return input.gather(key.start, key.stop)  # type: ignore[no-any-return]
     parts = _expand_key(input, key)
     starts, sizes = _window(input, parts)
-    result, dropped = view(input, sizes, starts), _indexed_axes(parts)
+    dropped = _indexed_axes(parts)
+    if len(dropped) == input.dim and not input.dtype.is_float:
+        where = [read(input), *indices(starts)]
+        return scalar.from_value(graph.current().value("pto_tensor.read", where, ir.INDEX))
+    result = view(input, sizes, starts)
     return drop_axes(result, dropped) if dropped else result
 
 
 @method("__setitem__")
 def _set_item(whole: Tensor, key: object, value: Any) -> None:
     """The slices' starts give the offsets, and a tensor gives its own extent."""
+    if isinstance(key, slice) and isinstance(key.stop, Tensor):
+        whole.scatter_(key.start, key.stop, value)
+        return
     parts = key if isinstance(key, tuple) else (key,)
     if isinstance(value, Tensor) and all(map(_is_everything, parts)):
         if len(parts) > 1:
@@ -310,7 +319,7 @@ def _set_item(whole: Tensor, key: object, value: Any) -> None:
     if not isinstance(value, Tensor):
         value = full(sizes, value, whole.dtype)
     elif value.dim < whole.dim:
-        for axis in _indexed_axes(expanded):
+        for axis in _indexed_axes(expanded)[: whole.dim - value.dim]:
             value = unsqueeze(value, min(axis, value.dim))
     elif any(type_of(value).shape[axis] != 1 for axis in _indexed_axes(expanded)):
         raise CompileError(f"{value!r} does not fit one index of {whole!r}; use a slice")

@@ -4,16 +4,57 @@ import ast
 import functools
 import inspect
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from types import FunctionType
 from typing import Any
 
 import _ptoc
 
-from .._core import ir, source
-from .._core.dtypes import BY_RUNTIME_CODE, DataType
-from .._core.errors import ArgumentError, CompileError, Location
+from .._core import arguments, ir, source
+from .._core.dtypes import BY_RUNTIME_CODE, RUNTIME_CODES, DataType
+from .._core.errors import ArgumentError, CompileError, Error, Location
 from .enums import StatusType, TileOpFormat
 from .tensor import Annotation, Tensor, element_of, format_of
+
+
+@dataclass(frozen=True, eq=False)
+class Described:
+    """What `from_torch` gives: an argument that says which of its axes are dynamic."""
+
+    data: Any
+    name: str
+    dynamic: frozenset[int]
+    dtype: DataType
+    format: TileOpFormat
+
+    @property
+    def shape(self) -> list[int]:
+        return list(self.data.shape)
+
+    def describe(self, name: str) -> arguments.HostTensor:
+        return RUNTIME_CODES[self.dtype], *arguments.describe(self.data, name)[1:]
+
+
+def from_torch(
+    tensor: Any,
+    name: str = "",
+    *,
+    dynamic_axis: Sequence[int] | None = None,
+    tensor_format: TileOpFormat | None = None,
+    dtype: DataType | None = None,
+) -> Described:
+    """An argument that shares the tensor's memory. `dtype` reads its bits as another type."""
+    try:
+        code, shape, _, _ = arguments.describe(tensor, name or "tensor")
+        own, rank, axes = BY_RUNTIME_CODE[code], len(shape), dynamic_axis or ()
+        if dtype is not None and element_of(dtype) and dtype.bits != own.bits:
+            raise ArgumentError(f"from_torch cannot read {own.name} as {dtype.name}")
+        if not all(isinstance(axis, int) and -rank <= axis < rank for axis in axes):
+            raise ArgumentError(f"dynamic_axis wants axes of {list(shape)}, not {dynamic_axis}")
+        dynamic = frozenset(axis % rank for axis in axes)
+        return Described(tensor, name, dynamic, dtype or own, format_of(tensor_format))
+    except Error as error:
+        raise error.at(source.caller()) from None
 
 
 class TensorParameter:
@@ -41,8 +82,10 @@ class TensorParameter:
             f"not {shape!r}"
         )
 
-    def _accept(self, code: int, shape: Sequence[int]) -> ir.Type:
-        """The type of the buffer that takes an argument."""
+    def _accept(
+        self, code: int, shape: Sequence[int], dynamic: frozenset[int] = frozenset()
+    ) -> ir.Type:
+        """The type of the buffer that takes an argument. `dynamic` applies to the axes of `...`."""
         axes, dtype, wanted = self._axes(), BY_RUNTIME_CODE[code], self._annotation.dtype
         format_of(self._annotation.format)
         if wanted is not None and element_of(wanted) != dtype.element:
@@ -54,7 +97,8 @@ class TensorParameter:
             )
         shown = str(axes).replace("Ellipsis", "...")
         if axes[-1] is ...:
-            axes[-1:] = [StatusType.STATIC] * (len(shape) - len(axes) + 1)
+            rest = range(len(axes) - 1, len(shape))
+            axes[-1:] = [StatusType.DYNAMIC if at in dynamic else StatusType.STATIC for at in rest]
         if len(axes) != len(shape) or any(
             not isinstance(axis, StatusType) and axis != size
             for axis, size in zip(axes, shape, strict=True)
@@ -90,5 +134,5 @@ def locate(function: FunctionType, parameter: str | None = None) -> Location:
     code, node = function.__code__, source.read(function)
     if node is None:
         return Location(code.co_filename, code.co_firstlineno)
-    arguments = [part for part in ast.walk(node.args) if isinstance(part, ast.arg)]
-    return source.locate(code.co_filename, next((a for a in arguments if a.arg == parameter), node))
+    declared = [part for part in ast.walk(node.args) if isinstance(part, ast.arg)]
+    return source.locate(code.co_filename, next((a for a in declared if a.arg == parameter), node))

@@ -446,9 +446,28 @@ def _adopt_shape(tensor: Tensor, source: Tensor) -> None:
     tensor._cell[0] = Unwritten(type, tensor._sizes)
 
 
+def _is_same_storage(one: Tensor, other: Tensor) -> bool:
+    owner = _owner(one)
+    whole = owner._buffer is not None and all(x._cell[0] is None for x in (one, other, owner))
+    if not whole or owner is not _owner(other) or one._type != other._type:
+        return False
+    return all(map(scalar.provably_equal, one.shape, other.shape))
+
+
+def scatter(tensor: Tensor, source: Tensor, index: Tensor, axis: int, reduce: str | None) -> None:
+    """Writes the source's elements to the index's positions along one axis."""
+    value, positions = read(source), read(index)
+    _part_from_twins(_owner(tensor), None)
+    give_buffer(_owner(tensor))
+    attributes = {"axis": axis, "reduce": reduce, **graph.tuning()}
+    graph.current().op("pto_tensor.scatter", [value, _buffer_of(tensor), positions], [], attributes)
+
+
 def write(tensor: Tensor, source: Tensor, offsets: Sequence[Int] | None) -> None:
     """Writes the source's valid region at the offsets, or as the whole tensor."""
     value, owner = read(source), _owner(tensor)
+    if offsets is None and _is_same_storage(tensor, source):
+        return  # as in `cache[:] = scatter_update(cache, ...)`
     whole = offsets is None and tensor is owner
     _part_from_twins(owner, source if whole else None)
     if whole and tensor._type is None:

@@ -1,0 +1,83 @@
+"""Matrix products."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from .._core.dtypes import DataType
+from .._core.errors import CompileError, UnsupportedError
+from .arithmetic import add, bitwise_and, cast, mul
+from .compute import compute, dtype_of
+from .enums import CastMode, ReLuType, SaturationMode, TileOpFormat, TransMode
+from .formulas import relu
+from .layout import gathermask
+from .shaping import view
+from .tensor import Tensor, element_of, format_tag, method, read
+
+_TF32_BITS = -1 << 13  # of an FP32: what the chips keep of a scale
+
+
+def _sum_type(input: Tensor) -> DataType:
+    return DataType.DT_FP32 if dtype_of(input).is_float else DataType.DT_INT32
+
+
+def _channel_scales(packed: Tensor) -> Tensor:
+    """Each 64-bit element has an FP32 in its low half."""
+    if dtype_of(packed).bits != 64:
+        raise CompileError(f"matmul wants a scale_tensor of DT_UINT64 or DT_INT64, not {packed!r}")
+    low = gathermask(view(packed, dtype=DataType.DT_INT32), 1)
+    return view(bitwise_and(low, _TF32_BITS), dtype=DataType.DT_FP32)
+
+
+def _finish(sums: Tensor, dtype: DataType, extras: Mapping[str, Any]) -> Tensor:
+    if (bias := extras.get("bias_tensor")) is not None:
+        sums = add(sums, cast(bias, sums.dtype))
+    if ReLuType(extras.get("relu_type", ReLuType.NO_RELU)) is ReLuType.RELU:
+        sums = relu(sums)
+    if (scales := extras.get("scale_tensor")) is not None:
+        sums = mul(cast(sums, DataType.DT_FP32), _channel_scales(scales))
+    elif scale := extras.get("scale"):
+        kept = (np.float32(scale).view(np.int32) & _TF32_BITS).view(np.float32)
+        sums = mul(cast(sums, DataType.DT_FP32), float(kept))
+    if sums.dtype.is_float and not dtype.is_float:
+        return cast(sums, dtype, CastMode.CAST_RINT, SaturationMode.ON)
+    return cast(sums, dtype)
+
+
+@method()
+def matmul(
+    input: Tensor,
+    mat2: Tensor,
+    out_dtype: DataType,
+    *,
+    a_trans: bool = False,
+    b_trans: bool = False,
+    c_matrix_nz: bool = False,
+    extend_params: Mapping[str, Any] | None = None,
+) -> Tensor:
+    """A matrix product, summed in FP32 or INT32.
+
+    `extend_params` may hold, in the order that they apply, `bias_tensor`, `relu_type`, and `scale`
+    or `scale_tensor`.
+    """
+    extras = dict(extend_params or {})
+    if extras.get("trans_mode") is TransMode.CAST_NONE:
+        del extras["trans_mode"]
+    for key in extras.keys() - {"bias_tensor", "relu_type", "scale", "scale_tensor"}:
+        raise UnsupportedError(f"matmul: '{key}' in extend_params is not supported")
+    element_of(out_dtype)
+    product = compute(
+        "matmul",
+        [read(input), read(mat2)],
+        element_of(_sum_type(input) if extras else out_dtype),
+        a_trans=bool(a_trans),
+        b_trans=bool(b_trans),
+        **format_tag(TileOpFormat(bool(c_matrix_nz))),
+    )
+    return _finish(product, out_dtype, extras) if extras else product
+
+
+@method("__matmul__")
+def _matmul_operator(input: Tensor, mat2: Tensor) -> Tensor:
+    return matmul(input, mat2, input.dtype if input.dtype.is_float else DataType.DT_INT32)

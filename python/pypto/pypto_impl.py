@@ -1,0 +1,24 @@
+"""The few names of PyPTO's extension module that public programs import."""
+
+from typing import NoReturn
+
+from ._core import monitor
+from ._core.errors import UnsupportedNameError
+from .frontend.arithmetic import div
+from .frontend.element import Element
+from .frontend.tensor import Tensor
+
+__all__ = ["Element", "GetCompilerMonitorTotalElapsed", "ScalarDivS"]
+
+
+def ScalarDivS(tensor: Tensor, number: Element, reverse: bool = False) -> Tensor:
+    return div(number, tensor) if reverse else div(tensor, number)
+
+
+def GetCompilerMonitorTotalElapsed() -> float:
+    """The seconds that this process has spent compiling."""
+    return monitor.total_seconds
+
+
+def __getattr__(name: str) -> NoReturn:
+    raise UnsupportedNameError(f"pypto.pypto_impl.{name} is not supported")
