@@ -1,0 +1,88 @@
+"""Runs programs that were written for a machine with an NPU. Nothing changes until `install`."""
+
+import functools
+import importlib.machinery
+import os
+import sys
+from types import ModuleType, SimpleNamespace
+from typing import Any, NoReturn
+
+import torch
+
+from .._core.errors import UnsupportedNameError
+from . import devices, operators
+
+_FRACTAL_NZ, _ND = 29, 2
+_BACKEND = "the simulated NPU's"  # for torch.compile
+
+
+def _module(name: str, **members: object) -> ModuleType:
+    def missing(member: str) -> NoReturn:
+        raise UnsupportedNameError(f"pypto.simulate does not supply {name}.{member}")
+
+    module = sys.modules[name] = ModuleType(name, "A stand-in from pypto.simulate.")
+    vars(module).update(members, __getattr__=missing, __path__=[])
+    module.__spec__ = importlib.machinery.ModuleSpec(name, None, is_package=True)
+    return module
+
+
+def _nothing(*args: object) -> None:
+    """There is one device, and its work is done when a call returns."""
+
+
+def _patch_torch() -> None:
+    compile, impl = torch.compile, torch.library.impl
+
+    def eager_compile(model: Any = None, **given: Any) -> Any:
+        if given.get("backend") is not _BACKEND:
+            return compile(model, **given)
+        return (lambda function: function) if model is None else model
+
+    def cpu_impl(library: Any, name: str, key: Any = "", *rest: Any, **given: Any) -> Any:
+        if key not in ("NPU", "PrivateUse1"):
+            return impl(library, name, key, *rest, **given)
+
+        def register(function: Any) -> Any:
+            impl(library, name, "CPU", *rest, **given)(devices.as_operator(function))
+            return function
+
+        return register
+
+    torch.compile, torch.library.impl = eager_compile, cpu_impl
+    torch.Tensor.npu = lambda self, *device, **given: self.to("npu")
+    torch.nn.Module.npu = lambda self, *device: self.to("npu")
+
+
+@functools.cache
+def install() -> None:
+    """Supplies torch_npu and torchair, and keeps this thread's `npu` tensors on the CPU."""
+    os.environ.setdefault("TILE_FWK_DEVICE_ID", "0")
+    torch.npu = sys.modules["torch.npu"] = _module(
+        "torch_npu.npu",
+        is_available=lambda: True,
+        device_count=lambda: 1,
+        current_device=lambda: 0,
+        set_device=_nothing,
+        synchronize=_nothing,
+        empty_cache=_nothing,
+        config=SimpleNamespace(allow_internal_format=False),
+        NPUGraph=devices.Graph,
+        graph=devices.capture,
+    )
+    _module(
+        "torch_npu",
+        npu=torch.npu,
+        Format=SimpleNamespace(ND=_ND, FRACTAL_NZ=_FRACTAL_NZ),
+        npu_format_cast=lambda tensor, format: tensor.contiguous(),  # data is always row-major
+        get_npu_format=lambda tensor: _ND,
+        **{name: getattr(operators, name) for name in operators.__all__},
+    )
+    config = _module("torchair.configs.compiler_config", CompilerConfig=SimpleNamespace)
+    _module(
+        "torchair",
+        configs=_module("torchair.configs", compiler_config=config),
+        CompilerConfig=SimpleNamespace,
+        get_npu_backend=lambda **given: _BACKEND,
+    )
+    _patch_torch()
+    devices.Redirection().__enter__()

@@ -1,0 +1,116 @@
+"""Keeps `npu` tensors on the CPU, and replays captured work.
+
+A move to or from the NPU still copies. Otherwise a kernel's output and the reference that it is
+compared with could be one tensor. So each tensor is marked with the side that it is on.
+"""
+
+import contextlib
+import functools
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import torch
+
+from ..frontend.kernel import Kernel
+
+_MARK = "_on_simulated_npu"
+_DEVICE_POSITIONS = {torch.Tensor.to: 1, torch.device: 0, torch._C._nn._parse_to: 0}
+
+
+def _is_npu(device: object) -> bool:
+    return type(device) is int or (
+        isinstance(device, str) and bool(re.fullmatch(r"npu(:\d+)?", device))
+    )
+
+
+def _tensors(value: object) -> Sequence[Any]:
+    if isinstance(value, list | tuple):
+        return [item for item in value if isinstance(item, torch.Tensor)]
+    return [value] if isinstance(value, torch.Tensor) else []
+
+
+class Graph:
+    """torch.npu.NPUGraph: calls, to be made again on the same tensors."""
+
+    def __init__(self) -> None:
+        self.calls: list[tuple[Callable[[], object], object]] = []  # each with its first result
+
+    def replay(self) -> None:
+        for call, first in self.calls:
+            for kept, fresh in zip(_tensors(first), _tensors(call()), strict=False):
+                if kept.data_ptr() != fresh.data_ptr():
+                    kept.detach().copy_(fresh)
+
+
+_capturing: list[Graph] = []
+
+
+@contextlib.contextmanager
+def capture(graph: Graph) -> Iterator[None]:
+    """torch.npu.graph: as on a device, kernels and in-place operations wait for `replay`."""
+    run = Kernel.__call__
+
+    def record(*args: Any, **kwargs: Any) -> None:
+        _capturing[-1].calls.append((functools.partial(run, *args, **kwargs), None))
+
+    _capturing.append(graph)
+    Kernel.__call__ = record  # type: ignore[method-assign]
+    try:
+        yield
+    finally:
+        Kernel.__call__ = run  # type: ignore[method-assign]
+        _capturing.pop()
+
+
+def _record(call: functools.partial[Any]) -> Any:
+    name = getattr(call.func, "__name__", "")
+    in_place = name == "__setitem__" or re.fullmatch(r"[a-z].*[^_]_", name)
+    graph = _capturing[-1]
+    _capturing.append(Graph())  # what an operator calls is replayed by calling that operator
+    try:
+        result = call.args[0] if in_place else call()
+    finally:
+        _capturing.pop()
+    graph.calls.append((call, result))
+    return result
+
+
+class Redirection(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
+    def __torch_function__(
+        self, function: Any, types: object, args: Sequence[Any] = (), kwargs: Any = None
+    ) -> Any:
+        args, kwargs = list(args), dict(kwargs or {})
+        at, device = _DEVICE_POSITIONS.get(function, len(args)), kwargs.get("device")
+        if at < len(args):
+            device = args[at]
+        to_npu = _is_npu(device)
+        if to_npu and at < len(args):
+            args[at:] = ["cpu"] if function is torch.device else ["cpu", *args[at + 1 :]]
+        elif to_npu:
+            kwargs["device"] = "cpu"
+        to_host = function is torch.Tensor.cpu or (isinstance(device, str) and not to_npu)
+        on_npu = any(hasattr(tensor, _MARK) for tensor in _tensors(args))
+        if _capturing:
+            result = _record(functools.partial(function, *args, **kwargs))
+        else:
+            result = function(*args, **kwargs)
+        if args and result is args[0]:
+            if not (to_host if on_npu else to_npu) or not isinstance(result, torch.Tensor):
+                return result
+            result = result.clone()
+        if to_npu or (on_npu and not to_host):
+            for tensor in _tensors(result):
+                setattr(tensor, _MARK, True)
+        return result
+
+
+def as_operator(function: Callable[..., Any]) -> Callable[..., Any]:
+    """For torch.library, which calls an implementation with the redirection switched off."""
+
+    @functools.wraps(function)
+    def redirected(*args: Any, **kwargs: Any) -> Any:
+        with Redirection():
+            return function(*args, **kwargs)
+
+    return redirected
