@@ -65,7 +65,7 @@ GOOD = blank((2, 4))
         (blank((4, 2)).T, "'x' is not contiguous"),
         (np.zeros(33, np.uint8)[1:].view(f32).reshape(2, 4), "'x' is not aligned"),
         (GOOD.tolist(), "'x' wants a NumPy array or a torch tensor, not list"),
-        (torch.zeros(2, 4, dtype=torch.int64), "'x' has dtype torch.int64"),
+        (torch.zeros(2, 4, dtype=torch.float64), "'x' has dtype torch.float64"),
         (torch.zeros(4, 2).T, "'x' is not contiguous"),
         (torch.zeros(1, 4).expand(2, 4), "'x' is not contiguous"),
         (torch.zeros(2, 4, device="meta"), "'x' is on the device meta"),
@@ -205,3 +205,20 @@ print(x[0], "torch" in sys.modules)
     assert done.stdout == "3.0 False\n"
     assert done.stderr.startswith("SIM\nNPU\n")
     assert done.stderr.count("the target is simulated") == 1
+
+
+def test_from_torch_marks_dynamic_axes_and_reads_bits():
+    @pypto.jit
+    def copy(x: pypto.Tensor, out: pypto.Tensor([pypto.DYNAMIC, pypto.STATIC])):
+        out[:] = x
+
+    programs = set()
+    for rows in (2, 5):
+        x, out = torch.rand(rows, 3, 8), torch.zeros(rows, 3, 8, dtype=torch.int32)
+        given = pypto.from_torch(x, "x", dynamic_axis=[0], dtype=pypto.DT_INT32)
+        copy(given, out)
+        programs.add(copy.compile(given, out))
+        assert torch.equal(out, x.view(torch.int32))
+    assert len(programs) == 1
+    with raises_here(ArgumentError, "cannot read DT_FP32 as DT_INT8"):
+        pypto.from_torch(x, dtype=pypto.DT_INT8)  # here

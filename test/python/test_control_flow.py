@@ -293,3 +293,19 @@ def test_a_fault_at_run_time_shows_its_line(target, fault, message):
         run(faulty, x, length(fault), out)
     assert message in caught.value.message
     run(faulty, x, length(99), out)  # and the program can run again
+
+
+def test_a_loop_of_one_trip_is_only_a_scope():
+    @pypto.jit
+    def kernel(x: Static, out: Static):
+        for i in pypto.loop(1):
+            pypto.set_vec_tile_shapes(8)
+            assert pypto.is_loop_begin(i)
+            assert pypto.is_loop_end(i)
+            x = x.reshape([32]) + 1
+        assert pypto.get_vec_tile_shapes() == []
+        out[:] = x
+
+    x, out = random((4, 8)), blank(32)
+    run(kernel, x, out)
+    assert_close(out, x.flatten() + 1)

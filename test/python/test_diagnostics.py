@@ -81,23 +81,25 @@ EXPRESSIONS = {
     "'missing' is not defined": lambda x, n: missing,  # noqa: F821 # here
     "IndexError: list index out of range": lambda x, n: x.shape[2],  # here
     # What is not offered.
-    "pypto.topk is not supported": lambda x, n: pypto.topk(x, 2),  # here
-    "pypto.experimental is not supported": lambda x, n: pypto.experimental.gather_in_ub,  # here
+    "pypto.conv is not supported": lambda x, n: pypto.conv(x, x),  # here
+    "pypto.experimental.nop is not supported": lambda x, n: pypto.experimental.nop,  # here
     "(did you mean matmul?)": lambda x, n: pypto.matmull,  # here
-    "Tensor.scatter_update is not supported": lambda x, n: x.scatter_update(-2, x, x),  # here
-    "SymbolicScalar.as_variable is not": lambda x, n: n.as_variable(),  # here
-    "the operator == is not supported": lambda x, n: x == x,  # here
-    "the operator ** is not supported": lambda x, n: x**2,  # here
-    "DT_INT8 is not supported": lambda x, n: x.cast(pypto.DT_INT8),  # here
-    "keyword argument 'precision_type'": lambda x, n: pypto.exp(x, precision_type=1),  # here
+    "Tensor.flip is not supported": lambda x, n: x.flip(0),  # here
+    "SymbolicScalar.bit_length is not": lambda x, n: n.bit_length(),  # here
+    "DT_DOUBLE is not supported": lambda x, n: x.cast(pypto.DT_DOUBLE),  # here
+    "wants a PrecisionType, not 1": lambda x, n: pypto.exp(x, precision_type=1),  # here
     "keyword argument 'idx'": lambda x, n: pypto.loop(n, idx="i"),  # here
-    "DT_FP32 to DT_FP32": lambda x, n: x.cast(DT_FP32, pypto.CastMode.CAST_CEIL),  # here
-    "satmode=": lambda x, n: x.cast(DT_FP32, satmode=pypto.SaturationMode.ON),  # here
-    "'scale' in extend_params": lambda x, n: x.matmul(x, 0, extend_params={"scale": 2}),  # here
+    "DT_FP32 to DT_FP32": lambda x, n: x.cast(DT_FP32, pypto.CastMode.CAST_ODD),  # here
+    "'gain' in extend_params": lambda x, n: x.matmul(x, 0, extend_params={"gain": 2}),  # here
+    "the mode 'reflect'": lambda x, n: pypto.pad(x, [0, 1], "reflect"),  # here
+    "padding before the elements": lambda x, n: pypto.pad(x, [1, 0]),  # here
+    "reduce='mean'": lambda x, n: x.scatter(0, x, x, reduce="mean"),  # here
+    "topk wants k from 1 to 8, not 9": lambda x, n: pypto.topk(x, 9),  # here
+    "300 does not fit in DT_INT8": lambda x, n: x.cast(pypto.DT_INT8) + 300,  # here
+    "permute wants each axis": lambda x, n: x.permute([0, 0]),  # here
     "'unknown' of pass_options": lambda x, n: pypto.set_pass_options(unknown=1),  # here
     "slices with step 1": lambda x, n: x[::2],  # here
     "the subscript None is not supported": lambda x, n: x[None],  # here
-    "one element of a tensor": lambda x, n: x[0, 0],  # here
     "iterating over a tensor": lambda x, n: list(x),  # here
     "a run-time integer and a float": lambda x, n: 1.0 / n,  # here
     "eval() is not supported": lambda x, n: eval("x"),  # here
@@ -321,7 +323,7 @@ def test_options(given, message):
     ("annotation", "message"),
     [
         (pypto.Tensor([..., 4]), "wants integers, DYNAMIC, STATIC and a final `...`"),
-        (pypto.Tensor([], pypto.DT_INT64), "DT_INT64 is not supported"),
+        (pypto.Tensor([], pypto.DT_DOUBLE), "DT_DOUBLE is not supported"),
         (pypto.Tensor([], format="NZ"), "wanted a TileOpFormat, not 'NZ'"),
     ],
 )
@@ -356,7 +358,7 @@ def test_a_tile_that_cannot_fit():
 def test_operations_outside_a_kernel():
     with raises_here(CompileError, "only inside a pypto.frontend.jit kernel"):
         pypto.zeros(4)  # here
-    assert not hasattr(pypto, "topk")
+    assert not hasattr(pypto, "conv")
 
 
 def test_a_function_without_source():

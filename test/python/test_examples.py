@@ -38,3 +38,17 @@ def test_the_manuals_example(tmp_path):
     (tmp_path / "example.py").write_text(manual.split("```python\n")[1].split("```")[0])
     names = runpy.run_path(str(tmp_path / "example.py"))
     assert_close(names["out"], softmax(names["x"]))
+
+
+@pytest.mark.parametrize("name", ["add", "layer_norm", "quantized_linear", "paged_attention"])
+def test_an_example_passes_its_own_check(name, target, capsys):
+    runpy.run_path(str(EXAMPLES / f"{name}.py"), run_name="__main__")
+    assert capsys.readouterr().out == f"{name} matches NumPy\n"
+
+
+def test_the_guide_quotes_the_examples():
+    guide = (EXAMPLES.parent / "docs" / "guide.md").read_text()
+    sources = "".join(path.read_text() for path in EXAMPLES.glob("*.py"))
+    excerpts = [part.split("```")[0] for part in guide.split("```python\n")[1:]]
+    assert excerpts
+    assert [excerpt for excerpt in excerpts if excerpt not in sources] == []

@@ -274,6 +274,10 @@ class Evaluator(Expressions):
                 index = first + copy * loop.step
                 trip(index, loop.step, index)
 
+        if loop.has_one_trip():  # programs write loop(1) for a scope, which may change shapes
+            with options.scope(options.current()):
+                body(1, scalar.wrap(loop.start))
+            return
         for factor, bounds in loop.tiers():
             names = (loop.name, loop.index_name or target)
             regions.loop(self.scopes, bounds, names, functools.partial(body, factor))

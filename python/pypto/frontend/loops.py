@@ -35,6 +35,11 @@ class Loop(Opaque):
     def __iter__(self) -> Iterator[Int]:
         raise CompileError("pypto.loop works only directly in a `for` statement of a kernel")
 
+    def has_one_trip(self) -> bool:
+        bounds = (self.start, self.stop, self.step)
+        known = not any(map(scalar.is_unknown, bounds))
+        return known and self.factors == [1] and len(range(*bounds)) == 1
+
     def tiers(self) -> Iterator[tuple[int, tuple[Int, Int, Int]]]:
         """Each factor with its bounds. A tier takes as many whole steps as are left."""
         start = self.start

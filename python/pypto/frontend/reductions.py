@@ -100,7 +100,7 @@ def _sorting(input: Tensor, descending: bool, count: int | None = None) -> Tenso
 
 @method()
 def argsort(input: Tensor, dim: int | None = None, descending: bool = True) -> Tensor:
-    """The INT32 positions that sort an axis, by default the last. Equal elements keep their order."""
+    """The INT32 positions that sort an axis, by default the last. The sort is stable."""
     dim = -1 if dim is None else dim
     return transpose(_sorting(transpose(input, dim, -1), descending), dim, -1)
 

@@ -96,6 +96,8 @@ class TensorParameter:
                 f"'{self.name}' has rank {len(shape)}; kernels take ranks 1 to {_ptoc.MAX_RANK}"
             )
         shown = str(axes).replace("Ellipsis", "...")
+        if axes[-1] is StatusType.STATIC and len(shape) > len(axes):
+            axes.append(...)
         if axes[-1] is ...:
             rest = range(len(axes) - 1, len(shape))
             axes[-1:] = [StatusType.DYNAMIC if at in dynamic else StatusType.STATIC for at in rest]

@@ -447,11 +447,10 @@ def _adopt_shape(tensor: Tensor, source: Tensor) -> None:
 
 
 def _is_same_storage(one: Tensor, other: Tensor) -> bool:
+    """Whether both are all of one buffer, under whatever shapes."""
     owner = _owner(one)
     whole = owner._buffer is not None and all(x._cell[0] is None for x in (one, other, owner))
-    if not whole or owner is not _owner(other) or one._type != other._type:
-        return False
-    return all(map(scalar.provably_equal, one.shape, other.shape))
+    return whole and owner is _owner(other)
 
 
 def scatter(tensor: Tensor, source: Tensor, index: Tensor, axis: int, reduce: str | None) -> None:

@@ -30,6 +30,13 @@ def _nothing(*args: object) -> None:
     """There is one device, and its work is done when a call returns."""
 
 
+def _format_cast(tensor: Any, format: int) -> Any:
+    """The format is only a tag: the copy's elements are in row-major order."""
+    result = tensor.clone(memory_format=torch.contiguous_format)
+    result._npu_format = format
+    return result
+
+
 def _patch_torch() -> None:
     compile, impl = torch.compile, torch.library.impl
 
@@ -38,12 +45,12 @@ def _patch_torch() -> None:
             return compile(model, **given)
         return (lambda function: function) if model is None else model
 
-    def cpu_impl(library: Any, name: str, key: Any = "", *rest: Any, **given: Any) -> Any:
-        if key not in ("NPU", "PrivateUse1"):
-            return impl(library, name, key, *rest, **given)
+    def cpu_impl(*args: Any, **given: Any) -> Any:
+        if args[2:] not in (("NPU",), ("PrivateUse1",)):
+            return impl(*args, **given)
 
         def register(function: Any) -> Any:
-            impl(library, name, "CPU", *rest, **given)(devices.as_operator(function))
+            impl(*args[:2], "CPU", **given)(devices.as_operator(function))
             return function
 
         return register
@@ -73,8 +80,8 @@ def install() -> None:
         "torch_npu",
         npu=torch.npu,
         Format=SimpleNamespace(ND=_ND, FRACTAL_NZ=_FRACTAL_NZ),
-        npu_format_cast=lambda tensor, format: tensor.contiguous(),  # data is always row-major
-        get_npu_format=lambda tensor: _ND,
+        npu_format_cast=_format_cast,
+        get_npu_format=lambda tensor: getattr(tensor, "_npu_format", _ND),
         **{name: getattr(operators, name) for name in operators.__all__},
     )
     config = _module("torchair.configs.compiler_config", CompilerConfig=SimpleNamespace)

@@ -18,6 +18,13 @@ _MARK = "_on_simulated_npu"
 _DEVICE_POSITIONS = {torch.Tensor.to: 1, torch.device: 0, torch._C._nn._parse_to: 0}
 
 
+class _Device(str):
+    """What a marked tensor gives as its device. torch takes a string wherever it takes one."""
+
+    type = "npu"
+    index = 0  # type: ignore[assignment]
+
+
 def _is_npu(device: object) -> bool:
     return type(device) is int or (
         isinstance(device, str) and bool(re.fullmatch(r"npu(:\d+)?", device))
@@ -80,6 +87,8 @@ class Redirection(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
     def __torch_function__(
         self, function: Any, types: object, args: Sequence[Any] = (), kwargs: Any = None
     ) -> Any:
+        if function == torch.Tensor.device.__get__ and hasattr(args[0], _MARK):
+            return _Device("npu:0")
         args, kwargs = list(args), dict(kwargs or {})
         at, device = _DEVICE_POSITIONS.get(function, len(args)), kwargs.get("device")
         if at < len(args):
@@ -89,8 +98,17 @@ class Redirection(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
             args[at:] = ["cpu"] if function is torch.device else ["cpu", *args[at + 1 :]]
         elif to_npu:
             kwargs["device"] = "cpu"
+        if (
+            to_npu
+            and function is torch.rand
+            and not (kwargs.get("dtype") or torch.float).is_floating_point
+        ):
+            function = torch.zeros  # an NPU draws from [0, 1) for integers too
         to_host = function is torch.Tensor.cpu or (isinstance(device, str) and not to_npu)
         on_npu = any(hasattr(tensor, _MARK) for tensor in _tensors(args))
+        if on_npu and function in (torch.topk, torch.Tensor.topk):
+            del args[4:]
+            kwargs["sorted"] = True  # one of the orders allowed, and the one that references expect
         if _capturing:
             result = _record(functools.partial(function, *args, **kwargs))
         else:
