@@ -119,10 +119,8 @@ bool fractal_is_valid(int64_t bytes) {
 
 void tile_buf_box(TileBuf tile, int64_t *out_rows, int64_t *out_cols) {
   int64_t lines = tile.box ? 16 : 1;
-  int64_t along = !tile.box ? 1
-                  : tile.fractal == 1024
-                      ? 16
-                      : MAX(tile.fractal / 16 / MAX(elem_bytes(tile.elem), 1), 1);
+  int64_t along = 1, bytes = elem_bytes(tile.elem);
+  if (tile.box && bytes) along = tile.fractal == 1024 ? 16 : MAX(tile.fractal / 16 / bytes, 1);
   *out_rows = tile.box == BOX_COL_MAJOR ? along : lines;
   *out_cols = tile.box == BOX_COL_MAJOR ? lines : along;
 }
