@@ -309,3 +309,19 @@ def test_a_loop_of_one_trip_is_only_a_scope():
     x, out = random((4, 8)), blank(32)
     run(kernel, x, out)
     assert_close(out, x.flatten() + 1)
+
+
+def test_a_loop_may_reshape_a_variable_in_place_again_and_again():
+    @pypto.jit
+    def kernel(x: Static, out: Rows, peek):
+        for row in pypto.loop(out.shape[0]):
+            if peek:
+                out[row, 0] = x.shape[0]  # here
+            x = x.reshape([1, 32], inplace=True)
+            out[row:] = x + row
+
+    x, out = random((4, 8)), blank((3, 32))
+    run(kernel, x, out, peek=False)
+    assert_close(out, x.flatten() + np.arange(3)[:, None])
+    with raises_here(pypto.CompileError, "on one path through a run-time loop"):
+        kernel(x, out, True)

@@ -248,3 +248,14 @@ def test_broadcasting_an_element_that_is_not_valid_gives_nothing(target):
     out = blank((4, 8))
     run(kernel, numbered(4, 8), out)
     assert (out == UNTOUCHED).all()
+
+
+def test_rows_padded_on_purpose_are_joined_with_zeros(target):
+    @pypto.jit
+    def kernel(x: Rows, out: Static):
+        padded = pypto.view(x, [4, 8], [0, 0], valid_shape=[4, 5]) + 1
+        out[:] = padded.reshape([32])
+
+    x, out = random((3, 8)), blank(32)
+    run(kernel, x, out)
+    assert_close(out, [*np.pad(x[:, :5] + 1, [(0, 0), (0, 3)]).flat, *blank(8)])

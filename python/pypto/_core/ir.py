@@ -50,6 +50,7 @@ class Verbatim(str):
 Attribute: TypeAlias = "bool | int | str | Sequence[int] | Mapping[str, Attribute] | None"
 
 
+@functools.lru_cache(maxsize=1024)
 def quoted(text: str) -> str:
     return '"' + "".join(f"\\{byte:02X}" for byte in text.encode(errors="backslashreplace")) + '"'
 
@@ -94,6 +95,7 @@ class Value:
     block: Block
     location: Location
     unnamed_op: int | None = None  # its op, until that is given a variable's name
+    padded: bool = False  # it is made from a part whose rows the program widened on purpose
 
 
 class Builder:

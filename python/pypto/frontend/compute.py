@@ -20,9 +20,9 @@ def compute(
     """The compiler infers the result's type, except for an `element` that operands do not give."""
     attributes |= graph.tuning(matmul=op == "matmul")
     results = [ir.Type(element, "tensor", (1,))]
-    return from_value(
-        graph.current().op(f"pto_tensor.{op}", operands, results, attributes, infer=True)[0]
-    )
+    [result] = graph.current().op(f"pto_tensor.{op}", operands, results, attributes, infer=True)
+    result.padded = any(operand.padded for operand in operands)
+    return from_value(result)
 
 
 def operands(*given: Operand, default: DataType | None = None) -> list[ir.Value]:

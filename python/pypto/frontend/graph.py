@@ -2,6 +2,7 @@
 
 import contextlib
 import contextvars
+import functools
 from collections.abc import Hashable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -41,7 +42,11 @@ def _merging(setting: Merging | None) -> ir.Attribute:
 
 def tuning(matmul: bool = False) -> dict[str, ir.Attribute]:
     """The attributes that give an op the tile shape and the hints now in force."""
-    now = options.current()
+    return dict(_tuning(options.current(), matmul))
+
+
+@functools.lru_cache(maxsize=64)
+def _tuning(now: options.Options, matmul: bool) -> dict[str, ir.Attribute]:
     scope, parallel, cross = now.sg_set_scope or (None, False, False)
     hints: dict[str, ir.Attribute] = {
         "label": now.semantic_label,

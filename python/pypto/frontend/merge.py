@@ -90,7 +90,11 @@ class _Tensors(Plan):
     def widen(self, value: object) -> Plan:
         first = self.candidates[0]
         if not isinstance(value, Tensor) or first._type is None or value._type != first._type:
-            return _conflict(first, value)
+            conflict = _conflict(first, value)
+            if not isinstance(value, Tensor):
+                return conflict
+            shapeless = tensor.of_unknown_shape([*self.candidates, value], conflict.lost)
+            return conflict if shapeless is None else _Shapes(shapeless, conflict)
         if isinstance(value._cell[0], Lost):
             return _conflict(first, value._cell[0])
         self.candidates.append(value)
@@ -104,6 +108,23 @@ class _Tensors(Plan):
 
     def rebuild(self, values: Iterator[ir.Value]) -> object:
         return tensor.merged(next(values), self.candidates)
+
+
+@dataclass
+class _Shapes(Plan):
+    """One tensor's elements, under shapes that differ."""
+
+    shapeless: Tensor
+    conflict: Impossible
+
+    def widen(self, value: object) -> Plan:
+        if not isinstance(value, Tensor):
+            return self.conflict
+        same = tensor.of_unknown_shape([self.shapeless, value], self.conflict.lost)
+        return self.conflict if same is None else self
+
+    def rebuild(self, values: Iterator[ir.Value]) -> object:
+        return self.shapeless
 
 
 @dataclass
@@ -171,7 +192,7 @@ def _general(value: object) -> Plan:
     return _Integer(scalar.is_condition(value)) if _is_integer(value) else _Constant(value)
 
 
-def _conflict(one: object, other: object) -> Plan:
+def _conflict(one: object, other: object) -> Impossible:
     if isinstance(other, Lost):
         return Impossible(other)
     reason = (

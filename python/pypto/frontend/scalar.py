@@ -34,7 +34,7 @@ def _operators(apply: _Operator) -> tuple[_Operator, _Operator]:
                 "arithmetic between a run-time integer and a float is not supported; "
                 "apply each to the tensor in turn"
             )
-        integers = isinstance(a, SupportsIndex) and isinstance(b, SupportsIndex)
+        integers = hasattr(type(a), "__index__") and hasattr(type(b), "__index__")
         return apply(wrap(a), wrap(b)) if integers else NotImplemented
 
     return attempt, lambda a, b: attempt(b, a)
@@ -142,7 +142,7 @@ def _make(terms: _Terms, value: ir.Value) -> SymbolicScalar:
 def wrap(number: object, what: str = "arithmetic on run-time integers") -> SymbolicScalar:
     if isinstance(number, SymbolicScalar):
         return number
-    if not isinstance(number, SupportsIndex):
+    if not hasattr(number, "__index__"):  # much sooner than asking the protocol
         raise CompileError(f"{what} wants an integer, not {number!r}")
     return SymbolicScalar(number)
 

@@ -108,7 +108,10 @@ def view(
         return from_value(value) if dtype is input.dtype else compute("bitcast", [value], element)
     sizes, starts = size_list(shape, "view's shape"), _offset_list(input, offsets)
     type = tensor_type(sizes, input.dtype)
-    return tensor.read_part(input, type, starts, extents(sizes, valid_shape))
+    part = tensor.read_part(input, type, starts, valid := extents(sizes, valid_shape))
+    if valid and isinstance(valid[-1], int) and isinstance(sizes[-1], int):
+        read(part).padded = valid[-1] < sizes[-1]
+    return part
 
 
 def _offset_list(whole: Tensor, offsets: object) -> list[Int]:
@@ -166,6 +169,17 @@ def transpose(input: Tensor, dim0: int, dim1: int) -> Tensor:
     return clone(input) if operator.eq(*axes) else compute("transpose", [read(input)], axes=axes)
 
 
+def _keeping_padding(input: Tensor, sizes: Sequence[Int]) -> Tensor:
+    """Rows that were widened on purpose are joined with their padding, as zeros."""
+    value, shape = read(input), input.shape
+    if not value.padded or any(map(scalar.is_unknown, (*shape, *sizes))):
+        return input
+    if shape[-1] in (math.prod(sizes[at:]) for at in range(len(sizes))):  # the rows stay apart
+        return input
+    filled = compute("fillpad", [value, element_scalar(0, value.type)])
+    return view(filled, shape, [0] * input.dim, valid_shape=[*input.valid_shape[:-1], shape[-1]])
+
+
 def _product(sizes: Sequence[Int]) -> Int:
     return scalar.simplify(math.prod(sizes))
 
@@ -179,6 +193,7 @@ def reshape(
     inplace: bool = False,
 ) -> Tensor:
     """The same elements in row-major order. One size may be -1. `inplace` shares their storage."""
+    input = tensor.shape_giver(input) if inplace else input
     type_of(input)
     sizes, count = int_list(shape, "reshape"), _product(input.shape)
     free = [axis for axis, size in enumerate(sizes) if isinstance(size, int) and size == -1]
@@ -196,7 +211,7 @@ def reshape(
     if static.count(None) > (None in type_of(input).shape):
         # The reshape op infers one dynamic size from the others. Only an alias is told them all.
         return clone(tensor.another_shape(clone(input), sizes, valid))
-    return _reshaped(input, static, valid or ())
+    return _reshaped(input if valid else _keeping_padding(input, sizes), static, valid or ())
 
 
 def concat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:

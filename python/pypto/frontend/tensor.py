@@ -258,6 +258,8 @@ def type_of(tensor: object) -> ir.Type:
             raise CompileError("a NumPy array or torch tensor must come as an annotated parameter")
         raise CompileError(f"wanted a pypto tensor, not {type(tensor).__name__}")
     if tensor._type is None:
+        if isinstance(lost := tensor._cell[0], Lost):
+            lost.fail(f"'{tensor.name}'" if tensor.name else "this tensor")
         raise CompileError("this tensor was declared without a shape, and is not assigned yet")
     return tensor._type
 
@@ -309,6 +311,25 @@ def another_shape(base: Tensor, sizes: Sequence[Int], valid: Sequence[Int] | Non
     if not isinstance(tensor._base._cell[0], Unwritten):
         read(tensor)  # so that a wrong shape is reported here
     return tensor
+
+
+def of_unknown_shape(candidates: Sequence[Tensor], lost: Lost) -> Tensor | None:
+    """What a variable holds when control flow decides only among shapes of one tensor, if so.
+
+    All that can be done with it is to reshape it in place again.
+    """
+    owner = _owner(candidates[0])
+    for other in candidates:
+        if _owner(other) is not owner or (other is not owner and isinstance(other._cell[0], tuple)):
+            return None
+    tensor = _new(None, None, lost)
+    tensor._base = owner
+    return tensor
+
+
+def shape_giver(tensor: Tensor) -> Tensor:
+    """The tensor, or for one of unknown shape, the tensor whose elements it has."""
+    return _owner(tensor) if isinstance(tensor, Tensor) and tensor._type is None else tensor
 
 
 def merged(value: ir.Value, candidates: Sequence[Tensor]) -> Tensor:

@@ -37,6 +37,15 @@ def _tensors(value: object) -> Sequence[Any]:
     return [value] if isinstance(value, torch.Tensor) else []
 
 
+def _ordered_topk(
+    input: Any, k: int, dim: int = -1, largest: bool = True, sorted: bool = True
+) -> Any:
+    """torch leaves the order open, of ties too. References count on a stable sort's."""
+    input.topk(k, dim)  # checks the arguments
+    whole = input.sort(dim=dim, descending=largest, stable=True)
+    return torch.return_types.topk([part.narrow(dim, 0, k).contiguous() for part in whole])
+
+
 class Graph:
     """torch.npu.NPUGraph: calls, to be made again on the same tensors."""
 
@@ -107,8 +116,7 @@ class Redirection(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
         to_host = function is torch.Tensor.cpu or (isinstance(device, str) and not to_npu)
         on_npu = any(hasattr(tensor, _MARK) for tensor in _tensors(args))
         if on_npu and function in (torch.topk, torch.Tensor.topk):
-            del args[4:]
-            kwargs["sorted"] = True  # one of the orders allowed, and the one that references expect
+            function = _ordered_topk
         if _capturing:
             result = _record(functools.partial(function, *args, **kwargs))
         else:
