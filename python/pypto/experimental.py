@@ -42,11 +42,13 @@ def gather_in_l1(
     is_b_matrix: bool,
     is_trans: bool,
 ) -> Tensor:
-    """The first `size` columns of the same rows. It can be either operand of a matmul."""
+    """The first `size` columns of the same rows.
+
+    The flags say how a matmul will use them, which the compiler sees for itself.
+    """
     dtype_of(src)
     columns = view(src, [src.shape[0], size], [0, 0])
-    rows = gather_in_ub(columns, indices, block_table, block_size, -2)
-    return transpose(rows, 0, 1) if is_trans else rows
+    return gather_in_ub(columns, indices, block_table, block_size, -2)
 
 
 def transposed_batchmatmul(tensor_a: Tensor, tensor_b: Tensor, out_dtype: DataType) -> Tensor:

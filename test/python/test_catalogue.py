@@ -248,6 +248,10 @@ def test_indexing(target):
             lambda x, i: x.index_copy(0, i[0, :4].long(), -x[:4]).reshape(3, 4, 1, COLUMNS),
         ),
         "atomic_add": (added, lambda x, i: x + functional.pad(x[:2, :8], [3, 29, 1, 9])),
+        "gather_in_l1": (
+            lambda x, i: experimental.gather_in_l1(x, i[:1], i[:1] & 0, ROWS, 16, True, True),
+            lambda x, i: x[i[0], :16],
+        ),
         "elements": both(elements),
         "gather_in_ub": (paged, lambda x, i: x[(2 - i[0] // 4) * 4 + i[0] % 4]),
     }
