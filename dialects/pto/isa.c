@@ -1,4 +1,5 @@
 #include "pto/row.h"
+#include "pto/variables.h"
 #include <string.h>
 
 const IsaRow *isa_row(Op op) {
@@ -27,15 +28,6 @@ static bool writes_space(Op op, PtoSpace space) {
   return dst.ptr && tile_buf_read(value_type(dst), &tile) && tile.space == space;
 }
 
-// Otherwise a tile of the scaling space holds quantisation words, in a memory of the FIX pipe's.
-static bool holds_mx_scales(Value tile) {
-  FOR_USES(use, tile)
-    if (SAME(isa_operand(use_owner(use), "lhs_scale"), tile) ||
-        SAME(isa_operand(use_owner(use), "rhs_scale"), tile))
-      return true;
-  return false;
-}
-
 Pipe isa_pipe(Op op, const Target *target) {
   const IsaRow *row = br_op_row(op);
   Instr in;
@@ -45,7 +37,7 @@ Pipe isa_pipe(Op op, const Target *target) {
   if (row->pipe == PIPE_V && !row->routes && writes_space(op, PTO_MAT)) // fills and gathers
     return PIPE_MTE2;
   if (op_is(op, "pto.tmov") && writes_space(op, PTO_SCALING) &&
-      !holds_mx_scales(isa_operand(op, "dst")))
+      physical_space(isa_operand(op, "dst"), PTO_SCALING) == PTO_SCALING) // quantisation words
     return PIPE_FIX;
   const Route *route = row->routes && instr_read(op, &in) ? instr_route(&in, target->isa) : NULL;
   return route ? route->pipe : row->pipe;
@@ -131,6 +123,7 @@ bool isa_tile_alloc(Op op, TileAlloc *out) {
                      .valid_cols = instr_value(&in, "valid_col")};
   Type type = value_type(op_result(op, 0));
   if (!tile_read(type, &out->tile)) multi_tile_buf_read(type, &out->tile, &out->count);
+  out->tile.space = physical_space(op_result(op, 0), out->tile.space);
   out->bytes = out->count * tile_buf_bytes(out->tile);
   return true;
 }

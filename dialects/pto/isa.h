@@ -51,7 +51,7 @@ bool isa_tile_view(Op op, TileView *out);
 
 // alloc_tile and alloc_multi_tile; absent operands are null.
 typedef struct {
-  TileBuf tile;
+  TileBuf tile;  // with its physical space
   int count;     // of slots, which lie one after another; 1 for alloc_tile
   int64_t bytes; // of all slots
   Value addr, valid_rows, valid_cols;

@@ -100,7 +100,7 @@ bool tile_buf_read(Type type, TileBuf *out) {
 bool memref_tile_read(Type type, TileBuf *out) {
   if (!type_is_buffer(type)) return false;
   int space = enum_read(mlirMemRefTypeGetMemorySpace(type), ENUM_SPACE);
-  if (space < 0 || space >= PTO_SPACE_COUNT) return false;
+  if (space < 0 || space > PTO_SCALING) return false;
   Shape shape = shape_of(type);
   int64_t rows = 1, cols = shape.rank ? shape.dims[shape.rank - 1] : 1;
   if (!elem_class(shape.elem) || cols < 1 || cols > MAX_TILE_EXTENT) return false;
@@ -213,6 +213,7 @@ static bool parse_tile_fields(BrParser *p, BrParam *params) {
   if (!(br_accept(p, "loc") ? parse_long_tile(p, params) : parse_short_tile(p, params)))
     return false;
   if (params[SPACE].i >= PTO_SPACE_COUNT) return br_error(p, "a tile cannot be in global memory");
+  if (params[SPACE].i > PTO_SCALING) return br_error(p, "MX scales are written as `scaling`");
   if (!fractal_is_valid(params[FRACTAL].i))
     return parse_error(p, "fractal must be 16, 32, 512, 1024 or 4096, not %" PRId64,
                        params[FRACTAL].i);

@@ -5,6 +5,7 @@
 #include "emit/writer.h"
 #include "ir/build.h"
 #include "pto/row.h"
+#include "pto/variables.h"
 
 typedef struct {
   const char *type, *name;
@@ -31,9 +32,6 @@ static inline TileWriter *tile_writer(Writer *w) { return (TileWriter *)w; }
 const char *tile_value_type(Writer *w, Value value); // the writer's type hook
 const char *elem_type(Writer *w, Op op, Type elem);
 const char *type_alias(Writer *w, const char *wish, const char *type);
-// The values that are one C++ variable with `value`, or are assigned to and from it, itself first.
-// `*out_crosses` tells whether one of them is passed to or from a function.
-ValueVec same_variable(Arena *arena, Value value, bool *out_crosses);
 
 // tile_views.c and tile_storage.c: each `write_` is false for an op that is not its own.
 const char *view_type(Writer *w, Value view);

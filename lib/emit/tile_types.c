@@ -48,63 +48,6 @@ const char *type_alias(Writer *w, const char *wish, const char *type) {
   return name;
 }
 
-// The values at one position of an scf op's carried values or results.
-static void push_position(Arena *arena, ValueVec *values, Op op, int i, bool before) {
-  if (op_is(op, "scf.for")) {
-    VEC_PUSH(arena, values, for_initial(op, i));
-    VEC_PUSH(arena, values, for_carried(op, i));
-    VEC_PUSH(arena, values, yielded(op, 0, i));
-  } else if (op_is(op, "scf.if")) {
-    for (int r = 0; r < 2; r++) VEC_PUSH(arena, values, yielded(op, r, i));
-  } else if (op_is(op, "scf.while") && before) {
-    VEC_PUSH(arena, values, op_operand(op, i));
-    VEC_PUSH(arena, values, block_arg(op_body(op, 0), i));
-    VEC_PUSH(arena, values, yielded(op, 1, i));
-    return;
-  } else if (op_is(op, "scf.while")) {
-    VEC_PUSH(arena, values, yielded(op, 0, i + 1));
-    VEC_PUSH(arena, values, block_arg(op_body(op, 1), i));
-  } else if (op_is(op, "arith.select")) {
-    for (int k = 1; k < 3; k++) VEC_PUSH(arena, values, op_operand(op, k));
-  } else {
-    return;
-  }
-  VEC_PUSH(arena, values, op_result(op, i));
-}
-
-static void push_neighbours(Arena *arena, ValueVec *values, Value value, bool *crosses) {
-  Op owner = value_owner(value);
-  bool is_argument = !value_def(value).ptr;
-  bool before = is_argument && SAME(mlirBlockArgumentGetOwner(value), op_body(owner, 0));
-  *crosses |= op_in_dialect(owner, "func");
-  push_position(arena, values, owner, value_index(value) - (before && op_is(owner, "scf.for")),
-                before);
-  FOR_USES(use, value) {
-    Op user = use_owner(use);
-    int i = use_index(use);
-    *crosses |= op_in_dialect(user, "func");
-    if (op_is(user, "scf.yield")) push_position(arena, values, op_parent(user), i, true);
-    else if (op_is(user, "scf.condition"))
-      push_position(arena, values, op_parent(user), i - 1, false);
-    else if (op_is(user, "scf.for")) push_position(arena, values, user, i - 3, true);
-    else push_position(arena, values, user, op_is(user, "scf.while") ? i : 0, true);
-  }
-}
-
-ValueVec same_variable(Arena *arena, Value value, bool *out_crosses) {
-  ValueVec found = {0}, pending = {0};
-  Map seen = {0};
-  *out_crosses = false;
-  for (;;) {
-    VEC_PUSH(arena, &found, value);
-    push_neighbours(arena, &pending, value, out_crosses);
-    if (pending.len) map_put(arena, &seen, value.ptr, value.ptr);
-    while (pending.len && map_get(&seen, pending.at[pending.len - 1].ptr)) pending.len--;
-    if (!pending.len) return found;
-    value = pending.at[pending.len - 1];
-  }
-}
-
 static int64_t extent(int64_t value) { return value == DYNAMIC ? -1 : value; }
 
 static const char *spell_tile(Writer *w, Op op, TileBuf tile, const char *space) {
@@ -141,29 +84,13 @@ static TileBuf variable_tile(Writer *w, Value value) {
   return tile;
 }
 
-// .pto has one scaling space where the chip has three: the tile's use tells which is meant.
-static const char *scaling_space(Value tile) {
-  bool crosses;
-  Arena arena = {0};
-  ValueVec members = same_variable(&arena, tile, &crosses);
-  const char *space = "Scaling";
-  FOR_EACH(member, members)
-    FOR_USES(use, *member) {
-      if (SAME(isa_operand(use_owner(use), "lhs_scale"), *member)) space = "ScaleLeft";
-      if (SAME(isa_operand(use_owner(use), "rhs_scale"), *member)) space = "ScaleRight";
-    }
-  arena_free(&arena);
-  return space;
-}
-
 static const char *tile_type(Writer *w, Value value) {
   TileWriter *t = tile_writer(w);
   TileBuf tile = variable_tile(w, value);
   // The order of a left tile's boxes is the chip's, whatever the type says.
   if (tile.space == PTO_LEFT && t->target->isa != ISA_HOST)
     tile.col_major = t->target->spaces[PTO_LEFT].layout.col_major;
-  const char *space = tile.space == PTO_SCALING ? scaling_space(value)
-                                                : enumeration(ENUM_SPACE)->members[tile.space];
+  const char *space = enumeration(ENUM_SPACE)->members[physical_space(value, tile.space)];
   if (!t->aliases) return spell_tile(w, value_owner(value), tile, space);
   const void *key = tile_buf_get(tile).ptr;
   if (!map_get(&t->tile_names, key) || tile.space == PTO_SCALING) {

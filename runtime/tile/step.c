@@ -49,7 +49,7 @@ const char *pto_space_name(int space) {
 #define NAME(id, name, ...) name,
   static const char *const names[] = {PTO_SPACES(NAME)};
 #undef NAME
-  return space < PTO_SPACE_COUNT ? names[space] : space == PTO_CONTROL ? "ctrl" : "scale";
+  return space < PTO_SPACE_COUNT ? names[space] : "ctrl";
 }
 
 const char *pto_layout_name(PtoLayout layout) {

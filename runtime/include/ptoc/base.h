@@ -51,7 +51,9 @@ typedef enum {
   X(PTO_RIGHT, "right", "Right")                                                                   \
   X(PTO_ACC, "acc", "Acc")                                                                         \
   X(PTO_BIAS, "bias", "Bias")                                                                      \
-  X(PTO_SCALING, "scaling", "Scaling")
+  X(PTO_SCALING, "scaling", "Scaling")                                                             \
+  X(PTO_LEFT_SCALES, "left_scales", "ScaleLeft")                                                   \
+  X(PTO_RIGHT_SCALES, "right_scales", "ScaleRight")
 
 typedef enum {
 #define PTO_SPACE_ENUMERATOR(id, ...) id,

@@ -69,8 +69,8 @@ typedef enum { PTO_BOX_NONE, PTO_BOX_ROW_MAJOR, PTO_BOX_COL_MAJOR } PtoBox;
 enum { PTO_PAD_NULL, PTO_PAD_ZERO, PTO_PAD_MAX, PTO_PAD_MIN }; // from 2^32: the element's bits
 enum { PTO_EVENT_IDS = 8 };
 
-// The spaces that only hand-written kernels use follow PtoSpace's, in TileType's order.
-enum { PTO_LEFT_SCALES = 7, PTO_RIGHT_SCALES, PTO_CONTROL, PTO_TILE_SPACES };
+// TileType's last space, which only hand-written kernels use, follows PtoSpace's.
+enum { PTO_CONTROL = PTO_SPACE_COUNT, PTO_TILE_SPACES };
 
 // What may be done to data while it is moved.
 enum {

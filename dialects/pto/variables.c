@@ -1,0 +1,73 @@
+#include "pto/variables.h"
+#include "ir/build.h"
+
+// The values at one position of an scf op's carried values or results.
+static void push_position(Arena *arena, ValueVec *values, Op op, int i, bool before) {
+  if (op_is(op, "scf.for")) {
+    VEC_PUSH(arena, values, for_initial(op, i));
+    VEC_PUSH(arena, values, for_carried(op, i));
+    VEC_PUSH(arena, values, yielded(op, 0, i));
+  } else if (op_is(op, "scf.if")) {
+    for (int r = 0; r < 2; r++) VEC_PUSH(arena, values, yielded(op, r, i));
+  } else if (op_is(op, "scf.while") && before) {
+    VEC_PUSH(arena, values, op_operand(op, i));
+    VEC_PUSH(arena, values, block_arg(op_body(op, 0), i));
+    VEC_PUSH(arena, values, yielded(op, 1, i));
+    return;
+  } else if (op_is(op, "scf.while")) {
+    VEC_PUSH(arena, values, yielded(op, 0, i + 1));
+    VEC_PUSH(arena, values, block_arg(op_body(op, 1), i));
+  } else if (op_is(op, "arith.select")) {
+    for (int k = 1; k < 3; k++) VEC_PUSH(arena, values, op_operand(op, k));
+  } else {
+    return;
+  }
+  VEC_PUSH(arena, values, op_result(op, i));
+}
+
+static void push_neighbours(Arena *arena, ValueVec *values, Value value, bool *crosses) {
+  Op owner = value_owner(value);
+  bool is_argument = !value_def(value).ptr;
+  bool before = is_argument && SAME(mlirBlockArgumentGetOwner(value), op_body(owner, 0));
+  *crosses |= op_in_dialect(owner, "func");
+  push_position(arena, values, owner, value_index(value) - (before && op_is(owner, "scf.for")),
+                before);
+  FOR_USES(use, value) {
+    Op user = use_owner(use);
+    int i = use_index(use);
+    *crosses |= op_in_dialect(user, "func");
+    if (op_is(user, "scf.yield")) push_position(arena, values, op_parent(user), i, true);
+    else if (op_is(user, "scf.condition"))
+      push_position(arena, values, op_parent(user), i - 1, false);
+    else if (op_is(user, "scf.for")) push_position(arena, values, user, i - 3, true);
+    else push_position(arena, values, user, op_is(user, "scf.while") ? i : 0, true);
+  }
+}
+
+ValueVec same_variable(Arena *arena, Value value, bool *out_crosses) {
+  ValueVec found = {0}, pending = {0};
+  Map seen = {0};
+  *out_crosses = false;
+  for (;;) {
+    VEC_PUSH(arena, &found, value);
+    push_neighbours(arena, &pending, value, out_crosses);
+    if (pending.len) map_put(arena, &seen, value.ptr, value.ptr);
+    while (pending.len && map_get(&seen, pending.at[pending.len - 1].ptr)) pending.len--;
+    if (!pending.len) return found;
+    value = pending.at[pending.len - 1];
+  }
+}
+
+PtoSpace physical_space(Value tile, PtoSpace space) {
+  if (space != PTO_SCALING) return space;
+  bool crosses;
+  Arena arena = {0};
+  ValueVec members = same_variable(&arena, tile, &crosses);
+  FOR_EACH(member, members)
+    FOR_USES(use, *member) {
+      if (SAME(isa_operand(use_owner(use), "lhs_scale"), *member)) space = PTO_LEFT_SCALES;
+      if (SAME(isa_operand(use_owner(use), "rhs_scale"), *member)) space = PTO_RIGHT_SCALES;
+    }
+  arena_free(&arena);
+  return space;
+}
