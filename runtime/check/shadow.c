@@ -80,10 +80,10 @@ static Page *open_page(Shadow *shadow, uintptr_t base) {
   if (page && page->count + 2 <= page->capacity) return page;
   uint32_t capacity = page ? 4 * page->capacity : 8;
   bool is_new = !page;
-  if (!(page = realloc(page, sizeof *page + capacity * sizeof(Segment)))) return NULL;
+  if (!(page = realloc(*slot, sizeof *page + capacity * sizeof(Segment)))) return NULL;
   if (is_new) {
-    *page = (Page){.base = base};
-    page_clear(shadow, page);
+    *page = (Page){.base = base, .count = 1};
+    page->segments[0] = (Segment){PAGE_BYTES, &shadow->untouched};
     shadow->page_count++;
   }
   page->capacity = capacity;

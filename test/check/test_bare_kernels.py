@@ -163,6 +163,31 @@ def test_sync_insertion_and_the_checker_agree_on_unusual_pipes(tmp_path):
     assert not run(kernel, *CHECKED).errors
 
 
+def test_negative_counters_infinities_and_chosen_tiles_run(tmp_path):
+    tile, window = "!pto.tile_buf<vec, 1x8xf32>", "!pto.partition_tensor_view<1x8xf32>"
+    view = "!pto.tensor_view<?x?xf32>"
+    lines = [
+        *(f"%c{n} = arith.constant {n} : index" for n in (-2, -1, 1, 2, 8)),
+        f"%v = pto.make_tensor_view %y, shape = [%c8, %c8], strides = [%c8, %c1] : {view}",
+        "%low = arith.constant 0xFF800000 : f32",
+        "%one = arith.constant 1.0 : f32",
+        *(f"%{name}s = pto.alloc_tile : {tile}" for name in ("low", "one")),
+        *(f"pto.texpands ins(%{name} : f32) outs(%{name}s : {tile})" for name in ("low", "one")),
+        "scf.for %i = %c-2 to %c1 step %c1 {",
+        "%middle = arith.cmpi eq, %i, %c-1 : index",
+        f"%t = scf.if %middle -> {tile} {{ scf.yield %lows : {tile} }}",
+        f"else {{ scf.yield %ones : {tile} }}",
+        "%row = arith.addi %i, %c2 : index",
+        f"%w = pto.partition_view %v, offsets = [%row, %c0], sizes = [%c1, %c8]",
+        f": {view} -> {window}",
+        f"pto.tstore ins(%t : {tile}) outs(%w : {window})",
+        "}",
+    ]
+    kernel = write_kernel(tmp_path, ["%y: !pto.ptr<f32>"], lines)
+    [y] = results(kernel, np.zeros((8, 8), np.float32), *CHECKED)
+    assert y[:4, 7].tolist() == [1, -np.inf, 1, 0]
+
+
 def test_a_tile_is_no_argument(tmp_path):
     kernel = write_kernel(tmp_path, ["%t: !pto.tile_buf<vec, 8x8xf32>"], [])
     assert "must be a pointer or a number" in run(kernel).errors

@@ -102,9 +102,10 @@ def test_passes_as_compiled_and_fails_without_any_needed_flag(seed, tmp_path, mo
     [function], path = parse(synchronised), PATHS[2]
     whole = MachineWithoutOneFlag(target, None)
     whole.run(function, path)
-    assert whole.sets > 0
+    verdicts = []
     for drop in range(0, whole.sets, -(-whole.sets // MOST_DROPS)):
         monkeypatch.setenv("DROP", str(drop))
         errors = run(program, tmp_path / "0.npy", tmp_path / "1.npy", *path, "--check").errors
-        reported = "nothing orders the two" in errors
-        assert reported == is_needed(function, target, path, drop), f"flag {drop}: {errors}"
+        verdicts.append("nothing orders the two" in errors)
+        assert verdicts[-1] == is_needed(function, target, path, drop), f"flag {drop}: {errors}"
+    assert any(verdicts)
