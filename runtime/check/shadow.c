@@ -27,6 +27,7 @@ History *shadow_new_history(Shadow *shadow) {
 }
 
 static void release(Shadow *shadow, History *history) {
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it cannot follow the memmove in split
   if (--history->uses || history == &shadow->untouched) return;
   history->next = shadow->spare;
   shadow->spare = history;

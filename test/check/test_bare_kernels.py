@@ -178,7 +178,7 @@ def test_negative_counters_infinities_and_chosen_tiles_run(tmp_path):
         f"%t = scf.if %middle -> {tile} {{ scf.yield %lows : {tile} }}",
         f"else {{ scf.yield %ones : {tile} }}",
         "%row = arith.addi %i, %c2 : index",
-        f"%w = pto.partition_view %v, offsets = [%row, %c0], sizes = [%c1, %c8]",
+        "%w = pto.partition_view %v, offsets = [%row, %c0], sizes = [%c1, %c8]",
         f": {view} -> {window}",
         f"pto.tstore ins(%t : {tile}) outs(%w : {window})",
         "}",
