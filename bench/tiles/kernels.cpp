@@ -45,9 +45,15 @@ constexpr int LANES = 4, CHAINS = 24;
 
 extern "C" {
 
-const char *multiply_f32(float *c, float *a, float *b, int repeats) { return multiply(c, a, b, repeats); }
-const char *multiply_f16(float *c, half *a, half *b, int repeats) { return multiply(c, a, b, repeats); }
-const char *multiply_bf16(float *c, bfloat16_t *a, bfloat16_t *b, int repeats) { return multiply(c, a, b, repeats); }
+const char *multiply_f32(float *c, float *a, float *b, int repeats) {
+  return multiply(c, a, b, repeats);
+}
+const char *multiply_f16(float *c, half *a, half *b, int repeats) {
+  return multiply(c, a, b, repeats);
+}
+const char *multiply_bf16(float *c, bfloat16_t *a, bfloat16_t *b, int repeats) {
+  return multiply(c, a, b, repeats);
+}
 
 // As many multiply-adds as `repeats` products have, all in registers.
 void multiply_adds(float *data, int repeats) {

@@ -58,11 +58,7 @@ PtoView pto_drain(PtoCore *core, const PtoDrain *drain, PtoElement to, const Pto
 
 uint64_t pto_pad_bits(const PtoTileType *type) {
   PtoElement element = type->element;
-  if (type->pad >> 32) { // the element's own bits, or an f32 if there are too many
-    uint64_t bits = (uint32_t)type->pad;
-    bool fits = pto_bits(element) >= 32 || bits >> pto_bits(element) == 0;
-    return fits ? bits : pto_bits_convert(element, PTO_AS_F32, bits, (PtoCast){0});
-  }
+  if (type->pad >> 32) return (uint32_t)type->pad; // the element's own bits, from the lowest
   if (type->pad != PTO_PAD_MAX && type->pad != PTO_PAD_MIN) return 0;
   PtoCast cast = {.saturate = pto_formats[element].kind != PTO_KIND_IEEE};
   return pto_bits_from_real(element, type->pad == PTO_PAD_MAX ? INFINITY : -INFINITY, cast);

@@ -68,20 +68,22 @@ static void gather_pattern(PtoStep *step) {
 }
 
 // Lists the positions, counted through the valid region from option 2, of each row's elements that
-// compare as option 1 says with that row's limit. A limit holds an element's bits.
+// compare as option 1 says with that row's limit, or with the scalar if there are no limits.
 static void gather_matches(PtoStep *step) {
   PtoView *src = pto_step_valid(step, 1, PTO_READ);
   PtoView *dst = pto_step_window(step, 0, PTO_WRITE | PTO_SOME, 0, 0, src->rows,
                                  pto_step_tile(step, 0)->valid_cols);
-  PtoView *limits = pto_step_flat(step, 2, PTO_READ, src->rows),
-          *counts = pto_step_flat(step, 4, PTO_WRITE, src->rows);
+  uint64_t bits = 0;
+  PtoView limits = step->operands[2] ? *pto_step_flat(step, 2, PTO_READ, src->rows)
+                                     : pto_constant(&bits, src->element, step->call->scalar, 1, src->rows);
+  PtoView *counts = pto_step_flat(step, 4, PTO_WRITE, src->rows);
   pto_step_scratch(step, 3);
   pto_step_integers(step, dst);
   if (!pto_step_begin(step) || pto_view_empty(src)) return;
   const int64_t *options = step->call->options;
   for (int64_t r = 0; r < src->rows; r++) {
     uint64_t limit =
-        pto_bits_convert(src->element, limits->element, pto_view_get(limits, 0, r), (PtoCast){0});
+        pto_bits_convert(src->element, limits.element, pto_view_get(&limits, 0, r), (PtoCast){0});
     int64_t count = 0;
     for (int64_t c = 0; c < src->cols; c++) {
       if (!pto_compare((PtoComparison)options[1], src->element, pto_view_get(src, r, c), limit))

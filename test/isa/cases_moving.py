@@ -356,3 +356,13 @@ case(
     d=Operand(rows="n", cols="16 * min(m, 1)", space="Right", layout="zn"),
     a=replace(GLOBAL, rows="1", cols="1536"),
 )
+
+# Forms that only PTOAS emits
+
+case("TPACK(d, a)", ("u8",), lambda a: a & 255, a=Operand("i32", values=between(-999, 999)))
+case(
+    "TGATHER<D, A, int, C, T, CmpMode::GT>(d, a, 3, c, t, 10)",
+    ("i32",),
+    lambda d, a: gather_matches(d, a, np.full((1, len(a)), 3)),
+    c=PER_ROW,
+)
