@@ -74,8 +74,9 @@ static void gather_matches(PtoStep *step) {
   PtoView *dst = pto_step_window(step, 0, PTO_WRITE | PTO_SOME, 0, 0, src->rows,
                                  pto_step_tile(step, 0)->valid_cols);
   uint64_t bits = 0;
-  PtoView limits = step->operands[2] ? *pto_step_flat(step, 2, PTO_READ, src->rows)
-                                     : pto_constant(&bits, src->element, step->call->scalar, 1, src->rows);
+  PtoView limits = step->operands[2]
+                       ? *pto_step_flat(step, 2, PTO_READ, src->rows)
+                       : pto_constant(&bits, src->element, step->call->scalar, 1, src->rows);
   PtoView *counts = pto_step_flat(step, 4, PTO_WRITE, src->rows);
   pto_step_scratch(step, 3);
   pto_step_integers(step, dst);

@@ -137,7 +137,8 @@ PTO_TEMPLATE((class, class, class, class, class, CmpMode Mode), TGATHER,
              (TileRef dst, TileRef src, TileRef limit, TileRef count, TileRef tmp, int64_t first),
              {&dst, &src, &limit, &tmp, &count}, {0, int(Mode), first})
 PTO_TEMPLATE((class, class, class, class, class, CmpMode Mode), TGATHER,
-             (TileRef dst, TileRef src, detail::Scalar limit, TileRef count, TileRef tmp, int64_t first),
+             (TileRef dst, TileRef src, detail::Scalar limit, TileRef count, TileRef tmp,
+              int64_t first),
              {&dst, &src, nullptr, &tmp, &count}, {0, int(Mode), first}, limit)
 PTO_TILES3(PTO_TYPES, TGATHERB)
 PTO_TILES3(PTO_TYPES, TSCATTER)
