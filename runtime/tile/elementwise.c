@@ -168,6 +168,11 @@ static int64_t unpack(PtoStep *step, int index) {
   return tile->type->nibbles ? 2 * tile->valid_cols : tile->valid_cols;
 }
 
+static PtoElement plain_bits(PtoElement element) {
+  int bits = pto_bits(element);
+  return bits < 8 ? PTO_AS_I4 : (PtoElement)(PTO_AS_U8 + __builtin_ctz((unsigned)bits / 8));
+}
+
 void pto_run_convert(PtoStep *step) {
   const PtoTile *to = pto_step_tile(step, 0), *from = pto_step_tile(step, 1);
   int64_t rows = pto_min(to->valid_rows, from->valid_rows);
@@ -176,6 +181,8 @@ void pto_run_convert(PtoStep *step) {
   PtoView *src = pto_step_window(step, 1, PTO_READ, 0, 0, rows, cols);
   pto_step_scratch(step, 2);
   if (!pto_step_begin(step)) return;
+  if (step->call->options[2])
+    dst->element = plain_bits(dst->element), src->element = plain_bits(src->element);
   PtoSaturate saturate = (PtoSaturate)step->call->options[1];
   PtoCast cast = {(PtoRound)step->call->options[0],
                   saturate == PTO_SATURATE_DEFAULT

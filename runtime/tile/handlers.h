@@ -17,7 +17,7 @@ PtoHandler pto_run_with_column; // dst, a, b, [scratch]
 PtoHandler pto_run_with_row;    // dst, a, b
 PtoHandler pto_run_formula;     // dst, up to three sources, [scratch]
 PtoHandler pto_run_expand;      // dst, src
-PtoHandler pto_run_convert;     // dst, src, [scratch]; PtoRound, PtoSaturate
+PtoHandler pto_run_convert;     // dst, src, [scratch]; PtoRound, PtoSaturate, as plain bits
 PtoHandler pto_run_compare;     // mask, a, [b]; PtoComparison
 PtoHandler pto_run_select;      // dst, mask, a, [b], scratch
 

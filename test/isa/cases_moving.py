@@ -366,3 +366,4 @@ case(
     lambda d, a: gather_matches(d, a, np.full((1, len(a)), 3)),
     c=PER_ROW,
 )
+case("TPACK(d, a)", ("u8",), lambda a: a.astype(np.float16).view(np.uint16), a=Operand("f16"))

@@ -85,9 +85,10 @@ PTO_TEMPLATE(PTO_TUNED, TCVT,
              (TileRef dst, TileRef src, TileRef tmp, RoundMode mode, SaturationMode saturation),
              {&dst, &src, &tmp}, {int(mode), int(saturation)})
 
-// PTOAS still emits this for a5: it keeps the low bytes of each integer.
+// PTOAS still emits this for a5: it keeps the low bytes of each element.
 template <class...> RecordEvent TPACK(TileRef dst, TileRef src, PTO_EVENTS) {
-  return detail::issue(PTO_OP_TCVT, site, {&dst, &src}, {PTO_ROUND_DEFAULT, PTO_SATURATE_OFF});
+  return detail::issue(PTO_OP_TCVT, site, {&dst, &src},
+                       {PTO_ROUND_DEFAULT, PTO_SATURATE_OFF, true});
 }
 
 // Masks
