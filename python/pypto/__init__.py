@@ -76,6 +76,7 @@ from .frontend.arithmetic import (
     trunc,
     where,
 )
+from .frontend.convolution import conv
 from .frontend.element import Element
 from .frontend.enums import (
     CachePolicy,
@@ -136,6 +137,7 @@ from .frontend.layout import (
 )
 from .frontend.loops import cond, is_loop_begin, is_loop_end, loop, loop_unroll
 from .frontend.matrix import matmul
+from .frontend.random import normal, uniform
 from .frontend.reductions import (
     amax,
     amin,

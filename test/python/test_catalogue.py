@@ -3,6 +3,7 @@
 import functools
 import math
 
+import numpy as np
 import pytest
 import torch
 from torch.nn import functional
@@ -121,6 +122,7 @@ def test_functions_of_two_floats(target, dtype):
         lambda x, y: (pypto.where(x > y, x, 0.0), pypto.where(x > y, 1.0, 2.0)),
         lambda x, y: (torch.where(x > y, x, 0.0), torch.where(x > y, 1.0, 2.0)),
     )
+    rows["Tensor.where"] = both(lambda x, y: x.where(x > 0, y))
     rows["axpy_"] = lambda x, y: pypto.axpy_(x.clone(), y, 2.0), lambda x, y: x + 2 * y
     rows["expand_exp_dif"] = pypto.expand_exp_dif, lambda x, y: (x - y).exp()
     rows["prelu"] = (
@@ -317,3 +319,69 @@ def test_online_softmax(target):
 
     rows = {"mean": (in_two_blocks, lambda x: ((x / 2).softmax(0) * x).sum(0, True))}
     check(rows, uniform(-3, 3), tolerance=1e-2)
+
+
+def test_convolution(target):
+    def row(shape, filters, strides, paddings, dilations, groups):
+        def operands(x, w):
+            return x.reshape(shape), w[: math.prod(filters)].reshape(filters), w[: filters[0]]
+
+        def ours(*given):
+            x, w, bias = operands(*given)
+            extras = {"groups": groups, "extend_params": {"bias_tensor": bias}}
+            return pypto.conv(x, w, DT_FP32, strides, paddings, dilations, **extras)
+
+        def theirs(*given):
+            x, w, bias = operands(*given)
+            from_last = [n for at in reversed(range(len(strides))) for n in paddings[2 * at :][:2]]
+            convolve = getattr(functional, f"conv{len(strides)}d")
+            return convolve(functional.pad(x, from_last), w, bias, strides, 0, dilations, groups)
+
+        return ours, theirs
+
+    rows = {
+        "2d": row([2, 4, 6, 10], [6, 2, 3, 2], [2, 1], [1, 0, 2, 1], [1, 3], 2),
+        "3d": row([1, 2, 4, 6, 10], [3, 2, 2, 2, 2], [1, 2, 3], [0, 1, 0, 0, 1, 1], [2, 1, 1], 1),
+    }
+    check(rows, uniform(-1, 1), uniform(-1, 1, 100, seed=1))
+
+
+def test_tf32_rounds_each_operand(target):
+    def row(mode, steps):
+        def ours(x, one):
+            return pypto.matmul(x, one, DT_FP32, extend_params={"trans_mode": mode})
+
+        return ours, lambda x, one: -1 - torch.tensor(steps)[:, None] / 1024
+
+    rows = {
+        "to even": row(pypto.TransMode.CAST_RINT, [0, 0, 1, 2]),
+        "away": row(pypto.TransMode.CAST_ROUND, [0, 1, 1, 2]),
+    }
+    x = -1 - torch.tensor([[0.25], [0.5], [0.75], [1.5]]) / 1024
+    check(rows, x, torch.ones(1, 1), tolerance=0)
+
+
+def philox(counter, key):
+    words, keys = [counter >> 32 * at & 0xFFFFFFFF for at in range(4)], [key, key >> 32]
+    for _ in range(10):
+        a, b = divmod(words[0] * 0xD2511F53, 1 << 32), divmod(words[2] * 0xCD9E8D57, 1 << 32)
+        words = [b[0] ^ words[1] ^ keys[0], b[1], a[0] ^ words[3] ^ keys[1], a[1]]
+        words, keys = [w & 0xFFFFFFFF for w in words], [keys[0] + 0x9E3779B9, keys[1] + 0xBB67AE85]
+    return words
+
+
+def test_random_numbers():
+    key, first = 0xFEDCBA9876543210, (8 << 64) - 3  # the counter carries through two words
+
+    @pypto.jit(check=True)
+    def kernel(flat: Static, bell: Static):
+        flat[:] = pypto.uniform(flat.shape, [key], [-3, 7], [1], DT_FP32)
+        bell[:] = pypto.normal(bell.shape, [key], [0, 0], [3], DT_FP32)
+
+    assert philox(0, 0) == [0x6627E8D5, 0xE169C58D, 0xBC57AC4C, 0x9B00DBD8]  # its known answer
+    flat, bell = np.empty((5, 7), np.float32), np.empty(40000, np.float32)
+    kernel(flat, bell)
+    words = np.array([philox(first + at, key) for at in range(9)]).ravel()[:35]
+    assert (flat.ravel() == (words & 0x7FFFFF) / 2**23).all()
+    quantiles = np.quantile(bell, [0.02275, 0.15866, 0.5, 0.84134, 0.97725])
+    np.testing.assert_allclose(quantiles, [-2, -1, 0, 1, 2], atol=0.05)

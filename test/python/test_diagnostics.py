@@ -81,7 +81,7 @@ EXPRESSIONS = {
     "'missing' is not defined": lambda x, n: missing,  # noqa: F821 # here
     "IndexError: list index out of range": lambda x, n: x.shape[2],  # here
     # What is not offered.
-    "pypto.conv is not supported": lambda x, n: pypto.conv(x, x),  # here
+    "pypto.scaled_mm is not supported": lambda x, n: pypto.scaled_mm(x, x),  # here
     "pypto.experimental.nop is not supported": lambda x, n: pypto.experimental.nop,  # here
     "(did you mean matmul?)": lambda x, n: pypto.matmull,  # here
     "Tensor.flip is not supported": lambda x, n: x.flip(0),  # here
@@ -358,7 +358,7 @@ def test_a_tile_that_cannot_fit():
 def test_operations_outside_a_kernel():
     with raises_here(CompileError, "only inside a pypto.frontend.jit kernel"):
         pypto.zeros(4)  # here
-    assert not hasattr(pypto, "conv")
+    assert not hasattr(pypto, "scaled_mm")
 
 
 def test_a_function_without_source():

@@ -99,13 +99,15 @@ def pow(
 Tensor.__rpow__ = lambda self, other: pow(other, self)  # type: ignore[attr-defined]
 
 
-@method()
 def where(condition: Tensor, input: Operand, other: Operand) -> Tensor:
     """`input` where the condition holds, and otherwise `other`. Two numbers give FP32."""
     dtypes = [x.dtype for x in (input, other) if isinstance(x, Tensor | Element)]
     dtype = dtypes[0] if dtypes else DataType.DT_FP32
     arms = operands(input, other, default=dtype)
     return compute("where", [read(condition), *arms], element_of(dtype))
+
+
+Tensor.where = lambda self, condition, y: where(condition, self, y)  # type: ignore[attr-defined]
 
 
 def _whole(op: str, input: Tensor) -> Tensor:

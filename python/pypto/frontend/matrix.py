@@ -7,10 +7,10 @@ import numpy as np
 
 from .._core.dtypes import DataType
 from .._core.errors import CompileError, UnsupportedError
-from .arithmetic import add, bitwise_and, cast, mul
+from .arithmetic import add, bitwise_and, bitwise_right_shift, cast, mul, sub, where
 from .compute import compute, dtype_of
 from .enums import CastMode, ReLuType, SaturationMode, TileOpFormat, TransMode
-from .formulas import relu
+from .formulas import isnan, relu
 from .layout import gathermask
 from .shaping import view
 from .tensor import Tensor, element_of, format_tag, method, read
@@ -28,6 +28,16 @@ def _channel_scales(packed: Tensor) -> Tensor:
         raise CompileError(f"matmul wants a scale_tensor of DT_UINT64 or DT_INT64, not {packed!r}")
     low = gathermask(view(packed, dtype=DataType.DT_INT32), 1)
     return view(bitwise_and(low, _TF32_BITS), dtype=DataType.DT_FP32)
+
+
+def _as_tf32(input: Tensor, mode: TransMode) -> Tensor:
+    if dtype_of(input) is not DataType.DT_FP32:
+        raise CompileError(f"matmul: trans_mode wants DT_FP32, not {input!r}")
+    bits = view(input, dtype=DataType.DT_INT32)
+    nudged = add(bits, 1 << 12)
+    if mode is TransMode.CAST_RINT:  # a tie stays if the last bit kept is even
+        nudged = add(nudged, sub(bitwise_and(bitwise_right_shift(bits, 13), 1), 1))
+    return where(isnan(input), input, view(bitwise_and(nudged, _TF32_BITS), dtype=input.dtype))
 
 
 def _finish(sums: Tensor, dtype: DataType, extras: Mapping[str, Any]) -> Tensor:
@@ -58,12 +68,14 @@ def matmul(
 ) -> Tensor:
     """A matrix product, summed in FP32 or INT32.
 
-    `extend_params` may hold, in the order that they apply, `bias_tensor`, `relu_type`, and `scale`
-    or `scale_tensor`.
+    `extend_params` may hold, in the order that they apply, `trans_mode`, `bias_tensor`,
+    `relu_type`, and `scale` or `scale_tensor`.
     """
     extras = dict(extend_params or {})
-    if extras.get("trans_mode") is TransMode.CAST_NONE:
-        del extras["trans_mode"]
+    if (
+        mode := TransMode(extras.pop("trans_mode", TransMode.CAST_NONE))
+    ) is not TransMode.CAST_NONE:
+        input, mat2 = _as_tf32(input, mode), _as_tf32(mat2, mode)
     for key in extras.keys() - {"bias_tensor", "relu_type", "scale", "scale_tensor"}:
         raise UnsupportedError(f"matmul: '{key}' in extend_params is not supported")
     element_of(out_dtype)
