@@ -225,7 +225,7 @@ static Rule rule_of(Op op) {
                   row->elements, row->kind == MATH_REDUCE ? infer_reduce : infer_same};
   for (size_t i = 0; i < COUNT(rules); i++)
     if (strcmp(rules[i].mnemonic, op_mnemonic(op)) == 0) return rules[i];
-  return (Rule){0};
+  return (Rule){.elements = ELEMENTS_ALL};
 }
 
 bool tensor_infer(Op op, Shape *out) {
@@ -238,7 +238,7 @@ bool tensor_infer(Op op, Shape *out) {
 }
 
 bool pto_tensor_infer_type(MlirOperation op) {
-  Shape shape;
+  Shape shape = {0};
   if (!check_count(op, "results", 1, op_result_count(op)) || !tensor_infer(op, &shape))
     return false;
   mlirValueSetType(op_result(op, 0), tensor_type(shape));

@@ -94,6 +94,13 @@ def Tile_IotaOp : TileOp<"iota", "One row of i32, counting up", "tile_iota_verif
   let assemblyFormat = !strconcat("$start", validFormat, "attr-dict `:` qualified(type($result))");
 }
 
+// Both are single rows. Positions are i32, and must lie in the table's valid part.
+def Tile_LookupOp : TileOp<"lookup", "The table's elements, of 2 or 4 bytes, at the given positions",
+                           "tile_lookup_verify"> {
+  let arguments = (ins Tile:$positions, Tile:$table);
+  let assemblyFormat = "$positions `in` $table attr-dict `:` functional-type(operands, results)";
+}
+
 // One row of 32, 128, 512 or 2048 f32. NaN is the greatest; positions rise among equal keys, and
 // must do so at the start.
 def Tile_SortOp : COp<TileDialect, "sort", [NoMemoryEffect,

@@ -65,8 +65,8 @@ Valid tile_valid(Value tile) {
   if (!type_is_tile(value_type(tile))) return (Valid){0};
   Op op = value_owner(tile);
   while (op_is(op, "scf.for") || op_is(op, "pto_tile.cast") || op_is(op, "pto_tile.matmul") ||
-         op_is(op, "pto_tile.choose") || op_is(op, "pto_tile.sort") || math_is(op, MATH_UNARY) ||
-         math_is(op, MATH_BINARY)) {
+         op_is(op, "pto_tile.choose") || op_is(op, "pto_tile.sort") ||
+         op_is(op, "pto_tile.lookup") || math_is(op, MATH_UNARY) || math_is(op, MATH_BINARY)) {
     tile = op_is(op, "scf.for") ? for_initial(op, value_index(tile) - !value_def(tile).ptr)
                                 : op_operand(op, 0);
     op = value_owner(tile);

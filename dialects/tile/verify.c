@@ -132,6 +132,14 @@ bool tile_iota_verify(Op op) {
   return check_result(op, row) && check_valid(op, VALID_ROWS);
 }
 
+bool tile_lookup_verify(Op op) {
+  TileType positions = source_of(op), table = tile_of(op_operand(op, 1));
+  if (positions.dims[ROWS] != 1 || table.dims[ROWS] != 1)
+    return op_error(op, "wants two single rows");
+  return check_elements(op, positions.elem, 1 << PTO_I32) &&
+         check_elements(op, table.elem, ELEMENTS_LOOKED_UP) && check_like_source(op, table.elem);
+}
+
 bool tile_sort_verify(Op op) {
   TileType keys = source_of(op), positions = tile_of(op_operand(op, 1));
   int64_t width = SORT_NARROWEST;

@@ -292,28 +292,23 @@ static void step_gather(Machine *m, Op op) {
   }
 }
 
+static void step_lookup(Machine *m, Op op) {
+  Array positions = array_of(m, op, 0), table = array_of(m, op, 1),
+        out = make_result(m, op, positions);
+  FOR_POSITIONS(p, out) {
+    double at = *element(&positions, p);
+    if (at < 0 || at >= (double)array_count(table)) return fail(m, op, "an index is out of range");
+    *element(&out, p) = table.data[(int64_t)at];
+  }
+}
+
 const StepRow compute_steps[] = {
-    {"sum", step_reduce},
-    {"prod", step_reduce},
-    {"amax", step_reduce},
-    {"amin", step_reduce},
-    {"argmax", step_position},
-    {"argmin", step_position},
-    {"cumsum", step_scan},
-    {"cumprod", step_scan},
-    {"argsort", step_argsort},
-    {"matmul", step_matmul},
-    {"transpose", step_transpose},
-    {"accumulator", step_accumulator},
-    {"full", step_full},
-    {"iota", step_iota},
-    {"broadcast", step_broadcast},
-    {"move", step_broadcast},
-    {"fillpad", step_fillpad},
-    {"concat", step_concat},
-    {"reshape", step_reshape},
-    {"bitcast", step_bitcast},
-    {"gather", step_gather},
-    {"sort", step_sort},
-    {0},
+    {"sum", step_reduce},      {"prod", step_reduce},         {"amax", step_reduce},
+    {"amin", step_reduce},     {"argmax", step_position},     {"argmin", step_position},
+    {"cumsum", step_scan},     {"cumprod", step_scan},        {"argsort", step_argsort},
+    {"matmul", step_matmul},   {"transpose", step_transpose}, {"accumulator", step_accumulator},
+    {"full", step_full},       {"iota", step_iota},           {"broadcast", step_broadcast},
+    {"move", step_broadcast},  {"fillpad", step_fillpad},     {"concat", step_concat},
+    {"reshape", step_reshape}, {"bitcast", step_bitcast},     {"gather", step_gather},
+    {"sort", step_sort},       {"lookup", step_lookup},       {0},
 };

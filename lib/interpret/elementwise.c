@@ -45,6 +45,9 @@ static double or_bits(double x, double y) { return bits(x) | bits(y); }
 static double xor_bits(double x, double y) { return bits(x) ^ bits(y); }
 static double shift_left(double x, double y) { return bits(y) < 32 ? bits(x) << bits(y) : 0; }
 static double shift_right(double x, double y) { return floor(ldexp(x, -(int)MIN(bits(y), 32U))); }
+static double floor_div_bits(double x, double y) { return y == 0 ? 0 : floor_div(x, y); }
+static double modulo_bits(double x, double y) { return y == 0 ? 0 : modulo(x, y); }
+static double fmod_bits(double x, double y) { return y == 0 ? x : fmod(x, y); }
 static double power_bits(double x, double y) {
   double result = y < 0 ? trunc(pow(x, y)) : 1;
   for (uint32_t n = y < 0 ? 0 : bits(y); n; n >>= 1, x = multiply_bits(x, x))
@@ -63,10 +66,10 @@ Binary *binary_named(const char *name, Type elem) {
       {"div", divide, divide},
       {"maximum", maximum, maximum},
       {"minimum", minimum, minimum},
-      {"fmod", fmod, fmod},
-      {"remainder", modulo, modulo},
+      {"fmod", fmod, fmod_bits},
+      {"remainder", modulo, modulo_bits},
       {"pow", pow, power_bits},
-      {"floor_div", floor_div, floor_div},
+      {"floor_div", floor_div, floor_div_bits},
       {"atan2", atan2, NULL},
       {"hypot", hypot, NULL},
       {"copysign", copysign, NULL},
@@ -139,6 +142,11 @@ bool step_elementwise(Machine *m, Op op) {
   Array out = broadcast(m, op, operands, scalars);
   int mode = rounding_of(op);
   bool saturate = op_has_attr(op, "saturate");
+  Type via = {0}; // a float stops at the limits of a wide integer, and only then wraps
+  if (unary && type_is_float(bounds_of(op_operand(op, 0)).elem) && !type_is_float(elem) &&
+      !type_is(elem, PTO_BOOL))
+    via = dtype_type(op_context(op),
+                     number_bytes(elem) < 4 || type_is(elem, PTO_I32) ? PTO_I32 : PTO_I64);
   FOR_POSITIONS(p, out) {
     for (int i = 0; i < count; i++) x[i] = *element(&operands[i], p);
     bool met = holds ? holds & (x[0] == x[1]  ? 1
@@ -150,6 +158,7 @@ bool step_elementwise(Machine *m, Op op) {
                : binary     ? binary(x[0], x[1])
                : count == 2 ? met
                             : x[count - 1 - met];
+    if (via.ptr) y = convert(via, y, mode, true);
     *element(&out, p) = convert(elem, y, mode, saturate);
   }
   return true;

@@ -101,7 +101,9 @@ double read_number(Type elem, const void *data, int64_t index) {
   memcpy(&bits, (const char *)data + (size_t)index * bytes, bytes);
   if (type_is_float(elem)) return decode(format_of(elem), bits);
   int spare = 64 - 8 * (int)bytes;
-  return is_unsigned(elem) ? (double)bits : (double)((int64_t)(bits << spare) >> spare);
+  // The largest 64-bit integers must not round up out of their range.
+  if (is_unsigned(elem)) return fmin((double)bits, nextafter(0x1p64, 0));
+  return fmin((double)((int64_t)(bits << spare) >> spare), nextafter(0x1p63, 0));
 }
 
 void write_number(Type elem, void *data, int64_t index, double x) {

@@ -71,8 +71,8 @@ class Program:
         return self.emit(text, element or like.element, shape or like.shape)
 
     def expect(self, results):
-        """`results` maps labels to (value, array), all of one type and size. They share an argument,
-        with a margin that must stay as it was."""
+        """`results` maps labels to (value, array), all of one type and size. They share an
+        argument, with a margin that must stay as it was."""
         first = next(iter(results.values()))[1]
         pitch = first.shape[0] + 1
         array = np.ones((pitch * len(results), *(n + 1 for n in first.shape[1:])), first.dtype)
@@ -89,7 +89,7 @@ class Program:
         source = directory / "program.mlir"
         source.write_text(f"func.func @test({', '.join(self.parameters)}) {{\n  {body}\n}}\n")
         command = [BUILD / "bin/pto-run", source, "--check", "--target", target]
-        command += ["--save", directory / "saved"]
+        command += ["--save", directory / "saved", *os.getenv("PTO_TEST_OPTIONS", "").split()]
         for i, array in enumerate(self.arrays):
             np.save(directory / f"in{i}.npy", array)
             command += [directory / f"in{i}.npy", f"--out={i}={directory}/out{i}.npy"]
@@ -106,7 +106,7 @@ class Program:
     def check(self, directory, target):
         wrong = []
         for label, actual, wanted in self.run(directory, target):
-            differs = (actual != wanted) & ((actual == actual) | (wanted == wanted))  # noqa: PLR0124
+            differs = (actual != wanted) & ((actual == actual) | (wanted == wanted))
             if differs.any():
                 wrong.append(f"{label}: {actual[differs][:4]}, not {wanted[differs][:4]}")
         assert not wrong, "\n".join(wrong)

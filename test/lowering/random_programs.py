@@ -195,6 +195,46 @@ class Program:
             text = f"reshape {x.name} : {x.type} ->"
             self.tensor(shape, text, lambda state: np.expand_dims(state[x.name], axis))
 
+    def scan(self):
+        x = self.pick()
+        axis = self.random.randrange(len(x.shape))
+        text = f"cumsum {x.name} axis {axis} {self.tile()} : {x.type} ->"
+        self.tensor(x.shape, text, lambda state: state[x.name].cumsum(axis))
+
+    def choose(self):
+        x = self.pick()
+        y, one = self.scale(x), self.define("arith.constant 1.0 : f32", lambda _: 1)
+        operands = f'{x.name} "ge" {y.name}, {y.name}, {one} {self.tile()}'
+        self.tensor(
+            x.shape,
+            f"choose {operands} : {x.type}, {x.type}, {x.type}, f32 ->",
+            lambda state: np.where(state[x.name] >= state[y.name], state[y.name], np.float32(1)),
+        )
+
+    def concat(self):
+        x = self.pick()
+        axis = self.random.randrange(len(x.shape))
+        if None in x.shape:
+            return
+        y = self.scale(x)
+
+        def model(state):
+            gaps = [(0, (x.shape[d] - n) * (d == axis)) for d, n in enumerate(state[x.name].shape)]
+            return np.concatenate([np.pad(state[x.name], gaps), state[y.name]], axis)
+
+        shape = [size * (1 + (d == axis)) for d, size in enumerate(x.shape)]
+        text = f"concat {x.name}, {y.name} axis {axis} {self.tile()} : {x.type}, {y.type} ->"
+        self.tensor(shape, text, model)
+
+    def sort(self):
+        x = self.pick()
+        order = Tensor("", x.shape).type.replace("f32", "i32")
+        positions = self.define(
+            f"pto_tensor.argsort {x.name} : {x.type} -> {order}", lambda _: None
+        )
+        text = f"gather {x.name} at {positions} axis {len(x.shape) - 1} {self.tile()}"
+        self.tensor(x.shape, f"{text} : {x.type}, {order} ->", lambda state: np.sort(state[x.name]))
+
     def matmul(self):
         a, a_trans, b_trans = self.pick(), self.random.random() < 0.3, self.random.random() < 0.3
         if len(a.shape) != 2:
@@ -301,6 +341,7 @@ class Program:
         statements += (
             [self.matmul, self.scale, self.scale] + [self.combine] * 4 + [self.assemble] * 3
         )
+        statements += [self.scan, self.choose, self.concat, self.sort]
         statements += [lambda: self.loop(depth), lambda: self.branch(depth)] * (depth < 2)
         for _ in range(length):
             self.random.choice(statements)()

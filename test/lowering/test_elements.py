@@ -1,5 +1,6 @@
 """Every element type through casts, arithmetic and choices, compared exactly with NumPy."""
 
+import ml_dtypes
 import numpy as np
 import pytest
 from programs import DTYPES, TARGETS, Program
@@ -52,6 +53,20 @@ def test_casts(target, saturate, tmp_path):
             }
         )
     program.check(tmp_path, target)
+
+
+def test_eight_bit_floats(target, tmp_path):
+    program, x = Program(), (sample("f32") / 100).astype(np.float16)
+    formats = {"f8E4M3FN": ml_dtypes.float8_e4m3fn, "f8E5M2": ml_dtypes.float8_e5m2}
+    for element, dtype in formats.items():
+        narrow = program.op("cast", program.input(x, BOUND), element=element)
+        program.expect(
+            {element: (program.op("cast", narrow, element="f16"), x.astype(dtype).astype(x.dtype))}
+        )
+    if target == "a2a3":
+        assert "needs a5 or cpu" in program.start(tmp_path, target).stderr
+    else:
+        program.check(tmp_path, target)
 
 
 def test_bitcasts(target, tmp_path):
@@ -126,7 +141,10 @@ def test_comparisons(target, tmp_path):
         like = {"element": element, "shape": BOUND}
         program.expect(
             {
-                f"{element} loaded": (program.op("where", condition, a, b, **like), np.where(mask, x, y)),
+                f"{element} loaded": (
+                    program.op("where", condition, a, b, **like),
+                    np.where(mask, x, y),
+                ),
                 f"{element} direct": (
                     program.op("where", less, one, a, **like),
                     np.where(is_less, np.ones_like(x), x),

@@ -22,13 +22,21 @@ def reference(name, *operands):
         return np.vectorize(getattr(math, name))(*operands).astype(float)
     with np.errstate(all="ignore"):
         values = getattr(np, ALIASES.get(name, name))(*(x.astype(float) for x in operands))
-    return np.where(abs(operands[0]) > 2**22, np.nan, values) if name in ("sin", "cos", "tan") else values
+    return (
+        np.where(abs(operands[0]) > 2**22, np.nan, values)
+        if name in ("sin", "cos", "tan")
+        else values
+    )
 
 
 def numbers(seed):
     random = np.random.default_rng(seed)
     sizes = [2 ** random.uniform(-bits, bits, 4000) for bits in (2, 7, 22, 127)]
-    near = [random.uniform(0, 2, 4000), 1 + random.normal(0, 1e-3, 1000), np.arange(1000) * np.pi / 2]
+    near = [
+        random.uniform(0, 2, 4000),
+        1 + random.normal(0, 1e-3, 1000),
+        np.arange(1000) * np.pi / 2,
+    ]
     values = np.concatenate(sizes + near)
     return random.permutation(values * random.choice([-1, 1], values.size)).astype(np.float32)
 
@@ -72,4 +80,9 @@ def test_binary(target, tmp_path):
     special = np.array(SPECIAL, np.float32)
     pairs = np.meshgrid(*[np.concatenate([special, -special])] * 2)
     operands = [np.concatenate([pairs[i].ravel(), numbers(i)]) for i in range(2)]
-    run(["atan2", "hypot", "copysign", "pow", "fmod", "remainder", "floor_div"], operands, tmp_path, target)
+    run(
+        ["atan2", "hypot", "copysign", "pow", "fmod", "remainder", "floor_div"],
+        operands,
+        tmp_path,
+        target,
+    )

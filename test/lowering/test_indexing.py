@@ -24,6 +24,7 @@ INDEXED = [  # axis, the index's shape, its type and the elements'
     (2, (1, 1, 33), "ui8", "i32"),
     (2, (4, 5, 9), "i32", "f16"),
     (2, (4, 5, 70), "i32", "bf16"),
+    (2, (1, 5, 7), "i64", "f32"),
     (0, (0, 1, 1), "i32", "f32"),
 ]
 
@@ -98,7 +99,10 @@ def test_along_each_axis(target, tmp_path):
     for axis in range(3):
         attributes, shape = f"axis = {axis}, {TILE}", (*bound[:axis], 1, *bound[axis + 1 :])
         for name in ("cumsum", "cumprod"):
-            scans[name, axis] = program.op(name, a, attributes=attributes), getattr(np, name)(x, axis)
+            scans[name, axis] = (
+                program.op(name, a, attributes=attributes),
+                getattr(np, name)(x, axis),
+            )
         program.expect(
             {
                 (name, axis): (
@@ -118,18 +122,26 @@ def test_along_each_axis(target, tmp_path):
     program.check(tmp_path, target)
 
 
-@pytest.mark.parametrize("position", [-1, 3, 2**40])
-@pytest.mark.parametrize("name", ["gather", "scatter"])
-def test_bad_index(target, name, position, tmp_path):
-    program, x = Program(), np.zeros((3, 8), np.float32)
-    a, index = program.input(x, (4, 8)), program.input(np.array([[0], [position], [1]]), (4, 1))
+@pytest.mark.parametrize(
+    ("name", "axis", "position"),
+    [("gather", 0, -1), ("gather", 0, 2**40), ("gather", 1, np.int32(3)), ("scatter", 0, 3)],
+)
+def test_bad_index(target, name, axis, position, tmp_path):
+    program, x = Program(), np.zeros((3, 3), np.float32)
+    a, index = (
+        program.input(x, (4, 8)),
+        program.input(np.array([[0], [position], [1]], type(position)), (4, 1)),
+    )
     if name == "gather":
         line = len(program.lines) + 2
-        program.expect({name: (program.op(name, a, index, attributes="axis = 0"), x)})
+        value = program.op(name, a, index, attributes=f"axis = {axis}", shape=(4, 1 if axis else 8))
+        program.expect({name: (value, x)})
     else:
         program.lines.append(program.generic(name, [a, program.buffer(x), index], "axis = 0", "()"))
         line = len(program.lines) + 1
     process = program.start(tmp_path, target)
     assert process.returncode == 1
-    message = f"program.mlir:{line}: the index {position} is outside axis 0, which has 3 elements"
+    message = (
+        f"program.mlir:{line}: the index {position} is outside axis {axis}, which has 3 elements"
+    )
     assert message in process.stderr

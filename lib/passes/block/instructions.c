@@ -163,18 +163,23 @@ static void lower_bitwise(Lowering *l, Op op) {
   instruct(l, mnemonic(l, "t*", op), values_at(tiles + 1, count - 1), tiles[0]);
 }
 
-// a2a3 fills bytes only in pairs, which their padding leaves room for.
+// For instructions that only move elements, but take neither bf16 nor unsigned ones.
+static Type plain_element(Type elem) {
+  if (type_is(elem, PTO_F32) || type_is(elem, PTO_F16)) return elem;
+  return mlirIntegerTypeGet(mlirTypeGetContext(elem), 8 * (unsigned)element_bytes(elem));
+}
+
+// The chips fill bytes only in pairs, which their padding leaves room for.
 static void clear(Lowering *l, Value buffer) {
   Builder *b = l->b;
   TileBuf storage;
   tile_buf_read(value_type(buffer), &storage);
-  if (element_bytes(storage.elem) == 1 && l->target->isa == ISA_A2A3) {
-    Valid all = {{index_const(b, storage.rows), index_const(b, storage.cols / 2)}};
-    buffer = reinterpret(l, buffer, dtype_type(b->context, PTO_I16), all);
-  }
-  Value zero = type_is_float(storage.elem) ? build_float(b, storage.elem, 0)
-                                           : build_int(b, scalar_type_for(storage.elem), 0);
-  instruct(l, "texpands", VALUES(zero), buffer);
+  Type elem = plain_element(storage.elem);
+  if (element_bytes(elem) == 1 && l->target->isa != ISA_HOST)
+    elem = dtype_type(b->context, PTO_I16);
+  Valid pairs = {{index_const(b, storage.rows), index_const(b, storage.cols / 2)}};
+  Value zero = type_is_float(elem) ? build_float(b, elem, 0) : build_int(b, elem, 0);
+  instruct(l, "texpands", VALUES(zero), reinterpret(l, buffer, elem, pairs));
 }
 
 // A row or column that has no valid element to repeat gives zeros.
@@ -274,10 +279,10 @@ static void lower_choose(Lowering *l, Op op) {
   }
   Predicate predicate = (Predicate)predicate_of(op);
   if (!type_is_float(type.elem) && l->target->isa == ISA_A2A3 && predicate > IS_NE) {
-    static const char *const extremes[2][2] = {{"tmax", "tmaxs"}, {"tmin", "tmins"}};
     Value extreme = allocate_named(l, compared, "extreme");
-    instruct(l, extremes[predicate == IS_LE || predicate == IS_GT][scalar[1]], values_at(v, 2),
-             extreme);
+    if (scalar[1]) instruct(l, "texpands", VALUES(v[1]), extreme);
+    instruct(l, predicate == IS_LE || predicate == IS_GT ? "tmin" : "tmax",
+             VALUES(v[0], scalar[1] ? extreme : v[1]), extreme);
     v[1] = extreme, scalar[1] = false;
     predicate = predicate == IS_LE || predicate == IS_GE ? IS_EQ : IS_NE;
   }
@@ -295,6 +300,25 @@ static void lower_iota(Lowering *l, Op op) {
   Type elem = tile_of(op_result(op, 0)).elem;
   Value start = BUILD_VALUE(l->b, "arith.index_cast", elem, .operands = VALUES(source(l, op)));
   instruct(l, "tci", VALUES(start), result(l, op));
+}
+
+// PTOAS refuses to gather into a tile that its type says is only partly valid.
+static Value gathered(Lowering *l, Value tile) {
+  Valid valid = lowered_valid(l, tile);
+  Value buffer = build_alloc_tile(l->b, padded_tile(l->target, tile_of(tile)), (Value){0},
+                                  valid.at[ROWS], valid.at[COLS]);
+  value_set_name(buffer, value_name(tile) ? value_name(tile) : "gathered");
+  set_lowered(l, tile, buffer);
+  return buffer;
+}
+
+static void lower_lookup(Lowering *l, Op op) {
+  Value positions = op_operand(op, 0), table = op_operand(op, 1);
+  Type elem = plain_element(tile_of(table).elem);
+  Value from = reinterpret(l, lowered(l, table), elem, (Valid){0});
+  Value scratch = allocate_named(l, positions, "scratch");
+  instruct(l, "tgather", VALUES(from, lowered(l, positions), scratch),
+           reinterpret(l, gathered(l, op_result(op, 0)), elem, (Valid){0}));
 }
 
 static Value filled_up(Lowering *l, Value tile, TilePad pad) {
@@ -323,8 +347,7 @@ static void lower_sort(Lowering *l, Op op) {
   }
   for (int i = 0; i < 2; i++) { // the first two patterns pick the even and the odd elements
     if (!value_is_used(op_result(op, i))) continue;
-    set_lowered(l, op_result(op, i), allocate_like(l, op_result(op, i)));
-    build_instr(b, "tgather", VALUES(records), VALUES(lowered(l, op_result(op, i))),
+    build_instr(b, "tgather", VALUES(records), VALUES(gathered(l, op_result(op, i))),
                 ATTRS({"maskPattern", enum_get(b->context, ENUM_MASK, i)}));
   }
 }
@@ -390,6 +413,7 @@ static Lower *lowering_of(Op op) {
       {"choose", lower_choose},
       {"iota", lower_iota},
       {"sort", lower_sort},
+      {"lookup", lower_lookup},
   };
   for (size_t i = 0; i < COUNT(by_name); i++)
     if (strcmp(op_mnemonic(op), by_name[i].mnemonic) == 0) return by_name[i].lower;

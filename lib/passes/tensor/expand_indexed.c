@@ -85,14 +85,47 @@ static void close_walk(Builder *b, const Walk *w, Op grid) {
   build_after(b, grid);
 }
 
+enum { LONGEST_TABLE = 8192 }; // elements
+
+static bool fits_lookup(const Walk *w, Shape source) {
+  int col = w->tiling.col;
+  return w->axis == col && source.dims[col] > 0 && source.dims[col] <= LONGEST_TABLE &&
+         element_in(source.elem, ELEMENTS_LOOKED_UP) && type_is(w->index.shape.elem, PTO_I32);
+}
+
+// Along the last axis, a source's row is loaded whole, and its elements are picked on the chip.
+static Value look_up(Builder *b, Walk *w, const Region *source, Value window, Point *point) {
+  int col = w->tiling.col;
+  for (int d = 0; d < col; d++)
+    w->loops[d] = open_elements(b, point, d, w->tiling.steps[d], (Value){0});
+  Point each = *point, row = repeated_in(b, source, *point);
+  Steps checks = open_elements(b, &each, col, DYNAMIC, (Value){0});
+  checked_position(b, w, &each);
+  close_steps(b, checks, (Value){0});
+
+  row.offsets[col] = index_const(b, 0), row.sizes[col] = w->limit;
+  TileType type = {{1, source->shape.dims[col]}, source->shape.elem, NO_SPACE};
+  Value table = load_tile(b, window, &row, NO_AXIS, col, type);
+  type.dims[COLS] = w->tiling.steps[col], type.elem = w->index.shape.elem;
+  Point place = repeated_in(b, &w->index, *point);
+  Value positions = load_tile(b, w->index_window, &place, NO_AXIS, col, type);
+  type.elem = source->shape.elem;
+  return tile_op(b, "lookup", type, VALUES(positions, table), (Attrs){0});
+}
+
 void expand_gather(Builder *b, const Target *target, Op op, const Region *out) {
   Region source = region_of(b, op_operand(op, 0));
   Walk w = plan_walk(b, target, op, source.extents[op_int_attr(op, "axis", 0)]);
   Value from = region_window(b, &source), to = region_window(b, out);
   Op grid;
   Point point = open_grid(b, out, w.tiling.steps, 0, &grid);
-  Point named = repeated_in(b, &source, open_walk(b, &w, &point, false));
-  Value tile = load_tile(b, from, &named, w.tiling.row, w.tiling.col, w.tile);
+  Value tile;
+  if (fits_lookup(&w, source.shape)) {
+    tile = look_up(b, &w, &source, from, &point);
+  } else {
+    Point named = repeated_in(b, &source, open_walk(b, &w, &point, false));
+    tile = load_tile(b, from, &named, w.tiling.row, w.tiling.col, w.tile);
+  }
   store_tile(b, tile, to, &point, w.tiling.row, w.tiling.col);
   close_walk(b, &w, grid);
 }

@@ -71,14 +71,17 @@ static Value load_operand(const Body *body, const Region *region, Value window, 
   return spread(b, tile, type, index_const(b, 1), valid_cols(body));
 }
 
-// Some instructions repeat their right operand: a scalar, or a row or a column of floats.
+// Some instructions repeat their right operand: a scalar, or a row or a column of floats. PTOAS
+// takes no integer scalar for a maximum or a minimum.
 static Value combine(const Body *body, const MathRow *row, Value lhs, Value rhs, Type elem) {
   TileType whole = whole_tile(body, elem);
   if (row->traits & COMMUTES && !SAME(value_type(lhs), tile_type(whole)) &&
       type_is_tile(value_type(rhs)))
     SWAP(lhs, rhs);
   lhs = as_whole(body, lhs, elem);
-  if (!(row->traits & REPEATS) || (type_is_tile(value_type(rhs)) && !type_is_float(elem)))
+  bool extreme = row == math_row_named("maximum") || row == math_row_named("minimum");
+  if (!(row->traits & REPEATS) ||
+      (!type_is_float(elem) && (type_is_tile(value_type(rhs)) || extreme)))
     rhs = as_whole(body, rhs, elem);
   return tile_op(body->b, row->name, whole, VALUES(lhs, rhs), (Attrs){0});
 }

@@ -19,7 +19,8 @@ TileBuf padded_tile(const Target *target, TileType tile) {
 }
 
 TileBuf mask_for(const Target *target, TileType compared) {
-  compared.dims[COLS] = ceil_div(compared.dims[COLS], 8);
+  // For a5, PTOAS wants the shape of what is compared.
+  if (target->isa != ISA_A5) compared.dims[COLS] = ceil_div(compared.dims[COLS], 8);
   compared.elem = dtype_type(mlirTypeGetContext(compared.elem), PTO_U8);
   return padded_tile(target, compared);
 }
@@ -83,7 +84,7 @@ static void count_scratch(Census *census, Op op, int now) {
   int copies = op_is(op, "pto_tile.sort")
                    ? 2
                    : math_is(op, MATH_REDUCE) || op_is(op, "pto_tile.transpose") ||
-                         op_is(op, "pto_tile.bitwise_xor") ||
+                         op_is(op, "pto_tile.bitwise_xor") || op_is(op, "pto_tile.lookup") ||
                          (chooses && !type_is_float(source.elem));
   for (int i = 0; i < copies; i++) count(census, padded_tile(target, source), now, now);
   if (op_is(op, "pto_tile.sort")) { // two tiles of records

@@ -285,3 +285,219 @@ func.func @f(%x: memref<4x8xf32>) {
   %b = pto_tensor.alias %x : memref<4x8xf32> -> memref<33xf32>
   return
 }
+
+// -----
+
+func.func @f(%x: tensor<4x8xf32>) {
+  // expected-error @+1 {{ui32 or i1 elements, not f32}}
+  %y = pto_tensor.bitwise_and %x, %x : tensor<4x8xf32>, tensor<4x8xf32> -> tensor<4x8xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<4xi64>) {
+  // expected-error @+1 {{elements, not i64}}
+  %y = pto_tensor.neg %x : tensor<4xi64>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<4xi32>) {
+  // expected-error @+1 {{wants floating-point elements, not i32}}
+  %y = pto_tensor.sin %x : tensor<4xi32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<4x4xi8>) {
+  // expected-error @+1 {{wants i32 elements, not f32}}
+  %y = pto_tensor.matmul %x, %x : tensor<4x4xi8>, tensor<4x4xi8> -> tensor<4x4xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<6xi8>) {
+  // expected-error @+1 {{cannot see rows of 6 bytes as elements of 4}}
+  %y = pto_tensor.bitcast %x : tensor<6xi8> -> tensor<1xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<4x8xf32>) {
+  // expected-error @+1 {{wants the predicate eq, ne}}
+  %y = pto_tensor.compare %x "less" %x : tensor<4x8xf32>, tensor<4x8xf32> -> tensor<4x8xi1>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<4x8xf32>) {
+  // expected-error @+1 {{wants i1 elements, not f32}}
+  %y = pto_tensor.where %x, %x, %x : tensor<4x8xf32>, tensor<4x8xf32>, tensor<4x8xf32> -> tensor<4x8xf32>
+  return
+}
+
+// -----
+
+func.func @f(%c: tensor<4xi1>, %s: f32) {
+  // expected-error @+1 {{wants an i32 scalar for i32 elements}}
+  %y = pto_tensor.where %c, %s, %s : tensor<4xi1>, f32, f32 -> tensor<4xi32>
+  return
+}
+
+// -----
+
+func.func @f(%c: tensor<4xi1>, %x: tensor<4x8xf32>) {
+  // expected-error @+1 {{cannot broadcast [4] with [4, 8]}}
+  %y = pto_tensor.where %c, %x, %x : tensor<4xi1>, tensor<4x8xf32>, tensor<4x8xf32> -> tensor<4x8xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<4x8xf32>, %z: tensor<4x9xf32>) {
+  // expected-error @+1 {{cannot join [4, 9] to [4, 8] along axis 0}}
+  %y = pto_tensor.concat %x, %z axis 0 : tensor<4x8xf32>, tensor<4x9xf32> -> tensor<8x8xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<4x8xf32>) {
+  // expected-error @+1 {{names axis 2}}
+  %y = pto_tensor.cumsum %x axis 2 : tensor<4x8xf32> -> tensor<4x8xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<4x8xf32>) {
+  // expected-error @+1 {{gives tensor<4x1xi32>}}
+  %y = pto_tensor.argmax %x axis 1 : tensor<4x8xf32> -> tensor<4x1xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<4x8xf32>, %s: i32) {
+  // expected-error @+1 {{wants an f32 scalar}}
+  %y = pto_tensor.fillpad %x, %s : tensor<4x8xf32>, i32
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<4x8xf32>) {
+  // expected-error @+1 {{elements, not f32}}
+  %y = pto_tensor.gather %x at %x axis 0 : tensor<4x8xf32>, tensor<4x8xf32> -> tensor<4x8xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<4x8xf32>, %i: tensor<4xi32>) {
+  // expected-error @+1 {{wants one rank, not [4, 8] and [4]}}
+  %y = pto_tensor.gather %x at %i axis 0 : tensor<4x8xf32>, tensor<4xi32> -> tensor<4x8xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<4x8xf32>, %i: tensor<9x3xi32>) {
+  // expected-error @+1 {{cannot broadcast [9, 3] with [4, 8]}}
+  %y = pto_tensor.gather %x at %i axis 0 : tensor<4x8xf32>, tensor<9x3xi32> -> tensor<4x8xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<4x8xf32>) {
+  // expected-error @+1 {{wants a count from 1 to 8, not 9}}
+  %y = pto_tensor.argsort %x first 9 : tensor<4x8xf32> -> tensor<4x9xi32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<4xi32>) {
+  // expected-error @+1 {{elements, not i32}}
+  %y = pto_tensor.argsort %x : tensor<4xi32> -> tensor<4xi32>
+  return
+}
+
+// -----
+
+func.func @f() {
+  // expected-error @+1 {{wants 1 axis, not 2}}
+  %y = pto_tensor.iota : tensor<4x4xi32>
+  return
+}
+
+// -----
+
+func.func @f() {
+  // expected-error @+1 {{wants 1 valid extents, not 0}}
+  %y = pto_tensor.iota : tensor<?xi32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<4x8xf32>) {
+  // expected-error @+1 {{cannot repeat [4, 8] to fill [8, 8]}}
+  %y = pto_tensor.broadcast %x : tensor<4x8xf32> -> tensor<8x8xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<4x8xf32>, %i: index) {
+  // expected-error @+1 {{wants 2 offsets, not 1}}
+  %y = pto_tensor.read %x[%i] : tensor<4x8xf32> -> f32
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<4x8xf32>, %i: index) {
+  // expected-error @+1 {{elements, not f32}}
+  %y = pto_tensor.read %x[%i, %i] : tensor<4x8xf32> -> index
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<4x8xf32>, %b: memref<9x4xf32>, %i: tensor<4x1xi32>) {
+  // expected-error @+1 {{cannot fit [4, 8] in [9, 4]}}
+  pto_tensor.scatter %x into %b at %i axis 0 : tensor<4x8xf32>, memref<9x4xf32>, tensor<4x1xi32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<1xf32>, %b: memref<9xf32>, %i: tensor<4xi32>) {
+  // expected-error @+1 {{has positions of shape [4] for only [1]}}
+  pto_tensor.scatter %x into %b at %i axis 0 : tensor<1xf32>, memref<9xf32>, tensor<4xi32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<4xf32>, %b: memref<9xf32>, %i: tensor<4xi32>) {
+  // expected-error @+1 {{reduces by 'sub'}}
+  pto_tensor.scatter %x into %b at %i axis 0 reduce "sub" : tensor<4xf32>, memref<9xf32>, tensor<4xi32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<4xi8>, %b: memref<9xi8>, %i: tensor<4xi32>) {
+  // expected-error @+1 {{elements, not i8}}
+  pto_tensor.scatter %x into %b at %i axis 0 reduce "mul" : tensor<4xi8>, memref<9xi8>, tensor<4xi32>
+  return
+}

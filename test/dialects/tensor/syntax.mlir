@@ -36,3 +36,36 @@ func.func @every_form(%x: memref<?x8xf32>, %i: index, %s: f32) {
   pto_tensor.assemble %v into %same[%i, %i] : tensor<4x8xf32>, memref<?x8xf32>
   return
 }
+
+func.func @choices_and_positions(%x: tensor<4x8xf32>, %buffer: memref<?x8xf32>, %i: index, %s: f32) {
+  // CHECK: %less = pto_tensor.compare %x "lt" %s :
+  %less = pto_tensor.compare %x "lt" %s : tensor<4x8xf32>, f32 -> tensor<4x8xi1>
+  // CHECK: %either = pto_tensor.where %less, %s, %x :
+  %either = pto_tensor.where %less, %s, %x : tensor<4x8xi1>, f32, tensor<4x8xf32> -> tensor<4x8xf32>
+  // CHECK: %chosen = pto_tensor.choose %x "ge" %s, %s, %s :
+  %chosen = pto_tensor.choose %x "ge" %s, %s, %s : tensor<4x8xf32>, f32, f32, f32 -> tensor<4x8xf16>
+  // CHECK: %bytes = pto_tensor.cast %x mode "rint" saturate :
+  %bytes = pto_tensor.cast %x mode "rint" saturate : tensor<4x8xf32> -> tensor<4x8xi8>
+  // CHECK: %words = pto_tensor.bitcast %bytes :
+  %words = pto_tensor.bitcast %bytes : tensor<4x8xi8> -> tensor<4x2xui32>
+  // CHECK: %order = pto_tensor.argsort %x descending first 2 :
+  %order = pto_tensor.argsort %x descending first 2 : tensor<4x8xf32> -> tensor<4x2xi32>
+  // CHECK: %top = pto_tensor.gather %x at %order axis 1 :
+  %top = pto_tensor.gather %x at %order axis 1 : tensor<4x8xf32>, tensor<4x2xi32> -> tensor<4x2xf32>
+  // CHECK: %both = pto_tensor.concat %x, %top axis 1 :
+  %both = pto_tensor.concat %x, %top axis 1 : tensor<4x8xf32>, tensor<4x2xf32> -> tensor<4x10xf32>
+  // CHECK: %best = pto_tensor.argmax %x axis 1 :
+  %best = pto_tensor.argmax %x axis 1 : tensor<4x8xf32> -> tensor<4x1xi32>
+  // CHECK: %wide = pto_tensor.broadcast %best valid [%i, %i] :
+  %wide = pto_tensor.broadcast %best valid [%i, %i] : tensor<4x1xi32> -> tensor<4x?xi32>
+  // CHECK: %whole = pto_tensor.fillpad %x, %s :
+  %whole = pto_tensor.fillpad %x, %s : tensor<4x8xf32>, f32
+  // CHECK: %count = pto_tensor.iota valid [%i] :
+  %count = pto_tensor.iota valid [%i] : tensor<?xi32>
+  // CHECK: %first = pto_tensor.read %count[%i] :
+  %first = pto_tensor.read %count[%i] : tensor<?xi32> -> index
+  // CHECK: pto_tensor.scatter %x into %buffer at %best axis 0 reduce "add" :
+  pto_tensor.scatter %x into %buffer at %best axis 0 reduce "add" :
+      tensor<4x8xf32>, memref<?x8xf32>, tensor<4x1xi32>
+  return
+}

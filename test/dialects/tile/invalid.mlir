@@ -258,3 +258,74 @@ func.func @f(%n: index, %first: i1) {
   }
   return
 }
+
+// -----
+
+func.func @f(%n: index, %s: f32, %k: i32) {
+  pto_tile.grid {
+    %a = pto_tile.full %s valid [%n, %n] : f32 -> !pto_tile.tile<1x16xf32>
+    // expected-error @+1 {{wants two tiles of one type}}
+    %y = pto_tile.fmod %a, %s : !pto_tile.tile<1x16xf32>, f32
+  }
+  return
+}
+
+// -----
+
+func.func @f(%n: index, %s: f32, %k: i32) {
+  pto_tile.grid {
+    %a = pto_tile.full %s valid [%n, %n] : f32 -> !pto_tile.tile<1x16xf32>
+    // expected-error @+1 {{wants multiples of 32 columns, not 16 and 32}}
+    %y = pto_tile.bitcast %a valid [%n, %n] : !pto_tile.tile<1x16xf32> -> !pto_tile.tile<1x32xi16>
+  }
+  return
+}
+
+// -----
+
+func.func @f(%n: index, %s: f32, %k: i32) {
+  pto_tile.grid {
+    %a = pto_tile.full %s valid [%n, %n] : f32 -> !pto_tile.tile<1x16xf32>
+    %b = pto_tile.full %k valid [%n, %n] : i32 -> !pto_tile.tile<1x16xi32>
+    // expected-error @+1 {{wants one type}}
+    %y = pto_tile.choose %a "lt" %b, %a, %s
+        : !pto_tile.tile<1x16xf32>, !pto_tile.tile<1x16xi32>, !pto_tile.tile<1x16xf32>, f32
+        -> !pto_tile.tile<1x16xf32>
+  }
+  return
+}
+
+// -----
+
+func.func @f(%n: index, %s: f32, %k: i32) {
+  pto_tile.grid {
+    // expected-error @+1 {{gives !pto_tile.tile<1x16xi32>}}
+    %y = pto_tile.iota %n valid [%n, %n] : !pto_tile.tile<2x16xi32>
+  }
+  return
+}
+
+// -----
+
+func.func @f(%n: index, %s: f32, %k: i32) {
+  pto_tile.grid {
+    %a = pto_tile.full %s valid [%n, %n] : f32 -> !pto_tile.tile<1x16xf32>
+    %b = pto_tile.full %k valid [%n, %n] : i32 -> !pto_tile.tile<1x16xi32>
+    // expected-error @+1 {{wants two rows of one width}}
+    %y:2 = pto_tile.sort %a, %b : !pto_tile.tile<1x16xf32>, !pto_tile.tile<1x16xi32>
+  }
+  return
+}
+
+// -----
+
+func.func @f(%n: index, %s: f32, %k: i32) {
+  pto_tile.grid {
+    %a = pto_tile.full %s valid [%n, %n] : f32 -> !pto_tile.tile<2x16xf32>
+    %b = pto_tile.full %k valid [%n, %n] : i32 -> !pto_tile.tile<1x16xi32>
+    // expected-error @+1 {{wants two single rows}}
+    %y = pto_tile.lookup %b in %a
+        : (!pto_tile.tile<1x16xi32>, !pto_tile.tile<2x16xf32>) -> !pto_tile.tile<1x16xf32>
+  }
+  return
+}
