@@ -70,6 +70,21 @@ static bool has_memref(Op op) {
   return op_result_count(op) && type_is_buffer(value_type(op_result(op, 0)));
 }
 
+static const void *place_of(Op op) { return loc_named(op_loc(op), NULL).ptr; }
+
+// A flag that was inserted has the place of another op, and nothing of its own to report.
+static void note_places(TileWriter *t, Op func) {
+  SyncOp sync;
+  for (Op op = func; op.ptr; op = op_next_nested(func, op))
+    if (!isa_sync(op, &sync)) map_put(t->writer.out->arena, &t->places, place_of(op), op.ptr);
+}
+
+static bool needs_source_line(const TileWriter *t, Op op) {
+  SyncOp sync;
+  if (isa_sync(op, &sync)) return sync.kind != SYNC_BARRIER && !map_get(&t->places, place_of(op));
+  return isa_pipe(op, t->target) != PIPE_NONE || isa_is_ordered(op);
+}
+
 static void write_source_line(TileWriter *t, Op op) {
   Text *out = t->writer.out;
   char *file = (char *)loc_position(out->arena, op_loc(op)),
@@ -89,8 +104,7 @@ static bool write_op(Writer *w, Op op) {
               cpp_value(w, op_operand(op, 0)));
   if (instr_read(op, &in)) {
     TileWriter *t = tile_writer(w);
-    if (t->traced && (isa_pipe(op, t->target) != PIPE_NONE || isa_is_ordered(op)))
-      write_source_line(t, op);
+    if (t->traced && needs_source_line(t, op)) write_source_line(t, op);
     if (!write_view_op(w, op) && !write_storage_op(w, &in)) write_instruction(w, &in);
     if (op_is(op, "pto.sync.set")) signal_second_core(w, &in);
   } else if (op_in_dialect(op, "pto")) { // a section
@@ -128,6 +142,7 @@ static void write_declaration(Writer *w, Op func) {
 
 static void write_definition(TileWriter *t, Op func, const char *qualifiers) {
   Writer *w = &t->writer;
+  if (t->traced) note_places(t, func);
   cpp_signature(w, func, qualifiers);
   // A function that returns something must do so on every kind of core.
   bool returns = op_operand_count(block_terminator(op_body(func, 0)));

@@ -19,6 +19,7 @@ typedef struct {
 
   bool traced;      // the text is for ptoc's runtime, whose reports should name the source
   const char *file; // of the function's last #line
+  Map places;       // the locations of ops other than flags and barriers
 
   // The current function's short names for long types; without `aliases` types are spelled out.
   Text *aliases;

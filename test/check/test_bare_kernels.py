@@ -188,6 +188,11 @@ def test_negative_counters_infinities_and_chosen_tiles_run(tmp_path):
     assert y[:4, 7].tolist() == [1, -np.inf, 1, 0]
 
 
+def test_a_flag_that_the_source_wrote_is_reported_at_its_line(tmp_path):
+    kernel = write_kernel(tmp_path, [], ["", "pto.wait_flag[<PIPE_V>, <PIPE_MTE3>, <EVENT_ID3>]"])
+    assert f"{kernel}:4: wait_flag: waits for ever" in run(kernel, "--check").errors
+
+
 def test_a_tile_is_no_argument(tmp_path):
     kernel = write_kernel(tmp_path, ["%t: !pto.tile_buf<vec, 8x8xf32>"], [])
     assert "must be a pointer or a number" in run(kernel).errors
