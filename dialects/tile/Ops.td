@@ -11,10 +11,14 @@ def Tile : CType<TileDialect, "Tile", "tile", "tile_type"> {
   let parameters = (ins "int64_t":$rows, "int64_t":$cols, "::mlir::Type":$element, "int64_t":$space);
 }
 
+// Each result is storage of its own. That keeps CSE from lengthening a tile's life after fusion has
+// counted what fits.
+defvar NewTile = Res<Tile, "", [MemAlloc]>;
+
 class TileOp<string mnemonic, string text, string verify, list<Trait> traits = []>
-    : COp<TileDialect, mnemonic, traits # [NoMemoryEffect], verify> {
+    : COp<TileDialect, mnemonic, traits, verify> {
   let summary = text;
-  let results = (outs Tile:$result);
+  let results = (outs NewTile:$result);
 }
 defvar Valid = (ins Index:$rows, Index:$cols);
 defvar validFormat = " `valid` ` ` `[` $rows `,` $cols `]` ";
@@ -140,11 +144,10 @@ def Tile_ExtractOp : TileOp<"extract", "Part of a matrix operand", "tile_extract
   let assemblyFormat = !strconcat("$source `[` $row `,` $col `]`", validFormat, fromTo);
 }
 
-// Not pure: each is storage of its own, which matmul updates in place.
 def Tile_AccumulatorOp : COp<TileDialect, "accumulator", [], "tile_accumulator_verify"> {
   let summary = "A tile without contents, for matmul to sum into";
   let arguments = Valid;
-  let results = (outs Res<Tile, "", [MemAlloc]>:$result);
+  let results = (outs NewTile:$result);
   let assemblyFormat = !strconcat(validFormat, "attr-dict `:` qualified(type($result))");
 }
 

@@ -1,4 +1,4 @@
-// RUN: pto-opt %s --pto-tensor-to-tile --pto-fuse-grids | FileCheck %s
+// RUN: pto-opt %s --pto-tensor-to-tile --pto-fuse-grids --cse | FileCheck %s
 
 // CHECK-LABEL: @chain
 // CHECK-NOT: pto_exec.alloc
@@ -62,4 +62,13 @@ func.func @capacity(%x: !big, %y: !big) -> !big {
   %b = pto_tensor.mul %a, %x {tile = array<i64: 64, 256>} : !big, !big -> !big
   %c = pto_tensor.sub %b, %y {tile = array<i64: 64, 256>} : !big, !big -> !big
   return %c : !big
+}
+
+// Equal tiles stay apart: merged, one would be live for longer than fusion has allowed for.
+// CHECK-LABEL: @lives_are_kept
+// CHECK-COUNT-2: pto_tile.full
+func.func @lives_are_kept(%x: !big, %s: f32) -> !big {
+  %a = pto_tensor.div %s, %x : f32, !big -> !big
+  %b = pto_tensor.sub %s, %a : f32, !big -> !big
+  return %b : !big
 }
