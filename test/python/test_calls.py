@@ -220,5 +220,7 @@ def test_from_torch_marks_dynamic_axes_and_reads_bits():
         programs.add(copy.compile(given, out))
         assert torch.equal(out, x.view(torch.int32))
     assert len(programs) == 1
+    tagged = pypto.from_torch(out.clone(), tensor_format=pypto.TileOpFormat.TILEOP_NZ)
+    assert 'pto.format = "nz"' in copy.mlir(tagged, out)
     with raises_here(ArgumentError, "cannot read DT_FP32 as DT_INT8"):
         pypto.from_torch(x, dtype=pypto.DT_INT8)  # here

@@ -10,7 +10,7 @@ from torch.nn import functional
 
 import pypto
 from pypto import DT_BF16, DT_FP16, DT_FP32, DT_INT8, DT_INT32, DT_UINT8, CastMode, experimental
-from support import Static
+from support import Rows, Static, raises_here
 
 ROWS, COLUMNS = 12, 40
 
@@ -385,3 +385,32 @@ def test_random_numbers():
     assert (flat.ravel() == (words & 0x7FFFFF) / 2**23).all()
     quantiles = np.quantile(bell, [0.02275, 0.15866, 0.5, 0.84134, 0.97725])
     np.testing.assert_allclose(quantiles, [-2, -1, 0, 1, 2], atol=0.05)
+
+
+def test_dynamic_rows_and_tails(target):
+    def formulas(x, library):
+        ranks = x.argsort(-1, True) if library is pypto else x.argsort(dim=-1, descending=True)
+        spread = x.var(1, keepdim=True)
+        odd = pypto.gathermask(x, 2) if library is pypto else x[:, 1::2]
+        return x.topk(8)[0] + x.gather(1, ranks[:, :8]) * spread + odd + x.cumsum(1)[:, 8:]
+
+    @pypto.jit
+    def kernel(x: Rows, whole: Rows, in_blocks: Rows):
+        whole[:] = formulas(x, pypto)
+        for row in pypto.loop(0, x.shape[0], 4):
+            in_blocks[row:] = formulas(x[row : row + 4], pypto)
+
+    for rows in (1, 7, 130):
+        x, outs = uniform(-3, 3, rows, 16), torch.zeros(2, rows, 8)
+        kernel(x, *outs)
+        torch.testing.assert_close(outs, formulas(x, torch).expand(2, -1, -1))
+
+
+def test_a_huge_index_does_not_wrap_into_range():
+    @pypto.jit
+    def kernel(x: Static, index: Static, values: Static):
+        x.index_put_((index[0], index[1]), values)  # here
+
+    for position in ([1, (1 << 32) + 1], [(1 << 32) + 1, 1], [1 << 30, 1], [0, 4], [1, -1]):
+        with raises_here(pypto.RunError, "is outside"):
+            kernel(torch.zeros(4, 4), torch.tensor(position)[:, None], torch.ones(1))

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Sequence
 
-from .._core.dtypes import DataType
 from .._core.errors import CompileError, UnsupportedError
 from . import scalar, tensor
-from .arithmetic import add, bitwise_and, cast, ge, lt, mul, where
+from .arithmetic import add, bitwise_and, ge, lt, mul, where
 from .compute import Operand, compute, dtype_of
+from .layout import as_positions
 from .scalar import Int
 from .shaping import assemble, axis_of, clone, full, reshape, unsqueeze, view
 from .tensor import Tensor, method, read, type_of
@@ -132,6 +132,10 @@ def index_add(
     return index_add_(clone(input), dim, index, source, alpha=alpha)
 
 
+def _within(positions: Tensor, size: Int) -> Tensor:
+    return bitwise_and(ge(positions, 0), lt(positions, size))
+
+
 @method()
 def index_put_(
     input: Tensor, indices: Sequence[Tensor], values: Tensor, accumulate: bool = False
@@ -143,10 +147,10 @@ def index_put_(
     for index in indices:
         _check_rank("index_put_", index, 1)
     lead, position = len(indices), indices[0]
-    for index, size in zip(indices[1:], input.shape[1:], strict=False):
-        index = cast(index, DataType.DT_INT32)
-        inside = bitwise_and(ge(index, 0), lt(index, size))
-        position = where(inside, add(mul(cast(position, DataType.DT_INT32), size), index), -1)
+    for at in range(1, lead):
+        outer, inner, size = as_positions(position), as_positions(indices[at]), input.shape[at]
+        inside = bitwise_and(_within(outer, math.prod(input.shape[:at])), _within(inner, size))
+        position = where(inside, add(mul(outer, size), inner), -1)
     shape = [math.prod(input.shape[:lead]), *input.shape[lead:]]
     slices = input if lead == 1 else reshape(input, shape, inplace=True)
     reduce = "add" if accumulate else None

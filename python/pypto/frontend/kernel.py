@@ -24,6 +24,7 @@ from .._core.errors import (
 from .._core.objects import Dependencies, Opaque, freeze
 from .._core.settings import RunMode
 from . import graph, signature, tensor
+from .enums import TileOpFormat
 from .evaluator import Evaluator
 
 _MOST_PROGRAMS = 256  # kept loaded for one kernel
@@ -36,6 +37,7 @@ class _Call(NamedTuple):
     owners: list[int]  # for each tensor parameter, the first one that was given the same buffer
     constants: dict[str, object]
     options: options.Options
+    formats: tuple[tuple[str, TileOpFormat], ...]  # by name: those that `from_torch` gave
 
     def distinct(self, hosts: Sequence[HostTensor]) -> list[HostTensor]:
         """The program's arguments."""
@@ -129,12 +131,13 @@ class Kernel(Opaque):
         constants: dict[str, object] = {}
         if kwargs or not self._only_tensors or len(args) != len(self._tensors):
             args, constants = self._separate(args, kwargs)
-        hosts, types = [], []
+        hosts, types, formats = [], [], []
         for parameter, value in zip(self._tensors, args, strict=True):
             try:
                 if type(value) is signature.Described:
                     hosts.append(host := value.describe(parameter.name))
                     types.append(parameter.accept(host[0], host[1], value.dynamic))
+                    formats += [(parameter.name, value.format)] if value.format else []
                 else:
                     hosts.append(host := arguments.describe(value, parameter.name))
                     types.append(parameter.accept(host[0], host[1]))
@@ -146,7 +149,8 @@ class Kernel(Opaque):
         except Error as error:
             decorator = Location(self._location.file, self._function.__code__.co_firstlineno)
             raise error.at(decorator) from None
-        return hosts, _Call(types, [buffers.index(b) for b in buffers], constants, settings)
+        owners = [buffers.index(buffer) for buffer in buffers]
+        return hosts, _Call(types, owners, constants, settings, tuple(formats))
 
     def _separate(
         self, args: Sequence[Any], kwargs: Mapping[str, Any]
@@ -166,7 +170,14 @@ class Kernel(Opaque):
 
     def _find(self, call: _Call, hosts: Sequence[HostTensor]) -> _Compiled:
         constants = freeze(call.constants) if call.constants else None
-        key = (*call.types, *call.owners, constants, call.options, cache.environment())
+        key = (
+            *call.types,
+            *call.owners,
+            constants,
+            call.options,
+            call.formats,
+            cache.environment(),
+        )
         compiled = self._programs.get(key)
         if compiled is not None and compiled.dependencies.unchanged():
             return compiled
@@ -232,7 +243,8 @@ class Kernel(Opaque):
             types.append(call.types[at]._replace(shape=shape))
             builder.location = parameter.location
             buffer = builder.argument(types[-1], parameter.name)
-            tensors[parameter.name] = tensor.from_argument(buffer, parameter.name, parameter.format)
+            format = dict(call.formats).get(parameter.name, parameter.format)
+            tensors[parameter.name] = tensor.from_argument(buffer, parameter.name, format)
         return types, tensors
 
 

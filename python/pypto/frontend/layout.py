@@ -9,6 +9,7 @@ from .._core.errors import CompileError, UnsupportedError
 from . import graph, scalar
 from .arithmetic import add, cast, eq, ge, le, mul, where
 from .compute import Operand, compute, constant, dtype_of, operands
+from .enums import SaturationMode
 from .scalar import Int
 from .shaping import axis_of, clone, concat, extents, reshape, transpose, unsqueeze, view
 from .tensor import Tensor, from_value, indices, int_list, method, read, size_list, tensor_type
@@ -18,6 +19,13 @@ def iota(length: Int) -> Tensor:
     """0, 1, 2 and so on, as INT32."""
     type, valid = tensor_type([length], DataType.DT_INT32), indices(extents([length], None))
     return from_value(graph.current().value("pto_tensor.iota", valid, type, **graph.tuning()))
+
+
+def as_positions(index: Tensor) -> Tensor:
+    """As INT32. A position too large for that stays out of range, instead of wrapping into it."""
+    if dtype_of(index).is_float:
+        raise CompileError(f"wanted integers, not {index!r}")
+    return cast(index, DataType.DT_INT32, satmode=SaturationMode.ON)
 
 
 def arange(*bounds: Any) -> Tensor:
@@ -113,14 +121,12 @@ Tensor.triu_ = lambda self, diagonal=0: self.move(triu(self, diagonal)) or self 
 @method()
 def one_hot(input: Tensor, num_classes: int) -> Tensor:
     """INT64, with a new last axis."""
-    if dtype_of(input).is_float:
-        raise CompileError(f"one_hot wants integers, not {input!r}")
     classes = iota(constant("one_hot", "num_classes", num_classes, 1))
-    hits = eq(unsqueeze(cast(input, DataType.DT_INT32), -1), classes)
+    hits = eq(unsqueeze(as_positions(input), -1), classes)
     return cast(cast(hits, DataType.DT_INT32), DataType.DT_INT64)
 
 
-def take_last(input: Tensor, positions: Tensor) -> Tensor:
+def _take_last(input: Tensor, positions: Tensor) -> Tensor:
     """The same positions from each row."""
     while positions.dim < input.dim:
         positions = unsqueeze(positions, 0)
@@ -134,7 +140,7 @@ def _strided(input: Tensor, first: int, step: int) -> Tensor:
     scalar.require(scalar.wrap(size) % step == 0, message, size)
     valid = scalar.ceildiv(scalar.maximum(input.valid_shape[-1] - first, 0), step)
     positions = view(iota(size // step), [size // step], [0], valid_shape=[valid])
-    return take_last(input, add(mul(positions, step), first))
+    return _take_last(input, add(mul(positions, step), first))
 
 
 _PATTERNS = [(0, 2), (1, 2), (0, 4), (1, 4), (2, 4), (3, 4), (0, 1)]  # first and step

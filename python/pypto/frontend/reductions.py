@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from .._core.dtypes import DataType
-from .._core.errors import CompileError
+from .._core.errors import CompileError, UnsupportedError
 from . import scalar
 from .arithmetic import add, cast, div, exp, mul, sqrt, sub
 from .compute import compute, constant, dtype_of
@@ -37,6 +37,8 @@ def _running(op: str, input: Tensor, dim: int) -> Tensor:
     axis = axis_of(input, dim)
     if input.dtype.is_float:
         return compute(op, [read(input)], axis=axis)
+    if input.dtype.limits()[1] >> 31:
+        raise UnsupportedError(f"{op} of {input.dtype.name} is not supported; use DT_INT32")
     return cast(compute(op, [read(cast(input, DataType.DT_INT32))], axis=axis), DataType.DT_INT64)
 
 

@@ -25,7 +25,7 @@ class Described:
     name: str
     dynamic: frozenset[int]
     dtype: DataType
-    format: TileOpFormat
+    format: TileOpFormat | None
 
     @property
     def shape(self) -> list[int]:
@@ -52,7 +52,9 @@ def from_torch(
         if not all(isinstance(axis, int) and -rank <= axis < rank for axis in axes):
             raise ArgumentError(f"dynamic_axis wants axes of {list(shape)}, not {dynamic_axis}")
         dynamic = frozenset(axis % rank for axis in axes)
-        return Described(tensor, name, dynamic, dtype or own, format_of(tensor_format))
+        return Described(
+            tensor, name, dynamic, dtype or own, tensor_format and format_of(tensor_format)
+        )
     except Error as error:
         raise error.at(source.caller()) from None
 
