@@ -5,16 +5,29 @@ from typing import NoReturn
 from ._core.dtypes import DataType
 from ._core.errors import UnsupportedError, UnsupportedNameError
 from .frontend import arithmetic as ops
-from .frontend.compute import constant, dtype_of
+from .frontend import graph, scalar
+from .frontend.compute import constant
 from .frontend.formulas import expand_exp_dif
 from .frontend.indexing import gather, index_select
 from .frontend.matrix import matmul
 from .frontend.reductions import amax, sum
 from .frontend.shaping import axis_of, drop_axes, transpose, view
-from .frontend.tensor import Tensor, type_of
+from .frontend.tensor import Tensor, read, type_of
 from .frontend.tuning import accessors
 
 set_operation_options, get_operation_options = accessors("operation_options")
+
+
+def _all_rows(cache: Tensor) -> Tensor:
+    """A view of a buffer, continued to that buffer's last row: the chips gather by address."""
+    value = read(cache)
+    if value not in graph.current().origins:
+        return cache
+    whole, offsets = graph.current().origins[value]
+    rows = scalar.maximum(whole.shape[0] - offsets[0], 0)
+    result = view(whole, [rows, cache.shape[1]], offsets, valid_shape=[rows, cache.valid_shape[1]])
+    read(result).padded = value.padded
+    return result
 
 
 def gather_in_ub(
@@ -30,7 +43,7 @@ def gather_in_ub(
     size = constant("a paged gather", "block_size", block_size, 1)
     pages = gather(block_table, 1, ops.floor_div(indices, size))
     rows = ops.add(ops.mul(pages, size), ops.remainder(indices, size))
-    return index_select(param, 0, drop_axes(rows, [0]))
+    return index_select(_all_rows(param), 0, drop_axes(rows, [0]))
 
 
 def gather_in_l1(
@@ -46,9 +59,8 @@ def gather_in_l1(
 
     The flags say how a matmul will use them, which the compiler sees for itself.
     """
-    dtype_of(src)
-    columns = view(src, [src.shape[0], size], [0, 0])
-    return gather_in_ub(columns, indices, block_table, block_size, -2)
+    rows = gather_in_ub(src, indices, block_table, block_size, -2)
+    return view(rows, [rows.shape[0], size], [0, 0])
 
 
 def transposed_batchmatmul(tensor_a: Tensor, tensor_b: Tensor, out_dtype: DataType) -> Tensor:

@@ -254,6 +254,10 @@ def test_indexing(target):
             lambda x, i: experimental.gather_in_l1(x, i[:1], i[:1] & 0, ROWS, 16, True, True),
             lambda x, i: x[i[0], :16],
         ),
+        "past a view's rows": (
+            lambda x, i: experimental.gather_in_ub(x[2:4, 8:24], i[:1] >> 1, i[:1] & 0, ROWS, -2),
+            lambda x, i: x[2 + (i[0] >> 1), 8:24],
+        ),
         "elements": both(elements),
         "gather_in_ub": (paged, lambda x, i: x[(2 - i[0] // 4) * 4 + i[0] % 4]),
     }

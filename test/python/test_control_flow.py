@@ -325,3 +325,19 @@ def test_a_loop_may_reshape_a_variable_in_place_again_and_again():
     assert_close(out, x.flatten() + np.arange(3)[:, None])
     with raises_here(pypto.CompileError, "on one path through a run-time loop"):
         kernel(x, out, True)
+
+
+def test_a_symbol_names_a_variable():
+    @pypto.jit
+    def kernel(flags: Static, out: Static, name):
+        count = pypto.SymbolicScalar(0)
+        for i in pypto.loop(flags.shape[0]):
+            if flags[i] > 0:
+                count = pypto.SymbolicScalar(name) + 1  # here
+        out[0] = count
+
+    flags, out = np.array([3, 0, -1, 1], i32), blank(1, i32)
+    run(kernel, flags, out, name="count")
+    assert out[0] == 2
+    with raises_here(pypto.CompileError, "'total' is not defined"):
+        kernel(flags, out, "total")

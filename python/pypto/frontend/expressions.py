@@ -227,6 +227,8 @@ class Expressions:
                 pair = SymbolicScalar.min if function is builtins.min else SymbolicScalar.max
                 return functools.reduce(pair, map(scalar.wrap, items))
             return function(items)
+        if function is SymbolicScalar and not kwargs and [*map(type, args)] == [str]:
+            args = [self.visit(ast.copy_location(ast.Name(str(args[0])), node))]  # that variable
         return self.call(function, args, kwargs)
 
     def _generate(

@@ -13,6 +13,8 @@ from .._core.settings import Merging
 if TYPE_CHECKING:
     from .loops import Trip
     from .regions import Region
+    from .scalar import Int
+    from .tensor import Tensor
 
 
 class Graph(ir.Builder):
@@ -22,6 +24,7 @@ class Graph(ir.Builder):
         self.trips: list[Trip] = []  # of those, the loops
         self.unwritten_reads: list[Location] = []  # errors, unless a loop turns out to carry them
         self.tags: dict[ir.Value, dict[str, ir.Attribute]] = {}  # on the kernel's arguments
+        self.origins: dict[ir.Value, tuple[Tensor, Sequence[Int]]] = {}  # of views, with offsets
         self._unknowns: dict[Hashable, int] = {}
 
     def unknown(self, meaning: Hashable) -> int:

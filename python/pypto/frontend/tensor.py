@@ -408,7 +408,11 @@ def read(tensor: Tensor, unwritten_ok: bool = False) -> ir.Value:
 def read_part(
     tensor: Tensor, type: ir.Type, offsets: Sequence[Int], valid: Sequence[Int]
 ) -> Tensor:
-    return from_value(_part(_whole_buffer(tensor) or read(tensor), type, offsets, valid))
+    buffer = _whole_buffer(tensor)
+    part = _part(buffer or read(tensor), type, offsets, valid)
+    if buffer:
+        graph.current().origins[part] = tensor, offsets
+    return from_value(part)
 
 
 # ---- Writing ----
