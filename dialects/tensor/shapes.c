@@ -212,7 +212,7 @@ static const Rule rules[] = {
     {"argmin", 1, false, ELEMENTS_VALUES, infer_position},
     {"cumsum", 1, false, ELEMENTS_NUMBERS, infer_scan},
     {"cumprod", 1, false, ELEMENTS_NUMBERS, infer_scan},
-    {"argsort", 1, false, ELEMENTS_SORTED, infer_argsort},
+    {"argsort", 1, false, ELEMENTS_NUMBERS, infer_argsort},
     {"concat", 0, false, ELEMENTS_ALL, infer_concat},
     {"fillpad", 2, false, ELEMENTS_ALL, infer_fillpad},
     {"gather", 2, false, ELEMENTS_ALL, infer_gather},

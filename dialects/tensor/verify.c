@@ -125,13 +125,10 @@ bool tensor_scatter_verify(Op op) {
   if (!check_pair(op, source, buffer) || !check_same_rank(op, part, whole) ||
       !check_indexed(op, part, SCATTER_INDEX, &moved))
     return false;
-  for (int d = 0; d < part.rank; d++) {
+  for (int d = 0; d < part.rank; d++)
     if (part.dims[d] == 1 && moved.dims[d] != 1)
       return op_error(op, "has positions of shape %s for only %s", shape_text(moved).s,
                       shape_text(part).s);
-    if (d != op_int_attr(op, "axis", 0) && whole.dims[d] != DYNAMIC && part.dims[d] > whole.dims[d])
-      return op_error(op, "cannot fit %s in %s", shape_text(part).s, shape_text(whole).s);
-  }
   const char *reduce = op_string_attr(op, "reduce");
   const MathRow *row = reduce ? math_row_named(reduce) : NULL;
   if (reduce && !(row && row->traits == (COMMUTES | REPEATS)))

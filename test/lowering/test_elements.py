@@ -165,8 +165,6 @@ def test_moves(target, tmp_path):
         a, one = program.input(x, BOUND), program.constant(1, "f32" if element in FLOATS else "i32")
         padded = np.pad(x, [(0, 1), (0, 3)], constant_values=np.ones((), x.dtype))
         program.expect({f"{element} fillpad": (program.op("fillpad", a, one), padded)})
-        if element == "i64":
-            continue
         turned = program.op("transpose", a, attributes="axes = array<i64: 0, 1>", shape=BOUND[::-1])
         column = program.input(x[:1].T.copy(), (40, 1))
         wide = program.op("broadcast", column, shape=(40, 3))
@@ -186,4 +184,27 @@ def test_byte_products(target, transposed, tmp_path):
     a, b = (program.input(m.T.copy() if transposed else m) for m in (x, y))
     product = program.op("matmul", a, b, attributes=attributes, element="i32", shape=(37, 70))
     program.expect({"matmul": (product, x.astype(np.int32) @ y.astype(np.int32))})
+    program.check(tmp_path, target)
+
+
+@pytest.mark.parametrize("shape", [(0, 37), (3, 0)])
+def test_nothing_valid(target, shape, tmp_path):
+    program, x = Program(), np.zeros(shape, np.float32)
+    a, column = program.input(x, BOUND), program.input(np.zeros((3, 0), np.int8), (4, 1))
+    five, last = program.constant(5, "f32"), "axis = 1"
+    order = program.op("argsort", a, element="i32")
+    masked = program.op("bitwise_xor", order, order)
+    values = {
+        "sin": program.op("sin", a),
+        "gather": program.op("gather", a, masked, attributes=last),
+        "cumsum": program.op("cumsum", a, attributes=last),
+        "bytes": program.op("cast", program.op("cast", a, element="i8"), element="f32"),
+        "broadcast": program.op(
+            "cast", program.op("broadcast", column, shape=BOUND), element="f32"
+        ),
+    }
+    padded = {name: program.op("fillpad", value, five) for name, value in values.items()}
+    program.expect({name: (value, np.full(BOUND, 5, np.float32)) for name, value in padded.items()})
+    best = program.op("argmax", a, attributes=last, element="i32", shape=(4, 1))
+    program.expect({"argmax": (best, np.full((shape[0], 1), -1, np.int32))})
     program.check(tmp_path, target)

@@ -71,8 +71,12 @@ def test_argsort(target, tmp_path):
         (5000, "?", None, False, "f32"),
         (4097, 5000, 1500, True, "f16"),
         (3, "?", 2, True, "f32"),
+        (90, 100, 50, True, "i32"),
+        (90, 100, None, False, "ui32"),
     ]:
         x = random.integers(-100, 100, (2, length)).astype(DTYPES[element])
+        if element in ("i32", "ui32"):
+            x = x // 8 * 65521 * 997 + x % 2
         if element == "f32" and length:
             x[0, :3] = -np.inf, np.nan, -np.inf
         keys = x.astype(float)
@@ -145,3 +149,11 @@ def test_bad_index(target, name, axis, position, tmp_path):
         f"program.mlir:{line}: the index {position} is outside axis {axis}, which has 3 elements"
     )
     assert message in process.stderr
+
+
+def test_scatter_too_wide(target, tmp_path):
+    program = Program()
+    source, buffer = program.input(np.ones((1, 8), "f4")), program.buffer(np.ones((3, 4), "f4"))
+    operands = [source, buffer, program.input(np.zeros((1, 1), "i4"))]
+    program.lines.append(program.generic("scatter", operands, "axis = 0", "()"))
+    assert "cannot fit 8 elements on axis 1, which has 4" in program.start(tmp_path, target).stderr

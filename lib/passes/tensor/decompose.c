@@ -169,12 +169,27 @@ static bool expand_concat(Rewrite *r, Op op) {
   return close_canvas(&c);
 }
 
+// f32 cannot hold 32 bits, so the keys are sorted by their low half, and then by their high half.
+static Value sort_by_halves(Parts p, Value keys) {
+  Attr descending = op_attr(p.whole, "descending");
+  Attrs last = ATTRS({"axis", attr_int(p.b, value_shape(keys).rank - 1)});
+  Value low = part_cast(p, part_cast(p, keys, PTO_U16), PTO_F32);
+  Value high = part_math(p, "shift_right", VALUES(keys, part_integer(p, 16)));
+  Value first = part(p, "argsort", VALUES(low), PTO_I32, ATTRS({"descending", descending}));
+  high = part(p, "gather", VALUES(part_cast(p, high, PTO_F32), first), PTO_F32, last);
+  Value second = part(p, "argsort", VALUES(high), PTO_I32,
+                      ATTRS({"descending", descending}, {"count", op_attr(p.whole, "count")}));
+  return part(p, "gather", VALUES(first, second), PTO_I32, last);
+}
+
 // The instructions sort f32, downwards, with NaN first.
 static bool orient_sort(Rewrite *r, Op op) {
   Parts p = parts_of(r, op);
   Value keys = op_operand(op, 0);
   bool descending = op_has_attr(op, "descending");
   if (descending && dtype_id(keys) == PTO_F32) return false;
+  if (dtype_id(keys) == PTO_I32 || dtype_id(keys) == PTO_U32)
+    return parts_finish(p, sort_by_halves(p, keys));
   keys = part_cast(p, keys, PTO_F32);
   if (!descending)
     keys = part_choose(p, keys, IS_EQ, keys, part_math(p, "neg", VALUES(keys)),

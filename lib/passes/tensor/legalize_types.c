@@ -1,5 +1,6 @@
 // Rewrites what the ISA has no instruction for in terms of f32 and i32. Every target does the same,
 // so that they all round alike.
+#include "index/index.h"
 #include "passes/passes.h"
 #include "passes/tensor/casts.h"
 #include <string.h>
@@ -100,13 +101,50 @@ static bool widen_scalar_source(Rewrite *r, Op op) {
   return !SAME(wide, x);
 }
 
-// Only loads and stores take 64-bit integers and 8-bit floats as they are.
-static bool check_shuffle(Rewrite *r, Op op) {
-  Shape shape = value_shape(op_result(op, 0));
-  int64_t axes[2] = {0, shape.rank - 1};
-  bool transposes = op_ints_attr(op, "axes", axes, 2);
-  if (transposes && (axes[0] == shape.rank - 1) == (axes[1] == shape.rank - 1)) return false;
-  return check_elements(op, shape.elem, ELEMENTS_VALUES) ? false : rewrite_fail(r);
+// Only loads and stores take 64-bit integers and 8-bit floats, so these two use nothing else.
+// With a last axis of size 1 added, a transpose moves whole rows.
+static bool transpose_by_moves(Rewrite *r, Op op) {
+  Parts p = {r->builder, op};
+  Value x = op_operand(op, 0);
+  Shape shape = value_shape(x);
+  int64_t axes[2];
+  op_ints_attr(op, "axes", axes, 2);
+  if (element_in(shape.elem, ELEMENTS_VALUES) ||
+      (axes[0] == shape.rank - 1) == (axes[1] == shape.rank - 1))
+    return false;
+  if (shape.rank == PTO_MAX_RANK)
+    return op_error(op, "cannot move the last of five axes of %s", type_text(shape.elem).s) ||
+           rewrite_fail(r);
+  shape.dims[shape.rank++] = 1;
+  Values valid = values_join(p.b->arena, part_extents(p, x), VALUES(index_const(p.b, 1)));
+  x = BUILD_VALUE(p.b, "pto_tensor.reshape", tensor_type(shape),
+                  .operands = values_join(p.b->arena, VALUES(x), valid));
+  x = part(p, "transpose", VALUES(x), PTO_F32, ATTRS({"axes", op_attr(op, "axes")}));
+  valid = part_extents(p, x), valid.len--;
+  return parts_finish(p, BUILD_VALUE(p.b, "pto_tensor.reshape", value_type(op_result(op, 0)),
+                                     .operands = values_join(p.b->arena, VALUES(x), valid)));
+}
+
+// A gather broadcasts its source against its index, which is 0 along an axis that is repeated.
+static bool broadcast_by_moves(Rewrite *r, Op op) {
+  Parts p = {r->builder, op};
+  Value x = op_operand(op, 0);
+  Shape from = value_shape(x), to = value_shape(op_result(op, 0));
+  if (element_in(from.elem, ELEMENTS_VALUES)) return false;
+  Values given = group_values(p.b->arena, (Group){op, 1, op_operand_count(op) - 1});
+  int axis = from.rank - 1;
+  while (axis >= 0 && from.dims[axis] != 1) axis--;
+  if (axis < 0)
+    return parts_finish(p, BUILD_VALUE(p.b, "pto_tensor.slice", tensor_type(to),
+                                       .groups = GROUPS(VALUES(x), NO_VALUES, given)));
+  Value valid[PTO_MAX_RANK];
+  for (int d = 0; d < to.rank; d++)
+    valid[d] = given.len ? given.at[d] : index_const(p.b, to.dims[d]);
+  valid[axis] = index_mul(p.b, valid[axis], build_extent(p.b, x, axis));
+  to.elem = dtype_type(p.b->context, PTO_I32);
+  Value zeros = part_full(p, part_integer(p, 0), to, values_at(valid, to.rank));
+  return parts_finish(
+      p, part(p, "gather", VALUES(x, zeros), PTO_F32, ATTRS({"axis", attr_int(p.b, axis)})));
 }
 
 bool legalize_types(Pass *pass) {
@@ -117,8 +155,8 @@ bool legalize_types(Pass *pass) {
       {"pto_tensor.read", widen_scalar_source},
       {"pto_tensor.gather", widen_scalar_source},
       {"pto_tensor.scatter", widen_scalar_source},
-      {"pto_tensor.transpose", check_shuffle},
-      {"pto_tensor.broadcast", check_shuffle},
+      {"pto_tensor.transpose", transpose_by_moves},
+      {"pto_tensor.broadcast", broadcast_by_moves},
       {"pto_tensor.*", widen_arithmetic},
   };
   return apply_patterns(pass, patterns, COUNT(patterns), NULL);

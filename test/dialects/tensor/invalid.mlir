@@ -424,9 +424,9 @@ func.func @f(%x: tensor<4x8xf32>) {
 
 // -----
 
-func.func @f(%x: tensor<4xi32>) {
-  // expected-error @+1 {{elements, not i32}}
-  %y = pto_tensor.argsort %x : tensor<4xi32> -> tensor<4xi32>
+func.func @f(%x: tensor<4xi64>) {
+  // expected-error @+1 {{elements, not i64}}
+  %y = pto_tensor.argsort %x : tensor<4xi64> -> tensor<4xi32>
   return
 }
 
@@ -467,14 +467,6 @@ func.func @f(%x: tensor<4x8xf32>, %i: index) {
 func.func @f(%x: tensor<4x8xf32>, %i: index) {
   // expected-error @+1 {{elements, not f32}}
   %y = pto_tensor.read %x[%i, %i] : tensor<4x8xf32> -> index
-  return
-}
-
-// -----
-
-func.func @f(%x: tensor<4x8xf32>, %b: memref<9x4xf32>, %i: tensor<4x1xi32>) {
-  // expected-error @+1 {{cannot fit [4, 8] in [9, 4]}}
-  pto_tensor.scatter %x into %b at %i axis 0 : tensor<4x8xf32>, memref<9x4xf32>, tensor<4x1xi32>
   return
 }
 

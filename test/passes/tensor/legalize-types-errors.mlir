@@ -24,16 +24,8 @@ func.func @f(%x: tensor<4xi64>) -> tensor<4xui32> {
 
 // -----
 
-func.func @f(%x: tensor<1xi64>) -> tensor<4xi64> {
-  // expected-error @+1 {{elements, not i64}}
-  %y = pto_tensor.broadcast %x : tensor<1xi64> -> tensor<4xi64>
-  return %y : tensor<4xi64>
-}
-
-// -----
-
-func.func @f(%x: tensor<2x4xi64>) -> tensor<4x2xi64> {
-  // expected-error @+1 {{elements, not i64}}
-  %y = pto_tensor.transpose %x axes [0, 1] : tensor<2x4xi64> -> tensor<4x2xi64>
-  return %y : tensor<4x2xi64>
+func.func @f(%x: tensor<1x1x1x2x4xi64>) -> tensor<1x1x1x4x2xi64> {
+  // expected-error @+1 {{cannot move the last of five axes of i64}}
+  %y = pto_tensor.transpose %x axes [3, 4] : tensor<1x1x1x2x4xi64> -> tensor<1x1x1x4x2xi64>
+  return %y : tensor<1x1x1x4x2xi64>
 }
