@@ -21,12 +21,7 @@ def reference(name, *operands):
     if name in ("erf", "erfc"):
         return np.vectorize(getattr(math, name))(*operands).astype(float)
     with np.errstate(all="ignore"):
-        values = getattr(np, ALIASES.get(name, name))(*(x.astype(float) for x in operands))
-    return (
-        np.where(abs(operands[0]) > 2**22, np.nan, values)
-        if name in ("sin", "cos", "tan")
-        else values
-    )
+        return getattr(np, ALIASES.get(name, name))(*(x.astype(float) for x in operands))
 
 
 def numbers(seed):
@@ -47,6 +42,9 @@ def check(program, exact, directory, target):
         actual, wanted = padded[:-1], rounded[:-1]
         with np.errstate(all="ignore"):
             ulps = abs(actual - exact[name]) / np.spacing(np.minimum(abs(wanted), np.float32(3e38)))
+        if name in ("sin", "cos", "tan"):  # a huge angle is itself reduced only to within 1e-8
+            slope = 1 + exact[name] ** 2 * (name == "tan")
+            ulps[(abs(program.arrays[0]) > 2**22) & (abs(actual - exact[name]) < slope * 1e-8)] = 0
         same = (actual == wanted) | (np.isnan(actual) & np.isnan(wanted))
         ulps = np.where(same, 0, np.nan_to_num(ulps, nan=np.inf))
         if name != "remainder":
