@@ -357,9 +357,12 @@ static void lower_transpose(Lowering *l, Op op) {
   instruct(l, "ttrans", VALUES(source(l, op), scratch), result(l, op));
 }
 
+// There are no unsigned scalars, so ui32 is filled as i32.
 static void lower_full(Lowering *l, Op op) {
-  Value scalar = scalar_as(l, source(l, op), tile_of(op_result(op, 0)).elem);
-  instruct(l, "texpands", VALUES(scalar), result(l, op));
+  Type elem = tile_of(op_result(op, 0)).elem;
+  Value scalar = scalar_as(l, source(l, op), elem), out = result(l, op);
+  if (type_is(elem, PTO_U32)) out = reinterpret(l, out, value_type(scalar), (Valid){0});
+  instruct(l, "texpands", VALUES(scalar), out);
 }
 
 static void lower_broadcast(Lowering *l, Op op) {
