@@ -47,7 +47,7 @@ static int assemble(const char *input, Output *out, const PtoAsOptions *options,
   // The context and the module are left to the end of the process, which frees them sooner.
   MlirContext context = pto_context_create();
   pto_print_diagnostics(context);
-  MlirModule module = pto_module_read(context, input, options->target);
+  MlirModule module = pto_module_read(context, input, options->target, NULL);
   if (!module.ptr) return 1;
   MlirOperation root = mlirModuleGetOperation(module);
   if (!pto_as_lower(root, options)) return 1;

@@ -102,7 +102,8 @@ static bool parse_command(Command *c, int argc, char **argv) {
 }
 
 static bool compile_file(Command *c, MlirContext context, const char *directory) {
-  MlirModule module = pto_module_read(context, c->words[0], c->compile.target);
+  MlirModule module =
+      pto_module_read(context, c->words[0], c->compile.target, getenv("PTO_TARGET"));
   bool ok = module.ptr && pto_compile(module, directory, c->compile);
   if (module.ptr) mlirModuleDestroy(module);
   return ok;

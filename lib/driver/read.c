@@ -39,7 +39,8 @@ static bool starts_with(MlirStringRef text, const char *magic, size_t length) {
 
 // The rules depend on the target, so it is set before anything is verified.
 // A program that has been lowered keeps its own, for pto-set-target to compare.
-static bool verify_for(Op module, const char *target) {
+static bool verify_for(Op module, const char *target, const char *fallback) {
+  if (!target && fallback && *fallback && !op_has_attr(module, TARGET_ATTR)) target = fallback;
   FOR_OPS(op, op_body(module, 0))
     if (op_is(op, "pto_block.kernel") || op_has_attr(op, "pto_exec.entry"))
       target = op_has_attr(module, TARGET_ATTR) ? NULL : target;
@@ -50,8 +51,8 @@ static bool verify_for(Op module, const char *target) {
   return target_of(module) && mlirOperationVerify(module);
 }
 
-static MlirModule parse(Context context, MlirStringRef source, const char *name,
-                        const char *target) {
+static MlirModule parse(Context context, MlirStringRef source, const char *name, const char *target,
+                        const char *fallback) {
   if (starts_with(source, "PTOBC", sizeof "PTOBC")) {
     loc_error(mlirLocationUnknownGet(context),
               "%s is in PTOAS's own binary format; give text or MLIR bytecode", name);
@@ -59,7 +60,7 @@ static MlirModule parse(Context context, MlirStringRef source, const char *name,
   }
   MlirModule module = br_parse_module(context, source, name);
   if (!module.ptr) return module;
-  if (!verify_for(mlirModuleGetOperation(module), target)) {
+  if (!verify_for(mlirModuleGetOperation(module), target, fallback)) {
     mlirModuleDestroy(module);
     return (MlirModule){0};
   }
@@ -68,7 +69,8 @@ static MlirModule parse(Context context, MlirStringRef source, const char *name,
   return module;
 }
 
-MlirModule pto_module_read(MlirContext context, const char *path, const char *target) {
+MlirModule pto_module_read(MlirContext context, const char *path, const char *target,
+                           const char *fallback) {
   Arena arena = {0};
   Text text = {.arena = &arena};
   FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
@@ -79,7 +81,7 @@ MlirModule pto_module_read(MlirContext context, const char *path, const char *ta
   MlirModule module = {0};
   if (error)
     loc_error(mlirLocationUnknownGet(context), "cannot read %s: %s", path, strerror(error));
-  else module = parse(context, source, file == stdin ? "<stdin>" : path, target);
+  else module = parse(context, source, file == stdin ? "<stdin>" : path, target, fallback);
   arena_free(&arena);
   return module;
 }

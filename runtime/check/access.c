@@ -18,6 +18,8 @@ typedef struct {
   Problem problem;
   Event other;
   Range bytes;
+
+  const Checker *receiver; // whose memory the tile is in, if not this core's
 } Visit;
 
 static bool is_same(const Event *a, const Event *b) {
@@ -125,11 +127,15 @@ static const char *verb(const Event *event) {
 static void append_bytes(const Visit *visit, PtoError *text) {
   if (!visit->tile) return bounds_describe(visit->checker->core, visit->bytes, text);
   const PtoTileType *type = visit->tile->type;
-  uintptr_t base = (uintptr_t)(type->automatic ? visit->tile->address
-                                               : visit->step->core->spaces[type->space].data);
+  const Checker *receiver = visit->receiver;
+  const PtoCore *home = receiver ? receiver->tile_core : visit->step->core;
+  uintptr_t base =
+      (uintptr_t)(type->automatic ? visit->tile->address : home->spaces[type->space].data);
   error_append(text, "bytes %" PRIuPTR " to %" PRIuPTR " of %s %s %s", visit->bytes.begin - base,
                visit->bytes.end - base, type->automatic ? "a" : "the", pto_space_name(type->space),
                type->automatic ? "tile" : "space");
+  if (receiver && receiver->number == CUBE_CORE) error_append(text, " of the cube core");
+  else if (receiver) error_append(text, " of vector core %d", receiver->number);
 }
 
 static void append_event(const Visit *visit, const Event *event, PtoError *text) {
@@ -276,8 +282,15 @@ static void access_tile(Checker *checker, const PtoStep *step, const PtoAccess *
   visit.needs_data = effect == READS && !(access->role & PTO_SOME);
   visit.event.has_unit_flag = type->space == PTO_ACC && has_unit_flag(step);
   visit.in_own_order |= keeps_order(step, access);
+  if (access->receiver) {
+    Checker *receiver = access->receiver->observer_context;
+    visit.receiver = receiver;
+    visit.shadow = &receiver->tiles;
+  }
+  if (checker->is_joined) pthread_mutex_lock(&checker->task->lock);
   if (visit.needs_data && leaves_valid_region(access)) check_padding(&visit, access);
   run_visit(&visit, &access->view);
+  if (checker->is_joined) pthread_mutex_unlock(&checker->task->lock);
 }
 
 // Memory that the whole task only reads needs no record. A table is told again, part by part.
@@ -346,7 +359,10 @@ static void visit_slot(Visit *visit) {
   PtoView view;
   pto_view_init_tile(&view, visit->tile);
   pto_view_crop(&view, 0, 0, visit->tile->valid_rows, visit->tile->valid_cols);
+  const Checker *checker = visit->checker;
+  if (checker->is_joined) pthread_mutex_lock(&checker->task->lock);
   run_visit(visit, &view);
+  if (checker->is_joined) pthread_mutex_unlock(&checker->task->lock);
 }
 
 void access_receive(Checker *checker, const PtoStep *step, const PtoTile *slot) {

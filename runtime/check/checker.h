@@ -40,6 +40,7 @@ typedef struct Checker {
   int32_t block;
   int number;      // in its block
   bool sequential; // there are no pipes to order: the cpu target, or auto mode
+  bool is_joined;  // other cores use `tiles` too, so it is under the task's lock
   bool uses_fifos, uses_locks;
   int flags_set;
   uint64_t issued[PTO_PIPE_COUNT];

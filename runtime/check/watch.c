@@ -57,6 +57,7 @@ void watch_begin(Core *core) {
   checker->core = core;
   checker->task = core->task->checker;
   checker->block = core->info.index;
+  checker->is_joined = pto_block_is_joined();
   checker->number = core->info.is_cube ? CUBE_CORE : core->info.sub_index;
   checker->chip = core->scheduler->program->chip;
   checker->sequential = checker->chip == PTO_CHIP_CPU;

@@ -3,6 +3,7 @@
 #include "ptoc/core.h"
 #include "task/fiber.h"
 #include "task/scheduler.h"
+#include "tile/core_impl.h"
 
 #include <string.h>
 
@@ -49,11 +50,69 @@ void core_drop(Core *core) {
   core->fiber = NULL;
 }
 
+// The cores of a joined block: each shows its tile memory to the others, and keeps it until the
+// last has ended.
+typedef struct {
+  _Atomic(PtoCore *) tiles[PTO_CLUSTER_CORES]; // in the order of the task's members
+  atomic_int ended;
+  atomic_int count;
+} Neighbours;
+
+static Neighbours *neighbours(void) {
+  return pto_block_shared(PTO_SHARE_CLUSTER, UINT64_MAX, sizeof(Neighbours));
+}
+
+static int find_member(const Task *task, bool is_cube, int32_t sub_index) {
+  for (int i = 0; i < task->member_count; i++) {
+    const Member *member = &task->members[i];
+    if ((member->kernel->core == CUBE) == is_cube && member->sub_index == sub_index) return i;
+  }
+  return -1;
+}
+
+static bool has_started(void *tiles) { return *(_Atomic(PtoCore *) *)tiles; }
+
+static bool all_have_ended(void *context) {
+  const Neighbours *block = context;
+  return block->ended == block->count;
+}
+
+static bool is_joined(const Core *core) {
+  return core->info.cubes && core->info.vectors && core->scheduler->program->chip == PTO_CHIP_A5;
+}
+
+bool pto_block_is_joined(void) { return current && is_joined(current); }
+
+PtoCore *pto_block_neighbour(bool is_cube, int32_t sub_index) {
+  int member = find_member(current->task, is_cube, sub_index);
+  if (member < 0) return NULL;
+  _Atomic(PtoCore *) *tiles = &neighbours()->tiles[member];
+  pto_block_wait(has_started, (void *)tiles, "another core of its block to start");
+  return *tiles;
+}
+
+// A kernel may end on another thread than it began on. Kept apart, these two find `current` afresh.
+__attribute__((noinline)) static void join_neighbours(const Core *core) {
+  Neighbours *block = neighbours();
+  block->count = core->task->member_count;
+  block->tiles[find_member(core->task, core->info.is_cube, core->info.sub_index)] = core->tiles;
+  pto_block_notify();
+}
+
+__attribute__((noinline)) static void await_neighbours(void) {
+  Neighbours *block = neighbours();
+  block->ended++;
+  pto_block_wait(all_have_ended, block, NULL);
+}
+
 static void run_blocks(void *argument) {
   for (Core *core = argument;; suspend(core, BLOCK_ENDED)) {
     watch_begin(core);
+    bool joined = is_joined(core) && !pto_core_failed(core->tiles);
+    if (joined) join_neighbours(core);
     core->kernel->entry(core->args);
     watch_end(core);
+    if (joined) await_neighbours();
   }
 }
 

@@ -237,7 +237,7 @@ void queue_report_deadlock(Scheduler *scheduler) {
   PtoError report = {"deadlock"};
   int count = 0;
   for (const Core *core = scheduler->suspended; core; core = core->next) {
-    if (++count > REPORTED_BLOCKS) continue;
+    if (!core->awaited || ++count > REPORTED_BLOCKS) continue;
     error_append(&report, "\n  ");
     core_append(&report, core);
     error_append(&report, " waits for %s", core->awaited);

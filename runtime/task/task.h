@@ -101,7 +101,7 @@ typedef struct Core {
 
   bool (*ready)(void *context);
   void *context;
-  const char *awaited;
+  const char *awaited; // NULL once its kernel has ended
   struct Core *next;
 } Core;
 

@@ -4,6 +4,8 @@
 #include "tile/drain.h"
 #include "tile/handlers.h"
 
+#include <inttypes.h>
+
 static int space_of(PtoStep *step, int index) { return pto_step_tile(step, index)->type->space; }
 
 static PtoDrain plan(PtoStep *step, const PtoView *dst, PtoView *src, bool converts) {
@@ -80,19 +82,9 @@ static PtoPipe pipe_between(const PtoStep *step, int to, int from) {
   return to == PTO_MAT ? PTO_PIPE_MTE3 : PTO_PIPE_V;
 }
 
-// A core reaches only its own memories, which is enough unless a block has cores of both kinds.
-static bool reaches_another_core(PtoStep *step, int to, int from) {
-  if (step->call->options[0] & PTO_MOVE_OTHER_CORE) return true;
-  if ((to == PTO_VEC) == (from == PTO_VEC)) return false;
-  const PtoBlockInfo *block = pto_block_info();
-  return block && block->cubes && block->vectors;
-}
-
 static void transfer(PtoStep *step, const PtoView *dst, PtoView *src) {
   int to = space_of(step, 0), from = space_of(step, 1);
   step->pipe = pipe_between(step, to, from);
-  if (reaches_another_core(step, to, from))
-    pto_step_fault(step, "a move into another core's memory is not supported; use TPUSH and TPOP");
   bool converts = from == PTO_ACC || to == PTO_BIAS,
        scales = step->call->options[0] & PTO_MOVE_SCALED;
   if (!converts && !scales && pto_bits(dst->element) > 8) // any byte may stand for an 8-bit float
@@ -104,10 +96,87 @@ static void transfer(PtoStep *step, const PtoView *dst, PtoView *src) {
   pto_move(step->core, dst, &result, (PtoCast){0});
 }
 
+// A window of operand 1, and where in operand 0 it goes.
+typedef struct {
+  PtoWindow from;
+  int64_t row, col;
+} Route;
+
+static void send(PtoStep *step, PtoCore *receiver, Route route) {
+  PtoWindow from = route.from;
+  PtoView *dst = pto_step_window(step, 0, PTO_WRITE, route.row, route.col, from.rows, from.cols);
+  if (receiver != step->core) pto_step_redirect(step, receiver);
+  transfer(step, dst, pto_step_window(step, 1, PTO_READ, from.row, from.col, from.rows, from.cols));
+}
+
+// Faults unless this core may make the move.
+static bool check_route(PtoStep *step, Route route) {
+  int to = space_of(step, 0), from = space_of(step, 1);
+  int64_t how = step->call->options[0];
+  const PtoTileType *type = pto_step_tile(step, 0)->type;
+  bool from_cube = from == PTO_ACC && to == PTO_VEC;
+  if (how & (PTO_MOVE_TO_SECOND | PTO_MOVE_SPLIT)) {
+    if (!from_cube) return pto_step_fault(step, "an AccToVecMode needs a move from acc to vec");
+    if (step->core->hosted)
+      return pto_step_fault(step, "only a block of a task can reach a second vector core");
+  }
+  if (how & PTO_MOVE_SPLIT && (how & PTO_MOVE_SCALED || (type->col_major && !type->box)))
+    return pto_step_fault(step, "a move to both vector cores cannot quantise or transpose");
+  if (how & PTO_MOVE_SPLIT_COLS && !type->box && route.from.cols % 32)
+    return pto_step_fault(step, "DualModeSplitN needs a multiple of 32 columns, but has %" PRId64,
+                          route.from.cols);
+  const PtoBlockInfo *block = (to == PTO_VEC) == (from == PTO_VEC) ? NULL : pto_block_info();
+  if (!block || !block->cubes || !block->vectors) return !pto_core_failed(step->core);
+  if (!pto_block_is_joined() || !(from_cube || to == PTO_MAT))
+    return pto_step_fault(step, "only an a5 moves into another core's memory, from acc to vec or "
+                                "from vec to mat; use TPUSH and TPOP");
+  if (from_cube != block->is_cube)
+    return pto_step_fault(step, "a move from %s to %s belongs to the %s core", pto_space_name(from),
+                          pto_space_name(to), from_cube ? "cube" : "vector");
+  return !pto_core_failed(step->core);
+}
+
+// The core whose memory holds the destination, or NULL if the block lacks it. Where the cores are
+// all of one kind, each stands for the cube and the first vector core.
+static PtoCore *receiver_of(PtoStep *step, int lane) {
+  int to = space_of(step, 0), from = space_of(step, 1);
+  if ((to == PTO_VEC) != (from == PTO_VEC) && pto_block_is_joined())
+    return pto_block_neighbour(to != PTO_VEC, lane);
+  return lane ? NULL : step->core;
+}
+
+// Narrows a range to one of its halves, after rounding its size up to `unit`.
+static void halve(int64_t *first, int64_t *size, int64_t unit, int lane) {
+  int64_t half = pto_min(pto_round_up(*size, unit) / 2, *size);
+  *first += lane * half;
+  *size = lane ? *size - half : half;
+}
+
+// Sends the window, or a half to each vector core. No core gets more than `rows` by `cols`.
+static void deliver(PtoStep *step, Route route, int64_t rows, int64_t cols) {
+  if (!check_route(step, route)) return;
+  int64_t how = step->call->options[0];
+  bool boxed = pto_step_tile(step, 0)->type->box;
+  int first = how & PTO_MOVE_TO_SECOND ? 1 : 0, last = how & PTO_MOVE_SPLIT ? 1 : first;
+  for (int lane = first; lane <= last && !pto_core_failed(step->core); lane++) {
+    Route part = route;
+    if (how & PTO_MOVE_SPLIT_ROWS) halve(&part.from.row, &part.from.rows, boxed ? 16 : 2, lane);
+    if (how & PTO_MOVE_SPLIT_COLS) halve(&part.from.col, &part.from.cols, 32, lane);
+    part.from.rows = pto_min(part.from.rows, rows);
+    part.from.cols = pto_min(part.from.cols, cols);
+    PtoCore *receiver = receiver_of(step, lane);
+    if (lane > first) step->access_count = 0;
+    if (receiver) send(step, receiver, part);
+  }
+}
+
 // MX exponents, as TQUANT left them, go into boxes of 16 by 2.
 static void box_exponents(PtoStep *step) {
   const PtoTile *from = pto_step_tile(step, 1);
+  PtoCore *receiver = check_route(step, (Route){0}) ? receiver_of(step, 0) : NULL;
+  if (!receiver) return;
   PtoView *dst = pto_step_valid(step, 0, PTO_WRITE);
+  if (receiver != step->core) pto_step_redirect(step, receiver);
   bool down = step->call->options[0] & PTO_MOVE_TRANSPOSE;
   int64_t rows = down ? dst->cols : dst->rows, cols = down ? dst->rows : dst->cols;
   if (from->type->rows == 1) pto_step_recast(step, 1, from->type->element, rows, cols);
@@ -123,21 +192,22 @@ void pto_run_move(PtoStep *step) {
   const PtoTile *to = pto_step_tile(step, 0), *from = pto_step_tile(step, 1);
   bool operand = to->type->space == PTO_LEFT || to->type->space == PTO_RIGHT;
   operand &= from->valid_rows && from->valid_cols;
-  int64_t rows = pto_min(to->valid_rows, operand ? from->type->rows : from->valid_rows);
-  int64_t cols = pto_min(to->valid_cols, operand ? from->type->cols : from->valid_cols);
-  PtoView *dst = pto_step_window(step, 0, PTO_WRITE, 0, 0, rows, cols);
-  transfer(step, dst, pto_step_window(step, 1, PTO_READ, 0, 0, rows, cols));
+  PtoWindow window = {0, 0, operand ? from->type->rows : from->valid_rows,
+                      operand ? from->type->cols : from->valid_cols};
+  deliver(step, (Route){.from = window}, to->valid_rows, to->valid_cols);
 }
 
 void pto_run_extract(PtoStep *step) {
   const int64_t *at = step->call->options + 2;
   if (pto_step_tile(step, 1)->type->is_conv) pto_conv_as_matrix(step, 1);
-  PtoView *dst = pto_step_valid(step, 0, PTO_WRITE);
-  transfer(step, dst, pto_step_window(step, 1, PTO_READ, at[0], at[1], dst->rows, dst->cols));
+  const PtoTile *to = pto_step_tile(step, 0);
+  deliver(step, (Route){.from = {at[0], at[1], to->valid_rows, to->valid_cols}}, INT64_MAX,
+          INT64_MAX);
 }
 
 void pto_run_insert(PtoStep *step) {
   const int64_t *at = step->call->options + 2;
-  PtoView *src = pto_step_valid(step, 1, PTO_READ);
-  transfer(step, pto_step_window(step, 0, PTO_WRITE, at[0], at[1], src->rows, src->cols), src);
+  const PtoTile *from = pto_step_tile(step, 1);
+  deliver(step, (Route){{0, 0, from->valid_rows, from->valid_cols}, at[0], at[1]}, INT64_MAX,
+          INT64_MAX);
 }

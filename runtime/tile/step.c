@@ -73,6 +73,7 @@ static PtoView *add_access(PtoStep *step, int index, int role, const PtoTile *ti
   access->role = role;
   access->operand = index;
   access->tile = tile;
+  access->receiver = NULL;
   return &access->view;
 }
 
@@ -144,6 +145,16 @@ void pto_step_scratch(PtoStep *step, int index) {
       (PtoTile){tile->type, tile->address, tile->type->rows, tile->type->cols};
   step->operands[index] = &step->aliases[index].tile;
   pto_step_valid(step, index, PTO_SCRATCH);
+}
+
+void pto_step_redirect(PtoStep *step, PtoCore *receiver) {
+  PtoAccess *access = &step->accesses[step->access_count - 1];
+  const PtoTileType *type = access->tile->type;
+  if (type->automatic) pto_step_fault(step, "in auto mode, a tile has no address on another core");
+  if (pto_core_failed(step->core) || pto_view_empty(&access->view)) return;
+  ptrdiff_t offset = access->view.data - step->core->spaces[type->space].data;
+  access->view.data = receiver->spaces[type->space].data + offset;
+  access->receiver = receiver;
 }
 
 static int64_t capacity_in(const PtoTileType *type, PtoElement element) {

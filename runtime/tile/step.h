@@ -24,6 +24,7 @@ typedef struct {
   const PtoTile *tile; // NULL for global memory
   PtoWindow window;    // of the tile
   PtoView view;
+  PtoCore *receiver; // whose memory the view is in, if not this core's
 } PtoAccess;
 
 enum { PTO_MAX_ACCESSES = 10 };
@@ -55,6 +56,9 @@ PtoView *pto_step_window(PtoStep *step, int index, int role, int64_t row, int64_
                          int64_t cols);
 PtoView *pto_step_valid(PtoStep *step, int index, int role);
 void pto_step_scratch(PtoStep *step, int index); // the operand may be absent
+
+// Turns the latest access, to a tile, into one to the same place in another core's memory.
+void pto_step_redirect(PtoStep *step, PtoCore *receiver);
 
 // From now on, sees an operand's storage as a row-major tile of this type and shape, all valid.
 // It must fit in the operand.

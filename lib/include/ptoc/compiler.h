@@ -33,7 +33,9 @@ PTO_API void pto_print_diagnostics(MlirContext context);
 
 // Parses a file of text or bytecode ("-" is standard input), keeping the names of its values.
 // It is verified for `target`, which replaces its own unless NULL.
-PTO_API MlirModule pto_module_read(MlirContext context, const char *path, const char *target);
+// `fallback`, which may be NULL, is the target if neither `target` nor the module names one.
+PTO_API MlirModule pto_module_read(MlirContext context, const char *path, const char *target,
+                                   const char *fallback);
 
 // For front ends: gives a pto_tensor op that computes (a ComputeOp of its ODS) the result type that
 // its operands imply. Create it with any result type; for cast, bitcast, matmul and a choice

@@ -46,6 +46,14 @@ typedef enum { PTO_SHARE_CLUSTER, PTO_SHARE_TASK } PtoSharing;
 // bytes. NULL outside a task; the run fails if memory runs out or callers disagree on the size.
 PTO_API void *pto_block_shared(PtoSharing sharing, uint64_t key, size_t size);
 
+// Whether this block's cube core and vector cores can write each other's tile memory, as an a5's
+// do.
+PTO_API bool pto_block_is_joined(void);
+
+// Another core of such a block, or NULL if it has none of that kind and `sub_index`. Waits for that
+// core to start. Its memory lasts until all the block's cores have ended.
+PTO_API struct PtoCore *pto_block_neighbour(bool is_cube, int32_t sub_index);
+
 #ifdef __cplusplus
 }
 #endif

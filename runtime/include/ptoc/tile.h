@@ -75,13 +75,16 @@ enum { PTO_CONTROL = PTO_SPACE_COUNT, PTO_TILE_SPACES };
 // What may be done to data while it is moved.
 enum {
   PTO_MOVE_RELU = 1,
-  PTO_MOVE_ADD = 2,         // atomically, to what is there
-  PTO_MOVE_SCALAR = 4,      // one quantisation word serves every column
-  PTO_MOVE_VECTOR = 8,      // a tile holds one for each column
-  PTO_MOVE_SCALED = 12,     // either
-  PTO_MOVE_TRANSPOSE = 16,  // of MX exponents that were grouped down the columns
-  PTO_MOVE_OTHER_CORE = 32, // to the second vector core, or to both
-  PTO_MOVE_UNIT_FLAG = 64,  // it has an STPhase
+  PTO_MOVE_ADD = 2,          // atomically, to what is there
+  PTO_MOVE_SCALAR = 4,       // one quantisation word serves every column
+  PTO_MOVE_VECTOR = 8,       // a tile holds one for each column
+  PTO_MOVE_SCALED = 12,      // either
+  PTO_MOVE_TRANSPOSE = 16,   // of MX exponents that were grouped down the columns
+  PTO_MOVE_UNIT_FLAG = 32,   // it has an STPhase
+  PTO_MOVE_TO_SECOND = 64,   // an AccToVecMode: all to the second vector core,
+  PTO_MOVE_SPLIT_ROWS = 128, // or half of the rows to each,
+  PTO_MOVE_SPLIT_COLS = 256, // or half of the columns
+  PTO_MOVE_SPLIT = PTO_MOVE_SPLIT_ROWS | PTO_MOVE_SPLIT_COLS,
 };
 
 // X(enumerator): how a global tensor's five dimensions are meant.

@@ -33,7 +33,10 @@ constexpr int move_bit(ReluPreMode mode) { return mode == ReluPreMode::NoRelu ? 
 constexpr int move_bit(AtomicType type) {
   return type == AtomicType::AtomicNone ? 0 : PTO_MOVE_ADD;
 }
-constexpr int move_bit(AccToVecMode mode) { return int(mode) ? PTO_MOVE_OTHER_CORE : 0; }
+constexpr int move_bit(AccToVecMode mode) {
+  constexpr int bits[] = {0, PTO_MOVE_TO_SECOND, PTO_MOVE_SPLIT_ROWS, PTO_MOVE_SPLIT_COLS};
+  return bits[int(mode)];
+}
 constexpr int move_bit(int group_axis) { return group_axis == 0 ? PTO_MOVE_TRANSPOSE : 0; }
 constexpr int move_bit(STPhase phase) {
   return phase == STPhase::Unspecified ? 0 : PTO_MOVE_UNIT_FLAG;
