@@ -7,7 +7,7 @@ as `whole_<name>`. It returns the new valid region of `d`, or a dict of the regi
 from dataclasses import dataclass
 
 import numpy as np
-from machine import Operand
+from harness import Operand
 
 FLOATS = ("f32", "f16", "bf16")
 INTEGERS = ("i32", "u16", "i8")

@@ -19,7 +19,7 @@ from case import (
     relu,
     scaled,
 )
-from machine import Operand
+from harness import Operand
 
 # Elementwise
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from case import COLUMN, FLOATS, GLOBAL, NUMBERS, POSITIVE, TILE, between, case, relu, scaled
-from machine import Operand
+from harness import Operand
 
 # Moving
 

@@ -6,7 +6,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from machine import INCLUDE, LIBRARIES, compile_library, run_on_core
+from harness import INCLUDE, LIBRARIES, compile_library, run_on_core
 
 PRELUDE = """#include <pto/pto-inst.hpp>
 using namespace pto;

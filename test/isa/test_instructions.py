@@ -10,7 +10,7 @@ import cases_moving  # noqa: F401
 import numpy as np
 import pytest
 from case import CASES
-from machine import INCLUDE, compile_library, kernel_source, run_on_core
+from harness import INCLUDE, compile_library, kernel_source, run_on_core
 
 SIZES = [(0, 5, 3), (5, 0, 3), (1, 1, 1), (7, 13, 5), (17, 70, 33), (32, 96, 64)]
 RUNS = [(case, element) for case in CASES for element in case.types]

@@ -4,7 +4,7 @@ import ctypes
 
 import numpy as np
 import pytest
-from machine import TYPES, compile_library, run_on_core
+from harness import TYPES, compile_library, run_on_core
 
 FORMATS = ["f16", "bf16", "e4m3", "e5m2", "e2m1"]
 MODES = ["NONE", "RINT", "ROUND", "FLOOR", "CEIL", "TRUNC", "ODD"]
