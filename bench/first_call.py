@@ -12,7 +12,7 @@ import pypto
 from _measure import prepare_process, seconds, verdict
 
 SMALL, LARGE = (400, 410), (4000, 4100)
-ROUNDS = 5
+ROUNDS = 11
 NOISE = 1.1  # two compiles this close count as equally fast
 
 
@@ -42,7 +42,7 @@ def cached_call() -> float:
 def main() -> None:
     prepare_process()
     spawn = multiprocessing.get_context("spawn")
-    print(f"median of {ROUNDS}   shape        first call s  of which compiling")
+    print(f"median of {ROUNDS}  shape        first call s  of which compiling")
     with ProcessPoolExecutor(1, spawn, max_tasks_per_child=1) as processes:
         for target in ("cpu", "a2a3"):
             rounds = [

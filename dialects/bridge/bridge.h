@@ -104,7 +104,7 @@ void br_print_diagnostics(MlirContext context); // with their source lines, whil
 // Tools. `parsed` sees each module read, with the text it came from, before anything else does.
 typedef void BrParsed(MlirOperation module, MlirStringRef source);
 typedef bool BrTranslate(MlirOperation module, MlirStringCallback write, void *data);
-int br_opt_main(int argc, char **argv, MlirDialectRegistry registry, BrParsed *parsed);
+int br_opt_main(int argc, char **argv, MlirDialectRegistry dialects, BrParsed *parsed);
 void br_register_translation(const char *name, const char *help, BrTranslate *translate,
                              void (*dialects)(MlirDialectRegistry), BrParsed *parsed);
 int br_translate_main(int argc, char **argv);

@@ -12,9 +12,8 @@ from collections import defaultdict
 import numpy as np
 import pytest
 from machine import PIPES, KernelFaultError, Machine, parse
-from running import INPUTS, TOOLS, results, run
-
 from random_kernels import COLS, VIEW, Kernel
+from running import INPUTS, TOOLS, results, run
 
 SEEDS = range(*map(int, os.getenv("PTO_TEST_SEEDS", "0:6").split(":")))
 PATHS = [(0, 0, 0), (1, 1, 1), (3, 2, 0), (7, 2, 3)]

@@ -4,11 +4,11 @@ import os
 
 import pytest
 
-import random_kernels
+import random_sources
 
 FIRST, END = map(int, os.environ.get("PTO_TEST_SEEDS", "0:4").split(":"))
 
 
 @pytest.mark.parametrize("number", range(FIRST, END))
 def test_agrees_with_the_model(target, number, tmp_path):
-    random_kernels.check(number + {"a2a3": 0, "a5": 100_000, "cpu": 200_000}[target], tmp_path)
+    random_sources.check(number + {"a2a3": 0, "a5": 100_000, "cpu": 200_000}[target], tmp_path)
