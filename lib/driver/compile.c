@@ -38,7 +38,7 @@ static bool choose_target(Program *program, Op module, const char *name) {
 }
 
 static bool compile(Program *program, Op module, const char *directory, PtoCompileOptions options) {
-  Op entry;
+  Op entry = {0};
   if (!mlirOperationVerify(module)) return false;
   bool bare = is_bare(module, options.entry);
   if (!(bare ? find_bare_entry : find_entry)(module, options.entry, &entry) ||
