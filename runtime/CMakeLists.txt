@@ -9,11 +9,9 @@ target_include_directories(pto_runtime PUBLIC include PRIVATE .)
 target_link_options(pto_runtime PRIVATE -Wl,-z,defs)
 set_target_properties(pto_runtime PROPERTIES C_VISIBILITY_PRESET hidden)
 
-foreach(part tile task check)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
-    add_subdirectory(${part})
-  endif()
-endforeach()
+add_subdirectory(tile)
+add_subdirectory(task)
+add_subdirectory(check)
 
 # The JIT finds its headers beside the libraries, in the build tree as in an installed one.
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/include ${CMAKE_BINARY_DIR}/include SYMBOLIC)

@@ -76,7 +76,6 @@ const void *br_op_row(MlirOperation op); // NULL for an op that no table describ
 // Queries and rewriting.
 MlirStringRef br_type_name(MlirType type); // "pto.ptr"
 void br_warning(MlirLocation loc, const char *message);
-bool br_is_pure(MlirOperation op); // has no memory effect, nor has anything inside it
 bool br_equivalent(MlirOperation a, MlirOperation b); // isolated ops, whatever their locations
 // Adds a pattern that is offered every op.
 void br_add_pattern(MlirRewritePatternSet set,

@@ -4,7 +4,6 @@
 #include "mlir/CAPI/Rewrite.h"
 #include "mlir/CAPI/Support.h"
 #include "mlir/IR/PatternMatch.h"
-#include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
@@ -14,8 +13,6 @@ using namespace mlir;
 MlirStringRef br_type_name(MlirType type) { return wrap(unwrap(type).getAbstractType().getName()); }
 
 void br_warning(MlirLocation loc, const char *message) { emitWarning(unwrap(loc), message); }
-
-bool br_is_pure(MlirOperation op) { return isMemoryEffectFree(unwrap(op)); }
 
 bool br_equivalent(MlirOperation a, MlirOperation b) {
   return OperationEquivalence::isRegionEquivalentTo(

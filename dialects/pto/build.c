@@ -98,14 +98,6 @@ Op build_barrier(Builder *b, Pipe pipe) {
   return BUILD(b, "pto.barrier", .attrs = ATTRS({"pipe", enum_get(b->context, ENUM_PIPE, pipe)}));
 }
 
-static Value build_query(Builder *b, const char *name) {
-  Value answer = op_result(BUILD(b, name, .results = TYPES(dtype_type(b->context, PTO_I64))), 0);
-  return BUILD_VALUE(b, "arith.index_cast", index_type(b), .operands = VALUES(answer));
-}
-
-Value build_block_idx(Builder *b) { return build_query(b, "pto.get_block_idx"); }
-Value build_block_num(Builder *b) { return build_query(b, "pto.get_block_num"); }
-
 Attr attr_kernel_kind(Builder *b, KernelKind kind) {
   return kind == KERNEL_ANY ? (Attr){0} : enum_get(b->context, ENUM_KERNEL_KIND, kind);
 }

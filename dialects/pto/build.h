@@ -38,10 +38,6 @@ Op build_set_flag(Builder *b, Pipe from, Pipe to, int event);
 Op build_wait_flag(Builder *b, Pipe from, Pipe to, int event);
 Op build_barrier(Builder *b, Pipe pipe);
 
-// Both give an index.
-Value build_block_idx(Builder *b);
-Value build_block_num(Builder *b);
-
 // The value of a function's KERNEL_KIND_ATTR; null for KERNEL_ANY.
 Attr attr_kernel_kind(Builder *b, KernelKind kind);
 

@@ -256,11 +256,6 @@ void pto_tile_buf_print(BrPrinter *p, const BrParam *params) {
   br_print(p, ">");
 }
 
-Type multi_tile_buf_get(TileBuf slot, int count) {
-  BrParam params[] = {{.type = tile_buf_get(slot)}, {count}};
-  return pto_multi_tile_buf_get(mlirTypeGetContext(slot.elem), params);
-}
-
 bool multi_tile_buf_read(Type type, TileBuf *out_slot, int *out_count) {
   BrParam params[2];
   if (!pto_multi_tile_buf_params(type, params)) return false;

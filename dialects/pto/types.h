@@ -32,7 +32,6 @@ int64_t tile_buf_offset(TileBuf tile, int64_t row, int64_t col);
 static inline bool value_is_tile_buf(Value v) { return tile_buf_read(value_type(v), NULL); }
 
 // !pto.multi_tile_buf: `count` tiles of one type, taken in rotation.
-Type multi_tile_buf_get(TileBuf slot, int count);
 bool multi_tile_buf_read(Type type, TileBuf *out_slot, int *out_count);
 
 // !pto.ptr: global memory.

@@ -98,10 +98,6 @@ void set_operand(Builder *b, Op op, int index, Value value) {
   mlirRewriterBaseFinalizeOpModification(b->rewriter, op);
 }
 
-void move_before(Builder *b, Op op, Op anchor) {
-  mlirRewriterBaseMoveOpBefore(b->rewriter, op, anchor);
-}
-
 void move_contents(Builder *b, Block block) {
   FOR_OPS(op, block) {
     mlirOperationRemoveFromParent(op);

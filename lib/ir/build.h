@@ -81,7 +81,6 @@ void replace_op(Builder *b, Op op, Values with);
 void replace_uses(Builder *b, Value from, Value to);
 void erase_op(Builder *b, Op op);
 void set_operand(Builder *b, Op op, int index, Value value);
-void move_before(Builder *b, Op op, Op anchor);
 // Moves every op of `block`, in order, to the insertion point.
 void move_contents(Builder *b, Block block);
 

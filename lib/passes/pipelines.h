@@ -7,10 +7,9 @@
 #define TIDY_INDICES "cse,pto-simplify-index,canonicalize,cse"
 
 #define TENSOR_TO_TILE                                                                             \
-  "pto-guard-scalars,pto-decompose,pto-simplify-tensors,cse,pto-check-tiles,pto-bufferize,pto-"    \
-  "legalize-types,"                                                                                \
-  "pto-resolve-conflicts,pto-name-groups,pto-choose-tiles,pto-plan-l1-reuse,"                      \
-  "pto-expand-tiles," TIDY_INDICES "," TIDY_INDICES
+  "pto-guard-scalars,pto-decompose,pto-simplify-tensors,cse,pto-check-tiles,pto-bufferize,"        \
+  "pto-legalize-types,pto-resolve-conflicts,pto-name-groups,pto-choose-tiles,"                     \
+  "pto-plan-l1-reuse,pto-expand-tiles," TIDY_INDICES "," TIDY_INDICES
 #define TILE_TO_BLOCK                                                                              \
   "pto-fuse-grids,pto-merge-scopes,cse,pto-assign-spaces,pto-partition,pto-share-kernels,"         \
   "pto-nbuffer"
