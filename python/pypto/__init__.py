@@ -16,6 +16,9 @@ from ._core.errors import (
 )
 from ._core.options import options, reset_options, set_options
 from ._core.settings import CompStage, RunMode
+from ._reader.scalar import SymbolicScalar, ceildiv
+from ._reader.scalar import maximum as max
+from ._reader.scalar import minimum as min
 from .frontend import jit
 from .frontend.arithmetic import (
     abs,
@@ -153,9 +156,6 @@ from .frontend.reductions import (
     topk,
     var,
 )
-from .frontend.scalar import SymbolicScalar, ceildiv
-from .frontend.scalar import maximum as max
-from .frontend.scalar import minimum as min
 from .frontend.shaping import (
     assemble,
     clone,

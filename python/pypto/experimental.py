@@ -4,8 +4,9 @@ from typing import NoReturn
 
 from ._core.dtypes import DataType
 from ._core.errors import UnsupportedError, UnsupportedNameError
+from ._reader import scalar
 from .frontend import arithmetic as ops
-from .frontend import graph, scalar
+from .frontend import graph
 from .frontend.compute import constant
 from .frontend.formulas import expand_exp_dif
 from .frontend.indexing import gather, index_select

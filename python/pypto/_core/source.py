@@ -18,8 +18,11 @@ FunctionNode: TypeAlias = ast.FunctionDef | ast.Lambda
 
 _STARTED = time.time()
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))
-_OWN_PARTS = ("_core", "frontend", "__init__.py", "experimental.py", "pypto_impl.py")
-_OWN_CODE = tuple(os.path.join(_PACKAGE, part) for part in _OWN_PARTS)
+_OWN_FOLDERS = ("_core", "_reader", "frontend", "language", "ir", "runtime", "../pypto_pro")
+_OWN_FILES = ("__init__.py", "experimental.py", "pypto_impl.py")
+_OWN_CODE = tuple(
+    os.path.normpath(os.path.join(_PACKAGE, part)) for part in (*_OWN_FOLDERS, *_OWN_FILES)
+)
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib") + os.sep
 _LIBRARIES = frozenset({"numpy", "torch", "ml_dtypes"})
 

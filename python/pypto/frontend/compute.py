@@ -6,10 +6,11 @@ from typing import TypeAlias
 from .._core import ir
 from .._core.dtypes import DataType
 from .._core.errors import CompileError
+from .._reader.merge import Lost
+from .._reader.scalar import SymbolicScalar
 from . import graph
 from .element import Element, element_scalar
-from .scalar import SymbolicScalar
-from .tensor import Lost, Tensor, from_value, read, type_of
+from .tensor import Tensor, from_value, read, type_of
 
 Operand: TypeAlias = Tensor | SymbolicScalar | Element | float
 

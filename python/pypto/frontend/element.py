@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from .._core import ir
 from .._core.dtypes import BY_ELEMENT, DataType
 from .._core.errors import CompileError
-from . import graph, scalar, tensor
-from .scalar import SymbolicScalar
+from .._reader import scalar
+from .._reader.scalar import SymbolicScalar
+from . import graph, tensor
 
 
 @dataclass(frozen=True)

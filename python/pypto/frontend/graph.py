@@ -1,39 +1,28 @@
-"""The state of one reading of a kernel."""
+"""The state of one reading of a kernel in the tensor language."""
 
-import contextlib
-import contextvars
 import functools
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from .._core import ir, options, source
-from .._core.errors import CompileError, Location
+from .._core import ir, options
+from .._core.errors import Location
 from .._core.settings import Merging
+from .._reader import graph
 
 if TYPE_CHECKING:
+    from .._reader.scalar import Int
     from .loops import Trip
-    from .regions import Region
-    from .scalar import Int
     from .tensor import Tensor
 
+building, in_kernel = graph.building, graph.in_kernel
 
-class Graph(ir.Builder):
+
+class Graph(graph.Graph):
     def __init__(self, location: Location) -> None:
         super().__init__(location)
-        self.regions: list[Region] = []  # the run-time loops and branches around this point
-        self.trips: list[Trip] = []  # of those, the loops
-        self.unwritten_reads: list[Location] = []  # errors, unless a loop turns out to carry them
+        self.trips: list[Trip] = []  # the run-time loops around this point
         self.tags: dict[ir.Value, dict[str, ir.Attribute]] = {}  # on the kernel's arguments
         self.origins: dict[ir.Value, tuple[Tensor, Sequence[Int]]] = {}  # of views, with offsets
-        self._unknowns: dict[Hashable, int] = {}
-
-    def unknown(self, meaning: Hashable) -> int:
-        """A number for a run-time integer, equal for two that have the same meaning."""
-        return self._unknowns.setdefault(meaning, len(self._unknowns))
-
-    def require(self, condition: ir.Value, message: str, values: Sequence[ir.Value] = ()) -> None:
-        """Stops the run unless the condition holds. Each {} in the message shows a value."""
-        self.op("pto_exec.require", [condition, *values], attributes={"message": message})
 
 
 def _merging(setting: Merging | None) -> ir.Attribute:
@@ -67,25 +56,5 @@ def _tuning(now: options.Options, matmul: bool) -> dict[str, ir.Attribute]:
     return {"tile": tile, "pto.hints": None if text == "{}" else text}
 
 
-_current: contextvars.ContextVar[Graph | None] = contextvars.ContextVar("graph", default=None)
-
-
-def in_kernel() -> bool:
-    return _current.get() is not None
-
-
 def current() -> Graph:
-    graph = _current.get()
-    if graph is None:
-        message = "tensor operations work only inside a pypto.frontend.jit kernel"
-        raise CompileError(message, source.caller())
-    return graph
-
-
-@contextlib.contextmanager
-def building(graph: Graph) -> Iterator[None]:
-    token = _current.set(graph)
-    try:
-        yield
-    finally:
-        _current.reset(token)
+    return graph.current_as(Graph, "tensor operations work only inside a pypto.frontend.jit kernel")

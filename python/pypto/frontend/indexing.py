@@ -4,11 +4,12 @@ import math
 from collections.abc import Sequence
 
 from .._core.errors import CompileError, UnsupportedError
-from . import scalar, tensor
+from .._reader import scalar
+from .._reader.scalar import Int
+from . import tensor
 from .arithmetic import add, bitwise_and, ge, lt, mul, where
 from .compute import Operand, compute, dtype_of
 from .layout import as_positions
-from .scalar import Int
 from .shaping import assemble, axis_of, clone, full, reshape, unsqueeze, view
 from .tensor import Tensor, method, read, type_of
 

@@ -6,11 +6,12 @@ from typing import Any
 
 from .._core.dtypes import DataType
 from .._core.errors import CompileError, UnsupportedError
-from . import graph, scalar
+from .._reader import scalar
+from .._reader.scalar import Int
+from . import graph
 from .arithmetic import add, cast, eq, ge, le, mul, where
 from .compute import Operand, compute, constant, dtype_of, operands
 from .enums import SaturationMode
-from .scalar import Int
 from .shaping import axis_of, clone, concat, extents, reshape, transpose, unsqueeze, view
 from .tensor import Tensor, from_value, indices, int_list, method, read, size_list, tensor_type
 

@@ -6,8 +6,9 @@ from typing import TypeVar
 
 from .._core.errors import CompileError
 from .._core.objects import Opaque
-from . import graph, scalar
-from .scalar import Int
+from .._reader import scalar
+from .._reader.scalar import Int
+from . import graph
 
 T = TypeVar("T")
 

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from .._core.dtypes import DataType
 from .._core.errors import CompileError, UnsupportedError
-from . import scalar
+from .._reader import scalar
 from .arithmetic import add, cast, div, exp, mul, sqrt, sub
 from .compute import compute, constant, dtype_of
 from .enums import TopKAlgo

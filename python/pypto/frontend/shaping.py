@@ -9,10 +9,11 @@ from typing import Any
 from .._core import ir
 from .._core.dtypes import DataType
 from .._core.errors import CompileError, UnsupportedError
-from . import graph, scalar, tensor
+from .._reader import scalar
+from .._reader.scalar import Int
+from . import graph, tensor
 from .compute import compute
 from .element import element_scalar
-from .scalar import Int
 from .tensor import (
     Tensor,
     from_value,

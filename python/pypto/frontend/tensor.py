@@ -19,11 +19,14 @@ import _ptoc
 from .._core import ir
 from .._core.arguments import is_host_tensor
 from .._core.dtypes import BY_ELEMENT, HOST_DTYPES, DataType
-from .._core.errors import CompileError, Location, UnsupportedError, UnsupportedNameError
+from .._core.errors import CompileError, UnsupportedError, UnsupportedNameError
 from .._core.objects import Opaque
-from . import graph, scalar
+from .._reader import scalar
+from .._reader.merge import Lost
+from .._reader.regions import StartOver
+from .._reader.scalar import Int
+from . import graph
 from .enums import CachePolicy, TileOpFormat
-from .scalar import Int
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -38,22 +41,6 @@ class Annotation:
 
 
 @dataclass(frozen=True, eq=False)
-class Lost(Opaque):
-    """Stands for what could not be carried through a run-time loop or branch. Using it fails."""
-
-    reason: str
-    location: Location
-
-    def fail(self, what: str) -> NoReturn:
-        error = CompileError(f"{what} cannot be used here: {self.reason}")
-        error.related.append((self.location, "that happens here"))
-        raise error
-
-    def __repr__(self) -> str:
-        return f"<unusable: {self.reason}>"
-
-
-@dataclass(frozen=True, eq=False)
 class Unwritten:
     """The contents of a declared tensor."""
 
@@ -64,14 +51,6 @@ class Unwritten:
         zero = graph.current().constant(0, scalar_type(self.type))
         valid = indices(self.sizes) if None in self.type.shape else []
         return graph.current().value("pto_tensor.full", [zero, *valid], self.type)
-
-
-class NeedsBuffer(BaseException):
-    """Unwinds to the loop or branch at `depth`, to give a tensor storage and start over."""
-
-    def __init__(self, tensor: "Tensor", depth: int) -> None:
-        self.tensor = tensor
-        self.depth = depth
 
 
 class Tensor(Opaque):
@@ -429,7 +408,7 @@ def give_buffer(tensor: Tensor) -> None:
     if tensor._buffer is not None:
         return
     if len(builder.regions) > tensor._depth:
-        raise NeedsBuffer(tensor, tensor._depth)
+        raise StartOver(tensor._depth, lambda: give_buffer(tensor))
     type, sizes = type_of(tensor), tuple(tensor.shape)
     value = None if isinstance(tensor._cell[0], Unwritten) else read(tensor)
     [buffer] = builder.op(

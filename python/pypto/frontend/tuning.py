@@ -7,7 +7,7 @@ from typing import Any
 from .._core import options
 from .._core.errors import CompileError, UnsupportedError
 from .._core.settings import SETTINGS
-from . import scalar
+from .._reader import scalar
 
 
 def set_vec_tile_shapes(*shapes: int) -> None:

@@ -10,11 +10,11 @@ from typing import Any
 from .._core import source
 from .._core.arguments import is_host_tensor
 from .._core.errors import CompileError, UnsupportedError
-from . import regions, scalar, tensor
+from . import regions, scalar
 from .graph import Graph
+from .merge import Lost
 from .scalar import SymbolicScalar
 from .scopes import Scope
-from .tensor import Lost, Tensor
 
 # The operator module's name for each; `i` before it gives the augmented form.
 BINARY = {
@@ -81,6 +81,10 @@ class Expressions:
     def assign(self, target: ast.expr, value: object) -> None:
         raise NotImplementedError
 
+    def operate(self, operation: Callable[..., object], *operands: Any) -> object:
+        """Applies a function of the `operator` module. A language may give it another meaning."""
+        return operation(*operands)
+
     def use(self, value: object) -> None:
         self.used[id(value)] = value
 
@@ -109,9 +113,7 @@ class Expressions:
         holder = self.scope.holder(name)
         if holder is None:
             raise UnsupportedError(f"assigning '{name}', from outside the kernel, is not supported")
-        if isinstance(value, Tensor):
-            tensor.set_name(value, name)
-        elif isinstance(value, SymbolicScalar):
+        if isinstance(value, SymbolicScalar):
             scalar.set_name(value, name)
         holder.variables[name] = value
 
@@ -179,11 +181,11 @@ class Expressions:
         return format(value, self.visit(node.format_spec) if node.format_spec else "")
 
     def _UnaryOp(self, node: ast.UnaryOp) -> object:
-        return _UNARY[type(node.op)](self.visit(node.operand))
+        return self.operate(_UNARY[type(node.op)], self.visit(node.operand))
 
     def _BinOp(self, node: ast.BinOp) -> object:
         apply = getattr(operator, f"__{BINARY[type(node.op)]}__")
-        return apply(self.visit(node.left), self.visit(node.right))
+        return self.operate(apply, self.visit(node.left), self.visit(node.right))
 
     def _IfExp(self, node: ast.IfExp) -> object:
         return self.choose(
@@ -200,7 +202,7 @@ class Expressions:
     def _Compare(self, node: ast.Compare) -> object:
         def chain(left: object, at: int) -> object:
             right = self.visit(node.comparators[at])
-            holds = _COMPARE[type(node.ops[at])](left, right)
+            holds = self.operate(_COMPARE[type(node.ops[at])], left, right)
             if at + 1 == len(node.ops):
                 return holds
             return self.choose(holds, lambda: chain(right, at + 1), lambda: holds)

@@ -6,20 +6,27 @@ until it changes nothing new.
 """
 
 import contextlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from .._core import ir, options
 from .._core.errors import CompileError
 from .._core.objects import Probe, probe_for, same_contents
-from . import graph, scalar, tensor
-from .merge import Impossible, Plan, Same
+from . import graph, merge, scalar
+from .merge import Impossible, Lost, Plan, Same
 from .scalar import Int, SymbolicScalar
 from .scopes import Closure, Scope, Variables
-from .tensor import Lost, NeedsBuffer, Tensor
 
 _UNBOUND: Any = object()
+
+
+class StartOver(BaseException):
+    """Unwinds to the loop or branch at `depth`, to run `prepare` before it and build it again."""
+
+    def __init__(self, depth: int, prepare: Callable[[], None]) -> None:
+        self.depth = depth
+        self.prepare = prepare
 
 
 @dataclass(frozen=True)
@@ -140,26 +147,26 @@ def _cannot_change(value: object, name: str | None) -> CompileError:
     )
 
 
-def _with_buffers(scopes: Sequence[Scope], build: Callable[[Region], Any]) -> Any:
-    """Builds a region, starting over whenever an older tensor turns out to need a buffer."""
+def _until_built(scopes: Sequence[Scope], build: Callable[[Region], Any]) -> Any:
+    """Builds a region, starting over whenever its body asks."""
     builder = graph.current()
     location = builder.location
     while True:
         region = Region(scopes)
         try:
             return build(region)
-        except NeedsBuffer as request:
+        except StartOver as request:
             if request.depth != len(builder.regions):
                 raise
             region.start_over()
             builder.location = location
-            tensor.give_buffer(request.tensor)
+            request.prepare()
 
 
 def _is_constant(value: object) -> bool:
     if isinstance(value, list | tuple):
         return all(map(_is_constant, value))
-    return not isinstance(value, Tensor | SymbolicScalar | Closure | ir.Value)
+    return not merge.is_run_time(value) and not isinstance(value, Closure)
 
 
 def _plan(first: object, second: object) -> Plan:
@@ -228,7 +235,7 @@ def branch(
         _install(plans, iter(values))
         return result.get()
 
-    return _with_buffers(scopes, build)
+    return _until_built(scopes, build)
 
 
 def loop(
@@ -236,10 +243,11 @@ def loop(
     bounds: Sequence[Int],
     names: tuple[str | None, str | None],
     body: Callable[[SymbolicScalar], None],
+    attributes: Mapping[str, ir.Attribute] | None = None,
 ) -> None:
     """Builds an scf.for over (start, stop, step). The names are the loop's and its index's."""
     builder = graph.current()
-    limits = tensor.indices(bounds)
+    limits = [scalar.to_index(bound) for bound in bounds]
 
     def attempt(region: Region, plans: dict[_Slot, Plan]) -> bool:
         """Evaluates the body with what `plans` carries. False, having widened them, if too few."""
@@ -265,7 +273,12 @@ def loop(
                 _yield(_flatten(plans))
             name = names[0] or (types[0][1] if len(types) == 1 else None)
             results = builder.op(
-                "scf.for", [*limits, *initial], [t for t, _ in types], regions=[block], name=name
+                "scf.for",
+                [*limits, *initial],
+                [t for t, _ in types],
+                attributes,
+                regions=[block],
+                name=name,
             )
         _install(plans | fresh, iter(results))
         return True
@@ -275,7 +288,7 @@ def loop(
         while not attempt(region, plans):
             region.start_over()
 
-    _with_buffers(scopes, build)
+    _until_built(scopes, build)
 
 
 def _deleted(plan: Plan) -> Plan:

@@ -1,0 +1,58 @@
+"""The state of one reading of a kernel. A language adds its own in a subclass."""
+
+import contextlib
+import contextvars
+from collections.abc import Hashable, Iterator, Sequence
+from typing import TYPE_CHECKING, TypeVar
+
+from .._core import ir, source
+from .._core.errors import CompileError, Location
+
+if TYPE_CHECKING:
+    from .regions import Region
+
+
+class Graph(ir.Builder):
+    def __init__(self, location: Location) -> None:
+        super().__init__(location)
+        self.regions: list[Region] = []  # the run-time loops and branches around this point
+        self.unwritten_reads: list[Location] = []  # errors, unless a loop turns out to carry them
+        self._unknowns: dict[Hashable, int] = {}
+
+    def unknown(self, meaning: Hashable) -> int:
+        """A number for a run-time integer, equal for two that have the same meaning."""
+        return self._unknowns.setdefault(meaning, len(self._unknowns))
+
+    def require(self, condition: ir.Value, message: str, values: Sequence[ir.Value] = ()) -> None:
+        """Stops the run unless the condition holds. Each {} in the message shows a value."""
+        self.op("pto_exec.require", [condition, *values], attributes={"message": message})
+
+
+G = TypeVar("G", bound=Graph)
+
+_current: contextvars.ContextVar[Graph | None] = contextvars.ContextVar("graph", default=None)
+
+
+def in_kernel() -> bool:
+    return _current.get() is not None
+
+
+def current() -> Graph:
+    return current_as(Graph, "run-time integers work only inside a kernel")
+
+
+def current_as(kind: type[G], complaint: str) -> G:
+    """The graph being built, which must be of this language."""
+    graph = _current.get()
+    if not isinstance(graph, kind):
+        raise CompileError(complaint, source.caller())
+    return graph
+
+
+@contextlib.contextmanager
+def building(graph: Graph) -> Iterator[None]:
+    token = _current.set(graph)
+    try:
+        yield
+    finally:
+        _current.reset(token)
