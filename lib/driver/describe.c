@@ -33,6 +33,20 @@ static bool is_written(Value buffer, Op entry) {
   return false;
 }
 
+static bool is_tagged(Op entry, int index, const char *tag) {
+  Attr all = op_attr(entry, "arg_attrs");
+  return all.ptr && index < mlirArrayAttrGetNumElements(all) &&
+         mlirDictionaryAttrGetElementByName(mlirArrayAttrGetElement(all, index), string_ref(tag))
+             .ptr;
+}
+
+static Placement placement_of(Op entry, int index) {
+  return (Placement){is_tagged(entry, index, "pto.format") ? "nz" : NULL,
+                     is_tagged(entry, index, "pto.uncached")   ? "bypass"
+                     : is_tagged(entry, index, "pto.prefetch") ? "prefetch"
+                                                               : NULL};
+}
+
 static bool describe_parameter(Program *program, Op entry, int index) {
   int count = block_arg_count(op_body(entry, 0));
   Value argument = block_arg(op_body(entry, 0), index);
@@ -54,6 +68,7 @@ static bool describe_parameter(Program *program, Op entry, int index) {
   for (int d = 0; d < shape.rank; d++)
     parameter.shape[d] = shape.dims[d] == DYNAMIC ? PTO_ANY_SIZE : shape.dims[d];
   VEC_PUSH(program->arena, &program->parameters, parameter);
+  VEC_PUSH(program->arena, &program->placements, placement_of(entry, index));
   return true;
 }
 

@@ -14,12 +14,19 @@ typedef struct {
   const char *cpp, *pto;
 } Kernel;
 
+// How a chip would hold a parameter, for the cost model. NULL leaves each as usual.
+typedef struct {
+  const char *format; // "nz"
+  const char *cache;  // "bypass" or "prefetch"
+} Placement;
+
 typedef struct {
   Arena *arena;
   Loc loc; // of errors that have no better place
   const char *name;
   const Target *target;
   VEC(PtoParameter) parameters;
+  VEC(Placement) placements; // one for each parameter, or none
   VEC(Kernel) kernels;
   const char *orchestration;
   bool apart; // each kernel is compiled by itself, for its kind of core alone

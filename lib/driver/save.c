@@ -36,6 +36,11 @@ static void add_parameter(cJSON *json, const PtoParameter *parameter) {
   cJSON_AddBoolToObject(json, "returned", parameter->returned);
 }
 
+static void add_placement(cJSON *json, Placement placement) {
+  if (placement.format) cJSON_AddStringToObject(json, "format", placement.format);
+  if (placement.cache) cJSON_AddStringToObject(json, "cache", placement.cache);
+}
+
 static const char *kernel_file(const Program *program, const Kernel *kernel, const char *suffix) {
   return arena_printf(program->arena, "kernels/%s.%s", kernel->name, suffix);
 }
@@ -56,7 +61,11 @@ static bool save_manifest(const Program *program, const char *directory) {
     cJSON_AddNumberToObject(memory, space_name((PtoSpace)space),
                             (double)program->target->spaces[space].capacity);
   cJSON *parameters = cJSON_AddArrayToObject(root, "parameters");
-  FOR_EACH(parameter, program->parameters) add_parameter(add_object(parameters), parameter);
+  for (size_t i = 0; i < program->parameters.len; i++) {
+    cJSON *json = add_object(parameters);
+    add_parameter(json, &program->parameters.at[i]);
+    if (i < program->placements.len) add_placement(json, program->placements.at[i]);
+  }
   cJSON *kernels = cJSON_AddArrayToObject(root, "kernels");
   FOR_EACH(kernel, program->kernels) {
     cJSON *json = add_object(kernels);

@@ -31,6 +31,7 @@ Type dtype_type(Context context, PtoDType id) {
   case PTO_U64: return mlirIntegerTypeUnsignedGet(context, 64);
   case PTO_F8E4M3: return mlirFloat8E4M3FNTypeGet(context);
   case PTO_F8E5M2: return mlirFloat8E5M2TypeGet(context);
+  case PTO_F8E8M0: return mlirFloat8E8M0FNUTypeGet(context);
   default: return (Type){0};
   }
 }

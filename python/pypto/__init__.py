@@ -84,6 +84,7 @@ from .frontend.element import Element
 from .frontend.enums import (
     CachePolicy,
     CastMode,
+    DequantScaleRoundingMode,
     PrecisionType,
     ReLuType,
     SaturationMode,
@@ -140,6 +141,7 @@ from .frontend.layout import (
 )
 from .frontend.loops import cond, is_loop_begin, is_loop_end, loop, loop_unroll
 from .frontend.matrix import matmul
+from .frontend.microscaling import quant_mx, scaled_mm
 from .frontend.random import normal, uniform
 from .frontend.reductions import (
     amax,
@@ -200,6 +202,7 @@ index_add_ub, index_add__ub = index_add, index_add_
 symbolic_scalar = SymbolicScalar
 DYNAMIC = DYN = StatusType.DYNAMIC
 STATIC = StatusType.STATIC
+ROUND_UP, ROUND_DOWN = DequantScaleRoundingMode
 
 DT_FP32 = DataType.DT_FP32
 DT_FP16 = DataType.DT_FP16

@@ -119,7 +119,7 @@ bool route_cast(Rewrite *r, Op op) {
     return op_error(op, "of 8-bit floats needs a5 or cpu, not %s", r->target->name) ||
            rewrite_fail(r);
   if (is_direct(from, to)) return false;
-  Value nearer = advance(p, x, to);
+  Value nearer = (1U << from | 1U << to) & ~ELEMENTS_CAST ? (Value){0} : advance(p, x, to);
   if (!nearer.ptr)
     return op_error(op, "from %s to %s%s is not supported", type_text(element_of(x)).s,
                     type_text(element_of(op_result(op, 0))).s,

@@ -22,11 +22,13 @@ class DataType(enum.Enum):
     DT_BOOL = ("i1", 8)
     DT_FP8E4M3 = ("f8E4M3FN", 8)
     DT_FP8E5M2 = ("f8E5M2", 8)
+    DT_FP8E8M0 = ("f8E8M0FNU", 8)
 
     # These can only be named, so that a file which mentions one still imports.
     DT_DOUBLE = ("f64", 64)
     DT_INT4 = ("i4", 4)
-    DT_FP8E8M0 = ("f8E8M0FNU", 8)
+    DT_FP4_E2M1 = ("f4E2M1FN", 4)
+    DT_FP4_E2M1X2 = ("f4E2M1x2", 8)
     DT_HF8 = ("hif8", 8)
 
     def __init__(self, element: str, bits: int) -> None:
@@ -66,6 +68,7 @@ _TAKEN = {
     DataType.DT_BOOL: ("bool", "bool"),
     DataType.DT_FP8E4M3: ("float8_e4m3fn", "f8e4m3"),
     DataType.DT_FP8E5M2: ("float8_e5m2", "f8e5m2"),
+    DataType.DT_FP8E8M0: ("float8_e8m0fnu", "f8e8m0"),
 }
 HOST_DTYPES = {name: dtype for dtype, (name, _) in _TAKEN.items()}
 BY_ELEMENT = {dtype.element: dtype for dtype in DataType}

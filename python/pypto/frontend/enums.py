@@ -63,6 +63,13 @@ class TransMode(enum.Enum):
     CAST_ROUND = 2
 
 
+class DequantScaleRoundingMode(enum.Enum):
+    """How `quant_mx` chooses a block's power of two."""
+
+    ROUND_UP = 0  # the least at which nothing saturates
+    ROUND_DOWN = 1  # from the largest element's exponent, as the OCP standard does
+
+
 class TopKAlgo(enum.Enum):
     """Both give the same elements."""
 

@@ -1,10 +1,12 @@
 """Matrix products."""
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
 
+from .._core import options
 from .._core.dtypes import DataType
 from .._core.errors import CompileError, UnsupportedError
 from .arithmetic import add, bitwise_and, bitwise_right_shift, cast, mul, sub, where
@@ -16,6 +18,16 @@ from .shaping import view
 from .tensor import Tensor, element_of, format_tag, method, read
 
 _TF32_BITS = -1 << 13  # of an FP32: what the chips keep of a scale
+FP8 = (DataType.DT_FP8E4M3, DataType.DT_FP8E5M2)
+
+
+def widened_tiles() -> AbstractContextManager[None]:
+    """Halves the tiles along k, so that BF16 takes the room that was meant for 8-bit operands."""
+    now = options.current()
+    if sizes := now.cube_tile_shapes:
+        k = -(-sizes[2] // 32) * 16
+        sizes = (*sizes[:2], k, max(sizes[3] // 2 // k, 1) * k, *sizes[4:])
+    return options.scope(now._replace(cube_tile_shapes=sizes))
 
 
 def _sum_type(input: Tensor) -> DataType:
@@ -72,6 +84,17 @@ def matmul(
     `relu_type`, and `scale` or `scale_tensor`.
     """
     extras = dict(extend_params or {})
+    if dtype_of(input) in FP8 and dtype_of(mat2) in FP8:
+        with widened_tiles():  # BF16 holds either kind exactly
+            return matmul(
+                cast(input, DataType.DT_BF16),
+                cast(mat2, DataType.DT_BF16),
+                out_dtype,
+                a_trans=a_trans,
+                b_trans=b_trans,
+                c_matrix_nz=c_matrix_nz,
+                extend_params=extras,
+            )
     if (
         mode := TransMode(extras.pop("trans_mode", TransMode.CAST_NONE))
     ) is not TransMode.CAST_NONE:
