@@ -4,10 +4,11 @@ import os
 import statistics
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 THREADS = 2
+_SHORTEST, _LONG = 0.005, 0.08  # seconds
 
 # glibc reads these at start-up. Without them a peer's large temporaries fault in afresh each time.
 _ENVIRONMENT = {
@@ -15,6 +16,7 @@ _ENVIRONMENT = {
     "MALLOC_TRIM_THRESHOLD_": str(1 << 34),
     "OMP_NUM_THREADS": str(THREADS),
     "OPENBLAS_NUM_THREADS": str(THREADS),
+    "OPENBLAS_THREAD_TIMEOUT": "23",  # its threads spin for 2^23 cycles, not for 0.1 s
     "PTO_NUM_THREADS": str(THREADS),
     "PTO_CHECK": "0",
 }
@@ -49,15 +51,32 @@ def wait_until_idle() -> None:
             return
 
 
-def compare(ours: Callable[[], object], theirs: Callable[[], object], pairs: int) -> Comparison:
-    """Each timed call follows an untimed one of its own side, which wakes that side's threads."""
-    sides = (ours, theirs)
-    times: tuple[list[float], list[float]] = ([], [])
-    for pair in range(pairs):
-        for side in (0, 1) if pair % 2 else (1, 0):
+def repeated_seconds(work: Callable[[], object]) -> float:
+    """The mean of enough calls to last a few milliseconds."""
+    calls, start = 0, time.perf_counter()
+    while (elapsed := time.perf_counter() - start) < _SHORTEST or not calls:
+        work()
+        calls += 1
+    return elapsed / calls
+
+
+def interleave(sides: Mapping[str, Callable[[], object]], rounds: int) -> dict[str, list[float]]:
+    """Times every side once in each round, in an order that alternates."""
+    for work in sides.values():
+        work()  # which may compile
+    times: dict[str, list[float]] = {side: [] for side in sides}
+    for turn in range(rounds):
+        for side in reversed(list(sides)) if turn % 2 else sides:
             wait_until_idle()
-            sides[side]()
-            times[side].append(seconds(sides[side]))
+            time_taken = repeated_seconds(sides[side])
+            if time_taken < _LONG:  # then that only woke its threads and filled the caches
+                time_taken = repeated_seconds(sides[side])
+            times[side].append(time_taken)
+    return times
+
+
+def compare(ours: Callable[[], object], theirs: Callable[[], object], pairs: int) -> Comparison:
+    times = interleave({"ours": ours, "theirs": theirs}, pairs).values()
     ratios = [b / a for a, b in zip(*times, strict=True)]
     medians = map(statistics.median, (*times, ratios))
     return Comparison(next(medians), next(medians), next(medians), min(ratios), max(ratios))

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 HERE = Path(__file__).resolve()
+TABLE = "tensor"  # runs first, and takes what follows its name as its own arguments
 
 
 def summary(script: Path) -> str:
@@ -14,22 +15,26 @@ def summary(script: Path) -> str:
 
 
 def main() -> int:
-    found = sorted(HERE.parent.glob("[!_]*.py"))
+    found = sorted(HERE.parent.glob("[!_]*.py"), key=lambda path: (path.stem != TABLE, path))
     scripts = {script.stem: script for script in found if script != HERE}
     parser = argparse.ArgumentParser(
+        usage=f"%(prog)s [NAME ...] [{TABLE} [CASE ...] [OPTION ...]]",
         description=__doc__,
         epilog="\n".join(f"  {name:12}{summary(script)}" for name, script in scripts.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("names", nargs="*", metavar="NAME", help="by default, all of those below")
-    names = parser.parse_args().names or list(scripts)
+    words = sys.argv[1:]
+    end = words.index(TABLE) + 1 if TABLE in words else len(words)
+    names = parser.parse_args(words[:end]).names or list(scripts)
     if unknown := [name for name in names if name not in scripts]:
         parser.error(f"no benchmark is named '{unknown[0]}'; there are {', '.join(scripts)}")
 
     failed = []
     for name in names:
         print(f"\n== {name}: {summary(scripts[name])}", flush=True)
-        if subprocess.run([sys.executable, scripts[name]], cwd=HERE.parents[1]).returncode:
+        command = [sys.executable, str(scripts[name]), *(words[end:] if name == TABLE else [])]
+        if subprocess.run(command, cwd=HERE.parents[1]).returncode:
             failed.append(name)
     if failed:
         print(f"\nfailed: {', '.join(failed)}", file=sys.stderr)
