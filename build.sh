@@ -129,6 +129,7 @@ case $job in
 test | bench)
   system_packages+=(g++)
   python_packages+=("${test_packages[@]}")
+  [[ $job == test ]] || python_packages+=(matplotlib)
   ;;
 lint)
   system_packages+=(clang-format-22 clang-tidy-22)
