@@ -4,6 +4,7 @@
 #define PTO_PTO_ISA_H
 
 #include "pto/types.h"
+#include "ptoc/timing.h"
 
 typedef struct IsaRow IsaRow;
 const IsaRow *isa_row(Op op); // NULL outside the dialect, and for the two sections
@@ -84,28 +85,9 @@ typedef struct {
 } SyncOp;
 bool isa_sync(Op op, SyncOp *out);
 
-// X(enumerator, name): instructions of one class cost about the same for the same bytes.
-#define ISA_COSTS(X)                                                                               \
-  X(COST_FREE, "free")                                                                             \
-  X(COST_SCALAR, "scalar")                                                                         \
-  X(COST_SYNC, "sync")                                                                             \
-  X(COST_LOAD, "load")                                                                             \
-  X(COST_STORE, "store")                                                                           \
-  X(COST_MOVE, "move")                                                                             \
-  X(COST_MATMUL, "matmul")                                                                         \
-  X(COST_ADD, "add")                                                                               \
-  X(COST_MUL, "multiply")                                                                          \
-  X(COST_DIV, "divide")                                                                            \
-  X(COST_EXP, "exponential")                                                                       \
-  X(COST_SQRT, "root")                                                                             \
-  X(COST_CONVERT, "convert")                                                                       \
-  X(COST_REDUCE, "reduce")                                                                         \
-  X(COST_SHUFFLE, "shuffle")                                                                       \
-  X(COST_SORT, "sort")
-
 typedef enum {
-#define ISA_COST_ENUMERATOR(id, name) id,
-  ISA_COSTS(ISA_COST_ENUMERATOR)
+#define ISA_COST_ENUMERATOR(id, name) COST_##id = PTO_COST_##id,
+  PTO_COSTS(ISA_COST_ENUMERATOR)
 #undef ISA_COST_ENUMERATOR
 } CostClass;
 CostClass isa_cost(Op op);

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #define COST_NAME(id, name) name,
-static const char *const cost_names[] = {ISA_COSTS(COST_NAME)};
+static const char *const cost_names[] = {PTO_COSTS(COST_NAME)};
 
 static void describe_operands(Text *out, const IsaRow *row) {
   text_printf(out, "%s", slot_count(row) ? form_text(row).s : "");

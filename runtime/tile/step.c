@@ -13,7 +13,8 @@ static const struct {
   PtoPipe pipe;
   int variant;
 } instructions[PTO_OPCODE_COUNT] = {
-#define ROW(name, pipe, handler, variant) {#name, pto_run_##handler, PTO_PIPE_##pipe, variant},
+#define ROW(name, pipe, cost, handler, variant)                                                    \
+  {#name, pto_run_##handler, PTO_PIPE_##pipe, variant},
     PTO_INSTRUCTIONS(ROW)
 #undef ROW
 };

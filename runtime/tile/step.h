@@ -103,12 +103,12 @@ const char *pto_layout_name(PtoLayout layout);
 // not be touched.
 bool pto_step_part(const PtoStep *step, const PtoView *part);
 
-// False if the instruction must not run.
+// False if the instruction must not run: after a fault, or in a dry run of the cost model.
 static inline bool pto_step_begin(PtoStep *step) {
   PtoCore *core = step->core;
   if (__builtin_expect(core->observer != NULL, 0) && !pto_core_failed(core))
     core->observer(core->observer_context, step);
-  return !pto_core_failed(core);
+  return !pto_core_failed(core) && !core->skips;
 }
 
 #endif

@@ -14,7 +14,7 @@ enum {
 // Rough cycles on a2a3. Only their proportions matter.
 static const struct {
   int start, bytes_per_cycle;
-} rates[] = {
+} rates[PTO_COST_COUNT] = {
     [COST_FREE] = {1, 0},       [COST_SCALAR] = {4, 0},    [COST_SYNC] = {1, 0},
     [COST_LOAD] = {100, 60},    [COST_STORE] = {100, 100}, [COST_MOVE] = {10, 200},
     [COST_MATMUL] = {6, 512},   [COST_ADD] = {10, 128},    [COST_MUL] = {10, 128},
