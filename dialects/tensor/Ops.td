@@ -140,6 +140,12 @@ def Tensor_ReadOp : COp<TensorDialect, "read", [NoMemoryEffect], "tensor_read_ve
   let assemblyFormat = !strconcat("$source `[` $offsets `]`", fromTo);
 }
 
+def Tensor_ObserveOp : COp<TensorDialect, "observe", [MemoryEffects<[MemWrite]>], "tensor_observe_verify"> {
+  let summary = "Records a tensor or an index while passes are verified; compiling drops it";
+  let arguments = (ins AnyTypeOf<[Tensor, Index]>:$source, I64Attr:$key);
+  let assemblyFormat = "$source `as` $key attr-dict `:` type($source)";
+}
+
 def Tensor_ReshapeOp : COp<TensorDialect, "reshape", [NoMemoryEffect], "tensor_reshape_verify"> {
   let summary = "The same elements in row-major order, under another shape";
   let arguments = (ins Tensor:$source, Indices:$valid);

@@ -62,6 +62,11 @@ bool tensor_read_verify(Op op) {
          check_count(op, "offsets", shape.rank, op_operand_count(op) - 1);
 }
 
+bool tensor_observe_verify(Op op) {
+  Type type = value_type(op_operand(op, 0));
+  return mlirTypeIsAIndex(type) || check_shaped(op, type);
+}
+
 // Both are sound, and have the same elements.
 static bool check_pair(Op op, Value a, Value b) {
   for (int i = 0; i < 2; i++) {

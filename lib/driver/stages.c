@@ -101,7 +101,7 @@ bool compile_host_program(Program *program, Op entry, const char *directory,
              options, .verifier = {.arena = program->arena, .options = &options->verify}};
   drop_other_host_functions(run.module, entry);
   Stage first = level_of(run.module, entry), last;
-  if (!read_options(&run, &last) || !verify_start(&run.verifier, entry) ||
+  if (!read_options(&run, &last) || !verify_start(&run.verifier, entry, directory) ||
       (first != TENSOR && !run_passes(&run, "pto-guard-scalars", true)))
     return false;
   for (Stage stage = first; stage <= ISA; stage++) {

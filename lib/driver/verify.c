@@ -2,6 +2,7 @@
 #include "interpret/interpret.h"
 #include "ir/names.h"
 #include "ir/types.h"
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -35,7 +36,18 @@ static bool suits(Value parameter, const PtoArgument *argument) {
   return shape.rank == argument->rank && dtype && dtype->id == argument->dtype;
 }
 
-bool verify_start(Verifier *v, Op entry) {
+static bool interpret_as_written(Verifier *v, Op entry, const char *directory) {
+  if (!ops_named(v->arena, entry, "pto_tensor.observe").len)
+    return interpret(entry, v->expected, v->options->count, NULL);
+  const char *path = arena_printf(v->arena, "%s/observed.f64", directory);
+  FILE *file = fopen(path, "we");
+  bool ran = file && interpret(entry, v->expected, v->options->count, file);
+  bool written = file && !ferror(file);
+  if (file && fclose(file) == 0 && written) return ran;
+  return loc_error(op_loc(entry), "cannot write %s: %s", path, strerror(errno));
+}
+
+bool verify_start(Verifier *v, Op entry, const char *directory) {
   if (!v->options->arguments) return true;
   Block body = op_body(entry, 0);
   Op exit = block_terminator(body);
@@ -55,7 +67,7 @@ bool verify_start(Verifier *v, Op entry) {
   }
   v->last_text = ir_text(v->arena, op_parent(entry));
   v->expected = restore(v, NULL);
-  return interpret(entry, v->expected, v->options->count);
+  return interpret_as_written(v, entry, directory);
 }
 
 static const char *position_text(Arena *arena, const PtoArgument *argument, int64_t flat) {
@@ -91,7 +103,7 @@ bool verify_pass(Verifier *v, Op entry, const char *pass) {
   if (strcmp(text, v->last_text) == 0) return true;
   v->last_text = text;
   v->actual = restore(v, v->actual);
-  if (!interpret(entry, v->actual, v->options->count))
+  if (!interpret(entry, v->actual, v->options->count, NULL))
     return loc_error(op_loc(entry), "the program fails after the pass %s", pass);
   return compare(v, op_loc(entry), arena_printf(v->arena, "the pass %s", pass));
 }

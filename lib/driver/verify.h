@@ -15,7 +15,8 @@ typedef struct {
   const char *last_text; // of the program when it was last judged
 } Verifier;
 
-bool verify_start(Verifier *verifier, Op entry);
+// What the program observes goes to observed.f64 in the directory, as interpret.h describes.
+bool verify_start(Verifier *verifier, Op entry, const char *directory);
 bool verify_pass(Verifier *verifier, Op entry, const char *pass);
 bool verify_program(Verifier *verifier, const Program *program, const char *directory);
 

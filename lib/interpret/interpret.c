@@ -84,15 +84,35 @@ static void step_require(Machine *m, Op op) {
   fail(m, op, text_string(&text));
 }
 
+static void record(Machine *m, double number) {
+  (void)fwrite(&number, sizeof number, 1, m->observed);
+}
+
+static void step_observe(Machine *m, Op op) {
+  if (!m->observed) return;
+  Array array = array_of(m, op, 0);
+  record(m, (double)op_int_attr(op, "key", 0));
+  record(m, array.rank);
+  if (!array.rank) return record(m, (double)index_of(m, op, 0));
+  for (int d = 0; d < array.rank; d++) record(m, (double)array.size[d]);
+  FOR_POSITIONS(p, array) record(m, *element(&array, p));
+}
+
 static void step_nothing(Machine *m, Op op) { (void)m, (void)op; }
 
 static Step *find_step(Op op) {
   static const StepRow control_steps[] = {
-      {"for", step_for},       {"if", step_if},
-      {"grid", step_grid},     {"call", step_call},
-      {"task", step_call},     {"require", step_require},
-      {"yield", step_nothing}, {"return", step_nothing},
-      {"scope", step_nothing}, {0},
+      {"for", step_for},
+      {"if", step_if},
+      {"grid", step_grid},
+      {"call", step_call},
+      {"task", step_call},
+      {"require", step_require},
+      {"yield", step_nothing},
+      {"return", step_nothing},
+      {"scope", step_nothing},
+      {"observe", step_observe},
+      {0},
   };
   const StepRow *const tables[] = {memory_steps, compute_steps, control_steps};
   const char *name = op_is(op, "pto_exec.reshape") ? "alias"
@@ -144,8 +164,8 @@ static void give_back(Array array, Type elem, const PtoArgument *argument) {
   }
 }
 
-bool interpret(Op entry, const PtoArgument *arguments, size_t count) {
-  Machine machine = {0}, *m = &machine;
+bool interpret(Op entry, const PtoArgument *arguments, size_t count, FILE *observed) {
+  Machine machine = {.observed = observed}, *m = &machine;
   Block body = op_body(entry, 0);
   int parameters = block_arg_count(body);
   for (int i = 0; i < parameters; i++) take_argument(m, block_arg(body, i), &arguments[i]);

@@ -26,6 +26,7 @@ typedef struct {
   Arena arena;
   Map cells;
   VEC(Cell *) all;
+  FILE *observed;
   bool failed;
 } Machine;
 

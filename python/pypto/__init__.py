@@ -175,26 +175,32 @@ from .frontend.tensor import Tensor
 from .frontend.tuning import (
     PassConfigKey,
     get_codegen_options,
+    get_conv_tile_shapes,
     get_cube_tile_shapes,
     get_debug_options,
     get_host_options,
     get_pass_config,
+    get_pass_configs,
+    get_pass_default_config,
     get_pass_options,
     get_runtime_options,
     get_vec_tile_shapes,
     get_verify_options,
     set_codegen_options,
+    set_conv_tile_shapes,
     set_cube_tile_shapes,
     set_debug_options,
     set_host_options,
     set_matrix_size,
     set_pass_config,
+    set_pass_default_config,
     set_pass_options,
     set_runtime_options,
     set_semantic_label,
     set_vec_tile_shapes,
     set_verify_options,
 )
+from .frontend.verifying import pass_verify_print, pass_verify_save, set_verify_golden_data
 
 tensor = Tensor
 element = Element

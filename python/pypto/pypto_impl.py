@@ -4,11 +4,12 @@ from typing import NoReturn
 
 from ._core import monitor
 from ._core.errors import UnsupportedNameError
+from ._core.settings import TileL0Info, TileL1Info
 from .frontend.arithmetic import div
 from .frontend.element import Element
 from .frontend.tensor import Tensor
 
-__all__ = ["Element", "GetCompilerMonitorTotalElapsed", "ScalarDivS"]
+__all__ = ["Element", "GetCompilerMonitorTotalElapsed", "ScalarDivS", "TileL0Info", "TileL1Info"]
 
 
 def ScalarDivS(tensor: Tensor, number: Element, reverse: bool = False) -> Tensor:

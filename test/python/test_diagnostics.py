@@ -358,7 +358,7 @@ def test_a_tile_that_cannot_fit():
 def test_operations_outside_a_kernel():
     with raises_here(CompileError, "only inside a pypto.frontend.jit kernel"):
         pypto.zeros(4)  # here
-    assert not hasattr(pypto, "scaled_mm")
+    assert not hasattr(pypto, "function")
 
 
 def test_a_function_without_source():

@@ -209,3 +209,28 @@ def test_an_option_of_the_whole_kernel_is_refused_inside_it():
 def test_the_manual_explains_every_option():
     manual = (Path(__file__).parents[2] / "docs" / "python.md").read_text()
     assert [name for name in settings.SETTINGS if f"`{name}" not in manual] == []
+
+
+def test_conv_tile_shapes_tile_its_product():
+    l1 = pypto.pypto_impl.TileL1Info(4, 2, 8, 16, 16, 32, 32, 1)
+
+    @pypto.jit
+    def kernel(x: pypto.Tensor, weight: pypto.Tensor, out: pypto.Tensor):
+        pypto.set_conv_tile_shapes(l1, pypto.pypto_impl.TileL0Info(1, 16, 48, 16))
+        assert pypto.get_conv_tile_shapes()[::2] == (l1, True)
+        out[:] = pypto.conv(x, weight, pypto.DT_FP32, [1, 1], [0, 0, 0, 0], [1, 1])
+
+    x, weight = np.ones((1, 32, 8, 8), np.float32), np.ones((40, 32, 3, 3), np.float32)
+    out = np.zeros((1, 40, 6, 6), np.float32)
+    assert "tile = array<i64: 16, 32, 48, 144, 16, 32>" in kernel.mlir(x, weight, out)
+    kernel(x, weight, out)
+    assert (out == 32 * 9).all()
+
+
+def test_pass_defaults_show_in_each_pass():
+    dump = pypto.PassConfigKey.KEY_DUMP_GRAPH
+    with pypto.options():
+        assert not pypto.get_pass_configs("PVC2_OOO", "AutoCast").dumpGraph
+        pypto.set_pass_default_config(dump, True)
+        assert pypto.get_pass_configs("PVC2_OOO", "AutoCast").dumpGraph
+        assert pypto.get_debug_options()["compile_debug_mode"] == 1

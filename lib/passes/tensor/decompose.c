@@ -199,13 +199,19 @@ static bool orient_sort(Rewrite *r, Op op) {
   return true;
 }
 
+static bool drop(Rewrite *r, Op op) {
+  erase_op(r->builder, op);
+  return true;
+}
+
 bool decompose(Pass *pass) {
   static const Pattern patterns[] = {
       {"pto_tensor.compare", expand_compare}, {"pto_tensor.where", expand_where},
       {"pto_tensor.argmax", expand_position}, {"pto_tensor.argmin", expand_position},
       {"pto_tensor.cumsum", turn_scan},       {"pto_tensor.cumprod", turn_scan},
       {"pto_tensor.fillpad", expand_fillpad}, {"pto_tensor.concat", expand_concat},
-      {"pto_tensor.argsort", orient_sort},    {"pto_tensor.*", expand_function},
+      {"pto_tensor.argsort", orient_sort},    {"pto_tensor.observe", drop},
+      {"pto_tensor.*", expand_function},
   };
   return apply_patterns(pass, patterns, COUNT(patterns), NULL);
 }

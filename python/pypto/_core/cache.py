@@ -128,7 +128,11 @@ def _build(entry: Path, compile: Callable[[Path], list[Diagnostic]]) -> Program:
 
 
 def load(
-    module: _ptoc.Module, name: str, options: Options, hosts: Sequence[HostTensor] = ()
+    module: _ptoc.Module,
+    name: str,
+    options: Options,
+    hosts: Sequence[HostTensor] = (),
+    observe: Callable[[bytes], None] | None = None,
 ) -> Program:
     """The program for a module: from the cache, or else compiled into it. Spends the module.
 
@@ -137,7 +141,9 @@ def load(
     target, cxx, directory = environment()
     cxx, compilers = _compiler(options.cxx or cxx)
     options = options._replace(target=options.target or target, cxx=cxx)
-    compile = functools.partial(compiler.run, module, name, options=options, hosts=hosts)
+    compile = functools.partial(
+        compiler.run, module, name, options=options, hosts=hosts, observe=observe
+    )
     if compiler.keeps_files(options):
         folder = output.new_folder()
         compiler.warn(compile(folder))

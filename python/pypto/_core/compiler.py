@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import _ptoc
@@ -53,9 +53,17 @@ def keeps_files(options: Options) -> bool:
 
 
 def run(
-    module: _ptoc.Module, name: str, directory: Path, options: Options, hosts: Sequence[HostTensor]
+    module: _ptoc.Module,
+    name: str,
+    directory: Path,
+    options: Options,
+    hosts: Sequence[HostTensor],
+    observe: Callable[[bytes], None] | None = None,
 ) -> list[Diagnostic]:
-    """Fills the directory, and gives the warnings. `hosts` are what passes are verified on."""
+    """Fills the directory, and gives the warnings.
+
+    Passes are verified on `hosts`, and `observe` gets what was observed, even after an error.
+    """
     try:
         with Monitor(name, options) as monitor:
             found = module.compile(
@@ -71,6 +79,10 @@ def run(
             )
     except _ptoc.Diagnostics as diagnostics:
         raise from_diagnostics(diagnostics.args[0]) from None
+    finally:
+        if observe and (record := directory / "observed.f64").exists():
+            observe(record.read_bytes())
+            record.unlink()
     if options.dump_pass_graph and not options.compile_debug_mode:
         found += _keep_dumps(directory / "passes", _passes(options.dump_pass_graph))
     return found

@@ -108,6 +108,34 @@ def _cube_tile(name: str, value: Any) -> tuple[int, ...]:
     return (*m, k[0], min(k[1:]), *n)
 
 
+class TileL1Info(NamedTuple):
+    tileHin: int = 0
+    tileHout: int = 0
+    tileWin: int = 0
+    tileWout: int = 0
+    tileCinFmap: int = 0
+    tileCinWeight: int = 0
+    tileN: int = 0
+    tileBatch: int = 0
+
+
+class TileL0Info(NamedTuple):
+    tileH: int = 0
+    tileW: int = 0
+    tileK: int = 0
+    tileN: int = 0
+
+
+def _conv_tile(name: str, value: Any) -> tuple[TileL1Info, TileL0Info | None]:
+    l1, l0 = value if isinstance(value, tuple) and len(value) == 2 else (None, None)
+    if not isinstance(l1, TileL1Info) or not isinstance(l0, TileL0Info | None):
+        raise CompileError(f"{name} wants a TileL1Info, and a TileL0Info or None, not {value!r}")
+    for size in (*l1, *(l0 or ())):
+        _count(name, size)
+    _one_of(1)("tileBatch", l1.tileBatch)
+    return l1, l0
+
+
 def _merging(name: str, value: Any) -> Merging:
     if not isinstance(value, Mapping):
         raise CompileError(f"{name} wants a dict of counts, not {value!r}")
@@ -157,6 +185,7 @@ SETTINGS = {
     "check": Setting(None, _switch),
     "vec_tile_shapes": Setting(None, _vec_tile, local=True),
     "cube_tile_shapes": Setting(None, _cube_tile, local=True),
+    "conv_tile_shapes": Setting(None, _conv_tile, (TileL1Info(), None), local=True),
     "enable_split_k": Setting(None, _switch, local=True),
     "semantic_label": Setting(None, _label, local=True),
     "vec_nbuffer_setting": Setting("pass_options", _merging, (), local=True),

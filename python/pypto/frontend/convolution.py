@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from .._core import options
 from .._core.dtypes import DataType
 from .._core.errors import CompileError, UnsupportedError, refuse_keywords
 from .arithmetic import add, eq, floor_div, mul, remainder, sub, where
@@ -25,6 +26,18 @@ def _amounts(name: str, given: object, count: int, lowest: int) -> list[int]:
 def _coordinates(flat: Tensor, sizes: Sequence[int]) -> list[Tensor]:
     steps = [math.prod(sizes[axis + 1 :]) for axis in range(len(sizes))]
     return [remainder(floor_div(flat, step), size) for step, size in zip(steps, sizes, strict=True)]
+
+
+def _tiles(places: int) -> options.Options:
+    """The options for the product, in which m is the filters and n the outputs."""
+    now = options.current()
+    l1, l0 = now.value("conv_tile_shapes")
+    if not l1.tileN:
+        return now
+    large = l1.tileN, min(l1.tileCinFmap, l1.tileCinWeight) * places, l1.tileHout * l1.tileWout
+    small = (l0.tileN, l0.tileK, l0.tileH * l0.tileW) if l0 else [min(n, 64) for n in large]
+    pairs = [(step, -(-size // step) * step) for step, size in zip(small, large, strict=True)]
+    return options.updated(now, {"cube_tile_shapes": pairs})
 
 
 def conv(
@@ -79,5 +92,6 @@ def conv(
         key: reshape(value, [*by_filter, 1]) if isinstance(value, Tensor) else value
         for key, value in (extend_params or {}).items()
     }
-    result = matmul(reshape(weight, [*by_filter, k]), columns, out_dtype, extend_params=extras)
+    with options.scope(_tiles(math.prod(window))):
+        result = matmul(reshape(weight, [*by_filter, k]), columns, out_dtype, extend_params=extras)
     return reshape(result, [batch, filters, *outs])

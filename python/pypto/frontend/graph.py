@@ -13,13 +13,15 @@ if TYPE_CHECKING:
     from .._reader.scalar import Int
     from .loops import Trip
     from .tensor import Tensor
+    from .verifying import Observers
 
 building, in_kernel = graph.building, graph.in_kernel
 
 
 class Graph(graph.Graph):
-    def __init__(self, location: Location) -> None:
+    def __init__(self, location: Location, observers: "Observers") -> None:
         super().__init__(location)
+        self.observers = observers
         self.trips: list[Trip] = []  # the run-time loops around this point
         self.tags: dict[ir.Value, dict[str, ir.Attribute]] = {}  # on the kernel's arguments
         self.origins: dict[ir.Value, tuple[Tensor, Sequence[Int]]] = {}  # of views, with offsets

@@ -23,7 +23,7 @@ from .._core.errors import (
 )
 from .._core.objects import Dependencies, Opaque, freeze
 from .._core.settings import RunMode
-from . import graph, signature, tensor
+from . import graph, signature, tensor, verifying
 from .enums import TileOpFormat
 from .evaluator import Evaluator
 
@@ -100,6 +100,15 @@ class Kernel(Opaque):
         except _ptoc.Failure as failure:
             message = failure.args[0].removeprefix(f"{self._function.__name__}: ")
             raise from_failure(message).at(source.caller()) from None
+        if chosen.enable_pass_verify:
+            self._compare_with_goldens(self._separate(args, kwargs)[0], chosen)
+
+    def _compare_with_goldens(self, tensors: Sequence[Any], chosen: options.Options) -> None:
+        names = [parameter.name for parameter in self._tensors]
+        try:
+            verifying.compare_with_goldens(names, tensors, chosen.value("pass_verify_error_tol"))
+        except Error as error:
+            raise error.at(source.caller()) from None
 
     def compile(self, *args: Any, **kwargs: Any) -> Path:
         """Compiles for these arguments without running, and gives the program's directory."""
@@ -112,7 +121,7 @@ class Kernel(Opaque):
     def mlir(self, *args: Any, locations: bool = False, **kwargs: Any) -> str:
         """The kernel's pto_tensor IR for these arguments, as pto-opt and pto-run take it."""
         try:
-            return self._read(self._bind(args, kwargs)[1])[0].text(locations)
+            return self._read(self._bind(args, kwargs)[1], verifying.Observers())[0].text(locations)
         except ArgumentError as error:
             raise self._explained(error) from None
 
@@ -191,10 +200,15 @@ class Kernel(Opaque):
     def _build(self, call: _Call, hosts: Sequence[HostTensor]) -> _Compiled:
         if call.options.run_mode is RunMode.NPU:
             options.warn_of_simulation()
-        module, dependencies = self._read(call)
+        observers = verifying.Observers()
+        module, dependencies = self._read(call, observers)
         try:
             program = cache.load(
-                module, self._function.__name__, call.options, call.distinct(hosts)
+                module,
+                self._function.__name__,
+                call.options,
+                call.distinct(hosts),
+                observers.replay,
             )
         except Error as error:
             raise error.at(self._location) from None
@@ -203,8 +217,10 @@ class Kernel(Opaque):
         flags = zip(sorted(set(call.owners)), program.loaded.written(), strict=True)
         return _Compiled(program, [at for at, written in flags if written], dependencies)
 
-    def _read(self, call: _Call) -> tuple[_ptoc.Module, Dependencies]:
-        builder = graph.Graph(self._location)
+    def _read(
+        self, call: _Call, observers: verifying.Observers
+    ) -> tuple[_ptoc.Module, Dependencies]:
+        builder = graph.Graph(self._location, observers)
         evaluator = Evaluator(builder)
         try:
             with graph.building(builder), options.scope(call.options), builder.new_block() as body:

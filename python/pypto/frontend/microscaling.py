@@ -5,7 +5,7 @@ from typing import Any
 
 from .._core.dtypes import DataType
 from .._core.errors import CompileError, UnsupportedError
-from . import scalar
+from .._reader import scalar
 from .arithmetic import (
     abs,
     add,

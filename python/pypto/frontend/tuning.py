@@ -2,11 +2,11 @@
 
 import enum
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._core import options
 from .._core.errors import CompileError, UnsupportedError
-from .._core.settings import SETTINGS
+from .._core.settings import SETTINGS, TileL0Info, TileL1Info
 from .._reader import scalar
 
 
@@ -32,6 +32,17 @@ def get_cube_tile_shapes() -> tuple[list[int], list[int], list[int], bool]:
     now = options.current()
     sizes = list(now.cube_tile_shapes or ())
     return sizes[0:2], sizes[2:4], sizes[4:6], bool(now.enable_split_k)
+
+
+def set_conv_tile_shapes(tile_l1_info: TileL1Info, tile_l0_info: TileL0Info | None = None) -> None:
+    """Sets the tiles of the matrix products that the following convolutions become."""
+    options.set_options(conv_tile_shapes=(tile_l1_info, tile_l0_info))
+
+
+def get_conv_tile_shapes() -> tuple[TileL1Info, TileL0Info, bool]:
+    """The last says whether the L0 sizes were given. Sizes that were not are 0."""
+    l1, l0 = options.current().value("conv_tile_shapes")
+    return l1, l0 or TileL0Info(), l0 is not None
 
 
 def set_semantic_label(label: str) -> None:
@@ -93,3 +104,37 @@ def get_pass_config(
     strategy: str, identifier: str, key: PassConfigKey, default_value: bool
 ) -> bool:
     return identifier in _listed_passes(strategy, key) or default_value
+
+
+class PassConfigs(NamedTuple):
+    printGraph: bool
+    dumpGraph: bool
+    dumpPassTimeCost: bool
+    disablePass: bool
+    preCheck: bool = True  # the verifier runs between all passes
+    postCheck: bool = True
+    healthCheck: bool = False
+
+
+def get_pass_configs(strategy: str, identifier: str) -> PassConfigs:
+    dump, disable = PassConfigKey
+    dumped = get_pass_config(strategy, identifier, dump, get_pass_default_config(dump, False))
+    timed = options.current().value("compile_monitor_enable") == 2
+    return PassConfigs(dumped, dumped, timed, get_pass_config(strategy, identifier, disable, False))
+
+
+def _check_default_key(key: object) -> None:
+    if key is not PassConfigKey.KEY_DUMP_GRAPH:
+        raise UnsupportedError(f"only KEY_DUMP_GRAPH can hold for every pass, not {key!r}")
+
+
+def set_pass_default_config(key: PassConfigKey, value: bool) -> None:
+    """Dumps the module after every pass."""
+    _check_default_key(key)
+    options.set_options(debug_options={"compile_debug_mode": int(bool(value))})
+
+
+def get_pass_default_config(key: PassConfigKey, default_value: bool) -> bool:
+    _check_default_key(key)
+    mode = options.current().compile_debug_mode
+    return default_value if mode is None else bool(mode)

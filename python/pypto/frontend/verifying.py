@@ -1,0 +1,149 @@
+"""Looking at values under `enable_pass_verify`. Without that option, none of this does anything."""
+
+import contextvars
+import csv
+import math
+import string
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .._core import arguments, options, output
+from .._core.dtypes import HOST_DTYPES, DataType
+from .._core.errors import ArgumentError, CompileError, Error, RunError
+from .._reader import scalar
+from . import graph
+from .tensor import Tensor, read
+
+_HOST_NAMES = {dtype: name for name, dtype in HOST_DTYPES.items()}
+
+
+class Observers:
+    """What one kernel wants to be shown. Each observer's values come one after another."""
+
+    def __init__(self) -> None:
+        self._all: list[tuple[int, Callable[..., None]]] = []
+        self._folder: Path | None = None
+
+    def add(self, values: Sequence["Tensor | scalar.Int"], show: Callable[..., None]) -> None:
+        for value in values:
+            operand = read(value) if isinstance(value, Tensor) else scalar.to_index(value)
+            graph.current().op("pto_tensor.observe", [operand], [], {"key": len(self._all)})
+        self._all.append((len(values), show))
+
+    def replay(self, record: bytes) -> None:
+        """Takes what the interpreter wrote."""
+        numbers, at, values = np.frombuffer(record), 0, []
+        while at < len(numbers):
+            key, rank = map(int, numbers[at : at + 2])
+            shape = [int(size) for size in numbers[at + 2 : at + 2 + rank]]
+            at += 2 + rank + math.prod(shape)
+            data = numbers[at - math.prod(shape) : at].reshape(shape)
+            values.append(data if rank else int(data))
+            count, show = self._all[key]
+            if len(values) == count:
+                show(*values)
+                values.clear()
+
+    def save(self, name: str, data: Any, dtype: DataType) -> None:
+        if not name or "/" in name or "\0" in name:
+            raise CompileError(f"pass_verify_save wants a file's name, not {name!r}")
+        self._folder = self._folder or output.new_folder() / "tensor"
+        try:
+            self._folder.mkdir(exist_ok=True)
+            data.tofile(self._folder / f"{name}.data")
+            with open(self._folder / f"{name}.csv", "w", newline="") as file:
+                csv.writer(file).writerows([["shape", list(data.shape)], ["dtype", dtype.name]])
+        except OSError as error:
+            raise Error(f"cannot save '{name}': {error}") from None
+
+
+def _observe(values: Sequence[object], cond: scalar.Int, show: Callable[..., None]) -> None:
+    """Calls `show` with the values, wherever the interpreter passes here and `cond` holds."""
+    observers = graph.current().observers
+    if not options.current().enable_pass_verify:
+        return
+    live = {at: x for at, x in enumerate(values) if isinstance(x, Tensor | scalar.SymbolicScalar)}
+    dtypes = {at: _numpy_type(x.dtype) for at, x in live.items() if isinstance(x, Tensor)}
+
+    def complete(holds: int, *found: Any) -> None:
+        seen = dict(zip(live, found, strict=True))
+        seen |= {at: seen[at].astype(dtype) for at, dtype in dtypes.items()}
+        if holds:
+            show(*(seen.get(at, value) for at, value in enumerate(values)))
+
+    observers.add([cond, *live.values()], complete)
+
+
+def _numpy_type(dtype: DataType) -> Any:
+    if dtype is DataType.DT_FP8E8M0:
+        raise CompileError("to see scales, view them as DT_UINT8")
+    if not hasattr(np, _HOST_NAMES[dtype]):
+        import ml_dtypes
+
+        return getattr(ml_dtypes, _HOST_NAMES[dtype])
+    return getattr(np, _HOST_NAMES[dtype])
+
+
+def pass_verify_print(*values: object, cond: scalar.Int = 1) -> None:
+    """Prints tensors' valid regions, run-time integers and other objects."""
+    _observe(values, cond, print)
+
+
+def pass_verify_save(
+    tensor: Tensor, fname: "str | scalar.Int", cond: scalar.Int = 1, **kwargs: scalar.Int
+) -> None:
+    """Writes the valid region to `fname`.data, in which each $NAME stands for that keyword."""
+    observers, dtype, place = graph.current().observers, tensor.dtype, graph.current().location
+
+    def save(data: Any, name: object, *numbers: int) -> None:
+        name = string.Template(str(name)).safe_substitute(dict(zip(kwargs, numbers, strict=True)))
+        try:
+            observers.save(name, data, dtype)
+        except Error as error:
+            raise error.at(place) from None
+
+    _observe([tensor, fname, *kwargs.values()], cond, save)
+
+
+_goldens: contextvars.ContextVar[tuple[Sequence[Any], Sequence[Any]]] = contextvars.ContextVar(
+    "pypto goldens", default=((), ())
+)
+
+
+def set_verify_golden_data(
+    in_out_tensors: Sequence[Any] | None = None, goldens: Sequence[Any] | None = None
+) -> None:
+    """What the tensors of the next verified call should hold after it. None skips a tensor."""
+    _goldens.set((list(in_out_tensors or ()), list(goldens or ())))
+
+
+def _as_doubles(tensor: Any) -> Any:
+    data = tensor if arguments.is_host_tensor(tensor) else tensor.data  # of from_torch
+    return data.astype(float) if isinstance(data, np.ndarray) else data.detach().double().numpy()
+
+
+def compare_with_goldens(names: Sequence[str], tensors: Sequence[Any], tolerances: Any) -> None:
+    named, goldens = _goldens.get()
+    _goldens.set(((), ()))
+    if named and list(map(id, named)) != list(map(id, tensors)):
+        raise ArgumentError("set_verify_golden_data: in_out_tensors are not the call's tensors")
+    if goldens and len(goldens) != len(names):
+        raise ArgumentError(f"wanted a golden or None for each of {names}, not {len(goldens)}")
+    for name, tensor, golden in zip(names, tensors, goldens, strict=False):
+        if golden is None:
+            continue
+        if not arguments.is_host_tensor(golden) or tuple(golden.shape) != tuple(tensor.shape):
+            raise ArgumentError(f"the golden of '{name}' wants the shape {list(tensor.shape)}")
+        found, wanted = _as_doubles(tensor), _as_doubles(golden)
+        wrong = np.argwhere(
+            ~np.isclose(found, wanted, tolerances[0], tolerances[1], equal_nan=True)
+        )
+        if len(wrong):
+            first = tuple(wrong[0])
+            raise RunError(
+                f"{len(wrong)} of the {found.size} values of '{name}' differ from the golden: "
+                f"{wrong[0].tolist()} is {found[first]:.9g}, not {wanted[first]:.9g}"
+            )
