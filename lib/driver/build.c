@@ -1,13 +1,11 @@
 // Runs the host's C++ compiler on a saved program. No shell is involved.
 #include "driver/program.h"
+#include "support/system.h"
 #include <dlfcn.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 typedef VEC(char *) Words;
@@ -57,27 +55,6 @@ static Words command(Arena *arena, const char *cxx, Words rest) {
   return words;
 }
 
-// Gives an errno if the command could not start. Otherwise gives 0, its status and all it printed.
-static int run(Words words, int *out_status, Text *output) {
-  int pipe_ends[2];
-  if (pipe2(pipe_ends, O_CLOEXEC)) return errno;
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, pipe_ends[1], STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, pipe_ends[1], STDERR_FILENO);
-  pid_t child;
-  int error = posix_spawnp(&child, words.at[0], &actions, NULL, words.at, environ);
-  posix_spawn_file_actions_destroy(&actions);
-  close(pipe_ends[1]);
-  char piece[4096];
-  for (ssize_t got; (got = TEMP_FAILURE_RETRY(read(pipe_ends[0], piece, sizeof piece))) > 0;)
-    text_append(output, piece, (size_t)got);
-  close(pipe_ends[0]);
-  // A host that ignores SIGCHLD leaves no status to collect; a missing library then tells.
-  if (!error && TEMP_FAILURE_RETRY(waitpid(child, out_status, 0)) < 0) *out_status = 0;
-  return error;
-}
-
 bool build_library(const Program *program, const char *cxx, const char *source, const char *library,
                    const char *const *flags) {
   if (!cxx || !*cxx) cxx = getenv("CXX");
@@ -87,8 +64,8 @@ bool build_library(const Program *program, const char *cxx, const char *source, 
   int status = 0, error = ENOENT;
   for (size_t i = 0; i < (given ? 1 : COUNT(defaults)) && error == ENOENT; i++) {
     if (!given) cxx = defaults[i];
-    error = run(command(program->arena, cxx, arguments(program, source, library, flags)), &status,
-                &output);
+    error = run_command(command(program->arena, cxx, arguments(program, source, library, flags)).at,
+                        &status, &output);
   }
   if (error)
     return loc_error(program->loc, "cannot run the C++ compiler '%s': %s; set CXX", cxx,

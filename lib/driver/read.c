@@ -3,21 +3,12 @@
 #include "ir/names.h"
 #include "ir/types.h"
 #include "ptoc/compiler.h"
-#include "support/text.h"
+#include "support/system.h"
 #include "target/target.h"
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
 void pto_print_diagnostics(MlirContext context) { br_print_diagnostics(context); }
-
-// Gives 0 or an errno.
-static int read_all(FILE *file, Text *text) {
-  char piece[1 << 16];
-  while (!feof(file) && !ferror(file))
-    text_append(text, piece, fread(piece, 1, sizeof piece, file));
-  return ferror(file) ? errno : 0;
-}
 
 // PTOAS's MLIR let reinterpret_cast give a static type from dynamic operands, and ours does not.
 static void loosen_cast(Op op) {
@@ -73,15 +64,14 @@ MlirModule pto_module_read(MlirContext context, const char *path, const char *ta
                            const char *fallback) {
   Arena arena = {0};
   Text text = {.arena = &arena};
-  FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
-  int error = file ? read_all(file, &text) : errno;
-  if (file && file != stdin) (void)fclose(file);
+  bool piped = strcmp(path, "-") == 0;
+  int error = piped ? read_stream(stdin, &text) : read_file(path, &text);
 
   MlirStringRef source = mlirStringRefCreate(text_string(&text), text.len);
   MlirModule module = {0};
   if (error)
     loc_error(mlirLocationUnknownGet(context), "cannot read %s: %s", path, strerror(error));
-  else module = parse(context, source, file == stdin ? "<stdin>" : path, target, fallback);
+  else module = parse(context, source, piped ? "<stdin>" : path, target, fallback);
   arena_free(&arena);
   return module;
 }
