@@ -2,6 +2,7 @@
 #include "passes/tensor/region.h"
 #include "exec/exec.h"
 #include "ir/names.h"
+#include "tile/tile.h"
 
 bool is_resolved(Value value) {
   Op def = value_def(value);
@@ -188,31 +189,83 @@ static void reshape_run(Builder *b, const Region *from, AxisRun run, bool checke
                   VALUES(valid, rest));
 }
 
+// Joins the sizes of two neighbouring axes. False if the result may be more than an axis can hold:
+// a last axis of unknown size may then have all of a large tensor's elements.
+static bool join_sizes(int64_t *size, int64_t inner, bool last) {
+  if (*size == 1) return *size = inner, true;
+  if (*size == DYNAMIC || inner == DYNAMIC) return *size = DYNAMIC, !last;
+  return !__builtin_mul_overflow(*size, inner, size) && *size <= INT32_MAX;
+}
+
+// A part that only gains and loses axes of size 1 stays where it is: the buffer takes a shape in
+// which each lost axis is joined with the next. Gives that shape, and where each axis goes.
+static bool plan_unit_axes(const Region *from, Shape to, Shape *buffer, int *places) {
+  Shape whole = value_shape(from->buffer);
+  *buffer = to;
+  int64_t joined = 1;
+  int first = 0, at = 0;
+  for (int d = 0; d < whole.rank; d++) {
+    int64_t size = from->shape.dims[d];
+    while (size != 1 && at < to.rank && to.dims[at] == 1) at++;
+    if (!join_sizes(&joined, whole.dims[d], d == whole.rank - 1)) return false;
+    places[d] = NO_AXIS;
+    if (at < to.rank && to.dims[at] == size) {
+      while (first <= d) places[first++] = at;
+      buffer->dims[at++] = joined, joined = 1;
+    } else if (size != 1) {
+      return false;
+    }
+  }
+  while (at < to.rank && to.dims[at] == 1) at++;
+  return at == to.rank && joined == 1;
+}
+
+static bool reshape_part(Builder *b, const Region *from, Region *to, Shape *buffer, Value *sizes) {
+  int places[PTO_MAX_RANK];
+  if (!plan_unit_axes(from, to->shape, buffer, places)) return false;
+  for (int d = 0; d < to->shape.rank; d++)
+    to->offsets[d] = index_const(b, 0), to->extents[d] = sizes[d] = index_const(b, 1);
+  for (int d = 0; d < from->shape.rank && places[d] != NO_AXIS; d++) {
+    int at = places[d];
+    Value size = buffer_dim(b, from->buffer, d);
+    sizes[at] = index_mul(b, sizes[at], size);
+    to->offsets[at] = index_add(b, index_mul(b, to->offsets[at], size), from->offsets[d]);
+    if (from->shape.dims[d] != 1) to->extents[at] = from->extents[d];
+  }
+  return true;
+}
+
+static void reshape_whole(Builder *b, const Region *from, bool checked, Region *to, Value *sizes) {
+  for (int d = 0; d < to->shape.rank; d++) {
+    to->offsets[d] = index_const(b, 0);
+    if (to->shape.dims[d] != DYNAMIC) to->extents[d] = sizes[d] = index_const(b, to->shape.dims[d]);
+  }
+  AxisRuns runs = reshape_runs(from->shape, to->shape);
+  FOR_EACH(run, runs) reshape_run(b, from, *run, checked, sizes, to);
+}
+
 bool resolve_reshape(Rewrite *r, Op op) {
   Builder *b = r->builder;
   Value source = op_operand(op, 0);
   if (!is_resolved(source)) return false;
   Region from = region_of(b, source), to = {.shape = value_shape(op_result(op, 0))};
-  if (!is_dense(b, &from)) {
+  bool given = op_operand_count(op) > 1;
+  Shape buffer = to.shape;
+  Value sizes[PTO_MAX_RANK] = {0};
+  if (is_dense(b, &from)) {
+    reshape_whole(b, &from, !given, &to, sizes);
+  } else if (given || !reshape_part(b, &from, &to, &buffer, sizes)) {
     set_operand(b, op, 0,
                 BUILD_VALUE(b, "pto_tensor.copy", value_type(source), .operands = VALUES(source)));
     return true;
   }
-  bool given = op_operand_count(op) > 1;
-  Value sizes[PTO_MAX_RANK] = {0};
-  for (int d = 0; d < to.shape.rank; d++) {
-    to.offsets[d] = index_const(b, 0);
-    if (to.shape.dims[d] != DYNAMIC) to.extents[d] = sizes[d] = index_const(b, to.shape.dims[d]);
-  }
-  AxisRuns runs = reshape_runs(from.shape, to.shape);
-  FOR_EACH(run, runs) reshape_run(b, &from, *run, !given, sizes, &to);
   for (int d = 0; d < from.shape.rank; d++) // an empty axis of size 1 leaves nothing valid
     if (from.shape.dims[d] == 1) to.extents[0] = index_mul(b, to.extents[0], from.extents[d]);
   for (int d = 0; given && d < to.shape.rank; d++)
     to.extents[d] = index_max(b, index_min(b, op_operand(op, 1 + d), sizes[d]), index_const(b, 0));
   to.buffer = BUILD_VALUE(
-      b, "pto_exec.reshape", buffer_type(to.shape),
-      .operands = values_join(b->arena, VALUES(from.buffer), dynamic_sizes(b, to.shape, sizes)));
+      b, "pto_exec.reshape", buffer_type(buffer),
+      .operands = values_join(b->arena, VALUES(from.buffer), dynamic_sizes(b, buffer, sizes)));
   replace_with_region(b, op, &to);
   return true;
 }

@@ -86,6 +86,21 @@ func.func @reshape(%x: memref<4x8xf32>, %out: memref<32xf32>) {
 
 // -----
 
+// So is a part that only loses and gains axes of size 1: a lost axis joins the next.
+// CHECK-LABEL: @unit_axes
+// CHECK-NOT: pto_exec.alloc
+// CHECK: pto_exec.reshape %x : memref<5x4x8xf32> -> memref<20x1x8xf32>
+// CHECK-NOT: pto_exec.alloc
+func.func @unit_axes(%x: memref<5x4x8xf32>, %layer: index, %out: memref<3x1x6xf32>) {
+  %c1 = arith.constant 1 : index
+  %v = pto_tensor.view %x[%layer, %c1, %c1] : memref<5x4x8xf32> -> tensor<1x3x6xf32>
+  %part = pto_tensor.reshape %v : tensor<1x3x6xf32> -> tensor<3x1x6xf32>
+  pto_tensor.assemble %part into %out : tensor<3x1x6xf32>, memref<3x1x6xf32>
+  return
+}
+
+// -----
+
 func.func @foreign(%x: memref<4xf32>) {
   %v = pto_tensor.view %x : memref<4xf32> -> tensor<4xf32>
   // expected-error @+1 {{'arith.negf' cannot be expanded into tiles}}
