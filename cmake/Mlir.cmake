@@ -21,16 +21,16 @@ function(capi_archives out)
   set(${out} ${ARGN} PARENT_SCOPE)
 endfunction()
 capi_archives(core IR Transforms)
-capi_archives(used Func Arith SCF MemRef Math ControlFlow)
+capi_archives(used Func Arith SCF MemRef Math ControlFlow Linalg Tensor Tosa)
 capi_archives(everything RegisterEverything)
+set(c_api -Wl,--whole-archive ${core} -Wl,--no-whole-archive ${used})
 
 # With every upstream dialect and pass, at 40 ms a start.
 add_library(mlir_shared INTERFACE)
-target_link_libraries(mlir_shared INTERFACE ${core} ${used} ${everything} MLIR LLVM)
+target_link_libraries(mlir_shared INTERFACE ${c_api} MLIR LLVM)
 
 # Only what is used, at 2 ms a start.
 file(GLOB archives ${MLIR_INSTALL_PREFIX}/lib/libMLIR*.a ${LLVM_LIBRARY_DIR}/libLLVM*.a)
 list(FILTER archives EXCLUDE REGEX CAPI)
 add_library(mlir_static INTERFACE)
-target_link_libraries(mlir_static INTERFACE
-  -Wl,--whole-archive ${core} -Wl,--no-whole-archive ${used} ${archives} z zstd)
+target_link_libraries(mlir_static INTERFACE ${c_api} ${archives} -Wl,--as-needed z zstd)

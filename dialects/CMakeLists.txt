@@ -1,9 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
-add_library(pto_dialects OBJECT ${sources} bridge/syntax.cpp bridge/passes.cpp bridge/sources.cpp bridge/table.cpp)
+add_library(pto_dialects OBJECT ${sources}
+  bridge/passes.cpp bridge/sources.cpp bridge/syntax.cpp bridge/table.cpp bridge/tools.cpp)
 target_link_libraries(pto_dialects PUBLIC compiler_settings)
-
-add_library(pto_tool_mains OBJECT bridge/tools.cpp)
-target_link_libraries(pto_tool_mains PUBLIC compiler_settings)
 
 # Generates FOLDER/Ops.td's classes, and compiles them into a handle for the dialect NAME.
 function(add_dialect folder name class)

@@ -22,6 +22,7 @@ config.recursiveExpansionLimit = 2
 config.substitutions += [
     ("%check-values", f"%python {source}/run/check_values.py %s %t"),
     ("%python", params.get("python", str(source.parent / ".venv/bin/python"))),
+    ("%plugin", str(build / "lib/libptoc_mlir.so")),
     ("%include", str(source.parent / "runtime/include")),
     ("%tests", str(source)),
 ]

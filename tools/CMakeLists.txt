@@ -1,11 +1,18 @@
-foreach(tool pto-opt pto-translate)
+foreach(tool pto-as pto-run pto-translate)
   add_executable(${tool} ${tool}.c)
-  target_link_libraries(${tool} PRIVATE pto_compiler pto_tool_mains mlir_shared)
+  target_link_libraries(${tool} PRIVATE ptoc)
 endforeach()
+set_source_files_properties(pto-as.c PROPERTIES COMPILE_DEFINITIONS PTO_VERSION="${PROJECT_VERSION}")
 
-add_executable(pto-run pto-run.c)
-target_link_libraries(pto-run PRIVATE ptoc)
+add_executable(pto-opt pto-opt.c)
+target_compile_definitions(pto-opt PRIVATE WITH_ALL_OF_MLIR)
+target_link_libraries(pto-opt PRIVATE ptoc_mlir ${everything} MLIR LLVM)
 
-add_executable(pto-as pto-as.c)
-target_link_libraries(pto-as PRIVATE ptoc)
-target_compile_definitions(pto-as PRIVATE PTO_VERSION="${PROJECT_VERSION}")
+# A wheel's pto-opt needs no LLVM on the machine.
+add_executable(pto-opt-alone pto-opt.c)
+target_link_libraries(pto-opt-alone PRIVATE ptoc)
+set_target_properties(pto-opt-alone PROPERTIES
+  OUTPUT_NAME pto-opt RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+add_executable(pto-lsp-server pto-lsp-server.c ${PTO_ROOT}/dialects/bridge/server.cpp)
+target_link_libraries(pto-lsp-server PRIVATE ptoc_mlir ${everything} MLIR LLVM)

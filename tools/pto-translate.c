@@ -1,31 +1,4 @@
 // Writes the C++ of a lowered module.
-#include "bridge/bridge.h"
-#include "emit/orchestration.h"
-#include "emit/tile.h"
-#include "ir/names.h"
-#include "ptoc/compiler.h"
+#include "ptoc/tools.h"
 
-static bool translate(bool (*emit)(Op, Text *), Op module, MlirStringCallback write, void *data) {
-  Arena arena = {0};
-  Text text = {.arena = &arena};
-  bool ok = emit(module, &text);
-  if (ok) write(mlirStringRefCreate(text.at, text.len), data);
-  arena_free(&arena);
-  return ok;
-}
-
-static bool to_tile_cpp(Op module, MlirStringCallback write, void *data) {
-  return translate(emit_tile_module, module, write, data);
-}
-
-static bool to_orchestration_cpp(Op module, MlirStringCallback write, void *data) {
-  return translate(emit_orchestration_module, module, write, data);
-}
-
-int main(int argc, char **argv) {
-  br_register_translation("pto-to-cpp", "Write functions of the pto dialect as tile C++",
-                          to_tile_cpp, pto_register_dialects, adopt_source_names);
-  br_register_translation("pto-exec-to-cpp", "Write the entry's tasks as orchestration C++",
-                          to_orchestration_cpp, pto_register_dialects, adopt_source_names);
-  return br_translate_main(argc, argv);
-}
+int main(int argc, char **argv) { return pto_translate_main(argc, argv); }

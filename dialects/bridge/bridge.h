@@ -75,6 +75,9 @@ const void *br_op_row(MlirOperation op); // NULL for an op that no table describ
 
 // Queries and rewriting.
 MlirStringRef br_type_name(MlirType type); // "pto.ptr"
+// The bytes of dense elements, or of a resource: one element's for a splat, and bits for i1.
+// Null for any other attribute, and for a resource that was elided.
+MlirStringRef br_elements_bytes(MlirAttribute elements);
 void br_warning(MlirLocation loc, const char *message);
 bool br_equivalent(MlirOperation a, MlirOperation b); // isolated ops, whatever their locations
 // Adds a pattern that is offered every op.
@@ -107,6 +110,7 @@ int br_opt_main(int argc, char **argv, MlirDialectRegistry dialects, BrParsed *p
 void br_register_translation(const char *name, const char *help, BrTranslate *translate,
                              void (*dialects)(MlirDialectRegistry), BrParsed *parsed);
 int br_translate_main(int argc, char **argv);
+int br_server_main(int argc, char **argv, MlirDialectRegistry dialects);
 
 #ifdef __cplusplus
 }

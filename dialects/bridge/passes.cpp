@@ -12,6 +12,14 @@ using namespace mlir;
 
 MlirStringRef br_type_name(MlirType type) { return wrap(unwrap(type).getAbstractType().getName()); }
 
+MlirStringRef br_elements_bytes(MlirAttribute elements) {
+  ArrayRef<char> bytes;
+  if (auto dense = dyn_cast<DenseIntOrFPElementsAttr>(unwrap(elements))) bytes = dense.getRawData();
+  if (auto resource = dyn_cast<DenseResourceElementsAttr>(unwrap(elements)))
+    bytes = resource.getData();
+  return {bytes.data(), bytes.size()};
+}
+
 void br_warning(MlirLocation loc, const char *message) { emitWarning(unwrap(loc), message); }
 
 bool br_equivalent(MlirOperation a, MlirOperation b) {

@@ -58,7 +58,7 @@ static Words command(Arena *arena, const char *cxx, Words rest) {
 bool build_library(const Program *program, const char *cxx, const char *source, const char *library,
                    const char *const *flags) {
   if (!cxx || !*cxx) cxx = getenv("CXX");
-  const char *defaults[] = {"clang++-22", "clang++", "c++"};
+  const char *defaults[] = {"clang++-22", "clang++", "c++", "g++"};
   bool given = cxx && cxx[strspn(cxx, " \t")];
   Text output = {.arena = program->arena};
   int status = 0, error = ENOENT;
@@ -67,6 +67,8 @@ bool build_library(const Program *program, const char *cxx, const char *source, 
     error = run_command(command(program->arena, cxx, arguments(program, source, library, flags)).at,
                         &status, &output);
   }
+  if (error == ENOENT && !given)
+    return loc_error(program->loc, "found no C++ compiler: install clang++ or g++, or set CXX");
   if (error)
     return loc_error(program->loc, "cannot run the C++ compiler '%s': %s; set CXX", cxx,
                      strerror(error));

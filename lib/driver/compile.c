@@ -46,6 +46,8 @@ static bool compile(Program *program, Op module, const char *directory, PtoCompi
     return false;
   program->loc = op_loc(entry);
   program->name = op_string_attr(entry, "sym_name");
+  if (bare && options.step_count)
+    return loc_error(program->loc, "steps apply to a whole program; this is a bare kernel");
   if (bare) return compile_bare_kernel(program, entry, directory, options);
   if (options.assembler)
     return loc_error(program->loc,

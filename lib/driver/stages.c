@@ -24,6 +24,7 @@ typedef struct {
   const PtoCompileOptions *options;
   Verifier verifier;
   int passes_run;
+  Map steps_run;
 } Run;
 
 // The highest level of which anything remains.
@@ -80,16 +81,44 @@ static bool save_module(const Run *run, const char *file) {
   return save_file(run->program, run->directory, file, ir_text(run->program->arena, run->module));
 }
 
+static bool finish_pass(Run *run, const char *pass, bool interpretable) {
+  const char *file =
+      arena_printf(run->program->arena, "passes/%02d-%s.mlir", ++run->passes_run, pass);
+  return (!run->options->dump_passes || save_module(run, file)) &&
+         (!interpretable || verify_pass(&run->verifier, run->entry, pass));
+}
+
+static bool run_steps_before(Run *run, const char *pass, bool interpretable) {
+  for (size_t i = 0; i < run->options->step_count; i++) {
+    const PtoStep *step = &run->options->steps[i];
+    if (strcmp(step->before, pass) != 0 || map_get(&run->steps_run, step)) continue;
+    map_put(run->program->arena, &run->steps_run, step, step);
+    report(run, step->name);
+    if (!step->run(run->module, step->data) || !mlirOperationVerify(run->module))
+      return loc_error(run->program->loc, "the step '%s' failed", step->name);
+    if (!finish_pass(run, step->name, interpretable)) return false;
+  }
+  return true;
+}
+
+static bool check_steps_ran(const Run *run) {
+  for (size_t i = 0; i < run->options->step_count; i++) {
+    const PtoStep *step = &run->options->steps[i];
+    if (!map_get(&run->steps_run, step))
+      return loc_error(run->program->loc,
+                       "the step '%s' waits for '%s', which this program never meets", step->name,
+                       step->before);
+  }
+  return true;
+}
+
 static bool run_passes(Run *run, const char *passes, bool interpretable) {
   Arena *arena = run->program->arena;
   FOR_ITEMS(pass, arena, passes) {
+    if (!run_steps_before(run, pass, interpretable)) return false;
     if (is_listed(arena, pass, run->options->disabled)) continue;
     report(run, pass);
-    if (!run_pipeline(run->module, pass) ||
-        (run->options->dump_passes &&
-         !save_module(run, arena_printf(arena, "passes/%02d-%s.mlir", ++run->passes_run, pass))) ||
-        (interpretable && !verify_pass(&run->verifier, run->entry, pass)))
-      return false;
+    if (!run_pipeline(run->module, pass) || !finish_pass(run, pass, interpretable)) return false;
   }
   return true;
 }
@@ -111,7 +140,9 @@ bool compile_host_program(Program *program, Op entry, const char *directory,
     if (!run_passes(&run, stages[stage].lowering, stage < EXEC)) return false;
   }
   report(&run, "writing C++");
-  if (!describe_host_program(program, entry) || !save_program(program, directory)) return false;
+  if (!check_steps_ran(&run) || !describe_host_program(program, entry) ||
+      !save_program(program, directory))
+    return false;
   if (last == CPP) return true;
   report(&run, "compiling C++");
   return build_program(program, directory, options->cxx) &&

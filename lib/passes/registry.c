@@ -6,13 +6,18 @@
 #include <mlir-c/Dialect/Arith.h>
 #include <mlir-c/Dialect/ControlFlow.h>
 #include <mlir-c/Dialect/Func.h>
+#include <mlir-c/Dialect/Linalg.h>
 #include <mlir-c/Dialect/Math.h>
 #include <mlir-c/Dialect/MemRef.h>
 #include <mlir-c/Dialect/SCF.h>
+#include <mlir-c/Dialect/Tensor.h>
+#include <mlir-c/Dialect/Tosa.h>
 #include <mlir-c/Transforms.h>
 #include <pthread.h>
 
 #define UPSTREAM_DIALECTS(X) X(func) X(arith) X(scf) X(cf) X(math) X(memref)
+// These take milliseconds to load, so only a module that has their ops pays for them.
+#define IMPORTED_DIALECTS(X) X(linalg) X(tensor) X(tosa)
 
 typedef struct {
   BrPass info; // first, so that the bridge's pointer leads back to the row
@@ -38,10 +43,15 @@ static const struct {
      "pto-set-target," TENSOR_TO_TILE "," TILE_TO_BLOCK "," BLOCK_TO_EXEC "," LOWER_TO_ISA},
 };
 
-void pto_register_dialects(MlirDialectRegistry registry) {
+static void add_own_dialects(MlirDialectRegistry registry) {
 #define INSERT(name) mlirDialectHandleInsertDialect(mlirGetDialectHandle__##name##__(), registry);
   UPSTREAM_DIALECTS(INSERT)
   PTO_DIALECTS(INSERT)
+}
+
+void pto_register_dialects(MlirDialectRegistry registry) {
+  add_own_dialects(registry);
+  IMPORTED_DIALECTS(INSERT)
 }
 
 static bool run_pass(const BrPass *info, Op module, const char *const *options) {
@@ -61,7 +71,7 @@ static void register_once(void) {
   mlirRegisterTransformsCanonicalizer();
   mlirRegisterTransformsLoopInvariantCodeMotion();
   for (size_t i = 0; i < COUNT(passes); i++)
-    br_register_pass(&passes[i].info, run_pass, pto_register_dialects);
+    br_register_pass(&passes[i].info, run_pass, add_own_dialects);
   for (size_t i = 0; i < COUNT(pipelines); i++)
     br_register_pipeline(pipelines[i].name, pipelines[i].help, pipelines[i].passes);
 }
@@ -77,6 +87,8 @@ MlirContext pto_context_create(void) {
   pto_register_dialects(registry);
   MlirContext context = mlirContextCreateWithRegistry(registry, /*threadingEnabled=*/false);
   mlirDialectRegistryDestroy(registry);
-  mlirContextLoadAllAvailableDialects(context);
+#define LOAD(name) mlirDialectHandleLoadDialect(mlirGetDialectHandle__##name##__(), context);
+  UPSTREAM_DIALECTS(LOAD)
+  PTO_DIALECTS(LOAD)
   return context;
 }

@@ -50,6 +50,14 @@ typedef struct {
   double relative, absolute;
 } PtoVerification;
 
+// A step of the caller's own in the pipeline. It is dumped and verified as a pass is.
+typedef struct {
+  const char *name;   // letters, digits, - and _
+  const char *before; // it runs before the first pass of this name, which must come
+  bool (*run)(MlirOperation module, void *data); // false after an error; must keep the entry's op
+  void *data;
+} PtoStep;
+
 // Zeroed gives every default.
 typedef struct {
   const char *target; // by default the module's own, else PTO_TARGET, else a2a3
@@ -63,6 +71,8 @@ typedef struct {
   const char *disabled;   // passes to leave out, with commas between them
   bool dump_passes;       // also writes the module after each pass, as passes/NN-NAME.mlir
   PtoVerification verify;
+  const PtoStep *steps;
+  size_t step_count;
   void (*progress)(const char *step, void *context); // is told of each step as it starts
   void *context;
 } PtoCompileOptions;

@@ -27,7 +27,7 @@ from .options import Options
 FORMAT = 2
 _CHECKSUMS = "checksums.json"
 _WARNINGS = "warnings.json"
-_COMPILERS = ("clang++-22", "clang++", "c++")
+_COMPILERS = ("clang++-22", "clang++", "c++", "g++")
 
 
 class Program(NamedTuple):
@@ -66,7 +66,7 @@ def _compiler(chosen: str | None) -> tuple[str, list[tuple[str, int, int]]]:
     """The C++ compiler's command, and stamps of the programs that it names."""
     command = chosen or next(filter(shutil.which, _COMPILERS), None)
     if command is None:
-        raise CompileError(f"found no C++ compiler: install one of {_COMPILERS}, or set CXX")
+        raise CompileError("found no C++ compiler: install clang++ or g++, or set CXX")
     words = [command, *command.split()]  # it may be a path with spaces, or have arguments
     return command, [_stamp(path) for path in map(shutil.which, words) if path]
 

@@ -1,0 +1,18 @@
+"""The installed toolchain: where its files are. Kernels are written with `pypto`.
+
+Every start of Python imports this package, through ptoc.pth, so it imports almost nothing.
+"""
+
+import os
+
+
+def prefix() -> str:
+    """The folder that holds `bin`, `include` and `lib`."""
+    import _ptoc
+
+    return os.path.dirname(os.path.dirname(os.path.realpath(_ptoc.libraries()[0])))
+
+
+def cmake_dir() -> str:
+    """The folder of ptocConfig.cmake and of the CMake modules."""
+    return os.path.join(prefix(), "lib", "cmake", "ptoc")

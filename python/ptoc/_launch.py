@@ -1,0 +1,18 @@
+"""The commands of a wheel. Each becomes the tool of its name, which lies beside its libraries."""
+
+import os
+import signal
+import sys
+from functools import partial
+from typing import NoReturn
+
+
+def _become(tool: str) -> NoReturn:
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and the tool would too
+    os.execv(os.path.join(os.path.dirname(__file__), "bin", tool), sys.argv)
+
+
+pto_as = partial(_become, "pto-as")
+pto_opt = partial(_become, "pto-opt")
+pto_run = partial(_become, "pto-run")
+pto_translate = partial(_become, "pto-translate")
