@@ -22,7 +22,7 @@ system_packages=(clang-22 lld-22 cmake ninja-build libzstd-dev zlib1g-dev libcjs
   libcmocka-dev python3-venv python3-dev)
 mlir_packages=(libmlir-22-dev mlir-22-tools llvm-22-dev llvm-22-tools)
 python_packages=(numpy ml_dtypes)
-test_packages=(pytest hypothesis scikit-build-core torch==2.13.0)
+test_packages=(pytest hypothesis scikit-build-core torch==2.13.0 transformers==5.27.1 "safetensors>=0.8")
 lint_packages=(ruff==0.17.8 mypy==2.5.0) # pinned, because a new release brings new findings
 source_folders=(bench dialects examples lib python runtime test tools)
 python=$PWD/.venv/bin/python

@@ -217,6 +217,8 @@ DT_INT32 = DataType.DT_INT32
 DT_INT8 = DataType.DT_INT8
 globals().update(DataType.__members__)  # the rest, which type checkers do not see
 
+from . import lib  # noqa: E402  (it is written with the names above)
+
 
 def __getattr__(name: str) -> NoReturn:
     close = difflib.get_close_matches(name, [n for n in globals() if n[0] != "_"], 1, cutoff=0.9)

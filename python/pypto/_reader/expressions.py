@@ -91,7 +91,8 @@ class Expressions:
     def visit(self, node: ast.expr | ast.stmt) -> Any:
         """Evaluates a node at its own location. After an exception, that location stays."""
         outer = self.graph.location
-        self.graph.location = source.locate(self.scope.origin.__code__.co_filename, node)
+        if not self.graph.pinned:
+            self.graph.location = source.locate(self.scope.origin.__code__.co_filename, node)
         handler = getattr(self, f"_{type(node).__name__}", None)
         if handler is None:
             raise UnsupportedError(f"'{type(node).__name__.lower()}' is not supported in a kernel")

@@ -17,6 +17,7 @@ class Graph(ir.Builder):
         super().__init__(location)
         self.regions: list[Region] = []  # the run-time loops and branches around this point
         self.unwritten_reads: list[Location] = []  # errors, unless a loop turns out to carry them
+        self.pinned = False  # while the source is ptoc's own, the location stays at its call
         self._unknowns: dict[Hashable, int] = {}
 
     def unknown(self, meaning: Hashable) -> int:

@@ -1,0 +1,181 @@
+"""Attention. Heads come in equal groups, and the heads of a group share its keys and values."""
+
+import math
+
+import pypto
+
+from ._common import Tensor, operation, product, require, valid_like
+
+QUERY_BLOCK, KEY_BLOCK = 64, 256  # tokens
+
+_LOWEST = -3e38  # a maximum to start from: with -inf, a row without keys would give NaN
+_LEAST = 1e-30  # likewise for a sum of weights, which is otherwise at least 1
+
+
+class _Mixture:
+    """Values weighted by the softmax of their scores, which arrive a block at a time."""
+
+    def __init__(self, rows: list[int], width: int) -> None:
+        self.top: Tensor = pypto.full([*rows, 1], _LOWEST, pypto.DT_FP32)
+        self.total: Tensor = pypto.zeros([*rows, 1])
+        self.mixed: Tensor = pypto.zeros([*rows, width])
+
+    def add(self, scores: Tensor, values: Tensor, dtype: pypto.DataType) -> None:
+        """Where the block raises a row's maximum, the sums so far are scaled down."""
+        top = self.top.maximum(scores.amax(-1, keepdim=True))
+        weights, fade = pypto.exp(scores - top), (self.top - top).exp()
+        self.total = self.total * fade + pypto.sum(weights, -1, keepdim=True)
+        self.mixed = self.mixed * fade + product(pypto.cast(weights, dtype), values)
+        self.top = top
+
+    def result(self, dtype: pypto.DataType) -> Tensor:
+        return (self.mixed / self.total.maximum(_LEAST)).cast(dtype)
+
+
+def _group_size(function: str, heads: int, groups: int) -> int:
+    message = f"{function}: {{}} heads cannot share {{}} groups of keys equally"
+    require(groups > 0 and heads % groups == 0, message, heads, groups)
+    return heads // groups
+
+
+def _scale(given: float | None, width: int) -> float:
+    return 1 / math.sqrt(max(width, 1)) if given is None else given
+
+
+@operation(
+    "... heads tokens? value_width",
+    queries="... heads tokens? width",
+    keys="... groups positions? width",
+    values="... groups positions? value_width",
+)
+def flash_attention(
+    queries: Tensor,
+    keys: Tensor,
+    values: Tensor,
+    *,
+    causal: bool = False,
+    scale: float | None = None,
+) -> Tensor:
+    """softmax(queries @ keys.T * scale) @ values, without holding all the scores at once.
+
+    If `causal`, the tokens are the last of the positions, and none sees a later one.
+    """
+    attended: Tensor = pypto.tensor([*queries.shape[:-1], values.shape[-1]], queries.dtype)
+    if queries.dim > 3:
+        for item in pypto.loop(queries.valid_shape[0]):
+            parts = queries[item], keys[item], values[item]
+            attended[item] = flash_attention(*parts, causal=causal, scale=scale)
+        return valid_like(attended, queries)
+
+    (heads, _, width), groups, value_width = queries.shape, keys.shape[0], values.shape[-1]
+    sharing = _group_size("flash_attention", heads, groups)
+    tokens, positions = queries.valid_shape[1], min(keys.valid_shape[1], values.valid_shape[1])
+    if causal:
+        message = "flash_attention: {} causal tokens want as many positions at least, not {}"
+        require(tokens <= positions, message, tokens, positions)
+    for first in pypto.loop(0, tokens, QUERY_BLOCK):
+        # A group's heads are one matrix, so that its keys are read once.
+        count = min(tokens - first, QUERY_BLOCK)
+        block = pypto.view(queries, [heads, count, width], [0, first, 0])
+        block = pypto.reshape(block, [groups, sharing * count, width])
+        before = positions - tokens + first
+        places = (pypto.remainder(pypto.arange(sharing * count), count) + before).unsqueeze(1)
+        seen = before + count if causal else positions
+        mixture = _Mixture([groups, sharing * count], value_width)
+        for at in pypto.loop(0, seen, KEY_BLOCK):
+            part = slice(None), slice(at, at + KEY_BLOCK)
+            scores = product(block, _leading(keys[part], seen - at), True) * _scale(scale, width)
+            if causal:
+                scores = pypto.where(pypto.arange(at, at + KEY_BLOCK) <= places, scores, -math.inf)
+            mixture.add(scores, values[part], queries.dtype)
+        attended[:, first:] = mixture.result(queries.dtype).reshape([heads, count, value_width])
+    return valid_like(attended, queries)
+
+
+def _leading(block: Tensor, count: int) -> Tensor:
+    """Keys or values, of which only the first positions are valid."""
+    groups, _, width = block.shape
+    return pypto.view(block, block.shape, [0, 0, 0], valid_shape=[groups, count, width])
+
+
+@operation(
+    "sequences? heads value_width",
+    queries="sequences? heads width",
+    keys="pages? groups page_size width",
+    values="pages? groups page_size value_width",
+    table="int32: sequences? most_pages?",
+    lengths="int32: sequences?",
+)
+def paged_attention(
+    queries: Tensor,
+    keys: Tensor,
+    values: Tensor,
+    table: Tensor,
+    lengths: Tensor,
+    *,
+    scale: float | None = None,
+) -> Tensor:
+    """A token of each sequence attends to its `lengths` positions, in the pages of its `table`."""
+    (_, heads, width), (_, groups, page_size, value_width) = queries.shape, values.shape
+    sharing = _group_size("paged_attention", heads, groups)
+    attended: Tensor = pypto.tensor([queries.shape[0], heads, value_width], queries.dtype)
+    room = table.valid_shape[1] * page_size
+    for sequence in pypto.loop(queries.valid_shape[0]):
+        query, length = queries[sequence].reshape([groups, sharing, width]), lengths[sequence]
+        message = "paged_attention: a length of {} is not within the {} that 'table' has pages for"
+        require((length >= 0) & (length <= room), message, length, room)
+        mixture = _Mixture([groups, sharing], value_width)
+        for at in pypto.loop(0, length, page_size):
+            page = table[sequence, at // page_size]
+            scores = product(query, _leading(keys[page], length - at), True)
+            mixture.add(scores * _scale(scale, width), values[page], queries.dtype)
+        attended[sequence] = mixture.result(queries.dtype).reshape([heads, value_width])
+    return valid_like(attended, queries)
+
+
+@operation(
+    cache="pages? groups page_size width", slots="int32: tokens?", new="tokens? groups width"
+)
+def write_pages(cache: Tensor, slots: Tensor, new: Tensor) -> None:
+    """Puts each token's keys or values in its slot: page * page_size + the place in that page."""
+    pages, _, page_size, _ = cache.shape
+    for token in pypto.loop(new.valid_shape[0]):
+        slot, room = slots[token], pages * page_size
+        message = "write_pages: the slot {} is not among the cache's {}"
+        require((slot >= 0) & (slot < room), message, slot, room)
+        cache[slot // page_size, :, slot % page_size] = new[token].cast(cache.dtype)
+
+
+@operation(
+    "heads tokens? value_width",
+    queries="heads tokens? width",
+    latents="positions? latent_width",
+    key_up="heads plain rank",
+    value_up="heads value_width rank",
+)
+def latent_attention(
+    queries: Tensor,
+    latents: Tensor,
+    key_up: Tensor,
+    value_up: Tensor,
+    *,
+    causal: bool = False,
+    scale: float | None = None,
+) -> Tensor:
+    """DeepSeek's attention, which caches one short vector for each position.
+
+    A query is `plain` columns and then its rotated ones; a latent is `rank` columns and then the
+    rotated key that all heads share. A head's key is key_up @ latent, followed by the shared part,
+    and its value is value_up @ latent. Neither is computed: the queries go to the latents' space.
+    """
+    (heads, tokens, width), (_, plain, rank) = queries.shape, key_up.shape
+    message = "latent_attention: 'queries' has {} rotated columns, but 'latents' has {}"
+    rotated = width - plain, latents.shape[1] - rank
+    require(0 <= rotated[0] == rotated[1], message, *rotated)
+    absorbed: Tensor = pypto.tensor([heads, tokens, latents.shape[1]], queries.dtype)
+    absorbed[..., 0:] = product(queries[..., :plain], key_up).cast(queries.dtype)
+    absorbed[..., rank:] = queries[..., plain:]
+    shared, scale = latents.unsqueeze(0), _scale(scale, width)
+    absorbed = valid_like(absorbed, queries)
+    mixed = flash_attention(absorbed, shared, shared[..., :rank], causal=causal, scale=scale)
+    return product(mixed, value_up, True).cast(queries.dtype)

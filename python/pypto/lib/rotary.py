@@ -1,0 +1,37 @@
+"""Rotary position embeddings."""
+
+import pypto
+
+from ._common import Tensor, operation, require, valid_like, wide
+
+_ANGLES = "tokens? pairs"
+
+
+@operation(
+    f"float32: {_ANGLES}", f"float32: {_ANGLES}", positions="int32: tokens?", frequencies="pairs"
+)
+def rope_angles(positions: Tensor, frequencies: Tensor) -> tuple[Tensor, Tensor]:
+    """The cosine and sine of each position times each frequency."""
+    angles = wide(positions).unsqueeze(1) * wide(frequencies).unsqueeze(0)
+    return pypto.cos(angles), pypto.sin(angles)
+
+
+@operation("... tokens? width", x="... tokens? width", cos=_ANGLES, sin=_ANGLES)
+def rope(x: Tensor, cos: Tensor, sin: Tensor, *, interleaved: bool = False) -> Tensor:
+    """Turns each pair of the first 2 * pairs columns by its angle, and keeps any others.
+
+    Column i pairs with i + pairs, as in LLaMA, or if `interleaved` with its neighbour, as in GPT-J.
+    """
+    width, pairs = x.shape[-1], cos.shape[-1]
+    require(2 * pairs <= width, "rope: {} pairs do not fit a width of {}", pairs, width)
+    if interleaved:
+        first, second = map(wide, pypto.deinterleave(x[..., : 2 * pairs]))
+    else:
+        first, second = wide(x[..., :pairs]), wide(x[..., pairs : 2 * pairs])
+    cos, sin = wide(cos), wide(sin)
+    halves = (first * cos - second * sin).cast(x.dtype), (second * cos + first * sin).cast(x.dtype)
+    turned: Tensor = pypto.tensor(x.shape, x.dtype)
+    turned[..., 0:], turned[..., pairs:] = pypto.interleave(*halves) if interleaved else halves
+    if 2 * pairs < width:
+        turned[..., 2 * pairs :] = x[..., 2 * pairs :]
+    return valid_like(turned, halves[0])
