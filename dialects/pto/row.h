@@ -77,6 +77,7 @@ enum {
   VECTOR_ONLY = 1 << 7,
   TYPE_EACH = 1 << 8, // in `ins`, each operand is followed by its own type
   FREES = 1 << 9,     // on a5 it runs on the pipe that waited for the slot: V or MTE1
+  HOST_ONLY = 1 << 10,
 };
 
 enum { MAX_SLOTS = 8, MAX_ATTRS = 8 };

@@ -47,6 +47,15 @@ static bool verify_gemv(const Instr *in) {
          verify_product(in);
 }
 
+static bool verify_gemm(const Instr *in) {
+  bool bytes = elem_class(elem_of(value_type(instr_value(in, "lhs")))) == I8;
+  bool stored = !instr_tile(in, "dst").elem.ptr;
+  return check_elem(in, "lhs", I8 | F8 | FLOATS | BF16) &&
+         check_elem(in, "rhs", bytes ? I8 : F8 | FLOATS | BF16) &&
+         check_elem(in, "dst", bytes ? I32 : F32 | (stored ? F16 | BF16 : 0)) &&
+         check_same_elem(in, "acc_in", "dst");
+}
+
 // clang-format off
 #define LHS     IN_AT(LEFT, "lhs", 0)
 #define RHS     IN_AT(RIGHT, "rhs", 0)
@@ -58,6 +67,7 @@ static bool verify_gemv(const Instr *in) {
   .attrs = {{"accPhase", ENUM_ACC_PHASE}}, .verify = check,                                        \
   .cpp = call "($dst, " arguments ")|" call "<#accPhase>($dst, " arguments ")"
 #define MX "$lhs, $lhs_scale, $rhs, $rhs_scale"
+#define WINDOWS {"lhs", KIND_WINDOW, ACCESS_READ}, {"rhs", KIND_WINDOW, ACCESS_READ}
 
 const IsaRow matrix_rows[] = {
     {"pto.tmatmul", "lhs · rhs", PRODUCT("TMATMUL", "$lhs, $rhs", verify_product, 0, LHS, RHS)},
@@ -82,6 +92,12 @@ const IsaRow matrix_rows[] = {
      PRODUCT("TGEMV_MX", "$acc_in, " MX, verify_gemv, A5_ONLY, SUM, SCALED)},
     {"pto.tgemv.mx.bias", "`tgemv.bias` with such scales",
      PRODUCT("TGEMV_MX", MX ", $bias", verify_gemv, A5_ONLY, SCALED, OFFSETS)},
+    {"pto.tgemm", "lhs · rhs of two windows, summed in any order, into a tile or a window",
+     {WINDOWS, {"dst", KIND_TILE | KIND_WINDOW, ACCESS_WRITE | OUTS, ACC}}, PIPE_M, COST_MATMUL,
+     .flags = HOST_ONLY, .verify = verify_gemm},
+    {"pto.tgemm.acc", "acc_in + lhs · rhs of two windows",
+     {SUM, WINDOWS, OUT_AT(ACC, "dst", 0)}, PIPE_M, COST_MATMUL,
+     .flags = HOST_ONLY, .verify = verify_gemm, .cpp = "TGEMM($dst, $acc_in, $lhs, $rhs)"},
     {"pto.tget_scale_addr", "Aims dst at the scales that belong to src",
      {IN_AT(ANYWHERE, "src", 0), OUT_AT(SCALING, "dst", PARTIAL)}, PIPE_S, COST_SCALAR,
      .flags = A5_ONLY | ORDERED},

@@ -211,6 +211,8 @@ static const char *space_word(const Instr *in, const char *slot) {
 static bool verify_place(const Instr *in, const Target *target) {
   unsigned flags = in->row->flags;
   if (flags & A5_ONLY && target->isa == ISA_A2A3) return op_error(in->op, "needs a5, not a2a3");
+  if (flags & HOST_ONLY && target->isa != ISA_HOST)
+    return op_error(in->op, "needs the cpu target, not %s", target->name);
   if (flags & (CUBE_ONLY | VECTOR_ONLY) &&
       isa_kernel_kind(in->op) != (flags & CUBE_ONLY ? KERNEL_CUBE : KERNEL_VECTOR))
     return op_error(in->op, "must be in a %s kernel or section",

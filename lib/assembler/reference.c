@@ -17,6 +17,7 @@ static void describe_operands(Text *out, const IsaRow *row) {
 
 static void describe_elems(Text *out, const IsaRow *row) {
   if (row->flags & A5_ONLY) text_printf(out, "a5 only%s", row->elems[1] ? ": " : "");
+  if (row->flags & HOST_ONLY) text_printf(out, "cpu only");
   if (!row->elems[0]) return;
   text_printf(out, "%s", elem_choices(row->elems[0]).s);
   unsigned more = row->elems[1] & ~row->elems[0];

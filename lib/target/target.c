@@ -46,7 +46,7 @@ static const Target targets[] = {
       [PTO_ACC]     = {8192 * KIB, 0, 64, HOST_ROWS}},
      .isa = ISA_HOST, .row_bytes = 1, .vector_in_order = true,
      .tile_bytes = 16 * KIB, .widest_row = 256 * KIB, .max_tile_dim = 65536,
-     .cube_tile = {{512, 512}, {256, 256}, {512, 512}}, .max_blocks = 256,
+     .max_blocks = 256,
      .macro = "PTO_TARGET_CPU", .set_blocks = "set_block_num"},
 };
 // clang-format on

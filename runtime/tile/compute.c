@@ -13,6 +13,17 @@ PtoView pto_temporary_copy(PtoCore *core, PtoElement element, const PtoView *src
   return copy;
 }
 
+bool pto_view_as_panels(const PtoView *view, PtoPanels *out) {
+  const PtoAxis *across = &view->across;
+  if (pto_bits(view->element) != 32 || view->down.depth > 0 || across->stride[0] != 1) return false;
+  if (across->depth > 1 || (across->depth && across->size[0] != PTO_PANEL) ||
+      across->origin % PTO_PANEL)
+    return false;
+  *out = (PtoPanels){(float *)view->data + pto_view_offset(view, 0, 0), view->down.stride[0],
+                     across->depth ? across->stride[1] : PTO_PANEL};
+  return true;
+}
+
 // Copying
 
 // Part of a view in which both strides are constant.
@@ -89,6 +100,13 @@ static int64_t common_run(const PtoAxis *a, const PtoAxis *b, int64_t index, int
 
 static void copy(PtoCore *core, const PtoView *dst, const PtoView *src, PtoCast cast, bool stream) {
   if (pto_view_empty(dst) || pto_view_empty(src)) return;
+  PtoPanels panels;
+  if (dst->across.depth && dst->element == PTO_AS_F32 && !cast.saturate &&
+      src->element != PTO_AS_I8 && pto_is_plain_factor(src->element) &&
+      pto_view_is_rows(src, src->element) && pto_view_as_panels(dst, &panels)) {
+    PtoRows rows = pto_view_rows(src);
+    return core->kernels->pack(&panels, &rows, dst->rows, dst->cols);
+  }
   Patch to = {dst, 0, dst->down.stride[0], dst->across.stride[0]};
   Patch from = {src, 0, src->down.stride[0], src->across.stride[0]};
   for (int64_t r = 0, rows; r < dst->rows; r += rows) {
@@ -112,7 +130,7 @@ void pto_copy_out(PtoCore *core, const PtoView *dst, const PtoView *src, PtoCast
   copy(core, dst, src, cast, core->stream && dst->element == src->element);
 }
 
-static bool overlap(const PtoView *a, const PtoView *b) {
+bool pto_views_overlap(const PtoView *a, const PtoView *b) {
   char *a_begin, *a_end, *b_begin, *b_end;
   pto_view_span(a, &a_begin, &a_end);
   pto_view_span(b, &b_begin, &b_end);
@@ -121,7 +139,7 @@ static bool overlap(const PtoView *a, const PtoView *b) {
 
 void pto_move(PtoCore *core, const PtoView *dst, const PtoView *src, PtoCast cast) {
   if (pto_view_empty(dst) || pto_view_empty(src)) return;
-  if (overlap(dst, src)) {
+  if (pto_views_overlap(dst, src)) {
     PtoView saved = pto_temporary_copy(core, src->element, src);
     pto_copy(core, dst, &saved, cast);
     core->scratch_used--;

@@ -17,6 +17,9 @@ static inline PtoRows pto_view_rows(const PtoView *view) {
                    view->down.stride[0] * pto_bits(view->element) >> 3, view->element, false, NULL};
 }
 
+// The same, as panels.
+bool pto_view_as_panels(const PtoView *view, PtoPanels *out);
+
 // A view as a kernel's source, which is copied to working memory if need be.
 PtoRows pto_source_rows(PtoCore *core, const PtoView *view, PtoElement element);
 
@@ -30,6 +33,9 @@ static inline PtoElement pto_working_element(PtoElement element) {
 // fault, if memory has run out.
 PtoView pto_temporary(PtoCore *core, PtoElement element, int64_t rows, int64_t cols);
 PtoView pto_temporary_copy(PtoCore *core, PtoElement element, const PtoView *src);
+
+// Whether the spans of two views, which are not empty, meet.
+bool pto_views_overlap(const PtoView *a, const PtoView *b);
 
 // The views must not overlap, unless they coincide.
 void pto_copy(PtoCore *core, const PtoView *dst, const PtoView *src, PtoCast cast);

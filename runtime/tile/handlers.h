@@ -31,6 +31,7 @@ PtoHandler pto_run_partial_find;                       // dst, a, b, and the ind
 // matmul.c
 // c, a, b, [addend], [a's scales, b's]; whether the addend is one row, AccPhase
 PtoHandler pto_run_matmul;
+PtoHandler pto_run_gemm; // c, global a, global b, [addend]; whether c is global
 
 // sort.c
 PtoHandler pto_run_sort;  // dst, values, indices, [scratch]

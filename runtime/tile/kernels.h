@@ -21,21 +21,46 @@ static inline void *pto_row(PtoRows rows, int64_t index) { return rows.data + in
 
 enum { PTO_PANEL = 16 };
 
-// An f32 matrix cut into panels of PTO_PANEL columns. Strides count elements.
+// A matrix of 32-bit elements, cut into panels of PTO_PANEL columns. Strides count elements.
 typedef struct {
   float *data;
   ptrdiff_t row_stride, panel_stride;
 } PtoPanels;
 
+// Memory to prefetch: `rows` runs of `bytes`, of which the first has `done` behind it.
+typedef struct {
+  const char *row;
+  ptrdiff_t stride;
+  int64_t bytes, rows, done;
+} PtoAhead;
+
 // c = a b, or c += a b. Each product is summed over ascending k from zero before c is added.
-// The last panel of b may be read to its full width.
+// The last panel of b may be read to its full width. Multiples of PTO_STRIP rows go fastest.
+enum { PTO_STRIP = 6 };
 typedef struct {
   PtoPanels c, b;
   const float *a;
   ptrdiff_t a_stride;
   int64_t m, n, k;
   bool accumulate;
+  bool pairs;        // an element of a or b is two i16, neighbours along k, and one of c is an i32
+  PtoAhead ahead[2]; // the kernel may work through these meanwhile, in order
 } PtoGemm;
+
+// What `pack` and `thin` take as a right factor.
+static inline bool pto_is_plain_factor(PtoElement element) {
+  return element == PTO_AS_F32 || element == PTO_AS_F16 || element == PTO_AS_BF16 ||
+         element == PTO_AS_I8;
+}
+
+// c = a b, summed in any order. For floats, a and c are f32. For bytes, c is i32 and a has an i16
+// and a zero for each. The rows of both are padded to a multiple of 16 elements, a's with zeros.
+enum { PTO_THIN_ROWS = 12 };
+typedef struct {
+  PtoRows c, a, b;
+  int64_t m, n, k; // m is at most PTO_THIN_ROWS
+  bool transposed; // the rows of b run along k
+} PtoThin;
 
 typedef struct {
   const char *name;
@@ -59,7 +84,10 @@ typedef struct {
   // dst = mask ? a : b, for elements of any one type.
   void (*select)(const PtoRows *dst, const PtoRows *mask, const PtoRows *a, const PtoRows *b,
                  int64_t rows, int64_t cols);
-  void (*gemm)(const PtoGemm *gemm);
+  // Widens floats to f32; or makes a row of pairs from each two rows of bytes, the last with zeros.
+  void (*pack)(const PtoPanels *dst, const PtoRows *src, int64_t rows, int64_t cols);
+  void (*thin)(const PtoThin *thin);
+  void (*gemm)(PtoGemm *gemm);
 } PtoKernels;
 
 extern const PtoKernels pto_kernels_reference, pto_kernels_portable, pto_kernels_avx2,

@@ -1,71 +1,9 @@
 // Matrix products. M and K come from the left tile's valid region, and N from the right tile's.
 // In a GEMV, M is 1 and K is the right tile's too.
 #include "tile/handlers.h"
+#include "tile/product.h"
 
-// Whether the kernel can use a view, which starts at its tile's first column, where it lies.
-static bool as_panels(const PtoView *view, PtoPanels *out) {
-  const PtoAxis *across = &view->across;
-  if (view->element != PTO_AS_F32 || view->down.depth > 0 || across->stride[0] != 1) return false;
-  if (across->depth > 0 && across->size[0] != PTO_PANEL) return false;
-  *out = (PtoPanels){(float *)view->data + view->start, view->down.stride[0],
-                     across->depth ? across->stride[1] : PTO_PANEL};
-  return true;
-}
-
-static PtoView temporary_panels(PtoCore *core, int64_t rows, int64_t cols) {
-  PtoView view = pto_temporary(core, PTO_AS_F32, rows, pto_round_up(cols, PTO_PANEL));
-  view.cols = pto_min(view.cols, cols);
-  view.down = (PtoAxis){.stride = {PTO_PANEL}};
-  view.across = (PtoAxis){.depth = 1, .size = {PTO_PANEL}, .stride = {1, rows * PTO_PANEL}};
-  return view;
-}
-
-static void multiply_real(PtoCore *core, const PtoView *c, const PtoView *a, const PtoView *b,
-                          bool accumulate) {
-  PtoGemm gemm = {.m = a->rows, .n = b->cols, .k = a->cols, .accumulate = accumulate};
-  PtoView left = *a;
-  if (a->element != PTO_AS_F32 || a->down.depth || a->across.depth || a->across.stride[0] != 1) {
-    // Rows an odd number of cache lines apart do not evict each other.
-    left = pto_temporary(core, PTO_AS_F32, gemm.m, pto_round_up(gemm.k, 16) | 16);
-    left.cols = pto_min(left.cols, gemm.k);
-    pto_copy(core, &left, a, (PtoCast){0});
-  }
-  gemm.a = (const float *)left.data + left.start;
-  gemm.a_stride = left.down.stride[0];
-
-  if (gemm.n % PTO_PANEL || !as_panels(b, &gemm.b)) {
-    PtoView right = temporary_panels(core, gemm.k, gemm.n);
-    pto_copy(core, &right, b, (PtoCast){0});
-    as_panels(&right, &gemm.b);
-  }
-
-  bool direct = as_panels(c, &gemm.c);
-  PtoView result = direct ? *c : temporary_panels(core, gemm.m, gemm.n);
-  if (!direct && accumulate) pto_copy(core, &result, c, (PtoCast){0});
-  as_panels(&result, &gemm.c);
-  if (pto_core_failed(core)) return;
-  core->kernels->gemm(&gemm);
-  if (!direct) pto_copy(core, c, &result, (PtoCast){0});
-}
-
-// Sums of this many products of bytes are exact in f32.
-enum { EXACT_TERMS = 256 };
-
-static void multiply_bytes(PtoCore *core, const PtoView *c, const PtoView *a, const PtoView *b,
-                           bool accumulate) {
-  PtoView sums = pto_temporary(core, PTO_AS_F32, c->rows, c->cols);
-  PtoView whole = pto_temporary(core, PTO_AS_I32, c->rows, c->cols);
-  int mark = core->scratch_used;
-  for (int64_t k = 0; k < a->cols && !pto_core_failed(core); k += EXACT_TERMS) {
-    int64_t terms = pto_min(EXACT_TERMS, a->cols - k);
-    PtoView left = pto_view_window(a, 0, k, a->rows, terms),
-            right = pto_view_window(b, k, 0, terms, b->cols);
-    multiply_real(core, &sums, &left, &right, false);
-    pto_copy(core, accumulate || k ? &whole : c, &sums, (PtoCast){0});
-    if (accumulate || k) pto_map(core, PTO_FN_ADD, c, c, &whole);
-    core->scratch_used = mark;
-  }
-}
+#include <inttypes.h>
 
 enum { MX_GROUP = 32 };
 
@@ -85,19 +23,15 @@ static void multiply_scaled(PtoCore *core, const PtoView *c, const PtoView *a, c
   PtoView columns = pto_view_transposed(&right), column_scales = pto_view_transposed(scales[1]);
   apply_scales(core, &left, scales[0]);
   apply_scales(core, &columns, &column_scales);
-  multiply_real(core, c, &left, &right, accumulate);
+  pto_multiply(core, c, &left, &right, accumulate);
 }
 
-static void check_operands(PtoStep *step, const PtoView *c, const PtoView *a, const PtoView *b) {
-  pto_step_in_space(step, 0, PTO_ACC);
-  pto_step_in_space(step, 1, PTO_LEFT);
-  pto_step_in_space(step, 2, PTO_RIGHT);
-  bool bytes = pto_bits(a->element) == 8 && pto_bits(b->element) == 8;
-  int integers = pto_is_integer(a->element) + pto_is_integer(b->element);
-  if (integers ? integers < 2 || !bytes || c->element != PTO_AS_I32 || step->operands[4]
-               : c->element != PTO_AS_F32)
-    pto_step_fault(step, "cannot multiply %s by %s into %s", pto_element_name(a->element),
-                   pto_element_name(b->element), pto_element_name(c->element));
+static void check_elements(PtoStep *step, PtoElement c, PtoElement a, PtoElement b) {
+  bool bytes = pto_bits(a) == 8 && pto_bits(b) == 8;
+  int integers = pto_is_integer(a) + pto_is_integer(b);
+  if (integers ? integers < 2 || !bytes || c != PTO_AS_I32 || step->operands[4] : c != PTO_AS_F32)
+    pto_step_fault(step, "cannot multiply %s by %s into %s", pto_element_name(a),
+                   pto_element_name(b), pto_element_name(c));
 }
 
 void pto_run_matmul(PtoStep *step) {
@@ -121,7 +55,10 @@ void pto_run_matmul(PtoStep *step) {
     for (int i = 0; i < 2; i++)
       if (pto_bits(scales[i]->element) != 8) pto_step_refuse(step, scales[i]->element);
   }
-  check_operands(step, c, a, b);
+  pto_step_in_space(step, 0, PTO_ACC);
+  pto_step_in_space(step, 1, PTO_LEFT);
+  pto_step_in_space(step, 2, PTO_RIGHT);
+  check_elements(step, c->element, a->element, b->element);
   if (!pto_step_begin(step) || m == 0) return;
 
   if (addend && bias) {
@@ -131,6 +68,30 @@ void pto_run_matmul(PtoStep *step) {
     pto_move(step->core, c, addend, (PtoCast){0});
   }
   if (scales[0]) multiply_scaled(step->core, c, a, b, scales, addend);
-  else if (pto_is_integer(c->element)) multiply_bytes(step->core, c, a, b, addend);
-  else multiply_real(step->core, c, a, b, addend);
+  else pto_multiply(step->core, c, a, b, addend);
+}
+
+static PtoView *whole_global(PtoStep *step, int index, int role) {
+  return pto_step_global(step, index, role, INT64_MAX, INT64_MAX);
+}
+
+void pto_run_gemm(PtoStep *step) {
+  PtoView *a = whole_global(step, 1, PTO_READ), *b = whole_global(step, 2, PTO_READ);
+  bool stored = step->call->options[0];
+  PtoView *c = stored ? pto_step_global(step, 0, PTO_WRITE, a->rows, b->cols)
+                      : pto_step_window(step, 0, PTO_WRITE, 0, 0, a->rows, b->cols);
+  a->rows = pto_min(a->rows, c->rows), b->cols = pto_min(b->cols, c->cols);
+  PtoView *addend = NULL;
+  if (step->operands[3]) addend = pto_step_source(step, 3, c);
+  if (a->cols != b->rows)
+    pto_step_fault(step, "has k = %" PRId64 " on the left, but k = %" PRId64 " on the right",
+                   a->cols, b->rows);
+  PtoElement sum = stored && !pto_is_integer(c->element) ? PTO_AS_F32 : c->element;
+  check_elements(step, sum, a->element, b->element);
+  if (!pto_step_begin(step) || pto_view_empty(c)) return;
+
+  if (addend && step->operands[3] != step->operands[0])
+    pto_move(step->core, c, addend, (PtoCast){0});
+  if (a->cols) pto_multiply_freely(step->core, c, a, b, addend);
+  else if (!addend) pto_fill(step->core, c, 0);
 }

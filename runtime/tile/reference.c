@@ -99,16 +99,66 @@ static float *at(PtoPanels matrix, int64_t row, int64_t col) {
          col % PTO_PANEL;
 }
 
-static void gemm(const PtoGemm *g) {
-  for (int64_t i = 0; i < g->m; i++) {
-    for (int64_t j = 0; j < g->n; j++) {
-      float sum = 0;
-      for (int64_t k = 0; k < g->k; k++)
-        sum = fmaf(g->a[i * g->a_stride + k], *at(g->b, k, j), sum);
-      *at(g->c, i, j) = g->accumulate ? sum + *at(g->c, i, j) : sum;
+// An element of a factor, or a sum of products.
+typedef union {
+  float real;
+  int16_t pair[2];
+  uint32_t bits;
+} Lane;
+
+static Lane lane_at(const float *from) {
+  Lane lane;
+  memcpy(&lane, from, sizeof lane);
+  return lane;
+}
+
+static Lane widened(PtoRows rows, int64_t row, int64_t col) {
+  uint64_t bits = pto_bits_load(rows.element, pto_row(rows, row), col);
+  if (rows.element == PTO_AS_I8)
+    return (Lane){.pair = {(int16_t)pto_bits_to_integer(PTO_AS_I8, bits)}};
+  return (Lane){.bits = (uint32_t)pto_bits_convert(PTO_AS_F32, rows.element, bits, (PtoCast){0})};
+}
+
+static Lane add_term(bool pairs, Lane sum, Lane a, Lane b) {
+  if (!pairs) return (Lane){fmaf(a.real, b.real, sum.real)};
+  return (Lane){.bits = sum.bits + (uint32_t)(a.pair[0] * b.pair[0] + a.pair[1] * b.pair[1])};
+}
+
+static void pack(const PtoPanels *dst, const PtoRows *src, int64_t rows, int64_t cols) {
+  int64_t step = src->element == PTO_AS_I8 ? 2 : 1;
+  for (int64_t r = 0; r < rows; r += step) {
+    for (int64_t c = 0; c < cols; c++) {
+      Lane lane = widened(*src, r, c);
+      if (step == 2 && r + 1 < rows) lane.pair[1] = widened(*src, r + 1, c).pair[0];
+      memcpy(at(*dst, r / step, c), &lane, sizeof lane);
     }
   }
 }
 
-const PtoKernels pto_kernels_reference = {"reference", convert, transpose, spread,      stream,
-                                          map,         fold,    compare,   select_rows, gemm};
+static void thin(const PtoThin *t) {
+  for (int64_t i = 0; i < t->m; i++) {
+    for (int64_t j = 0; j < t->n; j++) {
+      Lane sum = {0};
+      for (int64_t k = 0; k < t->k; k++)
+        sum = add_term(t->b.element == PTO_AS_I8, sum, lane_at((float *)pto_row(t->a, i) + k),
+                       t->transposed ? widened(t->b, j, k) : widened(t->b, k, j));
+      memcpy((float *)pto_row(t->c, i) + j, &sum, sizeof sum);
+    }
+  }
+}
+
+static void gemm(PtoGemm *g) {
+  for (int64_t i = 0; i < g->m; i++) {
+    for (int64_t j = 0; j < g->n; j++) {
+      Lane sum = {0};
+      for (int64_t k = 0; k < g->k; k++)
+        sum = add_term(g->pairs, sum, lane_at(g->a + i * g->a_stride + k), lane_at(at(g->b, k, j)));
+      if (g->accumulate && g->pairs) sum.bits += lane_at(at(g->c, i, j)).bits;
+      else if (g->accumulate) sum.real += *at(g->c, i, j);
+      memcpy(at(g->c, i, j), &sum, sizeof sum);
+    }
+  }
+}
+
+const PtoKernels pto_kernels_reference = {"reference", convert, transpose,   spread, stream, map,
+                                          fold,        compare, select_rows, pack,   thin,   gemm};

@@ -72,7 +72,7 @@ static Value scalar_as(Lowering *l, Value scalar, Type elem) {
 }
 
 // The tile's place, in a two-dimensional view of the buffer's axes that it lies along.
-static Value window_of(Lowering *l, const Access *access) {
+Value window_of(Lowering *l, const Access *access) {
   Builder named = *l->b, *b = &named;
   const Global *global = map_get(&l->globals, access->buffer.ptr);
   const char *name = value_name(access->buffer) ? value_name(access->buffer) : "global";
@@ -424,6 +424,7 @@ static Lower *lowering_of(Op op) {
 }
 
 bool lower_tile_op(Lowering *l, Op op) {
+  if (lower_in_product(l, op)) return true;
   Lower *lower = lowering_of(op);
   if (!lower) return op_error(op, "has no instruction");
   lower(l, op);

@@ -26,6 +26,8 @@ static inline void set_lowered(Lowering *l, Value value, Value to) {
 
 Value allocate_like(Lowering *l, Value tile); // a new tile_buf, with the tile's shape and extents
 void copy_tile(Lowering *l, Value from, Value to);
-bool lower_tile_op(Lowering *l, Op op); // false after an error
+Value window_of(Lowering *l, const Access *access);
+bool lower_in_product(Lowering *l, Op op); // false unless it is part of a product made in place
+bool lower_tile_op(Lowering *l, Op op);    // false after an error
 
 #endif

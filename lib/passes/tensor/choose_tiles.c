@@ -96,12 +96,15 @@ static void settle_pair(int64_t pair[2], int64_t size, int64_t unit, const Targe
 }
 
 CubeTile cube_tile_of(Op matmul, const Target *target) {
+  Shape lhs = value_shape(op_operand(matmul, 0)), rhs = value_shape(op_operand(matmul, 1));
+  MatmulAxes axes = matmul_axes(matmul);
   CubeTile tile = target->cube_tile;
   int64_t s[6];
   if (op_ints_attr(matmul, "tile", s, 6))
     tile = (CubeTile){{s[0], s[1]}, {s[2], s[3]}, {s[4], s[5]}};
-  Shape lhs = value_shape(op_operand(matmul, 0)), rhs = value_shape(op_operand(matmul, 1));
-  MatmulAxes axes = matmul_axes(matmul);
+  else if (!target->staged)
+    tile = host_cube_tile(target, lhs.dims[axes.lhs_m], lhs.dims[axes.lhs_k], rhs.dims[axes.rhs_n],
+                          axes.rhs_k > axes.rhs_n);
   settle_pair(tile.m, lhs.dims[axes.lhs_m], 1, target);
   settle_pair(tile.k, lhs.dims[axes.lhs_k], element_bytes(lhs.elem) == 1 ? 2 * BOX : BOX, target);
   settle_pair(tile.n, rhs.dims[axes.rhs_n], 1, target);

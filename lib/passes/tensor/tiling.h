@@ -16,5 +16,8 @@ Tiling tiling_of(Op op, const Target *target);
 bool halve_tiling(
     Tiling *tiling); // its rows, or else its columns; false when it is as small as can be
 CubeTile cube_tile_of(Op matmul, const Target *target);
+// The default where operands are not staged. The sizes may be DYNAMIC; `transposed` is of the
+// right.
+CubeTile host_cube_tile(const Target *target, int64_t m, int64_t k, int64_t n, bool transposed);
 
 #endif

@@ -88,6 +88,7 @@
   X(TGEMV_ACC, M, MATMUL, matmul, 1)                                                               \
   X(TGEMV_BIAS, M, MATMUL, matmul, 1)                                                              \
   X(TGEMV_MX, M, MATMUL, matmul, 1)                                                                \
+  X(TGEMM, M, MATMUL, gemm, 0)                                                                     \
   X(TSORT32, V, SORT, sort, 0)                                                                     \
   X(TMRGSORT, V, SORT, merge, 0)                                                                   \
   X(THISTOGRAM, V, SORT, histogram, 0)                                                             \

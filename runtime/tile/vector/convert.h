@@ -101,7 +101,7 @@ INLINE void convert_rows(PtoElement to, PtoElement from, PtoRows dst, PtoRows sr
   }
 }
 
-// Between 32-bit integers and the 64 bits in which they are computed.
+// Between 32-bit integers and the 64 bits in which they are computed, and from bytes to factors.
 #define RESIZE(name, To, From)                                                                     \
   static void name(PtoRows dst, PtoRows src, int64_t rows, int64_t cols) {                         \
     for (int64_t r = 0; r < rows; r++)                                                             \
@@ -111,6 +111,7 @@ INLINE void convert_rows(PtoElement to, PtoElement from, PtoRows dst, PtoRows sr
 RESIZE(widen_signed, int64_t, int32_t)
 RESIZE(widen_unsigned, int64_t, uint32_t)
 RESIZE(narrow_integers, uint32_t, uint64_t)
+RESIZE(widen_bytes, int16_t, int8_t) // NOLINT(bugprone-signed-char-misuse)
 #undef RESIZE
 
 static void convert(const PtoRows *dst, const PtoRows *src, int64_t rows, int64_t cols,
@@ -119,6 +120,7 @@ static void convert(const PtoRows *dst, const PtoRows *src, int64_t rows, int64_
   if (to == from) return copy(dst, src, rows, (size_t)(cols * pto_bits(to) / 8));
   if (to == PTO_AS_I64 && from == PTO_AS_I32) return widen_signed(*dst, *src, rows, cols);
   if (to == PTO_AS_I64 && from == PTO_AS_U32) return widen_unsigned(*dst, *src, rows, cols);
+  if (to == PTO_AS_I16 && from == PTO_AS_I8) return widen_bytes(*dst, *src, rows, cols);
   if ((to == PTO_AS_I32 || to == PTO_AS_U32) && from == PTO_AS_I64 && !cast.saturate)
     return narrow_integers(*dst, *src, rows, cols);
 
@@ -140,6 +142,7 @@ static void convert(const PtoRows *dst, const PtoRows *src, int64_t rows, int64_
   CASE(F16, I8, nearest);
   CASE(BF16, F32, nearest);
   CASE(I32, F32, whole);
+  CASE(I32, I8, whole);
   CASE(I16, F32, whole);
   CASE(I8, F32, whole);
   CASE(U8, F32, whole);

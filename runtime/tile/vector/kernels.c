@@ -4,11 +4,13 @@
 #include "tile/vector/convert.h"
 #include "tile/vector/gemm.h"
 #include "tile/vector/mask.h"
+#include "tile/vector/pack.h"
+#include "tile/vector/thin.h"
 #include "tile/vector/transpose.h"
 
 #define DEFINE_AS(name)                                                                            \
-  const PtoKernels pto_kernels_##name = {#name, convert, transpose, spread,      stream,           \
-                                         map,   fold,    compare,   select_rows, gemm}
+  const PtoKernels pto_kernels_##name = {#name, convert, transpose,   spread, stream, map,         \
+                                         fold,  compare, select_rows, pack,   thin,   gemm}
 #define DEFINE(name) DEFINE_AS(name)
 
 DEFINE(VARIANT);

@@ -1,4 +1,7 @@
 // Transposition, which may widen to f32 as it goes.
+#ifndef PTO_TILE_VECTOR_TRANSPOSE_H
+#define PTO_TILE_VECTOR_TRANSPOSE_H
+
 #include "tile/vector/element.h"
 
 // Zips the lanes of a and b within each group of four.
@@ -77,3 +80,5 @@ static void transpose(const PtoRows *dst, const PtoRows *src, int64_t rows, int6
     transpose_rows(PTO_AS_F32, PTO_AS_BF16, *dst, *src, rows, cols);
   else pto_kernels_reference.transpose(dst, src, rows, cols, cast);
 }
+
+#endif

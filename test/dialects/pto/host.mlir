@@ -14,6 +14,8 @@
 // CHECK: TLOAD(l, a);
 // CHECK: TMATMUL(c, l, r);
 // CHECK-NEXT: TEXP(v, c);
+// CHECK-NEXT: TGEMM(a, a, a);
+// CHECK-NEXT: TGEMM(c, c, a, a);
 // CHIP: error: 'pto.alloc_tile' fractal=4096 needs the cpu target
 module attributes {pto.target_arch = "cpu"} {
   func.func @mixed(%a: !halves, %at: i64) attributes {pto.kernel_kind = #pto.kernel_kind<cube>} {
@@ -25,6 +27,8 @@ module attributes {pto.target_arch = "cpu"} {
     pto.tload ins(%a : !halves) outs(%r : !right)
     pto.tmatmul ins(%l, %r : !left, !right) outs(%c : !acc)
     pto.texp ins(%c : !acc) outs(%v : !vec)
+    pto.tgemm ins(%a, %a : !halves, !halves) outs(%a : !halves)
+    pto.tgemm.acc ins(%c, %a, %a : !acc, !halves, !halves) outs(%c : !acc)
     return
   }
 }

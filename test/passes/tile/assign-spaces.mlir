@@ -17,7 +17,8 @@ func.func @square(%x: tensor<16x16xf16>) -> tensor<16x16xf32> {
 }
 
 // CHECK-LABEL: @deep
-// CHECK: scf.for {{.*}} -> (!pto_tile.tile<16x16xf32, acc>)
+// CPU: pto_tile.matmul {{.*}}<16x999xf32, left>
+// CHIP: scf.for {{.*}} -> (!pto_tile.tile<16x16xf32, acc>)
 // CHIP: pto_tile.extract {{.*}}<16x256xf32, mat> -> !pto_tile.tile<16x64xf32, left>
 // CHIP: pto_tile.extract {{.*}}<256x16xf32, mat> -> !pto_tile.tile<64x16xf32, right>
 func.func @deep(%x: tensor<16x999xf32>) -> tensor<16x16xf32> {

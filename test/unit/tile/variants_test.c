@@ -32,6 +32,11 @@ typedef struct {
 #define ALL(op, operands) FLOATS(op, operands), SAME(op, operands, I32)
 #define WIDENING(op, operands)                                                                     \
   SAME(op, operands, F32), MIXED(op, operands, F32, F16), MIXED(op, operands, F32, BF16)
+#define PRODUCT(operands, to, from, stored)                                                        \
+  {PTO_OP_TGEMM, operands, PTO_AS_##to, PTO_AS_##from, stored}
+#define PRODUCTS(operands, stored)                                                                 \
+  PRODUCT(operands, F32, F32, stored), PRODUCT(operands, F32, F16, stored),                        \
+      PRODUCT(operands, F32, BF16, stored), PRODUCT(operands, I32, I8, stored)
 #define COMPARISON(how)                                                                            \
   {PTO_OP_TCMP, "rmn rmn rmn", PTO_AS_U8, PTO_AS_F32, how}, {                                      \
     PTO_OP_TCMPS, "rmn rmn", PTO_AS_U8, PTO_AS_F32, how                                            \
@@ -93,11 +98,16 @@ static const Case cases[] = {
     SAME(TMATMUL, "rmn rmk Pkn", F32),
     SAME(TMATMUL_ACC, "rmn rmk Pkn", F32),
     MIXED(TMATMUL_ACC, "Pmn zmk Zkn", I32, I8),
+    MIXED(TMATMUL, "Pmn rmk rkn", I32, U8),
+    PRODUCTS("gmn gmk gkn", true),
+    PRODUCTS("gmn Gmk Gkn", true),
+    PRODUCTS("rmn gmk Gkn", false),
 };
 
 // m, n and k, and how much longer than its valid region a tile or tensor is.
-static const int shapes[][4] = {{0, 5, 3, 0},  {5, 0, 3, 0},  {1, 1, 1, 0},   {16, 64, 32, 0},
-                                {7, 13, 5, 0}, {33, 1, 2, 1}, {1, 150, 9, 3}, {20, 83, 37, 16}};
+static const int shapes[][4] = {{0, 5, 3, 0},    {5, 0, 3, 0},   {1, 1, 1, 0},   {16, 64, 32, 0},
+                                {7, 13, 5, 0},   {33, 1, 2, 1},  {1, 150, 9, 3}, {20, 83, 37, 16},
+                                {3, 53, 102, 1}, {14, 9, 530, 2}};
 
 enum { SLOT = 64 << 10, SLOTS = 4, CAPACITY = SLOT * SLOTS };
 
@@ -160,7 +170,7 @@ static void run(Machine *machine, const Case *test, const int shape[4]) {
   call.scalar = (PtoScalar){.integer = 3};
   PtoTileType types[SLOTS];
   PtoTile tiles[SLOTS];
-  PtoGlobal global;
+  PtoGlobal globals[SLOTS];
   bool matmul = test->opcode == PTO_OP_TMATMUL || test->opcode == PTO_OP_TMATMUL_ACC;
   for (size_t i = 0; 4 * i < strlen(test->operands); i++) {
     const char *form = test->operands + 4 * i;
@@ -169,12 +179,12 @@ static void run(Machine *machine, const Case *test, const int shape[4]) {
     char *data = machine->global + i * SLOT;
     if (*form == 'g' || *form == 'G') {
       bool by_rows = *form == 'g';
-      global = (PtoGlobal){data,
-                           element,
-                           by_rows ? PTO_LAYOUT_ND : PTO_LAYOUT_DN,
-                           {1, 1, 1, rows, cols},
-                           {0, 0, 0, by_rows ? cols + extra : 1, by_rows ? 1 : rows + extra}};
-      call.operands[i] = &global;
+      globals[i] = (PtoGlobal){data,
+                               element,
+                               by_rows ? PTO_LAYOUT_ND : PTO_LAYOUT_DN,
+                               {1, 1, 1, rows, cols},
+                               {0, 0, 0, by_rows ? cols + extra : 1, by_rows ? 1 : rows + extra}};
+      call.operands[i] = &globals[i];
     } else {
       types[i] = tile_type(*form, element, rows + extra, cols + extra);
       types[i].space = matmul ? (PtoSpace[]){PTO_ACC, PTO_LEFT, PTO_RIGHT}[i] : PTO_VEC;

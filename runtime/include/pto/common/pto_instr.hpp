@@ -171,6 +171,12 @@ inline RecordEvent scaled_product(PtoOpcode opcode, PtoSite site, int phase, Til
 PTO_PRODUCT(TMATMUL)
 PTO_PRODUCT(TGEMV)
 
+#ifdef PTO_TARGET_CPU // no chip multiplies in global memory
+PTO_DEFINE(TGEMM, (GlobalRef c, GlobalRef a, GlobalRef b), {&c, &a, &b}, {true})
+PTO_DEFINE(TGEMM, (TileRef c, GlobalRef a, GlobalRef b), {&c, &a, &b})
+PTO_DEFINE(TGEMM, (TileRef c, TileRef old, GlobalRef a, GlobalRef b), {&c, &a, &b, &old})
+#endif
+
 // Sorting and generating
 
 PTO_TILES3(PTO_TYPES, TSORT32)

@@ -1,0 +1,182 @@
+// Blocks a product for the caches. A block of b is packed into panels and stays in L2 while a
+// passes by, a few rows at a time; meanwhile the kernel fetches the next rows, and the next block.
+#include "tile/product.h"
+
+// In the kernel's 32-bit lanes.
+enum {
+  DEEPEST = 512,          // of k in a block
+  BLOCK_WORDS = 64 << 10, // of b
+  ROWS_WORDS = 4 << 10,   // of a, in a call of the kernel
+};
+
+static bool is_unboxed(const PtoView *view) { return !view->down.depth && !view->across.depth; }
+
+static PtoElement sum_element(const PtoView *c) {
+  return pto_is_integer(c->element) ? PTO_AS_I32 : PTO_AS_F32;
+}
+
+// Rows an odd number of cache lines apart do not evict each other.
+static PtoView padded_rows(PtoCore *core, PtoElement element, int64_t rows, int64_t cols) {
+  PtoView view = pto_temporary(core, element, rows, pto_round_up(cols, 16) | 16);
+  view.cols = pto_min(view.cols, cols);
+  return view;
+}
+
+static PtoView temporary_panels(PtoCore *core, int64_t rows, int64_t cols) {
+  PtoView view = pto_temporary(core, PTO_AS_F32, rows, pto_round_up(cols, PTO_PANEL));
+  view.cols = pto_min(view.cols, cols);
+  view.down = (PtoAxis){.stride = {PTO_PANEL}};
+  view.across = (PtoAxis){.depth = 1, .size = {PTO_PANEL}, .stride = {1, rows * PTO_PANEL}};
+  return view;
+}
+
+// A view's rows as the kernel's lanes: f32, or pairs of i16.
+static PtoView widened_rows(PtoCore *core, const PtoView *view, bool pairs) {
+  int64_t lanes = pairs ? (view->cols + 1) / 2 : view->cols;
+  PtoView rows = padded_rows(core, PTO_AS_F32, view->rows, lanes), to = rows;
+  if (pto_core_failed(core)) return rows;
+  if (pairs)
+    to =
+        pto_view_strided(rows.data, PTO_AS_I16, view->rows, view->cols, 2 * rows.down.stride[0], 1);
+  pto_copy(core, &to, view, (PtoCast){0});
+  for (int64_t row = 0; pairs && view->cols % 2 && row < view->rows; row++)
+    pto_view_set(&to, row, view->cols, 0);
+  return rows;
+}
+
+// The kernel reads the last panel to its full width.
+static bool is_packed(const PtoView *b, PtoPanels *out) {
+  return b->element == PTO_AS_F32 && pto_view_as_panels(b, out) &&
+         (b->across.depth || (b->cols % PTO_PANEL == 0 && b->down.stride[0] <= 4 * PTO_PANEL));
+}
+
+static PtoPanels packed(PtoCore *core, const PtoView *b, bool pairs) {
+  PtoPanels panels = {0};
+  if (is_packed(b, &panels)) return panels;
+  PtoView view = temporary_panels(core, pairs ? (b->rows + 1) / 2 : b->rows, b->cols);
+  pto_view_as_panels(&view, &panels);
+  if (pto_core_failed(core)) return panels;
+  if (!pairs) {
+    pto_copy(core, &view, b, (PtoCast){0});
+  } else if (pto_view_is_rows(b, PTO_AS_I8)) {
+    PtoRows rows = pto_view_rows(b);
+    core->kernels->pack(&panels, &rows, b->rows, b->cols);
+  } else {
+    PtoView columns = pto_view_transposed(b);
+    columns = widened_rows(core, &columns, true);
+    columns = pto_view_transposed(&columns);
+    pto_copy(core, &view, &columns, (PtoCast){0});
+  }
+  return panels;
+}
+
+// The memory of as much of a window as the view has.
+static PtoAhead ahead_of(const PtoView *view, int64_t row, int64_t col, int64_t rows,
+                         int64_t cols) {
+  rows = pto_min(rows, view->rows - row), cols = pto_min(cols, view->cols - col);
+  if (rows <= 0 || cols <= 0 || !is_unboxed(view)) return (PtoAhead){0};
+  int64_t size = pto_bits(view->element) / 8;
+  bool by_rows = view->across.stride[0] == 1;
+  const char *first = pto_view_address(view, pto_view_offset(view, row, col));
+  int64_t skew = (int64_t)((uintptr_t)first % 64);
+  return (PtoAhead){.row = first - skew,
+                    .stride = (by_rows ? view->down : view->across).stride[0] * size,
+                    .bytes = (by_rows ? cols : rows) * size + skew,
+                    .rows = by_rows ? rows : cols};
+}
+
+// Multiplies all the rows of `a` by the block in `gemm`, whose c is at their first.
+static void pass_rows(PtoCore *core, PtoGemm *gemm, const PtoView *a) {
+  int64_t step = pto_max(ROWS_WORDS / gemm->k / PTO_STRIP, 1) * PTO_STRIP;
+  int mark = core->scratch_used;
+  for (int64_t row = 0; row < a->rows; row += gemm->m) {
+    int64_t left = a->rows - row;
+    gemm->m = left < step + PTO_STRIP ? left : step;
+    PtoView rows = pto_view_window(a, row, 0, gemm->m, a->cols);
+    if (!pto_view_is_rows(a, PTO_AS_F32)) rows = widened_rows(core, &rows, gemm->pairs);
+    if (pto_core_failed(core)) return;
+    gemm->a = (const float *)rows.data + rows.start;
+    gemm->a_stride = rows.down.stride[0];
+    gemm->ahead[0] = ahead_of(a, row + gemm->m, 0, step, a->cols);
+    core->kernels->gemm(gemm);
+    gemm->c.data += gemm->m * gemm->c.row_stride;
+    core->scratch_used = mark;
+  }
+}
+
+// The size of the fewest equal parts that are no larger than `most`, a multiple of `unit`.
+static int64_t even_step(int64_t size, int64_t most, int64_t unit) {
+  int64_t parts = (size + most - 1) / most;
+  return pto_round_up((size + parts - 1) / parts, unit);
+}
+
+static void multiply_blocks(PtoCore *core, PtoPanels c, const PtoView *a, const PtoView *b,
+                            bool accumulate) {
+  bool pairs = pto_is_integer(a->element);
+  int64_t terms = pairs ? 2 : 1, depth = even_step(b->rows, DEEPEST * terms, 16);
+  int64_t width = even_step(b->cols, pto_round_up(BLOCK_WORDS * terms / depth, 64), PTO_PANEL);
+  int mark = core->scratch_used;
+  for (int64_t col = 0; col < b->cols; col += width) {
+    for (int64_t k = 0; k < b->rows && !pto_core_failed(core); k += depth) {
+      PtoView block =
+          pto_view_window(b, k, col, pto_min(depth, b->rows - k), pto_min(width, b->cols - col));
+      PtoView left = pto_view_window(a, 0, k, a->rows, block.rows);
+      PtoGemm gemm = {.c = c,
+                      .b = packed(core, &block, pairs),
+                      .n = block.cols,
+                      .k = (block.rows + terms - 1) / terms,
+                      .accumulate = accumulate || k,
+                      .pairs = pairs};
+      gemm.c.data += col / PTO_PANEL * c.panel_stride;
+      bool deeper = k + depth < b->rows;
+      gemm.ahead[1] = ahead_of(b, deeper ? k + depth : 0, deeper ? col : col + width, depth, width);
+      pass_rows(core, &gemm, &left);
+      core->scratch_used = mark;
+    }
+  }
+}
+
+void pto_multiply(PtoCore *core, const PtoView *c, const PtoView *a, const PtoView *b,
+                  bool accumulate) {
+  PtoPanels panels;
+  if (pto_view_as_panels(c, &panels) && !pto_views_overlap(c, a) && !pto_views_overlap(c, b))
+    return multiply_blocks(core, panels, a, b, accumulate);
+  PtoView result = padded_rows(core, sum_element(c), c->rows, c->cols);
+  if (pto_core_failed(core)) return;
+  if (accumulate) pto_copy(core, &result, c, (PtoCast){0});
+  pto_view_as_panels(&result, &panels);
+  multiply_blocks(core, panels, a, b, accumulate);
+  if (!pto_core_failed(core)) pto_copy_out(core, c, &result, (PtoCast){0});
+}
+
+static void multiply_thin(PtoCore *core, const PtoView *c, const PtoView *a, const PtoView *b,
+                          bool transposed, bool accumulate) {
+  int64_t m = c->rows, k = a->cols;
+  PtoView left = padded_rows(core, sum_element(c), m, k);
+  PtoView sums = padded_rows(core, sum_element(c), m, c->cols);
+  if (pto_core_failed(core)) return;
+  int64_t padded = left.down.stride[0];
+  pto_copy(core, &left, a, (PtoCast){0});
+  for (int64_t i = 0; i < m; i++) {
+    uint32_t *row = (uint32_t *)left.data + i * padded;
+    memset(row + k, 0, (size_t)(padded - k) * sizeof *row);
+    if (pto_is_integer(c->element))
+      for (int64_t j = 0; j < k; j++) row[j] &= 0xffff;
+  }
+  PtoView right = transposed ? pto_view_transposed(b) : *b;
+  PtoThin thin = {
+      pto_view_rows(&sums), pto_view_rows(&left), pto_view_rows(&right), m, c->cols, k, transposed};
+  core->kernels->thin(&thin);
+  if (accumulate) pto_map(core, PTO_FN_ADD, c, c, &sums);
+  else pto_copy(core, c, &sums, (PtoCast){0});
+}
+
+void pto_multiply_freely(PtoCore *core, const PtoView *c, const PtoView *a, const PtoView *b,
+                         bool accumulate) {
+  // Along the longer run, if both axes have a stride of 1.
+  bool transposed = b->down.stride[0] == 1 && (b->across.stride[0] != 1 || b->cols == 1);
+  if (a->rows <= PTO_THIN_ROWS && pto_is_plain_factor(b->element) && is_unboxed(b) &&
+      (transposed || b->across.stride[0] == 1))
+    multiply_thin(core, c, a, b, transposed, accumulate);
+  else pto_multiply(core, c, a, b, accumulate);
+}

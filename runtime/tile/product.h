@@ -1,0 +1,16 @@
+// The product of two views, of any layouts, in a tile or in global memory.
+#ifndef PTO_TILE_PRODUCT_H
+#define PTO_TILE_PRODUCT_H
+
+#include "tile/compute.h"
+
+// c = a b, or c += a b: floats summed in f32, or bytes in i32. No view is empty. A sum runs over
+// ascending k, in stretches of up to 512 terms that each start from zero and are added to c.
+void pto_multiply(PtoCore *core, const PtoView *c, const PtoView *a, const PtoView *b,
+                  bool accumulate);
+
+// The same, summed in whichever order is fastest.
+void pto_multiply_freely(PtoCore *core, const PtoView *c, const PtoView *a, const PtoView *b,
+                         bool accumulate);
+
+#endif
