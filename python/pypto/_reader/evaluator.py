@@ -79,7 +79,7 @@ class Evaluator(Expressions):
                 self.bind(name, value)
             if isinstance(node, ast.Lambda):
                 return self.visit(node.body)
-            self._block(node.body)
+            return self._function_body(node.body)
         except _Jump as jump:
             self.graph.location = caller
             return jump.value
@@ -94,6 +94,9 @@ class Evaluator(Expressions):
             raise error from error.__cause__
         finally:
             self.scopes.pop()
+
+    def _function_body(self, statements: Sequence[ast.stmt]) -> object:
+        self._block(statements)
         return None
 
     def _located(self, exception: Exception) -> Exception:

@@ -9,6 +9,7 @@ from .._core import ir, source
 from .._core.errors import CompileError, Location
 
 if TYPE_CHECKING:
+    from .merge import Plan
     from .regions import Region
 
 
@@ -23,6 +24,14 @@ class Graph(ir.Builder):
     def unknown(self, meaning: Hashable) -> int:
         """A number for a run-time integer, equal for two that have the same meaning."""
         return self._unknowns.setdefault(meaning, len(self._unknowns))
+
+    def plan_numbers(self, one: object, other: object) -> "Plan | None":
+        """For two values that are not both integers, in a language that has run-time floats."""
+        return None
+
+    def placeholder(self, type: ir.Type) -> ir.Value:
+        """Any value of a type, for a path on which it is never read."""
+        return self.constant(0, type)
 
     def require(self, condition: ir.Value, message: str, values: Sequence[ir.Value] = ()) -> None:
         """Stops the run unless the condition holds. Each {} in the message shows a value."""

@@ -30,9 +30,17 @@ class Lost(Opaque):
         return f"<unusable: {self.reason}>"
 
 
+# What a variable holds on a path that has jumped past all its uses. It merges with anything.
+ABSENT = Lost("it is not assigned on this path", Location("", 0))
+
+
 class Plan:
     def widen(self, value: object) -> "Plan":
         """This very plan if it can pass the value, or else one that can."""
+        return self
+
+    def exported(self) -> "Plan":
+        """A plan that also passes the run-time parts that all its values have in common."""
         return self
 
     def types(self) -> list[ir.Type]:
@@ -54,7 +62,14 @@ class Same(Plan):
     def widen(self, value: object) -> Plan:
         if value is self.value or (_is_plain(value) and freeze(value) == freeze(self.value)):
             return self
+        if self.value is ABSENT or value is ABSENT:
+            present = value if self.value is ABSENT else self.value
+            return _Optional(Same(present).exported())
         return _general(self.value).widen(value)
+
+    def exported(self) -> Plan:
+        varies = is_run_time(self.value) or isinstance(self.value, list | tuple)
+        return _general(self.value).exported() if varies else self
 
     def rebuild(self, values: Iterator[ir.Value]) -> object:
         return self.value
@@ -69,13 +84,35 @@ class Impossible(Plan):
 
 
 @dataclass
+class _Optional(Plan):
+    """A value, or else ABSENT."""
+
+    present: Plan
+
+    def widen(self, value: object) -> Plan:
+        wider = self.present if value is ABSENT else self.present.widen(value)
+        return self if wider is self.present else _Optional(wider)
+
+    def types(self) -> list[ir.Type]:
+        return self.present.types()
+
+    def flatten(self, value: Any) -> list[ir.Value]:
+        if value is ABSENT:
+            return [*map(graph.current().placeholder, self.types())]
+        return self.present.flatten(value)
+
+    def rebuild(self, values: Iterator[ir.Value]) -> object:
+        return self.present.rebuild(values)
+
+
+@dataclass
 class _Constant(Plan):
     """Of a kind that cannot vary at run time."""
 
     value: object
 
     def widen(self, value: object) -> Plan:
-        return conflict(self.value, value)
+        return graph.current().plan_numbers(self.value, value) or conflict(self.value, value)
 
 
 @dataclass
@@ -84,7 +121,7 @@ class _Integer(Plan):
 
     def widen(self, value: object) -> Plan:
         if not _is_integer(value):
-            return conflict("an integer", value)
+            return graph.current().plan_numbers(0, value) or conflict("an integer", value)
         return _Integer(False) if self.is_condition and not scalar.is_condition(value) else self
 
     def types(self) -> list[ir.Type]:
@@ -108,6 +145,9 @@ class _Sequence(Plan):
         items = [plan.widen(item) for plan, item in zip(self.items, value, strict=True)]
         unchanged = all(new is old for new, old in zip(items, self.items, strict=True))
         return self if unchanged else _Sequence(self.kind, items)
+
+    def exported(self) -> Plan:
+        return _Sequence(self.kind, [plan.exported() for plan in self.items])
 
     def types(self) -> list[ir.Type]:
         return [type for plan in self.items for type in plan.types()]

@@ -14,7 +14,7 @@ from .._core import ir, options
 from .._core.errors import CompileError
 from .._core.objects import Probe, probe_for, same_contents
 from . import graph, merge, scalar
-from .merge import Impossible, Lost, Plan, Same
+from .merge import ABSENT, Impossible, Lost, Plan, Same
 from .scalar import Int, SymbolicScalar
 from .scopes import Closure, Scope, Variables
 
@@ -174,6 +174,8 @@ def _plan(first: object, second: object) -> Plan:
     if first is not _UNBOUND and second is not _UNBOUND:
         return Same(first).widen(second)
     bound = second if first is _UNBOUND else first
+    if bound is ABSENT:
+        return Same(_UNBOUND)
     if _is_constant(bound):
         return Same(bound)
     reason = "it is assigned only inside a run-time loop or branch; give it a value before that"
@@ -249,18 +251,62 @@ def loop(
     builder = graph.current()
     limits = [scalar.to_index(bound) for bound in bounds]
 
+    def begin() -> Callable[[], None]:
+        index = scalar.from_value(builder.argument(ir.INDEX, names[1]))
+        return lambda: body(index)
+
+    def close(block: ir.Block, initial: list[ir.Value], name: str | None) -> list[ir.Value]:
+        types = [value.type for value in initial]
+        operands = [*limits, *initial]
+        return builder.op(
+            "scf.for", operands, types, attributes, regions=[block], name=names[0] or name
+        )
+
+    _carry(scopes, begin, lambda _, carried: _yield(carried), close)
+
+
+def repeat(scopes: Sequence[Scope], body: Callable[[], Any]) -> None:
+    """Builds an scf.while that runs the body until it gives something false."""
+    builder = graph.current()
+
+    def end(again: Int, carried: list[ir.Value]) -> None:
+        builder.op("scf.condition", [scalar.to_condition(again), *carried], terminator=True)
+
+    def close(block: ir.Block, initial: list[ir.Value], name: str | None) -> list[ir.Value]:
+        types = [value.type for value in initial]
+        with builder.new_block() as back:
+            with builder.inside(back):
+                _yield([builder.argument(type, None) for type in types])
+            return builder.op("scf.while", initial, types, regions=[block, back], name=name)
+
+    _carry(scopes, lambda: body, end, close)
+
+
+def _carry(
+    scopes: Sequence[Scope],
+    begin: Callable[[], Callable[[], Any]],
+    end: Callable[[Any, list[ir.Value]], None],
+    close: Callable[[ir.Block, list[ir.Value], str | None], list[ir.Value]],
+) -> None:
+    """Builds a loop. `begin` adds the leading arguments of its block, and gives the body.
+
+    `end` ends the block, given the body's result and what is carried. `close` makes the op.
+    """
+    builder = graph.current()
+
     def attempt(region: Region, plans: dict[_Slot, Plan]) -> bool:
         """Evaluates the body with what `plans` carries. False, having widened them, if too few."""
         initial, types = _flatten(plans), _types(plans)
         with builder.new_block() as block:
             with region.entered(block):
-                index = scalar.from_value(builder.argument(ir.INDEX, names[1]))
+                body = begin()
                 _install(plans, iter([builder.argument(type, name) for type, name in types]))
-                body(index)
+                result = body()
             enough, fresh = True, {}
             for slot, value in ({slot: slot.get() for slot in plans} | region.changes()).items():
                 before = region.before(slot)
-                if before is _UNBOUND or isinstance(before, Lost):  # so the body did not read it
+                unread = before is _UNBOUND or (isinstance(before, Lost) and before is not ABSENT)
+                if unread:
                     fresh[slot] = _plan(before, value)
                     continue
                 old = plans.get(slot) or Same(before)
@@ -270,16 +316,8 @@ def loop(
             if not enough:
                 return False
             with region.entered(block):
-                _yield(_flatten(plans))
-            name = names[0] or (types[0][1] if len(types) == 1 else None)
-            results = builder.op(
-                "scf.for",
-                [*limits, *initial],
-                [t for t, _ in types],
-                attributes,
-                regions=[block],
-                name=name,
-            )
+                end(result, _flatten(plans))
+            results = close(block, initial, types[0][1] if len(types) == 1 else None)
         _install(plans | fresh, iter(results))
         return True
 

@@ -1,0 +1,168 @@
+"""Run-time `while`, and `break`, `continue` and `return` under run-time conditions.
+
+A jump sets a hidden variable, and whatever it would skip becomes a branch on that variable. Where
+the jump is known to be taken or not, these branches fold like any other.
+"""
+
+import ast
+import functools
+from collections.abc import Callable, Iterator, Sequence
+
+from .._core.errors import UnsupportedError
+from . import regions, scalar
+from .evaluator import Evaluator
+from .merge import ABSENT
+from .scalar import Int
+
+# No variable of the user's has these names.
+_RETURNED, _BROKE, _CONTINUED, _RESULT = "has returned", "has broken", "has continued", "the result"
+_NEXT = "next index"
+_JUMPS = (_RETURNED, _BROKE, _CONTINUED)
+
+
+def _holds(statements: Sequence[ast.AST], kind: type[ast.stmt]) -> bool:
+    """Whether a loop with this body has such a jump of its own."""
+    for node in statements:
+        if isinstance(node, kind):
+            return True
+        inner = isinstance(node, ast.For | ast.While) and kind is ast.Break
+        children = node.orelse if inner else [*ast.iter_child_nodes(node)]  # type: ignore[attr-defined]
+        if not isinstance(node, ast.FunctionDef) and _holds(children, kind):
+            return True
+    return False
+
+
+class JumpingEvaluator(Evaluator):
+    """Every `while` is a run-time loop. A language calls `count` for its run-time `for`."""
+
+    def count(self, node: ast.For, start: Int, stop: Int, step: Int) -> None:
+        """Builds a loop over a range, whose step is not 0."""
+        name = node.target.id if isinstance(node.target, ast.Name) else None
+
+        def trip(index: Int) -> None:
+            self.assign(node.target, index)
+            self._trip(node)
+
+        self._refuse_else(node)
+        if _holds(node.body, ast.Break) or _holds(node.body, ast.Return):
+            variables, counter = self.scope.variables, f"{_NEXT} {node.lineno}"
+
+            def goes_on() -> object:
+                index = scalar.wrap(variables[counter])
+                return self.choose(step > 0, lambda: index < stop, lambda: index > stop)
+
+            def advance() -> None:
+                index = scalar.simplify(variables[counter])
+                variables[counter] = index + step
+                trip(index)
+
+            variables[counter] = start
+            self._repeat(goes_on, advance)
+            del variables[counter]
+        elif not scalar.is_unknown(step) and step > 0:
+            regions.loop(self.scopes, (start, stop, step), (None, name), trip)
+        else:
+            span = scalar.wrap(stop - start)
+            trips = (span + step - scalar.wrap(step).min(1).max(-1)) // step
+            regions.loop(self.scopes, (0, trips, 1), (None, None), lambda t: trip(start + t * step))
+
+    def _While(self, node: ast.While) -> None:
+        self._refuse_else(node)
+        self._repeat(lambda: self.visit(node.test), lambda: self._trip(node))
+        endless = isinstance(node.test, ast.Constant) and node.test.value
+        if endless and not _holds(node.body, ast.Break):
+            self.scope.variables[_RETURNED] = True
+
+    def _repeat(self, goes_on: Callable[[], object], trip: Callable[[], None]) -> None:
+        variables = self.scope.variables
+
+        def taken() -> Int:
+            trip()
+            leaves = scalar.wrap(variables[_BROKE]) | variables[_RETURNED]
+            variables[_BROKE] = False
+            return ~leaves
+
+        def body() -> object:
+            variables[_RETURNED] = False
+            return self.choose(goes_on(), taken, lambda: False)
+
+        regions.repeat(self.scopes, body)
+
+    def _trip(self, node: ast.For | ast.While) -> None:
+        self._block(node.body)
+        self.scope.variables[_CONTINUED] = False
+
+    def _unroll(self, node: ast.For | ast.While, trips: Iterator[object]) -> None:
+        variables, more = self.scope.variables, True
+
+        def trip() -> None:
+            nonlocal more
+            if more := next(trips, ABSENT) is not ABSENT:
+                self._trip(node)
+
+        while more and not self._has_jumped():
+            self._unless_jumped(trip)
+        self._block(node.orelse)
+        if _holds(node.body, ast.Break):  # one in the `else` belongs to the loop around
+            if _holds(node.orelse, ast.Break):
+                raise UnsupportedError("'break' in both a loop and its 'else' is not supported")
+            variables[_BROKE] = False
+
+    @staticmethod
+    def _refuse_else(node: ast.For | ast.While) -> None:
+        if node.orelse:
+            raise UnsupportedError("'else' is not supported after a run-time loop")
+
+    def _function_body(self, statements: Sequence[ast.stmt]) -> object:
+        variables = self.scope.variables
+        variables.update(dict.fromkeys(_JUMPS, False) | {_RESULT: ABSENT})
+        self._block(statements)
+        self._unless_jumped(lambda: self._return(None))
+        return None if variables[_RESULT] is ABSENT else variables[_RESULT]
+
+    def _block(self, statements: Sequence[ast.stmt]) -> None:
+        for at, statement in enumerate(statements):
+            if any(self.scope.variables[jump] is not False for jump in _JUMPS):
+                self._unless_jumped(functools.partial(self._block, statements[at:]))
+                return
+            self.visit(statement)
+
+    _run_time_block = _block
+
+    def _has_jumped(self) -> bool:
+        return any(self.scope.variables[jump] is True for jump in _JUMPS)
+
+    def _unless_jumped(self, rest: Callable[[], None], jumps: Sequence[str] = _JUMPS) -> None:
+        if self._has_jumped():
+            return
+        if not jumps:
+            rest()
+            return
+
+        def arm(taken: bool) -> None:
+            if taken:
+                self._jump(jumps[0])
+            else:
+                self.scope.variables[jumps[0]] = False
+                self._unless_jumped(rest, jumps[1:])
+
+        self.choose(self.scope.variables[jumps[0]], lambda: arm(True), lambda: arm(False))
+
+    def _jump(self, jump: str) -> None:
+        """What has no value here needs none, since no path from here reads it."""
+        variables = self.scope.variables
+        variables.update(dict.fromkeys(sorted(self.scope.own - variables.keys()), ABSENT))
+        variables[jump] = True
+
+    def _return(self, value: object) -> None:
+        self.scope.variables[_RESULT] = value
+        self._jump(_RETURNED)
+
+    def _Return(self, node: ast.Return) -> None:
+        self._return(node.value and self.visit(node.value))
+
+    def _Break(self, node: ast.Break) -> None:
+        self._jump(_BROKE)
+
+    def _Continue(self, node: ast.Continue) -> None:
+        self._jump(_CONTINUED)
