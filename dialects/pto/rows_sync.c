@@ -8,7 +8,9 @@ static bool verify_flag(const Instr *in) {
 }
 
 static bool verify_buffer_id(const Instr *in) {
-  return check_range(in, "buf_id", instr_attr(in, "buf_id"), 0, 31) &&
+  Value id = instr_value(in, "id");
+  return check_range(in, "buf_id", id.ptr ? constant_or_dynamic(id) : instr_attr(in, "buf_id"), 0,
+                     31) &&
          check_range(in, "mode", instr_attr(in, "mode"), 0, DYNAMIC);
 }
 
@@ -54,10 +56,14 @@ static bool verify_invalidate(const Instr *in) {
                   {"mode", ATTR_I32}},                                                             \
   .syntax = "[ #op_type , #buf_id ] attrs", .cpp = call "(#op_type, #buf_id, #mode)",              \
   .verify = verify_buffer_id
+#define DYNAMIC_TOKEN(call)                                                                        \
+  {INDEX("id", 0)}, SYNC, .attrs = {{"pipe", ENUM_PIPE, REQUIRED}, {"mode", ATTR_I32}},            \
+  .syntax = "[ #pipe , $id ] attrs", .cpp = call "(#pipe, $id, #mode)", .verify = verify_buffer_id
 #define CROSS_CORE(...)                                                                            \
   {INDEX("event", OPTIONAL)}, SYNC,                                                                \
   .attrs = {{"pipe", ENUM_PIPE, REQUIRED}, {"event_id", ATTR_I32, OMISSIBLE}, __VA_ARGS__},        \
   .syntax = "#pipe , <? $event ?> <? #event_id ?> attrs", .verify = verify_cross_core
+#define SIGNAL "ffts_cross_core_sync(#pipe, getFFTSMsg(#ffts_mode, $event?, #event_id?))"
 
 const IsaRow sync_rows[] = {
     {"pto.set_flag", "Raises a flag once src_pipe has finished its earlier work", FLAG("set_flag")},
@@ -75,13 +81,17 @@ const IsaRow sync_rows[] = {
      .cpp = "pipe_barrier(PIPE_ALL)"},
     {"pto.get_buf", "Takes a buffer's token for a pipe", BUFFER_TOKEN("get_buf")},
     {"pto.rls_buf", "Gives the token back", BUFFER_TOKEN("rls_buf")},
+    {"pto.get_buf_dyn", "`get_buf` of a token chosen at run time", DYNAMIC_TOKEN("get_buf")},
+    {"pto.rls_buf_dyn", "`rls_buf` likewise", DYNAMIC_TOKEN("rls_buf")},
 
     {"pto.sync.set", "Raises a flag on another core", CROSS_CORE({"ffts_mode", ATTR_I32, DEFAULTED, 2}),
-     .cpp = "ffts_cross_core_sync(#pipe, getFFTSMsg(#ffts_mode, $event?, #event_id?))",
-     .cpp_a5 = "set_intra_block(#pipe, $event?, #event_id?)"},
+     .cpp = SIGNAL, .cpp_a5 = "set_intra_block(#pipe, $event?, #event_id?)|" SIGNAL},
     {"pto.sync.wait", "Waits for a flag from another core", CROSS_CORE(),
      .cpp = "wait_flag_dev(#event_id)|wait_flag_dev($event)",
      .cpp_a5 = "wait_intra_block(#pipe, $event?, #event_id?)"},
+    {"pto.sync.wait_peers", "Waits for a flag that cores of this kind raise, with ffts_mode 0 or 1",
+     CROSS_CORE(), .cpp = "wait_flag_dev(#event_id)|wait_flag_dev($event)",
+     .cpp_a5 = "wait_flag_dev(#pipe, $event?, #event_id?)"},
     {"pto.set_ffts", "Names the memory that carries flags between cores", {{"ffts", KIND_PTR}}, SYNC,
      .syntax = "$ffts attrs : @ffts", .cpp = "set_ffts_base_addr(uint64_t($ffts))"},
     {"pto.syncall", "A barrier across cores",

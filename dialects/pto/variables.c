@@ -60,6 +60,9 @@ ValueVec same_variable(Arena *arena, Value value, bool *out_crosses) {
 
 PtoSpace physical_space(Value tile, PtoSpace space) {
   if (space != PTO_SCALING) return space;
+  TileBuf type;
+  if (tile_buf_read(value_type(tile), &type) && type.box && type.fractal == 32)
+    space = type.box == BOX_ROW_MAJOR ? PTO_LEFT_SCALES : PTO_RIGHT_SCALES;
   bool crosses;
   Arena arena = {0};
   ValueVec members = same_variable(&arena, tile, &crosses);

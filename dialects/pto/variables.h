@@ -9,7 +9,7 @@
 ValueVec same_variable(Arena *arena, Value value, bool *out_crosses);
 
 // Where a tile lies whose type names `space`. The text has one scaling space where a5 has three,
-// and the tile's use tells which is meant.
+// and the tile's use tells which is meant, or else its boxes of 32 bytes.
 PtoSpace physical_space(Value tile, PtoSpace space);
 
 #endif

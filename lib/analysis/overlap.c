@@ -228,6 +228,7 @@ static const Place *derive(Places *places, Op op, Value result, int space, int64
     if (source->choice) return source;
     return keep(places, global_window(places, *source, view, value_type(result)));
   }
+  if (op_is(op, "pto.castptr")) return place_of(places, op_operand(op, 0));
   if (op_is(op, "pto.addptr") && ptr_read(value_type(result), &elem)) {
     Place place = *place_of(places, op_operand(op, 0));
     Linear offset = linear_of(&places->linears, op_operand(op, 1));

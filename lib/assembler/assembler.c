@@ -81,7 +81,16 @@ static bool run_passes(Op module, const PtoAsOptions *options) {
   return ok;
 }
 
-bool pto_as_lower(MlirOperation module, const PtoAsOptions *options) {
+// A front end's module says for itself what it needs. Once lowered, it needs no more flags.
+static PtoAsOptions with_requests(Op module, PtoAsOptions options) {
+  options.given_addresses |= op_has_attr(module, "pto.given_addresses");
+  if (op_has_attr(module, "pto.insert_sync")) options.insert_sync = options.keep_order = true;
+  op_set_attr(module, "pto.insert_sync", (Attr){0});
+  return options;
+}
+
+bool pto_as_lower(MlirOperation module, const PtoAsOptions *given) {
+  const PtoAsOptions all = with_requests(module, *given), *options = &all;
   FOR_NESTED(op, module) {
     if (!check_level(op, options) || !check_window(op)) return false;
     if (options->trace_addptr && op_is(op, "pto.addptr"))

@@ -2,6 +2,7 @@
 #include "driver/bare.h"
 #include "emit/tile.h"
 #include "ir/names.h"
+#include "pto/isa.h"
 #include "pto/types.h"
 #include <string.h>
 
@@ -18,8 +19,26 @@ static bool find_dtype(Type type, PtoDType *out) {
   return false;
 }
 
-static bool describe_parameters(Program *program, Op entry) {
+// Whether a pointer or a view may lead to a write.
+static bool may_write(Value memory) {
+  FOR_USES(use, memory) {
+    Op user = use_owner(use);
+    GlobalView view;
+    bool derives =
+        op_is(user, "pto.addptr") || op_is(user, "pto.castptr") || isa_global_view(user, &view);
+    if (derives ? may_write(op_result(user, 0))
+                : !op_is(user, "pto.tload") && !op_is(user, "pto.load_scalar"))
+      return true;
+  }
+  return false;
+}
+
+// The number of blocks is then a last parameter of the program, which the kernel does not see.
+static bool takes_blocks(Op entry) { return op_has_attr(entry, "pto.blocks_parameter"); }
+
+static bool describe_parameters(Program *program, Op entry, Launch launch) {
   Block body = op_body(entry, 0);
+  bool alone = !launch.cube.ptr || !launch.vector.ptr || SAME(launch.cube, launch.vector);
   int pointers = 0, count = block_arg_count(body);
   for (int i = 0; i < count; i++) {
     Value argument = block_arg(body, i);
@@ -29,7 +48,7 @@ static bool describe_parameters(Program *program, Op entry) {
                                           ? value_name(argument)
                                           : arena_printf(program->arena, "arg%d", i),
                               .rank = is_pointer ? PTO_ANY_RANK : PTO_SCALAR_RANK,
-                              .written = is_pointer};
+                              .written = is_pointer && (!alone || may_write(argument))};
     if (!find_dtype(type, &parameter.dtype))
       return op_error(entry, "cannot be run: '%s' is a %s, but must be a pointer or a number",
                       parameter.name, type_text(value_type(argument)).s);
@@ -81,6 +100,7 @@ static bool describe_half(Program *program, Op func, bool cube, bool shared) {
   return true;
 }
 
+// With 0 blocks, the last argument gives their number.
 static const char *orchestration(const Program *program, Launch launch, int blocks) {
   Text text = {.arena = program->arena}, *out = &text;
   const char *exported = "extern \"C\" __attribute__((visibility(\"default\")))";
@@ -89,13 +109,18 @@ static const char *orchestration(const Program *program, Launch launch, int bloc
   text_line(out, "#include \"pto_orchestration_api.h\"\n");
   text_line(out, "%s PTO2OrchestrationConfig\naicpu_orchestration_config(const ChipTaskArgs &) {",
             exported);
-  text_line(out, "  return PTO2OrchestrationConfig{%d};\n}\n", pointers + scalars);
+  text_line(out, "  return PTO2OrchestrationConfig{%d};\n}\n", pointers + scalars + !blocks);
   text_line(out, "%s void\naicpu_orchestration_entry(const ChipTaskArgs &arguments) {", exported);
   text_line(out, "  CoreTaskArgs task;");
-  for (int i = 0; i < pointers; i++)
-    text_line(out, "  task.add_inout(arguments.tensor(%d).ref());", i);
+  int tensor = 0;
+  FOR_EACH(parameter, program->parameters)
+    if (parameter->rank != PTO_SCALAR_RANK)
+      text_line(out, "  task.add_%s(arguments.tensor(%d).ref());",
+                parameter->written ? "inout" : "input", tensor++);
   for (int i = 0; i < scalars; i++) text_line(out, "  task.add_scalar(arguments.scalar(%d));", i);
-  text_line(out, "  task.launch_spec.%s(%d);", program->target->set_blocks, blocks);
+  text_line(out,
+            blocks ? "  task.launch_spec.%s(%d);" : "  task.launch_spec.%s(arguments.scalar(%d));",
+            program->target->set_blocks, blocks ? blocks : scalars);
   const char *none = "INVALID_KERNEL_ID", *vector = launch.cube.ptr ? "1" : "0";
   text_line(out, "  rt_submit_task(MixedKernels{%s, %s, %s}, task);\n}",
             launch.cube.ptr ? "0" : none, launch.vector_cores > 0 ? vector : none,
@@ -108,15 +133,22 @@ bool compile_bare_kernel(Program *program, Op entry, const char *directory,
   if (options.stop_after || options.disabled || options.dump_passes || options.verify.arguments)
     return loc_error(program->loc, "stopping early, disabling or dumping passes and verifying "
                                    "apply to a whole program; this is a bare kernel");
+  if (options.blocks && takes_blocks(entry))
+    return op_error(entry, "takes its number of blocks as its last argument");
   Launch launch;
   if (!plan_launch(program, entry, &launch) ||
       !pto_as_lower(op_parent(entry), options.assembler ? options.assembler : &(PtoAsOptions){0}) ||
-      !describe_parameters(program, entry))
+      !describe_parameters(program, entry, launch))
     return false;
   bool shared = SAME(launch.cube, launch.vector);
   program->apart = launch.cube.ptr && launch.vector.ptr;
-  program->orchestration = orchestration(program, launch, MAX(options.blocks, 1));
-  return describe_half(program, launch.cube, true, shared) &&
-         describe_half(program, launch.vector, false, shared) && save_program(program, directory) &&
-         build_program(program, directory, options.cxx);
+  program->orchestration =
+      orchestration(program, launch, takes_blocks(entry) ? 0 : MAX(options.blocks, 1));
+  if (!describe_half(program, launch.cube, true, shared) ||
+      !describe_half(program, launch.vector, false, shared))
+    return false;
+  if (takes_blocks(entry))
+    VEC_PUSH(program->arena, &program->parameters,
+             (PtoParameter){.name = "blocks", .dtype = PTO_I16, .rank = PTO_SCALAR_RANK});
+  return save_program(program, directory) && build_program(program, directory, options.cxx);
 }

@@ -110,7 +110,7 @@ bool plan_launch(const Program *program, Op entry, Launch *out) {
                                              : (Launch){.vector = entry, .vector_cores = 1};
     return true;
   }
-  *out = (Launch){entry, entry, s.has_lanes ? 2 : 1};
+  *out = (Launch){entry, entry, s.has_lanes || op_has_attr(entry, "pto.both_vector_cores") ? 2 : 1};
   if (!partner.ptr) return true;
   *(isa_kernel_kind(partner) == KERNEL_CUBE ? &out->cube : &out->vector) = partner;
   return SAME(op_attr(entry, "function_type"), op_attr(partner, "function_type")) ||

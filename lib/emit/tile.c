@@ -50,13 +50,13 @@ static void close_core(Writer *w, KernelKind kind) {
 }
 
 // On a5 a cube core has a set of flags for each of its vector cores. A signal from its FIX pipe
-// goes to both, unless the program itself goes on to signal the second.
+// goes to both, unless it is marked pto.unicast or the program goes on to signal the second.
 static void signal_second_core(Writer *w, const Instr *in) {
   enum { SECOND_SET = 16 };
   int64_t id = instr_attr(in, "event_id");
   Op next = op_next(in->op);
   if (tile_writer(w)->target->isa != ISA_A5 || instr_attr(in, "pipe") != PIPE_FIX ||
-      id >= SECOND_SET ||
+      id >= SECOND_SET || op_has_attr(in->op, "pto.unicast") || instr_attr(in, "ffts_mode") != 2 ||
       (op_is(next, "pto.sync.set") && op_int_attr(next, "event_id", -1) == id + SECOND_SET))
     return;
   const char *first = id < 0 ? cpp_operand(w, instr_value(in, "event"))

@@ -97,9 +97,9 @@ static const char *argument_text(Writer *w, const Instr *in, int slot) {
 
 static const char *placeholder_text(Writer *w, const Instr *in, const Placeholder *p) {
   if (p->attr) return attr_text(w, in, p->attr);
-  if (p->slot < 0) return cpp_value(w, op_result(in->op, 0));
-  Value value = op_operand(in->op, in->first[p->slot]);
+  Value value = p->slot < 0 ? op_result(in->op, 0) : op_operand(in->op, in->first[p->slot]);
   if (p->mark == '@') return cpp_type(w, value);
+  if (p->slot < 0) return cpp_value(w, value);
   bool stands_alone = *p->end && strchr(",)]", *p->end) && !p->after_cast;
   return stands_alone ? argument_text(w, in, p->slot) : cpp_operand(w, value);
 }

@@ -35,6 +35,8 @@ class Module:
         /,
     ) -> int:
         """Creates an op at the end of `block`. Each region is one block."""
+    def set_attribute(self, name: str, value: str, /) -> None:
+        """Of the module itself."""
     def infer_type(self, op: int, /) -> None: ...
     def verify(self, op: int, /) -> None: ...
     def results(self, op: int, /) -> list[tuple[int, str]]:
@@ -42,6 +44,8 @@ class Module:
     def locate(self, op: int, place: _Place, /) -> None: ...
     def erase_if_unused(self, op: int, /) -> None: ...
     def text(self, locations: bool, /) -> str: ...
+    def assemble(self) -> str:
+        """Lowers a module of the pto dialect in place, as pto-as does, and gives its tile C++."""
     def compile(
         self,
         directory: bytes,

@@ -207,6 +207,15 @@ static PyObject *module_append(Module *self, PyObject *arguments) {
   return handle_object(op.ptr);
 }
 
+static PyObject *module_set_attribute(Module *self, PyObject *arguments) {
+  const char *name, *text;
+  if (!PyArg_ParseTuple(arguments, "ss", &name, &text)) return NULL;
+  MlirAttribute value = mlirAttributeParseGet(self->context, string_ref(text));
+  if (mlirAttributeIsNull(value)) return raise_errors(self);
+  mlirOperationSetAttributeByName(mlirModuleGetOperation(self->module), string_ref(name), value);
+  Py_RETURN_NONE;
+}
+
 static PyObject *check_op(Module *self, PyObject *handle, bool (*check)(MlirOperation)) {
   MlirOperation op;
   return to_handle(handle, &op) && check(op) ? Py_NewRef(Py_None) : raise_errors(self);
@@ -264,6 +273,15 @@ static PyObject *module_text(Module *self, PyObject *arguments) {
   mlirOperationPrintWithFlags(mlirModuleGetOperation(self->module), flags, append_text, &text);
   mlirOpPrintingFlagsDestroy(flags);
   return take_text(text);
+}
+
+static PyObject *module_assemble(Module *self, PyObject *Py_UNUSED(unused)) {
+  MlirOperation module = mlirModuleGetOperation(self->module);
+  PyObject *text = PyBytes_FromString("");
+  if (pto_as_lower(module, &(PtoAsOptions){0}) && pto_as_emit(module, append_text, &text))
+    return take_text(text);
+  Py_XDECREF(text);
+  return raise_errors(self);
 }
 
 // An exception, such as Ctrl-C's, stays set until the compile ends.
@@ -325,12 +343,14 @@ static PyMethodDef methods[] = {
     METHOD(discard_block, METH_O),
     METHOD(add_argument, METH_VARARGS),
     METHOD(append, METH_VARARGS),
+    METHOD(set_attribute, METH_VARARGS),
     METHOD(infer_type, METH_O),
     METHOD(verify, METH_O),
     METHOD(results, METH_O),
     METHOD(locate, METH_VARARGS),
     METHOD(erase_if_unused, METH_O),
     METHOD(text, METH_VARARGS),
+    METHOD(assemble, METH_NOARGS),
     METHOD(compile, METH_VARARGS),
     {0},
 };

@@ -30,7 +30,7 @@ PTO_API int pto_as_read_flag(PtoAsOptions *options, char *const *words, PtoError
 PTO_API void pto_as_describe_flags(MlirStringCallback write, void *data);
 
 // Brings a verified module to the form that tile C++ is written from.
-PTO_API bool pto_as_lower(MlirOperation module, const PtoAsOptions *options);
+PTO_API bool pto_as_lower(MlirOperation module, const PtoAsOptions *given);
 PTO_API bool pto_as_emit(MlirOperation module, MlirStringCallback write, void *data);
 
 // The instruction table as a Markdown page.

@@ -101,6 +101,8 @@ class Value:
 class Builder:
     """Appends ops to the current block, at the current location."""
 
+    verifies_late = False  # only with the function: for ops whose rules depend on the module
+
     def __init__(self, location: Location) -> None:
         self.location = location
         self._module = _ptoc.Module()
@@ -168,7 +170,7 @@ class Builder:
             if infer:
                 module.infer_type(op)
             # Control flow is verified with the function: until then its blocks have no parent.
-            if not (block.owned and (terminator or regions)):
+            if not (block.owned and (terminator or regions or self.verifies_late)):
                 module.verify(op)
         if results and not regions:
             block.removable.append(op)

@@ -46,15 +46,16 @@ inline void rls_buf(pipe_t pipe, int64_t id, int64_t mode, PTO_SITE) {
   pto::detail::issue(PTO_OP_rls_buf, site, {}, {pipe, id, mode});
 }
 
-// Flags between cores: the first three on a2a3, the last two on a5.
+// Flags between cores: the last two are a5's alone.
 inline void set_ffts_base_addr(uint64_t) {}
 inline void ffts_cross_core_sync(pipe_t pipe, uint64_t message, PTO_SITE) {
   pto::detail::issue(PTO_OP_ffts_cross_core_sync, site, {},
                      {pipe, int64_t(message >> 8 & 15), int64_t(message >> 4 & 3)});
 }
-inline void wait_flag_dev(int64_t id, PTO_SITE) {
-  pto::detail::issue(PTO_OP_wait_flag_dev, site, {}, {PIPE_S, id});
+inline void wait_flag_dev(pipe_t pipe, int64_t id, PTO_SITE) {
+  pto::detail::issue(PTO_OP_wait_flag_dev, site, {}, {pipe, id});
 }
+inline void wait_flag_dev(int64_t id, PTO_SITE) { wait_flag_dev(PIPE_S, id, site); }
 inline void set_intra_block(pipe_t pipe, int64_t id, PTO_SITE) {
   pto::detail::issue(PTO_OP_set_intra_block, site, {}, {pipe, id});
 }
