@@ -127,7 +127,7 @@ job=${1:-}
 case $job in
 "" | demo) ;;
 test | bench)
-  system_packages+=(g++ pkgconf)
+  system_packages+=(g++ graphviz chromium pkgconf)
   python_packages+=("${test_packages[@]}")
   [[ $job == test ]] || python_packages+=(matplotlib)
   ;;

@@ -1,6 +1,6 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(pto_compiler OBJECT ${sources})
-target_link_libraries(pto_compiler PUBLIC pto_dialects pto_runtime cjson m)
+target_link_libraries(pto_compiler PUBLIC pto_dialects pto_runtime cjson z m)
 target_sources(pto_compiler INTERFACE $<TARGET_OBJECTS:pto_compiler>)
 
 # Self-contained, and safe beside another copy of MLIR in the same process.

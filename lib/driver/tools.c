@@ -1,6 +1,7 @@
 // MLIR's own command-line drivers, given our dialects, passes and translations.
 #include "ptoc/tools.h"
 #include "bridge/bridge.h"
+#include "emit/graph.h"
 #include "emit/orchestration.h"
 #include "emit/tile.h"
 #include "ir/names.h"
@@ -24,11 +25,17 @@ static bool to_orchestration_cpp(Op module, MlirStringCallback write, void *data
   return translate(emit_orchestration_module, module, write, data);
 }
 
+static bool to_dot(Op module, MlirStringCallback write, void *data) {
+  return translate(emit_graph_module, module, write, data);
+}
+
 int pto_translate_main(int argc, char **argv) {
   br_register_translation("pto-to-cpp", "Write functions of the pto dialect as tile C++",
                           to_tile_cpp, pto_register_dialects, adopt_source_names);
   br_register_translation("pto-exec-to-cpp", "Write the entry's tasks as orchestration C++",
                           to_orchestration_cpp, pto_register_dialects, adopt_source_names);
+  br_register_translation("pto-to-dot", "Write the flow of data, at any level, as Graphviz", to_dot,
+                          pto_register_dialects, adopt_source_names);
   return br_translate_main(argc, argv);
 }
 
