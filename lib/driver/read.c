@@ -42,6 +42,27 @@ static bool verify_for(Op module, const char *target, const char *fallback) {
   return target_of(module) && mlirOperationVerify(module);
 }
 
+// MLIR's parser and our passes recurse, so deep nesting would overflow the stack.
+static bool check_nesting(Context context, MlirStringRef source, const char *name) {
+  enum { DEEPEST = 200 };
+  enum { CODE, STRING, COMMENT } state = CODE;
+  unsigned line = 1;
+  int depth = 0;
+  for (const char *at = source.data; at < source.data + source.length && depth <= DEEPEST; at++) {
+    if (*at == '\n') line++, state = CODE;
+    else if (state == STRING && *at == '\\') at++;
+    else if (state != COMMENT && *at == '"') state = state == CODE ? STRING : CODE;
+    else if (state != CODE || !*at) continue;
+    else if (*at == '/' && at[1] == '/') state = COMMENT;
+    else if (*at == '-' && at[1] == '>') at++;
+    else if (strchr("([{<", *at)) depth += at[1] != '=';
+    else if (strchr(")]}>", *at)) depth -= depth && at[1] != '=';
+  }
+  return depth <= DEEPEST ||
+         loc_error(mlirLocationFileLineColGet(context, string_ref(name), line, 1),
+                   "brackets may nest %d deep, no more", DEEPEST);
+}
+
 static MlirModule parse(Context context, MlirStringRef source, const char *name, const char *target,
                         const char *fallback) {
   if (starts_with(source, "PTOBC", sizeof "PTOBC")) {
@@ -49,14 +70,15 @@ static MlirModule parse(Context context, MlirStringRef source, const char *name,
               "%s is in PTOAS's own binary format; give text or MLIR bytecode", name);
     return (MlirModule){0};
   }
+  bool is_text = !starts_with(source, "ML\xefR", 4);
+  if (is_text && !check_nesting(context, source, name)) return (MlirModule){0};
   MlirModule module = br_parse_module(context, source, name);
   if (!module.ptr) return module;
   if (!verify_for(mlirModuleGetOperation(module), target, fallback)) {
     mlirModuleDestroy(module);
     return (MlirModule){0};
   }
-  if (!starts_with(source, "ML\xefR", 4))
-    adopt_source_names(mlirModuleGetOperation(module), source);
+  if (is_text) adopt_source_names(mlirModuleGetOperation(module), source);
   return module;
 }
 

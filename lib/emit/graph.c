@@ -109,7 +109,9 @@ static void add_op(Graph *g, Op op) {
   }
   if (op_result_count(op)) describe_type(&label, op_result(op, 0));
   add_node(g, op.ptr, label.at, op_loc(op),
-           callee ? "fillcolor=\"#d9f0dc\"" : moves ? "fillcolor=\"#fdebcf\"" : "fillcolor=\"#dce9fb\"");
+           callee  ? "fillcolor=\"#d9f0dc\""
+           : moves ? "fillcolor=\"#fdebcf\""
+                   : "fillcolor=\"#dce9fb\"");
 }
 
 static void open_cluster(Graph *g, const char *label) {
@@ -222,7 +224,8 @@ static Graph open_graph(const char *name, Text *out) {
   text_line(out, "digraph %s {", quoted(out->arena, name));
   out->depth++;
   text_line(out, "graph [fontname=sans, fontsize=10, color=gray, labeljust=l, ranksep=0.25];");
-  text_line(out, "node [fontname=sans, fontsize=10, shape=box, style=\"rounded,filled\", height=0];");
+  text_line(out,
+            "node [fontname=sans, fontsize=10, shape=box, style=\"rounded,filled\", height=0];");
   text_line(out, "edge [arrowsize=0.6];");
   return (Graph){.arena = out->arena, .out = out};
 }

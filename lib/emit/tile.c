@@ -190,6 +190,12 @@ static const char *qualifiers_in_module(Writer *w, Op func) {
   return "__global__ AICORE";
 }
 
+static bool has_scalar_access(Op func) {
+  FOR_NESTED(op, func)
+    if (op_is(op, "pto.load_scalar") || op_is(op, "pto.store_scalar")) return true;
+  return false;
+}
+
 // Writes a function after its callees. A shared one is static, and guarded against a second copy.
 static void write_function(TileWriter *t, Op func, bool shared) {
   static const char begun, finished;
@@ -204,6 +210,9 @@ static void write_function(TileWriter *t, Op func, bool shared) {
   map_put(w->out->arena, &t->visited, func.ptr, &finished);
   if (w->failed) return;
 
+  if (t->traced && has_scalar_access(func))
+    text_printf(w->out, "#ifndef PTO_ELEMENT\n#define PTO_ELEMENT(access, pointer, index) "
+                        "(pointer)[index]\n#endif\n");
   const char *name = cpp_function_name(w, func);
   text_printf(w->out, "\n");
   if (shared) text_printf(w->out, "#ifndef PTO_DEFINED_%s\n#define PTO_DEFINED_%s\n", name, name);
@@ -228,19 +237,10 @@ bool emit_tile_module(Op module, Text *out) {
   return !t.writer.failed;
 }
 
-static bool has_scalar_access(Op module) {
-  FOR_NESTED(op, module)
-    if (op_is(op, "pto.load_scalar") || op_is(op, "pto.store_scalar")) return true;
-  return false;
-}
-
 bool emit_tile_kernel(Op func, Text *out, const char **out_name) {
   TileWriter t;
   if (!begin(&t, func, out)) return false;
   t.traced = true;
-  if (has_scalar_access(op_parent(func)))
-    text_printf(out, "#ifndef PTO_ELEMENT\n#define PTO_ELEMENT(access, pointer, index) "
-                     "(pointer)[index]\n#endif\n");
   write_function(&t, func, true);
   *out_name = cpp_function_name(&t.writer, func);
   return !t.writer.failed;

@@ -70,7 +70,10 @@ cJSON *describe_memory(Arena *arena, Context context, const char *path) {
   if (!module.ptr) return json;
   Op root = mlirModuleGetOperation(module);
   CallGraph graph = calls_analyse(arena, root);
-  const Flow *flow = graph.functions.len ? flow_analyse(arena, graph.functions.at[graph.functions.len - 1], target_of(root)) : NULL;
+  const Flow *flow =
+      graph.functions.len
+          ? flow_analyse(arena, graph.functions.at[graph.functions.len - 1], target_of(root))
+          : NULL;
   if (flow) describe_flow(flow, json);
   mlirModuleDestroy(module);
   return json;

@@ -41,7 +41,8 @@ static void append_base64(Text *text, const unsigned char *bytes, size_t count) 
     uint32_t bits = 0;
     char group[4];
     for (size_t i = 0; i < 3; i++) bits = bits << 8 | (at + i < count ? bytes[at + i] : 0);
-    for (size_t i = 0; i < 4; i++) group[i] = (char)(at + i <= count ? digits[bits >> (18 - 6 * i) & 63] : '=');
+    for (size_t i = 0; i < 4; i++)
+      group[i] = (char)(at + i <= count ? digits[bits >> (18 - 6 * i) & 63] : '=');
     text_append(text, group, sizeof group);
   }
 }
@@ -50,7 +51,8 @@ static void add_part(Report *report, const char *name, const char *contents) {
   uLongf size = compressBound(strlen(contents));
   unsigned char *packed = arena_alloc(report->arena, size);
   compress2(packed, &size, (const Bytef *)contents, strlen(contents), Z_BEST_SPEED);
-  text_printf(&report->page, "<script type=\"text/plain\" data-run=\"%zu\" data-name=\"", report->run);
+  text_printf(&report->page, "<script type=\"text/plain\" data-run=\"%zu\" data-name=\"",
+              report->run);
   append_base64(&report->page, (const unsigned char *)name, strlen(name));
   text_printf(&report->page, "\">");
   append_base64(&report->page, packed, size);
@@ -77,14 +79,16 @@ static const char *add_file(Report *report, const char *folder, const char *name
 // Each .pto file also gets a map of its memory.
 static void add_folder(Report *report, const char *program, const char *folder, Context context) {
   struct dirent **entries;
-  int count = scandir(arena_printf(report->arena, "%s/%s", program, folder), &entries, NULL, alphasort);
+  int count =
+      scandir(arena_printf(report->arena, "%s/%s", program, folder), &entries, NULL, alphasort);
   for (int i = 0; i < count; i++) {
     const char *name = arena_printf(report->arena, "%s/%s", folder, entries[i]->d_name);
     const char *suffix = strrchr(name, '.');
     free(entries[i]);
     if (!add_file(report, program, name) || !suffix || strcmp(suffix, ".pto") != 0) continue;
     const char *path = arena_printf(report->arena, "%s/%s", program, name);
-    add_json(report, arena_printf(report->arena, "%s.memory", name), describe_memory(report->arena, context, path));
+    add_json(report, arena_printf(report->arena, "%s.memory", name),
+             describe_memory(report->arena, context, path));
   }
   if (count >= 0) free((void *)entries);
 }
@@ -93,7 +97,8 @@ static void add_folder(Report *report, const char *program, const char *folder, 
 static const char *source_line(Arena *arena, const char *location) {
   const char *colon = strrchr(location, ':');
   Text file = {.arena = arena};
-  if (!colon || read_file(arena_printf(arena, "%.*s", (int)(colon - location), location), &file)) return NULL;
+  if (!colon || read_file(arena_printf(arena, "%.*s", (int)(colon - location), location), &file))
+    return NULL;
   const char *line = text_string(&file);
   for (long rest = strtol(colon + 1, NULL, 10); line && rest > 1; rest--)
     if ((line = strchr(line, '\n'))) line++;
@@ -119,7 +124,8 @@ static MlirLogicalResult ignore(MlirDiagnostic diagnostic, void *data) {
 static void add_program(Report *report, const char *program, const char *scratch) {
   Context context = pto_context_create();
   mlirContextAttachDiagnosticHandler(context, ignore, NULL, NULL);
-  add_json(report, "lines.json", source_lines(report->arena, add_file(report, program, "manifest.json")));
+  add_json(report, "lines.json",
+           source_lines(report->arena, add_file(report, program, "manifest.json")));
   add_json(report, "graphs.json", draw_levels(report->arena, context, program, scratch));
   static const char *const folders[] = {"kernels", "ir", "passes"};
   for (size_t i = 0; i < COUNT(folders); i++) add_folder(report, program, folders[i], context);
@@ -134,11 +140,13 @@ static bool add_run(Report *report, const char *folder, const char *scratch, Pto
   if (!text) return pto_fail(error, "cannot read %s/profile.json: %s", folder, strerror(errno));
   cJSON *profile = cJSON_Parse(text);
   const char *program = cJSON_GetStringValue(cJSON_GetObjectItem(profile, "program"));
-  bool known = program && cJSON_GetNumberValue(cJSON_GetObjectItem(profile, "format")) == PROFILE_FORMAT;
+  bool known =
+      program && cJSON_GetNumberValue(cJSON_GetObjectItem(profile, "format")) == PROFILE_FORMAT;
   if (known) add_program(report, program, scratch);
   cJSON_Delete(profile);
   for (size_t i = 0; i < COUNT(traces); i++) add_file(report, folder, traces[i]);
-  return known || pto_fail(error, "%s/profile.json is not a profile of format %d", folder, PROFILE_FORMAT);
+  return known ||
+         pto_fail(error, "%s/profile.json is not a profile of format %d", folder, PROFILE_FORMAT);
 }
 
 static bool save(const Text *page, const char *scratch, const char *path, PtoError *error) {
@@ -158,8 +166,10 @@ bool pto_write_report(const char *const *folders, size_t count, const char *path
   const char *scratch = arena_printf(&arena, "%s.%d.part", path, gettid());
   text_append(&report.page, (const char *)markup, sizeof markup);
   bool ok = true;
-  for (; ok && report.run < count; report.run++) ok = add_run(&report, folders[report.run], scratch, error);
-  text_printf(&report.page, "<script>\n\"use strict\";\n%.*s</script>\n", (int)sizeof script, script);
+  for (; ok && report.run < count; report.run++)
+    ok = add_run(&report, folders[report.run], scratch, error);
+  text_printf(&report.page, "<script>\n\"use strict\";\n%.*s</script>\n", (int)sizeof script,
+              script);
   ok = ok && save(&report.page, scratch, path, error);
   arena_free(&arena);
   return ok;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum { ALIGNMENT = 1024, HUGE_PAGE = 2 << 20 };
 
@@ -39,17 +40,22 @@ static void trim(Workspace *workspace, size_t limit) {
       continue;
     }
     workspace->idle_bytes -= class_bytes(size_class);
+    workspace->held_bytes -= class_bytes(size_class);
     free(buffer->data);
     buffer->data = NULL;
     push(&workspace->husks, buffer);
   }
 }
 
-static void *allocate(size_t size) {
+// The system would promise more than it has, and kill the process once that was touched.
+static void *allocate(Workspace *workspace, size_t size) {
+  size_t limit = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+  if (workspace->held_bytes + size > limit) return NULL;
   void *data;
   bool huge = size >= 2 * (size_t)HUGE_PAGE;
   if (posix_memalign(&data, huge ? HUGE_PAGE : ALIGNMENT, size) != 0) return NULL;
   if (huge) madvise(data, size, MADV_HUGEPAGE);
+  workspace->held_bytes += size;
   return data;
 }
 
@@ -57,10 +63,11 @@ static PtoBuffer *create(Workspace *workspace, int size_class) {
   PtoBuffer *buffer = pop(&workspace->husks);
   if (!buffer) buffer = aligned_alloc(_Alignof(PtoBuffer), sizeof *buffer);
   if (!buffer) return NULL;
-  *buffer = (PtoBuffer){.data = allocate(class_bytes(size_class)), .size_class = size_class};
+  *buffer =
+      (PtoBuffer){.data = allocate(workspace, class_bytes(size_class)), .size_class = size_class};
   if (!buffer->data) {
     trim(workspace, 0);
-    buffer->data = allocate(class_bytes(size_class));
+    buffer->data = allocate(workspace, class_bytes(size_class));
   }
   if (buffer->data) return buffer;
   push(&workspace->husks, buffer);

@@ -22,12 +22,12 @@ typedef struct {
   PtoBuffer *closed, *closed_last; // the oldest first
   PtoBuffer *idle[WORKSPACE_SIZE_CLASSES];
   PtoBuffer *husks; // without memory; never freed, since a stale tensor may point at one
-  size_t closed_bytes, idle_bytes;
+  size_t closed_bytes, idle_bytes, held_bytes;
 } Workspace;
 
 bool workspace_has_idle(const Workspace *workspace, size_t size);
 
-// NULL when memory runs out.
+// NULL when memory runs out, or the workspace would exceed the host's.
 PtoBuffer *workspace_open(Workspace *workspace, size_t size);
 
 // Closes the buffers opened since `workspace->open` was `mark`.

@@ -14,6 +14,7 @@ import numpy as np
 import _ptoc
 
 from .errors import CompileError, Location, from_diagnostics
+from .limits import MOST_OPS
 
 Shape: TypeAlias = tuple[int | None, ...]  # None on a dynamic axis
 
@@ -106,6 +107,7 @@ class Builder:
     def __init__(self, location: Location) -> None:
         self.location = location
         self._module = _ptoc.Module()
+        self._made = 0
         self._blocks = [Block(self._module.body(), owned=False, visible=True)]
 
     @contextlib.contextmanager
@@ -152,6 +154,11 @@ class Builder:
         An op with results and no regions is taken to have no other purpose.
         """
         block, module = self._blocks[-1], self._module
+        self._made += 1
+        if self._made > MOST_OPS:
+            raise CompileError(
+                f"this kernel makes over {MOST_OPS} ops; a run-time loop is not unrolled"
+            )
         for operand in operands:
             self._check_visible(operand)
         for region in regions:

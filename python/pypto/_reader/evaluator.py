@@ -232,6 +232,8 @@ class Evaluator(Expressions):
     def _unroll(self, node: ast.For | ast.While, trips: Iterator[object]) -> None:
         location = self.graph.location
         for _ in trips:
+            self.graph.location = location
+            self.graph.count_trip()
             try:
                 self._block(node.body)
             except _Jump as jump:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from .._core import ir, source
 from .._core.errors import CompileError, Location
+from .._core.limits import MOST_TRIPS
 
 if TYPE_CHECKING:
     from .merge import Plan
@@ -20,6 +21,16 @@ class Graph(ir.Builder):
         self.unwritten_reads: list[Location] = []  # errors, unless a loop turns out to carry them
         self.pinned = False  # while the source is ptoc's own, the location stays at its call
         self._unknowns: dict[Hashable, int] = {}
+        self._trips = 0
+
+    def count_trip(self) -> None:
+        """Is told of each trip of a loop that runs while compiling."""
+        self._trips += 1
+        if self._trips > MOST_TRIPS:
+            raise CompileError(
+                f"this kernel's Python loops take over {MOST_TRIPS} trips while compiling; "
+                "end this one, or make it a run-time loop"
+            )
 
     def unknown(self, meaning: Hashable) -> int:
         """A number for a run-time integer, equal for two that have the same meaning."""

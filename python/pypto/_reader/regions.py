@@ -12,6 +12,7 @@ from typing import Any
 
 from .._core import ir, options
 from .._core.errors import CompileError
+from .._core.limits import MOST_LOOPS, MOST_REGIONS
 from .._core.objects import Probe, probe_for, same_contents
 from . import graph, merge, scalar
 from .merge import ABSENT, Impossible, Lost, Plan, Same
@@ -56,6 +57,7 @@ class Region:
     """The state as it was where a run-time loop or branch began."""
 
     def __init__(self, scopes: Iterable[Scope]) -> None:
+        self.repeats = False
         self._stores: dict[int, tuple[Any, Any, str | None]] = {}  # a list or dict, a copy, a name
         self._fixed: list[tuple[Probe, object, tuple[object, ...], str | None]] = []
         self._reads = len(graph.current().unwritten_reads)
@@ -151,6 +153,8 @@ def _until_built(scopes: Sequence[Scope], build: Callable[[Region], Any]) -> Any
     """Builds a region, starting over whenever its body asks."""
     builder = graph.current()
     location = builder.location
+    if len(builder.regions) == MOST_REGIONS:
+        raise CompileError(f"run-time loops and branches may nest {MOST_REGIONS} deep, no more")
     while True:
         region = Region(scopes)
         try:
@@ -249,6 +253,8 @@ def loop(
 ) -> None:
     """Builds an scf.for over (start, stop, step). The names are the loop's and its index's."""
     builder = graph.current()
+    if sum(region.repeats for region in builder.regions) == MOST_LOOPS:
+        raise CompileError(f"run-time loops may nest {MOST_LOOPS} deep, no more")
     limits = [scalar.to_index(bound) for bound in bounds]
 
     def begin() -> Callable[[], None]:
@@ -323,6 +329,7 @@ def _carry(
 
     def build(region: Region) -> None:
         plans: dict[_Slot, Plan] = {}
+        region.repeats = True
         while not attempt(region, plans):
             region.start_over()
 

@@ -23,6 +23,9 @@ for before, after in zip(written, printed, strict=True):
     assert before == after, f"\nwritten: {before}\nprinted: {after}"
 
 page = subprocess.run(["pto-as", "--list-ops"], check=True, capture_output=True, text=True).stdout
-known = set(re.findall(r"^\| `([\w.]+)`(?!.*cpu only)", page, re.MULTILINE)) | {"section.cube", "section.vector"}
+known = set(re.findall(r"^\| `([\w.]+)`(?!.*cpu only)", page, re.MULTILINE)) | {
+    "section.cube",
+    "section.vector",
+}
 used = {re.search(r"pto\.([\w.]+)", line).group(1) for line in written}
 assert used | WITHOUT_CPP == known, known - used
