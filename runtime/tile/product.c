@@ -4,7 +4,7 @@
 
 // In the kernel's 32-bit lanes.
 enum {
-  DEEPEST = 512,          // of k in a block
+  DEEPEST = 1024,         // of k in a block
   BLOCK_WORDS = 64 << 10, // of b
   ROWS_WORDS = 4 << 10,   // of a, in a call of the kernel
 };
@@ -110,17 +110,24 @@ static int64_t even_step(int64_t size, int64_t most, int64_t unit) {
   return pto_round_up((size + parts - 1) / parts, unit);
 }
 
+// Deep blocks update c seldom. Wide ones widen a seldom, and read long runs of b's rows, which
+// counts when few rows share the cost of packing them.
+static int64_t deepest_block(const PtoView *a, const PtoView *b) {
+  if (a->rows <= DEEPEST / 4 && pto_view_is_rows(b, b->element)) return DEEPEST / 4;
+  return a->element == PTO_AS_F32 ? DEEPEST : DEEPEST / 2;
+}
+
 static void multiply_blocks(PtoCore *core, PtoPanels c, const PtoView *a, const PtoView *b,
                             bool accumulate) {
   bool pairs = pto_is_integer(a->element);
-  int64_t terms = pairs ? 2 : 1, depth = even_step(b->rows, DEEPEST * terms, 16);
-  int64_t width = even_step(b->cols, pto_round_up(BLOCK_WORDS * terms / depth, 64), PTO_PANEL);
+  int64_t terms = pairs ? 2 : 1, depth = even_step(b->rows, deepest_block(a, b) * terms, 16);
+  int64_t widest = pto_round_up(pto_max(BLOCK_WORDS * terms / depth, 1), 64);
+  int64_t width = even_step(b->cols, widest, PTO_PANEL);
   int mark = core->scratch_used;
-  for (int64_t col = 0; col < b->cols; col += width) {
-    for (int64_t k = 0; k < b->rows && !pto_core_failed(core); k += depth) {
-      PtoView block =
-          pto_view_window(b, k, col, pto_min(depth, b->rows - k), pto_min(width, b->cols - col));
-      PtoView left = pto_view_window(a, 0, k, a->rows, block.rows);
+  for (int64_t k = 0; k < b->rows; k += depth) {
+    PtoView left = pto_view_window(a, 0, k, a->rows, pto_min(depth, b->rows - k));
+    for (int64_t col = 0; col < b->cols && !pto_core_failed(core); col += width) {
+      PtoView block = pto_view_window(b, k, col, left.cols, pto_min(width, b->cols - col));
       PtoGemm gemm = {.c = c,
                       .b = packed(core, &block, pairs),
                       .n = block.cols,
@@ -128,8 +135,8 @@ static void multiply_blocks(PtoCore *core, PtoPanels c, const PtoView *a, const 
                       .accumulate = accumulate || k,
                       .pairs = pairs};
       gemm.c.data += col / PTO_PANEL * c.panel_stride;
-      bool deeper = k + depth < b->rows;
-      gemm.ahead[1] = ahead_of(b, deeper ? k + depth : 0, deeper ? col : col + width, depth, width);
+      bool last = col + width >= b->cols;
+      gemm.ahead[1] = ahead_of(b, last ? k + depth : k, last ? 0 : col + width, depth, width);
       pass_rows(core, &gemm, &left);
       core->scratch_used = mark;
     }

@@ -9,18 +9,19 @@ enum { BLOCK_ROWS = PTO_STRIP, BLOCK_VECTORS = 2 };
 #endif
 enum { BLOCK_COLS = BLOCK_VECTORS * LANES };
 
-// Steps of k between prefetches. Evenly spread, they never fill the queue of misses.
-enum { STRETCH = 8 };
+// After so many steps of k, so many bytes are prefetched: too few to fill the queue of misses.
+enum { STRETCH = 64, BURST = 12 * CACHE_LINE };
 
 INLINE ptrdiff_t column_offset(PtoPanels matrix, uint64_t col) {
   return (ptrdiff_t)(col / PTO_PANEL) * matrix.panel_stride + (ptrdiff_t)(col % PTO_PANEL);
 }
 
-INLINE void fetch_line(PtoAhead *ahead) {
+INLINE void fetch_lines(PtoAhead *ahead) {
   if (ahead->rows <= 0) return;
-  __builtin_prefetch(ahead->row + ahead->done, 0, 2);
-  ahead->done += CACHE_LINE;
-  if (ahead->done >= ahead->bytes) ahead->row += ahead->stride, ahead->done = 0, ahead->rows--;
+  int64_t done = ahead->done, end = done + BURST < ahead->bytes ? done + BURST : ahead->bytes;
+  for (; done < end; done += CACHE_LINE) __builtin_prefetch(ahead->row + done, 0, 2);
+  if (end == ahead->bytes) ahead->row += ahead->stride, ahead->rows--, done = 0;
+  ahead->done = done;
 }
 
 // Computes `rows` rows from `row` and `vectors` vectors from `col`. Only the last may be partial.
@@ -36,26 +37,20 @@ INLINE void gemm_block(PtoGemm *g, bool pairs, int rows, int vectors, int64_t ro
         __builtin_prefetch(c + i * out.row_stride + column_offset(out, j), 1);
     __builtin_prefetch(c + i * out.row_stride + column_offset(out, vectors * LANES - 1), 1);
   }
-#define STEP                                                                                       \
-  {                                                                                                \
-    Floats right[BLOCK_VECTORS];                                                                   \
-    UNROLL for (int j = 0; j < vectors; j++) right[j] = load(b + column_offset(in, j * LANES));    \
-    UNROLL for (int i = 0; i < rows; i++) {                                                        \
-      Floats left = load_repeated(a + i * a_stride);                                               \
-      UNROLL for (int j = 0; j < vectors; j++) sum[i][j] =                                         \
-          add_term(pairs, sum[i][j], left, right[j]);                                              \
-    }                                                                                              \
-    a++, b += in.row_stride;                                                                       \
+  for (int64_t terms = g->k; terms > 0; terms -= STRETCH) {
+    fetch_lines(&g->ahead[g->ahead[0].rows <= 0]);
+    _Pragma("GCC unroll 4") for (int64_t k = terms < STRETCH ? terms : STRETCH; k > 0; k--) {
+      Floats right[BLOCK_VECTORS];
+      UNROLL for (int j = 0; j < vectors; j++) right[j] = load(b + column_offset(in, j * LANES));
+      __builtin_prefetch(b + 12 * PTO_PANEL);
+      UNROLL for (int i = 0; i < rows; i++) {
+        Floats left = load_repeated(a + i * a_stride);
+        UNROLL for (int j = 0; j < vectors; j++) sum[i][j] = add_term(pairs, sum[i][j], left, right[j]);
+      }
+      a++, b += in.row_stride;
+    }
   }
-  int64_t k = g->k;
-  for (; k >= STRETCH; k -= STRETCH) {
-    fetch_line(&g->ahead[g->ahead[0].rows <= 0]);
-    UNROLL for (int step = 0; step < STRETCH; step++) STEP
-  }
-  for (; k > 0; k--)
-    STEP
-#undef STEP
-        bool accumulate = g->accumulate;
+  bool accumulate = g->accumulate;
   int64_t cols = g->n - col;
   UNROLL for (int i = 0; i < rows; i++) {
     UNROLL for (int j = 0; j < vectors; j++) {
