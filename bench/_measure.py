@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 THREADS = 2
-_SHORTEST, _LONG = 0.005, 0.08  # seconds
+_SHORTEST, _LONG = 0.01, 0.08  # seconds
 
 # glibc reads these at start-up. Without them a peer's large temporaries fault in afresh each time.
 _ENVIRONMENT = {
@@ -52,7 +52,7 @@ def wait_until_idle() -> None:
 
 
 def repeated_seconds(work: Callable[[], object]) -> float:
-    """The mean of enough calls to last a few milliseconds."""
+    """The mean of enough calls to last `_SHORTEST`."""
     calls, start = 0, time.perf_counter()
     while (elapsed := time.perf_counter() - start) < _SHORTEST or not calls:
         work()

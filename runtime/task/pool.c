@@ -9,6 +9,9 @@
 #include <unistd.h>
 
 struct Worker {
+  pthread_t thread;
+  bool steered; // away from its lender, and to be given back `allowed` when it wakes
+  cpu_set_t allowed;
   sem_t lent;
   Job *job;
   void *argument;
@@ -24,8 +27,11 @@ static struct Pool {
 static void *work(void *argument) {
   Worker *self = argument;
   pthread_setname_np(pthread_self(), "pto-worker");
-  for (;;)
-    if (sem_wait(&self->lent) == 0) self->job(self->argument, self);
+  for (;;) {
+    if (sem_wait(&self->lent) != 0) continue;
+    if (self->steered) sched_setaffinity(0, sizeof self->allowed, &self->allowed);
+    self->job(self->argument, self);
+  }
   return NULL;
 }
 
@@ -37,24 +43,39 @@ void pool_return(Worker *worker) {
   pthread_mutex_unlock(&pool.lock);
 }
 
-bool thread_start(void *(*body)(void *), void *argument) {
+static bool start(pthread_t *thread, void *(*body)(void *), void *argument) {
   sigset_t blocked, before;
   sigfillset(&blocked);
   const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGPROF};
   for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) sigdelset(&blocked, faults[i]);
   pthread_sigmask(SIG_BLOCK, &blocked, &before);
-  pthread_t thread;
-  bool started = pthread_create(&thread, NULL, body, argument) == 0;
+  bool started = pthread_create(thread, NULL, body, argument) == 0;
   pthread_sigmask(SIG_SETMASK, &before, NULL);
-  if (started) pthread_detach(thread);
+  if (started) pthread_detach(*thread);
   return started;
+}
+
+bool thread_start(void *(*body)(void *), void *argument) {
+  pthread_t thread;
+  return start(&thread, body, argument);
 }
 
 static Worker *worker_start(void) {
   Worker *worker = calloc(1, sizeof *worker);
-  if (worker && sem_init(&worker->lent, 0, 0) == 0 && thread_start(work, worker)) return worker;
+  if (worker && sem_init(&worker->lent, 0, 0) == 0 && start(&worker->thread, work, worker))
+    return worker;
   free(worker);
   return NULL;
+}
+
+// In a virtual machine, Linux often wakes a thread on the waker's CPU although another is idle, and
+// leaves the two to take turns there for a good part of a second.
+static bool steer_away(Worker *worker) {
+  int here = sched_getcpu();
+  if (here < 0 || sched_getaffinity(0, sizeof worker->allowed, &worker->allowed) != 0) return false;
+  cpu_set_t others = worker->allowed;
+  CPU_CLR(here, &others);
+  return CPU_COUNT(&others) && pthread_setaffinity_np(worker->thread, sizeof others, &others) == 0;
 }
 
 bool pool_lend(Job *job, void *argument, int limit) {
@@ -68,8 +89,10 @@ bool pool_lend(Job *job, void *argument, int limit) {
     worker->argument = argument;
   }
   pthread_mutex_unlock(&pool.lock);
-  if (worker) sem_post(&worker->lent);
-  return worker != NULL;
+  if (!worker) return false;
+  worker->steered = steer_away(worker);
+  sem_post(&worker->lent);
+  return true;
 }
 
 void pool_forget(void) { pool = (struct Pool){.lock = PTHREAD_MUTEX_INITIALIZER}; }

@@ -45,7 +45,8 @@ INLINE void gemm_block(PtoGemm *g, bool pairs, int rows, int vectors, int64_t ro
       __builtin_prefetch(b + 12 * PTO_PANEL);
       UNROLL for (int i = 0; i < rows; i++) {
         Floats left = load_repeated(a + i * a_stride);
-        UNROLL for (int j = 0; j < vectors; j++) sum[i][j] = add_term(pairs, sum[i][j], left, right[j]);
+        UNROLL for (int j = 0; j < vectors; j++) sum[i][j] =
+            add_term(pairs, sum[i][j], left, right[j]);
       }
       a++, b += in.row_stride;
     }
