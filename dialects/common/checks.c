@@ -43,6 +43,11 @@ bool check_same_element(Op op, Type a, Type b) {
                                 type_text(a).s, type_text(b).s);
 }
 
+bool check_factors(Op op, Type a, Type b, bool mixed) {
+  return (mixed && element_in(a, ELEMENTS_FLOATS) && element_in(b, ELEMENTS_FLOATS)) ||
+         check_same_element(op, a, b);
+}
+
 bool check_scalar(Op op, Value scalar, Type elem) {
   return SAME(value_type(scalar), scalar_type_for(elem)) ||
          op_error(op, "wants an %s scalar for %s elements, not %s",

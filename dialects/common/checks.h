@@ -30,6 +30,7 @@ Type scalar_type_for(Type elem); // f32 or i32: its scalars, and what matmul sum
 bool check_shaped(Op op, Type type);
 bool check_dense(Op op, Type buffer); // the same, and contiguous in row-major order
 bool check_same_element(Op op, Type a, Type b);
+bool check_factors(Op op, Type a, Type b, bool mixed); // of one type, or if `mixed` any two floats
 bool check_scalar(Op op, Value scalar, Type elem);
 bool check_elements(Op op, Type elem, Elements set);
 bool check_count(Op op, const char *what, int wanted, int actual);

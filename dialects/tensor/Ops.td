@@ -104,9 +104,10 @@ def Tensor_TransposeOp : ComputeOp<"transpose", "Swaps two axes"> {
 }
 
 // Its tile shape is [L0, L1] for m, then for k, then for n.
+// With `mixed`, the operands may be floats of different types. Only the host multiplies those.
 def Tensor_MatmulOp : ComputeOp<"matmul", "Matrix product, summed in f32 or i32; leading axes broadcast"> {
   let arguments = (ins Tensor:$lhs, Tensor:$rhs, UnitAttr:$a_trans, UnitAttr:$b_trans,
-                       TileShape:$tile);
+                       UnitAttr:$mixed, TileShape:$tile);
   let assemblyFormat = "$lhs `,` $rhs attr-dict `:` type($lhs) `,` type($rhs) `->` type($result)";
 }
 

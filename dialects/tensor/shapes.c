@@ -175,7 +175,8 @@ MatmulAxes matmul_axes(Op matmul) {
 
 static bool infer_matmul(Op op, Shape *out) {
   Shape a = *out, b;
-  if (!operand_shape(op, 1, &b) || !check_same_element(op, a.elem, b.elem)) return false;
+  if (!operand_shape(op, 1, &b) || !check_factors(op, a.elem, b.elem, op_has_attr(op, "mixed")))
+    return false;
   if (a.rank != b.rank || a.rank < 2 || a.rank > 4)
     return op_error(op, "wants operands of one rank, from 2 to 4, not %s and %s", shape_text(a).s,
                     shape_text(b).s);

@@ -189,7 +189,7 @@ bool tile_matmul_verify(Op op) {
   if (!value_only_user(op_operand(op, MATMUL_SUM)).ptr)
     return op_error(op, "updates its accumulator in place, so nothing else may use it");
   Type sum = scalar_type_for(lhs.elem);
-  return check_same_element(op, lhs.elem, rhs.elem) &&
+  return check_factors(op, lhs.elem, rhs.elem, true) &&
          check_elements(op, lhs.elem, ELEMENTS_FACTORS) &&
          check_result(op, (TileType){{lhs.dims[ROWS], rhs.dims[COLS]}, sum, NO_SPACE});
 }

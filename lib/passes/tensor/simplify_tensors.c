@@ -1,4 +1,5 @@
 // Removes tensor ops that change nothing, or that their user can do for free. No value changes.
+#include "common/checks.h"
 #include "passes/passes.h"
 #include "tensor/tensor.h"
 
@@ -43,6 +44,21 @@ static bool absorb_transpose(Rewrite *r, Op matmul) {
   return false;
 }
 
+// A product that reads its factors in place widens them as it goes.
+static bool absorb_widening(Rewrite *r, Op matmul) {
+  for (int side = 0; side < 2 && !r->target->staged; side++) {
+    Value factor = op_operand(matmul, side);
+    Op cast = value_def(factor);
+    if (!op_is(cast, "pto_tensor.cast") || !type_is(value_shape(factor).elem, PTO_F32) ||
+        !element_in(value_shape(op_operand(cast, 0)).elem, 1 << PTO_F16 | 1 << PTO_BF16))
+      continue;
+    op_set_attr(matmul, "mixed", attr_flag(r->builder, true));
+    set_operand(r->builder, matmul, side, op_operand(cast, 0));
+    return true;
+  }
+  return false;
+}
+
 static bool join_reshapes(Rewrite *r, Op op) {
   if (op_operand_count(op) > 1) return false;
   if (forward(r, op, op_operand(op, 0))) return true;
@@ -81,6 +97,7 @@ bool simplify_tensors(Pass *pass) {
       {"pto_tensor.matmul", absorb_transpose}, {"pto_tensor.reshape", join_reshapes},
       {"pto_tensor.cast", skip_widening},      {"pto_tensor.mul", drop_unit_factor},
       {"pto_tensor.div", drop_unit_factor},    {"pto_tensor.slice", drop_whole_slice},
+      {"pto_tensor.matmul", absorb_widening},
   };
   return apply_patterns(pass, patterns, COUNT(patterns), NULL);
 }

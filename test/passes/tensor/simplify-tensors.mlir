@@ -1,4 +1,5 @@
 // RUN: pto-opt %s --pto-simplify-tensors | FileCheck %s
+// RUN: pto-opt %s --pto-set-target=target=cpu --pto-simplify-tensors | FileCheck %s --check-prefix=CPU
 
 !wide = tensor<4x8xf16>
 !tall = tensor<8x4xf16>
@@ -33,4 +34,14 @@ func.func @transposed_operands(%x: !wide) -> tensor<4x4xf32> {
   %t = pto_tensor.transpose %x axes [0, 1] : !wide -> !tall
   %p = pto_tensor.matmul %t, %t {a_trans} : !tall, !tall -> tensor<4x4xf32>
   return %p : tensor<4x4xf32>
+}
+
+// CHECK-LABEL: @narrow_weights
+// CHECK: pto_tensor.matmul %x, %w {b_trans} :
+// CPU-LABEL: @narrow_weights
+// CPU: pto_tensor.matmul %x, %stored {b_trans, mixed} :
+func.func @narrow_weights(%x: tensor<2x8xf32>, %stored: !wide) -> tensor<2x4xf32> {
+  %w = pto_tensor.cast %stored : !wide -> tensor<4x8xf32>
+  %p = pto_tensor.matmul %x, %w {b_trans} : tensor<2x8xf32>, tensor<4x8xf32> -> tensor<2x4xf32>
+  return %p : tensor<2x4xf32>
 }
