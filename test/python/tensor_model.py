@@ -111,8 +111,8 @@ class Model:
         return self.like(np.tril(self.data, diagonal))
 
     def transpose(self, a, b):
-        shape = self.resized(a, self.shape[b])
-        shape[b] = self.shape[a]
+        shape = list(self.shape)
+        shape[a], shape[b] = shape[b], shape[a]
         return self.like(self.data.swapaxes(a, b), shape)
 
     def matmul(self, other, dtype, a_trans, b_trans):

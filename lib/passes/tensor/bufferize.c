@@ -55,9 +55,45 @@ static bool bufferize_results(Builder *b, Op func) {
   return true;
 }
 
-// A size that suffices for a dynamic axis of `tensor`, computed from what is known before `outer`.
-// Null when there is none.
+static Value bound_before(Builder *b, Op outer, Value tensor, int axis, int depth);
+
+// At least `size`, and at least 0, from what is known before `outer`. Null when there is none.
+static Value size_before(Builder *b, Op outer, Value size, int depth) {
+  int64_t constant;
+  if (value_constant(size, &constant)) return index_const(b, MAX(constant, 0));
+  if (!value_is_inside(size, outer)) return index_max(b, size, index_const(b, 0));
+  Op op = value_def(size);
+  if (op_is(op, "pto_tensor.extent"))
+    return bound_before(b, outer, op_operand(op, 0), (int)op_int_attr(op, "axis", 0), depth);
+  bool least = op_is(op, "arith.minsi"), most = op_is(op, "arith.maxsi");
+  if (depth < 2 || !(least || most || op_is(op, "arith.addi"))) return (Value){0};
+  Value x = size_before(b, outer, op_operand(op, 0), depth / 2);
+  if (least == !!x.ptr) return x;
+  Value y = size_before(b, outer, op_operand(op, 1), depth / 2);
+  return least || !y.ptr ? y : most ? index_max(b, x, y) : index_add(b, x, y);
+}
+
+// The dynamic axis has the elements of its run's sources, over those of the run's other axes.
+static Value reshaped_bound(Builder *b, Op outer, Op reshape, int axis, int depth) {
+  Value source = op_operand(reshape, 0), count = index_const(b, 1);
+  Shape to = value_shape(op_result(reshape, 0));
+  AxisRuns runs = reshape_runs(value_shape(source), to);
+  const AxisRun *run = runs.at;
+  while (axis < run->to_first) run++;
+  for (int d = run->from_first; d < run->from_end; d++) {
+    Value size = bound_before(b, outer, source, d, depth);
+    if (!size.ptr) return size;
+    count = index_mul(b, count, size);
+  }
+  for (int d = run->to_first; d < run->to_end; d++)
+    if (to.dims[d] > 0) count = index_div(b, count, index_const(b, to.dims[d]));
+  return count;
+}
+
+// A size that suffices for an axis of a tensor or a buffer, likewise.
 static Value bound_before(Builder *b, Op outer, Value tensor, int axis, int depth) {
+  if (value_shape(tensor).dims[axis] != DYNAMIC)
+    return index_const(b, value_shape(tensor).dims[axis]);
   if (!value_is_inside(tensor, outer))
     return is_tensor(tensor) ? build_extent(b, tensor, axis) : buffer_dim(b, tensor, axis);
   Op op = value_owner(tensor);
@@ -70,16 +106,17 @@ static Value bound_before(Builder *b, Op outer, Value tensor, int axis, int dept
     return y.ptr ? index_max(b, x, y) : y;
   }
   if (op_is(op, "pto_tensor.full") || op_is(op, "pto_tensor.iota") ||
-      op_is(op, "pto_tensor.broadcast")) {
-    Value valid = op_operand(op, op_operand_count(op) - rank + axis);
-    return value_is_inside(valid, outer) ? (Value){0} : index_max(b, valid, index_const(b, 0));
-  }
+      op_is(op, "pto_tensor.broadcast"))
+    return size_before(b, outer, op_operand(op, op_operand_count(op) - rank + axis), depth);
+  if (op_is(op, "pto_tensor.declare") || op_is(op, "pto_tensor.alias"))
+    return size_before(b, outer, buffer_given_dim(tensor, axis), depth);
+  if (op_is(op, "pto_tensor.reshape")) return reshaped_bound(b, outer, op, axis, depth);
   if (op_is(op, "pto_tensor.matmul") && axis >= rank - 2) {
     MatmulAxes axes = matmul_axes(op);
     bool rhs = axis == rank - 1;
     return bound_before(b, outer, op_operand(op, rhs), rhs ? axes.rhs_n : axes.lhs_m, depth);
   }
-  if (!op_in_dialect(op, "pto_tensor") || op_is(op, "pto_tensor.reshape") || !is_tensor(tensor) ||
+  if (!op_in_dialect(op, "pto_tensor") || !is_tensor(tensor) ||
       (op_is(op, "pto_tensor.bitcast") && axis == rank - 1))
     return (Value){0};
   if (op_is(op, "pto_tensor.gather") && axis == op_int_attr(op, "axis", 0))

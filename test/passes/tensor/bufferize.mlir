@@ -48,11 +48,33 @@ func.func @branch(%x: tensor<?xf32>, %out: memref<?xf32>, %c: i1) {
 
 // -----
 
+// A bound follows through reshapes, and through sums of sizes.
+// CHECK-LABEL: @reshaped_inside
+// CHECK: %[[TWICE:.*]] = arith.addi
+// CHECK: %[[ALL:.*]] = arith.muli %[[TWICE]], %c6
+// CHECK: arith.divsi %[[ALL]], %c2
+// CHECK: pto_tensor.declare
+func.func @reshaped_inside(%x: tensor<?x2xf32>, %out: memref<?x2xf32>, %c: i1, %n: index, %v: f32) {
+  %y = scf.if %c -> tensor<?x2xf32> {
+    %twice = arith.addi %n, %n : index
+    %six = arith.constant 6 : index
+    %f = pto_tensor.full %v valid [%twice, %six] : f32 -> tensor<?x6xf32>
+    %r = pto_tensor.reshape %f : tensor<?x6xf32> -> tensor<?x2xf32>
+    scf.yield %r : tensor<?x2xf32>
+  } else {
+    scf.yield %x : tensor<?x2xf32>
+  }
+  pto_tensor.assemble %y into %out : tensor<?x2xf32>, memref<?x2xf32>
+  return
+}
+
+// -----
+
 func.func @sized_inside(%x: tensor<?xf32>, %out: memref<?xf32>, %c: i1, %n: index, %v: f32) {
   // expected-error @+1 {{whose size is not known before the branch}}
   %y = scf.if %c -> tensor<?xf32> {
-    %twice = arith.addi %n, %n : index
-    %f = pto_tensor.full %v valid [%twice] : f32 -> tensor<?xf32>
+    %square = arith.muli %n, %n : index
+    %f = pto_tensor.full %v valid [%square] : f32 -> tensor<?xf32>
     scf.yield %f : tensor<?xf32>
   } else {
     scf.yield %x : tensor<?xf32>
