@@ -400,9 +400,11 @@ def check(seed, folder, lines=None):
         for checked, threads in [(True, writer.pick([1, 2])), (False, writer.pick([1, 2, 5]))]:
             arrays = [array.astype(dtype) for array in inputs]
             passes = {"disabled_passes": disabled}
-            with pypto.options(check=checked, num_threads=threads, pass_options=passes):
-                with warnings.catch_warnings(action="ignore", category=pypto.CompileWarning):
-                    support.run(call, *arrays)
+            with (
+                pypto.options(check=checked, num_threads=threads, pass_options=passes),
+                warnings.catch_warnings(action="ignore", category=pypto.CompileWarning),
+            ):
+                support.run(call, *arrays)
             for at, (array, model) in enumerate(zip(arrays, models, strict=True)):
                 where = f"argument {at}, of {dtype.__name__}, with n = {n}, {threads} threads, "
                 where += f"check={checked}, {aliased=}, {disabled=}, in {path}"
