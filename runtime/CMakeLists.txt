@@ -12,6 +12,8 @@ set_target_properties(pto_runtime PROPERTIES C_VISIBILITY_PRESET hidden)
 add_subdirectory(tile)
 add_subdirectory(task)
 add_subdirectory(check)
+add_subdirectory(model)
+add_subdirectory(profile)
 
 # The JIT finds its headers beside the libraries, in the build tree as in an installed one.
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/include ${CMAKE_BINARY_DIR}/include SYMBOLIC)

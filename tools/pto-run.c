@@ -1,6 +1,7 @@
 // Runs a program, given as IR or as a program directory, on .npy files and numbers.
 #include "ptoc/compiler.h"
 #include "ptoc/npy.h"
+#include "ptoc/profile.h"
 #include "ptoc/tile.h"
 #include <errno.h>
 #include <ftw.h>
@@ -21,6 +22,9 @@ static const char usage[] =
     "  --disable PASS,...    leave out passes that are not essential\n"
     "  --verify TOLERANCE    name the first pass that changes the values by more than that\n"
     "  --check               look for faults of synchronisation and memory while running\n"
+    "  --profile             write measured and modelled swimlanes to a new folder in output/\n"
+    "  --model               only the modelled ones; the program does not run\n"
+    "  --pipe-trace          as --profile, with the whole pipe trace of every block that differs\n"
     "For a bare kernel of the ISA:\n"
     "  --blocks N            how many blocks run it\n";
 
@@ -37,6 +41,8 @@ typedef struct {
   PtoCompileOptions compile;
   PtoAsOptions assembler;
   PtoRunOptions run;
+  PtoProfileOptions profile;
+  char folder[PATH_MAX], kept[PATH_MAX + sizeof "/program"]; // the profile's, and the program in it
   bool compiles; // an option was given that only compiling can honour
   PtoError error;
 } Command;
@@ -80,6 +86,38 @@ static int read_assembler_flag(Command *c, char *const *words) {
   return taken;
 }
 
+static bool read_profile_flag(PtoProfileOptions *profile, const char *word) {
+  if (strcmp(word, "--profile") == 0) profile->measure = true;
+  else if (strcmp(word, "--pipe-trace") == 0) profile->whole_pipe_traces = true;
+  else if (strcmp(word, "--model") == 0) profile->model = true;
+  else return false;
+  return true;
+}
+
+static bool is_folder(const char *path) {
+  struct stat info;
+  return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+}
+
+static bool is_ready(const char *program) { return is_folder(program) && pto_is_built(program); }
+
+// A profile's folder also keeps the program, unless that has a place already.
+static bool prepare_profile(Command *c) {
+  PtoProfileOptions *profile = &c->profile;
+  if (!profile->model && !pto_profile_read_environment(profile, &c->error)) return false;
+  profile->measure |= profile->whole_pipe_traces && !profile->model;
+  profile->model |= profile->measure;
+  if (!profile->model) return true;
+  if (!profile->measure && (c->output_count || c->run.check))
+    return pto_fail(&c->error, "--model does not run the program; use --profile with %s",
+                    c->run.check ? "--check" : "--out");
+  if (!pto_profile_new_folder(c->folder, sizeof c->folder, &c->error)) return false;
+  profile->folder = c->folder;
+  (void)snprintf(c->kept, sizeof c->kept, "%s/program", c->folder);
+  if (!c->save && !is_ready(c->words[0])) c->save = c->kept;
+  return true;
+}
+
 static bool parse_command(Command *c, int argc, char **argv) {
   for (int i = 1; i < argc; i++) {
     char *word = argv[i], *value = strchr(word, '=');
@@ -91,7 +129,7 @@ static bool parse_command(Command *c, int argc, char **argv) {
       c->words[c->word_count++] = word;
     } else if (strcmp(word, "--check") == 0) {
       c->run.check = true;
-    } else {
+    } else if (!read_profile_flag(&c->profile, word)) {
       if (value) *value++ = 0;
       else if (++i < argc) value = argv[i];
       else return pto_fail(&c->error, "%s is unknown, or wants a value", word);
@@ -125,15 +163,13 @@ static int remove_entry(const char *path, const struct stat *info, int kind, str
 }
 
 static PtoProgram *open_program(Command *c) {
-  struct stat info;
-  bool is_directory = stat(c->words[0], &info) == 0 && S_ISDIR(info.st_mode);
+  bool is_directory = is_folder(c->words[0]);
   if (is_directory && c->compiles) {
     pto_fail(&c->error, "%s is already compiled, so the options of compiling do not apply",
              c->words[0]);
     return NULL;
   }
-  if (is_directory && !c->save && pto_is_built(c->words[0]))
-    return pto_program_open(c->words[0], &c->error);
+  if (!c->save && is_ready(c->words[0])) return pto_program_open(c->words[0], &c->error);
   char temporary[PATH_MAX];
   const char *parent = getenv("TMPDIR"), *directory = c->save ? c->save : temporary;
   (void)snprintf(temporary, sizeof temporary, "%s/pto-run.XXXXXX", parent ? parent : "/tmp");
@@ -236,6 +272,19 @@ static bool verify(Command *c, const PtoArgument *arguments, size_t count) {
   return again;
 }
 
+static bool run_profiled(Command *c, PtoProgram *program, const PtoArgument *arguments,
+                         size_t count) {
+  if (!c->profile.measure && !pto_program_has_model(program))
+    return pto_fail(&c->error, "--model wants a program for a2a3 or a5");
+  PtoProfile profile;
+  PtoError text;
+  if (!pto_program_profile(program, arguments, count, c->run, c->profile, &profile, &c->error))
+    return false;
+  pto_profile_describe(&profile, &text);
+  printf("%sprofile: %s\n", text.message, c->folder);
+  return true;
+}
+
 static bool run(Command *c, PtoProgram *program, PtoArray *arrays, PtoArgument *arguments) {
   size_t count, given = 0;
   const PtoParameter *parameters = pto_program_parameters(program, &count);
@@ -253,7 +302,9 @@ static bool run(Command *c, PtoProgram *program, PtoArray *arrays, PtoArgument *
     if (!made || !as_argument(&arrays[i], &parameters[i], &arguments[i], &c->error)) return false;
   }
   if (c->tolerance && !verify(c, arguments, count)) return false;
-  if (!pto_program_run(program, arguments, count, c->run, &c->error)) return false;
+  if (c->profile.folder ? !run_profiled(c, program, arguments, count)
+                        : !pto_program_run(program, arguments, count, c->run, &c->error))
+    return false;
   for (const Output *out = c->outputs; out < c->outputs + c->output_count; out++)
     if (!pto_npy_write(out->path, &arrays[out->index], &c->error)) return false;
   return true;
@@ -281,7 +332,8 @@ int main(int argc, char **argv) {
   const char *words[argc];
   Output outputs[argc];
   Command command = {words, outputs, .error = {""}};
-  if (parse_command(&command, argc, argv) && open_and_run(&command)) return 0;
+  if (parse_command(&command, argc, argv) && prepare_profile(&command) && open_and_run(&command))
+    return 0;
   if (*command.error.message) (void)fprintf(stderr, "pto-run: error: %s\n", command.error.message);
   return 1;
 }

@@ -8,6 +8,11 @@
 
 #define ENTRY_ATTR "pto_exec.entry"       // on a host function that submits tasks
 #define RETURNED_ATTR "pto_exec.returned" // on it too: how many last arguments were once results
+// On a call or a task, for profiles.
+#define KEY_ATTR "pto.key"       // by which a merge setting names it
+#define MERGED_ATTR "pto.merged" // how many points have become one, if any have
+#define GRID_ATTR "pto.grid"     // before that: each axis's step, size and scalar, as in a manifest
+enum { GRID_AXIS_FIELDS = 3, GRID_FIELDS = GRID_AXIS_FIELDS * 16 };
 
 enum { TASK_BLOCKS = SCALARS + 1 };             // operand group
 enum { VIEW_SOURCE, VIEW_OFFSETS, VIEW_SIZES }; // operand groups

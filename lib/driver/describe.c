@@ -72,13 +72,30 @@ static bool describe_parameter(Program *program, Op entry, int index) {
   return true;
 }
 
-static bool describe_kernel(Program *program, Op task) {
+// A kernel that several root functions share has a key in each.
+static void describe_group(Arena *arena, Op entry, Op task, Kernel *kernel) {
+  int64_t fields[GRID_FIELDS];
+  int count = op_ints_attr(task, GRID_ATTR, fields, GRID_FIELDS);
+  for (int i = 0; i < MIN(count, GRID_FIELDS); i++) VEC_PUSH(arena, &kernel->grid, fields[i]);
+  kernel->merged = op_int_attr(task, MERGED_ATTR, 1);
+  Map seen = {0};
+  FOR_NESTED(op, entry) {
+    const char *key = op_string_attr(op, KEY_ATTR);
+    if (!key || !SAME(op_attr(op, "callee"), op_attr(task, "callee")) || map_get(&seen, key))
+      continue;
+    map_put(arena, &seen, key, key);
+    kernel->key = kernel->key ? arena_printf(arena, "%s %s", kernel->key, key) : key;
+  }
+}
+
+static bool describe_kernel(Program *program, Op entry, Op task) {
   Op func = task_kernel(task);
   Text cpp = {.arena = program->arena};
   Kernel kernel = {.cube = task_is_cube(task),
                    .location = loc_position(program->arena, op_loc(task))};
   if (!emit_tile_kernel(func, &cpp, &kernel.name)) return false;
   emit_kernel_entry(task, kernel.name, &cpp);
+  describe_group(program->arena, entry, task, &kernel);
   kernel.cpp = text_string(&cpp);
   kernel.pto = kernel_pto_text(program->arena, func);
   VEC_PUSH(program->arena, &program->kernels, kernel);
@@ -93,6 +110,6 @@ bool describe_host_program(Program *program, Op entry) {
   program->orchestration = text_string(&orchestration);
   OpVec tasks = first_tasks(program->arena, entry);
   FOR_EACH(task, tasks)
-    if (!describe_kernel(program, *task)) return false;
+    if (!describe_kernel(program, entry, *task)) return false;
   return true;
 }

@@ -12,6 +12,9 @@ typedef struct {
   bool cube;
   const char *location; // or NULL
   const char *cpp, *pto;
+  const char *key; // with the next two, for profiles; may be NULL
+  int64_t merged;
+  VEC(int64_t) grid;
 } Kernel;
 
 // How a chip would hold a parameter, for the cost model. NULL leaves each as usual.

@@ -1,5 +1,6 @@
 // Writes a program's sources and manifest. docs/runtime.md gives the format.
 #include "driver/program.h"
+#include "exec/exec.h"
 #include "ir/types.h"
 #include <cjson/cJSON.h>
 #include <errno.h>
@@ -41,6 +42,19 @@ static void add_placement(cJSON *json, Placement placement) {
   if (placement.cache) cJSON_AddStringToObject(json, "cache", placement.cache);
 }
 
+static void add_group(cJSON *json, const Kernel *kernel) {
+  if (kernel->key) cJSON_AddStringToObject(json, "key", kernel->key);
+  if (kernel->merged > 1) cJSON_AddNumberToObject(json, "merged", (double)kernel->merged);
+  cJSON *grid = kernel->grid.len ? cJSON_AddArrayToObject(json, "grid") : NULL;
+  for (size_t i = 0; i + GRID_AXIS_FIELDS <= kernel->grid.len; i += GRID_AXIS_FIELDS) {
+    const int64_t *fields = kernel->grid.at + i;
+    cJSON *axis = add_object(grid);
+    cJSON_AddNumberToObject(axis, "step", (double)fields[0]);
+    if (fields[2] < 0) cJSON_AddNumberToObject(axis, "size", (double)MAX(fields[1], 0));
+    else cJSON_AddNumberToObject(axis, "scalar", (double)fields[2]);
+  }
+}
+
 static const char *kernel_file(const Program *program, const Kernel *kernel, const char *suffix) {
   return arena_printf(program->arena, "kernels/%s.%s", kernel->name, suffix);
 }
@@ -74,6 +88,7 @@ static bool save_manifest(const Program *program, const char *directory) {
     cJSON_AddStringToObject(json, "symbol", kernel_symbol(program, kernel));
     cJSON_AddStringToObject(json, "source", kernel_file(program, kernel, "cpp"));
     if (kernel->location) cJSON_AddStringToObject(json, "location", kernel->location);
+    add_group(json, kernel);
   }
   char *text = cJSON_Print(root);
   bool ok = text ? save_file(program, directory, "manifest.json", text)

@@ -61,6 +61,8 @@ class Module:
     ) -> list[tuple[str, int, int, str]]:
         """Lowers the module in place, which ends every handle. Gives the warnings."""
 
+_Summary: TypeAlias = tuple[float, float, int, int, dict[str, float]]
+
 class Program:
     def __new__(cls, directory: bytes, /) -> Program: ...
     def written(self) -> list[bool]:
@@ -72,9 +74,21 @@ class Program:
         check: bool,
         stitch_function_max_num: int,
         device_sched_mode: int,
-        trace: bytes | None,
         /,
     ) -> None: ...
+    def has_model(self) -> bool:
+        """Whether its target is a chip."""
+    def profile(
+        self,
+        how: tuple[list[_Tensor], int, bool, int, int],
+        folder: bytes | None,
+        measure: bool,
+        model: bool,
+        whole_pipe_traces: bool = False,
+        rank: int = 0,
+        /,
+    ) -> tuple[_Summary | None, _Summary | None, str]:
+        """`how` is the arguments of `run`. Gives the measured, the modelled and a text."""
 
 def address(array: object, /) -> int:
     """Where the first element of a buffer lies."""
@@ -82,6 +96,10 @@ def address(array: object, /) -> int:
 def environment(name: str, /) -> str | None:
     """A variable that is set and not empty; much sooner than from os.environ."""
 
+def environment_profiles() -> bool:
+    """Whether a variable asks for a profile, rightly or not."""
+
+def new_output_folder() -> str: ...
 def libraries() -> tuple[str, str]:
     """The files of the compiler's and the runtime's libraries."""
 

@@ -1,7 +1,7 @@
 // The extension's entry point and its free functions.
 #include "extension.h"
 #include "ptoc/compiler.h"
-#include "ptoc/runtime.h"
+#include "ptoc/profile.h"
 #include <dlfcn.h>
 
 PyObject *diagnostics_error, *runtime_error;
@@ -22,6 +22,18 @@ static PyObject *environment(PyObject *Py_UNUSED(self), PyObject *name) {
   return value && *value ? PyUnicode_DecodeFSDefault(value) : Py_NewRef(Py_None);
 }
 
+static PyObject *environment_profiles(PyObject *Py_UNUSED(self), PyObject *Py_UNUSED(unused)) {
+  PtoProfileOptions options = {0};
+  return PyBool_FromLong(!pto_profile_read_environment(&options, NULL) || options.measure);
+}
+
+static PyObject *new_output_folder(PyObject *Py_UNUSED(self), PyObject *Py_UNUSED(unused)) {
+  char path[PATH_MAX];
+  PtoError error;
+  if (pto_profile_new_folder(path, sizeof path, &error)) return PyUnicode_DecodeFSDefault(path);
+  return PyErr_Format(runtime_error, "%s", error.message);
+}
+
 static PyObject *libraries(PyObject *Py_UNUSED(self), PyObject *Py_UNUSED(unused)) {
   Dl_info compiler, runtime;
   if (!dladdr((void *)pto_context_create, &compiler) || !dladdr((void *)pto_program_run, &runtime))
@@ -39,6 +51,8 @@ static PyObject *dtype_codes(PyObject *Py_UNUSED(self), PyObject *Py_UNUSED(unus
 static PyMethodDef functions[] = {
     {"address", address, METH_O, NULL},
     {"environment", environment, METH_O, NULL},
+    {"environment_profiles", environment_profiles, METH_NOARGS, NULL},
+    {"new_output_folder", new_output_folder, METH_NOARGS, NULL},
     {"libraries", libraries, METH_NOARGS, NULL},
     {"dtype_codes", dtype_codes, METH_NOARGS, NULL},
     {0},

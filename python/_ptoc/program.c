@@ -1,6 +1,6 @@
 // _ptoc.Program: a compiled program, loaded by the runtime.
 #include "extension.h"
-#include "ptoc/runtime.h"
+#include "ptoc/profile.h"
 
 typedef struct {
   PyObject ob_base;
@@ -48,25 +48,61 @@ static bool interrupted(void *Py_UNUSED(context)) {
   return stop;
 }
 
-static PyObject *program_run(Program *self, PyObject *arguments) {
+// `how` is the arguments of Program.run. False after raising an exception.
+static bool run(const Program *self, PyObject *how, const PtoProfileOptions *profiling,
+                PtoProfile *out_profile) {
   PyObject *tensors;
   PtoRunOptions options = {.interrupted = interrupted};
   int check;
-  PyObject *trace;
-  if (!PyArg_ParseTuple(arguments, "O!ipiiO", &PyList_Type, &tensors, &options.threads, &check,
-                        &options.stitch_function_max_num, &options.device_sched_mode, &trace) ||
-      (trace != Py_None && !(options.trace = PyBytes_AsString(trace))))
-    return NULL;
+  if (!PyArg_ParseTuple(how, "O!ipii", &PyList_Type, &tensors, &options.threads, &check,
+                        &options.stitch_function_max_num, &options.device_sched_mode))
+    return false;
   options.check = check;
   PtoArgument *converted = to_arguments(tensors);
-  if (!converted) return NULL;
+  if (!converted) return false;
   size_t count = (size_t)PyList_GET_SIZE(tensors);
   PtoError error;
   PyThreadState *thread = PyEval_SaveThread();
-  bool ok = pto_program_run(self->program, converted, count, options, &error);
+  bool ok = profiling ? pto_program_profile(self->program, converted, count, options, *profiling,
+                                            out_profile, &error)
+                      : pto_program_run(self->program, converted, count, options, &error);
   PyEval_RestoreThread(thread);
   PyMem_Free(converted);
-  return ok && !PyErr_Occurred() ? Py_NewRef(Py_None) : raise_failure(&error);
+  return (ok && !PyErr_Occurred()) || raise_failure(&error);
+}
+
+static PyObject *program_run(Program *self, PyObject *arguments) {
+  return run(self, arguments, NULL, NULL) ? Py_NewRef(Py_None) : NULL;
+}
+
+static PyObject *summary_object(const PtoSummary *summary) {
+  if (!summary->present) return Py_NewRef(Py_None);
+  return Py_BuildValue(summary->cores[1].name ? "ddnn{sdsd}" : "ddnn{sd}", summary->latency_us,
+                       summary->kernel_us, (Py_ssize_t)summary->tasks, (Py_ssize_t)summary->blocks,
+                       summary->cores[0].name, summary->cores[0].utilisation,
+                       summary->cores[1].name, summary->cores[1].utilisation);
+}
+
+static PyObject *program_profile(Program *self, PyObject *arguments) {
+  PyObject *how, *folder;
+  PtoProfileOptions options = {0};
+  int measure, model, whole = false;
+  if (!PyArg_ParseTuple(arguments, "O!Opp|pi", &PyTuple_Type, &how, &folder, &measure, &model,
+                        &whole, &options.rank) ||
+      (folder != Py_None && !(options.folder = PyBytes_AsString(folder))))
+    return NULL;
+  options.measure = measure, options.model = model, options.whole_pipe_traces = whole;
+  PtoProfile profile;
+  PtoError text;
+  if (options.folder && !pto_profile_read_environment(&options, &text)) return raise_failure(&text);
+  if (!run(self, how, &options, &profile)) return NULL;
+  pto_profile_describe(&profile, &text);
+  return Py_BuildValue("NNN", summary_object(&profile.measured), summary_object(&profile.modelled),
+                       text_object(text.message, strlen(text.message)));
+}
+
+static PyObject *program_has_model(Program *self, PyObject *Py_UNUSED(unused)) {
+  return PyBool_FromLong(pto_program_has_model(self->program));
 }
 
 static PyObject *program_written(Program *self, PyObject *Py_UNUSED(unused)) {
@@ -98,6 +134,8 @@ static void program_dealloc(Program *self) {
 
 static PyMethodDef methods[] = {
     {"run", (PyCFunction)program_run, METH_VARARGS, NULL},
+    {"profile", (PyCFunction)program_profile, METH_VARARGS, NULL},
+    {"has_model", (PyCFunction)program_has_model, METH_NOARGS, NULL},
     {"written", (PyCFunction)program_written, METH_NOARGS, NULL},
     {0},
 };

@@ -3,7 +3,7 @@
 import difflib
 from typing import NoReturn
 
-from . import experimental, frontend, operation, platform, pypto_impl, runtime
+from . import experimental, frontend, operation, platform, pypto_impl, runtime, toolkit
 from ._core.dtypes import DataType, bytes_of
 from ._core.errors import (
     ArgumentError,

@@ -46,7 +46,7 @@ void watch_begin(Core *core) {
   PtoCore *tiles = core->tiles;
   tiles->observer = keep_inside;
   tiles->observer_context = core;
-  tiles->observes_parts = core->takes_addresses = false;
+  tiles->observes_parts = tiles->skips = tiles->silent = core->takes_addresses = false;
   if (!core->scheduler->options.check) return;
   if (!equip(core)) {
     pto_core_fault(tiles, "no memory for the checker");

@@ -1,5 +1,6 @@
 // Runs a block on its core's fiber, and serves what the block asks for.
 #include "check/watch.h"
+#include "model/recording.h"
 #include "ptoc/core.h"
 #include "task/fiber.h"
 #include "task/scheduler.h"
@@ -108,10 +109,12 @@ __attribute__((noinline)) static void await_neighbours(void) {
 static void run_blocks(void *argument) {
   for (Core *core = argument;; suspend(core, BLOCK_ENDED)) {
     watch_begin(core);
+    if (core->scheduler->recording) record_begin(core->scheduler->recording, core);
     bool joined = is_joined(core) && !pto_core_failed(core->tiles);
     if (joined) join_neighbours(core);
     core->kernel->entry(core->args);
     watch_end(core);
+    record_end(core);
     if (joined) await_neighbours();
   }
 }
@@ -145,7 +148,6 @@ static void beat(Core *core) {
 void core_run(Core *core) {
   beat(core);
   if (core->state == BLOCK_NEW) {
-    if (core->scheduler->options.trace) core->start_time = clock_now();
     if (!equip(core)) {
       core_fail(core, "no memory for the core's tiles and stack");
       core->state = BLOCK_DROPPED;

@@ -62,6 +62,7 @@ static bool read_target(PtoProgram *program, PtoError *error) {
   for (size_t i = 0; cJSON_IsString(target) && i < COUNT_OF(targets); i++) {
     if (strcmp(target->valuestring, targets[i].name) != 0) continue;
     program->chip = (PtoChip)i;
+    program->target = targets[i].name;
     program->clusters = targets[i].clusters;
     return true;
   }
@@ -114,13 +115,44 @@ static bool read_parameter(const cJSON *object, void *item, PtoError *error) {
          read_flag(object, "returned", &parameter->returned, error);
 }
 
+static bool read_placement(const cJSON *object, void *item, PtoError *error) {
+  const char *format = "nd", *cache = "normal";
+  if (!read_optional_string(object, "format", &format, error) ||
+      !read_optional_string(object, "cache", &cache, error))
+    return false;
+  Placement *placement = item;
+  *placement = (Placement){strcmp(format, "nz") == 0, strcmp(cache, "bypass") == 0,
+                           strcmp(cache, "prefetch") == 0};
+  if (!placement->is_nz && strcmp(format, "nd") != 0)
+    return bad_field("format", "nd or nz", field(object, "format"), error);
+  return placement->bypasses || placement->prefetched || strcmp(cache, "normal") == 0 ||
+         bad_field("cache", "normal, bypass or prefetch", field(object, "cache"), error);
+}
+
+static bool read_count(const cJSON *object, const char *key, int64_t least, int64_t absent,
+                       int64_t *out_count, PtoError *error) {
+  const cJSON *value = field(object, key);
+  *out_count = absent;
+  return !value || as_integer(value, least, INT64_C(1) << 62, out_count) ||
+         bad_field(key, least ? "a positive integer" : "a whole number", value, error);
+}
+
+static bool read_grid_axis(const cJSON *object, void *item, PtoError *error) {
+  GridAxis *axis = item;
+  return read_count(object, "step", 1, 1, &axis->step, error) &&
+         read_count(object, "size", 0, 0, &axis->size, error) &&
+         read_count(object, "scalar", 0, -1, &axis->scalar, error);
+}
+
 static bool read_kernel(const cJSON *object, void *item, PtoError *error) {
   Kernel *kernel = item;
   const char *core;
   if (!read_string(object, "name", &kernel->name, error) ||
       !read_string(object, "symbol", &kernel->symbol, error) ||
       !read_string(object, "core", &core, error) ||
-      !read_optional_string(object, "location", &kernel->location, error))
+      !read_optional_string(object, "location", &kernel->location, error) ||
+      !read_optional_string(object, "key", &kernel->key, error) ||
+      !read_count(object, "merged", 1, 1, &kernel->merged, error))
     return false;
   for (kernel->core = 0; kernel->core < CORE_KINDS; kernel->core++)
     if (strcmp(core, core_kind_names[kernel->core]) == 0) return true;
@@ -147,6 +179,16 @@ static void *read_list(const cJSON *object, const char *key, size_t item_size,
   return items;
 }
 
+static bool read_grids(PtoProgram *program, PtoError *error) {
+  const cJSON *object = field(program->manifest, "kernels")->child;
+  for (Kernel *kernel = program->kernels; object; object = object->next, kernel++)
+    if (field(object, "grid") &&
+        !(kernel->grid = read_list(object, "grid", sizeof(GridAxis), read_grid_axis,
+                                   &kernel->grid_rank, error)))
+      return false;
+  return true;
+}
+
 static bool check_parameter_counts(const PtoProgram *program, PtoError *error) {
   size_t scalars = 0;
   for (size_t i = 0; i < program->parameter_count; i++)
@@ -171,9 +213,12 @@ static bool read_fields(PtoProgram *program, PtoError *error) {
   program->parameters = read_list(root, "parameters", sizeof(PtoParameter), read_parameter,
                                   &program->parameter_count, error);
   if (!program->parameters || !check_parameter_counts(program, error)) return false;
+  program->placements =
+      read_list(root, "parameters", sizeof(Placement), read_placement, &(size_t){0}, error);
+  if (!program->placements) return false;
   program->kernels =
       read_list(root, "kernels", sizeof(Kernel), read_kernel, &program->kernel_count, error);
-  return program->kernels != NULL;
+  return program->kernels && read_grids(program, error);
 }
 
 static bool parse(PtoProgram *program, const char *path, PtoError *error) {

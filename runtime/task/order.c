@@ -3,9 +3,10 @@
 // Steps to spend on two views with unrelated strides before assuming that they overlap.
 enum { OVERLAP_EFFORT = 256 };
 
-void order_begin(Order *order, bool strict, bool check) {
+void order_begin(Order *order, bool strict, bool check, bool remembers) {
   order->strict = strict;
   order->check = check;
+  order->remembers = check || remembers;
   order->index.effort = OVERLAP_EFFORT;
   order->history.touched.effort = INT64_MAX;
 }
@@ -16,7 +17,7 @@ void order_end(Order *order) {
 }
 
 void order_recycle(Order *order, uint64_t address, uint64_t size) {
-  if (!order->check) return; // finished tasks are forgotten anyway
+  if (!order->remembers) return; // finished tasks are forgotten anyway
   Region region = region_of_bytes(address, size);
   index_forget_region(&order->index, &region);
   index_forget_region(&order->history.touched, &region);

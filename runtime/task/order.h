@@ -47,12 +47,13 @@ typedef struct {
 // Zeroed before its first use.
 typedef struct {
   bool strict, check;
+  bool remembers; // `before` lists finished tasks too
   Index index;
   IdList before; // the result of order_add; may repeat a task
   History history;
 } Order;
 
-void order_begin(Order *order, bool strict, bool check);
+void order_begin(Order *order, bool strict, bool check, bool remembers);
 void order_end(Order *order);
 
 // Tasks before `finished` need not appear in `before`.

@@ -82,6 +82,7 @@ static bool load(PtoProgram *program, const char *directory, PtoError *error) {
                      error) ||
       !find_function(program, directory, program->entry_name, (void *)&program->entry, error))
     return false;
+  program->directory = realpath(directory, NULL);
   for (size_t i = 0; i < program->kernel_count; i++) {
     Kernel *kernel = &program->kernels[i];
     if (!find_function(program, directory, kernel->symbol, (void *)&kernel->entry, error))
@@ -102,6 +103,10 @@ void pto_program_close(PtoProgram *program) {
   if (program->library) dlclose(program->library);
   cJSON_Delete(program->manifest);
   free(program->parameters);
+  free(program->placements);
+  for (size_t i = 0; program->kernels && i < program->kernel_count; i++)
+    free(program->kernels[i].grid);
+  free(program->directory);
   free(program->kernels);
   free(program);
 }

@@ -11,12 +11,28 @@ enum { MAX_ENTRY_TENSORS = 256, MAX_ENTRY_SCALARS = 128 };
 typedef enum { CUBE, VECTOR_CORE, CORE_KINDS } CoreKind;
 extern const char *const core_kind_names[CORE_KINDS];
 
+// One axis of a kernel's grid. Its size is a scalar of the task's, unless `scalar` is -1.
+typedef struct {
+  int64_t step, size, scalar;
+} GridAxis;
+
 typedef struct {
   const char *name, *symbol;
   const char *location; // in the user's source; may be NULL
   CoreKind core;
   void (*entry)(int64_t *args);
+
+  // For traces.
+  const char *key; // by which settings name it; may be NULL
+  int64_t merged;  // how many of its grid's points have become one
+  GridAxis *grid;  // before that; may be NULL
+  size_t grid_rank;
 } Kernel;
+
+// How a chip holds an argument.
+typedef struct {
+  bool is_nz, bypasses, prefetched;
+} Placement;
 
 typedef struct {
   int expected_arg_count;
@@ -24,11 +40,13 @@ typedef struct {
 
 struct PtoProgram {
   struct cJSON *manifest; // owns every string here
-  const char *name, *library_name, *entry_name;
+  const char *name, *library_name, *entry_name, *target;
+  char *directory; // an absolute path
   PtoChip chip;
   int clusters; // 0 for the host, which has as many as threads
   size_t memory[PTO_SPACE_COUNT];
   PtoParameter *parameters;
+  Placement *placements; // one for each parameter
   size_t parameter_count;
   Kernel *kernels;
   size_t kernel_count;

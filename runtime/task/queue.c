@@ -141,6 +141,7 @@ static Core *start_unit(Scheduler *scheduler, Core *last[CORE_KINDS]) {
   int32_t cubes = task->members[0].kernel->core == CUBE;
   core->task = task;
   core->kernel = member->kernel;
+  core->member = (int32_t)(member - task->members);
   core->state = BLOCK_NEW;
   core->info = (PtoBlockInfo){.index = (int32_t)(task->started_units / task->member_count),
                               .count = task->block_count,
@@ -189,8 +190,6 @@ static bool block_is_live(const Scheduler *scheduler, const Task *task, int32_t 
 }
 
 static void release_core(Scheduler *scheduler, Core *core) {
-  if (scheduler->options.trace && !trace_add(&scheduler->trace, core))
-    scheduler_fail(scheduler, "no memory for the trace");
   if (core->state != BLOCK_ENDED) core_drop(core);
   core->task = NULL;
   scheduler->busy_cores[core->kind]--;

@@ -103,12 +103,13 @@ static void orchestrate(Run *run, const PtoProgram *program) {
   program->entry(&run->arguments.view);
 }
 
-static bool execute(Run *run, const PtoProgram *program, const PtoRunOptions *options,
-                    PtoError *error) {
+static bool execute(Run *run, const PtoProgram *program, const PtoRunOptions *options, Trace *trace,
+                    struct Recording *recording, PtoError *error) {
+  run->allocated = 0;
   run->depth = run->stitched = 0;
   run->scopes[0] = (Scope){0};
-  order_begin(&run->order, options->strict, options->check);
-  scheduler_begin(&run->scheduler, program, options);
+  order_begin(&run->order, options->strict, options->check, trace);
+  scheduler_begin(&run->scheduler, program, options, trace, recording);
 
   Run *outer = current; // options->interrupted may itself run a program
   current = run;
@@ -116,20 +117,34 @@ static bool execute(Run *run, const PtoProgram *program, const PtoRunOptions *op
   current = outer;
 
   bool succeeded = scheduler_end(&run->scheduler, error);
+  if (trace) trace->workspace_bytes = run->allocated;
   order_end(&run->order);
   scope_release_all(run);
   return succeeded;
 }
 
-bool pto_program_run(PtoProgram *program, const PtoArgument *arguments, size_t count,
-                     PtoRunOptions options, PtoError *error) {
+bool run_watched(PtoProgram *program, const PtoArgument *arguments, size_t count,
+                 PtoRunOptions options, Trace *trace, struct Recording *recording,
+                 PtoError *error) {
   if (core_current()) return pto_fail(error, "a kernel cannot run a program");
   if (!resolve_options(&options, error)) return false;
+  options.check &= !recording;
   Run *run = run_acquire();
   if (!run) return pto_fail(error, "%s: no memory for a run", program->name);
   bool succeeded = arguments_bind(program, arguments, count, &run->arguments, error) &&
-                   execute(run, program, &options, error);
+                   execute(run, program, &options, trace, recording, error);
   run_release(run);
+  return succeeded;
+}
+
+bool pto_program_run(PtoProgram *program, const PtoArgument *arguments, size_t count,
+                     PtoRunOptions options, PtoError *error) {
+  if (!options.trace) return run_watched(program, arguments, count, options, NULL, NULL, error);
+  Trace trace = {0};
+  bool succeeded = run_watched(program, arguments, count, options, &trace, NULL, error);
+  if (trace.origin)
+    succeeded &= trace_save(&trace, program, options.trace, succeeded ? error : NULL);
+  trace_free(&trace);
   return succeeded;
 }
 
@@ -190,7 +205,8 @@ void pto_run_log(PtoLogLevel level, const char *function, const char *format, ..
   size_t shown = PTO_LOG_WARN;
   for (size_t i = 0; setting && i < COUNT_OF(names); i++)
     if (strcmp(setting, names[i]) == 0) shown = i;
-  if (level > shown) return;
+  const Scheduler *scheduler = core_current() ? core_current()->scheduler : (Scheduler *)current;
+  if (level > shown || (scheduler && scheduler->recording)) return;
   PtoError line = {""};
   va_list arguments;
   va_start(arguments, format);

@@ -23,12 +23,18 @@ typedef struct Run {
   Order order;
   Workspace workspace;
   Scope scopes[MAX_SCOPE_DEPTH];
-  int depth;    // of the innermost scope; the entry function's own is 0
-  int stitched; // scopes since the last wait for stitch_function_max_num
+  int depth;          // of the innermost scope; the entry function's own is 0
+  int stitched;       // scopes since the last wait for stitch_function_max_num
+  uint64_t allocated; // bytes
   uint64_t submit_serial, edge_serials[TASK_WINDOW]; // equal once this submit has an edge to a slot
   jmp_buf abandon;
   struct Run *next;
 } Run;
+
+// pto_program_run, which also fills in `trace` and `recording` unless they are NULL. A recorded run
+// is never checked.
+bool run_watched(PtoProgram *program, const PtoArgument *arguments, size_t count,
+                 PtoRunOptions options, Trace *trace, struct Recording *recording, PtoError *error);
 
 // The run whose entry function is calling. Does not return to a kernel, or if the run has failed.
 Run *run_enter(const char *function);

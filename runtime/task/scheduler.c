@@ -106,17 +106,25 @@ void scheduler_offer_work(Scheduler *scheduler) {
 
 // Runs one block, without the lock, until it ends or is suspended. False if there is none.
 static bool run_one(Scheduler *scheduler, Core *last[CORE_KINDS], bool on_caller) {
+  int64_t since = scheduler->trace ? trace_now(scheduler->trace) : 0;
   Core *core = queue_take(scheduler, last);
   if (!core) return false;
+  Trace *trace = scheduler->trace;
   core->on_caller = on_caller;
   scheduler->running++;
   share_work(scheduler);
+  if (trace) trace_resume(trace, core, since);
   pthread_mutex_unlock(&scheduler->lock);
   core_run(core);
+  if (trace) since = trace_now(trace);
   pthread_mutex_lock(&scheduler->lock);
+  PtoTaskId task = core->task->label.id;
+  int32_t thread = trace ? trace_suspend(trace, core, since) : 0;
   scheduler->running--;
   queue_admit(scheduler); // first, so that the task knows all of its successors
   queue_put(scheduler, core);
+  if (trace && trace->has_lanes)
+    trace_phase(trace, (TracePhase){"complete", NULL, thread, task, since, trace_now(trace)});
   return true;
 }
 
@@ -193,6 +201,8 @@ static void sleep_caller(Scheduler *scheduler) {
 // Returns once the goal is reached, or the run has failed and no block is running.
 static void work_until(Scheduler *scheduler, const Goal *goal) {
   Core *last[CORE_KINDS] = {NULL};
+  Trace *trace = scheduler->trace;
+  int64_t since = trace ? trace_now(trace) : 0;
   scheduler->goal = goal;
   for (bool patient = true;;) {
     queue_admit(scheduler);
@@ -213,6 +223,9 @@ static void work_until(Scheduler *scheduler, const Goal *goal) {
     }
   }
   scheduler->goal = NULL;
+  if (trace)
+    trace_phase(trace, (TracePhase){"wait", goal->purpose, ORCHESTRATOR, goal->task, since,
+                                    trace_now(trace)});
 }
 
 bool scheduler_wait(Scheduler *scheduler, Goal goal) {
@@ -225,12 +238,18 @@ bool scheduler_wait(Scheduler *scheduler, Goal goal) {
   return !scheduler_failed(scheduler);
 }
 
+void scheduler_poll(Scheduler *scheduler) {
+  if (scheduler_poll_due(scheduler)) ask_interrupted(scheduler);
+}
+
 Task *scheduler_reserve(Scheduler *scheduler) {
   PtoTaskId id = scheduler_submitted(scheduler);
-  if (scheduler_poll_due(scheduler)) ask_interrupted(scheduler);
+  scheduler_poll(scheduler);
   if (id - scheduler_finished(scheduler) == TASK_WINDOW)
     scheduler_wait(scheduler, (Goal){id - TASK_WINDOW * 3 / 4, true, "for room for more tasks"});
   if (scheduler_failed(scheduler)) return NULL;
+  if (scheduler->trace && scheduler->trace->has_lanes)
+    scheduler->trace->submitting = trace_now(scheduler->trace);
   Task *task = &scheduler->ring[id % TASK_WINDOW];
   task->label.id = id;
   atomic_store_explicit(&task->done, false, memory_order_relaxed);
@@ -249,8 +268,8 @@ void scheduler_publish(Scheduler *scheduler, Task *task) {
     scheduler_offer_work(scheduler);
 }
 
-void scheduler_begin(Scheduler *scheduler, const PtoProgram *program,
-                     const PtoRunOptions *options) {
+void scheduler_begin(Scheduler *scheduler, const PtoProgram *program, const PtoRunOptions *options,
+                     Trace *trace, struct Recording *recording) {
   pthread_mutex_lock(&scheduler->lock);
   scheduler->program = program;
   scheduler->options = *options;
@@ -258,7 +277,9 @@ void scheduler_begin(Scheduler *scheduler, const PtoProgram *program,
   scheduler->core_limits[CUBE] = program->clusters ? program->clusters : HOST_CORES;
   scheduler->core_limits[VECTOR_CORE] = 2 * scheduler->core_limits[CUBE];
   scheduler->next_poll = clock_coarse() + POLL_NS;
-  if (options->trace) scheduler->trace.origin = clock_now();
+  scheduler->trace = trace;
+  scheduler->recording = recording;
+  if (trace) trace->origin = clock_now(), trace->thread_count = options->threads;
   atomic_store_explicit(&scheduler->failed, false, memory_order_relaxed);
   pthread_mutex_unlock(&scheduler->lock);
 }
@@ -268,11 +289,8 @@ bool scheduler_end(Scheduler *scheduler, PtoError *error) {
   PtoTaskId submitted = scheduler_submitted(scheduler);
   if (submitted > 0) work_until(scheduler, &(Goal){submitted - 1, true, "for every task to end"});
   queue_clear(scheduler);
+  if (scheduler->trace) scheduler->trace->end = trace_now(scheduler->trace);
+  scheduler->trace = NULL;
   pthread_mutex_unlock(&scheduler->lock);
-
-  bool succeeded = !scheduler_failed(scheduler) || pto_fail(error, "%s", scheduler->error.message);
-  if (!scheduler->options.trace) return succeeded;
-  return trace_save(&scheduler->trace, scheduler->program, scheduler->options.trace,
-                    succeeded ? error : NULL) &&
-         succeeded;
+  return !scheduler_failed(scheduler) || pto_fail(error, "%s", scheduler->error.message);
 }

@@ -26,6 +26,8 @@ struct Scheduler {
   // Set, under the lock, before a run.
   const PtoProgram *program;
   PtoRunOptions options; // `threads` is resolved
+  Trace *trace;          // or NULL, as may the next be
+  struct Recording *recording;
   int core_limits[CORE_KINDS];
   int64_t next_poll; // the caller's own
   atomic_bool failed;
@@ -48,7 +50,6 @@ struct Scheduler {
   int thread_limit;  // options.threads, until the run stalls
   bool watched, caller_asleep;
   pthread_cond_t caller_wake;
-  Trace trace;
 
   PtoError error; // written by whoever set `failed`
   Task ring[TASK_WINDOW];
@@ -56,7 +57,8 @@ struct Scheduler {
 
 // `scheduler` is zeroed memory that is never freed: helpers linger in it between runs.
 void scheduler_init(Scheduler *scheduler);
-void scheduler_begin(Scheduler *scheduler, const PtoProgram *program, const PtoRunOptions *options);
+void scheduler_begin(Scheduler *scheduler, const PtoProgram *program, const PtoRunOptions *options,
+                     Trace *trace, struct Recording *recording);
 
 // Waits for every task or, after a failure, for the blocks that are running.
 bool scheduler_end(Scheduler *scheduler, PtoError *error);
@@ -85,6 +87,8 @@ static inline PtoTaskId scheduler_submitted(const Scheduler *scheduler) {
 static inline PtoTaskId scheduler_finished(const Scheduler *scheduler) {
   return atomic_load_explicit(&scheduler->finished, memory_order_acquire);
 }
+
+void scheduler_poll(Scheduler *scheduler); // asks options.interrupted, if it is time
 
 // Whether it is time for the caller to ask options.interrupted.
 static inline bool scheduler_poll_due(const Scheduler *scheduler) {

@@ -44,6 +44,7 @@ void pto_scope_end(void) {
   int batch = run->scheduler.options.stitch_function_max_num;
   if (batch == 0 || !scope->has_tasks || ++run->stitched < batch) return;
   run->stitched = 0;
+  if (run->scheduler.trace) trace_end_batch(run->scheduler.trace);
   scheduler_wait(&run->scheduler,
                  (Goal){submitted - 1, true, "for stitch_function_max_num scopes to end"});
 }
@@ -84,7 +85,8 @@ const PtoTensor *scope_allocate(Run *run, const PtoNewTensor *request, PtoTaskId
     return NULL;
   }
   Scope *scope = &run->scopes[run->depth];
-  scope->bytes += (tensor.size + RING_ALIGNMENT - 1) / RING_ALIGNMENT * RING_ALIGNMENT;
+  uint64_t padded = (tensor.size + RING_ALIGNMENT - 1) / RING_ALIGNMENT * RING_ALIGNMENT;
+  scope->bytes += padded;
   if (run->scheduler.options.strict && scope->bytes > RING_BYTES) {
     pto_fail(error,
              "in strict mode a scope may allocate only %d bytes, but this one needs %" PRIu64,
@@ -107,6 +109,8 @@ const PtoTensor *scope_allocate(Run *run, const PtoNewTensor *request, PtoTaskId
   tensor.manual = request->manual;
   tensor.buffer = buffer;
   buffer->tensor = tensor;
+  buffer->position = run->allocated;
+  run->allocated += padded;
   return &buffer->tensor;
 }
 

@@ -1,4 +1,5 @@
 // Turns a submit call into a task: checks it, allocates its outputs, orders it and publishes it.
+#include "model/recording.h"
 #include "task/run.h"
 
 #include <string.h>
@@ -190,8 +191,18 @@ static bool set_edges(Run *run, Task *task, PtoError *error) {
 }
 
 static bool order_task(Run *run, Task *task, const Request *request, PtoError *error) {
-  return order_add(&run->order, request, scheduler_finished(&run->scheduler), error) &&
-         set_edges(run, task, error);
+  Trace *trace = run->scheduler.trace;
+  PtoTaskId id = task->label.id, forgotten = scheduler_finished(&run->scheduler);
+  if (trace) forgotten = id > TASK_WINDOW ? id - TASK_WINDOW : 0; // whatever the timing
+  if (!order_add(&run->order, request, forgotten, error)) return false;
+  if (trace) trace_task(trace, task, &run->order.before, request->kind == REQUEST_ELEMENT);
+  return set_edges(run, task, error);
+}
+
+static bool may_read(Run *run, const PtoTensor *tensor, PtoError *error) {
+  Recording *recording = run->scheduler.recording;
+  return !recording || record_may_read(recording, tensor) ||
+         pto_fail(error, "a dry run has no values");
 }
 
 static bool build(Run *run, Task *task, const PtoLaunch *launch, const PtoTaskArguments *arguments,
@@ -216,7 +227,9 @@ static bool build(Run *run, Task *task, const PtoLaunch *launch, const PtoTaskAr
                      .stated_count = arguments->dependency_count};
   PtoTensor element;
   if (arguments->predicate.test != PTO_ALWAYS) {
-    if (!set_condition(task, &arguments->predicate, &element, error)) return false;
+    if (!set_condition(task, &arguments->predicate, &element, error) ||
+        !may_read(run, &element, error))
+      return false;
     if (run->order.strict) { // simpler leaves a predicate's producer for the program to state
       element.manual = true;
       element.creator = PTO_NO_TASK;
@@ -246,15 +259,17 @@ static void *await_element(const PtoTensor *tensor, uint32_t rank, const uint32_
   Run *run = run_enter("wait for an element");
   PtoTensor element;
   void *address = select_element(&element, tensor, rank, index);
-  if (element.read_only && use == PTO_USE_READ && !scheduler_poll_due(&run->scheduler))
-    return address;
+  scheduler_poll(&run->scheduler);
+  if (element.read_only && use == PTO_USE_READ) return address;
 
   Task *task = reserve(run, use == PTO_USE_READ ? "get_tensor_data" : "set_tensor_data", site);
   Operand operand = {&element, use};
   Request request = {
       .label = &task->label, .kind = REQUEST_ELEMENT, .operands = &operand, .operand_count = 1};
   PtoError error;
-  if (!check_operand(&operand, 0, &error) || !order_task(run, task, &request, &error))
+  if (!check_operand(&operand, 0, &error) ||
+      (use == PTO_USE_READ && !may_read(run, &element, &error)) ||
+      !order_task(run, task, &request, &error))
     refuse(run, task, &error);
   scheduler_publish(&run->scheduler, task);
   run_wait(run, (Goal){task->label.id, false,

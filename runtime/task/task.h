@@ -91,13 +91,14 @@ typedef struct Core {
 
   Task *task; // NULL when idle
   const Kernel *kernel;
+  int32_t member; // of its task
   PtoBlockInfo info;
   int64_t args[PTO_ARG_COUNT];
   BlockState state;
   bool on_caller;       // the thread that runs it is the one that called pto_program_run
   bool takes_addresses; // a scalar of its task has been found to be a pointer
-  int64_t start_time;
-  atomic_uint beats; // counts its blocks' signs of life; may be read at any time
+  size_t event;         // in the trace
+  atomic_uint beats;    // counts its blocks' signs of life; may be read at any time
 
   bool (*ready)(void *context);
   void *context;

@@ -1,81 +1,104 @@
 #include "task/trace.h"
-#include "task/file.h"
 
-#include <cjson/cJSON.h>
-#include <unistd.h>
+#include <string.h>
 
-enum { TRACE_FORMAT = 1, LANES_PER_KIND = 10000 };
+#define PUSH(trace, vector, ...)                                                                   \
+  (VECTOR_PUSH(vector, __VA_ARGS__) || ((trace)->exhausted = true, false))
 
-bool trace_add(Trace *trace, const Core *core) {
-  TraceEvent event = {core->task->label, core->kind,       core->number, core->info.index,
-                      gettid(),          core->start_time, clock_now()};
-  event.label.name = core->kernel->name;
-  event.label.location = core->kernel->location;
-  return VECTOR_PUSH(&trace->events, event);
-}
-
-static bool write_string(FILE *file, const char *text) {
-  cJSON *string = cJSON_CreateStringReference(text);
-  char *quoted = cJSON_PrintUnformatted(string);
-  bool written = quoted && fputs(quoted, file) >= 0;
-  cJSON_free(quoted);
-  cJSON_Delete(string);
-  return written;
-}
-
-static int lane_of(CoreKind kind, int core) { return ((int)kind + 1) * LANES_PER_KIND + core; }
-
-// Microseconds to three places, written from integers so that no locale can change the point.
-static bool write_time(FILE *file, const char *key, int64_t nanoseconds) {
-  return fprintf(file, ",\"%s\":%" PRId64 ".%03" PRId64, key, nanoseconds / 1000,
-                 nanoseconds % 1000) > 0;
-}
-
-static bool write_event(FILE *file, const TraceEvent *event, int64_t origin) {
-  const TaskLabel *label = &event->label;
-  PtoError source = {""};
-  if (label->location) error_append(&source, "%s", label->location);
-  else if (label->site.file) error_append(&source, "%s:%d", label->site.file, label->site.line);
-  return fprintf(file, ",\n{\"ph\":\"X\",\"pid\":0,\"tid\":%d,\"cat\":\"%s\",\"name\":",
-                 lane_of(event->kind, event->core), core_kind_names[event->kind]) > 0 &&
-         write_string(file, label->name) && write_time(file, "ts", event->start - origin) &&
-         write_time(file, "dur", event->end - event->start) &&
-         fprintf(file,
-                 ",\"args\":{\"task\":%" PRIu64
-                 ",\"block\":%d,\"core\":%d,\"thread\":%d,\"source\":",
-                 label->id, event->block, event->core, event->thread) > 0 &&
-         write_string(file, source.message) && fputs("}}", file) >= 0;
-}
-
-typedef struct {
-  const Trace *trace;
-  const char *name;
-} Contents;
-
-static bool write_trace(FILE *file, const void *context) {
-  const Contents *contents = context;
-  const Trace *trace = contents->trace;
-  bool written = fprintf(file,
-                         "{\"format\":%d,\"traceEvents\":[\n{\"ph\":\"M\",\"pid\":0,\"name\":"
-                         "\"process_name\",\"args\":{\"name\":",
-                         TRACE_FORMAT) > 0 &&
-                 write_string(file, contents->name) && fputs("}}", file) >= 0;
-  int named[CORE_KINDS] = {0};
-  for (size_t i = 0; written && i < trace->events.count; i++) {
-    const TraceEvent *event = &trace->events.items[i];
-    for (int *core = &named[event->kind]; written && *core <= event->core; ++*core)
-      written = fprintf(file,
-                        ",\n{\"ph\":\"M\",\"pid\":0,\"tid\":%d,\"name\":\"thread_name\",\"args\":{"
-                        "\"name\":\"%s %d\"}}",
-                        lane_of(event->kind, *core), core_kind_names[event->kind], *core) > 0;
-    written = written && write_event(file, event, trace->origin);
-  }
-  return written && fputs("\n]}\n", file) >= 0;
-}
-
-bool trace_save(Trace *trace, const PtoProgram *program, const char *path, PtoError *error) {
-  bool saved = file_replace(path, write_trace, &(Contents){trace, program->name}, error);
+void trace_free(Trace *trace) {
+  for (size_t i = 0; i < trace->threads.count; i++)
+    counters_close(&trace->threads.items[i].counters);
+  free(trace->tasks.items);
+  free(trace->edges.items);
+  free(trace->orchestration.items);
   free(trace->events.items);
+  free(trace->threads.items);
+  free(trace->scheduling.items);
   *trace = (Trace){0};
-  return saved;
+}
+
+void trace_phase(Trace *trace, TracePhase phase) {
+  TracePhases *phases = phase.thread == ORCHESTRATOR ? &trace->orchestration : &trace->scheduling;
+  if (trace->has_lanes) (void)PUSH(trace, phases, phase);
+}
+
+// The points of the kernel's grid before any were merged, or else the task's blocks.
+static int64_t count_subgraphs(const Task *task) {
+  const Kernel *kernel = task->member_count ? task->members[0].kernel : NULL;
+  if (!kernel || !kernel->grid) return task->block_count;
+  int64_t points = 1;
+  for (const GridAxis *axis = kernel->grid; axis < kernel->grid + kernel->grid_rank; axis++) {
+    int64_t size = axis->size;
+    if (axis->scalar >= 0)
+      size = axis->scalar < task->scalar_count ? (int64_t)task->scalars[axis->scalar] : 0;
+    if (size <= 0 || __builtin_mul_overflow(points, (size - 1) / axis->step + 1, &points)) return 0;
+  }
+  return points;
+}
+
+static int by_id(const void *a, const void *b) {
+  PtoTaskId x = *(const PtoTaskId *)a, y = *(const PtoTaskId *)b;
+  return (x > y) - (x < y);
+}
+
+void trace_task(Trace *trace, const Task *task, IdList *before, bool awaited) {
+  TraceTask traced = {.label = task->label,
+                      .block_count = task->block_count,
+                      .member_count = task->member_count,
+                      .subgraphs = count_subgraphs(task),
+                      .first_edge = trace->edges.count,
+                      .awaited = awaited};
+  memcpy(traced.members, task->members, sizeof traced.members);
+  if (before->count > 1) qsort(before->items, before->count, sizeof *before->items, by_id);
+  for (size_t i = 0; i < before->count; i++)
+    if (i == 0 || before->items[i] != before->items[i - 1])
+      traced.edge_count += PUSH(trace, &trace->edges, before->items[i]);
+  (void)PUSH(trace, &trace->tasks, traced);
+  if (trace->has_lanes)
+    trace_phase(trace, (TracePhase){"submit", NULL, ORCHESTRATOR, task->label.id, trace->submitting,
+                                    trace_now(trace)});
+}
+
+void trace_end_batch(Trace *trace) {
+  if (trace->tasks.count) trace->tasks.items[trace->tasks.count - 1].ends_batch = true;
+}
+
+// The calling thread's number, or -1.
+static int32_t own_thread(Trace *trace) {
+  pthread_t self = pthread_self();
+  for (size_t i = 0; i < trace->threads.count; i++)
+    if (pthread_equal(trace->threads.items[i].id, self)) return (int32_t)i;
+  if (!PUSH(trace, &trace->threads, (TraceThread){.id = self})) return -1;
+  if (trace->has_counters) counters_open(&trace->threads.items[trace->threads.count - 1].counters);
+  return (int32_t)trace->threads.count - 1;
+}
+
+void trace_resume(Trace *trace, Core *core, int64_t since) {
+  int32_t number = own_thread(trace);
+  if (trace->exhausted) return;
+  TraceThread *thread = &trace->threads.items[number];
+  counters_read(&thread->counters, thread->counts);
+  thread->resumed = trace_now(trace);
+  PtoTaskId task = core->task->label.id;
+  trace_phase(trace, (TracePhase){"dispatch", NULL, number, task, since, thread->resumed});
+  if (core->state != BLOCK_NEW) return;
+  core->event = trace->events.count;
+  (void)PUSH(trace, &trace->events,
+             (TraceEvent){task, core->info.index, core->member, core->number, number,
+                          thread->resumed, thread->resumed, .counts = {0}});
+}
+
+int32_t trace_suspend(Trace *trace, const Core *core, int64_t since) {
+  int32_t number = own_thread(trace);
+  if (trace->exhausted) return 0;
+  const TraceThread *thread = &trace->threads.items[number];
+  TraceEvent *event = &trace->events.items[core->event];
+  uint64_t counts[HOST_COUNTERS] = {0};
+  counters_read(&thread->counters, counts);
+  for (int i = 0; i < HOST_COUNTERS; i++) event->counts[i] += counts[i] - thread->counts[i];
+  event->end = since;
+  trace->busy += since - thread->resumed;
+  trace_phase(trace,
+              (TracePhase){"run", core->kernel->name, number, event->task, thread->resumed, since});
+  return number;
 }

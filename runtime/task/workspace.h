@@ -10,6 +10,7 @@ typedef struct PtoBuffer {
   void *data; // NULL once given back to the system
   int size_class;
   bool open;
+  uint64_t position;   // among all the bytes that its run has allocated
   PtoTaskId users_end; // when closed: only tasks before this one can use it
   struct PtoBuffer *next;
 } PtoBuffer;

@@ -80,7 +80,7 @@ int pto_core_printf(const char *format, ...) {
   va_start(arguments, format);
   va_copy(again, arguments);
   (void)vsnprintf(core->printed + used, sizeof core->printed - used, format, arguments);
-  int count = vprintf(format, again);
+  int count = core->silent ? 0 : vprintf(format, again);
   va_end(again);
   va_end(arguments);
   return count;

@@ -25,7 +25,8 @@ struct PtoCore {
   PtoObserver *observer;
   void *observer_context;
   bool observes_parts;
-  bool skips; // the observer's verdict on the latest step: it is to have no effect
+  bool skips;  // the observer's verdict on the latest step: it is to have no effect
+  bool silent; // it prints nothing
   int32_t block_index, block_count;
   bool stream;
   const char *next_load; // a guess, to be prefetched: what follows the latest load

@@ -42,7 +42,10 @@ static bool submit(Rewrite *r, Op call) {
   for (int group = READS; group <= SCALARS; group++)
     groups[group] = group_values(b->arena, op_group(call, group));
   open_scopes(b, BUILD(b, "pto_exec.task", .groups = {groups, COUNT(groups)},
-                       .attrs = ATTRS({"callee", op_attr(call, "callee")})));
+                       .attrs = ATTRS({"callee", op_attr(call, "callee")},
+                                      {KEY_ATTR, op_attr(call, KEY_ATTR)},
+                                      {MERGED_ATTR, op_attr(call, MERGED_ATTR)},
+                                      {GRID_ATTR, op_attr(call, GRID_ATTR)})));
   erase_op(b, call);
   return true;
 }

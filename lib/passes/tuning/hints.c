@@ -93,14 +93,17 @@ static void offer(Setting *setting, Op op, const char *key, bool listed, Choice 
                      strcmp(key, "DEFAULT") != 0};
 }
 
+const char *group_key(Arena *arena, Op op, int order) {
+  return arena_printf(arena, "func%" PRId64 "_%d", hint_int(op, "root", 0), order);
+}
+
 Choice choose(Setting *setting, Op op, int order) {
   Attr entries = hint(op, setting->name);
   for (int i = 0; i < entry_count(entries); i++)
     remember(setting, mlirIdentifierStr(mlirDictionaryAttrGetElement(entries, i).name).data, op);
   Choice choice = {0};
   Arena *arena = setting->arena;
-  offer(setting, op, arena_printf(arena, "func%" PRId64 "_%d", hint_int(op, "root", 0), order),
-        true, &choice);
+  offer(setting, op, group_key(arena, op, order), true, &choice);
   for (int i = 0; hint_label(op, i); i++) offer(setting, op, hint_label(op, i), true, &choice);
   offer(setting, op, arena_printf(arena, "%d", order), false, &choice);
   offer(setting, op, "DEFAULT", false, &choice);

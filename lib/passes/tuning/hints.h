@@ -35,6 +35,7 @@ typedef struct {
 } Choice;
 
 // The group of `op` is the `order`th of its kind in its root function.
+const char *group_key(Arena *arena, Op op, int order);
 Choice choose(Setting *setting, Op op, int order);
 void warn_of_unmatched_keys(const Setting *setting);
 

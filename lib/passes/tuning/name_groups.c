@@ -1,4 +1,4 @@
-// Gives hinted ops what a setting's keys name them by: `root`, the number of their root function (0
+// Gives ops what a setting's keys name them by: `root`, the number of their root function (0
 // for the function, then each run-time loop in order), and for a matmul its `order` among the kinds
 // of matmul there. Later passes may remove loops, so this is settled early.
 #include "passes/passes.h"
@@ -29,9 +29,9 @@ bool name_groups(Pass *pass) {
   Builder *b = pass->builder;
   Map roots = {0};
   int64_t count = 0;
-  bool hinted = false;
-  FOR_NESTED(op, pass->module) hinted |= op_has_attr(op, HINTS_ATTR);
-  if (!hinted) return true;
+  bool wanted = pass->target->user_tiles; // a profile shows the keys before any setting uses them
+  FOR_NESTED(op, pass->module) wanted |= op_has_attr(op, HINTS_ATTR);
+  if (!wanted) return true;
   FOR_NESTED(op, pass->module) {
     if (op_is(op, "func.func") || op_is(op, "scf.for")) {
       Root *root = ARENA_NEW(b->arena, Root, 1);

@@ -1,6 +1,7 @@
 // vec_nbuffer_setting and cube_nbuffer_setting: merges n of a kernel's points into one, so that the
 // scheduler can overlap the copies of one with the arithmetic of another.
 #include "block/block.h"
+#include "exec/exec.h"
 #include "passes/passes.h"
 #include "passes/tuning/grid_axes.h"
 #include "passes/tuning/hints.h"
@@ -68,6 +69,20 @@ static void drop_uncalled(Builder *b, MlirSymbolTable symbols, OpVec calls, Kern
   FOR_EACH(kernel, uncalled) mlirSymbolTableErase(symbols, *kernel);
 }
 
+static void describe_group(Builder *b, Op call, Op kernel, int order) {
+  op_set_attr(call, KEY_ATTR, attr_string(b, group_key(b->arena, call, order)));
+  Op grid = kernel_grid(kernel);
+  if (!grid.ptr || grid_rank(grid) * GRID_AXIS_FIELDS > GRID_FIELDS) return;
+  int64_t fields[GRID_FIELDS], *axis = fields;
+  for (int i = 0; i < grid_rank(grid); i++, axis += GRID_AXIS_FIELDS) {
+    Value extent = grid_extent(grid, i);
+    axis[0] = grid_step(grid, i), axis[1] = 0, axis[2] = -1;
+    if (!value_constant(extent, &axis[1]))
+      axis[2] = value_index(extent) - op_group(call, SCALARS).first;
+  }
+  op_set_attr(call, GRID_ATTR, attr_ints(b, fields, (int)(axis - fields)));
+}
+
 bool nbuffer(Pass *pass) {
   if (!pass->target->user_tiles) return true;
   Builder *b = pass->builder;
@@ -83,9 +98,11 @@ bool nbuffer(Pass *pass) {
     bool cube = kernel_is_cube(kernel);
     int order = cube ? (int)hint_int(*call, "order", 0) : group->order;
     int64_t count = MIN(choose(&settings[cube], *call, order).count, MAX_BODY);
+    describe_group(b, *call, kernel, order);
     if (count < 2) continue;
     if (group->count != count) group->merged = merged_copy(b, symbols, kernel, count);
     group->count = count;
+    if (!SAME(group->merged, kernel)) op_set_attr(*call, MERGED_ATTR, attr_int(b, count));
     op_set_attr(*call, "callee", attr_symbol(b, op_string_attr(group->merged, "sym_name")));
   }
   drop_uncalled(b, symbols, calls, groups);

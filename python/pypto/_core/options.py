@@ -39,6 +39,7 @@ class Options(NamedTuple):
     compile_stage: CompStage | None = None
     compile_debug_mode: int | None = None
     runtime_debug_mode: int | None = None
+    enable_pmu_trace: bool | None = None
     dump_pass_graph: tuple[str, ...] | None = None
     enable_pass_verify: bool | None = None
     others: frozenset[tuple[str, object]] = frozenset()  # except those that only `value` reads

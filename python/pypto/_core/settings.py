@@ -203,6 +203,7 @@ SETTINGS = {
     "compile_monitor_print_interval": Setting("host_options", _at_least(0), 60),
     "compile_debug_mode": Setting("debug_options", _one_of(0, 1), 0),
     "runtime_debug_mode": Setting("debug_options", _one_of(0, 1, 4), 0),
+    "enable_pmu_trace": Setting("codegen_options", _switch, False),
     "dump_pass_graph": Setting("debug_options", _names, ()),
     "enable_pass_verify": Setting("verify_options", _switch, False),
     "pass_verify_error_tol": Setting("verify_options", _tolerances, (1e-3, 1e-3)),

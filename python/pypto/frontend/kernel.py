@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, overload
 
 import _ptoc
 
-from .._core import arguments, cache, ir, options, output, source
+from .._core import arguments, cache, ir, options, source
 from .._core.arguments import HostTensor
 from .._core.errors import (
     ArgumentError,
@@ -23,6 +23,7 @@ from .._core.errors import (
 )
 from .._core.objects import Dependencies, Opaque, freeze
 from .._core.settings import RunMode
+from ..toolkit import profile
 from . import graph, signature, tensor, verifying
 from .enums import TileOpFormat
 from .evaluator import Evaluator
@@ -84,19 +85,11 @@ class Kernel(Opaque):
                     raise ArgumentError(f"'{name}' is read-only, but the kernel writes to it")
         except ArgumentError as error:
             raise self._explained(error) from None
-        chosen, loaded = call.options, compiled.program.loaded
-        if loaded is None:
+        chosen = call.options
+        if compiled.program.loaded is None:
             return
-        traced = chosen.runtime_debug_mode == 1
         try:
-            loaded.run(
-                call.distinct(hosts),
-                chosen.num_threads or 0,
-                chosen.check or chosen.runtime_debug_mode == 4,
-                chosen.stitch_function_max_num or 0,
-                (chosen.device_sched_mode or 0) & 1,  # 2 asks for fairness, which always holds
-                bytes(output.new_folder() / "merged_swimlane.json") if traced else None,
-            )
+            profile.run(compiled.program, call.distinct(hosts), chosen)
         except _ptoc.Failure as failure:
             message = failure.args[0].removeprefix(f"{self._function.__name__}: ")
             raise from_failure(message).at(source.caller()) from None

@@ -2,6 +2,8 @@
 #ifndef PTOC_TIMING_H
 #define PTOC_TIMING_H
 
+#include "ptoc/tile.h"
+
 // X(enumerator, name): instructions of one class cost about the same for the same bytes.
 #define PTO_COSTS(X)                                                                               \
   X(FREE, "free")                                                                                  \
@@ -29,5 +31,73 @@ typedef enum {
 #undef PTO_COST_ENUMERATOR
       PTO_COST_COUNT
 } PtoCost;
+
+// X(name, on a2a3, on a5). docs/cost-model.md says where each comes from. Rates are bytes a cycle,
+// a name that ends in _us is microseconds, and other times are cycles.
+#define PTO_TIMINGS(X)                                                                             \
+  X(clock_ghz, 1.85, 1.65)                                                                         \
+  /* The control CPUs */                                                                           \
+  X(launch_us, 8.0, 8.0)                                                                           \
+  X(submit_us, 0.874, 0.874)                                                                       \
+  X(dispatch_us, 0.1, 0.1)                                                                         \
+  X(start_us, 0.8, 0.8)                                                                            \
+  X(resolve_us, 2, 2)                                                                              \
+  X(stitch_us, 2, 2)                                                                               \
+  /* A core's own ways between memories */                                                         \
+  X(load_vec_rate, 58.6, 58.6)                                                                     \
+  X(load_mat_rate, 100, 100)                                                                       \
+  X(store_vec_rate, 109.4, 109.4)                                                                  \
+  X(store_acc_rate, 80, 80)                                                                        \
+  X(vec_to_vec_rate, 594, 594)                                                                     \
+  X(vec_to_mat_rate, 128, 128)                                                                     \
+  X(mat_to_left_rate, 256, 256)                                                                    \
+  X(mat_to_right_rate, 128, 256)                                                                   \
+  X(acc_to_chip_rate, 74.3, 128)                                                                   \
+  X(other_rate, 18.6, 18.6)                                                                        \
+  X(move_start, 10, 10)                                                                            \
+  X(burst, 1, 1)                                                                                   \
+  /* Order */                                                                                      \
+  X(issue, 4, 4)                                                                                   \
+  X(scalar_access, 20, 20)                                                                         \
+  X(flag_latency, 10, 10)                                                                          \
+  X(signal_latency, 200, 50)                                                                       \
+  /* What all the cores share */                                                                   \
+  X(l2_mib, 192, 128)                                                                              \
+  X(l2_read_rate, 2640, 3600)                                                                      \
+  X(l2_write_rate, 2064, 3600)                                                                     \
+  X(hbm_rate, 768, 992)                                                                            \
+  X(hit_latency, 50, 50)                                                                           \
+  X(miss_latency, 200, 200)                                                                        \
+  /* Other chips */                                                                                \
+  X(link_rate, 5.7, 6.4)                                                                           \
+  X(link_us, 2.7, 2.7)
+
+typedef struct {
+#define PTO_TIMING_FIELD(name, ...) double name;
+  PTO_TIMINGS(PTO_TIMING_FIELD)
+#undef PTO_TIMING_FIELD
+} PtoTiming;
+
+PTO_API const PtoTiming *pto_timing(PtoChip chip); // NULL for the host
+
+enum { PTO_GLOBAL = PTO_TILE_SPACES }; // as a space
+
+// What one instruction has to do.
+typedef struct {
+  PtoCost cost;
+  int from, to;              // the spaces of a load, a store or a move
+  int64_t lines, line_bytes; // of its largest operand; what lies densely is one line
+  int sources;               // how many tiles it reads
+  int64_t columns;           // of a matrix product, whose lines are its left operand's
+  bool is_f32;               // likewise
+} PtoWork;
+
+typedef struct {
+  double busy;    // until its pipe can start another
+  double latency; // from then until its result can be used
+} PtoCycles;
+
+// On a chip that is otherwise idle, with all global memory in L2.
+PTO_API PtoCycles pto_work_cycles(const PtoTiming *timing, const PtoWork *work);
 
 #endif

@@ -46,7 +46,7 @@ static void trace_chains(PtoRunOptions options) {
   size_t size, count = 0;
   char *text = read_file(path, &size);
   cJSON *trace = cJSON_Parse(text), *event;
-  assert_int_equal(number(trace, "format"), 1);
+  assert_int_equal(number(trace, "format"), 2);
   cJSON_ArrayForEach(event, cJSON_GetObjectItem(trace, "traceEvents")) {
     if (strcmp(string(event, "ph"), "X") != 0) continue;
     const cJSON *args = cJSON_GetObjectItem(event, "args");

@@ -1,0 +1,6 @@
+"""Profiles, the cost model and the autotuner. docs/profiling.md is the manual."""
+
+from .profile import Summary, model
+from .traces import analyze, merge
+
+__all__ = ["Summary", "analyze", "merge", "model"]

@@ -1,0 +1,75 @@
+// Records a run on copies of its arguments, and replays it.
+#include "model/model.h"
+#include "task/run.h"
+
+#include <string.h>
+
+enum { ALIGNMENT = 1024 };
+
+static bool is_private(const PtoParameter *parameter) {
+  return parameter->rank != PTO_SCALAR_RANK && (parameter->written || parameter->returned);
+}
+
+// Lays the tensors out one after another, and copies those that the program may write.
+static bool place_arguments(Recording *recording, const PtoProgram *program,
+                            const BoundArguments *bound, PtoArgument *copies) {
+  const PtoTensor *tensor = bound->tensors;
+  for (size_t i = 0; i < program->parameter_count; i++) {
+    if (program->parameters[i].rank == PTO_SCALAR_RANK) continue;
+    if (is_private(&program->parameters[i])) {
+      if (!(copies[i].data = malloc(tensor->size + 1))) return false;
+      if (tensor->size) memcpy(copies[i].data, (void *)(uintptr_t)tensor->address, tensor->size);
+    }
+    PlacedArgument placed = {(uintptr_t)copies[i].data, recording->workspace,
+                             &program->placements[i]};
+    if (!VECTOR_PUSH(&recording->arguments, placed)) return false;
+    recording->workspace += (tensor++->size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+  }
+  return true;
+}
+
+static bool record(Model *model, PtoProgram *program, const PtoArgument *arguments, size_t count,
+                   PtoRunOptions options, PtoError *error) {
+  Recording *recording = &model->recording;
+  pthread_mutex_init(&recording->lock, NULL);
+  BoundArguments bound;
+  if (!timing_read(program->chip, &recording->timing, error) ||
+      !arguments_bind(program, arguments, count, &bound, error))
+    return false;
+  PtoArgument *copies = calloc(count + 1, sizeof *copies);
+  for (size_t i = 0; copies && i < count; i++) {
+    copies[i] = arguments[i];
+    if (is_private(&program->parameters[i])) copies[i].data = NULL;
+  }
+  model->trace = (Trace){.modelled = true};
+  bool succeeded =
+      copies && place_arguments(recording, program, &bound, copies)
+          ? run_watched(program, copies, count, options, &model->trace, recording, error)
+          : pto_fail(error, "%s: no memory for the cost model", program->name);
+  for (size_t i = 0; copies && i < count; i++)
+    if (is_private(&program->parameters[i])) free(copies[i].data);
+  free(copies);
+  return succeeded;
+}
+
+bool model_run(Model *model, PtoProgram *program, const PtoArgument *arguments, size_t count,
+               PtoRunOptions options, PtoError *error) {
+  if (!record(model, program, arguments, count, options, error)) {
+    if (!model->recording.needs_values) return false;
+    model_free(model);
+    model->recording.computes = true;
+    if (!record(model, program, arguments, count, options, error)) return false;
+  }
+  model->trace.origin = 0;
+  model->trace.events.count = 0; // they were the host's
+  model->trace.has_lanes = true;
+  return chip_replay(model, program, &options, error);
+}
+
+void model_free(Model *model) {
+  recording_free(&model->recording);
+  trace_free(&model->trace);
+  free(model->pipes.blocks.items);
+  free(model->pipes.events.items);
+  model->pipes = (PipeTrace){.is_whole = model->pipes.is_whole};
+}

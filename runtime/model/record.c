@@ -1,0 +1,85 @@
+// Watches a block's instructions, and decides which of them a dry run may leave out.
+#include "model/recorder.h"
+
+static const PtoCost costs[PTO_OPCODE_COUNT] = {
+#define ROW(name, pipe, cost, ...) PTO_COST_##cost,
+    PTO_INSTRUCTIONS(ROW)
+#undef ROW
+};
+
+bool record_may_read(Recording *recording, const PtoTensor *tensor) {
+  if (recording->computes || (tensor && tensor->read_only)) return true;
+  recording->needs_values = true;
+  return false;
+}
+
+// Whether the kernel can go on without the results of earlier instructions.
+static bool needs_no_values(const Recorder *recorder, const PtoStep *step) {
+  switch (step->call->opcode) {
+  case PTO_OP_load_scalar:
+    return record_may_read(
+        recorder->recording,
+        tensor_holding(recorder->core->task, (uintptr_t)step->accesses[0].view.data));
+  case PTO_OP_TMRGSORT: // which may say how much it took from each list
+    return !step->operands[6] || record_may_read(recorder->recording, NULL);
+  case PTO_OP_GetValue:
+  case PTO_OP_dcci: return record_may_read(recorder->recording, NULL);
+  default: return true;
+  }
+}
+
+static bool is_skipped(const Recorder *recorder, const PtoStep *step, PtoCost cost) {
+  PtoOpcode opcode = step->call->opcode;
+  if (opcode == PTO_OP_TPRINT || cost == PTO_COST_REMOTE || cost == PTO_COST_SIGNAL) return true;
+  if (opcode == PTO_OP_TPUSH && !step->operands[1]) return false; // only a signal
+  if (cost == PTO_COST_FREE || cost == PTO_COST_SYNC) return false;
+  return (!recorder->recording->computes && cost != PTO_COST_SCALAR) ||
+         writes_elsewhere(recorder, step);
+}
+
+static void observe(void *context, PtoStep *step) {
+  Recorder *recorder = context;
+  PtoCost cost = costs[step->call->opcode];
+  step->core->skips = is_skipped(recorder, step, cost);
+  if (cost == PTO_COST_FREE || step->call->opcode == PTO_OP_TPRINT) return;
+  recorder->inner(recorder->inner_context, step);
+  if (!needs_no_values(recorder, step)) pto_core_fault(step->core, "a dry run has no values");
+  if (pto_core_failed(step->core)) return;
+  recorder->opcode = step->call->opcode;
+  recorder->site = step->call->site;
+  recorder->state.delay += cost == PTO_COST_SYNC ? 1 : (float)recorder->recording->timing.issue;
+  if (!record_order(recorder, step, cost)) record_work(recorder, step, cost);
+}
+
+static Recorder *take_recorder(Recording *recording, Core *core) {
+  pthread_mutex_lock(&recording->lock);
+  Recorder *recorder = recording->recorders;
+  while (recorder && recorder->core) recorder = recorder->next;
+  if (!recorder && (recorder = calloc(1, sizeof *recorder))) {
+    recorder->next = recording->recorders;
+    recorder->recording = recording;
+    recording->recorders = recorder;
+  }
+  if (recorder) recorder->core = core;
+  pthread_mutex_unlock(&recording->lock);
+  return recorder;
+}
+
+void record_begin(Recording *recording, Core *core) {
+  PtoCore *tiles = core->tiles;
+  Recorder *recorder = take_recorder(recording, core);
+  if (recorder) recorder->actions.count = recorder->addresses.count = 0;
+  if (!recorder || !VECTOR_PUSH(&recorder->actions, (Action){0}))
+    return (void)pto_core_fault(tiles, "no memory for the cost model");
+  recorder->state = (struct RecorderState){0};
+  recorder->inner = tiles->observer;
+  recorder->inner_context = tiles->observer_context;
+  tiles->observer = observe;
+  tiles->observer_context = recorder;
+  tiles->silent = true;
+}
+
+void record_end(Core *core) {
+  if (core->tiles->observer == observe && !pto_core_failed(core->tiles))
+    recorder_finish(core->tiles->observer_context);
+}
