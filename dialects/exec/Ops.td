@@ -21,6 +21,12 @@ def Exec_ScopeOp : COp<ExecDialect, "scope", [MemoryEffects<[MemWrite]>]> {
   let assemblyFormat = "attr-dict";
 }
 
+def Exec_ThreadsOp : COp<ExecDialect, "threads", [NoMemoryEffect]> {
+  let summary = "How many blocks can run at once";
+  let results = (outs Index:$count);
+  let assemblyFormat = "attr-dict";
+}
+
 def Exec_ViewOp : COp<ExecDialect, "view", [NoMemoryEffect, AttrSizedOperandSegments],
                       "exec_view_verify"> {
   let summary = "A region of a buffer: what a task depends on";

@@ -116,7 +116,8 @@ bool fit_slots(const IsaRow *row, int clause, const Type *types, int count, int 
     const Slot *slot = &row->operands[s];
     if (!in_clause(slot, clause)) continue;
     bool required = !(slot->flags & (OPTIONAL | VARIADIC));
-    int most = required ? 1 : MIN(spare, slot->flags & VARIADIC ? share : 1), taken = 0;
+    int limit = slot->flags & UNEVEN ? spare : slot->flags & VARIADIC ? share : 1;
+    int most = required ? 1 : MIN(spare, limit), taken = 0;
     while (taken < most && kinds_of(types[next + taken]) & slot->kinds) taken++;
     if (required && !taken) return false;
     if (!required) spare -= taken;

@@ -42,6 +42,7 @@ enum {
   UNBOXED = 1 << 10,
   IN_PLACE = 1 << 11, // dst may be the same bytes
   PARTIAL = 1 << 12,  // only some of its valid region is written
+  UNEVEN = 1 << 13,   // a VARIADIC slot that takes every operand up to one of another kind
 };
 
 typedef struct {

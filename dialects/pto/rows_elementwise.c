@@ -156,6 +156,13 @@ const IsaRow elementwise_rows[] = {
      {NUMBERS, ALL_NUMBERS}},
     {"pto.tselc", "Named by PyPTO, but by no ISA header: it has no C++",
      {IN("mask", 0), IN("src0", ELEM), IN("src1", ELEM), OUT}, PIPE_V, COST_ADD, .cpp = ""},
+
+    {"pto.tfused", "Runs a [program](kernels.md#fused-vector-work) of vector steps over so many rows",
+     {{"sources", KIND_TILE | KIND_WINDOW, ACCESS_READ | VARIADIC | UNEVEN | PLAIN}, INDEX("rows", 0),
+      {"scalars", KIND_SCALAR, VARIADIC | UNEVEN},
+      {"sinks", KIND_TILE | KIND_WINDOW, ACCESS_WRITE | OUTS | VARIADIC | UNEVEN | PLAIN}},
+     PIPE_V, COST_ADD, .flags = HOST_ONLY, .attrs = {{"program", ATTR_STRING, REQUIRED}},
+     .cpp = "TFUSED(#program, {$sources?, $rows, $scalars?, $sinks})"},
     {0},
 };
 // clang-format on

@@ -15,10 +15,18 @@ const char *ir_text(Arena *arena, Op op) {
   return text_string(&text);
 }
 
+static void add_with_callees(Arena *arena, Block module, Op func, Map *added) {
+  if (map_get(added, func.ptr)) return;
+  map_put(arena, added, func.ptr, func.ptr);
+  FOR_NESTED(op, func)
+    if (op_is(op, "func.call")) add_with_callees(arena, module, task_kernel(op), added);
+  mlirBlockAppendOwnedOperation(module, mlirOperationClone(func));
+}
+
 const char *kernel_pto_text(Arena *arena, Op func) {
   MlirModule alone = mlirModuleCreateEmpty(op_loc(func));
   op_set_attr(mlirModuleGetOperation(alone), TARGET_ATTR, op_attr(op_parent(func), TARGET_ATTR));
-  mlirBlockAppendOwnedOperation(mlirModuleGetBody(alone), mlirOperationClone(func));
+  add_with_callees(arena, mlirModuleGetBody(alone), func, &(Map){0});
   const char *text = ir_text(arena, mlirModuleGetOperation(alone));
   mlirModuleDestroy(alone);
   return text;

@@ -33,7 +33,8 @@ static Stage level_of(Op module, Op entry) {
   FOR_NESTED(op, module) {
     if (op_in_dialect(op, "pto_tensor")) return TENSOR;
     if (op_is(op, "pto_block.kernel")) level = level == TENSOR ? BLOCK : MIN(level, EXEC);
-    if (op_is(op, "pto_block.call")) level = level == TENSOR ? BLOCK : MIN(level, BLOCK);
+    if (op_is(op, "pto_block.call") && op_contains(entry, op))
+      level = level == TENSOR ? BLOCK : MIN(level, BLOCK);
   }
   FOR_NESTED(op, entry)
     if (op_is(op, "pto_tile.grid")) level = TILE;

@@ -125,6 +125,11 @@ static bool write_scope(Writer *w, Op op) {
   return true;
 }
 
+static bool write_threads(Writer *w, Op op) {
+  cpp_define(w, op_result(op, 0), "threads", "rt_available_cluster_count()");
+  return true;
+}
+
 static bool write_require(Writer *w, Op op) {
   Arena *arena = w->out->arena;
   const char *position = loc_position(arena, op_loc(op));
@@ -186,6 +191,7 @@ static bool write_op(Writer *w, Op op) {
       {"pto_exec.reshape", write_reshape}, {"pto_exec.scope", write_scope},
       {"pto_exec.require", write_require}, {"pto_exec.task", write_task},
       {"memref.dim", write_dim},           {"memref.load", write_load},
+      {"pto_exec.threads", write_threads},
   };
   for (size_t i = 0; i < COUNT(table); i++)
     if (op_is(op, table[i].name)) return table[i].write(w, op);

@@ -95,11 +95,20 @@ static const char *argument_text(Writer *w, const Instr *in, int slot) {
   return arena_printf(w->out->arena, "%s(%s)", elem_type(w, in->op, elem), cpp_value(w, value));
 }
 
+static const char *list_text(Writer *w, const Instr *in, int slot) {
+  Text text = {.arena = w->out->arena};
+  for (int i = 0; i < in->count[slot]; i++)
+    text_printf(&text, "%s%s", i ? ", " : "",
+                cpp_value(w, op_operand(in->op, in->first[slot] + i)));
+  return text.at;
+}
+
 static const char *placeholder_text(Writer *w, const Instr *in, const Placeholder *p) {
   if (p->attr) return attr_text(w, in, p->attr);
   Value value = p->slot < 0 ? op_result(in->op, 0) : op_operand(in->op, in->first[p->slot]);
   if (p->mark == '@') return cpp_type(w, value);
   if (p->slot < 0) return cpp_value(w, value);
+  if (in->row->operands[p->slot].flags & UNEVEN) return list_text(w, in, p->slot);
   bool stands_alone = *p->end && strchr(",)]", *p->end) && !p->after_cast;
   return stands_alone ? argument_text(w, in, p->slot) : cpp_operand(w, value);
 }
@@ -115,6 +124,7 @@ static const char *fill_in(Writer *w, const Instr *in, const char *pattern) {
     p.after_cast = at > pattern && at[-1] == ')';
     at = p.end;
     if (is_present(in, &p)) text_printf(&text, "%s", placeholder_text(w, in, &p));
+    else if (text.at && text.at[text.len - 1] == '{') at += strlen(", ");
     else if (text.at) text.at[text.len -= strlen(", ")] = '\0';
   }
   return text.at;

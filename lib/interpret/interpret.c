@@ -98,21 +98,16 @@ static void step_observe(Machine *m, Op op) {
   FOR_POSITIONS(p, array) record(m, *element(&array, p));
 }
 
+static void step_threads(Machine *m, Op op) { cell(m, op_result(op, 0))->integer = 1; }
+
 static void step_nothing(Machine *m, Op op) { (void)m, (void)op; }
 
 static Step *find_step(Op op) {
   static const StepRow control_steps[] = {
-      {"for", step_for},
-      {"if", step_if},
-      {"grid", step_grid},
-      {"call", step_call},
-      {"task", step_call},
-      {"require", step_require},
-      {"yield", step_nothing},
-      {"return", step_nothing},
-      {"scope", step_nothing},
-      {"observe", step_observe},
-      {0},
+      {"for", step_for},         {"if", step_if},           {"grid", step_grid},
+      {"call", step_call},       {"task", step_call},       {"require", step_require},
+      {"yield", step_nothing},   {"return", step_nothing},  {"scope", step_nothing},
+      {"threads", step_threads}, {"observe", step_observe}, {0},
   };
   const StepRow *const tables[] = {memory_steps, compute_steps, control_steps};
   const char *name = op_is(op, "pto_exec.reshape") ? "alias"

@@ -13,14 +13,15 @@
 #define TILE_TO_BLOCK                                                                              \
   "pto-fuse-grids,pto-merge-scopes,cse,pto-assign-spaces,pto-partition,pto-share-kernels,"         \
   "pto-nbuffer"
-#define BLOCK_TO_EXEC "pto-reuse-workspace,pto-make-tasks,pto-order-readers,cse"
+#define BLOCK_TO_EXEC "pto-sink-loops,pto-reuse-workspace,pto-make-tasks,pto-order-readers,cse"
 #define LOWER_TO_ISA                                                                               \
   "pto-lower-kernels,canonicalize,cse,pto-schedule,pto-plan-memory,pto-insert-sync"
 
 // Without any of these, a program still gives its values.
 #define OPTIONAL_PASSES                                                                            \
   "pto-simplify-tensors, pto-plan-l1-reuse, pto-simplify-index, pto-fuse-grids, "                  \
-  "pto-merge-scopes, pto-share-kernels, pto-nbuffer, pto-reuse-workspace, pto-schedule"
+  "pto-merge-scopes, pto-share-kernels, pto-nbuffer, pto-sink-loops, pto-reuse-workspace, "        \
+  "pto-schedule"
 
 // `passes` is such a list. False after an error has been reported.
 bool run_pipeline(Op module, const char *passes);

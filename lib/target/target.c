@@ -45,7 +45,7 @@ static const Target targets[] = {
       [PTO_RIGHT]   = {4096 * KIB, 0, 64, HOST_PANELS},
       [PTO_ACC]     = {8192 * KIB, 0, 64, HOST_ROWS}},
      .isa = ISA_HOST, .row_bytes = 1, .vector_in_order = true,
-     .tile_bytes = 16 * KIB, .widest_row = 256 * KIB, .max_tile_dim = 65536,
+     .tile_bytes = 64 * KIB, .widest_row = 256 * KIB, .max_tile_dim = 65536,
      .max_blocks = 256,
      .macro = "PTO_TARGET_CPU", .set_blocks = "set_block_num"},
 };

@@ -71,9 +71,12 @@ static const char *verb(const PtoAccess *access) {
   return access->role & PTO_WRITE ? "writes" : "reads";
 }
 
+// False also for an access to the core's own workspace, which no other block sees.
 static bool find_range(const PtoStep *step, const PtoAccess *access, Range *out_range) {
   if (pto_view_empty(&access->view)) return false;
-  if (view_range(&access->view, out_range)) return true;
+  uintptr_t own = (uintptr_t)step->core->workspace.data;
+  if (view_range(&access->view, out_range))
+    return !range_holds((Range){own, own + step->core->workspace.size}, *out_range);
   REPORT(step, "%s outside its tensor, with an offset or stride that leaves the address space",
          verb(access));
   return false;

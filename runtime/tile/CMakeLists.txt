@@ -16,7 +16,7 @@ endfunction()
 pto_tile_objects(pto_tile_common
   cluster.c compute.c conv.c core.c drain.c elementwise.c fifo.c function.c gather.c generate.c host.c
   kernels.c matmul.c move.c number.c product.c quant.c rearrange.c reduce.c reference.c scalar.c sort.c step.c
-  view.c)
+  view.c fused.c fused_text.c)
 set(parts pto_tile_common pto_kernels_portable)
 pto_vector_kernels(portable 4)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
@@ -41,6 +41,8 @@ if(PTO_BUILD_TESTS)
   pto_vector_kernels(wide 16 -Wno-psabi)
   set(tests ${PTO_ROOT}/test/unit/tile)
   pto_add_test(tile_variants SOURCES ${tests}/variants_test.c
+               LIBRARIES pto_tile pto_kernels_wide pto_runtime)
+  pto_add_test(tile_fused SOURCES ${tests}/fused_test.c
                LIBRARIES pto_tile pto_kernels_wide pto_runtime)
   pto_add_test(tile_observer SOURCES ${tests}/observer_test.c ${tests}/cores_kernels.cpp
                LIBRARIES pto_tile pto_runtime)

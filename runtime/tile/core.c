@@ -1,8 +1,10 @@
 #include "tile/core_impl.h"
 
+#include "ptoc/block.h"
 #include "tile/host.h"
 
 #include <assert.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -42,6 +44,8 @@ void pto_core_destroy(PtoCore *core) {
   if (!core) return;
   for (int space = 0; space < PTO_TILE_SPACES; space++) memory_unmap(&core->spaces[space]);
   for (int slot = 0; slot < PTO_SCRATCH_SLOTS; slot++) memory_unmap(&core->scratch[slot]);
+  memory_unmap(&core->workspace);
+  for (int i = 0; i < PTO_KNOWN_PROGRAMS; i++) free(core->programs[i]);
   free(core);
 }
 
@@ -116,4 +120,22 @@ void *pto_core_scratch(PtoCore *core, size_t size) {
     if (!memory_map(scratch, 2 * size)) pto_core_fault(core, "no memory for %zu bytes", size);
   }
   return scratch->data;
+}
+
+void *pto_core_workspace(int64_t offset, int64_t bytes) {
+  PtoCore *core = pto_core_current();
+  if (offset < 0 || bytes < 0 || bytes > PTO_CORE_WORKSPACE_BYTES - offset) {
+    pto_core_fault(core, "a core's workspace has no %" PRId64 " bytes from %" PRId64, bytes,
+                   offset);
+  } else if (!core->workspace.data && !memory_map(&core->workspace, PTO_CORE_WORKSPACE_BYTES)) {
+    pto_core_fault(core, "no memory for a core's workspace");
+  } else {
+    core->stream = false; // what is written here is read again soon
+    char *start = core->workspace.data + offset;
+    return core->observes_parts ? memset(start, 0xff, (size_t)bytes)
+                                : start; // NaN, for the checker
+  }
+  if (core->hosted) pto_host_fail(core);
+  pto_block_yield();
+  return NULL;
 }

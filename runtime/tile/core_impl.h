@@ -15,12 +15,13 @@ typedef struct PtoStep PtoStep;
 // Sees every instruction, flag and barrier before it takes effect. A fault stops it.
 typedef void PtoObserver(void *context, PtoStep *step);
 
-enum { PTO_SCRATCH_SLOTS = 16 };
+enum { PTO_SCRATCH_SLOTS = 16, PTO_KNOWN_PROGRAMS = 251 };
 
 struct PtoCore {
   PtoMemory spaces[PTO_TILE_SPACES];
   PtoMemory scratch[PTO_SCRATCH_SLOTS];
   int scratch_used;
+  PtoMemory workspace; // mapped when it is first asked for
   const PtoKernels *kernels;
   PtoObserver *observer;
   void *observer_context;
@@ -36,8 +37,9 @@ struct PtoCore {
   uint64_t quant_scalar;
   PtoTile quant_vector; // without a type until it is set
   PtoTileType quant_vector_type;
-  char printed[480]; // the block's last line
-  char fault[2048];  // empty while all is well
+  PtoFusedProgram *programs[PTO_KNOWN_PROGRAMS]; // by the address of their text
+  char printed[480];                             // the block's last line
+  char fault[2048];                              // empty while all is well
 };
 
 // The calling thread's core: that of its block, or else one of its own.

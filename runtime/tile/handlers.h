@@ -21,6 +21,9 @@ PtoHandler pto_run_convert;     // dst, src, [scratch]; PtoRound, PtoSaturate, a
 PtoHandler pto_run_compare;     // mask, a, [b]; PtoComparison
 PtoHandler pto_run_select;      // dst, mask, a, [b], scratch
 
+// fused.c
+PtoHandler pto_run_fused; // its program, PtoFusedOperand[]; how many of those
+
 // reduce.c
 PtoHandler pto_run_reduce_rows, pto_run_reduce_cols;   // dst, src, [scratch]
 PtoHandler pto_run_find_in_rows, pto_run_find_in_cols; // indices, src, scratch, [values]

@@ -4,7 +4,7 @@
 #ifndef PTO_TILE_KERNELS_H
 #define PTO_TILE_KERNELS_H
 
-#include "tile/function.h"
+#include "tile/fused.h"
 
 // Rows of adjacent elements, `stride` bytes apart.
 typedef struct {
@@ -88,6 +88,7 @@ typedef struct {
   void (*pack)(const PtoPanels *dst, const PtoRows *src, int64_t rows, int64_t cols);
   void (*thin)(const PtoThin *thin);
   void (*gemm)(PtoGemm *gemm);
+  void (*fused)(const PtoFusedLoop *loop);
 } PtoKernels;
 
 extern const PtoKernels pto_kernels_reference, pto_kernels_portable, pto_kernels_avx2,

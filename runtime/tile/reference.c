@@ -160,5 +160,6 @@ static void gemm(PtoGemm *g) {
   }
 }
 
-const PtoKernels pto_kernels_reference = {"reference", convert, transpose,   spread, stream, map,
-                                          fold,        compare, select_rows, pack,   thin,   gemm};
+const PtoKernels pto_kernels_reference = {
+    "reference", convert, transpose,          spread, stream, map, fold, compare, select_rows, pack,
+    thin,        gemm,    pto_fused_reference};

@@ -27,7 +27,7 @@ typedef struct {
   PtoCore *receiver; // whose memory the view is in, if not this core's
 } PtoAccess;
 
-enum { PTO_MAX_ACCESSES = 10 };
+enum { PTO_MAX_ACCESSES = PTO_FUSED_MAX_MEMORIES };
 
 struct PtoStep {
   PtoCore *core;

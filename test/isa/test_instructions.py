@@ -95,7 +95,7 @@ def test_every_instruction_is_tested():
     command = ["cc", "-E", "-P", f"-I{INCLUDE}", "-"]
     text = subprocess.run(command, input=listing, capture_output=True, text=True, check=True).stdout
     names = set(re.findall(r"@ ?([A-Z][A-Z_0-9]+)\b", text))
-    names -= {"TGEMM"}  # the cpu target's own, which its programs test
+    names -= {"TGEMM", "TFUSED"}  # the cpu target's own, which its programs test
     assert len(names) == 148
     here = Path(__file__).parent
     sources = [case.statement for case in CASES]

@@ -4,7 +4,8 @@
 #include "exec/exec.h"
 #include "index/index.h"
 #include "ir/names.h"
-#include "passes/block/lowering.h"
+#include "passes/block/callers.h"
+#include "passes/block/chains.h"
 #include "passes/passes.h"
 #include "support/text.h"
 #include <string.h>
@@ -149,6 +150,7 @@ static bool check_results(Op op) {
 
 static bool lower_op(Lowering *l, Op op) {
   l->b->loc = loc_named(op_loc(op), NULL);
+  if (is_caller_op(op) && !l->target->staged) return lower_caller_op(l, op);
   if (!check_results(op)) return false;
   if (op_is(op, "scf.for")) return lower_loop(l, op);
   if (op_is(op, "scf.if")) return lower_branch(l, op);
@@ -158,8 +160,12 @@ static bool lower_op(Lowering *l, Op op) {
 }
 
 static bool lower_block(Lowering *l, Block block) {
-  FOR_OPS(op, block)
-    if (!op_is(op, "scf.yield") && !op_is(op, "pto_tile.grid") && !lower_op(l, op)) return false;
+  Chains chains = {.l = l};
+  FOR_OPS(op, block) {
+    if (op_is(op, "scf.yield") || op_is(op, "pto_tile.grid") || chains_take(&chains, op)) continue;
+    if (!lower_op(l, op)) return false;
+  }
+  chains_finish(&chains);
   return true;
 }
 
@@ -256,7 +262,9 @@ static bool lower_kernel(Builder *b, const Target *target, Op kernel) {
 
 bool lower_kernels(Pass *pass) {
   OpVec calls = ops_named(pass->builder->arena, pass->module, "pto_block.call");
-  if (calls.len) return op_error(calls.at[0], "is not yet a task; run pto-block-to-exec first");
+  FOR_EACH(call, calls)
+    if (!op_enclosing(*call, "pto_block.kernel").ptr)
+      return op_error(*call, "is not yet a task; run pto-block-to-exec first");
   FOR_OPS(op, op_body(pass->module, 0))
     if (op_is(op, "pto_block.kernel") && !lower_kernel(pass->builder, pass->target, op))
       return false;

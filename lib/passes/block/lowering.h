@@ -15,6 +15,7 @@ typedef struct {
   const Target *target;
   Map values;  // a scalar to its copy; a tile to its tile_buf, which may be set before it is made
   Map globals; // a buffer to its Global
+  Map temporaries; // as callers.h places them
 } Lowering;
 
 static inline Value lowered(const Lowering *l, Value value) {

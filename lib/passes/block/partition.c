@@ -1,6 +1,8 @@
 // Makes each grid a kernel, which names the buffers that it reads and writes, and calls it.
 #include "block/block.h"
+#include "exec/exec.h"
 #include "ir/names.h"
+#include "passes/block/outline.h"
 #include "passes/effects.h"
 #include "passes/passes.h"
 #include "passes/tuning/hints.h"
@@ -8,14 +10,25 @@
 
 static int group_of(Value value, Op grid) {
   if (!type_is_buffer(value_type(value))) return SCALARS;
-  FOR_NESTED(op, grid)
+  FOR_NESTED(op, grid) {
     if (op_is(op, "pto_tile.store") && SAME(op_operand(op, 1), value)) return WRITES;
+    Group writes = op_is(op, "pto_block.call") ? op_group(op, WRITES) : (Group){0};
+    for (int i = 0; i < writes.count; i++)
+      if (SAME(buffer_root(group_at(writes, i)), buffer_root(value))) return WRITES;
+  }
   return READS;
+}
+
+bool fits_one_task(Arena *arena, Op op, int more_scalars) {
+  int buffers = 0, scalars = more_scalars;
+  ValueVec captured = captured_values(arena, op);
+  FOR_EACH(value, captured) ++*(type_is_buffer(value_type(*value)) ? &buffers : &scalars);
+  return buffers <= PTO_MAX_TASK_TENSORS && scalars <= PTO_MAX_TASK_SCALARS;
 }
 
 // After the function, and the grid's label or else the last thing that it computes.
 static const char *kernel_name(Arena *arena, Op func, Op grid) {
-  const char *work = "copy";
+  const char *work = ops_named(arena, grid, "pto_block.call").len ? "loop" : "copy";
   FOR_NESTED(op, grid)
     if (op_in_dialect(op, "pto_tile") && op_result_count(op) && !op_is(op, "pto_tile.load"))
       work = loc_name(op_loc(op)) ? loc_name(op_loc(op)) : op_mnemonic(op);
@@ -96,9 +109,8 @@ static bool outline(Builder *b, const Target *target, MlirSymbolTable symbols, O
   return true;
 }
 
-bool partition(Pass *pass) {
+bool outline_grids(Pass *pass, OpVec grids) {
   MlirSymbolTable symbols = mlirSymbolTableCreate(pass->module);
-  OpVec grids = ops_named(pass->builder->arena, pass->module, "pto_tile.grid");
   bool ok = true;
   FOR_EACH(grid, grids) {
     Op func = op_ancestor_in(*grid, op_body(pass->module, 0));
@@ -107,4 +119,8 @@ bool partition(Pass *pass) {
   }
   mlirSymbolTableDestroy(symbols);
   return ok;
+}
+
+bool partition(Pass *pass) {
+  return outline_grids(pass, ops_named(pass->builder->arena, pass->module, "pto_tile.grid"));
 }

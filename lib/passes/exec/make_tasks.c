@@ -32,6 +32,7 @@ static void open_scopes(Builder *b, Op task) {
 }
 
 static bool submit(Rewrite *r, Op call) {
+  if (op_enclosing(call, "pto_block.kernel").ptr) return false;
   Builder *b = r->builder;
   Op kernel = mlirSymbolTableLookup(*(MlirSymbolTable *)r->data,
                                     string_ref(op_string_attr(call, "callee")));

@@ -3,6 +3,7 @@
 #include "common/rows.h"
 #include "exec/exec.h"
 #include "index/facts.h"
+#include "passes/block/outline.h"
 #include "passes/effects.h"
 #include "passes/passes.h"
 #include "passes/tile/dependence.h"
@@ -98,12 +99,8 @@ static Op build_fused(Builder *b, Op producer, Op consumer) {
   return fused;
 }
 
-static bool fits_one_task(Arena *arena, const Target *target, Op grid) {
-  int buffers = 0, scalars = 0;
-  ValueVec captured = captured_values(arena, grid);
-  FOR_EACH(value, captured) ++*(type_is_buffer(value_type(*value)) ? &buffers : &scalars);
-  return buffers <= PTO_MAX_TASK_TENSORS && scalars <= PTO_MAX_TASK_SCALARS &&
-         ops_named(arena, grid, NULL).len <= MAX_BODY &&
+static bool fits(Arena *arena, const Target *target, Op grid) {
+  return fits_one_task(arena, grid, 0) && ops_named(arena, grid, NULL).len <= MAX_BODY &&
          grid_footprint(arena, target, grid) <= space_usable(&target->spaces[PTO_VEC]);
 }
 
@@ -119,7 +116,7 @@ static Op try_fusion(Builder *quiet, const Target *target, Op producer, Op *cons
   *consumer = first_dependent(producer, produced);
   if (!may_fuse(quiet->arena, producer, produced, *consumer)) return (Op){0};
   Op fused = build_fused(quiet, producer, *consumer);
-  if (fits_one_task(quiet->arena, target, fused)) return fused;
+  if (fits(quiet->arena, target, fused)) return fused;
   erase_op(quiet, fused);
   return (Op){0};
 }

@@ -16,4 +16,8 @@
 #include "pto/common/movement.hpp"
 #include "pto/common/pto_instr.hpp"
 
+#ifdef PTO_TARGET_CPU
+#include "pto/cpu/fused.hpp"
+#endif
+
 #endif

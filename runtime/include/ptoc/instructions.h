@@ -61,6 +61,7 @@
   X(TROWEXPAND, V, ADD, expand, PTO_ALONG_ROWS)                                                    \
   X(TCOLEXPAND, V, MOVE, expand, PTO_ALONG_COLS)                                                   \
   X(TCVT, V, CONVERT, convert, 0)                                                                  \
+  X(TFUSED, V, ADD, fused, 0)                                                                      \
   X(TCMP, V, ADD, compare, 0)                                                                      \
   X(TCMPS, V, ADD, compare, 1)                                                                     \
   X(TSEL, V, ADD, select, 0)                                                                       \

@@ -1,4 +1,7 @@
 // Elementwise functions and reductions of f32.
+#ifndef PTO_TILE_VECTOR_ARITHMETIC_H
+#define PTO_TILE_VECTOR_ARITHMETIC_H
+
 #include "tile/vector/simd.h"
 
 enum { CHAINS = 4 }; // enough independent results to hide an operation's latency
@@ -136,6 +139,15 @@ static void map(PtoFunction f, const PtoRows *dst, const PtoRows *a, const PtoRo
   pto_kernels_reference.map(f, dst, a, b, rows, cols);
 }
 
+INLINE float fold_lanes(PtoFunction f, Floats all) {
+  UNROLL for (int distance = LANES / 2; distance; distance /= 2) {
+    Floats other;
+    UNROLL for (int lane = 0; lane < LANES; lane++) other[lane] = all[lane ^ distance];
+    all = apply(f, all, other);
+  }
+  return all[0];
+}
+
 INLINE float fold_row(PtoFunction f, float identity, const float *row, int64_t count) {
   Floats none = splat(identity), part[CHAINS] = {none, none, none, none};
   int64_t i = 0;
@@ -146,12 +158,7 @@ INLINE float fold_row(PtoFunction f, float identity, const float *row, int64_t c
   for (; i + LANES <= count; i += LANES) all = apply(f, load(row + i), all);
   if (i < count)
     all = apply(f, choose(first_lanes(count - i), load_some(row + i, count - i), none), all);
-  UNROLL for (int distance = LANES / 2; distance; distance /= 2) {
-    Floats other;
-    UNROLL for (int lane = 0; lane < LANES; lane++) other[lane] = all[lane ^ distance];
-    all = apply(f, all, other);
-  }
-  return all[0];
+  return fold_lanes(f, all);
 }
 
 INLINE void fold_rows(PtoFunction f, float identity, PtoRows dst, PtoRows src, int64_t rows,
@@ -168,3 +175,5 @@ static void fold(PtoFunction f, const PtoRows *dst, const PtoRows *src, int64_t 
   else if (real && f == PTO_FN_MIN) fold_rows(PTO_FN_MIN, INFINITY, *dst, *src, rows, cols);
   else pto_kernels_reference.fold(f, dst, src, rows, cols);
 }
+
+#endif

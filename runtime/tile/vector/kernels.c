@@ -2,6 +2,7 @@
 // name and LANES as its width.
 #include "tile/vector/arithmetic.h"
 #include "tile/vector/convert.h"
+#include "tile/vector/fused.h"
 #include "tile/vector/gemm.h"
 #include "tile/vector/mask.h"
 #include "tile/vector/pack.h"
@@ -9,8 +10,9 @@
 #include "tile/vector/transpose.h"
 
 #define DEFINE_AS(name)                                                                            \
-  const PtoKernels pto_kernels_##name = {#name, convert, transpose,   spread, stream, map,         \
-                                         fold,  compare, select_rows, pack,   thin,   gemm}
+  const PtoKernels pto_kernels_##name = {#name, convert, transpose, spread,      stream,           \
+                                         map,   fold,    compare,   select_rows, pack,             \
+                                         thin,  gemm,    fused}
 #define DEFINE(name) DEFINE_AS(name)
 
 DEFINE(VARIANT);

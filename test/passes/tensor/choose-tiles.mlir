@@ -5,8 +5,8 @@
 // CHECK-LABEL: @family
 // CHIP: sum {{.*}} array<i64: 8, 1024>
 // CHIP: sqrt {{.*}} array<i64: 8, 1>
-// CPU: sum {{.*}} array<i64: 4, 1024>
-// CPU: sqrt {{.*}} array<i64: 4, 1>
+// CPU: sum {{.*}} array<i64: 16, 1024>
+// CPU: sqrt {{.*}} array<i64: 16, 1>
 func.func @family(%x: tensor<?x1024xf32>) -> tensor<?x1xf32> {
   %s = pto_tensor.sum %x axis 1 : tensor<?x1024xf32> -> tensor<?x1xf32>
   %r = pto_tensor.sqrt %s : tensor<?x1xf32>

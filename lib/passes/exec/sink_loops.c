@@ -1,0 +1,135 @@
+// Makes one task of a host loop whose trips are independent. Each trip is a point of its grid, and
+// calls the body's kernels in turn, so that its temporaries never leave one core's cache. The loop
+// stays too, for runs with too few trips to go round the threads.
+#include "common/checks.h"
+#include "exec/exec.h"
+#include "index/index.h"
+#include "ir/names.h"
+#include "passes/block/callers.h"
+#include "passes/block/outline.h"
+#include "passes/effects.h"
+#include "passes/exec/trips.h"
+#include "passes/passes.h"
+#include "ptoc/fused.h"
+
+enum {
+  MAX_NEST = 3,
+  MAX_TRIPS = 1 << 18,  // of each loop, so that counting the points cannot overflow
+  TRIPS_PER_THREAD = 2, // with fewer, threads would often idle while the last trips run
+};
+
+// Loops of which each holds the next, and only scalar work besides.
+typedef struct {
+  Op at[MAX_NEST];
+  size_t len;
+} Nest;
+
+static bool is_scalar_work(Op op) {
+  if (op_in_dialect(op, "arith")) return !mlirTypeIsAShaped(value_type(op_result(op, 0)));
+  return op_is(op, "memref.dim") || op_is(op, "pto_exec.view") || op_is(op, "pto_exec.reshape") ||
+         op_is(op, "pto_exec.require") || op_is(op, "scf.yield");
+}
+
+static bool may_be_in_kernel(Op op) {
+  if (op_is(op, "pto_exec.alloc")) return shape_is_static(value_shape(op_result(op, 0)));
+  if (op_is(op, "memref.load"))
+    return element_in(value_type(op_result(op, 0)), 1 << PTO_I32 | 1 << PTO_I64 | 1 << PTO_F32);
+  if (!op_is(op, "scf.for") && !op_is(op, "scf.if"))
+    return is_scalar_work(op) || op_is(op, "pto_block.call");
+  for (int i = 0; i < op_result_count(op); i++)
+    if (mlirTypeIsAShaped(value_type(op_result(op, i)))) return false;
+  return true;
+}
+
+static bool may_sink(Arena *arena, Op loop) {
+  bool calls = false;
+  FOR_NESTED(op, loop) {
+    if (!may_be_in_kernel(op)) return false;
+    calls |= op_is(op, "pto_block.call");
+  }
+  return calls && fits_one_task(arena, loop, MAX_NEST) && trips_are_independent(arena, loop) &&
+         place_temporaries(arena, loop).bytes <= PTO_CORE_WORKSPACE_BYTES;
+}
+
+// The loop that is all the work of the nest's last, if it has the same bounds on every trip.
+static Op next_in_nest(Arena *arena, const Nest *nest) {
+  Op inner = {0};
+  FOR_OPS(op, op_body(nest->at[nest->len - 1], 0)) {
+    if (is_scalar_work(op)) continue;
+    if (inner.ptr || !op_is(op, "scf.for")) return (Op){0};
+    inner = op;
+  }
+  if (!inner.ptr || !trips_are_independent(arena, inner)) return (Op){0};
+  for (int i = 0; i < 3; i++)
+    if (value_is_inside(op_operand(inner, i), nest->at[0])) return (Op){0};
+  return inner;
+}
+
+// Puts one trip of a loop in its place. Gives the loop that was directly inside, if there was one.
+static Op keep_one_trip(Builder *b, Op loop, Value trip) {
+  Op inner = {0};
+  FOR_OPS(op, op_body(loop, 0))
+    if (op_is(op, "scf.for")) inner = op;
+  build_before(b, loop);
+  Value index = index_add(b, op_operand(loop, 0), index_mul(b, trip, op_operand(loop, 2)));
+  value_set_name(index, value_name(for_index(loop)));
+  replace_uses(b, for_index(loop), index);
+  erase_op(b, block_terminator(op_body(loop, 0)));
+  move_contents(b, op_body(loop, 0));
+  erase_op(b, loop);
+  return inner;
+}
+
+static Value both(Builder *b, Value x, Value y) {
+  return value_is(y, true) ? x
+                           : BUILD_VALUE(b, "arith.andi", bool_type(b), .operands = VALUES(x, y));
+}
+
+// Gives the new grid; null if it could never be worth running.
+static Op build_choice(Builder *b, const Nest *nest) {
+  Op outer = nest->at[0];
+  build_before(b, outer);
+  Value trips[MAX_NEST], zero = index_const(b, 0), points = index_const(b, 1);
+  for (size_t i = 0; i < nest->len; i++) {
+    Value span = index_sub(b, op_operand(nest->at[i], 1), op_operand(nest->at[i], 0));
+    trips[i] = index_ceil_div(b, index_max(b, span, zero), op_operand(nest->at[i], 2));
+    points = index_mul(b, points, trips[i]);
+  }
+  if (proven_at_most(points, TRIPS_PER_THREAD - 1)) return (Op){0};
+  Value threads = BUILD_VALUE(b, "pto_exec.threads", index_type(b), .operands = NO_VALUES);
+  Value worth = index_is_le(b, index_mul(b, threads, index_const(b, TRIPS_PER_THREAD)), points);
+  for (size_t i = 0; i < nest->len; i++)
+    worth = both(b, worth, index_is_le(b, trips[i], index_const(b, MAX_TRIPS)));
+
+  Op choice = build_if(b, worth, (Types){0}, true);
+  Op grid = build_grid(b, values_at(trips, (int)nest->len), (int64_t[MAX_NEST]){1, 1, 1});
+  Op loop = mlirRewriterBaseClone(b->rewriter, outer);
+  for (int i = 0; i < (int)nest->len; i++) loop = keep_one_trip(b, loop, grid_offset(grid, i));
+  build_after(b, grid);
+  build_yield(b, NO_VALUES);
+  build_yield(b, NO_VALUES);
+  mlirOperationMoveBefore(outer, block_terminator(op_body(choice, 1)));
+  return grid;
+}
+
+static void sink_within(Builder *b, Op parent, OpVec *grids) {
+  for (int region = 0; region < op_region_count(parent); region++)
+    FOR_OPS(op, op_body(parent, region)) {
+      Nest nest = {{op}, 1};
+      if (op_is(op, "scf.for") && may_sink(b->arena, op)) {
+        for (Op inner; nest.len < MAX_NEST && (inner = next_in_nest(b->arena, &nest)).ptr;)
+          nest.at[nest.len++] = inner;
+        Op grid = build_choice(b, &nest);
+        if (grid.ptr) VEC_PUSH(b->arena, grids, grid);
+      }
+      sink_within(b, nest.at[nest.len - 1], grids);
+    }
+}
+
+bool sink_loops(Pass *pass) {
+  if (pass->target->staged) return true; // its cores do either matrix or vector work
+  OpVec grids = {0};
+  FOR_OPS(func, op_body(pass->module, 0))
+    if (is_host_function(func)) sink_within(pass->builder, func, &grids);
+  return outline_grids(pass, grids);
+}

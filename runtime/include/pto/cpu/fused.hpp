@@ -1,0 +1,30 @@
+// The cpu target's own instruction: a run of vector work, done in one visit to memory.
+#ifndef PTO_CPU_FUSED_HPP
+#define PTO_CPU_FUSED_HPP
+
+#include "pto/common/call.hpp"
+#include "ptoc/fused.h"
+
+namespace pto {
+namespace detail {
+
+struct FusedOperand : PtoFusedOperand {
+  FusedOperand(TileRef tile) { kind = PTO_IS_TILE, memory = &tile; }
+  FusedOperand(GlobalRef global) { kind = PTO_IS_GLOBAL, memory = &global; }
+  FusedOperand(float value) { kind = PTO_IS_REAL, real = value; }
+  template <class T, class = decltype(T() % 1)> FusedOperand(T value) {
+    kind = PTO_IS_INTEGER, integer = value;
+  }
+};
+
+} // namespace detail
+
+// The first integer is the number of rows.
+template <int Count>
+RecordEvent TFUSED(const char *program, const detail::FusedOperand (&operands)[Count], PTO_SITE) {
+  return detail::issue(PTO_OP_TFUSED, site, {program, operands}, {Count});
+}
+
+} // namespace pto
+
+#endif

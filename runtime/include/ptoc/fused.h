@@ -1,0 +1,45 @@
+// What the compiler, pto/pto-inst.hpp and the runtime agree on about fused work, which only the
+// cpu target has: TFUSED, and kernels that call others.
+#ifndef PTOC_FUSED_H
+#define PTOC_FUSED_H
+
+#include "ptoc/base.h"
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// The most that one instruction may have.
+enum {
+  PTO_FUSED_MAX_MEMORIES = 16, // tiles and global tensors
+  PTO_FUSED_MAX_OPERANDS = 24,
+  PTO_FUSED_MAX_STEPS = 512,
+  PTO_FUSED_MAX_LOOPS = 32,
+  PTO_FUSED_MAX_FOLDS = 8, // in one loop
+  PTO_FUSED_MAX_REGISTERS = 32,
+  PTO_FUSED_MAX_TEMPORARIES = 64,
+};
+
+typedef enum { PTO_IS_TILE, PTO_IS_GLOBAL, PTO_IS_INTEGER, PTO_IS_REAL } PtoFusedOperandKind;
+
+typedef struct {
+  PtoFusedOperandKind kind;
+  union {
+    const void *memory; // a PtoTile or a PtoGlobal
+    int64_t integer;
+    float real;
+  };
+} PtoFusedOperand;
+
+enum { PTO_CORE_WORKSPACE_BYTES = 32 << 20 };
+
+// Part of the memory in which the calling core's block keeps its temporaries. It counts as global
+// memory, and has no contents until it is written.
+PTO_API void *pto_core_workspace(int64_t offset, int64_t bytes);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

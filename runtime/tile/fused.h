@@ -1,0 +1,154 @@
+// TFUSED's programs. A program is a list of loops over the same rows, each with columns of its own.
+// A loop takes each element through its steps, which work on one running value of 32 bits.
+// docs/kernels.md gives the notation.
+#ifndef PTO_TILE_FUSED_H
+#define PTO_TILE_FUSED_H
+
+#include "ptoc/fused.h"
+#include "tile/function.h"
+
+// X(id, name, kind, variant). A step without a name is one that binding makes of another.
+// clang-format off
+#define PTO_FUSED_READERS(X)                                                                       \
+  X(GET, "get", GET, PTO_AS_F32)                                                                   \
+  X(GET_F16, "", GET, PTO_AS_F16)                                                                  \
+  X(GET_BF16, "", GET, PTO_AS_BF16)                                                                \
+  X(ADD, "add", REAL, PTO_FN_ADD)                                                                  \
+  X(SUB, "sub", REAL, PTO_FN_SUB)                                                                  \
+  X(MUL, "mul", REAL, PTO_FN_MUL)                                                                  \
+  X(DIV, "div", REAL, PTO_FN_DIV)                                                                  \
+  X(MAX, "max", REAL, PTO_FN_MAX)                                                                  \
+  X(MIN, "min", REAL, PTO_FN_MIN)                                                                  \
+  X(RSUB, "rsub", REVERSED, PTO_FN_SUB)                                                            \
+  X(RDIV, "rdiv", REVERSED, PTO_FN_DIV)                                                            \
+  X(IADD, "iadd", INTEGER, PTO_FN_ADD)                                                             \
+  X(ISUB, "isub", INTEGER, PTO_FN_SUB)                                                             \
+  X(IMUL, "imul", INTEGER, PTO_FN_MUL)                                                             \
+  X(IMAX, "imax", INTEGER, PTO_FN_MAX)                                                             \
+  X(IMIN, "imin", INTEGER, PTO_FN_MIN)                                                             \
+  X(AND, "and", INTEGER, PTO_FN_AND)                                                               \
+  X(OR, "or", INTEGER, PTO_FN_OR)                                                                  \
+  X(XOR, "xor", INTEGER, PTO_FN_XOR)                                                               \
+  X(SHL, "shl", INTEGER, PTO_FN_SHL)                                                               \
+  X(SHR, "shr", INTEGER, PTO_FN_SHR)                                                               \
+  X(EQ, "eq", REAL_TEST, PTO_EQUAL)                                                                \
+  X(NE, "ne", REAL_TEST, PTO_UNEQUAL)                                                              \
+  X(LT, "lt", REAL_TEST, PTO_LESS)                                                                 \
+  X(LE, "le", REAL_TEST, PTO_AT_MOST)                                                              \
+  X(GT, "gt", REAL_TEST, PTO_GREATER)                                                              \
+  X(GE, "ge", REAL_TEST, PTO_AT_LEAST)                                                             \
+  X(IEQ, "ieq", INTEGER_TEST, PTO_EQUAL)                                                           \
+  X(INE, "ine", INTEGER_TEST, PTO_UNEQUAL)                                                         \
+  X(ILT, "ilt", INTEGER_TEST, PTO_LESS)                                                            \
+  X(ILE, "ile", INTEGER_TEST, PTO_AT_MOST)                                                         \
+  X(IGT, "igt", INTEGER_TEST, PTO_GREATER)                                                         \
+  X(IGE, "ige", INTEGER_TEST, PTO_AT_LEAST)                                                        \
+  X(ELSE, "else", ELSE, 0)
+
+#define PTO_FUSED_WRITERS(X)                                                                       \
+  X(PUT, "put", PUT, PTO_AS_F32)                                                                   \
+  X(PUT_F16, "", PUT, PTO_AS_F16)                                                                  \
+  X(PUT_BF16, "", PUT, PTO_AS_BF16)                                                                \
+  X(KEEP, "", KEEP, PTO_AS_F32)                                                                    \
+  X(STREAM, "", STREAM, PTO_AS_F32)                                                                \
+  X(ROW_SUM, "rowsum", FOLD, PTO_FN_ADD)                                                           \
+  X(ROW_PROD, "rowprod", FOLD, PTO_FN_MUL)                                                         \
+  X(ROW_MAX, "rowmax", FOLD, PTO_FN_MAX)                                                           \
+  X(ROW_MIN, "rowmin", FOLD, PTO_FN_MIN)
+
+#define PTO_FUSED_OTHERS(X)                                                                        \
+  X(NEG, "neg", REAL, PTO_FN_NEG)                                                                  \
+  X(ABS, "abs", REAL, PTO_FN_ABS)                                                                  \
+  X(EXP, "exp", REAL, PTO_FN_EXP)                                                                  \
+  X(SQRT, "sqrt", REAL, PTO_FN_SQRT)                                                               \
+  X(RSQRT, "rsqrt", REAL, PTO_FN_RSQRT)                                                            \
+  X(INEG, "ineg", INTEGER, PTO_FN_NEG)                                                             \
+  X(ROUND, "round", WHOLE, PTO_ROUND_EVEN)                                                         \
+  X(FLOOR, "floor", WHOLE, PTO_ROUND_FLOOR)                                                        \
+  X(CEIL, "ceil", WHOLE, PTO_ROUND_CEIL)                                                           \
+  X(TRUNC, "trunc", WHOLE, PTO_ROUND_TRUNC)                                                        \
+  X(F16, "f16", NARROW, PTO_AS_F16)                                                                \
+  X(BF16, "bf16", NARROW, PTO_AS_BF16)                                                             \
+  X(FLOAT, "float", FLOAT, 0)                                                                      \
+  X(PREFETCH, "", PREFETCH, 0)
+// clang-format on
+
+#define PTO_FUSED_STEPS(X) PTO_FUSED_READERS(X) PTO_FUSED_WRITERS(X) PTO_FUSED_OTHERS(X)
+
+typedef enum {
+#define PTO_FUSED_ENUMERATOR(id, ...) PTO_DO_##id,
+  PTO_FUSED_STEPS(PTO_FUSED_ENUMERATOR)
+#undef PTO_FUSED_ENUMERATOR
+      PTO_DO_END,
+  PTO_DO_SPLAT, // added to a reader's code when each row of its operand is a single element
+} PtoFusedCode;
+
+typedef enum {
+  PTO_FUSED_GET,
+  PTO_FUSED_REAL,
+  PTO_FUSED_REVERSED, // f(operand, value)
+  PTO_FUSED_INTEGER,
+  PTO_FUSED_REAL_TEST, // leaves the value alone
+  PTO_FUSED_INTEGER_TEST,
+  PTO_FUSED_ELSE, // takes the operand where the latest test failed
+  PTO_FUSED_PUT,
+  PTO_FUSED_KEEP,   // a put that may run on to the end of a vector
+  PTO_FUSED_STREAM, // a put that may go around the cache
+  PTO_FUSED_FOLD,   // puts one number for the row, once the row has ended
+  PTO_FUSED_WHOLE,
+  PTO_FUSED_NARROW,
+  PTO_FUSED_FLOAT,
+  PTO_FUSED_PREFETCH,
+} PtoFusedKind;
+
+typedef struct {
+  const char *name;
+  PtoFusedKind kind;
+  int variant;
+} PtoFusedRow;
+extern const PtoFusedRow pto_fused_rows[PTO_DO_END];
+
+enum { PTO_FUSED_WIDTH = 64 }; // the most columns that a kernel takes through the steps together
+
+// A step that is bound to memory. Strides count bytes.
+typedef struct {
+  int32_t code;
+  int32_t fold; // its number among the loop's folds
+  char *at;
+  ptrdiff_t row_stride, col_stride;
+} PtoFusedStep;
+
+typedef struct {
+  const PtoFusedStep *steps; // up to PTO_DO_END
+  int64_t rows, cols;
+  const PtoFusedStep *stream; // one of the steps that stream, or NULL
+  const PtoFusedStep *folds[PTO_FUSED_MAX_FOLDS];
+  int fold_count;
+} PtoFusedLoop;
+
+// The fold of a row starts from this. No elements sum to 0, but those that are all -0 keep the
+// sign.
+static inline float pto_fold_start(PtoFunction f, int64_t cols) {
+  if (f == PTO_FN_ADD) return cols ? -0.0F : 0;
+  return f == PTO_FN_MUL ? 1 : f == PTO_FN_MAX ? -__builtin_inff() : __builtin_inff();
+}
+
+void pto_fused_reference(const PtoFusedLoop *loop);
+
+// A step as it is written. PTO_DO_END starts a loop, and its operand is the number of columns.
+typedef struct {
+  uint8_t code;
+  char mark;       // of its operand: one of "%#rt", or 0
+  uint32_t number; // what follows the mark
+} PtoFusedWord;
+
+typedef struct {
+  const char *text;
+  int count;
+  PtoFusedWord words[];
+} PtoFusedProgram;
+
+// The caller frees it. NULL if memory has run out, or else with `*out_bad` at the step at fault.
+PtoFusedProgram *pto_fused_parse(const char *text, const char **out_bad);
+
+#endif

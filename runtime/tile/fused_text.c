@@ -1,0 +1,133 @@
+// Reads the text of a TFUSED program, and says plainly what its steps mean.
+#include "tile/fused.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+const PtoFusedRow pto_fused_rows[PTO_DO_END] = {
+#define ROW(id, name, kind, variant) {name, PTO_FUSED_##kind, variant},
+    PTO_FUSED_STEPS(ROW)
+#undef ROW
+};
+
+static int code_named(const char *name, size_t length) {
+  for (int code = 0; length && code <= PTO_DO_END; code++) {
+    const char *known = code < PTO_DO_END ? pto_fused_rows[code].name : "over";
+    if (strncmp(known, name, length) == 0 && !known[length]) return code;
+  }
+  return -1;
+}
+
+// The marks that a step's operand may have.
+static const char *marks_of(int code) {
+  if (code == PTO_DO_END) return "%#";
+  if (pto_fused_rows[code].kind == PTO_FUSED_FOLD) return "%t";
+  return code < PTO_DO_PUT ? "%#rt" : code == PTO_DO_PUT ? "%rt" : "";
+}
+
+// Gives the start of the next step, or NULL if this one is malformed.
+static const char *parse_word(const char *at, PtoFusedWord *out) {
+  size_t length = strcspn(at, " ;");
+  int code = code_named(at, length);
+  if (code < 0) return NULL;
+  *out = (PtoFusedWord){.code = (uint8_t)code};
+  at += length;
+  if (*marks_of(code)) {
+    if (*at != ' ' || !at[1] || !strchr(marks_of(code), at[1]) || !isxdigit((unsigned char)at[2]))
+      return NULL;
+    char mark = at[1], *end;
+    uint64_t number = strtoull(at + 2, &end, mark == '#' ? 16 : 10);
+    uint64_t limit = mark == '#'   ? UINT64_C(1) << 32
+                     : mark == '%' ? PTO_FUSED_MAX_OPERANDS
+                     : mark == 'r' ? PTO_FUSED_MAX_REGISTERS
+                                   : PTO_FUSED_MAX_TEMPORARIES;
+    if (number >= limit) return NULL;
+    out->mark = mark, out->number = (uint32_t)number, at = end;
+  }
+  return *at == ';' ? at + 1 + strspn(at + 1, " ") : *at ? NULL : at;
+}
+
+PtoFusedProgram *pto_fused_parse(const char *text, const char **out_bad) {
+  PtoFusedWord words[PTO_FUSED_MAX_STEPS];
+  int count = 0, loops = 0, folds = 0;
+  for (const char *at = text; *at || !count; count++) {
+    *out_bad = at;
+    if (count == PTO_FUSED_MAX_STEPS || !(at = parse_word(at, &words[count]))) return NULL;
+    if (words[count].code == PTO_DO_END) loops++, folds = 0;
+    else folds += pto_fused_rows[words[count].code].kind == PTO_FUSED_FOLD;
+    if (!loops || loops > PTO_FUSED_MAX_LOOPS || folds > PTO_FUSED_MAX_FOLDS) return NULL;
+  }
+  *out_bad = NULL;
+  size_t bytes = (size_t)count * sizeof *words, length = strlen(text) + 1;
+  PtoFusedProgram *program = malloc(sizeof *program + bytes + length);
+  if (!program) return NULL;
+  program->count = count;
+  memcpy(program->words, words, bytes);
+  program->text = memcpy(program->words + count, text, length);
+  return program;
+}
+
+typedef union {
+  uint32_t bits;
+  int32_t integer;
+  float real;
+} Element;
+
+static Element converted(PtoElement to, PtoElement from, uint64_t bits) {
+  return (Element){(uint32_t)(to == from ? bits : pto_bits_convert(to, from, bits, (PtoCast){0}))};
+}
+
+typedef struct {
+  Element value;
+  bool passed;
+} State;
+
+static void take_step(const PtoFusedStep *step, char *at, State *state) {
+  int code = step->code % PTO_DO_SPLAT, variant = pto_fused_rows[code].variant;
+  PtoFusedKind kind = pto_fused_rows[code].kind;
+  Element *v = &state->value, x = {0};
+  PtoElement stored = kind == PTO_FUSED_GET ? (PtoElement)variant : PTO_AS_F32;
+  if (code < PTO_DO_PUT) x = converted(PTO_AS_F32, stored, pto_bits_load(stored, at, 0));
+  switch (kind) {
+  case PTO_FUSED_GET: *v = x; break;
+  case PTO_FUSED_REAL: v->real = pto_function_real(variant, v->real, x.real); break;
+  case PTO_FUSED_REVERSED: v->real = pto_function_real(variant, x.real, v->real); break;
+  case PTO_FUSED_INTEGER:
+    v->bits = (uint32_t)pto_function_integer(variant, v->integer, x.integer, false);
+    break;
+  case PTO_FUSED_REAL_TEST:
+    state->passed = pto_compare(variant, PTO_AS_F32, v->bits, x.bits);
+    break;
+  case PTO_FUSED_INTEGER_TEST:
+    state->passed = pto_compare(variant, PTO_AS_I32, v->bits, x.bits);
+    break;
+  case PTO_FUSED_ELSE: *v = state->passed ? *v : x; break;
+  case PTO_FUSED_PUT:
+  case PTO_FUSED_KEEP:
+  case PTO_FUSED_STREAM:
+    pto_bits_store(variant, at, 0, converted(variant, PTO_AS_F32, v->bits).bits);
+    break;
+  case PTO_FUSED_FOLD: *(float *)at = pto_function_real(variant, *(float *)at, v->real); break;
+  case PTO_FUSED_WHOLE: v->real = (float)pto_round(v->real, variant); break;
+  case PTO_FUSED_NARROW:
+    *v = converted(PTO_AS_F32, variant, converted(variant, PTO_AS_F32, v->bits).bits);
+    break;
+  case PTO_FUSED_FLOAT: v->real = (float)v->integer; break;
+  case PTO_FUSED_PREFETCH: break;
+  }
+}
+
+void pto_fused_reference(const PtoFusedLoop *loop) {
+  for (int64_t r = 0; r < loop->rows; r++) {
+    for (int i = 0; i < loop->fold_count; i++) {
+      const PtoFusedStep *fold = loop->folds[i];
+      *(float *)(fold->at + r * fold->row_stride) =
+          pto_fold_start(pto_fused_rows[fold->code].variant, loop->cols);
+    }
+    for (int64_t c = 0; c < loop->cols; c++) {
+      State state = {0};
+      for (const PtoFusedStep *step = loop->steps; step->code != PTO_DO_END; step++)
+        take_step(step, step->at + r * step->row_stride + c * step->col_stride, &state);
+    }
+  }
+}

@@ -1,0 +1,117 @@
+"""What the `cpu` target fuses: chains of vector ops, and loops whose trips are independent."""
+
+import numpy as np
+import pytest
+from support import (
+    Matrix,
+    Rows,
+    Stack,
+    Vector,
+    assert_close,
+    assert_equal,
+    blank,
+    f16,
+    i32,
+    raises_here,
+    random,
+    run,
+    softmax,
+    wide,
+)
+
+import pypto
+from pypto import DT_FP32
+
+
+@pytest.fixture(autouse=True)
+def on_cpu():
+    with pypto.options(target="cpu", check=True, num_threads=2):
+        yield
+
+
+def orchestration(kernel, *arguments):
+    return (kernel.compile(*arguments) / "orchestration.cpp").read_text()
+
+
+def test_a_chain_too_large_for_one_instruction_is_split():
+    @pypto.jit
+    def shifted_sum(x: Rows, out: Rows):
+        total = x[:, :70]
+        for shift in range(1, 20):
+            total = total * 0.5 + x[:, shift : shift + 70]
+        out[:] = total
+
+    x, out = random((300, 90)), blank((300, 70))
+    run(shifted_sum, x, out)
+    assert_close(out, sum(wide(x[:, s : s + 70]) * 0.5 ** (19 - s) for s in range(20)), 4)
+
+
+def test_halves_are_rounded_after_every_op():
+    @pypto.jit
+    def halves(x: Rows, out: Rows):
+        out[:] = (x * 0.3 + x.amax(-1, keepdim=True)) * x
+
+    x, out = random((37, 101), f16), blank((37, 101), f16)
+    run(halves, x, out)
+    assert_equal(out, (x * f16(0.3) + x.max(-1, keepdims=True)) * x)
+
+
+@pypto.jit
+def attention(
+    q: pypto.Tensor([2, pypto.DYNAMIC, 24]), k: pypto.Tensor([2, pypto.DYNAMIC, 24]), out: Stack
+):
+    for head in pypto.loop(2):
+        for row in pypto.loop(0, q.shape[1], 16):
+            top = pypto.full([16, 1], -np.inf, DT_FP32)
+            total, mixed = pypto.zeros(16, 1), pypto.zeros(16, 24)
+            for key in pypto.loop(0, min(row + 16, k.shape[1]), 32):
+                keys = k[head, key : key + 32]
+                scores = pypto.matmul(q[head, row : row + 16], keys, DT_FP32, b_trans=True)
+                if key + 32 > row:
+                    seen = (
+                        pypto.arange(32).unsqueeze(0) + key <= pypto.arange(16).unsqueeze(1) + row
+                    )
+                    scores = pypto.where(seen, scores, -np.inf)
+                new_top = top.maximum(scores.amax(-1, keepdim=True))
+                weights, fade = pypto.exp(scores - new_top), pypto.exp(top - new_top)
+                top = new_top
+                total = total * fade + weights.sum(-1, keepdim=True)
+                mixed = mixed * fade + weights @ keys
+            out[head, row : row + 16] = mixed / total
+
+
+# With few trips the loop stays on the host.
+@pytest.mark.parametrize("tokens", [0, 5, 16, 17, 131])
+def test_attention_is_one_task(tokens):
+    q, k, out = random((2, tokens, 24)), random((2, tokens, 24), seed=1), blank((2, tokens, 24))
+    assert '"attention_loop"' in orchestration(attention, q, k, out)
+    run(attention, q, k, out)
+    scores = np.where(np.tri(tokens, dtype=bool), wide(q) @ wide(k).mT, -np.inf)
+    assert_close(out, softmax(scores) @ wide(k), 20)
+
+
+def test_trips_that_read_each_other_keep_their_order():
+    @pypto.jit
+    def running_sum(x: Rows):
+        for row in pypto.loop(1, x.shape[0]):
+            x[row : row + 1] = x[row : row + 1] + x[row - 1 : row]
+
+    x = random((200, 9), i32)
+    expected = x.cumsum(0)
+    run(running_sum, x)
+    assert_equal(x, expected)
+
+
+def test_a_trip_reads_its_indices_and_checks_them():
+    @pypto.jit
+    def pick(table: Rows, indices: Vector, out: Matrix):
+        for row in pypto.loop(indices.shape[0]):
+            out[row] = table[indices[row]] * 2  # here
+
+    table, indices, out = random((7, 5)), np.arange(40, dtype=i32) % 7, blank((40, 5))
+    assert '"pick_loop"' in orchestration(pick, table, indices, out)
+    run(pick, table, indices, out)
+    assert_equal(out, table[indices] * 2)
+    indices[23] = 9
+    with raises_here(pypto.RunError, "index 9 is outside an axis of size 7"):
+        pick(table, indices, out)
