@@ -113,15 +113,18 @@ static bool lower_scalar_load(Lowering *l, Op op) {
   return true;
 }
 
-// Prints the message, a value at a time, and stops the kernel.
+// Prints its line and the message, a value at a time, and stops the kernel.
 static bool lower_require(Lowering *l, Op op) {
   Builder *b = l->b;
   Type i64 = dtype_type(b->context, PTO_I64);
   Value holds = lowered(l, op_operand(op, 0));
   build_if(b, build_compare(b, CMP_EQ, holds, build_int(b, bool_type(b), 0)), (Types){0}, false);
-  const char *at = op_string_attr(op, "message");
+  const char *at = op_string_attr(op, "message"), *line = loc_position(b->arena, op_loc(op));
   for (int i = 1, count = op_operand_count(op); i == 1 || i < count; i++) {
     Text format = {.arena = b->arena};
+    for (const char *c = line; i == 1 && c && *c; c++)
+      text_printf(&format, *c == '%' ? "%%%%" : "%c", *c);
+    if (i == 1 && line) text_printf(&format, ": ");
     for (bool placed = false; *at && !(placed && strncmp(at, "{}", 2) == 0); at++) {
       if (strncmp(at, "{}", 2) == 0) text_printf(&format, "%%ld"), placed = true, at++;
       else text_printf(&format, *at == '%' ? "%%%%" : "%c", *at);

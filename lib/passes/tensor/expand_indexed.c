@@ -3,7 +3,6 @@
 #include "exec/exec.h"
 #include "ir/names.h"
 #include "passes/tensor/grids.h"
-#include "support/text.h"
 
 // Opens a grid over all of a region but one axis, which each point then has whole.
 static Point open_across(Builder *b, Region region, const int64_t *steps, int axis, Op *grid) {
@@ -56,12 +55,10 @@ static Value checked_position(Builder *b, const Walk *w, const Point *point) {
   Value inside = BUILD_VALUE(b, "arith.andi", bool_type(b),
                              .operands = VALUES(index_is_at_least(b, position, 0),
                                                 build_compare(b, CMP_SLT, position, w->limit)));
-  const char *line = loc_position(b->arena, b->loc);
-  Text message = {.arena = b->arena};
-  for (const char *c = line; c && *c; c++) text_append(&message, *c == '{' ? "(" : c, 1);
-  text_printf(&message, "%sthe index {} is outside axis %d, which has {} elements",
-              line ? ": " : "", w->axis);
-  build_require(b, inside, text_string(&message), VALUES(position, w->limit));
+  build_require(
+      b, inside,
+      arena_printf(b->arena, "the index {} is outside axis %d, which has {} elements", w->axis),
+      VALUES(position, w->limit));
   return position;
 }
 
