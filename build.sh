@@ -110,7 +110,7 @@ job_tsan() {
 }
 
 c_format() {
-  find "${source_folders[@]}" -type f \( -name '*.[ch]' -o -name '*.[ch]pp' \) -print0 |
+  find "${source_folders[@]}" -type f \( -name '*.[ch]' -o -name '*.[ch]pp' -o -name '*.js' \) -print0 |
     xargs -0 clang-format-22 --dry-run --Werror
 }
 c_lint() { run-clang-tidy-22 -p build -quiet -hide-progress -j "$(nproc)"; }

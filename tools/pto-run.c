@@ -2,6 +2,7 @@
 #include "ptoc/compiler.h"
 #include "ptoc/npy.h"
 #include "ptoc/profile.h"
+#include "ptoc/report.h"
 #include "ptoc/tile.h"
 #include <errno.h>
 #include <ftw.h>
@@ -22,7 +23,7 @@ static const char usage[] =
     "  --disable PASS,...    leave out passes that are not essential\n"
     "  --verify TOLERANCE    name the first pass that changes the values by more than that\n"
     "  --check               look for faults of synchronisation and memory while running\n"
-    "  --profile             write measured and modelled swimlanes to a new folder in output/\n"
+    "  --profile             write swimlanes and an HTML report to a new folder in output/\n"
     "  --model               only the modelled ones; the program does not run\n"
     "  --pipe-trace          as --profile, with the whole pipe trace of every block that differs\n"
     "For a bare kernel of the ISA:\n"
@@ -113,6 +114,7 @@ static bool prepare_profile(Command *c) {
                     c->run.check ? "--check" : "--out");
   if (!pto_profile_new_folder(c->folder, sizeof c->folder, &c->error)) return false;
   profile->folder = c->folder;
+  c->compile.dump_passes = true; // for the report
   (void)snprintf(c->kept, sizeof c->kept, "%s/program", c->folder);
   if (!c->save && !is_ready(c->words[0])) c->save = c->kept;
   return true;
@@ -282,7 +284,9 @@ static bool run_profiled(Command *c, PtoProgram *program, const PtoArgument *arg
     return false;
   pto_profile_describe(&profile, &text);
   printf("%sprofile: %s\n", text.message, c->folder);
-  return true;
+  char report[PATH_MAX + sizeof "/report.html"];
+  (void)snprintf(report, sizeof report, "%s/report.html", c->folder);
+  return pto_write_report((const char *[]){c->folder}, 1, report, &c->error);
 }
 
 static bool run(Command *c, PtoProgram *program, PtoArray *arrays, PtoArgument *arguments) {

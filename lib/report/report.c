@@ -1,5 +1,6 @@
 // A report is the page's own code, followed by the files that it shows. Each is compressed and
 // written in base64, so nothing that a user named can be taken for markup.
+// ccache:disable, since it does not see what is embedded
 #include "ptoc/report.h"
 #include "ptoc/compiler.h"
 #include "report/parts.h"

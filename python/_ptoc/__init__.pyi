@@ -100,6 +100,7 @@ def environment_profiles() -> bool:
     """Whether a variable asks for a profile, rightly or not."""
 
 def new_output_folder() -> str: ...
+def write_report(path: bytes, folder: bytes, other: bytes = ..., /) -> None: ...
 def libraries() -> tuple[str, str]:
     """The files of the compiler's and the runtime's libraries."""
 

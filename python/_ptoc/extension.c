@@ -2,6 +2,7 @@
 #include "extension.h"
 #include "ptoc/compiler.h"
 #include "ptoc/profile.h"
+#include "ptoc/report.h"
 #include <dlfcn.h>
 
 PyObject *diagnostics_error, *runtime_error;
@@ -34,6 +35,16 @@ static PyObject *new_output_folder(PyObject *Py_UNUSED(self), PyObject *Py_UNUSE
   return PyErr_Format(runtime_error, "%s", error.message);
 }
 
+static PyObject *write_report(PyObject *Py_UNUSED(self), PyObject *args) {
+  const char *path, *folders[2] = {0};
+  if (!PyArg_ParseTuple(args, "yy|y", &path, &folders[0], &folders[1])) return NULL;
+  PtoError error;
+  PyThreadState *state = PyEval_SaveThread();
+  bool written = pto_write_report(folders, folders[1] ? 2 : 1, path, &error);
+  PyEval_RestoreThread(state);
+  return written ? Py_NewRef(Py_None) : PyErr_Format(runtime_error, "%s", error.message);
+}
+
 static PyObject *libraries(PyObject *Py_UNUSED(self), PyObject *Py_UNUSED(unused)) {
   Dl_info compiler, runtime;
   if (!dladdr((void *)pto_context_create, &compiler) || !dladdr((void *)pto_program_run, &runtime))
@@ -53,6 +64,7 @@ static PyMethodDef functions[] = {
     {"environment", environment, METH_O, NULL},
     {"environment_profiles", environment_profiles, METH_NOARGS, NULL},
     {"new_output_folder", new_output_folder, METH_NOARGS, NULL},
+    {"write_report", write_report, METH_VARARGS, NULL},
     {"libraries", libraries, METH_NOARGS, NULL},
     {"dtype_codes", dtype_codes, METH_NOARGS, NULL},
     {0},

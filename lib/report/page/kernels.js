@@ -2,7 +2,7 @@
 
 async function sourceView(run, source) {
   const line = (await run.json("lines.json"))?.[source];
-  return line && html("pre", { class: "wrap", title: source }, line.trim());
+  return line && html("pre", {class: "wrap", title: source}, line.trim());
 }
 
 function adviceView(trace, kernel) {
@@ -12,13 +12,15 @@ function adviceView(trace, kernel) {
 
 function busyView(busy, total) {
   const pipes = Object.keys(PIPES).filter((pipe) => busy?.[pipe]);
-  return facts(pipes.map((pipe) => [html("span", { title: PIPES[pipe] }, pipe), meter(busy[pipe] / total, 200)]));
+  return facts(pipes.map(
+      (pipe) => [html("span", {title: PIPES[pipe]}, pipe), meter(busy[pipe] / total, 200)]));
 }
 
 /** The pipes of the given block if they were kept, or else those of the kernel's first. */
 async function pipesView(run, kernel, args) {
   const pipes = await run.json("CostModelSimulationOutput/pipe_trace.json");
-  const own = pipes?.blocks.findIndex((b) => b.kernel === kernel.id && b.task === args?.task && b.block === args?.block);
+  const own = pipes?.blocks.findIndex(
+      (b) => b.kernel === kernel.id && b.task === args?.task && b.block === args?.block);
   const pid = own >= 0 ? own : pipes?.blocks.findIndex((block) => block.kernel === kernel.id);
   if (!(pid >= 0)) return null;
   const block = pipes.blocks[pid], lanes = lanesOf(pipes.traceEvents.filter((e) => e.pid === pid));
@@ -37,23 +39,28 @@ function spaceView(space, capacity, tiles, steps) {
   const height = space === "vec" ? 150 : 60, scale = height / (top > capacity / 8 ? capacity : top);
   const shapes = tiles.map((tile, at) => {
     const place = {
-      x: `${(100 * tile.first) / steps.length}%`, y: height - tile.to * scale,
+      x: `${(100 * tile.first) / steps.length}%`,
+      y: height - tile.to * scale,
       width: `${(100 * (tile.last + 1 - tile.first)) / steps.length}%`,
       height: Math.max((tile.to - tile.from) * scale, 1),
     };
-    const story = `${tile.name}: ${bytes(tile.to - tile.from)} at ${tile.from}, from ${steps[tile.first]} to ${steps[tile.last]}`;
+    const story = `${tile.name}: ${bytes(tile.to - tile.from)} at ${tile.from}, from ${
+        steps[tile.first]} to ${steps[tile.last]}`;
     return svg("svg", place,
-      svg("rect", { width: "100%", height: "100%", fill: colour(at), stroke: "#fff" }, svg("title", {}, story)),
-      place.height > 11 && svg("text", { x: 3, y: 11, "font-size": 10, "pointer-events": "none" }, tile.name));
+        svg("rect", {width: "100%", height: "100%", fill: colour(at), stroke: "#fff"},
+            svg("title", {}, story)),
+        place.height > 11 &&
+            svg("text", {x: 3, y: 11, "font-size": 10, "pointer-events": "none"}, tile.name));
   });
   return [
-    html("h3", {}, `${space} memory, instruction by instruction: up to ${bytes(top)} of ${bytes(capacity)}`),
-    svg("svg", { width: "100%", height, style: "background:#f5f7fa" }, shapes),
+    html("h3", {},
+        `${space} memory, instruction by instruction: up to ${bytes(top)} of ${bytes(capacity)}`),
+    svg("svg", {width: "100%", height, style: "background:#f5f7fa"}, shapes),
   ];
 }
 
 async function memoryView(run, kernel) {
-  const { tiles = [], steps } = (await run.json(`kernels/${kernel.name}.pto.memory`)) ?? {};
+  const {tiles = [], steps} = (await run.json(`kernels/${kernel.name}.pto.memory`)) ?? {};
   const capacities = (await run.json("manifest.json"))?.memory ?? {};
   return Object.entries(capacities).map(([space, capacity]) => {
     const own = tiles.filter((tile) => tile.space === space);
@@ -73,7 +80,11 @@ async function kernelView(run, trace, kernel) {
     facts([
       ["Source", baseName(kernel.source)],
       ["Tuning key", kernel.key],
-      ["Read", kernel.read_bytes && `${bytes(kernel.read_bytes)}, ${percent(kernel.missed_bytes / kernel.read_bytes)} of it from beyond L2`],
+      [
+        "Read", kernel.read_bytes &&
+                    `${bytes(kernel.read_bytes)}, ${
+                        percent(kernel.missed_bytes / kernel.read_bytes)} of it from beyond L2`
+      ],
     ]),
     await sourceView(run, kernel.source),
     adviceView(trace, kernel),
@@ -86,18 +97,27 @@ async function kernelView(run, trace, kernel) {
   ];
 }
 
-const usedKernels = (trace) => trace.kernels.filter((k) => k.blocks).sort((a, b) => b.time - a.time);
+const usedKernels = (trace) =>
+    trace.kernels.filter((k) => k.blocks).sort((a, b) => b.time - a.time);
 
 async function kernelsTab(run, clock) {
   const trace = await run.trace(clock), kernels = usedKernels(trace), side = box("side wide");
   const total = kernels.reduce((sum, kernel) => sum + kernel.time, 0);
-  const rows = kernels.map((kernel) => [
-    [swatch(kernel.id), kernel.name], kernel.core, kernel.blocks, time(kernel.time),
-    meter(kernel.time / total, 40), percent(kernel.critical / trace.end), diagnose(trace, kernel)?.bound,
+  const rows = kernels.map((kernel) => [[swatch(kernel.id), kernel.name],
+                               kernel.core,
+                               kernel.blocks,
+                               time(kernel.time),
+                               meter(kernel.time / total, 40),
+                               percent(kernel.critical / trace.end),
+                               diagnose(trace, kernel)?.bound,
   ]);
-  const headings = ["Kernel", "Core", "Blocks", "Core time", "Share", "On the path", clock === "modelled" && "Bound by"];
-  const table = list(headings, rows, async (at) => show(side, await kernelView(run, trace, kernels[at])));
-  const hint = clock === "measured" && note("What bounds a kernel on a chip is part of the modelled view, on a2a3 and a5.");
+  const headings = [
+    "Kernel", "Core", "Blocks", "Core time", "Share", "On the path",
+    clock === "modelled" && "Bound by"
+  ];
+  const table =
+      list(headings, rows, async (at) => show(side, await kernelView(run, trace, kernels[at])));
+  const hint = clock === "measured" &&
+               note("What bounds a kernel on a chip is part of the modelled view, on a2a3 and a5.");
   return [summaryBar(trace), box("row", box("scroll", table, hint), side)];
 }
-

@@ -37,7 +37,7 @@ class Span {
 class LaneView {
   /** `look` has colour(event) and describe(event), and may have pick(event) and overlay(view). */
   constructor(lanes, span, look) {
-    Object.assign(this, { lanes, span, look, canvas: html("canvas", { tabindex: 0 }) });
+    Object.assign(this, {lanes, span, look, canvas: html("canvas", {tabindex: 0})});
     this.element = box("fill", this.canvas);
     this.pen = this.canvas.getContext("2d");
     span.views.push(this);
@@ -50,13 +50,9 @@ class LaneView {
     return Math.min(Math.max(x, -1e6), 1e6);
   }
 
-  timeAt(x) {
-    return this.span.from + ((x - GUTTER) / (this.width - GUTTER)) * this.span.length;
-  }
+  timeAt(x) { return this.span.from + ((x - GUTTER) / (this.width - GUTTER)) * this.span.length; }
 
-  y(lane) {
-    return AXIS + lane.index * this.pitch;
-  }
+  y(lane) { return AXIS + lane.index * this.pitch; }
 
   redraw() {
     cancelAnimationFrame(this.frame);
@@ -64,7 +60,7 @@ class LaneView {
   }
 
   draw() {
-    const { pen, canvas } = this, { clientWidth, clientHeight } = this.element;
+    const {pen, canvas} = this, {clientWidth, clientHeight} = this.element;
     if (clientWidth <= GUTTER) return;
     this.width = clientWidth;
     this.pitch = Math.min(28, (clientHeight - AXIS) / this.lanes.length);
@@ -82,7 +78,7 @@ class LaneView {
   }
 
   #drawAxis(height) {
-    const { pen, span } = this, rough = (span.length * 110) / (this.width - GUTTER);
+    const {pen, span} = this, rough = (span.length * 110) / (this.width - GUTTER);
     const decade = 10 ** Math.floor(Math.log10(rough));
     const step = decade * [1, 2, 5, 10].find((factor) => factor * decade >= rough);
     const [scale, unit] = step >= 1e3 ? [1e3, "ms"] : [1, "µs"];
@@ -90,7 +86,7 @@ class LaneView {
       pen.fillStyle = "#e6eaef";
       pen.fillRect(this.x(n * step), 4, 1, height);
       pen.fillStyle = "#566273";
-      pen.fillText(`${+((n * step) / scale).toPrecision(10)} ${unit}`, this.x(n * step) + 4, 10);
+      pen.fillText(`${+ ((n * step) / scale).toPrecision(10)} ${unit}`, this.x(n * step) + 4, 10);
     }
     pen.fillStyle = "#566273";
     for (const lane of this.lanes)
@@ -99,8 +95,8 @@ class LaneView {
   }
 
   #drawLane(lane) {
-    const { pen } = this, { events } = lane, top = this.y(lane);
-    for (let at = eventAt(events, this.span.from); at < events.length; ) {
+    const {pen} = this, {events} = lane, top = this.y(lane);
+    for (let at = eventAt(events, this.span.from); at < events.length;) {
       const event = events[at], left = Math.max(this.x(event.ts), GUTTER);
       if (left > this.width) break;
       const width = Math.max(Math.min(this.x(event.end), this.width) - left, 1);
@@ -114,17 +110,23 @@ class LaneView {
     }
   }
 
-  #under({ offsetX, offsetY }) {
+  #under({offsetX, offsetY}) {
     const events = this.lanes[Math.floor((offsetY - AXIS) / this.pitch)]?.events ?? [];
-    const near = [0, 2].map((slack) => [events[eventAt(events, this.timeAt(offsetX - slack))], slack]);
+    const near =
+        [0, 2].map((slack) => [events[eventAt(events, this.timeAt(offsetX - slack))], slack]);
     return near.find(([event, slack]) => event?.ts <= this.timeAt(offsetX + slack))?.[0];
   }
 
   #listen() {
-    const { canvas, span } = this;
+    const {canvas, span} = this;
     const pan = (pixels) =>
-      span.set(span.from + (pixels / (this.width - GUTTER)) * span.length, span.length);
-    const keys = { w: () => span.zoom(0.7, 0.5), s: () => span.zoom(1 / 0.7, 0.5), a: () => pan(-80), d: () => pan(80) };
+        span.set(span.from + (pixels / (this.width - GUTTER)) * span.length, span.length);
+    const keys = {
+      w: () => span.zoom(0.7, 0.5),
+      s: () => span.zoom(1 / 0.7, 0.5),
+      a: () => pan(-80),
+      d: () => pan(80)
+    };
     let dragged = 0;
     canvas.onkeydown = (key) => keys[key.key]?.();
     canvas.ondblclick = () => span.set(0, span.end);
@@ -144,4 +146,3 @@ class LaneView {
     canvas.onclick = (click) => dragged < 4 && this.look.pick?.(this.#under(click));
   }
 }
-

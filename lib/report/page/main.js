@@ -14,19 +14,20 @@ const page = {
   main: document.body.appendChild(html("main")),
 
   async go(changes) {
-    const [run] = this.runs, asked = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+    const [run] = this.runs,
+          asked = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
     Object.assign(asked, changes);
     const tab = Object.hasOwn(TABS, asked.tab) ? asked.tab : this.runs[1] ? "compare" : "timeline";
     const clock = run.clocks.includes(asked.clock) ? asked.clock : run.clocks[0];
     this.item = asked.item >>> 0;
-    history.replaceState(null, "", `#${new URLSearchParams({ tab, clock })}`);
-    const { name, target } = await run.json("profile.json");
+    history.replaceState(null, "", `#${new URLSearchParams({tab, clock})}`);
+    const {name, target} = await run.json("profile.json");
     document.title = `${name}: ptoc report`;
     const tabs = Object.fromEntries(Object.entries(TABS).map(([key, [title]]) => [key, title]));
     const clocks = Object.fromEntries(run.clocks.map((key) => [key, key]));
-    show(this.header, html("h1", {}, name), html("span", { class: "note" }, target),
-      choices(tabs, tab, (key) => this.go({ tab: key })),
-      choices(clocks, clock, (key) => this.go({ clock: key })));
+    show(this.header, html("h1", {}, name), html("span", {class: "note"}, target),
+        choices(tabs, tab, (key) => this.go({tab: key})),
+        choices(clocks, clock, (key) => this.go({clock: key})));
     const drawing = (this.drawing = TABS[tab][1](run, clock, this));
     const content = await drawing.catch((error) => note(`This cannot be shown: ${error}`));
     if (drawing === this.drawing) show(this.main, content);

@@ -25,13 +25,9 @@ class Run {
     return runs;
   }
 
-  get clocks() {
-    return Object.keys(TRACES).filter((clock) => this.parts.has(TRACES[clock]));
-  }
+  get clocks() { return Object.keys(TRACES).filter((clock) => this.parts.has(TRACES[clock])); }
 
-  namesIn(folder) {
-    return [...this.parts.keys()].filter((name) => name.startsWith(`${folder}/`));
-  }
+  namesIn(folder) { return [...this.parts.keys()].filter((name) => name.startsWith(`${folder}/`)); }
 
   async text(name) {
     if (!this.parts.has(name)) return null;
@@ -46,9 +42,7 @@ class Run {
     return this.#made.get(name);
   }
 
-  trace(clock) {
-    return this.json(TRACES[clock], digestTrace);
-  }
+  trace(clock) { return this.json(TRACES[clock], digestTrace); }
 }
 
 /** Lanes, each with its events in order of time. */
@@ -58,7 +52,7 @@ function lanesOf(traceEvents) {
     const key = `${event.pid}/${event.tid}`;
     if (event.name === "thread_name" && event.ph === "M") names.set(key, event.args.name);
     if (event.ph !== "X") continue;
-    if (!lanes.has(key)) lanes.set(key, { key, events: [], order: event.pid * 1e6 + event.tid });
+    if (!lanes.has(key)) lanes.set(key, {key, events: [], order: event.pid * 1e6 + event.tid});
     event.lane = lanes.get(key);
     event.end = event.ts + event.dur;
     event.lane.events.push(event);
@@ -66,7 +60,7 @@ function lanesOf(traceEvents) {
   const sorted = [...lanes.values()].sort((a, b) => a.order - b.order);
   sorted.forEach((lane, index) => {
     lane.events.sort((a, b) => a.ts - b.ts);
-    Object.assign(lane, { index, name: names.get(lane.key) ?? lane.events[0].cat });
+    Object.assign(lane, {index, name: names.get(lane.key) ?? lane.events[0].cat});
   });
   return sorted;
 }
@@ -96,7 +90,8 @@ function linkTasks(tasks) {
     const before = task.after.map((id) => (tasks[id]?.last ? tasks[id] : tasks[id]?.blocker));
     task.before = [...new Set(before.filter(Boolean))];
     task.blocker = latest(task.before);
-    if (task.last) for (const earlier of task.before) earlier.waiters.push(task);
+    if (task.last)
+      for (const earlier of task.before) earlier.waiters.push(task);
   }
   const path = [];
   for (let task = latest(tasks.filter((t) => t.last)); task; task = task.blocker) {
@@ -107,15 +102,22 @@ function linkTasks(tasks) {
 }
 
 function digestTrace(trace) {
-  trace.tasks.forEach((task, id) => Object.assign(task, { id, events: [], waiters: [] }));
+  trace.tasks.forEach((task, id) => Object.assign(task, {id, events: [], waiters: []}));
   trace.kernels.forEach((kernel, id) => Object.assign(kernel, {
-    id, tasks: new Set(), blocks: 0, time: 0, critical: 0, busy: {}, read_bytes: 0, missed_bytes: 0,
+    id,
+    tasks: new Set(),
+    blocks: 0,
+    time: 0,
+    critical: 0,
+    busy: {},
+    read_bytes: 0,
+    missed_bytes: 0,
   }));
   trace.lanes = lanesOf(trace.traceEvents);
   trace.end = trace.summary.latency_us;
-  for (const lane of trace.lanes) for (const event of lane.events) addEvent(trace, event);
+  for (const lane of trace.lanes)
+    for (const event of lane.events) addEvent(trace, event);
   trace.path = linkTasks(trace.tasks);
   for (const task of trace.path) task.last.kernel.critical += task.last.end - task.first.ts;
   return trace;
 }
-

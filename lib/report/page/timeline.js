@@ -3,14 +3,14 @@
 const MOST_LINKS = 200; // of a task's dependencies, in each direction
 
 function summaryBar(trace, ...more) {
-  const { latency_us, tasks, blocks, utilisation } = trace.summary;
-  const clock = trace.clock === "modelled" ? `Modelled for ${trace.target}, not run on a chip` : "Measured on the host, not a chip";
-  return box("bar",
-    html("span", { class: `clock ${trace.clock}` }, clock),
-    html("b", {}, time(latency_us)),
-    html("span", {}, `${tasks} tasks, ${blocks} blocks`),
-    Object.entries(utilisation).map(([kind, share]) => html("span", {}, `${kind} ${percent(share)} busy`)),
-    more);
+  const {latency_us, tasks, blocks, utilisation} = trace.summary;
+  const clock = trace.clock === "modelled" ? `Modelled for ${trace.target}, not run on a chip`
+                                           : "Measured on the host, not a chip";
+  return box("bar", html("span", {class: `clock ${trace.clock}`}, clock),
+      html("b", {}, time(latency_us)), html("span", {}, `${tasks} tasks, ${blocks} blocks`),
+      Object.entries(utilisation).map(([kind,
+        share]) => html("span", {}, `${kind} ${percent(share)} busy`)),
+      more);
 }
 
 function drawLink(view, from, to) {
@@ -24,15 +24,15 @@ function drawOutline(view, event) {
   view.pen.rect(left, view.y(event.lane), view.x(event.end) - left, view.pitch - 1);
 }
 
-function stroke({ pen }, style, width, draw) {
+function stroke({pen}, style, width, draw) {
   pen.beginPath();
   draw();
-  Object.assign(pen, { strokeStyle: style, lineWidth: width }).stroke();
+  Object.assign(pen, {strokeStyle: style, lineWidth: width}).stroke();
 }
 
 function drawPath(view, path) {
   const ends = (path.ends ??= path.map((task) => task.last));
-  for (let at = eventAt(ends, view.span.from); at < path.length; ) {
+  for (let at = eventAt(ends, view.span.from); at < path.length;) {
     if (at) drawLink(view, path[at - 1], path[at]);
     if (view.x(ends[at].ts) > view.width) break;
     drawOutline(view, ends[at]);
@@ -60,9 +60,12 @@ function swimlane(trace, span, state, pick) {
 }
 
 async function taskView(run, trace, event, pick) {
-  const { task, kernel, args } = event;
-  const links = (tasks) => tasks.slice(0, MOST_LINKS).map((other) =>
-    [html("a", { title: other.name, onclick: () => pick(other.last) }, other.id), " "]);
+  const {task, kernel, args} = event;
+  const links = (tasks) =>
+      tasks.slice(0, MOST_LINKS)
+          .map(
+              (other) => [html("a", {title: other.name, onclick: () => pick(other.last)}, other.id),
+                  " "]);
   return [
     html("h2", {}, swatch(kernel.id), kernel.name),
     facts([
@@ -83,7 +86,7 @@ async function taskView(run, trace, event, pick) {
 
 async function timelineTab(run, clock) {
   const trace = await run.trace(clock), span = new Span(trace.end), side = box("side");
-  const state = { path: true };
+  const state = {path: true};
   async function pick(event) {
     state.chosen = event;
     if (event && (event.end < span.from || event.ts > span.from + span.length))
@@ -94,14 +97,20 @@ async function timelineTab(run, clock) {
   const view = swimlane(trace, span, state, pick);
   await pick(trace.path.reduce((a, task) => (a?.dur >= task.last.dur ? a : task.last), undefined));
   const onchange = () => ((state.path = !state.path), view.redraw());
-  const toggle = html("label", {}, html("input", { type: "checkbox", checked: "", onchange }), `critical path (${trace.path.length} tasks)`);
-  const help = html("span", { class: "note" }, "Scroll to zoom, drag to pan, double-click to reset");
-  return [summaryBar(trace, toggle, help), box("row", box("column", view.element), side)];
+  const toggle = html("label", {}, html("input", {type: "checkbox", checked: "", onchange}),
+      `critical path (${trace.path.length} tasks)`);
+  const help = html("span", {class: "note"}, "Scroll to zoom, drag to pan, double-click to reset");
+  const warning =
+      waitsForOrchestrator(trace) &&
+      box("bar",
+          "Submitting tasks takes most of this run. Fewer, larger tasks will shorten it; faster kernels will not.");
+  return [summaryBar(trace, toggle, help), warning, box("row", box("column", view.element), side)];
 }
 
 function comparison(traces) {
   const names = new Set(traces.flatMap((trace) => usedKernels(trace).map((kernel) => kernel.name)));
-  const row = (name, a, b) => [name, a ? time(a) : "", b ? time(b) : "", a && b ? `${(b / a).toFixed(2)}x` : ""];
+  const row = (name, a,
+      b) => [name, a ? time(a) : "", b ? time(b) : "", a && b ? `${(b / a).toFixed(2)}x` : ""];
   const timeOf = (trace, name) => trace.kernels.find((kernel) => kernel.name === name)?.time;
   return list(["", "Left", "Right", "Right over left"], [
     row(html("b", {}, "End to end"), ...traces.map((trace) => trace.summary.latency_us)),
@@ -110,18 +119,22 @@ function comparison(traces) {
 }
 
 async function compareTab(run, clock, page) {
-  async function onchange({ target }) {
+  async function onchange({target}) {
     const other = new DOMParser().parseFromString(await target.files[0].text(), "text/html");
     page.runs[1] = Run.allIn(other)[0];
     page.go({});
   }
-  const chooser = box("bar", html("label", {}, "Compare with another report.html: ", html("input", { type: "file", onchange })));
+  const chooser = box("bar", html("label", {}, "Compare with another report.html: ",
+                                 html("input", {type: "file", onchange})));
   const other = page.runs[1];
   if (!other) return chooser;
   if (!other.clocks.includes(clock)) return [chooser, note(`The other run has no ${clock} times.`)];
   const traces = [await run.trace(clock), await other.trace(clock)];
   const span = new Span(Math.max(...traces.map((trace) => trace.end)));
-  const halves = traces.map((trace) => box("column", summaryBar(trace), swimlane(trace, span, { path: true }).element));
-  return [chooser, box("row", halves), html("div", { class: "scroll", style: "flex:0 1 30%" }, comparison(traces))];
+  const halves = traces.map(
+      (trace) => box("column", summaryBar(trace), swimlane(trace, span, {path: true}).element));
+  return [
+    chooser, box("row", halves),
+    html("div", {class: "scroll", style: "flex:0 1 30%"}, comparison(traces))
+  ];
 }
-

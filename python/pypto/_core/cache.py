@@ -150,7 +150,13 @@ def load(
         return Program(folder, None) if compiler.stops_early(options) else _open(folder)
     root = _root(options.cache_dir or directory)
     toolchain = (FORMAT, platform.machine(), _LIBRARIES, _headers(), cxx, compilers)
-    key = (toolchain, options.target, options.disabled_passes, module.text(True))
+    key = (
+        toolchain,
+        options.target,
+        options.disabled_passes,
+        compiler.dumps_passes(options),
+        module.text(True),
+    )
     entry = root / f"{name[:40]}-{hashlib.sha256(ascii(key).encode()).hexdigest()[:32]}"
     try:
         root.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -52,6 +52,12 @@ def keeps_files(options: Options) -> bool:
     return stops_early(options) or bool(options.compile_debug_mode or options.dump_pass_graph)
 
 
+def dumps_passes(options: Options) -> bool:
+    """The report of a profiled run shows them too."""
+    profiled = options.runtime_debug_mode == 1
+    return bool(options.compile_debug_mode or options.dump_pass_graph or profiled)
+
+
 def run(
     module: _ptoc.Module,
     name: str,
@@ -72,7 +78,7 @@ def run(
                 os.fsencode(options.cxx or ""),
                 _LAST_LEVELS.get(options.value("compile_stage")),
                 ",".join(_passes(options.disabled_passes)) or None,
-                bool(options.compile_debug_mode or options.dump_pass_graph),
+                dumps_passes(options),
                 list(hosts) if options.enable_pass_verify else [],
                 options.value("pass_verify_error_tol"),
                 monitor,

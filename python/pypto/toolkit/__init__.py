@@ -1,6 +1,6 @@
 """Profiles, the cost model and the autotuner. docs/profiling.md is the manual."""
 
 from .profile import Summary, model
-from .traces import analyze, merge
+from .traces import analyze, merge, report
 
-__all__ = ["Summary", "analyze", "merge", "model"]
+__all__ = ["Summary", "analyze", "merge", "model", "report"]

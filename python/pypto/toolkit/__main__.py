@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from .._core.errors import Error
-from .traces import analyze, merge
+from .traces import analyze, merge, report
 
 
 def main() -> None:
@@ -15,10 +15,16 @@ def main() -> None:
     merger = commands.add_parser("merge", help="put several swimlanes on one timeline")
     merger.add_argument("paths", nargs="+")
     merger.add_argument("-o", "--out", required=True)
+    reporter = commands.add_parser("report", help="write the page of one output folder, or of two")
+    reporter.add_argument("folder")
+    reporter.add_argument("other", nargs="?")
+    reporter.add_argument("-o", "--out")
     given = parser.parse_args()
     try:
         if given.command == "analyze":
             print(analyze(given.path))
+        elif given.command == "report":
+            print(report(given.folder, given.other, given.out))
         else:
             merge(given.paths, given.out)
     except Error as error:

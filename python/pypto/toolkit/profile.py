@@ -5,7 +5,6 @@ import contextvars
 import os
 import warnings
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import _ptoc
@@ -15,6 +14,7 @@ from .._core.arguments import HostTensor
 from .._core.errors import ArgumentError, Error
 from .._core.options import Options
 from .._core.settings import RunMode
+from . import traces
 
 _MOST_REMEMBERED = 4096
 
@@ -88,11 +88,6 @@ def _is_first_simulation(
     return program.loaded is not None and program.loaded.has_model()
 
 
-def _written(folder: Path) -> None:
-    """Called once the folder's files are complete."""
-    print(f"profile: {folder}")
-
-
 def run(program: cache.Program, hosts: list[HostTensor], options: Options, rank: int = 0) -> None:
     """Raises `_ptoc.Failure`. Does nothing if compiling stopped early."""
     loaded = program.loaded
@@ -116,7 +111,8 @@ def run(program: cache.Program, hosts: list[HostTensor], options: Options, rank:
     if options.runtime_debug_mode == 1 or whole or _ptoc.environment_profiles():
         folder = output.new_folder()
         print(loaded.profile(how, os.fsencode(folder), True, True, whole, rank)[2], end="")
-        _written(folder)
+        print(f"profile: {folder}")
+        traces.report(folder)
         return
     problem = None
     if options.run_mode is RunMode.SIM and _is_first_simulation(program, hosts, options):

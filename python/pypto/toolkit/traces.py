@@ -1,4 +1,4 @@
-"""Reads swimlane files: summarises one, or puts several on one timeline."""
+"""Reads swimlane files: summarises one, makes its page, or puts several on one timeline."""
 
 import collections
 import json
@@ -6,6 +6,8 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
+
+import _ptoc
 
 from .._core.errors import ArgumentError
 
@@ -141,3 +143,13 @@ def merge(paths: Iterable[StrPath], out: StrPath) -> None:
         Path(out).write_text(json.dumps(merged), encoding="utf-8")
     except OSError as error:
         raise ArgumentError(f"cannot write {out}: {error}") from None
+
+
+def report(folder: StrPath, other: StrPath | None = None, out: StrPath | None = None) -> Path:
+    """Writes the HTML page of an output folder, or of two side by side, and gives its path."""
+    path = Path(out or Path(folder, "comparison.html" if other else "report.html"))
+    try:
+        _ptoc.write_report(*(os.fsencode(name) for name in (path, folder, other) if name))
+    except _ptoc.Failure as failure:
+        raise ArgumentError(failure.args[0]) from None
+    return path
