@@ -16,12 +16,13 @@ from pypto import toolkit
 
 LABEL = '</script><img src=x onerror="document.title=1">"&\\'
 
-# Runs before a test's own script. `text` is what the page shows, without the files that it holds.
+# Runs before a test's own script.
 HELPERS = """
 const pause = () => new Promise((done) => setTimeout(done, 20));
 const text = () => page.main.textContent;
 const until = async (test) => { while (!test()) await pause(); };
-const open = async (tab, sign) => (await page.go({tab}), await until(() => text().includes(sign)), text());
+const open = async (tab, sign) =>
+  (await page.go({tab}), await until(() => text().includes(sign)), text());
 """
 
 
@@ -75,10 +76,13 @@ def test_every_tab(folders, tmp_path):
 
         const view = new LaneView(trace.lanes, new Span(trace.end), {colour() {}});
         const canvas = page.main.querySelector("canvas"), place = canvas.getBoundingClientRect();
-        Object.assign(view, {width: place.width, pitch: Math.min(28, (place.height - AXIS) / trace.lanes.length)});
+        view.width = place.width;
+        view.pitch = Math.min(28, (place.height - AXIS) / trace.lanes.length);
         await until(() => canvas.width !== 300);
         canvas.dispatchEvent(new MouseEvent("click", {
-          clientX: place.x + view.x(last.ts + last.dur / 2), clientY: place.y + view.y(last.lane) + 3}));
+          clientX: place.x + view.x(last.ts + last.dur / 2),
+          clientY: place.y + view.y(last.lane) + 3,
+        }));
         await until(() => text().includes("exp()"));
         seen.task = text();
 
