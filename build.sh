@@ -19,7 +19,7 @@ END
 }
 
 system_packages=(clang-22 lld-22 cmake ninja-build libzstd-dev zlib1g-dev libcjson-dev
-  libcmocka-dev python3-venv python3-dev)
+  libcmocka-dev graphviz python3-venv python3-dev)
 mlir_packages=(libmlir-22-dev mlir-22-tools llvm-22-dev llvm-22-tools)
 python_packages=(numpy ml_dtypes)
 test_packages=(pytest hypothesis scikit-build-core torch==2.13.0 transformers==5.27.1 "safetensors>=0.8")
@@ -127,7 +127,7 @@ job=${1:-}
 case $job in
 "" | demo) ;;
 test | bench)
-  system_packages+=(g++ graphviz chromium pkgconf)
+  system_packages+=(g++ chromium pkgconf)
   python_packages+=("${test_packages[@]}")
   [[ $job == test ]] || python_packages+=(matplotlib)
   ;;
