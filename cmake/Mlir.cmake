@@ -21,7 +21,7 @@ function(capi_archives out)
   set(${out} ${ARGN} PARENT_SCOPE)
 endfunction()
 capi_archives(core IR Transforms)
-capi_archives(used Func Arith SCF MemRef Math ControlFlow Linalg Tensor Tosa)
+capi_archives(used Func Arith SCF MemRef Math ControlFlow Affine Linalg Tensor Tosa)
 capi_archives(everything RegisterEverything)
 set(c_api -Wl,--whole-archive ${core} -Wl,--no-whole-archive ${used})
 

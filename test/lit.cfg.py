@@ -10,6 +10,7 @@ params = globals()["lit_config"].params
 source = Path(__file__).resolve().parent
 build = Path(params.get("build", source.parent / "build")).resolve()
 llvm = params.get("llvm", "/usr/lib/llvm-22/bin")
+tosa = "tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith,tosa-to-tensor"
 
 config.name = "ptoc"
 config.test_format = lit.formats.ShTest()
@@ -22,6 +23,7 @@ config.recursiveExpansionLimit = 2
 config.substitutions += [
     ("%check-values", f"%python {source}/run/check_values.py %s %t"),
     ("%python", params.get("python", str(source.parent / ".venv/bin/python"))),
+    ("%lower-tosa", f"mlir-opt --pass-pipeline='builtin.module(func.func({tosa}))'"),
     ("%plugin", str(build / "lib/libptoc_mlir.so")),
     ("%include", str(source.parent / "runtime/include")),
     ("%tests", str(source)),

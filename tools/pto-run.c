@@ -3,6 +3,7 @@
 #include "ptoc/npy.h"
 #include "ptoc/profile.h"
 #include "ptoc/report.h"
+#include "ptoc/results.h"
 #include "ptoc/tile.h"
 #include <errno.h>
 #include <ftw.h>
@@ -214,9 +215,9 @@ static bool read_word(const char *word, const PtoParameter *parameter, PtoArray 
   return store_number(word, parameter, array, error);
 }
 
-static bool make_result(const PtoParameter *parameter, PtoArray *array, PtoError *error) {
-  *array = (PtoArray){.dtype = parameter->dtype, .rank = parameter->rank};
-  memcpy(array->shape, parameter->shape, sizeof parameter->shape);
+static bool make_result(const PtoArgument *shaped, PtoArray *array, PtoError *error) {
+  *array = (PtoArray){.dtype = shaped->dtype, .rank = shaped->rank};
+  memcpy(array->shape, shaped->shape, sizeof shaped->shape);
   return pto_array_allocate(array, error);
 }
 
@@ -254,6 +255,8 @@ static bool as_argument(const PtoArray *array, const PtoParameter *parameter, Pt
     if (array->rank >= 1 && array->rank <= PTO_MAX_RANK) return true;
     out->rank = 1;
     out->shape[0] = (int64_t)(array->size / pto_dtype_size(array->dtype));
+  } else if (array->rank == 0 && parameter->rank == 1) { // as an imported tensor of rank 0 is
+    out->rank = 1, out->shape[0] = 1;
   } else if (array->rank == 0) {
     return read_element(array, parameter, out, error);
   }
@@ -301,8 +304,9 @@ static bool run(Command *c, PtoProgram *program, PtoArray *arrays, PtoArgument *
       return pto_fail(&c->error, "--out %ld: the program has %zu arguments and results", out->index,
                       count);
   for (size_t i = 0; i < count; i++) {
+    if (i == given && !pto_program_shape_results(program, arguments, &c->error)) return false;
     bool made = i < given ? read_word(c->words[i + 1], &parameters[i], &arrays[i], &c->error)
-                          : make_result(&parameters[i], &arrays[i], &c->error);
+                          : make_result(&arguments[i], &arrays[i], &c->error);
     if (!made || !as_argument(&arrays[i], &parameters[i], &arguments[i], &c->error)) return false;
   }
   if (c->tolerance && !verify(c, arguments, count)) return false;

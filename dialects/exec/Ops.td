@@ -16,6 +16,13 @@ def Exec_AllocOp : NewBufferOp<ExecDialect, "alloc"> {
   let summary = "Workspace, held until its scope ends and its tasks are done";
 }
 
+def Exec_ConstantOp : COp<ExecDialect, "constant", [NoMemoryEffect], "exec_constant_verify"> {
+  let summary = "A buffer that holds the given elements, and may only be read";
+  let arguments = (ins AnyAttr:$value);
+  let results = (outs AnyMemRef:$result);
+  let assemblyFormat = "$value attr-dict `->` type($result)";
+}
+
 def Exec_ScopeOp : COp<ExecDialect, "scope", [MemoryEffects<[MemWrite]>]> {
   let summary = "Opens a scope that lasts to the end of the block";
   let assemblyFormat = "attr-dict";

@@ -49,6 +49,20 @@ bool require_verify(Op op) {
   return check_count(op, "values", places, op_operand_count(op) - 1);
 }
 
+bool exec_constant_verify(Op op) {
+  Type type = value_type(op_result(op, 0));
+  Shape shape = shape_of(type);
+  Attr value = op_attr(op, "value");
+  MlirStringRef bytes = br_elements_bytes(value);
+  if (!check_dense(op, type) || !check_elements(op, shape.elem, ELEMENTS_ALL & ~(1 << PTO_BOOL)))
+    return false;
+  if (!bytes.data) return op_error(op, "wants dense elements, or a resource that has its data");
+  return check_same_element(op, shape_of(mlirAttributeGetType(value)).elem, shape.elem) &&
+         ((shape_is_static(shape) &&
+           (int64_t)bytes.length == shape_elements(shape) * dtype_of(shape.elem)->bytes) ||
+          op_error(op, "has %zu bytes, which do not fill %s", bytes.length, type_text(type).s));
+}
+
 bool exec_view_verify(Op op) {
   Type source = value_type(op_operand(op, 0)), result = value_type(op_result(op, 0));
   Shape shape = shape_of(source);

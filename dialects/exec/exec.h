@@ -8,6 +8,7 @@
 
 #define ENTRY_ATTR "pto_exec.entry"       // on a host function that submits tasks
 #define RETURNED_ATTR "pto_exec.returned" // on it too: how many last arguments were once results
+#define RESULT_SIZES_ATTR "pto_exec.result_sizes" // and how their dynamic sizes are found
 // On a call or a task, for profiles.
 #define KEY_ATTR "pto.key"       // by which a merge setting names it
 #define MERGED_ATTR "pto.merged" // how many points have become one, if any have

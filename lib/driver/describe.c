@@ -110,7 +110,20 @@ static bool describe_kernel(Program *program, Op entry, Op task) {
   return true;
 }
 
+static bool describe_result_sizes(Program *program, Op entry) {
+  Attr steps = op_attr(entry, RESULT_SIZES_ATTR);
+  if (!steps.ptr) return true;
+  bool sound = mlirAttributeIsAArray(steps);
+  for (intptr_t i = 0; sound && i < mlirArrayAttrGetNumElements(steps); i++) {
+    Attr step = mlirArrayAttrGetElement(steps, i);
+    sound = mlirAttributeIsAString(step) && mlirStringAttrGetValue(step).length;
+    if (sound) VEC_PUSH(program->arena, &program->result_sizes, mlirStringAttrGetValue(step).data);
+  }
+  return sound || op_error(entry, "wants a list of steps for " RESULT_SIZES_ATTR);
+}
+
 bool describe_host_program(Program *program, Op entry) {
+  if (!describe_result_sizes(program, entry)) return false;
   for (int i = 0; i < block_arg_count(op_body(entry, 0)); i++)
     if (!describe_parameter(program, entry, i)) return false;
   Text orchestration = {.arena = program->arena};

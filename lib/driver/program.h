@@ -30,6 +30,7 @@ typedef struct {
   const Target *target;
   VEC(PtoParameter) parameters;
   VEC(Placement) placements; // one for each parameter, or none
+  VEC(const char *) result_sizes;
   VEC(Kernel) kernels;
   const char *orchestration;
   bool apart; // each kernel is compiled by itself, for its kind of core alone

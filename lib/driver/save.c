@@ -80,6 +80,10 @@ static bool save_manifest(const Program *program, const char *directory) {
     add_parameter(json, &program->parameters.at[i]);
     if (i < program->placements.len) add_placement(json, program->placements.at[i]);
   }
+  if (program->result_sizes.len)
+    cJSON_AddItemToObject(
+        root, "result_sizes",
+        cJSON_CreateStringArray(program->result_sizes.at, (int)program->result_sizes.len));
   cJSON *kernels = cJSON_AddArrayToObject(root, "kernels");
   FOR_EACH(kernel, program->kernels) {
     cJSON *json = add_object(kernels);

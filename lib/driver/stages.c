@@ -1,6 +1,7 @@
 // Takes a host program down the levels one pass at a time, under the user's control.
 #include "driver/verify.h"
 #include "exec/exec.h"
+#include "passes/import/import.h"
 #include "passes/pipelines.h"
 #include <string.h>
 
@@ -130,6 +131,7 @@ bool compile_host_program(Program *program, Op entry, const char *directory,
              entry,   directory,
              options, .verifier = {.arena = program->arena, .options = &options->verify}};
   drop_other_host_functions(run.module, entry);
+  if (needs_import(entry) && !run_passes(&run, "pto-import-linalg", false)) return false;
   Stage first = level_of(run.module, entry), last;
   if (!read_options(&run, &last) || !verify_start(&run.verifier, entry, directory) ||
       (first != TENSOR && !run_passes(&run, "pto-guard-scalars", true)))

@@ -1,4 +1,5 @@
 #include "emit/orchestration.h"
+#include "bridge/bridge.h"
 #include "emit/writer.h"
 #include "exec/exec.h"
 #include "ir/names.h"
@@ -70,6 +71,30 @@ static bool write_alloc(Writer *w, Op op) {
             dtype_of(shape.elem)->member);
   text_line(w->out, "TaskOutputTensors %s = alloc_tensors(%s);", owner, info);
   text_line(w->out, "const ChipTensor &%s = %s.get_ref(0);", name, owner);
+  return true;
+}
+
+// Compilers read a string much sooner than a list of numbers.
+static bool write_constant(Writer *w, Op op) {
+  enum { LINE = 24 }; // bytes
+  Shape shape = value_shape(op_result(op, 0));
+  MlirStringRef bytes = br_elements_bytes(op_attr(op, "value"));
+  const char *name = cpp_name(w, op_result(op, 0), "constant");
+  const char *sizes = write_list(w, name, "shape", shape, (Group){op, 0, 0});
+  const char *data = cpp_identifier(w, arena_printf(w->out->arena, "%s_data", name));
+  text_line(w->out, "alignas(64) static const char %s[] =", data);
+  for (size_t at = 0; at < bytes.length;) {
+    char line[4 * LINE + 1], *end = line;
+    for (int i = 0; i < LINE && at < bytes.length; i++, at++) {
+      *end++ = '\\';
+      for (int shift = 6; shift >= 0; shift -= 3)
+        *end++ = (char)('0' + ((unsigned char)bytes.data[at] >> shift & 7));
+    }
+    *end = 0;
+    text_line(w->out, "    \"%s\"%s", line, at == bytes.length ? ";" : "");
+  }
+  text_line(w->out, "const ChipTensor %s = make_tensor_external((void *)%s, %s, %d, DataType::%s);",
+            name, data, sizes, shape.rank, dtype_of(shape.elem)->member);
   return true;
 }
 
@@ -163,6 +188,9 @@ static bool write_task(Writer *w, Op task) {
   const Op *first = map_get(&host->kernels, op_attr(task, "callee").ptr);
   Group scalars = op_group(task, SCALARS);
   Value blocks = group_at(op_group(task, TASK_BLOCKS), 0);
+  for (int i = op_group(task, WRITES).first; i < scalars.first; i++)
+    if (op_is(value_def(buffer_root(op_operand(task, i))), "pto_exec.constant"))
+      return cpp_fail(w, task, "writes to a constant");
   int64_t constant = 0;
   const char *count = cpp_operand(w, blocks);
   if (value_constant(blocks, &constant) && constant > 0) text_line(w->out, "{"), w->out->depth++;
@@ -191,7 +219,7 @@ static bool write_op(Writer *w, Op op) {
       {"pto_exec.reshape", write_reshape}, {"pto_exec.scope", write_scope},
       {"pto_exec.require", write_require}, {"pto_exec.task", write_task},
       {"memref.dim", write_dim},           {"memref.load", write_load},
-      {"pto_exec.threads", write_threads},
+      {"pto_exec.threads", write_threads}, {"pto_exec.constant", write_constant},
   };
   for (size_t i = 0; i < COUNT(table); i++)
     if (op_is(op, table[i].name)) return table[i].write(w, op);
@@ -204,21 +232,14 @@ static bool write_op(Writer *w, Op op) {
 
 // What the headers declare, or define as macros.
 static bool is_reserved(const char *name) {
-  static const char *const starts[] = {"rt_",
-                                       "PTO",
-                                       "pto_",
-                                       "LOG_",
-                                       "Chip",
-                                       "CoreTask",
-                                       "TaskOutput",
-                                       "TensorCreate",
-                                       "DataType",
-                                       "alloc_tensors",
-                                       "to_u64",
-                                       "from_u64",
-                                       "get_tensor_data",
-                                       "MAX_",
-                                       "INVALID_"};
+  static const char *const starts[] = {"rt_",         "PTO",
+                                       "pto_",        "LOG_",
+                                       "Chip",        "CoreTask",
+                                       "TaskOutput",  "TensorCreate",
+                                       "DataType",    "alloc_tensors",
+                                       "make_tensor", "to_u64",
+                                       "from_u64",    "get_tensor_data",
+                                       "MAX_",        "INVALID_"};
   for (size_t i = 0; i < COUNT(starts); i++)
     if (strncmp(name, starts[i], strlen(starts[i])) == 0) return true;
   return false;

@@ -1,4 +1,5 @@
 // Ops that make buffers, or take parts of buffers and values.
+#include "bridge/bridge.h"
 #include "interpret/machine.h"
 #include "tensor/tensor.h"
 #include "tile/tile.h"
@@ -36,6 +37,13 @@ static Array given_shape(Machine *m, Op op) {
 }
 
 static void step_allocate(Machine *m, Op op) { make_result(m, op, given_shape(m, op)); }
+
+static void step_constant(Machine *m, Op op) {
+  Array array = make_result(m, op, given_shape(m, op));
+  const char *bytes = br_elements_bytes(op_attr(op, "value")).data;
+  for (int64_t i = 0; i < array_count(array); i++)
+    array.data[i] = read_number(value_shape(op_result(op, 0)).elem, bytes, i);
+}
 
 static void step_alias(Machine *m, Op op) {
   Array source = array_of(m, op, 0), alias = given_shape(m, op);
@@ -133,11 +141,9 @@ static void step_extract(Machine *m, Op op) {
 }
 
 const StepRow memory_steps[] = {
-    {"declare", step_allocate}, {"alloc", step_allocate},
-    {"alias", step_alias},      {"view", step_part},
-    {"slice", step_part},       {"assemble", step_assemble},
-    {"dim", step_size},         {"extent", step_size},
-    {"read", step_read},        {"scatter", step_scatter},
-    {"load", step_access},      {"store", step_access},
-    {"extract", step_extract},  {0},
+    {"declare", step_allocate}, {"alloc", step_allocate},    {"alias", step_alias},
+    {"view", step_part},        {"slice", step_part},        {"assemble", step_assemble},
+    {"dim", step_size},         {"extent", step_size},       {"read", step_read},
+    {"scatter", step_scatter},  {"load", step_access},       {"store", step_access},
+    {"extract", step_extract},  {"constant", step_constant}, {0},
 };

@@ -3,6 +3,7 @@
 #include "passes/passes.h"
 #include "passes/pipelines.h"
 #include "ptoc/compiler.h"
+#include <mlir-c/Dialect/Affine.h>
 #include <mlir-c/Dialect/Arith.h>
 #include <mlir-c/Dialect/ControlFlow.h>
 #include <mlir-c/Dialect/Func.h>
@@ -17,7 +18,7 @@
 
 #define UPSTREAM_DIALECTS(X) X(func) X(arith) X(scf) X(cf) X(math) X(memref)
 // These take milliseconds to load, so only a module that has their ops pays for them.
-#define IMPORTED_DIALECTS(X) X(linalg) X(tensor) X(tosa)
+#define IMPORTED_DIALECTS(X) X(affine) X(linalg) X(tensor) X(tosa)
 
 typedef struct {
   BrPass info; // first, so that the bridge's pointer leads back to the row
@@ -34,13 +35,15 @@ static const PassRow passes[] = {
 static const struct {
   const char *name, *help, *passes;
 } pipelines[] = {
-    {"pto-tensor-to-tile", "Lower tensors to grids of tiles", "pto-set-target," TENSOR_TO_TILE},
+    {"pto-tensor-to-tile", "Lower tensors to grids of tiles",
+     "pto-set-target,pto-import-linalg," TENSOR_TO_TILE},
     {"pto-tile-to-block", "Fuse grids, and make kernels of them", "pto-set-target," TILE_TO_BLOCK},
     {"pto-block-to-exec", "Make the graph of tasks", "pto-set-target," BLOCK_TO_EXEC},
     {"pto-lower-to-isa", "Lower kernels to planned, synchronised instructions",
      "pto-set-target," LOWER_TO_ISA},
     {"pto-pipeline", "All four, for target=a2a3, a5 or cpu",
-     "pto-set-target," TENSOR_TO_TILE "," TILE_TO_BLOCK "," BLOCK_TO_EXEC "," LOWER_TO_ISA},
+     "pto-set-target,pto-import-linalg," TENSOR_TO_TILE "," TILE_TO_BLOCK "," BLOCK_TO_EXEC
+     "," LOWER_TO_ISA},
 };
 
 static void add_own_dialects(MlirDialectRegistry registry) {

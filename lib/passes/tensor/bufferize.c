@@ -35,7 +35,8 @@ static bool bufferize_results(Builder *b, Op func) {
   build_before(b, exit);
   for (int i = 0; i < op_operand_count(exit); i++) {
     Value result = op_operand(exit, i);
-    if (!is_tensor(result) || !shape_is_static(value_shape(result)))
+    if (!is_tensor(result) ||
+        !(shape_is_static(value_shape(result)) || op_has_attr(func, RESULT_SIZES_ATTR)))
       return op_error(exit,
                       "returns %s, but only tensors of static shape can be returned; write "
                       "to an argument instead",

@@ -1,0 +1,201 @@
+// arith and math. Their integers have no sign, so an op that reads them as unsigned says so.
+#include "common/rows.h"
+#include "passes/import/import.h"
+#include <math.h>
+#include <string.h>
+
+typedef Tensor Rule(Importer *im, Op op, const Tensor *x, const char *detail);
+
+static Type result_element(Op op) { return element_for(value_type(op_result(op, 0))); }
+
+static Tensor same_bits(Importer *im, Tensor x, Type elem) {
+  return SAME(x.elem, elem) ? x : compute(im, "bitcast", &x, 1, elem, (Attrs){0});
+}
+
+static Type unsigned_type(Type elem) {
+  if (!mlirTypeIsAInteger(elem) || type_is(elem, PTO_BOOL)) return elem;
+  return mlirIntegerTypeUnsignedGet(mlirTypeGetContext(elem), mlirIntegerTypeGetWidth(elem));
+}
+
+static Tensor as_unsigned(Importer *im, Tensor x) {
+  return same_bits(im, x, unsigned_type(x.elem));
+}
+
+// A truth with a sign is -1.
+static Tensor as_signed(Importer *im, Tensor x) {
+  if (!type_is(x.elem, PTO_BOOL)) return x;
+  return unary(im, "neg", cast(im, x, dtype_type(im->b->context, PTO_I32)));
+}
+
+static Tensor direct(Importer *im, Op op, const Tensor *x, const char *mnemonic) {
+  return compute(im, mnemonic, x, op_operand_count(op), x->elem, (Attrs){0});
+}
+
+static Tensor without_sign(Importer *im, Op op, const Tensor *x, const char *mnemonic) {
+  Tensor result = binary(im, mnemonic, as_unsigned(im, x[0]), as_unsigned(im, x[1]));
+  return same_bits(im, result, result_element(op));
+}
+
+static Tensor ignoring_nan(Importer *im, Op op, const Tensor *x, const char *mnemonic) {
+  Tensor result = direct(im, op, x, mnemonic);
+  for (int i = 0; i < 2; i++) result = where(im, compare(im, x[i], "eq", x[i]), result, x[!i]);
+  return result;
+}
+
+// `rounding` is trunc or ceil; floor_div rounds down.
+static Tensor quotient(Importer *im, Op op, const Tensor *x, const char *rounding) {
+  (void)op;
+  Tensor down = binary(im, "floor_div", x[0], x[1]), zero = number(im, x->elem, 0);
+  Tensor up = compare(im, binary(im, "fmod", x[0], x[1]), "ne", zero);
+  if (strcmp(rounding, "trunc") == 0)
+    up = binary(im, "bitwise_and", up, compare(im, down, "lt", zero));
+  return binary(im, "add", down, cast(im, up, x->elem));
+}
+
+static Tensor compare_integers(Importer *im, Op op, const Tensor *x, const char *detail) {
+  static const char *const tests[] = {"eq", "ne", "lt", "le", "gt", "ge", "lt", "le", "gt", "ge"};
+  (void)detail;
+  int64_t predicate = op_int_attr(op, "predicate", 0);
+  Tensor (*read)(Importer *, Tensor) = predicate > CMP_SGE ? as_unsigned : as_signed;
+  return compare(im, read(im, x[0]), tests[predicate], read(im, x[1]));
+}
+
+// Each predicate that holds for NaN is the opposite of one that does not.
+static Tensor compare_floats(Importer *im, Op op, const Tensor *x, const char *detail) {
+  enum { NEVER = 0, UNEQUAL = 6, ORDERED = 7 };
+  static const char *const tests[] = {NULL, "eq", "gt", "ge", "lt", "le"};
+  static const int opposites[] = {UNEQUAL, 5, 4, 3, 2, 1, ORDERED, NEVER};
+  (void)detail;
+  int64_t predicate = op_int_attr(op, "predicate", 0);
+  int64_t test = predicate > ORDERED ? opposites[predicate - ORDERED - 1] : predicate;
+  Tensor holds;
+  if (test == NEVER) holds = compare(im, x[0], "lt", x[0]);
+  else if (test == UNEQUAL)
+    holds = binary(im, "bitwise_or", compare(im, x[0], "lt", x[1]), compare(im, x[0], "gt", x[1]));
+  else if (test == ORDERED)
+    holds = binary(im, "bitwise_and", compare(im, x[0], "eq", x[0]), compare(im, x[1], "eq", x[1]));
+  else holds = compare(im, x[0], tests[test], x[1]);
+  return predicate > ORDERED ? compare(im, holds, "eq", number(im, holds.elem, 0)) : holds;
+}
+
+static Tensor choose(Importer *im, Op op, const Tensor *x, const char *detail) {
+  (void)op, (void)detail;
+  return where(im, x[0], x[1], x[2]);
+}
+
+// `sign` tells whether the source, the result or neither is unsigned.
+static Tensor convert(Importer *im, Op op, const Tensor *x, const char *sign) {
+  Type elem = result_element(op);
+  Op constant = value_def(x->value);
+  if (op_has_attr(op, "roundingmode")) refuse(im, "it has a rounding mode");
+  if (type_is_float(elem) && type_is_float(x->elem) && op_is(constant, "arith.constant")) {
+    Tensor folded = *x;
+    folded.value = number(im, elem, mlirFloatAttrGetValueDouble(op_attr(constant, "value"))).value;
+    folded.elem = elem;
+    return folded;
+  }
+  Tensor source = strcmp(sign, "from") == 0 ? as_unsigned(im, *x) : as_signed(im, *x);
+  if (type_is(elem, PTO_BOOL)) {
+    source = cast(im, source, dtype_type(im->b->context, PTO_I32));
+    source = binary(im, "bitwise_and", source, number(im, source.elem, 1));
+  }
+  if (strcmp(sign, "to") == 0) return same_bits(im, cast(im, source, unsigned_type(elem)), elem);
+  // An index that does not fit must not wrap into range.
+  bool saturate = mlirTypeIsAIndex(value_shape(op_result(op, 0)).elem) && !SAME(source.elem, elem);
+  return saturate
+             ? compute(im, "cast", &source, 1, elem, ATTRS({"saturate", attr_flag(im->b, true)}))
+             : cast(im, source, elem);
+}
+
+static Tensor reinterpret(Importer *im, Op op, const Tensor *x, const char *detail) {
+  (void)detail;
+  return same_bits(im, *x, result_element(op));
+}
+
+static Tensor round_away(Importer *im, Op op, const Tensor *x, const char *detail) {
+  (void)op, (void)detail;
+  Tensor wide = cast(im, *x, dtype_type(im->b->context, PTO_F32));
+  Tensor half = binary(im, "copysign", number(im, wide.elem, nextafterf(0.5F, 0)), wide);
+  return cast(im, unary(im, "trunc", binary(im, "add", wide, half)), x->elem);
+}
+
+static Tensor multiply_add(Importer *im, Op op, const Tensor *x, const char *detail) {
+  (void)op, (void)detail;
+  return binary(im, "add", binary(im, "mul", x[0], x[1]), x[2]);
+}
+
+static Tensor clamp(Importer *im, Op op, const Tensor *x, const char *detail) {
+  (void)op, (void)detail;
+  return binary(im, "maximum", binary(im, "minimum", x[0], x[2]), x[1]);
+}
+
+static Tensor integer_power(Importer *im, Op op, const Tensor *x, const char *detail) {
+  (void)op, (void)detail;
+  Type wide = dtype_type(im->b->context, PTO_F32);
+  return cast(im, binary(im, "pow", cast(im, x[0], wide), cast(im, x[1], wide)), x->elem);
+}
+
+static Tensor is_nan(Importer *im, Op op, const Tensor *x, const char *detail) {
+  (void)op, (void)detail;
+  return compare(im, *x, "ne", *x);
+}
+
+static Tensor against_infinity(Importer *im, Op op, const Tensor *x, const char *predicate) {
+  (void)op;
+  return compare(im, unary(im, "abs", *x), predicate, number(im, x->elem, INFINITY));
+}
+
+// clang-format off
+static const struct {
+  const char *name;
+  Rule *rule;
+  const char *detail;
+} rows[] = {
+    {"arith.addf", direct, "add"},                {"arith.addi", direct, "add"},
+    {"arith.subf", direct, "sub"},                {"arith.subi", direct, "sub"},
+    {"arith.mulf", direct, "mul"},                {"arith.muli", direct, "mul"},
+    {"arith.divf", direct, "div"},                {"arith.negf", direct, "neg"},
+    {"arith.remf", direct, "fmod"},               {"arith.remsi", direct, "fmod"},
+    {"arith.divsi", quotient, "trunc"},           {"arith.ceildivsi", quotient, "ceil"},
+    {"arith.floordivsi", direct, "floor_div"},
+    {"arith.divui", without_sign, "floor_div"},   {"arith.remui", without_sign, "fmod"},
+    {"arith.maximumf", direct, "maximum"},        {"arith.minimumf", direct, "minimum"},
+    {"arith.maxnumf", ignoring_nan, "maximum"},   {"arith.minnumf", ignoring_nan, "minimum"},
+    {"arith.maxsi", direct, "maximum"},           {"arith.minsi", direct, "minimum"},
+    {"arith.maxui", without_sign, "maximum"},     {"arith.minui", without_sign, "minimum"},
+    {"arith.andi", direct, "bitwise_and"},        {"arith.ori", direct, "bitwise_or"},
+    {"arith.xori", direct, "bitwise_xor"},        {"arith.shli", direct, "shift_left"},
+    {"arith.shrsi", direct, "shift_right"},       {"arith.shrui", without_sign, "shift_right"},
+    {"arith.cmpi", compare_integers, ""},         {"arith.cmpf", compare_floats, ""},
+    {"arith.select", choose, ""},                 {"arith.bitcast", reinterpret, ""},
+    {"arith.extf", convert, ""},                  {"arith.truncf", convert, ""},
+    {"arith.extsi", convert, ""},                 {"arith.extui", convert, "from"},
+    {"arith.sitofp", convert, ""},                {"arith.uitofp", convert, "from"},
+    {"arith.fptosi", convert, ""},                {"arith.fptoui", convert, "to"},
+    {"arith.index_cast", convert, ""},            {"arith.index_castui", convert, "from"},
+    {"arith.trunci", convert, ""},
+    {"math.absf", direct, "abs"},                 {"math.absi", direct, "abs"},
+    {"math.powf", direct, "pow"},                 {"math.fpowi", integer_power, ""},
+    {"math.roundeven", direct, "round"},          {"math.round", round_away, ""},
+    {"math.fma", multiply_add, ""},               {"math.clampf", clamp, ""},
+    {"math.isinf", against_infinity, "eq"},       {"math.isfinite", against_infinity, "lt"},
+    {"math.isnan", is_nan, ""},
+};
+// clang-format on
+
+const Tensor *operands_of(Importer *im, Op op) {
+  Tensor *operands = ARENA_NEW(im->b->arena, Tensor, op_operand_count(op));
+  for (int i = 0; i < op_operand_count(op); i++) operands[i] = tensor_of(im, op_operand(op, i));
+  return operands;
+}
+
+Tensor import_elementwise(Importer *im, Op op, const Tensor *operands) {
+  if (op_is(op, "arith.constant")) return constant_of(im, op_attr(op, "value"));
+  for (size_t i = 0; i < COUNT(rows) && !im->failed; i++)
+    if (op_is(op, rows[i].name)) return rows[i].rule(im, op, operands, rows[i].detail);
+  // The rest of math has our names.
+  if (op_in_dialect(op, "math") && math_row_named(op_mnemonic(op)))
+    return direct(im, op, operands, op_mnemonic(op));
+  refuse_unknown(im, op);
+  return number(im, bool_type(im->b), 0);
+}

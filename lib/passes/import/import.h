@@ -1,0 +1,27 @@
+// The parts of pto-import-linalg. Each gives an op's results, or refuses it.
+#ifndef PTO_PASSES_IMPORT_IMPORT_H
+#define PTO_PASSES_IMPORT_IMPORT_H
+
+#include "passes/import/tensors.h"
+
+// Whether any op in `root` is one to import.
+bool needs_import(Op root);
+
+static inline void refuse_unknown(Importer *im, Op op) {
+  refuse(im, "pto_tensor has nothing like %s", SAME(op, im->op) ? "it" : op_name(op));
+}
+
+const Tensor *operands_of(Importer *im, Op op);
+// An op of arith or math, on the given operands in place of its own.
+Tensor import_elementwise(Importer *im, Op op, const Tensor *operands);
+Tensor import_tensor_op(Importer *im, Op op);
+void import_linalg_op(Importer *im, Op op); // binds the results
+bool import_scalar_op(Importer *im, Op op); // replaces its uses; false if it is none of those
+
+// The sum of x * y over some axes, as a matrix product. False if it has another form.
+bool contract(Importer *im, Tensor x, Tensor y, AxisSet summed, Type elem, Tensor *out);
+
+// Records on the function how these sizes follow from its arguments.
+void record_result_sizes(Importer *im, Op func, Values sizes);
+
+#endif

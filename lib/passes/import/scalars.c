@@ -1,0 +1,88 @@
+// The imported ops that give the host a scalar, or nothing.
+#include "common/checks.h"
+#include "exec/exec.h"
+#include "passes/import/import.h"
+#include <mlir-c/AffineExpr.h>
+#include <string.h>
+
+static Value arith(Importer *im, const char *name, Type type, Values operands) {
+  return BUILD_VALUE(im->b, name, type, .operands = operands);
+}
+
+static Value size(Importer *im, Op op) {
+  Tensor t = tensor_of(im, op_operand(op, 0));
+  int64_t axis;
+  if (value_constant(op_operand(op, 1), &axis) && axis >= 0 && axis < t.rank)
+    return t.axes[axis].size;
+  refuse(im, "its axis must be a constant below %d", t.rank);
+  return op_operand(op, 1);
+}
+
+static Value rank(Importer *im, Op op) {
+  return index_const(im->b, tensor_of(im, op_operand(op, 0)).rank);
+}
+
+static Value element(Importer *im, Op op) {
+  Tensor t = tensor_of(im, op_operand(op, 0));
+  Values offsets = group_values(im->b->arena, (Group){op, 1, t.rank});
+  Values operands = values_join(im->b->arena, VALUES(materialize(im, t)),
+                                t.rank ? offsets : VALUES(index_const(im->b, 0)));
+  bool real = type_is_float(t.elem);
+  Type wanted = value_type(op_result(op, 0));
+  Value read =
+      arith(im, "pto_tensor.read", real ? scalar_type_for(t.elem) : index_type(im->b), operands);
+  if (SAME(value_type(read), wanted)) return read;
+  return arith(im, real ? "arith.truncf" : "arith.index_cast", wanted, VALUES(read));
+}
+
+static Value evaluate(Importer *im, Op op, MlirAffineMap map, MlirAffineExpr e) {
+  Builder *b = im->b;
+  if (mlirAffineExprIsAConstant(e)) return index_const(b, mlirAffineConstantExprGetValue(e));
+  if (mlirAffineExprIsADim(e)) return op_operand(op, (int)mlirAffineDimExprGetPosition(e));
+  if (mlirAffineExprIsASymbol(e))
+    return op_operand(op, (int)(mlirAffineMapGetNumDims(map) + mlirAffineSymbolExprGetPosition(e)));
+  Value x = evaluate(im, op, map, mlirAffineBinaryOpExprGetLHS(e));
+  Value y = evaluate(im, op, map, mlirAffineBinaryOpExprGetRHS(e));
+  if (mlirAffineExprIsAAdd(e)) return index_add(b, x, y);
+  if (mlirAffineExprIsAMul(e)) return index_mul(b, x, y);
+  Value quotient = arith(im, mlirAffineExprIsACeilDiv(e) ? "arith.ceildivsi" : "arith.floordivsi",
+                         index_type(b), VALUES(x, y));
+  return mlirAffineExprIsAMod(e) ? index_sub(b, x, index_mul(b, quotient, y)) : quotient;
+}
+
+static Value affine(Importer *im, Op op) {
+  MlirAffineMap map = mlirAffineMapAttrGetValue(op_attr(op, "map"));
+  Value result = evaluate(im, op, map, mlirAffineMapGetResult(map, 0));
+  for (intptr_t i = 1; i < mlirAffineMapGetNumResults(map); i++)
+    result = (op_is(op, "affine.min") ? index_min : index_max)(
+        im->b, result, evaluate(im, op, map, mlirAffineMapGetResult(map, i)));
+  return result;
+}
+
+// Its text stays text: a `{}` there stands for no value.
+static Value assertion(Importer *im, Op op) {
+  char *message = arena_printf(im->b->arena, "%s", op_string_attr(op, "msg"));
+  for (char *braces; (braces = strstr(message, "{}"));) braces[0] = '(', braces[1] = ')';
+  build_require(im->b, op_operand(op, 0), message, NO_VALUES);
+  return (Value){0};
+}
+
+bool import_scalar_op(Importer *im, Op op) {
+  static const struct {
+    const char *name;
+    Value (*import)(Importer *im, Op op);
+  } rows[] = {{"tensor.dim", size},     {"tensor.rank", rank},  {"tensor.extract", element},
+              {"affine.apply", affine}, {"affine.min", affine}, {"affine.max", affine},
+              {"cf.assert", assertion}};
+  Value result = {0};
+  size_t row = 0;
+  while (row < COUNT(rows) && !op_is(op, rows[row].name)) row++;
+  if (row < COUNT(rows)) result = rows[row].import(im, op);
+  // TOSA's size for a broadcast, which is most often that of one axis with itself.
+  else if (op_is(op, "arith.maxui") && mlirTypeIsAIndex(value_type(op_result(op, 0))) &&
+           proven_equal(op_operand(op, 0), op_operand(op, 1)))
+    result = op_operand(op, 0);
+  else return false;
+  if (result.ptr) replace_uses(im->b, op_result(op, 0), result);
+  return true;
+}

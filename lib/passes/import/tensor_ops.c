@@ -1,0 +1,194 @@
+// The tensor dialect.
+#include "passes/import/import.h"
+
+typedef struct {
+  Value at[MAX_AXES];
+  int64_t given[MAX_AXES]; // DYNAMIC for one that was an operand
+  int count;
+} Indices;
+
+// Numbers are listed in an attribute, where DYNAMIC stands for the operand at `*next`.
+static Indices read_indices(Importer *im, Op op, const char *attribute, int *next) {
+  Indices list = {0};
+  list.count = op_ints_attr(op, attribute, list.given, MAX_AXES);
+  for (int d = 0; d < list.count; d++)
+    list.at[d] =
+        list.given[d] == DYNAMIC ? op_operand(op, (*next)++) : index_const(im->b, list.given[d]);
+  return list;
+}
+
+static Tensor reshape_to(Importer *im, Tensor t, const Value *sizes, int rank) {
+  Axis axes[MAX_AXES];
+  for (int d = 0; d < rank; d++) axes[d] = axis_sized(sizes[d]);
+  return reshape(im, t, axes, rank);
+}
+
+static Type result_type(Op op) { return value_type(op_result(op, 0)); }
+static int result_rank(Op op) { return (int)mlirShapedTypeGetRank(result_type(op)); }
+static Tensor operand(Importer *im, Op op, int i) { return tensor_of(im, op_operand(op, i)); }
+
+// The operands from `next` on are the result's dynamic sizes.
+static Tensor filled(Importer *im, Op op, Tensor t, int next) {
+  t.rank = result_rank(op);
+  for (int d = 0; d < t.rank; d++) {
+    int64_t dim = mlirShapedTypeGetDimSize(result_type(op), d);
+    t.axes[d] = dim == DYNAMIC ? axis_sized(op_operand(op, next++)) : axis_fixed(im, dim);
+  }
+  return t;
+}
+
+static Tensor empty(Importer *im, Op op) {
+  return filled(im, op, number(im, element_for(result_type(op)), 0), 0);
+}
+
+static Tensor splat(Importer *im, Op op) { return filled(im, op, operand(im, op, 0), 1); }
+
+static Tensor same(Importer *im, Op op) { return operand(im, op, 0); }
+
+static Tensor expand_shape(Importer *im, Op op) {
+  int next = 1;
+  Indices sizes = read_indices(im, op, "static_output_shape", &next);
+  return reshape_to(im, operand(im, op, 0), sizes.at, sizes.count);
+}
+
+static Tensor collapse_shape(Importer *im, Op op) {
+  Tensor t = operand(im, op, 0);
+  Value sizes[MAX_AXES];
+  for (int d = 0, next = 0; d < result_rank(op); d++) {
+    Attr group = mlirArrayAttrGetElement(op_attr(op, "reassociation"), d);
+    sizes[d] = index_const(im->b, 1);
+    for (intptr_t left = mlirArrayAttrGetNumElements(group); left--;)
+      sizes[d] = index_mul(im->b, sizes[d], t.axes[next++].size);
+  }
+  return reshape_to(im, t, sizes, result_rank(op));
+}
+
+static Value listed_size(Importer *im, Op list, int axis) {
+  Attr values = op_is(list, "arith.constant") ? op_attr(list, "value") : (Attr){0};
+  if (values.ptr && mlirAttributeIsADenseIntElements(values)) {
+    Attr size = mlirElementsAttrGetValue(values, 1, &(uint64_t){(uint64_t)axis});
+    return index_const(im->b, mlirIntegerAttrGetValueInt(size));
+  }
+  if (!op_is(list, "tensor.from_elements")) {
+    refuse(im, "its shape must be a constant, or tensor.from_elements");
+    return index_const(im->b, 1);
+  }
+  Value size = op_operand(list, axis);
+  if (mlirTypeIsAIndex(value_type(size))) return size;
+  return BUILD_VALUE(im->b, "arith.index_cast", index_type(im->b), .operands = VALUES(size));
+}
+
+static Tensor reshape_by_list(Importer *im, Op op) {
+  Value sizes[MAX_AXES];
+  for (int d = 0; d < result_rank(op); d++) {
+    int64_t dim = mlirShapedTypeGetDimSize(result_type(op), d);
+    sizes[d] =
+        dim == DYNAMIC ? listed_size(im, value_def(op_operand(op, 1)), d) : index_const(im->b, dim);
+  }
+  return reshape_to(im, operand(im, op, 0), sizes, result_rank(op));
+}
+
+static Tensor extract_slice(Importer *im, Op op) {
+  int next = 1, order[MAX_AXES], kept = 0;
+  Indices offsets = read_indices(im, op, "static_offsets", &next);
+  Indices sizes = read_indices(im, op, "static_sizes", &next);
+  Indices steps = read_indices(im, op, "static_strides", &next);
+  Tensor t = operand(im, op, 0);
+  for (int d = 0; d < t.rank; d++) {
+    t = slice_axis(im, t, d, offsets.at[d], steps.at[d], axis_sized(sizes.at[d]));
+    if (kept < result_rank(op) && sizes.given[d] == mlirShapedTypeGetDimSize(result_type(op), kept))
+      order[kept++] = d;
+  }
+  return pick_axes(im, &t, order, kept);
+}
+
+static Tensor insert_slice(Importer *im, Op op) {
+  int next = 2;
+  Indices offsets = read_indices(im, op, "static_offsets", &next);
+  Indices sizes = read_indices(im, op, "static_sizes", &next);
+  Indices steps = read_indices(im, op, "static_strides", &next);
+  for (int d = 0; d < steps.count; d++)
+    if (!value_is(steps.at[d], 1) && !value_is(sizes.at[d], 1)) refuse(im, "its strides must be 1");
+  Tensor part = reshape_to(im, operand(im, op, 0), sizes.at, sizes.count);
+  return paste(im, operand(im, op, 1), part, values_at(offsets.at, offsets.count));
+}
+
+static Tensor one_element(Importer *im, Tensor t, int rank) {
+  for (t.rank = 0; t.rank < rank; t.rank++) t.axes[t.rank] = axis_fixed(im, 1);
+  return t;
+}
+
+static Tensor insert(Importer *im, Op op) {
+  Tensor whole = operand(im, op, 1);
+  return paste(im, whole, one_element(im, operand(im, op, 0), whole.rank),
+               group_values(im->b->arena, (Group){op, 2, whole.rank}));
+}
+
+static Tensor pad(Importer *im, Op op) {
+  Value filler = op_operand(block_terminator(op_body(op, 0)), 0);
+  if (value_is_inside(filler, op) && !op_is(value_def(filler), "arith.constant"))
+    refuse(im, "it must pad with one value");
+  int next = 1;
+  Indices low = read_indices(im, op, "static_low", &next);
+  Indices high = read_indices(im, op, "static_high", &next);
+  Tensor part = operand(im, op, 0), whole = tensor_of(im, filler);
+  whole.rank = part.rank;
+  for (int d = 0; d < whole.rank; d++)
+    whole.axes[d] =
+        axis_sized(index_add(im->b, index_add(im->b, part.axes[d].size, low.at[d]), high.at[d]));
+  return paste(im, whole, part, values_at(low.at, low.count));
+}
+
+static Tensor join(Importer *im, const Tensor *parts, int count, int axis) {
+  Tensor whole = parts[0];
+  Value *values = ARENA_NEW(im->b->arena, Value, count), size = index_const(im->b, 0);
+  for (int i = 0; i < count; i++) {
+    values[i] = materialize(im, parts[i]);
+    size = index_add(im->b, size, parts[i].axes[axis].size);
+    for (int d = 0; d < whole.rank; d++)
+      if (parts[i].axes[d].dim != DYNAMIC) whole.axes[d] = parts[i].axes[d];
+  }
+  whole.axes[axis] = axis_sized(size);
+  return wrap(build_compute(im, "concat", values_at(values, count), whole.elem,
+                            ATTRS({"axis", attr_int(im->b, axis)})),
+              whole.axes, whole.rank);
+}
+
+static Tensor concat(Importer *im, Op op) {
+  return join(im, operands_of(im, op), op_operand_count(op), (int)op_int_attr(op, "dim", 0));
+}
+
+static Tensor from_elements(Importer *im, Op op) {
+  int count = op_operand_count(op);
+  Tensor shaped = empty(im, op), *parts = ARENA_NEW(im->b->arena, Tensor, count);
+  // A list of sizes stays on the host.
+  Op user = value_only_user(op_result(op, 0));
+  if (!count || (op_is(user, "tensor.reshape") && SAME(op_operand(user, 1), op_result(op, 0))))
+    return shaped;
+  for (int i = 0; i < count; i++) parts[i] = one_element(im, operand(im, op, i), 1);
+  return reshape(im, count == 1 ? *parts : join(im, parts, count, 0), shaped.axes, shaped.rank);
+}
+
+Tensor import_tensor_op(Importer *im, Op op) {
+  static const struct {
+    const char *name;
+    Tensor (*import)(Importer *im, Op op);
+  } rows[] = {
+      {"tensor.empty", empty},
+      {"tensor.splat", splat},
+      {"tensor.cast", same},
+      {"tensor.expand_shape", expand_shape},
+      {"tensor.collapse_shape", collapse_shape},
+      {"tensor.reshape", reshape_by_list},
+      {"tensor.extract_slice", extract_slice},
+      {"tensor.insert_slice", insert_slice},
+      {"tensor.insert", insert},
+      {"tensor.pad", pad},
+      {"tensor.concat", concat},
+      {"tensor.from_elements", from_elements},
+  };
+  for (size_t i = 0; i < COUNT(rows); i++)
+    if (op_is(op, rows[i].name)) return rows[i].import(im, op);
+  refuse_unknown(im, op);
+  return number(im, bool_type(im->b), 0);
+}
