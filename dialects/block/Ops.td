@@ -4,7 +4,7 @@ include "common/Common.td"
 def BlockDialect : CDialect<"pto_block">;
 
 // pto_block.kernel @name vector reads(%x: memref<..>) writes(%y: memref<..>) scalars(%n: index) {..}
-// The body is one grid, after the constants that it uses.
+// The body is one grid or pto_tile.core, after the constants that it uses.
 def Block_KernelOp : COp<BlockDialect, "kernel",
                          [Symbol, IsolatedFromAbove, SingleBlock, NoTerminator,
                           HasParent<"::mlir::ModuleOp">], "kernel_verify", "kernel"> {

@@ -91,7 +91,8 @@ bool kernel_verify(Op kernel) {
     for (int i = group_start(kernel, group); i < group_start(kernel, group + 1); i++)
       if (!check_argument(kernel, block_arg(op_body(kernel, 0), i), group)) return false;
   Op grid = kernel_grid(kernel);
-  return !grid.ptr || (op_is(grid, "pto_tile.grid") && !op_next(grid).ptr) ||
+  return !grid.ptr ||
+         ((op_is(grid, "pto_tile.grid") || op_is(grid, "pto_tile.core")) && !op_next(grid).ptr) ||
          op_error(kernel, "wants one grid as its body, after any constants");
 }
 

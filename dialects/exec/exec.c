@@ -3,6 +3,8 @@
 #include "common/checks.h"
 #include <string.h>
 
+const char *const core_attrs[] = {"cube", "vector", "second_vector"};
+
 bool is_host_function(Op op) {
   if (!op_is(op, "func.func") || !op_body(op, 0).ptr || op_has_attr(op, "pto.kernel_kind"))
     return false;
@@ -23,6 +25,12 @@ Value buffer_root(Value buffer) {
       return buffer;
     buffer = op_operand(def, 0);
   }
+}
+
+bool is_passed_on(Value root) {
+  FOR_USES(use, root)
+    if (op_in_dialect(use_owner(use), "scf") || op_is(use_owner(use), "arith.select")) return true;
+  return op_in_dialect(value_owner(root), "scf") || op_is(value_def(root), "arith.select");
 }
 
 AbiSlots buffer_abi(Type buffer) {
@@ -81,11 +89,16 @@ bool exec_view_verify(Op op) {
          op_error(op, "gives %s, not %s", type_text(wanted).s, type_text(result).s);
 }
 
+bool submit_verify(Op task) {
+  int buffers = op_group(task, SCALARS).first, scalars = op_group(task, SCALARS).count;
+  return (buffers <= PTO_MAX_TASK_TENSORS && scalars <= PTO_MAX_TASK_SCALARS) ||
+         op_error(task, "has %d buffers and %d scalars; the limits are %d and %d", buffers, scalars,
+                  PTO_MAX_TASK_TENSORS, PTO_MAX_TASK_SCALARS);
+}
+
 bool task_verify(Op task, Op kernel) {
   int buffers = op_group(task, SCALARS).first, scalars = op_group(task, SCALARS).count;
-  if (buffers > PTO_MAX_TASK_TENSORS || scalars > PTO_MAX_TASK_SCALARS)
-    return op_error(task, "has %d buffers and %d scalars; the limits are %d and %d", buffers,
-                    scalars, PTO_MAX_TASK_TENSORS, PTO_MAX_TASK_SCALARS);
+  if (!submit_verify(task)) return false;
   if (!op_is(kernel, "func.func") || !op_body(kernel, 0).ptr) return call_verify(task, kernel);
   int given = scalars + 2;
   for (int i = 0; i < buffers; i++) given += (int)buffer_abi(value_type(op_operand(task, i))).len;

@@ -15,14 +15,24 @@
 #define GRID_ATTR "pto.grid"     // before that: each axis's step, size and scalar, as in a manifest
 enum { GRID_AXIS_FIELDS = 3, GRID_FIELDS = GRID_AXIS_FIELDS * 16 };
 
-enum { TASK_BLOCKS = SCALARS + 1 };             // operand group
-enum { VIEW_SOURCE, VIEW_OFFSETS, VIEW_SIZES }; // operand groups
+enum { TASK_BLOCKS = SCALARS + 1, SUBMIT_AFTER }; // operand groups
+enum { VIEW_SOURCE, VIEW_OFFSETS, VIEW_SIZES };   // operand groups
+
+// The cores of a block, and the attributes in which a pto_exec.submit names their kernels.
+typedef enum { CORE_CUBE, CORE_VECTOR, CORE_SECOND_VECTOR, CORE_COUNT } Core;
+extern const char *const core_attrs[CORE_COUNT];
+
+static inline bool is_task(Op op) {
+  return op_is(op, "pto_exec.task") || op_is(op, "pto_exec.submit");
+}
 
 // Whether the function is a program for the host, at any level, rather than a kernel of the ISA.
 bool is_host_function(Op op);
 
 // The argument or allocation that a buffer is part of. Distinct roots never overlap.
 Value buffer_root(Value buffer);
+// Whether a loop or a branch passes a root on, so that it may be written under another name.
+bool is_passed_on(Value root);
 
 // A lowered kernel takes each buffer as a pointer, then its dynamic sizes, then its dynamic
 // strides; after the buffers come the scalars, the block's index and the number of blocks.

@@ -160,3 +160,57 @@ def Tile_MatmulOp : TileOp<"matmul", "Adds a matrix product to an accumulator",
     `:` qualified(type($lhs)) `,` qualified(type($rhs)) `->` qualified(type($sum))
   }];
 }
+
+// ---- Launches: tasks that the program itself has cut. launch.h has the rest. ----
+
+// The body gets its block's index, the number of blocks, and which of the block's vector cores it
+// is on. The result names the task. Buffers order it among others, unless it is `manual` or they are
+// `untracked`; blocks start `together` if they wait for one another.
+def Tile_LaunchOp : COp<TileDialect, "launch",
+                        [AttrSizedOperandSegments, SingleBlock, NoTerminator], "launch_verify"> {
+  let summary = "One task: runs its body on each of some blocks of a cube and two vector cores";
+  let arguments = (ins StrAttr:$label, Index:$blocks, Variadic<I64>:$after,
+                       Variadic<AnyMemRef>:$untracked, UnitAttr:$manual, UnitAttr:$together);
+  let results = (outs I64:$task);
+  let regions = (region SizedRegion<1>:$body);
+  let assemblyFormat = [{
+    $label `blocks` $blocks (`after` `(` $after^ `)`)?
+    (`untracked` `(` $untracked^ `:` type($untracked) `)`)? attr-dict-with-keyword $body
+  }];
+}
+
+def Tile_CoreOp : COp<TileDialect, "core", [SingleBlock, NoTerminator], "core_verify"> {
+  let summary = "One core's share of a launch, given its block's index and the number of blocks";
+  let regions = (region SizedRegion<1>:$body);
+  let assemblyFormat = "attr-dict-with-keyword $body";
+}
+
+// Offset and strides count elements. Using it is a run-time error unless it lies `inside`.
+def Tile_WindowOp : COp<TileDialect, "window", [NoMemoryEffect, SameVariadicOperandSize],
+                        "window_verify"> {
+  let summary = "A strided part of a buffer";
+  let arguments = (ins AnyMemRef:$buffer, Index:$offset, I1:$inside, Indices:$sizes,
+                       Indices:$strides);
+  let results = (outs AnyUnrankedMemRef:$result);
+  let assemblyFormat = [{
+    $buffer `at` $offset `sizes` ` ` `[` $sizes `]` `strides` ` ` `[` $strides `]` `if` $inside
+    attr-dict `:` type($buffer) `->` type($result)
+  }];
+}
+
+def Tile_ApplyOp : COp<TileDialect, "apply", [AttrSizedOperandSegments], "applied_verify"> {
+  let summary = "The value that an instruction, or a step of launch.c's table, gives";
+  let arguments = (ins StrAttr:$what, Arg<Variadic<AnyType>, "", [MemRead]>:$inputs,
+                       Indices:$valid);
+  let results = (outs Res<AnyType, "", [MemAlloc]>:$result);
+  let assemblyFormat = [{
+    $what `(` $inputs `)` (`valid` ` ` `[` $valid^ `]`)? attr-dict
+    `:` functional-type($inputs, $result)
+  }];
+}
+
+def Tile_PerformOp : COp<TileDialect, "perform", [], "applied_verify"> {
+  let summary = "Likewise one that gives no value";
+  let arguments = (ins StrAttr:$what, Variadic<AnyType>:$inputs);
+  let assemblyFormat = "$what `(` ($inputs^ `:` type($inputs))? `)` attr-dict";
+}

@@ -34,9 +34,13 @@ const char *kernel_pto_text(Arena *arena, Op func) {
 
 static bool is_written(Value buffer, Op entry) {
   FOR_NESTED(op, entry) {
-    Group writes = op_is(op, "pto_exec.task") ? op_group(op, WRITES) : (Group){0};
-    for (int i = 0; i < writes.count; i++)
-      if (SAME(buffer_root(group_at(writes, i)), buffer)) return true;
+    Group writes = is_task(op) ? op_group(op, WRITES) : (Group){op, 1, op_is(op, "memref.store")};
+    for (int i = 0; i < writes.count; i++) {
+      Value root = buffer_root(group_at(writes, i));
+      if (SAME(root, buffer) || (SAME(value_type(root), value_type(buffer)) &&
+                                 is_passed_on(buffer) && is_passed_on(root)))
+        return true;
+    }
   }
   return false;
 }
@@ -96,10 +100,10 @@ static void describe_group(Arena *arena, Op entry, Op task, Kernel *kernel) {
   }
 }
 
-static bool describe_kernel(Program *program, Op entry, Op task) {
-  Op func = task_kernel(task);
+static bool describe_kernel(Program *program, Op entry, Callee callee) {
+  Op task = callee.task, func = kernel_named(task, callee.name);
   Text cpp = {.arena = program->arena};
-  Kernel kernel = {.cube = task_is_cube(task),
+  Kernel kernel = {.cube = kernel_runs_on_cube(func),
                    .location = loc_position(program->arena, op_loc(task))};
   if (!emit_tile_kernel(func, &cpp, &kernel.name)) return false;
   emit_kernel_entry(task, kernel.name, &cpp);
@@ -129,8 +133,8 @@ bool describe_host_program(Program *program, Op entry) {
   Text orchestration = {.arena = program->arena};
   if (!emit_orchestration(entry, &orchestration)) return false;
   program->orchestration = text_string(&orchestration);
-  OpVec tasks = first_tasks(program->arena, entry);
-  FOR_EACH(task, tasks)
-    if (!describe_kernel(program, entry, *task)) return false;
+  Callees callees = callees_of(program->arena, entry);
+  FOR_EACH(callee, callees)
+    if (!describe_kernel(program, entry, *callee)) return false;
   return true;
 }

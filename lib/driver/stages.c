@@ -38,8 +38,14 @@ static Stage level_of(Op module, Op entry) {
       level = level == TENSOR ? BLOCK : MIN(level, BLOCK);
   }
   FOR_NESTED(op, entry)
-    if (op_is(op, "pto_tile.grid")) level = TILE;
+    if (op_in_dialect(op, "pto_tile")) level = TILE;
   return level;
+}
+
+static bool has_launches(Op entry) {
+  FOR_NESTED(op, entry)
+    if (op_is(op, "pto_tile.launch") || op_is(op, "pto_tile.window")) return true;
+  return false;
 }
 
 static void drop_other_host_functions(Op module, Op entry) {
@@ -140,7 +146,11 @@ bool compile_host_program(Program *program, Op entry, const char *directory,
     if (!save_module(&run, arena_printf(program->arena, "ir/%s.mlir", stages[stage].name)))
       return false;
     if (stage >= last) return true;
-    if (!run_passes(&run, stages[stage].lowering, stage < EXEC)) return false;
+    bool launches = stage == TILE && has_launches(entry);
+    if (!run_passes(&run, launches ? LAUNCHES_TO_EXEC : stages[stage].lowering,
+                    stage < EXEC && !launches))
+      return false;
+    stage += launches;
   }
   report(&run, "writing C++");
   if (!check_steps_ran(&run) || !describe_host_program(program, entry) ||

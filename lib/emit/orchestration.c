@@ -9,32 +9,33 @@
 
 typedef struct {
   const Target *target;
-  Map kernels; // a task's `callee` to its place in `tasks`
-  OpVec tasks;
+  Map kernels; // a task's `callee` to its place in `callees`
+  Callees callees;
   const char *arguments; // the identifier that each task's arguments have in their own block
 } Host;
 
-OpVec first_tasks(Arena *arena, Op entry) {
-  OpVec tasks = {0};
+Callees callees_of(Arena *arena, Op entry) {
+  Callees callees = {0};
   Map seen = {0};
-  FOR_NESTED(op, entry) {
-    if (!op_is(op, "pto_exec.task") || map_get(&seen, op_attr(op, "callee").ptr)) continue;
-    map_put(arena, &seen, op_attr(op, "callee").ptr, op.ptr);
-    VEC_PUSH(arena, &tasks, op);
-  }
-  return tasks;
+  FOR_NESTED(op, entry)
+    for (Core core = 0; is_task(op) && core <= CORE_COUNT; core++) {
+      Attr name = op_attr(op, core < CORE_COUNT ? core_attrs[core] : "callee");
+      if (!name.ptr || map_get(&seen, name.ptr)) continue;
+      map_put(arena, &seen, name.ptr, op.ptr);
+      VEC_PUSH(arena, &callees, (Callee){name, op});
+    }
+  return callees;
 }
 
-Op task_kernel(Op task) {
+Op kernel_named(Op task, Attr name) {
   FOR_OPS(op, op_body(op_enclosing(task, "builtin.module"), 0)) {
-    const char *name = op_string_attr(op, "sym_name");
-    if (name && strcmp(name, op_string_attr(task, "callee")) == 0) return op;
+    const char *own = op_string_attr(op, "sym_name");
+    if (own && strcmp(own, mlirFlatSymbolRefAttrGetValue(name).data) == 0) return op;
   }
   return (Op){0};
 }
 
-bool task_is_cube(Op task) {
-  Op kernel = task_kernel(task);
+bool kernel_runs_on_cube(Op kernel) {
   return op_is(kernel, "func.func") ? isa_kernel_kind(kernel) == KERNEL_CUBE
                                     : kernel_is_cube(kernel);
 }
@@ -69,6 +70,9 @@ static bool write_alloc(Writer *w, Op op) {
   const char *owner = cpp_identifier(w, arena_printf(w->out->arena, "%s_owner", name));
   text_line(w->out, "TensorCreateInfo %s(%s, %d, DataType::%s);", info, sizes, shape.rank,
             dtype_of(shape.elem)->member);
+  if (op_has_attr(op, "fill")) // the bits of an element
+    text_line(w->out, "%s.set_initial_value(%" PRIu64 "ULL);", info,
+              (uint64_t)op_int_attr(op, "fill", 0));
   text_line(w->out, "TaskOutputTensors %s = alloc_tensors(%s);", owner, info);
   text_line(w->out, "const ChipTensor &%s = %s.get_ref(0);", name, owner);
   return true;
@@ -129,15 +133,38 @@ static bool write_dim(Writer *w, Op op) {
   return true;
 }
 
-// Waits for the tasks that write the element, so the run may have failed meanwhile.
-static bool write_load(Writer *w, Op op) {
-  Value buffer = op_operand(op, 0), result = op_result(op, 0);
+// A small array of scalars, which the orchestration keeps to itself.
+static bool write_array(Writer *w, Op op) {
+  Shape shape = value_shape(op_result(op, 0));
+  if (shape.rank != 1 || shape.dims[0] < 1 || !cpp_scalar_type(shape.elem))
+    return cpp_fail(w, op, "wants one static size on the host");
+  text_line(w->out, "%s %s[%" PRId64 "] = {};", cpp_scalar_type(shape.elem),
+            cpp_name(w, op_result(op, 0), "array"), shape.dims[0]);
+  return true;
+}
+
+// A tensor's element waits for the tasks that use it, so the run may have failed meanwhile.
+static bool write_access(Writer *w, Op op) {
+  Arena *arena = w->out->arena;
+  int stores = op_is(op, "memref.store");
+  Value buffer = op_operand(op, stores), element = stores ? op_operand(op, 0) : op_result(op, 0);
   Shape shape = value_shape(buffer);
-  const char *name = cpp_operand(w, buffer);
-  const char *place = write_list(w, name, "place", shape, (Group){op, 1, shape.rank});
-  cpp_define(w, result, "element",
-             arena_printf(w->out->arena, "get_tensor_data<%s>(%s, %d, %s)", cpp_type(w, result),
-                          name, shape.rank, place));
+  const char *name = cpp_operand(w, buffer), *type = cpp_type(w, element);
+  if (op_is(value_def(buffer), "memref.alloca")) {
+    const char *item =
+        arena_printf(arena, "%s[%s]", name, cpp_value(w, op_operand(op, stores + 1)));
+    if (stores) text_line(w->out, "%s = %s;", item, cpp_value(w, element));
+    else cpp_define(w, element, "item", item);
+    return true;
+  }
+  const char *place = write_list(w, name, "place", shape, (Group){op, stores + 1, shape.rank});
+  if (stores)
+    text_line(w->out, "set_tensor_data<%s>(%s, %d, %s, %s);", type, name, shape.rank, place,
+              cpp_value(w, element));
+  else
+    cpp_define(
+        w, element, "element",
+        arena_printf(arena, "get_tensor_data<%s>(%s, %d, %s)", type, name, shape.rank, place));
   text_line(w->out, "if (rt_is_fatal()) return;");
   return true;
 }
@@ -175,20 +202,38 @@ static bool write_require(Writer *w, Op op) {
   return true;
 }
 
-static bool is_ordered(Op task, int operand) {
-  int64_t ordered[PTO_MAX_TASK_TENSORS];
-  int count = op_ints_attr(task, "ordered", ordered, COUNT(ordered));
-  for (int i = 0; i < count && i < (int)COUNT(ordered); i++)
-    if (ordered[i] == operand) return true;
-  return operand >= op_group(task, WRITES).first;
+static bool is_listed(Op task, const char *list, int operand) {
+  int64_t listed[PTO_MAX_TASK_TENSORS];
+  int count = op_ints_attr(task, list, listed, COUNT(listed));
+  for (int i = 0; i < count && i < (int)COUNT(listed); i++)
+    if (listed[i] == operand) return true;
+  return false;
+}
+
+static void write_arguments(Writer *w, Op task) {
+  const char *arguments = ((const Host *)w->data)->arguments;
+  Group scalars = op_group(task, SCALARS);
+  for (int i = 0; i < scalars.first; i++) {
+    bool updates = i >= op_group(task, WRITES).first || is_listed(task, "ordered", i);
+    text_line(w->out, "%s.add_%s(%s);", arguments,
+              is_listed(task, "untracked", i) ? "no_dep"
+              : updates                       ? "inout"
+                                              : "input",
+              cpp_value(w, op_operand(task, i)));
+  }
+  for (int i = 0; i < scalars.count; i++)
+    text_line(w->out, "%s.add_scalar(to_u64<%s>(%s));", arguments,
+              cpp_type(w, group_at(scalars, i)), cpp_value(w, group_at(scalars, i)));
+}
+
+static ptrdiff_t kernel_id(const Host *host, Attr name) {
+  return name.ptr ? (const Callee *)map_get(&host->kernels, name.ptr) - host->callees.at : -1;
 }
 
 static bool write_task(Writer *w, Op task) {
   const Host *host = w->data;
-  const Op *first = map_get(&host->kernels, op_attr(task, "callee").ptr);
-  Group scalars = op_group(task, SCALARS);
   Value blocks = group_at(op_group(task, TASK_BLOCKS), 0);
-  for (int i = op_group(task, WRITES).first; i < scalars.first; i++)
+  for (int i = op_group(task, WRITES).first; i < op_group(task, SCALARS).first; i++)
     if (op_is(value_def(buffer_root(op_operand(task, i))), "pto_exec.constant"))
       return cpp_fail(w, task, "writes to a constant");
   int64_t constant = 0;
@@ -197,17 +242,68 @@ static bool write_task(Writer *w, Op task) {
   else cpp_open(w, "if (%s > 0)", count);
   text_line(w->out, "CoreTaskArgs %s; // for %s", host->arguments,
             quote_c(w->out->arena, op_string_attr(task, "callee")));
-  for (int i = 0; i < scalars.first; i++)
-    text_line(w->out, "%s.add_%s(%s);", host->arguments, is_ordered(task, i) ? "inout" : "input",
-              cpp_value(w, op_operand(task, i)));
-  for (int i = 0; i < scalars.count; i++)
-    text_line(w->out, "%s.add_scalar(to_u64<%s>(%s));", host->arguments,
-              cpp_type(w, group_at(scalars, i)), cpp_value(w, group_at(scalars, i)));
+  write_arguments(w, task);
   text_line(w->out, "%s.launch_spec.%s(%s);", host->arguments, host->target->set_blocks, count);
-  text_line(w->out, "rt_submit_%s_task(%td, %s);", task_is_cube(*first) ? "aic" : "aiv",
-            first - host->tasks.at, host->arguments);
+  text_line(w->out, "rt_submit_%s_task(%td, %s);",
+            kernel_runs_on_cube(task_kernel(task)) ? "aic" : "aiv",
+            kernel_id(host, op_attr(task, "callee")), host->arguments);
   cpp_close(w);
   return true;
+}
+
+// A task's id is an i64, which is -1 for none.
+static void write_dependencies(Writer *w, Group after) {
+  if (!after.count) return;
+  Text ids = {.arena = w->out->arena};
+  for (int i = 0; i < after.count; i++)
+    text_printf(&ids, "%s%s", i ? ", " : "", cpp_value(w, group_at(after, i)));
+  text_line(w->out, "const int64_t pto_given[] = {%s};", text_string(&ids));
+  text_line(w->out, "PTO2TaskId pto_after[%d];", after.count);
+  text_line(w->out, "uint32_t pto_count = 0;");
+  text_line(w->out, "for (int64_t pto_id : pto_given)");
+  text_line(w->out, "  if (pto_id != -1) pto_after[pto_count++] = PTO2TaskId{uint64_t(pto_id)};");
+  text_line(w->out, "%s.set_dependencies(pto_after, pto_count);",
+            ((const Host *)w->data)->arguments);
+}
+
+// Without kernels or without blocks, it still stands for the tasks that it follows.
+static bool write_submit(Writer *w, Op op) {
+  const Host *host = w->data;
+  Arena *arena = w->out->arena;
+  const char *task = host->arguments, *id = cpp_name(w, op_result(op, 0), "id"), *name = NULL;
+  ptrdiff_t kernels[CORE_COUNT];
+  for (Core core = CORE_COUNT; core--;) {
+    kernels[core] = kernel_id(host, op_attr(op, core_attrs[core]));
+    if (kernels[core] >= 0) name = op_string_attr(op, core_attrs[core]);
+  }
+  text_line(w->out, "[[maybe_unused]] int64_t %s;", id);
+  text_line(w->out, "{"), w->out->depth++;
+  text_line(w->out, "CoreTaskArgs %s; // for %s", task, name ? quote_c(arena, name) : "no kernel");
+  write_arguments(w, op);
+  write_dependencies(w, op_group(op, SUBMIT_AFTER));
+  Value blocks = group_at(op_group(op, TASK_BLOCKS), 0);
+  int64_t constant = 1;
+  bool known = value_constant(blocks, &constant);
+  const char *call = arena_printf(arena, "rt_submit_dummy_task(%s)", task);
+  if (name && constant > 0) {
+    const char *count = cpp_operand(w, blocks);
+    const char *real = arena_printf(arena, "rt_submit_task(MixedKernels{%td, %td, %td}, %s)",
+                                    kernels[0], kernels[1], kernels[2], task);
+    text_line(w->out, "%s%s.launch_spec.%s(%s);",
+              known ? "" : arena_printf(arena, "if (%s > 0) ", count), task,
+              host->target->set_blocks, count);
+    if (op_has_attr(op, "together"))
+      text_line(w->out, "%s.launch_spec.set_require_sync_start(true);", task);
+    call = known ? real : arena_printf(arena, "(%s > 0 ? %s : %s)", count, real, call);
+  }
+  text_line(w->out, "%s = int64_t(%s.task_id().raw);", id, call);
+  cpp_close(w);
+  return true;
+}
+
+static const char *buffer_variable(Writer *w, Value value) {
+  (void)w;
+  return type_is_buffer(value_type(value)) ? "ChipTensor" : NULL;
 }
 
 static bool write_op(Writer *w, Op op) {
@@ -215,16 +311,24 @@ static bool write_op(Writer *w, Op op) {
     const char *name;
     bool (*write)(Writer *w, Op op);
   } table[] = {
-      {"pto_exec.alloc", write_alloc},     {"pto_exec.view", write_view},
-      {"pto_exec.reshape", write_reshape}, {"pto_exec.scope", write_scope},
-      {"pto_exec.require", write_require}, {"pto_exec.task", write_task},
-      {"memref.dim", write_dim},           {"memref.load", write_load},
-      {"pto_exec.threads", write_threads}, {"pto_exec.constant", write_constant},
+      {"pto_exec.alloc", write_alloc},
+      {"pto_exec.view", write_view},
+      {"pto_exec.reshape", write_reshape},
+      {"pto_exec.scope", write_scope},
+      {"pto_exec.require", write_require},
+      {"pto_exec.task", write_task},
+      {"memref.dim", write_dim},
+      {"memref.load", write_access},
+      {"memref.store", write_access},
+      {"memref.alloca", write_array},
+      {"pto_exec.submit", write_submit},
+      {"pto_exec.threads", write_threads},
+      {"pto_exec.constant", write_constant},
   };
   for (size_t i = 0; i < COUNT(table); i++)
     if (op_is(op, table[i].name)) return table[i].write(w, op);
   for (int i = 0; i < op_result_count(op); i++)
-    if (!cpp_scalar_type(value_type(op_result(op, i))))
+    if (!cpp_scalar_type(value_type(op_result(op, i))) && !buffer_variable(w, op_result(op, i)))
       return cpp_fail(w, op, "cannot give %s on the host",
                       type_text(value_type(op_result(op, i))).s);
   return op_is(op, "func.call") && cpp_fail(w, op, "is not supported on the host");
@@ -232,14 +336,24 @@ static bool write_op(Writer *w, Op op) {
 
 // What the headers declare, or define as macros.
 static bool is_reserved(const char *name) {
-  static const char *const starts[] = {"rt_",         "PTO",
-                                       "pto_",        "LOG_",
-                                       "Chip",        "CoreTask",
-                                       "TaskOutput",  "TensorCreate",
-                                       "DataType",    "alloc_tensors",
-                                       "make_tensor", "to_u64",
-                                       "from_u64",    "get_tensor_data",
-                                       "MAX_",        "INVALID_"};
+  static const char *const starts[] = {"rt_",
+                                       "PTO",
+                                       "pto_",
+                                       "LOG_",
+                                       "Chip",
+                                       "CoreTask",
+                                       "TaskOutput",
+                                       "TensorCreate",
+                                       "DataType",
+                                       "alloc_tensors",
+                                       "make_tensor",
+                                       "to_u64",
+                                       "from_u64",
+                                       "get_tensor_data",
+                                       "set_tensor_data",
+                                       "MixedKernels",
+                                       "MAX_",
+                                       "INVALID_"};
   for (size_t i = 0; i < COUNT(starts); i++)
     if (strncmp(name, starts[i], strlen(starts[i])) == 0) return true;
   return false;
@@ -262,10 +376,11 @@ static void write_parameters(Writer *w, Op entry, const char *arguments) {
 }
 
 bool emit_orchestration(Op entry, Text *out) {
-  static const WriterHooks hooks = {.op = write_op, .reserved = is_reserved};
-  Host host = {target_of(entry), .tasks = first_tasks(out->arena, entry)};
+  static const WriterHooks hooks = {
+      .op = write_op, .type = buffer_variable, .reserved = is_reserved};
+  Host host = {target_of(entry), .callees = callees_of(out->arena, entry)};
   if (!host.target) return false;
-  FOR_EACH(task, host.tasks) map_put(out->arena, &host.kernels, op_attr(*task, "callee").ptr, task);
+  FOR_EACH(callee, host.callees) map_put(out->arena, &host.kernels, callee->name.ptr, callee);
   Writer writer = {.out = out, .hooks = &hooks, .data = &host}, *w = &writer;
   cpp_begin_function(w);
   const char *arguments = cpp_identifier(w, "arguments");

@@ -6,10 +6,16 @@
 #include "ir/ir.h"
 #include "support/text.h"
 
-// The first task for each kernel that `entry` submits. A kernel's id is its place here.
-OpVec first_tasks(Arena *arena, Op entry);
-Op task_kernel(Op task);
-bool task_is_cube(Op task);
+// Each kernel that `entry` submits, with its first task. A kernel's id is its place here.
+typedef struct {
+  Attr name;
+  Op task;
+} Callee;
+typedef VEC(Callee) Callees;
+Callees callees_of(Arena *arena, Op entry);
+Op kernel_named(Op task, Attr name);
+static inline Op task_kernel(Op task) { return kernel_named(task, op_attr(task, "callee")); }
+bool kernel_runs_on_cube(Op kernel); // before lowering or after
 
 bool emit_orchestration(Op entry, Text *out);
 bool emit_orchestration_module(Op module, Text *out); // of its only entry

@@ -68,6 +68,7 @@ static const Formula formulas[] = {
     {"arith.fptoui", "uint64_t($0)", LOOSE, LOOSE, CONVERT},
     {"arith.extf", "$0", LOOSE, LOOSE, CONVERT},
     {"arith.truncf", "$0", LOOSE, LOOSE, CONVERT},
+    {"builtin.unrealized_conversion_cast", "$0", LOOSE, LOOSE, CONVERT}, // gives or drops a sign
     {"math.absi", "$0 < 0 ? -$0 : $0", LOOSE, PRIMARY, EXACT},
     {"math.absf", "__builtin_fabs~($0)", PRIMARY, LOOSE, EXACT},
     {"math.sqrt", "__builtin_sqrt~($0)", PRIMARY, LOOSE, EXACT},
@@ -102,7 +103,8 @@ static bool find_formula(Op op, Formula *out) {
     *out = (Formula){NULL, tests[op_int_attr(op, "predicate", 0)], LOOSE, SUM, EXACT};
     return true;
   }
-  if (!op_in_dialect(op, "arith") && !op_in_dialect(op, "math")) return false;
+  if (!op_in_dialect(op, "arith") && !op_in_dialect(op, "math") && !op_in_dialect(op, "builtin"))
+    return false;
   const Formula *formula = formulas;
   while (formula < formulas + COUNT(formulas) && !op_is(op, formula->name)) formula++;
   if (formula == formulas + COUNT(formulas)) return false;

@@ -53,6 +53,7 @@ static Interval interval(Term t, int depth) {
   if (x.low < 0 || y.low < 0) return anything;
   if (op_is(op, "arith.muli"))
     return (Interval){saturate((__int128)x.low * y.low), saturate((__int128)x.high * y.high)};
+  if (op_is(op, "arith.remsi") && y.low > 0) return (Interval){0, MIN(x.high, y.high - 1)};
   bool divides =
       op_is(op, "arith.divsi") || op_is(op, "arith.floordivsi") || op_is(op, "arith.ceildivsi");
   return divides && y.low > 0 && y.high > 0 && x.high >= 0
@@ -69,6 +70,10 @@ static Interval interval_of_argument(Value value, int depth) {
     bool even =
         step == 1 || (value_constant(grid_extent(owner, index / 2), &extent) && extent % step == 0);
     return index % 2 ? (Interval){even ? step : 1, step} : (Interval){0, UINT32_MAX};
+  }
+  if (op_is(owner, "pto_tile.launch")) { // its block, how many there are, and its vector core
+    int64_t blocks = interval(operand(owner, 0), depth).high;
+    return index == 2 ? (Interval){0, 1} : (Interval){index, MAX(blocks, 1) - !index};
   }
   if (!op_is(owner, "scf.for") || index) return anything;
   Interval range = {interval(operand(owner, 0), depth).low,

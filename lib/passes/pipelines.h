@@ -14,6 +14,10 @@
   "pto-fuse-grids,pto-merge-scopes,cse,pto-assign-spaces,pto-partition,pto-share-kernels,"         \
   "pto-nbuffer"
 #define BLOCK_TO_EXEC "pto-sink-loops,pto-reuse-workspace,pto-make-tasks,pto-order-readers,cse"
+// A program of launches has cut its own tasks, and goes from pto_tile straight to pto_exec.
+#define LAUNCHES_TO_EXEC                                                                           \
+  "pto-place-tiles," TIDY_INDICES ",pto-cut-products," TIDY_INDICES                                \
+  ",pto-outline-launches,canonicalize,cse,pto-share-kernels,pto-make-tasks,pto-order-readers"
 #define LOWER_TO_ISA                                                                               \
   "pto-lower-kernels,canonicalize,cse,pto-schedule,pto-plan-memory,pto-insert-sync"
 

@@ -41,6 +41,8 @@ static const struct {
     {"pto-block-to-exec", "Make the graph of tasks", "pto-set-target," BLOCK_TO_EXEC},
     {"pto-lower-to-isa", "Lower kernels to planned, synchronised instructions",
      "pto-set-target," LOWER_TO_ISA},
+    {"pto-launches-to-exec", "For a program of launches, in place of the first three",
+     LAUNCHES_TO_EXEC},
     {"pto-pipeline", "All four, for target=a2a3, a5 or cpu",
      "pto-set-target,pto-import-linalg," TENSOR_TO_TILE "," TILE_TO_BLOCK "," BLOCK_TO_EXEC
      "," LOWER_TO_ISA},

@@ -15,10 +15,18 @@ static PyObject *raise_failure(const PtoError *error) {
   return NULL;
 }
 
-// From (dtype code, shape, address, ...).
+// From (dtype code, shape, address, ...), or (dtype code, None, number) for a scalar.
 static bool to_argument(PyObject *object, PtoArgument *out) {
   bool tuple = PyTuple_Check(object) && PyTuple_GET_SIZE(object) >= 3;
   PyObject *shape = tuple ? PyTuple_GET_ITEM(object, 1) : Py_None;
+  if (tuple && shape == Py_None) {
+    PyObject *number = PyTuple_GET_ITEM(object, 2);
+    *out = (PtoArgument){(PtoDType)PyLong_AsLong(PyTuple_GET_ITEM(object, 0)),
+                         .rank = PTO_SCALAR_RANK};
+    if (PyFloat_Check(number)) out->real = PyFloat_AsDouble(number);
+    else out->integer = PyLong_AsLongLong(number);
+    return !PyErr_Occurred();
+  }
   if (!PyTuple_Check(shape) || PyTuple_GET_SIZE(shape) > PTO_MAX_RANK) {
     PyErr_Format(PyExc_TypeError, "%R is not (dtype code, shape, address)", object);
     return false;

@@ -1,7 +1,8 @@
 """Tensor programs for Ascend AI processors, compiled by ptoc and run on the host."""
 
 import difflib
-from typing import NoReturn
+import importlib
+from types import ModuleType
 
 from . import experimental, frontend, operation, platform, pypto_impl, runtime, toolkit
 from ._core.dtypes import DataType, bytes_of
@@ -220,7 +221,9 @@ globals().update(DataType.__members__)  # the rest, which type checkers do not s
 from . import lib  # noqa: E402  (it is written with the names above)
 
 
-def __getattr__(name: str) -> NoReturn:
+def __getattr__(name: str) -> ModuleType:
+    if name in ("backend", "ir", "language"):  # the tile language loads only when it is wanted
+        return importlib.import_module(f".{name}", __name__)
     close = difflib.get_close_matches(name, [n for n in globals() if n[0] != "_"], 1, cutoff=0.9)
     hint = f" (did you mean {close[0]}?)" if close else ""
     raise UnsupportedNameError(f"pypto.{name} is not supported{hint}")

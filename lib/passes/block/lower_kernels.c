@@ -6,12 +6,12 @@
 #include "ir/names.h"
 #include "passes/block/callers.h"
 #include "passes/block/chains.h"
+#include "passes/launch/lowering.h"
 #include "passes/passes.h"
 #include "support/text.h"
 #include <string.h>
 
 static bool lower_block(Lowering *l, Block block);
-static bool is_tile(Value value) { return type_is_tile(value_type(value)); }
 
 static Values lowered_scalars(Lowering *l, Group group) {
   ValueVec scalars = {0};
@@ -91,7 +91,13 @@ static bool lower_branch(Lowering *l, Op branch) {
   return true;
 }
 
-static bool lower_scalar_op(Lowering *l, Op op) {
+static void lower_require(Lowering *l, Op op) {
+  build_check(l, lowered(l, op_operand(op, 0)), op_string_attr(op, "message"),
+              lowered_scalars(l, (Group){op, 1, op_operand_count(op) - 1}));
+}
+
+bool lower_scalar_op(Lowering *l, Op op) {
+  if (op_is(op, "pto_exec.require")) return lower_require(l, op), true;
   if (!op_in_dialect(op, "arith")) return op_error(op, "is not supported in a kernel");
   Values operands = lowered_scalars(l, (Group){op, 0, op_operand_count(op)});
   Op copy = mlirRewriterBaseClone(l->b->rewriter, op);
@@ -113,31 +119,29 @@ static bool lower_scalar_load(Lowering *l, Op op) {
   return true;
 }
 
-// Prints its line and the message, a value at a time, and stops the kernel.
-static bool lower_require(Lowering *l, Op op) {
+void build_check(Lowering *l, Value holds, const char *message, Values values) {
   Builder *b = l->b;
+  if (value_is(holds, true)) return;
   Type i64 = dtype_type(b->context, PTO_I64);
-  Value holds = lowered(l, op_operand(op, 0));
   build_if(b, build_compare(b, CMP_EQ, holds, build_int(b, bool_type(b), 0)), (Types){0}, false);
-  const char *at = op_string_attr(op, "message"), *line = loc_position(b->arena, op_loc(op));
-  for (int i = 1, count = op_operand_count(op); i == 1 || i < count; i++) {
+  const char *at = message, *line = loc_position(b->arena, b->loc);
+  for (size_t i = 0; i == 0 || i < values.len; i++) {
     Text format = {.arena = b->arena};
-    for (const char *c = line; i == 1 && c && *c; c++)
+    for (const char *c = line; i == 0 && c && *c; c++)
       text_printf(&format, *c == '%' ? "%%%%" : "%c", *c);
-    if (i == 1 && line) text_printf(&format, ": ");
+    if (i == 0 && line) text_printf(&format, ": ");
     for (bool placed = false; *at && !(placed && strncmp(at, "{}", 2) == 0); at++) {
       if (strncmp(at, "{}", 2) == 0) text_printf(&format, "%%ld"), placed = true, at++;
       else text_printf(&format, *at == '%' ? "%%%%" : "%c", *at);
     }
     if (!*at) text_printf(&format, "\n");
-    Value shown = i < count ? lowered(l, op_operand(op, i)) : index_const(b, 0);
+    Value shown = i < values.len ? values.at[i] : index_const(b, 0);
     shown = BUILD_VALUE(b, "arith.index_cast", i64, .operands = VALUES(shown));
     BUILD(b, "pto.print", .operands = VALUES(shown),
           .attrs = ATTRS({"format", attr_string(b, text_string(&format))}));
   }
   BUILD(b, "pto.trap");
   build_yield(b, NO_VALUES);
-  return true;
 }
 
 // Buffers are a kernel's arguments, and tiles come from tile ops and loops.
@@ -158,14 +162,15 @@ static bool lower_op(Lowering *l, Op op) {
   if (op_is(op, "scf.for")) return lower_loop(l, op);
   if (op_is(op, "scf.if")) return lower_branch(l, op);
   if (op_is(op, "memref.load")) return lower_scalar_load(l, op);
-  if (op_is(op, "pto_exec.require")) return lower_require(l, op);
   return op_in_dialect(op, "pto_tile") ? lower_tile_op(l, op) : lower_scalar_op(l, op);
 }
 
 static bool lower_block(Lowering *l, Block block) {
   Chains chains = {.l = l};
   FOR_OPS(op, block) {
-    if (op_is(op, "scf.yield") || op_is(op, "pto_tile.grid") || chains_take(&chains, op)) continue;
+    if (op_is(op, "scf.yield") || op_is(op, "pto_tile.grid") || op_is(op, "pto_tile.core") ||
+        chains_take(&chains, op))
+      continue;
     if (!lower_op(l, op)) return false;
   }
   chains_finish(&chains);
@@ -257,7 +262,9 @@ static bool lower_kernel(Builder *b, const Target *target, Op kernel) {
   if (!lower_block(&l, body)) return false; // its constants
   b->loc = op_loc(kernel);
   Op grid = kernel_grid(kernel);
-  if (grid.ptr && !lower_grid(&l, grid, block, blocks)) return false;
+  if (op_is(grid, "pto_tile.core") ? !lower_core(&l, grid, VALUES(block, blocks))
+                                   : grid.ptr && !lower_grid(&l, grid, block, blocks))
+    return false;
   BUILD(b, "func.return");
   erase_op(b, kernel);
   return true;

@@ -30,5 +30,8 @@ void copy_tile(Lowering *l, Value from, Value to);
 Value window_of(Lowering *l, const Access *access);
 bool lower_in_product(Lowering *l, Op op); // false unless it is part of a product made in place
 bool lower_tile_op(Lowering *l, Op op);    // false after an error
+bool lower_scalar_op(Lowering *l, Op op);  // likewise
+// Unless the condition holds, prints the message with a value for each {}, and stops the kernel.
+void build_check(Lowering *l, Value holds, const char *message, Values values);
 
 #endif

@@ -1,6 +1,7 @@
 // Keeps one of each set of isomorphic kernels, so that the copies which unrolling made compile
 // once.
 #include "bridge/bridge.h"
+#include "exec/exec.h"
 #include "passes/passes.h"
 
 typedef struct Kept {
@@ -44,10 +45,12 @@ bool share_kernels(Pass *pass) {
     *kept = (Kept){kernel, map_get(&by_hash, hash)};
     map_put(b->arena, &by_hash, hash, kept);
   }
-  FOR_NESTED(op, pass->module) {
-    Attr callee = op_attr(op, "callee");
-    if (callee.ptr && map_get(&renamed, callee.ptr))
-      op_set_attr(op, "callee", (Attr){map_get(&renamed, callee.ptr)});
-  }
+  FOR_NESTED(op, pass->module)
+    for (Core core = 0; core <= CORE_COUNT; core++) {
+      const char *name = core < CORE_COUNT ? core_attrs[core] : "callee";
+      Attr callee = op_attr(op, name);
+      if (callee.ptr && map_get(&renamed, callee.ptr))
+        op_set_attr(op, name, (Attr){map_get(&renamed, callee.ptr)});
+    }
   return true;
 }

@@ -18,18 +18,19 @@ bool order_readers(Pass *pass) {
   Map places = {0}, last_writers = {0}; // both give an op's place in `ops`
   FOR_EACH(op, ops) {
     map_put(b->arena, &places, op->ptr, op);
-    Group writes = op_is(*op, "pto_exec.task") ? op_group(*op, WRITES) : (Group){0};
+    Group writes = is_task(*op) ? op_group(*op, WRITES) : (Group){0};
     for (int i = 0; i < writes.count; i++)
       map_put(b->arena, &last_writers, buffer_root(group_at(writes, i)).ptr, op);
   }
   FOR_EACH(task, ops) {
-    if (!op_is(*task, "pto_exec.task")) continue;
+    if (!is_task(*task)) continue;
     int64_t ordered[PTO_MAX_TASK_TENSORS];
     int count = 0;
     for (int i = 0; i < op_group(*task, READS).count; i++) {
       Value root = buffer_root(op_operand(*task, i));
       const Op *writer = map_get(&last_writers, root.ptr);
-      if (writer && writer > (const Op *)map_get(&places, earliest_repeated(*task, root).ptr))
+      if (is_passed_on(root) ||
+          (writer && writer > (const Op *)map_get(&places, earliest_repeated(*task, root).ptr)))
         ordered[count++] = i;
     }
     op_set_attr(*task, "ordered", count ? attr_ints(b, ordered, count) : (Attr){0});

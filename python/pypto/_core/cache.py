@@ -44,10 +44,13 @@ def _stamp(path: str | Path) -> tuple[str, int, int]:
 _LIBRARIES = [_stamp(path) for path in _ptoc.libraries()]
 
 
+def include_directory() -> Path:
+    return (Path(_LIBRARIES[1][0]).parent.parent / "include").resolve()
+
+
 @functools.cache
 def _headers() -> list[tuple[str, int, int]]:
-    include = Path(_LIBRARIES[1][0]).parent.parent / "include"
-    return [_stamp(path) for path in sorted(include.resolve().rglob("*.h*"))]
+    return [_stamp(path) for path in sorted(include_directory().rglob("*.h*"))]
 
 
 def environment() -> tuple[str | None, ...]:
@@ -100,7 +103,7 @@ def _locked(root: Path, mode: int) -> Iterator[None]:
         os.close(descriptor)
 
 
-def _open(entry: Path) -> Program:
+def open_program(entry: Path) -> Program:
     try:
         return Program(entry, _ptoc.Program(os.fsencode(entry)))
     except _ptoc.Failure as failure:
@@ -110,7 +113,7 @@ def _open(entry: Path) -> Program:
 def _open_entry(entry: Path) -> Program:
     """The warnings are given again: they should not depend on what the cache holds."""
     compiler.warn(json.loads((entry / _WARNINGS).read_bytes()))
-    return _open(entry)
+    return open_program(entry)
 
 
 def _build(entry: Path, compile: Callable[[Path], list[Diagnostic]]) -> Program:
@@ -147,7 +150,7 @@ def load(
     if compiler.keeps_files(options):
         folder = output.new_folder()
         compiler.warn(compile(folder))
-        return Program(folder, None) if compiler.stops_early(options) else _open(folder)
+        return Program(folder, None) if compiler.stops_early(options) else open_program(folder)
     root = _root(options.cache_dir or directory)
     toolchain = (FORMAT, platform.machine(), _LIBRARIES, _headers(), cxx, compilers)
     key = (

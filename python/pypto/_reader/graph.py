@@ -40,6 +40,10 @@ class Graph(ir.Builder):
         """For two values that are not both integers, in a language that has run-time floats."""
         return None
 
+    def outlives(self, value: object) -> bool:
+        """Whether a run-time object may be kept in a variable that only one path assigns."""
+        return False
+
     def placeholder(self, type: ir.Type) -> ir.Value:
         """Any value of a type, for a path on which it is never read."""
         return self.constant(0, type)

@@ -15,9 +15,9 @@ from .merge import ABSENT
 from .scalar import Int
 
 # No variable of the user's has these names.
-_RETURNED, _BROKE, _CONTINUED, _RESULT = "has returned", "has broken", "has continued", "the result"
+_RETURNED, BROKE, _CONTINUED, _RESULT = "has returned", "has broken", "has continued", "the result"
 _NEXT = "next index"
-_JUMPS = (_RETURNED, _BROKE, _CONTINUED)
+_JUMPS = (_RETURNED, BROKE, _CONTINUED)
 
 
 def _holds(statements: Sequence[ast.AST], kind: type[ast.stmt]) -> bool:
@@ -78,8 +78,8 @@ class JumpingEvaluator(Evaluator):
 
         def taken() -> Int:
             trip()
-            leaves = scalar.wrap(variables[_BROKE]) | variables[_RETURNED]
-            variables[_BROKE] = False
+            leaves = scalar.wrap(variables[BROKE]) | variables[_RETURNED]
+            variables[BROKE] = False
             return ~leaves
 
         def body() -> object:
@@ -106,7 +106,7 @@ class JumpingEvaluator(Evaluator):
         if _holds(node.body, ast.Break):  # one in the `else` belongs to the loop around
             if _holds(node.orelse, ast.Break):
                 raise UnsupportedError("'break' in both a loop and its 'else' is not supported")
-            variables[_BROKE] = False
+            variables[BROKE] = False
 
     @staticmethod
     def _refuse_else(node: ast.For | ast.While) -> None:
@@ -162,7 +162,7 @@ class JumpingEvaluator(Evaluator):
         self._return(node.value and self.visit(node.value))
 
     def _Break(self, node: ast.Break) -> None:
-        self._jump(_BROKE)
+        self._jump(BROKE)
 
     def _Continue(self, node: ast.Continue) -> None:
         self._jump(_CONTINUED)

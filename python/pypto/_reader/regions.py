@@ -180,7 +180,7 @@ def _plan(first: object, second: object) -> Plan:
     bound = second if first is _UNBOUND else first
     if bound is ABSENT:
         return Same(_UNBOUND)
-    if _is_constant(bound):
+    if _is_constant(bound) or graph.current().outlives(bound):
         return Same(bound)
     reason = "it is assigned only inside a run-time loop or branch; give it a value before that"
     return Impossible(Lost(reason, graph.current().location))

@@ -1,0 +1,204 @@
+// A core's share of a launch is its own stores and signals, and all that they are computed from. So
+// every core runs the loops and branches around its work, and computes the scalars that it needs.
+#include "passes/launch/cores.h"
+#include "pto/attrs.h"
+#include "pto/isa.h"
+
+enum {
+  ON_CUBE = 1 << CORE_CUBE,
+  ON_VECTORS = 1 << CORE_VECTOR | 1 << CORE_SECOND_VECTOR,
+  ON_ALL = ON_CUBE | ON_VECTORS
+};
+
+bool writes_window(Op op, int operand) {
+  Applied applied;
+  if (!applied_instruction(op, &applied)) return op_is(op, "pto_tile.perform");
+  FOR_EACH(slot, applied)
+    if (SAME(slot->input, op_operand(op, operand)) && slot->written) return true;
+  return false;
+}
+
+static bool on_cube(Value value) { return is_tile(value) && tile_of(value).space != PTO_VEC; }
+
+// The cores that perform an op. One that is only done `if_present` calls none of them up.
+static unsigned performers(Op op) {
+  if (op_has_attr(op, "cores")) return (unsigned)op_int_attr(op, "cores", 0) & ON_ALL;
+  if (op_operand_count(op) && on_cube(op_operand(op, 0))) return ON_CUBE;
+  return op_has_attr(op, "both_lanes") ? ON_VECTORS : 1 << CORE_VECTOR;
+}
+
+// ---- What a core needs: a set of ops and values ----
+
+static bool add(Arena *arena, Map *needed, const void *key) {
+  if (map_get(needed, key)) return false;
+  map_put(arena, needed, key, key);
+  return true;
+}
+
+static void need_value(Arena *arena, Map *needed, Value value);
+
+static void need_op(Arena *arena, Map *needed, Op op) {
+  if (op_is(op, "pto_tile.launch") || !op_enclosing(op, "pto_tile.launch").ptr ||
+      !add(arena, needed, op.ptr))
+    return;
+  int operands = op_is(op, "scf.for") ? 3 : op_operand_count(op);
+  for (int i = 0; i < operands; i++) need_value(arena, needed, op_operand(op, i));
+  need_op(arena, needed, op_parent(op));
+}
+
+static void need_value(Arena *arena, Map *needed, Value value) {
+  Op op = value_owner(value);
+  if (!add(arena, needed, value.ptr)) return;
+  need_op(arena, needed, op);
+  int i = value_index(value) - !value_def(value).ptr;
+  if (!map_get(needed, op.ptr) || i < 0) return;
+  for (int region = 0; region < op_region_count(op); region++)
+    need_value(arena, needed, yielded(op, region, i));
+  if (!op_is(op, "scf.for")) return;
+  need_value(arena, needed, for_initial(op, i));
+  need_value(arena, needed, for_carried(op, i));
+}
+
+// A check is for the cores that compute what it tests.
+static bool tests_needed_values(const Map *needed, Op require) {
+  Op test = value_def(op_operand(require, 0));
+  int64_t constant;
+  for (int i = 0; test.ptr && i < op_operand_count(test); i++)
+    if (!map_get(needed, op_operand(test, i).ptr) &&
+        !value_constant(op_operand(test, i), &constant))
+      return false;
+  return true;
+}
+
+static Map needs_of(Arena *arena, Op launch, Core core) {
+  Map needed = {0};
+  FOR_NESTED(op, launch)
+    if (op_is(op, "pto_tile.perform") && performers(op) & 1U << core) need_op(arena, &needed, op);
+  FOR_NESTED(op, launch)
+    if (op_is(op, "pto_exec.require") && (core == CORE_VECTOR || tests_needed_values(&needed, op)))
+      need_op(arena, &needed, op);
+  return needed;
+}
+
+bool keep_share(Builder *b, Op launch, Core core) {
+  Map needed = needs_of(b->arena, launch, core);
+  OpVec ops = ops_named(b->arena, launch, NULL);
+  FOR_EACH(at, ops) {
+    Op op = *at;
+    bool kept = map_get(&needed, op.ptr);
+    if (kept && core == CORE_CUBE && applies(op, "get"))
+      return loc_error(op_loc(op), "the cube core cannot read a tile of the vector cores, but its "
+                                   "work depends on this element; write it to a tensor first");
+    for (int i = 0; op_is(op, "scf.for") && i < op_result_count(op); i++)
+      if (!map_get(&needed, for_carried(op, i).ptr)) // then all that it fed is plainly dead
+        set_operand(b, block_terminator(op_body(op, 0)), i, for_carried(op, i));
+    if (!kept && (op_is(op, "pto_tile.perform") || op_is(op, "pto_exec.require"))) erase_op(b, op);
+  }
+  return true;
+}
+
+// ---- Signals ----
+
+typedef struct {
+  Value buffer;
+  bool cube, writes;
+  Pipe pipe;
+} Touch;
+typedef VEC(Touch) Touches;
+
+typedef struct {
+  Builder *b;
+  Map needs[CORE_COUNT];
+} Orderer;
+
+static Pipe pipe_of(Op op, bool writes) {
+  if (applies(op, "read") || applies(op, "write")) return PIPE_S;
+  if (!writes) return PIPE_MTE2;
+  return is_tile(op_operand(op, 0)) && tile_of(op_operand(op, 0)).space == PTO_ACC ? PIPE_FIX
+                                                                                   : PIPE_MTE3;
+}
+
+static void remember(Arena *arena, Touches *touches, Touch touch) {
+  FOR_EACH(old, *touches)
+    if (SAME(old->buffer, touch.buffer) && old->cube == touch.cube && old->pipe == touch.pipe &&
+        old->writes == touch.writes)
+      return;
+  VEC_PUSH(arena, touches, touch);
+}
+
+static void remember_all(Arena *arena, Touches *touches, Touches more) {
+  FOR_EACH(touch, more) remember(arena, touches, *touch);
+}
+
+// Those of an op, and of all inside it.
+static Touches touches_of(const Orderer *o, Op root) {
+  Touches touches = {0};
+  for (Op op = root; op.ptr; op = op_next_nested(root, op))
+    for (int i = 0; i < op_operand_count(op); i++) {
+      if (!is_window(op_operand(op, i))) continue;
+      Value buffer = op_operand(value_def(op_operand(op, i)), WINDOW_BUFFER);
+      bool writes = writes_window(op, i);
+      for (Core core = 0; core < CORE_COUNT; core++)
+        if (map_get(&o->needs[core], op.ptr))
+          remember(o->b->arena, &touches,
+                   (Touch){buffer, core == CORE_CUBE, writes, pipe_of(op, writes)});
+    }
+  return touches;
+}
+
+// Makes the other side wait, before `op`, for all that a side has given one pipe.
+static void hand_over(Builder *b, Op op, Touch from, Touches *pending) {
+  int64_t slot = from.pipe == PIPE_S ? 0 : from.pipe - PIPE_MTE2 + 1;
+  Attr flag = attr_int(b, 4 * from.cube + slot);
+  build_before(b, op);
+  build_perform(b, "signal", NO_VALUES,
+                ATTRS({"flag", flag}, {"pipe", enum_get(b->context, ENUM_PIPE, from.pipe)},
+                      {"cores", attr_int(b, from.cube ? ON_CUBE : ON_VECTORS)}));
+  build_perform(b, "await", NO_VALUES,
+                ATTRS({"flag", flag}, {"cores", attr_int(b, from.cube ? ON_VECTORS : ON_CUBE)}));
+  size_t kept = 0;
+  FOR_EACH(touch, *pending)
+    if (touch->cube != from.cube || touch->pipe != from.pipe) pending->at[kept++] = *touch;
+  pending->len = kept;
+}
+
+static void settle(Builder *b, Op op, Touches touches, Touches *pending) {
+  FOR_EACH(touch, touches)
+    for (size_t i = pending->len; i--;) {
+      if (i >= pending->len) continue;
+      Touch earlier = pending->at[i];
+      if (SAME(earlier.buffer, touch->buffer) && earlier.cube != touch->cube &&
+          (earlier.writes || touch->writes))
+        hand_over(b, op, earlier, pending);
+    }
+}
+
+// `pending` holds what either side may still be doing, as far as the other knows.
+static void order_block(const Orderer *o, Block block, Touches *pending) {
+  Arena *arena = o->b->arena;
+  FOR_OPS(op, block) {
+    Touches own = touches_of(o, op), after = {0};
+    if (!op_is(op, "scf.if")) settle(o->b, op, own, pending);
+    if (!op_region_count(op)) remember_all(arena, pending, own);
+    for (int region = 0; region < op_region_count(op); region++) {
+      Touches inner = {0};
+      remember_all(arena, &inner, *pending);
+      if (op_is(op, "scf.for")) remember_all(arena, &inner, own); // from the trip before
+      order_block(o, op_body(op, region), &inner);
+      remember_all(arena, &after, inner);
+    }
+    remember_all(arena, pending, after);
+  }
+}
+
+unsigned order_cores(Builder *b, Op launch) {
+  unsigned cores = 0;
+  FOR_NESTED(op, launch)
+    if (op_is(op, "pto_tile.perform") && !op_has_attr(op, "if_present")) cores |= performers(op);
+  if (!(cores & (cores - 1))) return cores;
+  Orderer orderer = {.b = b};
+  for (Core core = 0; core < CORE_COUNT; core++)
+    orderer.needs[core] = needs_of(b->arena, launch, core);
+  order_block(&orderer, op_body(launch, 0), &(Touches){0});
+  return ON_ALL;
+}

@@ -1,0 +1,518 @@
+// The instructions for each pto_tile.apply and pto_tile.perform. One that names an instruction gets
+// its operands as that row asks; the steps of tile/launch.c each have a function.
+#include "common/checks.h"
+#include "index/index.h"
+#include "ir/names.h"
+#include "passes/launch/lowering.h"
+#include "pto/attrs.h"
+#include <string.h>
+
+static void instruct(Share *s, const char *mnemonic, Values ins, Value out) {
+  build_instr(s->b, mnemonic, ins, VALUES(out), NO_ATTRS);
+}
+
+static Value scalar(Share *s, Op op, int index) { return lowered(s->l, applied_input(op, index)); }
+static Attr attr_i32(Builder *b, int64_t value) {
+  return mlirIntegerAttrGet(dtype_type(b->context, PTO_I32), value);
+}
+
+// ---- Columns, which are held as rows ----
+
+static Value as_column(Share *s, Value tile, Valid valid) {
+  TileBuf storage = storage_of(lowered(s->l, tile));
+  SWAP(storage.rows, storage.cols);
+  storage.col_major = true;
+  return with_valid(s->b, seen_as(s->b, lowered(s->l, tile), storage), valid);
+}
+
+static Value new_upright(Share *s, Value tile, Valid valid) {
+  TileType type = tile_of(tile);
+  type.dims[COLS] = MAX(type.dims[COLS], 2);
+  return new_buffer(s->b, launch_storage(s->l->target, type), valid);
+}
+
+// A tile with its rows as rows: a column is copied.
+static Value upright(Share *s, Value tile, Valid valid) {
+  if (!is_column(tile_of(tile))) return held_with(s, tile, valid);
+  Value copy = new_upright(s, tile, valid);
+  instruct(s, "trowexpand", VALUES(as_column(s, tile, valid)), copy);
+  return copy;
+}
+
+// Where to compute op's result with its rows as rows; `finish` must follow.
+static Value begin(Share *s, Op op, bool in_place) {
+  Value tile = op_result(op, 0);
+  return is_column(tile_of(tile)) ? new_upright(s, tile, valid_of(s, tile))
+                                  : place_result(s, op, in_place);
+}
+
+static void transpose_into(Share *s, Value from, Value to) {
+  instruct(s, "ttrans", VALUES(from, new_buffer(s->b, storage_of(from), (Valid){0})), to);
+}
+
+static bool finish(Share *s, Op op, Value computed) {
+  Value tile = op_result(op, 0), zero = index_const(s->b, 0);
+  if (!is_column(tile_of(tile))) return true;
+  Valid valid = valid_of(s, tile);
+  TileBuf storage = launch_storage(s->l->target, tile_of(tile));
+  storage.rows = storage_of(computed).cols;
+  Value turned = new_buffer(s->b, storage, (Valid){{valid.at[COLS], valid.at[ROWS]}});
+  transpose_into(s, computed, turned);
+  instruct(s, "textract", VALUES(turned, zero, zero), place_result(s, op, false));
+  return true;
+}
+
+// The same buffer, with no more columns than the tile has: padding differs from tile to tile.
+static Value trimmed(Share *s, Value buffer, int64_t rows, int64_t cols, Valid valid) {
+  TileBuf storage = storage_of(buffer);
+  return storage.box || (storage.rows == rows && storage.cols == cols)
+             ? buffer
+             : part_of(s->b, buffer, (Value){0}, rows, cols, valid);
+}
+
+// ---- Global memory ----
+
+static Value start_of(Share *s, Op window) {
+  Value buffer = op_operand(window, WINDOW_BUFFER);
+  build_check(s->l, lowered(s->l, op_operand(window, WINDOW_INSIDE)),
+              outside_message(s->b->arena, buffer), NO_VALUES);
+  return ((const Global *)map_get(&s->l->globals, buffer.ptr))->pointer;
+}
+
+static Values lowered_group(Share *s, Group group) {
+  ValueVec values = {0};
+  for (int i = 0; i < group.count; i++)
+    VEC_PUSH(s->b->arena, &values, lowered(s->l, group_at(group, i)));
+  return VALUES_OF(values);
+}
+
+// Whether the window is a column whose elements are adjacent, and so a row as well.
+static bool is_run(Value window, Value tile) {
+  Group strides = window_strides(value_def(window));
+  return is_column(tile_of(tile)) && strides.count == 2 && value_is(group_at(strides, ROWS), 1);
+}
+
+static Value global_view(Share *s, Value window, bool as_row) {
+  Builder *b = s->b;
+  Op op = value_def(window);
+  Value start = build_addptr(b, start_of(s, op), lowered(s->l, op_operand(op, WINDOW_OFFSET)));
+  Values sizes = lowered_group(s, window_sizes(op)), strides = lowered_group(s, window_strides(op));
+  Value turned[] = {sizes.at[COLS], sizes.at[ROWS], sizes.at[ROWS], strides.at[ROWS]};
+  if (as_row) sizes = values_at(turned, 2), strides = values_at(turned + 2, 2);
+  Value zeros[PTO_MAX_RANK];
+  for (size_t d = 0; d < sizes.len; d++) zeros[d] = index_const(b, 0);
+  return build_partition_view(b, build_tensor_view(b, start, sizes, strides, VIEW_ND),
+                              values_at(zeros, (int)sizes.len), sizes);
+}
+
+// The rows and columns that a window covers.
+static Valid extent_of(Share *s, Value window) {
+  Values sizes = lowered_group(s, window_sizes(value_def(window)));
+  Value rows = sizes.at[0];
+  for (size_t d = 1; d + 1 < sizes.len; d++) rows = index_mul(s->b, rows, sizes.at[d]);
+  return (Valid){{rows, sizes.at[sizes.len - 1]}};
+}
+
+static bool lower_load(Share *s, Op op) {
+  bool run = is_run(applied_input(op, 0), op_result(op, 0));
+  Value view = global_view(s, applied_input(op, 0), run);
+  Value out = run ? place_result(s, op, false) : begin(s, op, false);
+  instruct(s, "tload", VALUES(view), out);
+  return run || finish(s, op, out);
+}
+
+static bool lower_store(Share *s, Op op) {
+  Value tile = applied_input(op, 0), window = applied_input(op, 1);
+  bool run = is_run(window, tile);
+  Valid extent = extent_of(s, window);
+  Value source = run ? held_with(s, tile, extent) : upright(s, tile, extent);
+  Attr atomic = op_has_attr(op, "atomic") ? enum_get(s->b->context, ENUM_ATOMIC, 1) : (Attr){0};
+  build_instr(s->b, "tstore", VALUES(source), VALUES(global_view(s, window, run)),
+              ATTRS({"atomicType", atomic}));
+  return true;
+}
+
+// The part has the tile's own size, which is whole boxes, but only the window's extents.
+static bool lower_fetch(Share *s, Op op) {
+  if (!value_is(applied_input(op, 3), 0) || is_column(tile_of(op_result(op, 0))))
+    return loc_error(op_loc(op), "gathering rows anywhere but at column 0 is not supported");
+  if (!place_update(s, op, applied_input(op, 0))) return false;
+  Value whole = lowered(s->l, op_result(op, 0)), window = applied_input(op, 1);
+  TileBuf storage = storage_of(whole);
+  Value part =
+      part_of(s->b, whole, scalar(s, op, 2), storage.rows, storage.cols, extent_of(s, window));
+  instruct(s, "tload", VALUES(global_view(s, window, false)), part);
+  return true;
+}
+
+static bool lower_element(Share *s, Op op) {
+  Op window = value_def(applied_input(op, 0));
+  Value pointer = start_of(s, window), offset = lowered(s->l, op_operand(window, WINDOW_OFFSET));
+  Type elem;
+  ptr_read(value_type(pointer), &elem);
+  if (!op_result_count(op)) {
+    BUILD(s->b, "pto.store_scalar",
+          .operands = VALUES(pointer, offset, element_of_scalar(s->b, scalar(s, op, 1), elem)));
+    return true;
+  }
+  Value element = BUILD_VALUE(s->b, "pto.load_scalar", elem, .operands = VALUES(pointer, offset));
+  set_lowered(s->l, op_result(op, 0),
+              scalar_of_element(s->b, element, value_type(op_result(op, 0))));
+  return true;
+}
+
+// ---- Within the chip ----
+
+static Value offset_in(Share *s, Value tile, Value row, Value col) {
+  int64_t pitch = is_column(tile_of(tile)) ? 1 : storage_of(lowered(s->l, tile)).cols;
+  return index_add(s->b, index_mul(s->b, row, index_const(s->b, pitch)), col);
+}
+
+static Value get_element(Share *s, Value tile, Value row, Value col) {
+  Value buffer = lowered(s->l, tile);
+  return BUILD_VALUE(s->b, "pto.tgetval", storage_of(buffer).elem,
+                     .operands = VALUES(buffer, offset_in(s, tile, row, col)));
+}
+
+static void set_element(Share *s, Value tile, Value row, Value col, Value element) {
+  instruct(s, "tsetval", VALUES(offset_in(s, tile, row, col), element), lowered(s->l, tile));
+}
+
+static bool lower_get(Share *s, Op op) {
+  Value element = get_element(s, applied_input(op, 0), scalar(s, op, 1), scalar(s, op, 2));
+  set_lowered(s->l, op_result(op, 0),
+              scalar_of_element(s->b, element, value_type(op_result(op, 0))));
+  return true;
+}
+
+static bool lower_set(Share *s, Op op) {
+  Value tile = op_result(op, 0);
+  if (!place_update(s, op, applied_input(op, 0))) return false;
+  Value element = element_of_scalar(s->b, scalar(s, op, 3), stored_element(tile_of(tile).elem));
+  set_element(s, tile, scalar(s, op, 1), scalar(s, op, 2), element);
+  return true;
+}
+
+static bool lower_empty(Share *s, Op op) { return place_result(s, op, false).ptr; }
+
+static bool lower_valid(Share *s, Op op) {
+  place_view(s, op, applied_input(op, 0), lowered(s->l, applied_input(op, 0)));
+  return true;
+}
+
+static Valid turned(Valid valid) { return (Valid){{valid.at[COLS], valid.at[ROWS]}}; }
+
+static bool lower_extract(Share *s, Op op) {
+  Value source = applied_input(op, 0), tile = op_result(op, 0), zero = index_const(s->b, 0);
+  bool moves = applies(op, "move");
+  Value row = moves ? zero : scalar(s, op, 1), col = moves ? zero : scalar(s, op, 2);
+  TileType part = tile_of(tile);
+  TileBuf from = storage_of(lowered(s->l, source)), to = launch_storage(s->l->target, part);
+  Valid valid = valid_of(s, tile);
+  if (is_column(tile_of(source))) { // a run of a row
+    Value out = trimmed(s, place_result(s, op, false), 1, part.dims[ROWS], turned(valid));
+    instruct(s, "textract", VALUES(held(s, source), zero, row), out);
+  } else if (from.space == to.space && from.cols == to.cols && value_is(col, 0) &&
+             !is_column(part)) {
+    place_view(s, op, source, part_of(s->b, lowered(s->l, source), row, to.rows, to.cols, valid));
+  } else if (to.space == PTO_MAT) {
+    return loc_error(op_loc(op), "taking some columns of a tile in mat, to stay in mat, is not "
+                                 "supported; extract them to left or right");
+  } else {
+    Value out = begin(s, op, false);
+    instruct(s, "textract", VALUES(held(s, source), row, col),
+             trimmed(s, out, part.dims[ROWS], part.dims[COLS], valid));
+    return finish(s, op, out);
+  }
+  return true;
+}
+
+static bool lower_insert(Share *s, Op op) {
+  Value part = applied_input(op, 1), tile = op_result(op, 0);
+  Value row = scalar(s, op, 2), col = scalar(s, op, 3);
+  TileType type = tile_of(part);
+  Valid valid = valid_of(s, part);
+  Value source;
+  if (is_column(tile_of(tile))) {
+    source = trimmed(s, held(s, part), 1, type.dims[ROWS], turned(valid));
+    SWAP(row, col);
+  } else {
+    source = trimmed(s, upright(s, part, valid), type.dims[ROWS], type.dims[COLS], valid);
+  }
+  if (!place_update(s, op, applied_input(op, 0))) return false;
+  instruct(s, "tinsert", VALUES(source, row, col),
+           with_valid(s->b, lowered(s->l, tile), (Valid){0}));
+  return true;
+}
+
+static bool is_one_run(TileType type, TileBuf storage) {
+  return storage.rows == 1 || storage.cols == type.dims[COLS];
+}
+
+static bool lower_reshape(Share *s, Op op) {
+  Builder *b = s->b;
+  Value source = applied_input(op, 0), tile = op_result(op, 0), buffer = lowered(s->l, source);
+  TileType old = tile_of(source), type = tile_of(tile);
+  TileBuf from = storage_of(buffer), to = launch_storage(s->l->target, type);
+  if (from.rows == to.rows && from.cols == to.cols && SAME(from.elem, to.elem))
+    return lower_valid(s, op);
+  if (tile_buf_bytes(from) == tile_buf_bytes(to) &&
+      (from.rows == to.rows || (is_one_run(old, from) && is_one_run(type, to)))) {
+    place_view(s, op, source, seen_as(b, buffer, to));
+    return true;
+  }
+  if (!SAME(old.elem, type.elem))
+    return loc_error(op_loc(op),
+                     "rows must be multiples of 32 bytes, to be cut anew as other elements");
+  place_result(s, op, false); // padding is in the way, so the elements move one by one
+  Value widths[] = {index_const(b, old.dims[COLS]), index_const(b, type.dims[COLS])};
+  Value count = index_const(b, old.dims[ROWS] * old.dims[COLS]);
+  Value at = for_index(build_for(b, index_const(b, 0), count, index_const(b, 1), NO_VALUES));
+  Value element = get_element(s, source, index_div(b, at, widths[0]), index_rem(b, at, widths[0]));
+  set_element(s, tile, index_div(b, at, widths[1]), index_rem(b, at, widths[1]), element);
+  build_yield(b, NO_VALUES);
+  return true;
+}
+
+static bool lower_transpose(Share *s, Op op) {
+  Value source = applied_input(op, 0);
+  TileType type = tile_of(source);
+  TileBuf storage = storage_of(lowered(s->l, source));
+  if (type.space == PTO_MAT) { // the mirrored layout has the same bytes
+    SWAP(storage.rows, storage.cols);
+    storage.col_major = !storage.col_major;
+    storage.box = storage.box == BOX_ROW_MAJOR ? BOX_COL_MAJOR : BOX_ROW_MAJOR;
+    place_view(s, op, source, seen_as(s->b, lowered(s->l, source), storage));
+  } else if (type.dims[ROWS] == 1 || type.dims[COLS] == 1) {
+    lower_valid(s, op);
+  } else {
+    transpose_into(s, held(s, source), place_result(s, op, false));
+  }
+  return true;
+}
+
+// The next type on the way, among the conversions that the chips have.
+static PtoDType toward(PtoDType from, PtoDType to) {
+  bool from_byte = from == PTO_I8 || from == PTO_U8, to_byte = to == PTO_I8 || to == PTO_U8;
+  if (from_byte) return PTO_F16;
+  if (to_byte)
+    return from == PTO_F16 ? to : from == PTO_F32 ? PTO_I32 : from == PTO_I32 ? PTO_F16 : PTO_F32;
+  bool narrow_pair =
+      (ELEMENTS_FLOATS | ELEMENTS_FP8) >> from & (ELEMENTS_FLOATS | ELEMENTS_FP8) >> to & 1;
+  return narrow_pair && from != PTO_F32 ? PTO_F32 : to;
+}
+
+static bool lower_cast(Share *s, Op op) {
+  Builder *b = s->b;
+  Value tile = op_result(op, 0);
+  TileType type = tile_of(tile);
+  Valid valid = is_column(type) ? turned(valid_of(s, tile)) : valid_of(s, tile);
+  if (is_column(type)) SWAP(type.dims[ROWS], type.dims[COLS]);
+  Value in = held_with(s, applied_input(op, 0), valid_of(s, tile));
+  PtoDType goal = dtype_of(stored_element(type.elem))->id, now;
+  do {
+    now = toward(dtype_of(storage_of(in).elem)->id, goal);
+    type.elem = dtype_type(b->context, now);
+    Value out = now == goal ? place_result(s, op, false)
+                            : new_buffer(b, launch_storage(s->l->target, type), valid);
+    bool alike = storage_of(in).cols == storage_of(out).cols;
+    build_tcvt(b, alike ? in : trimmed(s, in, type.dims[ROWS], type.dims[COLS], valid),
+               alike ? out : trimmed(s, out, type.dims[ROWS], type.dims[COLS], valid),
+               (RoundMode)rounding_of(op));
+    in = out;
+  } while (now != goal);
+  return true;
+}
+
+static bool lower_fillpad(Share *s, Op op) {
+  Value source = applied_input(op, 0), tile = op_result(op, 0);
+  TileBuf from = storage_of(lowered(s->l, source)),
+          to = launch_storage(s->l->target, tile_of(tile));
+  to.pad = (TilePad)op_int_attr(op, "pad", PAD_ZERO);
+  Value in = is_column(tile_of(tile)) ? held(s, source) : upright(s, source, valid_of(s, source));
+  place_new(s, tile, new_buffer(s->b, to, (Valid){0}));
+  instruct(s, from.rows == to.rows && from.cols == to.cols ? "tfillpad" : "tfillpad_expand",
+           VALUES(in), lowered(s->l, tile));
+  return true;
+}
+
+static bool lower_matmul(Share *s, Op op) {
+  Value lhs = held(s, applied_input(op, PRODUCT_LHS)),
+        rhs = held(s, applied_input(op, PRODUCT_RHS));
+  if (!updated_tile(op).ptr) {
+    instruct(s, "tmatmul", VALUES(lhs, rhs), place_result(s, op, false));
+    return true;
+  }
+  if (!place_update(s, op, updated_tile(op))) return false;
+  Value sum = held(s, op_result(op, 0));
+  build_if(s->b, scalar(s, op, PRODUCT_FIRST), (Types){0}, true);
+  instruct(s, "tmatmul", VALUES(lhs, rhs), sum);
+  build_yield(s->b, NO_VALUES);
+  instruct(s, "tmatmul.acc", VALUES(sum, lhs, rhs), sum);
+  build_yield(s->b, NO_VALUES);
+  return true;
+}
+
+// On a5 the cube has a set of flags for each vector core.
+static bool lower_signal(Share *s, Op op) {
+  enum { SECOND_SET = 16 };
+  bool signals = applies(op, "signal");
+  bool cube = strcmp(op_string_attr(op_enclosing(op, "pto_block.kernel"), "core"), "cube") == 0;
+  Attr pipe = signals ? op_attr(op, "pipe") : enum_get(s->b->context, ENUM_PIPE, PIPE_S);
+  for (int set = 0; set <= (cube && s->l->target->isa == ISA_A5); set++)
+    BUILD(s->b, signals ? "pto.sync.set" : "pto.sync.wait",
+          .attrs = ATTRS({"pipe", pipe}, {"event_id", attr_i32(s->b, op_int_attr(op, "flag", 0) +
+                                                                         set * SECOND_SET)}));
+  return true;
+}
+
+// ---- Instructions by name ----
+
+typedef enum { PLAIN, ROW_BROADCAST, COL_BROADCAST, ROW_REDUCTION, COL_REDUCTION } Family;
+
+static Family family_of(const char *name) {
+  static const char *const prefixes[] = {"", "trowexpand", "tcolexpand", "trow", "tcol"};
+  for (Family family = ROW_BROADCAST; family <= COL_REDUCTION; family++)
+    if (strncmp(name, prefixes[family], strlen(prefixes[family])) == 0) return family;
+  return PLAIN;
+}
+
+static bool broadcasts(Family family) { return family == ROW_BROADCAST || family == COL_BROADCAST; }
+
+typedef struct {
+  Op op;
+  Applied slots;
+  Family family;
+  bool flat;         // all its tiles are columns, which it can take as rows
+  Value first, last; // its inputs that are tiles
+  Valid valid;       // of the result
+} Call;
+
+static Value tile_operand(Share *s, const Call *call, const AppliedSlot *slot) {
+  Value tile = slot->input, one = index_const(s->b, 1);
+  Valid valid = valid_of(s, tile);
+  bool repeated = broadcasts(call->family) && !slot->in_place;
+  if (slot->same_rows || broadcasts(call->family)) valid.at[ROWS] = call->valid.at[ROWS];
+  if (slot->same_cols || broadcasts(call->family)) valid.at[COLS] = call->valid.at[COLS];
+  if (repeated) valid.at[call->family == ROW_BROADCAST] = one;
+  if (repeated && call->family == ROW_BROADCAST && tile_of(tile).dims[COLS] == 1)
+    return as_column(s, tile, valid);
+  return call->flat ? held_with(s, tile, valid) : upright(s, tile, valid);
+}
+
+// There are no unsigned scalars.
+static Value scalar_operand(Share *s, const Call *call, const AppliedSlot *slot) {
+  Value typed = call->first.ptr ? call->last : op_result(call->op, 0);
+  Type elem =
+      slot->same_elem ? stored_element(tile_of(typed).elem) : dtype_type(s->b->context, PTO_I32);
+  if (!type_is_float(elem))
+    elem = mlirIntegerTypeGet(s->b->context, 8 * (unsigned)element_bytes(elem));
+  return element_of_scalar(s->b, lowered(s->l, slot->input), elem);
+}
+
+static Value scratch_for(Share *s, const Call *call) {
+  Op op = call->op;
+  TileType type = tile_of(applies(op, "tmrgsort") ? op_result(op, 0) : call->last);
+  if (applies(op, "tsel") || applies(op, "tsels")) type.dims[ROWS] = 1, type.dims[COLS] = 16;
+  if (op_has_attr(op, "by_rows")) type.dims[ROWS] = 1;
+  if (!call->flat) type.dims[COLS] = MAX(type.dims[COLS], 2);
+  return new_buffer(s->b, launch_storage(s->l->target, type), (Valid){0});
+}
+
+static Value operand_for(Share *s, const Call *call, const AppliedSlot *slot) {
+  if (slot->role == SLOT_SCRATCH) return scratch_for(s, call);
+  if (slot->role == SLOT_COUNTS) {
+    Attr zeros = mlirAttributeParseGet(s->b->context, string_ref("dense<0> : vector<4xi16>"));
+    return BUILD_VALUE(s->b, "arith.constant", mlirAttributeGetType(zeros),
+                       .attrs = ATTRS({"value", zeros}));
+  }
+  if (slot->role == SLOT_RESULT) return (Value){0};
+  if (is_window(slot->input)) return global_view(s, slot->input, false);
+  return is_tile(slot->input) ? tile_operand(s, call, slot) : scalar_operand(s, call, slot);
+}
+
+// Opens a loop over the result's rows, and narrows the operands to one.
+static void take_one_row(Share *s, const Call *call, Value *operands) {
+  Builder *b = s->b;
+  Value one = index_const(b, 1);
+  Value row = for_index(build_for(b, index_const(b, 0), call->valid.at[ROWS], one, NO_VALUES));
+  for (size_t i = 0; i < call->slots.len; i++) {
+    const AppliedSlot *slot = &call->slots.at[i];
+    Value tile = slot->role == SLOT_RESULT ? op_result(call->op, 0) : slot->input;
+    if (!tile.ptr || !is_tile(tile)) continue;
+    operands[i] = part_of(b, operands[i], tile_of(tile).dims[ROWS] > 1 ? row : (Value){0}, 1,
+                          storage_of(operands[i]).cols, (Valid){{one, valid_of(s, tile).at[COLS]}});
+  }
+}
+
+static Attrs attributes_of(Share *s, Op op) {
+  Attr given = op_attr(op, "options");
+  size_t count = given.ptr && mlirAttributeIsADictionary(given)
+                     ? (size_t)mlirDictionaryAttrGetNumElements(given)
+                     : 0;
+  NamedAttr *attrs = ARENA_NEW(s->b->arena, NamedAttr, count);
+  for (size_t i = 0; i < count; i++) {
+    MlirNamedAttribute entry = mlirDictionaryAttrGetElement(given, (intptr_t)i);
+    attrs[i] = (NamedAttr){mlirIdentifierStr(entry.name).data, entry.attribute};
+  }
+  return (Attrs){attrs, count};
+}
+
+static bool lower_instruction(Share *s, Op op) {
+  Value tile = op_result_count(op) ? op_result(op, 0) : (Value){0}, out = {0};
+  Call call = {op, .family = family_of(applied_name(op))};
+  applied_instruction(op, &call.slots);
+  bool by_rows = op_has_attr(op, "by_rows"), in_place = !by_rows;
+  call.flat = tile.ptr && call.family == PLAIN && !by_rows && is_column(tile_of(tile));
+  FOR_EACH(slot, call.slots) {
+    if (!slot->input.ptr || !is_tile(slot->input)) continue;
+    if (!call.first.ptr) call.first = slot->input;
+    call.last = slot->input;
+    call.flat &= is_column(tile_of(slot->input));
+    in_place &= slot->in_place || (broadcasts(call.family) && slot != call.slots.at);
+  }
+  if (call.first.ptr || tile.ptr) call.valid = valid_of(s, tile.ptr ? tile : call.first);
+
+  Value operands[COUNT(call.slots.at)];
+  for (size_t i = 0; i < call.slots.len; i++)
+    operands[i] = operand_for(s, &call, &call.slots.at[i]);
+  bool direct = call.flat || call.family == ROW_REDUCTION || updated_tile(op).ptr;
+  if (updated_tile(op).ptr) {
+    if (!place_update(s, op, updated_tile(op))) return false;
+    out = held(s, tile);
+  } else if (tile.ptr) {
+    out = direct ? place_result(s, op, in_place) : begin(s, op, in_place);
+    if (call.family == ROW_REDUCTION) out = as_column(s, tile, call.valid);
+  }
+  for (size_t i = 0; i < call.slots.len; i++)
+    if (!operands[i].ptr) operands[i] = out;
+  if (by_rows) take_one_row(s, &call, operands);
+  BUILD(s->b, arena_printf(s->b->arena, "pto.%s", applied_name(op)),
+        .operands = {operands, call.slots.len}, .attrs = attributes_of(s, op));
+  if (by_rows) build_yield(s->b, NO_VALUES);
+  return !tile.ptr || direct || finish(s, op, out);
+}
+
+bool lower_applied(Share *s, Op op) {
+  static const struct {
+    const char *name;
+    bool (*lower)(Share *s, Op op);
+  } steps[] = {
+      {"empty", lower_empty},     {"valid", lower_valid},
+      {"move", lower_extract},    {"load", lower_load},
+      {"fetch", lower_fetch},     {"store", lower_store},
+      {"extract", lower_extract}, {"insert", lower_insert},
+      {"reshape", lower_reshape}, {"transpose", lower_transpose},
+      {"cast", lower_cast},       {"fillpad", lower_fillpad},
+      {"matmul", lower_matmul},   {"read", lower_element},
+      {"write", lower_element},   {"get", lower_get},
+      {"set", lower_set},         {"signal", lower_signal},
+      {"await", lower_signal},
+  };
+  if (op_result_count(op) && is_tile(op_result(op, 0)) &&
+      tile_of(op_result(op, 0)).space == NO_SPACE)
+    return op_error(op, "has no memory space; run pto-place-tiles");
+  for (size_t i = 0; i < COUNT(steps); i++)
+    if (applies(op, steps[i].name)) return steps[i].lower(s, op);
+  return lower_instruction(s, op);
+}

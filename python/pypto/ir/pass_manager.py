@@ -1,0 +1,5 @@
+"""Where programs look for this name."""
+
+from ..runtime.runner import OptimizationStrategy
+
+__all__ = ["OptimizationStrategy"]

@@ -1,0 +1,280 @@
+"""Elementwise operations, broadcasts and reductions. Each is named after its instruction."""
+
+import operator
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from .._core import ir
+from .._core.dtypes import DataType
+from .._core.errors import CompileError
+from .._reader import merge
+from . import data, memory, numbers, shaping
+from .data import Data
+
+_COMMUTATIVE = ("add", "mul", "max", "min", "and", "or", "xor")
+_BROADCASTING = ("add", "sub", "mul", "div", "max", "min")  # have forms for a row and a column
+_OF_NUMBERS = {
+    "add": "add", "sub": "sub", "mul": "mul", "div": "truediv", "rem": "mod", "and": "and",
+    "or": "or", "xor": "xor", "shl": "lshift", "shr": "rshift",
+}  # fmt: skip
+RELATIONS = ("eq", "ne", "lt", "le", "gt", "ge")
+Operation = Callable[..., Any]
+
+
+def _precision(kind: str, high: bool) -> ir.Attribute:
+    return (
+        {"precisionType": ir.Verbatim(f"#pto<{kind}_precision high_precision>")} if high else None
+    )
+
+
+def _promoted(a: Data, b: Data) -> tuple[Data, Data]:
+    """A float wins over an integer, and then the wider type."""
+    dtype = max(a.dtype, b.dtype, key=lambda dtype: (dtype.is_float, dtype.bits))
+    return shaping.cast(a, dtype, "rint"), shaping.cast(b, dtype, "rint")
+
+
+def _repeated(part: Data, like: Data) -> Data:
+    """A row, a column or one element, in the shape of `like`."""
+    (rows, cols), (all_rows, all_cols) = data.plane(part.shape), data.plane(like.shape)
+    if rows not in (1, all_rows) or cols not in (1, all_cols):
+        raise CompileError(f"cannot broadcast {part!r} to {like!r}")
+    if cols != all_cols:
+        valid = (1 if rows == 1 else data.flat(like.valid)[0], like.valid[-1])
+        part = data.apply("trowexpand", [part], part, shape=(rows, all_cols), valid=valid)
+    if rows != all_rows:
+        return data.apply("tcolexpand", [part], like, dtype=part.dtype)
+    return replace(
+        part,
+        shape=like.shape,
+        valid=like.valid if cols != all_cols else part.valid,
+        window=None,
+        tile=data.tile_of(part),
+    )
+
+
+def _frame(a: Data, b: Data) -> Data:
+    """What the result of two operands is like."""
+    first, second = data.plane(a.shape), data.plane(b.shape)
+    if all(x >= y for x, y in zip(first, second, strict=True)):
+        return a
+    if all(x <= y for x, y in zip(first, second, strict=True)):
+        return b
+    column, row = (a, b) if first[0] > second[0] else (b, a)
+    return replace(
+        a, shape=(*column.shape[:-1], row.shape[-1]), valid=(*column.valid[:-1], row.valid[-1])
+    )
+
+
+def _of_tiles(stem: str, a: Data, b: Data, options: ir.Attribute = None) -> Data:
+    a, b = _promoted(a, b)
+    like = _frame(a, b)
+    if like is b and stem in _COMMUTATIVE:
+        a, b = b, a
+    if like is not a:
+        a = _repeated(a, like)
+    (rows, cols), whole = data.plane(b.shape), data.plane(like.shape)
+    if (rows, cols) != whole and stem in _BROADCASTING:
+        if (rows, cols) == (whole[0], 1):
+            return data.apply(f"trowexpand{stem}", [a, b], like)
+        if (rows, cols) == (1, whole[1]):
+            return data.apply(f"tcolexpand{stem}", [a, b], like)
+    b = b if (rows, cols) == whole else _repeated(b, like)
+    return data.apply(f"t{stem}", [a, b], like, options=options)
+
+
+def _of_numbers(stem: str, a: Any, b: Any) -> Any:
+    if stem in ("min", "max"):
+        return numbers.extreme(stem, a, b)
+    if stem not in _OF_NUMBERS:
+        raise CompileError(f"{stem} wants a tensor or a tile")
+    whole = stem == "div" and not numbers.is_real(a) and not numbers.is_real(b)
+    name = "floordiv" if whole else _OF_NUMBERS[stem]
+    operation = getattr(operator, f"__{name}__")
+    known = not merge.is_run_time(a) and not merge.is_run_time(b)
+    return operation(a, b) if known else numbers.operate(name, operation, (a, b))
+
+
+def _beside(tile: Data, number: Any) -> tuple[Data, Any]:
+    """Integers become floats to meet a fraction."""
+    if not numbers.is_number(number):
+        raise CompileError(f"this wants tensors, tiles or numbers, not {number!r}")
+    if isinstance(number, float) and number.is_integer() and not tile.dtype.is_float:
+        return tile, int(number)
+    promote = numbers.is_real(number) and not tile.dtype.is_float
+    return (shaping.cast(tile, DataType.DT_FP32, "rint") if promote else tile), number
+
+
+def binary(stem: str, lhs: Any, rhs: Any, options: ir.Attribute = None) -> Any:
+    if isinstance(lhs, Data) and isinstance(rhs, Data):
+        return _of_tiles(stem, lhs, rhs, options=options)
+    if isinstance(lhs, Data):
+        tile, number = _beside(lhs, rhs)
+        return data.apply(f"t{stem}s", [tile, number], tile)
+    if not isinstance(rhs, Data):
+        return _of_numbers(stem, lhs, rhs)
+    if stem in _COMMUTATIVE:
+        return binary(stem, rhs, lhs)
+    tile, number = _beside(rhs, lhs)
+    return _of_tiles(stem, memory.expands(tile, number), tile)
+
+
+def _binary(stem: str) -> Operation:
+    return lambda lhs, rhs, tmp=None: binary(stem, lhs, rhs)
+
+
+def _expanding(stem: str, axis: int) -> Operation:
+    """The right side has one value for each row (axis 1), or for each column."""
+
+    def operation(lhs: Data, rhs: Data, tmp: Any = None) -> Any:
+        name = f"{'row' if axis else 'col'}_expand{stem and '_'}{stem}"
+        wanted = list(data.plane(data.wanted(lhs, name).shape))
+        wanted[axis] = 1
+        if list(data.plane(data.wanted(rhs, name).shape)) != wanted:
+            raise CompileError(f"{name} wants {wanted} to go with {lhs!r}, not {rhs!r}")
+        if stem == "expdif":
+            return data.apply("texp", [difference := binary("sub", lhs, rhs)], difference)
+        return binary(stem, lhs, rhs) if stem else _repeated(rhs, lhs)
+
+    return operation
+
+
+def _reduction(stem: str, axis: int) -> Operation:
+    def operation(input: Data, tmp_tile: Any = None) -> Data:
+        source = data.wanted(input, f"{'row' if axis else 'col'}_{stem}")
+        if not axis and not all(map(data.is_one, source.shape[:-2])):
+            raise CompileError(f"col_{stem} wants two axes, not {source!r}")
+        shape, valid = (
+            (*items[:-1], 1) if axis else (*(1,) * (len(items) - 1), items[-1])
+            for items in (source.shape, source.valid)
+        )
+        dtype = DataType.DT_INT32 if stem.startswith("arg") else None
+        what = f"t{'row' if axis else 'col'}{stem}"
+        return data.apply(what, [source], source, dtype=dtype, shape=shape, valid=valid)
+
+    return operation
+
+
+def _same_shape(what: str, count: int) -> Operation:
+    """Its first `count` arguments go to the instruction as they are; any other is scratch."""
+
+    def operation(*given: Any, tmp: Any = None) -> Data:
+        if not count <= len(given) <= count + 1:
+            raise CompileError(f"{what[1:]} wants {count} operands, not {len(given)}")
+        return data.apply(what, given[:count], data.wanted(given[0], what[1:]))
+
+    return operation
+
+
+def _function(stem: str) -> Operation:
+    def operation(input: Any, high_precision: bool = False) -> Any:
+        if stem == "neg" and numbers.is_number(input):
+            return binary("sub", 0, input)
+        if stem == "abs" and numbers.is_number(input):
+            return numbers.extreme("max", input, binary("sub", 0, input))
+        source = data.wanted(input, stem)
+        if stem in ("exp", "log", "sqrt", "rsqrt", "recip") and not source.dtype.is_float:
+            source = shaping.cast(source, DataType.DT_FP32, "rint")
+        high = high_precision is not False and high_precision is not None  # or rsqrt's scratch
+        precision = _precision(stem, high) if stem in ("log", "recip") else None
+        return data.apply(
+            f"t{stem}", [source], source, scratch=high and stem == "rsqrt", options=precision
+        )
+
+    return operation
+
+
+def _partial(stem: str) -> Operation:
+    """Valid where either operand is."""
+
+    def operation(lhs: Data, rhs: Data) -> Data:
+        a, b = data.wanted(lhs, f"part_{stem}"), data.wanted(rhs, f"part_{stem}")
+        valid = tuple(numbers.extreme("max", x, y) for x, y in zip(a.valid, b.valid, strict=True))
+        return data.apply(f"tpart{stem}", [a, b], a, valid=valid)
+
+    return operation
+
+
+def div(lhs: Any, rhs: Any, high_precision: bool = False) -> Any:
+    return binary("div", lhs, rhs, options=_precision("div", high_precision))
+
+
+def expand_clone(src: Data, target: Data) -> Data:
+    return _repeated(data.wanted(src, "expand_clone"), data.wanted(target, "expand_clone"))
+
+
+# ---- Comparisons ----
+
+
+def _mask(lhs: Data, rhs: Any, cmp_type: int) -> Data:
+    if cmp_type not in range(len(RELATIONS)):
+        raise CompileError(f"cmp_type is 0 to 5, for {', '.join(RELATIONS)}; not {cmp_type!r}")
+    rows, cols = data.plane(lhs.shape)
+    valid = (data.flat(lhs.valid)[0], (lhs.valid[-1] + 7) // 8)
+    mode = {"cmpMode": ir.Verbatim(f"#pto<cmp {RELATIONS[cmp_type]}>")}
+    what = "tcmp" if isinstance(rhs, Data) else "tcmps"
+    shape = (rows, (cols + 255) // 256 * 32)
+    return data.apply(
+        what, [lhs, rhs], lhs, dtype=DataType.DT_UINT8, shape=shape, valid=valid, options=mode
+    )
+
+
+def cmp(lhs: Data, rhs: Any, cmp_type: int = 0) -> Data:
+    """Of tensors, ones and zeros of their type. Of tiles, a mask of bits for `sel`."""
+    lhs = data.wanted(lhs, "cmp")
+    if isinstance(rhs, Data):
+        lhs, rhs = _promoted(lhs, rhs)
+        like = _frame(lhs, rhs)
+        lhs, rhs = _repeated(lhs, like), _repeated(rhs, like)
+    else:
+        lhs, rhs = _beside(lhs, rhs)
+    mask = _mask(lhs, rhs, cmp_type)
+    return mask if lhs.tile_level else sels(mask, memory.expands(lhs, 1), None, 0)
+
+
+def sel(mask: Data, lhs: Data, rhs: Data, tmp: Any = None) -> Data:
+    return data.apply("tsel", [mask, lhs, rhs], data.wanted(lhs, "sel"))
+
+
+def sels(mask: Data, src: Data, tmp: Any, scalar: Any) -> Data:
+    return data.apply("tsels", [mask, src, scalar], data.wanted(src, "sels"))
+
+
+def _table() -> dict[str, Operation]:
+    table: dict[str, Operation] = {"cmp": cmp, "cmps": cmp, "sel": sel, "sels": sels}
+    stems = {
+        name: name for name in ("add", "sub", "mul", "div", "rem", "fmod", "xor", "shl", "shr")
+    }
+    for name, stem in (
+        stems | {"maximum": "max", "minimum": "min", "and": "and", "or": "or"}
+    ).items():
+        table[f"{name}_" if name in ("and", "or") else name] = table[f"{name}s"] = _binary(stem)
+    table |= {
+        "div": div,
+        "max": _binary("max"),
+        "min": _binary("min"),
+        "expand_clone": expand_clone,
+    }
+    for stem in ("exp", "log", "sqrt", "rsqrt", "recip", "neg", "abs", "relu", "not"):
+        table["not_" if stem == "not" else stem] = _function(stem)
+    for stem, count in {
+        "addc": 3,
+        "subc": 3,
+        "addsc": 3,
+        "subsc": 3,
+        "lrelu": 2,
+        "prelu": 2,
+    }.items():
+        table[stem] = _same_shape(f"t{stem}", count)
+    table |= {f"part_{stem}": _partial(stem) for stem in ("add", "mul", "max", "min")}
+    for axis, side in enumerate(("col", "row")):
+        table[f"{side}_expand"] = _expanding("", axis)
+        table |= {
+            f"{side}_expand_{stem}": _expanding(stem, axis) for stem in (*_BROADCASTING, "expdif")
+        }
+        for stem in ("sum", "prod", "max", "min", "argmax", "argmin"):
+            table[f"{side}_{stem}"] = _reduction(stem, axis)
+    return table
+
+
+OPERATIONS = _table()

@@ -1,0 +1,171 @@
+"""Compiling an entry, and calling the result."""
+
+import datetime
+import importlib
+import json
+import os
+import shutil
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._core import cache, compiler, options, source
+from .._core.dtypes import HOST_DTYPES
+from .._core.errors import ArgumentError, CompileError, Error
+from .._core.settings import CompStage
+from ..runtime.runner import Executable, RunConfig
+from . import entry
+from .entry import Formal
+from .functions import Function, Program
+from .types import FunctionType, ParamDirection
+
+
+class CompiledProgram:
+    """It writes its outputs in place. Called without them, it makes and returns them."""
+
+    def __init__(
+        self, program: cache.Program, parameters: tuple[Formal, ...], reading: entry.Reading
+    ) -> None:
+        self.output_dir = program.directory
+        self.parameters = parameters
+        self.dependencies = reading.dependencies
+        self._returned = reading.returned
+        self._executable = Executable(program) if program.loaded else None
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.output_dir)
+
+    __str__ = __fspath__
+
+    @property
+    def param_names(self) -> list[str]:
+        return [formal.name for formal in self.parameters]
+
+    def __call__(self, *args: Any, config: RunConfig | None = None) -> Any:
+        if self._executable is None:
+            raise ArgumentError("this program's C++ was not compiled", source.caller())
+        inputs = [
+            formal for formal in self.parameters if formal.direction is not ParamDirection.Out
+        ]
+        if len(args) != len(inputs) or len(inputs) == len(self.parameters):
+            return self._executable.run(args, config or RunConfig())
+        places = [place for place in self._returned if place is not None]
+        if not places or len(places) < len(self._returned):
+            message = "pass the outputs too: the function returns something other than parameters"
+            raise ArgumentError(message, source.caller())
+        given = iter(args)
+        values = [
+            next(given) if formal in inputs else _zeros(formal, args) for formal in self.parameters
+        ]
+        self._executable.run(values, config or RunConfig())
+        return values[places[0]] if len(places) == 1 else tuple(values[at] for at in places)
+
+
+def _zeros(formal: Formal, others: tuple[Any, ...]) -> Any:
+    """A NumPy array beside NumPy's arrays, and otherwise a torch tensor."""
+    shape = [size for size in formal.shape or () if size is not None]
+    if not formal.shape or len(shape) < len(formal.shape):
+        raise ArgumentError(f"pass '{formal.name}' too: it has a dynamic axis", source.caller())
+    name = next(name for name, dtype in HOST_DTYPES.items() if dtype is formal.dtype)
+    if "torch" not in sys.modules or any(isinstance(other, np.ndarray) for other in others):
+        return np.zeros(shape, name)
+    torch = importlib.import_module("torch")
+    return torch.zeros(shape, dtype=getattr(torch, name))
+
+
+def _new_directory(name: str, chosen: str | None) -> Path:
+    """A chosen one may already hold a program, which is replaced."""
+    if not chosen:
+        root = Path(os.environ.get("PYPTO_PROG_BUILD_DIR") or "build_output").absolute()
+        root.mkdir(parents=True, exist_ok=True)
+        return Path(
+            tempfile.mkdtemp(prefix=f"{name}_{datetime.datetime.now():%Y%m%d_%H%M%S}_", dir=root)
+        )
+    directory = Path(chosen).absolute()
+    directory.mkdir(parents=True, exist_ok=True)
+    (directory / "program.so").unlink(missing_ok=True)  # a process may have it loaded
+    return directory
+
+
+def build(
+    function: Function,
+    parameters: tuple[Formal, ...],
+    config: RunConfig,
+    keep: bool = False,
+    skip_cpp: bool = False,
+) -> CompiledProgram:
+    """Through the cache; with `keep`, the program is then given a directory of its own."""
+    started = time.perf_counter()
+    reading = entry.read(function, parameters, config.target)
+    read = time.perf_counter()
+    chosen = options.current()._replace(target=config.target)
+    dumps = bool(config.dump_passes or config.dump_ptoas_passes)
+    try:
+        if dumps or skip_cpp:
+            stage = CompStage.CODEGEN_INSTRUCTION if skip_cpp else None
+            chosen = chosen._replace(compile_debug_mode=int(dumps), compile_stage=stage)
+            directory = _new_directory(function.name, config.save_kernels_dir)
+            compiler.warn(compiler.run(reading.module, function.name, directory, chosen, []))
+            program = cache.Program(directory, None) if skip_cpp else cache.open_program(directory)
+        else:
+            program = cache.load(reading.module, function.name, chosen)
+            if keep:
+                directory = _new_directory(function.name, config.save_kernels_dir)
+                shutil.copytree(program.directory, directory, dirs_exist_ok=True)
+                program = program._replace(directory=directory)
+        if config.compile_profiling:
+            times = {"reading_s": read - started, "compiling_s": time.perf_counter() - read}
+            (directory / "compile_profile.json").write_text(json.dumps({"format": 1, **times}))
+    except OSError as error:
+        raise CompileError(f"cannot write the program: {error}", source.caller()) from None
+    except Error as error:
+        raise error.at(function.location) from None
+    return CompiledProgram(program, parameters, reading)
+
+
+def compile_declared(program: Any, config: RunConfig, skip_cpp: bool = False) -> CompiledProgram:
+    """A program or a function, for the shapes in its annotations."""
+    function = program.entry() if isinstance(program, Program) else program
+    if not isinstance(function, Function):
+        raise ArgumentError(f"this wants a @pl.program, not {program!r}", source.caller())
+    try:
+        parameters = entry.formals(function, {})
+    except ArgumentError as error:
+        raise error.at(function.location) from None
+    return build(function, parameters, config, keep=True, skip_cpp=skip_cpp)
+
+
+class LoweredFunction(NamedTuple):
+    name: str
+    func_type: FunctionType
+
+
+class LoweredProgram(NamedTuple):
+    """A program's orchestration and kernels, after every pass."""
+
+    name: str
+    functions: dict[str, LoweredFunction]
+    mlir: str
+    source: str
+
+    def as_python(self) -> str:
+        """The entry's source. The passes' result has no form in Python; it is `mlir`."""
+        return self.source
+
+
+def lower(function: Function, parameters: tuple[Formal, ...], config: RunConfig) -> LoweredProgram:
+    with tempfile.TemporaryDirectory() as scratch:
+        settings = RunConfig(platform=config.platform, save_kernels_dir=scratch)
+        directory = build(function, parameters, settings, skip_cpp=True).output_dir
+        kernels = json.loads((directory / "manifest.json").read_bytes())["kernels"]
+        mlir = (directory / "ir" / "isa.mlir").read_text(encoding="utf-8")
+    kinds = {
+        k["name"]: FunctionType.AIC if k["core"] == "cube" else FunctionType.AIV for k in kernels
+    }
+    kinds[function.name] = FunctionType.Orchestration
+    functions = {name: LoweredFunction(name, kind) for name, kind in kinds.items()}
+    return LoweredProgram(function.name, functions, mlir, function.as_python())

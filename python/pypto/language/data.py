@@ -1,0 +1,326 @@
+"""Tensors and tiles, as a function's source sees them.
+
+One lies in global memory, or on the chip, or both: a slice that a core takes is loaded there and
+then. On the chip all axes but the last become rows. The objects never change; an operation that
+works in place rebinds the variables that held the old one.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from .._core import ir
+from .._core.dtypes import BY_ELEMENT, DataType
+from .._core.errors import CompileError, UnsupportedError, UnsupportedNameError
+from .._core.objects import Opaque
+from .._reader import merge, scalar
+from .._reader.scalar import Int
+from . import graph, numbers
+
+Sizes = tuple[Int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Buffer(graph.Held):
+    """A parameter, or what create_tensor made."""
+
+
+graph.carry_as_value(Buffer)
+
+
+@dataclass(frozen=True, eq=False)
+class Window(Opaque):
+    """Where a tensor lies in a buffer, in elements."""
+
+    buffer: Buffer
+    offset: Int
+    strides: Sizes
+    room: Sizes  # how much of each axis exists
+    inside: Int = True  # otherwise, touching it is an error
+    untracked: bool = False  # by pl.no_dep
+
+
+@dataclass(frozen=True, eq=False)
+class Data(Opaque):
+    dtype: DataType
+    shape: Sizes
+    valid: Sizes
+    window: Window | None = None
+    tile: ir.Value | None = None
+    stores: int = 0  # to its buffer, when the tile was loaded
+    tile_level: bool = False  # a pl.Tile, rather than a pl.Tensor
+    space: str | None = None  # where the program asked for it to be loaded
+
+    def __repr__(self) -> str:
+        kind = "Tile" if self.tile_level else "Tensor"
+        return f"{kind}[{list(self.shape)}, {self.dtype.name.removeprefix('DT_')}]"
+
+    def __getattr__(self, name: str) -> Any:
+        raise UnsupportedNameError(f"a tensor has no '{name}' in pypto.language")
+
+    def __bool__(self) -> bool:
+        raise CompileError("a tensor is no condition; compare one of its elements")
+
+    def is_visible(self) -> bool:
+        """Whether it is a tensor in global memory that can be used from here."""
+        window = self.window
+        if window is None or self.tile or not window.buffer.value.block.visible:
+            return False
+        used = (
+            window.offset,
+            window.inside,
+            *window.strides,
+            *window.room,
+            *self.shape,
+            *self.valid,
+        )
+        return all(map(graph.is_visible, used))
+
+    def is_current(self) -> bool:
+        """Whether its window holds its contents."""
+        return self.window is not None and (
+            self.tile is None
+            or self.stores == graph.current().stores.get(self.window.buffer.value, 0)
+        )
+
+
+def wanted(value: object, what: str) -> Data:
+    if not isinstance(value, Data):
+        raise CompileError(f"{what} wants a tensor or a tile, not {value!r}")
+    return value
+
+
+def sizes(given: Any, what: str, rank: int | None = None) -> Sizes:
+    items = given if isinstance(given, list | tuple) else [given]
+    if rank is not None and len(items) != rank:
+        raise CompileError(f"{what} wants {rank} numbers, one for each axis, not {len(items)}")
+    return tuple(scalar.simplify(item, what) for item in items)
+
+
+def is_static(shape: Sizes) -> bool:
+    return all(isinstance(size, int) for size in shape)
+
+
+def is_one(size: Int) -> bool:
+    return isinstance(size, int) and size == 1
+
+
+def same(a: Sizes, b: Sizes) -> bool:
+    return len(a) == len(b) and all(map(scalar.provably_equal, a, b))
+
+
+def flat(shape: Sizes) -> tuple[Int, Int]:
+    """As rows and columns."""
+    return numbers.product(shape[:-1]), shape[-1]
+
+
+def plane(shape: Sizes) -> tuple[int, int]:
+    """The rows and columns of a tile of this shape."""
+    if not shape or not is_static(shape) or min(map(int, shape)) < 1:
+        raise CompileError(
+            f"a tile needs positive sizes that are known when it is compiled, not {list(shape)}; "
+            "give run-time extents as valid_shape"
+        )
+    return math.prod(map(int, shape[:-1])), int(shape[-1])
+
+
+def dense_strides(shape: Sizes) -> Sizes:
+    return tuple(numbers.product(shape[axis + 1 :]) for axis in range(len(shape)))
+
+
+def whole(buffer: ir.Value, shape: Sizes) -> Data:
+    window = Window(Buffer(buffer), 0, dense_strides(shape), shape)
+    return Data(BY_ELEMENT[buffer.type.element], shape, shape, window)
+
+
+def tile_type(dtype: DataType, shape: Sizes) -> ir.Type:
+    rows, cols = plane(shape)
+    return ir.Type(f"!pto_tile.tile<{rows}x{cols}x{dtype.element}>")
+
+
+def apply(
+    what: str,
+    inputs: Sequence[Any],
+    like: Data,
+    *,
+    dtype: DataType | None = None,
+    shape: Sizes | None = None,
+    valid: Sizes | None = None,
+    **attributes: ir.Attribute,
+) -> Data:
+    """A new tile from tensors, numbers and IR values. What is not given is as in `like`."""
+    builder = graph.current()
+    builder.in_core(what)
+    dtype = dtype or like.dtype
+    valid = valid or shape or like.valid
+    shape = shape or like.shape
+    value = builder.apply(
+        what, operands(inputs), tile_type(dtype, shape), flat(valid), **attributes
+    )
+    return Data(dtype, shape, valid, tile=value, tile_level=like.tile_level)
+
+
+def operands(inputs: Sequence[Any]) -> list[ir.Value]:
+    tiles = {id(item): item for item in inputs if isinstance(item, Data)}
+    loaded = {key: tile_of(item) for key, item in tiles.items()}
+    return [
+        loaded.get(id(item)) or (item if isinstance(item, ir.Value) else numbers.to_value(item))
+        for item in inputs
+    ]
+
+
+def window_value(data: Data) -> ir.Value:
+    """The valid part of a tensor in global memory, without its leading axes of size 1."""
+    assert data.window
+    window, builder = data.window, graph.current()
+    leading = range(len(data.shape) - 1)
+    axes = [axis for axis in leading if not is_one(data.shape[axis])]
+    extents = [data.valid[axis] for axis in axes] or [1]
+    extents[0] *= numbers.product(data.valid[axis] for axis in leading if axis not in axes)
+    extents.append(data.valid[-1])
+    strides = [*([window.strides[axis] for axis in axes] or [data.shape[-1]]), 1]
+    if not is_one(window.strides[-1]) and not is_one(data.shape[-1]):
+        raise UnsupportedError("writing through a transposed view is not supported")
+    complete = numbers.every(scalar.wrap(data.valid[axis]) == data.shape[axis] for axis in axes[1:])
+    if not scalar.is_unknown(complete) and not complete:
+        raise UnsupportedError("of a tile's leading axes, only the first may be partly valid")
+    inside = scalar.wrap(window.inside) & complete
+    for extent in extents if scalar.is_unknown(inside) or not inside else ():
+        inside |= scalar.wrap(extent) == 0
+    if window.untracked and builder.launch:
+        builder.launch.untracked.append(window.buffer.value)
+    values = [window.buffer.value, scalar.to_index(window.offset), scalar.to_condition(inside)]
+    values += map(scalar.to_index, (*extents, *strides))
+    return builder.value("pto_tile.window", values, ir.Type(f"memref<*x{data.dtype.element}>"))
+
+
+def swapped(items: Sizes, a: int = -2, b: int = -1) -> Sizes:
+    result = list(items)
+    result[a], result[b] = result[b], result[a]
+    return tuple(result)
+
+
+def transposed_view(data: Data, a: int = -2, b: int = -1) -> Data:
+    assert data.window
+    window = data.window
+    window = replace(window, strides=swapped(window.strides, a, b), room=swapped(window.room, a, b))
+    return Data(data.dtype, swapped(data.shape, a, b), swapped(data.valid, a, b), window)
+
+
+def tile_of(data: Data) -> ir.Value:
+    if data.tile is not None:
+        return data.tile
+    assert data.window
+    builder = graph.current()
+    builder.in_core("this")
+    what, attributes = "load", {"space": data.space}
+    if is_one(data.window.strides[-1]) or is_one(data.shape[-1]):
+        source = window_value(data)
+    elif len(data.shape) == 2 and is_one(data.window.strides[0]):
+        what, source, attributes = "transpose", tile_of(transposed_view(data)), {}
+    else:
+        raise UnsupportedError("loading a view whose last axis is not contiguous is not supported")
+    type = tile_type(data.dtype, data.shape)
+    return builder.apply(what, [source], type, flat(data.valid), **attributes)
+
+
+def loaded(data: Data) -> Data:
+    assert data.window
+    stores = graph.current().stores.get(data.window.buffer.value, 0)
+    return replace(data, tile=tile_of(data), stores=stores)
+
+
+# ---- Through loops and branches ----
+
+
+def _parts(data: Data) -> tuple[object, ...]:
+    assert data.window
+    window = data.window
+    lists = (window.strides, window.room, data.shape, data.valid)
+    return (window.buffer, window.offset, window.inside, *lists)
+
+
+@dataclass
+class _InMemory(merge.Plan):
+    first: Data
+    parts: merge.Plan
+
+    def widen(self, value: object) -> merge.Plan:
+        if not isinstance(value, Data) or value.dtype is not self.first.dtype:
+            return merge.conflict(self.first, value)
+        if graph.current().launch and (value.tile or not self._shares_buffer(value)):
+            return _OnChip(self.first, merge.Same(self.first.valid)).widen(value)
+        if len(value.shape) != len(self.first.shape) or not self._has_type_of(value):
+            return merge.conflict(self.first, value)
+        parts = self.parts.widen(_parts(value))
+        return self if parts is self.parts else _InMemory(self.first, parts)
+
+    def _shares_buffer(self, value: Any) -> bool:
+        return _parts(value)[0] is _parts(self.first)[0]
+
+    def _has_type_of(self, value: Any) -> bool:
+        assert self.first.window
+        return bool(value.window.buffer.value.type == self.first.window.buffer.value.type)
+
+    def exported(self) -> merge.Plan:
+        return _InMemory(self.first, self.parts.exported())
+
+    def types(self) -> list[ir.Type]:
+        return self.parts.types()
+
+    def flatten(self, value: Any) -> list[ir.Value]:
+        graph.current().created.pop(value.window.buffer.value, None)
+        return self.parts.flatten(_parts(value))
+
+    def rebuild(self, values: Iterator[ir.Value]) -> object:
+        parts: Any = self.parts.rebuild(values)
+        buffer, offset, inside, strides, room, shape, valid = parts
+        graph.current().passes_buffers |= buffer is not _parts(self.first)[0]
+        return Data(self.first.dtype, shape, valid, Window(buffer, offset, strides, room, inside))
+
+
+@dataclass
+class _OnChip(merge.Plan):
+    first: Data
+    valid: merge.Plan
+
+    def widen(self, value: object) -> merge.Plan:
+        first = self.first
+        if not isinstance(value, Data) or value.dtype is not first.dtype:
+            return merge.conflict(first, value)
+        if not is_static(first.shape) or not same(flat(first.shape), flat(value.shape)):
+            return merge.conflict(first, value)
+        valid = self.valid.widen(self._valid_of(value))
+        return self if valid is self.valid else _OnChip(first, valid)
+
+    def _valid_of(self, value: Data) -> Sizes:
+        rank = len(self.first.shape)
+        return ((1,) * rank + value.valid)[-rank:]
+
+    def exported(self) -> merge.Plan:
+        return _OnChip(self.first, self.valid.exported())
+
+    def types(self) -> list[ir.Type]:
+        return [tile_type(self.first.dtype, self.first.shape), *self.valid.types()]
+
+    def flatten(self, value: Any) -> list[ir.Value]:
+        builder = graph.current()
+        depth = builder.in_core("this").depth
+        if value.window and builder.created.get(value.window.buffer.value) == depth:
+            value = apply("empty", [], value)
+        return [tile_of(value), *self.valid.flatten(self._valid_of(value))]
+
+    def rebuild(self, values: Iterator[ir.Value]) -> object:
+        tile = next(values)
+        valid: Any = self.valid.rebuild(values)
+        return apply("valid", [tile], self.first, valid=valid)
+
+
+def _plan(data: Data) -> merge.Plan:
+    if data.tile is None:
+        return _InMemory(data, merge.Same(_parts(data)))
+    return _OnChip(data, merge.Same(data.valid))
+
+
+merge.register(Data, _plan)

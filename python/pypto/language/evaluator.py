@@ -1,0 +1,339 @@
+"""What the tile language adds to the source reader: its loops, scopes, operators and calls."""
+
+import ast
+import builtins
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from types import FunctionType
+from typing import Any
+
+from .._core import source
+from .._core.errors import CompileError, UnsupportedError
+from .._reader import jumps, merge, regions, scalar
+from .._reader.scalar import Int, SymbolicScalar
+from . import arithmetic, data, liveness, loops, matrix, numbers, subscripts, tasks
+from .data import Data
+from .functions import Function, is_bind_dynamic
+from .graph import Graph, Held
+from .types import DynVar
+
+_STEMS = {
+    "add": "add", "sub": "sub", "mul": "mul", "truediv": "div", "mod": "rem", "and": "and",
+    "or": "or", "xor": "xor", "lshift": "shl", "rshift": "shr",
+}  # fmt: skip
+_NAMES = {"equal": "eq", "unequal": "ne", "invert": "invert"}  # of the reader's own functions
+
+
+def submit(
+    kernel: Function, *args: Any, deps: Any = None, allow_early_resolve: bool = False, **kwargs: Any
+) -> tuple[Any, tasks.TaskId]:
+    """Calls an in-core function as a task after `deps`. Gives its result and the task's id."""
+    return spmd_submit(kernel, *args, core_num=1, deps=deps, **kwargs)
+
+
+def spmd_submit(
+    kernel: Function,
+    *args: Any,
+    core_num: Int,
+    sync_start: bool = False,
+    deps: Any = None,
+    allow_early_resolve: bool = False,
+    **kwargs: Any,
+) -> tuple[Any, tasks.TaskId]:
+    if not isinstance(kernel, Function) or not kernel.in_core:
+        raise CompileError(f"only an in-core function can be submitted, not {kernel!r}")
+    task = tasks.spmd(core_num, sync_start=sync_start, name_hint=kernel.name, deps=deps)
+    id, result = tasks.launch(task, lambda: kernel(*args, **kwargs))
+    return result, id
+
+
+class Evaluator(jumps.JumpingEvaluator):
+    graph: Graph
+
+    def __init__(self, graph: Graph) -> None:
+        super().__init__(graph)
+        graph.scopes, graph.number_plan = self.scopes, tasks.plan
+        self._lives: list[liveness.Liveness | None] = []
+
+    # ---- Functions ----
+
+    def call(self, function: Any, args: Sequence[object], kwargs: dict[str, object]) -> object:
+        if function is builtins.abs and len(args) == 1 and merge.is_run_time(args[0]):
+            return arithmetic.OPERATIONS["abs"](args[0])
+        if not isinstance(function, Function):
+            return super().call(function, args, kwargs)
+        function.check_callable()
+        try:
+            bound = function.signature.bind(*args, **kwargs)
+        except TypeError as error:
+            raise CompileError(f"{function.name}(): {error}") from None
+        bound.apply_defaults()
+        if not function.in_core:
+            return self.inline(function, bound.arguments)
+        given = {  # a slice is a view to a function that is given one
+            name: replace(value, tile=None)
+            if isinstance(value, Data)
+            and value.tile
+            and not value.tile_level
+            and value.is_current()
+            else value
+            for name, value in bound.arguments.items()
+        }
+        body = functools.partial(self.inline, function, given)
+        return body() if self.graph.launch else tasks.launch(tasks.Task(function.name), body)[1]
+
+    def inline(self, function: Function, arguments: Mapping[str, object]) -> object:
+        """Reads a function's body, where its dynamic sizes stand for those of these arguments."""
+        outer = self.graph.sizes
+        if any(scope.origin is function.source for scope in self.scopes):
+            raise UnsupportedError(f"'{function.name}' calls itself, which is not supported")
+        self.graph.sizes = sizes = dict(outer)
+        try:
+            for name, axis, variable in reversed(function.dynamic_axes()):
+                if isinstance(value := arguments[name], Data) and axis < len(value.shape):
+                    sizes[variable.name] = value.shape[axis]
+            variables = {
+                name: self._accepted(function, name, value) for name, value in arguments.items()
+            }
+            return self.evaluate(function.source, function.with_self(variables))
+        finally:
+            self.graph.sizes = outer
+
+    def _accepted(self, function: Function, name: str, value: Any) -> object:
+        annotation = function.annotations.get(name)
+        if annotation is None:
+            return value
+        if (
+            annotation.kind == "Scalar"
+            and annotation.dtype
+            and getattr(annotation.dtype, "is_float", False)
+        ):
+            return numbers.cast(value, annotation.dtype)
+        if annotation.kind in ("Tensor", "Tile"):
+            value = data.wanted(value, f"'{name}' of {function.name}")
+            if annotation.dtype not in (None, value.dtype):
+                raise CompileError(
+                    f"'{name}' of {function.name} wants {annotation.dtype}, not {value!r}"
+                )
+            if valid := annotation.valid_shape():
+                known = [
+                    self.graph.sizes.get(v.name, n) if isinstance(v, DynVar) else v
+                    for v, n in zip(valid, value.valid, strict=True)
+                ]
+                return replace(value, valid=tuple(map(scalar.minimum, known, value.valid)))
+        return value
+
+    def _enter(
+        self,
+        node: source.FunctionNode,
+        origin: FunctionType,
+        parent: Any,
+        variables: Mapping[str, object],
+    ) -> object:
+        self._lives.append(liveness.of(node) if isinstance(node, ast.FunctionDef) else None)
+        try:
+            return super()._enter(node, origin, parent, variables)
+        finally:
+            self._lives.pop()
+
+    # ---- Variables ----
+
+    def visit(self, node: ast.expr | ast.stmt) -> Any:
+        value = super().visit(node)
+        if not isinstance(value, DynVar):
+            return value
+        if value.name not in self.graph.sizes or not value.name:
+            raise CompileError(f"no parameter has {value!r} as a size")
+        return self.graph.sizes[value.name]
+
+    def bind(self, name: str, value: object) -> None:
+        super().bind(name, value)
+        if isinstance(value, Data):
+            value = value.tile or (value.window and value.window.buffer)
+        if isinstance(value, Held):
+            value = value.value
+        if hasattr(value, "unnamed_op"):
+            self.graph.name(value, name)  # type: ignore[arg-type]
+
+    def _keep(self, live: liveness.Names) -> None:
+        variables = self.scope.variables
+        for name in (variables.keys() & self.scope.own) - live:
+            del variables[name]
+
+    def _block(self, statements: Sequence[ast.stmt]) -> None:
+        super()._block(statements)
+        if statements and (lives := self._lives[-1]) and not self._has_jumped():
+            self._keep(lives.after[statements[-1]])
+
+    _run_time_block = _block
+
+    def _If(self, node: ast.If) -> None:
+        if lives := self._lives[-1]:
+            self._keep(lives.before[node])
+        super()._If(node)
+
+    def _Expr(self, node: ast.Expr) -> None:
+        if not is_bind_dynamic(node):  # which the function's signature has taken in
+            super()._Expr(node)
+
+    # ---- Operators ----
+
+    def operate(self, operation: Callable[..., object], *operands: Any) -> object:
+        if not any(isinstance(x, Data | numbers.Float | SymbolicScalar) for x in operands):
+            return operation(*operands)
+        name = operation.__name__.strip("_")
+        name = _NAMES.get(name) or (name[1:] if name[1:] in (*_STEMS, "floordiv") else name)
+        if name in ("is", "is_not", "not", "<lambda>", "pos"):
+            return operands[0] if name == "pos" else operation(*operands)
+        if all(map(numbers.is_number, operands)):
+            return numbers.operate(name, operation, operands)
+        if not any(isinstance(x, Data) for x in operands):
+            return operation(*operands)
+        if name in _STEMS:
+            return arithmetic.binary(_STEMS[name], *operands)
+        if name in arithmetic.RELATIONS:
+            return arithmetic.cmp(operands[0], operands[1], arithmetic.RELATIONS.index(name))
+        others = {"neg": arithmetic.OPERATIONS["neg"], "matmul": matrix.matmul}
+        if name not in others:
+            raise UnsupportedError(f"the operator '{name}' is not supported for tensors")
+        return others[name](*operands)
+
+    def _Subscript(self, node: ast.Subscript) -> object:
+        owner, key = self.visit(node.value), self.visit(node.slice)
+        return subscripts.get(owner, key) if isinstance(owner, Data) else owner[key]
+
+    def _written(self, node: ast.expr) -> Any:
+        owner = super()._written(node)
+        return _Subscripted(owner) if isinstance(owner, Data) else owner
+
+    # ---- Loops and scopes ----
+
+    def _For(self, node: ast.For) -> None:
+        if isinstance(node.iter, ast.Call) and self.visit(node.iter.func) is builtins.range:
+            raise CompileError(
+                "say which loop this is: pl.range, or pl.unroll to compile each trip"
+            )
+        super()._For(node)
+
+    def iterate(self, node: ast.For, iterable: Any) -> None:
+        if isinstance(iterable, tasks.Task):
+            self._in_task(iterable, lambda: self._once(node, tasks.get_block_idx()))
+        elif isinstance(iterable, loops.Lanes):
+            self._in_task(tasks.Task(), lambda: self._on_both_lanes(node, iterable))
+        elif isinstance(iterable, loops.Loop):
+            if lives := self._lives[-1]:
+                self._keep(lives.between_trips[node])
+            self._refuse_else(node)
+            (self._count if iterable.carried is None else self._carry)(node, iterable)
+        else:
+            super().iterate(node, iterable)
+
+    def _once(self, node: ast.For, index: Int) -> None:
+        self._refuse_else(node)
+        self.assign(node.target, index)
+        self._trip(node)
+
+    def _on_both_lanes(self, node: ast.For, lanes: loops.Lanes) -> None:
+        launch = self.graph.in_core("split_aiv")
+        outer, launch.split = launch.split, lanes.mode
+        self._once(node, launch.lane)
+        launch.split = outer
+
+    def _range(self, node: ast.For, loop: loops.Loop, trip: Callable[[Int], None]) -> None:
+        """After a `break`, the remaining trips do nothing."""
+        assert loop.bounds
+        start, stop, step = loop.bounds
+        name = next(part.id for part in ast.walk(node.target) if isinstance(part, ast.Name))
+        if isinstance(step, int) and step < 0:
+            trips = scalar.ceildiv(start - stop, -step)
+            regions.loop(self.scopes, (0, trips, 1), (None, None), lambda t: trip(start + t * step))
+        else:
+            regions.loop(self.scopes, loop.bounds, (None, name), trip)
+        self.scope.variables[jumps.BROKE] = False
+
+    def _count(self, node: ast.For, loop: loops.Loop) -> None:
+        self._range(node, loop, lambda index: self._once(node, index))
+
+    def _carry(self, node: ast.For, loop: loops.Loop) -> None:
+        """A loop with init_values. The names that its last statement assigns hold the results."""
+        assert loop.carried is not None
+        variables, key = self.scope.variables, f"carried at {node.lineno}"
+        last = node.body[-1]
+        call = getattr(last, "value", None)
+        if not isinstance(call, ast.Call) or self.visit(call.func) is not loops.yield_:
+            raise CompileError("a loop with init_values must end with pl.yield_")
+        for part in ast.walk(node):
+            if isinstance(part, ast.Break | ast.Continue):
+                raise UnsupportedError("a jump in a loop with init_values is not supported")
+        count = len(loop.carried)
+
+        def trip(index: "Int | None") -> None:
+            self.assign(node.target, variables[key] if index is None else (index, variables[key]))
+            self._block(node.body[index is None : -1])
+            values = tuple(self._items(call.args))
+            if len(values) != count:
+                raise CompileError(f"the loop carries {count} values, but yields {len(values)}")
+            variables[key] = values
+
+        variables[key] = loop.carried
+        if loop.bounds:
+            self._range(node, loop, trip)
+        else:
+            self._repeat(functools.partial(self._condition, node, key), lambda: trip(None))
+        results: Any = variables.pop(key)
+        for target in getattr(last, "targets", None) or filter(
+            None, [getattr(last, "target", None)]
+        ):
+            self.assign(target, results[0] if count == 1 else results)
+
+    def _condition(self, node: ast.For, key: str) -> object:
+        match node.body[0]:
+            case ast.Expr(ast.Call(function, [condition])) if self.visit(function) is loops.cond:
+                self.assign(node.target, self.scope.variables[key])
+                return self.visit(condition)
+        return loops.cond(None)
+
+    def _repeat(self, goes_on: Callable[[], object], trip: Callable[[], None]) -> None:
+        if self.graph.launch:
+            raise UnsupportedError("'while' is not supported on a core; use pl.range with 'break'")
+        super()._repeat(goes_on, trip)
+
+    def _in_task(self, task: tasks.Task, body: Callable[[], None]) -> tasks.TaskId | None:
+        if self.graph.launch is None:
+            return tasks.launch(task, body)[0]
+        if task.deps or task.untracked:
+            raise CompileError("this scope is part of the task around it; give that the deps")
+        body()
+        return None
+
+    def _With(self, node: ast.With, first: int = 0) -> None:
+        if first == len(node.items):
+            self._block(node.body)
+            return
+        item, rest = node.items[first], functools.partial(self._With, node, first + 1)
+        context = self.visit(item.context_expr)
+        if not isinstance(context, tasks.Task):
+            with context as value:
+                if item.optional_vars:
+                    self.assign(item.optional_vars, value)
+                rest()
+            return
+        if item.optional_vars:
+            self.graph.on_host("naming a task with `as`")
+        id = self._in_task(context, rest)
+        if item.optional_vars:
+            self.assign(item.optional_vars, id)
+
+
+class _Subscripted:
+    """A tensor on the left of an assignment."""
+
+    def __init__(self, owner: Data) -> None:
+        self._owner = owner
+
+    def __getitem__(self, key: object) -> object:
+        return subscripts.get(self._owner, key)
+
+    def __setitem__(self, key: object, value: object) -> None:
+        subscripts.put(self._owner, key, value)

@@ -1,0 +1,129 @@
+"""The state of one reading of a program in the tile language."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .._core import ir
+from .._core.errors import CompileError, Location
+from .._core.objects import Opaque
+from .._reader import graph, merge, scalar
+from .._reader.scalar import Int, SymbolicScalar
+from .._reader.scopes import Scope
+
+
+@dataclass(frozen=True, eq=False)
+class Held(Opaque):
+    """A run-time object that is one value of the IR."""
+
+    value: ir.Value
+
+
+@dataclass
+class _Same(merge.Plan):
+    """Held objects of one class and type."""
+
+    kind: type[Held]
+    type: ir.Type
+
+    def widen(self, value: Any) -> merge.Plan:
+        fits = type(value) is self.kind and value.value.type == self.type
+        return self if fits else merge.conflict(f"a {self.kind.__name__} of {self.type}", value)
+
+    def types(self) -> list[ir.Type]:
+        return [self.type]
+
+    def flatten(self, value: Any) -> list[ir.Value]:
+        return [value.value]
+
+    def rebuild(self, values: Iterator[ir.Value]) -> object:
+        return self.kind(next(values))
+
+
+def carry_as_value(kind: type[Held]) -> None:
+    merge.register(kind, lambda held: _Same(kind, held.value.type))
+
+
+@dataclass(eq=False)
+class Launch:
+    """The task whose body is being read."""
+
+    block: SymbolicScalar
+    blocks: SymbolicScalar
+    lane: SymbolicScalar
+    depth: int  # of the host's run-time loops and branches around it
+    untracked: list[ir.Value]  # buffers that do not order it
+    split: Any = None  # the SplitMode, while both vector cores take part
+    together: bool = False
+
+
+class Graph(graph.Graph):
+    def __init__(self, location: Location, target: str) -> None:
+        super().__init__(location)
+        self.target = target
+        self.scopes: list[Scope] = []  # the evaluator's
+        self.launch: Launch | None = None
+        self.manual = False  # within pl.manual_scope
+        self.sizes: dict[str, Int] = {}  # what each pl.dynamic name stands for
+        self.stores: dict[ir.Value, int] = {}  # how many there have been, to each buffer
+        self.created: dict[ir.Value, int] = {}  # buffers without contents, with their depth
+        self.untracked: list[ir.Value] = []  # buffers that never order tasks
+        self.passes_buffers = False  # a loop or a branch does, so `stores` may miss some
+        self.number_plan: Callable[[object, object], merge.Plan | None] = lambda a, b: None
+
+    def plan_numbers(self, one: object, other: object) -> merge.Plan | None:
+        return self.number_plan(one, other)
+
+    def outlives(self, value: Any) -> bool:
+        return hasattr(type(value), "is_visible") and bool(value.is_visible())
+
+    def placeholder(self, type: ir.Type) -> ir.Value:
+        if type.element.startswith("!"):
+            return self.apply("empty", [], type, (0, 0))
+        if type.kind:
+            raise CompileError("a jump cannot pass a tensor's choice among several buffers")
+        return self.constant(0, type)
+
+    def in_core(self, what: str) -> Launch:
+        if self.launch is None:
+            raise CompileError(
+                f"{what} computes on a core, so it belongs inside `with pl.at(level="
+                "pl.Level.CORE_GROUP)`, a pl.spmd body or an in-core function"
+            )
+        return self.launch
+
+    def on_host(self, what: str) -> None:
+        if self.launch is not None:
+            raise CompileError(f"{what} belongs to the orchestration, outside any in-core scope")
+
+    def apply(
+        self,
+        what: str,
+        inputs: Sequence[ir.Value],
+        type: ir.Type,
+        valid: Sequence[Int] = (),
+        **attributes: ir.Attribute,
+    ) -> ir.Value:
+        extents = [scalar.to_index(extent) for extent in valid]
+        attributes |= {"what": what, **ir.segments(inputs, extents)}
+        return self.op("pto_tile.apply", [*inputs, *extents], [type], attributes)[0]
+
+    def perform(self, what: str, inputs: Sequence[ir.Value], **attributes: ir.Attribute) -> None:
+        both = self.launch is not None and self.launch.split is not None
+        self.op("pto_tile.perform", inputs, [], {"what": what, "both_lanes": both, **attributes})
+
+    def rebind(self, old: object, new: object) -> None:
+        """Makes a change in place visible: every variable that held `old` holds `new`."""
+        for scope in self.scopes:
+            for name, value in scope.variables.items():
+                if value is old:
+                    scope.variables[name] = new
+
+
+def is_visible(number: Int) -> bool:
+    """Whether it was computed around this point, and not in a region that has ended."""
+    return not scalar.is_unknown(number) or scalar.wrap(number)._value.block.visible  # type: ignore[union-attr]
+
+
+def current() -> Graph:
+    return graph.current_as(Graph, "pypto.language's operations work only inside its functions")

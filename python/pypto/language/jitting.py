@@ -1,0 +1,118 @@
+"""`pl.jit`: a function that is compiled for each set of shapes, dtypes and scalars it meets."""
+
+import functools
+import threading
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any
+
+from .._core import cache, source
+from .._core.errors import ArgumentError, UnsupportedError, UnsupportedNameError
+from .._reader import graph
+from ..runtime.runner import RunConfig
+from . import compiled, entry, functions
+from .compiled import CompiledProgram, LoweredProgram
+from .functions import Function
+from .types import FunctionType
+
+_MOST_PROGRAMS = 256  # kept loaded for one function
+
+
+class JITFunction(Function):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._programs: dict[Hashable, CompiledProgram] = {}
+        self._lock = threading.RLock()
+
+    def __call__(self, *args: Any, config: RunConfig | None = None, **kwargs: Any) -> Any:
+        """Runs it. Outputs are written in place, and nothing is returned."""
+        if graph.in_kernel():
+            return super().__call__(*args, **kwargs)
+        config = config or RunConfig()
+        formals, given = self._bind(args, kwargs, complete=True)
+        if config.keeps_files():
+            program = compiled.build(self, formals, config, keep=True)
+        else:
+            program = self._find(formals, config)
+        if not config.codegen_only:
+            program(*given.values(), config=config)
+        return None
+
+    def compile(
+        self, *args: Any, config: RunConfig | None = None, **kwargs: Any
+    ) -> CompiledProgram:
+        """Compiles it into a directory of its own, for these samples or else its annotations."""
+        formals, _ = self._bind(args, kwargs, complete=False)
+        return compiled.build(self, formals, config or RunConfig(), keep=True)
+
+    def lower(self, *args: Any, config: RunConfig | None = None, **kwargs: Any) -> LoweredProgram:
+        """Runs every pass, but not the C++ compiler, and leaves no files."""
+        formals, _ = self._bind(args, kwargs, complete=False)
+        return compiled.lower(self, formals, config or RunConfig())
+
+    def _bind(
+        self, args: Sequence[Any], kwargs: Mapping[str, Any], complete: bool
+    ) -> tuple[tuple[entry.Formal, ...], dict[str, Any]]:
+        try:
+            try:
+                bound = (self.signature.bind if complete else self.signature.bind_partial)(
+                    *args, **kwargs
+                )
+            except TypeError as error:
+                raise ArgumentError(str(error)) from None
+            bound.apply_defaults()
+            return entry.formals(self, bound.arguments), bound.arguments
+        except ArgumentError as error:
+            error.related.append((self.location, f"in the parameters of '{self.name}'"))
+            raise error.at(source.caller()) from None
+
+    def _find(self, formals: tuple[entry.Formal, ...], config: RunConfig) -> CompiledProgram:
+        values = tuple(repr(formal.value) for formal in formals)  # tells -0.0 from 0.0
+        key = (formals, values, config.target, cache.environment())
+        with self._lock:
+            program = self._programs.get(key)
+            if program is None or not program.dependencies.unchanged():
+                if len(self._programs) >= _MOST_PROGRAMS:
+                    del self._programs[next(iter(self._programs))]
+                program = self._programs[key] = compiled.build(self, formals, config)
+            return program
+
+
+class _Extern(JITFunction):
+    def check_callable(self) -> None:
+        raise UnsupportedError(f"'{self.name}' is a pl.jit.extern kernel, which is not supported")
+
+
+class _Decorator:
+    """`@pl.jit` or `@pl.jit(...)`, and likewise each of its kinds."""
+
+    def __init__(self, func_type: FunctionType, make: type[JITFunction] = JITFunction) -> None:
+        self._func_type, self._make = func_type, make
+
+    def __call__(
+        self,
+        func: Callable[..., Any] | None = None,
+        *,
+        auto_scope: bool = True,
+        level: Any = None,
+        **others: Any,
+    ) -> Any:
+        if others and self._make is JITFunction:
+            raise UnsupportedError(f"jit: '{min(others)}' is not supported", source.caller())
+        around = functions.surroundings()
+        make = functools.partial(
+            self._make, func_type=self._func_type, surroundings=around, level=level
+        )
+        return make if func is None else make(func)
+
+
+class _Jit(_Decorator):
+    incore = _Decorator(FunctionType.InCore)
+    inline = _Decorator(FunctionType.Inline)
+    opaque = _Decorator(FunctionType.Opaque)
+    extern = _Decorator(FunctionType.InCore, _Extern)
+
+    def __getattr__(self, name: str) -> Any:
+        raise UnsupportedNameError(f"pl.jit.{name} is not supported")
+
+
+jit = _Jit(FunctionType.Orchestration)

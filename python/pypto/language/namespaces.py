@@ -1,0 +1,106 @@
+"""The operations by name: `pl.tile`, `pl.tensor`, `pl.system`, `pl.array` and `pl.prefetch`."""
+
+import difflib
+import operator
+import types
+from collections.abc import Iterable
+from typing import Any, NoReturn
+
+from .._core.errors import UnsupportedNameError
+from . import arithmetic, data, graph, matrix, memory, shaping, shuffling, tasks
+from .types import MaskPattern
+
+
+def refuse(prefix: str, name: str, known: Iterable[str]) -> NoReturn:
+    close = difflib.get_close_matches(name, [n for n in known if n[0] != "_"], 1, cutoff=0.9)
+    hint = f" (did you mean {close[0]}?)" if close else ""
+    raise UnsupportedNameError(f"{prefix}.{name} is not supported{hint}")
+
+
+def _namespace(name: str, members: dict[str, Any]) -> Any:
+    module = types.ModuleType(f"pypto.language.{name}")
+    vars(module).update(members, __file__=__file__)
+    vars(module)["__getattr__"] = lambda missing: refuse(f"pl.{name}", missing, members)
+    return module
+
+
+def _members(module: types.ModuleType, names: str) -> dict[str, Any]:
+    return {name: getattr(module, name) for name in names.split()}
+
+
+def _prefetch(src: Any, ctx: Any) -> None:
+    """A hint to the cache, which changes no value. It is checked and dropped."""
+    data.wanted(src, "async_prefetch")
+    graph.current().in_core("async_prefetch")
+
+
+# What tensors and tiles both have.
+SHARED: dict[str, Any] = {
+    **arithmetic.OPERATIONS,
+    **_members(memory, "slice assemble read write expands gather_row"),
+    **_members(shaping, "reshape reinterpret_view transpose cast concat set_validshape"),
+    **_members(shaping, "fillpad fillpad_expand"),
+    **_members(matrix, "matmul matmul_acc"),
+    **_members(shuffling, "sort32 mrgsort"),
+    **_members(tasks, "get_block_idx get_block_num get_subblock_idx"),
+    "batch_matmul": matrix.matmul,
+}
+OF_TENSORS: dict[str, Any] = {
+    **_members(memory, "create_tensor create_l1 full dim no_dep"),
+    **_members(shuffling, "arange gather scatter"),
+}
+OF_TILES: dict[str, Any] = {
+    **_members(memory, "create_tile load store"),
+    **_members(shaping, "move aiv_shard"),
+    "matmul_bias": matrix.matmul_bias,
+    "gemv": matrix.matmul,
+    "gemv_acc": matrix.matmul_acc,
+    "gemv_bias": matrix.matmul_bias,
+    "tri": shuffling.tri,
+}
+
+tensor = _namespace(
+    "tensor",
+    {
+        **SHARED,
+        **OF_TENSORS,
+        "create": memory.create_tensor,
+        "ci": shuffling.arange,
+        "view": shaping.view,
+    },
+)
+tile = _namespace(
+    "tile",
+    {
+        **SHARED,
+        **OF_TILES,
+        **_members(shuffling, "gather_mask scatter_mask"),
+        "create": memory.create_tile,
+        "full": memory.full_tile,
+        "extract": memory.extract,
+        "arange": shuffling.arange_tile,
+        "ci": shuffling.arange_tile,
+        "gather": shuffling.gather_flat,
+        "scatter": shuffling.scatter_flat,
+        "transpose_view": shaping.transpose_view,
+        "fillpad_inplace": shaping.fillpad,
+        "batch_matmul_acc": matrix.matmul_acc,
+        "MaskPattern": MaskPattern,
+    },
+)
+system = _namespace(
+    "system",
+    _members(
+        tasks, "syncall fence task_dummy task_invalid available_cluster_count available_aiv_count"
+    ),
+)
+array = _namespace(
+    "array",
+    {
+        "create": tasks.create_array,
+        "get_element": operator.getitem,
+        "update_element": tasks.update_element,
+    },
+)
+prefetch = _namespace("prefetch", {"make_context": lambda: None, "async_prefetch": _prefetch})
+optimizations = _namespace("optimizations", _members(tasks, "split cross_core_slot"))

@@ -1,0 +1,209 @@
+"""Operations that change a shape, an extent, a type or a place, but no value."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+from .._core.dtypes import DataType, bytes_of
+from .._core.errors import CompileError, UnsupportedError, refuse_keywords
+from .._reader import scalar
+from .._reader.scalar import Int
+from . import data, graph, numbers
+from .data import Data, Sizes, is_one
+from .types import MemorySpace, PadValue, SplitMode
+
+_MODES = ("none", "rint", "round", "floor", "ceil", "trunc", "odd")
+_PADS = {0: PadValue.zero, math.inf: PadValue.max, -math.inf: PadValue.min}
+_SPACES = (MemorySpace.Vec, MemorySpace.Mat, MemorySpace.Left, MemorySpace.Right, MemorySpace.Acc)
+
+
+def space_name(space: MemorySpace) -> str:
+    if space not in _SPACES:
+        raise UnsupportedError(f"a tile in {space} is not supported")
+    return space.name.lower()
+
+
+def axis_of(source: Data, axis: int, what: str) -> int:
+    rank = len(source.shape)
+    if not isinstance(axis, int) or not -rank <= axis < rank:
+        raise CompileError(f"{what}: {source!r} has no axis {axis!r}")
+    return axis % rank
+
+
+def _wide_axes(shape: Sizes) -> list[int]:
+    return [axis for axis, size in enumerate(shape) if not is_one(size)]
+
+
+def _reshaped_extents(old: Sizes, extents: Sizes, new: Sizes) -> Sizes:
+    """The same elements under the new shape, if they are a rectangle there."""
+    if data.same(old, extents):
+        return new
+    before, after, result = _wide_axes(old), _wide_axes(new), list(new)
+    units = numbers.product(extent for axis, extent in enumerate(extents) if axis not in before)
+    while before and after and scalar.provably_equal(old[before[-1]], new[after[-1]]):
+        result[after.pop()] = extents[before.pop()]
+    if before and after:  # what remains is a run from the start
+        inner = [(old[axis], extents[axis]) for axis in before[1:]]
+        if any(data.is_static(pair) and pair[0] != pair[1] for pair in inner):
+            raise CompileError(
+                f"the valid {list(extents)} of {list(old)} are no rectangle in {list(new)}; "
+                "use fillpad first"
+            )
+        count = extents[before[0]] * numbers.product(size for size, _ in inner)
+        pitch = numbers.product(new[axis] for axis in after[1:])
+        result[after[0]] = scalar.ceildiv(count, pitch)
+    result[next(iter(_wide_axes(new)), 0)] *= units
+    return data.sizes(result, "reshape")
+
+
+def _viewed_strides(source: Data, shape: Sizes) -> Sizes | None:
+    assert source.window
+    before, after = _wide_axes(source.shape), _wide_axes(shape)
+    strides, own = list(data.dense_strides(shape)), source.window.strides
+    if data.same(
+        *(tuple(s[axis] for axis in axes) for s, axes in ((source.shape, before), (shape, after)))
+    ):
+        for old, new in zip(before, after, strict=True):
+            strides[new] = own[old]
+        return tuple(strides)
+    dense = data.dense_strides(source.shape)
+    return tuple(strides) if all(scalar.provably_equal(own[a], dense[a]) for a in before) else None
+
+
+def reshape(input: Data, shape: Any) -> Data:
+    """The same elements in the same order. In global memory it shares the source's storage."""
+    source, shape = data.wanted(input, "reshape"), data.sizes(shape, "reshape")
+    if data.same(shape, source.shape):
+        return source
+    old, new = numbers.product(source.shape), numbers.product(shape)
+    fits = new == old if data.is_static((old, new)) else scalar.wrap(new) <= old
+    scalar.require(fits, "cannot reshape {} elements to {}", old, new)
+    valid = _reshaped_extents(source.shape, source.valid, shape)
+    strides = source.window and _viewed_strides(source, shape)
+    window = None
+    if source.window and strides:
+        room = _reshaped_extents(source.shape, source.window.room, shape)
+        window = replace(source.window, strides=strides, room=room)
+    if source.tile is None and not window and graph.current().launch is None:
+        raise CompileError("the orchestration can reshape only a contiguous tensor")
+    if (source.tile is None and window) or (
+        source.tile and data.plane(shape) == data.plane(source.shape)
+    ):
+        return replace(source, shape=shape, valid=valid, window=window)
+    return data.apply("reshape", [source], source, shape=shape, valid=valid)
+
+
+def view(tensor: Data, shape: Any = None, valid_shape: Any = None, *, layout: Any = None) -> Data:
+    refuse_keywords("view", valid_shape=valid_shape, layout=layout)
+    return reshape(tensor, shape)
+
+
+def reinterpret_view(data_: Data, dtype: DataType, *, shape: Any = None) -> Data:
+    """The same bytes as other elements; the last axis scales."""
+    source = data.wanted(data_, "reinterpret_view")
+    before, after = bytes_of(source.dtype), bytes_of(dtype)
+    sizes, valid = (
+        data.sizes([*items[:-1], items[-1] * before // after], "reinterpret_view")
+        for items in (source.shape, source.valid)
+    )
+    result = data.apply("reshape", [source], source, dtype=dtype, shape=sizes, valid=valid)
+    return result if shape is None else reshape(result, shape)
+
+
+def transpose(input: Data, axis1: int, axis2: int, tmp_tile: Any = None) -> Data:
+    source = data.wanted(input, "transpose")
+    a, b = sorted(axis_of(source, axis, "transpose") for axis in (axis1, axis2))
+    if a == b:
+        return source
+    if source.tile is None and graph.current().launch is None:
+        return data.transposed_view(source, a, b)
+    shape, valid = data.swapped(source.shape, a, b), data.swapped(source.valid, a, b)
+    if data.plane(shape) != data.plane(source.shape)[::-1] or b != len(shape) - 1:
+        if len(_wide_axes(source.shape[a : b + 1])) > 1:
+            raise UnsupportedError(f"transposing axes {a} and {b} of {source!r} is not supported")
+        return reshape(source, shape)
+    return data.apply("transpose", [source], source, shape=shape, valid=valid)
+
+
+def transpose_view(tile: Data) -> Data:
+    return transpose(tile, -2, -1)
+
+
+def set_validshape(input: Data, valid_rows: Int, valid_cols: Int) -> Data:
+    source = data.wanted(input, "set_validshape")
+    rank = max(len(source.shape), 2)
+    if _wide_axes(source.shape[:-2]):
+        raise CompileError(f"set_validshape wants two axes, not {source!r}")
+    given = data.sizes([*(1,) * (rank - 2), valid_rows, valid_cols], "set_validshape")
+    given = given[-len(source.shape) :]
+    if source.tile is None:
+        assert source.window
+        return replace(source, valid=tuple(map(numbers.clamp, given, source.window.room)))
+    return data.apply(
+        "valid", [source], source, valid=tuple(map(numbers.clamp, given, source.shape))
+    )
+
+
+def fillpad_expand(value: Data, shape: Any, pad_value: Any = PadValue.zero) -> Data:
+    """A tile of that shape, all valid: the source where it is valid, and elsewhere the padding."""
+    pad = _PADS.get(pad_value, pad_value) if isinstance(pad_value, int | float) else pad_value
+    if not isinstance(pad, PadValue) or pad is PadValue.null:
+        raise CompileError(f"a tile is padded with PadValue.zero, min or max, not {pad_value!r}")
+    shape = data.sizes(shape, "fillpad", len(data.wanted(value, "fillpad").shape))
+    return data.apply("fillpad", [value], value, shape=shape, pad=pad.value)
+
+
+def fillpad(value: Data, pad_value: Any = PadValue.zero) -> Data:
+    return fillpad_expand(value, data.wanted(value, "fillpad").shape, pad_value)
+
+
+def cast(input: Any, target_type: Any, mode: str | int = "round") -> Any:
+    """By default, ties round away from zero."""
+    if not isinstance(input, Data):
+        return numbers.cast(input, target_type)
+    if not isinstance(target_type, DataType):
+        raise CompileError(f"a tensor cannot be cast to {target_type!r}")
+    name = _MODES[mode] if isinstance(mode, int) and 0 <= mode < len(_MODES) else mode
+    if name not in _MODES:
+        raise CompileError(f"cast has the modes {', '.join(_MODES)}, not {mode!r}")
+    if input.dtype is target_type:
+        return input
+    if input.dtype.is_float and target_type.is_float and target_type.bits > input.dtype.bits:
+        name = "none"
+    return data.apply("cast", [input], input, dtype=target_type, mode=name)
+
+
+def move(tile: Data, target_memory: MemorySpace, blayout: Any = None, slayout: Any = None) -> Data:
+    refuse_keywords("move", blayout=blayout, slayout=slayout)
+    if target_memory is MemorySpace.Acc:
+        raise CompileError("only a product leads into Acc")
+    return data.apply("move", [data.wanted(tile, "move")], tile, space=space_name(target_memory))
+
+
+def concat(src0: Data, src1: Data) -> Data:
+    """Side by side."""
+    a, b = data.wanted(src0, "concat"), data.wanted(src1, "concat")
+    if not data.same(a.shape[:-1], b.shape[:-1]):
+        raise CompileError(f"concat wants equal numbers of rows, not {a!r} and {b!r}")
+    shape = (*a.shape[:-1], a.shape[-1] + b.shape[-1])
+    valid = (*a.valid[:-1], scalar.simplify(a.shape[-1] + b.valid[-1]))
+    result = data.apply("empty", [], a, shape=shape, valid=valid)
+    for part, col in ((a, 0), (b, a.shape[-1])):
+        result = data.apply("insert", [result, part, 0, col], result)
+    return result
+
+
+def aiv_shard(x: Data) -> Data:
+    """Within `split_aiv`: this vector core's half of a tile."""
+    launch = graph.current().in_core("aiv_shard")
+    if launch.split in (None, SplitMode.NONE):
+        raise CompileError("aiv_shard belongs in a pl.split_aiv loop that splits rows or columns")
+    axis = int(launch.split is SplitMode.LEFT_RIGHT)
+    shape, valid = list(data.plane(data.wanted(x, "aiv_shard").shape)), list(data.flat(x.valid))
+    if shape[axis] % 2:
+        raise CompileError(f"aiv_shard cannot halve {shape[axis]} of {x!r}")
+    shape[axis] //= 2
+    corner: list[Int] = [0, 0]
+    corner[axis] = launch.lane * shape[axis]
+    valid[axis] = numbers.clamp(valid[axis] - corner[axis], shape[axis])
+    return data.apply("extract", [x, *corner], x, shape=tuple(shape), valid=tuple(valid))

@@ -1,0 +1,360 @@
+"""Tasks: in-core scopes, the ids that name them, and arrays of those."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from .._core import ir
+from .._core.errors import CompileError, UnsupportedError, refuse_keywords
+from .._core.objects import Opaque
+from .._reader import merge, scalar
+from .._reader.scalar import Int
+from . import data, graph, memory, numbers
+from .data import Data
+from .numbers import I64
+from .types import AnyType, Level, ScalarType, ScopeMode, SplitMode
+
+_CLUSTERS = {"a2a3": 24, "a5": 36}
+
+
+@dataclass(frozen=True, eq=False)
+class TaskId(graph.Held):
+    """Names a task, or none."""
+
+
+def task_invalid() -> TaskId:
+    return TaskId(graph.current().constant(-1, I64))
+
+
+@dataclass
+class _Ids(merge.Plan):
+    def widen(self, value: object) -> merge.Plan:
+        return (
+            self if value is None or isinstance(value, TaskId) else merge.conflict("a task", value)
+        )
+
+    def types(self) -> list[ir.Type]:
+        return [I64]
+
+    def flatten(self, value: Any) -> list[ir.Value]:
+        return [(value or task_invalid()).value]
+
+    def rebuild(self, values: Iterator[ir.Value]) -> object:
+        return TaskId(next(values))
+
+
+merge.register(TaskId, lambda _: _Ids())
+
+
+def plan(one: object, other: object) -> merge.Plan | None:
+    """For a variable that starts as a constant."""
+    return _Ids() if one is None and isinstance(other, TaskId) else numbers.plan(one, other)
+
+
+class Array(Opaque):
+    """A few task ids or integers, which the orchestration keeps. It changes in place."""
+
+    def __init__(self, dtype: AnyType, items: Sequence[ir.Value]) -> None:
+        builder = graph.current()
+        builder.on_host("pl.array")
+        self.dtype, self.size = dtype, len(items)
+        type, groups = ir.Type("i64", "memref", (self.size,)), ir.segments((), ())
+        builder.verifies_late = True  # its rule looks for the function, which is yet to be made
+        [self._storage] = builder.op("memref.alloca", [], [type], groups)
+        builder.verifies_late = False
+        for at, item in enumerate(items):
+            builder.op("memref.store", [item, self._storage, scalar.to_index(at)])
+
+    def __repr__(self) -> str:
+        return f"an array of {self.size}"
+
+    def _place(self, index: Int) -> list[ir.Value]:
+        graph.current().on_host("pl.array")
+        inside = (scalar.wrap(index, "an array") >= 0) & (scalar.wrap(index) <= self.size - 1)
+        scalar.require(inside, "an array of {} has no item {}", self.size, index)
+        return [self._storage, scalar.to_index(index)]
+
+    def items(self) -> list[ir.Value]:
+        load = graph.current().value
+        return [load("memref.load", self._place(at), I64) for at in range(self.size)]
+
+    def __getitem__(self, index: Int) -> Any:
+        builder = graph.current()
+        item = builder.value("memref.load", self._place(index), I64)
+        if self.dtype is ScalarType.TASK_ID:
+            return TaskId(item)
+        return scalar.from_value(builder.value("arith.index_cast", [item], ir.INDEX))
+
+    def __setitem__(self, index: Int, value: Any) -> None:
+        builder = graph.current()
+        if self.dtype is ScalarType.TASK_ID:
+            [item] = _ids([value]) or [task_invalid().value]
+        else:
+            number = scalar.to_index(numbers.cast(value, self.dtype))
+            item = builder.value("arith.index_cast", [number], I64)
+        builder.op("memref.store", [item, *self._place(index)])
+
+
+@dataclass
+class _Arrays(merge.Plan):
+    first: Array
+
+    def widen(self, value: object) -> merge.Plan:
+        fits = isinstance(value, Array) and (value.dtype, value.size) == (
+            self.first.dtype,
+            self.first.size,
+        )
+        return self if fits else merge.conflict(self.first, value)
+
+    def types(self) -> list[ir.Type]:
+        return [I64] * self.first.size
+
+    def flatten(self, value: Any) -> list[ir.Value]:
+        return list(value.items())
+
+    def rebuild(self, values: Iterator[ir.Value]) -> object:
+        return Array(self.first.dtype, [next(values) for _ in range(self.first.size)])
+
+
+merge.register(Array, _Arrays)
+
+
+def create_array(extent: int, dtype: AnyType) -> Array:
+    """Its items start as no task, or as 0."""
+    if not isinstance(extent, int) or extent < 1 or getattr(dtype, "is_float", False):
+        raise CompileError(
+            f"an array holds a fixed number of integers or tasks, not {extent!r} of {dtype}"
+        )
+    return Array(dtype, [graph.current().constant(-(dtype is ScalarType.TASK_ID), I64)] * extent)
+
+
+def update_element(array: Array, index: Int, value: Any) -> Array:
+    array[index] = value
+    return array
+
+
+def _ids(deps: Any) -> list[ir.Value]:
+    if isinstance(deps, list | tuple):
+        return [value for dep in deps for value in _ids(dep)]
+    if isinstance(deps, Array) and deps.dtype is ScalarType.TASK_ID:
+        return deps.items()
+    if deps is not None and not isinstance(deps, TaskId):
+        raise CompileError(f"this wants task ids, not {deps!r}")
+    return [deps.value] if deps else []
+
+
+# ---- Launching ----
+
+
+@dataclass(frozen=True, eq=False)
+class Task(Opaque):
+    """What `pl.at` and `pl.spmd` describe. The `with` or `for` statement launches it."""
+
+    label: str = ""
+    blocks: Int = 1
+    deps: Any = None
+    together: bool = False
+    untracked: Sequence[Data] = field(default_factory=tuple)
+
+    def __iter__(self) -> Iterator[Int]:
+        raise CompileError("pl.spmd works only directly in a `for` or `with` statement")
+
+
+def _leaving(value: Any, block: ir.Block, launch: graph.Launch, done: dict[int, Data]) -> Any:
+    """What a value becomes outside the task that made it: a tile gets a buffer of its own."""
+    if isinstance(value, tuple) and any(isinstance(item, Data | tuple) for item in value):
+        return tuple(_leaving(item, block, launch, done) for item in value)
+    if not isinstance(value, Data) or value.tile is None or value.tile.block is not block:
+        return value
+    if id(value) not in done:
+        builder = graph.current()
+        tensor = memory.create_tensor(value.shape, value.dtype)
+        builder.launch = launch
+        with builder.inside(block):
+            memory.assemble(tensor, value, [0] * len(value.shape))
+        builder.launch = None
+        known = all(map(graph.is_visible, value.valid))
+        done[id(value)] = replace(tensor, valid=value.valid) if known else tensor
+    return done[id(value)]
+
+
+def launch(task: Task, body: Callable[[], Any]) -> tuple[TaskId, Any]:
+    """Reads the body as one task. Tiles that it returns or leaves in variables become tensors."""
+    builder = graph.current()
+    location, after = builder.location, _ids(task.deps)
+    untracked = [tensor.window.buffer.value for tensor in task.untracked if tensor.window]
+    with builder.new_block() as block:
+        try:
+            with builder.inside(block):
+                names = ("block", "blocks", "lane")
+                index, count, lane = (
+                    scalar.from_value(builder.argument(ir.INDEX, n)) for n in names
+                )
+                state = graph.Launch(index, count, lane, len(builder.regions), untracked)
+                builder.launch = state
+                result = body()
+        finally:
+            builder.launch = None
+        builder.location, done = location, dict[int, Data]()
+        result = _leaving(result, block, state, done)
+        for scope in builder.scopes:
+            for name, value in scope.variables.items():
+                scope.variables[name] = _leaving(value, block, state, done)
+        untracked = [buffer for buffer in (*untracked, *builder.untracked) if buffer.block.visible]
+        blocks = [scalar.to_index(task.blocks)]
+        attributes = {
+            "label": task.label or builder.scopes[-1].origin.__name__,
+            "manual": builder.manual,
+            "together": task.together or state.together,
+            **ir.segments(blocks, after, untracked),
+        }
+        operands = [*blocks, *after, *untracked]
+        [id] = builder.op("pto_tile.launch", operands, [I64], attributes, regions=[block])
+    return TaskId(id), result
+
+
+def task_dummy(*, deps: Any) -> TaskId:
+    """A task that does nothing, and ends when these have."""
+    graph.current().on_host("task_dummy")
+    return launch(Task("dummy", deps=deps), lambda: None)[0]
+
+
+@dataclass(frozen=True)
+class Optimization:
+    """A wish about how a task's cores share its work, which does not change its result."""
+
+    mode: SplitMode = SplitMode.NONE
+    slot_num: int | None = None
+
+
+def split(mode: SplitMode, *, slot_num: int | None = None) -> Optimization:
+    return Optimization(mode, slot_num)
+
+
+def cross_core_slot(*, slot_num: int) -> Optimization:
+    return Optimization(slot_num=slot_num)
+
+
+def _check_optimizations(given: Any) -> None:
+    for item in given or ():
+        if not isinstance(item, Optimization):
+            raise UnsupportedError(f"the optimization {item!r} is not supported")
+
+
+def at(
+    level: Level,
+    role: Any = None,
+    *,
+    optimizations: Any = None,
+    deps: Any = None,
+    no_dep_args: Any = None,
+    dumps: Any = None,
+    allow_early_resolve: bool = False,
+    name_hint: str = "",
+    windowize: bool = False,
+) -> Task:
+    """`with pl.at(level=pl.Level.CORE_GROUP) as id:` runs its body as one task."""
+    refuse_keywords(
+        "at",
+        level=level is not Level.CORE_GROUP and level,
+        role=role,
+        dumps=dumps,
+        windowize=windowize,
+    )
+    _check_optimizations(optimizations)
+    untracked = [data.wanted(tensor, "no_dep_args") for tensor in no_dep_args or ()]
+    return Task(name_hint, deps=deps, untracked=untracked)
+
+
+def spmd(
+    core_num: Int,
+    *,
+    sync_start: bool = False,
+    name_hint: str = "",
+    optimizations: Any = None,
+    deps: Any = None,
+    allow_early_resolve: bool = False,
+    predicate: Any = None,
+) -> Task:
+    """`for i in pl.spmd(n):` or `with pl.spmd(n) as id:` runs its body on n blocks."""
+    graph.current().on_host("pl.spmd")
+    refuse_keywords("spmd", predicate=predicate is not None)
+    _check_optimizations(optimizations)
+    return Task(name_hint, scalar.simplify(core_num, "spmd"), deps, sync_start)
+
+
+@contextlib.contextmanager
+def scope(mode: ScopeMode = ScopeMode.AUTO) -> Iterator[None]:
+    """In a manual scope, only `deps` order tasks. No scope ends the life of a buffer."""
+    builder = graph.current()
+    builder.on_host("a scope")
+    outer, builder.manual = builder.manual, builder.manual or mode is ScopeMode.MANUAL
+    try:
+        yield
+    finally:
+        builder.manual = outer
+
+
+def manual_scope() -> contextlib.AbstractContextManager[None]:
+    return scope(ScopeMode.MANUAL)
+
+
+def cluster(*, name_hint: str = "") -> contextlib.AbstractContextManager[None]:
+    """A task's cube and vector work always share a cluster."""
+    return contextlib.nullcontext()
+
+
+# ---- Within a task ----
+
+
+def get_block_idx() -> Int:
+    return graph.current().in_core("get_block_idx").block
+
+
+def get_block_num() -> Int:
+    return graph.current().in_core("get_block_num").blocks
+
+
+def get_subblock_idx() -> Int:
+    return graph.current().in_core("get_subblock_idx").lane
+
+
+def available_cluster_count() -> int:
+    return _CLUSTERS[graph.current().target]
+
+
+def available_aiv_count() -> int:
+    return 2 * available_cluster_count()
+
+
+def syncall(
+    *, core_type: str = "mix", mode: str = "hard", gm_workspace: Any = None, used_cores: Any = None
+) -> None:
+    """Waits for that kind of core in every block of the task, after finishing its own stores."""
+    refuse_keywords(
+        "syncall",
+        mode=mode != "hard" and mode,
+        gm_workspace=gm_workspace is not None,
+        used_cores=used_cores is not None,
+    )
+    cores = {"mix": 0b111, "aic_only": 0b001, "aiv_only": 0b110}
+    if core_type not in cores:
+        raise CompileError(f"core_type is one of {', '.join(cores)}, not {core_type!r}")
+    builder = graph.current()
+    builder.in_core("syncall").together = True
+    who: dict[str, Any] = {"cores": cores[core_type], "if_present": core_type == "aiv_only"}
+    barrier = {
+        "mode": ir.Verbatim("#pto.sync_all_mode<hard>"),
+        "core_type": ir.Verbatim(f"#pto.sync_core_type<{core_type}>"),
+    }
+    fence()
+    builder.perform("syncall", [], **who, options=barrier)
+
+
+def fence() -> None:
+    """Makes this core's earlier writes visible before its later ones."""
+    builder = graph.current()
+    builder.in_core("fence")
+    scope = {"scope": ir.Verbatim("#pto.fence_scope<gm>")}
+    builder.perform("fence.barrier_all", [], cores=0b111, if_present=True, options=scope)
