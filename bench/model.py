@@ -54,7 +54,7 @@ def prefill(model: Any, peer: Any, prompt: list[int]) -> list[Callable[[], Any]]
 def decode(model: Any, peer: Any, prompt: list[int]) -> list[Callable[[], Any]]:
     sequence = example.Sequence(model, len(prompt) + STEPS)
     first = sequence.extend(prompt)
-    cache = peer(torch.tensor([prompt]), logits_to_keep=1).past_key_values
+    cache = peer(torch.tensor([prompt]), logits_to_keep=1).cache
 
     def ours() -> Any:
         sequence.length, token = len(prompt), first
@@ -65,7 +65,7 @@ def decode(model: Any, peer: Any, prompt: list[int]) -> list[Callable[[], Any]]:
     def theirs() -> Any:
         token = torch.tensor([[first]])
         for _ in range(STEPS):
-            logits = peer(token, past_key_values=cache).logits
+            logits = peer(token, cache=cache).logits
             token = logits.argmax(-1)
         cache.crop(-STEPS)
         return logits[0, -1]

@@ -50,7 +50,8 @@ def as_chat(folder, message):
 
 
 def write(folder, text, limit, raw):
-    model, tokenizer = Llama(folder), read_tokenizer(folder)
+    tokenizer = read_tokenizer(folder)  # first: parsing it takes memory for a moment
+    model = Llama(folder)
     chat = None if raw else as_chat(folder, text)
     prompt = tokenizer.encode(chat or text, add_special_tokens=chat is None).ids
     stream, times = DecodeStream(prompt, skip_special_tokens=True), [time.perf_counter()]

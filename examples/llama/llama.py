@@ -61,12 +61,14 @@ def forward(
         keys[layer, :, start:] = turned[heads:]
         values[layer, :, start:] = projected[heads + groups :]
 
+        first = count - 1 if layer == layers - 1 else 0  # at the end, only the last token matters
         history = keys[layer, :, : start + count], values[layer, :, : start + count]
-        attended = lib.flash_attention(turned[:heads], *history, causal=True)
-        x = x + lib.linear(attended.transpose(0, 1).reshape([count, heads * width]), mixers[layer])
+        attended = lib.flash_attention(turned[:heads, first:], *history, causal=True)
+        attended = attended.transpose(0, 1).reshape([-1, heads * width])
+        mixed = x[first:] + lib.linear(attended, mixers[layer])
 
-        normed = lib.rms_norm(x, ffn_gains[layer], epsilon=epsilon)
-        x = x + lib.ffn(normed, gates[layer], ups[layer], downs[layer])
+        normed = lib.rms_norm(mixed, ffn_gains[layer], epsilon=epsilon)
+        x[first:] = mixed + lib.ffn(normed, gates[layer], ups[layer], downs[layer])
     logits[:] = lib.linear(lib.rms_norm(x[count - 1], final_gain, epsilon=epsilon), head)
     best[:] = logits.argmax(0)
 

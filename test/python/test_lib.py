@@ -242,6 +242,8 @@ def test_results_are_of_the_arguments_kind():
     torch.testing.assert_close(lib.silu(x), expected)
     assert lib.silu(x, out=x) is x
     torch.testing.assert_close(x, expected)
+    with raises_here(pypto.ArgumentError, "'out' wants [7] of DT_BF16, not [6] of DT_BF16"):
+        lib.silu(x, out=x[1:])  # here
 
 
 def test_the_manuals_example(tmp_path):

@@ -180,6 +180,12 @@ class Operation(Opaque):
                 require(size == known, message, size, known)
         return sizes
 
+    def _check_output(self, output: Any, dtype: DataType, shape: list[int]) -> None:
+        code, sizes, _, _ = arguments.describe(output, "out")
+        if (BY_RUNTIME_CODE[code], list(sizes)) != (dtype, shape):
+            found = f"{list(sizes)} of {BY_RUNTIME_CODE[code].name}"
+            raise ArgumentError(f"{self.name}: 'out' wants {shape} of {dtype.name}, not {found}")
+
     def _run(self, given: dict[str, Any], out: Any) -> Any:
         tensors = self._tensors(given)
         hosts = {name: arguments.describe(value, name) for name, value in tensors.items()}
@@ -193,8 +199,11 @@ class Operation(Opaque):
             for axis, size in zip(form.names[::-1], shape[::-1], strict=False):
                 is_size = isinstance(size, int | np.integer) and size >= 0
                 _require_now(is_size, "{}: '{}' wants a size, not {!r}", self.name, axis, size)
-            if at == len(outputs):
-                outputs.append(_allocate(tensors[first], form.dtype or headers[first][0], shape))
+            dtype = form.dtype or headers[first][0]
+            if out is None:
+                outputs.append(_allocate(tensors[first], dtype, shape))
+            else:
+                self._check_output(outputs[at], dtype, shape)
             ranks[name] = len(shape)
         if (key := tuple(ranks.items())) not in self._kernels:
             forms = self._forms | self._results

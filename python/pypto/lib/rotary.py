@@ -24,14 +24,18 @@ def rope(x: Tensor, cos: Tensor, sin: Tensor, *, interleaved: bool = False) -> T
     """
     width, pairs = x.shape[-1], cos.shape[-1]
     require(2 * pairs <= width, "rope: {} pairs do not fit a width of {}", pairs, width)
-    if interleaved:
-        first, second = map(wide, pypto.deinterleave(x[..., : 2 * pairs]))
-    else:
-        first, second = wide(x[..., :pairs]), wide(x[..., pairs : 2 * pairs])
     cos, sin = wide(cos), wide(sin)
-    halves = (first * cos - second * sin).cast(x.dtype), (second * cos + first * sin).cast(x.dtype)
     turned: Tensor = pypto.tensor(x.shape, x.dtype)
-    turned[..., 0:], turned[..., pairs:] = pypto.interleave(*halves) if interleaved else halves
+    if interleaved:
+        values = wide(x[..., : 2 * pairs])
+        columns: Tensor = pypto.arange(2 * pairs)
+        cos, sin = cos.index_select(1, columns // 2), sin.index_select(1, columns // 2)
+        partners = values.index_select(-1, columns ^ 1) * wide(columns % 2 * 2 - 1)
+        turned[..., 0:] = first = (values * cos + partners * sin).cast(x.dtype)
+    else:
+        left, right = wide(x[..., :pairs]), wide(x[..., pairs : 2 * pairs])
+        turned[..., 0:] = first = (left * cos - right * sin).cast(x.dtype)
+        turned[..., pairs:] = (right * cos + left * sin).cast(x.dtype)
     if 2 * pairs < width:
         turned[..., 2 * pairs :] = x[..., 2 * pairs :]
-    return valid_like(turned, halves[0])
+    return valid_like(turned, first)
