@@ -2,6 +2,9 @@
 
 import numpy as np
 import pytest
+
+import pypto
+from pypto import DT_FP32
 from support import (
     Matrix,
     Rows,
@@ -18,9 +21,6 @@ from support import (
     softmax,
     wide,
 )
-
-import pypto
-from pypto import DT_FP32
 
 
 @pytest.fixture(autouse=True)

@@ -167,8 +167,8 @@ def attended(queries, keys, values, causal=False, scale=None):
     ("batch", "dtype", "given"), [((), f32, {"causal": True}), ((2,), f16, {"scale": 0.4})]
 )
 def test_flash_attention(target, batch, dtype, given):
-    for tokens, positions in [(0, 5), (1, 1), (1, 300), (65, 65), (70, 270)]:
-        shapes = [(6, tokens, 24), (2, positions, 24), (2, positions, 10)]
+    for tokens, positions in [(0, 5), (1, 1), (1, 300), (33, 33), (130, 270)]:
+        shapes = [(15, tokens, 24), (5, positions, 24), (5, positions, 10)]
         inputs = [random((*batch, *shape), dtype, seed=at) for at, shape in enumerate(shapes)]
         check(call(lib.flash_attention, *inputs, **given), attended(*exact(*inputs), **given), 2)
 

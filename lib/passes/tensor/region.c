@@ -182,7 +182,9 @@ static void reshape_run(Builder *b, const Region *from, AxisRun run, bool checke
       VALUES(all));
   if (run.to_first == run.to_end || proven_equal(valid, all)) return;
   rest = index_max(b, rest, one);
-  to->extents[run.to_first] = index_div(b, valid, rest);
+  Value rows = index_div(b, valid, rest); // a static size bounds it, which proofs cannot see
+  bool bounded = to->shape.dims[run.to_first] != DYNAMIC;
+  to->extents[run.to_first] = bounded ? index_min(b, rows, sizes[run.to_first]) : rows;
   if (checked)
     build_require(b, index_is_equal(b, index_rem(b, valid, rest), index_const(b, 0)),
                   "cannot split {} valid elements into rows of {}; give the valid shape",

@@ -6,7 +6,9 @@ import pypto
 
 from ._common import Tensor, operation, product, require, valid_like
 
-QUERY_BLOCK, KEY_BLOCK = 64, 256  # tokens
+GROUP_BLOCK = 4  # groups at a time
+QUERY_ROWS = 96  # of a block: its tokens, times the heads of a group
+KEY_BLOCK = 256  # positions
 
 _LOWEST = -3e38  # a maximum to start from: with -inf, a row without keys would give NaN
 _LEAST = 1e-30  # likewise for a sum of weights, which is otherwise at least 1
@@ -15,26 +17,29 @@ _LEAST = 1e-30  # likewise for a sum of weights, which is otherwise at least 1
 class _Mixture:
     """Values weighted by the softmax of their scores, which arrive a block at a time."""
 
-    def __init__(self, rows: list[int], width: int) -> None:
-        self.top: Tensor = pypto.full([*rows, 1], _LOWEST, pypto.DT_FP32)
-        self.total: Tensor = pypto.zeros([*rows, 1])
-        self.mixed: Tensor = pypto.zeros([*rows, width])
+    def __init__(self, queries: Tensor, width: int) -> None:
+        def filled(columns: int, value: float) -> Tensor:
+            shape, valid = ([*each[:-1], columns] for each in (queries.shape, queries.valid_shape))
+            return pypto.full(shape, value, pypto.DT_FP32, valid_shape=valid)
 
-    def add(self, scores: Tensor, values: Tensor, dtype: pypto.DataType) -> None:
+        self.dtype = queries.dtype
+        self.top, self.total, self.mixed = filled(1, _LOWEST), filled(1, 0), filled(width, 0)
+
+    def add(self, scores: Tensor, values: Tensor) -> None:
         """Where the block raises a row's maximum, the sums so far are scaled down."""
         top = self.top.maximum(scores.amax(-1, keepdim=True))
-        weights, fade = pypto.exp(scores - top), (self.top - top).exp()
-        self.total = self.total * fade + pypto.sum(weights, -1, keepdim=True)
-        self.mixed = self.mixed * fade + product(pypto.cast(weights, dtype), values)
+        weights, fade = (scores - top).exp(), (self.top - top).exp()
+        self.total = self.total * fade + weights.sum(-1, keepdim=True)
+        self.mixed = self.mixed * fade + product(weights.cast(self.dtype), values)
         self.top = top
 
-    def result(self, dtype: pypto.DataType) -> Tensor:
-        return (self.mixed / self.total.maximum(_LEAST)).cast(dtype)
+    def result(self) -> Tensor:
+        return (self.mixed / self.total.maximum(_LEAST)).cast(self.dtype)
 
 
 def _group_size(function: str, heads: int, groups: int) -> int:
     message = f"{function}: {{}} heads cannot share {{}} groups of keys equally"
-    require(groups > 0 and heads % groups == 0, message, heads, groups)
+    require(0 < groups <= heads and heads % groups == 0, message, heads, groups)
     return heads // groups
 
 
@@ -60,42 +65,50 @@ def flash_attention(
 
     If `causal`, the tokens are the last of the positions, and none sees a later one.
     """
-    attended: Tensor = pypto.tensor([*queries.shape[:-1], values.shape[-1]], queries.dtype)
-    if queries.dim > 3:
+    *leading, heads, length, width = queries.shape
+    groups, value_width = keys.shape[-3], values.shape[-1]
+    if leading:
+        batch: Tensor = pypto.tensor([*leading, heads, length, value_width], queries.dtype)
         for item in pypto.loop(queries.valid_shape[0]):
             parts = queries[item], keys[item], values[item]
-            attended[item] = flash_attention(*parts, causal=causal, scale=scale)
-        return valid_like(attended, queries)
+            batch[item] = flash_attention(*parts, causal=causal, scale=scale)
+        return valid_like(batch, queries)
 
-    (heads, _, width), groups, value_width = queries.shape, keys.shape[0], values.shape[-1]
     sharing = _group_size("flash_attention", heads, groups)
     tokens, positions = queries.valid_shape[1], min(keys.valid_shape[1], values.valid_shape[1])
     if causal:
         message = "flash_attention: {} causal tokens want as many positions at least, not {}"
         require(tokens <= positions, message, tokens, positions)
-    for first in pypto.loop(0, tokens, QUERY_BLOCK):
-        # A group's heads are one matrix, so that its keys are read once.
-        count = min(tokens - first, QUERY_BLOCK)
-        block = pypto.view(queries, [heads, count, width], [0, first, 0])
-        block = pypto.reshape(block, [groups, sharing * count, width])
-        before = positions - tokens + first
-        places = (pypto.remainder(pypto.arange(sharing * count), count) + before).unsqueeze(1)
-        seen = before + count if causal else positions
-        mixture = _Mixture([groups, sharing * count], value_width)
-        for at in pypto.loop(0, seen, KEY_BLOCK):
-            part = slice(None), slice(at, at + KEY_BLOCK)
-            scores = product(block, _leading(keys[part], seen - at), True) * _scale(scale, width)
-            if causal:
-                scores = pypto.where(pypto.arange(at, at + KEY_BLOCK) <= places, scores, -math.inf)
-            mixture.add(scores, values[part], queries.dtype)
-        attended[:, first:] = mixture.result(queries.dtype).reshape([heads, count, value_width])
-    return valid_like(attended, queries)
+    grouped = queries.reshape([groups, sharing, length, width])
+    attended: Tensor = pypto.tensor([groups, sharing, length, value_width], queries.dtype)
+    together, step = min(groups, GROUP_BLOCK), max(QUERY_ROWS // sharing, 1)
+    for group in pypto.loop(0, groups, together):
+        for first in pypto.loop(0, tokens, step):
+            # A group's heads are one matrix, so that its keys are read once.
+            own = slice(group, group + together)
+            block = grouped[own, :, first : first + step].transpose(1, 2)
+            block = block.reshape([together, step * sharing, width])
+            before = positions - tokens + first
+            seen = min(before + step, positions) if causal else positions
+            places = (pypto.arange(step * sharing) // sharing + before).unsqueeze(1)
+            columns: Tensor = pypto.arange(KEY_BLOCK)
+            mixture = _Mixture(block, value_width)
+            for at in pypto.loop(0, seen, KEY_BLOCK):
+                part = own, slice(at, at + KEY_BLOCK)
+                scores = product(block, _leading(keys[part], seen - at), True)
+                scores = scores * _scale(scale, width)
+                if causal:
+                    scores = pypto.where(columns <= places - at, scores, -math.inf)
+                mixture.add(scores, values[part])
+            mixed = mixture.result().reshape([together, step, sharing, value_width])
+            attended[group:, :, first:] = mixed.transpose(1, 2)
+    return valid_like(attended.reshape([heads, length, value_width]), queries)
 
 
 def _leading(block: Tensor, count: int) -> Tensor:
-    """Keys or values, of which only the first positions are valid."""
-    groups, _, width = block.shape
-    return pypto.view(block, block.shape, [0, 0, 0], valid_shape=[groups, count, width])
+    """Keys, of which only those of the first positions are valid."""
+    valid = [*block.shape[:-2], count, block.shape[-1]]
+    return pypto.view(block, block.shape, [0] * block.dim, valid_shape=valid)
 
 
 @operation(
@@ -124,12 +137,12 @@ def paged_attention(
         query, length = queries[sequence].reshape([groups, sharing, width]), lengths[sequence]
         message = "paged_attention: a length of {} is not within the {} that 'table' has pages for"
         require((length >= 0) & (length <= room), message, length, room)
-        mixture = _Mixture([groups, sharing], value_width)
+        mixture = _Mixture(query, value_width)
         for at in pypto.loop(0, length, page_size):
             page = table[sequence, at // page_size]
             scores = product(query, _leading(keys[page], length - at), True)
-            mixture.add(scores * _scale(scale, width), values[page], queries.dtype)
-        attended[sequence] = mixture.result(queries.dtype).reshape([heads, value_width])
+            mixture.add(scores * _scale(scale, width), values[page])
+        attended[sequence] = mixture.result().reshape([heads, value_width])
     return valid_like(attended, queries)
 
 
