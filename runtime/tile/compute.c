@@ -26,6 +26,8 @@ bool pto_view_as_panels(const PtoView *view, PtoPanels *out) {
 
 // Copying
 
+enum { BAND = 32 }; // rows: whole boxes of any element type
+
 // Part of a view in which both strides are constant.
 typedef struct {
   const PtoView *view;
@@ -98,6 +100,57 @@ static int64_t common_run(const PtoAxis *a, const PtoAxis *b, int64_t index, int
   return pto_min(pto_axis_run(a, index, end), pto_axis_run(b, index, end));
 }
 
+// Whether the runs of an axis, of which one `length` long starts here, are evenly spaced.
+static bool has_even_runs(const PtoAxis *axis, int64_t length) {
+  return axis->depth == 0 || (axis->depth == 1 && axis->size[0] == length);
+}
+
+static ptrdiff_t bytes_between_runs(const PtoView *view, int64_t length) {
+  const PtoAxis *axis = &view->across;
+  return (axis->depth ? axis->stride[1] : axis->stride[0] * length) * pto_bits(view->element) >> 3;
+}
+
+// Copies `count` patches that follow each other along the rows, if the kernels have a loop for it.
+static bool copy_boxes(const PtoKernels *kernels, Patch dst, Patch src, int64_t rows, int64_t cols,
+                       int64_t count) {
+  bool transposed = dst.across != 1;
+  if (src.across != 1 || (transposed && dst.down != 1) || pto_bits(src.view->element) < 8 ||
+      !has_even_runs(&dst.view->across, cols) || !has_even_runs(&src.view->across, cols))
+    return false;
+  PtoBoxes boxes = {patch_rows(dst, transposed ? dst.across : dst.down),
+                    patch_rows(src, src.down),
+                    bytes_between_runs(dst.view, cols),
+                    bytes_between_runs(src.view, cols),
+                    rows,
+                    cols,
+                    count,
+                    transposed};
+  return kernels->boxes(&boxes);
+}
+
+static void copy_patches(PtoCore *core, const PtoView *dst, const PtoView *src, PtoCast cast,
+                         bool stream) {
+  Patch to = {dst, 0, dst->down.stride[0], dst->across.stride[0]};
+  Patch from = {src, 0, src->down.stride[0], src->across.stride[0]};
+  // Columns of boxes are taken a band of rows at a time, unless each is one run on both sides.
+  int64_t first = common_run(&dst->across, &src->across, 0, dst->cols);
+  bool banded = first < dst->cols && !cast.saturate && (to.down != first || from.down != first ||
+                dst->down.depth || src->down.depth);
+  for (int64_t r = 0, rows; r < dst->rows; r += rows) {
+    rows = common_run(&dst->down, &src->down, r, banded ? pto_min(r + BAND, dst->rows) : dst->rows);
+    int64_t to_row = dst->start + pto_axis_offset(&dst->down, r);
+    int64_t from_row = src->start + pto_axis_offset(&src->down, r);
+    for (int64_t c = 0, cols; c < dst->cols; c += cols) {
+      cols = common_run(&dst->across, &src->across, c, dst->cols);
+      to.offset = to_row + pto_axis_offset(&dst->across, c);
+      from.offset = from_row + pto_axis_offset(&src->across, c);
+      int64_t count = banded ? (dst->cols - c) / cols : 0;
+      if (count && copy_boxes(core->kernels, to, from, rows, cols, count)) cols *= count;
+      else copy_patch(core->kernels, to, from, rows, cols, cast, stream);
+    }
+  }
+}
+
 static void copy(PtoCore *core, const PtoView *dst, const PtoView *src, PtoCast cast, bool stream) {
   if (pto_view_empty(dst) || pto_view_empty(src)) return;
   PtoPanels panels;
@@ -105,20 +158,13 @@ static void copy(PtoCore *core, const PtoView *dst, const PtoView *src, PtoCast 
       src->element != PTO_AS_I8 && pto_is_plain_factor(src->element) &&
       pto_view_is_rows(src, src->element) && pto_view_as_panels(dst, &panels)) {
     PtoRows rows = pto_view_rows(src);
-    return core->kernels->pack(&panels, &rows, dst->rows, dst->cols);
-  }
-  Patch to = {dst, 0, dst->down.stride[0], dst->across.stride[0]};
-  Patch from = {src, 0, src->down.stride[0], src->across.stride[0]};
-  for (int64_t r = 0, rows; r < dst->rows; r += rows) {
-    rows = common_run(&dst->down, &src->down, r, dst->rows);
-    int64_t to_row = dst->start + pto_axis_offset(&dst->down, r);
-    int64_t from_row = src->start + pto_axis_offset(&src->down, r);
-    for (int64_t c = 0, cols; c < dst->cols; c += cols) {
-      cols = common_run(&dst->across, &src->across, c, dst->cols);
-      to.offset = to_row + pto_axis_offset(&dst->across, c);
-      from.offset = from_row + pto_axis_offset(&src->across, c);
-      copy_patch(core->kernels, to, from, rows, cols, cast, stream);
-    }
+    core->kernels->pack(&panels, &rows, dst->rows, dst->cols);
+  } else if (src->down.stride[0] == 1 && src->across.stride[0] > 1 &&
+             (dst->down.depth || src->down.depth)) {
+    PtoView to = pto_view_transposed(dst), from = pto_view_transposed(src);
+    copy_patches(core, &to, &from, cast, stream);
+  } else {
+    copy_patches(core, dst, src, cast, stream);
   }
 }
 

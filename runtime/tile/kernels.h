@@ -62,6 +62,14 @@ typedef struct {
   bool transposed; // the rows of b run along k
 } PtoThin;
 
+// `count` rectangles of `rows` by `cols` in src, each a step in bytes from the last.
+typedef struct {
+  PtoRows dst, src;
+  ptrdiff_t dst_step, src_step;
+  int64_t rows, cols, count;
+  bool transposed;
+} PtoBoxes;
+
 typedef struct {
   const char *name;
   // dst = src, whose elements are whole bytes.
@@ -84,6 +92,8 @@ typedef struct {
   // dst = mask ? a : b, for elements of any one type.
   void (*select)(const PtoRows *dst, const PtoRows *mask, const PtoRows *a, const PtoRows *b,
                  int64_t rows, int64_t cols);
+  // Does as `convert` or `transpose` for each box, exactly; or does nothing, and returns false.
+  bool (*boxes)(const PtoBoxes *boxes);
   // Widens floats to f32; or makes a row of pairs from each two rows of bytes, the last with zeros.
   void (*pack)(const PtoPanels *dst, const PtoRows *src, int64_t rows, int64_t cols);
   void (*thin)(const PtoThin *thin);

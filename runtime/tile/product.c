@@ -143,17 +143,21 @@ static void multiply_blocks(PtoCore *core, PtoPanels c, const PtoView *a, const 
   }
 }
 
+static void multiply_apart(PtoCore *core, const PtoView *c, const PtoView *a, const PtoView *b,
+                           bool accumulate) {
+  PtoView result = padded_rows(core, sum_element(c), c->rows, c->cols);
+  PtoPanels panels;
+  if (pto_core_failed(core) || !pto_view_as_panels(&result, &panels)) return;
+  if (accumulate) pto_copy(core, &result, c, (PtoCast){0});
+  multiply_blocks(core, panels, a, b, accumulate);
+  if (!pto_core_failed(core)) pto_copy_out(core, c, &result, (PtoCast){0});
+}
+
 void pto_multiply(PtoCore *core, const PtoView *c, const PtoView *a, const PtoView *b,
                   bool accumulate) {
   PtoPanels panels;
-  if (pto_view_as_panels(c, &panels) && !pto_views_overlap(c, a) && !pto_views_overlap(c, b))
-    return multiply_blocks(core, panels, a, b, accumulate);
-  PtoView result = padded_rows(core, sum_element(c), c->rows, c->cols);
-  if (pto_core_failed(core)) return;
-  if (accumulate) pto_copy(core, &result, c, (PtoCast){0});
-  pto_view_as_panels(&result, &panels);
-  multiply_blocks(core, panels, a, b, accumulate);
-  if (!pto_core_failed(core)) pto_copy_out(core, c, &result, (PtoCast){0});
+  if (pto_view_as_panels(c, &panels)) multiply_blocks(core, panels, a, b, accumulate);
+  else multiply_apart(core, c, a, b, accumulate);
 }
 
 static void multiply_thin(PtoCore *core, const PtoView *c, const PtoView *a, const PtoView *b,
@@ -185,5 +189,7 @@ void pto_multiply_freely(PtoCore *core, const PtoView *c, const PtoView *a, cons
   if (a->rows <= PTO_THIN_ROWS && pto_is_plain_factor(b->element) && is_unboxed(b) &&
       (transposed || b->across.stride[0] == 1))
     multiply_thin(core, c, a, b, transposed, accumulate);
+  else if (pto_views_overlap(c, a) || pto_views_overlap(c, b))
+    multiply_apart(core, c, a, b, accumulate);
   else pto_multiply(core, c, a, b, accumulate);
 }

@@ -99,6 +99,11 @@ static float *at(PtoPanels matrix, int64_t row, int64_t col) {
          col % PTO_PANEL;
 }
 
+static bool boxes(const PtoBoxes *each) {
+  (void)each;
+  return false;
+}
+
 // An element of a factor, or a sum of products.
 typedef union {
   float real;
@@ -161,5 +166,5 @@ static void gemm(PtoGemm *g) {
 }
 
 const PtoKernels pto_kernels_reference = {
-    "reference", convert, transpose,          spread, stream, map, fold, compare, select_rows, pack,
+    "reference", convert, transpose,          spread, stream, map, fold, compare, select_rows, boxes, pack,
     thin,        gemm,    pto_fused_reference};

@@ -1,6 +1,7 @@
 // One set of vector kernels. The build compiles this file once for each set, with VARIANT as its
 // name and LANES as its width.
 #include "tile/vector/arithmetic.h"
+#include "tile/vector/boxes.h"
 #include "tile/vector/convert.h"
 #include "tile/vector/fused.h"
 #include "tile/vector/gemm.h"
@@ -11,7 +12,7 @@
 
 #define DEFINE_AS(name)                                                                            \
   const PtoKernels pto_kernels_##name = {#name, convert, transpose, spread,      stream,           \
-                                         map,   fold,    compare,   select_rows, pack,             \
+                                         map,   fold,    compare,   select_rows, boxes, pack,             \
                                          thin,  gemm,    fused}
 #define DEFINE(name) DEFINE_AS(name)
 

@@ -22,7 +22,12 @@ INLINE void transpose_block(PtoElement to, PtoElement from, char *out, ptrdiff_t
   Floats v[4] = {0};
   UNROLL for (int i = 0; i < 4; i++) {
     typedef uint64_t Quads __attribute__((vector_size(2 * LANES)));
-    if (size_of(from) == 2) {
+    if (size_of(from) == 1) {
+      uint32_t quads[LANES / 4];
+      UNROLL for (int group = 0; group < LANES / 4; group++)
+        memcpy(&quads[group], in + (4 * group + i) * in_stride, sizeof *quads);
+      v[i] = load_as(from, quads);
+    } else if (size_of(from) == 2) {
       Quads quads = {0};
       UNROLL for (int group = 0; group < LANES / 4; group++) {
         uint64_t quad;
@@ -74,6 +79,7 @@ static void transpose(const PtoRows *dst, const PtoRows *src, int64_t rows, int6
   bool widens = dst->element == PTO_AS_F32 && !cast.saturate;
   if (moved == 32) transpose_rows(PTO_AS_F32, PTO_AS_F32, *dst, *src, rows, cols);
   else if (moved == 16) transpose_rows(PTO_AS_U16, PTO_AS_U16, *dst, *src, rows, cols);
+  else if (moved == 8) transpose_rows(PTO_AS_U8, PTO_AS_U8, *dst, *src, rows, cols);
   else if (widens && src->element == PTO_AS_F16)
     transpose_rows(PTO_AS_F32, PTO_AS_F16, *dst, *src, rows, cols);
   else if (widens && src->element == PTO_AS_BF16)

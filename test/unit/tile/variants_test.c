@@ -86,6 +86,8 @@ static const Case cases[] = {
     ALL(TTRANS, "rnm rmn"),
     SAME(TTRANS, "rnm rmn", I8),
     ALL(TMOV, "zmn Nmn"),
+    SAME(TMOV, "Zmn Nmn", I8),
+    ALL(TSTORE, "gmn Pmn"),
     ALL(TMOV, "Zmn Nmn"),
     ALL(TLOAD, "rmn gmn"),
     ALL(TLOAD, "Nmn gmn"),
