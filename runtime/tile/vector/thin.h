@@ -1,117 +1,151 @@
-// Products with a few rows on the left. Their time is that of reading the right factor, so it is
-// read once, where it lies: a patch of it is widened into registers, and serves every row.
+// Products with a few rows on the left. Their time is mostly that of reading the right factor, so
+// it is read where it lies, and widened in registers. The rows of a go in groups, whose sums stay
+// in registers; the first group brings each part of b into the cache for the others.
 #include "tile/vector/terms.h"
 #include "tile/vector/transpose.h"
 
-enum { PATCH_ROWS = 4, PATCH_VECTORS = 3, PATCH_COLS = PATCH_VECTORS * LANES };
+enum {
+  GROUP_ROWS = 4,
+  SPAN = 3,      // vectors of sums for each row
+  WIDE_SPAN = 4, // the same for a transposed b, if there are at most two rows
+  BAND_ROWS = 6, // of a plain b, read side by side: more would evict each other
+  LEAD = 768,    // bytes by which prefetches run ahead in such a row
+};
 
 typedef struct {
   PtoElement element;
-  bool transposed;
-  int64_t m;
-  PtoRows a, c;
-  const char *b[PATCH_ROWS];
-  ptrdiff_t ahead; // from a row of b to one that is read later
-  Floats (*sums)[PATCH_ROWS];
-} Sweep;
+  int rows;      // a constant wherever it is used, as `element` is
+  PtoRows a, c;  // from the group's first row
+  int64_t first; // that row
+} Group;
 
-// `rows` rows of b from column `col`. If `vectors` is 1, it has `count` elements.
-INLINE void thin_patch(const Sweep *s, int rows, int vectors, int64_t col, int64_t count) {
-  const bool pairs = s->element == PTO_AS_I8;
-  const int64_t size = size_of(s->element);
-  Floats b[PATCH_ROWS][PATCH_VECTORS];
-  UNROLL for (int r = 0; r < rows; r++) {
-    const char *from = s->b[r] + col * size;
-    UNROLL for (int64_t byte = 0; byte < size * vectors * LANES; byte += CACHE_LINE)
-        __builtin_prefetch(from + s->ahead + byte, 0, 2);
-    UNROLL for (int j = 0; j < vectors; j++) b[r][j] =
-        load_factor(s->element, from + size * j * LANES, count);
-  }
-  for (int64_t i = 0; i < s->m; i++) {
-    const float *a = pto_row(s->a, i);
-    Floats v[PATCH_VECTORS];
-    if (s->transposed) {
-      UNROLL for (int j = 0; j < vectors; j++) v[j] = load(a + col + j * LANES);
-      UNROLL for (int r = 0; r < rows; r++) {
-        Floats sum = s->sums[i][r];
-        UNROLL for (int j = 0; j < vectors; j++) sum = add_term(pairs, sum, v[j], b[r][j]);
-        s->sums[i][r] = sum;
-      }
-    } else {
-      float *c = (float *)pto_row(s->c, i) + col;
-      UNROLL for (int j = 0; j < vectors; j++) v[j] = load(c + j * LANES);
-      UNROLL for (int r = 0; r < rows; r++) {
-        Floats left = load_repeated(a + r);
-        UNROLL for (int j = 0; j < vectors; j++) v[j] = add_term(pairs, v[j], left, b[r][j]);
-      }
-      UNROLL for (int j = 0; j < vectors; j++) store(c + j * LANES, v[j]);
-    }
-  }
-}
+typedef Floats Sums[GROUP_ROWS][WIDE_SPAN];
 
-INLINE void thin_sweep(const Sweep *s, int rows, int64_t cols) {
-  int64_t col = 0;
-  for (; col + PATCH_COLS <= cols; col += PATCH_COLS)
-    thin_patch(s, rows, PATCH_VECTORS, col, LANES);
-  for (; col + LANES <= cols; col += LANES) thin_patch(s, rows, 1, col, LANES);
-  if (col < cols) thin_patch(s, rows, 1, col, cols - col);
-}
-
-INLINE Sweep sweep_of(PtoElement element, bool transposed, const PtoThin *t, int64_t m) {
-  return (Sweep){element, transposed, m, t->a, t->c, .ahead = PATCH_ROWS * t->b.stride};
-}
-
-// Each row of b is scaled, and added to each row of c.
-INLINE void thin_by_rows(PtoElement element, const PtoThin *t) {
-  Sweep s = sweep_of(element, false, t, t->m);
-  const int64_t n = t->n, depth = t->k;
-  for (int64_t i = 0; i < s.m; i++)
-    for (int64_t col = 0; col < n; col += LANES) store((float *)pto_row(s.c, i) + col, splat(0));
-  int64_t k = 0;
-  for (; k + PATCH_ROWS <= depth; k += PATCH_ROWS, s.a.data += PATCH_ROWS * sizeof(float)) {
-    UNROLL for (int r = 0; r < PATCH_ROWS; r++) s.b[r] = pto_row(t->b, k + r);
-    thin_sweep(&s, PATCH_ROWS, n);
+// Calls `function` for each group of `m` rows. Five or six go faster as three and the rest.
+#define FOR_GROUPS(start, m, function, ...)                                                        \
+  for (Group g = (start); g.first < (m); g.first += g.rows) {                                      \
+    int64_t rest = (m) - g.first;                                                                  \
+    if (rest == 1) g.rows = 1, function(g, __VA_ARGS__);                                           \
+    else if (rest == 2) g.rows = 2, function(g, __VA_ARGS__);                                      \
+    else if (rest == GROUP_ROWS || rest > 6) g.rows = GROUP_ROWS, function(g, __VA_ARGS__);        \
+    else g.rows = 3, function(g, __VA_ARGS__);                                                     \
+    g.a.data = pto_row(g.a, g.rows), g.c.data = pto_row(g.c, g.rows);                              \
   }
-  for (; k < depth; k++, s.a.data += sizeof(float)) {
-    s.b[0] = pto_row(t->b, k);
-    thin_sweep(&s, 1, n);
+
+// Keeps the compiler from loading for later steps of an unrolled loop, which would spill the sums.
+INLINE void end_step(void) { __asm__ volatile("" ::: "memory"); }
+
+// A transposed b. There is a vector of sums for each row of a and each of `span` rows of b.
+
+INLINE void add_dots(Group g, int span, Sums sums, const char *const *b, int64_t k, int64_t count) {
+  Floats right[WIDE_SPAN];
+  UNROLL for (int j = 0; j < span; j++)
+    right[j] = load_factor(g.element, b[j] + k * size_of(g.element), count);
+  UNROLL for (int i = 0; i < g.rows; i++) {
+    Floats left = load((float *)pto_row(g.a, i) + k);
+    UNROLL for (int j = 0; j < span; j++)
+      sums[i][j] = add_term(g.element == PTO_AS_I8, sums[i][j], left, right[j]);
   }
+  end_step();
 }
 
 // Stores the totals of four vectors.
-INLINE void store_totals(bool pairs, float *to, const Floats sums[PATCH_ROWS]) {
+INLINE void store_totals(bool pairs, float *to, const Floats sums[WIDE_SPAN]) {
   Floats x = add_sums(pairs, ZIP(sums[0], sums[2], 0), ZIP(sums[0], sums[2], 2));
   Floats y = add_sums(pairs, ZIP(sums[1], sums[3], 0), ZIP(sums[1], sums[3], 2));
-  Floats groups = add_sums(pairs, ZIP(x, y, 0), ZIP(x, y, 2)), totals = groups;
-  UNROLL for (int group = 4; group < LANES; group += 4) {
-    Floats other = groups;
-    UNROLL for (int lane = 0; lane < 4; lane++) other[lane] = groups[group + lane];
+  Floats fours = add_sums(pairs, ZIP(x, y, 0), ZIP(x, y, 2)), totals = fours;
+  UNROLL for (int first = 4; first < LANES; first += 4) {
+    Floats other = fours;
+    UNROLL for (int lane = 0; lane < 4; lane++) other[lane] = fours[first + lane];
     totals = add_sums(pairs, totals, other);
   }
-  memcpy(to, &totals, PATCH_ROWS * sizeof *to);
+  memcpy(to, &totals, WIDE_SPAN * sizeof *to);
 }
 
-// Each element of c is the product of a row of a and a row of b.
-INLINE void thin_by_dots(PtoElement element, const PtoThin *t, int64_t m) {
-  Floats sums[PTO_THIN_ROWS][PATCH_ROWS];
-  Sweep s = sweep_of(element, true, t, m);
-  s.sums = sums;
-  for (int64_t i = 0; i < m; i++) UNROLL for (int r = 0; r < PATCH_ROWS; r++) sums[i][r] = splat(0);
-  for (int64_t col = 0; col < t->n; col += PATCH_ROWS) {
-    UNROLL for (int r = 0; r < PATCH_ROWS; r++) s.b[r] =
-        pto_row(t->b, col + r < t->n ? col + r : col);
-    thin_sweep(&s, PATCH_ROWS, t->k);
-    for (int64_t i = 0; i < m; i++) {
-      store_totals(element == PTO_AS_I8, (float *)pto_row(s.c, i) + col, sums[i]);
-      UNROLL for (int r = 0; r < PATCH_ROWS; r++) sums[i][r] = splat(0);
+// Each group prefetches its share of the rows of b that come next.
+INLINE void make_dots(Group g, const PtoThin *t, int64_t col) {
+  const int span = g.rows <= 2 ? WIDE_SPAN : SPAN;
+  const int64_t size = size_of(g.element), depth = t->k, step = CACHE_LINE / size;
+  const char *b[WIDE_SPAN];
+  UNROLL for (int j = 0; j < span; j++) b[j] = pto_row(t->b, col + j < t->n ? col + j : col);
+  ptrdiff_t ahead = span * t->b.stride + depth * size * g.first / t->m;
+  const ptrdiff_t advance = (CACHE_LINE * g.rows + t->m - 1) / t->m;
+  Sums sums = {0};
+  int64_t k = 0;
+  for (; k + step <= depth; k += step, ahead += advance) {
+    UNROLL for (int j = 0; j < span; j++) __builtin_prefetch(b[j] + ahead, 0, 2);
+    _Pragma("GCC unroll 4") for (int64_t part = 0; part < step; part += LANES)
+      add_dots(g, span, sums, b, k + part, LANES);
+  }
+  for (; k + LANES <= depth; k += LANES) add_dots(g, span, sums, b, k, LANES);
+  if (k < depth) add_dots(g, span, sums, b, k, depth - k);
+  UNROLL for (int i = 0; i < g.rows; i++)
+    store_totals(g.element == PTO_AS_I8, (float *)pto_row(g.c, i) + col, sums[i]);
+}
+
+INLINE void thin_transposed(PtoElement element, const PtoThin *t) {
+  Group start = {element, .a = t->a, .c = t->c};
+  for (int64_t col = 0; col < t->n; col += t->m <= 2 ? WIDE_SPAN : SPAN)
+    FOR_GROUPS(start, t->m, make_dots, t, col)
+}
+
+// A plain b. A band of its rows is scaled and added to c, a few vectors at a time.
+
+typedef struct {
+  const char *data;
+  ptrdiff_t stride, ahead;
+} Band;
+
+// If `span` is 1, the vector has `count` elements.
+INLINE void add_row(Group g, int span, Sums sums, Band b, int64_t k, int64_t count) {
+  const int64_t bytes = LANES * size_of(g.element);
+  const char *from = b.data + k * b.stride;
+  Floats right[SPAN];
+  UNROLL for (int64_t byte = 0; byte < span * bytes; byte += CACHE_LINE)
+    __builtin_prefetch(from + b.ahead + byte);
+  UNROLL for (int j = 0; j < span; j++) right[j] = load_factor(g.element, from + j * bytes, count);
+  UNROLL for (int i = 0; i < g.rows; i++) {
+    Floats left = load_repeated((float *)pto_row(g.a, i) + k);
+    UNROLL for (int j = 0; j < span; j++)
+      sums[i][j] = add_term(g.element == PTO_AS_I8, sums[i][j], left, right[j]);
+  }
+  end_step();
+}
+
+INLINE void add_band(Group g, int span, Band b, int64_t rows, int64_t col, int64_t count) {
+  Sums sums;
+  b.data += col * size_of(g.element);
+  UNROLL for (int i = 0; i < g.rows; i++)
+    UNROLL for (int j = 0; j < span; j++) sums[i][j] = load((float *)pto_row(g.c, i) + col + j * LANES);
+  if (span == SPAN) {
+    UNROLL for (int k = 0; k < BAND_ROWS; k++) add_row(g, span, sums, b, k, count);
+  } else {
+    for (int64_t k = 0; k < rows; k++) add_row(g, span, sums, b, k, count);
+  }
+  UNROLL for (int i = 0; i < g.rows; i++)
+    UNROLL for (int j = 0; j < span; j++) store((float *)pto_row(g.c, i) + col + j * LANES, sums[i][j]);
+}
+
+INLINE void thin_plain(PtoElement element, const PtoThin *t, int64_t m) {
+  const int64_t n = t->n, size = size_of(element);
+  for (int64_t i = 0; i < m; i++) memset(pto_row(t->c, i), 0, (size_t)(n + LANES - 1) / LANES * sizeof(Floats));
+  Group start = {element, .a = t->a, .c = t->c};
+  for (int64_t k = 0; k < t->k; k += BAND_ROWS, start.a.data += BAND_ROWS * sizeof(float)) {
+    int64_t rows = t->k - k < BAND_ROWS ? t->k - k : BAND_ROWS, col = 0;
+    Band b = {pto_row(t->b, k), t->b.stride, LEAD};
+    for (; rows == BAND_ROWS && col + SPAN * LANES <= n; col += SPAN * LANES) {
+      if (col * size + LEAD >= n * size) b.ahead = BAND_ROWS * b.stride + (n * size > LEAD ? LEAD - n * size : 0);
+      FOR_GROUPS(start, m, add_band, SPAN, b, BAND_ROWS, col, LANES)
     }
+    for (; col < n; col += LANES)
+      FOR_GROUPS(start, m, add_band, 1, b, rows, col, n - col < LANES ? n - col : LANES)
   }
 }
 
 INLINE void thin_of(PtoElement element, const PtoThin *t) {
-  if (!t->transposed) thin_by_rows(element, t);
-  else if (t->m == 1) thin_by_dots(element, t, 1); // whose sums stay in registers
-  else thin_by_dots(element, t, t->m);
+  if (t->transposed) thin_transposed(element, t);
+  else if (t->m == 1) thin_plain(element, t, 1); // which is worth a loop without choices
+  else thin_plain(element, t, t->m);
 }
 
 static void thin(const PtoThin *t) { FOR_FACTOR(t->b.element, thin_of, t) }
