@@ -134,8 +134,8 @@ static void copy_patches(PtoCore *core, const PtoView *dst, const PtoView *src, 
   Patch from = {src, 0, src->down.stride[0], src->across.stride[0]};
   // Columns of boxes are taken a band of rows at a time, unless each is one run on both sides.
   int64_t first = common_run(&dst->across, &src->across, 0, dst->cols);
-  bool banded = first < dst->cols && !cast.saturate && (to.down != first || from.down != first ||
-                dst->down.depth || src->down.depth);
+  bool banded = first < dst->cols && !cast.saturate &&
+                (to.down != first || from.down != first || dst->down.depth || src->down.depth);
   for (int64_t r = 0, rows; r < dst->rows; r += rows) {
     rows = common_run(&dst->down, &src->down, r, banded ? pto_min(r + BAND, dst->rows) : dst->rows);
     int64_t to_row = dst->start + pto_axis_offset(&dst->down, r);

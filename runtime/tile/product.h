@@ -4,8 +4,9 @@
 
 #include "tile/compute.h"
 
-// c = a b, or c += a b: floats summed in f32, or bytes in i32. No view is empty, and c overlaps neither factor. A sum runs over
-// ascending k, in stretches of up to 1024 terms that each start from zero and are added to c.
+// c = a b, or c += a b: floats summed in f32, or bytes in i32. No view is empty, and c overlaps
+// neither factor. A sum runs over ascending k, in stretches of up to 1024 terms that each start
+// from zero and are added to c.
 void pto_multiply(PtoCore *core, const PtoView *c, const PtoView *a, const PtoView *b,
                   bool accumulate);
 

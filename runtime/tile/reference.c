@@ -166,5 +166,5 @@ static void gemm(PtoGemm *g) {
 }
 
 const PtoKernels pto_kernels_reference = {
-    "reference", convert, transpose,          spread, stream, map, fold, compare, select_rows, boxes, pack,
-    thin,        gemm,    pto_fused_reference};
+    "reference", convert,     transpose, spread, stream, map,  fold,
+    compare,     select_rows, boxes,     pack,   thin,   gemm, pto_fused_reference};

@@ -8,7 +8,15 @@ import pypto
 from pypto import DYNAMIC
 
 # m, k and n: streamed, with every kind of edge; packed, in several blocks and tiles; and empty.
-SHAPES = [(1, 1, 1), (1, 603, 1101), (7, 30, 1), (12, 77, 53), (13, 1, 9), (70, 1101, 300)]
+SHAPES = [
+    (1, 1, 1),
+    (1, 603, 1101),
+    (7, 30, 1),
+    (12, 77, 53),
+    (5, 40, 31),
+    (13, 1, 9),
+    (70, 1101, 300),
+]
 SHAPES += [(1100, 19, 140), (3, 0, 5), (0, 4, 5), (2, 70000, 3), (13, 70000, 2)]
 
 
@@ -53,6 +61,16 @@ def test_a_narrow_result_is_rounded_once(m):
     assert "TGEMM(out_part" in "".join(
         path.read_text() for path in one_size.compile(a, b, out).glob("kernels/*.cpp")
     )
+
+
+@pytest.mark.parametrize(("dtype", "result"), [(np.float16, np.float16), (np.int8, np.int32)])
+def test_threads_share_the_depth_of_large_weights(dtype, result):
+    a, b = integers(dtype, 1030, 3), integers(dtype, 1030, 1100)
+    out = np.empty((3, 1100), result)
+    with pypto.options(check=True):
+        one_size(a, b, out)
+    np.testing.assert_array_equal(out, (a.T.astype(float) @ b).astype(result))
+    assert "partial" in (one_size.compile(a, b, out) / "orchestration.cpp").read_text()
 
 
 def test_the_result_may_replace_a_factor():

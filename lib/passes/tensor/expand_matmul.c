@@ -169,11 +169,13 @@ static void split_depth(Builder *b, Op op, CubeTile tile, Value depth, int64_t b
 }
 
 // A cube core cannot clear its accumulator, so a product over no elements is a vector core's fill.
+// Where the compiler chooses the tiles, it steps along a static k only to share it among threads.
 void expand_matmul(Builder *b, const Target *target, Op op, const Region *out) {
   CubeTile tile = cube_tile_of(op, target);
   Value depth = matmul_depth(b, op);
   int64_t bound = value_shape(op_operand(op, 0)).dims[matmul_axes(op).lhs_k];
-  if (target->user_tiles && hint(op, "split_k").ptr && (bound == DYNAMIC || bound > tile.k[1]))
+  bool splits = target->user_tiles ? hint(op, "split_k").ptr != NULL : bound != DYNAMIC;
+  if (splits && (bound == DYNAMIC || bound > tile.k[1]))
     return split_depth(b, op, tile, depth, bound, out);
   Value any = index_is_at_least(b, depth, 1);
   if (value_is(any, true)) return build_product(b, op, tile, depth, out, false);

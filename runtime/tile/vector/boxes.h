@@ -17,7 +17,7 @@ INLINE void widen_boxes(PtoElement from, PtoBoxes b) {
   for (; b.count > 0; b.count--, b.dst.data += b.dst_step, b.src.data += b.src_step) {
     _Pragma("GCC unroll 4") for (int64_t r = 0; r < b.rows; r++) {
       UNROLL for (int c = 0; c < BOX_LINE / 2; c += LANES)
-        store((float *)pto_row(b.dst, r) + c, load_as(from, (uint16_t *)pto_row(b.src, r) + c));
+          store((float *)pto_row(b.dst, r) + c, load_as(from, (uint16_t *)pto_row(b.src, r) + c));
     }
   }
 }

@@ -12,8 +12,8 @@
 
 #define DEFINE_AS(name)                                                                            \
   const PtoKernels pto_kernels_##name = {#name, convert, transpose, spread,      stream,           \
-                                         map,   fold,    compare,   select_rows, boxes, pack,             \
-                                         thin,  gemm,    fused}
+                                         map,   fold,    compare,   select_rows, boxes,            \
+                                         pack,  thin,    gemm,      fused}
 #define DEFINE(name) DEFINE_AS(name)
 
 DEFINE(VARIANT);

@@ -39,12 +39,12 @@ INLINE void end_step(void) { __asm__ volatile("" ::: "memory"); }
 
 INLINE void add_dots(Group g, int span, Sums sums, const char *const *b, int64_t k, int64_t count) {
   Floats right[WIDE_SPAN];
-  UNROLL for (int j = 0; j < span; j++)
-    right[j] = load_factor(g.element, b[j] + k * size_of(g.element), count);
+  UNROLL for (int j = 0; j < span; j++) right[j] =
+      load_factor(g.element, b[j] + k * size_of(g.element), count);
   UNROLL for (int i = 0; i < g.rows; i++) {
     Floats left = load((float *)pto_row(g.a, i) + k);
-    UNROLL for (int j = 0; j < span; j++)
-      sums[i][j] = add_term(g.element == PTO_AS_I8, sums[i][j], left, right[j]);
+    UNROLL for (int j = 0; j < span; j++) sums[i][j] =
+        add_term(g.element == PTO_AS_I8, sums[i][j], left, right[j]);
   }
   end_step();
 }
@@ -75,12 +75,12 @@ INLINE void make_dots(Group g, const PtoThin *t, int64_t col) {
   for (; k + step <= depth; k += step, ahead += advance) {
     UNROLL for (int j = 0; j < span; j++) __builtin_prefetch(b[j] + ahead, 0, 2);
     _Pragma("GCC unroll 4") for (int64_t part = 0; part < step; part += LANES)
-      add_dots(g, span, sums, b, k + part, LANES);
+        add_dots(g, span, sums, b, k + part, LANES);
   }
   for (; k + LANES <= depth; k += LANES) add_dots(g, span, sums, b, k, LANES);
   if (k < depth) add_dots(g, span, sums, b, k, depth - k);
   UNROLL for (int i = 0; i < g.rows; i++)
-    store_totals(g.element == PTO_AS_I8, (float *)pto_row(g.c, i) + col, sums[i]);
+      store_totals(g.element == PTO_AS_I8, (float *)pto_row(g.c, i) + col, sums[i]);
 }
 
 INLINE void thin_transposed(PtoElement element, const PtoThin *t) {
@@ -102,12 +102,12 @@ INLINE void add_row(Group g, int span, Sums sums, Band b, int64_t k, int64_t cou
   const char *from = b.data + k * b.stride;
   Floats right[SPAN];
   UNROLL for (int64_t byte = 0; byte < span * bytes; byte += CACHE_LINE)
-    __builtin_prefetch(from + b.ahead + byte);
+      __builtin_prefetch(from + b.ahead + byte);
   UNROLL for (int j = 0; j < span; j++) right[j] = load_factor(g.element, from + j * bytes, count);
   UNROLL for (int i = 0; i < g.rows; i++) {
     Floats left = load_repeated((float *)pto_row(g.a, i) + k);
-    UNROLL for (int j = 0; j < span; j++)
-      sums[i][j] = add_term(g.element == PTO_AS_I8, sums[i][j], left, right[j]);
+    UNROLL for (int j = 0; j < span; j++) sums[i][j] =
+        add_term(g.element == PTO_AS_I8, sums[i][j], left, right[j]);
   }
   end_step();
 }
@@ -115,26 +115,28 @@ INLINE void add_row(Group g, int span, Sums sums, Band b, int64_t k, int64_t cou
 INLINE void add_band(Group g, int span, Band b, int64_t rows, int64_t col, int64_t count) {
   Sums sums;
   b.data += col * size_of(g.element);
-  UNROLL for (int i = 0; i < g.rows; i++)
-    UNROLL for (int j = 0; j < span; j++) sums[i][j] = load((float *)pto_row(g.c, i) + col + j * LANES);
+  UNROLL for (int i = 0; i < g.rows; i++) UNROLL for (int j = 0; j < span; j++) sums[i][j] =
+      load((float *)pto_row(g.c, i) + col + j * LANES);
   if (span == SPAN) {
     UNROLL for (int k = 0; k < BAND_ROWS; k++) add_row(g, span, sums, b, k, count);
   } else {
     for (int64_t k = 0; k < rows; k++) add_row(g, span, sums, b, k, count);
   }
-  UNROLL for (int i = 0; i < g.rows; i++)
-    UNROLL for (int j = 0; j < span; j++) store((float *)pto_row(g.c, i) + col + j * LANES, sums[i][j]);
+  UNROLL for (int i = 0; i < g.rows; i++) UNROLL for (int j = 0; j < span; j++)
+      store((float *)pto_row(g.c, i) + col + j * LANES, sums[i][j]);
 }
 
 INLINE void thin_plain(PtoElement element, const PtoThin *t, int64_t m) {
   const int64_t n = t->n, size = size_of(element);
-  for (int64_t i = 0; i < m; i++) memset(pto_row(t->c, i), 0, (size_t)(n + LANES - 1) / LANES * sizeof(Floats));
+  for (int64_t i = 0; i < m; i++)
+    memset(pto_row(t->c, i), 0, (size_t)(n + LANES - 1) / LANES * sizeof(Floats));
   Group start = {element, .a = t->a, .c = t->c};
   for (int64_t k = 0; k < t->k; k += BAND_ROWS, start.a.data += BAND_ROWS * sizeof(float)) {
     int64_t rows = t->k - k < BAND_ROWS ? t->k - k : BAND_ROWS, col = 0;
     Band b = {pto_row(t->b, k), t->b.stride, LEAD};
     for (; rows == BAND_ROWS && col + SPAN * LANES <= n; col += SPAN * LANES) {
-      if (col * size + LEAD >= n * size) b.ahead = BAND_ROWS * b.stride + (n * size > LEAD ? LEAD - n * size : 0);
+      if (col * size + LEAD >= n * size)
+        b.ahead = BAND_ROWS * b.stride + (n * size > LEAD ? LEAD - n * size : 0);
       FOR_GROUPS(start, m, add_band, SPAN, b, BAND_ROWS, col, LANES)
     }
     for (; col < n; col += LANES)

@@ -25,7 +25,7 @@ INLINE void transpose_block(PtoElement to, PtoElement from, char *out, ptrdiff_t
     if (size_of(from) == 1) {
       uint32_t quads[LANES / 4];
       UNROLL for (int group = 0; group < LANES / 4; group++)
-        memcpy(&quads[group], in + (4 * group + i) * in_stride, sizeof *quads);
+          memcpy(&quads[group], in + (4 * group + i) * in_stride, sizeof *quads);
       v[i] = load_as(from, quads);
     } else if (size_of(from) == 2) {
       Quads quads = {0};
