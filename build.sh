@@ -21,6 +21,7 @@ END
 system_packages=(clang-22 lld-22 cmake ninja-build libzstd-dev zlib1g-dev libcjson-dev
   libcmocka-dev graphviz python3-venv python3-dev)
 mlir_packages=(libmlir-22-dev mlir-22-tools llvm-22-dev llvm-22-tools)
+mpi_packages=(libopenmpi-dev openmpi-bin) # only programs with several ranks need them
 python_packages=(numpy ml_dtypes)
 test_packages=(pytest hypothesis scikit-build-core torch==2.13.0 transformers==5.27.1 "safetensors>=0.8")
 lint_packages=(ruff==0.17.8 mypy==2.5.0) # pinned, because a new release brings new findings
@@ -127,12 +128,12 @@ job=${1:-}
 case $job in
 "" | demo) ;;
 test | bench)
-  system_packages+=(g++ chromium pkgconf)
+  system_packages+=("${mpi_packages[@]}" g++ chromium pkgconf)
   python_packages+=("${test_packages[@]}")
   [[ $job == test ]] || python_packages+=(matplotlib)
   ;;
 lint)
-  system_packages+=(clang-format-22 clang-tidy-22)
+  system_packages+=("${mpi_packages[@]}" clang-format-22 clang-tidy-22)
   python_packages+=("${lint_packages[@]}")
   ;;
 tsan) system_packages+=(libclang-rt-22-dev) ;;

@@ -14,7 +14,7 @@ file(GLOB modules CONFIGURE_DEPENDS cmake/*.cmake)
 list(FILTER modules EXCLUDE REGEX "/(Common|Install|Mlir)\\.cmake$")
 
 set(shared_tools pto-as pto-run pto-translate)
-set_target_properties(ptoc pto_runtime ${shared_tools} pto-opt-alone PROPERTIES
+set_target_properties(ptoc pto_runtime pto-rank ${shared_tools} pto-opt-alone PROPERTIES
   INSTALL_RPATH $ORIGIN/../lib)
 set_target_properties(ptoc_mlir pto-opt pto-lsp-server PROPERTIES
   INSTALL_RPATH "$ORIGIN/../lib;${LLVM_LIBRARY_DIR}")
@@ -23,7 +23,10 @@ set_target_properties(_ptoc PROPERTIES INSTALL_RPATH "$ORIGIN/ptoc/lib;$ORIGIN/.
 # What both hold. Further arguments go to each install().
 function(install_toolchain prefix packages)
   install(TARGETS ${shared_tools} DESTINATION ${prefix}bin ${ARGN})
-  install(TARGETS ptoc pto_runtime DESTINATION ${prefix}lib ${ARGN})
+  install(TARGETS ptoc pto_runtime pto-rank DESTINATION ${prefix}lib ${ARGN})
+  if(TARGET pto_mpi)
+    install(TARGETS pto_mpi DESTINATION ${prefix}lib ${ARGN})
+  endif()
   install(DIRECTORY runtime/include/ lib/include/ DESTINATION ${prefix}include ${ARGN})
   install(FILES ${generated}/ptocConfig.cmake ${generated}/ptocConfigVersion.cmake ${modules}
           DESTINATION ${prefix}lib/cmake/ptoc ${ARGN})

@@ -14,6 +14,7 @@ add_subdirectory(task)
 add_subdirectory(check)
 add_subdirectory(model)
 add_subdirectory(profile)
+add_subdirectory(comm)
 
 # The JIT finds its headers beside the libraries, in the build tree as in an installed one.
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/include ${CMAKE_BINARY_DIR}/include SYMBOLIC)

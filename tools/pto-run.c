@@ -5,6 +5,7 @@
 #include "ptoc/report.h"
 #include "ptoc/results.h"
 #include "ptoc/tile.h"
+#include "stacked.h"
 #include <errno.h>
 #include <ftw.h>
 #include <limits.h>
@@ -27,6 +28,8 @@ static const char usage[] =
     "  --profile             write swimlanes and an HTML report to a new folder in output/\n"
     "  --model               only the modelled ones; the program does not run\n"
     "  --pipe-trace          as --profile, with the whole pipe trace of every block that differs\n"
+    "  --ranks N             run on N chips. An array's first axis is the rank, and an ARG may\n"
+    "                        also be window:FILE.npy, which the others reach, context or rank\n"
     "For a bare kernel of the ISA:\n"
     "  --blocks N            how many blocks run it\n";
 
@@ -45,7 +48,9 @@ typedef struct {
   PtoRunOptions run;
   PtoProfileOptions profile;
   char folder[PATH_MAX], kept[PATH_MAX + sizeof "/program"]; // the profile's, and the program in it
-  bool compiles; // an option was given that only compiling can honour
+  bool compiles;            // an option was given that only compiling can honour
+  int ranks;                // 0 without --ranks
+  char temporary[PATH_MAX]; // holds the compiled program, unless it is empty
   PtoError error;
 } Command;
 
@@ -62,6 +67,12 @@ static bool set_option(Command *c, const char *name, const char *value) {
     if (!parse_integer(value, '=', &number))
       return pto_fail(&c->error, "--out wants INDEX=FILE.npy, not '%s'", value);
     c->outputs[c->output_count++] = (Output){number, strchr(value, '=') + 1};
+    return true;
+  }
+  if (strcmp(name, "--ranks") == 0) {
+    if (!parse_integer(value, 0, &number) || number < 1 || number > PTO_MAX_RANKS)
+      return pto_fail(&c->error, "--ranks wants 1 to %d, not '%s'", PTO_MAX_RANKS, value);
+    c->ranks = (int)number;
     return true;
   }
   c->compiles |= strcmp(name, "--save") != 0;
@@ -139,6 +150,7 @@ static bool parse_command(Command *c, int argc, char **argv) {
       if (!set_option(c, word, value)) return false;
     }
   }
+  if (c->ranks && c->tolerance) return pto_fail(&c->error, "--verify cannot run several ranks");
   return c->word_count || pto_fail(&c->error, "no program was given\n%s", usage);
 }
 
@@ -165,6 +177,11 @@ static int remove_entry(const char *path, const struct stat *info, int kind, str
   return remove(path);
 }
 
+static void remove_temporary(Command *c) {
+  if (*c->temporary) nftw(c->temporary, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+  *c->temporary = '\0';
+}
+
 static PtoProgram *open_program(Command *c) {
   bool is_directory = is_folder(c->words[0]);
   if (is_directory && c->compiles) {
@@ -173,15 +190,15 @@ static PtoProgram *open_program(Command *c) {
     return NULL;
   }
   if (!c->save && is_ready(c->words[0])) return pto_program_open(c->words[0], &c->error);
-  char temporary[PATH_MAX];
-  const char *parent = getenv("TMPDIR"), *directory = c->save ? c->save : temporary;
-  (void)snprintf(temporary, sizeof temporary, "%s/pto-run.XXXXXX", parent ? parent : "/tmp");
-  if (c->save ? mkdir(c->save, 0777) && errno != EEXIST : !mkdtemp(temporary)) {
+  const char *parent = getenv("TMPDIR"), *directory = c->save ? c->save : c->temporary;
+  if (!c->save)
+    (void)snprintf(c->temporary, PATH_MAX, "%s/pto-run.XXXXXX", parent ? parent : "/tmp");
+  if (c->save ? mkdir(c->save, 0777) && errno != EEXIST : !mkdtemp(c->temporary)) {
     pto_fail(&c->error, "cannot make %s: %s", directory, strerror(errno));
     return NULL;
   }
   PtoProgram *program = compile_into(c, is_directory, directory);
-  if (!c->save) nftw(temporary, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+  if (!c->ranks || !program) remove_temporary(c); // ranks open it later
   return program;
 }
 
@@ -215,9 +232,9 @@ static bool read_word(const char *word, const PtoParameter *parameter, PtoArray 
   return store_number(word, parameter, array, error);
 }
 
-static bool make_result(const PtoArgument *shaped, PtoArray *array, PtoError *error) {
-  *array = (PtoArray){.dtype = shaped->dtype, .rank = shaped->rank};
-  memcpy(array->shape, shaped->shape, sizeof shaped->shape);
+static bool make_result(const PtoArgument *shaped, int ranks, PtoArray *array, PtoError *error) {
+  *array = (PtoArray){shaped->dtype, shaped->rank + (ranks > 0), {ranks}, NULL, 0};
+  memcpy(array->shape + (ranks > 0), shaped->shape, sizeof shaped->shape);
   return pto_array_allocate(array, error);
 }
 
@@ -292,6 +309,24 @@ static bool run_profiled(Command *c, PtoProgram *program, const PtoArgument *arg
   return pto_write_report((const char *[]){c->folder}, 1, report, &c->error);
 }
 
+static bool read_argument(Command *c, const PtoParameter *parameter, size_t index,
+                          Placement *out_placement, PtoArray *array, PtoArgument *out) {
+  const char *word = parameter->returned ? NULL : c->words[index + 1];
+  *out_placement = word && c->ranks ? read_placement(&word) : ON_RANK;
+  if (*out_placement == THE_CONTEXT && parameter->rank != PTO_SCALAR_RANK) {
+    *out = (PtoArgument){parameter->dtype, 1, {sizeof(PtoCommContext)}, {NULL}};
+    out->shape[0] /= (int64_t)pto_dtype_size(parameter->dtype);
+    *array = (PtoArray){.dtype = PTO_I64};
+    return pto_array_allocate(array, &c->error);
+  }
+  if (!(word ? read_word(word, parameter, array, &c->error)
+             : make_result(out, c->ranks, array, &c->error)))
+    return false;
+  PtoArray slice = *array;
+  return (!c->ranks || first_slice(array, parameter, c->ranks, &slice, &c->error)) &&
+         as_argument(&slice, parameter, out, &c->error);
+}
+
 static bool run(Command *c, PtoProgram *program, PtoArray *arrays, PtoArgument *arguments) {
   size_t count, given = 0;
   const PtoParameter *parameters = pto_program_parameters(program, &count);
@@ -303,16 +338,21 @@ static bool run(Command *c, PtoProgram *program, PtoArray *arrays, PtoArgument *
     if (out->index < 0 || (size_t)out->index >= count)
       return pto_fail(&c->error, "--out %ld: the program has %zu arguments and results", out->index,
                       count);
-  for (size_t i = 0; i < count; i++) {
-    if (i == given && !pto_program_shape_results(program, arguments, &c->error)) return false;
-    bool made = i < given ? read_word(c->words[i + 1], &parameters[i], &arrays[i], &c->error)
-                          : make_result(&arguments[i], &arrays[i], &c->error);
-    if (!made || !as_argument(&arrays[i], &parameters[i], &arguments[i], &c->error)) return false;
-  }
+  Placement placements[count + 1];
+  for (size_t i = 0; i < count; i++)
+    if ((i == given && !pto_program_shape_results(program, arguments, &c->error)) ||
+        !read_argument(c, &parameters[i], i, &placements[i], &arrays[i], &arguments[i]))
+      return false;
   if (c->tolerance && !verify(c, arguments, count)) return false;
-  if (c->profile.folder ? !run_profiled(c, program, arguments, count)
-                        : !pto_program_run(program, arguments, count, c->run, &c->error))
+  if (c->ranks) {
+    const char *directory = c->save ? c->save : *c->temporary ? c->temporary : c->words[0];
+    Stacked stacked = {c->ranks, directory, count,  parameters, placements,
+                       arrays,   arguments, c->run, c->profile, false};
+    if (!run_stacked(&stacked, &c->error) || stacked.served) return stacked.served;
+  } else if (c->profile.folder ? !run_profiled(c, program, arguments, count)
+                               : !pto_program_run(program, arguments, count, c->run, &c->error)) {
     return false;
+  }
   for (const Output *out = c->outputs; out < c->outputs + c->output_count; out++)
     if (!pto_npy_write(out->path, &arrays[out->index], &c->error)) return false;
   return true;
@@ -331,6 +371,7 @@ static bool open_and_run(Command *c) {
   free(arrays);
   free(arguments);
   pto_program_close(program);
+  remove_temporary(c);
   return ok;
 }
 

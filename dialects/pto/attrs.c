@@ -77,6 +77,8 @@ static const Enumeration enumerations[ENUM_COUNT] = {
                      "comm::NotifyOp::", {"AtomicAdd", "Set"}},
     [ENUM_WAIT_CMP] = {"wait_cmp", true, {"eq", "ne", "gt", "ge", "lt", "le"},
                        "comm::WaitCmp::", {"EQ", "NE", "GT", "GE", "LT", "LE"}},
+    [ENUM_REDUCE] = {"reduce_op", true, {"sum", "max", "min"},
+                     "comm::ReduceOp::", {"Sum", "Max", "Min"}},
     [ENUM_DIV_PRECISION] = PRECISION("div_precision", "DivAlgorithm::"),
     [ENUM_LOG_PRECISION] = PRECISION("log_precision", "LogAlgorithm::"),
     [ENUM_RECIP_PRECISION] = PRECISION("recip_precision", "RecipAlgorithm::"),

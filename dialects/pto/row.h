@@ -97,8 +97,8 @@ struct IsaRow {
   const Route *routes; // decide the pipe, when there are any
 
   // NULL: `ins(...) outs(...) {...}`. Otherwise words between spaces: $operand, @operand (its
-  // type), @result, #attribute, `keys` ({name = value, ...} of the row's attributes), `attrs` (a
-  // dictionary of all that are not yet written), `<?` optional `?>`, and literals.
+  // type), @all, @result, #attribute, `keys` ({name = value, ...} of the row's attributes), `attrs`
+  // (a dictionary of all that are not yet written), `<?` optional `?>`, and literals.
   const char *syntax;
 
   // NULL: the mnemonic in capitals, with the outs and then the ins. Otherwise alternatives between

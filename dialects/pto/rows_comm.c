@@ -21,6 +21,18 @@ static bool verify_async_copy(const Instr *in) {
   return check_equal(in, "the length of dst", sizes[0], sizes[1]);
 }
 
+static bool verify_group(const Instr *in) {
+  Group group = instr_group(in, "group");
+  if (!group.count) return op_error(in->op, "needs a group of at least one tensor");
+  for (int i = 1; i < group.count; i++) {
+    Type type = value_type(group_at(group, i)), wanted = value_type(group_at(group, 0));
+    if (!SAME(type, wanted))
+      return op_error(in->op, "member %d of the group must be %s like the first, not %s", i,
+                      type_text(wanted).s, type_text(type).s);
+  }
+  return check_range(in, "root", instr_attr(in, "root"), 0, group.count - 1);
+}
+
 // clang-format off
 #define SESSION {"session", KIND_SESSION}
 #define COPY    GLOBAL("dst", ACCESS_WRITE | ELEM), GLOBAL("src", ACCESS_READ | ELEM)
@@ -28,18 +40,37 @@ static bool verify_async_copy(const Instr *in) {
   {COPY, SESSION}, PIPE_S, COST_SCALAR, .flags = ORDERED, .result = KIND_EVENT,                    \
   .syntax = "( $dst , $src , $session : @dst , @src , @session ) attrs -> @result",                \
   .cpp = call "($dst, $src, $session)", .verify = verify_async_copy
+#define BUILD_SESSION                                                                              \
+  {{"scratch", KIND_TILE, ACCESS_READ | ACCESS_WRITE, VEC}, {"workspace", KIND_PTR}}, PIPE_S,      \
+  COST_SCALAR, .flags = ORDERED, .result = KIND_SESSION,                                           \
+  .attrs = {{"sync_id", ATTR_I32}, {"block_bytes", ATTR_I64, DEFAULTED, 32768},                    \
+            {"comm_block_offset", ATTR_I64}, {"queue_num", ATTR_I32, DEFAULTED, 1},                \
+            {"channel_group_idx", ATTR_I64, DEFAULTED, UINT32_MAX}},                               \
+  .syntax = "( $scratch , $workspace : @scratch , @workspace ) attrs -> @result",                  \
+  .cpp = "comm::BuildAsyncSession($scratch, (__gm__ uint8_t *)$workspace, $result, #sync_id, "     \
+         "{#block_bytes, #comm_block_offset, #queue_num}, #channel_group_idx)"
 #define ASYNC_POLL(method)                                                                         \
   {{"event", KIND_EVENT}, SESSION}, PIPE_S, COST_SYNC, .flags = ORDERED, .result = KIND_I1,        \
   .syntax = "( $event , $session : @event , @session ) attrs -> @result",                          \
   .cpp = "$event." method "($session)"
-// These run on several pipes, and order their own steps.
+// These run on several pipes, so they get a barrier on either side. So does a notification, which
+// must not overtake the loads and stores that it announces.
+#define STAGE(name, flags) {name, KIND_TILE, ACCESS_SCRATCH | ELEM | (flags), VEC}
+#define STAGES             STAGE("ping", 0), STAGE("pong", OPTIONAL)
 #define STAGED_COPY                                                                                \
-  {COPY, {"ping", KIND_TILE, ACCESS_SCRATCH | ELEM, VEC},                                          \
-   {"pong", KIND_TILE, ACCESS_SCRATCH | ELEM | OPTIONAL, VEC}}, PIPE_S, COST_LOAD, .flags = ORDERED, \
-  .syntax = "( $dst , $src , buf ( $ping <? , $pong ?> ) : @dst , @src , @ping <? , @pong ?> ) attrs"
-#define SIGNAL(access)                                                                             \
-  {GLOBAL("signal", (access) | ELEM), {"value", KIND_INTEGER}}, PIPE_S, COST_SYNC, {I32, I32},     \
-  ORDERED, .syntax = "( $signal , $value : @signal , @value ) attrs"
+  {COPY, STAGES}, PIPE_ALL, COST_LOAD, .flags = ORDERED,                                           \
+  .syntax = "( $dst , $src , buf ( $ping <? , $pong ?> ) : @all ) attrs"
+#define MEMBERS(access) GLOBAL("group", (access) | ELEM | VARIADIC)
+#define ROOT            {"root", ATTR_I32, REQUIRED}
+#define COLLECTIVE(own, call)                                                                      \
+  PIPE_ALL, COST_LOAD, .flags = ORDERED, .verify = verify_group,                                   \
+  .syntax = "( " own " , recv ( $ping <? , $pong ?> ) , group ( $group ) : @all ) attrs",          \
+  .cpp = "@group comm_members[] = {$group};\n"                                                     \
+         "comm::ParallelGroup<@group> comm_group(comm_members, "                                   \
+         "sizeof comm_members / sizeof *comm_members, #root);\n" call
+#define SIGNAL(access, pipe)                                                                       \
+  {GLOBAL("signal", (access) | ELEM), {"value", KIND_INTEGER}}, pipe, COST_SYNC, {I32, I32}, ORDERED
+#define SIGNAL_SYNTAX "( $signal , $value : @all ) attrs"
 
 const IsaRow comm_rows[] = {
     {"pto.comm.tput", "Copies to another device, through one tile or two in turn", STAGED_COPY,
@@ -47,26 +78,41 @@ const IsaRow comm_rows[] = {
      .cpp = "comm::TPUT<#atomicType>($dst, $src, $ping, $pong?)"},
     {"pto.comm.tget", "Copies from another device likewise", STAGED_COPY,
      .cpp = "comm::TGET($dst, $src, $ping, $pong?)"},
-    {"pto.comm.tnotify", "Sets a signal, or adds to it", SIGNAL(ACCESS_READ | ACCESS_WRITE),
-     .attrs = {{"notifyOp", ENUM_NOTIFY, REQUIRED}},
+    {"pto.comm.tnotify", "Sets a signal, or adds to it", SIGNAL(ACCESS_READ | ACCESS_WRITE, PIPE_ALL),
+     .attrs = {{"notifyOp", ENUM_NOTIFY, REQUIRED}}, .syntax = SIGNAL_SYNTAX,
      .cpp = "comm::TNOTIFY($signal, $value, #notifyOp)"},
-    {"pto.comm.twait", "Waits until a signal compares with value", SIGNAL(ACCESS_READ),
-     .attrs = {{"cmp", ENUM_WAIT_CMP, REQUIRED}}, .cpp = "comm::TWAIT($signal, $value, #cmp)"},
+    {"pto.comm.twait", "Waits until a signal compares with value", SIGNAL(ACCESS_READ, PIPE_S),
+     .attrs = {{"cmp", ENUM_WAIT_CMP, REQUIRED}}, .syntax = SIGNAL_SYNTAX,
+     .cpp = "comm::TWAIT($signal, $value, #cmp)"},
+    {"pto.comm.ttest", "Whether a signal compares with value", SIGNAL(ACCESS_READ, PIPE_S), KIND_I1,
+     .attrs = {{"cmp", ENUM_WAIT_CMP, REQUIRED}}, .syntax = SIGNAL_SYNTAX " -> @result",
+     .cpp = "comm::TTEST($signal, $value, #cmp)"},
 
-    {"pto.build_async_session", "Prepares the copy engine",
-     {{"scratch", KIND_TILE, ACCESS_READ | ACCESS_WRITE, VEC}, {"workspace", KIND_PTR}}, PIPE_S,
-     COST_SCALAR, .flags = ORDERED, .result = KIND_SESSION,
-     .attrs = {{"sync_id", ATTR_I32}, {"block_bytes", ATTR_I64, DEFAULTED, 32768},
-               {"comm_block_offset", ATTR_I64}, {"queue_num", ATTR_I32, DEFAULTED, 1},
-               {"channel_group_idx", ATTR_I64, DEFAULTED, UINT32_MAX}},
-     .syntax = "( $scratch , $workspace : @scratch , @workspace ) attrs -> @result",
-     .cpp = "comm::BuildAsyncSession($scratch, (__gm__ uint8_t *)$workspace, $result, #sync_id, "
-            "{#block_bytes, #comm_block_offset, #queue_num}, #channel_group_idx)"},
-    {"pto.tput_async", "Starts a copy to another device", ASYNC_COPY("comm::TPUT_ASYNC")},
-    {"pto.tget_async", "Starts a copy from another device", ASYNC_COPY("comm::TGET_ASYNC")},
-    {"pto.wait_async_event", "Waits for such a copy", ASYNC_POLL("Wait")},
-    {"pto.comm.wait_async_event", "Another name for `wait_async_event`", ASYNC_POLL("Wait")},
-    {"pto.test_async_event", "Whether such a copy has finished", ASYNC_POLL("Test")},
+    {"pto.comm.tgather", "The root copies the group's tensors to dst, one below another",
+     {GLOBAL("dst", ACCESS_WRITE | ELEM), STAGES, MEMBERS(ACCESS_READ)},
+     COLLECTIVE("$dst", "comm::TGATHER(comm_group, $dst, $ping, $pong?)"), .attrs = {ROOT}},
+    {"pto.comm.tscatter", "The root deals the rows of src to the group's tensors",
+     {GLOBAL("src", ACCESS_READ | ELEM), STAGES, MEMBERS(ACCESS_WRITE)},
+     COLLECTIVE("$src", "comm::TSCATTER(comm_group, $src, $ping, $pong?)"), .attrs = {ROOT}},
+    {"pto.comm.tbroadcast", "The root copies src to each of the group's tensors",
+     {GLOBAL("src", ACCESS_READ | ELEM), STAGES, MEMBERS(ACCESS_WRITE)},
+     COLLECTIVE("$src", "comm::TBROADCAST(comm_group, $src, $ping, $pong?)"), .attrs = {ROOT}},
+    {"pto.comm.treduce", "The root combines the group's tensors, element by element",
+     {GLOBAL("dst", ACCESS_WRITE | ELEM), STAGE("acc", 0), STAGES, MEMBERS(ACCESS_READ)},
+     COLLECTIVE("$dst , $acc", "comm::TREDUCE(comm_group, $dst, $acc, $ping, $pong?, #reduceOp)"),
+     .elems = {NUMBERS, ALL_NUMBERS}, .attrs = {{"reduceOp", ENUM_REDUCE, REQUIRED}, ROOT}},
+
+    {"pto.comm.build_async_session", "Prepares the copy engine", BUILD_SESSION},
+    {"pto.comm.tput_async", "Starts a copy to another device", ASYNC_COPY("comm::TPUT_ASYNC")},
+    {"pto.comm.tget_async", "Starts a copy from another device", ASYNC_COPY("comm::TGET_ASYNC")},
+    {"pto.comm.wait_async_event", "Waits for such a copy", ASYNC_POLL("Wait")},
+    {"pto.comm.test_async_event", "Whether such a copy has finished", ASYNC_POLL("Test")},
+    {"pto.build_async_session", "An older name for `comm.build_async_session`", BUILD_SESSION},
+    {"pto.tput_async", "An older name for `comm.tput_async`", ASYNC_COPY("comm::TPUT_ASYNC")},
+    {"pto.tget_async", "An older name for `comm.tget_async`", ASYNC_COPY("comm::TGET_ASYNC")},
+    {"pto.wait_async_event", "An older name for `comm.wait_async_event`", ASYNC_POLL("Wait")},
+    {"pto.test_async_event", "An older name for `comm.test_async_event`", ASYNC_POLL("Test")},
+
     {"pto.make_prefetch_async_context", "Prepares the copy engine for prefetching",
      {{"workspace", KIND_PTR}}, PIPE_S, COST_SCALAR, .flags = ORDERED, .result = KIND_PREFETCH,
      .syntax = "( $workspace : @workspace ) attrs -> @result",

@@ -119,10 +119,17 @@ static bool parse_operands(Reader *r, int slot) {
   return true;
 }
 
+static bool parse_all_types(Reader *r) {
+  for (int i = 0; i < r->count; i++)
+    if ((i && !br_expect(r->p, ",")) || !parse_type(r->p, 0, &r->types[i])) return false;
+  return true;
+}
+
 static bool parse_word(Reader *r, const Word *word) {
   if (word_is(word, "?>")) return true;
   if (word_is(word, "attrs")) return br_parse_attr_dict(r->p, false);
   if (word_is(word, "keys")) return parse_keys(r);
+  if (word_is(word, "@all")) return parse_all_types(r);
   if (word_is(word, "@result")) return parse_type(r->p, r->row->result, &r->result);
   if (word->s[0] == '#') return parse_attr_value(r, word_attr(r->row, word));
   if (word->s[0] == '$') return parse_operands(r, word_slot(r->row, word));
@@ -293,6 +300,11 @@ static bool needs_space(const Word *before, const Word *word) {
   return spaced || !strchr("([", word->s[0]);
 }
 
+static void print_all_types(Printer *w) {
+  bool first = true;
+  for (int s = 0; s < slot_count(w->in.row); s++) print_list(w, s, true, &first);
+}
+
 static void print_custom(Printer *w) {
   const IsaRow *row = w->in.row;
   Word before = {0};
@@ -302,6 +314,7 @@ static void print_custom(Printer *w) {
     if (word_is(&word, "<?") || word_is(&word, "?>") || word_is(&word, "attrs")) continue;
     if (needs_space(&before, &word)) br_print(w->p, " ");
     if (word_is(&word, "keys")) print_keys(w);
+    else if (word_is(&word, "@all")) print_all_types(w);
     else if (word_is(&word, "@result")) br_print_type(w->p, value_type(op_result(w->in.op, 0)));
     else if (word.s[0] == '#') print_attr_value(w, word_attr(row, &word));
     else if (strchr("$@", word.s[0]))

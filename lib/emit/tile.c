@@ -23,7 +23,7 @@ static bool is_reserved(const char *name) {
       "SLayout", "PadValue", "CompactMode", "Direction", "TPipe", "set_flag", "wait_flag",
       "pipe_barrier", "get_block_idx", "get_block_num", "get_subblockid", "get_subblockdim",
       "set_mask_norm", "set_vector_mask", "get_buf", "rls_buf", "trap", "dsb", "dcci", "philox_key",
-      "philox_counter", "block_idx", "block_num", "kernel_entry", "AICORE", "DYNAMIC", "PIPE_*",
+      "philox_counter", "comm_members", "comm_group", "block_idx", "block_num", "kernel_entry", "AICORE", "DYNAMIC", "PIPE_*",
       "EVENT_ID*", "PTO_*", "DSB_*"};
   // clang-format on
   for (size_t i = 0; i < COUNT(names); i++) {

@@ -108,7 +108,7 @@ static const char *placeholder_text(Writer *w, const Instr *in, const Placeholde
   Value value = p->slot < 0 ? op_result(in->op, 0) : op_operand(in->op, in->first[p->slot]);
   if (p->mark == '@') return cpp_type(w, value);
   if (p->slot < 0) return cpp_value(w, value);
-  if (in->row->operands[p->slot].flags & UNEVEN) return list_text(w, in, p->slot);
+  if (in->row->operands[p->slot].flags & VARIADIC) return list_text(w, in, p->slot);
   bool stands_alone = *p->end && strchr(",)]", *p->end) && !p->after_cast;
   return stands_alone ? argument_text(w, in, p->slot) : cpp_operand(w, value);
 }

@@ -324,6 +324,10 @@ static void note_chip(Checker *checker, const PtoTileType *type) {
 // Some instructions wait for other pipes by themselves, before and after their work.
 static void fence(Checker *checker, const PtoStep *step) {
   if (step->pipe == PTO_PIPE_ALL) pipes_barrier(checker, PTO_PIPE_ALL);
+  if (step->call->opcode >= PTO_OP_TPUT && step->call->opcode <= PTO_OP_TREDUCE) {
+    pipes_barrier(checker, PTO_PIPE_MTE2); // their loads and stores take turns
+    pipes_learn(checker, PTO_PIPE_MTE3, &checker->known[PTO_PIPE_MTE2]);
+  }
   bool is_indexed = step->call->opcode == PTO_OP_MGATHER || step->call->opcode == PTO_OP_MSCATTER;
   if (!is_indexed || step->pipe != PTO_PIPE_V || checker->chip != PTO_CHIP_A2A3 || step->is_part)
     return;

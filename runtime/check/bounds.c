@@ -1,5 +1,6 @@
 // Keeps accesses to global memory inside the tensors of their task.
 #include "check/checker.h"
+#include "comm/fabric.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -13,6 +14,16 @@ static Range elements_of(const PtoTensor *tensor) {
   size_t size = pto_abi_dtype_size(tensor->dtype);
   uintptr_t begin = tensor->address + tensor->offset * size;
   return (Range){begin, begin + tensor->extent * size};
+}
+
+// All windows are laid out alike, so bytes of another rank's are judged as those of this one's.
+// Gives that rank, or -1 if the range is left as it is.
+static int bring_home(Range *range) {
+  Spot spot = fabric_locate(range->begin);
+  if (spot.rank < 0 || spot.rank == pto_fabric.self.rank) return -1;
+  uintptr_t begin = (uintptr_t)pto_fabric.windows[pto_fabric.self.rank] + spot.offset;
+  *range = (Range){begin, begin + (range->end - range->begin)};
+  return spot.rank;
 }
 
 static uintptr_t distance(Range range, uintptr_t address) {
@@ -40,6 +51,7 @@ static void append_tensor(const Core *core, int index, PtoError *text) {
 }
 
 void bounds_describe(const Core *core, Range range, PtoError *text) {
+  int rank = bring_home(&range);
   int index = core ? nearest_tensor(core->task, range.begin) : -1;
   if (index < 0)
     return error_append(text, "bytes %#" PRIxPTR " to %#" PRIxPTR " of global memory", range.begin,
@@ -48,6 +60,7 @@ void bounds_describe(const Core *core, Range range, PtoError *text) {
   error_append(text, "bytes %" PRIdPTR " to %" PRIdPTR " of ", (intptr_t)(range.begin - base),
                (intptr_t)(range.end - base));
   append_tensor(core, index, text);
+  if (rank >= 0) error_append(text, " on rank %d", rank);
 }
 
 static bool is_mapped(uint64_t address) {
@@ -83,10 +96,12 @@ static bool find_range(const PtoStep *step, const PtoAccess *access, Range *out_
 }
 
 static void report_outside(Core *core, const PtoStep *step, const PtoAccess *access, Range range) {
-  if (is_undeclared(core, range)) return;
+  Range home = range;
+  bring_home(&home);
+  if (is_undeclared(core, home)) return;
   PtoError bytes = {""};
   bounds_describe(core, range, &bytes);
-  int index = nearest_tensor(core->task, range.begin);
+  int index = nearest_tensor(core->task, home.begin);
   if (index < 0)
     return REPORT(step, "%s %s, but its task has no tensor", verb(access), bytes.message);
   const PtoTensor *tensor = &core->task->tensors[index];
@@ -99,8 +114,10 @@ static void report_outside(Core *core, const PtoStep *step, const PtoAccess *acc
 void bounds_keep(Core *core, const PtoStep *step, const PtoAccess *access) {
   Range range;
   if (!find_range(step, access, &range)) return;
+  Range home = range;
+  if (bring_home(&home) >= pto_fabric.self.count) return; // the gate says that it does not exist
   for (int i = 0; i < core->task->tensor_count; i++)
-    if (range_holds(buffer_of(&core->task->tensors[i]), range)) return;
+    if (range_holds(buffer_of(&core->task->tensors[i]), home)) return;
   report_outside(core, step, access, range);
 }
 
@@ -108,6 +125,10 @@ void bounds_keep(Core *core, const PtoStep *step, const PtoAccess *access) {
 bool bounds_check(Core *core, const PtoStep *step, const PtoAccess *access) {
   Range range;
   if (!find_range(step, access, &range)) return false;
+  if (bring_home(&(Range){range.begin, range.end}) >= 0) { // no task declares another rank's bytes
+    bounds_keep(core, step, access);
+    return !pto_core_failed(core->tiles);
+  }
   const Task *task = core->task;
   bool writes = access->role & PTO_WRITE, inside = false, changes = false;
   for (int i = 0; i < task->tensor_count; i++) {

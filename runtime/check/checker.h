@@ -24,6 +24,24 @@ typedef struct {
 
 enum { LOCKS = 32 };
 
+// An access to global memory that the checker has to come back to.
+typedef struct {
+  const char *name;
+  PtoSite site;
+  uint64_t tick;
+  int role;
+  PtoView view;
+} Deed;
+
+enum { MAX_COPIES = 128 }; // ends of asynchronous copies; beyond them, earlier ones count as over
+
+typedef struct {
+  Deed latest[PTO_PIPE_COUNT]; // each pipe's last use of a window
+  Deed watch;                  // a look at a signal; without a name once it is in the journal
+  Deed copies[MAX_COPIES];
+  int copy_count;
+} CommChecker;
+
 // What all the blocks of a task share, under its lock.
 typedef struct TaskChecker {
   pthread_mutex_t lock;
@@ -47,6 +65,7 @@ typedef struct Checker {
   Clock known[PTO_PIPE_COUNT];
   Shadow tiles;
   Flag locks[LOCKS], flags[PTO_PIPE_COUNT][PTO_PIPE_COUNT][PTO_EVENT_IDS];
+  CommChecker comm;
 } Checker;
 
 // watch.c: makes a fault that begins with the instruction and its line.
@@ -83,6 +102,13 @@ void access_step(Checker *checker, const PtoStep *step);
 // A FIFO's slot in this core's memory is filled by another core, or given back to it.
 void access_receive(Checker *checker, const PtoStep *step, const PtoTile *slot);
 void access_give_back(Checker *checker, const PtoStep *step, PtoPipe pipe, const PtoTile *slot);
+
+// comm.c
+
+void comm_reset(Checker *checker);
+void comm_check(Checker *checker, const PtoStep *step);  // before access_step
+void comm_record(Checker *checker, const PtoStep *step); // after it
+void comm_end(Checker *checker);
 
 // cores.c
 

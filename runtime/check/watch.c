@@ -18,7 +18,9 @@ static void keep_inside(void *core, PtoStep *step) {
 }
 
 static void check(void *checker, PtoStep *step) {
+  comm_check(checker, step);
   if (!pipes_step(checker, step) && !cores_step(checker, step)) access_step(checker, step);
+  comm_record(checker, step);
 }
 
 static bool equip(Core *core) {
@@ -36,6 +38,7 @@ static void begin_checking(Checker *checker, PtoCore *tiles) {
   checker->tile_core = tiles;
   checker->sequential = checker->uses_fifos = false;
   pipes_reset(checker);
+  comm_reset(checker);
   shadow_clear(&checker->tiles);
   tiles->observer = check;
   tiles->observer_context = checker;
@@ -67,6 +70,7 @@ void watch_end(Core *core) {
   if (core->tiles->observer != check || pto_core_failed(core->tiles)) return;
   pipes_end(core->checker);
   cores_end(core->checker);
+  comm_end(core->checker);
 }
 
 void watch_release(Task *task) {

@@ -1,5 +1,7 @@
 // Runs a block on its core's fiber, and serves what the block asks for.
 #include "check/watch.h"
+#include "comm/fabric.h"
+#include "comm/nap.h"
 #include "model/recording.h"
 #include "ptoc/core.h"
 #include "task/fiber.h"
@@ -113,6 +115,7 @@ static void run_blocks(void *argument) {
     bool joined = is_joined(core) && !pto_core_failed(core->tiles);
     if (joined) join_neighbours(core);
     core->kernel->entry(core->args);
+    fabric_flush(); // no copy may outlive the buffers of its task
     watch_end(core);
     record_end(core);
     if (joined) await_neighbours();
@@ -154,6 +157,8 @@ void core_run(Core *core) {
       return;
     }
     set_arguments(core);
+    core->signal = NULL;
+    core->naps = 0;
     pto_core_stream(core->tiles, core->task->stream);
   }
   current = core;
@@ -190,9 +195,33 @@ void pto_block_yield(void) {
   if (current) pause_block(current, BLOCK_YIELDED);
 }
 
+void pto_block_wait_signal(const PtoSignalWait *wait) {
+  Core *core = current;
+  if (!core) {
+    for (int naps = 0; !wait->ready(wait->context);) nap(&naps);
+    return;
+  }
+  core->signal = wait;
+  pto_block_wait(wait->ready, wait->context, NULL);
+  core->signal = NULL;
+}
+
+bool pto_block_test_signal(const PtoSignalWait *wait) {
+  Core *core = current;
+  bool ready = wait->ready(wait->context);
+  if (core && ready) core->naps = 0;
+  if (!core || ready) return ready;
+  core->signal = wait;
+  pause_block(core, BLOCK_YIELDED);
+  core->signal = NULL;
+  if (wait->from_ranks) nap(&core->naps);
+  return false;
+}
+
 void pto_block_poll(void) {
   Core *core = current;
   if (!core) return;
+  core->naps = 0;
   beat(core);
   if (scheduler_failed(core->scheduler) || (core->on_caller && scheduler_poll_due(core->scheduler)))
     pause_block(core, BLOCK_WAITING);

@@ -232,24 +232,31 @@ void queue_clear(Scheduler *scheduler) {
   atomic_store_explicit(&scheduler->finished, 0, memory_order_relaxed);
 }
 
-void queue_report_deadlock(Scheduler *scheduler) {
-  PtoError report = {"deadlock"};
+bool queue_awaits_ranks(const Scheduler *scheduler) {
+  for (const Core *core = scheduler->suspended; core; core = core->next)
+    if (core->signal && core->signal->from_ranks) return true;
+  return false;
+}
+
+void queue_describe(Scheduler *scheduler, PtoError *report) {
   int count = 0;
   for (const Core *core = scheduler->suspended; core; core = core->next) {
-    if (!core->awaited || ++count > REPORTED_BLOCKS) continue;
-    error_append(&report, "\n  ");
-    core_append(&report, core);
-    error_append(&report, " waits for %s", core->awaited);
+    if ((!core->awaited && !core->signal) || ++count > REPORTED_BLOCKS) continue;
+    error_append(report, "\n  ");
+    core_append(report, core);
+    char signal[512];
+    if (core->signal) core->signal->describe(core->signal->context, signal, sizeof signal);
+    error_append(report, " waits for %s", core->signal ? signal : core->awaited);
   }
   if (count > REPORTED_BLOCKS)
-    error_append(&report, "\n  and %d more blocks wait", count - REPORTED_BLOCKS);
+    error_append(report, "\n  and %d more blocks wait", count - REPORTED_BLOCKS);
 
   const Task *next = scheduler->starting ? scheduler->starting : scheduler->ready;
   if (next) {
     CoreKind kind = next->members[next->started_units % next->member_count].kernel->core;
-    error_append(&report, "\n  ");
-    label_append(&report, &next->label);
-    error_append(&report, ", block %" PRId64 " of %d waits for one of the %d %s cores",
+    error_append(report, "\n  ");
+    label_append(report, &next->label);
+    error_append(report, ", block %" PRId64 " of %d waits for one of the %d %s cores",
                  next->started_units / next->member_count, next->block_count,
                  scheduler->core_limits[kind], core_kind_names[kind]);
   }
@@ -261,11 +268,16 @@ void queue_report_deadlock(Scheduler *scheduler) {
     if (task->unmet == 0) continue;
     const Edge *edge = task->edges;
     while (scheduler_is_done(scheduler, edge->before)) edge++;
-    error_append(&report, "\n  ");
-    label_append(&report, &task->label);
-    error_append(&report, " waits for task %" PRIu64, edge->before);
+    error_append(report, "\n  ");
+    label_append(report, &task->label);
+    error_append(report, " waits for task %" PRIu64, edge->before);
     count++;
   }
+}
+
+void queue_report_deadlock(Scheduler *scheduler) {
+  PtoError report = {"deadlock"};
+  queue_describe(scheduler, &report);
   scheduler_fail(scheduler, "%s\n  the orchestration waits %s", report.message,
                  scheduler->goal->purpose);
 }

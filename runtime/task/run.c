@@ -47,19 +47,6 @@ static void run_release(Run *run) {
   pthread_mutex_unlock(&spares.lock);
 }
 
-// Leaves `value` alone if the variable is unset or empty.
-static bool read_setting(const char *name, int least, int most, int *value, PtoError *error) {
-  const char *text = getenv(name);
-  if (!text || !*text) return true;
-  char *end;
-  long number = strtol(text, &end, 10);
-  if (*end || number < least || number > most)
-    return pto_fail(error, "%s must be a whole number from %d to %d, but is '%s'", name, least,
-                    most, text);
-  *value = (int)number;
-  return true;
-}
-
 static bool check_option(const char *name, int value, int most, PtoError *error) {
   return (value >= 0 && value <= most) ||
          pto_fail(error, "%s must be from 0 to %d, but is %d", name, most, value);

@@ -1,5 +1,6 @@
 // The threads of a run: how they find work, call for help, idle and leave.
 #include "task/scheduler.h"
+#include "comm/nap.h"
 #include "task/pool.h"
 
 #include <time.h>
@@ -180,7 +181,25 @@ static void serve(void *argument, Worker *worker) {
   pthread_mutex_unlock(&scheduler->lock);
 }
 
+THREAD_LOCAL Scheduler *asking;
+
+bool scheduler_is_stalled(unsigned *out_beats) {
+  pthread_mutex_lock(&asking->lock);
+  bool stalled = asking->goal && !reached(asking, asking->goal) && asking->running == 0 &&
+                 queue_available(asking) == 0;
+  *out_beats = count_beats(asking);
+  pthread_mutex_unlock(&asking->lock);
+  return stalled;
+}
+
+void scheduler_describe(PtoError *report) {
+  pthread_mutex_lock(&asking->lock);
+  queue_describe(asking, report);
+  pthread_mutex_unlock(&asking->lock);
+}
+
 static void ask_interrupted(Scheduler *scheduler) {
+  asking = scheduler;
   if (scheduler->options.interrupted(scheduler->options.context))
     scheduler_fail(scheduler, "interrupted");
   scheduler->next_poll = clock_coarse() + POLL_NS;
@@ -204,6 +223,7 @@ static void work_until(Scheduler *scheduler, const Goal *goal) {
   Trace *trace = scheduler->trace;
   int64_t since = trace ? trace_now(trace) : 0;
   scheduler->goal = goal;
+  int naps = 0;
   for (bool patient = true;;) {
     queue_admit(scheduler);
     bool failed = scheduler_failed(scheduler);
@@ -214,6 +234,11 @@ static void work_until(Scheduler *scheduler, const Goal *goal) {
       pthread_mutex_lock(&scheduler->lock);
     } else if (run_one(scheduler, last, true)) {
       patient = true;
+      naps = 0;
+    } else if (!failed && queue_awaits_ranks(scheduler)) {
+      pthread_mutex_unlock(&scheduler->lock);
+      nap(&naps);
+      pthread_mutex_lock(&scheduler->lock);
     } else if (scheduler->running == 0) {
       queue_report_deadlock(scheduler);
     } else if (patient) {

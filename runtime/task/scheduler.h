@@ -76,6 +76,11 @@ __attribute__((format(printf, 2, 3))) void scheduler_fail(Scheduler *scheduler, 
                                                           ...);
 void scheduler_offer_work(Scheduler *scheduler);
 
+// For options.interrupted, about the run that is asking it. Stalled: all that is left waits, and
+// `out_beats` changes whenever a block runs.
+bool scheduler_is_stalled(unsigned *out_beats);
+void scheduler_describe(PtoError *report);
+
 static inline bool scheduler_failed(const Scheduler *scheduler) {
   return atomic_load_explicit(&scheduler->failed, memory_order_relaxed);
 }
@@ -115,7 +120,11 @@ int64_t queue_available(const Scheduler *scheduler);
 // Forgets every task. No block is running.
 void queue_clear(Scheduler *scheduler);
 
-// Says who waits for what, when nothing can run.
+// Whether some block waits for what another rank may do.
+bool queue_awaits_ranks(const Scheduler *scheduler);
+
+// Appends a line for each block and task that waits. The second fails the run with those lines.
+void queue_describe(Scheduler *scheduler, PtoError *report);
 void queue_report_deadlock(Scheduler *scheduler);
 
 #endif

@@ -113,3 +113,15 @@ static int64_t read_clock(clockid_t clock) {
 
 int64_t clock_now(void) { return read_clock(CLOCK_MONOTONIC); }
 int64_t clock_coarse(void) { return read_clock(CLOCK_MONOTONIC_COARSE); }
+
+bool read_setting(const char *name, int least, int most, int *value, PtoError *error) {
+  const char *text = getenv(name);
+  if (!text || !*text) return true;
+  char *end;
+  long number = strtol(text, &end, 10);
+  if (*end || number < least || number > most)
+    return pto_fail(error, "%s must be a whole number from %d to %d, but is '%s'", name, least,
+                    most, text);
+  *value = (int)number;
+  return true;
+}

@@ -43,6 +43,9 @@ ShapeText shape_text_u32(const uint32_t *shape, uint32_t rank);
 // False if a size is negative or the product does not fit.
 bool shape_bytes(const int64_t *shape, int rank, size_t element_size, size_t *out_bytes);
 
+// Reads a variable of the environment. Leaves `value` alone if it is unset or empty.
+bool read_setting(const char *name, int least, int most, int *value, PtoError *error);
+
 // Monotonic nanoseconds. The coarse clock is several times cheaper and ticks every few ms.
 int64_t clock_now(void);
 int64_t clock_coarse(void);

@@ -102,7 +102,9 @@ typedef struct Core {
 
   bool (*ready)(void *context);
   void *context;
-  const char *awaited; // NULL once its kernel has ended
+  const char *awaited;         // NULL once its kernel has ended
+  const PtoSignalWait *signal; // in place of `awaited`, while it is suspended for one
+  int naps;                    // since it last loaded a tile, or found a signal ready
   struct Core *next;
 } Core;
 

@@ -3,6 +3,7 @@
 #ifndef PTO_TILE_HANDLERS_H
 #define PTO_TILE_HANDLERS_H
 
+#include "ptoc/comm.h"
 #include "tile/compute.h"
 #include "tile/step.h"
 
@@ -95,5 +96,16 @@ PtoHandler pto_run_meet;                            // ; SyncCoreType, how many 
 PtoHandler pto_run_signal, pto_run_await;           // ; pipe, flag, mode
 PtoHandler pto_run_signal_pair, pto_run_await_pair; // ; pipe, flag
 PtoHandler pto_run_flush;
+
+// comm/instructions.c. A group is an array of tensors, and its options are their number, the bytes
+// of each, the root and a PtoReduction.
+enum { PTO_GATHERS, PTO_SCATTERS, PTO_BROADCASTS };
+PtoHandler pto_run_remote_copy; // dst, src, 1-2 staging tiles; whether it adds
+PtoHandler pto_run_start_copy;  // dst, src; whether the session is built, an offset in bytes
+PtoHandler pto_run_wait_copies;
+PtoHandler pto_run_distribute, pto_run_reduce_group; // the root's tensor, group, 1-3 staging tiles
+PtoHandler pto_run_notify;                           // signal; value, PtoNotification
+PtoHandler pto_run_await_signal;                     // signals, [bool *answer]; value, PtoUntil
+PtoFunction pto_reduction_function(PtoReduction reduction);
 
 #endif

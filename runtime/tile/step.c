@@ -27,9 +27,12 @@ void pto_issue(const PtoCall *call) {
   step.name = instructions[call->opcode].name;
   step.pipe = instructions[call->opcode].pipe;
   step.variant = instructions[call->opcode].variant;
-  step.is_part = false;
+  step.is_part = step.travels_itself = false;
+  step.locked_rank = -1;
+  step.to_send = NULL;
   step.access_count = 0;
   instructions[call->opcode].handler(&step);
+  if (pto_is_rank) pto_fabric_leave(&step);
   step.core->scratch_used = 0;
   if (!pto_core_failed(step.core)) return;
   if (step.core->hosted) pto_host_fail(step.core);

@@ -36,6 +36,11 @@ struct PtoStep {
   PtoPipe pipe;
   int variant;
   bool is_part; // see pto_step_part
+  // For comm/fabric.c.
+  bool travels_itself; // the handler deals with distant windows
+  int locked_rank;     // or -1
+  const PtoAccess *to_send;
+
   int access_count;
   PtoAccess accesses[PTO_MAX_ACCESSES];
   const void *operands[PTO_MAX_OPERANDS]; // the call's, or else one of the aliases
@@ -103,11 +108,18 @@ const char *pto_layout_name(PtoLayout layout);
 // not be touched.
 bool pto_step_part(const PtoStep *step, const PtoView *part);
 
+// In a process that is a rank, these surround each instruction that may touch a window.
+extern bool pto_is_rank;
+void pto_fabric_enter(PtoStep *step);
+void pto_fabric_leave(PtoStep *step);
+
 // False if the instruction must not run: after a fault, or in a dry run of the cost model.
 static inline bool pto_step_begin(PtoStep *step) {
   PtoCore *core = step->core;
   if (__builtin_expect(core->observer != NULL, 0) && !pto_core_failed(core))
     core->observer(core->observer_context, step);
+  if (__builtin_expect(pto_is_rank, 0) && !pto_core_failed(core) && !core->skips)
+    pto_fabric_enter(step);
   return !pto_core_failed(core) && !core->skips;
 }
 

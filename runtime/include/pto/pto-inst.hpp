@@ -7,6 +7,7 @@
 #ifndef PTO_PTO_INST_HPP
 #define PTO_PTO_INST_HPP
 
+#include "pto/comm/pto_comm_inst.hpp"
 #include "pto/common/constants.hpp"
 #include "pto/common/conv_tile.hpp"
 #include "pto/common/cpu_stub.hpp"

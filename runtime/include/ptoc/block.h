@@ -28,6 +28,20 @@ PTO_API const PtoBlockInfo *pto_block_info(void);
 // report. Outside a task nothing can wait: the result is `ready(context)`; in one it is true.
 PTO_API bool pto_block_wait(bool (*ready)(void *context), void *context, const char *what);
 
+// A wait for a signal in global memory.
+typedef struct {
+  bool (*ready)(void *context);
+  void (*describe)(void *context, char *text, size_t size); // ends "waits for ..."
+  void *context;
+  bool from_ranks; // another rank may end it, so it is no deadlock when nothing else can run
+} PtoSignalWait;
+
+// As pto_block_wait. Outside a task, the signal must come from another thread.
+PTO_API void pto_block_wait_signal(const PtoSignalWait *wait);
+
+// Looks once. If it is not ready, other blocks and processes run first.
+PTO_API bool pto_block_test_signal(const PtoSignalWait *wait);
+
 // Says that another block's wait may be over. This only saves time: waits are also looked at
 // whenever a block ends or is suspended.
 PTO_API void pto_block_notify(void);

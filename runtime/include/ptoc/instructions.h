@@ -141,6 +141,18 @@
   X(TPUSH, MTE3, STORE, push, 0)                                                                   \
   X(TPOP, MTE2, LOAD, pop, 0)                                                                      \
   X(TFREE, S, SYNC, free, 0)                                                                       \
+  X(TPUT, MTE2, REMOTE, remote_copy, 0)                                                            \
+  X(TGET, MTE2, REMOTE, remote_copy, 0)                                                            \
+  X(TGATHER_GROUP, MTE2, REMOTE, distribute, PTO_GATHERS)                                          \
+  X(TSCATTER_GROUP, MTE2, REMOTE, distribute, PTO_SCATTERS)                                        \
+  X(TBROADCAST, MTE2, REMOTE, distribute, PTO_BROADCASTS)                                          \
+  X(TREDUCE, MTE2, REMOTE, reduce_group, 0)                                                        \
+  X(TPUT_ASYNC, S, REMOTE, start_copy, 0)                                                          \
+  X(TGET_ASYNC, S, REMOTE, start_copy, 0)                                                          \
+  X(wait_copies, S, SIGNAL, wait_copies, 0)                                                        \
+  X(TNOTIFY, S, SIGNAL, notify, 0)                                                                 \
+  X(TWAIT, S, SIGNAL, await_signal, 0)                                                             \
+  X(TTEST, S, SIGNAL, await_signal, 0)                                                             \
   X(TSYNC, S, SYNC, barrier, 0)                                                                    \
   X(SYNCALL, ALL, SYNC, meet, 0)                                                                   \
   X(set_flag, S, SYNC, flag, 0)                                                                    \

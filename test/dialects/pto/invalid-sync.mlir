@@ -140,3 +140,24 @@ func.func @f(%w: !w, %v: !v, %s: !s) {
   %e = pto.tget_async(%w, %v, %s : !w, !v, !s) -> !pto.async_event
   return
 }
+
+// -----
+
+!w = !pto.partition_tensor_view<4x8xf32>
+!t = !pto.tile_buf<vec, 4x8xf32>
+func.func @f(%w: !w, %t: !t) {
+  // expected-error @+1 {{root}}
+  pto.comm.tbroadcast(%w, recv(%t), group(%w, %w) : !w, !t, !w, !w) {root = 2 : i32}
+  return
+}
+
+// -----
+
+!w = !pto.partition_tensor_view<4x8xf32>
+!v = !pto.partition_tensor_view<2x8xf32>
+!t = !pto.tile_buf<vec, 4x8xf32>
+func.func @f(%w: !w, %v: !v, %t: !t) {
+  // expected-error @+1 {{member 1 of the group must be}}
+  pto.comm.tgather(%w, recv(%t), group(%v, %w) : !w, !t, !v, !w) {root = 0 : i32}
+  return
+}

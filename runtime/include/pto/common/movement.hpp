@@ -2,6 +2,7 @@
 #ifndef PTO_COMMON_MOVEMENT_HPP
 #define PTO_COMMON_MOVEMENT_HPP
 
+#include "pto/comm/comm_types.hpp"
 #include "pto/common/pto_instr.hpp"
 
 namespace pto {
@@ -95,16 +96,9 @@ RecordEvent TEXTRACT(TileRef first, TileRef second, TileRef src, int64_t row0 = 
 
 // The host's caches need no warming, so the prefetch is complete at once.
 struct PrefetchAsyncContext {
-  struct Session {
-  } session;
+  comm::AsyncSession session;
   PrefetchAsyncContext(const volatile void * = nullptr) {}
 };
-namespace comm {
-struct AsyncEvent {
-  template <class Session> bool Wait(Session &) const { return true; }
-  template <class Session> bool Test(Session &) const { return true; }
-};
-} // namespace comm
 template <class...>
 comm::AsyncEvent TPREFETCH_ASYNC(GlobalRef, PrefetchAsyncContext &, PTO_EVENTS) {
   detail::issue(PTO_OP_TPREFETCH_ASYNC, site, {});
