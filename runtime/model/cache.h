@@ -4,6 +4,7 @@
 #define PTO_MODEL_CACHE_H
 
 #include "model/recording.h"
+#include "ptoc/comm.h"
 
 typedef struct {
   uint32_t lines, dirty;
@@ -13,6 +14,7 @@ typedef struct {
   const PtoTiming *timing;
   double read_free, write_free, hbm_free; // when each way has moved all that it was given
   double hbm_busy;
+  double link_free[PTO_MAX_RANKS]; // likewise for the link to each other chip
 
   // Lines age in generations, and leave a generation at a time.
   uint32_t *stamps; // by line: twice its generation, and one more if it is dirty

@@ -1,13 +1,16 @@
 // Records a run on copies of its arguments, and replays it.
 #include "model/model.h"
+#include "comm/fabric.h"
 #include "task/run.h"
 
 #include <string.h>
 
 enum { ALIGNMENT = 1024 };
 
-static bool is_private(const PtoParameter *parameter) {
-  return parameter->rank != PTO_SCALAR_RANK && (parameter->written || parameter->returned);
+// A window stays where it is, since other ranks' are found from there. No write to it is made.
+static bool is_private(const PtoParameter *parameter, const PtoArgument *argument) {
+  return parameter->rank != PTO_SCALAR_RANK && (parameter->written || parameter->returned) &&
+         fabric_locate((uintptr_t)argument->data).rank < 0;
 }
 
 // Lays the tensors out one after another, and copies those that the program may write.
@@ -16,7 +19,7 @@ static bool place_arguments(Recording *recording, const PtoProgram *program,
   const PtoTensor *tensor = bound->tensors;
   for (size_t i = 0; i < program->parameter_count; i++) {
     if (program->parameters[i].rank == PTO_SCALAR_RANK) continue;
-    if (is_private(&program->parameters[i])) {
+    if (is_private(&program->parameters[i], &copies[i])) {
       if (!(copies[i].data = malloc(tensor->size + 1))) return false;
       if (tensor->size) memcpy(copies[i].data, (void *)(uintptr_t)tensor->address, tensor->size);
     }
@@ -39,7 +42,7 @@ static bool record(Model *model, PtoProgram *program, const PtoArgument *argumen
   PtoArgument *copies = calloc(count + 1, sizeof *copies);
   for (size_t i = 0; copies && i < count; i++) {
     copies[i] = arguments[i];
-    if (is_private(&program->parameters[i])) copies[i].data = NULL;
+    if (is_private(&program->parameters[i], &arguments[i])) copies[i].data = NULL;
   }
   model->trace = (Trace){.modelled = true};
   bool succeeded =
@@ -47,7 +50,7 @@ static bool record(Model *model, PtoProgram *program, const PtoArgument *argumen
           ? run_watched(program, copies, count, options, &model->trace, recording, error)
           : pto_fail(error, "%s: no memory for the cost model", program->name);
   for (size_t i = 0; copies && i < count; i++)
-    if (is_private(&program->parameters[i])) free(copies[i].data);
+    if (is_private(&program->parameters[i], &arguments[i])) free(copies[i].data);
   free(copies);
   return succeeded;
 }

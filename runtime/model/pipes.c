@@ -136,6 +136,12 @@ void replay_transfer(Replay *replay, Cache *cache, double start) {
   Runner *runner = replay->transferring;
   PipeState *pipe = replay->transfer_pipe;
   const Action *action = &runner->unit->stream->actions[pipe->next];
+  if (action->kind == ACT_LINK) {
+    double *link_free = &cache->link_free[action->bytes.address];
+    *link_free = later(start, *link_free) + action->busy;
+    return finish(runner, pipe, action,
+                  work(replay, runner, pipe, action, start, *link_free, action->latency));
+  }
   Passage passage = cache_transfer(cache, action, runner->unit->addresses, start);
   Usage *usage = &runner->usage;
   *(action->kind == ACT_READ ? &usage->read_bytes : &usage->written_bytes) +=

@@ -7,6 +7,9 @@
 
 enum { LOCKS = 32, FIFOS = 32 };
 
+// Asynchronous copies take the place of a pipe that vector cores lack.
+#define COPY_ENGINE PTO_PIPE_MTE1
+
 // Kept from block to block, for its memory.
 typedef struct Recorder {
   struct Recorder *next;

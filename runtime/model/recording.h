@@ -12,6 +12,7 @@ typedef enum {
   ACT_WORK,
   ACT_READ, // work that shares L2 and HBM with other cores, as does the next
   ACT_WRITE,
+  ACT_LINK,    // work that shares the link to another chip; `bytes.address` is that rank
   ACT_MARK,    // happens once its pipe's earlier work is complete, and does not hold the pipe
   ACT_BARRIER, // the same, and holds it
   ACT_WAIT,    // holds its pipe until `latency` after another action

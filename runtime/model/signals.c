@@ -174,6 +174,7 @@ bool record_order(Recorder *recorder, const PtoStep *step, PtoCost cost) {
     break;
   case PTO_OP_wait_flag_dev: await_cluster_flag(recorder, options[1]); break;
   case PTO_OP_SYNCALL: meet_all(recorder, options[0], options[1]); break;
+  case PTO_OP_wait_copies: await_own(recorder, PTO_PIPE_S, mark(recorder, COPY_ENGINE)); break;
   case PTO_OP_TSTORE: // an STPhase stands for a flag from the cube
     if (options[0] & PTO_MOVE_UNIT_FLAG) await_own(recorder, pipe, state->last[PTO_PIPE_M]);
     return false;

@@ -1,5 +1,5 @@
 // Measures an instruction by the accesses that it declares.
-#include "check/runs.h"
+#include "comm/fabric.h"
 #include "model/recorder.h"
 #include "task/workspace.h"
 
@@ -101,7 +101,8 @@ bool writes_elsewhere(const Recorder *recorder, const PtoStep *step) {
   for (const PtoAccess *access = step->accesses; access < step->accesses + step->access_count;
        access++)
     if (!access->tile && access->role & PTO_WRITE && !pto_view_empty(&access->view) &&
-        view_range(&access->view, &range) && !locate(recorder, range.begin, &(uint64_t){0}))
+        view_range(&access->view, &range) &&
+        (fabric_locate(range.begin).rank >= 0 || !locate(recorder, range.begin, &(uint64_t){0})))
       return true;
   return false;
 }
@@ -159,16 +160,36 @@ static void add_transfer(Recorder *recorder, const Operands *operands, Action *a
   action->bytes.run_bytes = clamped(work->line_bytes);
 }
 
+// The other chip whose window the instruction uses, or -1. Gives the bytes of its largest access.
+static int find_peer(const PtoStep *step, int64_t *out_bytes) {
+  int peer = -1;
+  for (const PtoAccess *a = step->accesses; a < step->accesses + step->access_count; a++) {
+    if (a->tile || pto_view_empty(&a->view)) continue;
+    int rank = fabric_locate((uintptr_t)pto_view_address(&a->view, a->view.start)).rank;
+    if (rank >= 0 && rank != pto_fabric.self.rank) peer = rank;
+    *out_bytes = pto_max(*out_bytes, size_of(a));
+  }
+  return peer;
+}
+
 void record_work(Recorder *recorder, const PtoStep *step, PtoCost cost) {
   Operands operands = operands_of(step);
   Action action = {.kind = ACT_WORK, .pipe = step->pipe == PTO_PIPE_ALL ? PTO_PIPE_S : step->pipe};
   PtoWork work = {.cost = cost, .lines = 1};
+  int64_t bytes = 0;
+  int peer = cost == PTO_COST_REMOTE || pto_is_rank ? find_peer(step, &bytes) : -1;
+  if (cost == PTO_COST_REMOTE && step->pipe == PTO_PIPE_S) action.pipe = COPY_ENGINE;
   if (cost == PTO_COST_MATMUL && operands.source && operands.result) {
     work = product(&operands);
-  } else if (cost == PTO_COST_REMOTE) {
-    for (int i = 0; i < step->access_count; i++)
-      if (!step->accesses[i].tile)
-        work.line_bytes = pto_max(work.line_bytes, size_of(&step->accesses[i]));
+  } else if (peer >= 0 && cost != PTO_COST_SIGNAL) {
+    work = (PtoWork){.cost = PTO_COST_REMOTE, .lines = 1, .line_bytes = bytes};
+    action.kind = ACT_LINK;
+    action.bytes.runs = 1;
+    action.bytes.run_bytes = clamped(bytes);
+    action.bytes.address = (uint32_t)peer;
+  } else if (cost == PTO_COST_REMOTE) { // within the chip, it takes as long as its loads
+    work = (PtoWork){PTO_COST_LOAD, .from = PTO_GLOBAL, .to = PTO_VEC, .lines = 1,
+                     .line_bytes = bytes};
   } else if (operands.largest) {
     work = work_on_tiles(&operands, cost);
     if (cost == PTO_COST_LOAD || cost == PTO_COST_STORE)

@@ -1,5 +1,6 @@
 """The communication instructions, through pto-run --ranks."""
 
+import json
 import re
 from pathlib import Path
 
@@ -137,6 +138,19 @@ def test_the_ops_run_with_inserted_sync(tmp_path, target):
         np.testing.assert_array_equal(
             window[own, :17], np.vstack([top, top, dealt, x[0, :4], top[:1]])
         )
+
+
+def test_each_rank_has_a_profile(case, tmp_path):
+    sound = case(2, 0, "--profile")
+    status, output, errors = finish(sound.command, TILE_FWK_OUTPUT_DIR=str(tmp_path))
+    assert (status, errors) == (0, "")
+    check_sound(sound.x, *(np.load(tmp_path / f"r{index}.npy") for index in (1, 2, 3)))
+    folders = [Path(text.removeprefix("profile: ")) for text in output.splitlines()]
+    assert [folder.name for folder in folders] == ["rank0", "rank1"]
+    # Rank 1 sends its 50 additions of 4 KiB over a link, where rank 0's stay on the chip.
+    own, far = (json.loads((f / "profile.json").read_text())["modelled"] for f in folders)
+    over_link = 50 * 4096 / 5.7 / 1850
+    assert 0.7 * over_link < far["kernel_us"] - own["kernel_us"] < 1.5 * over_link
 
 
 WAITS = rf"task 0 'cases' .* waits for a signal to be >= 3, but it is 0 \({line('waits')}\)"
