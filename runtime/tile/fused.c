@@ -40,7 +40,7 @@ typedef struct {
   uint64_t defined;  // and for each temporary
   Loop loops[PTO_FUSED_MAX_LOOPS];
   PtoFusedStep steps[MAX_BOUND];
-  ptrdiff_t advances[MAX_BOUND]; // of each step, from strip to strip
+  ptrdiff_t advances[MAX_BOUND]; // of each step from strip to strip, besides the kernel's
   int loop_count, step_count;
 } Fusion;
 
@@ -219,6 +219,8 @@ static bool bind(Fusion *f) {
       if (!bind_step(f, loop, word)) return false;
       if (word->mark == '%' && word->code >= PTO_DO_PUT) fetched |= 1U << word->number;
     }
+    for (int i = (int)(loop->kernel.steps - f->steps); i < f->step_count; i++)
+      f->advances[i] -= (loop->is_flat ? 1 : f->strip) * f->steps[i].row_stride;
     add_step(f, PTO_DO_END);
   }
   return true;

@@ -119,12 +119,17 @@ typedef struct {
 } PtoFusedStep;
 
 typedef struct {
-  const PtoFusedStep *steps; // up to PTO_DO_END
+  PtoFusedStep *steps; // up to PTO_DO_END; a kernel moves them on, past the rows that it does
   int64_t rows, cols;
   const PtoFusedStep *stream; // one of the steps that stream, or NULL
   const PtoFusedStep *folds[PTO_FUSED_MAX_FOLDS];
   int fold_count;
 } PtoFusedLoop;
+
+static inline void pto_fused_next_row(const PtoFusedLoop *loop) {
+  for (PtoFusedStep *step = loop->steps; step->code != PTO_DO_END; step++)
+    step->at += step->row_stride;
+}
 
 // The fold of a row starts from this. No elements sum to 0, but those that are all -0 keep the
 // sign.

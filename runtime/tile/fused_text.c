@@ -118,16 +118,15 @@ static void take_step(const PtoFusedStep *step, char *at, State *state) {
 }
 
 void pto_fused_reference(const PtoFusedLoop *loop) {
-  for (int64_t r = 0; r < loop->rows; r++) {
+  for (int64_t r = 0; r < loop->rows; r++, pto_fused_next_row(loop)) {
     for (int i = 0; i < loop->fold_count; i++) {
       const PtoFusedStep *fold = loop->folds[i];
-      *(float *)(fold->at + r * fold->row_stride) =
-          pto_fold_start(pto_fused_rows[fold->code].variant, loop->cols);
+      *(float *)fold->at = pto_fold_start(pto_fused_rows[fold->code].variant, loop->cols);
     }
     for (int64_t c = 0; c < loop->cols; c++) {
       State state = {0};
       for (const PtoFusedStep *step = loop->steps; step->code != PTO_DO_END; step++)
-        take_step(step, step->at + r * step->row_stride + c * step->col_stride, &state);
+        take_step(step, step->at + c * step->col_stride, &state);
     }
   }
 }

@@ -10,13 +10,14 @@ enum { CHAINS = 4 }; // enough independent results to hide an operation's latenc
 
 // Within one unit in the last place, subnormal results included. SLEEF's takes twice as long,
 // since a call a vector leaves the chain of multiply-adds exposed. Here `count` vectors keep step.
-INLINE void exponentials(Floats x[], int count) {
+// `moderate` promises normal results, which spares some work and changes no bit.
+INLINE void exponentials_of(Floats x[], int count, bool moderate) {
   static const float terms[] = {
       0x1.123bccp-7F, 0x1.555b98p-5F, 0x1.55548ep-3F, 0x1.fffff8p-2F, 1, 1};
-  const float shifter =
-      0x1.8p23F + 254; // adding it leaves the nearest integer, biased twice, in the low bits
+  // Adding it leaves the nearest integer in the low bits, biased twice unless `moderate`.
+  const float shifter = moderate ? 0x1.8p23F : 0x1.8p23F + 254;
   Floats shifted[CHAINS], p[CHAINS];
-  EACH(count) x[j] = lesser(splat(89), greater(splat(-104), x[j]));
+  EACH(moderate ? 0 : count) x[j] = lesser(splat(89), greater(splat(-104), x[j]));
   EACH(count) shifted[j] = multiply_add(x[j], splat(0x1.715476p0F), splat(shifter));
   EACH(count) { // x - n ln 2, in two parts
     Floats n = shifted[j] - shifter;
@@ -24,11 +25,24 @@ INLINE void exponentials(Floats x[], int count) {
     p[j] = splat(0x1.6850e4p-10F);
   }
   UNROLL for (int term = 0; term < 6; term++) {
-    EACH(count) p[j] = multiply_add(p[j], x[j], splat(terms[term]));
+    EACH(count) p[j] = in_turn(multiply_add(p[j], x[j], splat(terms[term])));
   }
-  EACH(count) { // 2^n as two factors, since it may be no float itself
-    Words half = (Words)shifted[j] >> 1 << 23;
-    x[j] = p[j] * (Floats)half * (Floats)(((Words)shifted[j] << 23) - half);
+  EACH(count) { // 2^n as two factors, if it may be no float itself
+    Words whole = (Words)shifted[j] << 23, half = (Words)shifted[j] >> 1 << 23;
+    x[j] = moderate ? (Floats)((Words)p[j] + whole) : p[j] * (Floats)half * (Floats)(whole - half);
+  }
+}
+
+// `count` is at most CHAINS, or twice that.
+INLINE void exponentials(Floats x[], int count) {
+  Ints largest = (Ints)absolute(x[0]);
+  EACH(count) largest = greater_integer(largest, (Ints)absolute(x[j]));
+  if (any_lane(largest > (Ints)splat(86))) {
+    UNROLL for (int i = 0; i < count; i += CHAINS)
+        exponentials_of(x + i, count < CHAINS ? count : CHAINS, false);
+  } else {
+    UNROLL for (int i = 0; i < count; i += CHAINS)
+        exponentials_of(x + i, count < CHAINS ? count : CHAINS, true);
   }
 }
 

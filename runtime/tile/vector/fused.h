@@ -11,7 +11,7 @@ INLINE Words apply_to_integers(PtoFunction f, Words a, Words b) {
   case PTO_FN_ADD: return a + b;
   case PTO_FN_SUB: return a - b;
   case PTO_FN_MUL: return a * b;
-  case PTO_FN_MAX: return (Words)pick((Ints)a < (Ints)b, (Ints)b, (Ints)a);
+  case PTO_FN_MAX: return (Words)greater_integer((Ints)a, (Ints)b);
   case PTO_FN_MIN: return (Words)pick((Ints)a < (Ints)b, (Ints)a, (Ints)b);
   case PTO_FN_AND: return a & b;
   case PTO_FN_OR: return a | b;
@@ -42,12 +42,20 @@ INLINE Floats whole_number(PtoRound mode, Floats v) {
   return (Floats)((Ints)nearest | sign);
 }
 
+// What the steps share while they work on one row.
+typedef struct {
+  const PtoFusedStep *steps;
+  int64_t end;
+  Floats totals[PTO_FUSED_MAX_FOLDS];
+  Ints passed[RUN];
+} Row;
+
 // The columns that go through the steps together.
 typedef struct {
   int vectors;
   int64_t lanes; // of the only vector, if that is not full; otherwise LANES
-  Floats *value, *totals;
-  volatile Ints *passed; // volatile, so that it takes no registers from the value
+  Floats *value;
+  Row *row;
 } Run;
 
 INLINE Floats read_some(PtoElement element, const char *at, int64_t lanes) {
@@ -78,14 +86,21 @@ INLINE void fold_run(PtoFunction f, Run run, Floats *total) {
   EACH(run.vectors) part[j] = run.value[j];
   if (run.lanes < LANES)
     part[0] = choose(first_lanes(run.lanes), part[0], splat(pto_fold_start(f, 1)));
+  // One test finds a NaN in either of two vectors, so the extremes themselves need none.
+  bool is_extreme = f == PTO_FN_MAX || f == PTO_FN_MIN;
+  Ints spoilt = {0};
+  EACH(is_extreme ? run.vectors / 2 : 0) spoilt |= is_nan(part[2 * j]) | is_nan(part[2 * j + 1]);
   UNROLL for (int half = run.vectors / 2; half; half /= 2) {
-    EACH(half) part[j] = apply(f, part[j], part[j + half]);
+    EACH(half)
+    part[j] = f == PTO_FN_MAX   ? greater(part[j], part[j + half])
+              : f == PTO_FN_MIN ? lesser(part[j], part[j + half])
+                                : apply(f, part[j], part[j + half]);
   }
-  *total = apply(f, part[0], *total);
+  *total = apply(f, (Floats)((Ints)part[0] | spoilt), *total);
 }
 
 // Steps that take one vector of the value, and one of their operand, at a time.
-INLINE Floats combine(PtoFusedKind kind, int variant, Floats v, Floats x, volatile Ints *passed) {
+INLINE Floats combine(PtoFusedKind kind, int variant, Floats v, Floats x, Ints *passed) {
   switch (kind) {
   case PTO_FUSED_GET: return x;
   case PTO_FUSED_REAL: return apply(variant, v, x);
@@ -106,13 +121,13 @@ INLINE void read_step(PtoFusedKind kind, int variant, Run run, const char *at, b
   Floats one = repeats ? read_one(element, at) : splat(0);
   EACH(run.vectors) {
     Floats x = repeats ? one : read_some(element, at + j * LANES * size_of(element), run.lanes);
-    run.value[j] = combine(kind, variant, run.value[j], x, run.passed + j);
+    run.value[j] = combine(kind, variant, run.value[j], x, run.row->passed + j);
   }
 }
 
 INLINE void write_step(PtoFusedKind kind, int variant, Run run, char *at, int fold) {
   if (kind == PTO_FUSED_FOLD) {
-    fold_run(variant, run, run.totals + fold);
+    fold_run(variant, run, run.row->totals + fold);
   } else if (kind == PTO_FUSED_STREAM && run.vectors > 1 && (uintptr_t)at % CACHE_LINE_BYTES == 0) {
     EACH(run.vectors) store_around_cache(at + j * sizeof(Floats), run.value[j]);
   } else {
@@ -125,57 +140,74 @@ INLINE void other_step(PtoFusedKind kind, int variant, Run run, const char *at) 
   if (kind == PTO_FUSED_PREFETCH) {
     EACH(run.vectors * LANES / 16) __builtin_prefetch(at + j * CACHE_LINE_BYTES, 0, 2);
   } else if (kind == PTO_FUSED_REAL && variant == PTO_FN_EXP) {
-    exponentials(run.value, run.vectors < CHAINS ? run.vectors : CHAINS);
-    if (run.vectors > CHAINS) exponentials(run.value + CHAINS, CHAINS);
+    exponentials(run.value, run.vectors);
   } else {
     EACH(run.vectors) run.value[j] = combine(kind, variant, run.value[j], run.value[j], NULL);
   }
 }
 
-// Takes the columns of a row from `col` through the steps, in runs, while a run fits before `end`.
-// Gives the first column that is left.
-INLINE int64_t take_runs(const PtoFusedStep *steps, int64_t row, int64_t col, int64_t end,
-                         int vectors, Floats *totals) {
-  Floats value[RUN] = {0};
-  volatile Ints passed[RUN];
-  Run run = {vectors, LANES, value, totals, passed};
-  if (vectors == 1 ? col >= end : col + vectors * LANES > end) return col;
-  for (const PtoFusedStep *next = steps;;) {
-    const PtoFusedStep *step = next++;
-    char *at = step->at + row * step->row_stride + col * step->col_stride;
-    if (vectors == 1) run.lanes = end - col < LANES ? end - col : LANES;
-    switch (step->code) {
-#define READER(id, name, kind, variant)                                                            \
-  case PTO_DO_##id: read_step(PTO_FUSED_##kind, variant, run, at, false); break;                   \
-  case PTO_DO_##id + PTO_DO_SPLAT: read_step(PTO_FUSED_##kind, variant, run, at, true); break;
-#define WRITER(id, name, kind, variant)                                                            \
-  case PTO_DO_##id: write_step(PTO_FUSED_##kind, variant, run, at, step->fold); break;
-#define OTHER(id, name, kind, variant)                                                             \
-  case PTO_DO_##id: other_step(PTO_FUSED_##kind, variant, run, at); break;
-      PTO_FUSED_READERS(READER)
-      PTO_FUSED_WRITERS(WRITER)
-      PTO_FUSED_OTHERS(OTHER)
-#undef READER
-#undef WRITER
-#undef OTHER
-    case PTO_DO_END:
-      col += vectors * run.lanes, next = steps;
-      if (vectors == 1 ? col >= end : col + vectors * LANES > end) return col;
-      break;
-    default: __builtin_unreachable();
-    }
-  }
+// A step is a function that ends by jumping to the next one's, with the value as its arguments.
+// Unlike a loop around a switch, that keeps it in registers whatever the compiler thinks of them.
+#if __has_attribute(musttail) && (defined(X86) || LANES == 4)
+#define JUMP __attribute__((musttail)) return
+#else
+#define JUMP return
+#endif
+#define VALUE(T) T v0, T v1, T v2, T v3, T v4, T v5, T v6, T v7
+typedef int64_t Taker(const PtoFusedStep *step, int64_t col, Row *row, VALUE(Floats));
+
+// Steps are made for long runs, short ones, and single vectors, which need not be full.
+enum { LONG = RUN, SHORT = RUN / 2, SINGLE = 1, CODES = PTO_DO_SPLAT + PTO_DO_PUT };
+static Taker *const LONG_takers[CODES], *const SHORT_takers[CODES], *const SINGLE_takers[CODES];
+
+INLINE int64_t lanes_at(int vectors, const Row *row, int64_t col) {
+  return vectors == SINGLE && row->end - col < LANES ? row->end - col : LANES;
 }
 
-#define TAKE_RUNS(name, vectors)                                                                   \
-  __attribute__((noinline)) static int64_t name(const PtoFusedStep *steps, int64_t row,            \
-                                                int64_t col, int64_t end, Floats *totals) {        \
-    return take_runs(steps, row, col, end, vectors, totals);                                       \
+// clang-format off
+#define TAKER(size, id, work)                                                                      \
+  static int64_t size##_##id(const PtoFusedStep *step, int64_t col, Row *row, VALUE(Floats)) {     \
+    Floats v[] = {VALUE()};                                                                        \
+    Run run = {size, lanes_at(size, row, col), v, row};                                            \
+    work;                                                                                          \
+    JUMP size##_takers[step->code](step, col, row, v[0], v[1], v[2], v[3], v[4], v[5], v[6], v[7]); \
   }
-TAKE_RUNS(take_long_runs, RUN)
-TAKE_RUNS(take_short_runs, RUN / 2)
-TAKE_RUNS(take_vectors, 1)
-#undef TAKE_RUNS
+#define TAKERS(id, work) TAKER(LONG, id, work) TAKER(SHORT, id, work) TAKER(SINGLE, id, work)
+#define PLACE (step->at + col * step->col_stride)
+#define READER(id, name, kind, variant)                                                            \
+  TAKERS(id, read_step(PTO_FUSED_##kind, variant, run, PLACE, false); step++)                      \
+  TAKERS(id##_SPLAT, read_step(PTO_FUSED_##kind, variant, run, step->at, true); step++)
+#define WRITER(id, name, kind, variant)                                                            \
+  TAKERS(id, write_step(PTO_FUSED_##kind, variant, run, PLACE, step->fold); step++)
+#define OTHER(id, name, kind, variant)                                                             \
+  TAKERS(id, other_step(PTO_FUSED_##kind, variant, run, PLACE); step++)
+PTO_FUSED_READERS(READER)
+PTO_FUSED_WRITERS(WRITER)
+PTO_FUSED_OTHERS(OTHER)
+TAKERS(END, col += run.vectors * run.lanes; step = row->steps;
+       if (col + (run.vectors == SINGLE ? 1 : run.vectors * LANES) > row->end) return col)
+
+#define ENTRY(id, ...) [PTO_DO_##id] = SIZED(id),
+#define SPLAT_ENTRY(id, ...) [PTO_DO_##id + PTO_DO_SPLAT] = SIZED(id##_SPLAT),
+#define ENTRIES {PTO_FUSED_STEPS(ENTRY) PTO_FUSED_READERS(SPLAT_ENTRY) ENTRY(END, )}
+#define SIZED(id) LONG_##id
+static Taker *const LONG_takers[CODES] = ENTRIES;
+#undef SIZED
+#define SIZED(id) SHORT_##id
+static Taker *const SHORT_takers[CODES] = ENTRIES;
+#undef SIZED
+#define SIZED(id) SINGLE_##id
+static Taker *const SINGLE_takers[CODES] = ENTRIES;
+// clang-format on
+
+// Takes the columns from `col` through the steps while a run fits before `end`, as the first must.
+// Gives the first column that is left.
+INLINE int64_t take_runs(Taker *const *takers, Row *row, int64_t col, int64_t end) {
+  Floats none = {0};
+  row->end = end;
+  return takers[row->steps->code](row->steps, col, row, none, none, none, none, none, none, none,
+                                  none);
+}
 
 static float fold_total(int code, Floats total) {
   switch (code) {
@@ -188,27 +220,24 @@ static float fold_total(int code, Floats total) {
 
 static void fused(const PtoFusedLoop *loop) {
   enum { WORTH_ALIGNING = 256 }; // columns
-  const PtoFusedStep *steps = loop->steps, *stream = loop->stream;
   int64_t cols = loop->cols;
-  Floats starts[PTO_FUSED_MAX_FOLDS], totals[PTO_FUSED_MAX_FOLDS];
+  Row row;
+  Floats starts[PTO_FUSED_MAX_FOLDS];
+  row.steps = loop->steps;
   for (int i = 0; i < loop->fold_count; i++)
-    totals[i] = starts[i] =
+    row.totals[i] = starts[i] =
         splat(pto_fold_start(pto_fused_rows[loop->folds[i]->code].variant, cols));
   // The order of a fold must not depend on where its row happens to lie.
-  bool aligns = stream && cols >= WORTH_ALIGNING && !loop->fold_count;
-  for (int64_t row = 0; row < loop->rows; row++) {
-    int64_t col = 0;
-    if (aligns) {
-      uintptr_t start = (uintptr_t)(stream->at + row * stream->row_stride);
-      col = take_vectors(steps, row, 0, (int64_t)(-start % CACHE_LINE_BYTES / 4), totals);
-    }
-    if (cols - col >= RUN * LANES) col = take_long_runs(steps, row, col, cols, totals);
-    if (cols - col >= RUN / 2 * LANES) col = take_short_runs(steps, row, col, cols, totals);
-    if (col < cols) take_vectors(steps, row, col, cols, totals);
+  bool aligns = loop->stream && cols >= WORTH_ALIGNING && !loop->fold_count;
+  for (int64_t r = 0; r < loop->rows; r++, pto_fused_next_row(loop)) {
+    int64_t col = aligns ? (int64_t)(-(uintptr_t)loop->stream->at % CACHE_LINE_BYTES / 4) : 0;
+    if (col) take_runs(SINGLE_takers, &row, 0, col);
+    if (cols - col >= LONG * LANES) col = take_runs(LONG_takers, &row, col, cols);
+    if (cols - col >= SHORT * LANES) col = take_runs(SHORT_takers, &row, col, cols);
+    if (col < cols) take_runs(SINGLE_takers, &row, col, cols);
     for (int i = 0; i < loop->fold_count; i++) {
-      const PtoFusedStep *fold = loop->folds[i];
-      *(float *)(fold->at + row * fold->row_stride) = fold_total(fold->code, totals[i]);
-      totals[i] = starts[i];
+      *(float *)loop->folds[i]->at = fold_total(loop->folds[i]->code, row.totals[i]);
+      row.totals[i] = starts[i];
     }
   }
 }

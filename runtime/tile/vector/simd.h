@@ -87,6 +87,17 @@ INLINE int32_t merge_lanes(Ints v) {
   return all;
 }
 
+// Each lane is all ones or all zeros.
+INLINE bool any_lane(Ints mask) {
+#if defined(X86) && LANES == 8
+  return _mm256_movemask_ps((Floats)mask);
+#else
+  return merge_lanes(mask);
+#endif
+}
+
+INLINE Ints greater_integer(Ints a, Ints b) { return pick(a > b, a, b); }
+
 // b if either is NaN.
 INLINE Floats greater(Floats a, Floats b) {
 #ifdef X86
@@ -102,6 +113,15 @@ INLINE Floats lesser(Floats a, Floats b) {
 #else
   return choose(a < b, a, b);
 #endif
+}
+
+// Results that pass through this are computed in the order written. Otherwise the compiler finishes
+// one long chain of them before it starts the next, and the processor cannot look far enough ahead.
+INLINE Floats in_turn(Floats v) {
+#ifdef X86
+  __asm__ volatile("" : "+v"(v));
+#endif
+  return v;
 }
 
 INLINE Ints is_nan(Floats v) { return v != v; } // NOLINT(misc-redundant-expression)
