@@ -90,7 +90,8 @@ def flash_attention(
             block = block.reshape([together, step * sharing, width])
             before = positions - tokens + first
             seen = min(before + step, positions) if causal else positions
-            places = (pypto.arange(step * sharing) // sharing + before).unsqueeze(1)
+            rows: Tensor = pypto.arange(step * sharing)
+            places = (rows // sharing + before).unsqueeze(1)
             columns: Tensor = pypto.arange(KEY_BLOCK)
             mixture = _Mixture(block, value_width)
             for at in pypto.loop(0, seen, KEY_BLOCK):
