@@ -70,6 +70,9 @@ class Kernel(Opaque):
         # Whether positional arguments, as many as there are tensors, are all that a call needs.
         kinds = [parameter.kind for parameter in self._signature.parameters.values()]
         self._only_tensors = kinds == [inspect.Parameter.POSITIONAL_OR_KEYWORD] * len(self._tensors)
+        self._positional = set(kinds) == {inspect.Parameter.POSITIONAL_OR_KEYWORD}
+        # The latest options around a call, and those with `given` laid over, if it cannot change.
+        self._settled: tuple[options.Options | None, options.Options] = (None, options.Options())
         self._programs: dict[Hashable, _Compiled] = {}
         self._lock = threading.RLock()
 
@@ -146,29 +149,41 @@ class Kernel(Opaque):
             except Error as error:
                 raise error.at(parameter.location) from None
         buffers = [host[:3] if 0 not in host[1] else at for at, host in enumerate(hosts)]
+        owners = [buffers.index(buffer) for buffer in buffers]
+        return hosts, _Call(types, owners, constants, self._settings(), tuple(formats))
+
+    def _settings(self) -> options.Options:
+        around, settings = self._settled
+        if around is options.current():
+            return settings
         try:
             settings = options.updated(options.current(), self._given)
         except Error as error:
             decorator = Location(self._location.file, self._function.__code__.co_firstlineno)
             raise error.at(decorator) from None
-        owners = [buffers.index(buffer) for buffer in buffers]
-        return hosts, _Call(types, owners, constants, settings, tuple(formats))
+        if all(isinstance(value, str | int | None) for value in self._given.values()):
+            self._settled = options.current(), settings
+        return settings
 
     def _separate(
         self, args: Sequence[Any], kwargs: Mapping[str, Any]
     ) -> tuple[list[Any], dict[str, object]]:
         """Gives the tensor arguments, in order, and the constants."""
-        try:
-            bound = self._signature.bind(*args, **kwargs)
-        except TypeError as error:
-            raise ArgumentError(str(error)) from None
-        bound.apply_defaults()
-        tensors = [bound.arguments.pop(parameter.name) for parameter in self._tensors]
-        for name, value in bound.arguments.items():
+        if self._positional and not kwargs and len(args) == len(self._signature.parameters):
+            named = dict(zip(self._signature.parameters, args, strict=True))  # faster than `bind`
+        else:
+            try:
+                bound = self._signature.bind(*args, **kwargs)
+            except TypeError as error:
+                raise ArgumentError(str(error)) from None
+            bound.apply_defaults()
+            named = bound.arguments
+        tensors = [named.pop(parameter.name) for parameter in self._tensors]
+        for name, value in named.items():
             if arguments.is_host_tensor(value):
                 message = f"'{name}' is given a tensor, so it needs a pypto.Tensor annotation"
                 raise ArgumentError(message, signature.locate(self._function, name))
-        return tensors, bound.arguments
+        return tensors, named
 
     def _find(self, call: _Call, hosts: Sequence[HostTensor]) -> _Compiled:
         constants = freeze(call.constants) if call.constants else None
