@@ -6,7 +6,7 @@
 #include <time.h>
 
 enum {
-  SPIN_NS = 50 * 1000, // about what it costs to sleep and be woken
+  SPIN_NS = 300 * 1000, // in a virtual machine, sleeping and being woken can cost about as much
   POLL_NS = 20 * 1000 * 1000,
   STALL_NS = 250 * 1000 * 1000,
   OFFER_PERIOD = 32, // submits between looks at whether helpers are needed
