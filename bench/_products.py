@@ -12,17 +12,12 @@ TYPES = {"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16, "in
 FEW_ROWS = 8
 
 
-@pypto.jit
-def matmul(a: pypto.Tensor, b: pypto.Tensor, out: pypto.Tensor, b_trans: bool) -> None:
-    out.move(pypto.matmul(a, b, out.dtype, b_trans=b_trans))
-
-
 def on(target: str, a: torch.Tensor, b: torch.Tensor, out: torch.Tensor, b_trans: bool) -> Work:
-    def work() -> None:
-        with pypto.options(target=target):
-            matmul(a, b, out, b_trans)
+    @pypto.jit(target=target)
+    def matmul(a: pypto.Tensor, b: pypto.Tensor, out: pypto.Tensor) -> None:
+        out.move(pypto.matmul(a, b, out.dtype, b_trans=b_trans))
 
-    return work
+    return partial(matmul, a, b, out)
 
 
 def random(dtype: torch.dtype, *shape: int) -> torch.Tensor:

@@ -25,6 +25,16 @@ typedef int32_t Ints __attribute__((vector_size(4 * LANES)));
 typedef uint32_t Words __attribute__((vector_size(4 * LANES)));
 typedef uint16_t Shorts __attribute__((vector_size(2 * LANES)));
 
+enum { CACHE_LINE = 64 };
+
+// Keeps the compiler from merging the work before and after, where it would make that slower.
+INLINE Floats as_it_is(Floats v) {
+#ifdef X86
+  __asm__("" : "+v"(v));
+#endif
+  return v;
+}
+
 INLINE Floats splat(float x) { return x - (Floats){0}; }
 
 INLINE Floats load(const void *from) {

@@ -9,8 +9,6 @@
 #include <arm_neon.h>
 #endif
 
-enum { CACHE_LINE = 64 };
-
 INLINE Floats load_repeated(const float *from) {
   uint32_t bits;
   memcpy(&bits, from, sizeof bits);
@@ -39,11 +37,7 @@ INLINE Floats add_sums(bool pairs, Floats a, Floats b) {
 
 INLINE Floats add_term(bool pairs, Floats sum, Floats a, Floats b) {
   if (!pairs) return multiply_add(a, b, sum);
-  sum = add_sums(true, sum, (Floats)multiply_pairs((Ints)a, (Ints)b));
-#ifdef X86
-  __asm__("" : "+v"(sum)); // or clang reorders the additions, and runs out of registers
-#endif
-  return sum;
+  return as_it_is(add_sums(true, sum, (Floats)multiply_pairs((Ints)a, (Ints)b)));
 }
 
 // The first `count` of LANES elements, and then zeros. Floats become f32, and bytes i32.

@@ -41,6 +41,7 @@ INLINE void transpose_block(PtoElement to, PtoElement from, char *out, ptrdiff_t
         memcpy(&value, in + (lane / 4 * 4 + i) * in_stride + lane % 4 * 4, sizeof value);
         v[i][lane] = value;
       }
+      v[i] = as_it_is(v[i]);
     }
   }
   Floats a = ZIP(v[0], v[2], 0), b = ZIP(v[1], v[3], 0), c = ZIP(v[0], v[2], 2),
@@ -65,10 +66,18 @@ static void transpose_edge(PtoRows dst, PtoRows src, int64_t row, int64_t col, i
 INLINE void transpose_rows(PtoElement to, PtoElement from, PtoRows dst, PtoRows src, int64_t rows,
                            int64_t cols) {
   int64_t whole_rows = rows / LANES * LANES, whole_cols = cols / 4 * 4;
-  for (int64_t r = 0; r < whole_rows; r += LANES)
-    for (int64_t c = 0; c < whole_cols; c += 4)
-      transpose_block(to, from, (char *)pto_row(dst, c) + r * size_of(to), dst.stride,
-                      (char *)pto_row(src, r) + c * size_of(from), src.stride);
+  const int64_t line = CACHE_LINE / size_of(from);
+  for (int64_t r = 0; r < whole_rows; r += LANES) {
+    for (int64_t c = 0; c < whole_cols; c += 4) {
+      const char *in = (char *)pto_row(src, r) + c * size_of(from);
+      if (cols > line && c % line == 0) {
+        UNROLL for (int i = 0; i < LANES; i++)
+            __builtin_prefetch(in + (LANES + i) * src.stride, 0, 2);
+      }
+      transpose_block(to, from, (char *)pto_row(dst, c) + r * size_of(to), dst.stride, in,
+                      src.stride);
+    }
+  }
   if (whole_cols < cols) transpose_edge(dst, src, 0, whole_cols, whole_rows, cols - whole_cols);
   if (whole_rows < rows) transpose_edge(dst, src, whole_rows, 0, rows - whole_rows, cols);
 }
