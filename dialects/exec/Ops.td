@@ -13,14 +13,16 @@ def Exec_TaskOp : COp<ExecDialect, "task", [AttrSizedOperandSegments], "", "", "
 }
 
 // Its kernels take the same arguments, and without any it only gathers what it comes `after`.
-// `untracked` lists the buffers that do not order it.
-def Exec_SubmitOp : COp<ExecDialect, "submit", [AttrSizedOperandSegments], "submit_verify"> {
+// `untracked` lists the buffers that do not order it; none does if it is `manual`.
+def Exec_SubmitOp : COp<ExecDialect, "submit", [AttrSizedOperandSegments, MemoryEffects<[MemWrite]>],
+                        "submit_verify"> {
   let summary = "Submits a launch: a kernel for each of a block's cores that takes part";
   let arguments = !con(KernelOperands,
                        (ins Index:$blocks, Variadic<I64>:$after,
                             OptionalAttr<FlatSymbolRefAttr>:$cube,
                             OptionalAttr<FlatSymbolRefAttr>:$vector,
                             OptionalAttr<FlatSymbolRefAttr>:$second_vector, UnitAttr:$together,
+                            UnitAttr:$manual,
                             OptionalAttr<DenseI64ArrayAttr>:$ordered,
                             OptionalAttr<DenseI64ArrayAttr>:$untracked));
   let results = (outs I64:$task);

@@ -84,6 +84,10 @@ static bool verify_part(const Instr *in) {
   Attr sizes = op_attr(in->op, "sizes");
   int64_t height, width;
   tile_buf_box(whole, &height, &width);
+  // Down a column of such boxes the rows follow evenly, so a load may start at any of them.
+  if (whole.space == PTO_MAT && whole.col_major && whole.box == BOX_ROW_MAJOR &&
+      op_is(in->op, "pto.subview"))
+    height = 1;
   if (!check_equal(in, "the number of sizes", mlirArrayAttrGetNumElements(sizes), 2) ||
       !check_axis(in, "row", size_at(sizes, 0), whole.rows, height) ||
       !check_axis(in, "col", size_at(sizes, 1), whole.cols, width))

@@ -23,7 +23,7 @@ static bool fits(const Slot *slot, Value value) {
 
 static bool fill_slots(Op op, const IsaRow *row, Applied *out) {
   Group inputs = applied_inputs(op);
-  int next = op_has_attr(op, "onto"), results = 0;
+  int next = 0, results = 0;
   out->len = 0;
   for (const Slot *slot = row->operands; slot < row->operands + slot_count(row); slot++) {
     unsigned flags = slot->flags;

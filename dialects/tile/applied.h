@@ -1,8 +1,7 @@
 // An instruction of the ISA's table in value form: what pto_tile.apply and pto_tile.perform name.
 //
 // Their inputs are the instruction's operands without dst and scratch, and `options` holds its
-// attributes. With `onto`, dst starts as one more input, the first; `scratch` asks for optional
-// scratch; `by_rows` runs the instruction on each row by itself.
+// attributes. `scratch` asks for optional scratch; `by_rows` runs it on each row by itself.
 #ifndef PTO_TILE_APPLIED_H
 #define PTO_TILE_APPLIED_H
 

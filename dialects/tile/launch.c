@@ -38,8 +38,7 @@ Op build_perform(Builder *b, const char *what, Values inputs, Attrs attrs) {
 Value updated_tile(Op op) {
   if (applies(op, "matmul"))
     return applied_inputs(op).count > PRODUCT_SUM ? applied_input(op, PRODUCT_SUM) : (Value){0};
-  bool updates = applies(op, "insert") || applies(op, "set") || applies(op, "fetch") ||
-                 (applied_name(op) && op_has_attr(op, "onto"));
+  bool updates = applies(op, "insert") || applies(op, "set") || applies(op, "fetch");
   return updates ? applied_input(op, 0) : (Value){0};
 }
 

@@ -278,6 +278,7 @@ static bool write_submit(Writer *w, Op op) {
   }
   text_line(w->out, "[[maybe_unused]] int64_t %s;", id);
   text_line(w->out, "{"), w->out->depth++;
+  if (op_has_attr(op, "manual")) text_line(w->out, "PTO2_SCOPE_GUARD(PTO2ScopeMode::MANUAL);");
   text_line(w->out, "CoreTaskArgs %s; // for %s", task, name ? quote_c(arena, name) : "no kernel");
   write_arguments(w, op);
   write_dependencies(w, op_group(op, SUBMIT_AFTER));

@@ -42,7 +42,7 @@ static const struct {
     {"pto-lower-to-isa", "Lower kernels to planned, synchronised instructions",
      "pto-set-target," LOWER_TO_ISA},
     {"pto-launches-to-exec", "For a program of launches, in place of the first three",
-     LAUNCHES_TO_EXEC},
+     "pto-set-target,pto-guard-scalars," LAUNCHES_TO_EXEC},
     {"pto-pipeline", "All four, for target=a2a3, a5 or cpu",
      "pto-set-target,pto-import-linalg," TENSOR_TO_TILE "," TILE_TO_BLOCK "," BLOCK_TO_EXEC
      "," LOWER_TO_ISA},

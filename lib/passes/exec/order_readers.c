@@ -23,7 +23,7 @@ bool order_readers(Pass *pass) {
       map_put(b->arena, &last_writers, buffer_root(group_at(writes, i)).ptr, op);
   }
   FOR_EACH(task, ops) {
-    if (!is_task(*task)) continue;
+    if (!is_task(*task) || op_has_attr(*task, "manual")) continue;
     int64_t ordered[PTO_MAX_TASK_TENSORS];
     int count = 0;
     for (int i = 0; i < op_group(*task, READS).count; i++) {

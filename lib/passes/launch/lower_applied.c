@@ -1,65 +1,13 @@
-// The instructions for each pto_tile.apply and pto_tile.perform. One that names an instruction gets
-// its operands as that row asks; the steps of tile/launch.c each have a function.
+// The instructions for each step of tile/launch.c.
 #include "common/checks.h"
 #include "index/index.h"
-#include "ir/names.h"
 #include "passes/launch/lowering.h"
 #include "pto/attrs.h"
 #include <string.h>
 
-static void instruct(Share *s, const char *mnemonic, Values ins, Value out) {
-  build_instr(s->b, mnemonic, ins, VALUES(out), NO_ATTRS);
-}
-
 static Value scalar(Share *s, Op op, int index) { return lowered(s->l, applied_input(op, index)); }
 static Attr attr_i32(Builder *b, int64_t value) {
   return mlirIntegerAttrGet(dtype_type(b->context, PTO_I32), value);
-}
-
-// ---- Columns, which are held as rows ----
-
-static Value as_column(Share *s, Value tile, Valid valid) {
-  TileBuf storage = storage_of(lowered(s->l, tile));
-  SWAP(storage.rows, storage.cols);
-  storage.col_major = true;
-  return with_valid(s->b, seen_as(s->b, lowered(s->l, tile), storage), valid);
-}
-
-static Value new_upright(Share *s, Value tile, Valid valid) {
-  TileType type = tile_of(tile);
-  type.dims[COLS] = MAX(type.dims[COLS], 2);
-  return new_buffer(s->b, launch_storage(s->l->target, type), valid);
-}
-
-// A tile with its rows as rows: a column is copied.
-static Value upright(Share *s, Value tile, Valid valid) {
-  if (!is_column(tile_of(tile))) return held_with(s, tile, valid);
-  Value copy = new_upright(s, tile, valid);
-  instruct(s, "trowexpand", VALUES(as_column(s, tile, valid)), copy);
-  return copy;
-}
-
-// Where to compute op's result with its rows as rows; `finish` must follow.
-static Value begin(Share *s, Op op, bool in_place) {
-  Value tile = op_result(op, 0);
-  return is_column(tile_of(tile)) ? new_upright(s, tile, valid_of(s, tile))
-                                  : place_result(s, op, in_place);
-}
-
-static void transpose_into(Share *s, Value from, Value to) {
-  instruct(s, "ttrans", VALUES(from, new_buffer(s->b, storage_of(from), (Valid){0})), to);
-}
-
-static bool finish(Share *s, Op op, Value computed) {
-  Value tile = op_result(op, 0), zero = index_const(s->b, 0);
-  if (!is_column(tile_of(tile))) return true;
-  Valid valid = valid_of(s, tile);
-  TileBuf storage = launch_storage(s->l->target, tile_of(tile));
-  storage.rows = storage_of(computed).cols;
-  Value turned = new_buffer(s->b, storage, (Valid){{valid.at[COLS], valid.at[ROWS]}});
-  transpose_into(s, computed, turned);
-  instruct(s, "textract", VALUES(turned, zero, zero), place_result(s, op, false));
-  return true;
 }
 
 // The same buffer, with no more columns than the tile has: padding differs from tile to tile.
@@ -92,7 +40,7 @@ static bool is_run(Value window, Value tile) {
   return is_column(tile_of(tile)) && strides.count == 2 && value_is(group_at(strides, ROWS), 1);
 }
 
-static Value global_view(Share *s, Value window, bool as_row) {
+Value global_view(Share *s, Value window, bool as_row) {
   Builder *b = s->b;
   Op op = value_def(window);
   Value start = build_addptr(b, start_of(s, op), lowered(s->l, op_operand(op, WINDOW_OFFSET)));
@@ -116,9 +64,9 @@ static Valid extent_of(Share *s, Value window) {
 static bool lower_load(Share *s, Op op) {
   bool run = is_run(applied_input(op, 0), op_result(op, 0));
   Value view = global_view(s, applied_input(op, 0), run);
-  Value out = run ? place_result(s, op, false) : begin(s, op, false);
+  Value out = run ? place_result(s, op, false) : begin_upright(s, op, false);
   instruct(s, "tload", VALUES(view), out);
-  return run || finish(s, op, out);
+  return run || finish_upright(s, op, out);
 }
 
 static bool lower_store(Share *s, Op op) {
@@ -132,15 +80,18 @@ static bool lower_store(Share *s, Op op) {
   return true;
 }
 
-// The part has the tile's own size, which is whole boxes, but only the window's extents.
+// The part reaches as far down as it may, but has only the window's extents.
 static bool lower_fetch(Share *s, Op op) {
   if (!value_is(applied_input(op, 3), 0) || is_column(tile_of(op_result(op, 0))))
     return loc_error(op_loc(op), "gathering rows anywhere but at column 0 is not supported");
   if (!place_update(s, op, applied_input(op, 0))) return false;
   Value whole = lowered(s->l, op_result(op, 0)), window = applied_input(op, 1);
   TileBuf storage = storage_of(whole);
-  Value part =
-      part_of(s->b, whole, scalar(s, op, 2), storage.rows, storage.cols, extent_of(s, window));
+  int64_t first = 0;
+  value_constant(applied_input(op, 2), &first);
+  if (first >= storage.rows) return true;
+  Value part = part_of(s->b, whole, scalar(s, op, 2), storage.rows - first, storage.cols,
+                       extent_of(s, window));
   instruct(s, "tload", VALUES(global_view(s, window, false)), part);
   return true;
 }
@@ -219,10 +170,10 @@ static bool lower_extract(Share *s, Op op) {
     return loc_error(op_loc(op), "taking some columns of a tile in mat, to stay in mat, is not "
                                  "supported; extract them to left or right");
   } else {
-    Value out = begin(s, op, false);
+    Value out = begin_upright(s, op, false);
     instruct(s, "textract", VALUES(held(s, source), row, col),
              trimmed(s, out, part.dims[ROWS], part.dims[COLS], valid));
-    return finish(s, op, out);
+    return finish_upright(s, op, out);
   }
   return true;
 }
@@ -364,133 +315,6 @@ static bool lower_signal(Share *s, Op op) {
           .attrs = ATTRS({"pipe", pipe}, {"event_id", attr_i32(s->b, op_int_attr(op, "flag", 0) +
                                                                          set * SECOND_SET)}));
   return true;
-}
-
-// ---- Instructions by name ----
-
-typedef enum { PLAIN, ROW_BROADCAST, COL_BROADCAST, ROW_REDUCTION, COL_REDUCTION } Family;
-
-static Family family_of(const char *name) {
-  static const char *const prefixes[] = {"", "trowexpand", "tcolexpand", "trow", "tcol"};
-  for (Family family = ROW_BROADCAST; family <= COL_REDUCTION; family++)
-    if (strncmp(name, prefixes[family], strlen(prefixes[family])) == 0) return family;
-  return PLAIN;
-}
-
-static bool broadcasts(Family family) { return family == ROW_BROADCAST || family == COL_BROADCAST; }
-
-typedef struct {
-  Op op;
-  Applied slots;
-  Family family;
-  bool flat;         // all its tiles are columns, which it can take as rows
-  Value first, last; // its inputs that are tiles
-  Valid valid;       // of the result
-} Call;
-
-static Value tile_operand(Share *s, const Call *call, const AppliedSlot *slot) {
-  Value tile = slot->input, one = index_const(s->b, 1);
-  Valid valid = valid_of(s, tile);
-  bool repeated = broadcasts(call->family) && !slot->in_place;
-  if (slot->same_rows || broadcasts(call->family)) valid.at[ROWS] = call->valid.at[ROWS];
-  if (slot->same_cols || broadcasts(call->family)) valid.at[COLS] = call->valid.at[COLS];
-  if (repeated) valid.at[call->family == ROW_BROADCAST] = one;
-  if (repeated && call->family == ROW_BROADCAST && tile_of(tile).dims[COLS] == 1)
-    return as_column(s, tile, valid);
-  return call->flat ? held_with(s, tile, valid) : upright(s, tile, valid);
-}
-
-// There are no unsigned scalars.
-static Value scalar_operand(Share *s, const Call *call, const AppliedSlot *slot) {
-  Value typed = call->first.ptr ? call->last : op_result(call->op, 0);
-  Type elem =
-      slot->same_elem ? stored_element(tile_of(typed).elem) : dtype_type(s->b->context, PTO_I32);
-  if (!type_is_float(elem))
-    elem = mlirIntegerTypeGet(s->b->context, 8 * (unsigned)element_bytes(elem));
-  return element_of_scalar(s->b, lowered(s->l, slot->input), elem);
-}
-
-static Value scratch_for(Share *s, const Call *call) {
-  Op op = call->op;
-  TileType type = tile_of(applies(op, "tmrgsort") ? op_result(op, 0) : call->last);
-  if (applies(op, "tsel") || applies(op, "tsels")) type.dims[ROWS] = 1, type.dims[COLS] = 16;
-  if (op_has_attr(op, "by_rows")) type.dims[ROWS] = 1;
-  if (!call->flat) type.dims[COLS] = MAX(type.dims[COLS], 2);
-  return new_buffer(s->b, launch_storage(s->l->target, type), (Valid){0});
-}
-
-static Value operand_for(Share *s, const Call *call, const AppliedSlot *slot) {
-  if (slot->role == SLOT_SCRATCH) return scratch_for(s, call);
-  if (slot->role == SLOT_COUNTS) {
-    Attr zeros = mlirAttributeParseGet(s->b->context, string_ref("dense<0> : vector<4xi16>"));
-    return BUILD_VALUE(s->b, "arith.constant", mlirAttributeGetType(zeros),
-                       .attrs = ATTRS({"value", zeros}));
-  }
-  if (slot->role == SLOT_RESULT) return (Value){0};
-  if (is_window(slot->input)) return global_view(s, slot->input, false);
-  return is_tile(slot->input) ? tile_operand(s, call, slot) : scalar_operand(s, call, slot);
-}
-
-// Opens a loop over the result's rows, and narrows the operands to one.
-static void take_one_row(Share *s, const Call *call, Value *operands) {
-  Builder *b = s->b;
-  Value one = index_const(b, 1);
-  Value row = for_index(build_for(b, index_const(b, 0), call->valid.at[ROWS], one, NO_VALUES));
-  for (size_t i = 0; i < call->slots.len; i++) {
-    const AppliedSlot *slot = &call->slots.at[i];
-    Value tile = slot->role == SLOT_RESULT ? op_result(call->op, 0) : slot->input;
-    if (!tile.ptr || !is_tile(tile)) continue;
-    operands[i] = part_of(b, operands[i], tile_of(tile).dims[ROWS] > 1 ? row : (Value){0}, 1,
-                          storage_of(operands[i]).cols, (Valid){{one, valid_of(s, tile).at[COLS]}});
-  }
-}
-
-static Attrs attributes_of(Share *s, Op op) {
-  Attr given = op_attr(op, "options");
-  size_t count = given.ptr && mlirAttributeIsADictionary(given)
-                     ? (size_t)mlirDictionaryAttrGetNumElements(given)
-                     : 0;
-  NamedAttr *attrs = ARENA_NEW(s->b->arena, NamedAttr, count);
-  for (size_t i = 0; i < count; i++) {
-    MlirNamedAttribute entry = mlirDictionaryAttrGetElement(given, (intptr_t)i);
-    attrs[i] = (NamedAttr){mlirIdentifierStr(entry.name).data, entry.attribute};
-  }
-  return (Attrs){attrs, count};
-}
-
-static bool lower_instruction(Share *s, Op op) {
-  Value tile = op_result_count(op) ? op_result(op, 0) : (Value){0}, out = {0};
-  Call call = {op, .family = family_of(applied_name(op))};
-  applied_instruction(op, &call.slots);
-  bool by_rows = op_has_attr(op, "by_rows"), in_place = !by_rows;
-  call.flat = tile.ptr && call.family == PLAIN && !by_rows && is_column(tile_of(tile));
-  FOR_EACH(slot, call.slots) {
-    if (!slot->input.ptr || !is_tile(slot->input)) continue;
-    if (!call.first.ptr) call.first = slot->input;
-    call.last = slot->input;
-    call.flat &= is_column(tile_of(slot->input));
-    in_place &= slot->in_place || (broadcasts(call.family) && slot != call.slots.at);
-  }
-  if (call.first.ptr || tile.ptr) call.valid = valid_of(s, tile.ptr ? tile : call.first);
-
-  Value operands[COUNT(call.slots.at)];
-  for (size_t i = 0; i < call.slots.len; i++)
-    operands[i] = operand_for(s, &call, &call.slots.at[i]);
-  bool direct = call.flat || call.family == ROW_REDUCTION || updated_tile(op).ptr;
-  if (updated_tile(op).ptr) {
-    if (!place_update(s, op, updated_tile(op))) return false;
-    out = held(s, tile);
-  } else if (tile.ptr) {
-    out = direct ? place_result(s, op, in_place) : begin(s, op, in_place);
-    if (call.family == ROW_REDUCTION) out = as_column(s, tile, call.valid);
-  }
-  for (size_t i = 0; i < call.slots.len; i++)
-    if (!operands[i].ptr) operands[i] = out;
-  if (by_rows) take_one_row(s, &call, operands);
-  BUILD(s->b, arena_printf(s->b->arena, "pto.%s", applied_name(op)),
-        .operands = {operands, call.slots.len}, .attrs = attributes_of(s, op));
-  if (by_rows) build_yield(s->b, NO_VALUES);
-  return !tile.ptr || direct || finish(s, op, out);
 }
 
 bool lower_applied(Share *s, Op op) {

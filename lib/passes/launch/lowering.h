@@ -14,6 +14,12 @@ typedef struct {
 // `arguments` stand for those of the pto_tile.core's body. False after an error, here and below.
 bool lower_core(Lowering *l, Op core, Values arguments);
 bool lower_applied(Share *s, Op op);
+bool lower_instruction(Share *s, Op op);
+
+static inline void instruct(Share *s, const char *mnemonic, Values ins, Value out) {
+  build_instr(s->b, mnemonic, ins, VALUES(out), NO_ATTRS);
+}
+Value global_view(Share *s, Value window, bool as_row);
 
 // A tile's valid extents, as lowered values.
 Valid valid_of(Share *s, Value tile);
@@ -29,5 +35,12 @@ bool place_update(Share *s, Op op, Value source);
 void place_view(Share *s, Op op, Value source,
                 Value buffer); // it is part of the memory of `source`
 void place_new(Share *s, Value tile, Value buffer);
+
+Value as_column(Share *s, Value tile, Valid valid); // the same bytes, column-major
+Value upright(Share *s, Value tile, Valid valid);   // with its rows as rows: a column is copied
+// Where to compute op's result with its rows as rows, and what must follow that.
+Value begin_upright(Share *s, Op op, bool in_place);
+bool finish_upright(Share *s, Op op, Value computed);
+void transpose_into(Share *s, Value from, Value to);
 
 #endif

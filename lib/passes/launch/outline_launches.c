@@ -136,7 +136,7 @@ static Attr untracked_places(Outliner *o) {
   int buffers = (int)(o->operands.len - o->groups[SCALARS].len), count = 0;
   int64_t *places = ARENA_NEW(o->b->arena, int64_t, buffers);
   for (int at = 0; at < buffers; at++) {
-    bool listed = op_has_attr(o->launch, "manual");
+    bool listed = false;
     for (int i = 0; i < untracked.count; i++)
       listed |= SAME(group_at(untracked, i), o->operands.at[at]);
     if (listed) places[count++] = at;
@@ -152,7 +152,8 @@ static bool outline(Outliner *o) {
     recompute_scalars(o);
     gather_operands(o);
   }
-  NamedAttr attrs[CORE_COUNT + 2] = {[CORE_COUNT] = {"together", op_attr(o->launch, "together")},
+  NamedAttr attrs[CORE_COUNT + 3] = {[CORE_COUNT] = {"together", op_attr(o->launch, "together")},
+                                     {"manual", op_attr(o->launch, "manual")},
                                      {"untracked", untracked_places(o)}};
   for (Core core = 0; core < CORE_COUNT; core++) {
     attrs[core].name = core_attrs[core];

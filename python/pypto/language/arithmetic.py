@@ -167,7 +167,7 @@ def _same_shape(what: str, count: int) -> Operation:
 
 
 def _function(stem: str) -> Operation:
-    def operation(input: Any, high_precision: bool = False) -> Any:
+    def operation(input: Any, high_precision: Any = False, tmp: Any = None) -> Any:
         if stem == "neg" and numbers.is_number(input):
             return binary("sub", 0, input)
         if stem == "abs" and numbers.is_number(input):
@@ -175,7 +175,7 @@ def _function(stem: str) -> Operation:
         source = data.wanted(input, stem)
         if stem in ("exp", "log", "sqrt", "rsqrt", "recip") and not source.dtype.is_float:
             source = shaping.cast(source, DataType.DT_FP32, "rint")
-        high = high_precision is not False and high_precision is not None  # or rsqrt's scratch
+        high = isinstance(high_precision, Data) or isinstance(tmp, Data) or bool(high_precision)
         precision = _precision(stem, high) if stem in ("log", "recip") else None
         return data.apply(
             f"t{stem}", [source], source, scratch=high and stem == "rsqrt", options=precision

@@ -264,7 +264,7 @@ class _InMemory(merge.Plan):
         return bool(value.window.buffer.value.type == self.first.window.buffer.value.type)
 
     def exported(self) -> merge.Plan:
-        return _InMemory(self.first, self.parts.exported())
+        return self if self.first.is_visible() else _InMemory(self.first, self.parts.exported())
 
     def types(self) -> list[ir.Type]:
         return self.parts.types()

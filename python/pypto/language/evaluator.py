@@ -156,6 +156,13 @@ class Evaluator(jumps.JumpingEvaluator):
         if hasattr(value, "unnamed_op"):
             self.graph.name(value, name)  # type: ignore[arg-type]
 
+    def assign(self, target: ast.expr, value: Any) -> None:
+        """`pl.yield_` gives one value bare, but programs also write `(x,) = pl.yield_(y)`."""
+        single = isinstance(target, ast.Tuple) and len(target.elts) == 1
+        super().assign(
+            target, (value,) if single and not isinstance(value, tuple | list) else value
+        )
+
     def _keep(self, live: liveness.Names) -> None:
         variables = self.scope.variables
         for name in (variables.keys() & self.scope.own) - live:

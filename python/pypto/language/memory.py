@@ -14,7 +14,7 @@ from .._core.errors import CompileError, UnsupportedError, refuse_keywords
 from .._reader import regions, scalar
 from .._reader.scalar import Int
 from . import data, graph, numbers, shaping, tasks
-from .data import Data, Sizes, Window, is_one
+from .data import Data, Sizes, is_one
 from .types import AtomicType, MemorySpace, TensorLayout
 
 _LARGEST_TILE = 512 << 10  # bytes; a larger slice stays a view of global memory
@@ -225,7 +225,7 @@ def slice(
     return part
 
 
-def _in_memory(tensor: object, what: str) -> Data:
+def in_memory(tensor: object, what: str) -> Data:
     tensor = data.wanted(tensor, what)
     if tensor.window is None or tensor.tile_level:
         raise CompileError(f"{what} wants a tensor in global memory, not one on the chip")
@@ -264,8 +264,9 @@ def _ranked(items: Sizes, rank: int, shape: Sizes) -> Sizes:
     return (scalar.simplify(numbers.product(items[: extra + 1])), *items[extra + 1 :])
 
 
-def _record_store(window: Window) -> None:
-    builder, buffer = graph.current(), window.buffer.value
+def record_store(target: Data) -> None:
+    assert target.window
+    builder, buffer = graph.current(), target.window.buffer.value
     builder.stores[buffer] = builder.stores.get(buffer, 0) + 1
     builder.created.pop(buffer, None)
 
@@ -284,7 +285,7 @@ def _store(source: Data, target: Data, offset: Sizes, atomic: AtomicType) -> Non
     part = view(replace(target, valid=target.window.room), shape, offset, valid)
     tile = data.tile_of(_converted(source, target.dtype))
     graph.current().perform("store", [tile, data.window_value(part)], atomic=bool(atomic))
-    _record_store(target.window)
+    record_store(target)
 
 
 def _copy(source: Data, target: Data, offset: Sizes, atomic: AtomicType) -> None:
@@ -315,7 +316,7 @@ def store(
 ) -> Data:
     """Writes a tile's valid part, less what overhangs, and gives the tensor."""
     graph.current().in_core("store")
-    target, tile = _in_memory(output_tensor, "store"), data.wanted(tile, "store")
+    target, tile = in_memory(output_tensor, "store"), data.wanted(tile, "store")
     if shapes is not None:
         shape = data.sizes(shapes, "store")
         if data.same(data.flat(shape), data.flat(tile.shape)):
@@ -367,7 +368,7 @@ def gather_row(
     """Loads rows of a tensor straight into part of a tile, in place."""
     refuse_keywords("gather_row", transpose=transpose)
     shape, offset = data.sizes(shapes, "gather_row", 2), data.sizes(src_offset, "gather_row", 2)
-    part = view(_in_memory(src, "gather_row"), shape, offset, valid_shape)
+    part = view(in_memory(src, "gather_row"), shape, offset, valid_shape)
     corner = _corner(
         data.wanted(dst, "gather_row"), part.valid, data.sizes(dst_offset, "gather_row", 2)
     )
@@ -406,9 +407,8 @@ def write(dst: Data, offset: Any, value: Any) -> Data:
     if not numbers.is_number(value):
         raise CompileError(f"write wants a number, not {value!r}")
     if dst.tile is None:
-        assert dst.window
         builder.perform("write", [_element_window(dst, place), numbers.to_value(value)])
-        _record_store(dst.window)
+        record_store(dst)
         return dst
     result = data.apply("set", [dst, *_corner(dst, (1,) * len(place), place), value], dst)
     builder.rebind(dst, result)

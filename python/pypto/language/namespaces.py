@@ -1,13 +1,12 @@
 """The operations by name: `pl.tile`, `pl.tensor`, `pl.system`, `pl.array` and `pl.prefetch`."""
 
 import difflib
-import operator
 import types
 from collections.abc import Iterable
 from typing import Any, NoReturn
 
 from .._core.errors import UnsupportedNameError
-from . import arithmetic, data, graph, matrix, memory, shaping, shuffling, tasks
+from . import arithmetic, data, graph, matrix, memory, shaping, shuffling, tasks, trigonometry
 from .types import MaskPattern
 
 
@@ -41,7 +40,8 @@ SHARED: dict[str, Any] = {
     **_members(shaping, "reshape reinterpret_view transpose cast concat set_validshape"),
     **_members(shaping, "fillpad fillpad_expand"),
     **_members(matrix, "matmul matmul_acc"),
-    **_members(shuffling, "sort32 mrgsort"),
+    **_members(shuffling, "sort32 mrgsort scatter_update random"),
+    **_members(trigonometry, "sin cos"),
     **_members(tasks, "get_block_idx get_block_num get_subblock_idx"),
     "batch_matmul": matrix.matmul,
 }
@@ -56,7 +56,7 @@ OF_TILES: dict[str, Any] = {
     "gemv": matrix.matmul,
     "gemv_acc": matrix.matmul_acc,
     "gemv_bias": matrix.matmul_bias,
-    "tri": shuffling.tri,
+    **_members(shuffling, "tri gatherb mgather mscatter"),
 }
 
 tensor = _namespace(
@@ -98,7 +98,7 @@ array = _namespace(
     "array",
     {
         "create": tasks.create_array,
-        "get_element": operator.getitem,
+        "get_element": tasks.get_element,
         "update_element": tasks.update_element,
     },
 )

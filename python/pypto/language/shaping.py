@@ -110,6 +110,22 @@ def reinterpret_view(data_: Data, dtype: DataType, *, shape: Any = None) -> Data
     return result if shape is None else reshape(result, shape)
 
 
+def _transpose_each(source: Data, shape: Sizes, valid: Sizes) -> Data:
+    """The matrices of a batch."""
+    rows, cols = data.plane(source.shape[-2:])
+    result = data.apply("empty", [], source, shape=shape, valid=valid)
+    for batch in range(data.plane(shape)[0] // cols):
+        part = data.apply(
+            "extract",
+            [source, batch * rows, 0],
+            source,
+            shape=(rows, cols),
+            valid=source.valid[-2:],
+        )
+        result = data.apply("insert", [result, transpose_view(part), batch * cols, 0], result)
+    return result
+
+
 def transpose(input: Data, axis1: int, axis2: int, tmp_tile: Any = None) -> Data:
     source = data.wanted(input, "transpose")
     a, b = sorted(axis_of(source, axis, "transpose") for axis in (axis1, axis2))
@@ -119,6 +135,8 @@ def transpose(input: Data, axis1: int, axis2: int, tmp_tile: Any = None) -> Data
         return data.transposed_view(source, a, b)
     shape, valid = data.swapped(source.shape, a, b), data.swapped(source.valid, a, b)
     if data.plane(shape) != data.plane(source.shape)[::-1] or b != len(shape) - 1:
+        if a == len(shape) - 2:
+            return _transpose_each(source, shape, valid)
         if len(_wide_axes(source.shape[a : b + 1])) > 1:
             raise UnsupportedError(f"transposing axes {a} and {b} of {source!r} is not supported")
         return reshape(source, shape)

@@ -6,10 +6,10 @@ from typing import Any
 from .._core import ir
 from .._core.dtypes import DataType, bytes_of
 from .._core.errors import CompileError, UnsupportedError, refuse_keywords
-from .._reader import scalar
-from . import arithmetic, data, graph, memory, shaping
+from .._reader import regions, scalar
+from . import arithmetic, data, graph, memory, numbers, shaping
 from .data import Data, Sizes
-from .types import MaskPattern
+from .types import MaskPattern, MemorySpace
 
 _PITCHES = {MaskPattern.P0101: 2, MaskPattern.P1010: 2, MaskPattern.P1111: 1}  # the others have 4
 
@@ -47,6 +47,23 @@ def tri(
     sizes, valid = data.sizes(shape, "tri", 2), data.sizes(valid_shape or shape, "tri", 2)
     side = _with(upperOrLower=ir.Verbatim(f"{int(upper)} : i32"))
     return data.apply("ttri", [diagonal], Data(dtype, sizes, valid, tile_level=True), **side)
+
+
+def random(
+    *words: Any,
+    shape: Any = None,
+    valid_shape: Any = None,
+    dtype: DataType = DataType.DT_UINT32,
+    rounds: int = 10,
+) -> Data:
+    """Philox numbers from two words of a key and four of a counter, which the shape follows."""
+    if len(words) != 6 + (shape is None):
+        raise CompileError("random wants two words of a key, four of a counter, and a shape")
+    sizes = data.sizes(words[6] if shape is None else shape, "random", 2)
+    like = Data(dtype, sizes, data.sizes(valid_shape or sizes, "random", 2))
+    return data.apply(
+        "trandom", words[:6], like, **_with(rounds=ir.Verbatim(f"{int(rounds)} : i32"))
+    )
 
 
 def sort32(src: Data, idx: Data) -> Data:
@@ -127,17 +144,122 @@ def gather(
         return gather_mask(input, mask_pattern, output_dtype=output_dtype)
     _last_axis(input, dim, "gather")
     index = data.wanted(index, "gather")
-    if data.plane(input.shape)[0] != data.plane(index.shape)[0]:
-        raise CompileError(f"gather wants equal numbers of rows, not {input!r} and {index!r}")
+    if data.plane(input.shape)[0] < data.plane(index.shape)[0] or not data.same(
+        input.shape[1:-1], index.shape[1:-1]
+    ):
+        raise CompileError(
+            f"gather wants a row for each of the index's, not {input!r} and {index!r}"
+        )
     return gather_flat(input, index, by_rows=True)
 
 
-def scatter_flat(dst: Data, src: Data, indexes: Data, by_rows: bool = False) -> Data:
-    result = data.apply(
-        "tscatter", [data.wanted(dst, "scatter"), src, indexes], dst, onto=True, by_rows=by_rows
+def gatherb(src: Data, offset: Data, *, output_dtype: DataType | None = None) -> Data:
+    """A block of 32 bytes for each offset, which counts bytes."""
+    dtype, offset = (
+        output_dtype or data.wanted(src, "gatherb").dtype,
+        data.wanted(offset, "gatherb"),
     )
-    graph.current().rebind(dst, result)
+    shape, valid = (
+        _with_cols(items, items[-1] * 32 // bytes_of(dtype))
+        for items in (offset.shape, offset.valid)
+    )
+    return data.apply("tgatherb", [src, offset], src, dtype=dtype, shape=shape, valid=valid)
+
+
+def _choice(kind: str, given: Any, words: tuple[str, ...]) -> str:
+    if given not in (*words, *range(len(words))):
+        raise CompileError(f"{kind} is one of {', '.join(words)}, not {given!r}")
+    return given if isinstance(given, str) else words[given]
+
+
+def mgather(
+    mem: Data,
+    idx: Data,
+    coalesce: Any = "row",
+    *,
+    gather_oob: Any = "undefined",
+    target_memory: MemorySpace = MemorySpace.Vec,
+    **others: Any,
+) -> Data:
+    """Loads whole rows of a tensor, or single elements, by their indices."""
+    refuse_keywords(
+        "mgather",
+        target_memory=target_memory is not MemorySpace.Vec and target_memory,
+        **{name: value is not None for name, value in others.items()},
+    )
+    mem, idx = memory.in_memory(mem, "mgather"), data.wanted(idx, "mgather")
+    unit = _choice("coalesce", coalesce, ("row", "elem"))
+    beyond = _choice("gather_oob", gather_oob, ("undefined", "clamp", "wrap", "zero"))
+    shape, valid = idx.shape, idx.valid
+    if unit == "row":
+        idx = shaping.reshape(idx, [1, numbers.product(shape)])
+        shape, valid = (idx.shape[1], mem.shape[-1]), (idx.valid[1], mem.valid[-1])
+    attributes = _with(
+        coalesce=ir.Verbatim(f"#pto<coalesce {unit}>"),
+        gatherOob=ir.Verbatim(f"#pto<gather_oob {beyond}>"),
+    )
+    return data.apply(
+        "mgather",
+        [data.window_value(mem), idx],
+        idx,
+        dtype=mem.dtype,
+        shape=shape,
+        valid=valid,
+        **attributes,
+    )
+
+
+def mscatter(src: Data, idx: Data, output_tensor: Data) -> Data:
+    """Stores each element at its index, which counts through the whole tensor."""
+    target = memory.in_memory(output_tensor, "mscatter")
+    inputs = data.operands([data.wanted(src, "mscatter"), data.wanted(idx, "mscatter")])
+    options = {"coalesce": ir.Verbatim("#pto<coalesce elem>")}
+    graph.current().perform("mscatter", [*inputs, data.window_value(target)], options=options)
+    memory.record_store(target)
+    return target
+
+
+def scatter_update(input: Data, *args: Any, **kwargs: Any) -> Data:
+    """(input, [dim,] index, src): row index[i] of `input` becomes row i of `src`, in place."""
+    given = [arg for arg in args if isinstance(arg, Data)]
+    given += [kwargs[name] for name in ("index", "src") if name in kwargs]
+    dim = next((arg for arg in args if not isinstance(arg, Data)), kwargs.get("dim", -2))
+    if len(given) != 2 or dim != -2:
+        raise CompileError("scatter_update wants an index and a source, with dim=-2")
+    count, cols = data.plane(data.wanted(given[1], "scatter_update").shape)
+    index, src = shaping.reshape(given[0], [count]), shaping.reshape(given[1], [count, cols])
+    builder = graph.current()
+    builder.in_core("scatter_update")
+    variables, key = builder.scopes[-1].variables, "rows being updated"
+    variables[key] = shaping.reshape(data.wanted(input, "scatter_update"), data.flat(input.shape))
+
+    def update(row: Any) -> None:
+        part = memory.slice(src, [1, cols], [row, 0])
+        memory.assemble(data.wanted(variables[key], key), part, [memory.read(index, row), 0])
+
+    regions.loop(builder.scopes, (0, count, 1), (None, "row"), update)
+    result = shaping.reshape(data.wanted(variables.pop(key), key), input.shape)
+    builder.rebind(input, result)
     return result
+
+
+def _scattered(dst: Data, src: Data, where: list[Data], **attributes: Any) -> Data:
+    """The instruction clears what it does not write, so scattered ones tell what to keep."""
+
+    def spread(values: Data) -> Data:
+        return data.apply("tscatter", [values, *where], dst, **attributes)
+
+    picked = replace(spread(memory.expands(src, 1)), tile_level=True)
+    result = arithmetic.sel(arithmetic.cmp(picked, 1), spread(src), dst)
+    if dst.tile:
+        graph.current().rebind(dst, result)
+    return result
+
+
+def scatter_flat(dst: Data, src: Data, indexes: Data, by_rows: bool = False) -> Data:
+    """The reverse of `gather_flat`, in place."""
+    dst, src, indexes = (data.wanted(operand, "scatter") for operand in (dst, src, indexes))
+    return _scattered(dst, src, [indexes], by_rows=by_rows)
 
 
 def scatter_mask(dst: Data, src: Data, mask_pattern: Any) -> Data:
@@ -146,14 +268,7 @@ def scatter_mask(dst: Data, src: Data, mask_pattern: Any) -> Data:
     rows, cols = data.plane(data.wanted(src, "scatter").shape)
     if data.plane(data.wanted(dst, "scatter").shape) != (rows, cols * pitch):
         raise CompileError(f"scatter by this pattern wants {[rows, cols * pitch]}, not {dst!r}")
-
-    def spread(values: Data) -> Data:
-        return data.apply(
-            "tscatter", [memory.expands(dst, 0), values], dst, onto=True, **attributes
-        )
-
-    picked = replace(spread(memory.expands(src, 1)), tile_level=True)
-    return arithmetic.sel(arithmetic.cmp(picked, 1), spread(src), dst)
+    return _scattered(dst, src, [], **attributes)
 
 
 def scatter(

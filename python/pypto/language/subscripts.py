@@ -29,6 +29,10 @@ def _parse(source: Data, key: object) -> tuple[Sizes, Sizes, list[int]]:
     return tuple(shape), tuple(offset), dropped
 
 
+def _wide(shape: Sizes) -> list[Int]:
+    return [size for size in shape if not data.is_one(size)]
+
+
 def get(source: Data, key: object) -> object:
     shape, offset, dropped = _parse(source, key)
     if len(dropped) == len(shape):
@@ -43,11 +47,12 @@ def put(target: Data, key: object, value: object) -> None:
         return
     source = data.wanted(value, "assigning to part of a tensor")
     if data.is_static(shape) and data.is_static(source.shape):
-        wide = [size for size in shape if size != 1]
-        if wide == [size for size in source.shape if size != 1]:
+        if _wide(shape) == _wide(source.shape):
             source = shaping.reshape(source, shape)
-        elif wide != [size for size in source.valid if not data.is_one(size)] and data.is_static(
-            source.valid
-        ):
-            raise CompileError(f"cannot assign {source!r} to a part of shape {list(shape)}")
+        elif data.is_static(source.valid):
+            if _wide(shape) != _wide(source.valid):
+                raise CompileError(f"cannot assign {source!r} to a part of shape {list(shape)}")
+        elif len(shape) == len(source.shape):  # what is valid at run time must stay in the part
+            valid = tuple(map(scalar.minimum, source.valid, shape))
+            source = data.apply("valid", [source], source, valid=valid)
     memory.assemble(target, source, offset)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .._core import ir
+from .._core.dtypes import DataType
 from .._core.errors import CompileError, UnsupportedError, refuse_keywords
 from .._core.objects import Opaque
 from .._reader import merge, scalar
@@ -120,16 +121,29 @@ class _Arrays(merge.Plan):
 merge.register(Array, _Arrays)
 
 
-def create_array(extent: int, dtype: AnyType) -> Array:
-    """Its items start as no task, or as 0."""
+def create_array(extent: int, dtype: AnyType) -> Array | Data:
+    """Its items start as no task, or as 0. On a core it is a tile."""
     if not isinstance(extent, int) or extent < 1 or getattr(dtype, "is_float", False):
         raise CompileError(
             f"an array holds a fixed number of integers or tasks, not {extent!r} of {dtype}"
         )
+    if graph.current().launch and dtype is not ScalarType.TASK_ID:
+        row = memory.create_tensor(
+            [extent], dtype if isinstance(dtype, DataType) else DataType.DT_INT64
+        )
+        for at in range(extent):
+            row = memory.write(row, at, 0)
+        return row
     return Array(dtype, [graph.current().constant(-(dtype is ScalarType.TASK_ID), I64)] * extent)
 
 
-def update_element(array: Array, index: Int, value: Any) -> Array:
+def get_element(array: Array | Data, index: Int) -> Any:
+    return memory.read(array, index) if isinstance(array, Data) else array[index]
+
+
+def update_element(array: Array | Data, index: Int, value: Any) -> Array | Data:
+    if isinstance(array, Data):
+        return memory.write(array, index, value)
     array[index] = value
     return array
 
