@@ -16,10 +16,47 @@ static void apply_scales(PtoCore *core, const PtoView *values, const PtoView *sc
   pto_map(core, PTO_FN_MUL, values, values, &powers);
 }
 
+// Whether an operand times its scales might leave the range of f32, though the product need not.
+static bool is_extreme(const PtoView *scales) {
+  enum { BIAS = 127, MODERATE = 40 };
+  for (int64_t r = 0; r < scales->rows; r++)
+    for (int64_t g = 0; g < scales->cols; g++) {
+      uint64_t exponent = pto_view_get(scales, r, g);
+      if (exponent < BIAS - MODERATE || exponent > BIAS + MODERATE) return true;
+    }
+  return false;
+}
+
+static double element_at(const PtoView *view, PtoElement as, int64_t row, int64_t col) {
+  return pto_element_decode(as, pto_view_get(view, row, col));
+}
+
+// Sums each group of k first, and then applies its two scales together.
+static void multiply_by_groups(PtoCore *core, const PtoView *c, const PtoView *a, const PtoView *b,
+                               const PtoView *const scales[2], bool accumulate) {
+  PtoView sums = pto_temporary(core, PTO_AS_F32, c->rows, c->cols);
+  for (int64_t g = 0; g < scales[0]->cols; g++) {
+    int64_t first = g * MX_GROUP, count = pto_min(MX_GROUP, a->cols - first);
+    PtoView left = pto_view_window(a, 0, first, a->rows, count),
+            right = pto_view_window(b, first, 0, count, b->cols);
+    pto_multiply(core, &sums, &left, &right, false);
+    for (int64_t r = 0; r < c->rows; r++)
+      for (int64_t n = 0; n < c->cols; n++) {
+        double sum = element_at(&sums, PTO_AS_F32, r, n) *
+                     element_at(scales[0], PTO_AS_E8M0, r, g) *
+                     element_at(scales[1], PTO_AS_E8M0, g, n);
+        if (g || accumulate) sum += element_at(c, PTO_AS_F32, r, n);
+        pto_view_set(c, r, n, pto_element_encode(PTO_AS_F32, sum));
+      }
+  }
+}
+
 static void multiply_scaled(PtoCore *core, const PtoView *c, const PtoView *a, const PtoView *b,
                             const PtoView *const scales[2], bool accumulate) {
   PtoView left = pto_temporary_copy(core, PTO_AS_F32, a),
           right = pto_temporary_copy(core, PTO_AS_F32, b);
+  if (is_extreme(scales[0]) || is_extreme(scales[1]))
+    return multiply_by_groups(core, c, &left, &right, scales, accumulate);
   PtoView columns = pto_view_transposed(&right), column_scales = pto_view_transposed(scales[1]);
   apply_scales(core, &left, scales[0]);
   apply_scales(core, &columns, &column_scales);
