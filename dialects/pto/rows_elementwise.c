@@ -52,12 +52,12 @@ static bool verify_dequant(const Instr *in) { return check_elem(in, "src", I8 | 
 
 const IsaRow elementwise_rows[] = {
     {"pto.tadd", "src0 + src1", BINARY, COST_ADD, {NUMBERS, ALL_NUMBERS}},
-    {"pto.tsub", "src0 − src1", BINARY, COST_ADD, {NUMBERS, NUMBERS | I8}},
-    {"pto.tmul", "src0 × src1", BINARY, COST_MUL, {NUMBERS, NUMBERS}},
+    {"pto.tsub", "src0 − src1", BINARY, COST_ADD, {NUMBERS, ALL_NUMBERS}},
+    {"pto.tmul", "src0 × src1", BINARY, COST_MUL, {NUMBERS, NUMBERS | BF16}},
     {"pto.tdiv", "src0 / src1", BINARY, COST_DIV, {FLOATS, NUMBERS},
      PRECISION(ENUM_DIV_PRECISION, "TDIV", "($dst, $src0, $src1)")},
-    {"pto.tmax", "The greater of src0 and src1", BINARY, COST_ADD, {NUMBERS, NUMBERS | I8}},
-    {"pto.tmin", "The lesser of src0 and src1", BINARY, COST_ADD, {NUMBERS, NUMBERS | I8}},
+    {"pto.tmax", "The greater of src0 and src1", BINARY, COST_ADD, {NUMBERS, ALL_NUMBERS}},
+    {"pto.tmin", "The lesser of src0 and src1", BINARY, COST_ADD, {NUMBERS, ALL_NUMBERS}},
     {"pto.trem", "The remainder, with the sign of src1",
      {APART("src0"), APART("src1"), TMP(ELEM), OUT}, PIPE_V, COST_DIV, {I32 | F32, NUMBERS}},
     {"pto.tfmod", "The remainder, with the sign of src0", {APART("src0"), APART("src1"), OUT},

@@ -176,7 +176,8 @@ static bool verify_pack(const Instr *in) {
 #define SCALED         "($dst, $src, uint64_t($preQuantScalar))"
 #define STORE_FP                                                                                   \
   {IN_AT(ACC, "src", ELEM), FACTORS(0), GLOBAL("dst", ACCESS_WRITE | OUTS)}, PIPE_FIX, COST_STORE, \
-  {I32 | F32, I32 | F32}
+  {I32 | F32, I32 | F32}, .attrs = {{"atomicType", ENUM_ATOMIC}},                                  \
+  .cpp = "TSTORE_FP($dst, $src, $fp)|TSTORE_FP<@src, @dst, @fp, #atomicType>($dst, $src, $fp)"
 #define FILLPAD(flags)                                                                             \
   {IN_AT(VEC | MAT, "src", flags), OUT_AT(VEC | MAT, "dst", 0)}, PIPE_V, COST_MOVE,                \
   .verify = verify_fillpad

@@ -33,20 +33,24 @@ static bool verify_array(const Instr *in) {
 
 // The format reaches printf, so it must take just the one value.
 static bool verify_print(const Instr *in) {
-  bool real = type_is_float(value_type(op_operand(in->op, 0)));
+  Type type = value_type(op_operand(in->op, 0));
+  bool real = type_is_float(type), pointer = kinds_of(type) & KIND_PTR;
   int conversions = 0;
   for (const char *at = op_string_attr(in->op, "format"); (at = strchr(at, '%')); at++) {
     if (*++at == '%') continue;
     at += strspn(at, "+-# .0123456789lh");
-    if (!*at || !strchr(real ? "feEgG" : "diuxX", *at) || conversions++)
+    if (!*at || !strchr(real ? "feEgG" : pointer ? "p" : "diuxX", *at) || conversions++)
       return op_error(in->op, "format may have one conversion, which must be for %s",
-                      real ? "a float" : "an integer");
+                      real      ? "a float"
+                      : pointer ? "a pointer"
+                                : "an integer");
   }
   return true;
 }
 
 // clang-format off
 #define QUERY(call) .pipe = PIPE_NONE, .result = KIND_I64, .syntax = "attrs", .cpp = call "()"
+#define SETTING(call) .pipe = PIPE_NONE, .flags = ORDERED, .cpp = call
 #define NEW_ARRAY                                                                                  \
   .pipe = PIPE_NONE, .flags = DECLARES, .result = KIND_ARRAY, .syntax = "attrs -> @result",        \
   .cpp = "", .verify = verify_array
@@ -84,9 +88,21 @@ const IsaRow scalar_rows[] = {
     {"pto.eventid_array_set", "Writes one", {ELEMENT, INDEX("value", 0)}, ARRAY_SET,
      .syntax = "$array [ $index ] , $value attrs : @array"},
 
+    {"pto.set_vector_mask", "Sets the vector mask, which every tile instruction sets again",
+     {{"high", KIND_I64}, {"low", KIND_I64}}, SETTING("set_vector_mask($high, $low)"),
+     .syntax = "$high , $low attrs : @high , @low"},
+    {"pto.set_mask_norm", "Makes that mask a bit for each element", SETTING("set_mask_norm()"),
+     .syntax = "attrs"},
+    {"pto.set_mask_count", "Makes it a count of elements", SETTING("set_mask_count()"),
+     .syntax = "attrs"},
+    {"pto.set_mm_layout", "Chooses the order in which a product's boxes are finished",
+     SETTING("set_ctrl(#by_columns ? sbitset1(get_ctrl(), 51) : sbitset0(get_ctrl(), 51))"),
+     .attrs = {{"by_columns", ATTR_BOOL}}, .syntax = "attrs"},
+
     {"pto.tprint", "Prints a tile or a window", {{"src", KIND_TILE | KIND_WINDOW, ACCESS_READ, VEC}},
      PIPE_V, COST_SCALAR, .flags = ORDERED},
-    {"pto.print", "Prints a scalar, as printf would", {{"scalar", KIND_SCALAR}}, PIPE_NONE,
+    {"pto.print", "Prints a scalar or an address, as printf would",
+     {{"scalar", KIND_SCALAR | KIND_PTR}}, PIPE_NONE,
      COST_SCALAR, .flags = ORDERED, .attrs = {{"format", ATTR_STRING, REQUIRED}},
      .syntax = "ins ( #format , $scalar : @scalar ) attrs", .cpp = "cce::printf(#format, $scalar)",
      .verify = verify_print},

@@ -27,7 +27,8 @@ static bool may_write(Value memory) {
     bool derives =
         op_is(user, "pto.addptr") || op_is(user, "pto.castptr") || isa_global_view(user, &view);
     if (derives ? may_write(op_result(user, 0))
-                : !op_is(user, "pto.tload") && !op_is(user, "pto.load_scalar"))
+                : !op_is(user, "pto.tload") && !op_is(user, "pto.load_scalar") &&
+                      !op_is(user, "pto.tprint"))
       return true;
   }
   return false;

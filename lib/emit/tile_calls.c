@@ -85,7 +85,7 @@ static const char *printed_type(const char *format) {
 static const char *argument_text(Writer *w, const Instr *in, int slot) {
   Value value = op_operand(in->op, in->first[slot]);
   Type type = value_type(value);
-  if (op_is(in->op, "pto.print"))
+  if (op_is(in->op, "pto.print") && kinds_of(type) & KIND_SCALAR)
     return arena_printf(w->out->arena, "%s(%s)", printed_type(op_string_attr(in->op, "format")),
                         cpp_value(w, value));
   if (!(in->row->operands[slot].flags & ELEM) || !(kinds_of(type) & KIND_SCALAR))
