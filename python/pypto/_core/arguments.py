@@ -29,18 +29,15 @@ def is_host_tensor(value: object) -> bool:
     return isinstance(value, (np.ndarray, getattr(sys.modules.get("torch"), "Tensor", np.ndarray)))
 
 
-def describe(value: Any, name: str) -> HostTensor:
-    """Checks that a NumPy array or a torch tensor is dense in host memory, and says where."""
+def locate(value: Any, name: str) -> tuple[int, bool]:
+    """The address of a dense NumPy array or torch tensor, and whether it is writable."""
     if isinstance(value, np.ndarray):
         flags = value.flags
         if not flags.c_contiguous:
             raise ArgumentError(f"'{name}' is not contiguous; pass np.ascontiguousarray({name})")
         if not flags.aligned:
             raise ArgumentError(f"'{name}' is not aligned to the size of its elements")
-        code = _codes.get(value.dtype)
-        if code is None:
-            code = _learn_code(value.dtype, name)
-        return code, value.shape, _ptoc.address(value), flags.writeable
+        return _ptoc.address(value), flags.writeable
     if not is_host_tensor(value):
         raise ArgumentError(
             f"'{name}' wants a NumPy array or a torch tensor, not {type(value).__name__}"
@@ -51,7 +48,12 @@ def describe(value: Any, name: str) -> HostTensor:
         raise ArgumentError(f"'{name}' is not a plain dense tensor")
     if not value.is_contiguous():
         raise ArgumentError(f"'{name}' is not contiguous; pass {name}.contiguous()")
+    return value.data_ptr(), True
+
+
+def describe(value: Any, name: str) -> HostTensor:
+    address, writable = locate(value, name)
     code = _codes.get(value.dtype)
     if code is None:
         code = _learn_code(value.dtype, name)
-    return code, value.shape, value.data_ptr(), True
+    return code, value.shape, address, writable

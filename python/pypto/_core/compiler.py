@@ -94,6 +94,14 @@ def run(
     return found
 
 
+def assemble(module: _ptoc.Module) -> str:
+    """The tile C++ of a module of the pto dialect. Spends the module."""
+    try:
+        return module.assemble()
+    except _ptoc.Diagnostics as diagnostics:
+        raise from_diagnostics(diagnostics.args[0]) from None
+
+
 def _keep_dumps(folder: Path, wanted: Sequence[str]) -> list[Diagnostic]:
     """Keeps the modules before and after each wanted pass."""
     files = sorted(folder.glob("*.mlir"))

@@ -132,21 +132,18 @@ class JumpingEvaluator(Evaluator):
     def _has_jumped(self) -> bool:
         return any(self.scope.variables[jump] is True for jump in _JUMPS)
 
-    def _unless_jumped(self, rest: Callable[[], None], jumps: Sequence[str] = _JUMPS) -> None:
-        if self._has_jumped():
-            return
-        if not jumps:
+    def _unless_jumped(self, rest: Callable[[], None]) -> None:
+        variables = self.scope.variables
+        jump = next((jump for jump in _JUMPS if variables[jump] is not False), None)
+
+        def go_on(jump: str) -> None:
+            variables[jump] = False
+            self._unless_jumped(rest)
+
+        if jump is None:
             rest()
-            return
-
-        def arm(taken: bool) -> None:
-            if taken:
-                self._jump(jumps[0])
-            else:
-                self.scope.variables[jumps[0]] = False
-                self._unless_jumped(rest, jumps[1:])
-
-        self.choose(self.scope.variables[jumps[0]], lambda: arm(True), lambda: arm(False))
+        elif not self._has_jumped():
+            self.choose(variables[jump], lambda: self._jump(jump), lambda: go_on(jump))
 
     def _jump(self, jump: str) -> None:
         """What has no value here needs none, since no path from here reads it."""

@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 
 import torch
 
+from .. import platform
 from .._core.errors import UnsupportedNameError
 from . import devices, operators
 
@@ -28,6 +29,17 @@ def _module(name: str, **members: object) -> ModuleType:
 
 def _nothing(*args: object) -> None:
     """There is one device, and its work is done when a call returns."""
+
+
+class _Stream:
+    def __init__(self, *device: object) -> None:
+        self.synchronize = _nothing
+
+
+def _is_a5() -> bool:
+    """Of the chip that the program's kernels are for. Those of pypto_pro have their own default."""
+    pro = sys.modules.get("pypto_pro.runtime.platform")
+    return bool(pro.target() == "a5") if pro else platform.npuarch == "DAV_3510"
 
 
 def _format_cast(tensor: Any, format: int) -> Any:
@@ -69,6 +81,12 @@ def install() -> None:
         is_available=lambda: True,
         device_count=lambda: 1,
         current_device=lambda: 0,
+        get_device_name=lambda *device: "Ascend950PR" if _is_a5() else "Ascend910B",
+        get_soc_version=lambda: 260 if _is_a5() else 220,
+        is_initialized=lambda: True,
+        memory_reserved=lambda *device: 0,
+        Stream=_Stream,
+        current_stream=_Stream,
         set_device=_nothing,
         synchronize=_nothing,
         empty_cache=_nothing,

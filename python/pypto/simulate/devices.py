@@ -7,6 +7,7 @@ compared with could be one tensor. So each tensor is marked with the side that i
 import contextlib
 import functools
 import re
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -33,7 +34,7 @@ def _is_npu(device: object) -> bool:
 
 def _tensors(value: object) -> Sequence[Any]:
     if isinstance(value, list | tuple):
-        return [item for item in value if isinstance(item, torch.Tensor)]
+        return [tensor for item in value for tensor in _tensors(item)]
     return [value] if isinstance(value, torch.Tensor) else []
 
 
@@ -65,17 +66,21 @@ _capturing: list[Graph] = []
 @contextlib.contextmanager
 def capture(graph: Graph) -> Iterator[None]:
     """torch.npu.graph: as on a device, kernels and in-place operations wait for `replay`."""
-    run = Kernel.__call__
+    kinds = [Kernel, getattr(sys.modules.get("pypto_pro.runtime.jit"), "Launch", Kernel)]
+    runs: dict[Any, Any] = {kind: kind.__call__ for kind in kinds}
 
-    def record(*args: Any, **kwargs: Any) -> None:
-        _capturing[-1].calls.append((functools.partial(run, *args, **kwargs), None))
+    def record(kernel: object, *args: Any, **kwargs: Any) -> None:
+        call = functools.partial(runs[type(kernel)], kernel, *args, **kwargs)
+        _capturing[-1].calls.append((call, None))
 
     _capturing.append(graph)
-    Kernel.__call__ = record  # type: ignore[method-assign]
+    for kind in runs:
+        kind.__call__ = record
     try:
         yield
     finally:
-        Kernel.__call__ = run  # type: ignore[method-assign]
+        for kind, run in runs.items():
+            kind.__call__ = run
         _capturing.pop()
 
 

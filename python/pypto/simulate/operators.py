@@ -6,7 +6,14 @@ import torch
 
 from .._core.errors import refuse_keywords
 
-__all__ = ["npu_dtype_cast", "npu_dynamic_quant", "npu_quant_matmul", "npu_quantize", "npu_swiglu"]
+__all__ = [
+    "npu_dtype_cast",
+    "npu_dynamic_quant",
+    "npu_quant_matmul",
+    "npu_quantize",
+    "npu_swiglu",
+    "npu_trans_quant_param",
+]
 
 _QUANTIZED = {torch.qint8: torch.int8, torch.quint8: torch.uint8}
 
@@ -24,6 +31,11 @@ def npu_swiglu(input: Any, dim: int = -1) -> Any:
     """silu of the first half, times the second."""
     gate, up = input.float().chunk(2, dim)
     return (torch.nn.functional.silu(gate) * up).to(input.dtype)
+
+
+def npu_trans_quant_param(scale: Any) -> Any:
+    """A quantisation word for each scale: 19 of its bits, and bit 46 for a signed result."""
+    return scale.float().contiguous().view(torch.int32).long() & 0xFFFFE000 | 1 << 46
 
 
 def npu_dynamic_quant(input: Any, *, smooth_scales: Any = None) -> tuple[Any, Any]:

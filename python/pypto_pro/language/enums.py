@@ -1,0 +1,202 @@
+"""The language's enumerations. A member's value is its spelling in the pto dialect."""
+
+import enum
+from typing import Any, TypeVar
+
+from pypto._core import ir
+from pypto._core.errors import CompileError
+
+E = TypeVar("E", bound=enum.Enum)
+
+
+class DataType(enum.Enum):
+    """The value is (name in the IR, the runtime's name, bytes, NumPy's and torch's name).
+
+    An element of a 4-bit type is a pair in global memory, and one value in a tile.
+    """
+
+    FP32 = ("f32", "f32", 4, "float32")
+    FP16 = ("f16", "f16", 2, "float16")
+    BF16 = ("bf16", "bf16", 2, "bfloat16")
+    INT8 = ("i8", "i8", 1, "int8")
+    INT16 = ("i16", "i16", 2, "int16")
+    INT32 = ("i32", "i32", 4, "int32")
+    INT64 = ("i64", "i64", 8, "int64")
+    UINT8 = ("ui8", "u8", 1, "uint8")
+    UINT16 = ("ui16", "u16", 2, "uint16")
+    UINT32 = ("ui32", "u32", 4, "uint32")
+    UINT64 = ("ui64", "u64", 8, "uint64")
+    BOOL = ("ui8", "u8", 1, "bool")
+    FP8E4M3FN = ("f8E4M3FN", "f8e4m3", 1, "float8_e4m3fn")
+    FP8E5M2 = ("f8E5M2", "f8e5m2", 1, "float8_e5m2")
+    FP8E8M0 = ("!pto.f8E8M0", "f8e8m0", 1, "float8_e8m0fnu")
+    HF8 = ("!pto.hif8", "hif8", 1, "hifloat8")
+    FP4E2M1 = ("!pto.f4E2M1x2", "f4e2m1", 1, "float4_e2m1fn_x2")
+    FP4E1M2 = ("!pto.f4E1M2x2", "f4e1m2", 1, "float4_e1m2fn_x2")
+
+    def __init__(self, element: str, runtime_name: str, size: int, host_name: str) -> None:
+        self.element = element
+        self.runtime_name = runtime_name
+        self.size = size
+        self.host_name = host_name
+        self.bits = 4 if element.endswith("x2") else 8 * size
+        self.is_unsigned = element.startswith("ui")
+        self.is_integer = self.is_unsigned or element.startswith("i")
+
+    def signed(self) -> "DataType":
+        """The type with the same bits that arith can compute on."""
+        return DataType[f"INT{self.bits}"] if self.is_unsigned else self
+
+    def __repr__(self) -> str:
+        return f"DT_{self.name}"
+
+    __str__ = __repr__
+
+
+class MemorySpace(enum.Enum):
+    Vec = "vec"
+    Mat = "mat"
+    Left = "left"
+    Right = "right"
+    Acc = "acc"
+    Bias = "bias"
+    Scaling = "scaling"
+    ScaleLeft = "left_scales"
+    ScaleRight = "right_scales"
+
+
+class TensorLayout(enum.Enum):
+    """The order of the boxes, or of the elements; then the order inside a box."""
+
+    ND = ("row_major", "none_box")
+    DN = ("col_major", "none_box")
+    NZ = ("col_major", "row_major")
+    ZN = ("row_major", "col_major")
+    ZZ = ("row_major", "row_major")
+    NN = ("col_major", "col_major")
+
+
+class TilePad(enum.IntEnum):
+    null = 0
+    zero = 1
+    max = 2
+    min = 3
+
+
+class PipeType(enum.Enum):
+    S = "PIPE_S"
+    V = "PIPE_V"
+    M = "PIPE_M"
+    MTE1 = "PIPE_MTE1"
+    MTE2 = "PIPE_MTE2"
+    MTE3 = "PIPE_MTE3"
+    FIX = "PIPE_FIX"
+    ALL = "PIPE_ALL"
+
+
+class ReluPreMode(enum.Enum):
+    NoRelu = "no_relu"
+    NormalRelu = "normal_relu"
+
+
+class AtomicType(enum.Enum):
+    AtomicNone = "atomic_none"
+    AtomicAdd = "atomic_add"
+
+
+class STPhase(enum.Enum):
+    Unspecified = "unspecified"
+    Partial = "partial"
+    Final = "final"
+
+
+class AccPhase(enum.Enum):
+    Unspecified = "unspecified"
+    Partial = "partial"
+    Final = "final"
+
+
+class AccToVecMode(enum.Enum):
+    SingleModeVec0 = "single_mode_vec0"
+    SingleModeVec1 = "single_mode_vec1"
+    DualModeSplitM = "dual_mode_split_m"
+    DualModeSplitN = "dual_mode_split_n"
+
+
+class RoundMode(enum.Enum):
+    CAST_NONE = "NONE"
+    CAST_RINT = "RINT"
+    CAST_ROUND = "ROUND"
+    CAST_FLOOR = "FLOOR"
+    CAST_CEIL = "CEIL"
+    CAST_TRUNC = "TRUNC"
+    CAST_ODD = "ODD"
+
+
+class QuantMode(enum.Enum):
+    SYM = "INT8_SYM"
+    ASYM = "INT8_ASYM"
+
+
+class FillPadMode(enum.Enum):
+    NORMAL = "tfillpad"
+    EXPAND = "tfillpad_expand"
+    INPLACE = "tfillpad_inplace"
+
+
+class CrossCoreSyncMode(enum.Enum):
+    INTER_BLOCK = 0
+    INTER_SUBBLOCK = 1
+    INTRA_BLOCK = 2
+    UNICAST_BLOCK = 3
+
+
+class SyncCoreType(enum.Enum):
+    AIV_ONLY = "aiv_only"
+    AIC_ONLY = "aic_only"
+    MIX = "mix"
+
+
+class SyncAllMode(enum.Enum):
+    HARD = "hard"
+    SOFT = "soft"
+
+
+class CacheLine(enum.Enum):
+    SINGLE_CACHE_LINE = 0
+    ENTIRE_DATA_CACHE = 1
+
+
+class DcciDst(enum.Enum):
+    AUTO = enum.auto()
+    CACHELINE_OUT = enum.auto()
+    CACHELINE_UB = enum.auto()
+    CACHELINE_ALL = enum.auto()
+    CACHELINE_ATOMIC = enum.auto()
+
+
+_ATTRIBUTES: dict[type, str] = {
+    PipeType: "#pto.pipe<{}>",
+    ReluPreMode: "#pto<relu_pre_mode {}>",
+    AtomicType: "#pto<atomic_type {}>",
+    STPhase: "#pto<st_phase {}>",
+    AccPhase: "#pto<acc_phase {}>",
+    AccToVecMode: "#pto.acc_to_vec_mode<{}>",
+    RoundMode: "#pto<round_mode {}>",
+    QuantMode: "#pto<quant_type {}>",
+    SyncCoreType: "#pto.sync_core_type<{}>",
+    SyncAllMode: "#pto.sync_all_mode<{}>",
+}
+
+
+def member(value: Any, kind: type[E]) -> E:
+    if not isinstance(value, kind):
+        raise CompileError(f"this wants a pl.{kind.__name__}, not {value!r}")
+    return value
+
+
+def attribute(value: Any, kind: type[enum.Enum]) -> ir.Verbatim | None:
+    """None leaves the attribute out."""
+    if value is None:
+        return None
+    return ir.Verbatim(_ATTRIBUTES[kind].format(member(value, kind).value))

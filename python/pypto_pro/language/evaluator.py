@@ -1,0 +1,147 @@
+"""What this language adds to the shared source reader."""
+
+import ast
+import functools
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from pypto._core.errors import CompileError, UnsupportedError
+from pypto._reader import scalar
+from pypto._reader.jumps import JumpingEvaluator
+from pypto._reader.merge import Lost
+
+from . import scalars, structs
+from .cores import Range, Section
+from .enums import DataType
+from .graph import Graph
+from .registers import Register, RegisterFile
+
+
+class Evaluator(JumpingEvaluator):
+    """Reads a kernel for one kind of core, and skips the sections of the other."""
+
+    graph: Graph
+
+    def __init__(self, graph: Graph, constants: Mapping[str, object]) -> None:
+        """`constants` are names that need no declaration, such as the fields of a tiling key."""
+        super().__init__(graph)
+        self._constants = constants
+        self._in_section = False
+        self._registers = graph.registers = RegisterFile()
+
+    def visit(self, node: ast.expr | ast.stmt) -> Any:
+        if isinstance(node, ast.stmt):
+            with self._registers.statement():
+                return super().visit(node)
+        value = super().visit(node)
+        if isinstance(node, ast.Tuple | ast.List) and any(isinstance(v, Register) for v in value):
+            return type(value)(map(self._registers.snapshot, value))
+        return value
+
+    def _enter(self, *call: Any) -> object:
+        with self._registers.call():
+            return super()._enter(*call)
+
+    def bind(self, name: str, value: object) -> None:
+        if isinstance(value, Register):
+            value = self._registers.assign(name, value)
+        super().bind(name, value)
+
+    def operate(self, operation: Callable[..., object], *operands: Any) -> object:
+        return scalars.operate(operation, *operands)
+
+    def call(self, function: Any, args: Sequence[Any], kwargs: dict[str, object]) -> object:
+        if any(map(scalars.is_run_time, args)) and len(args) == 1:
+            for builtin, dtype in ((int, "INT64"), (float, "FP32"), (bool, "BOOL")):
+                if function is builtin:
+                    return scalars.const(args[0], DataType[dtype])
+        return super().call(function, args, kwargs)
+
+    def iterate(self, node: ast.For, iterable: Any) -> None:
+        if isinstance(iterable, Range):
+            self.count(node, iterable.start, iterable.stop, iterable.step)
+        else:
+            super().iterate(node, iterable)
+
+    def _trip(self, node: ast.For | ast.While) -> None:
+        """A struct that a loop makes is the same memory in every trip, so it cannot be kept."""
+        variables, made = self.scope.variables, self.graph.needed.records
+        before, counts = dict(variables), made.copy()
+        super()._trip(node)
+        for name, value in variables.items() if self.graph.regions else ():
+            is_new = isinstance(value, structs.Record) and value is not before.get(name)
+            if is_new and name in self.scope.own and made[value.kind()] > counts[value.kind()]:  # type: ignore[attr-defined]
+                reason = "a struct that a run-time loop makes lasts for one trip; copy its fields"
+                variables[name] = Lost(reason, self.graph.location)
+
+    def assign(self, target: ast.expr, value: Any) -> None:
+        if not isinstance(target, ast.Attribute):
+            super().assign(target, value)
+        else:
+            _set_attribute(self.visit(target.value), target.attr, value)
+
+    def _AugAssign(self, node: ast.AugAssign) -> None:
+        if isinstance(node.target, ast.Attribute):
+            total = ast.copy_location(ast.BinOp(node.target, node.op, node.value), node)
+            self.assign(node.target, self.visit(total))
+        else:
+            super()._AugAssign(node)
+
+    def _AnnAssign(self, node: ast.AnnAssign) -> None:
+        if node.value:
+            value = self.visit(node.value)
+            dtype = self.visit(node.annotation) if scalars.is_number(value) else None
+            typed = isinstance(dtype, DataType)
+            self.assign(node.target, scalars.const(value, dtype) if typed else value)  # type: ignore[arg-type]
+
+    def _Name(self, node: ast.Name) -> object:
+        if node.id in self._constants and self.scope.holder(node.id) is None:
+            return self._constants[node.id]
+        return super()._Name(node)
+
+    def _Attribute(self, node: ast.Attribute) -> object:
+        owner = self.visit(node.value)
+        is_struct = isinstance(owner, structs.Record)
+        return structs.read(owner, node.attr) if is_struct else getattr(owner, node.attr)
+
+    def _Subscript(self, node: ast.Subscript) -> object:
+        items, key = self.visit(node.value), self.visit(node.slice)
+        if isinstance(items, list | tuple) and scalar.is_unknown(key):
+            return scalars.pick(items, scalars.position(key, len(items), "the index"))
+        if isinstance(items, dict) and scalars.is_run_time(key):
+            raise CompileError("a dict's key must be known when the kernel is compiled")
+        return items[key]
+
+    def _Compare(self, node: ast.Compare) -> object:
+        if len(node.ops) > 1 or not isinstance(node.ops[0], ast.In | ast.NotIn):
+            return super()._Compare(node)
+        item, items = self.visit(node.left), self.visit(node.comparators[0])
+        if isinstance(items, Range):
+            found = items.holds(item)
+        elif scalars.is_number(item) and any(map(scalars.is_run_time, (item, *items))):
+            matches = (scalars.operate(operator.eq, item, each) for each in items)
+            found = functools.reduce(operator.or_, matches, scalar.wrap(False))
+        else:
+            return (item in items) is isinstance(node.ops[0], ast.In)
+        return scalar.simplify(~scalar.wrap(found) if isinstance(node.ops[0], ast.NotIn) else found)
+
+    def _With(self, node: ast.With) -> None:
+        section = self.visit(node.items[0].context_expr)
+        if not isinstance(section, Section) or len(node.items) > 1 or node.items[0].optional_vars:
+            raise UnsupportedError("'with' takes only pl.section_vector() or pl.section_cube()")
+        self.graph.sections.add(section.core)
+        outer = self._in_section
+        if section.core is self.graph.core:
+            self._in_section = True
+            self._block(node.body)
+            self._in_section = outer
+        elif outer:
+            raise CompileError("a section cannot lie inside one for the other kind of core")
+
+
+def _set_attribute(owner: object, name: str, value: object) -> None:
+    if isinstance(owner, structs.Record):
+        structs.write(owner, name, value)
+    else:
+        setattr(owner, name, value)

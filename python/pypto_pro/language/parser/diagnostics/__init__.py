@@ -1,0 +1,3 @@
+"""The exceptions of the source reader."""
+
+from ._exceptions import *  # noqa: F403

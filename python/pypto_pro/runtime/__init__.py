@@ -1,0 +1,1 @@
+"""Launching kernels, their tiling data and keys, and operator builds."""
