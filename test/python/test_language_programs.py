@@ -132,6 +132,20 @@ def test_a_slice_is_loaded_where_it_is_taken_and_tiles_outlive_their_task():
     np.testing.assert_array_equal(x, wanted)
 
 
+def test_a_loop_that_overwrites_a_slice_still_reads_its_old_value():
+    @pl.jit
+    def repeat(x: pl.InOut[pl.Tensor]):
+        with pl.at(level=CORE):
+            old = x[0:2, :]
+            for i in pl.range(3):
+                x[0:1, :] = old[0:1, :] + i
+
+    x = numbers(2, 8)
+    wanted = x[0] + 2
+    repeat(x)
+    np.testing.assert_array_equal(x[0], wanted)
+
+
 def test_the_orchestration_shares_storage_copies_and_carries_buffers():
     @pl.jit.incore
     def double(x: pl.Tensor, y: pl.Out[pl.Tensor]):

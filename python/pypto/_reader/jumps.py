@@ -20,14 +20,14 @@ _NEXT = "next index"
 _JUMPS = (_RETURNED, BROKE, _CONTINUED)
 
 
-def _holds(statements: Sequence[ast.AST], kind: type[ast.stmt]) -> bool:
+def holds(statements: Sequence[ast.AST], kind: type[ast.stmt]) -> bool:
     """Whether a loop with this body has such a jump of its own."""
     for node in statements:
         if isinstance(node, kind):
             return True
         inner = isinstance(node, ast.For | ast.While) and kind is ast.Break
         children = node.orelse if inner else [*ast.iter_child_nodes(node)]  # type: ignore[attr-defined]
-        if not isinstance(node, ast.FunctionDef) and _holds(children, kind):
+        if not isinstance(node, ast.FunctionDef) and holds(children, kind):
             return True
     return False
 
@@ -44,7 +44,7 @@ class JumpingEvaluator(Evaluator):
             self._trip(node)
 
         self._refuse_else(node)
-        if _holds(node.body, ast.Break) or _holds(node.body, ast.Return):
+        if holds(node.body, ast.Break) or holds(node.body, ast.Return):
             variables, counter = self.scope.variables, f"{_NEXT} {node.lineno}"
 
             def goes_on() -> object:
@@ -70,7 +70,7 @@ class JumpingEvaluator(Evaluator):
         self._refuse_else(node)
         self._repeat(lambda: self.visit(node.test), lambda: self._trip(node))
         endless = isinstance(node.test, ast.Constant) and node.test.value
-        if endless and not _holds(node.body, ast.Break):
+        if endless and not holds(node.body, ast.Break):
             self.scope.variables[_RETURNED] = True
 
     def _repeat(self, goes_on: Callable[[], object], trip: Callable[[], None]) -> None:
@@ -103,8 +103,8 @@ class JumpingEvaluator(Evaluator):
         while more and not self._has_jumped():
             self._unless_jumped(trip)
         self._block(node.orelse)
-        if _holds(node.body, ast.Break):  # one in the `else` belongs to the loop around
-            if _holds(node.orelse, ast.Break):
+        if holds(node.body, ast.Break):  # one in the `else` belongs to the loop around
+            if holds(node.orelse, ast.Break):
                 raise UnsupportedError("'break' in both a loop and its 'else' is not supported")
             variables[BROKE] = False
 

@@ -49,6 +49,7 @@ class Data(Opaque):
     window: Window | None = None
     tile: ir.Value | None = None
     stores: int = 0  # to its buffer, when the tile was loaded
+    depth: int = 0  # of run-time loops and branches, then
     tile_level: bool = False  # a pl.Tile, rather than a pl.Tensor
     space: str | None = None  # where the program asked for it to be loaded
 
@@ -78,11 +79,17 @@ class Data(Opaque):
         return all(map(graph.is_visible, used))
 
     def is_current(self) -> bool:
-        """Whether its window holds its contents."""
-        return self.window is not None and (
-            self.tile is None
-            or self.stores == graph.current().stores.get(self.window.buffer.value, 0)
-        )
+        """Whether its window holds its contents. A later trip's store may yet prove that wrong."""
+        if self.window is None or self.tile is None:
+            return self.window is not None
+        builder, buffer = graph.current(), self.window.buffer.value
+        if self.stores != builder.stores.get(buffer, 0):
+            return False
+        if len(builder.regions) > self.depth:
+            known = builder.borrowed.get(buffer)
+            if known not in builder.regions[: self.depth]:
+                builder.borrowed[buffer] = builder.regions[self.depth]
+        return True
 
 
 def wanted(value: object, what: str) -> Data:
@@ -227,8 +234,9 @@ def tile_of(data: Data) -> ir.Value:
 
 def loaded(data: Data) -> Data:
     assert data.window
-    stores = graph.current().stores.get(data.window.buffer.value, 0)
-    return replace(data, tile=tile_of(data), stores=stores)
+    builder = graph.current()
+    stores = builder.stores.get(data.window.buffer.value, 0)
+    return replace(data, tile=tile_of(data), stores=stores, depth=len(builder.regions))
 
 
 # ---- Through loops and branches ----

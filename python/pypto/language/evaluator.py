@@ -224,6 +224,8 @@ class Evaluator(jumps.JumpingEvaluator):
         super()._For(node)
 
     def iterate(self, node: ast.For, iterable: Any) -> None:
+        if isinstance(iterable, tasks.Task | loops.Lanes) and jumps.holds(node.body, ast.Break):
+            raise CompileError("'break' cannot stop the other cores; use 'continue'")
         if isinstance(iterable, tasks.Task):
             self._in_task(iterable, lambda: self._once(node, tasks.get_block_idx()))
         elif isinstance(iterable, loops.Lanes):
@@ -260,7 +262,7 @@ class Evaluator(jumps.JumpingEvaluator):
         self.scope.variables[jumps.BROKE] = False
 
     def _count(self, node: ast.For, loop: loops.Loop) -> None:
-        self._range(node, loop, lambda index: self._once(node, index))
+        self._range(node, loop, lambda at: self._unless_jumped(lambda: self._once(node, at)))
 
     def _carry(self, node: ast.For, loop: loops.Loop) -> None:
         """A loop with init_values. The names that its last statement assigns hold the results."""

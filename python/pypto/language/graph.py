@@ -7,7 +7,7 @@ from typing import Any
 from .._core import ir
 from .._core.errors import CompileError, Location
 from .._core.objects import Opaque
-from .._reader import graph, merge, scalar
+from .._reader import graph, merge, regions, scalar
 from .._reader.scalar import Int, SymbolicScalar
 from .._reader.scopes import Scope
 
@@ -66,6 +66,8 @@ class Graph(graph.Graph):
         self.manual = False  # within pl.manual_scope
         self.sizes: dict[str, Int] = {}  # what each pl.dynamic name stands for
         self.stores: dict[ir.Value, int] = {}  # how many there have been, to each buffer
+        # Buffers that a loop or a branch reads in place of a tile that was loaded before it began.
+        self.borrowed: dict[ir.Value, regions.Region] = {}
         self.created: dict[ir.Value, int] = {}  # buffers without contents, with their depth
         self.untracked: list[ir.Value] = []  # buffers that never order tasks
         self.passes_buffers = False  # a loop or a branch does, so `stores` may miss some

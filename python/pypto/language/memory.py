@@ -269,6 +269,8 @@ def record_store(target: Data) -> None:
     builder, buffer = graph.current(), target.window.buffer.value
     builder.stores[buffer] = builder.stores.get(buffer, 0) + 1
     builder.created.pop(buffer, None)
+    if (region := builder.borrowed.pop(buffer, None)) in builder.regions:
+        raise regions.StartOver(builder.regions.index(region), lambda: None)
 
 
 def _converted(source: Data, dtype: DataType) -> Data:

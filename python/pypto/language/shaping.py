@@ -34,8 +34,8 @@ def _wide_axes(shape: Sizes) -> list[int]:
     return [axis for axis, size in enumerate(shape) if not is_one(size)]
 
 
-def _reshaped_extents(old: Sizes, extents: Sizes, new: Sizes) -> Sizes:
-    """The same elements under the new shape, if they are a rectangle there."""
+def _reshaped_extents(old: Sizes, extents: Sizes, new: Sizes, whole_rows: bool = False) -> Sizes:
+    """The same elements under the new shape. A row that they only begin counts, or does not."""
     if data.same(old, extents):
         return new
     before, after, result = _wide_axes(old), _wide_axes(new), list(new)
@@ -51,7 +51,7 @@ def _reshaped_extents(old: Sizes, extents: Sizes, new: Sizes) -> Sizes:
             )
         count = extents[before[0]] * numbers.product(size for size, _ in inner)
         pitch = numbers.product(new[axis] for axis in after[1:])
-        result[after[0]] = scalar.ceildiv(count, pitch)
+        result[after[0]] = count // pitch if whole_rows else scalar.ceildiv(count, pitch)
     result[next(iter(_wide_axes(new)), 0)] *= units
     return data.sizes(result, "reshape")
 
@@ -82,8 +82,9 @@ def reshape(input: Data, shape: Any) -> Data:
     strides = source.window and _viewed_strides(source, shape)
     window = None
     if source.window and strides:
-        room = _reshaped_extents(source.shape, source.window.room, shape)
+        room = _reshaped_extents(source.shape, source.window.room, shape, whole_rows=True)
         window = replace(source.window, strides=strides, room=room)
+        valid = valid if source.tile else tuple(map(scalar.minimum, valid, room))
     if source.tile is None and not window and graph.current().launch is None:
         raise CompileError("the orchestration can reshape only a contiguous tensor")
     if (source.tile is None and window) or (
