@@ -7,8 +7,7 @@
 
 #include "ir/build.h"
 
-bool type_is_tile(Type type);
-static inline bool is_tile(Value value) { return type_is_tile(value_type(value)); }
+bool is_tile(Value value);
 static inline bool is_window(Value value) { return mlirTypeIsAUnrankedMemRef(value_type(value)); }
 
 const char *applied_name(Op op); // NULL for any other op

@@ -3,6 +3,8 @@
 #include "common/checks.h"
 #include <string.h>
 
+bool is_tile(Value value) { return type_is_tile(value_type(value)); }
+
 Value build_window(Builder *b, Value buffer, Value offset, Value inside, Values sizes,
                    Values strides) {
   Values lists = values_join(b->arena, sizes, strides);

@@ -28,10 +28,9 @@ static Value start_of(Share *s, Op window) {
 }
 
 static Values lowered_group(Share *s, Group group) {
-  ValueVec values = {0};
-  for (int i = 0; i < group.count; i++)
-    VEC_PUSH(s->b->arena, &values, lowered(s->l, group_at(group, i)));
-  return VALUES_OF(values);
+  Value *values = ARENA_NEW(s->b->arena, Value, group.count);
+  for (int i = 0; i < group.count; i++) values[i] = lowered(s->l, group_at(group, i));
+  return values_at(values, group.count);
 }
 
 // Whether the window is a column whose elements are adjacent, and so a row as well.
