@@ -1,8 +1,9 @@
 """The caller's tensors, as the runtime takes them. Nothing is copied."""
 
+import functools
 import sys
-from collections.abc import Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Sequence
+from typing import Any, ParamSpec, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -12,6 +13,9 @@ from .dtypes import HOST_DTYPES, RUNTIME_CODES
 from .errors import ArgumentError
 
 HostTensor: TypeAlias = tuple[int, Sequence[int], int, bool]  # dtype code, shape, address, writable
+
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
 
 _codes: dict[object, int] = {}  # for NumPy's and torch's dtypes, as they are seen
 
@@ -57,3 +61,16 @@ def describe(value: Any, name: str) -> HostTensor:
     if code is None:
         code = _learn_code(value.dtype, name)
     return code, value.shape, address, writable
+
+
+def untraced(call: Callable[_P, _R]) -> Callable[_P, _R]:
+    """For a kernel's __call__. torch.compile would try to compile our compiler, and has no data."""
+
+    @functools.wraps(call)
+    def guarded(*args: _P.args, **kwargs: _P.kwargs) -> _R:
+        if "torch._dynamo" in sys.modules and sys.modules["torch"].compiler.is_dynamo_compiling():
+            eager: Callable[_P, _R] = sys.modules["torch"].compiler.disable(call)
+            return eager(*args, **kwargs)
+        return call(*args, **kwargs)
+
+    return guarded

@@ -76,6 +76,7 @@ class Kernel(Opaque):
         self._programs: dict[Hashable, _Compiled] = {}
         self._lock = threading.RLock()
 
+    @arguments.untraced
     def __call__(self, *args: Any, **kwargs: Any) -> None:
         """Runs the kernel, which writes its results to tensors that the caller passes."""
         try:
