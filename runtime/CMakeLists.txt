@@ -16,5 +16,18 @@ add_subdirectory(model)
 add_subdirectory(profile)
 add_subdirectory(comm)
 
+# Compiled programs depend on the headers' layouts and numbers, so any change there is a new ABI.
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS include/*.h include/*.hpp)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
+set(abi)
+foreach(header ${headers})
+  file(SHA256 ${header} digest)
+  string(SHA256 abi "${abi}${digest}")
+endforeach()
+string(SUBSTRING ${abi} 0 16 abi)
+target_sources(pto_runtime PRIVATE task/abi.c)
+set_source_files_properties(task/abi.c PROPERTIES
+  COMPILE_DEFINITIONS RUNTIME_ABI="${CMAKE_SYSTEM_PROCESSOR}-${abi}")
+
 # The JIT finds its headers beside the libraries, in the build tree as in an installed one.
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/include ${CMAKE_BINARY_DIR}/include SYMBOLIC)

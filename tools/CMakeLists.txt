@@ -2,7 +2,7 @@ foreach(tool pto-as pto-run pto-translate)
   add_executable(${tool} ${tool}.c)
   target_link_libraries(${tool} PRIVATE ptoc)
 endforeach()
-target_sources(pto-run PRIVATE stacked.c)
+target_sources(pto-run PRIVATE scratch.c stacked.c)
 set_source_files_properties(pto-as.c PROPERTIES COMPILE_DEFINITIONS PTO_VERSION="${PROJECT_VERSION}")
 
 add_executable(pto-opt pto-opt.c)

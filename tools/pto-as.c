@@ -1,8 +1,10 @@
 // Compiles .pto to tile C++, with PTOAS's command line.
 #include "ptoc/assembler.h"
 #include "ptoc/compiler.h"
+#include "ptoc/files.h"
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char *program = "pto-as";
@@ -28,22 +30,18 @@ static void print_help(void) {
   printf("  --version\n  --help\n");
 }
 
-// Opened only when there is something to write, so that a failure leaves no file.
-typedef struct {
-  const char *path;
-  FILE *file;
-  int error;
-} Output;
-
-static void write_output(MlirStringRef text, void *data) {
-  Output *out = data;
-  if (!out->file && !out->error)
-    out->file = strcmp(out->path, "-") ? fopen(out->path, "w") : stdout;
-  if (!out->error && (!out->file || fwrite(text.data, 1, text.length, out->file) != text.length))
-    out->error = errno;
+// All of it or none, so that a failure leaves no part of a file.
+static int write_output(const char *path, const char *text, size_t length) {
+  PtoError error;
+  if (strcmp(path, "-") != 0)
+    return pto_write_file(path, text, length, &error) ? 0 : fail(error.message, "");
+  return fwrite(text, 1, length, stdout) == length && fflush(stdout) == 0
+             ? 0
+             : fail("cannot write the output", strerror(errno));
 }
 
-static int assemble(const char *input, Output *out, const PtoAsOptions *options, bool keeps_ir) {
+static int assemble(const char *input, const char *output, const PtoAsOptions *options,
+                    bool keeps_ir) {
   // The context and the module are left to the end of the process, which frees them sooner.
   MlirContext context = pto_context_create();
   pto_print_diagnostics(context);
@@ -51,18 +49,23 @@ static int assemble(const char *input, Output *out, const PtoAsOptions *options,
   if (!module.ptr) return 1;
   MlirOperation root = mlirModuleGetOperation(module);
   if (!pto_as_lower(root, options)) return 1;
-  if (keeps_ir) mlirOperationPrint(root, write_output, out);
-  else if (!pto_as_emit(root, write_output, out)) return 1;
-  if (!out->error && fclose(out->file) != 0) out->error = errno;
-  return out->error ? fail(out->path, strerror(out->error)) : 0;
+  char *text = NULL;
+  size_t length = 0;
+  FILE *memory = open_memstream(&text, &length);
+  if (!memory) return fail(strerror(errno), "");
+  if (keeps_ir) mlirOperationPrint(root, write_to, memory);
+  int status = !keeps_ir && !pto_as_emit(root, write_to, memory);
+  if (ferror(memory) | fclose(memory)) status = fail(strerror(errno), "");
+  if (!status) status = write_output(output, text, length);
+  free(text);
+  return status;
 }
 
 int main(int argc, char **argv) {
   if (argc) program = strrchr(argv[0], '/') ? strrchr(argv[0], '/') + 1 : argv[0];
   PtoAsOptions options = {0};
   PtoError error;
-  Output out = {.path = "-"};
-  const char *input = NULL;
+  const char *input = NULL, *output = "-";
   bool keeps_ir = false;
   for (int i = 1; i < argc; i++) {
     const char *word = argv[i];
@@ -74,11 +77,11 @@ int main(int argc, char **argv) {
     else if (is_flag(word, "list-ops")) return pto_as_describe_ops(write_to, stdout), 0;
     else if (is_flag(word, "emit-pto-ir")) keeps_ir = true;
     else if (is_flag(word, "o") && i + 1 == argc) return fail(word, "needs a file name");
-    else if (is_flag(word, "o")) out.path = argv[++i];
-    else if (strncmp(word, "-o=", 3) == 0) out.path = word + 3;
+    else if (is_flag(word, "o")) output = argv[++i];
+    else if (strncmp(word, "-o=", 3) == 0) output = word + 3;
     else if (word[0] == '-' && word[1]) return fail(word, "unknown flag; see --help");
     else if (input) return fail(word, "there can be only one input");
     else input = word;
   }
-  return assemble(input ? input : "-", &out, &options, keeps_ir);
+  return assemble(input ? input : "-", output, &options, keeps_ir);
 }

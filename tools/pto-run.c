@@ -5,9 +5,9 @@
 #include "ptoc/report.h"
 #include "ptoc/results.h"
 #include "ptoc/tile.h"
+#include "scratch.h"
 #include "stacked.h"
 #include <errno.h>
-#include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -48,9 +48,9 @@ typedef struct {
   PtoRunOptions run;
   PtoProfileOptions profile;
   char folder[PATH_MAX], kept[PATH_MAX + sizeof "/program"]; // the profile's, and the program in it
-  bool compiles;            // an option was given that only compiling can honour
-  int ranks;                // 0 without --ranks
-  char temporary[PATH_MAX]; // holds the compiled program, unless it is empty
+  bool compiles;   // an option was given that only compiling can honour
+  int ranks;       // 0 without --ranks
+  Scratch scratch; // holds the compiled program, unless its path is empty
   PtoError error;
 } Command;
 
@@ -172,16 +172,6 @@ static PtoProgram *compile_into(Command *c, bool is_directory, const char *direc
   return ok ? pto_program_open(directory, &c->error) : NULL;
 }
 
-static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *walk) {
-  (void)info, (void)kind, (void)walk;
-  return remove(path);
-}
-
-static void remove_temporary(Command *c) {
-  if (*c->temporary) nftw(c->temporary, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
-  *c->temporary = '\0';
-}
-
 static PtoProgram *open_program(Command *c) {
   bool is_directory = is_folder(c->words[0]);
   if (is_directory && c->compiles) {
@@ -190,15 +180,14 @@ static PtoProgram *open_program(Command *c) {
     return NULL;
   }
   if (!c->save && is_ready(c->words[0])) return pto_program_open(c->words[0], &c->error);
-  const char *parent = getenv("TMPDIR"), *directory = c->save ? c->save : c->temporary;
-  if (!c->save)
-    (void)snprintf(c->temporary, PATH_MAX, "%s/pto-run.XXXXXX", parent ? parent : "/tmp");
-  if (c->save ? mkdir(c->save, 0777) && errno != EEXIST : !mkdtemp(c->temporary)) {
-    pto_fail(&c->error, "cannot make %s: %s", directory, strerror(errno));
+  if (c->save) {
+    if (mkdir(c->save, 0777) == 0 || errno == EEXIST) return compile_into(c, is_directory, c->save);
+    pto_fail(&c->error, "cannot make %s: %s", c->save, strerror(errno));
     return NULL;
   }
-  PtoProgram *program = compile_into(c, is_directory, directory);
-  if (!c->ranks || !program) remove_temporary(c); // ranks open it later
+  if (!scratch_make(&c->scratch, &c->error)) return NULL;
+  PtoProgram *program = compile_into(c, is_directory, c->scratch.path);
+  if (!c->ranks || !program) scratch_remove(&c->scratch); // ranks open it later
   return program;
 }
 
@@ -345,7 +334,7 @@ static bool run(Command *c, PtoProgram *program, PtoArray *arrays, PtoArgument *
       return false;
   if (c->tolerance && !verify(c, arguments, count)) return false;
   if (c->ranks) {
-    const char *directory = c->save ? c->save : *c->temporary ? c->temporary : c->words[0];
+    const char *directory = c->save ? c->save : *c->scratch.path ? c->scratch.path : c->words[0];
     Stacked stacked = {c->ranks, directory, count,  parameters, placements,
                        arrays,   arguments, c->run, c->profile, false};
     if (!run_stacked(&stacked, &c->error) || stacked.served) return stacked.served;
@@ -371,7 +360,7 @@ static bool open_and_run(Command *c) {
   free(arrays);
   free(arguments);
   pto_program_close(program);
-  remove_temporary(c);
+  scratch_remove(&c->scratch);
   return ok;
 }
 

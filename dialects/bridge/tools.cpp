@@ -1,5 +1,6 @@
 // MLIR's own command-line drivers, for a `main` in C.
 #include "bridge/bridge.h"
+#include "bridge/text.h"
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
 #include "mlir/Parser/Parser.h"
@@ -27,6 +28,19 @@ struct ParsedPass : PassWrapper<ParsedPass, OperationPass<>> {
     markAllAnalysesPreserved();
   }
 };
+
+// Left to itself, a stream that has failed aborts the process, and its file stays.
+bool finish(llvm::raw_fd_ostream &out) {
+  out.flush();
+  if (!out.has_error()) return true;
+  llvm::errs() << "error: cannot write the output: " << out.error().message() << "\n";
+  out.clear_error();
+  return false;
+}
+
+StringRef textOf(const llvm::MemoryBuffer &buffer) {
+  return unwrap(br_without_byte_order_mark(wrap(buffer.getBuffer())));
+}
 } // namespace
 
 int br_opt_main(int argc, char **argv, MlirDialectRegistry dialects, BrParsed *parsed) {
@@ -43,15 +57,18 @@ int br_opt_main(int argc, char **argv, MlirDialectRegistry dialects, BrParsed *p
 
   std::string message;
   auto input = openInputFile(inputName, &message);
+  // The output may be the same file, and opening it empties it.
+  std::string source = input ? textOf(*input).str() : "";
   auto output = input ? openOutputFile(outputName, &message) : nullptr;
   if (!output) return llvm::errs() << message << "\n", 1;
   MlirOptMainConfig config = given;
-  std::string source = input->getBuffer().str();
+  input = llvm::MemoryBuffer::getMemBuffer(source, input->getBufferIdentifier());
   config.setPassPipelineSetupFn([&](PassManager &manager) {
     manager.addPass(std::make_unique<ParsedPass>(parsed, source));
     return given.setupPassPipeline(manager);
   });
-  if (failed(MlirOptMain(output->os(), std::move(input), registry, config))) return 1;
+  LogicalResult result = MlirOptMain(output->os(), std::move(input), registry, config);
+  if (!finish(output->os()) || failed(result)) return 1;
   output->keep();
   return 0;
 }
@@ -63,14 +80,17 @@ void br_register_translation(const char *name, const char *help, BrTranslate *tr
     DialectRegistry registry;
     dialects(wrap(&registry));
     context->appendDialectRegistry(registry);
-    OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, context);
+    const llvm::MemoryBuffer &input = *sources->getMemoryBuffer(sources->getMainFileID());
+    OwningOpRef<ModuleOp> module =
+        parseSourceString<ModuleOp>(textOf(input), context, input.getBufferIdentifier());
     if (!module) return failure();
     MlirOperation root = wrap(module->getOperation());
-    parsed(root, wrap(sources->getMemoryBuffer(sources->getMainFileID())->getBuffer()));
+    parsed(root, wrap(textOf(input)));
     auto write = [](MlirStringRef text, void *to) {
       *static_cast<raw_ostream *>(to) << unwrap(text);
     };
-    return success(translate(root, write, &out));
+    return success(translate(root, write, &out) &&
+                   finish(static_cast<llvm::raw_fd_ostream &>(out)));
   };
   TranslateRegistration registration(name, help, run);
 }

@@ -2,6 +2,7 @@
 // is a binary of its own on the chip: names in different kernels cannot clash.
 #include "driver/program.h"
 #include "ir/types.h"
+#include "ptoc/files.h"
 #include <cjson/cJSON.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -48,7 +49,12 @@ static int64_t changed_at(const char *path) {
              : 0;
 }
 
-// What is wrong with a manifest that names no sources is for pto_program_open to say.
+static bool has_our_format(const cJSON *manifest) {
+  return cJSON_GetNumberValue(field(manifest, "format")) == PTO_MANIFEST_FORMAT;
+}
+
+// What is wrong with a manifest of another format, or without sources, is for pto_program_open to
+// say.
 bool pto_is_built(const char *directory) {
   Arena arena = {0};
   cJSON *manifest = read_manifest(&arena, directory), *kernel;
@@ -58,9 +64,12 @@ bool pto_is_built(const char *directory) {
     int64_t time = changed_at(path_of(&arena, directory, kernel, "source"));
     edited = MAX(edited, time);
   }
+  const char *abi = string_of(manifest, "abi");
+  bool stale = edited > built || (edited && abi && strcmp(abi, pto_runtime_abi()) != 0);
+  stale &= has_our_format(manifest);
   cJSON_Delete(manifest);
   arena_free(&arena);
-  return edited <= built;
+  return !stale;
 }
 
 typedef struct {
@@ -108,6 +117,11 @@ static bool build(Build *b, cJSON *manifest) {
         program->loc,
         "%s/manifest.json must be JSON with an \"orchestration\" and a \"target\" (%s)", b->sources,
         target_names());
+  if (!has_our_format(manifest))
+    return loc_error(program->loc, "%s/manifest.json: \"format\" must be %d", b->sources,
+                     PTO_MANIFEST_FORMAT);
+  // Until it is linked again, the old library would load a mixture of old and new kernels.
+  (void)remove(arena_printf(arena, "%s/program.so", b->directory));
   VEC_PUSH(arena, &b->link_flags, "-std=c++20");
   VEC_PUSH(arena, &b->link_flags, "-Wl,--no-as-needed");
   VEC_PUSH(arena, &b->link_flags, arena_printf(arena, "-L%s", b->directory));
@@ -121,6 +135,7 @@ static bool build(Build *b, cJSON *manifest) {
                      arena_printf(arena, "%s/program.so", b->directory), b->link_flags.at))
     return false;
   set_string(manifest, "library", "program.so");
+  set_string(manifest, "abi", pto_runtime_abi());
   add_default_memory(manifest, program->target);
   char *text = cJSON_Print(manifest);
   bool ok = text ? save_file(program, b->directory, "manifest.json", text)

@@ -4,8 +4,10 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 typedef VEC(char *) Words;
@@ -55,8 +57,8 @@ static Words command(Arena *arena, const char *cxx, Words rest) {
   return words;
 }
 
-bool build_library(const Program *program, const char *cxx, const char *source, const char *library,
-                   const char *const *flags) {
+static bool run_compiler(const Program *program, const char *cxx, const char *source,
+                         const char *library, const char *const *flags) {
   if (!cxx || !*cxx) cxx = getenv("CXX");
   const char *defaults[] = {"clang++-22", "clang++", "c++", "g++"};
   bool given = cxx && cxx[strspn(cxx, " \t")];
@@ -72,9 +74,23 @@ bool build_library(const Program *program, const char *cxx, const char *source, 
   if (error)
     return loc_error(program->loc, "cannot run the C++ compiler '%s': %s; set CXX", cxx,
                      strerror(error));
+  if (WIFSIGNALED(status))
+    return loc_error(program->loc, "the C++ compiler '%s' was ended by signal %d (%s)\n%.4000s",
+                     cxx, WTERMSIG(status), strsignal(WTERMSIG(status)), text_string(&output));
   if (status == 0 && access(library, R_OK) == 0) return true;
-  return loc_error(program->loc, "the C++ compiler '%s' failed:\n%.4000s", cxx,
-                   text_string(&output));
+  return loc_error(program->loc, "the C++ compiler '%s' failed%s:\n%.4000s", cxx,
+                   status ? "" : " to write a library", text_string(&output));
+}
+
+// The library gets its name only once it is whole.
+bool build_library(const Program *program, const char *cxx, const char *source, const char *library,
+                   const char *const *flags) {
+  const char *unfinished = arena_printf(program->arena, "%s.%d", library, gettid());
+  bool ok = run_compiler(program, cxx, source, unfinished, flags) &&
+            (rename(unfinished, library) == 0 ||
+             loc_error(program->loc, "cannot write %s: %s", library, strerror(errno)));
+  if (!ok) unlink(unfinished);
+  return ok;
 }
 
 bool build_program(const Program *program, const char *directory, const char *cxx) {

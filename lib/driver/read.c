@@ -1,5 +1,6 @@
 // What a tool needs to read a module and to report on it.
 #include "bridge/bridge.h"
+#include "bridge/text.h"
 #include "ir/names.h"
 #include "ir/types.h"
 #include "ptoc/compiler.h"
@@ -70,6 +71,11 @@ static MlirModule parse(Context context, MlirStringRef source, const char *name,
               "%s is in PTOAS's own binary format; give text or MLIR bytecode", name);
     return (MlirModule){0};
   }
+  if (starts_with(source, "\xff\xfe", 2) || starts_with(source, "\xfe\xff", 2)) {
+    loc_error(mlirLocationUnknownGet(context), "%s is in UTF-16; save it as UTF-8", name);
+    return (MlirModule){0};
+  }
+  source = br_without_byte_order_mark(source);
   bool is_text = !starts_with(source, "ML\xefR", 4);
   if (is_text && !check_nesting(context, source, name)) return (MlirModule){0};
   MlirModule module = br_parse_module(context, source, name);

@@ -2,21 +2,20 @@
 #include "driver/program.h"
 #include "exec/exec.h"
 #include "ir/types.h"
+#include "ptoc/files.h"
 #include <cjson/cJSON.h>
-#include <errno.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 bool save_file(const Program *program, const char *directory, const char *name, const char *text) {
   const char *slash = strchr(name, '/'),
              *path = arena_printf(program->arena, "%s/%s", directory, name);
-  if (slash) // if this fails, so does fopen
+  if (slash) // if this fails, so does writing
     mkdir(arena_printf(program->arena, "%s/%.*s", directory, (int)(slash - name), name), 0777);
-  FILE *file = fopen(path, "we");
-  bool written = file && fputs(text, file) >= 0;
-  return (file && fclose(file) == 0 && written) ||
-         loc_error(program->loc, "cannot write %s: %s", path, strerror(errno));
+  PtoError error;
+  return pto_write_file(path, text, strlen(text), &error) ||
+         loc_error(program->loc, "%s", error.message);
 }
 
 static cJSON *add_object(cJSON *array) {
@@ -68,6 +67,7 @@ static bool save_manifest(const Program *program, const char *directory) {
   cJSON_AddNumberToObject(root, "format", PTO_MANIFEST_FORMAT);
   cJSON_AddStringToObject(root, "name", program->name);
   cJSON_AddStringToObject(root, "target", program->target->name);
+  cJSON_AddStringToObject(root, "abi", pto_runtime_abi());
   cJSON_AddStringToObject(root, "library", "program.so");
   cJSON_AddStringToObject(root, "orchestration", "orchestration.cpp");
   cJSON *memory = cJSON_AddObjectToObject(root, "memory");
@@ -114,7 +114,10 @@ static const char *unity_source(const Program *program) {
   return text_string(&text);
 }
 
+// The manifest goes first and comes back last, so that no mixture of two programs can be opened.
 bool save_program(const Program *program, const char *directory) {
+  unlink(arena_printf(program->arena, "%s/manifest.json", directory));
+  unlink(arena_printf(program->arena, "%s/program.so", directory));
   FOR_EACH(kernel, program->kernels)
     if (!save_file(program, directory, kernel_file(program, kernel, "cpp"), kernel->cpp) ||
         !save_file(program, directory, kernel_file(program, kernel, "pto"), kernel->pto))

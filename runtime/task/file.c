@@ -1,4 +1,5 @@
 #include "task/file.h"
+#include "ptoc/files.h"
 #include "task/support.h"
 
 #include <errno.h>
@@ -38,4 +39,18 @@ static bool replace(const char *path, FileWriter *write, const void *context) {
 bool file_replace(const char *path, FileWriter *write, const void *context, PtoError *error) {
   return replace(path, write, context) ||
          pto_fail(error, "cannot write %s: %s", path, strerror(errno));
+}
+
+typedef struct {
+  const void *at;
+  size_t count;
+} Bytes;
+
+static bool write_bytes(FILE *file, const void *context) {
+  const Bytes *bytes = context;
+  return !bytes->count || fwrite(bytes->at, bytes->count, 1, file) == 1;
+}
+
+bool pto_write_file(const char *path, const void *bytes, size_t count, PtoError *error) {
+  return file_replace(path, write_bytes, &(Bytes){bytes, count}, error);
 }

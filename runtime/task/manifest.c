@@ -1,4 +1,5 @@
 // Reads manifest.json. docs/runtime.md describes the format.
+#include "ptoc/files.h"
 #include "task/program.h"
 #include "task/support.h"
 
@@ -204,6 +205,12 @@ static bool read_fields(PtoProgram *program, PtoError *error) {
   int64_t format;
   if (!as_integer(field(root, "format"), PTO_MANIFEST_FORMAT, PTO_MANIFEST_FORMAT, &format))
     return bad_field("format", "1", field(root, "format"), error);
+  const char *abi = pto_runtime_abi();
+  if (!read_optional_string(root, "abi", &abi, error)) return false;
+  if (strcmp(abi, pto_runtime_abi()) != 0)
+    return pto_fail(
+        error, "the program was built for the runtime %.100s, and this is %s; compile it again",
+        abi, pto_runtime_abi());
   program->entry_name = "aicpu_orchestration_entry";
   if (!read_string(root, "name", &program->name, error) ||
       !read_optional_string(root, "entry", &program->entry_name, error) ||

@@ -60,16 +60,22 @@ static const char *value_of(const char *header, const char *quoted_key) {
   return *at == ':' ? skip_spaces(at + 1) : "";
 }
 
-static bool parse_dtype(const char *text, PtoDType *out_dtype, PtoError *error) {
+// How a file's elements differ from ours.
+typedef struct {
+  bool fortran, big_endian;
+} Layout;
+
+static bool parse_dtype(const char *text, PtoDType *out_dtype, Layout *layout, PtoError *error) {
   char order, code[32];
   if (sscanf(text, "'%c%31[^']", &order, code) != 2)
     return pto_fail(error, "the elements are not plain numbers");
-  for (size_t i = 0; i < COUNT_OF(codes) && strchr("<|=", order); i++) {
+  layout->big_endian = order == '>';
+  for (size_t i = 0; i < COUNT_OF(codes) && strchr("<>|=", order); i++) {
     *out_dtype = codes[i].dtype;
     if (strcmp(codes[i].code, code) == 0) return true;
   }
-  return pto_fail(error, "the element type is '%c%s', but must be a little-endian integer or float",
-                  order, code);
+  return pto_fail(error, "the element type is '%c%s', but must be an integer or float", order,
+                  code);
 }
 
 static bool parse_shape(const char *text, PtoArray *array, PtoError *error) {
@@ -87,7 +93,7 @@ static bool parse_shape(const char *text, PtoArray *array, PtoError *error) {
   return true;
 }
 
-static bool read_header(FILE *file, PtoArray *array, bool *out_fortran, PtoError *error) {
+static bool read_header(FILE *file, PtoArray *array, Layout *layout, PtoError *error) {
   unsigned char start[8];
   if (fread(start, sizeof start, 1, file) != 1 || memcmp(start, MAGIC, sizeof MAGIC) != 0)
     return pto_fail(error, "%s", ferror(file) ? strerror(errno) : "not a .npy file");
@@ -99,10 +105,10 @@ static bool read_header(FILE *file, PtoArray *array, bool *out_fortran, PtoError
       fread(header, 1, length, file) != length)
     return pto_fail(error, "the header is damaged");
   const char *order = value_of(header, "'fortran_order'");
-  *out_fortran = strncmp(order, "True", 4) == 0;
-  if (!*out_fortran && strncmp(order, "False", 5) != 0)
+  layout->fortran = strncmp(order, "True", 4) == 0;
+  if (!layout->fortran && strncmp(order, "False", 5) != 0)
     return pto_fail(error, "the header is damaged");
-  return parse_dtype(value_of(header, "'descr'"), &array->dtype, error) &&
+  return parse_dtype(value_of(header, "'descr'"), &array->dtype, layout, error) &&
          parse_shape(value_of(header, "'shape'"), array, error);
 }
 
@@ -124,14 +130,24 @@ static bool to_row_major(PtoArray *array, PtoError *error) {
   return true;
 }
 
+static void swap_bytes(const PtoArray *array) {
+  size_t width = pto_dtype_size(array->dtype);
+  for (char *element = array->data; element < (char *)array->data + array->size; element += width)
+    for (char *low = element, *high = element + width - 1; low < high; low++, high--) {
+      char held = *low;
+      *low = *high, *high = held;
+    }
+}
+
 static bool read_array(FILE *file, PtoArray *array, PtoError *error) {
-  bool fortran = false;
-  if (!read_header(file, array, &fortran, error) || !pto_array_allocate(array, error)) return false;
+  Layout layout = {0};
+  if (!read_header(file, array, &layout, error) || !pto_array_allocate(array, error)) return false;
   size_t found = fread(array->data, 1, array->size, file);
   if (found != array->size)
     return pto_fail(error, "shape %s needs %zu bytes of data, but the file has %zu",
                     shape_text(array->shape, array->rank).text, array->size, found);
-  return !fortran || to_row_major(array, error);
+  if (layout.big_endian) swap_bytes(array);
+  return !layout.fortran || to_row_major(array, error);
 }
 
 bool pto_npy_read(const char *path, PtoArray *out_array, PtoError *error) {

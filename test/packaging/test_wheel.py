@@ -9,7 +9,7 @@ import pytest
 from outside import BUILD, ROOT, python_files, run
 
 PIP = (sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check")
-C_AND_CXX = r"linux-vdso|/.*/ld-linux|lib(c|m|dl|pthread|stdc\+\+|gcc_s)\.so"
+ON_EVERY_LINUX = r"linux-vdso|/.*/ld-linux|lib(c|m|z|dl|pthread|stdc\+\+|gcc_s)\.so"
 
 
 @pytest.fixture(scope="module")
@@ -42,11 +42,11 @@ def test_it_holds_every_package_and_their_types(venv):
     assert folder.is_relative_to(venv) and (folder / "ptocConfig.cmake").exists()
 
 
-def test_it_needs_only_the_c_and_cxx_libraries(venv):
+def test_it_needs_only_what_every_linux_has(venv):
     packages = packages_of(venv)
     for file in [*packages.glob("ptoc/bin/*"), *packages.glob("_ptoc*.so")]:
         for line in run("ldd", file).splitlines():
-            assert str(venv) in line or re.match(C_AND_CXX, line.strip()), file
+            assert str(venv) in line or re.match(ON_EVERY_LINUX, line.strip()), file
 
 
 def test_demo(venv, tmp_path):

@@ -82,7 +82,7 @@ typedef struct {
 // kernels/NAME.cpp and .pto, and the levels passed through as ir/{tensor,tile,block,exec,isa}.mlir.
 PTO_API bool pto_compile(MlirModule module, const char *directory, PtoCompileOptions options);
 
-// Whether a program directory has its library, and no source that is newer.
+// Whether a program directory has a library for this runtime, and no source that is newer.
 PTO_API bool pto_is_built(const char *directory);
 // Compiles the C++ that the manifest in `sources` names, and makes a program in `directory`, which
 // must exist and may be the same. `cxx` may be NULL.

@@ -12,19 +12,18 @@ import json
 import os
 import platform
 import shutil
-import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import _ptoc
 
-from . import compiler, output
+from . import compiler, housekeeping, output
 from .arguments import HostTensor
 from .errors import CompileError, Diagnostic, from_failure
 from .options import Options
 
-FORMAT = 2
+FORMAT = 3
 _CHECKSUMS = "checksums.json"
 _WARNINGS = "warnings.json"
 _COMPILERS = ("clang++-22", "clang++", "c++", "g++")
@@ -87,20 +86,10 @@ def _checksums(directory: Path) -> dict[str, object]:
 
 def _is_sound(entry: Path) -> bool:
     try:
-        return bool(json.loads((entry / _CHECKSUMS).read_bytes()) == _checksums(entry))
+        listed = housekeeping.is_private(entry) and json.loads((entry / _CHECKSUMS).read_bytes())
+        return bool(listed and listed == _checksums(entry))
     except (OSError, ValueError):
         return False
-
-
-@contextlib.contextmanager
-def _locked(root: Path, mode: int) -> Iterator[None]:
-    descriptor = os.open(root, os.O_RDONLY)
-    try:
-        with contextlib.suppress(OSError):  # without locks, entries still appear whole
-            fcntl.flock(descriptor, mode)
-        yield
-    finally:
-        os.close(descriptor)
 
 
 def open_program(entry: Path) -> Program:
@@ -112,21 +101,26 @@ def open_program(entry: Path) -> Program:
 
 def _open_entry(entry: Path) -> Program:
     """The warnings are given again: they should not depend on what the cache holds."""
+    with contextlib.suppress(OSError):  # a cache that is only read has no order of use to keep
+        os.utime(entry)
     compiler.warn(json.loads((entry / _WARNINGS).read_bytes()))
     return open_program(entry)
 
 
 def _build(entry: Path, compile: Callable[[Path], list[Diagnostic]]) -> Program:
-    with tempfile.TemporaryDirectory(prefix=".build-", dir=entry.parent) as scratch:
+    most = housekeeping.limit()
+    with housekeeping.scratch(entry.parent) as scratch:
         fresh = Path(scratch, "program")
-        fresh.mkdir()
+        fresh.mkdir(mode=0o700)
         (fresh / _WARNINGS).write_text(json.dumps(compile(fresh)))
+        housekeeping.record_size(fresh)
         (fresh / _CHECKSUMS).write_text(json.dumps(_checksums(fresh), indent=1))
-        with _locked(entry.parent, fcntl.LOCK_EX):
+        with housekeeping.locked(entry.parent, fcntl.LOCK_EX):
             if not _is_sound(entry):  # else another process was sooner
                 if os.path.lexists(entry):
                     entry.rename(Path(scratch, "damaged"))
                 fresh.rename(entry)
+                housekeeping.make_room(entry, most)
             return _open_entry(entry)
 
 
@@ -162,8 +156,8 @@ def load(
     )
     entry = root / f"{name[:40]}-{hashlib.sha256(ascii(key).encode()).hexdigest()[:32]}"
     try:
-        root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with _locked(root, fcntl.LOCK_SH):
+        housekeeping.prepare(root)
+        with housekeeping.locked(root, fcntl.LOCK_SH):
             if not options.enable_pass_verify and _is_sound(entry):
                 return _open_entry(entry)
         return _build(entry, compile)

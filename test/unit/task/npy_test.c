@@ -68,8 +68,7 @@ TEST(single_elements_and_empty_arrays_survive) {
 
 TEST(what_cannot_be_read_is_refused) {
   const char *const cases[][4] = {
-      {"'<c8'", "False", "(3,)", "the element type is '<c8', but must be a little-endian"},
-      {"'>i4'", "False", "(6,)", "the element type is '>i4'"},
+      {"'<c8'", "False", "(3,)", "the element type is '<c8', but must be an integer or float"},
       {"[('a', '<i4')]", "False", "(6,)", "not plain numbers"},
       {"'<i4'", "Maybe", "(6,)", "the header is damaged"},
       {"'<i4'", "False", "(7,)", "in.npy: shape [7] needs 28 bytes of data, but the file has 24"},

@@ -1,0 +1,3 @@
+#include "ptoc/files.h"
+
+const char *pto_runtime_abi(void) { return RUNTIME_ABI; }

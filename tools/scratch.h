@@ -1,0 +1,18 @@
+// A temporary folder that goes away however its process ends.
+#ifndef PTO_TOOLS_SCRATCH_H
+#define PTO_TOOLS_SCRATCH_H
+
+#include "ptoc/runtime.h"
+#include <limits.h>
+#include <sys/types.h>
+
+typedef struct {
+  char path[PATH_MAX];
+  pid_t sweeper; // a process that removes the folder once `leash` is closed; or -1
+  int leash;
+} Scratch;
+
+bool scratch_make(Scratch *scratch, PtoError *error);
+void scratch_remove(Scratch *scratch); // empties the path; does nothing if it is empty
+
+#endif
