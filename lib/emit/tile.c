@@ -223,7 +223,8 @@ static void write_function(TileWriter *t, Op func, bool shared) {
 
 static bool begin(TileWriter *t, Op op, Text *out) {
   *t = (TileWriter){.writer = {.out = out, .hooks = &hooks}, .target = target_of(op)};
-  text_printf(out, "#include \"pto/pto-inst.hpp\"\nusing namespace pto;\n");
+  // pto-isa's headers use the sized integers without declaring them.
+  text_printf(out, "#include <stdint.h>\n#include \"pto/pto-inst.hpp\"\nusing namespace pto;\n");
   return t->target;
 }
 

@@ -2,7 +2,8 @@
 // RUN: FileCheck %s < %t.cpp
 // RUN: clang++ -fsyntax-only -D__DAV_VEC__ -D__DAV_CUBE__ -I%include %t.cpp
 
-// CHECK: #include "pto/pto-inst.hpp"
+// CHECK: #include <stdint.h>
+// CHECK-NEXT: #include "pto/pto-inst.hpp"
 // CHECK-NEXT: using namespace pto;
 
 !t = !pto.tile_buf<vec, 8x8xf32>
