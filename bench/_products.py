@@ -87,6 +87,7 @@ _ALL = [
         for rows in counts
         for b_trans in (False, True)
     ),
+    case("bf16", 1, 576, 49152, b_trans=True),
     *(case(element, 2048, 2048, 2048, target="a2a3") for element in ("f32", "f16")),
     case("bf16", 1000, 1030, 1010, b_trans=True, target="a2a3"),
 ]

@@ -54,8 +54,7 @@ static inline bool pto_is_plain_factor(PtoElement element) {
 }
 
 // c = a b, summed in any order. For floats, a and c are f32. For bytes, c is i32 and a has an i16
-// and a zero for each. The rows of both are padded to a multiple of 16 elements, a's with zeros,
-// and c's after at least 4 more.
+// and a zero for each. The rows of both are padded to a multiple of 16 elements, a's with zeros.
 enum { PTO_THIN_ROWS = 12 };
 typedef struct {
   PtoRows c, a, b;

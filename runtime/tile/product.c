@@ -164,9 +164,8 @@ static void multiply_thin(PtoCore *core, const PtoView *c, const PtoView *a, con
                           bool transposed, bool accumulate) {
   int64_t m = c->rows, k = a->cols;
   PtoView left = padded_rows(core, sum_element(c), m, k);
-  PtoView sums = padded_rows(core, sum_element(c), m, c->cols + 4);
+  PtoView sums = padded_rows(core, sum_element(c), m, c->cols);
   if (pto_core_failed(core)) return;
-  sums.cols = c->cols;
   int64_t padded = left.down.stride[0];
   pto_copy(core, &left, a, (PtoCast){0});
   for (int64_t i = 0; i < m; i++) {

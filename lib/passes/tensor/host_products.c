@@ -12,11 +12,12 @@ enum {
   // A tile reads its part of the left factor once.
   WIDTH = 128,
   NARROWEST = 64,
-  STREAMED_WIDTH = 1024, // a stream is slow unless it goes on for a page or so
-  STREAMED_SUMS = 16384, // that are updated all the time, and should stay near
-  UNKNOWN = 516,         // what a dynamic axis is taken to be
-  WANTED_TILES = 4,      // if there is work enough
-  LEAST_WORK = 1 << 20,  // multiply-adds that are worth another thread's help
+  STREAMED_WIDTH = 1024,       // a stream is slow unless it goes on for a page or so
+  STREAMED_ELEMENTS = 1 << 18, // enough for long streams, if each runs on from row to row
+  STREAMED_SUMS = 16384,       // that are updated all the time, and should stay near
+  UNKNOWN = 516,               // what a dynamic axis is taken to be
+  WANTED_TILES = 4,            // if there is work enough
+  LEAST_WORK = 1 << 20,        // multiply-adds that are worth another thread's help
 };
 
 // The size of equal tiles of at most `most`. More than two are made an even number.
@@ -45,8 +46,10 @@ CubeTile host_cube_tile(const Target *target, int64_t m, int64_t k, int64_t n, b
     return cube_tile(guessed(m), even_step(k, MIN(ceil_div(k, WANTED_TILES), whole), PANEL),
                      even_step(n, STREAMED_SUMS / guessed(m), PANEL));
 
-  bool streamed = !transposed && (few || m == DYNAMIC);
-  int64_t width = within(cols / WANTED_TILES, NARROWEST, streamed ? STREAMED_WIDTH : WIDTH);
+  int64_t widest = WIDTH;
+  if (few || m == DYNAMIC)
+    widest = transposed ? within(STREAMED_ELEMENTS / depth, WIDTH, STREAMED_WIDTH) : STREAMED_WIDTH;
+  int64_t width = within(cols / WANTED_TILES, NARROWEST, widest);
   // Reading an element of the right factor takes as long as a few rows' multiply-adds.
   int64_t column_work = within(guessed(m), FEW_ROWS, TALLEST) * depth;
   width = even_step(n, within(LEAST_WORK / column_work, width, STREAMED_WIDTH), PANEL);

@@ -8,8 +8,9 @@ enum {
   GROUP_ROWS = 4,
   SPAN = 3,      // vectors of sums for each row
   WIDE_SPAN = 4, // the same for a transposed b, if there are at most two rows
-  BAND_ROWS = 6, // of a plain b, read side by side: more would evict each other
-  LEAD = 768,    // bytes by which prefetches run ahead in such a row
+  BAND_ROWS = 6, // of a plain b, which are read side by side: more would evict each other
+  THIN_BAND = 4, // the same for one row of a, which leaves only the memory to wait for
+  LEAD = 768,    // bytes by which prefetches run ahead in a stream
 };
 
 typedef struct {
@@ -49,8 +50,8 @@ INLINE void add_dots(Group g, int span, Sums sums, const char *const *b, int64_t
   end_step();
 }
 
-// Stores the totals of four vectors.
-INLINE void store_totals(bool pairs, float *to, const Floats sums[WIDE_SPAN]) {
+// The totals of four vectors, in the first four lanes.
+INLINE Floats totals_of(bool pairs, const Floats sums[WIDE_SPAN]) {
   Floats x = add_sums(pairs, ZIP(sums[0], sums[2], 0), ZIP(sums[0], sums[2], 2));
   Floats y = add_sums(pairs, ZIP(sums[1], sums[3], 0), ZIP(sums[1], sums[3], 2));
   Floats fours = add_sums(pairs, ZIP(x, y, 0), ZIP(x, y, 2)), totals = fours;
@@ -59,17 +60,27 @@ INLINE void store_totals(bool pairs, float *to, const Floats sums[WIDE_SPAN]) {
     UNROLL for (int lane = 0; lane < 4; lane++) other[lane] = fours[first + lane];
     totals = add_sums(pairs, totals, other);
   }
-  memcpy(to, &totals, WIDE_SPAN * sizeof *to);
+  return totals;
 }
 
-// Each group prefetches its share of the rows of b that come next.
-INLINE void make_dots(Group g, const PtoThin *t, int64_t col) {
+// The rows of b lie `apart`, so that each continues a long stream of its own. A single group
+// prefetches just ahead; several share the prefetching of the next rows.
+INLINE void make_dots(Group g, const PtoThin *t, int64_t col, int64_t apart) {
   const int span = g.rows <= 2 ? WIDE_SPAN : SPAN;
   const int64_t size = size_of(g.element), depth = t->k, step = CACHE_LINE / size;
   const char *b[WIDE_SPAN];
-  UNROLL for (int j = 0; j < span; j++) b[j] = pto_row(t->b, col + j < t->n ? col + j : col);
-  ptrdiff_t ahead = span * t->b.stride + depth * size * g.first / t->m;
-  const ptrdiff_t advance = (CACHE_LINE * g.rows + t->m - 1) / t->m;
+  int64_t cols[WIDE_SPAN];
+  UNROLL for (int j = 0; j < span; j++) {
+    cols[j] = col + j * apart < t->n ? col + j * apart : col;
+    b[j] = pto_row(t->b, cols[j]);
+  }
+  ptrdiff_t ahead = t->b.stride, advance = CACHE_LINE;
+  if (g.rows < t->m) {
+    ahead += depth * size * g.first / t->m;
+    advance = (CACHE_LINE * g.rows + t->m - 1) / t->m;
+  } else if (ahead == depth * size) {
+    ahead = LEAD;
+  }
   Sums sums = {0};
   int64_t k = 0;
   for (; k + step <= depth; k += step, ahead += advance) {
@@ -79,14 +90,16 @@ INLINE void make_dots(Group g, const PtoThin *t, int64_t col) {
   }
   for (; k + LANES <= depth; k += LANES) add_dots(g, span, sums, b, k, LANES);
   if (k < depth) add_dots(g, span, sums, b, k, depth - k);
-  UNROLL for (int i = 0; i < g.rows; i++)
-      store_totals(g.element == PTO_AS_I8, (float *)pto_row(g.c, i) + col, sums[i]);
+  UNROLL for (int i = 0; i < g.rows; i++) {
+    Words totals = (Words)totals_of(g.element == PTO_AS_I8, sums[i]);
+    UNROLL for (int j = 0; j < span; j++)((uint32_t *)pto_row(g.c, i))[cols[j]] = totals[j];
+  }
 }
 
 INLINE void thin_transposed(PtoElement element, const PtoThin *t) {
   Group start = {element, .a = t->a, .c = t->c};
-  for (int64_t col = 0; col < t->n; col += t->m <= 2 ? WIDE_SPAN : SPAN)
-    FOR_GROUPS(start, t->m, make_dots, t, col)
+  const int64_t span = t->m <= 2 ? WIDE_SPAN : SPAN, apart = (t->n + span - 1) / span;
+  for (int64_t col = 0; col < apart; col++) FOR_GROUPS(start, t->m, make_dots, t, col, apart)
 }
 
 // A plain b. A band of its rows is scaled and added to c, a few vectors at a time.
@@ -101,8 +114,10 @@ INLINE void add_row(Group g, int span, Sums sums, Band b, int64_t k, int64_t cou
   const int64_t bytes = LANES * size_of(g.element);
   const char *from = b.data + k * b.stride;
   Floats right[SPAN];
-  UNROLL for (int64_t byte = 0; byte < span * bytes; byte += CACHE_LINE)
-      __builtin_prefetch(from + b.ahead + byte);
+  UNROLL for (int64_t byte = 0; byte < span * bytes; byte += CACHE_LINE) {
+    if (g.rows == 1) __builtin_prefetch(from + b.ahead + byte, 0, 2);
+    else __builtin_prefetch(from + b.ahead + byte);
+  }
   UNROLL for (int j = 0; j < span; j++) right[j] = load_factor(g.element, from + j * bytes, count);
   UNROLL for (int i = 0; i < g.rows; i++) {
     Floats left = load_repeated((float *)pto_row(g.a, i) + k);
@@ -118,7 +133,7 @@ INLINE void add_band(Group g, int span, Band b, int64_t rows, int64_t col, int64
   UNROLL for (int i = 0; i < g.rows; i++) UNROLL for (int j = 0; j < span; j++) sums[i][j] =
       load((float *)pto_row(g.c, i) + col + j * LANES);
   if (span == SPAN) {
-    UNROLL for (int k = 0; k < BAND_ROWS; k++) add_row(g, span, sums, b, k, count);
+    UNROLL for (int k = 0; k < rows; k++) add_row(g, span, sums, b, k, count);
   } else {
     for (int64_t k = 0; k < rows; k++) add_row(g, span, sums, b, k, count);
   }
@@ -126,18 +141,18 @@ INLINE void add_band(Group g, int span, Band b, int64_t rows, int64_t col, int64
       store((float *)pto_row(g.c, i) + col + j * LANES, sums[i][j]);
 }
 
-INLINE void thin_plain(PtoElement element, const PtoThin *t, int64_t m) {
+INLINE void thin_plain(PtoElement element, const PtoThin *t, int64_t m, int64_t band) {
   const int64_t n = t->n, size = size_of(element);
   for (int64_t i = 0; i < m; i++)
     memset(pto_row(t->c, i), 0, (size_t)(n + LANES - 1) / LANES * sizeof(Floats));
   Group start = {element, .a = t->a, .c = t->c};
-  for (int64_t k = 0; k < t->k; k += BAND_ROWS, start.a.data += BAND_ROWS * sizeof(float)) {
-    int64_t rows = t->k - k < BAND_ROWS ? t->k - k : BAND_ROWS, col = 0;
+  for (int64_t k = 0; k < t->k; k += band, start.a.data += band * size_of(PTO_AS_F32)) {
+    int64_t rows = t->k - k < band ? t->k - k : band, col = 0;
     Band b = {pto_row(t->b, k), t->b.stride, LEAD};
-    for (; rows == BAND_ROWS && col + SPAN * LANES <= n; col += SPAN * LANES) {
+    for (; rows == band && col + SPAN * LANES <= n; col += SPAN * LANES) {
       if (col * size + LEAD >= n * size)
-        b.ahead = BAND_ROWS * b.stride + (n * size > LEAD ? LEAD - n * size : 0);
-      FOR_GROUPS(start, m, add_band, SPAN, b, BAND_ROWS, col, LANES)
+        b.ahead = band * b.stride + (n * size > LEAD ? LEAD - n * size : 0);
+      FOR_GROUPS(start, m, add_band, SPAN, b, band, col, LANES)
     }
     for (; col < n; col += LANES)
       FOR_GROUPS(start, m, add_band, 1, b, rows, col, n - col < LANES ? n - col : LANES)
@@ -146,8 +161,8 @@ INLINE void thin_plain(PtoElement element, const PtoThin *t, int64_t m) {
 
 INLINE void thin_of(PtoElement element, const PtoThin *t) {
   if (t->transposed) thin_transposed(element, t);
-  else if (t->m == 1) thin_plain(element, t, 1); // which is worth a loop without choices
-  else thin_plain(element, t, t->m);
+  else if (t->m == 1) thin_plain(element, t, 1, THIN_BAND);
+  else thin_plain(element, t, t->m, BAND_ROWS);
 }
 
 static void thin(const PtoThin *t) { FOR_FACTOR(t->b.element, thin_of, t) }
