@@ -76,6 +76,12 @@ const IsaRow scalar_rows[] = {
      .cpp = "$src.GetValue($offset)", .verify = verify_get},
     {"pto.tsetval", "Writes one", {DST(PARTIAL), INDEX("offset", 0), {"value", KIND_SCALAR}}, PIPE_S,
      COST_SCALAR, .cpp = "$dst.SetValue($offset, $value)", .verify = verify_set},
+    {"pto.ssbuf_load", "The word at a byte offset in the scalar buffer that a block's cores share",
+     {INDEX("offset", 0)}, PIPE_S, COST_SCALAR, .flags = ORDERED | A5_ONLY, .result = KIND_I32,
+     .syntax = "$offset attrs -> @result", .cpp = "PTO_SSBUF($offset)"},
+    {"pto.ssbuf_store", "Writes one", {INDEX("offset", 0), {"value", KIND_I32}}, PIPE_S, COST_SCALAR,
+     .flags = ORDERED | A5_ONLY, .syntax = "$offset , $value attrs : @value",
+     .cpp = "PTO_SSBUF($offset) = $value"},
 
     {"pto.declare_local_array", "An array of scalars, all zero", NEW_ARRAY},
     {"pto.local_array_get", "One of its elements", {ELEMENT}, ARRAY_GET, .result = KIND_SCALAR,

@@ -190,9 +190,9 @@ static const char *qualifiers_in_module(Writer *w, Op func) {
   return "__global__ AICORE";
 }
 
-static bool has_scalar_access(Op func) {
+static bool has_either(Op func, const char *load, const char *store) {
   FOR_NESTED(op, func)
-    if (op_is(op, "pto.load_scalar") || op_is(op, "pto.store_scalar")) return true;
+    if (op_is(op, load) || op_is(op, store)) return true;
   return false;
 }
 
@@ -210,7 +210,10 @@ static void write_function(TileWriter *t, Op func, bool shared) {
   map_put(w->out->arena, &t->visited, func.ptr, &finished);
   if (w->failed) return;
 
-  if (t->traced && has_scalar_access(func))
+  if (has_either(func, "pto.ssbuf_load", "pto.ssbuf_store"))
+    text_printf(w->out, "#ifndef PTO_SSBUF\n#define PTO_SSBUF(offset) "
+                        "(*(volatile __ssbuf__ int32_t *)uint64_t(offset))\n#endif\n");
+  if (t->traced && has_either(func, "pto.load_scalar", "pto.store_scalar"))
     text_printf(w->out, "#ifndef PTO_ELEMENT\n#define PTO_ELEMENT(access, pointer, index) "
                         "(pointer)[index]\n#endif\n");
   const char *name = cpp_function_name(w, func);

@@ -154,6 +154,27 @@ def test_scalars_of_each_type_arrive():
     assert out.tolist() == [0xFFFFFF, 56, 1.5, -1.5, 0, 1]
 
 
+def test_cores_pass_a_struct_through_their_scalar_buffer():
+    @pl.jit
+    def kernel(out: pl.Tensor[[3, 3], pl.DT_INT64], offset: int):
+        note = pl.struct("Note", counts=[0, 0], scale=0.0)
+        with pl.section_cube():
+            note.counts, note.scale = [-1 - pl.get_block_idx(), (1 << 40) - 1], 2.5
+            pl.ssbuf_store(note, offset)
+            pl.system.set_cross_core(pipe=pl.PipeType.S, event_id=0)
+        with pl.section_vector():
+            pl.system.wait_cross_core(pipe=pl.PipeType.S, event_id=0)
+            pl.ssbuf_load(note, offset)
+            if pl.get_subblock_idx():
+                for at, number in enumerate([*note.counts, note.scale * 2]):
+                    out[pl.get_block_idx() // 2, at] = number
+
+    kernel[3](out := np.zeros((3, 3), np.int64), 16)
+    assert out.tolist() == [[-1 - block, (1 << 40) - 1, 5] for block in range(3)]
+    with pytest.raises(pypto.RunError, match="no word at byte 256"):
+        kernel(out, 248)
+
+
 def test_printing(capfd):
     @pl.jit
     def kernel(x: pl.Tensor[[2], pl.DT_FP32], n: int):

@@ -1,5 +1,8 @@
 """Kernels on tiles, against NumPy."""
 
+import runpy
+from pathlib import Path
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -54,7 +57,13 @@ def test_one_program_serves_every_size_and_number_of_blocks(arch, monkeypatch):
         programs.add(add.compile(x, y, out))
     (source,) = (path.read_text() for path in programs.pop().glob("kernels/*.cpp"))
     assert ("get_buf(" in source, "set_flag(" in source) == (arch == "a5", arch == "a3")
-    assert len(programs) <= 1  # empty arrays share no memory, like the others
+    assert not programs
+
+
+def test_the_manuals_example(tmp_path):
+    page = (Path(__file__).resolve().parents[2] / "docs/pro.md").read_text()
+    (script := tmp_path / "example.py").write_text(page.split("```")[1].removeprefix("python"))
+    assert runpy.run_path(script)["out"].any()
 
 
 def test_one_array_may_be_given_twice():

@@ -132,6 +132,7 @@ from .operations import (
 )
 from .registers import MaskPattern, MemBarMode, Vf
 from .scalars import const, max, min
+from .ssbuf import ssbuf_load, ssbuf_store
 from .structs import make_tuple, struct, struct_array
 from .tensors import Ptr, ShapePolicy, Tensor, addptr, make_ptr, make_tensor, set_stride
 from .tiles import Tile, TileType, make_tile, make_tile_group, set_validshape

@@ -20,6 +20,8 @@ from .graph import Graph, current
 from .handles import Handle
 from .scalars import Int
 
+_MOST_NUMBERS = 4096
+
 
 class Field(NamedTuple):
     name: str
@@ -104,6 +106,10 @@ def cells(record: Record, name: str) -> _Cells:
     raise CompileError(f"the struct {record._layout.name} has no field '{name}'")
 
 
+def all_cells(record: Record) -> list[_Cells]:
+    return [_Cells(record._layout, field, record._index) for field in record._layout.fields]
+
+
 def read(record: Record, name: str) -> Any:
     found = cells(record, name)
     return found if found.field.length else found[0]
@@ -120,6 +126,10 @@ def write(record: Record, name: str, value: Any) -> None:
 
 def allocate(layout: Layout, values: Sequence[Any], count: int = 1) -> Record:
     """The first of `count` new records, whose fields all start with these values."""
+    if count * sum(field.length or 1 for field in layout.fields) > _MOST_NUMBERS:
+        raise CompileError(
+            f"structs are on a core's stack, so these may hold {_MOST_NUMBERS} numbers"
+        )
     records = current().needed.records
     first = Record(layout, records[layout])
     records[layout] += count

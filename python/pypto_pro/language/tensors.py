@@ -115,8 +115,8 @@ class Tensor(Handle):
             fixed = isinstance(size, int) and size > 0
             if not (fixed or isinstance(size, ShapePolicy) or (size is ... and at == 0)):
                 raise CompileError(f"a size is positive, DYNAMIC, STATIC or a final ...: {size!r}")
-        if layout and member(layout[0], TensorLayout).name not in ("ND", "DN", "NZ"):
-            raise CompileError(f"a tensor's layout is ND, DN or NZ, not {layout[0].name}")
+        if layout and member(layout[0], TensorLayout).name not in ("ND", "NZ"):
+            raise CompileError(f"a tensor's layout is ND or NZ, not {layout[0].name}")
         return TensorType(tuple(shape), member(dtype, DataType), *layout)
 
     @property

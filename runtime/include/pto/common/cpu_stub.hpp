@@ -3,6 +3,7 @@
 #define PTO_COMMON_CPU_STUB_HPP
 
 #include "pto/common/call.hpp"
+#include "ptoc/ssbuf.h"
 
 using pipe_t = int;
 constexpr pipe_t PIPE_S = PTO_PIPE_S, PIPE_V = PTO_PIPE_V, PIPE_M = PTO_PIPE_M,
@@ -104,6 +105,9 @@ template <class T> T *seen(PtoOpcode access, T *element, PTO_SITE) {
   return static_cast<T *>(address);
 }
 } // namespace pto::detail
+
+// `*(__ssbuf__ int32_t *)offset`. This is ptoc's own too.
+#define PTO_SSBUF(offset) (*pto_ssbuf_word(offset))
 
 inline void trap(PTO_SITE) { pto::detail::issue(PTO_OP_trap, site, {}); }
 
