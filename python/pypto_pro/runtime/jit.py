@@ -14,18 +14,15 @@ import numpy as np
 
 import _ptoc
 from pypto._core import cache, options, source
-from pypto._core.arguments import HostTensor
 from pypto._core.errors import ArgumentError, CompileError, Error, UnsupportedError, from_failure
 from pypto._core.objects import Dependencies, Opaque
 from pypto._reader import graph
 from pypto.toolkit import profile
 
 from ..language.enums import DataType
-from ..language.tensors import PtrType, TensorType
 from . import parameters, platform
 from .parameters import Parameter, Shape
 from .reading import Reading, Variant
-from .tiling import TilingLayout
 from .tilingkey import TilingKeyError, TilingKeySchema
 
 _MOST_BLOCKS = 32767
@@ -38,8 +35,7 @@ class _Compiled(NamedTuple):
 
 class _Call(NamedTuple):
     variant: Variant
-    hosts: list[HostTensor]
-    buffers: list[object]  # that must outlive the run
+    arguments: list[parameters.Argument]
 
 
 class Kernel(Opaque):
@@ -143,32 +139,13 @@ class Kernel(Opaque):
         except TypeError as error:
             raise ArgumentError(f"{self.func_name}(): {error}") from None
         bound.apply_defaults()
-        hosts, shapes, sizes, buffers, memories = [], [], [], [], []
-        for at, parameter in enumerate(self.parameters(constants)):
-            (name, type, _), value, shape = parameter, bound.arguments[parameter.name], None
-            if isinstance(type, TilingLayout):
-                buffers.append(value := np.frombuffer(type.pack(value, name), np.uint8))
-            if isinstance(type, DataType):
-                hosts.append(parameters.scalar_argument(value, type, name))
-            elif value is None and isinstance(type, TensorType):
-                raise ArgumentError(f"'{name}' wants a tensor, not None")
-            else:
-                hosts.append(parameters.memory_argument(value, parameter.dtype, name))
-            if isinstance(type, TensorType | PtrType) and value is not None:
-                parameters.check_dtype(parameter, value)
-            if isinstance(type, TensorType):
-                shape = parameters.static_shape(type, (*value.shape,), name)
-                sizes += [n for n, fixed in zip(value.shape, shape, strict=True) if fixed is None]
-            shapes.append(shape)
-            is_memory = not isinstance(type, DataType) and value is not None and value.nbytes
-            memories.append((hosts[-1][2], value.nbytes) if is_memory else at)
-        owners = [*map(memories.index, memories)]
-        hosts = [hosts[at] for at in sorted({*owners})]
-        if sizes:
-            buffers.append(np.array(sizes, np.int64))
-            hosts.append(parameters.memory_argument(buffers[-1], DataType.INT64, "sizes"))
-        variant = self.variant(platform.target(self.arch), constants, shapes, owners)
-        return _Call(variant, hosts, [*buffers])
+        given = [each.accept(bound.arguments[each.name]) for each in self.parameters(constants)]
+        memories = [argument.memory or at for at, argument in enumerate(given)]
+        owners, shapes = [*map(memories.index, memories)], [argument.shape for argument in given]
+        passed = [given[at] for at in sorted({*owners})]
+        if sizes := [size for argument in given for size in argument.dynamic_sizes()]:
+            passed.append(parameters.memory(np.array(sizes, np.int64), DataType.INT64, "sizes"))
+        return _Call(self.variant(platform.target(self.arch), constants, shapes, owners), passed)
 
     def _program(self, variant: Variant) -> cache.Program:
         chosen = options.updated(options.current(), self._given)._replace(target=variant.target)
@@ -206,14 +183,11 @@ class Launch(NamedTuple):
             call = self.kernel._bind(self.constants, args, kwargs)
             program = self.kernel._program(call.variant)
             assert program.loaded is not None  # a bare kernel cannot stop early
-            distinct = [call.variant.parameters[at] for at in sorted({*call.variant.owners})]
-            for parameter, host, written in zip(
-                distinct, call.hosts, program.loaded.written(), strict=False
-            ):
-                if written and not host[3]:
-                    raise ArgumentError(f"'{parameter.name}' is read-only, but may be written")
-            blocks = parameters.scalar_argument(self.blocks, DataType.INT16, "blocks")
-            profile.run(program, [*call.hosts, blocks], options.current())
+            passed = [*call.arguments, parameters.number(self.blocks, DataType.INT16, "blocks")]
+            for argument, written in zip(passed, program.loaded.written(), strict=True):
+                if written and not argument.host[3]:
+                    raise ArgumentError(f"'{argument.name}' is read-only, but may be written")
+            profile.run(program, [argument.host for argument in passed], options.current())
         except _ptoc.Failure as failure:
             raise _run_error(failure.args[0], self.kernel.func_name).at(source.caller()) from None
         except Error as error:
@@ -221,9 +195,8 @@ class Launch(NamedTuple):
 
     def compile(self, *args: Any, **kwargs: Any) -> Path:
         """Compiles for these arguments without running, and gives the program's directory."""
-        return self.kernel._program(
-            self.kernel._bind(self.constants, args, kwargs).variant
-        ).directory
+        call = self.kernel._bind(self.constants, args, kwargs)
+        return self.kernel._program(call.variant).directory
 
     def mlir(self, *args: Any, **kwargs: Any) -> str:
         """The kernel's IR for these arguments, as pto-as and pto-run take it."""

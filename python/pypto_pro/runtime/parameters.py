@@ -32,6 +32,22 @@ _PLAIN_TYPES: dict[object, DataType] = {
 _BYTES = (DataType.BOOL, DataType.FP8E8M0, DataType.HF8, DataType.FP4E2M1, DataType.FP4E1M2)
 
 
+class Argument(NamedTuple):
+    name: str
+    host: HostTensor
+    array: Any = None  # which is kept alive here
+    shape: Shape | None = None  # of a tensor, as the program is compiled for it
+
+    @property
+    def memory(self) -> tuple[int, int] | None:
+        """Equal for two arguments that are the same bytes."""
+        size = 0 if self.array is None else self.array.nbytes
+        return (self.host[2], size) if size else None
+
+    def dynamic_sizes(self) -> list[int]:
+        return [self.array.shape[axis] for axis, n in enumerate(self.shape or ()) if n is None]
+
+
 class Parameter(NamedTuple):
     name: str
     type: TensorType | PtrType | DataType | TilingLayout
@@ -43,6 +59,20 @@ class Parameter(NamedTuple):
         if isinstance(self.type, TilingLayout):
             return DataType.UINT8
         return self.type if isinstance(self.type, DataType) else self.type.dtype
+
+    def accept(self, value: Any) -> Argument:
+        name, type, _ = self
+        if isinstance(type, DataType):
+            return number(value, type, name)
+        if isinstance(type, TilingLayout):
+            return memory(np.frombuffer(type.pack(value, name), np.uint8), self.dtype, name)
+        if value is None and isinstance(type, PtrType):
+            return Argument(name, (_CODES[self.dtype.runtime_name], (0,), 0, True))
+        argument = memory(value, self.dtype, name)
+        _check_dtype(self, value)
+        if isinstance(type, PtrType):
+            return argument
+        return argument._replace(shape=_static_shape(type, (*value.shape,), name))
 
 
 def _type(annotation: Any) -> TensorType | PtrType | DataType | TilingLayout:
@@ -76,28 +106,29 @@ def of(function: FunctionType, names: Mapping[str, object]) -> list[Parameter]:
     return found
 
 
-def scalar_argument(value: Any, dtype: DataType, name: str) -> HostTensor:
+def number(value: Any, dtype: DataType, name: str) -> Argument:
     value = value.item() if arguments.is_host_tensor(value) and not value.shape else value
-    if not isinstance(value, (numbers.Integral if dtype.is_integer else numbers.Real, np.bool_)):
+    is_number: bool = isinstance(value, numbers.Integral if dtype.is_integer else numbers.Real)
+    if not is_number and type(value) is not np.bool_:
         raise ArgumentError(f"'{name}' wants a number of {dtype}, not {value!r:.200}")
-    code = _CODES[dtype.signed().runtime_name]
-    if not dtype.is_integer:
-        return code, (), struct.unpack("Q", struct.pack("d", value))[0], False
-    number, half = int(value), 1 << dtype.bits - 1  # type: ignore[arg-type]
-    if not 0 <= number + (0 if dtype.is_unsigned else half) < 2 * half:
-        raise ArgumentError(f"'{name}' is {number}, which does not fit in {dtype}")
-    return code, (), (number + half) % (2 * half) - half, False
+    if dtype.is_integer:
+        half = 1 << dtype.bits - 1
+        if not 0 <= int(value) + (0 if dtype.is_unsigned else half) < 2 * half:
+            raise ArgumentError(f"'{name}' is {value}, which does not fit in {dtype}")
+        bits = (int(value) + half) % (2 * half) - half
+    else:
+        (bits,) = struct.unpack("Q", struct.pack("d", value))
+    return Argument(name, (_CODES[dtype.signed().runtime_name], (), bits, False))
 
 
-def memory_argument(value: Any, dtype: DataType, name: str) -> HostTensor:
-    """The runtime sees a flat array of the parameter's elements. None is an empty one."""
-    if value is None:
-        return _CODES[dtype.runtime_name], (0,), 0, True
-    address, writable = arguments.locate(value, name)
-    return _CODES[dtype.runtime_name], (value.nbytes // dtype.size,), address, writable
+def memory(array: Any, dtype: DataType, name: str) -> Argument:
+    """The runtime sees a flat array of the parameter's elements."""
+    address, writable = arguments.locate(array, name)
+    shape = (array.nbytes // dtype.size,)
+    return Argument(name, (_CODES[dtype.runtime_name], shape, address, writable), array)
 
 
-def check_dtype(parameter: Parameter, value: Any) -> None:
+def _check_dtype(parameter: Parameter, value: Any) -> None:
     """A pointer to bytes takes any tensor."""
     dtype, actual = parameter.dtype, str(value.dtype).removeprefix("torch.")
     untyped = isinstance(parameter.type, PtrType) and dtype in (DataType.UINT8, DataType.INT8)
@@ -107,7 +138,7 @@ def check_dtype(parameter: Parameter, value: Any) -> None:
         raise ArgumentError(f"'{parameter.name}' wants {dtype}, not {actual}")
 
 
-def static_shape(type: TensorType, actual: tuple[int, ...], name: str) -> Shape:
+def _static_shape(type: TensorType, actual: tuple[int, ...], name: str) -> Shape:
     """The sizes that the program is compiled for."""
     sizes = [*type.shape]
     if sizes[-1:] == [...]:

@@ -6,6 +6,7 @@ The source is read once for each kind of core, into a section of the one functio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from types import FunctionType
+from typing import Any
 
 import _ptoc
 from pypto._core import ir, options, source
@@ -95,7 +96,8 @@ class Reading:
             self._arguments.append(builder.argument(pointer_type(DataType.INT64), "sizes"))
 
     def _variables(self) -> dict[str, object]:
-        variant, variables, sizes_read = self._variant, {}, 0
+        variant, sizes_read = self._variant, 0
+        variables: dict[str, object] = {}
         arguments = dict(zip(sorted({*variant.owners}), self._arguments, strict=False))
         for parameter, shape, owner in zip(
             variant.parameters, variant.shapes, variant.owners, strict=True
@@ -109,14 +111,14 @@ class Reading:
             if isinstance(parameter.type, TilingLayout):
                 value = parameter.type.read(pointer)
             elif isinstance(parameter.type, TensorType):
-                sizes: list[object] = [*(shape or ())]
+                sizes: list[Any] = [*(shape or ())]
                 for axis in (axis for axis, size in enumerate(sizes) if size is None):
                     sizes[axis] = Ptr(self._arguments[-1], DataType.INT64).load(sizes_read)
                     sizes_read += 1
-                value = make_tensor(pointer, sizes or [1])  # type: ignore[arg-type]
-            variables[parameter.name] = value  # type: ignore[assignment]
+                value = make_tensor(pointer, sizes or [1])
+            variables[parameter.name] = value
         self._builder.location = self._location
-        return variables  # type: ignore[return-value]
+        return variables
 
     def _section(self, core: Core) -> Exception | None:
         """Gives any error, which does not matter if the kernel never runs on such a core."""
