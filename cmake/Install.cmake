@@ -46,7 +46,6 @@ install(TARGETS ptoc_mlir DESTINATION lib)
 set(in_wheel COMPONENT wheel EXCLUDE_FROM_ALL)
 install_toolchain(ptoc/ . ${in_wheel})
 install(TARGETS pto-opt-alone DESTINATION ptoc/bin ${in_wheel})
-add_custom_target(wheel-parts DEPENDS _ptoc ${shared_tools} pto-opt-alone)
 
 # Few machines have cJSON, so a wheel brings it, with the notices of all that it carries.
 file(REAL_PATH ${CJSON_LIBRARY} cjson)

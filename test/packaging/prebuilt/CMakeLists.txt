@@ -2,5 +2,4 @@
 # it installs the wheel's files from the finished build in BUILD.
 cmake_minimum_required(VERSION 3.25)
 project(prebuilt NONE)
-add_custom_target(wheel-parts)
 install(SCRIPT ${BUILD}/cmake_install.cmake COMPONENT wheel)
