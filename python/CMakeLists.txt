@@ -1,5 +1,6 @@
 # The extension under the pypto package. A build tree is used through python/ptoc.pth.
-Python_add_library(_ptoc MODULE WITH_SOABI _ptoc/extension.c _ptoc/module.c _ptoc/program.c)
+Python_add_library(_ptoc MODULE WITH_SOABI _ptoc/extension.c _ptoc/module.c _ptoc/program.c
+                   _ptoc/ranks.c)
 target_link_libraries(_ptoc PRIVATE ptoc ${CMAKE_DL_LIBS})
 set_target_properties(_ptoc PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 file(GENERATE OUTPUT ptoc.pth

@@ -90,6 +90,43 @@ class Program:
     ) -> tuple[_Summary | None, _Summary | None, str]:
         """`how` is the arguments of `run`. Gives the measured, the modelled and a text."""
 
+class Ranks:
+    """ptoc/ranks.h, for one thread at a time."""
+
+    def __new__(cls, count: int, windows: str, /) -> Ranks:
+        """Raises SystemExit in a process of mpirun's that has served to the end."""
+    def load(self, directory: bytes, /) -> int: ...
+    def allocate(self, rank: int, size: int, /) -> int: ...
+    def free(self, rank: int, address: int, /) -> None: ...
+    def copy(self, rank: int, address: int, host: int, size: int, to_rank: bool, /) -> None: ...
+    def open_window(self, size: int, /) -> list[tuple[int, int]]:
+        """Gives the addresses of each rank's window and context."""
+    def run(
+        self,
+        launches: list[tuple[int, int, list[_Tensor], bytes, bytes]],
+        threads: int,
+        check: bool,
+        stitch_function_max_num: int,
+        device_sched_mode: int,
+        measure: bool,
+        model: bool,
+        whole_pipe_traces: bool,
+        /,
+    ) -> float:
+        """A launch is a rank, a program, its arguments, a site, and b"" or a profile's folder."""
+    def collect(
+        self,
+        kind: int,
+        dtype: int,
+        reduction: int,
+        root: int,
+        source: int,
+        target: int,
+        count: int,
+        /,
+    ) -> float: ...
+    def stop(self) -> None: ...
+
 def address(array: object, /) -> int:
     """Where the first element of a buffer lies."""
 

@@ -78,6 +78,7 @@ PyMODINIT_FUNC PyInit__ptoc(void) {
   runtime_error = PyErr_NewException("_ptoc.Failure", NULL, NULL);
   PyObject *self = diagnostics_error && runtime_error ? PyModule_Create(&definition) : NULL;
   if (self && (PyModule_AddType(self, &module_type) || PyModule_AddType(self, &program_type) ||
+               PyModule_AddType(self, &ranks_type) ||
                PyModule_AddObjectRef(self, "Diagnostics", diagnostics_error) ||
                PyModule_AddObjectRef(self, "Failure", runtime_error) ||
                PyModule_AddIntConstant(self, "MAX_RANK", PTO_MAX_RANK)))

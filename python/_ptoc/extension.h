@@ -7,10 +7,16 @@
 
 #include "ptoc/runtime.h"
 
-extern PyTypeObject module_type, program_type;
+extern PyTypeObject module_type, program_type, ranks_type;
 
 extern PyObject *diagnostics_error; // holds a list of (file, line, column, message)
 extern PyObject *runtime_error;     // holds the runtime's message
+
+// Returns NULL. An exception from a signal handler, such as KeyboardInterrupt, is kept instead.
+PyObject *raise_failure(const PtoError *error);
+
+// Serves as PtoRunOptions.interrupted.
+bool check_signals(void *context);
 
 // From a list of (dtype code, shape, address, ...). For PyMem_Free; NULL with an exception.
 PtoArgument *to_arguments(PyObject *tensors);

@@ -7,8 +7,7 @@ typedef struct {
   PtoProgram *program;
 } Program;
 
-// Returns NULL. An exception from a signal handler, such as KeyboardInterrupt, is kept instead.
-static PyObject *raise_failure(const PtoError *error) {
+PyObject *raise_failure(const PtoError *error) {
   PyObject *message = PyErr_Occurred() ? NULL : text_object(error->message, strlen(error->message));
   if (message) PyErr_SetObject(runtime_error, message);
   Py_XDECREF(message);
@@ -49,7 +48,7 @@ PtoArgument *to_arguments(PyObject *tensors) {
   return converted;
 }
 
-static bool interrupted(void *Py_UNUSED(context)) {
+bool check_signals(void *Py_UNUSED(context)) {
   PyGILState_STATE state = PyGILState_Ensure();
   bool stop = PyErr_Occurred() || PyErr_CheckSignals() < 0;
   PyGILState_Release(state);
@@ -60,7 +59,7 @@ static bool interrupted(void *Py_UNUSED(context)) {
 static bool run(const Program *self, PyObject *how, const PtoProfileOptions *profiling,
                 PtoProfile *out_profile) {
   PyObject *tensors;
-  PtoRunOptions options = {.interrupted = interrupted};
+  PtoRunOptions options = {.interrupted = check_signals};
   int check;
   if (!PyArg_ParseTuple(how, "O!ipii", &PyList_Type, &tensors, &options.threads, &check,
                         &options.stitch_function_max_num, &options.device_sched_mode))

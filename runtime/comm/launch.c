@@ -79,7 +79,9 @@ static char **make_environment(bool over_tcp) {
   for (; count < COUNT_OF(local_settings); count++) all[count] = local_settings[count];
   all[count++] = over_tcp ? "OMPI_MCA_btl=self,tcp" : "OMPI_MCA_btl=self,vader";
   for (size_t i = 0, ours = count; i < given; i++) {
-    bool is_replaced = strstr(environ[i], "_tcp_if_exclude=");
+    bool is_replaced =
+        strstr(environ[i], "_tcp_if_exclude=") ||
+        strncmp(environ[i], "PTO_CHECK=", strlen("PTO_CHECK=")) == 0; // each run says
     for (size_t j = 0; j < ours; j++)
       is_replaced |= strncmp(environ[i], all[j], strcspn(all[j], "=") + 1) == 0;
     if (!is_replaced) all[count++] = environ[i];

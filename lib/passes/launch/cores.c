@@ -100,7 +100,7 @@ bool keep_share(Builder *b, Op launch, Core core) {
 // ---- Signals ----
 
 typedef struct {
-  Value buffer;
+  Value buffer; // null: any, for a signal between chips
   bool cube, writes;
   Pipe pipe;
 } Touch;
@@ -111,8 +111,12 @@ typedef struct {
   Map needs[CORE_COUNT];
 } Orderer;
 
+static bool is_remote_signal(Op op) {
+  return applies(op, "comm.tnotify") || applies(op, "comm.twait");
+}
+
 static Pipe pipe_of(Op op, bool writes) {
-  if (applies(op, "read") || applies(op, "write")) return PIPE_S;
+  if (applies(op, "read") || applies(op, "write") || is_remote_signal(op)) return PIPE_S;
   if (!writes) return PIPE_MTE2;
   return is_tile(op_operand(op, 0)) && tile_of(op_operand(op, 0)).space == PTO_ACC ? PIPE_FIX
                                                                                    : PIPE_MTE3;
@@ -138,6 +142,7 @@ static Touches touches_of(const Orderer *o, Op root) {
       if (!is_window(op_operand(op, i))) continue;
       Value buffer = op_operand(value_def(op_operand(op, i)), WINDOW_BUFFER);
       bool writes = writes_window(op, i);
+      if (is_remote_signal(op)) buffer = (Value){0}, writes = true;
       for (Core core = 0; core < CORE_COUNT; core++)
         if (map_get(&o->needs[core], op.ptr))
           remember(o->b->arena, &touches,
@@ -167,8 +172,8 @@ static void settle(Builder *b, Op op, Touches touches, Touches *pending) {
     for (size_t i = pending->len; i--;) {
       if (i >= pending->len) continue;
       Touch earlier = pending->at[i];
-      if (SAME(earlier.buffer, touch->buffer) && earlier.cube != touch->cube &&
-          (earlier.writes || touch->writes))
+      bool meet = !earlier.buffer.ptr || !touch->buffer.ptr || SAME(earlier.buffer, touch->buffer);
+      if (meet && earlier.cube != touch->cube && (earlier.writes || touch->writes))
         hand_over(b, op, earlier, pending);
     }
 }

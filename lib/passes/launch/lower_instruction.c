@@ -46,8 +46,19 @@ static Value scalar_operand(Share *s, const Call *call, const AppliedSlot *slot)
   return element_of_scalar(s->b, lowered(s->l, slot->input), elem);
 }
 
+// For a copy between two windows.
+static Value staging_for(Share *s, Op op) {
+  TileType type = {{op_int_attr(op, "stage_rows", 1), op_int_attr(op, "stage_cols", 1)},
+                   mlirShapedTypeGetElementType(value_type(applied_input(op, 0))),
+                   PTO_VEC};
+  Valid valid = {{index_const(s->b, type.dims[ROWS]), index_const(s->b, type.dims[COLS])}};
+  type.dims[COLS] = MAX(type.dims[COLS], 2);
+  return new_buffer(s->b, launch_storage(s->l->target, type), valid);
+}
+
 static Value scratch_for(Share *s, const Call *call) {
   Op op = call->op;
+  if (!call->last.ptr && !op_result_count(op)) return staging_for(s, op);
   TileType type = tile_of(applies(op, "tmrgsort") ? op_result(op, 0) : call->last);
   if (applies(op, "tsel") || applies(op, "tsels")) type.dims[ROWS] = 1, type.dims[COLS] = 16;
   if (op_has_attr(op, "by_rows")) type.dims[ROWS] = 1;

@@ -28,8 +28,9 @@ static bool is_recomputable(Op op) {
 // with.
 static Value recomputed(Outliner *o, Map *inner, Value value) {
   Op def = value_def(value);
-  bool condition = type_is(value_type(value), PTO_BOOL);
-  if (value_is_inside(value, o->launch) || (!is_recomputable(def) && !condition)) return value;
+  Type type = value_type(value);
+  bool as_index = mlirTypeIsAInteger(type) && !type_is(type, PTO_I32); // no task takes such a type
+  if (value_is_inside(value, o->launch) || (!is_recomputable(def) && !as_index)) return value;
   Value known = {map_get(inner, value.ptr)};
   if (known.ptr) return known;
   Builder *b = o->b;
@@ -40,14 +41,14 @@ static Value recomputed(Outliner *o, Map *inner, Value value) {
     Op copy = mlirRewriterBaseClone(b->rewriter, def);
     mlirOperationSetOperands(copy, (intptr_t)operands.len, operands.at);
     known = op_result(copy, 0);
-  } else if (condition) {
+  } else {
     Op next = mlirRewriterBaseGetOperationAfterInsertion(b->rewriter);
     build_before(b, o->launch);
     Value number = BUILD_VALUE(b, "arith.index_castui", index_type(b), .operands = VALUES(value));
     build_before(b, next);
-    known = build_compare(b, CMP_NE, number, index_const(b, 0));
-  } else {
-    known = value;
+    known = type_is(type, PTO_BOOL)
+                ? build_compare(b, CMP_NE, number, index_const(b, 0))
+                : BUILD_VALUE(b, "arith.index_cast", type, .operands = VALUES(number));
   }
   map_put(b->arena, inner, value.ptr, known.ptr);
   return known;

@@ -1,6 +1,7 @@
 """The caller's tensors, as the runtime takes them. Nothing is copied."""
 
 import functools
+import importlib
 import sys
 from collections.abc import Callable, Sequence
 from typing import Any, ParamSpec, TypeAlias, TypeVar
@@ -9,7 +10,7 @@ import numpy as np
 
 import _ptoc
 
-from .dtypes import HOST_DTYPES, RUNTIME_CODES
+from .dtypes import HOST_DTYPES, RUNTIME_CODES, DataType
 from .errors import ArgumentError
 
 HostTensor: TypeAlias = tuple[int, Sequence[int], int, bool]  # dtype code, shape, address, writable
@@ -18,6 +19,23 @@ _P = ParamSpec("_P")
 _R = TypeVar("_R")
 
 _codes: dict[object, int] = {}  # for NumPy's and torch's dtypes, as they are seen
+
+
+class Remote:
+    """A tensor that is not in this process's memory."""
+
+    shape: tuple[int, ...]
+    data_type: DataType
+    worker: Any = None  # that holds it
+
+
+def filled(shape: Sequence[int], dtype: DataType, value: float, others: Sequence[Any]) -> Any:
+    """A NumPy array beside NumPy's arrays, and otherwise a torch tensor."""
+    name = next(name for name, known in HOST_DTYPES.items() if known is dtype)
+    if "torch" not in sys.modules or any(isinstance(other, np.ndarray) for other in others):
+        return np.full(shape, value, name)
+    torch = importlib.import_module("torch")
+    return torch.full(shape, value, dtype=getattr(torch, name))
 
 
 def _learn_code(dtype: object, name: str) -> int:

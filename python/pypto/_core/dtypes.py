@@ -36,6 +36,9 @@ class DataType(enum.Enum):
         self.bits = bits
         self.is_float = element.startswith(("f", "bf", "hif"))
 
+    def get_byte(self) -> int:
+        return bytes_of(self)
+
     def limits(self) -> tuple[int, int]:
         """The lowest and the highest value of an integer type."""
         if self.element == "i1":

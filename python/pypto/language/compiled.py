@@ -1,31 +1,31 @@
 """Compiling an entry, and calling the result."""
 
 import datetime
-import importlib
 import json
 import os
 import shutil
-import sys
 import tempfile
 import time
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from .._core import cache, compiler, options, source
-from .._core.dtypes import HOST_DTYPES
-from .._core.errors import ArgumentError, CompileError, Error
+from .._core import arguments, cache, compiler, options, source
+from .._core.errors import ArgumentError, CompileError, Error, UnsupportedError
 from .._core.settings import CompStage
+from ..runtime.plan import Launch, Part, Plan
 from ..runtime.runner import Executable, RunConfig
 from . import entry
 from .entry import Formal
 from .functions import Function, Program
-from .types import FunctionType, ParamDirection
+from .types import FunctionType, Level, ParamDirection
 
 
 class CompiledProgram:
     """It writes its outputs in place. Called without them, it makes and returns them."""
+
+    ranks = 1
+    unbound: Sequence[str] = ()  # the SubWorkers that need callbacks
 
     def __init__(
         self, program: cache.Program, parameters: tuple[Formal, ...], reading: entry.Reading
@@ -46,13 +46,34 @@ class CompiledProgram:
         return [formal.name for formal in self.parameters]
 
     def __call__(self, *args: Any, config: RunConfig | None = None) -> Any:
+        """With a tensor that a worker holds, it runs on that worker."""
+        for value in args:
+            if isinstance(value, arguments.Remote):
+                if value.worker is None:
+                    raise ArgumentError(f"no worker holds {value}", source.caller())
+                return value.worker.run(self, *args, config=config)
+        return self.call(args, config, self._execute)
+
+    def _execute(self, values: Sequence[Any], config: RunConfig) -> None:
+        self._loaded().run(values, config)
+
+    def _loaded(self) -> Executable:
         if self._executable is None:
             raise ArgumentError("this program's C++ was not compiled", source.caller())
+        return self._executable
+
+    def call(
+        self,
+        args: Sequence[Any],
+        config: RunConfig | None,
+        execute: Callable[[Sequence[Any], RunConfig], None],
+    ) -> Any:
+        """Has `execute` run it on a value for every parameter."""
         inputs = [
             formal for formal in self.parameters if formal.direction is not ParamDirection.Out
         ]
         if len(args) != len(inputs) or len(inputs) == len(self.parameters):
-            return self._executable.run(args, config or RunConfig())
+            return execute(args, config or RunConfig())
         places = [place for place in self._returned if place is not None]
         if not places or len(places) < len(self._returned):
             message = "pass the outputs too: the function returns something other than parameters"
@@ -61,20 +82,45 @@ class CompiledProgram:
         values = [
             next(given) if formal in inputs else _zeros(formal, args) for formal in self.parameters
         ]
-        self._executable.run(values, config or RunConfig())
+        execute(values, config or RunConfig())
         return values[places[0]] if len(places) == 1 else tuple(values[at] for at in places)
 
+    # ---- For workers ----
 
-def _zeros(formal: Formal, others: tuple[Any, ...]) -> Any:
-    """A NumPy array beside NumPy's arrays, and otherwise a torch tensor."""
+    def directories(self) -> list[Path]:
+        return [self.output_dir]
+
+    def written(self) -> tuple[bool, ...]:
+        declared = self._executable.manifest["parameters"] if self._executable else []
+        return tuple(bool(parameter.get("written")) for parameter in declared)
+
+    def _kinds(self, values: Sequence[Any]) -> tuple[Any, ...]:
+        """Each scalar's value, and each tensor's dtype and shape."""
+        try:
+            if len(values) != len(self.parameters):
+                raise ArgumentError(
+                    f"this takes {len(self.parameters)} arguments, not {len(values)}"
+                )
+            return tuple(map(entry.kind_of, self.parameters, values))
+        except Error as error:
+            raise error.at(source.caller()) from None
+
+    def plan_for(self, values: Sequence[Any]) -> Plan:
+        self._loaded()
+        operands = tuple(
+            kind if formal.shape is None else Part.of_argument(formal.name, at, *kind)
+            for at, (formal, kind) in enumerate(
+                zip(self.parameters, self._kinds(values), strict=True)
+            )
+        )
+        return Plan([Launch(0, self.output_dir, operands, self.written(), source.caller())])
+
+
+def _zeros(formal: Formal, others: Sequence[Any]) -> Any:
     shape = [size for size in formal.shape or () if size is not None]
     if not formal.shape or len(shape) < len(formal.shape):
         raise ArgumentError(f"pass '{formal.name}' too: it has a dynamic axis", source.caller())
-    name = next(name for name, dtype in HOST_DTYPES.items() if dtype is formal.dtype)
-    if "torch" not in sys.modules or any(isinstance(other, np.ndarray) for other in others):
-        return np.zeros(shape, name)
-    torch = importlib.import_module("torch")
-    return torch.zeros(shape, dtype=getattr(torch, name))
+    return arguments.filled(shape, formal.dtype, 0, others)
 
 
 def _new_directory(name: str, chosen: str | None) -> Path:
@@ -99,6 +145,11 @@ def build(
     skip_cpp: bool = False,
 ) -> CompiledProgram:
     """Through the cache; with `keep`, the program is then given a directory of its own."""
+    if function.level is Level.HOST:
+        from .distributed.program import DistributedCompiledProgram  # which imports this module
+
+        own = _new_directory(function.name, config.save_kernels_dir) if keep else None
+        return DistributedCompiledProgram(function, parameters, config, own, skip_cpp)
     started = time.perf_counter()
     reading = entry.read(function, parameters, config.target)
     read = time.perf_counter()
@@ -158,6 +209,10 @@ class LoweredProgram(NamedTuple):
 
 
 def lower(function: Function, parameters: tuple[Formal, ...], config: RunConfig) -> LoweredProgram:
+    if function.level is Level.HOST:
+        raise UnsupportedError(
+            "lowering a host function is not supported; lower what it calls", source.caller()
+        )
     with tempfile.TemporaryDirectory() as scratch:
         settings = RunConfig(platform=config.platform, save_kernels_dir=scratch)
         directory = build(function, parameters, settings, skip_cpp=True).output_dir

@@ -35,12 +35,21 @@ class Formal:
     dtype: DataType
     shape: ir.Shape | None  # None for a scalar
     value: Any = RUNTIME  # that a scalar is compiled for
+    in_window: bool = False  # other ranks reach it
+    ranks: int = 0  # it is no parameter of the function, but the context of so many ranks
 
 
 class Reading(NamedTuple):
     module: _ptoc.Module
     returned: list[int | None]  # for each result, the parameter that it is
     dependencies: Dependencies
+
+
+def described(tensor: Any, name: str) -> tuple[DataType, tuple[int, ...]]:
+    if isinstance(tensor, arguments.Remote):
+        return tensor.data_type, tensor.shape
+    code, shape, _, _ = arguments.describe(tensor, name)
+    return BY_RUNTIME_CODE[code], tuple(shape)
 
 
 def _tensor(function: Function, name: str, sample: Any) -> tuple[DataType, ir.Shape]:
@@ -53,8 +62,8 @@ def _tensor(function: Function, name: str, sample: Any) -> tuple[DataType, ir.Sh
             )
         dtype, shape = annotation.dtype, [None if isinstance(n, DynVar) else n for n in declared]
     else:
-        code, given, _, _ = arguments.describe(sample, name)
-        dtype, shape = BY_RUNTIME_CODE[code], list(given)
+        dtype, given = described(sample, name)
+        shape = list(given)
     if annotation and annotation.dtype not in (None, dtype):
         raise ArgumentError(f"'{name}' wants {annotation.dtype}, not {dtype}")
     if declared and (
@@ -78,7 +87,8 @@ def formals(function: Function, samples: Mapping[str, Any]) -> tuple[Formal, ...
     for parameter in function.params:
         name, annotation = parameter
         sample = samples.get(name)
-        if annotation.kind == "Tensor" if annotation else arguments.is_host_tensor(sample):
+        is_tensor = arguments.is_host_tensor(sample) or isinstance(sample, arguments.Remote)
+        if annotation.kind == "Tensor" if annotation else is_tensor:
             found.append(Formal(name, parameter.direction, *_tensor(function, name, sample)))
             continue
         if annotation and annotation.kind != "Scalar":
@@ -98,6 +108,25 @@ def formals(function: Function, samples: Mapping[str, Any]) -> tuple[Formal, ...
     return tuple(found)
 
 
+def kind_of(formal: Formal, value: Any) -> Any:
+    """A scalar's value, or a tensor's dtype and shape. They must suit the parameter."""
+    if formal.shape is None:
+        given = number(value, formal.name)
+        if not formal.dtype.is_float and (isinstance(given, float) or abs(given) >> 63):
+            raise ArgumentError(f"'{formal.name}' wants an integer of 64 bits, not {given}")
+        return float(given) if formal.dtype.is_float else int(given)
+    dtype, shape = described(value, formal.name)
+    if dtype is not formal.dtype:
+        raise ArgumentError(f"'{formal.name}' wants {formal.dtype}, not {dtype}")
+    if len(shape) != len(formal.shape) or any(
+        a not in (None, b) for a, b in zip(formal.shape, shape, strict=True)
+    ):
+        raise ArgumentError(
+            f"'{formal.name}' wants the shape {list(formal.shape)}, not {list(shape)}"
+        )
+    return dtype, shape
+
+
 def _type(formal: Formal) -> ir.Type:
     element = formal.dtype.element
     return ir.Type(element) if formal.shape is None else ir.Type(element, "memref", formal.shape)
@@ -113,7 +142,12 @@ def _declare(builder: Graph, formal: Formal, argument: ir.Value) -> object:
             else size
             for axis, size in enumerate(formal.shape)
         ]
-        return data.whole(argument, tuple(sizes))
+        tensor = data.whole(argument, tuple(sizes))
+        if formal.in_window:
+            builder.windows.add(argument)
+        if formal.ranks:
+            builder.comm_context = tensor, formal.ranks
+        return tensor
     if argument.type != ir.F32:
         argument = builder.value("arith.index_cast", [argument], ir.INDEX)
     given = numbers.from_value(argument)
@@ -165,7 +199,7 @@ def read(function: Function, parameters: tuple[Formal, ...], target: str) -> Rea
                 declared = {
                     f: _declare(builder, f, v) for f, v in zip(parameters, values, strict=True)
                 }
-                variables = {formal.name: value for formal, value in declared.items()}
+                variables = {f.name: value for f, value in declared.items() if not f.ranks}
 
                 def whole() -> object:
                     return evaluator.inline(function, variables)

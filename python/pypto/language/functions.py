@@ -77,6 +77,15 @@ class Function(Opaque):
         if self.level not in _ON_CHIP:
             raise UnsupportedError(f"a chip cannot run '{self.name}', of {self.level}")
 
+    @property
+    def requires_runtime_binding(self) -> bool:
+        """Whether its body is only `...`, so that a worker must be given a callback for it."""
+        body = evaluator.definition(self.source).body
+        return (
+            all(isinstance(getattr(node, "value", None), ast.Constant) for node in body)
+            and ast.unparse(body[-1]) == "..."
+        )
+
     def with_self(self, variables: dict[str, object]) -> dict[str, object]:
         return {"self": self.program, **variables} if self._is_method else variables
 

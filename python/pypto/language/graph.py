@@ -70,6 +70,8 @@ class Graph(graph.Graph):
         self.borrowed: dict[ir.Value, regions.Region] = {}
         self.created: dict[ir.Value, int] = {}  # buffers without contents, with their depth
         self.untracked: list[ir.Value] = []  # buffers that never order tasks
+        self.windows: set[ir.Value] = set()  # the buffers that other ranks reach
+        self.comm_context: tuple[Any, int] | None = None  # its words, and the number of ranks
         self.passes_buffers = False  # a loop or a branch does, so `stores` may miss some
         self.number_plan: Callable[[object, object], merge.Plan | None] = lambda a, b: None
 

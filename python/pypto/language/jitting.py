@@ -12,7 +12,7 @@ from ..runtime.runner import RunConfig
 from . import compiled, entry, functions
 from .compiled import CompiledProgram, LoweredProgram
 from .functions import Function
-from .types import FunctionType
+from .types import FunctionType, Level
 
 _MOST_PROGRAMS = 256  # kept loaded for one function
 
@@ -67,7 +67,8 @@ class JITFunction(Function):
 
     def _find(self, formals: tuple[entry.Formal, ...], config: RunConfig) -> CompiledProgram:
         values = tuple(repr(formal.value) for formal in formals)  # tells -0.0 from 0.0
-        key = (formals, values, config.target, cache.environment())
+        devices = config.distributed_config and len(config.distributed_config.device_ids)
+        key = (formals, values, devices, config.target, cache.environment())
         with self._lock:
             program = self._programs.get(key)
             if program is None or not program.dependencies.unchanged():
@@ -85,8 +86,10 @@ class _Extern(JITFunction):
 class _Decorator:
     """`@pl.jit` or `@pl.jit(...)`, and likewise each of its kinds."""
 
-    def __init__(self, func_type: FunctionType, make: type[JITFunction] = JITFunction) -> None:
-        self._func_type, self._make = func_type, make
+    def __init__(
+        self, func_type: FunctionType, make: type[JITFunction] = JITFunction, level: Any = None
+    ) -> None:
+        self._func_type, self._make, self._level = func_type, make, level
 
     def __call__(
         self,
@@ -100,7 +103,7 @@ class _Decorator:
             raise UnsupportedError(f"jit: '{min(others)}' is not supported", source.caller())
         around = functions.surroundings()
         make = functools.partial(
-            self._make, func_type=self._func_type, surroundings=around, level=level
+            self._make, func_type=self._func_type, surroundings=around, level=level or self._level
         )
         return make if func is None else make(func)
 
@@ -109,6 +112,7 @@ class _Jit(_Decorator):
     incore = _Decorator(FunctionType.InCore)
     inline = _Decorator(FunctionType.Inline)
     opaque = _Decorator(FunctionType.Opaque)
+    host = _Decorator(FunctionType.Orchestration, level=Level.HOST)
     extern = _Decorator(FunctionType.InCore, _Extern)
 
     def __getattr__(self, name: str) -> Any:

@@ -16,14 +16,14 @@ def refuse(prefix: str, name: str, known: Iterable[str]) -> NoReturn:
     raise UnsupportedNameError(f"{prefix}.{name} is not supported{hint}")
 
 
-def _namespace(name: str, members: dict[str, Any]) -> Any:
+def namespace(name: str, members: dict[str, Any], prefix: str = "pl") -> Any:
     module = types.ModuleType(f"pypto.language.{name}")
     vars(module).update(members, __file__=__file__)
-    vars(module)["__getattr__"] = lambda missing: refuse(f"pl.{name}", missing, members)
+    vars(module)["__getattr__"] = lambda missing: refuse(f"{prefix}.{name}", missing, members)
     return module
 
 
-def _members(module: types.ModuleType, names: str) -> dict[str, Any]:
+def members(module: types.ModuleType, names: str) -> dict[str, Any]:
     return {name: getattr(module, name) for name in names.split()}
 
 
@@ -36,30 +36,30 @@ def _prefetch(src: Any, ctx: Any) -> None:
 # What tensors and tiles both have.
 SHARED: dict[str, Any] = {
     **arithmetic.OPERATIONS,
-    **_members(memory, "slice assemble read write expands gather_row"),
-    **_members(shaping, "reshape reinterpret_view transpose cast concat set_validshape"),
-    **_members(shaping, "fillpad fillpad_expand"),
-    **_members(matrix, "matmul matmul_acc"),
-    **_members(shuffling, "sort32 mrgsort scatter_update random"),
-    **_members(trigonometry, "sin cos"),
-    **_members(tasks, "get_block_idx get_block_num get_subblock_idx"),
+    **members(memory, "slice assemble read write expands gather_row"),
+    **members(shaping, "reshape reinterpret_view transpose cast concat set_validshape"),
+    **members(shaping, "fillpad fillpad_expand"),
+    **members(matrix, "matmul matmul_acc"),
+    **members(shuffling, "sort32 mrgsort scatter_update random"),
+    **members(trigonometry, "sin cos"),
+    **members(tasks, "get_block_idx get_block_num get_subblock_idx"),
     "batch_matmul": matrix.matmul,
 }
 OF_TENSORS: dict[str, Any] = {
-    **_members(memory, "create_tensor create_l1 full dim no_dep"),
-    **_members(shuffling, "arange gather scatter"),
+    **members(memory, "create_tensor create_l1 full dim no_dep"),
+    **members(shuffling, "arange gather scatter"),
 }
 OF_TILES: dict[str, Any] = {
-    **_members(memory, "create_tile load store"),
-    **_members(shaping, "move aiv_shard"),
+    **members(memory, "create_tile load store"),
+    **members(shaping, "move aiv_shard"),
     "matmul_bias": matrix.matmul_bias,
     "gemv": matrix.matmul,
     "gemv_acc": matrix.matmul_acc,
     "gemv_bias": matrix.matmul_bias,
-    **_members(shuffling, "tri gatherb mgather mscatter"),
+    **members(shuffling, "tri gatherb mgather mscatter"),
 }
 
-tensor = _namespace(
+tensor = namespace(
     "tensor",
     {
         **SHARED,
@@ -69,12 +69,12 @@ tensor = _namespace(
         "view": shaping.view,
     },
 )
-tile = _namespace(
+tile = namespace(
     "tile",
     {
         **SHARED,
         **OF_TILES,
-        **_members(shuffling, "gather_mask scatter_mask"),
+        **members(shuffling, "gather_mask scatter_mask"),
         "create": memory.create_tile,
         "full": memory.full_tile,
         "extract": memory.extract,
@@ -88,13 +88,13 @@ tile = _namespace(
         "MaskPattern": MaskPattern,
     },
 )
-system = _namespace(
+system = namespace(
     "system",
-    _members(
+    members(
         tasks, "syncall fence task_dummy task_invalid available_cluster_count available_aiv_count"
     ),
 )
-array = _namespace(
+array = namespace(
     "array",
     {
         "create": tasks.create_array,
@@ -102,5 +102,5 @@ array = _namespace(
         "update_element": tasks.update_element,
     },
 )
-prefetch = _namespace("prefetch", {"make_context": lambda: None, "async_prefetch": _prefetch})
-optimizations = _namespace("optimizations", _members(tasks, "split cross_core_slot"))
+prefetch = namespace("prefetch", {"make_context": lambda: None, "async_prefetch": _prefetch})
+optimizations = namespace("optimizations", members(tasks, "split cross_core_slot"))

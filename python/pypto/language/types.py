@@ -66,6 +66,7 @@ class Annotation:
     dtype: AnyType | None = None
     direction: ParamDirection = ParamDirection.In
     extras: tuple[Any, ...] = ()
+    in_window: bool = False  # a pld.DistributedTensor
 
     def __getitem__(self, given: Any) -> "Annotation":
         if self.kind == "Scalar":

@@ -47,6 +47,11 @@ class _DfxOpts:
         except Error as error:
             raise error.at(source.caller()) from None
 
+    def options(self) -> options.Options:
+        """The current ones, with a profile if any of these asks for one."""
+        traced = self.enable_chip_swimlane or self.enable_dep_gen or self.enable_pmu
+        return options.current()._replace(runtime_debug_mode=1) if traced else options.current()
+
 
 @dataclass(kw_only=True)
 class RunConfig(_DfxOpts):
@@ -138,10 +143,7 @@ class Executable:
             if len(values) != len(parameters):
                 raise ArgumentError(f"{name} takes {len(parameters)} arguments, not {len(values)}")
             hosts = list(map(self._argument, parameters, values))
-            chosen = options.current()
-            if recorded.enable_chip_swimlane or recorded.enable_dep_gen or recorded.enable_pmu:
-                chosen = chosen._replace(runtime_debug_mode=1)
-            profile.run(self.program, hosts, chosen)
+            profile.run(self.program, hosts, recorded.options())
         except _ptoc.Failure as failure:
             raise from_failure(failure.args[0].removeprefix(f"{name}: ")).at(
                 source.caller()

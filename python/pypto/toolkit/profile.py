@@ -88,18 +88,32 @@ def _is_first_simulation(
     return program.loaded is not None and program.loaded.has_model()
 
 
-def run(program: cache.Program, hosts: list[HostTensor], options: Options, rank: int = 0) -> None:
-    """Raises `_ptoc.Failure`. Does nothing if compiling stopped early."""
-    loaded = program.loaded
-    if loaded is None:
-        return
-    how = (
-        hosts,
+def current_watch() -> Watch | None:
+    return _watch.get()
+
+
+def is_wanted(options: Options) -> bool:
+    """Whether a run is to write a profile."""
+    asked = options.runtime_debug_mode == 1 or options.enable_pmu_trace
+    return bool(asked or _ptoc.environment_profiles())
+
+
+def settings(options: Options) -> tuple[int, bool, int, int]:
+    """Those of the runtime, as `_ptoc` takes them."""
+    return (
         options.num_threads or 0,
         bool(options.check or options.runtime_debug_mode == 4),
         options.stitch_function_max_num or 0,
         (options.device_sched_mode or 0) & 1,  # 2 asks for fairness, which always holds
     )
+
+
+def run(program: cache.Program, hosts: list[HostTensor], options: Options, rank: int = 0) -> None:
+    """Raises `_ptoc.Failure`. Does nothing if compiling stopped early."""
+    loaded = program.loaded
+    if loaded is None:
+        return
+    how = (hosts, *settings(options))
     if watch := _watch.get():
         measured, modelled, _ = loaded.profile(how, None, watch.measures, not watch.measures)
         if measured:
@@ -108,7 +122,7 @@ def run(program: cache.Program, hosts: list[HostTensor], options: Options, rank:
             watch.modelled.append(Summary(*modelled) if modelled else None)
         return
     whole = bool(options.enable_pmu_trace)
-    if options.runtime_debug_mode == 1 or whole or _ptoc.environment_profiles():
+    if is_wanted(options):
         folder = output.new_folder()
         print(loaded.profile(how, os.fsencode(folder), True, True, whole, rank)[2], end="")
         print(f"profile: {folder}")

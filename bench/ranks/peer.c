@@ -1,0 +1,49 @@
+// Plain MPI: peer REDUCTIONS BYTES REPEATS... Prints, for each size, the seconds of one MPI_Get and
+// of one MPI_Allreduce.
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { MOST_BYTES = 4 << 20 };
+
+static double time_get(MPI_Win window, float *into, int bytes, int repeats) {
+  double start = MPI_Wtime();
+  for (int i = 0; i < repeats; i++) {
+    MPI_Get(into, bytes, MPI_BYTE, 1, 0, bytes, MPI_BYTE, window);
+    MPI_Win_flush(1, window);
+  }
+  return (MPI_Wtime() - start) / repeats;
+}
+
+static double time_allreduce(float *data, int count, int repeats) {
+  for (int i = 0; i < count; i++) data[i] = 0x1p-120F;
+  MPI_Barrier(MPI_COMM_WORLD);
+  double start = MPI_Wtime();
+  for (int i = 0; i < repeats; i++)
+    MPI_Allreduce(MPI_IN_PLACE, data, count, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
+  return (MPI_Wtime() - start) / repeats;
+}
+
+int main(int argc, char **argv) {
+  int rank, reductions = atoi(argv[1]);
+  float *shared, *own = aligned_alloc(4096, MOST_BYTES);
+  MPI_Win window;
+  MPI_Init(&argc, &argv);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Win_allocate(MOST_BYTES, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &shared, &window);
+  for (int i = 0; i < MOST_BYTES / 4; i++) shared[i] = own[i] = (float)rank;
+  MPI_Win_lock_all(0, window);
+  MPI_Barrier(MPI_COMM_WORLD);
+  for (int i = 2; i + 1 < argc; i += 2) {
+    int bytes = atoi(argv[i]), repeats = atoi(argv[i + 1]);
+    double get = 0;
+    for (int warm = 0; rank == 0 && warm < 2; warm++) get = time_get(window, own, bytes, repeats);
+    if (rank == 0 && own[bytes / 4 - 1] != 1) MPI_Abort(MPI_COMM_WORLD, 1);
+    time_allreduce(own, bytes / 4, 2);
+    double reduce = time_allreduce(own, bytes / 4, reductions);
+    if (rank == 0) printf("%g %g\n", get, reduce);
+  }
+  MPI_Win_unlock_all(window);
+  MPI_Win_free(&window);
+  return MPI_Finalize();
+}
