@@ -72,7 +72,6 @@ static void read_op(Flow *flow, const Target *target, Op op, Body *body) {
   }
   step->last = (int)flow->steps.len - 1;
   if (op_region_count(op)) classify_control(flow, step);
-  if (body->owner) body->owner->holds_loop |= step->holds_loop || step_repeats(step);
 }
 
 static Body *read_body(Flow *flow, const Target *target, Op op, int region, Step *owner) {

@@ -38,8 +38,7 @@ struct Step {
   KernelKind core; // of the section around it
   VEC(Access) accesses;
   VEC(Body *) bodies;
-  Range trips;     // how many times it runs a body
-  bool holds_loop; // at any depth
+  Range trips; // how many times it runs a body
 };
 
 typedef struct {

@@ -125,6 +125,24 @@ int64_t hazard_period(const Flow *flow, const Step *loop) {
   return period;
 }
 
+unsigned steady_spaces(const History *history, const Step *loop) {
+  unsigned spaces = (1U << SPACE_GLOBAL) - 1;
+  for (int i = loop->index; i <= loop->last; i++)
+    FOR_EACH(touch, history->touches[i])
+      if (!linear_comes_round(&touch->place->offset, loop->bodies.at[0]->depth, loop->trips.max))
+        spaces &= ~(1U << touch->place->storage->space);
+  return spaces;
+}
+
+unsigned contested_spaces(const History *history, const Step *a, const Step *b) {
+  unsigned spaces = 0;
+  FOR_EACH(x, history->touches[a->index])
+    FOR_EACH(y, history->touches[b->index])
+      if (x->ledger == y->ledger && (x->writes || y->writes))
+        spaces |= 1U << x->place->storage->space;
+  return spaces;
+}
+
 Apart trips_apart(const Step *loop, int64_t trips, int64_t most) {
   int64_t furthest = trips < most ? trips : MAX(trips, bound_add(loop->trips.max, -1));
   return (Apart){loop->bodies.at[0]->depth, {trips, furthest}};

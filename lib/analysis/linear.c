@@ -277,6 +277,32 @@ bool linear_equal(const Linear *a, const Linear *b, Apart apart) {
   return gap.min == 0 && gap.max == 0;
 }
 
+// How far a multiple of a loop's counter, or of its quotient, goes in so many trips; or UNBOUNDED.
+static int64_t advance(const Linear *x, int depth, int64_t trips) {
+  if (x->unknown || x->count != 1 || linear_range(x).min < 0) return UNBOUNDED;
+  const Symbol *symbol = x->terms[0].symbol;
+  int64_t moved = UNBOUNDED;
+  if (symbol->kind == SYMBOL_COUNTER && symbol->depth == depth &&
+      symbol->step.min == symbol->step.max) {
+    moved = bound_mul(symbol->step.min, trips);
+  } else if (symbol->kind == SYMBOL_QUOTIENT) {
+    moved = advance(&symbol->operand, depth, trips);
+    moved = is_bounded(moved) && moved % symbol->divisor == 0 ? moved / symbol->divisor : UNBOUNDED;
+  }
+  return is_bounded(moved) && x->terms[0].factor > 0 ? bound_mul(moved, x->terms[0].factor)
+                                                     : UNBOUNDED;
+}
+
+bool linear_comes_round(const Linear *x, int depth, int64_t trips) {
+  for (int i = 0; i < x->count; i++) {
+    const Symbol *symbol = x->terms[i].symbol;
+    if (symbol->kind != SYMBOL_REMAINDER) return false;
+    int64_t moved = advance(&symbol->operand, depth, trips);
+    if (!is_bounded(moved) || moved % symbol->divisor) return false;
+  }
+  return !x->unknown;
+}
+
 int64_t linear_period(const Linear *x, int depth) {
   int64_t period = 1;
   for (int i = 0; i < x->count; i++) {

@@ -37,6 +37,10 @@ static inline bool linear_is_constant(const Linear *x) { return !x->unknown && !
 // The largest n of any `y % n` in it that changes with the trips of the loop at `depth`, or 1.
 int64_t linear_period(const Linear *x, int depth);
 
+// Whether it depends only on the trip of the loop at `depth`, in a way that comes round after
+// `trips`: one run of that loop then carries on where another left off.
+bool linear_comes_round(const Linear *x, int depth, int64_t trips);
+
 // When two expressions are evaluated: the second comes `trips` later in the loop around both whose
 // body is `depth` regions deep. Zeroed, both are evaluated in one run of a block.
 typedef struct {

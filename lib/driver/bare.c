@@ -131,8 +131,8 @@ static const char *orchestration(const Program *program, Launch launch, int bloc
 
 bool compile_bare_kernel(Program *program, Op entry, const char *directory,
                          PtoCompileOptions options) {
-  if (options.stop_after || options.disabled || options.dump_passes || options.verify.arguments)
-    return loc_error(program->loc, "stopping early, disabling or dumping passes and verifying "
+  if (options.stop_after || options.disabled || options.verify.arguments)
+    return loc_error(program->loc, "stopping early, disabling passes and verifying "
                                    "apply to a whole program; this is a bare kernel");
   if (options.blocks && takes_blocks(entry))
     return op_error(entry, "takes its number of blocks as its last argument");

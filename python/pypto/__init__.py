@@ -202,6 +202,7 @@ from .frontend.tuning import (
     set_verify_options,
 )
 from .frontend.verifying import pass_verify_print, pass_verify_save, set_verify_golden_data
+from .toolkit.tuner import autotune
 
 tensor = Tensor
 element = Element

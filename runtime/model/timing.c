@@ -91,13 +91,14 @@ static double rate_between(const PtoTiming *timing, int from, int to) {
   }
 }
 
+// Each line to or from global memory is a burst, and a short one costs as much as a full one.
 static PtoCycles copy_cycles(const PtoTiming *timing, const PtoWork *work) {
-  double lines = (double)work->lines,
-         bytes = lines * units(work->line_bytes, BLOCK_BYTES) * BLOCK_BYTES;
-  double busy = timing->move_start + bytes / rate_between(timing, work->from, work->to);
-  if (work->from != PTO_GLOBAL && work->to != PTO_GLOBAL)
-    return (PtoCycles){busy, timing->move_start};
-  return (PtoCycles){busy + lines * timing->burst, timing->hit_latency};
+  bool is_far = work->from == PTO_GLOBAL || work->to == PTO_GLOBAL;
+  double bytes = units(work->line_bytes, BLOCK_BYTES) * BLOCK_BYTES,
+         rate = rate_between(timing, work->from, work->to);
+  double each = is_far ? fmax(bytes, timing->burst_bytes) / rate + timing->burst : bytes / rate;
+  return (PtoCycles){timing->move_start + (double)work->lines * each,
+                     is_far ? timing->hit_latency : timing->move_start};
 }
 
 PtoCycles pto_work_cycles(const PtoTiming *timing, const PtoWork *work) {

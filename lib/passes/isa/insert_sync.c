@@ -66,7 +66,7 @@ static void insert_in_body(const Body *body, const Gap *gaps, void *data) {
       if (gaps[i].barriers & 1U << pipe) build_barrier(b, pipe);
 
     for (const Flag *flag = gaps[i].waits; flag; flag = flag->next_wait)
-      if (flag->trips) surround_loop(inserter, body->owner, flag);
+      if (flag->trips) surround_loop(inserter, flag->around ? flag->around : body->owner, flag);
   }
 }
 

@@ -23,7 +23,8 @@ typedef struct {
   Item item;
   const Lifetime *tile; // null for the others
   size_t packed;        // its item among those packed, which tiles that work in place share
-  bool rotates;         // between two slots, trip by trip
+  bool is_outer;        // its loop holds another that makes tiles in its space
+  int slots;            // that it takes in turn, trip by trip; 0 or 1 if it stays
 } Tenant;
 
 typedef struct {
@@ -48,25 +49,28 @@ typedef struct {
   bool spread;
   // Which of the tiles that a loop passes from pipe to pipe get two slots.
   enum { ROTATE_NONE, ROTATE_INNER_INPUTS, ROTATE_INNER, ROTATE_ALL } rotate;
+  // Those that come from or go to global memory get a third, which hides its latency.
+  bool third_slot;
 } Policy;
 
 // From the most generous to the most frugal. Where pipes run side by side, shared bytes make them
 // wait for one another; where they do not, only the last two apply.
 // clang-format off
 static const Policy policies[] = {
-    {REUSE_DEAD,        true,  ROTATE_ALL},
-    {REUSE_WITHIN_PIPE, true,  ROTATE_ALL},
-    {REUSE_WITHIN_PIPE, true,  ROTATE_INNER},
-    {REUSE_WITHIN_PIPE, true,  ROTATE_INNER_INPUTS},
-    {REUSE_DEAD,        true,  ROTATE_NONE},
-    {REUSE_WITHIN_PIPE, true,  ROTATE_NONE},
-    {REUSE_IN_PLACE,    true,  ROTATE_NONE},
-    {REUSE_IN_PLACE,    false, ROTATE_NONE},
-    {REUSE_DEAD,        false, ROTATE_NONE},
+    {REUSE_DEAD,        true,  ROTATE_ALL, true},
+    {REUSE_DEAD,        true,  ROTATE_ALL, false},
+    {REUSE_WITHIN_PIPE, true,  ROTATE_ALL, false},
+    {REUSE_WITHIN_PIPE, true,  ROTATE_INNER, false},
+    {REUSE_WITHIN_PIPE, true,  ROTATE_INNER_INPUTS, false},
+    {REUSE_DEAD,        true,  ROTATE_NONE, false},
+    {REUSE_WITHIN_PIPE, true,  ROTATE_NONE, false},
+    {REUSE_IN_PLACE,    true,  ROTATE_NONE, false},
+    {REUSE_IN_PLACE,    false, ROTATE_NONE, false},
+    {REUSE_DEAD,        false, ROTATE_NONE, false},
 };
 // clang-format on
-static const Policy apart = {REUSE_NONE, false, ROTATE_NONE};
-static const Policy tightest = {REUSE_IN_PLACE, false, ROTATE_NONE};
+static const Policy apart = {REUSE_NONE, false, ROTATE_NONE, false};
+static const Policy tightest = {REUSE_IN_PLACE, false, ROTATE_NONE, false};
 
 static void add_fixed(Planner *p, PtoSpace space, Op op, Range bytes, int first, int last) {
   int64_t alignment = p->target->spaces[space].alignment, start = bytes.min / alignment * alignment;
@@ -151,6 +155,17 @@ static int by_tenancy(const void *x, const void *y) {
   return a->packed < b->packed ? -1 : 1;
 }
 
+static void find_outer_tiles(Planner *p, PtoSpace space) {
+  Map outer = {0};
+  FOR_EACH(tenant, p->tenants[space]) {
+    const Step *loop = tenant->tile ? tenant->tile->loop : NULL;
+    while (loop && (loop = loop->parent->owner) && !map_get(&outer, loop))
+      map_put(p->arena, &outer, loop, loop);
+  }
+  FOR_EACH(tenant, p->tenants[space])
+    tenant->is_outer = tenant->tile && tenant->tile->loop && map_get(&outer, tenant->tile->loop);
+}
+
 static void add_tiles(Planner *p) {
   Liveness liveness = liveness_analyse(p->flow);
   FOR_EACH(each, liveness.tiles) {
@@ -166,6 +181,7 @@ static void add_tiles(Planner *p) {
   for (PtoSpace space = 0; space < PTO_SPACE_COUNT; space++) {
     Tenant *tenants = p->tenants[space].at;
     if (!tenants) continue;
+    find_outer_tiles(p, space);
     FOR_EACH(tenant, p->tenants[space]) tenant->packed = (size_t)(tenant - tenants);
     qsort(tenants, p->tenants[space].len, sizeof *tenants, by_tenancy);
     FOR_EACH(tenant, p->tenants[space])
@@ -195,12 +211,20 @@ static void add_given_items(const Planner *p, PtoSpace space, Items *items) {
   }
 }
 
-static bool should_rotate(const Lifetime *tile, Policy policy) {
-  if (!policy.rotate || !tile->loop || has_one_pipe(tile)) return false;
+static bool should_rotate(const Tenant *tenant, Policy policy) {
+  const Lifetime *tile = tenant->tile;
+  if (!policy.rotate || !tile || !tile->loop || has_one_pipe(tile)) return false;
   if (!op_is(tile->alloc, "pto.alloc_tile")) return false;
-  if (policy.rotate != ROTATE_ALL && tile->loop->holds_loop) return false;
+  if (policy.rotate != ROTATE_ALL && tenant->is_outer) return false;
   return policy.rotate != ROTATE_INNER_INPUTS || tile->writer == PIPE_MTE2 ||
          tile->writer == PIPE_MTE1;
+}
+
+static int slots_for(const Tenant *tenant, Policy policy) {
+  if (!should_rotate(tenant, policy)) return 1;
+  const Lifetime *tile = tenant->tile;
+  bool is_far = tile->pipes & (1U << PIPE_MTE2 | 1U << PIPE_MTE3);
+  return policy.third_slot && is_far && tile->loop->trips.max > 2 ? 3 : 2;
 }
 
 static bool works_in_place(const Lifetime *tile, Policy policy) {
@@ -215,7 +239,7 @@ static Items items_for(Planner *p, PtoSpace space, Policy policy) {
   FOR_EACH(tenant, p->tenants[space]) {
     if (is_given(tenant)) continue;
     const Lifetime *tile = tenant->tile;
-    tenant->rotates = tile && should_rotate(tile, policy);
+    tenant->slots = slots_for(tenant, policy);
     if (tile && works_in_place(tile, policy)) {
       tenant->packed = p->tenant_of[tile->in_place_of->id]->packed;
       items.at[tenant->packed].last = tenant->item.last;
@@ -224,8 +248,8 @@ static Items items_for(Planner *p, PtoSpace space, Policy policy) {
     tenant->packed = items.len++;
     Item *item = &items.at[tenant->packed];
     *item = tenant->item;
-    if (tenant->rotates) {
-      item->bytes *= 2;
+    if (tenant->slots > 1) {
+      item->bytes *= tenant->slots;
       item->first = tile->loop->index, item->last = tile->loop->last;
     } else if (policy.reuse == REUSE_NONE && tile && tile->first <= tile->last) {
       item->first = 0, item->last = (int)p->flow->steps.len;
@@ -288,7 +312,7 @@ static bool arrange(Planner *p, PtoSpace space) {
   bool movable = false, loops = false;
   FOR_EACH(tenant, p->tenants[space]) {
     movable |= !tenant->item.fixed;
-    loops |= tenant->tile && should_rotate(tenant->tile, policies[0]);
+    loops |= should_rotate(tenant, policies[0]);
   }
   if (!movable) return true;
   // Flags that were written by hand know nothing of the bytes that the planner shares.
@@ -329,16 +353,17 @@ static void assign_addresses(Planner *p, Builder *b) {
     int64_t *top = &p->footprint->top[space];
     FOR_EACH(tenant, p->tenants[space]) {
       const Item *item = &tenant->item;
-      *top = MAX(*top, item->address + item->bytes * (1 + tenant->rotates));
+      *top = MAX(*top, item->address + item->bytes * MAX(tenant->slots, 1));
       if (item->fixed) continue;
       if (!tenant->tile) {
         set_reserved_base(b, tenant->op, item->address);
         continue;
       }
       Value address = address_constant(b, &constants, anchor, item->address);
-      if (tenant->rotates) {
+      if (tenant->slots > 1) {
         Value stride = address_constant(b, &constants, anchor, item->bytes);
-        Value turn = loop_turn(b, &turns, tenant->tile->loop->op, 2, value_type(address));
+        Value turn =
+            loop_turn(b, &turns, tenant->tile->loop->op, tenant->slots, value_type(address));
         build_before(b, tenant->op);
         b->loc = loc_named(b->loc, NULL);
         address =

@@ -11,18 +11,6 @@ enum {
   LEAST_GAIN = 50,  // the author's order stays unless one part in this many is saved
 };
 
-// Rough cycles on a2a3. Only their proportions matter.
-static const struct {
-  int start, bytes_per_cycle;
-} rates[PTO_COST_COUNT] = {
-    [COST_FREE] = {1, 0},       [COST_SCALAR] = {4, 0},    [COST_SYNC] = {1, 0},
-    [COST_LOAD] = {100, 60},    [COST_STORE] = {100, 100}, [COST_MOVE] = {10, 200},
-    [COST_MATMUL] = {6, 512},   [COST_ADD] = {10, 128},    [COST_MUL] = {10, 128},
-    [COST_DIV] = {10, 64},      [COST_EXP] = {13, 128},    [COST_SQRT] = {14, 128},
-    [COST_CONVERT] = {14, 128}, [COST_REDUCE] = {14, 36},  [COST_SHUFFLE] = {14, 32},
-    [COST_SORT] = {14, 16},
-};
-
 typedef struct {
   const Step *step;
   size_t op; // its place among the run's ops
@@ -54,19 +42,28 @@ typedef struct {
   VEC(Run) changed;
 } Scheduler;
 
-static int64_t cycles_of(const Step *step) {
-  CostClass cost = isa_cost(step->op);
-  int64_t bytes = 0, left_bytes = 0, cols = 0;
+// By the cost model, as if every tile were wholly valid.
+static int64_t cycles_of(const Target *target, const Step *step) {
+  PtoWork work = {(PtoCost)isa_cost(step->op), PTO_GLOBAL, PTO_GLOBAL, .lines = 1};
+  TileBuf chief = {0};
   FOR_EACH(access, step->accesses) {
     TileBuf tile;
-    if (!tile_buf_read(value_type(op_operand(step->op, access->operand)), &tile)) continue;
-    bytes = MAX(bytes, tile_buf_bytes(tile));
-    if (tile.space == PTO_LEFT) left_bytes = tile_buf_bytes(tile);
-    if (tile.space == PTO_ACC) cols = tile.cols;
+    if (access->kind & ACCESS_SCRATCH ||
+        !tile_buf_read(value_type(op_operand(step->op, access->operand)), &tile))
+      continue;
+    if (access->kind & ACCESS_READ && work.sources++ == 0) work.from = tile.space;
+    if (access->kind & ACCESS_WRITE) work.to = tile.space, work.columns = tile.cols;
+    if (work.cost == PTO_COST_MATMUL ? tile.space == PTO_LEFT
+                                     : !chief.rows || tile_buf_bytes(tile) > tile_buf_bytes(chief))
+      chief = tile;
   }
-  if (cost == COST_MATMUL) bytes = left_bytes * ceil_div(cols, 16);
-  return rates[cost].start +
-         (rates[cost].bytes_per_cycle ? bytes / rates[cost].bytes_per_cycle : 0);
+  if (chief.rows) {
+    if (work.cost == PTO_COST_MATMUL || work.cost == PTO_COST_REDUCE) work.lines = chief.rows;
+    work.line_bytes = tile_buf_bytes(chief) / work.lines;
+    work.is_f32 = type_is(chief.elem, PTO_F32);
+  }
+  PtoChip chip = target->isa == ISA_A5 ? PTO_CHIP_A5 : PTO_CHIP_A2A3;
+  return 1 + (int64_t)pto_work_cycles(pto_timing(chip), &work).busy;
 }
 
 static Pressure *measure_pressure(const Flow *flow) {
@@ -169,7 +166,7 @@ static void reorder(const Scheduler *s, const Run *run, Task *const *order) {
 static void schedule_run(Scheduler *s, Run *run) {
   if (run->tasks.len < 3) return;
   FOR_EACH(task, run->tasks) {
-    task->cycles = cycles_of(task->step);
+    task->cycles = cycles_of(s->target, task->step);
     for (int i = 0; i < MIN(WINDOW, task - run->tasks.at); i++)
       if (steps_conflict(s->history, task[-1 - i].step, task->step, (Apart){0}))
         task->needs |= UINT64_C(1) << i;

@@ -27,6 +27,8 @@ typedef struct {
 typedef struct {
   uint8_t joins[PIPE_COUNT];              // whose earlier work each pipe has waited for by its end
   uint8_t events[PIPE_COUNT][PIPE_COUNT]; // the ids used inside, on any path
+  uint8_t lent[PIPE_COUNT][PIPE_COUNT];   // those that stay in use throughout the loops around it
+  unsigned steady; // the spaces in which a loop orders each of its runs after the earlier ones
 } Summary;
 
 // An instruction as seen from outside the outermost step around it that has been planned.
@@ -86,8 +88,8 @@ static void join(Clocks *now, const uint8_t joins[PIPE_COUNT], int time) {
 
 static void receive(Run *run, const Flag *flag, int trip) {
   Clock *clock = &run->now.at[flag->to];
-  if (trip < flag->trips) { // set before the loop
-    clock->of[flag->from] = MAX(clock->of[flag->from], 0);
+  if (trip < flag->trips) { // set before the loop, or in its previous run
+    if (!flag->around) clock->of[flag->from] = MAX(clock->of[flag->from], 0);
     return;
   }
   int time = time_of(run, trip - flag->trips, flag->set);
@@ -130,13 +132,24 @@ static bool has_waited(const Planner *planner, Pipe pipe, const Clock *clock, co
 
 typedef struct {
   const Planner *planner;
-  Pipe pipe;
+  const Body *body;
+  const Step *step;
   Clock clock;
 } Waiter;
 
+// Whether the loops inside the body that hold both instructions order them from run to run.
+static bool loops_order(const Waiter *waiter, const Step *earlier) {
+  unsigned steady = 0;
+  for (const Body *body = earlier->parent; body != waiter->body; body = body->owner->parent)
+    if (body->owner->index < waiter->step->index && waiter->step->index <= body->owner->last)
+      steady |= waiter->planner->summaries[body->owner->index].steady;
+  return steady && !(contested_spaces(waiter->planner->history, earlier, waiter->step) & ~steady);
+}
+
 static bool is_ordered(const Step *earlier, const void *data) {
   const Waiter *waiter = data;
-  return has_waited(waiter->planner, waiter->pipe, &waiter->clock, earlier);
+  return has_waited(waiter->planner, waiter->step->pipe, &waiter->clock, earlier) ||
+         loops_order(waiter, earlier);
 }
 
 // Pipe `to` must wait for what `from` does before a gap of the first trip.
@@ -158,7 +171,8 @@ static Need next_need(const Run *run, int trip, int slot, Apart apart) {
   FOR_INSTRUCTIONS(each, planner->flow, step->index, step->last) {
     Pipe to = (*each)->pipe;
     unsigned after = planner->orders[(*each)->index].after;
-    Waiter waiter = {planner, to, clock_after(&run->now, to, after, time_of(run, trip, slot))};
+    Waiter waiter = {planner, run->body, *each,
+                     clock_after(&run->now, to, after, time_of(run, trip, slot))};
     FOR_PIPES(from) {
       int known = MAX(waiter.clock.of[from], 0);
       if (known >= run->count || (from == to && pipe_runs_in_order(planner->target, to))) continue;
@@ -307,6 +321,21 @@ static uint8_t pipes_known(const Clock *clock) {
   return pipes;
 }
 
+// Whether it is an scf.for in another, with nothing beside it that could use events.
+static bool is_nested_alone(const Step *loop) {
+  const Step *outer = loop->parent->owner;
+  if (!outer || !op_is(outer->op, "scf.for") || !op_is(loop->op, "scf.for")) return false;
+  FOR_EACH(step, loop->parent->steps)
+    if (*step != loop && (*step)->kind != STEP_INSTR) return false;
+  return true;
+}
+
+static unsigned lent_events(const Run *run, Pipe from, Pipe to) {
+  unsigned lent = 0;
+  FOR_EACH(step, run->body->steps) lent |= run->planner->summaries[(*step)->index].lent[from][to];
+  return lent;
+}
+
 // Runs through the finished body once, to see it and its instructions from outside. More trips
 // would only order more.
 static Summary summarise(Run *run, bool may_be_skipped) {
@@ -325,15 +354,18 @@ static Summary summarise(Run *run, bool may_be_skipped) {
   pass_gap(run, 0, run->count);
 
   Summary summary = {0};
+  bool passes_on = is_nested_alone(run->body->owner);
   for (int gap = 0; gap <= run->count; gap++)
     for (const Flag *flag = run->gaps[gap].sets; flag; flag = flag->next_set) {
-      if (!flag->trips) continue;
+      if (flag->around) summary.lent[flag->from][flag->to] |= (BIT(flag->trips) - 1) << flag->event;
+      if (!flag->trips || flag->around) continue;
       receive(run, flag, flag->trips); // after the loop
       summary.joins[flag->to] |= BIT(flag->from);
     }
   FOR_PIPES(p) {
     if (!may_be_skipped) summary.joins[p] = pipes_known(&run->now.at[p]);
     FOR_PIPES(q) {
+      if (passes_on) summary.lent[p][q] |= lent_events(run, p, q);
       for (int i = 0; i < MOST_EVENTS; i++)
         if (run->uses[p][q][i].last != NEVER) summary.events[p][q] |= BIT(i);
     }
@@ -371,6 +403,29 @@ static void add_fences(Run *run) {
       run->gaps[slot].barriers = run->gaps[slot + 1].barriers = BIT(PIPE_ALL);
 }
 
+// The outer loop throughout which a loop's runs can be ordered as if they were one, so that its
+// pipes need not drain between them; or NULL.
+static const Step *joining_loop(const Step *loop) {
+  bool is_constant = loop->trips.min == loop->trips.max, repeats = false;
+  for (; is_nested_alone(loop); repeats |= step_repeats(loop)) loop = loop->parent->owner;
+  return is_constant && repeats ? loop : NULL;
+}
+
+static void lend_flags(Run *run, const Step *around) {
+  for (int gap = 0; gap <= run->count; gap++)
+    for (Flag *flag = run->gaps[gap].sets; flag; flag = flag->next_set)
+      if (flag->trips && run->body->owner->trips.max % flag->trips == 0) flag->around = around;
+}
+
+static void start_uses(Run *run) {
+  FOR_PIPES(p)
+    FOR_PIPES(q) {
+      unsigned lent = lent_events(run, p, q);
+      for (int i = 0; i < MOST_EVENTS; i++)
+        run->uses[p][q][i] = lent & BIT(i) ? (Use){0, run->count} : (Use){INT_MAX, NEVER};
+    }
+}
+
 static void plan_step(Planner *planner, const Step *step);
 
 static Summary plan_body(Planner *planner, const Body *body) {
@@ -385,17 +440,21 @@ static Summary plan_body(Planner *planner, const Body *body) {
   Run run = {.planner = planner, .body = body, .count = (int)body->steps.len};
   run.gaps = ARENA_NEW(&run.arena, Gap, run.count + 1);
   run.past = ARENA_NEW(&run.arena, Clocks, time_of(&run, last_trip + 1, 0));
-  FOR_PIPES(p)
-    FOR_PIPES(q) {
-      for (int i = 0; i < MOST_EVENTS; i++) run.uses[p][q][i] = (Use){INT_MAX, NEVER};
-    }
+  start_uses(&run);
   add_fences(&run);
   restart(&run);
   history_clear(planner->history);
   plan_trip(&run, 0, (Apart){0});
-  for (int trip = 1; trip <= last_trip; trip++)
-    plan_trip(&run, trip, trips_apart(owner, trip, last_trip));
+  const Step *joins =
+      last_trip && last_trip == hazard_period(planner->flow, owner) ? joining_loop(owner) : NULL;
+  for (int trip = 1; trip <= last_trip; trip++) {
+    Apart apart = trips_apart(owner, trip, last_trip);
+    if (joins && trip == last_trip) apart.trips.max = UNBOUNDED;
+    plan_trip(&run, trip, apart);
+  }
+  if (joins) lend_flags(&run, joins);
   Summary summary = owner ? summarise(&run, !owner->trips.min) : (Summary){0};
+  if (joins) summary.steady = steady_spaces(planner->history, owner);
   planner->emit(body, run.gaps, planner->data);
   arena_free(&run.arena);
   return summary;
@@ -410,6 +469,8 @@ static void plan_step(Planner *planner, const Step *step) {
     FOR_PIPES(p) summary->joins[p] = sync.to == PIPE_ALL ? EVERY_PIPE : sync.to == p ? BIT(p) : 0;
   FOR_EACH(body, step->bodies) {
     Summary inner = plan_body(planner, *body);
+    memcpy(summary->lent, inner.lent, sizeof inner.lent); // of an scf.for, which has one body
+    summary->steady = inner.steady;
     FOR_PIPES(p) {
       summary->joins[p] =
           inner.joins[p] & (body == step->bodies.at ? EVERY_PIPE : summary->joins[p]);

@@ -3,6 +3,7 @@
 #include "common/rows.h"
 #include "passes/passes.h"
 #include "passes/tensor/grids.h"
+#include "passes/tuning/hints.h"
 #include "tensor/tensor.h"
 #include "tile/tile.h"
 
@@ -144,12 +145,31 @@ static void choose_for_family(Builder *b, const Target *target, Map *seen, Op fi
   FOR_EACH(op, family) set_tile(b, *op, default_tiling(*op, target, width));
 }
 
+// A chip's tile shapes would suit the host badly, so it has hints of its own.
+static bool take_host_tile(Op op) {
+  bool is_product = op_is(op, "pto_tensor.matmul");
+  const char *name = is_product ? "cpu_cube_tile" : "cpu_vec_tile";
+  Attr sizes = is_product || is_vector_work(op) ? hint(op, name) : (Attr){0};
+  intptr_t count =
+      sizes.ptr && mlirAttributeIsADenseI64Array(sizes) ? mlirDenseArrayGetNumElements(sizes) : 0;
+  bool valid = is_product ? count == 6 : count > 0;
+  for (intptr_t i = 0; i < count; i++) {
+    int64_t size = mlirDenseI64ArrayGetElement(sizes, i);
+    valid &= size > 0 && size <= INT32_MAX;
+  }
+  if (sizes.ptr && !valid)
+    return op_error(op, "has a hint %s that is no array<i64> of %spositive sizes", name,
+                    is_product ? "6 " : "");
+  op_set_attr(op, "tile", sizes);
+  return true;
+}
+
 bool choose_tiles(Pass *pass) {
   Builder *b = pass->builder;
   Map seen = {0};
   FOR_NESTED(op, pass->module)
-    if (!pass->target->user_tiles && op_in_dialect(op, "pto_tensor"))
-      op_set_attr(op, "tile", (Attr){0});
+    if (!pass->target->user_tiles && op_in_dialect(op, "pto_tensor") && !take_host_tile(op))
+      return false;
   FOR_NESTED(op, pass->module) {
     if (op_is(op, "pto_tensor.matmul")) {
       CubeTile t = cube_tile_of(op, pass->target);

@@ -58,8 +58,8 @@ def environment() -> tuple[str | None, ...]:
     return read("PTO_TARGET"), read("CXX"), read("PTO_CACHE_DIR")
 
 
-def _root(chosen: str | None) -> Path:
-    if chosen:
+def root(options: Options) -> Path:
+    if chosen := options.cache_dir or environment()[2]:
         return Path(chosen).absolute()
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "ptoc"
 
@@ -135,7 +135,7 @@ def load(
 
     Options that ask to watch the compiler always run it, on `hosts` if it is to verify.
     """
-    target, cxx, directory = environment()
+    target, cxx, _ = environment()
     cxx, compilers = _compiler(options.cxx or cxx)
     options = options._replace(target=options.target or target, cxx=cxx)
     compile = functools.partial(
@@ -145,7 +145,7 @@ def load(
         folder = output.new_folder()
         compiler.warn(compile(folder))
         return Program(folder, None) if compiler.stops_early(options) else open_program(folder)
-    root = _root(options.cache_dir or directory)
+    folder = root(options)
     toolchain = (FORMAT, platform.machine(), _LIBRARIES, _headers(), cxx, compilers)
     key = (
         toolchain,
@@ -154,12 +154,14 @@ def load(
         compiler.dumps_passes(options),
         module.text(True),
     )
-    entry = root / f"{name[:40]}-{hashlib.sha256(ascii(key).encode()).hexdigest()[:32]}"
+    entry = folder / f"{name[:40]}-{hashlib.sha256(ascii(key).encode()).hexdigest()[:32]}"
     try:
-        housekeeping.prepare(root)
-        with housekeeping.locked(root, fcntl.LOCK_SH):
+        housekeeping.prepare(folder)
+        with housekeeping.locked(folder, fcntl.LOCK_SH):
             if not options.enable_pass_verify and _is_sound(entry):
                 return _open_entry(entry)
         return _build(entry, compile)
     except OSError as error:
-        raise CompileError(f"cannot use the cache in {root}: {error}; set PTO_CACHE_DIR") from None
+        raise CompileError(
+            f"cannot use the cache in {folder}: {error}; set PTO_CACHE_DIR"
+        ) from None

@@ -5,10 +5,10 @@ import contextvars
 import functools
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NamedTuple, ParamSpec, TypeVar
+from typing import Any, NamedTuple, ParamSpec, TypeAlias, TypeVar
 
 from . import source
-from .errors import CompileError, Error, UnsupportedError
+from .errors import CompileError, Error, Location, UnsupportedError
 from .objects import Opaque
 from .settings import GROUPS, SETTINGS, CompStage, Merging, RunMode
 
@@ -27,6 +27,8 @@ class Options(NamedTuple):
     vec_tile_shapes: tuple[int, ...] | None = None
     cube_tile_shapes: tuple[int, ...] | None = None  # L0 and L1 for m, then k, then n
     enable_split_k: bool | None = None
+    cpu_vec_tile_shapes: tuple[int, ...] | None = None
+    cpu_cube_tile_shapes: tuple[int, ...] | None = None
     semantic_label: str | None = None
     vec_nbuffer_setting: Merging | None = None
     cube_nbuffer_setting: Merging | None = None
@@ -49,6 +51,21 @@ class Options(NamedTuple):
         found = getattr(self, name) if name in _FIELDS else dict(self.others).get(name)
         return SETTINGS[name].default if found is None else found
 
+
+class Site(NamedTuple):
+    """Where a kernel gets the value of an option."""
+
+    name: str
+    place: str | None  # "file:line", or None for the kernel's start
+    written: Any  # the value
+
+
+Choices: TypeAlias = Mapping[Site, Any]  # the autotuner's, in place of the values written
+
+# While a kernel is being read, this gives each option that it sets the value to use.
+_retune: contextvars.ContextVar[Callable[[str, Any], Any] | None] = contextvars.ContextVar(
+    "pypto retune", default=None
+)
 
 _FIELDS = frozenset(Options._fields)
 _current = contextvars.ContextVar("pypto options", default=Options())  # noqa: B039 (immutable)
@@ -91,7 +108,11 @@ def set_options(**given: Any) -> None:
         for name, value in _checked(given) if in_kernel else ():
             if not SETTINGS[name].local and value != current().value(name):
                 raise CompileError(f"{name} holds for a whole kernel; give it to jit")
-        _current.set(updated(current(), given))
+        chosen = updated(current(), given)
+        if choose := _retune.get():
+            names = [name for name, _ in _checked(given) if name in _FIELDS]
+            chosen = chosen._replace(**{name: choose(name, chosen.value(name)) for name in names})
+        _current.set(chosen)
     except Error as error:
         raise error.at(None if in_kernel else source.caller()) from None  # the evaluator knows
 
@@ -108,6 +129,31 @@ def scope(options: Options) -> Iterator[None]:
         yield
     finally:
         _current.reset(token)
+
+
+@contextlib.contextmanager
+def retuned(
+    start: Options, choices: Choices, sites: list[Site] | None, locate: Callable[[], Location]
+) -> Iterator[None]:
+    """The scope of a kernel, with `choices` in place of what it sets. Fills in `sites`."""
+
+    def choose(name: str, value: Any, inside: bool = True) -> Any:
+        site = Site(name, "{}:{}".format(*locate()) if inside else None, value)
+        if sites is not None and site not in sites:
+            sites.append(site)
+        return choices.get(site, value)
+
+    if watches := bool(choices) or sites is not None:
+        names = [name for name in Options._fields if name in SETTINGS and SETTINGS[name].local]
+        start = start._replace(
+            **{name: choose(name, getattr(start, name), False) for name in names}
+        )
+    token = _retune.set(choose if watches else None)
+    try:
+        with scope(start):
+            yield
+    finally:
+        _retune.reset(token)
 
 
 class options(Opaque):

@@ -48,8 +48,10 @@ def _tuning(now: options.Options, matmul: bool) -> dict[str, ir.Attribute]:
         "scope_parallel": parallel,
         "scope_cross": cross,
         "vec_nbuffer": _merging(now.vec_nbuffer_setting),
+        "cpu_vec_tile": now.cpu_vec_tile_shapes,
     }
     if matmul:
+        hints["cpu_cube_tile"] = now.cpu_cube_tile_shapes
         hints["split_k"] = now.enable_split_k
         hints["cube_nbuffer"] = _merging(now.cube_nbuffer_setting)
         hints["cube_l1_reuse"] = _merging(now.cube_l1_reuse_setting)

@@ -40,6 +40,11 @@ class _Call(NamedTuple):
     options: options.Options
     formats: tuple[tuple[str, TileOpFormat], ...]  # by name: those that `from_torch` gave
 
+    def kind(self) -> Hashable:
+        """What an autotuner's choices are good for."""
+        target = self.options.target or cache.environment()[0]
+        return *self.types, freeze(self.constants), target or "a2a3"
+
     def distinct(self, hosts: Sequence[HostTensor]) -> list[HostTensor]:
         """The program's arguments."""
         return [host for at, host in enumerate(hosts) if self.owners[at] == at]
@@ -59,6 +64,7 @@ class Kernel(Opaque):
     ) -> None:
         functools.update_wrapper(self, function)
         source.remember(function)
+        self.name = function.__name__
         self._function = function
         self._given = given  # the dicts in it are read at each call: programs change them
         self._signature = inspect.signature(function, follow_wrapped=False)
@@ -74,6 +80,7 @@ class Kernel(Opaque):
         # The latest options around a call, and those with `given` laid over, if it cannot change.
         self._settled: tuple[options.Options | None, options.Options] = (None, options.Options())
         self._programs: dict[Hashable, _Compiled] = {}
+        self._tuned: dict[Hashable, options.Choices] = {}  # by `_Call.kind`
         self._lock = threading.RLock()
 
     @arguments.untraced
@@ -119,6 +126,13 @@ class Kernel(Opaque):
         """The kernel's pto_tensor IR for these arguments, as pto-opt and pto-run take it."""
         try:
             return self._read(self._bind(args, kwargs)[1], verifying.Observers())[0].text(locations)
+        except ArgumentError as error:
+            raise self._explained(error) from None
+
+    def variants(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> "Variants":
+        """For the autotuner."""
+        try:
+            return Variants(self, *self._bind(args, kwargs))
         except ArgumentError as error:
             raise self._explained(error) from None
 
@@ -227,12 +241,19 @@ class Kernel(Opaque):
         return _Compiled(program, [at for at, written in flags if written], dependencies)
 
     def _read(
-        self, call: _Call, observers: verifying.Observers
+        self,
+        call: _Call,
+        observers: verifying.Observers,
+        choices: options.Choices | None = None,
+        sites: list[options.Site] | None = None,
     ) -> tuple[_ptoc.Module, Dependencies]:
+        """Reads it with `choices`, or else the autotuner's. Fills in `sites`, where they apply."""
         builder = graph.Graph(self._location, observers)
+        choices = self._tuned.get(call.kind(), {}) if choices is None else choices
+        settings = options.retuned(call.options, choices, sites, lambda: builder.location)
         evaluator = Evaluator(builder)
         try:
-            with graph.building(builder), options.scope(call.options), builder.new_block() as body:
+            with graph.building(builder), settings, builder.new_block() as body:
                 with builder.inside(body):
                     types, tensors = self._declare(builder, call)
                     builder.location = self._location
@@ -271,6 +292,35 @@ class Kernel(Opaque):
             format = dict(call.formats).get(parameter.name, parameter.format)
             tensors[parameter.name] = tensor.from_argument(buffer, parameter.name, format)
         return types, tensors
+
+
+class Variants:
+    """One call of a kernel, under whatever choices the autotuner makes."""
+
+    def __init__(self, kernel: Kernel, hosts: Sequence[HostTensor], call: _Call) -> None:
+        self._kernel, self._call = kernel, call
+        self.hosts = call.distinct(hosts)
+        self.options = call.options._replace(
+            compile_debug_mode=None, dump_pass_graph=None, enable_pass_verify=None
+        )
+
+    def _read(
+        self, choices: options.Choices, sites: list[options.Site] | None = None
+    ) -> _ptoc.Module:
+        return self._kernel._read(self._call, verifying.Observers(), choices, sites)[0]
+
+    def text(self, choices: options.Choices, sites: list[options.Site] | None = None) -> str:
+        return self._read(choices, sites).text(False)
+
+    def compile(self, choices: options.Choices, cache_dir: str) -> cache.Program:
+        settings = self.options._replace(cache_dir=cache_dir)
+        return cache.load(self._read(choices), self._kernel.name, settings)
+
+    def adopt(self, choices: options.Choices) -> None:
+        """Has later calls of this kind use them."""
+        with self._kernel._lock:
+            self._kernel._tuned[self._call.kind()] = choices
+            self._kernel._programs.clear()
 
 
 @overload

@@ -37,7 +37,7 @@ typedef enum {
 #define PTO_TIMINGS(X)                                                                             \
   X(clock_ghz, 1.85, 1.65)                                                                         \
   /* The control CPUs */                                                                           \
-  X(launch_us, 8.0, 8.0)                                                                           \
+  X(launch_us, 8.3, 8.3)                                                                           \
   X(submit_us, 0.874, 0.874)                                                                       \
   X(dispatch_us, 0.1, 0.1)                                                                         \
   X(start_us, 0.8, 0.8)                                                                            \
@@ -45,9 +45,9 @@ typedef enum {
   X(stitch_us, 2, 2)                                                                               \
   /* A core's own ways between memories */                                                         \
   X(load_vec_rate, 58.6, 58.6)                                                                     \
-  X(load_mat_rate, 100, 100)                                                                       \
+  X(load_mat_rate, 101, 101)                                                                       \
   X(store_vec_rate, 109.4, 109.4)                                                                  \
-  X(store_acc_rate, 80, 80)                                                                        \
+  X(store_acc_rate, 77.9, 77.9)                                                                    \
   X(vec_to_vec_rate, 594, 594)                                                                     \
   X(vec_to_mat_rate, 128, 128)                                                                     \
   X(mat_to_left_rate, 256, 256)                                                                    \
@@ -56,6 +56,7 @@ typedef enum {
   X(other_rate, 18.6, 18.6)                                                                        \
   X(move_start, 10, 10)                                                                            \
   X(burst, 1, 1)                                                                                   \
+  X(burst_bytes, 256, 256)                                                                         \
   /* Order */                                                                                      \
   X(issue, 4, 4)                                                                                   \
   X(scalar_access, 20, 20)                                                                         \

@@ -38,9 +38,9 @@ func.func @three_slots(%in: !window, %p: !pto.ptr<f32>, %rows: index) {
   return
 }
 
-// The planner gives x a second slot by itself, whatever the loop's start and step.
+// The planner gives x three slots by itself, whatever the loop's start and step.
 // CHECK-LABEL: @spare_capacity
-// CHECK-COUNT-2: set_flag[<PIPE_V>, <PIPE_MTE2>,
+// CHECK-COUNT-3: set_flag[<PIPE_V>, <PIPE_MTE2>,
 // CHECK-NEXT: scf.for
 // CHECK: %[[OFFSET:.*]] = arith.muli %turn{{.*}}, %c4096_i64
 // CHECK-NEXT: %[[ADDRESS:.*]] = arith.addi %c0_i64, %[[OFFSET]]
@@ -58,6 +58,29 @@ func.func @spare_capacity(%in: !window, %sum: !tile, %start: index, %stop: index
     %x = pto.alloc_tile : !tile
     pto.tload ins(%in : !window) outs(%x : !tile)
     pto.tadd ins(%sum, %x : !tile, !tile) outs(%sum : !tile)
+  }
+  return
+}
+
+// Six trips bring the slots round, so the inner loop's flags stay set from one run to the next.
+// CHECK-LABEL: @nested
+// CHECK-COUNT-3: set_flag[<PIPE_V>, <PIPE_MTE2>,
+// CHECK-NEXT: scf.for
+// CHECK-NEXT: scf.for
+// CHECK: set_flag_dyn[<PIPE_V>, <PIPE_MTE2>,
+// CHECK-NEXT: }
+// CHECK-NEXT: }
+// CHECK-COUNT-3: wait_flag[<PIPE_V>, <PIPE_MTE2>,
+func.func @nested(%in: !window, %sum: !tile, %runs: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c6 = arith.constant 6 : index
+  scf.for %run = %c0 to %runs step %c1 {
+    scf.for %i = %c0 to %c6 step %c1 {
+      %x = pto.alloc_tile : !tile
+      pto.tload ins(%in : !window) outs(%x : !tile)
+      pto.tadd ins(%sum, %x : !tile, !tile) outs(%sum : !tile)
+    }
   }
   return
 }

@@ -50,7 +50,7 @@ class Tile:
 class Kernel:
     """With `addressed`, tiles come with addresses and overlap at random."""
 
-    def __init__(self, seed, addressed, target):
+    def __init__(self, seed, addressed, target, nests=False):
         self.random = random.Random(seed)
         self.addressed = addressed
         self.lines = []
@@ -62,6 +62,8 @@ class Kernel:
         # A kernel that lacks some kinds of op goes further with the others.
         self.weights = {k: w * self.random.choice([0.01, 1, 1]) for k, w in WEIGHTS.items()}
         self.weights["matmul"] *= target == "a2a3"
+        if nests:
+            self.weights.update(dict.fromkeys(["if", "for", "while"], 0), barrier=0.01)
         self.heights = self.random.choice([[2, 4, 8], [2, 4, 8], [4, 10, 14]])
         self.lines.append(
             f"func.func @k{seed}(%a: !pto.ptr<f32>, %b: !pto.ptr<f32>, "
@@ -69,6 +71,8 @@ class Kernel:
         )
         self.views = [self.view(pointer, 2 * COLS) for pointer in ("%a", "%b")]
         self.block(self.random.randint(4, 14))
+        if nests:
+            self.nest(self.random.choice([2, 2, 3]))
         for tile in self.random.sample(self.tiles, min(2, len(self.tiles))):
             self.store(tile)
         self.lines += ["return", "}"]
@@ -298,6 +302,17 @@ class Kernel:
         if carried:
             self.keep(results[0])
 
+    def nest(self, depth):
+        """Loops with constant trips, one in another, whose flags may stay set from run to run."""
+        counter, trips = self.name(), self.random.choice([2, 3, 4, 6, 6][: 8 - 2 * self.depth])
+        bounds = f"{self.index(0)} to {self.index(trips)} step {self.index(1)}"
+        with self.scope(f"scf.for {counter} = {bounds} {{"):
+            self.counters.append(counter)
+            self.block(self.random.randint(0, 3) if depth > 1 else self.random.randint(2, 6))
+            if depth > 1:
+                self.nest(depth - 1)
+                self.block(self.random.randint(0, 2))
+
     def add_while(self):
         tested, counter = self.name(), self.name()
         opening = f"{self.name()} = scf.while ({tested} = {self.index(0)}) : (index) -> index {{"
@@ -323,5 +338,5 @@ class Kernel:
             getattr(self, f"add_{kind}")()
 
 
-def kernel(seed, addressed, target):
-    return "\n".join(Kernel(seed, addressed, target).lines)
+def kernel(seed, addressed, target, nests):
+    return "\n".join(Kernel(seed, addressed, target, nests).lines)
