@@ -17,10 +17,15 @@ def prefix(tmp_path_factory):
     return (folder / "first").rename(folder / "moved here")
 
 
+def build_and_run(source, folder, prefix):
+    run("cmake", "-GNinja", "-S", source, "-B", folder, f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", folder)
+    return run(folder / "embedding", folder)
+
+
 def test_example_with_find_package(prefix, tmp_path):
-    run("cmake", "-GNinja", "-S", EXAMPLE, "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
-    run("cmake", "--build", tmp_path)
-    assert run(tmp_path / "embedding", tmp_path) == REWRITTEN
+    assert build_and_run(EXAMPLE, tmp_path, prefix) == REWRITTEN
+    assert (prefix / "lib/cmake/ptoc/PyptoPro.cmake").exists()
 
 
 def test_example_with_pkg_config(prefix, tmp_path):
@@ -29,6 +34,14 @@ def test_example_with_pkg_config(prefix, tmp_path):
     )
     run("gcc", EXAMPLE / "main.c", "-o", tmp_path / "embedding", *shlex.split(flags))
     assert run(tmp_path / "embedding", tmp_path) == REWRITTEN
+
+
+def test_example_on_the_shared_mlir(prefix, tmp_path):
+    (tmp_path / "main.c").symlink_to(EXAMPLE / "main.c")
+    lists = (EXAMPLE / "CMakeLists.txt").read_text()
+    (tmp_path / "CMakeLists.txt").write_text(lists.replace("compiler", "mlir"))
+    assert build_and_run(tmp_path, tmp_path, prefix) == REWRITTEN
+    assert "libMLIR.so" in run("ldd", tmp_path / "embedding")
 
 
 @pytest.mark.parametrize("tool", ["as", "lsp-server", "opt", "run", "translate"])

@@ -112,20 +112,29 @@ static bool repeats_nothing(Importer *im, Op branch, Value yes, Value no) {
 
 static void import_block(Importer *im, Block block, OpVec *dead);
 
-static void import_branch(Importer *im, Op op, OpVec *dead) {
-  Values arms[2];
-  for (int arm = 0; arm < 2 && op_body(op, arm).ptr; arm++) {
-    arms[arm] = op_operands(im->b->arena, block_terminator(op_body(op, arm)));
-    import_block(im, op_body(op, arm), dead);
+static bool has_effects(Op branch) {
+  FOR_NESTED(op, branch)
+    if (op_is(op, "cf.assert") || uses_contents(op)) return true;
+  return false;
+}
+
+// Gives whether the branch stays.
+static bool import_branch(Importer *im, Op op, OpVec *dead) {
+  int count = op_result_count(op);
+  Value *yes = ARENA_NEW(im->b->arena, Value, count), *no = ARENA_NEW(im->b->arena, Value, count);
+  for (int i = 0; i < count; i++) yes[i] = yielded(op, 0, i), no[i] = yielded(op, 1, i);
+  size_t outside = dead->len;
+  for (int arm = 0; arm < 2; arm++) import_block(im, op_body(op, arm), dead);
+  if (im->failed) return true;
+  if (count == 1 && repeats_nothing(im, op, *yes, *no) && !has_effects(op)) {
+    bind(im, op_result(op, 0), tensor_of(im, *no));
+    dead->len = outside; // what is inside goes with it
+    return false;
   }
   im->op = op;
   build_after(im->b, op);
-  for (int i = 0; i < op_result_count(op) && !im->failed; i++) {
-    if (!is_tensor(op_result(op, i))) continue;
-    Value yes = arms[0].at[i], no = arms[1].at[i];
-    adopt(im, op_result(op, i), branch_sizes(im, op, yes, no));
-    if (repeats_nothing(im, op, yes, no)) bind(im, op_result(op, i), tensor_of(im, no));
-  }
+  for (int i = 0; i < count; i++) adopt(im, op_result(op, i), branch_sizes(im, op, yes[i], no[i]));
+  return true;
 }
 
 // A loop keeps its tensors' sizes.
@@ -159,7 +168,6 @@ static void keep(Importer *im, Op op, OpVec *dead) {
   Values given = op_operands(im->b->arena, op);
   for (int i = 0; i < op_operand_count(op); i++)
     if (is_tensor(given.at[i])) set_operand(im->b, op, i, pass_on(im, given.at[i]));
-  if (op_is(op, "scf.if")) return import_branch(im, op, dead);
   if (op_is(op, "scf.for")) return import_loop(im, op, given, dead);
   if (op_is(op, "func.return")) return record_results(im, op, given);
   if (op_region_count(op)) return refuse(im, "control flow must be scf.for or scf.if");
@@ -199,19 +207,22 @@ static void replace(Importer *im, Op op) {
   for (int i = 0; i < op_result_count(op) && !im->failed; i++) conform(im, op_result(op, i));
 }
 
+// Gives whether the op is to be erased.
+static bool import_op(Importer *im, Op op, OpVec *dead) {
+  if (import_scalar_op(im, op)) return true;
+  if (op_is(op, "scf.if")) return !import_branch(im, op, dead);
+  bool kept = stays(op);
+  if (kept) keep(im, op, dead);
+  else replace(im, op);
+  return !kept;
+}
+
 static void import_block(Importer *im, Block block, OpVec *dead) {
   FOR_OPS(op, block) {
     if (im->failed) return;
     im->op = op;
     build_before(im->b, op);
-    if (!import_scalar_op(im, op)) {
-      if (stays(op)) {
-        keep(im, op, dead);
-        continue;
-      }
-      replace(im, op);
-    }
-    VEC_PUSH(im->b->arena, dead, op);
+    if (import_op(im, op, dead)) VEC_PUSH(im->b->arena, dead, op);
   }
 }
 
@@ -228,22 +239,10 @@ static bool import_function(Builder *b, Op func) {
   return !im.failed;
 }
 
-// What is left of a branch that repeats nothing: checks that hold, and results that nothing uses.
-static bool drop_idle_branch(Rewrite *r, Op op) {
-  for (int i = 0; i < op_result_count(op); i++)
-    if (value_is_used(op_result(op, i))) return false;
-  FOR_NESTED(inner, op)
-    if (uses_contents(inner)) return false;
-  if (!op_result_count(op)) return false;
-  erase_op(r->builder, op);
-  return true;
-}
-
 bool import_linalg(Pass *pass) {
   if (!needs_import(pass->module)) return true;
   FOR_OPS(op, op_body(pass->module, 0))
     if (op_is(op, "func.func") && needs_import(op) && !import_function(pass->builder, op))
       return false;
-  static const Pattern patterns[] = {{"scf.if", drop_idle_branch}};
-  return apply_patterns(pass, patterns, COUNT(patterns), NULL);
+  return apply_patterns(pass, NULL, 0, NULL); // folds, and drops what was built in vain
 }
