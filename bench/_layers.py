@@ -1,5 +1,8 @@
 """The table's vector work, attention and whole blocks, each written as a user would write it."""
 
+# A Tensor's operators are added when the class is made, where mypy does not see them.
+# mypy: disable-error-code="operator,index"
+
 import math
 import runpy
 from collections.abc import Callable
@@ -20,7 +23,6 @@ Formula = Callable[..., torch.Tensor]
 VECTOR_GOALS = [{"peer": 1.5}, {"peer": 1.0, "limit": 0.8}]
 EPSILON = 1e-5
 HEADS, HEAD = 8, 128
-QUERY_BLOCK, KEY_BLOCK = 256, 256
 
 
 @pypto.jit
@@ -54,27 +56,24 @@ def rope(x: Tensor, cos: Tensor, sin: Tensor, out: Tensor) -> None:
 @pypto.jit
 def attention(q: Tensor, k: Tensor, v: Tensor, out: Tensor, causal: bool) -> None:
     heads, tokens, width = q.shape
+    block = 256 if causal and tokens < 4096 else 512  # half of a block on the diagonal is wasted
     for head in pypto.loop(heads):
-        for row in pypto.loop(0, tokens, QUERY_BLOCK):
-            queries = q[head, row : row + QUERY_BLOCK] * width**-0.5
-            top = pypto.full([QUERY_BLOCK, 1], -math.inf, DT_FP32)
-            total, mixed = pypto.zeros(QUERY_BLOCK, 1), pypto.zeros(QUERY_BLOCK, width)
-            for key in pypto.loop(
-                0, min(row + QUERY_BLOCK, tokens) if causal else tokens, KEY_BLOCK
-            ):
-                scores = pypto.matmul(
-                    queries, k[head, key : key + KEY_BLOCK], DT_FP32, b_trans=True
-                )
-                if causal and key + KEY_BLOCK > row:
-                    rows = pypto.arange(QUERY_BLOCK).unsqueeze(1) + row
-                    seen = pypto.arange(KEY_BLOCK).unsqueeze(0) + key <= rows
+        for row in pypto.loop(0, tokens, block):
+            queries = q[head, row : row + block] * width**-0.5
+            top = pypto.full([block, 1], -math.inf, DT_FP32)
+            total, mixed = pypto.zeros(block, 1), pypto.zeros(block, width)
+            for key in pypto.loop(0, min(row + block, tokens) if causal else tokens, block):
+                scores = pypto.matmul(queries, k[head, key : key + block], DT_FP32, b_trans=True)
+                if causal and key + block > row:
+                    rows = pypto.arange(block).unsqueeze(1) + row
+                    seen = pypto.arange(block).unsqueeze(0) + key <= rows
                     scores = pypto.where(seen, scores, -math.inf)
                 new_top = top.maximum(scores.amax(-1, keepdim=True))
                 weights, fade = pypto.exp(scores - new_top), pypto.exp(top - new_top)
                 top = new_top
                 total = total * fade + weights.sum(-1, keepdim=True)
-                mixed = mixed * fade + weights @ v[head, key : key + KEY_BLOCK]
-            out[head, row : row + QUERY_BLOCK] = mixed / total
+                mixed = mixed * fade + weights @ v[head, key : key + block]
+            out[head, row : row + block] = mixed / total
 
 
 def on(target: str, kernel: Kernel, *arguments: object) -> Work:

@@ -7,6 +7,7 @@
 enum { READS, WRITES, SCALARS }; // the operand groups of a call or a task, and a kernel's arguments
 
 Op kernel_grid(Op kernel); // null once a grid that did nothing has been dropped
+bool kernel_has_calls(Op kernel);
 bool kernel_is_cube(Op kernel);
 
 // That the first three operand groups of `call` are the kernel's arguments.

@@ -13,6 +13,12 @@ Op kernel_grid(Op kernel) {
   return (Op){0};
 }
 
+bool kernel_has_calls(Op kernel) {
+  FOR_NESTED(op, kernel)
+    if (op_is(op, "pto_block.call")) return true;
+  return false;
+}
+
 bool kernel_is_cube(Op kernel) { return strcmp(op_string_attr(kernel, "core"), "cube") == 0; }
 
 // The index of a group's first argument; one past SCALARS gives the end.
@@ -99,6 +105,8 @@ bool kernel_verify(Op kernel) {
 bool call_verify(Op call, Op kernel) {
   if (!op_is(kernel, "pto_block.kernel"))
     return op_error(call, "wants a pto_block.kernel, not %s", op_name(kernel));
+  if (op_enclosing(call, "pto_block.kernel").ptr && kernel_has_calls(kernel))
+    return op_error(call, "is in a kernel, so the kernel that it calls can call no other");
   for (int group = READS; group <= SCALARS; group++)
     if (!check_count(call, group_names[group],
                      group_start(kernel, group + 1) - group_start(kernel, group),

@@ -11,7 +11,8 @@
   "pto-legalize-types,pto-resolve-conflicts,pto-name-groups,pto-choose-tiles,"                     \
   "pto-plan-l1-reuse,pto-expand-tiles," TIDY_INDICES "," TIDY_INDICES
 #define TILE_TO_BLOCK                                                                              \
-  "pto-fuse-grids,pto-merge-scopes,cse,pto-assign-spaces,pto-partition,pto-share-kernels,"         \
+  "pto-fuse-grids,pto-merge-scopes,pto-shrink-buffers,pto-work-in-place,cse,pto-assign-spaces,"    \
+  "pto-partition,pto-share-kernels,"                                                               \
   "pto-nbuffer"
 #define BLOCK_TO_EXEC "pto-sink-loops,pto-reuse-workspace,pto-make-tasks,pto-order-readers,cse"
 // A program of launches has cut its own tasks, and goes from pto_tile straight to pto_exec.
@@ -24,7 +25,8 @@
 // Without any of these, a program still gives its values.
 #define OPTIONAL_PASSES                                                                            \
   "pto-simplify-tensors, pto-plan-l1-reuse, pto-simplify-index, pto-fuse-grids, "                  \
-  "pto-merge-scopes, pto-share-kernels, pto-nbuffer, pto-sink-loops, pto-reuse-workspace, "        \
+  "pto-merge-scopes, pto-shrink-buffers, pto-work-in-place, pto-share-kernels, pto-nbuffer, "      \
+  "pto-sink-loops, pto-reuse-workspace, "                                                          \
   "pto-schedule"
 
 // `passes` is such a list. False after an error has been reported.

@@ -173,7 +173,7 @@ void pto_copy(PtoCore *core, const PtoView *dst, const PtoView *src, PtoCast cas
 }
 
 void pto_copy_out(PtoCore *core, const PtoView *dst, const PtoView *src, PtoCast cast) {
-  copy(core, dst, src, cast, core->stream && dst->element == src->element);
+  copy(core, dst, src, cast, pto_core_streams(core, dst->data) && dst->element == src->element);
 }
 
 bool pto_views_overlap(const PtoView *a, const PtoView *b) {

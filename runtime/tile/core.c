@@ -130,7 +130,6 @@ void *pto_core_workspace(int64_t offset, int64_t bytes) {
   } else if (!core->workspace.data && !memory_map(&core->workspace, PTO_CORE_WORKSPACE_BYTES)) {
     pto_core_fault(core, "no memory for a core's workspace");
   } else {
-    core->stream = false; // what is written here is read again soon
     char *start = core->workspace.data + offset;
     return core->observes_parts ? memset(start, 0xff, (size_t)bytes)
                                 : start; // NaN, for the checker

@@ -48,6 +48,12 @@ PtoCore *pto_core_current(void);
 // After a fault, instructions do nothing.
 static inline bool pto_core_failed(const PtoCore *core) { return core->fault[0]; }
 
+// Whether global memory at that address is far larger than the cache. The workspace never is.
+static inline bool pto_core_streams(const PtoCore *core, const void *address) {
+  return core->stream &&
+         (uintptr_t)address - (uintptr_t)core->workspace.data >= core->workspace.size;
+}
+
 // Keeps a block's first fault. Returns false, so that a check can end with it.
 __attribute__((format(printf, 2, 3))) bool pto_core_fault(PtoCore *core, const char *format, ...);
 

@@ -13,13 +13,16 @@ enum {
   MAX_BOUND = PTO_FUSED_MAX_STEPS + MAX_PREFETCHES * PTO_FUSED_MAX_LOOPS,
 };
 
+// Faults, and is visibly false.
+#define REFUSE(...) (pto_step_fault(__VA_ARGS__), false)
+
 // Where a step reads or writes. An axis of one element repeats.
 typedef struct {
   char *at; // NULL for a temporary that nothing has written yet
   int64_t rows, cols;
   ptrdiff_t stride;
   PtoElement element;
-  bool is_global;
+  bool streams;
 } Place;
 
 typedef struct {
@@ -60,34 +63,36 @@ static bool read_extent(Fusion *f, PtoFusedWord word, int64_t *out) {
   bool given = word.number < f->given_count && f->given[word.number].kind == PTO_IS_INTEGER;
   *out = word.mark == '#' ? word.number : given ? f->given[word.number].integer : -1;
   return (*out >= 0 && *out <= INT32_MAX) ||
-         pto_step_fault(f->step, "%c%u is no number of rows or columns", word.mark, word.number);
+         REFUSE(f->step, "%c%u is no number of rows or columns", word.mark, word.number);
 }
 
 static bool declare_memory(Fusion *f, int index, int role) {
   PtoStep *step = f->step;
   bool is_global = f->given[index].kind == PTO_IS_GLOBAL;
   if (step->access_count == PTO_FUSED_MAX_MEMORIES)
-    return pto_step_fault(step, "takes at most %d tiles and tensors", PTO_FUSED_MAX_MEMORIES);
+    return REFUSE(step, "takes at most %d tiles and tensors", PTO_FUSED_MAX_MEMORIES);
   step->operands[0] = f->given[index].memory;
   const PtoView *view = is_global ? pto_step_global(step, 0, role, INT32_MAX, INT32_MAX)
                                   : pto_step_valid(step, 0, role);
   PtoElement element = view->element;
   if (element != PTO_AS_F32 && element != PTO_AS_I32 && element != PTO_AS_F16 &&
       element != PTO_AS_BF16)
-    return pto_step_refuse(step, element);
+    return REFUSE(step, "%s elements are not supported", pto_element_name(element));
   if (!pto_view_is_rows(view, element) && !pto_view_empty(view))
-    return pto_step_fault(step, "%%%d must be row-major", index);
+    return REFUSE(step, "%%%d must be row-major", index);
   PtoRows rows = pto_view_rows(view);
-  f->operands[index] = (Place){rows.data, view->rows, view->cols, rows.stride, element, is_global};
+  f->operands[index] =
+      (Place){rows.data,   view->rows, view->cols,
+              rows.stride, element,    is_global && pto_core_streams(step->core, rows.data)};
   return !pto_core_failed(step->core);
 }
 
 // An operand is read or written as its first step does.
 static bool declare(Fusion *f, int index, bool writes) {
-  if (index >= f->given_count) return pto_step_fault(f->step, "there is no operand %%%d", index);
+  if (index >= f->given_count) return REFUSE(f->step, "there is no operand %%%d", index);
   const PtoFusedOperand *given = &f->given[index];
   bool is_scalar = given->kind == PTO_IS_INTEGER || given->kind == PTO_IS_REAL;
-  if (is_scalar && writes) return pto_step_fault(f->step, "cannot write the scalar %%%d", index);
+  if (is_scalar && writes) return REFUSE(f->step, "cannot write the scalar %%%d", index);
   if (f->declared >> index & 1) return true;
   f->declared |= 1U << index;
   if (!is_scalar) return declare_memory(f, index, writes ? PTO_WRITE : PTO_READ);
@@ -110,7 +115,7 @@ static bool find_place(Fusion *f, const PtoFusedWord *word, bool writes, int64_t
     if (!declare(f, index, writes)) return false;
     *out = f->operands[index];
   } else if ((f->defined >> index & 1) == writes) {
-    return pto_step_fault(f->step, "t%d must be written once, before it is read", index);
+    return REFUSE(f->step, "t%d must be written once, before it is read", index);
   } else if (writes) {
     *out = f->temporaries[index] = (Place){f->spare, f->rows, cols, 4 * cols, PTO_AS_F32, false};
     f->spare += temporary_bytes(f->strip, cols);
@@ -140,7 +145,7 @@ static bool bind_step(Fusion *f, Loop *loop, const PtoFusedWord *word) {
   if (word->mark == 'r') step->at += (size_t)word->number * REGISTER_BYTES;
   if (word->mark == 'r' || !word->mark) return true;
 
-  Place place;
+  Place place = {0};
   if (!find_place(f, word, writes, folds ? 1 : loop->cols, &place)) return false;
   int size = pto_bits(place.element) / 8;
   if (size == 2 && word->code != PTO_DO_GET && word->code != PTO_DO_PUT)
@@ -156,20 +161,20 @@ static bool bind_step(Fusion *f, Loop *loop, const PtoFusedWord *word) {
     loop->kernel.folds[loop->kernel.fold_count++] = step;
   } else if (!writes && place.cols == 1 && (loop->cols > 1 || place.rows == 1)) {
     step->col_stride = 0, step->code += PTO_DO_SPLAT;
-  } else if (step->code == PTO_DO_PUT && place.is_global && f->step->core->stream) {
+  } else if (step->code == PTO_DO_PUT && place.streams) {
     step->code = PTO_DO_STREAM, loop->kernel.stream = step;
   }
   loop->is_flat &= !folds && step->row_stride == loop->cols * step->col_stride;
   return true;
 }
 
-// A loop that finds its sources in the cache fetches the next strip of those that an earlier loop
-// had to wait for. After the last strip, that is a guess at the next instruction's first.
-static void add_prefetches(Fusion *f, Loop *loop, uint32_t *fetched) {
+// Fetches the next strip of the `wanted` operands, a bit each. After the last strip, that is a
+// guess at what the next point will read.
+static void add_prefetches(Fusion *f, Loop *loop, uint32_t wanted, uint32_t *fetched) {
   int added = 0;
   for (int i = 0; i < f->given_count && added < MAX_PREFETCHES; i++) {
     const Place *place = &f->operands[i];
-    if (!((f->declared & ~*fetched) >> i & 1) || !place->is_global || place->rows < f->rows ||
+    if (!((wanted & ~*fetched) >> i & 1) || !place->streams || place->rows < f->rows ||
         place->cols != loop->cols)
       continue;
     *fetched |= 1U << i, added++;
@@ -186,7 +191,7 @@ static bool lay_out(Fusion *f) {
   const PtoFusedWord *words = f->program->words, *end = words + f->program->count;
   int64_t widest = 1, kept = 0, temporaries = 0, cols = 0;
   if (f->given_count > PTO_FUSED_MAX_OPERANDS)
-    return pto_step_fault(f->step, "takes at most %d operands", PTO_FUSED_MAX_OPERANDS);
+    return REFUSE(f->step, "takes at most %d operands", PTO_FUSED_MAX_OPERANDS);
   PtoFusedWord rows = {.mark = '%'};
   while (rows.number < f->given_count && f->given[rows.number].kind != PTO_IS_INTEGER)
     rows.number++;
@@ -212,13 +217,17 @@ static bool lay_out(Fusion *f) {
 static bool bind(Fusion *f) {
   const PtoFusedWord *word = f->program->words, *end = word + f->program->count;
   uint32_t fetched = 0;
-  for (Loop *loop = f->loops; word < end; loop++) {
+  for (Loop *loop = f->loops; loop < f->loops + f->loop_count; loop++) {
     loop->kernel.steps = f->steps + f->step_count;
-    if (f->step->core->stream && loop->cols > 1) add_prefetches(f, loop, &fetched);
+    uint32_t earlier = f->declared;
     for (word++; word < end && word->code != PTO_DO_END; word++) {
       if (!bind_step(f, loop, word)) return false;
       if (word->mark == '%' && word->code >= PTO_DO_PUT) fetched |= 1U << word->number;
     }
+    // Memory is otherwise idle in a loop whose sources an earlier one has read, and only written in
+    // one that streams.
+    if (f->step->core->stream && loop->cols > 1)
+      add_prefetches(f, loop, loop->kernel.stream ? f->declared : earlier, &fetched);
     for (int i = (int)(loop->kernel.steps - f->steps); i < f->step_count; i++)
       f->advances[i] -= (loop->is_flat ? 1 : f->strip) * f->steps[i].row_stride;
     add_step(f, PTO_DO_END);

@@ -9,6 +9,7 @@ from support import (
     Matrix,
     Rows,
     Stack,
+    Static,
     Vector,
     assert_close,
     assert_equal,
@@ -115,3 +116,35 @@ def test_a_trip_reads_its_indices_and_checks_them():
     indices[23] = 9
     with raises_here(pypto.RunError, "index 9 is outside an axis of size 7"):
         pick(table, indices, out)
+
+
+def test_halves_of_rows_are_joined_where_they_are_used():
+    @pypto.jit
+    def rope(x: Rows, cos: Rows, sin: Rows, out: Rows):
+        out[:] = x * cos + pypto.concat([-x[:, :, 40:], x[:, :, :40]], -1) * sin
+
+    x, out = random((21, 30, 80)), blank((21, 30, 80))
+    cos, sin = random((2, 21, 1, 80))
+    run(rope, x, cos, sin, out)
+    assert_equal(out, x * cos + np.concatenate([-x[..., 40:], x[..., :40]], -1) * sin)
+
+
+def test_a_branch_may_swap_what_its_loop_carries():
+    @pypto.jit
+    def pair(x: Static, out: Static):
+        a, b = x + 0, x + 1
+        for trip in pypto.loop(7):
+            before = a
+            if trip % 3 == 0:
+                a, b = b, a + b
+            elif trip % 3 == 1:
+                a = a * 2
+            out[:] = before + a - b
+
+    x, out = random((9, 70), i32), blank((9, 70), i32)
+    a, b = x, x + 1
+    for trip in range(7):
+        before = a
+        a, b = [(b, a + b), (a * 2, b), (a, b)][trip % 3]
+    run(pair, x, out)
+    assert_equal(out, before + a - b)

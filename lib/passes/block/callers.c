@@ -3,7 +3,6 @@
 #include "exec/exec.h"
 #include "index/index.h"
 #include "ir/names.h"
-#include "ptoc/fused.h"
 
 // Sizes are often powers of two; a gap keeps the buffers' first bytes in different cache sets.
 enum { ALIGNMENT = 64, GAP = 5 * ALIGNMENT };
@@ -32,7 +31,7 @@ static bool are_live_together(const Temporary *a, const Temporary *b) {
          !mlirOperationIsBeforeInBlock(last, a->first);
 }
 
-static int64_t padded_bytes(Shape shape) {
+int64_t temporary_bytes(Shape shape) {
   int64_t bytes = element_bytes(shape.elem);
   for (int d = 0; d < shape.rank; d++) // too many is as good as any more
     bytes = MIN(bytes * MIN(shape.dims[d], INT32_MAX), INT32_MAX);
@@ -46,7 +45,7 @@ Temporaries place_temporaries(Arena *arena, Op outer) {
   FOR_EACH(op, allocations) {
     Value buffer = op_result(*op, 0);
     if (!shape_is_static(value_shape(buffer))) continue;
-    *next = (Temporary){.last = *op, .bytes = padded_bytes(value_shape(buffer))};
+    *next = (Temporary){.last = *op, .bytes = temporary_bytes(value_shape(buffer))};
     note_uses(next, buffer, op_block(*op));
     if (!next->first.ptr) next->first = *op;
     for (const Temporary *t = all; t < next;) {
@@ -82,16 +81,18 @@ static void define_dense(Lowering *l, Op op, Value pointer) {
 
 static bool lower_alloc(Lowering *l, Op op) {
   Builder *b = l->b;
-  if (!l->temporaries.len)
-    l->temporaries = place_temporaries(b->arena, op_enclosing(op, "pto_block.kernel")).offsets;
+  Op kernel = op_enclosing(op, "pto_block.kernel");
+  if (!l->temporaries.len) l->temporaries = place_temporaries(b->arena, kernel).offsets;
   const int64_t *offset = map_get(&l->temporaries, op.ptr);
   Shape shape = value_shape(op_result(op, 0));
-  if (!offset || *offset + padded_bytes(shape) > PTO_CORE_WORKSPACE_BYTES)
+  int room = kernel_has_calls(kernel) ? CALLER_WORKSPACE : CALLEE_WORKSPACE;
+  if (!offset || *offset + temporary_bytes(shape) > room)
     return op_error(op, "must have a static size in a kernel, whose temporaries may take %d MiB",
-                    PTO_CORE_WORKSPACE_BYTES >> 20);
+                    room >> 20);
+  Value start = index_const(b, *offset + (room == CALLER_WORKSPACE ? CALLEE_WORKSPACE : 0));
   Value bytes = index_const(b, shape_elements(shape) * element_bytes(shape.elem));
   Value pointer = BUILD_VALUE(b, "pto.core_workspace", ptr_get(stored_element(shape.elem)),
-                              .operands = VALUES(index_const(b, *offset), bytes));
+                              .operands = VALUES(start, bytes));
   value_set_name(pointer,
                  value_name(op_result(op, 0)) ? value_name(op_result(op, 0)) : "temporary");
   define_dense(l, op, pointer);

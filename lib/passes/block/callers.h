@@ -1,9 +1,14 @@
-// Kernels that call other kernels. They make buffers and views as the host does, but their
+// On cpu a kernel may call others, and make buffers and views as the host does. But its
 // temporaries lie in a workspace that each core has to itself.
 #ifndef PTO_PASSES_BLOCK_CALLERS_H
 #define PTO_PASSES_BLOCK_CALLERS_H
 
 #include "passes/block/lowering.h"
+#include "ptoc/fused.h"
+
+// The workspace's first bytes serve the kernels that call none, and the rest their callers.
+enum { CALLEE_WORKSPACE = 2 << 20, CALLER_WORKSPACE = PTO_CORE_WORKSPACE_BYTES - CALLEE_WORKSPACE };
+int64_t temporary_bytes(Shape shape); // of that workspace; the shape is static
 
 typedef struct {
   Map offsets;   // a pto_exec.alloc to its int64_t, in bytes
@@ -13,7 +18,7 @@ typedef struct {
 // For those of static size inside `outer`. Two share bytes only if they are never live at once.
 Temporaries place_temporaries(Arena *arena, Op outer);
 
-bool is_caller_op(Op op);                 // one that only such a kernel has
+bool is_caller_op(Op op);                 // one of those that the host has too
 bool lower_caller_op(Lowering *l, Op op); // false after an error
 
 #endif

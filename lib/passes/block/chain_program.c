@@ -67,10 +67,10 @@ static int ready_in(const Term *term) {
 }
 
 static int loop_over(Plan *p, Value cols, int first) {
-  int i = first;
-  while (i < (int)p->loops.len && !same_extent(p->loops.at[i].cols, cols)) i++;
-  if (i == (int)p->loops.len) VEC_PUSH(p->arena, &p->loops, (Loop){.cols = cols});
-  return i;
+  for (size_t i = (size_t)first; i < p->loops.len; i++)
+    if (same_extent(p->loops.at[i].cols, cols)) return (int)i;
+  VEC_PUSH(p->arena, &p->loops, (Loop){.cols = cols});
+  return (int)p->loops.len - 1;
 }
 
 static void add_step(Plan *p, int loop, const char *name, Term *term) {
@@ -254,6 +254,7 @@ static bool print_loop(Printer *w, const Loop *loop, const Term *cols) {
 bool write_chain(const Lowering *l, const Op *ops, size_t count, ChainProgram *out) {
   if (count > PTO_FUSED_MAX_STEPS) return false;
   Plan plan = {l, l->b->arena, ops, count, .program = out}, *p = &plan;
+  p->loops.at = ARENA_NEW(p->arena, Loop, p->loops.cap = PTO_FUSED_MAX_LOOPS);
   *out = (ChainProgram){0};
   for (size_t i = 0; i < count; i++) map_put(p->arena, &p->inside, ops[i].ptr, p);
   for (size_t i = 0; i < count; i++)

@@ -4,6 +4,7 @@
 #include "common/rows.h"
 #include "index/index.h"
 #include "ir/names.h"
+#include "passes/tile/dependence.h"
 #include <string.h>
 
 enum { HELD = 1 << PTO_F32 | 1 << PTO_F16 | 1 << PTO_BF16 | 1 << PTO_I32 };
@@ -159,10 +160,7 @@ static bool is_updated_in_place(const Op *ops, size_t count, Op load, Op store) 
   tile_access(load, &from), tile_access(store, &to);
   FOR_USES(use, from.tile)
     if (!is_among(ops, count, use_owner(use))) return false;
-  for (int d = 0; d < from.offsets.count; d++)
-    if (!proven_equal(group_at(from.offsets, d), group_at(to.offsets, d))) return false;
-  return SAME(op_attr(load, "axes"), op_attr(store, "axes")) &&
-         SAME(value_type(from.tile), value_type(to.tile));
+  return is_congruent(&from, &to);
 }
 
 static bool has_users_left(const Chains *c, Op op) {
@@ -238,12 +236,27 @@ static bool is_worth_storing(const Chains *c, Op store) {
          (is_waiting(c, def) && !rounding_step(tile_of(op_operand(store, 0)).elem));
 }
 
+// Stores to one buffer can share a chain only if their tiles lie side by side.
+static bool meets_earlier_store(const Chains *c, Op store) {
+  Access access[2];
+  tile_access(store, &access[0]);
+  FOR_EACH(op, c->open) {
+    if (!tile_access(*op, &access[1]) || !SAME(access[0].buffer, access[1].buffer)) continue;
+    int64_t col[2];
+    for (int i = 0; i < 2; i++)
+      if (!value_constant(group_at(access[i].offsets, (int)access[i].axes[COLS]), &col[i]))
+        return true;
+    int left = col[1] < col[0];
+    if (col[left] + tile_of(access[left].tile).dims[COLS] > col[!left]) return true;
+  }
+  return false;
+}
+
 static bool join(Chains *c, Op op) {
   LinkKind kind = link_of(op).kind;
   if (!kind || !is_covered(op)) return false;
-  if (c->open.len &&
-      (!same_extent(domain_of(op).at[ROWS], domain_of(c->open.at[0]).at[ROWS]) ||
-       (kind == LINK_STORE && store_to(c->open.at, c->open.len, op_operand(op, 1)).ptr)))
+  if (c->open.len && (!same_extent(domain_of(op).at[ROWS], domain_of(c->open.at[0]).at[ROWS]) ||
+                      (kind == LINK_STORE && meets_earlier_store(c, op))))
     close_chain(c);
   if (kind == LINK_STORE && !is_worth_storing(c, op)) return false;
   VEC_PUSH(c->l->b->arena, &c->open, op);

@@ -10,7 +10,6 @@
 #include "passes/effects.h"
 #include "passes/exec/trips.h"
 #include "passes/passes.h"
-#include "ptoc/fused.h"
 
 enum {
   MAX_NEST = 3,
@@ -48,7 +47,7 @@ static bool may_sink(Arena *arena, Op loop) {
     calls |= op_is(op, "pto_block.call");
   }
   return calls && fits_one_task(arena, loop, MAX_NEST) && trips_are_independent(arena, loop) &&
-         place_temporaries(arena, loop).bytes <= PTO_CORE_WORKSPACE_BYTES;
+         place_temporaries(arena, loop).bytes <= CALLER_WORKSPACE;
 }
 
 // The loop that is all the work of the nest's last, if it has the same bounds on every trip.

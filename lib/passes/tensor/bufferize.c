@@ -5,6 +5,7 @@
 #include "exec/exec.h"
 #include "index/index.h"
 #include "ir/names.h"
+#include "passes/effects.h"
 #include "passes/passes.h"
 #include "tensor/tensor.h"
 
@@ -237,6 +238,44 @@ static Op rebuild_branch(Builder *b, Op branch, const Value *buffers) {
   return rebuilt;
 }
 
+// A branch's result that is only handed on, to a buffer that this pass made, can be stored there at
+// once. Gives the assemble that would have done it, or null.
+static Op handing_on(const Map *made, Op branch, Value result) {
+  Op assemble = {0};
+  FOR_USES(use, result) {
+    Op user = use_owner(use);
+    if (op_is(user, "pto_tensor.assemble") && SAME(op_block(user), op_block(branch)) &&
+        map_get(made, op_operand(user, ASSEMBLE_BUFFER).ptr))
+      assemble = user;
+  }
+  if (!assemble.ptr || !shape_is_static(value_shape(result))) return (Op){0};
+  Value buffer = op_operand(assemble, ASSEMBLE_BUFFER);
+  if (SAME(op_block(value_def(buffer)), op_block(branch))) return (Op){0};
+  for (Op op = branch; !SAME(op, assemble); op = op_next(op))
+    if (touches_buffer(op, buffer)) return (Op){0};
+  return assemble;
+}
+
+// A view from before the branch would be copied, since the branch now writes its buffer. One at the
+// start of each arm is done with before the arm's end.
+static void view_in_each_arm(Builder *b, Op branch, Value buffer) {
+  FOR_OPS(view, op_block(branch)) {
+    if (SAME(view, branch)) break;
+    if (!op_is(view, "pto_tensor.view") || !SAME(op_operand(view, 0), buffer)) continue;
+    for (int arm = 0; arm < 2; arm++) {
+      build_at_start(b, op_body(branch, arm));
+      Value own = op_result(mlirRewriterBaseClone(b->rewriter, view), 0);
+      FOR_NESTED(op, branch)
+        for (int i = 0; i < op_operand_count(op); i++)
+          if (SAME(op_operand(op, i), op_result(view, 0)) &&
+              op_ancestor_in(op, op_body(branch, arm)).ptr)
+            set_operand(b, op, i, own);
+    }
+  }
+  build_before(b, branch);
+  b->loc = loc_named(b->loc, NULL);
+}
+
 static bool bufferize_control(Rewrite *r, Op op) {
   Builder *b = r->builder;
   Value *buffers = ARENA_NEW(b->arena, Value, op_result_count(op));
@@ -244,8 +283,13 @@ static bool bufferize_control(Rewrite *r, Op op) {
   bool any = false;
   for (int i = 0; i < op_result_count(op); i++) {
     if (!is_tensor(op_result(op, i))) continue;
-    buffers[i] = declare_for(b, op, op_result(op, i));
+    bool direct = op_is(op, "scf.if") && !r->target->staged;
+    Op assemble = direct ? handing_on(r->data, op, op_result(op, i)) : (Op){0};
+    buffers[i] =
+        assemble.ptr ? op_operand(assemble, ASSEMBLE_BUFFER) : declare_for(b, op, op_result(op, i));
     if (!buffers[i].ptr) return rewrite_fail(r);
+    if (assemble.ptr) erase_op(b, assemble), view_in_each_arm(b, op, buffers[i]);
+    map_put(b->arena, r->data, buffers[i].ptr, op.ptr);
     any = true;
   }
   if (!any) return false;
@@ -262,5 +306,5 @@ bool bufferize(Pass *pass) {
         !(bufferize_arguments(pass->builder, func) && bufferize_results(pass->builder, func)))
       return false;
   static const Pattern patterns[] = {{"scf.for", bufferize_control}, {"scf.if", bufferize_control}};
-  return apply_patterns(pass, patterns, COUNT(patterns), NULL);
+  return apply_patterns(pass, patterns, COUNT(patterns), &(Map){0});
 }

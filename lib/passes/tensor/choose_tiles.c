@@ -12,6 +12,7 @@ enum {
   UNKNOWN_WIDTH = 1024, // columns, for a dynamic last axis
   COLUMN_WIDTH = 256,   // columns, for a reduction that runs down them
   SQUARE = 64,          // rows and columns of a transpose
+  WORTH_A_TILE = 2048,  // elements, on the host
   BOX = 16,             // rows are padded to so many columns, and matrix tiles in both axes
 };
 
@@ -68,6 +69,11 @@ static Tiling default_tiling(Op op, const Target *target, int64_t width) {
   if (rows > 8) rows -= rows % 8;
   if (op_is(op, "pto_tensor.transpose") && required_row(op) != NO_AXIS) rows = SQUARE;
   for (int d = 0; d < PTO_MAX_RANK; d++) wanted[d] = d == work_shape(op).rank - 1 ? width : rows;
+  // Rows that adjoin in memory serve the host's caches better than more rows far apart.
+  int inner = work_shape(op).rank - 2;
+  if (!target->staged && inner > 0 && required_row(op) == NO_AXIS &&
+      within(rows, work_shape(op).dims[inner]) * width >= WORTH_A_TILE)
+    for (int d = 0; d < inner; d++) wanted[d] = 1;
   return settle(op, target, wanted);
 }
 
@@ -125,6 +131,24 @@ static void adopt(Arena *arena, OpVec *family, Map *seen, Op op) {
   VEC_PUSH(arena, family, op);
 }
 
+// The host can fuse grids that meet in parts of a value or of a buffer, so those are kin too.
+static void adopt_through_parts(Arena *arena, OpVec *family, Map *seen, Op op, Value link) {
+  Op def = value_def(link);
+  if (map_get(seen, link.ptr)) return;
+  map_put(arena, seen, link.ptr, link.ptr);
+  if (op_is(def, "pto_tensor.slice") ||
+      (op_is(def, "pto_tensor.view") && op_is(value_def(op_operand(def, 0)), "pto_tensor.declare")))
+    adopt_through_parts(arena, family, seen, op, op_operand(def, 0));
+  else if (def.ptr && SAME(op_block(def), op_block(op))) adopt(arena, family, seen, def);
+  FOR_USES(use, link) {
+    Op user = use_owner(use);
+    if (!SAME(op_block(user), op_block(op))) continue;
+    if (op_is(user, "pto_tensor.slice") || op_is(user, "pto_tensor.view"))
+      adopt_through_parts(arena, family, seen, op, op_result(user, 0));
+    else adopt(arena, family, seen, user);
+  }
+}
+
 static void set_tile(Builder *b, Op op, Tiling tiling) {
   op_set_attr(op, "tile", attr_ints(b, tiling.steps, work_shape(op).rank));
 }
@@ -140,6 +164,11 @@ static void choose_for_family(Builder *b, const Target *target, Map *seen, Op fi
       adopt(b->arena, &family, seen, value_def(op_operand(op, j)));
     if (op_result_count(op)) {
       FOR_USES(use, op_result(op, 0)) adopt(b->arena, &family, seen, use_owner(use));
+    }
+    for (int j = -op_result_count(op); j < op_operand_count(op) && !target->staged; j++) {
+      Value link = j < 0 ? op_result(op, 0) : op_operand(op, j);
+      if (mlirTypeIsAShaped(value_type(link)))
+        adopt_through_parts(b->arena, &family, seen, op, link);
     }
   }
   FOR_EACH(op, family) set_tile(b, *op, default_tiling(*op, target, width));

@@ -1,8 +1,9 @@
 #include "passes/tile/dependence.h"
 #include "exec/exec.h"
-#include "index/facts.h"
+#include "index/index.h"
 #include "passes/effects.h"
 #include "passes/tuning/hints.h"
+#include <string.h>
 
 enum { MAX_DISTANCE = 400 }; // keeps compile time linear in the length of the program
 
@@ -12,6 +13,25 @@ Accesses accesses_in(Arena *arena, Op grid) {
   FOR_NESTED(op, grid)
     if (tile_access(op, &access)) VEC_PUSH(arena, &accesses, access);
   return accesses;
+}
+
+bool direct_accesses(Arena *arena, Value buffer, Accesses *out) {
+  FOR_USES(use, buffer) {
+    Access access;
+    if (!tile_access(use_owner(use), &access)) return false;
+    VEC_PUSH(arena, out, access);
+  }
+  return true;
+}
+
+bool is_congruent(const Access *a, const Access *b) {
+  if (a->offsets.count != b->offsets.count ||
+      !SAME(op_attr(a->op, "axes"), op_attr(b->op, "axes")) ||
+      !SAME(value_type(a->tile), value_type(b->tile)))
+    return false;
+  for (int d = 0; d < a->offsets.count; d++)
+    if (!proven_equal(group_at(a->offsets, d), group_at(b->offsets, d))) return false;
+  return true;
 }
 
 bool is_vector_grid(Op op) {
@@ -49,8 +69,44 @@ bool share_windows(Conflicts conflicts) {
   return true;
 }
 
-// Whether a point's access stays, on the buffer's axis `d`, within its own step of its grid's axis.
-static bool stays_in_step(const Access *access, int d, int axis) {
+// The buffer that a window is a fixed part of, or else the window itself.
+static Value behind(Value window, int64_t offsets[PTO_MAX_RANK]) {
+  Op view = value_def(window);
+  bool fixed = op_is(view, "pto_exec.view");
+  for (int d = 0; fixed && d < value_shape(window).rank; d++)
+    fixed = value_constant(group_at(op_group(view, VIEW_OFFSETS), d), &offsets[d]);
+  if (!fixed) memset(offsets, 0, PTO_MAX_RANK * sizeof *offsets);
+  return fixed ? op_operand(view, 0) : window;
+}
+
+bool may_join_windows(Conflicts conflicts) {
+  int64_t offsets[PTO_MAX_RANK];
+  FOR_EACH(pair, conflicts)
+    if (!SAME(behind(pair->first.buffer, offsets), behind(pair->second.buffer, offsets)))
+      return false;
+  return true;
+}
+
+void join_windows(Builder *b, Op grid) {
+  Map parted = {0};
+  Conflicts conflicts = conflicts_between(b->arena, grid, grid);
+  FOR_EACH(pair, conflicts)
+    if (!SAME(pair->first.buffer, pair->second.buffer))
+      map_put(b->arena, &parted, buffer_root(pair->first.buffer).ptr, pair);
+  Accesses accesses = accesses_in(b->arena, grid);
+  FOR_EACH(access, accesses) {
+    if (!map_get(&parted, buffer_root(access->buffer).ptr)) continue;
+    int64_t offsets[PTO_MAX_RANK];
+    build_before(b, access->op);
+    set_operand(b, access->op, access->writes, behind(access->buffer, offsets));
+    for (int d = 0; d < access->offsets.count; d++)
+      if (offsets[d])
+        set_operand(b, access->op, access->offsets.first + d,
+                    index_add(b, group_at(access->offsets, d), index_const(b, offsets[d])));
+  }
+}
+
+bool stays_in_step(const Access *access, int d, int axis) {
   Op grid = op_enclosing(access->op, "pto_tile.grid");
   if (d >= access->offsets.count || !SAME(group_at(access->offsets, d), grid_offset(grid, axis)))
     return false;
@@ -61,11 +117,18 @@ static bool stays_in_step(const Access *access, int d, int axis) {
   return true;
 }
 
+// Whether both windows start at the same place on that axis.
+static bool line_up(const Conflict *pair, int d) {
+  int64_t first[PTO_MAX_RANK] = {0}, second[PTO_MAX_RANK] = {0};
+  behind(pair->first.buffer, first), behind(pair->second.buffer, second);
+  return first[d] == second[d];
+}
+
 bool is_pointwise(Conflicts conflicts, int first_axis, int second_axis) {
   FOR_EACH(pair, conflicts) {
     int d = 0;
     while (d < PTO_MAX_RANK && !(stays_in_step(&pair->first, d, first_axis) &&
-                                 stays_in_step(&pair->second, d, second_axis)))
+                                 stays_in_step(&pair->second, d, second_axis) && line_up(pair, d)))
       d++;
     if (d == PTO_MAX_RANK) return false;
   }

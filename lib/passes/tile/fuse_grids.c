@@ -28,7 +28,8 @@ static bool may_shrink(Op producer, Accesses accesses, Op consumer, int axis) {
   return true;
 }
 
-static bool may_fuse(Arena *arena, Op producer, Accesses produced, Op consumer) {
+static bool may_fuse(Arena *arena, const Target *target, Op producer, Accesses produced,
+                     Op consumer) {
   if (!is_vector_grid(consumer) || !scopes_may_mix(producer, consumer) ||
       !SAME(op_attr(producer, "steps"), op_attr(consumer, "steps")))
     return false;
@@ -39,7 +40,8 @@ static bool may_fuse(Arena *arena, Op producer, Accesses produced, Op consumer) 
         !(proven_le(has, needed) || may_shrink(producer, produced, consumer, axis)))
       return false;
   }
-  return share_windows(conflicts);
+  // A chip would have to wait for each part to reach global memory before it loaded the whole.
+  return share_windows(conflicts) || (!target->staged && may_join_windows(conflicts));
 }
 
 // Whether each valid extent of `a` is at most that of `b`.
@@ -55,14 +57,9 @@ static bool valid_within(Value a, Value b) {
 }
 
 static bool holds(const Access *earlier, const Access *load) {
-  if (!SAME(earlier->buffer, load->buffer) ||
-      !SAME(op_attr(earlier->op, "axes"), op_attr(load->op, "axes")) ||
-      !SAME(value_type(earlier->tile), value_type(load->tile)) ||
-      !SAME(tile_of(load->tile).elem, value_shape(load->buffer).elem))
-    return false;
-  for (int d = 0; d < load->offsets.count; d++)
-    if (!proven_equal(group_at(earlier->offsets, d), group_at(load->offsets, d))) return false;
-  return valid_within(load->tile, earlier->tile);
+  return SAME(earlier->buffer, load->buffer) && is_congruent(earlier, load) &&
+         SAME(tile_of(load->tile).elem, value_shape(load->buffer).elem) &&
+         valid_within(load->tile, earlier->tile);
 }
 
 // Replaces a load by a tile that its block has already stored there, or loaded from there.
@@ -84,6 +81,7 @@ static void forward(Builder *b, const Access *load) {
 
 // A fused copy of the two grids, before the consumer.
 static Op build_fused(Builder *b, Op producer, Op consumer) {
+  bool parted = !share_windows(conflicts_between(b->arena, producer, consumer));
   build_before(b, consumer);
   Op first = mlirRewriterBaseClone(b->rewriter, producer);
   Op fused = mlirRewriterBaseClone(b->rewriter, consumer);
@@ -94,8 +92,9 @@ static Op build_fused(Builder *b, Op producer, Op consumer) {
   build_at_start(b, op_body(fused, 0));
   move_contents(b, op_body(first, 0));
   erase_op(b, first);
+  if (parted) join_windows(b, fused);
   FOR_EACH(access, consumed)
-    if (!access->writes) forward(b, access);
+    if (tile_access(access->op, access) && !access->writes) forward(b, access);
   return fused;
 }
 
@@ -114,7 +113,7 @@ static bool drop_unread_store(Rewrite *r, Op store) {
 static Op try_fusion(Builder *quiet, const Target *target, Op producer, Op *consumer) {
   Accesses produced = accesses_in(quiet->arena, producer);
   *consumer = first_dependent(producer, produced);
-  if (!may_fuse(quiet->arena, producer, produced, *consumer)) return (Op){0};
+  if (!may_fuse(quiet->arena, target, producer, produced, *consumer)) return (Op){0};
   Op fused = build_fused(quiet, producer, *consumer);
   if (fits(quiet->arena, target, fused)) return fused;
   erase_op(quiet, fused);

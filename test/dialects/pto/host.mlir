@@ -16,6 +16,8 @@
 // CHECK-NEXT: TEXP(v, c);
 // CHECK-NEXT: TGEMM(a, a, a);
 // CHECK-NEXT: TGEMM(c, c, a, a);
+// CHECK-NEXT: TFUSED("over #7; get %0; put %2", {a, 5, v});
+// CHECK-NEXT: pto_core_workspace(5, 5)
 // CHIP: error: 'pto.alloc_tile' fractal=4096 needs the cpu target
 module attributes {pto.target_arch = "cpu"} {
   func.func @mixed(%a: !halves, %at: i64) attributes {pto.kernel_kind = #pto.kernel_kind<cube>} {
@@ -29,6 +31,9 @@ module attributes {pto.target_arch = "cpu"} {
     pto.texp ins(%c : !acc) outs(%v : !vec)
     pto.tgemm ins(%a, %a : !halves, !halves) outs(%a : !halves)
     pto.tgemm.acc ins(%c, %a, %a : !acc, !halves, !halves) outs(%c : !acc)
+    %rows = arith.constant 5 : index
+    pto.tfused ins(%a, %rows : !halves, index) outs(%v : !vec) {program = "over #7; get %0; put %2"}
+    %own = pto.core_workspace %rows, %rows -> !pto.ptr<i8>
     return
   }
 }

@@ -28,9 +28,9 @@ pto_block.kernel @give vector reads(%x: !own) writes(%y: !part) {
 
 // The third temporary takes the place of the first, which is dead by then.
 // ISA-LABEL: func.func @nest_loop
-// ISA: %[[A:.*]] = pto.core_workspace %c0, %c1024
-// ISA: %[[B:.*]] = pto.core_workspace %c1344, %c1024
-// ISA: %[[C:.*]] = pto.core_workspace %c0, %c1024
+// ISA: %[[A:.*]] = pto.core_workspace %c2097152, %c1024
+// ISA: %[[B:.*]] = pto.core_workspace %c2098496, %c1024
+// ISA: %[[C:.*]] = pto.core_workspace %c2097152, %c1024
 // ISA: call @pass(%[[A]], %[[B]], %c0, %c1)
 // ISA: call @pass(%[[B]], %[[C]], %c0, %c1)
 func.func @nest(%x: !whole, %y: !whole, %n: index) {
