@@ -131,7 +131,12 @@ bool describe_host_program(Program *program, Op entry) {
   for (int i = 0; i < block_arg_count(op_body(entry, 0)); i++)
     if (!describe_parameter(program, entry, i)) return false;
   Text orchestration = {.arena = program->arena};
-  if (!emit_orchestration(entry, &orchestration)) return false;
+  Submits submits = {0};
+  if (!emit_orchestration(entry, &orchestration, &submits)) return false;
+  FOR_EACH(submit, submits) {
+    struct SubmitSource source = {submit->line, loc_position(program->arena, op_loc(submit->task))};
+    if (source.location) VEC_PUSH(program->arena, &program->submits, source);
+  }
   program->orchestration = text_string(&orchestration);
   Callees callees = callees_of(program->arena, entry);
   FOR_EACH(callee, callees)

@@ -33,6 +33,11 @@ typedef struct {
   VEC(const char *) result_sizes;
   VEC(Kernel) kernels;
   const char *orchestration;
+  VEC(struct SubmitSource {
+    int line; // of the orchestration
+    const char *location;
+  })
+  submits;
   bool apart; // each kernel is compiled by itself, for its kind of core alone
 } Program;
 

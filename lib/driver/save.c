@@ -94,6 +94,12 @@ static bool save_manifest(const Program *program, const char *directory) {
     if (kernel->location) cJSON_AddStringToObject(json, "location", kernel->location);
     add_group(json, kernel);
   }
+  cJSON *submits = program->submits.len ? cJSON_AddArrayToObject(root, "submits") : NULL;
+  FOR_EACH(submit, program->submits) {
+    cJSON *json = add_object(submits);
+    cJSON_AddNumberToObject(json, "line", submit->line);
+    cJSON_AddStringToObject(json, "location", submit->location);
+  }
   char *text = cJSON_Print(root);
   bool ok = text ? save_file(program, directory, "manifest.json", text)
                  : loc_error(program->loc, "no memory for the manifest");

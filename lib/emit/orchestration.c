@@ -12,6 +12,8 @@ typedef struct {
   Map kernels; // a task's `callee` to its place in `callees`
   Callees callees;
   const char *arguments; // the identifier that each task's arguments have in their own block
+  Submits *submits;
+  size_t counted; // the bytes of the text before the last of those
 } Host;
 
 Callees callees_of(Arena *arena, Op entry) {
@@ -230,6 +232,14 @@ static ptrdiff_t kernel_id(const Host *host, Attr name) {
   return name.ptr ? (const Callee *)map_get(&host->kernels, name.ptr) - host->callees.at : -1;
 }
 
+// The next line submits this task.
+static void note_submit(Writer *w, Op task) {
+  Host *host = w->data;
+  int line = host->submits->len ? host->submits->at[host->submits->len - 1].line : 1;
+  for (; host->counted < w->out->len; host->counted++) line += w->out->at[host->counted] == '\n';
+  VEC_PUSH(w->out->arena, host->submits, (Submit){task, line});
+}
+
 static bool write_task(Writer *w, Op task) {
   const Host *host = w->data;
   Value blocks = group_at(op_group(task, TASK_BLOCKS), 0);
@@ -244,6 +254,7 @@ static bool write_task(Writer *w, Op task) {
             quote_c(w->out->arena, op_string_attr(task, "callee")));
   write_arguments(w, task);
   text_line(w->out, "%s.launch_spec.%s(%s);", host->arguments, host->target->set_blocks, count);
+  note_submit(w, task);
   text_line(w->out, "rt_submit_%s_task(%td, %s);",
             kernel_runs_on_cube(task_kernel(task)) ? "aic" : "aiv",
             kernel_id(host, op_attr(task, "callee")), host->arguments);
@@ -297,6 +308,7 @@ static bool write_submit(Writer *w, Op op) {
       text_line(w->out, "%s.launch_spec.set_require_sync_start(true);", task);
     call = known ? real : arena_printf(arena, "(%s > 0 ? %s : %s)", count, real, call);
   }
+  note_submit(w, op);
   text_line(w->out, "%s = int64_t(%s.task_id().raw);", id, call);
   cpp_close(w);
   return true;
@@ -376,10 +388,10 @@ static void write_parameters(Writer *w, Op entry, const char *arguments) {
   }
 }
 
-bool emit_orchestration(Op entry, Text *out) {
+bool emit_orchestration(Op entry, Text *out, Submits *out_submits) {
   static const WriterHooks hooks = {
       .op = write_op, .type = buffer_variable, .reserved = is_reserved};
-  Host host = {target_of(entry), .callees = callees_of(out->arena, entry)};
+  Host host = {target_of(entry), .callees = callees_of(out->arena, entry), .submits = out_submits};
   if (!host.target) return false;
   FOR_EACH(callee, host.callees) map_put(out->arena, &host.kernels, callee->name.ptr, callee);
   Writer writer = {.out = out, .hooks = &hooks, .data = &host}, *w = &writer;
@@ -410,7 +422,7 @@ bool emit_orchestration_module(Op module, Text *out) {
     if (entry.ptr) return op_error(op, "is a second entry, but an orchestration has one");
     entry = op;
   }
-  return entry.ptr ? emit_orchestration(entry, out)
+  return entry.ptr ? emit_orchestration(entry, out, &(Submits){0})
                    : loc_error(op_loc(module),
                                "no function is a " ENTRY_ATTR "; run pto-block-to-exec first");
 }

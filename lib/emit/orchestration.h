@@ -17,7 +17,14 @@ Op kernel_named(Op task, Attr name);
 static inline Op task_kernel(Op task) { return kernel_named(task, op_attr(task, "callee")); }
 bool kernel_runs_on_cube(Op kernel); // before lowering or after
 
-bool emit_orchestration(Op entry, Text *out);
+// A task, and the line of the text that submits it.
+typedef struct {
+  Op task;
+  int line;
+} Submit;
+typedef VEC(Submit) Submits;
+
+bool emit_orchestration(Op entry, Text *out, Submits *out_submits);
 bool emit_orchestration_module(Op module, Text *out); // of its only entry
 
 // The `kernel_entry` through which the runtime calls a task's lowered kernel, whose C++ name is

@@ -52,7 +52,8 @@ static void put_measured(FILE *file, const Trace *trace, const TraceEvent *event
       core_kind_names[kernel->core]);
   put_cell(file, kernel->name);
   put_cell(file, kernel->key);
-  put_cell(file, kernel->location);
+  const TraceTask *task = &trace->tasks.items[event->task];
+  put_cell(file, member_location(&task->label, task->members, event->member));
   put_thousandths(file, ",", event->end - event->start);
   for (int i = 0; i < HOST_COUNTERS; i++)
     if (is_offered(trace, i)) put(file, ",%" PRIu64, event->counts[i]);

@@ -115,7 +115,7 @@ static void put_events(FILE *file, const Subject *subject) {
         event->task, event->block, kernel - subject->program->kernels, event->core,
         task->subgraphs);
     put_string(file, ",\"key\":", kernel->key);
-    put_source(file, kernel->location, task->label.site);
+    put_source(file, member_location(&task->label, task->members, event->member), task->label.site);
     if (trace->modelled) put_usage(file, &event->usage);
     else put(file, ",\"thread\":%d", event->thread);
     put(file, "}}");

@@ -23,7 +23,7 @@ void label_append(PtoError *text, const TaskLabel *label) {
 void core_append(PtoError *text, const Core *core) {
   TaskLabel label = core->task->label;
   label.name = core->kernel->name;
-  label.location = core->kernel->location;
+  label.location = member_location(&label, core->task->members, core->member);
   label_append(text, &label);
   if (core->info.count > 1)
     error_append(text, ", block %d of %d", core->info.index, core->info.count);

@@ -190,6 +190,33 @@ static bool read_grids(PtoProgram *program, PtoError *error) {
   return true;
 }
 
+static bool read_submit(const cJSON *object, void *item, PtoError *error) {
+  SubmitSource *submit = item;
+  return read_count(object, "line", 1, 0, &submit->line, error) &&
+         read_string(object, "location", &submit->location, error);
+}
+
+static int by_line(const void *a, const void *b) {
+  int64_t x = ((const SubmitSource *)a)->line, y = ((const SubmitSource *)b)->line;
+  return (x > y) - (x < y);
+}
+
+static bool read_submits(PtoProgram *program, PtoError *error) {
+  if (!field(program->manifest, "submits")) return true;
+  program->submits = read_list(program->manifest, "submits", sizeof(SubmitSource), read_submit,
+                               &program->submit_count, error);
+  if (program->submits)
+    qsort(program->submits, program->submit_count, sizeof(SubmitSource), by_line);
+  return program->submits != NULL;
+}
+
+const char *submit_location(const PtoProgram *program, int line) {
+  const SubmitSource key = {.line = line}, *found = NULL;
+  if (program->submits)
+    found = bsearch(&key, program->submits, program->submit_count, sizeof key, by_line);
+  return found ? found->location : NULL;
+}
+
 static bool check_parameter_counts(const PtoProgram *program, PtoError *error) {
   size_t scalars = 0;
   for (size_t i = 0; i < program->parameter_count; i++)
@@ -225,7 +252,7 @@ static bool read_fields(PtoProgram *program, PtoError *error) {
   if (!program->placements) return false;
   program->kernels =
       read_list(root, "kernels", sizeof(Kernel), read_kernel, &program->kernel_count, error);
-  return program->kernels && read_grids(program, error);
+  return program->kernels && read_grids(program, error) && read_submits(program, error);
 }
 
 static bool parse(PtoProgram *program, const char *path, PtoError *error) {

@@ -107,6 +107,7 @@ void pto_program_close(PtoProgram *program) {
   for (size_t i = 0; program->kernels && i < program->kernel_count; i++)
     free(program->kernels[i].grid);
   free(program->directory);
+  free(program->submits);
   free(program->kernels);
   free(program);
 }

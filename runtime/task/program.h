@@ -29,6 +29,12 @@ typedef struct {
   size_t grid_rank;
 } Kernel;
 
+// Where the task that a line of the orchestration submits is in the user's source.
+typedef struct {
+  int64_t line;
+  const char *location;
+} SubmitSource;
+
 // How a chip holds an argument.
 typedef struct {
   bool is_nz, bypasses, prefetched;
@@ -50,11 +56,15 @@ struct PtoProgram {
   size_t parameter_count;
   Kernel *kernels;
   size_t kernel_count;
+  SubmitSource *submits; // by line
+  size_t submit_count;
 
   void *library;
   EntryConfig (*config)(const PtoEntryArguments *arguments);
   void (*entry)(const PtoEntryArguments *arguments);
 };
+
+const char *submit_location(const PtoProgram *program, int line); // or NULL
 
 // Fills in what the manifest gives. pto_program_close frees it, whole or not.
 bool manifest_read(PtoProgram *program, const char *path, PtoError *error);

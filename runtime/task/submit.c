@@ -39,7 +39,8 @@ static bool set_members(Task *task, const PtoProgram *program, const PtoLaunch *
     const Kernel *kernel = &program->kernels[id];
     if (task->member_count == 0) {
       task->label.name = kernel->name;
-      task->label.location = kernel->location;
+      const char *own = submit_location(program, launch->site.line);
+      task->label.location = own ? own : kernel->location;
     }
     CoreKind kind = place == 0 ? CUBE : VECTOR_CORE;
     if (kernel->core != kind)

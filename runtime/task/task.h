@@ -15,7 +15,7 @@ typedef struct Task Task;
 typedef struct {
   PtoTaskId id;
   const char *name;
-  const char *location; // the kernel's, from the manifest; may be NULL
+  const char *location; // its own or else its first kernel's, from the manifest; may be NULL
   PtoTaskSite site;
 } TaskLabel;
 
@@ -48,6 +48,12 @@ typedef struct {
   const Kernel *kernel;
   int32_t sub_index;
 } Member;
+
+static inline const char *member_location(const TaskLabel *label, const Member *members,
+                                          int member) {
+  bool is_own = label->location != members[0].kernel->location;
+  return is_own ? label->location : members[member].kernel->location;
+}
 
 struct Task {
   // Written by the orchestrator before it publishes the task. The arrays outlive it, for the next

@@ -81,6 +81,19 @@ def test_both_swimlanes_name_each_task_and_keep_its_order(profiled, capsys, targ
     assert Path(load(folder / "profile.json")["program"], "manifest.json").exists()
 
 
+def test_tasks_that_share_a_kernel_keep_their_own_lines(tmp_path, monkeypatch):
+    def twice(x: pypto.Tensor, first: pypto.Tensor, second: pypto.Tensor):
+        first[:] = x @ x
+        second[:] = first @ first
+
+    monkeypatch.setenv("TILE_FWK_OUTPUT_DIR", str(tmp_path))
+    pypto.jit(twice, **PROFILED)(W, W.copy(), W.copy())
+    [trace] = map(load, tmp_path.glob("*/merged_swimlane.json"))
+    lines = [f"{__file__}:{twice.__code__.co_firstlineno + n}" for n in (1, 2)]
+    assert len({block["args"]["kernel"] for block in spans(trace, "cube")}) == 1
+    assert [block["args"]["source"] for block in spans(trace, "cube")] == lines
+
+
 def test_the_cpu_target_is_only_measured(profiled):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("DUMP_DEVICE_PERF", "true")

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import _ptoc
 
-from .._core import cache, source
+from .._core import cache, housekeeping, source
 from .._core.errors import ArgumentError, CompileError, from_failure
 from .._core.options import Choices, Site
 from ..frontend.kernel import Kernel
@@ -165,12 +165,14 @@ def _frozen(value: Any) -> Any:
     return tuple(map(_frozen, value)) if isinstance(value, list) else value
 
 
-def _recall(path: Path, sites: list[Site], budget: float) -> tuple[float, float, Choices] | None:
+def _recall(path: Path, trials: Trials, budget: float) -> tuple[float, float, Choices] | None:
     """A search that ran out of time is not the answer to a longer one."""
-    with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
+    with contextlib.suppress(OSError, ValueError, LookupError, TypeError, CompileError):
+        housekeeping.prepare(path.parent)
         record = json.loads(path.read_bytes())
         if record["format"] == FORMAT and (record["finished"] or record["budget"] >= budget):
-            choices = {sites[at]: _frozen(value) for at, value in record["choices"]}
+            choices = {trials.sites[at]: _frozen(value) for at, value in record["choices"]}
+            trials.fingerprint(choices)  # refuses what is no setting
             return float(record["before_us"]), float(record["after_us"]), choices
     return None
 
@@ -185,7 +187,7 @@ def _remember(path: Path, sites: list[Site], search: _Search, budget: float) -> 
         "choices": [[sites.index(site), value] for site, value in search.best.items()],
     }
     with contextlib.suppress(OSError):  # the next process will search again
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        housekeeping.prepare(path.parent)
         fresh = path.with_suffix(f".{os.getpid()}")
         fresh.write_text(json.dumps(record))
         fresh.replace(path)
@@ -240,7 +242,7 @@ def autotune(
     with tempfile.TemporaryDirectory(prefix="pypto-autotune-") as scratch:
         trials = Trials(kernel, args, kwargs or {}, scratch)
         path = _record_path(trials, tolerance)
-        if recalled := _recall(path, trials.sites, budget):
+        if recalled := _recall(path, trials, budget):
             (before, after, choices), counts = recalled, (0, 0)
         else:
             try:

@@ -1,4 +1,5 @@
 #include "harness.h"
+#include "ptoc/profile.h"
 
 #include <ftw.h>
 #include <limits.h>
@@ -86,13 +87,27 @@ static void open_usual_relay(void) {
                      "{'name':'table','dtype':'i32','shape':[4]}");
 }
 
-bool run_on(Grid *cells, PtoRunOptions options, PtoError *error) {
+// With `out_profile`, it only models.
+static bool call(Grid *cells, PtoRunOptions options, PtoProfile *out_profile, PtoError *error) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   static const int32_t table[TABLE] = {-2, 0, 3, 7};
   pthread_once(&once, open_usual_relay);
   PtoArgument arguments[] = {{PTO_I32, 2, {ROWS, COLUMNS}, {cells}},
                              {PTO_I32, 1, {TABLE}, {(void *)table}}};
-  return pto_program_run(relay, arguments, COUNT_OF(arguments), options, error);
+  return out_profile ? pto_program_profile(relay, arguments, COUNT_OF(arguments), options,
+                                           (PtoProfileOptions){.model = true}, out_profile, error)
+                     : pto_program_run(relay, arguments, COUNT_OF(arguments), options, error);
+}
+
+bool run_on(Grid *cells, PtoRunOptions options, PtoError *error) {
+  return call(cells, options, NULL, error);
+}
+
+double modelled_us(Entry *entry) {
+  PtoProfile profile;
+  relay_entry = entry;
+  if (!call(&grid, THREADS(2), &profile, &failure)) fail_msg("%s", failure.message);
+  return profile.modelled.kernel_us;
 }
 
 static bool run_afresh(Entry *entry, PtoRunOptions options) {

@@ -46,6 +46,7 @@ extern PtoError failure;
 // The first sets nothing up, so that threads can call it; the others start from a zeroed `grid`.
 bool run_on(Grid *cells, PtoRunOptions options, PtoError *error);
 void expect_success(Entry *entry, PtoRunOptions options);
+double modelled_us(Entry *entry); // how long the chip's kernels would take
 void expect_failure(Entry *entry, PtoRunOptions options, const char *message_part);
 
 #define THREADS(count) ((PtoRunOptions){.threads = (count)})

@@ -14,7 +14,7 @@ static float original(int block, int entry, int row, int col) {
 
 static void launch(const PtoTensor *tensors) {
   _Static_assert(sizeof *memory <= sizeof grid, "the grid is too small");
-  memory = (Memory *)&grid;
+  memory = (Memory *)(uintptr_t)tensors->address;
   FOR_EACH(b, e, r, c) memory->matrices[b][e][r][c] = original(b, e, r, c);
   SUBMIT(.cube = KERNEL(CUBE_KERNEL), .vector = KERNEL(0), .second_vector = KERNEL(0),
          .blocks = BLOCKS, .sync_start = true, .uses = {{PTO_USE_UPDATE, tensors}});
@@ -24,6 +24,14 @@ static void prepare(Passing how) {
   passing = how;
   relay_kernels[CUBE_KERNEL] = fifo_cube;
   relay_kernels[0] = fifo_vector;
+}
+
+// The modelled cores wait for one another, so slower signals make them slower.
+static void expect_waits(Entry *entry) {
+  double usual = modelled_us(entry);
+  setenv("PTO_MODEL", "signal_latency=100000", true);
+  assert_true(modelled_us(entry) > usual + 50);
+  unsetenv("PTO_MODEL");
 }
 
 TEST(entries_travel_both_ways) {
@@ -41,6 +49,7 @@ TEST(entries_travel_both_ways) {
   for (size_t i = 0; i < 2 * COUNT_OF(ways); i++) {
     Passing how = ways[i / 2];
     prepare(how);
+    if (i % 2) expect_waits(launch);
     expect_success(launch, THREADS(i % 2 ? 4 : 1));
     FOR_EACH(b, e, r, c) {
       int core = how.split && (how.split == 1 ? r : c) >= SIDE / 2;
@@ -72,6 +81,7 @@ TEST(cores_meet) {
                   {meet_in_pairs, 1, 2}};
   for (size_t i = 0; i < 2 * COUNT_OF(meetings); i++) {
     relay_kernels[0] = relay_kernels[CUBE_KERNEL] = meetings[i / 2].kernel;
+    if (i % 2) expect_waits(launch);
     memset(counts, 0, sizeof counts);
     expect_success(launch, THREADS(i % 2 ? 4 : 1));
     for (int block = 0; block < BLOCKS; block++)
