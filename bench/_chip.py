@@ -30,7 +30,7 @@ class Case(NamedTuple):
 
     def _run(self, *flags: str, environment: Mapping[str, str] | None = None) -> str:
         files = [self.program.parent / f"{i}.npy" for i in range(len(self.arguments))]
-        command = [PTO_RUN, self.program, *files, *flags]
+        command = [*map(str, [PTO_RUN, self.program, *files]), *flags]
         settings = os.environ | {"TILE_FWK_OUTPUT_DIR": str(self.program.parent)}
         return subprocess.check_output(command, env=settings | dict(environment or {}), text=True)
 
@@ -60,7 +60,7 @@ class Case(NamedTuple):
 
 def _build(source: Path, folder: Path, *flags: str) -> Path:
     """Given no arguments, pto-run compiles the program and then refuses to run it."""
-    command = [PTO_RUN, source, "--save", folder / "program", *flags]
+    command = [str(PTO_RUN), str(source), f"--save={folder}/program", *flags]
     said = subprocess.run(command, capture_output=True, text=True).stderr
     if "arguments, not 0" not in said:
         raise RuntimeError(said)

@@ -1,7 +1,9 @@
 """PyPTO's published tuning cases, in the tensor language, for the cost model to time."""
 
+# A Tensor's operators are added when the class is made, where mypy does not see them.
+# mypy: disable-error-code="operator,index"
+
 from collections.abc import Callable
-from typing import Any
 
 import ml_dtypes
 import numpy as np
@@ -9,7 +11,6 @@ import numpy as np
 import pypto
 from pypto.toolkit import Summary, model
 
-Tensor = Any
 ROWS = 884736
 
 

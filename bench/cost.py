@@ -7,6 +7,7 @@ With --fit, it first finds the three fitted parameters again.
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -49,7 +50,8 @@ def fit(folder: Path) -> dict[str, float]:
     def errors(values: np.ndarray) -> np.ndarray:
         runs = {n: case.model(**dict(zip(names, values, strict=True))) for n, case in cases.items()}
         stores = [runs[n].busy_us["FIX"] / (GEMM[n] * x) for n, x in FITTED_STORE_SHARES.items()]
-        return np.log([*(run.latency_us / GEMM[n] for n, run in runs.items()), np.mean(stores)])
+        times = [run.latency_us / GEMM[n] for n, run in runs.items()]
+        return np.asarray(np.log([*times, sum(stores) / len(stores)]))
 
     values = np.array([10.0, 80.0, 60.0])
     for _ in range(4):
@@ -76,9 +78,12 @@ def predict(folder: Path, parameters: dict[str, float]) -> None:
 
 def compare_planning(folder: Path) -> None:
     print(f"\n{'a block of':24}{'by hand us':>12}{'automatic us':>14}{'more':>8}")
-    kernels = [(f"add, tiles of {n}", _chip.add, (1 << 18, n)) for n in (256, 1024, 4096)]
-    for name, make, sizes in [*kernels, *((f"GEMM {n}", _chip.gemm, (n,)) for n in (1536, 6144))]:
-        hand, ours = (make(folder, *sizes, by_hand).model().block_us for by_hand in (True, False))
+    kernels = {
+        f"add, tiles of {n}": partial(_chip.add, folder, 1 << 18, n) for n in (256, 1024, 4096)
+    }
+    kernels |= {f"GEMM {n}": partial(_chip.gemm, folder, n) for n in (1536, 6144)}
+    for name, make in kernels.items():
+        hand, ours = (make(by_hand).model().block_us for by_hand in (True, False))
         print(f"{name:24}{hand:12.1f}{ours:14.1f}{ours / hand - 1:+8.1%}")
 
 
