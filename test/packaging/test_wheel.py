@@ -55,6 +55,10 @@ def test_demo(venv, tmp_path):
     assert "a2a3" in printed
 
 
+def test_ranks_find_their_program(venv, tmp_path):
+    run(venv / "bin/python", ROOT / "examples/ring.py", cwd=tmp_path, PTO_CACHE_DIR=tmp_path)
+
+
 def test_tools(venv, tmp_path):
     tools, program = venv / "bin", ROOT / "test/run/softmax.mlir"
     run(tools / "pto-opt", program, "--canonicalize", "--pto-pipeline", "-o", tmp_path / "isa.mlir")

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 from .._core import cache, source
+from .._core.arguments import untraced
 from .._core.errors import ArgumentError, UnsupportedError, UnsupportedNameError
 from .._reader import graph
 from ..runtime.runner import RunConfig
@@ -23,6 +24,7 @@ class JITFunction(Function):
         self._programs: dict[Hashable, CompiledProgram] = {}
         self._lock = threading.RLock()
 
+    @untraced
     def __call__(self, *args: Any, config: RunConfig | None = None, **kwargs: Any) -> Any:
         """Runs it. Outputs are written in place, and nothing is returned."""
         if graph.in_kernel():

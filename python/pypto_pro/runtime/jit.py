@@ -14,6 +14,7 @@ import numpy as np
 
 import _ptoc
 from pypto._core import cache, options, source
+from pypto._core.arguments import untraced
 from pypto._core.errors import ArgumentError, CompileError, Error, UnsupportedError, from_failure
 from pypto._core.objects import Dependencies, Opaque
 from pypto._reader import graph
@@ -177,6 +178,7 @@ class Launch(NamedTuple):
     blocks: int
     constants: Mapping[str, Hashable]
 
+    @untraced
     def __call__(self, *args: Any, **kwargs: Any) -> None:
         """Runs every block, and returns when they have ended."""
         try:
