@@ -105,7 +105,7 @@ def main() -> None:
     prepare_process()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default=command.MODEL, help="a folder, or a name (%(default)s)")
-    parser.add_argument("--pairs", type=int, default=7, help="of timings (%(default)s)")
+    parser.add_argument("--pairs", type=int, default=5, help="of timings (%(default)s)")
     arguments = parser.parse_args()
     torch.set_num_threads(THREADS)
     pypto.set_options(target="cpu")

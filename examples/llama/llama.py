@@ -11,7 +11,7 @@ import pypto
 from checkpoint import read_config, read_weights
 from pypto import DT_FP32, DT_INT32, DYNAMIC, STATIC, Tensor, lib
 
-CHUNK = 256  # tokens of a prompt at a time, which bounds the workspace
+CHUNK = 512  # tokens of a prompt at a time, which bounds the workspace
 
 Cache = Tensor([STATIC, STATIC, DYNAMIC, STATIC], DT_FP32)  # [layer, group, position, width]
 

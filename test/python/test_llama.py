@@ -14,10 +14,10 @@ from transformers import LlamaConfig, LlamaForCausalLM
 import generate
 import pypto
 from checkpoint import CheckpointError
-from llama import CHUNK, Llama, Sequence
+from llama import Llama, Sequence
 
 WORDS = [f"w{number}" for number in range(97)]
-PROMPT = np.random.default_rng(0).integers(len(WORDS), size=CHUNK + 9).tolist()
+PROMPT = np.random.default_rng(0).integers(len(WORDS), size=265).tolist()
 LLAMA3 = {
     "rope_type": "llama3",
     "factor": 8.0,
@@ -42,6 +42,11 @@ def save(folder, dtype, shard="1GB", **settings):
         weight.normal_(weight.dim() == 1, 0.25)
     peer.to(dtype).save_pretrained(folder, max_shard_size=shard)
     return load(folder)
+
+
+@pytest.fixture(autouse=True)
+def several_chunks(monkeypatch):
+    monkeypatch.setattr("llama.CHUNK", 200)
 
 
 @pytest.fixture(scope="module")
