@@ -24,7 +24,6 @@ ROOT = Path(__file__).resolve().parent.parent
 SOURCES = ROOT / "bench" / "ranks"
 SIZES = [4 << 10, 16 << 10, 64 << 10, 256 << 10, 1 << 20, 4 << 20]
 ROUNDS, REDUCTIONS, FETCHED = 5, 40, 64 << 20
-FIRST = 2.0**-120  # which each all-reduce doubles
 MANIFEST = {
     "format": 1,
     "name": "fetch",
@@ -92,8 +91,9 @@ def publish(window: Any, x: Any) -> None:
 
 
 @pl.jit.incore
-def reduce_in_kernel(window: Any, signals: Any, times: Any) -> None:
+def reduce_in_kernel(window: Any, x: Any, signals: Any, times: Any) -> None:
     for _ in pl.range(times):
+        publish(window, x)
         pld.tensor.allreduce(window, signals)
 
 
@@ -103,8 +103,10 @@ def reduce(x: Any, in_kernel: Any, on_host: Any) -> None:
     signals = pld.window(pld.alloc_window_buffer(8), [2], dtype=pl.INT32)
     for r in pl.range(2):
         publish(window, x[r], device=r)
-        reduce_in_kernel(window, signals, in_kernel, device=r)
+        reduce_in_kernel(window, x[r], signals, in_kernel, device=r)
     for _ in pl.range(on_host):
+        for r in pl.range(2):
+            publish(window, x[r], device=r)
         pld.tensor.allreduce(window)
     for r in pl.range(2):
         collect(x[r], window, device=r)
@@ -117,9 +119,9 @@ def reducer() -> Callable[[int], list[float]]:
     worker = programs[SIZES[0]].prepare()
 
     def seconds(size: int, in_kernel: int, on_host: int) -> float:
-        x = np.full_like(samples[size], FIRST)
+        x = np.ones_like(samples[size])
         worker.run(programs[size], x, in_kernel, on_host)
-        assert (x == FIRST * 2 ** (in_kernel + on_host)).all()
+        assert (x == (2 if in_kernel + on_host else 1)).all()
         return float(worker.session.seconds)
 
     def both(size: int) -> list[float]:

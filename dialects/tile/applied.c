@@ -49,6 +49,11 @@ static bool fill_slots(Op op, const IsaRow *row, Applied *out) {
       return false;
     }
     out->at[out->len++] = filled;
+    while (flags & VARIADIC && next < inputs.count && out->len < COUNT(out->at) &&
+           fits(slot, filled.input = group_at(inputs, next))) {
+      out->at[out->len++] = filled;
+      next++;
+    }
   }
   return next == inputs.count && results == op_result_count(op) && !row->result;
 }

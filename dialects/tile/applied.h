@@ -24,7 +24,7 @@ typedef struct {
 
 // The operands that the instruction gets, in their order.
 typedef struct {
-  AppliedSlot at[8];
+  AppliedSlot at[24]; // as many as an op may have
   size_t len;
 } Applied;
 bool applied_instruction(Op op, Applied *out); // false if it names none that its inputs fit

@@ -6,6 +6,7 @@
 #include "task/scheduler.h"
 #include "tile/handlers.h"
 
+#include <sched.h>
 #include <sys/mman.h>
 
 typedef struct {
@@ -85,6 +86,21 @@ static bool open_window(Server *s) {
   return true;
 }
 
+// The host wakes all ranks from one CPU, where they would then take turns. So each moves to a CPU
+// of its own, though it remains free to leave it.
+static void spread_out(void) {
+  cpu_set_t allowed, own;
+  Membership self = pto_fabric.self;
+  if (self.on_machine < 2 || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  int cpus = CPU_COUNT(&allowed), cpu = 0;
+  int skipped = self.rank % self.on_machine * cpus / self.on_machine;
+  while (!CPU_ISSET(cpu, &allowed) || skipped-- > 0) cpu++;
+  if (cpu == sched_getcpu()) return;
+  CPU_ZERO(&own);
+  CPU_SET(cpu, &own);
+  if (sched_setaffinity(0, sizeof own, &own) == 0) sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
 // Collectives
 
 static struct {
@@ -115,6 +131,20 @@ static bool prepare_reduction(Server *s, const PtoCollective *c) {
          pto_fail(&s->error, "no memory for a reduction, or PTO_KERNELS names no kernels");
 }
 
+// Where every window is mapped, each rank reduces its share for all, with no copy in between.
+static void all_reduce_in_place(const PtoCollective *c, size_t size) {
+  enum { CACHED_BYTES = 16 << 10 };
+  Membership self = pto_fabric.self;
+  size_t share = c->count / (size_t)self.count + 1, first = share * (size_t)self.rank;
+  size_t end = c->to + (first + share < c->count ? first + share : c->count) * size;
+  for (size_t at = c->to + first * size; at < end; at += CACHED_BYTES) {
+    size_t bytes = end - at < CACHED_BYTES ? end - at : CACHED_BYTES;
+    char *total = pto_fabric.windows[0] + at;
+    for (int r = 1; r < self.count; r++) combine(total, pto_fabric.windows[r] + at, bytes / size);
+    for (int r = 1; r < self.count; r++) memcpy(pto_fabric.windows[r] + at, total, bytes);
+  }
+}
+
 // The host has checked its ranges.
 static bool collect(Server *s) {
   const PtoCollective *c = s->payload;
@@ -123,9 +153,11 @@ static bool collect(Server *s) {
   bool reduces = c->kind == PTO_ALL_REDUCE || c->kind == PTO_REDUCE_SCATTER;
   if (reduces && !prepare_reduction(s, c)) return false;
   const Transport *transport = pto_fabric.transport;
+  spread_out();
   if (transport) transport->gather(&(char){0}, (char[PTO_MAX_RANKS]){0}, 1); // to start together
   int64_t start = clock_now();
-  if (transport) transport->collect(c, window, size, combine);
+  if (c->kind == PTO_ALL_REDUCE && !pto_fabric.self.networked) all_reduce_in_place(c, size);
+  else if (transport) transport->collect(c, window, size, combine);
   else if (c->kind == PTO_ALL_GATHER || c->kind == PTO_ALL_TO_ALL)
     memcpy(window + c->to, window + c->from, c->count * size);
   s->answer.words[0] = (uint64_t)(clock_now() - start);
@@ -208,6 +240,7 @@ static bool run(Server *s) {
   options.context = s;
   if (!options.threads) options.threads = default_threads();
   journal_clear();
+  spread_out();
   int64_t start = clock_now();
   bool ok = true;
   for (size_t i = 0; i < s->launches.count; i++) {

@@ -196,11 +196,13 @@ void pto_block_yield(void) {
 }
 
 void pto_block_wait_signal(const PtoSignalWait *wait) {
+  enum { BRIEF_SPIN = 64 }; // about as long as it takes to yield the CPU and get it back
   Core *core = current;
   if (!core) {
     for (int naps = 0; !wait->ready(wait->context);) nap(&naps);
     return;
   }
+  for (int i = 0; i < BRIEF_SPIN && !wait->ready(wait->context); i++) relax();
   core->signal = wait;
   pto_block_wait(wait->ready, wait->context, NULL);
   core->signal = NULL;

@@ -129,14 +129,6 @@ static bool run_one(Scheduler *scheduler, Core *last[CORE_KINDS], bool on_caller
   return true;
 }
 
-static void relax(void) {
-#if defined(__x86_64__)
-  __builtin_ia32_pause();
-#elif defined(__aarch64__)
-  __asm__ volatile("yield");
-#endif
-}
-
 // Watches for news, without the lock, for a short while. False if there was none.
 static bool spin(Scheduler *scheduler) {
   unsigned news = atomic_load_explicit(&scheduler->news, memory_order_relaxed);

@@ -46,6 +46,15 @@ bool shape_bytes(const int64_t *shape, int rank, size_t element_size, size_t *ou
 // Reads a variable of the environment. Leaves `value` alone if it is unset or empty.
 bool read_setting(const char *name, int least, int most, int *value, PtoError *error);
 
+// For loops that spin.
+static inline void relax(void) {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  __asm__ volatile("yield");
+#endif
+}
+
 // Monotonic nanoseconds. The coarse clock is several times cheaper and ticks every few ms.
 int64_t clock_now(void);
 int64_t clock_coarse(void);

@@ -186,9 +186,12 @@ def test_all_to_all_v_tells_how_many_rows_count():
     np.testing.assert_array_equal(told[:, 0], counts[:, 0].T.clip(0, 2))
 
 
-def test_the_hosts_collectives():
+@pytest.mark.parametrize("per_host", [3, 1], ids=["shared memory", "TCP"])
+def test_the_hosts_collectives(per_host, monkeypatch):
+    monkeypatch.setenv("PTO_RANKS_PER_HOST", str(per_host))
     x, out = integers(3, 3, W), np.zeros((3, 5, 3, W), "f4")
-    host_collectives(x, out, config=on(3))
+    with host_collectives.compile(x, out, config=on(3)).prepare() as worker:
+        worker(x, out)
     np.testing.assert_array_equal(out, collected(x))
 
 

@@ -78,7 +78,7 @@ typedef struct {
   size_t from, to, count;
 } PtoCollective;
 
-// Runs one of MPI's collectives on the windows.
+// Runs one of MPI's collectives on the windows, or an all-reduce straight on shared memory.
 PTO_API bool pto_ranks_collect(PtoRanks *ranks, const PtoCollective *collective,
                                double *out_seconds, PtoError *error);
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from ..._core.dtypes import DataType, bytes_of
+from ..._core.dtypes import DataType
 from ..._core.errors import CompileError, UnsupportedError
 from ..._reader import regions, scalar
 from ..._reader.scalar import Int
@@ -18,7 +18,9 @@ from ..data import Data
 from . import remote
 from .remote import NotifyOp, WaitCmp
 
-_CHUNK = 4096  # elements that are reduced at once
+_TILE_CHUNK, _GROUP_CHUNK, _LINE = 4096, 32768, 32  # elements: the most at once, and the fewest
+_GROUP_DTYPES = (DataType.DT_FP32, DataType.DT_INT32)  # TREDUCE would round others at each step
+_LARGEST_GROUP = 16
 _COMBINE = {ReduceOp.Sum: "add", ReduceOp.Max: "max", ReduceOp.Min: "min", ReduceOp.Prod: "mul"}
 
 
@@ -78,6 +80,25 @@ def barrier(signal: Data) -> Data:
     return signal
 
 
+def _reduce_as_tiles(op: ReduceOp, sources: list[Data], targets: list[Data]) -> None:
+    dtype, shape = sources[0].dtype, sources[0].shape
+    wide = DataType.DT_FP32 if dtype.is_float else dtype
+    tiles = (shaping.cast(memory.load(source, [0, 0], shape), wide) for source in sources)
+    total = functools.reduce(functools.partial(arithmetic.binary, _COMBINE[op]), tiles)
+    total = shaping.cast(total, dtype, "rint")
+    for target in targets:
+        memory.store(total, [0, 0], target)
+
+
+def _reduce_as_group(op: ReduceOp, sources: list[Data], targets: list[Data]) -> None:
+    root = {"root": "0 : i32"}
+    how = {"reduceOp": f"#pto<reduce_op {op.name.lower()}>", **root}
+    remote.staged("treduce", [targets[0], *sources], how)
+    if len(targets) > 1:
+        remote.staged("tbroadcast", targets, root)
+    memory.record_store(targets[0])
+
+
 def reduce_share(
     tensor: Data, op: ReduceOp, share: Int, shares: int, into: Data | None = None
 ) -> None:
@@ -87,29 +108,28 @@ def reduce_share(
     if not isinstance(op, ReduceOp):
         raise CompileError(f"a reduction wants a pld.ReduceOp, not {op!r}")
     (me, count), length = _who(row), row.valid[1]
-    line = 32 // bytes_of(row.dtype)
-    chunk = (
-        min(_CHUNK, -(-length // (shares * line)) * line or line)
-        if isinstance(length, int)
-        else _CHUNK
+    has_instruction = (
+        row.dtype in _GROUP_DTYPES and op is not ReduceOp.Prod and count <= _LARGEST_GROUP
     )
-    wide = DataType.DT_FP32 if row.dtype.is_float else row.dtype
+    reduce, chunk = (
+        (_reduce_as_group, _GROUP_CHUNK) if has_instruction else (_reduce_as_tiles, _TILE_CHUNK)
+    )
+    if isinstance(length, int):
+        chunk = min(chunk, max(-(-length // (shares * _LINE)), 1) * _LINE)
     sources = [remote.on_rank(row, peer, "a reduction") for peer in range(count)]
     # Each rank begins with another peer, so that all the links are busy.
-    targets = (
-        [remote.on_rank(row, (me + i) % count, "a reduction") for i in range(count)]
-        if into is None
-        else [into]
+    others = (remote.on_rank(row, (me + i) % count, "a reduction") for i in range(1, count))
+    targets = [row, *others] if into is None else [into]
+
+    def parts(rows: list[Data], at: Int) -> list[Data]:
+        return [memory.view(each, (1, chunk), (0, at)) for each in rows]
+
+    _repeat(
+        share * chunk,
+        length,
+        shares * chunk,
+        lambda at: reduce(op, parts(sources, at), parts(targets, at)),
     )
-
-    def reduce(at: Int) -> None:
-        tiles = (shaping.cast(memory.load(x, [0, at], [1, chunk]), wide) for x in sources)
-        total = functools.reduce(functools.partial(arithmetic.binary, _COMBINE[op]), tiles)
-        total = shaping.cast(total, row.dtype, "rint")
-        for target in targets:
-            memory.store(total, [0, at], target)
-
-    _repeat(share * chunk, length, shares * chunk, reduce)
 
 
 def check_mode(mode: str) -> None:

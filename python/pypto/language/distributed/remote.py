@@ -1,6 +1,8 @@
 """What a core does to other ranks' windows: loads, stores, copies and signals."""
 
 import enum
+import functools
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -81,6 +83,11 @@ def remote_store(
     memory.assemble(on_rank(target, peer, "remote_store"), src, offsets, atomic=atomic)
 
 
+def _perform(name: str, inputs: Sequence[ir.Value], options: dict[str, str], **others: Any) -> None:
+    spelled: Any = {key: ir.Verbatim(text) for key, text in options.items()}
+    graph.current().perform(f"comm.{name}", inputs, options=spelled, **others)
+
+
 # ---- Copies ----
 
 
@@ -109,6 +116,23 @@ def _stage_size(extent: Int, most: int) -> int:
     return next(size for size in range(min(most, max(extent, 1)), 0, -1) if extent % size == 0)
 
 
+def staged(
+    name: str,
+    tensors: Sequence[Data],
+    options: dict[str, str],
+    chunk: tuple[int, int] = (0, 0),
+    pipeline: bool = False,
+) -> None:
+    """An instruction that passes through staging tiles, on as much as is valid in every tensor."""
+    axes = zip(*(tensor.valid for tensor in tensors), strict=True)
+    valid = tuple(functools.reduce(scalar.minimum, extents) for extents in axes)
+    most = _STAGE_BYTES // bytes_of(tensors[0].dtype)
+    cols = chunk[1] or _stage_size(valid[-1], most)
+    rows = chunk[0] or _stage_size(numbers.product(valid[-2:-1]), max(most // max(cols, 32), 1))
+    windows = [data.window_value(replace(tensor, valid=valid)) for tensor in tensors]
+    _perform(name, windows, options, stage_rows=rows, stage_cols=cols, scratch=pipeline)
+
+
 def copy(
     what: str,
     dst: Data,
@@ -125,20 +149,8 @@ def copy(
         scalar.require(scalar.wrap(wanted) == given, message, wanted, given)
     if pipeline and min(chunk) < 1:
         raise CompileError(f"{what}: pipeline=True needs both chunk_rows and chunk_cols")
-    valid = tuple(map(scalar.minimum, dst.valid, src.valid))
-    most = _STAGE_BYTES // bytes_of(src.dtype)
-    cols = chunk[1] or _stage_size(valid[-1], most)
-    rows = chunk[0] or _stage_size(numbers.product(valid[-2:-1]), max(most // max(cols, 32), 1))
-    windows = [data.window_value(replace(tensor, valid=valid)) for tensor in (dst, src)]
-    options: Any = {"atomicType": ir.Verbatim("#pto<atomic_type atomic_add>")} if atomic else {}
-    graph.current().perform(
-        f"comm.t{what}",
-        windows,
-        stage_rows=rows,
-        stage_cols=cols,
-        scratch=pipeline,
-        options=options,
-    )
+    options = {"atomicType": "#pto<atomic_type atomic_add>"} if atomic else {}
+    staged(f"t{what}", [dst, src], options, chunk, pipeline)
     memory.record_store(dst)
 
 
@@ -188,8 +200,7 @@ def _signal(name: str, signal: Data, offsets: Any, value: Any, options: dict[str
     corner = data.sizes(offsets, name, len(signal.shape))
     cell = data.window_value(memory.view(signal, (1,) * len(corner), corner))
     number = scalar.to_index(scalar.simplify(value, name))
-    spelled: Any = {key: ir.Verbatim(text) for key, text in options.items()}
-    graph.current().perform(f"comm.t{name}", [cell, number], options=spelled)
+    _perform(f"t{name}", [cell, number], options)
 
 
 def notify(target: Data, peer: Int, offsets: Any, value: Int, *, op: NotifyOp) -> None:
