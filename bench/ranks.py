@@ -120,7 +120,10 @@ def reducer() -> Callable[[int], list[float]]:
 
     def seconds(size: int, in_kernel: int, on_host: int) -> float:
         x = np.ones_like(samples[size])
-        worker.run(programs[size], x, in_kernel, on_host)
+        resident = worker.alloc_stacked_tensor(x)
+        worker.run(programs[size], resident, in_kernel, on_host)
+        worker.copy_stacked_from(resident, x)
+        worker.free_stacked_tensor(resident)
         assert (x == (2 if in_kernel + on_host else 1)).all()
         return float(worker.session.seconds)
 

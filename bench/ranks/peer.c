@@ -29,7 +29,7 @@ static double time_allreduce(float *data, const float *fresh, int bytes, int rep
 }
 
 int main(int argc, char **argv) {
-  int rank, reductions = atoi(argv[1]);
+  int rank, reductions = (int)strtol(argv[1], NULL, 10);
   float *shared, *own = aligned_alloc(4096, MOST_BYTES);
   MPI_Win window;
   MPI_Init(&argc, &argv);
@@ -39,7 +39,7 @@ int main(int argc, char **argv) {
   MPI_Win_lock_all(0, window);
   MPI_Barrier(MPI_COMM_WORLD);
   for (int i = 2; i + 1 < argc; i += 2) {
-    int bytes = atoi(argv[i]), repeats = atoi(argv[i + 1]);
+    int bytes = (int)strtol(argv[i], NULL, 10), repeats = (int)strtol(argv[i + 1], NULL, 10);
     double get = 0;
     for (int warm = 0; rank == 0 && warm < 2; warm++) get = time_get(window, own, bytes, repeats);
     if (rank == 0 && own[bytes / 4 - 1] != 2) MPI_Abort(MPI_COMM_WORLD, 1);

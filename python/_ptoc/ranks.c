@@ -107,7 +107,8 @@ static PyObject *ranks_run(Ranks *self, PyObject *arguments) {
   size_t count = (size_t)PyList_GET_SIZE(list);
   Launches all = {PyMem_Calloc(count, sizeof *all.launches), PyMem_Calloc(count, sizeof profile),
                   count};
-  bool ok = (all.launches && all.profiles) || PyErr_NoMemory();
+  bool ok = all.launches && all.profiles;
+  if (!ok) PyErr_NoMemory();
   for (size_t i = 0; ok && i < count; i++) {
     all.profiles[i] = profile;
     ok = read_launch(PyList_GET_ITEM(list, i), &all.launches[i], &all.profiles[i]);

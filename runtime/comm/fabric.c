@@ -26,11 +26,12 @@ static bool allocate(size_t capacity) {
   Fabric *f = &pto_fabric;
   char *starts[PTO_MAX_RANKS] = {NULL};
   size_t size = HEADER_BYTES + capacity;
-  if (f->transport ? !f->transport->open(size, starts) : !(starts[0] = map_private(size, 0)))
-    return false;
+  if (f->transport && !f->transport->open(size, starts)) return false;
   for (int r = 0; r < f->self.count; r++) {
-    f->distant[r] = !starts[r];
-    if (f->distant[r] && !(starts[r] = map_private(size, MAP_NORESERVE))) f->transport->abort();
+    f->distant[r] = f->transport && !starts[r];
+    if (!starts[r]) starts[r] = map_private(size, f->distant[r] ? MAP_NORESERVE : 0);
+    if (!starts[r] && f->transport) f->transport->abort(); // the others have gone ahead
+    if (!starts[r]) return false;
     f->windows[r] = starts[r] + HEADER_BYTES;
   }
   f->capacity = capacity;

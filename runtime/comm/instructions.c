@@ -157,7 +157,7 @@ void pto_run_reduce_group(PtoStep *step) {
   PtoView sources[PTO_MAX_RANKS];
   const PtoView *dst = NULL;
   int64_t count = group_size(step);
-  bool runs = count > 0;
+  bool runs = false;
   for (int64_t i = 0; i < count; i++) {
     start_over(step);
     sources[i] = *declare_part(step, member(step, i), PTO_READ, member(step, 0), 0);
@@ -165,7 +165,7 @@ void pto_run_reduce_group(PtoStep *step) {
     for (int64_t j = 0; dst && j < count; j++) pto_step_same_element(step, dst, &sources[j]);
     runs = pto_step_begin(step);
   }
-  if (!runs || pto_view_empty(dst)) return;
+  if (!runs || !dst || pto_view_empty(dst)) return;
   PtoFunction f = pto_reduction_function((PtoReduction)step->call->options[3]);
   int64_t cols = pto_min(dst->cols, CACHED_ELEMENTS), rows = CACHED_ELEMENTS / cols;
   for (int64_t r = 0; r < dst->rows; r += rows)

@@ -30,20 +30,21 @@ static bool reap(PtoRanks *ranks, int milliseconds) {
 }
 
 // A rank ends when its socket closes; mpirun sees to one that is stopped, and to MPI's files.
+static void end_processes(PtoRanks *ranks) {
+  for (int r = 0; r < ranks->count; r++) shutdown(ranks->peers[r].link.peer, SHUT_WR);
+  if (!reap(ranks, 0)) kill(ranks->child, ranks->count > 1 ? SIGTERM : SIGKILL);
+  if (!reap(ranks, END_MS)) kill(ranks->child, SIGKILL);
+  reap(ranks, END_MS);
+  for (int r = 0; r < ranks->count && ranks->peers[r].link.peer >= 0; r++) // if mpirun was killed
+    poll(&(struct pollfd){ranks->peers[r].link.peer, POLLRDHUP, 0}, 1, END_MS);
+}
+
 void ranks_break(PtoRanks *ranks) {
   if (ranks->broken) return;
   ranks->broken = true;
   if (ranks->borrowed) return;
-  for (int r = 0; r < ranks->count; r++) {
-    int socket = ranks->peers[r].link.peer;
-    if (ranks->owner == getpid()) shutdown(socket, SHUT_RDWR);
-    close(socket);
-  }
-  if (ranks->owner != getpid() || reap(ranks, 0)) return;
-  kill(ranks->child, ranks->count > 1 ? SIGTERM : SIGKILL);
-  if (reap(ranks, END_MS)) return;
-  kill(ranks->child, SIGKILL);
-  reap(ranks, END_MS);
+  if (ranks->owner == getpid()) end_processes(ranks);
+  for (int r = 0; r < ranks->count; r++) close(ranks->peers[r].link.peer);
 }
 
 static void dismiss(PtoRanks *ranks) {

@@ -321,8 +321,9 @@ def misbehave_everywhere(y, how):
 )
 def test_a_failure_names_the_rank_and_the_line(how, message):
     y = np.zeros((2, 1, W), "f4")
-    with pytest.raises(pypto.RunError, match=message):
+    with pytest.raises(pypto.RunError, match=message) as caught:
         misbehave_everywhere(y, how, config=on(2))
+    assert caught.value.location.file == __file__
     assert not y.any()
     assert children() == []
 

@@ -47,32 +47,31 @@ def _located(message: str) -> RunError:
     return error.at(Location(file, int(line)))
 
 
-@contextlib.contextmanager
-def _reporting() -> Iterator[None]:
-    try:
-        yield
-    except _ptoc.Failure as failure:
-        raise _located(failure.args[0]).at(source.caller()) from None
-    except Error as error:
-        raise error.at(source.caller()) from None
-
-
 class Session:
     """Under mpirun, every process but the first serves here, and then raises SystemExit."""
 
     def __init__(self, count: int, plan: Plan | None) -> None:
         sys.stdout.flush()  # before whatever the ranks print
-        with _reporting():
+        try:
             self._ranks = _ptoc.Ranks(count, plan.describe_windows() if plan else "")
+        except _ptoc.Failure as failure:
+            raise RunError(failure.args[0], source.caller()) from None
         self.count = count
         self.programs: dict[tuple[Path, int], int] = {}
         self.seconds = 0.0  # that the ranks spent on the last plan, without the host's copies
         self._lock = threading.RLock()
 
-    @contextlib.contextmanager
-    def held(self) -> Iterator[_ptoc.Ranks]:
-        with self._lock, _reporting():
-            yield self._ranks
+    def __enter__(self) -> _ptoc.Ranks:
+        """The ranks, for this thread alone. Their failures become errors at the user's line."""
+        self._lock.acquire()
+        return self._ranks
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        self._lock.release()
+        if isinstance(error, _ptoc.Failure):
+            raise _located(error.args[0]).at(source.caller()) from None
+        if isinstance(error, Error):
+            error.at(source.caller())
 
     def close(self) -> None:
         with self._lock:
@@ -84,7 +83,7 @@ class Session:
             key = directory, (directory / "manifest.json").stat().st_mtime_ns
         except OSError as error:
             raise RunError(f"cannot open the program: {error}", source.caller()) from None
-        with self.held() as ranks:
+        with self as ranks:
             if key not in self.programs:
                 self.programs[key] = ranks.load(os.fsencode(directory))
             return self.programs[key]
@@ -98,7 +97,7 @@ class Session:
         kept: dict[str, list[Any]] | None = None,
     ) -> None:
         """With `kept`, a window starts as the last plan with such a window left it."""
-        with self.held() as ranks, Recorder(options) as recorder:
+        with self as ranks, Recorder(options) as recorder:
             call = _Call(self, ranks, plan, values, recorder)
             layout = plan.describe_windows()
             if kept and layout in kept:

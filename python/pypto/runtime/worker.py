@@ -137,17 +137,17 @@ class Worker:
     # ---- Memory ----
 
     def malloc(self, nbytes: int, *, worker_id: int = 0) -> int:
-        with self.session.held() as ranks:
+        with self.session as ranks:
             return ranks.allocate(worker_id, nbytes)
 
     def free(self, ptr: int, *, worker_id: int = 0) -> None:
         self._drain()
-        with self.session.held() as ranks:
+        with self.session as ranks:
             ranks.free(worker_id, ptr)
 
     def _copy(self, rank: int, address: int, host: int, size: int, to_rank: bool) -> None:
         self._drain()
-        with self.session.held() as ranks:
+        with self.session as ranks:
             ranks.copy(rank, address, host, size, to_rank)
 
     def copy_to(

@@ -77,7 +77,8 @@ class DistributedCompiledProgram(CompiledProgram):
 
     def unchanged(self) -> bool:
         read = [self._read, *(chip.dependencies for chip in self._chips.values())]
-        return all(each.unchanged() for each in read if each)
+        is_whole = all(map(Path.exists, self.directories()))  # the cache may have dropped one
+        return is_whole and all(each.unchanged() for each in read if each)
 
     def directories(self) -> list[Path]:
         return [chip.output_dir for chip in self._chips.values()]
