@@ -154,6 +154,15 @@ def test_scalars_of_each_type_arrive():
     assert out.tolist() == [0xFFFFFF, 56, 1.5, -1.5, 0, 1]
 
 
+def test_an_int32_takes_the_bits_of_a_negative_float():
+    @pl.jit
+    def kernel(out: pl.Tensor[[1], pl.DT_INT32], bits: pl.DT_INT32):
+        out[0] = bits
+
+    kernel(out := np.zeros(1, np.int32), 0xC0000000)
+    assert out.view(np.float32)[0] == -2
+
+
 def test_cores_pass_a_struct_through_their_scalar_buffer():
     @pl.jit
     def kernel(out: pl.Tensor[[3, 3], pl.DT_INT64], offset: int):

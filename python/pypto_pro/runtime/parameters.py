@@ -113,7 +113,8 @@ def number(value: Any, dtype: DataType, name: str) -> Argument:
         raise ArgumentError(f"'{name}' wants a number of {dtype}, not {value!r:.200}")
     if dtype.is_integer:
         half = 1 << dtype.bits - 1
-        if not 0 <= int(value) + (0 if dtype.is_unsigned else half) < 2 * half:
+        holds_bits = dtype.is_unsigned or dtype is DataType.INT32  # such as a scale's
+        if not (0 if dtype.is_unsigned else -half) <= value < (2 * half if holds_bits else half):
             raise ArgumentError(f"'{name}' is {value}, which does not fit in {dtype}")
         bits = (int(value) + half) % (2 * half) - half
     else:
