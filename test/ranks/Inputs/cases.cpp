@@ -91,7 +91,8 @@ struct Rank {
     const bool answers[] = {
         comm::TTEST(signal(0, self), 2, WaitCmp::EQ), comm::TTEST(signal(0, self), 2, WaitCmp::GT),
         comm::TTEST(signal(0, self), 2, WaitCmp::LE), comm::TTEST(signal(0, self), 2, WaitCmp::LT)};
-    for (int i = 0; i < 4; i++) signals[6] |= answers[i] << i;
+    for (int i = 0; i < 4; i++)
+      comm::TNOTIFY(signal(6, self), answers[i] << i, NotifyOp::AtomicAdd);
   }
 
   // The last rank goes wrong, while the others wait for it.
