@@ -58,6 +58,7 @@
 
 #define PTO_FUSED_OTHERS(X)                                                                        \
   X(NEG, "neg", REAL, PTO_FN_NEG)                                                                  \
+  X(SQUARE, "square", REAL, PTO_FN_MUL)                                                            \
   X(ABS, "abs", REAL, PTO_FN_ABS)                                                                  \
   X(EXP, "exp", REAL, PTO_FN_EXP)                                                                  \
   X(SQRT, "sqrt", REAL, PTO_FN_SQRT)                                                               \

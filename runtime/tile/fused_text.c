@@ -85,7 +85,7 @@ typedef struct {
 static void take_step(const PtoFusedStep *step, char *at, State *state) {
   int code = step->code % PTO_DO_SPLAT, variant = pto_fused_rows[code].variant;
   PtoFusedKind kind = pto_fused_rows[code].kind;
-  Element *v = &state->value, x = {0};
+  Element *v = &state->value, x = *v;
   PtoElement stored = kind == PTO_FUSED_GET ? (PtoElement)variant : PTO_AS_F32;
   if (code < PTO_DO_PUT) x = converted(PTO_AS_F32, stored, pto_bits_load(stored, at, 0));
   switch (kind) {

@@ -7,12 +7,14 @@
 #include <string.h>
 
 // What a step can name: a constant, an operand of the instruction, or a value of the program.
-typedef struct {
+typedef struct Term {
   enum { CONSTANT, SOURCE, SCALAR, SINK, COMPUTED, FOLDED } kind;
   uint32_t number;  // its bits, its position in its list, or its register or temporary
   int loop;         // that computes it
   size_t last_read; // the position of that step in the loop; 0 if none does
   bool leaves_loop;
+  const char *remade_by; // a step that costs less than keeping the value for a later loop, or NULL
+  struct Term *made_of[2];
 } Term;
 
 typedef struct {
@@ -85,7 +87,11 @@ static void read_step(Plan *p, int loop, const char *name, Term *term) {
 }
 
 static void make_running(Plan *p, int loop, Term *term) {
-  if (p->loops.at[loop].running != term) read_step(p, loop, "get", term);
+  if (p->loops.at[loop].running == term) return;
+  bool remakes = term->remade_by && term->loop != loop &&
+                 same_extent(p->loops.at[term->loop].cols, p->loops.at[loop].cols);
+  read_step(p, loop, "get", remakes ? term->made_of[0] : term);
+  if (remakes) read_step(p, loop, term->remade_by, term->made_of[1]);
   p->loops.at[loop].running = term;
 }
 
@@ -146,6 +152,14 @@ static Term *fold_term(Plan *p, Op op, const char *step, Term *source) {
   return rounding_step(elem) ? copy_of(p, term, (Value){0}, elem) : term;
 }
 
+// Whether it is one quick step from a source that stays as it is, and from something that is kept
+// anyway. A result that has a tile already is one that a loop updates in place.
+static bool is_cheap(const Plan *p, Op op, Term *const terms[2], int loop) {
+  return (op_is(op, "pto_tile.add") || op_is(op, "pto_tile.sub") || op_is(op, "pto_tile.mul")) &&
+         terms[0]->kind == SOURCE && !lowered(p->l, op_result(op, 0)).ptr &&
+         terms[1]->kind != SOURCE && (terms[1]->kind != COMPUTED || terms[1]->loop != loop);
+}
+
 // The first operand comes last, so that it is the running value.
 static Term *computed_term(Plan *p, Op op) {
   Link link = link_of(op);
@@ -160,12 +174,17 @@ static Term *computed_term(Plan *p, Op op) {
   int loop = loop_over(p, tile_valid(op_result(op, 0)).at[COLS], first);
   bool swaps = link.swapped && p->loops.at[loop].running == terms[1];
   make_running(p, loop, terms[swaps]);
-  if (link.step) read_step(p, loop, swaps ? link.swapped : link.step, terms[!swaps]);
+  if (terms[0] == terms[1] && link.step && strcmp(link.step, "mul") == 0)
+    add_step(p, loop, "square", NULL);
+  else if (link.step) read_step(p, loop, swaps ? link.swapped : link.step, terms[!swaps]);
   if (link.kind == LINK_CHOICE) {
     make_running(p, loop, terms[2]);
     read_step(p, loop, "else", terms[3]);
   }
-  return finish_value(p, loop, tile_of(op_result(op, 0)).elem);
+  Term *term = finish_value(p, loop, tile_of(op_result(op, 0)).elem);
+  if (is_cheap(p, op, terms, loop))
+    term->remade_by = link.step, term->made_of[0] = terms[0], term->made_of[1] = terms[1];
+  return term;
 }
 
 static Term *term_of(Plan *p, Value value) {

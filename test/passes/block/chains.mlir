@@ -25,6 +25,24 @@ pto_block.kernel @softmax vector reads(%x: !matrix) writes(%y: !matrix) {
   }
 }
 
+// A difference is cheaper to take again than to keep.
+// CHECK-LABEL: func.func @centred
+// CHECK: "over #40; get %0; rowsum t0; over #40; get %0; sub t0; square; rowsum t1; over #40; get %0; sub t0; div t1; put %2"
+pto_block.kernel @centred vector reads(%x: !matrix) writes(%y: !matrix) {
+  %c0 = arith.constant 0 : index
+  %c8 = arith.constant 8 : index
+  %c64 = arith.constant 64 : index
+  pto_tile.grid {
+    %t = pto_tile.load %x[%c0, %c0] valid [%c8, %c64] axes [0, 1] : !matrix -> !tile
+    %sum = pto_tile.sum %t axis 1 : !tile -> !column
+    %d = pto_tile.sub %t, %sum : !tile, !column
+    %squares = pto_tile.mul %d, %d : !tile, !tile
+    %spread = pto_tile.sum %squares axis 1 : !tile -> !column
+    %q = pto_tile.div %d, %spread : !tile, !column
+    pto_tile.store %q into %y[%c0, %c0] axes [0, 1] : !tile, !matrix
+  }
+}
+
 // What no chain can do passes through tiles. The load is read where it lies, by both chains.
 // CHECK-LABEL: func.func @parted
 // CHECK-NOT: pto.tload
