@@ -170,14 +170,13 @@ static bool bind_step(Fusion *f, Loop *loop, const PtoFusedWord *word) {
 
 // Fetches the next strip of the `wanted` operands, a bit each. After the last strip, that is a
 // guess at what the next point will read.
-static void add_prefetches(Fusion *f, Loop *loop, uint32_t wanted, uint32_t *fetched) {
+static void add_prefetches(Fusion *f, Loop *loop, uint32_t wanted) {
   int added = 0;
   for (int i = 0; i < f->given_count && added < MAX_PREFETCHES; i++) {
     const Place *place = &f->operands[i];
-    if (!((wanted & ~*fetched) >> i & 1) || !place->streams || place->rows < f->rows ||
-        place->cols != loop->cols)
+    if (!(wanted >> i & 1) || !place->streams || place->rows < f->rows || place->cols != loop->cols)
       continue;
-    *fetched |= 1U << i, added++;
+    added++;
     PtoFusedStep *step = add_step(f, PTO_DO_PREFETCH);
     step->col_stride = pto_bits(place->element) / 8;
     step->row_stride = place->rows == 1 ? place->cols * step->col_stride : place->stride;
@@ -220,14 +219,17 @@ static bool bind(Fusion *f) {
   for (Loop *loop = f->loops; loop < f->loops + f->loop_count; loop++) {
     loop->kernel.steps = f->steps + f->step_count;
     uint32_t earlier = f->declared;
+    bool is_slow = false;
     for (word++; word < end && word->code != PTO_DO_END; word++) {
       if (!bind_step(f, loop, word)) return false;
+      is_slow |= word->code == PTO_DO_EXP;
       if (word->mark == '%' && word->code >= PTO_DO_PUT) fetched |= 1U << word->number;
     }
     // Memory is otherwise idle in a loop whose sources an earlier one has read, and only written in
     // one that streams.
     if (f->step->core->stream && loop->cols > 1)
-      add_prefetches(f, loop, loop->kernel.stream ? f->declared : earlier, &fetched);
+      add_prefetches(f, loop, (loop->kernel.stream ? f->declared : earlier) & ~fetched);
+    if (is_slow) fetched |= earlier; // a quick loop outruns memory, so the next one asks again
     for (int i = (int)(loop->kernel.steps - f->steps); i < f->step_count; i++)
       f->advances[i] -= (loop->is_flat ? 1 : f->strip) * f->steps[i].row_stride;
     add_step(f, PTO_DO_END);
