@@ -35,7 +35,8 @@ typedef struct {
 } PtoAhead;
 
 // c = a b, or c += a b. Each product is summed over ascending k from zero before c is added.
-// The last panel of b may be read to its full width. Multiples of PTO_STRIP rows go fastest.
+// The rows of b's panels adjoin, and the last may be read to its full width. Multiples of PTO_STRIP
+// rows go fastest.
 enum { PTO_STRIP = 6 };
 typedef struct {
   PtoPanels c, b;

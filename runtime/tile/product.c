@@ -46,8 +46,8 @@ static PtoView widened_rows(PtoCore *core, const PtoView *view, bool pairs) {
 
 // The kernel reads the last panel to its full width.
 static bool is_packed(const PtoView *b, PtoPanels *out) {
-  return b->element == PTO_AS_F32 && pto_view_as_panels(b, out) &&
-         (b->across.depth || (b->cols % PTO_PANEL == 0 && b->down.stride[0] <= 4 * PTO_PANEL));
+  return b->element == PTO_AS_F32 && pto_view_as_panels(b, out) && out->row_stride == PTO_PANEL &&
+         (b->across.depth || b->cols == PTO_PANEL);
 }
 
 static PtoPanels packed(PtoCore *core, const PtoView *b, bool pairs) {
@@ -88,16 +88,18 @@ static PtoAhead ahead_of(const PtoView *view, int64_t row, int64_t col, int64_t 
 // Multiplies all the rows of `a` by the block in `gemm`, whose c is at their first.
 static void pass_rows(PtoCore *core, PtoGemm *gemm, const PtoView *a) {
   int64_t step = pto_max(ROWS_WORDS / gemm->k / PTO_STRIP, 1) * PTO_STRIP;
+  bool in_place = pto_view_is_rows(a, PTO_AS_F32);
+  bool prefetches = !in_place || gemm->k <= DEEPEST / 2; // the processor follows longer rows itself
   int mark = core->scratch_used;
   for (int64_t row = 0; row < a->rows; row += gemm->m) {
     int64_t left = a->rows - row;
     gemm->m = left < step + PTO_STRIP ? left : step;
     PtoView rows = pto_view_window(a, row, 0, gemm->m, a->cols);
-    if (!pto_view_is_rows(a, PTO_AS_F32)) rows = widened_rows(core, &rows, gemm->pairs);
+    if (!in_place) rows = widened_rows(core, &rows, gemm->pairs);
     if (pto_core_failed(core)) return;
     gemm->a = (const float *)rows.data + rows.start;
     gemm->a_stride = rows.down.stride[0];
-    gemm->ahead[0] = ahead_of(a, row + gemm->m, 0, step, a->cols);
+    if (prefetches) gemm->ahead[0] = ahead_of(a, row + gemm->m, 0, step, a->cols);
     core->kernels->gemm(gemm);
     gemm->c.data += gemm->m * gemm->c.row_stride;
     core->scratch_used = mark;

@@ -46,7 +46,7 @@ CubeTile host_cube_tile(const Target *target, int64_t m, int64_t k, int64_t n, b
     return cube_tile(guessed(m), even_step(k, MIN(ceil_div(k, WANTED_TILES), whole), PANEL),
                      even_step(n, STREAMED_SUMS / guessed(m), PANEL));
 
-  int64_t widest = WIDTH;
+  int64_t widest = cols < 32 * WIDTH ? WIDTH : 4 * WIDTH;
   if (few || m == DYNAMIC)
     widest = transposed ? within(STREAMED_ELEMENTS / depth, WIDTH, STREAMED_WIDTH) : STREAMED_WIDTH;
   int64_t width = within(cols / WANTED_TILES, NARROWEST, widest);

@@ -42,13 +42,12 @@ INLINE void gemm_block(PtoGemm *g, bool pairs, int rows, int vectors, int64_t ro
     _Pragma("GCC unroll 4") for (int64_t k = terms < STRETCH ? terms : STRETCH; k > 0; k--) {
       Floats right[BLOCK_VECTORS];
       UNROLL for (int j = 0; j < vectors; j++) right[j] = load(b + column_offset(in, j * LANES));
-      __builtin_prefetch(b + 12 * PTO_PANEL);
       UNROLL for (int i = 0; i < rows; i++) {
         Floats left = load_repeated(a + i * a_stride);
         UNROLL for (int j = 0; j < vectors; j++) sum[i][j] =
             add_term(pairs, sum[i][j], left, right[j]);
       }
-      a++, b += in.row_stride;
+      a++, b += PTO_PANEL;
     }
   }
   bool accumulate = g->accumulate;

@@ -36,6 +36,9 @@ typedef Floats Sums[GROUP_ROWS][WIDE_SPAN];
 // Keeps the compiler from loading for later steps of an unrolled loop, which would spill the sums.
 INLINE void end_step(void) { __asm__ volatile("" ::: "memory"); }
 
+// With so little work for each cache line, the processor runs far enough ahead by itself.
+INLINE bool needs_prefetch(Group g) { return g.rows > 1 || g.element != PTO_AS_F32; }
+
 // A transposed b. There is a vector of sums for each row of a and each of `span` rows of b.
 
 INLINE void add_dots(Group g, int span, Sums sums, const char *const *b, int64_t k, int64_t count) {
@@ -84,7 +87,8 @@ INLINE void make_dots(Group g, const PtoThin *t, int64_t col, int64_t apart) {
   Sums sums = {0};
   int64_t k = 0;
   for (; k + step <= depth; k += step, ahead += advance) {
-    UNROLL for (int j = 0; j < span; j++) __builtin_prefetch(b[j] + ahead, 0, 2);
+    UNROLL for (int j = 0; j < span && needs_prefetch(g); j++)
+        __builtin_prefetch(b[j] + ahead, 0, 2);
     _Pragma("GCC unroll 4") for (int64_t part = 0; part < step; part += LANES)
         add_dots(g, span, sums, b, k + part, LANES);
   }
@@ -114,7 +118,7 @@ INLINE void add_row(Group g, int span, Sums sums, Band b, int64_t k, int64_t cou
   const int64_t bytes = LANES * size_of(g.element);
   const char *from = b.data + k * b.stride;
   Floats right[SPAN];
-  UNROLL for (int64_t byte = 0; byte < span * bytes; byte += CACHE_LINE) {
+  UNROLL for (int64_t byte = 0; byte < span * bytes && needs_prefetch(g); byte += CACHE_LINE) {
     if (g.rows == 1) __builtin_prefetch(from + b.ahead + byte, 0, 2);
     else __builtin_prefetch(from + b.ahead + byte);
   }
