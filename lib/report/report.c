@@ -106,13 +106,19 @@ static const char *source_line(Arena *arena, const char *location) {
   return line ? arena_printf(arena, "%.*s", (int)strcspn(line, "\r\n"), line) : NULL;
 }
 
-static cJSON *source_lines(Arena *arena, const char *manifest) {
-  cJSON *lines = cJSON_CreateObject(), *root = manifest ? cJSON_Parse(manifest) : NULL, *kernel;
-  cJSON_ArrayForEach(kernel, cJSON_GetObjectItem(root, "kernels")) {
-    const char *location = cJSON_GetStringValue(cJSON_GetObjectItem(kernel, "location"));
-    const char *line = location ? source_line(arena, location) : NULL;
+static void add_lines(Arena *arena, const cJSON *located, cJSON *lines) {
+  for (const cJSON *item = located ? located->child : NULL; item; item = item->next) {
+    const char *location = cJSON_GetStringValue(cJSON_GetObjectItem(item, "location"));
+    if (!location || cJSON_GetObjectItemCaseSensitive(lines, location)) continue;
+    const char *line = source_line(arena, location);
     if (line) cJSON_AddStringToObject(lines, location, line);
   }
+}
+
+static cJSON *source_lines(Arena *arena, const char *manifest) {
+  cJSON *lines = cJSON_CreateObject(), *root = manifest ? cJSON_Parse(manifest) : NULL;
+  add_lines(arena, cJSON_GetObjectItem(root, "kernels"), lines);
+  add_lines(arena, cJSON_GetObjectItem(root, "submits"), lines);
   cJSON_Delete(root);
   return lines;
 }

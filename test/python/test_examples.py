@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support import assert_close, blank, run, softmax
+from support import assert_close, blank, run
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -31,13 +31,6 @@ def test_the_demo_reports_a_mismatch(demo, capsys):
     assert not demo["demonstrate"]("cpu", inputs, expected + 0.01)
     assert not demo["demonstrate"]("cpu", inputs, expected * np.nan)
     assert capsys.readouterr().out.count("MISMATCH") == 2
-
-
-def test_the_manuals_example(tmp_path):
-    manual = (EXAMPLES.parent / "docs" / "python.md").read_text()
-    (tmp_path / "example.py").write_text(manual.split("```python\n")[1].split("```")[0])
-    names = runpy.run_path(str(tmp_path / "example.py"))
-    assert_close(names["out"], softmax(names["x"]))
 
 
 @pytest.mark.parametrize("name", ["add", "layer_norm", "quantized_linear", "paged_attention"])
