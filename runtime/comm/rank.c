@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -43,10 +44,40 @@ bool join_world(bool several, PtoError *error) {
 
 static Link host = {.way = TO_HOST};
 
+static int launcher = -1; // a handle on the mpirun that the host started
+
+static void find_launcher(void) {
+  char path[64], command[sizeof "mpirun"] = "";
+  pid_t parent = getppid();
+  (void)snprintf(path, sizeof path, "/proc/%d/cmdline", parent);
+  FILE *file = fopen(path, "re");
+  if (!file) return;
+  if (fread(command, sizeof command, 1, file) && memcmp(command, "mpirun", sizeof command) == 0)
+    launcher = (int)syscall(SYS_pidfd_open, parent, 0);
+  (void)fclose(file);
+}
+
+// mpirun sometimes deadlocks as it cleans up after ranks that failed. The host then kills it; if
+// the host is gone, a process left behind for a moment does.
+static _Noreturn void abandon(bool host_is_gone) {
+  enum { GRACE_MS = 3000 };
+  if (host_is_gone && launcher >= 0 && _Fork() == 0) {
+    setsid();
+    dup2(launcher, 0);
+    close_range(1, ~0U, 0);
+    if (poll(&(struct pollfd){0, POLLIN, 0}, 1, GRACE_MS) == 0)
+      syscall(SYS_pidfd_send_signal, 0, SIGKILL, NULL, 0);
+  }
+  _exit(1);
+}
+
+// A host that only ends its ranks shuts its side of the socket, and does not close it.
+static bool has_hung_up(void) { return poll(&(struct pollfd){host.peer, 0, 0}, 1, 0) > 0; }
+
 // Even a kernel that never calls the runtime must not outlive the host.
 static void *end_with_host(void *unused) {
   while (poll(&(struct pollfd){host.peer, POLLRDHUP, 0}, 1, -1) <= 0) continue;
-  _exit(1);
+  abandon(has_hung_up());
   return unused;
 }
 
@@ -77,10 +108,11 @@ static bool connect_to_host(const char *name) {
 // Its arguments are the host's socket and the number of ranks.
 int pto_rank_main(int argc, char **argv) {
   PtoError error = {"only pto_ranks_start can start this program"};
+  find_launcher();
   if (argc != 3 || !connect_to_host(argv[1]) || !thread_start(end_with_host, NULL) ||
       !join_world(strcmp(argv[2], "1") != 0, &error)) {
     (void)fprintf(stderr, "pto-rank: error: %s\n", error.message);
-    return 1;
+    abandon(argc == 3 && has_hung_up());
   }
   static const int fatal[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGTERM};
   struct sigaction action = {.sa_sigaction = say_last_words, .sa_flags = SA_SIGINFO | SA_RESETHAND};
@@ -88,7 +120,7 @@ int pto_rank_main(int argc, char **argv) {
   (void)setvbuf(stdout, NULL, _IOLBF, 0);
 
   Message hello = {SAY_HELLO, {(uint64_t)pto_fabric.self.rank}, 0};
-  if (!link_send(&host, hello, NULL) || !serve(&host)) return 1;
+  if (!link_send(&host, hello, NULL) || !serve(&host)) abandon(has_hung_up());
   if (pto_fabric.transport) pto_fabric.transport->leave();
   return 0;
 }

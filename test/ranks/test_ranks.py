@@ -1,6 +1,7 @@
 """The communication instructions, through pto-run --ranks."""
 
 import json
+import os
 import re
 from pathlib import Path
 
@@ -178,7 +179,7 @@ def test_ranks_end_when_their_host_is_killed(case):
     host, mark = start(case(2, 10).command)
     wait_until(lambda: marked(mark).count("pto-rank") == 2)
     host.kill()
-    host.communicate()
+    host.communicate(timeout=60)
     wait_until(lambda: not marked(mark))
 
 
@@ -201,3 +202,16 @@ def test_the_checker_finds(case, number):
 def test_an_array_needs_a_slice_for_each_rank(case):
     errors = case(2, 0, "--ranks", 3).errors()
     assert "'x' needs a first axis of 3, a slice for each rank, but has 2" in errors
+
+
+def test_a_stuck_mpirun_does_not_outlive_a_killed_host(case, tmp_path):
+    # Starts one rank, with the last three words, and then never ends.
+    (tmp_path / "mpirun").write_text(
+        '#!/bin/bash\nexec -a mpirun bash -c \'"${@: -3:2}" 1 & read -r <> <(:)\' - "$@"\n'
+    )
+    (tmp_path / "mpirun").chmod(0o755)
+    host, mark = start(case(2, 10).command, PATH=f"{tmp_path}:{os.environ['PATH']}")
+    wait_until(lambda: "pto-rank" in marked(mark))
+    host.kill()
+    host.communicate(timeout=60)
+    wait_until(lambda: not marked(mark))
