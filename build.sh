@@ -23,7 +23,7 @@ system_packages=(clang-22 lld-22 cmake ninja-build libzstd-dev zlib1g-dev libcjs
 mlir_packages=(libmlir-22-dev mlir-22-tools llvm-22-dev llvm-22-tools)
 mpi_packages=(libopenmpi-dev openmpi-bin) # only programs with several ranks need them
 python_packages=(numpy ml_dtypes)
-test_packages=(pytest hypothesis scikit-build-core torch==2.13.0 transformers==5.27.1 "safetensors>=0.8")
+test_packages=(pytest pytest-xdist hypothesis scikit-build-core torch==2.13.0 transformers==5.27.1 "safetensors>=0.8")
 lint_packages=(ruff==0.17.8 mypy==2.5.0) # pinned, because a new release brings new findings
 source_folders=(bench dialects examples lib python runtime test tools)
 python=$PWD/.venv/bin/python
@@ -96,7 +96,7 @@ run_all() {
 
 lit_tests() { cmake --build build --target check-lit; }
 cmocka_tests() { ctest --test-dir build --output-on-failure --no-tests=error --parallel "$(nproc)"; }
-python_tests() { "$python" -m pytest "$@"; }
+python_tests() { "$python" -m pytest --numprocesses=auto --maxprocesses=8 --dist=loadfile "$@"; }
 
 job_test() {
   local commands=(lit_tests cmocka_tests python_tests)

@@ -96,11 +96,13 @@ def test_every_instruction_is_tested():
     text = subprocess.run(command, input=listing, capture_output=True, text=True, check=True).stdout
     names = set(re.findall(r"@ ?([A-Z][A-Z_0-9]+)\b", text))
     names -= {"TGEMM", "TFUSED"}  # the cpu target's own, which its programs test
-    assert len(names) == 148
+    assert len(names) == 159
     here = Path(__file__).parent
     sources = [case.statement for case in CASES]
     sources += [
         path.read_text()
         for path in (here / "test_header.py", here.parent / "unit/tile/cores_kernels.cpp")
     ]
+    sources += [path.read_text() for path in here.parent.glob("ranks/Inputs/*.cpp")]
+    names = {name.removesuffix("_GROUP") for name in names}  # overloads of TGATHER and TSCATTER
     assert names - set(re.findall(r"\w+", " ".join(sources))) == set()
