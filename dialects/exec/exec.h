@@ -14,6 +14,8 @@
 #define MERGED_ATTR "pto.merged" // how many points have become one, if any have
 #define GRID_ATTR "pto.grid"     // before that: each axis's step, size and scalar, as in a manifest
 enum { GRID_AXIS_FIELDS = 3, GRID_FIELDS = GRID_AXIS_FIELDS * 16 };
+#define SOURCE_ATTR "pto_exec.source" // on an empty kernel: its C++, written by hand
+#define ORDER_ATTR "order" // on a task: its buffers as the kernel takes them, if not reads first
 
 enum { TASK_BLOCKS = SCALARS + 1, SUBMIT_AFTER }; // operand groups
 enum { VIEW_SOURCE, VIEW_OFFSETS, VIEW_SIZES };   // operand groups

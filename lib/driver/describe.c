@@ -4,6 +4,7 @@
 #include "emit/tile.h"
 #include "exec/exec.h"
 #include "ir/names.h"
+#include <string.h>
 
 const char *ir_text(Arena *arena, Op op) {
   Text text = {.arena = arena};
@@ -105,8 +106,16 @@ static bool describe_kernel(Program *program, Op entry, Callee callee) {
   Text cpp = {.arena = program->arena};
   Kernel kernel = {.cube = kernel_runs_on_cube(func),
                    .location = loc_position(program->arena, op_loc(task))};
-  if (!emit_tile_kernel(func, &cpp, &kernel.name)) return false;
-  emit_kernel_entry(task, kernel.name, &cpp);
+  const char *source = op_string_attr(func, SOURCE_ATTR);
+  if (source) {
+    kernel.name = op_string_attr(func, "sym_name");
+    if (strchr(kernel.name, '/')) return op_error(func, "wants a name that a file can have");
+    text_printf(&cpp, "%s\n", source);
+    program->apart = true; // its names may be any other kernel's
+  } else {
+    if (!emit_tile_kernel(func, &cpp, &kernel.name)) return false;
+    emit_kernel_entry(task, kernel.name, &cpp);
+  }
   describe_group(program->arena, entry, task, &kernel);
   kernel.cpp = text_string(&cpp);
   kernel.pto = kernel_pto_text(program->arena, func);

@@ -204,7 +204,7 @@ static bool write_require(Writer *w, Op op) {
   return true;
 }
 
-static bool is_listed(Op task, const char *list, int operand) {
+static bool is_listed(Op task, const char *list, int64_t operand) {
   int64_t listed[PTO_MAX_TASK_TENSORS];
   int count = op_ints_attr(task, list, listed, COUNT(listed));
   for (int i = 0; i < count && i < (int)COUNT(listed); i++)
@@ -215,13 +215,17 @@ static bool is_listed(Op task, const char *list, int operand) {
 static void write_arguments(Writer *w, Op task) {
   const char *arguments = ((const Host *)w->data)->arguments;
   Group scalars = op_group(task, SCALARS);
-  for (int i = 0; i < scalars.first; i++) {
+  int64_t order[PTO_MAX_TASK_TENSORS];
+  int reordered = op_ints_attr(task, ORDER_ATTR, order, COUNT(order));
+  for (int place = 0; place < scalars.first; place++) {
+    int64_t i = place < reordered ? order[place] : place;
+    if (i < 0 || i >= scalars.first) return (void)cpp_fail(w, task, "has no buffer %" PRId64, i);
     bool updates = i >= op_group(task, WRITES).first || is_listed(task, "ordered", i);
     text_line(w->out, "%s.add_%s(%s);", arguments,
               is_listed(task, "untracked", i) ? "no_dep"
               : updates                       ? "inout"
                                               : "input",
-              cpp_value(w, op_operand(task, i)));
+              cpp_value(w, op_operand(task, (int)i)));
   }
   for (int i = 0; i < scalars.count; i++)
     text_line(w->out, "%s.add_scalar(to_u64<%s>(%s));", arguments,

@@ -148,10 +148,11 @@ class Builder:
         name: str | None = None,
         infer: bool = False,
         terminator: bool = False,
+        effects: bool = False,
     ) -> list[Value]:
         """Creates and verifies an op. With `infer`, the operands decide the result's shape.
 
-        An op with results and no regions is taken to have no other purpose.
+        An op with results and no regions is taken to have no other purpose, unless it has `effects`.
         """
         block, module = self._blocks[-1], self._module
         self._made += 1
@@ -179,7 +180,7 @@ class Builder:
             # Control flow is verified with the function: until then its blocks have no parent.
             if not (block.owned and (terminator or regions or self.verifies_late)):
                 module.verify(op)
-        if results and not regions:
+        if results and not regions and not effects:
             block.removable.append(op)
         unnamed = op if name is None and len(results) == 1 else None
         return [

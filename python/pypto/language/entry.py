@@ -9,12 +9,12 @@ import _ptoc
 
 from .._core import arguments, ir
 from .._core.dtypes import BY_RUNTIME_CODE, DataType
-from .._core.errors import ArgumentError, CompileError, Error
+from .._core.errors import ArgumentError, CompileError, Error, UnsupportedError
 from .._core.objects import Dependencies
 from .._reader import graph as reader
 from .._reader import scalar
 from ..runtime.runner import number
-from . import data, numbers, tasks
+from . import data, external, numbers, tasks
 from .data import Data
 from .evaluator import Evaluator
 from .functions import Function
@@ -193,6 +193,8 @@ def read(function: Function, parameters: tuple[Formal, ...], target: str) -> Rea
     evaluator = Evaluator(builder)
     try:
         function.check_callable()
+        if function.external:
+            raise UnsupportedError(f"'{function.name}' is written in C++; call it from an entry")
         with reader.building(builder), builder.new_block() as body:
             with builder.inside(body):
                 values = [builder.argument(_type(formal), formal.name) for formal in parameters]
@@ -212,6 +214,7 @@ def read(function: Function, parameters: tuple[Formal, ...], target: str) -> Rea
                 returned = _returned(builder, result, declared)
                 builder.op("func.return", terminator=True)
             builder.function(function.name, [value.type for value in values], body)
+            external.declare_kernels(builder)
     except Error as error:
         raise error.at(builder.location) from error.__cause__
     sources = [used for used in evaluator.used.values() if isinstance(used, types.FunctionType)]

@@ -12,7 +12,7 @@ from .._core import source
 from .._core.errors import CompileError, UnsupportedError
 from .._reader import jumps, merge, regions, scalar
 from .._reader.scalar import Int, SymbolicScalar
-from . import arithmetic, data, liveness, loops, matrix, numbers, subscripts, tasks
+from . import arithmetic, data, external, liveness, loops, matrix, numbers, subscripts, tasks
 from .data import Data
 from .functions import Function, is_bind_dynamic
 from .graph import Graph, Held
@@ -81,6 +81,11 @@ class Evaluator(jumps.JumpingEvaluator):
             for name, value in bound.arguments.items()
         }
         body = functools.partial(self.inline, function, given)
+        if function.external:
+            if self.graph.launch and len(self.graph.regions) > self.graph.launch.depth:
+                raise UnsupportedError(f"a core's loop or branch cannot call '{function.name}'")
+            accepted = {name: self._accepted(function, name, x) for name, x in given.items()}
+            body = functools.partial(external.call, function, accepted)
         return body() if self.graph.launch else tasks.launch(tasks.Task(function.name), body)[1]
 
     def inline(self, function: Function, arguments: Mapping[str, object]) -> object:

@@ -6,7 +6,7 @@ import inspect
 import sys
 import textwrap
 import types
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .._core import options, source
@@ -28,6 +28,14 @@ class Parameter(NamedTuple):
         return self.annotation.direction if self.annotation else ParamDirection.In
 
 
+class External(NamedTuple):
+    """Where a function's C++ is. Relative paths start at the file that declares it."""
+
+    sources: Mapping[str, Any]  # for "cube", "vector" or both
+    include_dirs: Sequence[Any] = ()
+    both_lanes: bool = False
+
+
 def is_bind_dynamic(node: ast.stmt) -> bool:
     match node:
         case ast.Expr(ast.Call(ast.Attribute(ast.Name(), "bind_dynamic"), [_, _])):
@@ -45,6 +53,7 @@ class Function(Opaque):
         surroundings: Mapping[str, object],
         level: Level | None = None,
         role: Any = None,
+        external: External | None = None,
     ) -> None:
         if not isinstance(function, types.FunctionType):
             raise CompileError(
@@ -54,6 +63,7 @@ class Function(Opaque):
         source.remember(function)
         self.source, self.name = function, function.__name__
         self.func_type, self.level, self.role = func_type, level, role
+        self.external = external
         self.in_core = func_type in _IN_CORE
         self.location = Location(function.__code__.co_filename, function.__code__.co_firstlineno)
         self.program: Program | None = None  # of which it is a method
@@ -197,12 +207,22 @@ def function(
     role: Any = None,
     strict_ssa: bool = False,
     auto_scope: bool = True,
+    external_source: Any = None,
 ) -> Any:
+    cores = {FunctionType.AIC: "cube", FunctionType.AIV: "vector"}
+    if external_source and type not in cores:
+        raise CompileError("external_source wants the type AIC or AIV", source.caller())
+    external = External({cores[type]: external_source}) if external_source else None
     if strict_ssa:
         raise UnsupportedError("function: strict_ssa=True is not supported", source.caller())
     kind = FunctionType.InCore if level in _ON_CHIP[1:4] else type
     make = functools.partial(
-        Function, func_type=kind, surroundings=surroundings(), level=level, role=role
+        Function,
+        func_type=kind,
+        surroundings=surroundings(),
+        level=level,
+        role=role,
+        external=external,
     )
     return make if func is None else make(func)
 

@@ -55,6 +55,9 @@ class Launch:
     untracked: list[ir.Value]  # buffers that do not order it
     split: Any = None  # the SplitMode, while both vector cores take part
     together: bool = False
+    performs: bool = False  # anything
+    # For a kernel in C++: gives the task's reads, writes and scalars, and its attributes.
+    external: Callable[[], tuple[list[list[ir.Value]], dict[str, ir.Attribute]]] | None = None
 
 
 class Graph(graph.Graph):
@@ -72,6 +75,7 @@ class Graph(graph.Graph):
         self.untracked: list[ir.Value] = []  # buffers that never order tasks
         self.windows: set[ir.Value] = set()  # the buffers that other ranks reach
         self.comm_context: tuple[Any, int] | None = None  # its words, and the number of ranks
+        self.externals: dict[object, tuple[str, str, str]] = {}  # C++ kernels: name, core and text
         self.passes_buffers = False  # a loop or a branch does, so `stores` may miss some
         self.number_plan: Callable[[object, object], merge.Plan | None] = lambda a, b: None
 
@@ -113,6 +117,8 @@ class Graph(graph.Graph):
         return self.op("pto_tile.apply", [*inputs, *extents], [type], attributes)[0]
 
     def perform(self, what: str, inputs: Sequence[ir.Value], **attributes: ir.Attribute) -> None:
+        if self.launch:
+            self.launch.performs = True
         both = self.launch is not None and self.launch.split is not None
         self.op("pto_tile.perform", inputs, [], {"what": what, "both_lanes": both, **attributes})
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from .._core import cache, source
 from .._core.arguments import untraced
-from .._core.errors import ArgumentError, UnsupportedError, UnsupportedNameError
+from .._core.errors import ArgumentError, CompileError, UnsupportedError, UnsupportedNameError
 from .._reader import graph
 from ..runtime.runner import RunConfig
 from . import compiled, entry, functions
@@ -80,18 +80,11 @@ class JITFunction(Function):
             return program
 
 
-class _Extern(JITFunction):
-    def check_callable(self) -> None:
-        raise UnsupportedError(f"'{self.name}' is a pl.jit.extern kernel, which is not supported")
-
-
 class _Decorator:
     """`@pl.jit` or `@pl.jit(...)`, and likewise each of its kinds."""
 
-    def __init__(
-        self, func_type: FunctionType, make: type[JITFunction] = JITFunction, level: Any = None
-    ) -> None:
-        self._func_type, self._make, self._level = func_type, make, level
+    def __init__(self, func_type: FunctionType, level: Any = None) -> None:
+        self._func_type, self._level = func_type, level
 
     def __call__(
         self,
@@ -101,11 +94,11 @@ class _Decorator:
         level: Any = None,
         **others: Any,
     ) -> Any:
-        if others and self._make is JITFunction:
+        if others:
             raise UnsupportedError(f"jit: '{min(others)}' is not supported", source.caller())
         around = functions.surroundings()
         make = functools.partial(
-            self._make, func_type=self._func_type, surroundings=around, level=level or self._level
+            JITFunction, func_type=self._func_type, surroundings=around, level=level or self._level
         )
         return make if func is None else make(func)
 
@@ -115,7 +108,34 @@ class _Jit(_Decorator):
     inline = _Decorator(FunctionType.Inline)
     opaque = _Decorator(FunctionType.Opaque)
     host = _Decorator(FunctionType.Orchestration, level=Level.HOST)
-    extern = _Decorator(FunctionType.InCore, _Extern)
+
+    def extern(
+        self,
+        *,
+        core_type: str = "aiv",
+        dual_aiv_dispatch: bool = False,
+        include_dirs: Sequence[Any] | None = None,
+        **paths: Any,
+    ) -> Callable[[Callable[..., Any]], JITFunction]:
+        """Declares a kernel in C++: by `source`, or by `aic_source` and `aiv_source`."""
+        cores = {"aic": ["aic"], "aiv": ["aiv"], "mixed": ["aic", "aiv"]}.get(core_type, [])
+        paths = {name: path for name, path in paths.items() if path is not None}
+        if len(cores) == 1 and paths.keys() == {"source"}:
+            paths = {f"{core_type}_source": paths["source"]}
+        fits = cores and paths.keys() == {f"{core}_source" for core in cores}
+        if not fits or (dual_aiv_dispatch and core_type != "mixed"):
+            raise CompileError(
+                "extern wants core_type 'aic' or 'aiv' with a source, or else 'mixed' with "
+                "aic_source, aiv_source and perhaps dual_aiv_dispatch",
+                source.caller(),
+            )
+        sources = {"cube" if core == "aic" else "vector": paths[f"{core}_source"] for core in cores}
+        return functools.partial(
+            JITFunction,
+            func_type=FunctionType.InCore,
+            surroundings=functions.surroundings(),
+            external=functions.External(sources, include_dirs or (), dual_aiv_dispatch),
+        )
 
     def __getattr__(self, name: str) -> Any:
         raise UnsupportedNameError(f"pl.jit.{name} is not supported")

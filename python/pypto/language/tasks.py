@@ -223,6 +223,17 @@ def launch(task: Task, body: Callable[[], Any]) -> tuple[TaskId, Any]:
             "together": task.together or state.together,
             **ir.segments(blocks, after, untracked),
         }
+        if state.external:
+            if state.performs:
+                raise UnsupportedError("a kernel that is written in C++ needs a task to itself")
+            groups, own = state.external()
+            own |= {name: attributes[name] for name in ("manual", "together")}
+            groups += [blocks, after]
+            operands = [value for group in groups for value in group]
+            [id] = builder.op(
+                "pto_exec.submit", operands, [I64], own | ir.segments(*groups), effects=True
+            )
+            return TaskId(id), result
         operands = [*blocks, *after, *untracked]
         [id] = builder.op("pto_tile.launch", operands, [I64], attributes, regions=[block])
     return TaskId(id), result
