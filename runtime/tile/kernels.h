@@ -55,12 +55,13 @@ static inline bool pto_is_plain_factor(PtoElement element) {
 }
 
 // c = a b, summed in any order. For floats, a and c are f32. For bytes, c is i32 and a has an i16
-// and a zero for each. The rows of both are padded to a multiple of 16 elements, a's with zeros.
+// and a zero for each. The rows of both are padded to a multiple of 32 elements, a's with zeros.
 enum { PTO_THIN_ROWS = 12 };
 typedef struct {
   PtoRows c, a, b;
   int64_t m, n, k; // m is at most PTO_THIN_ROWS
   bool transposed; // the rows of b run along k
+  void *spare;     // otherwise, aligned room for m + 1 rows of c
 } PtoThin;
 
 // `count` rectangles of `rows` by `cols` in src, each a step in bytes from the last.

@@ -7,6 +7,7 @@ enum {
   DEEPEST = 1024,         // of k in a block
   BLOCK_WORDS = 64 << 10, // of b
   ROWS_WORDS = 4 << 10,   // of a, in a call of the kernel
+  SHORT_ROWS = 256,       // of a: up to so many, packing b is a large part of the work
 };
 
 static bool is_unboxed(const PtoView *view) { return !view->down.depth && !view->across.depth; }
@@ -17,7 +18,7 @@ static PtoElement sum_element(const PtoView *c) {
 
 // Rows an odd number of cache lines apart do not evict each other.
 static PtoView padded_rows(PtoCore *core, PtoElement element, int64_t rows, int64_t cols) {
-  PtoView view = pto_temporary(core, element, rows, pto_round_up(cols, 16) | 16);
+  PtoView view = pto_temporary(core, element, rows, pto_round_up(cols, 32) + 16);
   view.cols = pto_min(view.cols, cols);
   return view;
 }
@@ -115,7 +116,7 @@ static int64_t even_step(int64_t size, int64_t most, int64_t unit) {
 // Deep blocks update c seldom. Wide ones widen a seldom, and read long runs of b's rows, which
 // counts when few rows share the cost of packing them.
 static int64_t deepest_block(const PtoView *a, const PtoView *b) {
-  if (a->rows <= DEEPEST / 4 && pto_view_is_rows(b, b->element)) return DEEPEST / 4;
+  if (a->rows <= SHORT_ROWS && pto_view_is_rows(b, b->element)) return DEEPEST / 4;
   return a->element == PTO_AS_F32 ? DEEPEST : DEEPEST / 2;
 }
 
@@ -138,7 +139,8 @@ static void multiply_blocks(PtoCore *core, PtoPanels c, const PtoView *a, const 
                       .pairs = pairs};
       gemm.c.data += col / PTO_PANEL * c.panel_stride;
       bool last = col + width >= b->cols;
-      gemm.ahead[1] = ahead_of(b, last ? k + depth : k, last ? 0 : col + width, depth, width);
+      if (a->rows <= SHORT_ROWS) // or else the next block would only be evicted again
+        gemm.ahead[1] = ahead_of(b, last ? k + depth : k, last ? 0 : col + width, depth, width);
       pass_rows(core, &gemm, &left);
       core->scratch_used = mark;
     }
@@ -167,6 +169,7 @@ static void multiply_thin(PtoCore *core, const PtoView *c, const PtoView *a, con
   int64_t m = c->rows, k = a->cols;
   PtoView left = padded_rows(core, sum_element(c), m, k);
   PtoView sums = padded_rows(core, sum_element(c), m, c->cols);
+  void *spare = pto_core_scratch(core, (size_t)((m + 1) * sums.down.stride[0]) * sizeof(float));
   if (pto_core_failed(core)) return;
   int64_t padded = left.down.stride[0];
   pto_copy(core, &left, a, (PtoCast){0});
@@ -177,8 +180,14 @@ static void multiply_thin(PtoCore *core, const PtoView *c, const PtoView *a, con
       for (int64_t j = 0; j < k; j++) row[j] &= 0xffff;
   }
   PtoView right = transposed ? pto_view_transposed(b) : *b;
-  PtoThin thin = {
-      pto_view_rows(&sums), pto_view_rows(&left), pto_view_rows(&right), m, c->cols, k, transposed};
+  PtoThin thin = {pto_view_rows(&sums),
+                  pto_view_rows(&left),
+                  pto_view_rows(&right),
+                  m,
+                  c->cols,
+                  k,
+                  transposed,
+                  spare};
   core->kernels->thin(&thin);
   if (accumulate) pto_map(core, PTO_FN_ADD, c, c, &sums);
   else pto_copy(core, c, &sums, (PtoCast){0});

@@ -14,7 +14,7 @@ enum {
   NARROWEST = 64,
   STREAMED_WIDTH = 1024,       // a stream is slow unless it goes on for a page or so
   STREAMED_ELEMENTS = 1 << 18, // enough for long streams, if each runs on from row to row
-  STREAMED_SUMS = 16384,       // that are updated all the time, and should stay near
+  STREAMED_SUMS = 32768,       // that are updated all the time, and should stay near
   UNKNOWN = 516,               // what a dynamic axis is taken to be
   WANTED_TILES = 4,            // if there is work enough
   LEAST_WORK = 1 << 20,        // multiply-adds that are worth another thread's help

@@ -40,6 +40,9 @@ INLINE Floats add_term(bool pairs, Floats sum, Floats a, Floats b) {
   return as_it_is(add_sums(true, sum, (Floats)multiply_pairs((Ints)a, (Ints)b)));
 }
 
+// Keeps the compiler from loading for later steps of an unrolled loop, which would spill the sums.
+INLINE void end_step(void) { __asm__ volatile("" ::: "memory"); }
+
 // The first `count` of LANES elements, and then zeros. Floats become f32, and bytes i32.
 INLINE Floats load_factor(PtoElement element, const char *from, int64_t count) {
   Floats part = {0};

@@ -1,15 +1,14 @@
 // Products with a few rows on the left. Their time is mostly that of reading the right factor, so
 // it is read where it lies, and widened in registers. The rows of a go in groups, whose sums stay
-// in registers; the first group brings each part of b into the cache for the others.
-#include "tile/vector/terms.h"
+// in registers; the first group brings each part of b into the cache for the others. This file has
+// the case of a transposed b, and bands.h the other.
+#include "tile/vector/bands.h"
 #include "tile/vector/transpose.h"
 
 enum {
   GROUP_ROWS = 4,
   SPAN = 3,      // vectors of sums for each row
-  WIDE_SPAN = 4, // the same for a transposed b, if there are at most two rows
-  BAND_ROWS = 6, // of a plain b, which are read side by side: more would evict each other
-  THIN_BAND = 4, // the same for one row of a, which leaves only the memory to wait for
+  WIDE_SPAN = 4, // the same if there are at most two rows
   LEAD = 768,    // bytes by which prefetches run ahead in a stream
 };
 
@@ -33,13 +32,10 @@ typedef Floats Sums[GROUP_ROWS][WIDE_SPAN];
     g.a.data = pto_row(g.a, g.rows), g.c.data = pto_row(g.c, g.rows);                              \
   }
 
-// Keeps the compiler from loading for later steps of an unrolled loop, which would spill the sums.
-INLINE void end_step(void) { __asm__ volatile("" ::: "memory"); }
-
 // With so little work for each cache line, the processor runs far enough ahead by itself.
 INLINE bool needs_prefetch(Group g) { return g.rows > 1 || g.element != PTO_AS_F32; }
 
-// A transposed b. There is a vector of sums for each row of a and each of `span` rows of b.
+// There is a vector of sums for each row of a and each of `span` rows of b.
 
 INLINE void add_dots(Group g, int span, Sums sums, const char *const *b, int64_t k, int64_t count) {
   Floats right[WIDE_SPAN];
@@ -106,67 +102,7 @@ INLINE void thin_transposed(PtoElement element, const PtoThin *t) {
   for (int64_t col = 0; col < apart; col++) FOR_GROUPS(start, t->m, make_dots, t, col, apart)
 }
 
-// A plain b. A band of its rows is scaled and added to c, a few vectors at a time.
-
-typedef struct {
-  const char *data;
-  ptrdiff_t stride, ahead;
-} Band;
-
-// If `span` is 1, the vector has `count` elements.
-INLINE void add_row(Group g, int span, Sums sums, Band b, int64_t k, int64_t count) {
-  const int64_t bytes = LANES * size_of(g.element);
-  const char *from = b.data + k * b.stride;
-  Floats right[SPAN];
-  UNROLL for (int64_t byte = 0; byte < span * bytes && needs_prefetch(g); byte += CACHE_LINE) {
-    if (g.rows == 1) __builtin_prefetch(from + b.ahead + byte, 0, 2);
-    else __builtin_prefetch(from + b.ahead + byte);
-  }
-  UNROLL for (int j = 0; j < span; j++) right[j] = load_factor(g.element, from + j * bytes, count);
-  UNROLL for (int i = 0; i < g.rows; i++) {
-    Floats left = load_repeated((float *)pto_row(g.a, i) + k);
-    UNROLL for (int j = 0; j < span; j++) sums[i][j] =
-        add_term(g.element == PTO_AS_I8, sums[i][j], left, right[j]);
-  }
-  end_step();
+static void thin(const PtoThin *t) {
+  if (t->transposed) FOR_FACTOR(t->b.element, thin_transposed, t)
+  else FOR_FACTOR(t->b.element, bands_of, t)
 }
-
-INLINE void add_band(Group g, int span, Band b, int64_t rows, int64_t col, int64_t count) {
-  Sums sums;
-  b.data += col * size_of(g.element);
-  UNROLL for (int i = 0; i < g.rows; i++) UNROLL for (int j = 0; j < span; j++) sums[i][j] =
-      load((float *)pto_row(g.c, i) + col + j * LANES);
-  if (span == SPAN) {
-    UNROLL for (int k = 0; k < rows; k++) add_row(g, span, sums, b, k, count);
-  } else {
-    for (int64_t k = 0; k < rows; k++) add_row(g, span, sums, b, k, count);
-  }
-  UNROLL for (int i = 0; i < g.rows; i++) UNROLL for (int j = 0; j < span; j++)
-      store((float *)pto_row(g.c, i) + col + j * LANES, sums[i][j]);
-}
-
-INLINE void thin_plain(PtoElement element, const PtoThin *t, int64_t m, int64_t band) {
-  const int64_t n = t->n, size = size_of(element);
-  for (int64_t i = 0; i < m; i++)
-    memset(pto_row(t->c, i), 0, (size_t)(n + LANES - 1) / LANES * sizeof(Floats));
-  Group start = {element, .a = t->a, .c = t->c};
-  for (int64_t k = 0; k < t->k; k += band, start.a.data += band * size_of(PTO_AS_F32)) {
-    int64_t rows = t->k - k < band ? t->k - k : band, col = 0;
-    Band b = {pto_row(t->b, k), t->b.stride, LEAD};
-    for (; rows == band && col + SPAN * LANES <= n; col += SPAN * LANES) {
-      if (col * size + LEAD >= n * size)
-        b.ahead = band * b.stride + (n * size > LEAD ? LEAD - n * size : 0);
-      FOR_GROUPS(start, m, add_band, SPAN, b, band, col, LANES)
-    }
-    for (; col < n; col += LANES)
-      FOR_GROUPS(start, m, add_band, 1, b, rows, col, n - col < LANES ? n - col : LANES)
-  }
-}
-
-INLINE void thin_of(PtoElement element, const PtoThin *t) {
-  if (t->transposed) thin_transposed(element, t);
-  else if (t->m == 1) thin_plain(element, t, 1, THIN_BAND);
-  else thin_plain(element, t, t->m, BAND_ROWS);
-}
-
-static void thin(const PtoThin *t) { FOR_FACTOR(t->b.element, thin_of, t) }
