@@ -120,6 +120,15 @@ static int64_t deepest_block(const PtoView *a, const PtoView *b) {
   return a->element == PTO_AS_F32 ? DEEPEST : DEEPEST / 2;
 }
 
+// After the last block, a guess: a loop over keys or weights goes on to the rows that follow b's.
+static PtoAhead next_block(const PtoView *b, int64_t k, int64_t col, int64_t depth, int64_t width) {
+  if (col + width < b->cols) return ahead_of(b, k, col + width, depth, width);
+  if (k + depth < b->rows) return ahead_of(b, k + depth, 0, depth, width);
+  PtoAhead first = ahead_of(b, 0, 0, depth, width);
+  if (first.rows) first.row += first.stride * (b->across.stride[0] == 1 ? b->rows : b->cols);
+  return first;
+}
+
 static void multiply_blocks(PtoCore *core, PtoPanels c, const PtoView *a, const PtoView *b,
                             bool accumulate) {
   bool pairs = pto_is_integer(a->element);
@@ -138,9 +147,8 @@ static void multiply_blocks(PtoCore *core, PtoPanels c, const PtoView *a, const 
                       .accumulate = accumulate || k,
                       .pairs = pairs};
       gemm.c.data += col / PTO_PANEL * c.panel_stride;
-      bool last = col + width >= b->cols;
       if (a->rows <= SHORT_ROWS) // or else the next block would only be evicted again
-        gemm.ahead[1] = ahead_of(b, last ? k + depth : k, last ? 0 : col + width, depth, width);
+        gemm.ahead[1] = next_block(b, k, col, depth, width);
       pass_rows(core, &gemm, &left);
       core->scratch_used = mark;
     }

@@ -224,3 +224,29 @@ def test_from_torch_marks_dynamic_axes_and_reads_bits():
     assert 'pto.format = "nz"' in copy.mlir(tagged, out)
     with raises_here(ArgumentError, "cannot read DT_FP32 as DT_INT8"):
         pypto.from_torch(x, dtype=pypto.DT_INT8)  # here
+
+
+def test_a_repeated_call_notices_each_difference():
+    factor = 2
+
+    @pypto.jit
+    def shift(x: Static, out: Static):
+        out[1:] = x[:-1] * factor
+
+    def repeat_then(x, out):
+        shift(random([4, 8]), blank([4, 8]))
+        wanted = x[:-1] * factor
+        shift(x, out)
+        assert_equal(out[1:], wanted)
+
+    repeat_then(random([4, 8]), blank([4, 8]))
+    repeat_then(random([5, 8]), blank([5, 8]))
+    repeat_then(random([4, 8], f16), blank([4, 8], f16))
+    repeat_then(*[random([4, 8])] * 2)
+    frozen = blank([4, 8])
+    frozen.flags.writeable = False
+    with pytest.raises(ArgumentError, match="'out' is read-only"):
+        repeat_then(random([4, 8]), frozen)
+    x, out, factor = random([4, 8]), blank([4, 8]), 3
+    shift(x, out)
+    assert_equal(out[1:], x[:-1] * 3)

@@ -61,7 +61,7 @@ def test_it_runs_between_generated_kernels_and_follows_its_file(write):
             with pl.at(level=pl.Level.CORE_GROUP):
                 first[:] = x + 1.0
             with pl.spmd(4):
-                second = scale(second, 7, pl.reshape(first, [4, 16]), 3)
+                second = scale(second, 7, pl.reshape(first, [4, 16]), 3)  # noqa: B023
             with pl.at(level=pl.Level.CORE_GROUP):
                 out[:] = second * 2.0
 

@@ -78,3 +78,13 @@ def test_the_result_may_replace_a_factor():
     wanted = a.T @ b
     one_size(a, b, a)
     np.testing.assert_array_equal(a, wanted)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, ml_dtypes.bfloat16])
+def test_each_count_of_few_rows_keeps_infinities_in_their_columns(dtype):
+    b = integers(dtype, 19, 37)
+    b[18, 36] = np.inf
+    for m in range(1, 13):
+        a, out = abs(integers(dtype, m, 19)) + dtype(1), np.empty((m, 37), np.float32)
+        any_size(a, b, out, False)
+        np.testing.assert_array_equal(out, np.einsum("ik,kj", a.astype(float), b.astype(float)))

@@ -47,9 +47,15 @@ def include_directory() -> Path:
     return (Path(_LIBRARIES[1][0]).parent.parent / "include").resolve()
 
 
+def _files(folder: Path) -> list[str]:
+    """At any depth, in order. Strings, since making Paths would slow a first call."""
+    return sorted(f"{inner}/{name}" for inner, _, names in os.walk(folder) for name in names)
+
+
 @functools.cache
 def _headers() -> list[tuple[str, int, int]]:
-    return [_stamp(path) for path in sorted(include_directory().rglob("*.h*"))]
+    found = ((path, os.stat(path)) for path in _files(include_directory()))
+    return [(path, status.st_size, status.st_mtime_ns) for path, status in found]
 
 
 def environment() -> tuple[str | None, ...]:
@@ -74,14 +80,12 @@ def _compiler(chosen: str | None) -> tuple[str, list[tuple[str, int, int]]]:
 
 
 def _checksums(directory: Path) -> dict[str, object]:
-    files = [path for path in directory.rglob("*") if path.is_file() and path.name != _CHECKSUMS]
-    return {
-        "format": FORMAT,
-        "sha256": {
-            str(path.relative_to(directory)): hashlib.sha256(path.read_bytes()).hexdigest()
-            for path in sorted(files)
-        },
-    }
+    sums = {}
+    for path in filter(os.path.isfile, _files(directory)):
+        if (name := path.removeprefix(f"{directory}/")) != _CHECKSUMS:
+            with open(path, "rb") as file:
+                sums[name] = hashlib.sha256(file.read()).hexdigest()
+    return {"format": FORMAT, "sha256": sums}
 
 
 def _is_sound(entry: Path) -> bool:

@@ -152,7 +152,7 @@ class Builder:
     ) -> list[Value]:
         """Creates and verifies an op. With `infer`, the operands decide the result's shape.
 
-        An op with results and no regions is taken to have no other purpose, unless it has `effects`.
+        An op with results and no regions has no other purpose, unless it has `effects`.
         """
         block, module = self._blocks[-1], self._module
         self._made += 1

@@ -91,8 +91,19 @@ class _Text:
 
     def find(self, code: CodeType) -> FunctionNode | None:
         # A lambda comes after those around it, and is told from its neighbours by position.
-        found = [node for node in ast.walk(self.tree) if _defines(node, code)]
+        nodes: list[ast.AST] = [self.tree]
+        for node in nodes:
+            nodes += (part for part in ast.iter_child_nodes(node) if _spans(part, code))
+        found = [node for node in nodes if _defines(node, code)]
         return found[-1] if found and isinstance(found[-1], FunctionNode) else None
+
+
+def _spans(node: ast.AST, code: CodeType) -> bool:
+    """False for a statement that cannot hold the code's first line."""
+    if not isinstance(node, ast.stmt):
+        return True
+    first = (getattr(node, "decorator_list", None) or [node])[0]
+    return first.lineno <= code.co_firstlineno <= (node.end_lineno or code.co_firstlineno)
 
 
 def _defines(node: ast.AST, code: CodeType) -> bool:

@@ -2,12 +2,13 @@
 
 import functools
 import inspect
+import operator
 import sys
 import threading
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from pathlib import Path
 from types import FunctionType
-from typing import Any, NamedTuple, overload
+from typing import Any, NamedTuple, TypeAlias, overload
 
 import _ptoc
 
@@ -56,6 +57,19 @@ class _Compiled(NamedTuple):
     dependencies: Dependencies
 
 
+class _Latest(NamedTuple):
+    """A call that took only tensors, each with a buffer of its own."""
+
+    kinds: list[tuple[int, Sequence[int]]]  # their dtypes and shapes
+    environment: tuple[str | None, ...]
+    options: options.Options
+    compiled: _Compiled
+
+
+_Run: TypeAlias = tuple[cache.Program, list[HostTensor], options.Options]
+_kind, _address, _writable = map(operator.itemgetter, (slice(2), 2, 3))
+
+
 class Kernel(Opaque):
     """A function compiled for each set of static shapes, dtypes, constants and options it meets."""
 
@@ -80,37 +94,68 @@ class Kernel(Opaque):
         # The latest options around a call, and those with `given` laid over, if it cannot change.
         self._settled: tuple[options.Options | None, options.Options] = (None, options.Options())
         self._programs: dict[Hashable, _Compiled] = {}
+        self._names = [parameter.name for parameter in self._tensors]
+        self._latest: _Latest | None = None
         self._tuned: dict[Hashable, options.Choices] = {}  # by `_Call.kind`
         self._lock = threading.RLock()
 
     @arguments.untraced
     def __call__(self, *args: Any, **kwargs: Any) -> None:
         """Runs the kernel, which writes its results to tensors that the caller passes."""
-        try:
-            hosts, call = self._bind(args, kwargs)
-            compiled = self._find(call, hosts)
-            for at in compiled.written:
-                sharers = zip(hosts, call.owners, strict=True)
-                if not hosts[at][3] and not any(host[3] for host, o in sharers if o == at):
-                    name = self._tensors[at].name
-                    raise ArgumentError(f"'{name}' is read-only, but the kernel writes to it")
-        except ArgumentError as error:
-            raise self._explained(error) from None
-        chosen = call.options
-        if compiled.program.loaded is None:
+        program, hosts, chosen = (not kwargs and self._repeat(args)) or self._prepare(args, kwargs)
+        if program.loaded is None:
             return
         try:
-            profile.run(compiled.program, call.distinct(hosts), chosen)
+            profile.run(program, hosts, chosen)
         except _ptoc.Failure as failure:
             message = failure.args[0].removeprefix(f"{self._function.__name__}: ")
             raise from_failure(message).at(source.caller()) from None
         if chosen.enable_pass_verify:
             self._compare_with_goldens(self._separate(args, kwargs)[0], chosen)
 
-    def _compare_with_goldens(self, tensors: Sequence[Any], chosen: options.Options) -> None:
-        names = [parameter.name for parameter in self._tensors]
+    def _prepare(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> _Run:
         try:
-            verifying.compare_with_goldens(names, tensors, chosen.value("pass_verify_error_tol"))
+            hosts, call = self._bind(args, kwargs)
+            compiled = self._find(call, hosts)
+            for at in compiled.written:
+                sharers = zip(hosts, call.owners, strict=True)
+                if not hosts[at][3] and not any(host[3] for host, o in sharers if o == at):
+                    name = self._names[at]
+                    raise ArgumentError(f"'{name}' is read-only, but the kernel writes to it")
+        except ArgumentError as error:
+            raise self._explained(error) from None
+        distinct = call.distinct(hosts)
+        plain = self._only_tensors and signature.Described not in map(type, args)
+        if plain and not kwargs and len(distinct) == len(hosts):
+            self._latest = _Latest(
+                [*map(_kind, hosts)], cache.environment(), call.options, compiled
+            )
+        return compiled.program, distinct, call.options
+
+    def _repeat(self, args: Sequence[Any]) -> _Run | None:
+        """Does as `_prepare` in half the time, if the call is like the latest and has no fault."""
+        latest = self._latest
+        if latest is None or len(args) != len(self._names) or graph.in_kernel():
+            return None
+        try:
+            hosts = [*map(arguments.describe, args, self._names)]
+        except ArgumentError:
+            return None
+        alike = (
+            [*map(_kind, hosts)] == latest.kinds
+            and len({*map(_address, hosts)}) == len(hosts)
+            and all(map(_writable, hosts))
+            and self._settings() == latest.options
+            and cache.environment() == latest.environment
+            and latest.compiled.dependencies.unchanged()
+        )
+        return (latest.compiled.program, hosts, latest.options) if alike else None
+
+    def _compare_with_goldens(self, tensors: Sequence[Any], chosen: options.Options) -> None:
+        try:
+            verifying.compare_with_goldens(
+                self._names, tensors, chosen.value("pass_verify_error_tol")
+            )
         except Error as error:
             raise error.at(source.caller()) from None
 
@@ -321,6 +366,7 @@ class Variants:
         with self._kernel._lock:
             self._kernel._tuned[self._call.kind()] = choices
             self._kernel._programs.clear()
+            self._kernel._latest = None
 
 
 @overload
