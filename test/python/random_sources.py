@@ -232,7 +232,7 @@ class Expressions:
         return f"pypto.concat({spell(parts)}, {axis})"
 
     def positions(self, shape, size):
-        return f"({self.operand(shape, 1, True)}.cast(pypto.DT_INT32) * 7 % {size})"
+        return f"({self.operand(shape, 1, True)}.cast(pypto.DT_INT32) * 17 % {size})"
 
     def gather(self, shape, depth):
         axis, size = self.random.randrange(len(shape)), self.pick(self.sizes)

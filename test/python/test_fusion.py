@@ -47,6 +47,17 @@ def test_a_chain_too_large_for_one_instruction_is_split():
     assert_close(out, sum(wide(x[:, s : s + 70]) * 0.5 ** (19 - s) for s in range(20)), 4)
 
 
+def test_a_chain_does_not_write_one_temporary_over_another_that_it_reads():
+    @pypto.jit
+    def join(x: Static, index: Static, out: Static):
+        nothing = x.view([3, 7, 1], [0, 0, 0], valid_shape=[3, 7, 0])
+        out.assemble(pypto.concat([nothing, x.gather(2, index) + 1], 2), [0, 0, 0])
+
+    x, index, out = random((3, 7, 2)), random((3, 7, 2), i32) % 2, blank((3, 7, 3))
+    run(join, x, index, out)
+    assert_equal(out[..., :2], np.take_along_axis(x, index, 2) + 1)
+
+
 def test_halves_are_rounded_after_every_op():
     @pypto.jit
     def halves(x: Rows, out: Rows):

@@ -23,6 +23,13 @@ static void note_uses(Temporary *t, Value buffer, Block block) {
   }
 }
 
+// A chain may put off a load or a store as far as the end of its straight run of ops.
+static Op latest_place(Op op) {
+  if (op_region_count(op) || op_is(op, "pto_block.call")) return op;
+  while (op_next(op).ptr && !op_region_count(op_next(op))) op = op_next(op);
+  return op;
+}
+
 // `a` is made first. If `b` is not made within that block, the block has ended by then.
 static bool are_live_together(const Temporary *a, const Temporary *b) {
   Block block = op_block(a->last);
@@ -48,6 +55,7 @@ Temporaries place_temporaries(Arena *arena, Op outer) {
     *next = (Temporary){.last = *op, .bytes = temporary_bytes(value_shape(buffer))};
     note_uses(next, buffer, op_block(*op));
     if (!next->first.ptr) next->first = *op;
+    else next->last = latest_place(next->last);
     for (const Temporary *t = all; t < next;) {
       bool clash = t->offset < next->offset + next->bytes && next->offset < t->offset + t->bytes &&
                    are_live_together(t, next);
