@@ -12,20 +12,12 @@ from collections import defaultdict
 import numpy as np
 import pytest
 from machine import PIPES, KernelFaultError, Machine, parse
-from random_kernels import COLS, VIEW, Kernel
+from numeric_kernels import RunnableKernel
 from running import INPUTS, TOOLS, results, run
 
 SEEDS = range(*map(int, os.getenv("PTO_TEST_SEEDS", "0:6").split(":")))
 PATHS = [(0, 0, 0), (1, 1, 1), (3, 2, 0), (7, 2, 3)]
 MOST_DROPS = 40
-
-
-class RunnableKernel(Kernel):
-    def view(self, pointer, width):
-        """Rows may overlap, but no window starts outside them, which pto-as would refuse."""
-        shape = f"shape = [{self.index(4096)}, {self.index(max(width, 2 * COLS))}]"
-        strides = f"strides = [{self.index(width)}, {self.index(1)}]"
-        return self.value(f"pto.make_tensor_view {pointer}, {shape}, {strides} : {VIEW}")
 
 
 class MachineWithoutOneFlag(Machine):
