@@ -33,6 +33,10 @@ bool is_passed_on(Value root) {
   return op_in_dialect(value_owner(root), "scf") || op_is(value_def(root), "arith.select");
 }
 
+Group written_buffers(Op op) {
+  return is_task(op) ? op_group(op, WRITES) : (Group){op, 1, op_is(op, "memref.store")};
+}
+
 AbiSlots buffer_abi(Type buffer) {
   Shape shape = shape_of(buffer);
   int64_t strides[PTO_MAX_RANK];

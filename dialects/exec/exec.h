@@ -35,6 +35,7 @@ bool is_host_function(Op op);
 Value buffer_root(Value buffer);
 // Whether a loop or a branch passes a root on, so that it may be written under another name.
 bool is_passed_on(Value root);
+Group written_buffers(Op op); // by a task, or by a store of the orchestration's own
 
 // A lowered kernel takes each buffer as a pointer, then its dynamic sizes, then its dynamic
 // strides; after the buffers come the scalars, the block's index and the number of blocks.

@@ -35,7 +35,7 @@ const char *kernel_pto_text(Arena *arena, Op func) {
 
 static bool is_written(Value buffer, Op entry) {
   FOR_NESTED(op, entry) {
-    Group writes = is_task(op) ? op_group(op, WRITES) : (Group){op, 1, op_is(op, "memref.store")};
+    Group writes = written_buffers(op);
     for (int i = 0; i < writes.count; i++) {
       Value root = buffer_root(group_at(writes, i));
       if (SAME(root, buffer) || (SAME(value_type(root), value_type(buffer)) &&

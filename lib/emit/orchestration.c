@@ -392,6 +392,36 @@ static void write_parameters(Writer *w, Op entry, const char *arguments) {
   }
 }
 
+static bool has_scalar(Op entry, PtoDType dtype) {
+  FOR_NESTED(op, entry)
+    for (int i = 0; i < op_result_count(op); i++)
+      if (type_is(value_type(op_result(op, i)), dtype)) return true;
+  for (int i = 0; i < block_arg_count(op_body(entry, 0)); i++)
+    if (type_is(value_type(block_arg(op_body(entry, 0), i)), dtype)) return true;
+  return false;
+}
+
+// The orchestration's header lacks the 16-bit floats. Local ones cannot clash with the kernels'.
+static void write_short_floats(Text *out, Op entry) {
+  static const char *const bf16[] = {
+      "struct bfloat16_t {",
+      "  uint16_t bits;",
+      "  bfloat16_t() = default;",
+      "  explicit bfloat16_t(float value) {",
+      "    uint32_t wide = uint32_t(to_u64(value));",
+      "    bits = uint16_t(value != value ? 0x7fff : (wide + 0x7fff + (wide >> 16 & 1)) >> 16);",
+      "  }",
+      "  operator float() const { return from_u64<float>(uint32_t(bits) << 16); }",
+      "};"};
+  static const char *const f16[] = {
+      "#if defined(__aarch64__) && !defined(__clang__) && __GNUC__ < 13", "using half = __fp16;",
+      "#else", "using half = _Float16;", "#endif"};
+  for (size_t i = has_scalar(entry, PTO_BF16) ? 0 : COUNT(bf16); i < COUNT(bf16); i++)
+    text_line(out, "%s", bf16[i]);
+  for (size_t i = has_scalar(entry, PTO_F16) ? 0 : COUNT(f16); i < COUNT(f16); i++)
+    text_line(out, "%s", f16[i]);
+}
+
 bool emit_orchestration(Op entry, Text *out, Submits *out_submits) {
   static const WriterHooks hooks = {
       .op = write_op, .type = buffer_variable, .reserved = is_reserved};
@@ -413,6 +443,7 @@ bool emit_orchestration(Op entry, Text *out, Submits *out_submits) {
   cpp_close(w);
   text_line(out, "\n%s void", exported);
   cpp_open(w, "aicpu_orchestration_entry(const ChipTaskArgs &%s)", arguments);
+  write_short_floats(out, entry);
   write_parameters(w, entry, arguments);
   cpp_block(w, op_body(entry, 0));
   cpp_close(w);

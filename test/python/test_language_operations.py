@@ -264,3 +264,16 @@ def test_rows_are_gathered_into_a_matrix_operand():
     slots, out = np.array([7, 8, 9, 10, *range(39, 3, -3)], np.int32), blank(16, 16)
     scores(q, pool, slots, out)
     np.testing.assert_array_equal(out, q.astype(np.float32) @ pool[slots].T)
+
+
+def test_bitwise_operators_of_tiles_and_of_scalars():
+    a, b = numbers(4, 16, dtype=np.int16), numbers(4, 16, dtype=np.int16, seed=1)
+    a[0, 0] = 6
+    cases = [(lambda x, y: x ^ y, a ^ b), (lambda x, y: x | y, a | b)]
+    compute([*cases, (lambda x, y: y + (x[0, 0] ^ 3), b + 5)], a, b)
+
+
+def test_a_slice_of_a_product_is_a_factor():
+    a, b = numbers(16, 16), numbers(16, 16, seed=1)
+    wanted = (a @ b)[:, 4:12] @ b[:8]
+    compute([(lambda x, y: pl.matmul(pl.matmul(x, y)[:, 4:12], y[0:8, :]), wanted)], a, b)

@@ -8,7 +8,7 @@ import pytest
 import pypto
 import pypto.language as pl
 from pypto.runtime import RunConfig
-from test_language_operations import CORE, blank, both_chips, checked, numbers  # noqa: F401
+from test_language_operations import BF16, CORE, blank, both_chips, checked, numbers  # noqa: F401
 
 ROWS = pl.dynamic("ROWS")
 
@@ -220,3 +220,82 @@ def test_an_index_outside_a_tensor_stops_the_run_at_its_line(row):
 
     with pytest.raises(pypto.RunError, match=r"outside the tensor 'table'\n +out\[0\] = table"):
         pick(numbers(4, 8), np.array([row]), blank(1, 8))
+
+
+def test_a_tile_that_outlives_its_task_keeps_its_valid_extents():
+    @pl.jit
+    def double(x: pl.Tensor[[ROWS, 8], pl.FP32], out: pl.Out[pl.Tensor]):
+        with pl.at(level=CORE):
+            doubled = x[0:16, :] * 2
+        with pl.at(level=CORE):
+            out[0:16, :] = doubled
+
+    x, out = numbers(5, 8), blank(16, 8)
+    double(x, out)
+    np.testing.assert_array_equal(out, np.vstack([x * 2, blank(11, 8)]))
+
+
+def test_the_orchestration_copies_parts_that_overhang_or_overlap():
+    @pl.jit
+    def shift(x: pl.InOut[pl.Tensor], out: pl.Out[pl.Tensor]):
+        pl.assemble(out, x, [2, 3])
+        x[1:6, :] = x[0:5, :]
+
+    x, out, wanted = numbers(6, 8), blank(4, 8), blank(4, 8)
+    wanted[2:, 3:], shifted = x[:2, :5], x[[0, 0, 1, 2, 3, 4]]
+    shift(x, out)
+    np.testing.assert_array_equal(out, wanted)
+    np.testing.assert_array_equal(x, shifted)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, BF16])
+def test_the_orchestration_reads_and_writes_short_floats(dtype):
+    @pl.jit
+    def third(x: pl.InOut[pl.Tensor]):
+        x[1] = x[0] / 3
+
+    x = np.array([2, 0], dtype)
+    third(x)
+    assert x[1] == dtype(2 / 3)
+
+
+def test_writes_follow_earlier_readers_in_the_order_that_simpler_infers(monkeypatch):
+    @pl.jit
+    def by_the_host(x: pl.InOut[pl.Tensor], out: pl.Out[pl.Tensor]):
+        with pl.at(level=CORE):
+            out[:] = x
+        x[0] = 5
+
+    @pl.jit
+    def by_the_next_trip(x: pl.InOut[pl.Tensor], out: pl.Out[pl.Tensor]):
+        trip = 0
+        while trip < 2:
+            with pl.at(level=CORE):
+                x[0] = trip
+            with pl.at(level=CORE):
+                out[trip] = x[0]
+            trip += 1
+
+    monkeypatch.setenv("PTO_STRICT", "1")
+    for program, wanted in [(by_the_host, [7, 7]), (by_the_next_trip, [0, 1])]:
+        out = blank(2, dtype=np.int32)
+        program(np.array([7, 7], np.int32), out)
+        assert out.tolist() == wanted
+
+
+@both_chips
+def test_the_vector_cores_keep_program_order_with_each_other(platform):
+    @pl.jit
+    def count_and_flip(trips: pl.InOut[pl.Tensor], x: pl.InOut[pl.Tensor]):
+        with pl.at(level=CORE):
+            trips[0] = 2
+            for _ in pl.range(trips[0]):  # which every core must follow, for its signals
+                x[:] = pl.matmul(x, x) + 1
+            turned = pl.transpose(x + 0, 0, 1)
+            for lane in pl.split_aiv(2, mode=pl.SplitMode.UP_DOWN):
+                pl.assemble(x, pl.aiv_shard(turned), [lane * 8, 0])
+
+    x = numbers(16, 16)
+    wanted = np.linalg.matrix_power(x @ x + 1, 2) + 1
+    count_and_flip(np.zeros(1, np.int32), x, config=RunConfig(platform=platform))
+    np.testing.assert_array_equal(x, wanted.T)

@@ -6,9 +6,8 @@
 // The earliest op that may run again after `task` while `root` is still the same buffer.
 static Op earliest_repeated(Op task, Value root) {
   Op earliest = task;
-  for (Op loop = op_enclosing(task, "scf.for"); loop.ptr && !value_is_inside(root, loop);
-       loop = op_enclosing(loop, "scf.for"))
-    earliest = loop;
+  for (Op op = op_parent(task); op.ptr && !value_is_inside(root, op); op = op_parent(op))
+    if (op_is(op, "scf.for") || op_is(op, "scf.while")) earliest = op;
   return earliest;
 }
 
@@ -18,7 +17,7 @@ bool order_readers(Pass *pass) {
   Map places = {0}, last_writers = {0}; // both give an op's place in `ops`
   FOR_EACH(op, ops) {
     map_put(b->arena, &places, op->ptr, op);
-    Group writes = is_task(*op) ? op_group(*op, WRITES) : (Group){0};
+    Group writes = written_buffers(*op);
     for (int i = 0; i < writes.count; i++)
       map_put(b->arena, &last_writers, buffer_root(group_at(writes, i)).ptr, op);
   }

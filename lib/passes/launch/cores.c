@@ -99,16 +99,26 @@ bool keep_share(Builder *b, Op launch, Core core) {
 
 // ---- Signals ----
 
+// A vector core's touch is kept twice: for the cube, and by how the two vector cores share it.
+typedef enum {
+  FOR_OTHER_SIDE,
+  FIRST_LANE, // only that one does it
+  EACH_LANE,  // both do the same, as each needs the value
+  SPLIT_LANES // each has its own part, which is for the program to keep apart
+} Sharing;
+
 typedef struct {
   Value buffer; // null: any, for a signal between chips
   bool cube, writes;
   Pipe pipe;
+  Sharing sharing;
 } Touch;
 typedef VEC(Touch) Touches;
 
 typedef struct {
   Builder *b;
   Map needs[CORE_COUNT];
+  Map control; // what steers loops and branches, which any core may come to need for a signal
 } Orderer;
 
 static bool is_remote_signal(Op op) {
@@ -125,13 +135,17 @@ static Pipe pipe_of(Op op, bool writes) {
 static void remember(Arena *arena, Touches *touches, Touch touch) {
   FOR_EACH(old, *touches)
     if (SAME(old->buffer, touch.buffer) && old->cube == touch.cube && old->pipe == touch.pipe &&
-        old->writes == touch.writes)
+        old->writes == touch.writes && old->sharing == touch.sharing)
       return;
   VEC_PUSH(arena, touches, touch);
 }
 
 static void remember_all(Arena *arena, Touches *touches, Touches more) {
   FOR_EACH(touch, more) remember(arena, touches, *touch);
+}
+
+static bool takes_part(const Orderer *o, Core core, Op op) {
+  return map_get(&o->needs[core], op.ptr) || map_get(&o->control, op.ptr);
 }
 
 // Those of an op, and of all inside it.
@@ -143,15 +157,21 @@ static Touches touches_of(const Orderer *o, Op root) {
       Value buffer = op_operand(value_def(op_operand(op, i)), WINDOW_BUFFER);
       bool writes = writes_window(op, i);
       if (is_remote_signal(op)) buffer = (Value){0}, writes = true;
-      for (Core core = 0; core < CORE_COUNT; core++)
-        if (map_get(&o->needs[core], op.ptr))
-          remember(o->b->arena, &touches,
-                   (Touch){buffer, core == CORE_CUBE, writes, pipe_of(op, writes)});
+      Touch touch = {buffer, true, writes, pipe_of(op, writes), FOR_OTHER_SIDE};
+      if (takes_part(o, CORE_CUBE, op)) remember(o->b->arena, &touches, touch);
+      if (!takes_part(o, CORE_VECTOR, op)) continue;
+      touch.cube = false;
+      remember(o->b->arena, &touches, touch);
+      touch.sharing = op_has_attr(op, "both_lanes")           ? SPLIT_LANES
+                      : takes_part(o, CORE_SECOND_VECTOR, op) ? EACH_LANE
+                                                              : FIRST_LANE;
+      remember(o->b->arena, &touches, touch);
     }
   return touches;
 }
 
-// Makes the other side wait, before `op`, for all that a side has given one pipe.
+// Makes the other side wait, before `op`, for all that a side has given one pipe. The vector cores
+// have no flags for one another, so the cube passes theirs on.
 static void hand_over(Builder *b, Op op, Touch from, Touches *pending) {
   int64_t slot = from.pipe == PIPE_S ? 0 : from.pipe - PIPE_MTE2 + 1;
   Attr flag = attr_int(b, 4 * from.cube + slot);
@@ -163,8 +183,15 @@ static void hand_over(Builder *b, Op op, Touch from, Touches *pending) {
                 ATTRS({"flag", flag}, {"cores", attr_int(b, from.cube ? ON_VECTORS : ON_CUBE)}));
   size_t kept = 0;
   FOR_EACH(touch, *pending)
-    if (touch->cube != from.cube || touch->pipe != from.pipe) pending->at[kept++] = *touch;
+    if (touch->cube != from.cube || touch->pipe != from.pipe || (touch->sharing && !from.sharing))
+      pending->at[kept++] = *touch;
   pending->len = kept;
+  if (from.sharing) hand_over(b, op, (Touch){.cube = true, .pipe = PIPE_S}, pending);
+}
+
+static bool on_other_cores(Touch a, Touch b) {
+  return a.sharing && b.sharing ? a.sharing != b.sharing
+                                : a.sharing == b.sharing && a.cube != b.cube;
 }
 
 static void settle(Builder *b, Op op, Touches touches, Touches *pending) {
@@ -173,7 +200,7 @@ static void settle(Builder *b, Op op, Touches touches, Touches *pending) {
       if (i >= pending->len) continue;
       Touch earlier = pending->at[i];
       bool meet = !earlier.buffer.ptr || !touch->buffer.ptr || SAME(earlier.buffer, touch->buffer);
-      if (meet && earlier.cube != touch->cube && (earlier.writes || touch->writes))
+      if (meet && on_other_cores(earlier, *touch) && (earlier.writes || touch->writes))
         hand_over(b, op, earlier, pending);
     }
 }
@@ -204,6 +231,8 @@ unsigned order_cores(Builder *b, Op launch) {
   Orderer orderer = {.b = b};
   for (Core core = 0; core < CORE_COUNT; core++)
     orderer.needs[core] = needs_of(b->arena, launch, core);
+  FOR_NESTED(op, launch)
+    if (op_region_count(op)) need_op(b->arena, &orderer.control, op);
   order_block(&orderer, op_body(launch, 0), &(Touches){0});
   return ON_ALL;
 }

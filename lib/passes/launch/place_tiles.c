@@ -121,6 +121,14 @@ static Workspace *workspace_for(Placer *p, Type elem, bool from_vector) {
   return &p->workspaces.at[p->workspaces.len - 1];
 }
 
+// Just after `op`; or after `source`, a tile that may have been brought there since.
+static void build_after_both(Builder *b, Op op, Value source) {
+  Op def = source.ptr ? value_def(source) : (Op){0};
+  bool follows =
+      def.ptr && SAME(op_block(def), op_block(op)) && mlirOperationIsBeforeInBlock(op, def);
+  build_after(b, follows ? def : op);
+}
+
 // Stores `whole` just after `op`, and loads into `space` the part of it that op gives.
 static Value pass_through_workspace(Placer *p, Value whole, Op op, int space) {
   Builder *b = p->b;
@@ -131,7 +139,7 @@ static Value pass_through_workspace(Placer *p, Value whole, Op op, int space) {
                      op_int_attr(workspace->slot_size, "value", 0));
   op_set_attr(workspace->slot_size, "value", mlirIntegerAttrGet(index_type(b), size));
 
-  build_after(b, op);
+  build_after_both(b, op, source);
   Value block = block_arg(op_body(p->launch, 0), ARG_BLOCK), yes = build_int(b, bool_type(b), 1);
   Value start = BUILD_VALUE(b, "arith.muli", index_type(b),
                             .operands = VALUES(block, op_result(workspace->slot_size, 0)));
@@ -176,10 +184,7 @@ static Value copy_in(Placer *p, Value tile, int space) {
   Value source = staged                                ? need(p, tile, PTO_MAT)
                  : inputs.len && is_tile(inputs.at[0]) ? need(p, inputs.at[0], space)
                                                        : (Value){0};
-  bool follows = source.ptr && value_def(source).ptr &&
-                 SAME(op_block(value_def(source)), op_block(def)) &&
-                 mlirOperationIsBeforeInBlock(def, value_def(source));
-  build_after(b, follows ? value_def(source) : def);
+  build_after_both(b, def, source);
   return build_apply(b, staged ? "move" : applied_name(def), in_space(tile, space),
                      source.ptr ? VALUES(source) : inputs, stated_valid(tile), (Attrs){0});
 }

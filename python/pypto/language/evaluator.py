@@ -195,7 +195,9 @@ class Evaluator(jumps.JumpingEvaluator):
         if not any(isinstance(x, Data | numbers.Float | SymbolicScalar) for x in operands):
             return operation(*operands)
         name = operation.__name__.strip("_")
-        name = _NAMES.get(name) or (name[1:] if name[1:] in (*_STEMS, "floordiv") else name)
+        name = _NAMES.get(name, name)
+        if name[0] == "i" and name[1:] in (*_STEMS, "floordiv", "matmul"):  # as for `+=`
+            name = name[1:]
         if name in ("is", "is_not", "not", "<lambda>", "pos"):
             return operands[0] if name == "pos" else operation(*operands)
         if all(map(numbers.is_number, operands)):

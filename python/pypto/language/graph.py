@@ -114,13 +114,18 @@ class Graph(graph.Graph):
     ) -> ir.Value:
         extents = [scalar.to_index(extent) for extent in valid]
         attributes |= {"what": what, **ir.segments(inputs, extents)}
+        if what in ("load", "fetch", "read"):
+            attributes["both_lanes"] = self._is_split()
         return self.op("pto_tile.apply", [*inputs, *extents], [type], attributes)[0]
 
     def perform(self, what: str, inputs: Sequence[ir.Value], **attributes: ir.Attribute) -> None:
         if self.launch:
             self.launch.performs = True
-        both = self.launch is not None and self.launch.split is not None
-        self.op("pto_tile.perform", inputs, [], {"what": what, "both_lanes": both, **attributes})
+        attributes = {"what": what, "both_lanes": self._is_split(), **attributes}
+        self.op("pto_tile.perform", inputs, [], attributes)
+
+    def _is_split(self) -> bool:
+        return self.launch is not None and self.launch.split is not None
 
     def rebind(self, old: object, new: object) -> None:
         """Makes a change in place visible: every variable that held `old` holds `new`."""

@@ -296,9 +296,15 @@ def _copy(source: Data, target: Data, offset: Sizes, atomic: AtomicType) -> None
     width = source.shape[-1]
     width = min(width, _COPIED_AT_ONCE) if isinstance(width, int) else _COPIED_AT_ONCE
 
+    assert target.window
+    extents = list(source.valid)
+    for axis in range(-min(rank, len(offset)), 0):
+        if not is_one(source.shape[axis]):  # it may overhang, though a single row may not
+            extents[axis] = _remains(target.window.room[axis], offset[axis], extents[axis])
+
     def within(place: Sizes) -> None:
         if len(place) < rank:
-            bounds = (0, source.valid[len(place)], 1 if len(place) < rank - 1 else width)
+            bounds = (0, extents[len(place)], 1 if len(place) < rank - 1 else width)
             regions.loop([], bounds, (None, None), lambda at: within((*place, at)))
             return
         shift = ((0,) * len(offset) + place)[-len(offset) :]
@@ -306,6 +312,18 @@ def _copy(source: Data, target: Data, offset: Sizes, atomic: AtomicType) -> None
         _store(view(source, (1,) * (rank - 1) + (width,), place), target, where, atomic)
 
     within(())
+
+
+def _copy_in_task(source: Data, target: Data, offset: Sizes, atomic: AtomicType) -> None:
+    """Where the two may overlap, the source is first put aside."""
+    assert source.window
+    assert target.window
+    if source.window.buffer is target.window.buffer or graph.current().passes_buffers:
+        aside = create_tensor(source.shape, source.dtype)
+        corner = (0,) * len(source.shape)
+        tasks.launch(tasks.Task("assemble"), lambda: _copy(source, aside, corner, AtomicType.None_))
+        source = replace(aside, valid=source.valid)
+    tasks.launch(tasks.Task("assemble"), lambda: _copy(source, target, offset, atomic))
 
 
 def store(
@@ -335,7 +353,7 @@ def assemble(
     offset, source = data.sizes(offset, "assemble", rank), data.wanted(source, "assemble")
     if target.tile is None:
         if builder.launch is None:
-            tasks.launch(tasks.Task("assemble"), lambda: _copy(source, target, offset, atomic))
+            _copy_in_task(source, target, offset, atomic)
         elif source.tile is None and not data.is_static(source.shape):
             _copy(source, target, offset, atomic)
         else:

@@ -175,22 +175,54 @@ class Task(Opaque):
         raise CompileError("pl.spmd works only directly in a `for` or `with` statement")
 
 
-def _leaving(value: Any, block: ir.Block, launch: graph.Launch, done: dict[int, Data]) -> Any:
-    """What a value becomes outside the task that made it: a tile gets a buffer of its own."""
-    if isinstance(value, tuple) and any(isinstance(item, Data | tuple) for item in value):
-        return tuple(_leaving(item, block, launch, done) for item in value)
-    if not isinstance(value, Data) or value.tile is None or value.tile.block is not block:
-        return value
-    if id(value) not in done:
-        builder = graph.current()
-        tensor = memory.create_tensor(value.shape, value.dtype)
-        builder.launch = launch
-        with builder.inside(block):
-            memory.assemble(tensor, value, [0] * len(value.shape))
+class _Leaving:
+    """Tiles that outlive their task. Each gets a buffer, as do extents that the task computed."""
+
+    def __init__(self, block: ir.Block, launch: graph.Launch) -> None:
+        self._block, self._launch = block, launch
+        self._tensors: dict[int, Data] = {}
+        self._extents: dict[int, Data] = {}
+
+    def _each(self, value: Any, change: Callable[[Data], Data]) -> Any:
+        if isinstance(value, tuple) and any(isinstance(item, Data | tuple) for item in value):
+            return tuple(self._each(item, change) for item in value)
+        leaves = isinstance(value, Data) and value.tile and value.tile.block is self._block
+        return change(value) if leaves else value
+
+    def store(self, value: Any) -> None:
+        """At the end of the task."""
+        self._each(value, self._store)
+
+    def outside(self, value: Any) -> Any:
+        """What a value has become, once the task is submitted."""
+        return self._each(value, self._outside)
+
+    def _store(self, tile: Data) -> Data:
+        if id(tile) in self._tensors:
+            return tile
+        builder, rank = graph.current(), len(tile.shape)
+        tensor, extents = memory.create_tensor(tile.shape, tile.dtype), None
+        known = all(map(graph.is_visible, tile.valid))
+        if not known and not builder.manual:  # where nothing would order the reading of them
+            extents = memory.create_tensor([rank], DataType.DT_INT32, init_value=0)
+            self._extents[id(tile)] = extents
+        builder.launch = self._launch
+        with builder.inside(self._block):
+            memory.assemble(tensor, tile, [0] * rank)
+            for axis, extent in enumerate(tile.valid if extents is not None else ()):
+                memory.write(self._extents[id(tile)], axis, extent)
         builder.launch = None
-        known = all(map(graph.is_visible, value.valid))
-        done[id(value)] = replace(tensor, valid=value.valid) if known else tensor
-    return done[id(value)]
+        self._tensors[id(tile)] = replace(tensor, valid=tile.valid) if known else tensor
+        return tile
+
+    def _outside(self, tile: Data) -> Data:
+        if (extents := self._extents.pop(id(tile), None)) is not None:
+            valid = tuple(
+                extent if graph.is_visible(extent) else memory.read(extents, axis)
+                for axis, extent in enumerate(tile.valid)
+            )
+            self._tensors[id(tile)] = replace(self._tensors[id(tile)], valid=valid)
+        return self._tensors[id(tile)]
 
 
 def launch(task: Task, body: Callable[[], Any]) -> tuple[TaskId, Any]:
@@ -210,11 +242,10 @@ def launch(task: Task, body: Callable[[], Any]) -> tuple[TaskId, Any]:
                 result = body()
         finally:
             builder.launch = None
-        builder.location, done = location, dict[int, Data]()
-        result = _leaving(result, block, state, done)
+        builder.location, leaving = location, _Leaving(block, state)
+        leaving.store(result)
         for scope in builder.scopes:
-            for name, value in scope.variables.items():
-                scope.variables[name] = _leaving(value, block, state, done)
+            leaving.store(tuple(scope.variables.values()))
         untracked = [buffer for buffer in (*untracked, *builder.untracked) if buffer.block.visible]
         blocks = [scalar.to_index(task.blocks)]
         attributes = {
@@ -236,7 +267,10 @@ def launch(task: Task, body: Callable[[], Any]) -> tuple[TaskId, Any]:
             return TaskId(id), result
         operands = [*blocks, *after, *untracked]
         [id] = builder.op("pto_tile.launch", operands, [I64], attributes, regions=[block])
-    return TaskId(id), result
+    for scope in builder.scopes:
+        for name, value in scope.variables.items():
+            scope.variables[name] = leaving.outside(value)
+    return TaskId(id), leaving.outside(result)
 
 
 def task_dummy(*, deps: Any) -> TaskId:

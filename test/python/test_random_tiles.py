@@ -1,0 +1,15 @@
+"""Random programs in the tile language. PTO_TEST_SEEDS=FIRST:END tries others."""
+
+import os
+
+import pytest
+
+import random_tiles
+
+
+@pytest.mark.parametrize("seed", range(*map(int, os.getenv("PTO_TEST_SEEDS", "0:20").split(":"))))
+def test_agrees_with_the_model(seed, tmp_path, monkeypatch):
+    monkeypatch.setenv("PTO_STRICT", "1")
+    target = ["a2a3", "a5"][seed % 2]
+    while not random_tiles.check(seed, tmp_path, target):  # the model had no answer for any size
+        seed += 1_000_000
