@@ -256,6 +256,8 @@ class Writer(Expressions):
         self.lines = ["def program(pypto, v, x, twin, y, z, w, outs):"]
         self.level = 1
         self.write("n, count, folded = x.shape[0], 1, y.reshape([50, 135], inplace=True)")
+        if self.pick([False, True]):  # the default tiles would hold all of a product
+            self.write("pypto.set_cube_tile_shapes([16, 32], [16, 16], [16, 32])")
         for name in ["r0", "r1", "r2", "m0"]:
             shape = self.tensors["r0"] if name == "r1" else self.shape(dynamic=name != "m0")
             self.write(f"{name} = {self.expression(shape, 1)}")

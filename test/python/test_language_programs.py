@@ -299,3 +299,19 @@ def test_the_vector_cores_keep_program_order_with_each_other(platform):
     wanted = np.linalg.matrix_power(x @ x + 1, 2) + 1
     count_and_flip(np.zeros(1, np.int32), x, config=RunConfig(platform=platform))
     np.testing.assert_array_equal(x, wanted.T)
+
+
+def test_a_loop_that_is_read_again_starts_outside_its_split():
+    @pl.jit
+    def square(x: pl.InOut[pl.Tensor]):
+        with pl.at(level=CORE):
+            old = x[0:32, :]
+            for _ in pl.range(2):
+                product = pl.matmul(old[0:16, :], old[16:32, :])
+                for lane in pl.split_aiv(2, mode=pl.SplitMode.UP_DOWN):
+                    pl.assemble(x, pl.aiv_shard(product), [lane * 8, 0])
+
+    x = numbers(32, 16)
+    wanted = x[:16] @ x[16:]
+    square(x)
+    np.testing.assert_array_equal(x[:16], wanted)

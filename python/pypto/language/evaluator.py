@@ -253,8 +253,10 @@ class Evaluator(jumps.JumpingEvaluator):
     def _on_both_lanes(self, node: ast.For, lanes: loops.Lanes) -> None:
         launch = self.graph.in_core("split_aiv")
         outer, launch.split = launch.split, lanes.mode
-        self._once(node, launch.lane)
-        launch.split = outer
+        try:
+            self._once(node, launch.lane)
+        finally:  # a loop around this may be read again
+            launch.split = outer
 
     def _range(self, node: ast.For, loop: loops.Loop, trip: Callable[[Int], None]) -> None:
         """After a `break`, the remaining trips do nothing."""
