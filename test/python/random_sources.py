@@ -406,7 +406,12 @@ def check(seed, folder, lines=None):
                 pypto.options(check=checked, num_threads=threads, pass_options=passes),
                 warnings.catch_warnings(action="ignore", category=pypto.CompileWarning),
             ):
-                support.run(call, *arrays)
+                try:
+                    support.run(call, *arrays)
+                except pypto.RunError as error:
+                    if "a scope may allocate only" in str(error):  # a limit of the chips' runtime
+                        return tried - 1
+                    raise
             for at, (array, model) in enumerate(zip(arrays, models, strict=True)):
                 where = f"argument {at}, of {dtype.__name__}, with n = {n}, {threads} threads, "
                 where += f"check={checked}, {aliased=}, {disabled=}, in {path}"

@@ -204,31 +204,21 @@ class Expressions:
         return self.bounded(f"pl.{['col', 'row'][axis]}_{name}({source})", kind.dtype)
 
     def factors(self, kind, depth):
-        """The arguments of a product, which is sometimes too deep for L0."""
+        """The arguments of a product. Some are too deep for L0, and come straight from tensors."""
         dtype = "INT8" if kind.dtype == "INT32" else self.pick(["FP32", "FP16", "BF16"])
-        deep = not kind.whole and self.chance(0.1)
-        k, flips = 600 if deep else self.pick(self.sizes), self.random.choices([False, True], k=2)
-        texts = []
+        names = [name for name, x in self.buffers.items() if x.dtype == dtype and not x.index]
+        deep = names and not kind.whole and self.chance(0.6)
+        k = 36_000 // max(*kind.shape, 16) if deep else self.pick(self.sizes)
+        flips, texts = self.random.choices([False, True], k=2), []
         for shape, flip in zip([[kind.shape[0], k], [k, kind.shape[1]]], flips, strict=True):
             own = Kind(shape[::-1] if flip else shape, dtype, kind.whole)
-            if deep:
-                name = self.pick([name for name, x in self.buffers.items() if not x.index])
-                if (self.buffers[name].dtype == "INT8") != (kind.dtype == "INT32"):
-                    return None
-                if texts and self.buffers[name].dtype != dtype:
-                    return None
-                dtype = self.buffers[name].dtype
-            texts.append(self.part(name, own, None) if deep else self.operand(own, depth))
-        if dtype in ("INT32", "INT16"):
-            return None
-        if not deep and self.chance(0.15):
-            texts = [f"pl.move({text}, pl.Mem.Mat)" for text in texts]
+            text = self.part(self.pick(names), own, None) if deep else self.operand(own, depth)
+            texts.append(f"pl.move({text}, pl.Mem.Mat)" if self.chance(0.15) else text)
         return f"{texts[0]}, {texts[1]}, a_trans={flips[0]}, b_trans={flips[1]}"
 
     def matmul(self, kind, depth):
         own = kind._replace(dtype="INT32" if "INT" in kind.dtype else "FP32")
-        if not (factors := self.factors(own, depth)):
-            return None
+        factors = self.factors(own, depth)
         text = f"pl.matmul({factors})"
         if self.chance(0.3):
             text = f"pl.matmul_acc({self.operand(own, depth, whole=True)}, {factors})"
