@@ -8,11 +8,12 @@ usage() {
 usage: ./build.sh [JOB [ARGUMENT...]]
 
 Installs what is missing, builds, and then does the job:
-  demo    runs a transformer block and compares it with NumPy
-  test    runs the lit, cmocka and pytest suites; arguments go to pytest
-  bench   runs the benchmarks; arguments go to bench/run.py
-  lint    checks the format and runs the linters
-  tsan    runs the task runtime's tests under ThreadSanitizer
+  demo      runs a transformer block and compares it with NumPy
+  test      runs the lit, cmocka and pytest suites; arguments go to pytest
+  bench     runs the benchmarks; arguments go to bench/run.py
+  lint      checks the format and runs the linters
+  sanitize  runs lit and cmocka under ASan and UBSan, and the task runtime's tests under TSan
+  fuzz      fuzzes the readers of files; arguments go to test/fuzz/run.py
 
 MLIR_DIR names another MLIR 22 (the folder of MLIRConfig.cmake), and PYTHON the Python for .venv.
 END
@@ -94,8 +95,11 @@ run_all() {
   ((${#failed[@]} == 0)) || die "failed: $(IFS=,; echo "${failed[*]}")"
 }
 
-lit_tests() { cmake --build build --target check-lit; }
-cmocka_tests() { ctest --test-dir build --output-on-failure --no-tests=error --parallel "$(nproc)"; }
+lit_tests_of() { cmake --build "$1" --target check-lit; }
+cmocka_tests_of() { ctest --test-dir "$@" --output-on-failure --no-tests=error --parallel "$(nproc)"; }
+
+lit_tests() { lit_tests_of build; }
+cmocka_tests() { cmocka_tests_of build; }
 python_tests() { "$python" -m pytest --numprocesses=auto --maxprocesses=8 --dist=loadfile "$@"; }
 
 job_test() {
@@ -103,11 +107,37 @@ job_test() {
   run_all "$@"
 }
 
-job_tsan() {
-  configure -S runtime -B build/tsan -DCMAKE_BUILD_TYPE=RelWithDebInfo \
-    -DCMAKE_C_FLAGS=-fsanitize=thread -DCMAKE_CXX_FLAGS=-fsanitize=thread
-  cmake --build build/tsan --target task_tests
-  ctest --test-dir build/tsan -R '^task_' --output-on-failure --no-tests=error --parallel "$(nproc)"
+# build_sanitized SOURCE FOLDER SANITIZERS TARGET: the compiler's C++ comes from the plain build.
+build_sanitized() {
+  configure -S "$1" -B "$2" -DPTO_SANITIZE="$3" -DPTO_PLAIN_BUILD="$PWD/build" \
+    -DCMAKE_BUILD_TYPE=Sanitized -DCMAKE_C_FLAGS=-O1 -DPython_EXECUTABLE="$python" \
+    ${MLIR_DIR:+-DMLIR_DIR="$MLIR_DIR"}
+  cmake --build "$2" --target "$4"
+}
+
+# A finding aborts, since a test that expects an error would take any exit status for that error.
+set_sanitizer_options() {
+  export ASAN_OPTIONS=abort_on_error=1:allocator_may_return_null=1
+  export UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1
+  export TSAN_OPTIONS=allocator_may_return_null=1:die_after_fork=0
+}
+
+lit_under_asan() { lit_tests_of build/asan; }
+cmocka_under_asan() { cmocka_tests_of build/asan; }
+tasks_under_tsan() { cmocka_tests_of build/tsan -R '^task_'; }
+
+job_sanitize() {
+  build_sanitized . build/asan address,undefined all
+  build_sanitized runtime build/tsan thread task_tests
+  set_sanitizer_options
+  local commands=(lit_under_asan cmocka_under_asan tasks_under_tsan)
+  run_all
+}
+
+job_fuzz() {
+  build_sanitized . build/fuzz address,undefined,fuzzer-no-link test/fuzz/all
+  set_sanitizer_options
+  "$python" test/fuzz/run.py "$@"
 }
 
 c_format() {
@@ -136,7 +166,7 @@ lint)
   system_packages+=("${mpi_packages[@]}" clang-format-22 clang-tidy-22)
   python_packages+=("${lint_packages[@]}")
   ;;
-tsan) system_packages+=(libclang-rt-22-dev) ;;
+sanitize | fuzz) system_packages+=(libclang-rt-22-dev) ;;
 -h | --help | help)
   usage
   exit

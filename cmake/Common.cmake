@@ -12,6 +12,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
 get_filename_component(PTO_ROOT ${CMAKE_CURRENT_LIST_DIR} DIRECTORY)
 add_compile_options(-Wall -Wextra -Werror)
 add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
+include(${CMAKE_CURRENT_LIST_DIR}/Sanitizers.cmake)
 
 option(PTO_BUILD_TESTS "Build the cmocka tests" ON)
 enable_testing()

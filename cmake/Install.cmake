@@ -11,7 +11,7 @@ configure_file(cmake/ptoc-runtime.pc.in ${generated}/ptoc-runtime.pc @ONLY)
 write_basic_package_version_file(${generated}/ptocConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 
 file(GLOB modules CONFIGURE_DEPENDS cmake/*.cmake)
-list(FILTER modules EXCLUDE REGEX "/(Common|Install|Mlir)\\.cmake$")
+list(FILTER modules EXCLUDE REGEX "/(Common|Install|Mlir|Sanitizers)\\.cmake$")
 
 set(shared_tools pto-as pto-run pto-translate)
 set_target_properties(ptoc pto_runtime pto-rank ${shared_tools} pto-opt-alone PROPERTIES

@@ -13,6 +13,10 @@ target_include_directories(compiler_settings INTERFACE
 target_compile_options(compiler_settings INTERFACE -ffunction-sections -fdata-sections
   $<$<COMPILE_LANGUAGE:C>:-fvisibility=hidden>
   "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-DNDEBUG;-O1>")
+# LLVM's headers would poison memory that its libraries, built without a sanitizer, go on to use.
+if(PTO_SANITIZE)
+  target_compile_options(compiler_settings INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize=all>)
+endif()
 target_link_options(compiler_settings INTERFACE -fuse-ld=lld -Wl,--gc-sections)
 
 # The C API comes as archives, named here by file: their targets would bring a second copy of MLIR.

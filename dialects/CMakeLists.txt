@@ -1,7 +1,19 @@
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
-add_library(pto_dialects OBJECT ${sources}
-  bridge/passes.cpp bridge/sources.cpp bridge/syntax.cpp bridge/table.cpp bridge/tools.cpp)
+add_library(pto_dialects OBJECT ${sources})
 target_link_libraries(pto_dialects PUBLIC compiler_settings)
+target_sources(pto_dialects INTERFACE $<TARGET_OBJECTS:pto_dialects>)
+
+# The rest is C++, which is slow to compile and which no sanitizer instruments.
+if(PTO_PLAIN_BUILD)
+  file(READ ${PTO_PLAIN_BUILD}/dialects/cpp_objects.txt objects)
+  target_sources(pto_dialects INTERFACE ${objects})
+  return()
+endif()
+
+add_library(pto_bridge OBJECT
+  bridge/passes.cpp bridge/sources.cpp bridge/syntax.cpp bridge/table.cpp bridge/tools.cpp)
+target_link_libraries(pto_bridge PRIVATE compiler_settings)
+set(objects $<TARGET_OBJECTS:pto_bridge>)
 
 # Generates FOLDER/Ops.td's classes, and compiles them into a handle for the dialect NAME.
 function(add_dialect folder name class)
@@ -35,13 +47,14 @@ function(add_dialect folder name class)
   target_link_libraries(${name}_ods PRIVATE compiler_settings)
   target_include_directories(${name}_ods SYSTEM PRIVATE ${out})
   target_compile_definitions(${name}_ods PRIVATE BR_DIALECT=${name} BR_CLASS=${class})
-  target_sources(pto_dialects INTERFACE $<TARGET_OBJECTS:${name}_ods>)
+  set(objects ${objects} $<TARGET_OBJECTS:${name}_ods> PARENT_SCOPE)
 endfunction()
 
 add_dialect(tensor pto_tensor TensorDialect)
 add_dialect(tile pto_tile TileDialect)
 add_dialect(block pto_block BlockDialect)
 add_dialect(exec pto_exec ExecDialect)
-
-target_sources(pto_dialects INTERFACE $<TARGET_OBJECTS:pto_dialects>)
 add_dialect(pto pto PtoDialect)
+
+target_sources(pto_dialects INTERFACE ${objects})
+file(GENERATE OUTPUT cpp_objects.txt CONTENT "${objects}")

@@ -14,3 +14,6 @@ add_library(ptoc_mlir SHARED ${PTO_ROOT}/tools/plugin.c)
 target_link_libraries(ptoc_mlir PRIVATE pto_compiler mlir_shared PUBLIC compiler_settings pto_runtime)
 target_link_options(ptoc_mlir PRIVATE -Wl,-z,defs)
 target_compile_definitions(ptoc_mlir PRIVATE PTO_VERSION="${PROJECT_VERSION}")
+
+# CMake cannot tell the language of objects that come from another build.
+set_target_properties(ptoc ptoc_mlir PROPERTIES LINKER_LANGUAGE CXX)

@@ -24,6 +24,7 @@ config.substitutions += [
     ("%check-values", f"%python {source}/run/check_values.py %s %t"),
     ("%python", params.get("python", str(source.parent / ".venv/bin/python"))),
     ("%lower-tosa", f"mlir-opt --pass-pipeline='builtin.module(func.func({tosa}))'"),
+    ("%plugin-host", f"env LD_PRELOAD={params.get('preload', '')} mlir-opt"),
     ("%plugin", str(build / "lib/libptoc_mlir.so")),
     ("%include", str(source.parent / "runtime/include")),
     ("%tests", str(source)),

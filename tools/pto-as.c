@@ -43,9 +43,12 @@ static int write_output(const char *path, const char *text, size_t length) {
 static int assemble(const char *input, const char *output, const PtoAsOptions *options,
                     bool keeps_ir) {
   // The context and the module are left to the end of the process, which frees them sooner.
-  MlirContext context = pto_context_create();
+  // They stay reachable, so that a leak checker reports only what was lost.
+  __attribute__((used)) static MlirContext context;
+  __attribute__((used)) static MlirModule module;
+  context = pto_context_create();
   pto_print_diagnostics(context);
-  MlirModule module = pto_module_read(context, input, options->target, NULL);
+  module = pto_module_read(context, input, options->target, NULL);
   if (!module.ptr) return 1;
   MlirOperation root = mlirModuleGetOperation(module);
   if (!pto_as_lower(root, options)) return 1;

@@ -117,11 +117,13 @@ int enum_read(Attr attr, AttrKind kind) {
   return params[KIND].i == kind || synonym ? (int)params[VALUE].i : -1;
 }
 
+// The least int64_t is left out, since checks would take it for DYNAMIC and let it pass.
 static bool is_integer(Attr attr) {
   if (!mlirAttributeIsAInteger(attr)) return false;
   Type type = mlirAttributeGetType(attr);
-  return mlirTypeIsAIndex(type) ||
-         (mlirIntegerTypeIsSignless(type) && mlirIntegerTypeGetWidth(type) <= 64);
+  bool fits = mlirTypeIsAIndex(type) ||
+              (mlirIntegerTypeIsSignless(type) && mlirIntegerTypeGetWidth(type) <= 64);
+  return fits && mlirIntegerAttrGetValueInt(attr) != DYNAMIC;
 }
 
 bool attr_has_kind(Attr attr, AttrKind kind) {

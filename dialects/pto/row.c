@@ -84,7 +84,8 @@ int slot_count(const IsaRow *row) {
 }
 
 static bool is_named(const char *actual, const char *name, size_t length) {
-  return strncmp(actual, name, length) == 0 && !actual[length];
+  return length && *actual == *name && strlen(actual) == length &&
+         memcmp(actual, name, length) == 0;
 }
 
 int slot_named(const IsaRow *row, const char *name, size_t length) {

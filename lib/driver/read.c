@@ -38,18 +38,26 @@ static bool verify_for(Op module, const char *target, const char *fallback) {
       target = op_has_attr(module, TARGET_ATTR) ? NULL : target;
   if (target)
     op_set_attr(module, TARGET_ATTR, mlirStringAttrGet(op_context(module), string_ref(target)));
-  FOR_NESTED(op, module)
+  FOR_NESTED(op, module) {
     if (op_is(op, "memref.reinterpret_cast")) loosen_cast(op);
+    const char *name = op_string_attr(op, "sym_name");
+    if (name && !*name) return op_error(op, "needs a name"); // MLIR reads @"", but cannot print it
+  }
   return target_of(module) && mlirOperationVerify(module);
 }
 
-// MLIR's parser and our passes recurse, so deep nesting would overflow the stack.
-static bool check_nesting(Context context, MlirStringRef source, const char *name) {
+static bool is_index_array(const char *at) {
+  return strncmp(at, "array<", 6) == 0 &&
+         strncmp(at + 6 + strspn(at + 6, " \t\r\n"), "index", 5) == 0;
+}
+
+// Refuses what would crash MLIR's parser: `array<index>`, and nesting that overflows the stack.
+static bool check_text(Context context, MlirStringRef source, const char *name) {
   enum { DEEPEST = 200 };
   enum { CODE, STRING, COMMENT } state = CODE;
   unsigned line = 1;
   int depth = 0;
-  for (const char *at = source.data; at < source.data + source.length && depth <= DEEPEST; at++) {
+  for (const char *at = source.data; at < source.data + source.length; at++) {
     if (*at == '\n') line++, state = CODE;
     else if (state == STRING && *at == '\\') at++;
     else if (state != COMMENT && *at == '"') state = state == CODE ? STRING : CODE;
@@ -58,10 +66,12 @@ static bool check_nesting(Context context, MlirStringRef source, const char *nam
     else if (*at == '-' && at[1] == '>') at++;
     else if (strchr("([{<", *at)) depth += at[1] != '=';
     else if (strchr(")]}>", *at)) depth -= depth && at[1] != '=';
+    if (depth <= DEEPEST && (state != CODE || !is_index_array(at))) continue;
+    Loc loc = mlirLocationFileLineColGet(context, string_ref(name), line, 1);
+    return depth > DEEPEST ? loc_error(loc, "brackets may nest %d deep, no more", DEEPEST)
+                           : loc_error(loc, "an array cannot hold index; use i64");
   }
-  return depth <= DEEPEST ||
-         loc_error(mlirLocationFileLineColGet(context, string_ref(name), line, 1),
-                   "brackets may nest %d deep, no more", DEEPEST);
+  return true;
 }
 
 static MlirModule parse(Context context, MlirStringRef source, const char *name, const char *target,
@@ -77,7 +87,7 @@ static MlirModule parse(Context context, MlirStringRef source, const char *name,
   }
   source = br_without_byte_order_mark(source);
   bool is_text = !starts_with(source, "ML\xefR", 4);
-  if (is_text && !check_nesting(context, source, name)) return (MlirModule){0};
+  if (is_text && !check_text(context, source, name)) return (MlirModule){0};
   MlirModule module = br_parse_module(context, source, name);
   if (!module.ptr) return module;
   if (!verify_for(mlirModuleGetOperation(module), target, fallback)) {

@@ -10,6 +10,7 @@
 #include <mlir-c/Diagnostics.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -97,9 +98,11 @@ static void add_folder(Report *report, const char *program, const char *folder, 
 // The text at "model.py:12", or NULL. Only such lines of the user's files enter a report.
 static const char *source_line(Arena *arena, const char *location) {
   const char *colon = strrchr(location, ':');
+  if (!colon) return NULL;
+  const char *path = arena_printf(arena, "%.*s", (int)(colon - location), location);
   Text file = {.arena = arena};
-  if (!colon || read_file(arena_printf(arena, "%.*s", (int)(colon - location), location), &file))
-    return NULL;
+  struct stat status; // a source that came through a pipe would be waited for
+  if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || read_file(path, &file)) return NULL;
   const char *line = text_string(&file);
   for (long rest = strtol(colon + 1, NULL, 10); line && rest > 1; rest--)
     if ((line = strchr(line, '\n'))) line++;

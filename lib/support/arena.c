@@ -3,7 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_CHUNK = 1 << 12, LARGEST_CHUNK = 1 << 20 };
+#if __has_feature(address_sanitizer)
+// Each allocation is a chunk of exactly its size, so that an overrun is seen.
+enum { FIRST_CHUNK = 0, LARGEST_CHUNK = 0, GRAIN = 1 };
+#else
+enum { FIRST_CHUNK = 1 << 12, LARGEST_CHUNK = 1 << 20, GRAIN = _Alignof(max_align_t) };
+#endif
 
 struct ArenaChunk {
   struct ArenaChunk *previous;
@@ -12,7 +17,7 @@ struct ArenaChunk {
 };
 
 void *arena_alloc(Arena *arena, size_t bytes) {
-  bytes = (size_t)round_up((int64_t)bytes, _Alignof(max_align_t));
+  bytes = (size_t)round_up((int64_t)bytes, GRAIN);
   struct ArenaChunk *chunk = arena->chunk;
   if (!chunk || chunk->size - chunk->used < bytes) {
     size_t size = chunk ? MIN(2 * chunk->size, LARGEST_CHUNK) : FIRST_CHUNK;

@@ -11,11 +11,6 @@ target_link_libraries(pto_runtime PRIVATE ${CJSON_LIBRARY} Threads::Threads ${CM
 # library need not go through its table of exports.
 target_link_options(pto_runtime PRIVATE -Wl,-z,nodelete -Wl,-Bsymbolic-functions)
 
-# A sanitizer's own functions come from the executable.
-if(CMAKE_C_FLAGS MATCHES "-fsanitize=")
-  target_link_options(pto_runtime PRIVATE -Wl,-z,undefs)
-endif()
-
 if(PTO_BUILD_TESTS)
   add_subdirectory(${PTO_ROOT}/test/unit/task unit)
 endif()

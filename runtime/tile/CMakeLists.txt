@@ -11,6 +11,9 @@ function(pto_vector_kernels name lanes)
   pto_tile_objects(pto_kernels_${name} vector/kernels.c)
   target_compile_definitions(pto_kernels_${name} PRIVATE VARIANT=${name} LANES=${lanes})
   target_compile_options(pto_kernels_${name} PRIVATE -O2 ${ARGN})
+  if(PTO_SANITIZE) # a minute to compile with inlining, and three seconds without
+    target_compile_options(pto_kernels_${name} PRIVATE -O0 -Dalways_inline=noinline)
+  endif()
 endfunction()
 
 pto_tile_objects(pto_tile_common

@@ -173,6 +173,19 @@ def test_there_is_no_limit_on_tasks_and_names_stay_text(tmp_path, monkeypatch):
         assert all(task["after"] for task in tasks[1:])
 
 
+def test_a_damaged_swimlane_is_named(profiled, tmp_path):
+    trace, path = load(profiled(**PROFILED) / "merged_swimlane.json"), tmp_path / "damaged.json"
+    endless = spans(trace, "vector")[0] | {"ts": 10**400, "dur": 10**400}
+    damaged = [json.dumps(trace | {"traceEvents": events}) for events in (None, [{}], [endless])]
+    for text in [*damaged, "[" * 100_000]:
+        path.write_text(text)
+        for command in analyze, lambda path: merge([path], tmp_path / "merged.json"):
+            with pytest.raises(pypto.ArgumentError, match=r"damaged\.json"):
+                command(path)
+    path.write_text(json.dumps(trace | {"name": "a\ud800"}))
+    assert analyze(path).startswith("a?, measured")
+
+
 def test_merging_keeps_the_hosts_clock(profiled, tmp_path):
     first, second = (profiled(**PROFILED) / "merged_swimlane.json" for _ in range(2))
     merge([first, second], tmp_path / "both.json")

@@ -170,3 +170,16 @@ def test_two_folders_and_wrong_ones(folders, tmp_path):
     with pytest.raises(pypto.ArgumentError, match="not a profile of format 2"):
         toolkit.report(tmp_path)
     assert not list(tmp_path.glob("report*"))
+
+
+def test_a_source_that_is_a_pipe_and_tasks_that_wait_in_a_circle(folders, tmp_path):
+    os.mkfifo(tmp_path / "source")
+    manifest = {"kernels": [{"location": f"{tmp_path}/source:1"}]}
+    profile = json.loads((folders[0] / "profile.json").read_text()) | {"program": str(tmp_path)}
+    trace = json.loads((folders[0] / "merged_swimlane.json").read_text())
+    for task in trace["tasks"]:
+        task["after"] = list(range(len(trace["tasks"])))
+    for name, value in {"manifest": manifest, "profile": profile, "merged_swimlane": trace}.items():
+        (tmp_path / f"{name}.json").write_text(json.dumps(value))
+    seen = in_browser(toolkit.report(tmp_path), "return {text: text()};", tmp_path)
+    assert "critical path (" in seen["text"]

@@ -1,5 +1,5 @@
 // Stock mlir-opt loads the dialects and the passes, and lowers as pto-opt does.
-// RUN: mlir-opt %s --load-dialect-plugin=%plugin --load-pass-plugin=%plugin \
+// RUN: %plugin-host %s --load-dialect-plugin=%plugin --load-pass-plugin=%plugin \
 // RUN:   --pass-pipeline='builtin.module(pto-pipeline{target=a5})' -o %t.mlir
 // RUN: FileCheck %s < %t.mlir
 // RUN: %check-values %t.mlir

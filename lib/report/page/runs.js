@@ -87,7 +87,9 @@ const latest = (tasks) => tasks.reduce((a, b) => (!a || b.last.end > a.last.end 
 function linkTasks(tasks) {
   for (const task of tasks) {
     // A task without blocks, such as an allocation, stands for the last that it waited for.
-    const before = task.after.map((id) => (tasks[id]?.last ? tasks[id] : tasks[id]?.blocker));
+    // Only in a damaged trace does it wait for a later one, which could make the path endless.
+    const before = task.after.filter((id) => id < task.id)
+                       .map((id) => (tasks[id]?.last ? tasks[id] : tasks[id]?.blocker));
     task.before = [...new Set(before.filter(Boolean))];
     task.blocker = latest(task.before);
     if (task.last)

@@ -1,6 +1,7 @@
 """Reads swimlane files: summarises one, makes its page, or puts several on one timeline."""
 
 import collections
+import contextlib
 import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -26,11 +27,22 @@ _KEYS = {"clock", "name", "target", "rank", "origin_ns", "summary", "tasks", "tr
 def read(path: StrPath) -> Trace:
     try:
         trace = json.loads(Path(path).read_text(encoding="utf-8", errors="replace"))
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise ArgumentError(f"cannot read {path}: {error}") from None
     if not isinstance(trace, dict) or trace.get("format") != FORMAT or _KEYS - trace.keys():
         raise ArgumentError(f"{path} is not the swimlane of one run, in format {FORMAT}")
     return trace
+
+
+@contextlib.contextmanager
+def _blaming(what: StrPath) -> Iterator[None]:
+    """Fields are not checked one by one: using one that is missing or wrong raises these."""
+    try:
+        yield
+    except ArgumentError:
+        raise
+    except (LookupError, TypeError, AttributeError, ValueError, ArithmeticError) as error:
+        raise ArgumentError(f"{what} is damaged: {error!r}") from None
 
 
 def _spans(trace: Trace, *categories: str) -> list[Event]:
@@ -111,23 +123,14 @@ def analyze(path: StrPath) -> str:
         )
         if not (files := [choices[0] for choices in found if choices]):
             raise ArgumentError(f"{path} holds no swimlane")
-    try:
-        return "\n\n".join(_describe(read(file)) for file in files)
-    except (LookupError, TypeError, AttributeError, ValueError) as error:
-        raise ArgumentError(f"{path} is damaged: {error!r}") from None
+    with _blaming(path):
+        text = "\n\n".join(_describe(read(file)) for file in files)
+    return text.encode(errors="replace").decode()  # JSON can spell what UTF-8 cannot
 
 
-def merge(paths: Iterable[StrPath], out: StrPath) -> None:
-    """Writes the swimlanes of several ranks or runs as one Chrome trace, with a process for each.
-
-    Measured ones keep their places on the host's clock. Modelled ones all start together.
-    """
-    files = list(paths)
-    traces = [read(file) for file in files]
+def _merged(traces: Sequence[Trace]) -> Trace:
     if len({trace["clock"] for trace in traces}) != 1:
         raise ArgumentError("merge wants swimlanes that are all measured, or all modelled")
-    if os.path.exists(out) and any(os.path.samefile(file, out) for file in files):
-        raise ArgumentError(f"{out} is one of the swimlanes to merge")
     origin = min(trace["origin_ns"] for trace in traces)
     events = []
     for number, trace in enumerate(traces):
@@ -138,7 +141,19 @@ def merge(paths: Iterable[StrPath], out: StrPath) -> None:
                 event["ts"] = round(event["ts"] + (trace["origin_ns"] - origin) / 1000, 3)
             elif event["name"] == "process_name":
                 event["args"] = {"name": f"rank {trace['rank']}: {event['args']['name']}"}
-    merged = {"format": FORMAT, "clock": traces[0]["clock"], "traceEvents": events}
+    return {"format": FORMAT, "clock": traces[0]["clock"], "traceEvents": events}
+
+
+def merge(paths: Iterable[StrPath], out: StrPath) -> None:
+    """Writes the swimlanes of several ranks or runs as one Chrome trace, with a process for each.
+
+    Measured ones keep their places on the host's clock. Modelled ones all start together.
+    """
+    files = list(paths)
+    with _blaming(" or ".join(map(str, files))):
+        merged = _merged([read(file) for file in files])
+    if os.path.exists(out) and any(os.path.samefile(file, out) for file in files):
+        raise ArgumentError(f"{out} is one of the swimlanes to merge")
     try:
         Path(out).write_text(json.dumps(merged), encoding="utf-8")
     except OSError as error:

@@ -239,3 +239,13 @@ func.func @f() {
   pto.tfree_from_aic {split = 300}
   return
 }
+
+// -----
+
+// expected-error @+1 {{has no key ''}}
+pto.tfree_from_aic {"" = 0}
+
+// -----
+
+// expected-error @+1 {{has no key 'split'}}
+pto.tfree_from_aic {"split\00 and more" = 0}

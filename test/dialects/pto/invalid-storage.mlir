@@ -286,3 +286,11 @@ func.func @f(%x: f32) {
   pto.print ins("%f %f", %x : f32)
   return
 }
+
+// -----
+
+func.func @f(%t: !pto.tile_buf<vec, 8x16xf32>, %n: index) {
+  // expected-error @+1 {{sizes must be a list of integers}}
+  %p = pto.subview %t[%n, %n] sizes [-9223372036854775808, 8] : <vec, 8x16xf32> -> <vec, 8x8xf32>
+  return
+}

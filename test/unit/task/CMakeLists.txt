@@ -8,8 +8,7 @@ target_compile_definitions(task_harness PUBLIC RELAY="$<TARGET_FILE:task_relay>"
 add_custom_target(task_tests)
 foreach(name blocking failure interface npy order program schedule)
   pto_add_test(task_${name} SOURCES ${name}_test.c LIBRARIES task_harness)
-  set_tests_properties(task_${name} PROPERTIES TIMEOUT 300
-    ENVIRONMENT TSAN_OPTIONS=allocator_may_return_null=1:die_after_fork=0)
+  set_tests_properties(task_${name} PROPERTIES TIMEOUT 300)
   add_dependencies(task_tests task_${name})
 endforeach()
 

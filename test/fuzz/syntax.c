@@ -1,0 +1,34 @@
+// Parses and verifies a module. One that passes must print as text that passes too.
+#include "fuzz.h"
+
+// Making a context takes longer than most inputs do, but one keeps every type that it has seen.
+static MlirContext recent_context(void) {
+  static MlirContext context;
+  static unsigned uses;
+  if (uses++ % 1000) return context;
+  if (context.ptr) mlirContextDestroy(context);
+  return context = quiet_context();
+}
+
+static void print_to(MlirStringRef piece, void *file) {
+  require(!piece.length || fwrite(piece.data, piece.length, 1, file) == 1, "cannot write");
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  MlirContext context = recent_context();
+  put_file("input.mlir", data, size);
+  MlirModule module = pto_module_read(context, "input.mlir", NULL, NULL);
+  if (!module.ptr) return 0;
+
+  char *text;
+  FILE *stream = open_memstream(&text, &size);
+  mlirOperationPrint(mlirModuleGetOperation(module), print_to, stream);
+  require(fclose(stream) == 0, "cannot write");
+  mlirModuleDestroy(module);
+  put_file("printed.mlir", text, size);
+  free(text);
+  module = pto_module_read(context, "printed.mlir", NULL, NULL);
+  require(module.ptr, "printed.mlir cannot be read");
+  mlirModuleDestroy(module);
+  return 0;
+}
