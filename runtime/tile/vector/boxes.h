@@ -28,6 +28,7 @@ INLINE void transpose_boxes(PtoElement to, PtoElement from, PtoBoxes b) {
 }
 
 static bool boxes(const PtoBoxes *b) {
+  if (b->transposed && b->rows < LANES) return NARROWER.boxes(b);
   PtoElement to = b->dst.element, from = b->src.element;
   int64_t bytes = b->cols * pto_bits(from) / 8;
   int moved = to == from ? pto_bits(from) : 0;

@@ -7,9 +7,9 @@
 
 enum {
   GROUP_ROWS = 4,
-  SPAN = 3,      // vectors of sums for each row
-  WIDE_SPAN = 4, // the same if there are at most two rows
-  LEAD = 768,    // bytes by which prefetches run ahead in a stream
+  SPAN = LANES == 16 ? 4 : 3, // vectors of sums for each row
+  WIDE_SPAN = 4,              // the same if there are at most two rows
+  LEAD = 768,                 // bytes by which prefetches run ahead in a stream
 };
 
 typedef struct {

@@ -4,6 +4,13 @@
 
 #include "tile/vector/element.h"
 
+// The kernels that take what is too short for these vectors, such as the eight rows of an f32 box.
+#if defined(X86) && LANES == 16
+#define NARROWER pto_kernels_avx2
+#else
+#define NARROWER pto_kernels_reference
+#endif
+
 // Zips the lanes of a and b within each group of four.
 #define ZIP4(at, half) at + half, LANES + at + half, at + half + 1, LANES + at + half + 1
 #if LANES == 4
@@ -60,7 +67,7 @@ static PtoRows from_cell(PtoRows rows, int64_t row, int64_t col) {
 static void transpose_edge(PtoRows dst, PtoRows src, int64_t row, int64_t col, int64_t rows,
                            int64_t cols) {
   PtoRows out = from_cell(dst, col, row), in = from_cell(src, row, col);
-  pto_kernels_reference.transpose(&out, &in, rows, cols, (PtoCast){0});
+  NARROWER.transpose(&out, &in, rows, cols, (PtoCast){0});
 }
 
 INLINE void transpose_rows(PtoElement to, PtoElement from, PtoRows dst, PtoRows src, int64_t rows,
