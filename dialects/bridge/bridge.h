@@ -99,7 +99,7 @@ void br_register_pass(const BrPass *pass, BrRunPass *run, void (*dialects)(MlirD
 void br_register_pipeline(const char *name, const char *help, const char *passes);
 
 // Reading, without verifying. `text` must be followed by a NUL; `name` is the file that locations
-// will name.
+// will name. Until it returns, the handlers of fatal signals are its own.
 MlirModule br_parse_module(MlirContext context, MlirStringRef text, const char *name);
 void br_print_diagnostics(MlirContext context); // with their source lines, while the context lives
 

@@ -3,12 +3,20 @@
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
 #include "mlir/Parser/Parser.h"
+#include "llvm/Support/CrashRecoveryContext.h"
 #include "llvm/Support/SourceMgr.h"
 using namespace mlir;
 
+// Some of MLIR's own parsers report a mistake and then crash on what they failed to read.
 MlirModule br_parse_module(MlirContext context, MlirStringRef text, const char *name) {
   ParserConfig config(unwrap(context), /*verifyAfterParse=*/false);
-  return wrap(parseSourceString<ModuleOp>(unwrap(text), config, name).release());
+  ModuleOp module;
+  llvm::CrashRecoveryContext::Enable();
+  bool ended = llvm::CrashRecoveryContext().RunSafely(
+      [&] { module = parseSourceString<ModuleOp>(unwrap(text), config, name).release(); });
+  llvm::CrashRecoveryContext::Disable();
+  if (!ended) emitError(UnknownLoc::get(unwrap(context)), "the parser broke down in ") << name;
+  return wrap(module);
 }
 
 namespace {

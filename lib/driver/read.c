@@ -46,12 +46,16 @@ static bool verify_for(Op module, const char *target, const char *fallback) {
   return target_of(module) && mlirOperationVerify(module);
 }
 
-static bool is_index_array(const char *at) {
-  return strncmp(at, "array<", 6) == 0 &&
-         strncmp(at + 6 + strspn(at + 6, " \t\r\n"), "index", 5) == 0;
+// What is wrong with the token at `at`, if MLIR's parser would not survive it; otherwise NULL.
+static const char *fatal_token(const char *at) {
+  if (*at == '#' && strspn(at + 1, "0123456789") > 6) // it makes room for so many results
+    return "a result's number may have 6 digits, no more";
+  if (strncmp(at, "array<", 6) == 0 && strncmp(at + 6 + strspn(at + 6, " \t\r\n"), "index", 5) == 0)
+    return "an array cannot hold index; use i64";
+  return NULL;
 }
 
-// Refuses what would crash MLIR's parser: `array<index>`, and nesting that overflows the stack.
+// Refuses such tokens, and nesting that would overflow the parser's stack.
 static bool check_text(Context context, MlirStringRef source, const char *name) {
   enum { DEEPEST = 200 };
   enum { CODE, STRING, COMMENT } state = CODE;
@@ -66,10 +70,11 @@ static bool check_text(Context context, MlirStringRef source, const char *name) 
     else if (*at == '-' && at[1] == '>') at++;
     else if (strchr("([{<", *at)) depth += at[1] != '=';
     else if (strchr(")]}>", *at)) depth -= depth && at[1] != '=';
-    if (depth <= DEEPEST && (state != CODE || !is_index_array(at))) continue;
+    const char *problem = state == CODE ? fatal_token(at) : NULL;
+    if (depth <= DEEPEST && !problem) continue;
     Loc loc = mlirLocationFileLineColGet(context, string_ref(name), line, 1);
-    return depth > DEEPEST ? loc_error(loc, "brackets may nest %d deep, no more", DEEPEST)
-                           : loc_error(loc, "an array cannot hold index; use i64");
+    return problem ? loc_error(loc, "%s", problem)
+                   : loc_error(loc, "brackets may nest %d deep, no more", DEEPEST);
   }
   return true;
 }
