@@ -22,7 +22,12 @@ static int group_of(Value value, Op grid) {
 bool fits_one_task(Arena *arena, Op op, int more_scalars) {
   int buffers = 0, scalars = more_scalars;
   ValueVec captured = captured_values(arena, op);
-  FOR_EACH(value, captured) ++*(type_is_buffer(value_type(*value)) ? &buffers : &scalars);
+  FOR_EACH(value, captured) {
+    Type type = value_type(*value);
+    if (type_is_buffer(type)) buffers++;
+    else if (mlirTypeIsAIndex(type) || type_is(type, PTO_I32) || type_is(type, PTO_F32)) scalars++;
+    else return false;
+  }
   return buffers <= PTO_MAX_TASK_TENSORS && scalars <= PTO_MAX_TASK_SCALARS;
 }
 

@@ -81,3 +81,21 @@ func.func @dependent(%y: !whole, %n: index) {
   }
   return
 }
+
+// A task cannot be given an i1.
+// CHECK-LABEL: func.func @takes_a_condition
+// CHECK-NOT: pto_exec.threads
+// CHECK: return
+func.func @takes_a_condition(%x: !whole, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c8 = arith.constant 8 : index
+  %many = arith.cmpi sgt, %n, %c8 : index
+  scf.for %i = %c0 to %n step %c8 {
+    %own = pto_exec.alloc : !own
+    %other = pto_exec.alloc : !own
+    scf.if %many {
+      pto_block.call @pass reads(%own : !own) writes(%other : !own)
+    }
+  }
+  return
+}
