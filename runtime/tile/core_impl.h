@@ -24,6 +24,7 @@ struct PtoCore {
   PtoMemory workspace; // mapped when it is first asked for
   const PtoKernels *kernels;
   PtoObserver *observer;
+  void (*after_step)(void *context); // set by an observer that must also see what a step has done
   void *observer_context;
   bool observes_parts;
   bool skips;  // the observer's verdict on the latest step: it is to have no effect

@@ -208,7 +208,7 @@ static bool lookup_find(PtoStep *step, const Lookup *lookup, Outside outside, in
   *out_table = lookup->by_rows
                    ? pto_view_window(table, index, 0, 1, width)
                    : pto_view_window(table, index / table->cols, index % table->cols, 1, 1);
-  return pto_step_part(step, out_table);
+  return pto_step_part(step, out_table, out_tile);
 }
 
 void pto_run_gather_global(PtoStep *step) {

@@ -19,8 +19,16 @@ static const struct {
 #undef ROW
 };
 
+static void rerun(const PtoStep *first) {
+  PtoStep step = *first;
+  memcpy(step.operands, step.call->operands, sizeof step.operands);
+  step.access_count = 0;
+  instructions[step.call->opcode].handler(&step);
+}
+
 void pto_issue(const PtoCall *call) {
   PtoStep step; // the accesses are filled in as they are declared
+  step.rerun = rerun;
   step.core = pto_core_current();
   memcpy(step.operands, call->operands, sizeof step.operands);
   step.call = call;
@@ -30,12 +38,19 @@ void pto_issue(const PtoCall *call) {
   step.is_part = step.travels_itself = false;
   step.locked_rank = -1;
   step.to_send = NULL;
+  step.tile_part = NULL;
   step.access_count = 0;
   instructions[call->opcode].handler(&step);
-  if (pto_is_rank) pto_fabric_leave(&step);
-  step.core->scratch_used = 0;
-  if (!pto_core_failed(step.core)) return;
-  if (step.core->hosted) pto_host_fail(step.core);
+  pto_step_end(&step);
+}
+
+void pto_step_end(PtoStep *step) {
+  PtoCore *core = step->core;
+  if (pto_is_rank) pto_fabric_leave(step);
+  if (core->after_step) core->after_step(core->observer_context);
+  core->scratch_used = 0;
+  if (!pto_core_failed(core)) return;
+  if (core->hosted) pto_host_fail(core);
   pto_block_yield(); // a task's block is left here, with its fault, and never resumed
 }
 
@@ -256,12 +271,13 @@ PtoPipe pto_step_pipe(PtoStep *step, int index) {
   return (PtoPipe)pipe;
 }
 
-bool pto_step_part(const PtoStep *step, const PtoView *part) {
+bool pto_step_part(const PtoStep *step, const PtoView *part, const PtoView *tile_part) {
   if (!step->core->observes_parts) return true;
   const PtoAccess *table = step->accesses;
   while (table->tile || !(table->role & PTO_SOME)) table++;
   PtoStep narrow = *step;
   narrow.is_part = true;
+  narrow.tile_part = tile_part;
   narrow.access_count = 1;
   narrow.accesses[0] = (PtoAccess){table->role & ~PTO_SOME, table->operand, .view = *part};
   return pto_step_begin(&narrow);

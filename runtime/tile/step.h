@@ -35,7 +35,11 @@ struct PtoStep {
   const char *name;
   PtoPipe pipe;
   int variant;
-  bool is_part; // see pto_step_part
+  bool is_part;             // see pto_step_part
+  const PtoView *tile_part; // where in a tile that part goes to or comes from; may be NULL
+  // Runs the instruction again from its start, as a new step that does not end. The checker does so
+  // at the gate, to learn which results depend on unwritten bytes. May be NULL.
+  void (*rerun)(const PtoStep *step);
   // For comm/fabric.c.
   bool travels_itself; // the handler deals with distant windows
   int locked_rank;     // or -1
@@ -106,7 +110,10 @@ const char *pto_layout_name(PtoLayout layout);
 
 // After pto_step_begin, names a part of a global table that the data have chosen. False if it must
 // not be touched.
-bool pto_step_part(const PtoStep *step, const PtoView *part);
+bool pto_step_part(const PtoStep *step, const PtoView *part, const PtoView *tile_part);
+
+// Follows every instruction. After a fault, it does not return to a block or a host program.
+void pto_step_end(PtoStep *step);
 
 // In a process that is a rank, these surround each instruction that may touch a window.
 extern bool pto_is_rank;
