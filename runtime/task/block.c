@@ -159,6 +159,7 @@ void core_run(Core *core) {
     set_arguments(core);
     core->signal = NULL;
     core->naps = 0;
+    pto_core_reset(core->tiles);
     pto_core_stream(core->tiles, core->task->stream);
   }
   current = core;

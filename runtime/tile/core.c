@@ -27,12 +27,35 @@ static void memory_unmap(PtoMemory *memory) {
   *memory = (PtoMemory){0};
 }
 
+static size_t aligned_up(size_t size) {
+  return (size + PTO_SPACE_ALIGNMENT - 1) / PTO_SPACE_ALIGNMENT * PTO_SPACE_ALIGNMENT;
+}
+
+static bool space_map(PtoMemory *space, size_t size) {
+  if (size == 0) return true;
+  if (size > SIZE_MAX / 2) return false;
+  size_t room = aligned_up(size);
+  char *all = mmap(NULL, room + PTO_SPACE_ALIGNMENT, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (all == MAP_FAILED) return false;
+  size_t before = aligned_up((uintptr_t)all) - (uintptr_t)all;
+  if (before) munmap(all, before);
+  munmap(all + before + room, PTO_SPACE_ALIGNMENT - before);
+  *space = (PtoMemory){all + before, size};
+  return mprotect(space->data, size, PROT_READ | PROT_WRITE) == 0;
+}
+
+void pto_core_reset(PtoCore *core) {
+  core->control = 0;
+  core->registers = (PtoRegisters){.mask = {UINT64_MAX, UINT64_MAX}};
+}
+
 PtoCore *pto_core_create(const size_t capacity[PTO_SPACE_COUNT]) {
   PtoCore *core = calloc(1, sizeof *core);
   if (!core) return NULL;
+  pto_core_reset(core);
   core->kernels = pto_kernels_choose(getenv("PTO_KERNELS"));
   for (int space = 0; space < PTO_TILE_SPACES; space++) {
-    if (!memory_map(&core->spaces[space], space < PTO_SPACE_COUNT ? capacity[space] : 4096)) {
+    if (!space_map(&core->spaces[space], space < PTO_SPACE_COUNT ? capacity[space] : 4096)) {
       pto_core_destroy(core);
       return NULL;
     }
@@ -42,7 +65,8 @@ PtoCore *pto_core_create(const size_t capacity[PTO_SPACE_COUNT]) {
 
 void pto_core_destroy(PtoCore *core) {
   if (!core) return;
-  for (int space = 0; space < PTO_TILE_SPACES; space++) memory_unmap(&core->spaces[space]);
+  for (int space = 0; space < PTO_TILE_SPACES; space++)
+    memory_unmap(&(PtoMemory){core->spaces[space].data, aligned_up(core->spaces[space].size)});
   for (int slot = 0; slot < PTO_SCRATCH_SLOTS; slot++) memory_unmap(&core->scratch[slot]);
   memory_unmap(&core->workspace);
   for (int i = 0; i < PTO_KNOWN_PROGRAMS; i++) free(core->programs[i]);
@@ -75,6 +99,7 @@ PtoCore *pto_core_current(void) { return current ? current : pto_host_core(); }
 int32_t pto_block_index(void) { return pto_core_current()->block_index; }
 int32_t pto_block_count(void) { return pto_core_current()->block_count; }
 uint64_t *pto_control_register(void) { return &pto_core_current()->control; }
+PtoRegisters *pto_registers(void) { return &pto_core_current()->registers; }
 
 int pto_core_printf(const char *format, ...) {
   PtoCore *core = pto_core_current();

@@ -2,6 +2,7 @@
 #ifndef PTO_TILE_CORE_IMPL_H
 #define PTO_TILE_CORE_IMPL_H
 
+#include "ptoc/builtins.h"
 #include "ptoc/core.h"
 #include "tile/kernels.h"
 
@@ -16,6 +17,10 @@ typedef struct PtoStep PtoStep;
 typedef void PtoObserver(void *context, PtoStep *step);
 
 enum { PTO_SCRATCH_SLOTS = 16, PTO_KNOWN_PROGRAMS = 251 };
+
+// A space starts at a multiple of this, and nothing else lies before the next. So the low bits of a
+// pointer into it are the chip's address, which device code packs into registers.
+enum { PTO_SPACE_ALIGNMENT = 1 << 20 };
 
 struct PtoCore {
   PtoMemory spaces[PTO_TILE_SPACES];
@@ -35,6 +40,7 @@ struct PtoCore {
   bool hosted;           // made for a thread that is no block
   uint8_t next_event[PTO_PIPE_COUNT][PTO_PIPE_COUNT];
   uint64_t control;
+  PtoRegisters registers;
   uint64_t quant_scalar;
   PtoTile quant_vector; // without a type until it is set
   PtoTileType quant_vector_type;
@@ -45,6 +51,9 @@ struct PtoCore {
 
 // The calling thread's core: that of its block, or else one of its own.
 PtoCore *pto_core_current(void);
+
+// Gives the registers the values with which a block starts.
+void pto_core_reset(PtoCore *core);
 
 // After a fault, instructions do nothing.
 static inline bool pto_core_failed(const PtoCore *core) { return core->fault[0]; }

@@ -26,20 +26,24 @@ static void rerun(const PtoStep *first) {
   instructions[step.call->opcode].handler(&step);
 }
 
+void pto_step_open(PtoStep *step, const PtoCall *call) {
+  step->rerun = rerun;
+  step->core = pto_core_current();
+  memcpy(step->operands, call->operands, sizeof step->operands);
+  step->call = call;
+  step->name = instructions[call->opcode].name;
+  step->pipe = instructions[call->opcode].pipe;
+  step->variant = instructions[call->opcode].variant;
+  step->is_part = step->travels_itself = false;
+  step->locked_rank = -1;
+  step->to_send = NULL;
+  step->tile_part = NULL;
+  step->access_count = 0;
+}
+
 void pto_issue(const PtoCall *call) {
   PtoStep step; // the accesses are filled in as they are declared
-  step.rerun = rerun;
-  step.core = pto_core_current();
-  memcpy(step.operands, call->operands, sizeof step.operands);
-  step.call = call;
-  step.name = instructions[call->opcode].name;
-  step.pipe = instructions[call->opcode].pipe;
-  step.variant = instructions[call->opcode].variant;
-  step.is_part = step.travels_itself = false;
-  step.locked_rank = -1;
-  step.to_send = NULL;
-  step.tile_part = NULL;
-  step.access_count = 0;
+  pto_step_open(&step, call);
   instructions[call->opcode].handler(&step);
   pto_step_end(&step);
 }

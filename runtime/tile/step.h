@@ -54,6 +54,9 @@ struct PtoStep {
   } aliases[PTO_MAX_OPERANDS];
 };
 
+// Starts a step on the calling thread's core, with no accesses yet.
+void pto_step_open(PtoStep *step, const PtoCall *call);
+
 // Gives the core a fault that names the instruction and its line. Returns false.
 __attribute__((format(printf, 2, 3))) bool pto_step_fault(PtoStep *step, const char *format, ...);
 

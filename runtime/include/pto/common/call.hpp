@@ -3,14 +3,12 @@
 #define PTO_COMMON_CALL_HPP
 
 #include "pto/common/type.hpp"
+#include "ptoc/builtins.hpp"
 
 namespace pto {
 namespace detail {
 
-// As a default argument, this is the place of the call.
-constexpr PtoSite here(const char *file = __builtin_FILE(), int line = __builtin_LINE()) {
-  return {file, line};
-}
+using ptoc::here;
 
 struct Scalar : PtoScalar {
   constexpr Scalar() : PtoScalar{false, 0, 0} {}
@@ -70,7 +68,6 @@ using GlobalRef = const PtoGlobal &;
 } // namespace pto
 
 // Ends the parameters of every instruction.
-#define PTO_SITE PtoSite site = ::pto::detail::here()
 #define PTO_EVENTS                                                                                 \
   detail::After = {}, detail::After = {}, detail::After = {}, detail::After = {}, PTO_SITE
 

@@ -4,30 +4,6 @@
 
 #include "pto/common/call.hpp"
 
-// X(name, the element that results, how it is scaled)
-#define PTO_QUANT_MODES(X)                                                                         \
-  X(F322F16, half, 0)                                                                              \
-  X(F322BF16, bfloat16_t, 0)                                                                       \
-  X(DEQF16, half, PTO_MOVE_SCALAR)                                                                 \
-  X(VDEQF16, half, PTO_MOVE_VECTOR)                                                                \
-  X(REQ8, int8_t, PTO_MOVE_SCALAR)                                                                 \
-  X(VREQ8, int8_t, PTO_MOVE_VECTOR)                                                                \
-  X(SHIFTS322S16, int16_t, PTO_MOVE_SCALAR)                                                        \
-  X(VSHIFTS322S16, int16_t, PTO_MOVE_VECTOR)                                                       \
-  PTO_QUANT_PAIR(X, QF322B8, int8_t)                                                               \
-  PTO_QUANT_PAIR(X, QF322HIF8, hifloat8_t)                                                         \
-  PTO_QUANT_PAIR(X, QF322FP8, float8_e4m3_t)                                                       \
-  PTO_QUANT_PAIR(X, QF322F16, half)                                                                \
-  PTO_QUANT_PAIR(X, QF322BF16, bfloat16_t)                                                         \
-  PTO_QUANT_PAIR(X, QF322F32, float)                                                               \
-  PTO_QUANT_PAIR(X, QS322BF16, bfloat16_t)
-#define PTO_QUANT_PAIR(X, name, T)                                                                 \
-  X(name##_PRE, T, PTO_MOVE_SCALAR) X(V##name##_PRE, T, PTO_MOVE_VECTOR)
-
-#define PTO_QUANT_NAME(name, ...) name,
-enum QuantMode_t { NoQuant, PTO_QUANT_MODES(PTO_QUANT_NAME) };
-#undef PTO_QUANT_NAME
-
 namespace pto {
 
 enum ClipReluMode_t { NOCLIP_RELU, CLIP_RELU };
