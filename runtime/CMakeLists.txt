@@ -10,6 +10,7 @@ target_link_options(pto_runtime PRIVATE -Wl,-z,defs)
 set_target_properties(pto_runtime PROPERTIES C_VISIBILITY_PRESET hidden)
 
 add_subdirectory(tile)
+add_subdirectory(cce)
 add_subdirectory(task)
 add_subdirectory(check)
 add_subdirectory(model)

@@ -22,6 +22,7 @@ static const char usage[] =
     "  --target NAME         a2a3 (the default), a5 or cpu\n"
     "  --entry NAME          the function to run, if there are several\n"
     "  --save DIRECTORY      keep the compiled program there\n"
+    "  --isa-root DIRECTORY  compile against the device headers of that copy of pto-isa\n"
     "  --disable PASS,...    leave out passes that are not essential\n"
     "  --verify TOLERANCE    name the first pass that changes the values by more than that\n"
     "  --check               look for faults of synchronisation and memory while running\n"
@@ -75,10 +76,11 @@ static bool set_option(Command *c, const char *name, const char *value) {
     c->ranks = (int)number;
     return true;
   }
-  c->compiles |= strcmp(name, "--save") != 0;
+  c->compiles |= strcmp(name, "--save") != 0 && strcmp(name, "--isa-root") != 0;
   if (strcmp(name, "--target") == 0) c->compile.target = value;
   else if (strcmp(name, "--entry") == 0) c->compile.entry = value;
   else if (strcmp(name, "--save") == 0) c->save = value;
+  else if (strcmp(name, "--isa-root") == 0) c->compile.isa_root = value;
   else if (strcmp(name, "--disable") == 0) c->compile.disabled = value;
   else if (strcmp(name, "--verify") == 0) c->tolerance = value;
   else if (strcmp(name, "--blocks") != 0) return pto_fail(&c->error, "unknown option %s", name);
@@ -112,7 +114,11 @@ static bool is_folder(const char *path) {
   return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
 }
 
-static bool is_ready(const char *program) { return is_folder(program) && pto_is_built(program); }
+// For pto-isa's headers, a program directory is built again, elsewhere.
+static bool is_ready(const Command *c) {
+  const char *root = c->compile.isa_root ? c->compile.isa_root : getenv("PTO_ISA_ROOT");
+  return !(root && *root) && is_folder(c->words[0]) && pto_is_built(c->words[0]);
+}
 
 // A profile's folder also keeps the program, unless that has a place already.
 static bool prepare_profile(Command *c) {
@@ -128,7 +134,7 @@ static bool prepare_profile(Command *c) {
   profile->folder = c->folder;
   c->compile.dump_passes = true; // for the report
   (void)snprintf(c->kept, sizeof c->kept, "%s/program", c->folder);
-  if (!c->save && !is_ready(c->words[0])) c->save = c->kept;
+  if (!c->save && !is_ready(c)) c->save = c->kept;
   return true;
 }
 
@@ -166,7 +172,7 @@ static bool compile_file(Command *c, MlirContext context, const char *directory)
 static PtoProgram *compile_into(Command *c, bool is_directory, const char *directory) {
   MlirContext context = pto_context_create();
   pto_print_diagnostics(context);
-  bool ok = is_directory ? pto_build(context, c->words[0], directory, NULL)
+  bool ok = is_directory ? pto_build_with(context, c->words[0], directory, c->compile)
                          : compile_file(c, context, directory);
   mlirContextDestroy(context);
   return ok ? pto_program_open(directory, &c->error) : NULL;
@@ -179,7 +185,7 @@ static PtoProgram *open_program(Command *c) {
              c->words[0]);
     return NULL;
   }
-  if (!c->save && is_ready(c->words[0])) return pto_program_open(c->words[0], &c->error);
+  if (!c->save && is_ready(c)) return pto_program_open(c->words[0], &c->error);
   if (c->save) {
     if (mkdir(c->save, 0777) == 0 || errno == EEXIST) return compile_into(c, is_directory, c->save);
     pto_fail(&c->error, "cannot make %s: %s", c->save, strerror(errno));

@@ -151,5 +151,5 @@ bool compile_bare_kernel(Program *program, Op entry, const char *directory,
   if (takes_blocks(entry))
     VEC_PUSH(program->arena, &program->parameters,
              (PtoParameter){.name = "blocks", .dtype = PTO_I16, .rank = PTO_SCALAR_RANK});
-  return save_program(program, directory) && build_program(program, directory, options.cxx);
+  return save_program(program, directory) && build_program(program, directory);
 }

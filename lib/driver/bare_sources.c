@@ -74,7 +74,7 @@ bool pto_is_built(const char *directory) {
 
 typedef struct {
   Program program;
-  const char *sources, *directory, *cxx;
+  const char *sources, *directory;
   VEC(const char *) link_flags;
 } Build;
 
@@ -96,7 +96,7 @@ static bool build_kernel(Build *b, cJSON *kernel, int index) {
                          NULL};
   set_string(kernel, "symbol", symbol);
   VEC_PUSH(arena, &b->link_flags, arena_printf(arena, "-l:%s.so", symbol));
-  return build_library(&b->program, b->cxx, source, library, flags);
+  return build_library(&b->program, source, library, flags, true);
 }
 
 static void add_default_memory(cJSON *manifest, const Target *target) {
@@ -131,8 +131,8 @@ static bool build(Build *b, cJSON *manifest) {
     if (!build_kernel(b, kernel, index++)) return false;
   }
   VEC_PUSH(arena, &b->link_flags, NULL);
-  if (!build_library(program, b->cxx, orchestration,
-                     arena_printf(arena, "%s/program.so", b->directory), b->link_flags.at))
+  if (!build_library(program, orchestration, arena_printf(arena, "%s/program.so", b->directory),
+                     b->link_flags.at, false))
     return false;
   set_string(manifest, "library", "program.so");
   set_string(manifest, "abi", pto_runtime_abi());
@@ -145,8 +145,15 @@ static bool build(Build *b, cJSON *manifest) {
 }
 
 bool pto_build(MlirContext context, const char *sources, const char *directory, const char *cxx) {
+  return pto_build_with(context, sources, directory, (PtoCompileOptions){.cxx = cxx});
+}
+
+bool pto_build_with(MlirContext context, const char *sources, const char *directory,
+                    PtoCompileOptions options) {
   Arena arena = {0};
-  Build b = {{&arena, .loc = mlirLocationUnknownGet(context)}, sources, directory, .cxx = cxx};
+  Program program = {&arena, mlirLocationUnknownGet(context), .cxx = options.cxx,
+                     .isa_root = options.isa_root};
+  Build b = {.program = program, sources, directory};
   cJSON *manifest = read_manifest(&arena, sources);
   bool ok = build(&b, manifest);
   cJSON_Delete(manifest);

@@ -32,20 +32,40 @@ static char *as_operand(Arena *arena, const char *path) {
 }
 
 // The work is in the runtime's kernels, so optimising this code would only slow the first call.
-static Words arguments(const Program *program, const char *source, const char *library,
-                       const char *const *flags) {
+static void add_compiling(const Program *program, Words *words, const char *source,
+                          const char *const *flags) {
   Arena *arena = program->arena;
-  const char *runtime = runtime_folder(arena);
-  Words words = {0};
-  add_words(arena, &words, "-O0 -w -fwrapv -fPIC -shared -pipe -Wl,-Bsymbolic");
-  VEC_PUSH(arena, &words, arena_printf(arena, "-D%s", program->target->macro));
-  VEC_PUSH(arena, &words, arena_printf(arena, "-I%s/../include", runtime));
-  VEC_PUSH(arena, &words, as_operand(arena, source));
-  VEC_PUSH(arena, &words, arena_printf(arena, "-o%s", as_operand(arena, library)));
-  VEC_PUSH(arena, &words, arena_printf(arena, "-L%s", runtime));
-  for (; *flags; flags++) VEC_PUSH(arena, &words, arena_printf(arena, "%s", *flags));
-  add_words(arena, &words, "-lpto_runtime");
-  return words;
+  add_words(arena, words, "-O0 -w -fwrapv -fPIC -pipe");
+  VEC_PUSH(arena, words, arena_printf(arena, "-D%s", program->target->macro));
+  VEC_PUSH(arena, words, arena_printf(arena, "-I%s/../include", runtime_folder(arena)));
+  VEC_PUSH(arena, words, as_operand(arena, source));
+  for (; *flags; flags++) VEC_PUSH(arena, words, arena_printf(arena, "%s", *flags));
+}
+
+static void add_linking(Arena *arena, Words *words, const char *library) {
+  VEC_PUSH(arena, words, arena_printf(arena, "-o%s", as_operand(arena, library)));
+  VEC_PUSH(arena, words, arena_printf(arena, "-L%s", runtime_folder(arena)));
+  add_words(arena, words, "-shared -Wl,-Bsymbolic -lpto_runtime");
+}
+
+// The flags that put the program's copy of pto-isa before our headers; none if it has no copy.
+static bool find_device_headers(const Program *program, Words *out_words) {
+  Arena *arena = program->arena;
+  const char *root = program->isa_root ? program->isa_root : getenv("PTO_ISA_ROOT");
+  if (!root || !*root || !program->target->npu_arch) return true;
+  const char *const needed[] = {"pto-inst.hpp",
+                                arena_printf(arena, "npu/%s", program->target->name)};
+  for (size_t i = 0; i < COUNT(needed); i++)
+    if (access(arena_printf(arena, "%s/include/pto/%s", root, needed[i]), R_OK) != 0)
+      return loc_error(program->loc,
+                       "PTO_ISA_ROOT or isa_root is '%s', which is no copy of pto-isa: it has no "
+                       "include/pto/%s",
+                       root, needed[i]);
+  VEC_PUSH(arena, out_words, arena_printf(arena, "-I%s/include", root));
+  VEC_PUSH(arena, out_words, arena_printf(arena, "-I%s/pkg_inc", root));
+  VEC_PUSH(arena, out_words, arena_printf(arena, "-D__NPU_ARCH__=%d", program->target->npu_arch));
+  add_words(arena, out_words, "-include ptoc/device/prelude.hpp -fno-caret-diagnostics");
+  return true;
 }
 
 static Words command(Arena *arena, const char *cxx, Words rest) {
@@ -57,17 +77,16 @@ static Words command(Arena *arena, const char *cxx, Words rest) {
   return words;
 }
 
-static bool run_compiler(const Program *program, const char *cxx, const char *source,
-                         const char *library, const char *const *flags) {
-  if (!cxx || !*cxx) cxx = getenv("CXX");
+// `purpose` ends the sentence "the C++ compiler failed".
+static bool run_compiler(const Program *program, Words arguments, const char *purpose) {
+  const char *cxx = program->cxx && *program->cxx ? program->cxx : getenv("CXX");
   const char *defaults[] = {"clang++-22", "clang++", "c++", "g++"};
   bool given = cxx && cxx[strspn(cxx, " \t")];
   Text output = {.arena = program->arena};
   int status = 0, error = ENOENT;
   for (size_t i = 0; i < (given ? 1 : COUNT(defaults)) && error == ENOENT; i++) {
     if (!given) cxx = defaults[i];
-    error = run_command(command(program->arena, cxx, arguments(program, source, library, flags)).at,
-                        &status, &output);
+    error = run_command(command(program->arena, cxx, arguments).at, &status, &output);
   }
   if (error == ENOENT && !given)
     return loc_error(program->loc, "found no C++ compiler: install clang++ or g++, or set CXX");
@@ -77,27 +96,42 @@ static bool run_compiler(const Program *program, const char *cxx, const char *so
   if (WIFSIGNALED(status))
     return loc_error(program->loc, "the C++ compiler '%s' was ended by signal %d (%s)\n%.4000s",
                      cxx, WTERMSIG(status), strsignal(WTERMSIG(status)), text_string(&output));
-  if (status == 0 && access(library, R_OK) == 0) return true;
-  return loc_error(program->loc, "the C++ compiler '%s' failed%s:\n%.4000s", cxx,
-                   status ? "" : " to write a library", text_string(&output));
+  return status == 0 || loc_error(program->loc, "the C++ compiler '%s' failed%s:\n%.4000s", cxx,
+                                  purpose, text_string(&output));
 }
 
 // The library gets its name only once it is whole.
-bool build_library(const Program *program, const char *cxx, const char *source, const char *library,
-                   const char *const *flags) {
-  const char *unfinished = arena_printf(program->arena, "%s.%d", library, gettid());
-  bool ok = run_compiler(program, cxx, source, unfinished, flags) &&
+bool build_library(const Program *program, const char *source, const char *library,
+                   const char *const *flags, bool has_kernels) {
+  const char *on_device = " on pto-isa's device headers";
+  Arena *arena = program->arena;
+  Words words = {0};
+  if (has_kernels && !find_device_headers(program, &words)) return false;
+  if (words.len && !program->target->has_intrinsics) {
+    add_words(arena, &words, "-fsyntax-only");
+    add_compiling(program, &words, source, flags);
+    if (!run_compiler(program, words, on_device)) return false;
+    words.len = 0;
+  }
+  const char *purpose = words.len ? on_device : "";
+  const char *unfinished = arena_printf(arena, "%s.%d", library, gettid());
+  add_compiling(program, &words, source, flags);
+  add_linking(arena, &words, unfinished);
+  bool ok = run_compiler(program, words, purpose) &&
+            (access(unfinished, R_OK) == 0 ||
+             loc_error(program->loc, "the C++ compiler failed to write a library")) &&
             (rename(unfinished, library) == 0 ||
              loc_error(program->loc, "cannot write %s: %s", library, strerror(errno)));
   if (!ok) unlink(unfinished);
   return ok;
 }
 
-bool build_program(const Program *program, const char *directory, const char *cxx) {
+bool build_program(const Program *program, const char *directory) {
   static const char *const flags[] = {"-std=c++17",     "-fno-exceptions", "-nostdlib",
                                       "-D__DAV_CUBE__", "-D__DAV_VEC__",   NULL};
   if (program->apart)
-    return pto_build(mlirLocationGetContext(program->loc), directory, directory, cxx);
-  return build_library(program, cxx, arena_printf(program->arena, "%s/program.cpp", directory),
-                       arena_printf(program->arena, "%s/program.so", directory), flags);
+    return pto_build_with(mlirLocationGetContext(program->loc), directory, directory,
+                          (PtoCompileOptions){.cxx = program->cxx, .isa_root = program->isa_root});
+  return build_library(program, arena_printf(program->arena, "%s/program.cpp", directory),
+                       arena_printf(program->arena, "%s/program.so", directory), flags, true);
 }

@@ -61,8 +61,8 @@ static bool compile(Program *program, Op module, const char *directory, PtoCompi
 bool pto_compile(MlirModule module, const char *directory, PtoCompileOptions options) {
   pto_register_passes();
   Arena arena = {0};
-  bool ok =
-      compile(&(Program){.arena = &arena}, mlirModuleGetOperation(module), directory, options);
+  Program program = {.arena = &arena, .cxx = options.cxx, .isa_root = options.isa_root};
+  bool ok = compile(&program, mlirModuleGetOperation(module), directory, options);
   arena_free(&arena);
   return ok;
 }

@@ -38,7 +38,8 @@ typedef struct {
     const char *location;
   })
   submits;
-  bool apart; // each kernel is compiled by itself, for its kind of core alone
+  const char *cxx, *isa_root; // as in PtoCompileOptions
+  bool apart;                 // each kernel is compiled by itself, for its kind of core alone
 } Program;
 
 // Each of these returns false after reporting an error.
@@ -46,10 +47,11 @@ bool compile_host_program(Program *program, Op entry, const char *directory,
                           const PtoCompileOptions *options);
 bool describe_host_program(Program *program, Op entry);
 bool save_program(const Program *program, const char *directory); // all but the library
-bool build_program(const Program *program, const char *directory, const char *cxx);
-// Compiles one source to a shared library. `flags` ends with NULL.
-bool build_library(const Program *program, const char *cxx, const char *source, const char *library,
-                   const char *const *flags);
+bool build_program(const Program *program, const char *directory);
+// Compiles one source to a shared library. `flags` ends with NULL. A source with kernels meets
+// pto-isa's headers, if the program has a copy of them.
+bool build_library(const Program *program, const char *source, const char *library,
+                   const char *const *flags, bool has_kernels);
 // Makes the folder in `name`, if it has one.
 bool save_file(const Program *program, const char *directory, const char *name, const char *text);
 

@@ -158,6 +158,5 @@ bool compile_host_program(Program *program, Op entry, const char *directory,
     return false;
   if (last == CPP) return true;
   report(&run, "compiling C++");
-  return build_program(program, directory, options->cxx) &&
-         verify_program(&run.verifier, program, directory);
+  return build_program(program, directory) && verify_program(&run.verifier, program, directory);
 }

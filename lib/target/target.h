@@ -49,6 +49,8 @@ typedef struct {
 
   const char *macro;      // that tells the tile header which target it is compiled for
   const char *set_blocks; // the orchestration interface's name for setting a task's blocks
+  int npu_arch;           // by which pto-isa knows the chip; 0 if it has no device headers for it
+  bool has_intrinsics;    // the runtime has those that the headers call, so they can also run
 } Target;
 
 const Target *target_named(const char *name); // NULL when there is none

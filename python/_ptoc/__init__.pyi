@@ -51,6 +51,7 @@ class Module:
         directory: bytes,
         target: str | None,
         cxx: bytes,
+        isa_root: bytes,
         stop_after: str | None,
         disabled: str | None,
         dump_passes: bool,

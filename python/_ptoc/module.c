@@ -297,9 +297,10 @@ static PyObject *module_compile(Module *self, PyObject *arguments) {
   PtoVerification *verify = &options.verify;
   PyObject *tensors;
   int dump_passes;
-  if (!PyArg_ParseTuple(arguments, "yzyzzpO!(dd)O", &directory, &options.target, &options.cxx,
-                        &options.stop_after, &options.disabled, &dump_passes, &PyList_Type,
-                        &tensors, &verify->relative, &verify->absolute, &options.context))
+  if (!PyArg_ParseTuple(arguments, "yzyyzzpO!(dd)O", &directory, &options.target, &options.cxx,
+                        &options.isa_root, &options.stop_after, &options.disabled, &dump_passes,
+                        &PyList_Type, &tensors, &verify->relative, &verify->absolute,
+                        &options.context))
     return NULL;
   PtoArgument *converted = to_arguments(tensors);
   if (!converted) return NULL;

@@ -75,6 +75,10 @@ typedef struct {
   size_t step_count;
   void (*progress)(const char *step, void *context); // is told of each step as it starts
   void *context;
+
+  // A copy of pto-isa, whose device headers then take the place of ours; by default PTO_ISA_ROOT.
+  // An empty string asks for ours. For a5 the kernels are only checked against them.
+  const char *isa_root;
 } PtoCompileOptions;
 
 // Lowers a module of any level, in place, and makes a program for pto_program_open in `directory`,
@@ -88,6 +92,9 @@ PTO_API bool pto_is_built(const char *directory);
 // must exist and may be the same. `cxx` may be NULL.
 PTO_API bool pto_build(MlirContext context, const char *sources, const char *directory,
                        const char *cxx);
+// The same, by the options' `cxx` and `isa_root`.
+PTO_API bool pto_build_with(MlirContext context, const char *sources, const char *directory,
+                            PtoCompileOptions options);
 
 #ifdef __cplusplus
 }

@@ -52,16 +52,28 @@ def _files(folder: Path) -> list[str]:
     return sorted(f"{inner}/{name}" for inner, _, names in os.walk(folder) for name in names)
 
 
+def _stamps(folder: Path) -> list[tuple[str, int, int]]:
+    found = ((path, os.stat(path)) for path in _files(folder))
+    return [(path, status.st_size, status.st_mtime_ns) for path, status in found]
+
+
 @functools.cache
 def _headers() -> list[tuple[str, int, int]]:
-    found = ((path, os.stat(path)) for path in _files(include_directory()))
-    return [(path, status.st_size, status.st_mtime_ns) for path, status in found]
+    return _stamps(include_directory())
+
+
+def _device_headers(isa_root: str | None) -> list[object]:
+    """Looked at for each program, since their owner may be editing them."""
+    if not isa_root:
+        return []
+    copy = Path(isa_root).resolve()
+    return [str(copy), _stamps(copy / "include"), _stamps(copy / "pkg_inc")]
 
 
 def environment() -> tuple[str | None, ...]:
     """The variables that choose a program, where no option does."""
     read = _ptoc.environment
-    return read("PTO_TARGET"), read("CXX"), read("PTO_CACHE_DIR")
+    return read("PTO_TARGET"), read("CXX"), read("PTO_CACHE_DIR"), read("PTO_ISA_ROOT")
 
 
 def root(options: Options) -> Path:
@@ -139,9 +151,11 @@ def load(
 
     Options that ask to watch the compiler always run it, on `hosts` if it is to verify.
     """
-    target, cxx, _ = environment()
+    target, cxx, _, isa_root = environment()
     cxx, compilers = _compiler(options.cxx or cxx)
-    options = options._replace(target=options.target or target, cxx=cxx)
+    if options.isa_root is not None:
+        isa_root = options.isa_root
+    options = options._replace(target=options.target or target, cxx=cxx, isa_root=isa_root)
     compile = functools.partial(
         compiler.run, module, name, options=options, hosts=hosts, observe=observe
     )
@@ -153,6 +167,7 @@ def load(
     toolchain = (FORMAT, platform.machine(), _LIBRARIES, _headers(), cxx, compilers)
     key = (
         toolchain,
+        _device_headers(isa_root),
         options.target,
         options.disabled_passes,
         compiler.dumps_passes(options),

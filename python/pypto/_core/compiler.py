@@ -76,6 +76,7 @@ def run(
                 os.fsencode(directory),
                 options.target,
                 os.fsencode(options.cxx or ""),
+                os.fsencode(options.isa_root or ""),
                 _LAST_LEVELS.get(options.value("compile_stage")),
                 ",".join(_passes(options.disabled_passes)) or None,
                 dumps_passes(options),

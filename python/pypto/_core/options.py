@@ -23,6 +23,7 @@ class Options(NamedTuple):
     num_threads: int | None = None
     cache_dir: str | None = None
     cxx: str | None = None
+    isa_root: str | None = None
     check: bool | None = None
     vec_tile_shapes: tuple[int, ...] | None = None
     cube_tile_shapes: tuple[int, ...] | None = None  # L0 and L1 for m, then k, then n

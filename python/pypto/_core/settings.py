@@ -55,6 +55,10 @@ def _text(name: str, value: Any) -> str:
     return os.fsdecode(value)
 
 
+def _text_or_empty(name: str, value: Any) -> str:
+    return "" if value == "" else _text(name, value)
+
+
 def _label(name: str, value: Any) -> str | None:
     return None if value == "" else _text(name, value)
 
@@ -182,6 +186,7 @@ SETTINGS = {
     "num_threads": Setting(None, _count),
     "cache_dir": Setting(None, _text),
     "cxx": Setting(None, _text),
+    "isa_root": Setting(None, _text_or_empty),
     "check": Setting(None, _switch),
     "vec_tile_shapes": Setting(None, _vec_tile, local=True),
     "cube_tile_shapes": Setting(None, _cube_tile, local=True),

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
-from .._core import cache, source
+from .._core import cache, options, source
 from .._core.arguments import untraced
 from .._core.errors import ArgumentError, CompileError, UnsupportedError, UnsupportedNameError
 from .._reader import graph
@@ -70,7 +70,8 @@ class JITFunction(Function):
     def _find(self, formals: tuple[entry.Formal, ...], config: RunConfig) -> CompiledProgram:
         values = tuple(repr(formal.value) for formal in formals)  # tells -0.0 from 0.0
         devices = config.distributed_config and len(config.distributed_config.device_ids)
-        key = (formals, values, devices, config.target, cache.environment())
+        isa_root = options.current().isa_root
+        key = (formals, values, devices, config.target, isa_root, cache.environment())
         with self._lock:
             program = self._programs.get(key)
             if program is None or not program.dependencies.unchanged():
