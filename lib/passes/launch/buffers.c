@@ -11,10 +11,11 @@ TileBuf launch_storage(const Target *target, TileType tile) {
   int64_t depth = MAX(line, layout.col_multiple); // k, which mat may have on either axis
   bool deep_rows = tile.space == PTO_MAT || tile.space == PTO_RIGHT;
   bool deep_cols = tile.space != PTO_ACC && tile.space != PTO_RIGHT;
-  return tile_buf((PtoSpace)tile.space, stored_element(tile.elem),
-                  round_up(tile.dims[ROWS], deep_rows ? depth : layout.row_multiple),
-                  round_up(tile.dims[COLS], deep_cols ? depth : layout.col_multiple), DYNAMIC,
-                  DYNAMIC, layout);
+  TileBuf storage = tile_buf((PtoSpace)tile.space, stored_element(tile.elem),
+                             round_up(tile.dims[ROWS], deep_rows ? depth : layout.row_multiple),
+                             round_up(tile.dims[COLS], deep_cols ? depth : layout.col_multiple),
+                             DYNAMIC, DYNAMIC, layout);
+  return packed_for_cube(target, storage);
 }
 
 TileBuf storage_of(Value buffer) {

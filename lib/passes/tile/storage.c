@@ -5,6 +5,11 @@ Type stored_element(Type elem) {
   return type_is(elem, PTO_BOOL) ? dtype_type(mlirTypeGetContext(elem), PTO_U8) : elem;
 }
 
+TileBuf packed_for_cube(const Target *target, TileBuf tile) {
+  if (target->staged && tile.space != PTO_MAT && tile.box) tile.compact = COMPACT_NORMAL;
+  return tile;
+}
+
 // Rows are padded to as many columns as f16 needs, because a conversion wants tiles of one shape.
 // Bytes need twice that; so do both axes of their matrices, either of which may be loaded as rows.
 TileBuf padded_tile(const Target *target, TileType tile) {
@@ -15,7 +20,8 @@ TileBuf padded_tile(const Target *target, TileType tile) {
   int64_t rows = round_up(tile.dims[ROWS], bytes && layout.box ? unit : layout.row_multiple);
   int64_t cols = round_up(tile.dims[COLS], unit);
   if (layout.odd_cols && cols / unit % 2 == 0) cols += unit;
-  return tile_buf(space, stored_element(tile.elem), rows, cols, DYNAMIC, DYNAMIC, layout);
+  return packed_for_cube(
+      target, tile_buf(space, stored_element(tile.elem), rows, cols, DYNAMIC, DYNAMIC, layout));
 }
 
 TileBuf mask_for(const Target *target, TileType compared) {

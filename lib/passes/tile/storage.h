@@ -9,6 +9,8 @@ Type stored_element(Type elem); // i1 is held as ui8
 
 // Padded as its space demands (vec if it has none), with dynamic valid extents.
 TileBuf padded_tile(const Target *target, TileType tile);
+// The cube finds its operands' boxes from their valid extents, so this makes its tiles compact.
+TileBuf packed_for_cube(const Target *target, TileBuf tile);
 // A padded column takes part in arithmetic as a block, each row holding its value all across.
 TileBuf widened_column(const Target *target, TileType column);
 // For `choose`: a bit for each element compared, and what the instruction that selects works in.
