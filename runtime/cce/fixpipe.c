@@ -95,7 +95,8 @@ static PtoView quantisation_words(Cce *cce, const Drain *drain, int64_t n) {
 static void drain_to(Cce *cce, int space) {
   cce->step.pipe = PTO_PIPE_FIX;
   cce->like.options[0] = cce->call->fields[4] ? PTO_MOVE_UNIT_FLAG : 0;
-  int64_t n = cce_field(cce, 0, 12, "n"), m = cce_field(cce, 1, 16, "m");
+  int64_t n = cce_field(cce, 0, 12, "number of columns"),
+          m = cce_field(cce, 1, 16, "number of rows");
   cce_refuse(cce, cce->call->fields[8] && (cce->registers->matrices & 0xffff) != 1,
              "a number of matrices other than 1 in set_nd_para");
   Drain drain = drain_of(cce);

@@ -56,8 +56,8 @@ static void multiply(Cce *cce, const PtoView *c, const PtoView *a, const PtoView
 // A single row on the left lies flat. With a bias, the result's pointer has its address on top.
 void pto_cce_multiply(Cce *cce) {
   const int64_t *fields = cce->call->fields;
-  int64_t m = cce_field(cce, 0, 12, "m"), k = cce_field(cce, 1, 12, "k");
-  int64_t n = cce_field(cce, 2, 12, "n");
+  int64_t m = cce_field(cce, 0, 12, "number of rows"), k = cce_field(cce, 1, 12, "depth");
+  int64_t n = cce_field(cce, 2, 12, "number of columns");
   bool from_zero = fields[6], from_bias = fields[5] && !from_zero;
   cce->step.pipe = PTO_PIPE_M;
   cce->like.options[1] = fields[3];

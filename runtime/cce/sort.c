@@ -1,15 +1,18 @@
 // Intrinsics that sort records of eight bytes, largest first: a value, and from byte 4 its index.
 #include "cce/intrinsic.h"
 
-#include <math.h>
-
 enum { RECORD = sizeof(uint64_t), GROUP = 32, LISTS = 4 };
 
-// A NaN is the largest. Equal records keep their order.
+// A NaN lies beyond the infinity of its sign. Both zeros are equal.
+static int64_t rank_of(PtoElement element, const void *record) {
+  int64_t bits = (int64_t)pto_bits_load(element, record, 0);
+  int64_t sign = INT64_C(1) << (pto_bits(element) - 1);
+  return bits & sign ? sign - bits : bits;
+}
+
+// Equal records keep their order.
 static bool goes_before(PtoElement element, const void *a, const void *b) {
-  double first = pto_element_decode(element, pto_bits_load(element, a, 0));
-  double second = pto_element_decode(element, pto_bits_load(element, b, 0));
-  return !isnan(second) && !(first <= second);
+  return rank_of(element, a) > rank_of(element, b);
 }
 
 static PtoView groups(Cce *cce, int index, PtoElement element, int role) {

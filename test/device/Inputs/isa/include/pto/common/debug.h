@@ -1,0 +1,2 @@
+#pragma once
+#define PTO_ASSERT(condition, message) ((void)0)
