@@ -5,11 +5,11 @@
 
 // A compact left tile of f32 has rows of whole boxes of 8 elements; but of 16 if it is filled by
 // transposing. The cube must know which, so such a tile is told always to have the latter.
-static bool aligns_depth(TileBuf tile) {
+static bool aligns_depth(const Target *target, TileBuf tile) {
   enum { DEPTH = 16 };
-  return tile.space == PTO_LEFT && tile.compact == COMPACT_NORMAL && !tile.col_major &&
-         elem_bytes(tile.elem) == sizeof(float) && tile.cols % DEPTH == 0 &&
-         (tile.valid_cols == DYNAMIC || tile.valid_cols % DEPTH);
+  return tile.space == PTO_LEFT && tile.compact == COMPACT_NORMAL &&
+         !target->spaces[PTO_LEFT].layout.col_major && elem_bytes(tile.elem) == sizeof(float) &&
+         tile.cols % DEPTH == 0 && (tile.valid_cols == DYNAMIC || tile.valid_cols % DEPTH);
 }
 
 // Declares the op's result, with the extents that its type leaves open.
@@ -27,7 +27,7 @@ static const char *declare_tile(Writer *w, Op op, const char *rows, const char *
   if (open_rows && open_cols) text_line(w->out, "%s %s(%s, %s);", type, name, first, cols);
   else if (open_rows || open_cols) text_line(w->out, "%s %s(%s);", type, name, first);
   else text_line(w->out, "%s %s;", type, name);
-  if (aligns_depth(tile)) text_line(w->out, "%s.SetKAligned(true);", name);
+  if (aligns_depth(tile_writer(w)->target, tile)) text_line(w->out, "%s.SetKAligned(true);", name);
   return name;
 }
 

@@ -13,6 +13,8 @@ SHAPES = {
     "full": (32, 64, 32, 64),
     "ragged": (32, 128, 13, 70),
     "dynamic": (32, 128, 13, 70),
+    "mixed": (32, 128, 13, 70),  # only the result's valid extents are dynamic
+    "wider": (32, 128, 13, 70),  # the result and the second source have longer rows
     "narrow": (32, 32, 29, 3),
     "row": (1, 512, 1, 300),
     "tall": (288, 32, 288, 32),
@@ -77,12 +79,17 @@ def operands(element, variant):
     half = (rows, up(cols // 2, 32 // size)), (m, n // 2)
     return {
         "x": x,
-        "y": x,
-        "z": x,
+        "y": replace(x, shape=(rows, cols + 32 * (variant == "wider"))),
+        "z": replace(
+            x,
+            shape=(rows, cols + 64 * (variant == "wider")),
+            dynamic=variant in ("dynamic", "mixed"),
+        ),
         "positive": like(element, values=positive),
         "counts": like(element, values=between(0, 7)),
         "t": replace(scratch, **spare),
-        "bytes": replace(scratch, element="ui8", shape=(scratch.shape[0] + 1, 512), **spare),
+        "bytes": Tile("ui8", (rows + 1, up(cols // 8, 32)), (m + 1, up(cols // 8, 32)), **spare),
+        "long": Tile(element, (2, 2 * cols + 64), (2, 2 * cols + 64), **spare),
         "words": replace(scratch, element="i32", **spare),
         "a": Scalar(element.lstrip("u"), "3.0" if "f" in element else 3),
         "column": column(element),
@@ -147,6 +154,7 @@ VECTOR = {
     "left_part y > z": "tpartmul tpartmin",
     "x counts > z": "tshl tshr",
     "x y t > z": "txor trem",
+    "x y long > z": "trem",
     "positive y t > z": "tpow",
     "x y bytes > z": "tprelu",
     "x y y > z": "taddc tsubc",
@@ -176,6 +184,10 @@ VECTOR = {
     "x > padded": "tfillpad",
     "x > larger": "tfillpad_expand",
     "x one zero > corner": "textract",
+    "x zero one > corner": "textract",
+    "corner zero one > z": "tinsert",
+    "x zero zero > part": "textract",
+    "part one zero > z": "tinsert",
     "corner one zero > z": "tinsert",
     **{f"x y > bits {{cmpMode = #pto<cmp {test}>}}": "tcmp" for test in ("eq", "ne", "lt", "ge")},
     **{f"x a > bits {{cmpMode = #pto<cmp {test}>}}": "tcmps" for test in ("ne", "le", "gt")},
@@ -221,6 +233,8 @@ def vector_kernels(op, form):
             if source not in {"x", "y", "positive"} & set(words) or "z" not in words:
                 continue
             step = form.replace("> z", f"> {source}")
+        if variant in ("mixed", "wider") and not {"y", "z"} & set(words):
+            continue
         if variant == "small_scratch" and "t" not in words:
             continue
         if variant != "full" and {"runs", "list"} & set(words):
@@ -285,10 +299,11 @@ DRAINS = {
 
 def cube_operands(element, sizes, compact, turned="", result="f16", is_vector=False):
     m, k, n = sizes
-    total, side = SUMS[element], 64
+    total, side = SUMS[element], 32 if is_vector else 64
     kept = {"stored": False, "values": between(-8, 9)}  # so every sum is exact
     staged = {"loaded": False, "stored": False, "extra": ", compact=1" * compact}
-    flat = {"shape": (1, side), "layout": "nd"} if is_vector else {}
+    left, right = ((1, 512), (512, side)) if is_vector else ((side, side), (side, side))
+    a_layout = "nd" if is_vector else "zn" if "a" in turned else "nz"
     word = 0x3C000000 | (result == "i8") << 46  # a scale of 1/128, and whether bytes are signed
 
     def square(of, valid, space, layout, **rest):
@@ -298,14 +313,10 @@ def cube_operands(element, sizes, compact, turned="", result="f16", is_vector=Fa
         return Tile(of, (1, side), (1, n), space, **rest)
 
     return {
-        "a": replace(
-            square(element, (m, k), "mat", "zn" if "a" in turned else "nz", **kept), **flat
-        ),
-        "b": square(element, (k, n), "mat", "zn" if "b" in turned else "nz", **kept),
-        "l": replace(
-            square(element, (m, k), "left", "nz", **staged), shape=flat.get("shape", (side, side))
-        ),
-        "r": square(element, (k, n), "right", "zn", **staged),
+        "a": Tile(element, left, (m, k), "mat", a_layout, **kept),
+        "b": Tile(element, right, (k, n), "mat", "zn" if "b" in turned else "nz", **kept),
+        "l": Tile(element, left, (m, k), "left", "nz", **staged),
+        "r": Tile(element, right, (k, n), "right", "zn", **staged),
         "c": square(total, (m, n), "acc", "acc", **staged),
         "out": square(total, (m, n), "gm", "nd"),
         "cast": square(result, (m, n), "gm", "nd"),
@@ -332,7 +343,7 @@ def products(op):
         ways = [("tmov a > l", "tmov b > r", turned) for turned in ("", "ab")]
         ways += [("textract a zero zero > l", "textract b zero zero > r", t) for t in ("a", "b")]
         for *staging, turned in ways if op == "tmatmul" else ways[:1]:
-            shape = (1, *sizes[1:]) if is_vector else sizes
+            shape = (1, 8 * sizes[1], sizes[2] // 2) if is_vector else sizes
             tiles = cube_operands(element, shape, compact, turned, is_vector=is_vector)
             yield f"{element}_{name}_{compact}{turned}", Kernel(tiles, staging + PRODUCTS[op])
 
