@@ -25,7 +25,8 @@ static const char usage[] =
     "  --isa-root DIRECTORY  compile against the device headers of that copy of pto-isa\n"
     "  --disable PASS,...    leave out passes that are not essential\n"
     "  --verify TOLERANCE    name the first pass that changes the values by more than that\n"
-    "  --check               look for faults of synchronisation and memory while running\n"
+    "  --check, --no-check   whether to look for faults of synchronisation and memory. By\n"
+    "                        default, yes for a chip unless the compiler has placed all the order\n"
     "  --profile             write swimlanes and an HTML report to a new folder in output/\n"
     "  --model               only the modelled ones; the program does not run\n"
     "  --pipe-trace          as --profile, with the whole pipe trace of every block that differs\n"
@@ -147,8 +148,9 @@ static bool parse_command(Command *c, int argc, char **argv) {
       i += taken - 1;
     } else if (strncmp(word, "--", 2) != 0) {
       c->words[c->word_count++] = word;
-    } else if (strcmp(word, "--check") == 0) {
-      c->run.check = true;
+    } else if (strcmp(word, "--check") == 0 || strcmp(word, "--no-check") == 0) {
+      c->run.check = strcmp(word, "--check") == 0;
+      c->run.no_check = !c->run.check;
     } else if (!read_profile_flag(&c->profile, word)) {
       if (value) *value++ = 0;
       else if (++i < argc) value = argv[i];
@@ -193,7 +195,7 @@ static PtoProgram *open_program(Command *c) {
   }
   if (!scratch_make(&c->scratch, &c->error)) return NULL;
   PtoProgram *program = compile_into(c, is_directory, c->scratch.path);
-  if (!c->ranks || !program) scratch_remove(&c->scratch); // ranks open it later
+  if (!program) scratch_remove(&c->scratch); // or else ranks, or the checker, may read it later
   return program;
 }
 

@@ -129,6 +129,15 @@ static const char *orchestration(const Program *program, Launch launch, int bloc
   return text_string(out);
 }
 
+static bool has_hand_placed_flags(Op module) {
+  static const char *const beginnings[] = {"pto.set_flag", "pto.record_event", "pto.get_buf",
+                                           "pto.sync"};
+  FOR_NESTED(op, module)
+    for (size_t i = 0; i < COUNT(beginnings); i++)
+      if (strncmp(op_name(op), beginnings[i], strlen(beginnings[i])) == 0) return true;
+  return false;
+}
+
 bool compile_bare_kernel(Program *program, Op entry, const char *directory,
                          PtoCompileOptions options) {
   if (options.stop_after || options.disabled || options.verify.arguments)
@@ -136,6 +145,8 @@ bool compile_bare_kernel(Program *program, Op entry, const char *directory,
                                    "apply to a whole program; this is a bare kernel");
   if (options.blocks && takes_blocks(entry))
     return op_error(entry, "takes its number of blocks as its last argument");
+  program->is_generated = options.assembler && options.assembler->insert_sync &&
+                          !has_hand_placed_flags(op_parent(entry));
   Launch launch;
   if (!plan_launch(program, entry, &launch) ||
       !pto_as_lower(op_parent(entry), options.assembler ? options.assembler : &(PtoAsOptions){0}) ||

@@ -76,7 +76,20 @@ typedef struct {
   Program program;
   const char *sources, *directory;
   VEC(const char *) link_flags;
+  int64_t built; // when the sources last were, or 0
+  bool has_hand_written;
 } Build;
+
+// The traits of the source that `object` describes. One that has been edited is hand-written now.
+static int classify(Build *b, cJSON *object, const char *source) {
+  const char *accesses = string_of(object, "accesses");
+  if (accesses && strcmp(accesses, "instructions") == 0 &&
+      (!b->built || changed_at(source) <= b->built))
+    return 0;
+  set_string(object, "accesses", "instrumented");
+  b->has_hand_written = true;
+  return HAND_WRITTEN;
+}
 
 static bool build_kernel(Build *b, cJSON *kernel, int index) {
   Arena *arena = b->program.arena;
@@ -96,7 +109,8 @@ static bool build_kernel(Build *b, cJSON *kernel, int index) {
                          NULL};
   set_string(kernel, "symbol", symbol);
   VEC_PUSH(arena, &b->link_flags, arena_printf(arena, "-l:%s.so", symbol));
-  return build_library(&b->program, source, library, flags, true);
+  return build_library(&b->program, source, library, flags,
+                       HAS_KERNELS | classify(b, kernel, source));
 }
 
 static void add_default_memory(cJSON *manifest, const Target *target) {
@@ -120,6 +134,7 @@ static bool build(Build *b, cJSON *manifest) {
   if (!has_our_format(manifest))
     return loc_error(program->loc, "%s/manifest.json: \"format\" must be %d", b->sources,
                      PTO_MANIFEST_FORMAT);
+  b->built = changed_at(path_of(arena, b->sources, manifest, "library"));
   // Until it is linked again, the old library would load a mixture of old and new kernels.
   (void)remove(arena_printf(arena, "%s/program.so", b->directory));
   VEC_PUSH(arena, &b->link_flags, "-std=c++20");
@@ -132,8 +147,9 @@ static bool build(Build *b, cJSON *manifest) {
   }
   VEC_PUSH(arena, &b->link_flags, NULL);
   if (!build_library(program, orchestration, arena_printf(arena, "%s/program.so", b->directory),
-                     b->link_flags.at, false))
+                     b->link_flags.at, classify(b, manifest, orchestration)))
     return false;
+  if (b->has_hand_written) cJSON_DeleteItemFromObjectCaseSensitive(manifest, "generated");
   set_string(manifest, "library", "program.so");
   set_string(manifest, "abi", pto_runtime_abi());
   add_default_memory(manifest, program->target);

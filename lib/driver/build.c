@@ -77,18 +77,41 @@ static Words command(Arena *arena, const char *cxx, Words rest) {
   return words;
 }
 
-// `purpose` ends the sentence "the C++ compiler failed".
-static bool run_compiler(const Program *program, Words arguments, const char *purpose) {
+// Gives the compiler's name, or NULL if none was chosen and none is installed.
+static const char *start_compiler(const Program *program, Words arguments, int *out_error,
+                                  int *out_status, Text *output) {
   const char *cxx = program->cxx && *program->cxx ? program->cxx : getenv("CXX");
   const char *defaults[] = {"clang++-22", "clang++", "c++", "g++"};
   bool given = cxx && cxx[strspn(cxx, " \t")];
-  Text output = {.arena = program->arena};
-  int status = 0, error = ENOENT;
-  for (size_t i = 0; i < (given ? 1 : COUNT(defaults)) && error == ENOENT; i++) {
+  *out_error = ENOENT;
+  for (size_t i = 0; i < (given ? 1 : COUNT(defaults)) && *out_error == ENOENT; i++) {
     if (!given) cxx = defaults[i];
-    error = run_command(command(program->arena, cxx, arguments).at, &status, &output);
+    *out_error = run_command(command(program->arena, cxx, arguments).at, out_status, output);
   }
-  if (error == ENOENT && !given)
+  return given || *out_error != ENOENT ? cxx : NULL;
+}
+
+// Has every load and store call ptoc/pointers.h. g++ makes such calls by default.
+static void add_instrumentation(const Program *program, Words *words) {
+  Text version = {.arena = program->arena};
+  Words question = {0};
+  add_words(program->arena, &question, "--version");
+  start_compiler(program, question, &(int){0}, &(int){0}, &version);
+  add_words(program->arena, words,
+            "-g1 -gdwarf-4 -fsanitize=kernel-address -DPTO_WATCH_POINTERS -include ptoc/pointers.h "
+            "-Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset");
+  if (strstr(text_string(&version), "clang"))
+    add_words(program->arena, words,
+              "-mllvm -asan-instrumentation-with-call-threshold=0 -mllvm -asan-stack=0 "
+              "-mllvm -asan-globals=0 -mllvm -asan-opt-same-temp=0");
+}
+
+// `purpose` ends the sentence "the C++ compiler failed".
+static bool run_compiler(const Program *program, Words arguments, const char *purpose) {
+  Text output = {.arena = program->arena};
+  int status = 0, error;
+  const char *cxx = start_compiler(program, arguments, &error, &status, &output);
+  if (!cxx)
     return loc_error(program->loc, "found no C++ compiler: install clang++ or g++, or set CXX");
   if (error)
     return loc_error(program->loc, "cannot run the C++ compiler '%s': %s; set CXX", cxx,
@@ -102,11 +125,11 @@ static bool run_compiler(const Program *program, Words arguments, const char *pu
 
 // The library gets its name only once it is whole.
 bool build_library(const Program *program, const char *source, const char *library,
-                   const char *const *flags, bool has_kernels) {
+                   const char *const *flags, int traits) {
   const char *on_device = " on pto-isa's device headers";
   Arena *arena = program->arena;
   Words words = {0};
-  if (has_kernels && !find_device_headers(program, &words)) return false;
+  if (traits & HAS_KERNELS && !find_device_headers(program, &words)) return false;
   if (words.len && !program->target->has_intrinsics) {
     add_words(arena, &words, "-fsyntax-only");
     add_compiling(program, &words, source, flags);
@@ -114,6 +137,7 @@ bool build_library(const Program *program, const char *source, const char *libra
     words.len = 0;
   }
   const char *purpose = words.len ? on_device : "";
+  if (words.len || traits & HAND_WRITTEN) add_instrumentation(program, &words);
   const char *unfinished = arena_printf(arena, "%s.%d", library, gettid());
   add_compiling(program, &words, source, flags);
   add_linking(arena, &words, unfinished);
@@ -133,5 +157,6 @@ bool build_program(const Program *program, const char *directory) {
     return pto_build_with(mlirLocationGetContext(program->loc), directory, directory,
                           (PtoCompileOptions){.cxx = program->cxx, .isa_root = program->isa_root});
   return build_library(program, arena_printf(program->arena, "%s/program.cpp", directory),
-                       arena_printf(program->arena, "%s/program.so", directory), flags, true);
+                       arena_printf(program->arena, "%s/program.so", directory), flags,
+                       HAS_KERNELS);
 }

@@ -111,6 +111,8 @@ static bool describe_kernel(Program *program, Op entry, Callee callee) {
     kernel.name = op_string_attr(func, "sym_name");
     if (strchr(kernel.name, '/')) return op_error(func, "wants a name that a file can have");
     text_printf(&cpp, "%s\n", source);
+    kernel.is_hand_written = true;
+    program->is_generated = false;
     program->apart = true; // its names may be any other kernel's
   } else {
     if (!emit_tile_kernel(func, &cpp, &kernel.name)) return false;
@@ -136,6 +138,9 @@ static bool describe_result_sizes(Program *program, Op entry) {
 }
 
 bool describe_host_program(Program *program, Op entry) {
+  FOR_NESTED(op, entry)
+    if (op_has_attr(op, "manual") || op_ints_attr(op, "untracked", &(int64_t){0}, 1) > 0)
+      program->is_generated = false;
   if (!describe_result_sizes(program, entry)) return false;
   for (int i = 0; i < block_arg_count(op_body(entry, 0)); i++)
     if (!describe_parameter(program, entry, i)) return false;

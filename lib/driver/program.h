@@ -12,6 +12,7 @@ typedef struct {
   bool cube;
   const char *location; // or NULL
   const char *cpp, *pto;
+  bool is_hand_written;
   const char *key; // with the next two, for profiles; may be NULL
   int64_t merged;
   VEC(int64_t) grid;
@@ -39,6 +40,7 @@ typedef struct {
   })
   submits;
   const char *cxx, *isa_root; // as in PtoCompileOptions
+  bool is_generated;          // the compiler has placed every flag and dependency
   bool apart;                 // each kernel is compiled by itself, for its kind of core alone
 } Program;
 
@@ -48,10 +50,11 @@ bool compile_host_program(Program *program, Op entry, const char *directory,
 bool describe_host_program(Program *program, Op entry);
 bool save_program(const Program *program, const char *directory); // all but the library
 bool build_program(const Program *program, const char *directory);
+enum { HAS_KERNELS = 1, HAND_WRITTEN = 2 }; // traits of a source
 // Compiles one source to a shared library. `flags` ends with NULL. A source with kernels meets
 // pto-isa's headers, if the program has a copy of them.
 bool build_library(const Program *program, const char *source, const char *library,
-                   const char *const *flags, bool has_kernels);
+                   const char *const *flags, int traits);
 // Makes the folder in `name`, if it has one.
 bool save_file(const Program *program, const char *directory, const char *name, const char *text);
 

@@ -70,6 +70,8 @@ static bool save_manifest(const Program *program, const char *directory) {
   cJSON_AddStringToObject(root, "abi", pto_runtime_abi());
   cJSON_AddStringToObject(root, "library", "program.so");
   cJSON_AddStringToObject(root, "orchestration", "orchestration.cpp");
+  cJSON_AddStringToObject(root, "accesses", "instructions");
+  if (program->is_generated) cJSON_AddTrueToObject(root, "generated");
   cJSON *memory = cJSON_AddObjectToObject(root, "memory");
   for (int space = 0; space < PTO_SPACE_COUNT; space++)
     cJSON_AddNumberToObject(memory, space_name((PtoSpace)space),
@@ -91,6 +93,7 @@ static bool save_manifest(const Program *program, const char *directory) {
     cJSON_AddStringToObject(json, "core", kernel->cube ? "cube" : "vector");
     cJSON_AddStringToObject(json, "symbol", kernel_symbol(program, kernel));
     cJSON_AddStringToObject(json, "source", kernel_file(program, kernel, "cpp"));
+    if (!kernel->is_hand_written) cJSON_AddStringToObject(json, "accesses", "instructions");
     if (kernel->location) cJSON_AddStringToObject(json, "location", kernel->location);
     add_group(json, kernel);
   }

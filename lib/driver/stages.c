@@ -139,6 +139,7 @@ bool compile_host_program(Program *program, Op entry, const char *directory,
   drop_other_host_functions(run.module, entry);
   if (needs_import(entry) && !run_passes(&run, "pto-import-linalg", false)) return false;
   Stage first = level_of(run.module, entry), last;
+  program->is_generated = first != ISA; // or else its flags are as the file has them
   if (!read_options(&run, &last) || !verify_start(&run.verifier, entry, directory) ||
       (first != TENSOR && !run_passes(&run, "pto-guard-scalars", true)))
     return false;

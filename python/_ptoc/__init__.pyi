@@ -72,7 +72,7 @@ class Program:
         self,
         tensors: list[_Tensor],
         threads: int,
-        check: bool,
+        check: int,  # 1 or -1 for on or off; 0 leaves it to the runtime
         stitch_function_max_num: int,
         device_sched_mode: int,
         /,
@@ -106,7 +106,7 @@ class Ranks:
         self,
         launches: list[tuple[int, int, list[_Tensor], bytes, bytes]],
         threads: int,
-        check: bool,
+        check: int,  # 1 or -1 for on or off; 0 leaves it to the runtime
         stitch_function_max_num: int,
         device_sched_mode: int,
         measure: bool,

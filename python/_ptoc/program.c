@@ -61,10 +61,10 @@ static bool run(const Program *self, PyObject *how, const PtoProfileOptions *pro
   PyObject *tensors;
   PtoRunOptions options = {.interrupted = check_signals};
   int check;
-  if (!PyArg_ParseTuple(how, "O!ipii", &PyList_Type, &tensors, &options.threads, &check,
+  if (!PyArg_ParseTuple(how, "O!iiii", &PyList_Type, &tensors, &options.threads, &check,
                         &options.stitch_function_max_num, &options.device_sched_mode))
     return false;
-  options.check = check;
+  options.check = check > 0, options.no_check = check < 0;
   PtoArgument *converted = to_arguments(tensors);
   if (!converted) return false;
   size_t count = (size_t)PyList_GET_SIZE(tensors);

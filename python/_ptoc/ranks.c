@@ -94,11 +94,11 @@ static PyObject *ranks_run(Ranks *self, PyObject *arguments) {
   PyObject *list;
   PtoRunOptions options = {.interrupted = check_signals};
   int check, measure, model, whole;
-  if (!PyArg_ParseTuple(arguments, "O!ipiippp", &PyList_Type, &list, &options.threads, &check,
+  if (!PyArg_ParseTuple(arguments, "O!iiiippp", &PyList_Type, &list, &options.threads, &check,
                         &options.stitch_function_max_num, &options.device_sched_mode, &measure,
                         &model, &whole))
     return NULL;
-  options.check = check;
+  options.check = check > 0, options.no_check = check < 0;
   PtoProfileOptions profile = {.measure = measure, .model = model, .whole_pipe_traces = whole};
   PtoError error;
   if (measure && model && !pto_profile_read_environment(&profile, &error))

@@ -1,7 +1,8 @@
-target_sources(pto_runtime PRIVATE access.c bounds.c comm.c cores.c journal.c pipes.c shadow.c
-               watch.c)
+target_sources(pto_runtime PRIVATE
+  access.c bounds.c comm.c cores.c findings.c global.c graph.c journal.c pipes.c report.c run.c
+  scalars.c shadow.c source.c values.c visit.c watch.c)
 
 if(PTO_BUILD_TESTS)
-  pto_add_test(check_bytes SOURCES ${PTO_ROOT}/test/check/bytes_test.c shadow.c
+  pto_add_test(check_bytes SOURCES ${PTO_ROOT}/test/check/bytes_test.c shadow.c ../task/support.c
                LIBRARIES pto_tile pto_runtime)
 endif()

@@ -84,18 +84,20 @@ static const char *verb(const PtoAccess *access) {
   return access->role & PTO_WRITE ? "writes" : "reads";
 }
 
-// False also for an access to the core's own workspace, which no other block sees.
-static bool find_range(const PtoStep *step, const PtoAccess *access, Range *out_range) {
-  if (pto_view_empty(&access->view)) return false;
-  uintptr_t own = (uintptr_t)step->core->workspace.data;
-  if (view_range(&access->view, out_range))
-    return !range_holds((Range){own, own + step->core->workspace.size}, *out_range);
-  REPORT(step, "%s outside its tensor, with an offset or stride that leaves the address space",
-         verb(access));
-  return false;
+static bool find_range(PtoStep *step, const PtoAccess *access, Range *out_range) {
+  return !pto_view_empty(&access->view) &&
+         (view_range(&access->view, out_range) ||
+          pto_step_fault(
+              step, "%s outside its tensor, with an offset or stride that leaves the address space",
+              verb(access)));
 }
 
-static void report_outside(Core *core, const PtoStep *step, const PtoAccess *access, Range range) {
+bool bounds_is_private(const PtoCore *core, Range range) {
+  uintptr_t own = (uintptr_t)core->workspace.data;
+  return range_holds((Range){own, own + core->workspace.size}, range);
+}
+
+static void report_outside(Core *core, PtoStep *step, const PtoAccess *access, Range range) {
   Range home = range;
   bring_home(&home);
   if (is_undeclared(core, home)) return;
@@ -103,17 +105,18 @@ static void report_outside(Core *core, const PtoStep *step, const PtoAccess *acc
   bounds_describe(core, range, &bytes);
   int index = nearest_tensor(core->task, home.begin);
   if (index < 0)
-    return REPORT(step, "%s %s, but its task has no tensor", verb(access), bytes.message);
+    return (void)pto_step_fault(step, "%s %s, but its task has no tensor", verb(access),
+                                bytes.message);
   const PtoTensor *tensor = &core->task->tensors[index];
   Range elements = elements_of(tensor);
-  REPORT(step, "%s outside its tensor: %s, which has %" PRIuPTR " (shape %s)", verb(access),
-         bytes.message, elements.end - elements.begin,
-         shape_text_u32(tensor->shape, tensor->rank).text);
+  pto_step_fault(step, "%s outside its tensor: %s, which has %" PRIuPTR " (shape %s)", verb(access),
+                 bytes.message, elements.end - elements.begin,
+                 shape_text_u32(tensor->shape, tensor->rank).text);
 }
 
-void bounds_keep(Core *core, const PtoStep *step, const PtoAccess *access) {
+void bounds_keep(Core *core, PtoStep *step, const PtoAccess *access) {
   Range range;
-  if (!find_range(step, access, &range)) return;
+  if (!find_range(step, access, &range) || bounds_is_private(step->core, range)) return;
   Range home = range;
   if (bring_home(&home) >= pto_fabric.self.count) return; // the gate says that it does not exist
   for (int i = 0; i < core->task->tensor_count; i++)
@@ -122,28 +125,42 @@ void bounds_keep(Core *core, const PtoStep *step, const PtoAccess *access) {
 }
 
 // Kernels load whole tiles around a narrow view, so a read need only stay in the view's buffer.
-bool bounds_check(Core *core, const PtoStep *step, const PtoAccess *access) {
-  Range range;
-  if (!find_range(step, access, &range)) return false;
-  if (bring_home(&(Range){range.begin, range.end}) >= 0) { // no task declares another rank's bytes
-    bounds_keep(core, step, access);
-    return !pto_core_failed(core->tiles);
-  }
+Reach bounds_find(const Core *core, Range range, bool writes, Range *out_limits) {
   const Task *task = core->task;
-  bool writes = access->role & PTO_WRITE, inside = false, changes = false;
+  Reach reach = NOWHERE;
+  uint32_t touched = 0;
   for (int i = 0; i < task->tensor_count; i++) {
-    Range elements = elements_of(&task->tensors[i]);
-    bool is_input = task->inputs >> i & 1;
-    if (!is_input && range_holds(elements, range)) return true;
-    inside |= range_holds(writes ? elements : buffer_of(&task->tensors[i]), range);
-    changes |= !is_input && range_meets(elements, range);
+    const PtoTensor *tensor = &task->tensors[i];
+    if (!range_holds(buffer_of(tensor), range)) continue;
+    touched |= 1U << i;
+    if (writes && (task->inputs >> i & 1 || !range_holds(elements_of(tensor), range))) continue;
+    *out_limits = writes ? elements_of(tensor) : buffer_of(tensor);
+    reach = tensor->read_only ? CONSTANT : SHARED;
   }
-  if (!inside) {
-    report_outside(core, step, access, range);
-  } else if (writes) {
+  if (reach == SHARED && touched & ~task->checker->touched) task->checker->touched |= touched;
+  return reach;
+}
+
+Reach bounds_check(Core *core, PtoStep *step, const PtoAccess *access, Range *out_limits) {
+  Range range;
+  if (!find_range(step, access, &range)) return NOWHERE;
+  if (bounds_is_private(step->core, range)) return PRIVATE;
+  Reach reach = bounds_find(core, range, access->role & PTO_WRITE, out_limits);
+  if (reach != NOWHERE) return reach;
+  *out_limits = range;
+  const Task *task = core->task;
+  int holder = 0;
+  while (holder < task->tensor_count && !range_holds(elements_of(&task->tensors[holder]), range))
+    holder++;
+  if (holder < task->tensor_count) {
     PtoError bytes = {""};
     bounds_describe(core, range, &bytes);
-    REPORT(step, "writes %s, which its task takes as an input; use add_inout", bytes.message);
+    pto_step_fault(step, "writes %s, which its task takes as an input; use add_inout",
+                   bytes.message);
+  } else if (bring_home(&(Range){range.begin, range.end}) >= 0) {
+    bounds_keep(core, step, access); // no task declares another rank's bytes
+  } else {
+    report_outside(core, step, access, range);
   }
-  return (changes || !inside) && !pto_core_failed(core->tiles);
+  return pto_core_failed(core->tiles) ? NOWHERE : SHARED;
 }

@@ -4,11 +4,15 @@
 #ifndef PTO_CHECK_CHECKER_H
 #define PTO_CHECK_CHECKER_H
 
+#include "check/findings.h"
+#include "check/graph.h"
 #include "check/shadow.h"
 #include "task/scheduler.h"
 #include "tile/step.h"
 
-enum { CUBE_CORE = 2 }; // of a block's cores; 0 and 1 are its vector cores
+// Of a block's cores, 0 and 1 are its vector cores. The orchestration counts as one more, whose
+// task is the next that it will submit.
+enum { CUBE_CORE = 2, ORCHESTRATION };
 
 typedef struct {
   uint64_t done[PTO_CLUSTER_CORES][PTO_PIPE_COUNT]; // instructions of this block
@@ -42,46 +46,247 @@ typedef struct {
   int copy_count;
 } CommChecker;
 
-// What all the blocks of a task share, under its lock.
-typedef struct TaskChecker {
+// A buffer of global memory that tasks may write.
+typedef struct Area {
+  Range range;
+  const char *name;  // of its parameter, or NULL
+  PtoTaskId creator; // of a temporary
+  bool starts_undefined, is_result, has_undefined;
+  Shadow bytes;
+  Shadow lines; // which core has last written each cache line back
+} Area;
+
+// What all the tasks of a run share. Its lock is over everything but the findings.
+typedef struct RunChecker {
   pthread_mutex_t lock;
-  Shadow global;
-  bool polls; // a block has flushed its cache: blocks may be waiting for each other in memory
+  Scheduler *scheduler; // NULL for a thread of a host program, which is checked by itself
+  Findings findings;
+  Graph graph;
+  VECTOR(struct Listing {
+    uintptr_t end;
+    Area *area;
+  })
+  areas; // in the order of their addresses
+  VECTOR(Area *) spare_areas;
+  Area elsewhere;
+  bool poisons;            // new temporaries are filled with POISON, by which unseen writes show
+  struct Checker *storing; // those with a store under way, the latest first
+  struct Checker *orchestration;
+  uintptr_t stack_top; // of the orchestration
+} RunChecker;
+
+enum { POISON = 0xff }; // NaN, or -1
+
+// What all the blocks of a task share.
+typedef struct TaskChecker {
+  RunChecker *run;
+  pthread_mutex_t lock;
+  atomic_bool polls;   // its cores wait in memory, for each other or for another task
+  atomic_uint touched; // a bit for each tensor in whose buffer an access has been seen
 } TaskChecker;
+
+// Bytes that a step reads, and that hold no value.
+typedef struct {
+  Patch patch;
+  uint8_t bits;
+  int access;
+  const Finding *origin;
+} Stain;
+
+// Bytes that a step stores to, as another core has done, with no order between the two.
+typedef struct {
+  Patch patch;
+  Event event;
+  const PtoTile *tile; // with the next, NULL for global memory
+  struct Checker *receiver;
+} Contest;
+
+// Scalar accesses of one line of code to adjacent bytes, which are checked together.
+typedef struct {
+  const char *name;
+  PtoSite site;
+  bool writes, is_cached;
+  bool is_copy; // what it reads is no value yet
+  bool changes; // a store has changed the bytes
+  int space;    // or GLOBAL
+  Range range, limits;
+  uint64_t digest;
+} Stream;
+
+enum { MAX_STREAMS = 8, GLOBAL = -1 };
+
+typedef struct {
+  Stream streams[MAX_STREAMS];
+  int stream_count;
+  Stream *storing; // has been told of the store to `target`, which held `before`
+  Range target;
+  uint64_t before;
+  Range announced; // by load_scalar or store_scalar, and about to be reached through a pointer
+  VECTOR(struct DirtyLine {
+    Area *area;
+    uintptr_t begin;
+    Event event; // its digest has a bit for each byte that the core has written
+  })
+  dirty;
+} ScalarChecker;
 
 // One for each core, kept from block to block.
 typedef struct Checker {
-  PtoCore *tile_core;
-  Core *core; // NULL for a thread of a host program, which has no task and is checked by itself
+  PtoCore *tile_core; // NULL for the orchestration
+  Core *core;         // NULL for that too, and in a host program
+  RunChecker *run;
   TaskChecker *task;
   PtoChip chip;
-  int32_t block;
+  Place place;
   int number;      // in its block
   bool sequential; // there are no pipes to order: the cpu target, or auto mode
   bool is_joined;  // other cores use `tiles` too, so it is under the task's lock
   bool uses_fifos, uses_locks;
+  bool has_flushed; // its cache, as a kernel does before it looks for a signal in memory
+  uintptr_t stack_top;
   int flags_set;
   uint64_t issued[PTO_PIPE_COUNT];
   Clock known[PTO_PIPE_COUNT];
   Shadow tiles;
+  VECTOR(Stain) stains;
+  const Finding *held; // the origin of an undefined value that GetValue has just taken,
+  Event holder;        // and that access
+  VECTOR(Contest) contests;
+  char *contested_bytes; // what the contests' bytes held before the step
+  bool is_storing;
+  struct Checker *next_storing;
+  ScalarChecker scalars;
   Flag locks[LOCKS], flags[PTO_PIPE_COUNT][PTO_PIPE_COUNT][PTO_EVENT_IDS];
   CommChecker comm;
 } Checker;
 
-// watch.c: makes a fault that begins with the instruction and its line.
-__attribute__((format(printf, 4, 5))) void report(PtoCore *core, const char *name, PtoSite site,
-                                                  const char *format, ...);
-#define REPORT(step, ...) report((step)->core, (step)->name, (step)->call->site, __VA_ARGS__)
+typedef enum {
+  UNORDERED,
+  SHARES_LINE,
+  FREED,
+  ON_SCRATCH, // of the same instruction
+  UNDEFINED,
+  INVALID, // outside a tile's valid region
+} Problem;
+
+// A problem, the earlier access that has a part in it, and the span of the bytes that have it.
+typedef struct {
+  Problem problem;
+  Event other;
+  Range bytes;
+} Trouble;
+
+// What a store does to the bytes that another core has stored to.
+typedef enum { CHANGES, KEEPS, NOT_YET_KNOWN } Outcome;
+
+enum { MAX_TROUBLES = 4 };
+
+// One access on its way through a shadow.
+typedef struct {
+  RunChecker *run;
+  Checker *checker; // NULL for an access that a task has only declared
+  Shadow *shadow;
+  Event event;
+  Area *area;          // or else
+  const PtoTile *tile; // which is NULL too for a core's own workspace
+  Checker *receiver;   // whose memory the tile is in, if not this core's
+  int access;          // of its step
+  bool in_own_order;   // it follows all earlier work of its own pipe
+  bool in_any_order;   // what orders it lies with another core
+  bool in_one_task;    // what orders tasks here lies with another rank
+  bool needs_value;    // undefined bytes are a fault at once
+  bool is_copy;        // they are nothing to note
+  Outcome outcome;
+
+  History *written; // the history of all that it overwrites
+  int trouble_count;
+  Trouble troubles[MAX_TROUBLES];
+  Trouble undefined; // with no bytes if it reads none for the first time
+} Visit;
+
+// visit.c: compares an access with what has happened to its bytes before, and records it.
+
+void visit_init(Visit *visit, Checker *checker, const char *name, PtoSite site, PtoPipe pipe,
+                Effect effect);
+bool visit_follows(const Visit *visit, const Event *earlier);
+bool visit_is_foreign(const Visit *visit, const Event *other); // of another core
+void visit_padding(Visit *visit, const PtoView *view); // outside a valid region; before the next
+void visit_view(Visit *visit, const PtoView *view);
+void visit_patch(Visit *visit, Patch patch);
+
+// report.c
+
+// A fault after which the run can go on. It begins with the instruction and its line.
+__attribute__((format(printf, 4, 5))) void report(const Checker *checker, const char *name,
+                                                  PtoSite site, const char *format, ...);
+#define REPORT(checker, step, ...) report(checker, (step)->name, (step)->call->site, __VA_ARGS__)
+void report_trouble(const Visit *visit, const Trouble *trouble);
+const Finding *report_origin(const Visit *visit); // of its undefined bytes; may be NULL
+// An undefined value matters: it reaches `what`, by the event's instruction.
+void report_undefined(RunChecker *run, const Finding *origin, const char *what, const Event *event);
 
 // bounds.c
 
-// Faults unless a global access lies in a buffer of the task's.
-void bounds_keep(Core *core, const PtoStep *step, const PtoAccess *access);
-// Faults unless it lies in a tensor that the task may use in this way. True if the task may write
-// any of its bytes.
-bool bounds_check(Core *core, const PtoStep *step, const PtoAccess *access);
+// Stops the block unless a global access lies in a buffer of the task's.
+void bounds_keep(Core *core, PtoStep *step, const PtoAccess *access);
+
+typedef enum {
+  NOWHERE,
+  CONSTANT, // no task may write it
+  PRIVATE,  // in the core's own workspace
+  SHARED,
+} Reach;
+
+// Where the bytes are, if the task may use them in this way, and how far it may go on from them.
+Reach bounds_find(const Core *core, Range range, bool writes, Range *out_limits);
+// The same, but stops the block if it may not.
+Reach bounds_check(Core *core, PtoStep *step, const PtoAccess *access, Range *out_limits);
+bool bounds_is_private(const PtoCore *core, Range range);
 // Appends "bytes 0 to 64 of 'x'". `core` may be NULL.
 void bounds_describe(const Core *core, Range range, PtoError *text);
+
+// global.c. Areas need the run's lock, but the orchestration, which alone changes their list, may
+// look one up without it.
+
+Area *global_area(RunChecker *run, uintptr_t address);
+// `name` is a parameter's, or else `creator` has allocated it. NULL if memory has run out.
+Area *global_add_area(RunChecker *run, Range range, const char *name, PtoTaskId creator);
+void global_remove_area(RunChecker *run, uintptr_t address);
+void global_aim(Visit *visit, uintptr_t address); // at the area there
+void global_describe(const Area *area, Range range, PtoError *text);
+// Around the stores of one step, the first under the lock that has recorded them.
+void global_begin_stores(Checker *checker);
+void global_await_rivals(Checker *checker);
+void global_end_stores(void *checker);
+void global_check_results(RunChecker *run);
+void global_destroy(RunChecker *run);
+
+// values.c: follows undefined values from the stains of a step to what it writes.
+
+void values_follow(Checker *checker, const PtoStep *step);
+// The kernel goes on to other work than a SetValue, so a scalar that it holds may have steered it.
+void values_drop_scalar(Checker *checker);
+// A byte for each element of a view that the step reads, with its undefined bits. Gives one of
+// their origins, or NULL if there are none.
+const Finding *values_of(Checker *checker, const PtoView *view, uint8_t *out_bits);
+// Makes elements of a view that the step writes undefined. `bits` has rows of `stride` bytes.
+void values_stain(Checker *checker, const PtoAccess *access, const PtoView *view,
+                  const uint8_t *bits, int64_t stride, const Finding *origin);
+
+// scalars.c: loads and stores by the scalar unit or the orchestration.
+
+void scalars_reset(Checker *checker);
+bool scalars_step(Checker *checker, PtoStep *step); // false unless it is one
+void scalars_add(Checker *checker, const Stream *access);
+Stream scalars_of_pointer(Range range, int how, const void *code);
+void scalars_see(Checker *checker, Range range, int how, const void *code);
+void scalars_settle(Checker *checker);     // before any other step
+void scalars_write_back(Checker *checker); // before any that concerns other cores
+
+// run.c
+
+void run_init(RunChecker *run);                                        // which is zeroed
+void run_see(RunChecker *run, Range range, int how, const void *code); // by the orchestration
 
 // pipes.c
 
@@ -98,7 +303,10 @@ int pipes_free_event(const Checker *checker, PtoPipe from, PtoPipe to);
 
 // access.c
 
-void access_step(Checker *checker, const PtoStep *step);
+void access_step(Checker *checker, PtoStep *step);
+// The shadow of an access's bytes, which is locked until the second is called.
+Shadow *access_lock(Checker *checker, const PtoAccess *access, Area **out_area);
+void access_unlock(Checker *checker, const Area *area);
 // A FIFO's slot in this core's memory is filled by another core, or given back to it.
 void access_receive(Checker *checker, const PtoStep *step, const PtoTile *slot);
 void access_give_back(Checker *checker, const PtoStep *step, PtoPipe pipe, const PtoTile *slot);
@@ -112,7 +320,7 @@ void comm_end(Checker *checker);
 
 // cores.c
 
-bool cores_step(Checker *checker, const PtoStep *step); // false unless it concerns other cores
+bool cores_step(Checker *checker, PtoStep *step); // false unless it concerns other cores
 void cores_end(Checker *checker);
 
 #endif

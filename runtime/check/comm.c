@@ -9,7 +9,7 @@ enum { LONGEST_SIGNAL = 64 };
 
 static void note_deed(Checker *checker, EntryKind kind, const Deed *deed) {
   if (!journal_add(kind, deed->name, deed->site, &deed->view))
-    report(checker->tile_core, deed->name, deed->site, "no memory for the checker");
+    report(checker, deed->name, deed->site, "no memory for the checker");
 }
 
 // Only by the core's next step is it certain what a look at a signal has seen.
@@ -29,7 +29,7 @@ static void check_notify(Checker *checker, const PtoStep *step) {
   for (int pipe = 0; pipe < PTO_PIPE_COUNT && !checker->sequential; pipe++) {
     const Deed *last = &checker->comm.latest[pipe];
     if (pipe != PTO_PIPE_S && last->tick > finished->done[checker->number][pipe])
-      return REPORT(step,
+      return REPORT(checker, step,
                     "may overtake %s (%s:%d, %s), which uses a window. Put pipe_barrier(PIPE_ALL) "
                     "before it",
                     last->name, last->site.file, last->site.line, pipe_name(pipe));
@@ -59,7 +59,7 @@ static void check_against_copies(Checker *checker, const PtoStep *step, const Pt
     if (!meeting.found) continue;
     PtoError bytes = {""};
     bounds_describe(checker->core, other, &bytes);
-    REPORT(step, "touches %s, which %s (%s:%d) may still be %s. Wait for its event first",
+    REPORT(checker, step, "touches %s, which %s (%s:%d) may still be %s. Wait for its event first",
            bytes.message, copy->name, copy->site.file, copy->site.line,
            copy->role & PTO_WRITE ? "writing" : "reading");
   }
@@ -125,8 +125,7 @@ void comm_end(Checker *checker) {
   settle_watch(checker);
   const Deed *copy = checker->comm.copies;
   if (checker->comm.copy_count)
-    report(checker->tile_core, copy->name, copy->site,
-           "the kernel ends without waiting for its event");
+    report(checker, copy->name, copy->site, "the kernel ends without waiting for its event");
 }
 
 void comm_reset(Checker *checker) {

@@ -68,29 +68,30 @@ static void use_flag(Checker *checker, const PtoStep *step, bool sets) {
   int event = (int)options[2];
   Flag *flag = &checker->flags[from][to][event];
   if (sets && flag->is_set)
-    return REPORT(step,
-                  FLAG_FORMAT " is set twice: no wait_flag has followed the set_flag at %s:%d",
-                  FLAG_VALUES(from, to, event), flag->site.file, flag->site.line);
+    REPORT(checker, step,
+           FLAG_FORMAT " is set twice: no wait_flag has followed the set_flag at %s:%d",
+           FLAG_VALUES(from, to, event), flag->site.file, flag->site.line);
   if (!sets && !flag->is_set)
-    return REPORT(step, "waits for ever: nothing sets " FLAG_FORMAT " before it",
-                  FLAG_VALUES(from, to, event));
-  if (sets) flag->clock = pipes_signal(checker, from);
-  else pipes_learn(checker, to, &flag->clock);
+    REPORT(checker, step, "waits for ever: nothing sets " FLAG_FORMAT " before it",
+           FLAG_VALUES(from, to, event));
+  // A missing set_flag is taken to be there, or all that it should order would be reported too.
+  if (sets || !flag->is_set) flag->clock = pipes_signal(checker, from);
+  if (!sets) pipes_learn(checker, to, &flag->clock);
+  checker->flags_set += sets - flag->is_set;
   flag->is_set = sets;
   flag->site = step->call->site;
-  checker->flags_set += sets ? 1 : -1;
 }
 
 static void use_lock(Checker *checker, const PtoStep *step, bool takes) {
   int64_t id = step->call->options[1];
   if (id < 0 || id >= LOCKS)
-    return REPORT(step, "the id is %" PRId64 ", but must be 0 to %d", id, LOCKS - 1);
+    return REPORT(checker, step, "the id is %" PRId64 ", but must be 0 to %d", id, LOCKS - 1);
   Flag *lock = &checker->locks[id];
   if (takes && lock->is_set)
-    return REPORT(step,
-                  "waits for ever: no rls_buf has followed the get_buf of id %" PRId64 " at %s:%d",
-                  id, lock->site.file, lock->site.line);
-  if (!takes && !lock->is_set) return REPORT(step, "no get_buf has taken id %" PRId64, id);
+    REPORT(checker, step,
+           "waits for ever: no rls_buf has followed the get_buf of id %" PRId64 " at %s:%d", id,
+           lock->site.file, lock->site.line);
+  if (!takes && !lock->is_set) REPORT(checker, step, "no get_buf has taken id %" PRId64, id);
   if (takes) pipes_learn(checker, step->pipe, &lock->clock);
   else lock->clock = pipes_signal(checker, step->pipe);
   lock->is_set = takes;
@@ -117,11 +118,11 @@ void pipes_end(Checker *checker) {
     for (int to = 0; to < PTO_PIPE_COUNT; to++)
       for (int event = 0; event < PTO_EVENT_IDS; event++)
         if (checker->flags[from][to][event].is_set)
-          report(checker->tile_core, "set_flag", checker->flags[from][to][event].site,
+          report(checker, "set_flag", checker->flags[from][to][event].site,
                  FLAG_FORMAT " is left set: the kernel ends with no wait_flag for it",
                  FLAG_VALUES(from, to, event));
   for (int id = 0; checker->uses_locks && id < LOCKS; id++)
     if (checker->locks[id].is_set)
-      report(checker->tile_core, "get_buf", checker->locks[id].site,
+      report(checker, "get_buf", checker->locks[id].site,
              "the kernel ends with no rls_buf of id %d", id);
 }

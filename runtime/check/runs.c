@@ -70,23 +70,25 @@ bool view_range(const PtoView *view, Range *out_range) {
 typedef struct {
   uintptr_t data;
   int64_t bits, length; // of an element; of a run, in elements
-  const Dimension *lowest;
-  void (*visit)(void *context, Range run);
+  Dimension rows;
+  const Dimension *lowest; // of those that repeat a patch
+  void (*visit)(void *context, Patch patch);
   void *context;
 } Walk;
 
 static void walk_below(const Walk *walk, const Dimension *above, int64_t start) {
   if (above == walk->lowest) {
-    walk->visit(walk->context,
-                (Range){walk->data + (uintptr_t)(start * walk->bits >> 3),
-                        walk->data + (uintptr_t)(((start + walk->length) * walk->bits + 7) >> 3)});
+    int64_t first = start * walk->bits >> 3, end = ((start + walk->length) * walk->bits + 7) >> 3;
+    walk->visit(walk->context, (Patch){walk->data + (uintptr_t)first, (uintptr_t)(end - first),
+                                       (uintptr_t)walk->rows.count,
+                                       (uintptr_t)(walk->rows.stride * walk->bits >> 3)});
     return;
   }
   for (int64_t i = 0; i < above[-1].count; i++)
     walk_below(walk, above - 1, start + i * above[-1].stride);
 }
 
-void view_runs(const PtoView *view, void (*visit)(void *context, Range run), void *context) {
+void view_patches(const PtoView *view, void (*visit)(void *context, Patch patch), void *context) {
   for (int64_t row = 0; row < view->rows;) {
     Lattice rows;
     rows.start = view->start, rows.rank = 0;
@@ -95,11 +97,32 @@ void view_runs(const PtoView *view, void (*visit)(void *context, Range run), voi
       Lattice box = rows;
       col += lattice_take(&box, &view->across, col, view->cols);
       const Dimension *end = box.dimensions + box.rank;
-      Walk walk = {
-          (uintptr_t)view->data, pto_bits(view->element), 1, box.dimensions, visit, context};
+      Walk walk = {(uintptr_t)view->data,
+                   pto_bits(view->element),
+                   1,
+                   {1, 0},
+                   box.dimensions,
+                   visit,
+                   context};
       for (; walk.lowest < end && walk.lowest->stride <= walk.length; walk.lowest++)
         walk.length += (walk.lowest->count - 1) * walk.lowest->stride;
+      if (walk.lowest < end && walk.lowest->stride * walk.bits % 8 == 0) walk.rows = *walk.lowest++;
       walk_below(&walk, end, box.start);
     }
   }
+}
+
+typedef struct {
+  void (*visit)(void *context, Range run);
+  void *context;
+} RunVisitor;
+
+static void visit_rows(void *context, Patch patch) {
+  const RunVisitor *visitor = context;
+  for (; patch.rows--; patch.begin += patch.stride)
+    visitor->visit(visitor->context, (Range){patch.begin, patch.begin + patch.length});
+}
+
+void view_runs(const PtoView *view, void (*visit)(void *context, Range run), void *context) {
+  view_patches(view, visit_rows, &(RunVisitor){visit, context});
 }

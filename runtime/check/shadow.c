@@ -1,142 +1,333 @@
+// Memory is cut into zones. In each, either all bytes have one history, or histories repeat as the
+// columns of a matrix do.
 #include "check/shadow.h"
 
-#include <stdlib.h>
+// Zones are kept in leaves of about this many, so that few have to move for a new one.
+enum { LEAF_ZONES = 256 };
 
-// Small enough that moving a page's segments is cheap, large enough that a tile has few pages.
-enum { PAGE_BYTES = 1 << 14 };
+// Fewer rows than this are not worth a pattern.
+enum { FEWEST_ROWS = 3 };
 
-// Reaches from the end of the one before.
+// Columns, zones and leaves each reach from the end of the one before.
 typedef struct {
-  uint32_t end;
+  uintptr_t end;
   History *history;
-} Segment;
+} Column;
 
-typedef struct Page {
-  uintptr_t base;
-  uint32_t count, capacity;
-  Segment segments[];
-} Page;
+// It never changes. Its first column begins at every multiple of `pitch` from the shadow's base.
+typedef struct {
+  size_t uses, count;
+  uintptr_t pitch;
+  Column columns[];
+} Pattern;
 
-History *shadow_new_history(Shadow *shadow) {
+typedef struct Zone {
+  uintptr_t end;
+  History *history; // or else
+  Pattern *pattern;
+} Zone;
+
+typedef struct Leaf {
+  uintptr_t end;
+  VECTOR(Zone) zones;
+} Leaf;
+
+typedef struct Slab {
+  struct Slab *next;
+  size_t used, capacity;
+  History histories[];
+} Slab;
+
+static History *take_history(Shadow *shadow) {
   History *history = shadow->spare;
-  if (history) shadow->spare = history->next;
-  else history = malloc(sizeof *history);
-  if (history) history->uses = 0;
-  else shadow->exhausted = true;
+  if (history) return shadow->spare = history->next, history;
+  Slab *slab = shadow->slabs;
+  if (!slab || slab->used == slab->capacity) {
+    size_t capacity = slab ? slab->capacity + slab->capacity / 2 : 7;
+    if (!(slab = malloc(sizeof *slab + capacity * sizeof(History)))) return NULL;
+    *slab = (Slab){shadow->slabs, 0, capacity};
+    shadow->slabs = slab;
+  }
+  return &slab->histories[slab->used++];
+}
+
+History *shadow_new_history(Shadow *shadow, const Event *event, History *earlier) {
+  History *history = take_history(shadow);
+  if (!history) return shadow->exhausted = true, NULL;
+  history->uses = history->serial = 0;
+  history->earlier = earlier;
+  history->unlike = history->write = NULL;
+  history->origin = NULL;
+  history->event = *event;
+  if (!earlier) return history;
+  earlier->uses++;
+  history->unlike = earlier->event.effect == event->effect ? earlier->unlike : earlier;
+  history->write = earlier->write ? earlier->write : earlier;
   return history;
 }
 
 static void release(Shadow *shadow, History *history) {
-  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it cannot follow the memmove in split
-  if (--history->uses || history == &shadow->untouched) return;
-  history->next = shadow->spare;
-  shadow->spare = history;
+  for (; history && !--history->uses && history != &shadow->untouched; history = history->earlier) {
+    history->next = shadow->spare;
+    shadow->spare = history;
+  }
 }
 
-static void page_clear(Shadow *shadow, Page *page) {
-  for (uint32_t i = 0; i < page->count; i++) release(shadow, page->segments[i].history);
-  page->segments[0] = (Segment){PAGE_BYTES, &shadow->untouched};
-  page->count = 1;
+static void release_pattern(Shadow *shadow, Pattern *pattern) {
+  if (--pattern->uses) return;
+  for (size_t i = 0; i < pattern->count; i++) release(shadow, pattern->columns[i].history);
+  free(pattern);
+}
+
+static void release_zones(Shadow *shadow, const Zone *zones, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    if (zones[i].pattern) release_pattern(shadow, zones[i].pattern);
+    else release(shadow, zones[i].history);
 }
 
 void shadow_clear(Shadow *shadow) {
-  for (size_t i = 0; i < shadow->capacity; i++)
-    if (shadow->pages[i]) page_clear(shadow, shadow->pages[i]);
   shadow->exhausted = false;
+  for (size_t i = 0; i < shadow->leaves.count; i++) {
+    const Leaf *leaf = &shadow->leaves.items[i];
+    for (const Zone *zone = leaf->zones.items; zone < leaf->zones.items + leaf->zones.count; zone++)
+      if (zone->pattern && !--zone->pattern->uses) free(zone->pattern);
+    if (i > 0) free(leaf->zones.items);
+  }
+  shadow->spare = NULL;
+  if (shadow->slabs) {
+    shadow->slabs->used = 0;
+    for (Slab *slab; (slab = shadow->slabs->next); free(slab)) shadow->slabs->next = slab->next;
+  }
+  if (!shadow->leaves.count) return;
+  Leaf *first = shadow->leaves.items;
+  shadow->leaves.count = first->zones.count = 1;
+  first->end = UINTPTR_MAX;
+  first->zones.items[0] = (Zone){UINTPTR_MAX, &shadow->untouched, NULL};
 }
 
 void shadow_destroy(Shadow *shadow) {
   shadow_clear(shadow);
-  for (size_t i = 0; i < shadow->capacity; i++) free(shadow->pages[i]);
-  free((void *)shadow->pages);
-  for (History *next; shadow->spare; shadow->spare = next) {
-    next = shadow->spare->next;
-    free(shadow->spare);
-  }
+  if (shadow->leaves.count) free(shadow->leaves.items->zones.items);
+  free(shadow->leaves.items);
+  free(shadow->fresh.items);
+  free(shadow->slabs);
 }
 
-static Page **find_slot(Page **pages, size_t capacity, uintptr_t base) {
-  for (uint64_t i = base / PAGE_BYTES * UINT64_C(0x9e3779b97f4a7c15) >> 32;; i++) {
-    Page **slot = &pages[i & (capacity - 1)];
-    if (!*slot || (*slot)->base == base) return slot;
-  }
-}
+// The place of the column, zone or leaf that holds `at`.
+#define FIND(items, count, at) find(&(items)->end, sizeof *(items), count, at)
 
-static bool grow_table(Shadow *shadow) {
-  size_t capacity = shadow->capacity ? 2 * shadow->capacity : 32;
-  Page **pages = (Page **)calloc(capacity, sizeof *pages);
-  if (!pages) return false;
-  for (size_t i = 0; i < shadow->capacity; i++)
-    if (shadow->pages[i]) *find_slot(pages, capacity, shadow->pages[i]->base) = shadow->pages[i];
-  free((void *)shadow->pages);
-  shadow->pages = pages;
-  shadow->capacity = capacity;
-  return true;
-}
-
-// The page, with room for the two segments that an update may add.
-static Page *open_page(Shadow *shadow, uintptr_t base) {
-  if (2 * shadow->page_count >= shadow->capacity && !grow_table(shadow)) return NULL;
-  Page **slot = find_slot(shadow->pages, shadow->capacity, base), *page = *slot;
-  if (page && page->count + 2 <= page->capacity) return page;
-  uint32_t capacity = page ? 4 * page->capacity : 8;
-  bool is_new = !page;
-  if (!(page = realloc(*slot, sizeof *page + capacity * sizeof(Segment)))) return NULL;
-  if (is_new) {
-    *page = (Page){.base = base, .count = 1};
-    page->segments[0] = (Segment){PAGE_BYTES, &shadow->untouched};
-    shadow->page_count++;
-  }
-  page->capacity = capacity;
-  return *slot = page;
-}
-
-// The segment that holds a byte.
-static Segment *find_segment(Page *page, uint32_t offset) {
-  Segment *first = page->segments;
-  for (uint32_t count = page->count; count > 1; count -= count / 2)
-    if (first[count / 2 - 1].end <= offset) first += count / 2;
+static size_t find(const uintptr_t *ends, size_t step, size_t count, uintptr_t at) {
+  size_t first = 0;
+  for (step /= sizeof *ends; count > 1; count -= count / 2)
+    if (ends[(first + count / 2 - 1) * step] <= at) first += count / 2;
   return first;
 }
 
-// Ends a segment at `offset`, and makes the rest of it the next.
-static void split(Page *page, Segment *segment, uint32_t offset) {
-  memmove(segment + 1, segment,
-          (size_t)(page->segments + page->count++ - segment) * sizeof *segment);
-  segment->end = offset;
-  segment->history->uses++;
+// New zones.
+
+static bool are_alike(const Pattern *a, const Pattern *b) {
+  return a == b || (a && b && a->count == b->count &&
+                    memcmp(a->columns, b->columns, a->count * sizeof(Column)) == 0);
 }
 
-static void update_page(Shadow *shadow, Page *page, uint32_t begin, uint32_t end, Change *change,
-                        void *context) {
-  Segment *from = find_segment(page, begin);
-  if (begin > (from > page->segments ? from[-1].end : 0)) split(page, from++, begin);
-  Segment *to = from;
-  for (; begin < end; from++) {
-    if (from->end > end) split(page, from, end);
-    History *old = from->history;
-    History *new = change(context, old, (Range){page->base + begin, page->base + from->end});
-    begin = from->end;
-    if (to > page->segments && to[-1].history == new) {
-      to[-1].end = begin;
-    } else {
-      *to++ = (Segment){begin, new};
-      new->uses++;
+static void emit(Shadow *shadow, Zone zone) {
+  Zone *last = shadow->fresh.count ? &shadow->fresh.items[shadow->fresh.count - 1] : NULL;
+  if (last && last->history == zone.history && are_alike(last->pattern, zone.pattern))
+    last->end = zone.end;
+  else if (!VECTOR_PUSH(&shadow->fresh, zone)) shadow->exhausted = true;
+  else if (zone.pattern) zone.pattern->uses++;
+  else zone.history->uses++;
+}
+
+static void add_column(Pattern *pattern, uintptr_t end, History *history) {
+  Column *next = pattern->columns + pattern->count;
+  if (end <= (pattern->count ? next[-1].end : 0)) return;
+  if (pattern->count && next[-1].history == history) return (void)(next[-1].end = end);
+  pattern->columns[pattern->count++] = (Column){end, history};
+  history->uses++;
+}
+
+// The bytes of `range` in the columns from `left` to `right` or, with no pitch, all of them.
+typedef struct {
+  Shadow *shadow;
+  Change *change;
+  void *context;
+  Range range;
+  uintptr_t pitch, left, right;
+} Update;
+
+static uintptr_t least(uintptr_t a, uintptr_t b) { return a < b ? a : b; }
+static uintptr_t most(uintptr_t a, uintptr_t b) { return a > b ? a : b; }
+
+static uintptr_t row_of(const Update *u, uintptr_t address, uintptr_t pitch) {
+  return address - (address - u->shadow->base) % pitch;
+}
+
+static History *change_run(const Update *u, History *old, uintptr_t begin, uintptr_t end) {
+  return u->change(u->context, old, patch_of((Range){begin, end}));
+}
+
+// Changes a column of `part`, whose first and last `rows` may be cut short.
+static History *change_column(const Update *u, History *old, Range part, Patch rows, Range column) {
+  Patch whole = {rows.begin + column.begin, column.end - column.begin, rows.rows, rows.stride};
+  if (whole.begin < part.begin) {
+    if (whole.begin + whole.length > part.begin)
+      change_run(u, old, part.begin, whole.begin + whole.length);
+    whole.begin += whole.stride, whole.rows--;
+  }
+  uintptr_t last = whole.begin + (whole.rows - 1) * whole.stride;
+  if (last + whole.length > part.end) {
+    if (last < part.end) change_run(u, old, last, part.end);
+    whole.rows--;
+  }
+  return u->change(u->context, old, whole);
+}
+
+// `part` is at least two rows long, so every column is whole in one.
+static void update_columns(const Update *u, Range part, const Column *columns, size_t count) {
+  uintptr_t pitch = columns[count - 1].end, first = row_of(u, part.begin, pitch), begin = 0;
+  uintptr_t left = u->pitch ? u->left : 0, right = u->pitch ? u->right : pitch;
+  Patch rows = {first, pitch, (part.end - first + pitch - 1) / pitch, pitch};
+  Pattern *new = malloc(sizeof *new + (count + 2) * sizeof *columns);
+  if (!new) return (void)(u->shadow->exhausted = true);
+  *new = (Pattern){1, 0, pitch};
+  for (const Column *column = columns; column < columns + count; begin = column++->end) {
+    Range met = {most(begin, left), least(column->end, right)};
+    if (met.begin < met.end) {
+      add_column(new, met.begin, column->history);
+      add_column(new, met.end, change_column(u, column->history, part, rows, met));
     }
-    release(shadow, old);
+    add_column(new, column->end, column->history);
   }
-  if (to == from) return;
-  memmove(to, from, (size_t)(page->segments + page->count - from) * sizeof *to);
-  page->count -= (uint32_t)(from - to);
+  emit(u->shadow, new->count > 1 ? (Zone){part.end, NULL, new}
+                                 : (Zone){part.end, new->columns->history, NULL});
+  release_pattern(u->shadow, new);
 }
 
-void shadow_update(Shadow *shadow, Range range, Change *change, void *context) {
-  for (uintptr_t base = range.begin - range.begin % PAGE_BYTES; base < range.end;
-       base += PAGE_BYTES) {
-    Page *page = open_page(shadow, base);
-    uintptr_t begin = range.begin > base ? range.begin - base : 0;
-    uintptr_t end = range.end - base < PAGE_BYTES ? range.end - base : PAGE_BYTES;
-    if (page) update_page(shadow, page, (uint32_t)begin, (uint32_t)end, change, context);
-    else shadow->exhausted = true;
+static void update_uniform(const Update *u, Range part, History *old) {
+  if (!u->pitch)
+    return emit(u->shadow, (Zone){part.end, change_run(u, old, part.begin, part.end), NULL});
+  if (part.end - part.begin >= 2 * u->pitch)
+    return update_columns(u, part, &(Column){u->pitch, old}, 1);
+  for (uintptr_t row = row_of(u, part.begin, u->pitch); row < part.end; row += u->pitch) {
+    Range met = {most(row + u->left, part.begin), least(row + u->right, part.end)};
+    if (met.begin >= met.end) continue;
+    if (met.begin > part.begin) emit(u->shadow, (Zone){met.begin, old, NULL});
+    emit(u->shadow, (Zone){met.end, change_run(u, old, met.begin, met.end), NULL});
+    part.begin = met.end;
   }
+  if (part.begin < part.end) emit(u->shadow, (Zone){part.end, old, NULL});
+}
+
+// A pattern that does not fit the update is spelt out.
+static void update_pattern(const Update *u, Range part, const Pattern *pattern) {
+  uintptr_t pitch = pattern->pitch;
+  if (part.end - part.begin >= 2 * pitch && (!u->pitch || u->pitch == pitch))
+    return update_columns(u, part, pattern->columns, pattern->count);
+  uintptr_t row = row_of(u, part.begin, pitch);
+  for (size_t i = FIND(pattern->columns, pattern->count, part.begin - row);
+       part.begin < part.end;) {
+    uintptr_t end = least(row + pattern->columns[i].end, part.end);
+    update_uniform(u, (Range){part.begin, end}, pattern->columns[i].history);
+    part.begin = end;
+    if (++i == pattern->count) i = 0, row += pitch;
+  }
+}
+
+// Leaves.
+
+// Puts the fresh zones in place of those from `first` up to `end`.
+static void splice(Shadow *shadow, Leaf *leaf, size_t first, size_t end) {
+  size_t added = shadow->fresh.count, count = leaf->zones.count - (end - first) + added;
+  while (!shadow->exhausted && count > leaf->zones.capacity)
+    shadow->exhausted =
+        !vector_grow((void *)&leaf->zones.items, &leaf->zones.capacity, sizeof(Zone));
+  if (shadow->exhausted) return release_zones(shadow, shadow->fresh.items, added);
+  Zone *zones = leaf->zones.items;
+  release_zones(shadow, zones + first, end - first);
+  if (added != end - first)
+    memmove(zones + first + added, zones + end, (leaf->zones.count - end) * sizeof *zones);
+  memcpy(zones + first, shadow->fresh.items, added * sizeof *zones);
+  leaf->zones.count = count;
+}
+
+// The zones on either side are taken along, so that they can be joined.
+static void update_leaf(const Update *u, Leaf *leaf, Range range) {
+  Shadow *shadow = u->shadow;
+  const Zone *zones = leaf->zones.items;
+  size_t first = FIND(zones, leaf->zones.count, range.begin), at = first;
+  shadow->fresh.count = 0;
+  uintptr_t begin = first ? zones[first - 1].end : 0;
+  if (begin < range.begin && (first || leaf == shadow->leaves.items || leaf[-1].end < range.begin))
+    emit(shadow, (Zone){range.begin, zones[at].history, zones[at].pattern});
+  else if (first) emit(shadow, zones[--first]);
+  for (; range.begin < range.end; at += zones[at].end == range.begin) {
+    Range part = {range.begin, least(zones[at].end, range.end)};
+    if (zones[at].pattern) update_pattern(u, part, zones[at].pattern);
+    else update_uniform(u, part, zones[at].history);
+    range.begin = part.end;
+  }
+  if (at < leaf->zones.count) emit(shadow, zones[at++]);
+  splice(shadow, leaf, first, at);
+}
+
+// Moves the last zones of a leaf to a new one.
+static bool split_leaf(Shadow *shadow, size_t index) {
+  Leaf tail = {shadow->leaves.items[index].end,
+               {malloc(LEAF_ZONES * sizeof(Zone)), LEAF_ZONES, LEAF_ZONES}};
+  if (!tail.zones.items || !VECTOR_PUSH(&shadow->leaves, tail))
+    return free(tail.zones.items), false;
+  Leaf *leaf = &shadow->leaves.items[index];
+  memmove(leaf + 2, leaf + 1, (shadow->leaves.count - index - 2) * sizeof *leaf);
+  leaf->zones.count -= LEAF_ZONES;
+  memcpy(tail.zones.items, leaf->zones.items + leaf->zones.count, LEAF_ZONES * sizeof(Zone));
+  leaf->end = leaf->zones.items[leaf->zones.count - 1].end;
+  leaf[1] = tail;
+  return true;
+}
+
+static void update(const Update *u) {
+  Shadow *shadow = u->shadow;
+  for (Range rest = u->range; rest.begin < rest.end && !shadow->exhausted;) {
+    size_t index = FIND(shadow->leaves.items, shadow->leaves.count, rest.begin);
+    Range part = {rest.begin, least(shadow->leaves.items[index].end, rest.end)};
+    update_leaf(u, &shadow->leaves.items[index], part);
+    while (shadow->leaves.items[index].zones.count >= 2 * (size_t)LEAF_ZONES &&
+           split_leaf(shadow, index)) {
+    }
+    rest.begin = part.end;
+  }
+}
+
+// In a tensor, zones end where rows do, so that tiles side by side share theirs.
+static void update_rows(Update *u, uintptr_t row, uintptr_t rows, uintptr_t left, uintptr_t right) {
+  uintptr_t last = row + (rows - 1) * u->pitch;
+  u->left = left, u->right = right;
+  u->range = u->shadow->base ? (Range){row, last + u->pitch} : (Range){row + left, last + right};
+  update(u);
+}
+
+static bool start(Shadow *shadow) {
+  Leaf leaf = {.end = UINTPTR_MAX};
+  if (VECTOR_PUSH(&leaf.zones, (Zone){UINTPTR_MAX, &shadow->untouched, NULL}) &&
+      VECTOR_PUSH(&shadow->leaves, leaf))
+    return true;
+  free(leaf.zones.items);
+  return false;
+}
+
+void shadow_update(Shadow *shadow, Patch patch, Change *change, void *context) {
+  if (!shadow->leaves.count && !start(shadow)) return (void)(shadow->exhausted = true);
+  Update u = {shadow, change, .context = context};
+  if (patch.rows < FEWEST_ROWS || patch.length >= patch.stride) {
+    for (; patch.rows--; patch.begin += patch.stride) {
+      u.range = (Range){patch.begin, patch.begin + patch.length};
+      update(&u);
+    }
+    return;
+  }
+  u.pitch = patch.stride;
+  uintptr_t row = row_of(&u, patch.begin, u.pitch), right = patch.begin - row + patch.length;
+  update_rows(&u, row, patch.rows, patch.begin - row, least(right, u.pitch));
+  if (right > u.pitch) update_rows(&u, row + u.pitch, patch.rows, 0, right - u.pitch);
 }

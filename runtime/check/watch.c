@@ -1,100 +1,123 @@
+// Where instructions, and accesses through pointers, enter the checker.
 #include "check/watch.h"
 
 #include "check/checker.h"
+#include "ptoc/pointers.h"
+#include "task/run.h"
 #include "tile/host.h"
-
-void report(PtoCore *core, const char *name, PtoSite site, const char *format, ...) {
-  PtoError text = {""};
-  va_list arguments;
-  va_start(arguments, format);
-  error_append_list(&text, format, arguments);
-  va_end(arguments);
-  pto_core_fault(core, "%s:%d: %s: %s", site.file, site.line, name, text.message);
-}
 
 static void keep_inside(void *core, PtoStep *step) {
   for (int i = 0; i < step->access_count; i++)
     if (!step->accesses[i].tile) bounds_keep(core, step, &step->accesses[i]);
 }
 
-static void check(void *checker, PtoStep *step) {
+static void check(void *context, PtoStep *step) {
+  Checker *checker = context;
+  if (checker->is_storing) global_end_stores(checker);
   comm_check(checker, step);
-  if (!pipes_step(checker, step) && !cores_step(checker, step)) access_step(checker, step);
+  if (!scalars_step(checker, step)) {
+    if (checker->scalars.stream_count) scalars_settle(checker);
+    if (!pipes_step(checker, step) && !cores_step(checker, step)) access_step(checker, step);
+  }
   comm_record(checker, step);
-}
-
-static bool equip(Core *core) {
-  Task *task = core->task;
-  pthread_mutex_lock(&core->scheduler->lock);
-  if (!task->checker && (task->checker = calloc(1, sizeof *task->checker)))
-    pthread_mutex_init(&task->checker->lock, NULL);
-  bool shared = task->checker;
-  pthread_mutex_unlock(&core->scheduler->lock);
-  if (!core->checker) core->checker = calloc(1, sizeof *core->checker);
-  return shared && core->checker;
 }
 
 static void begin_checking(Checker *checker, PtoCore *tiles) {
   checker->tile_core = tiles;
-  checker->sequential = checker->uses_fifos = false;
+  checker->sequential = checker->uses_fifos = checker->has_flushed = checker->is_storing = false;
+  checker->contests.count = 0;
+  checker->held = NULL;
   pipes_reset(checker);
   comm_reset(checker);
+  scalars_reset(checker);
   shadow_clear(&checker->tiles);
   tiles->observer = check;
   tiles->observer_context = checker;
   tiles->observes_parts = true;
 }
 
-void watch_begin(Core *core) {
+void watch_begin(Core *core, const void *stack_top) {
   PtoCore *tiles = core->tiles;
   tiles->observer = keep_inside;
+  tiles->after_step = NULL;
   tiles->observer_context = core;
   tiles->observes_parts = tiles->skips = tiles->silent = core->takes_addresses = false;
-  if (!core->scheduler->options.check) return;
-  if (!equip(core)) {
-    pto_core_fault(tiles, "no memory for the checker");
-    return;
-  }
+  if (!core->task->checker) return;
+  if (!core->checker && !(core->checker = calloc(1, sizeof *core->checker)))
+    return (void)pto_core_fault(tiles, "no memory for the checker");
   Checker *checker = core->checker;
   begin_checking(checker, tiles);
   checker->core = core;
   checker->task = core->task->checker;
-  checker->block = core->info.index;
+  checker->run = checker->task->run;
+  checker->stack_top = (uintptr_t)stack_top;
   checker->is_joined = pto_block_is_joined();
   checker->number = core->info.is_cube ? CUBE_CORE : core->info.sub_index;
+  checker->place = (Place){core->task->label.id, core->info.index, checker->number};
   checker->chip = core->scheduler->program->chip;
   checker->sequential = checker->chip == PTO_CHIP_CPU;
 }
 
+static void settle(Checker *checker) {
+  scalars_settle(checker);
+  values_drop_scalar(checker);
+}
+
+void watch_stop(Core *core) {
+  if (core->tiles->observer == check) settle(core->checker);
+}
+
 void watch_end(Core *core) {
   if (core->tiles->observer != check || pto_core_failed(core->tiles)) return;
+  settle(core->checker);
   pipes_end(core->checker);
   cores_end(core->checker);
   comm_end(core->checker);
 }
 
-void watch_release(Task *task) {
-  if (!task->checker) return;
-  shadow_destroy(&task->checker->global);
-  pthread_mutex_destroy(&task->checker->lock);
-  free(task->checker);
-  task->checker = NULL;
+// Most accesses are to the code's own variables.
+void pto_pointer_access(const void *address, size_t size, int how, const void *code) {
+  Core *core = core_current();
+  Run *run = core ? NULL : run_if_healthy();
+  if (core ? core->tiles->observer != check : !run || !run->checker) return;
+  Range range = {(uintptr_t)address, (uintptr_t)address + size};
+  Range stack = {(uintptr_t)__builtin_frame_address(0),
+                 core ? core->checker->stack_top : run->checker->stack_top};
+  if (range.end <= range.begin || range_holds(stack, range)) return;
+  if (core) scalars_see(core->checker, range, how, code);
+  else run_see(run->checker, range, how, code);
+}
+
+// A host program's thread is a run of its own, from one kernel's end to the next.
+static void end_host_kernel(Checker *checker) {
+  RunChecker *run = checker->run;
+  settle(checker);
+  pipes_end(checker);
+  global_check_results(run);
+  shadow_clear(&run->elsewhere.bytes);
+  run->elsewhere.has_undefined = false;
+  PtoError faults;
+  pto_fail(&faults, "%s", checker->tile_core->fault);
+  if (findings_conclude(&run->findings, "", &faults)) return;
+  checker->tile_core->fault[0] = '\0';
+  pto_core_fault(checker->tile_core, "%s", faults.message);
 }
 
 void pto_host_check(PtoCore *core) {
   Checker *checker = core->observer_context;
   if (checker) {
-    pipes_end(checker);
-    shadow_clear(&checker->task->global);
+    end_host_kernel(checker);
   } else {
     struct {
       Checker checker;
       TaskChecker task;
-    } *both = calloc(1, sizeof *both);
-    if (!both) return (void)pto_core_fault(core, "no memory for the checker");
-    checker = &both->checker;
-    checker->task = &both->task;
-    pthread_mutex_init(&checker->task->lock, NULL);
+      RunChecker run;
+    } *all = calloc(1, sizeof *all);
+    if (!all) return (void)pto_core_fault(core, "no memory for the checker");
+    checker = &all->checker;
+    checker->task = &all->task, checker->run = &all->run;
+    run_init(&all->run);
+    all->run.elsewhere.is_result = true;
   }
   begin_checking(checker, core);
 }

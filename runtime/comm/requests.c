@@ -1,6 +1,7 @@
 // What the host asks of its ranks.
 #include "check/journal.h"
 #include "comm/host.h"
+#include "task/run.h"
 
 #include <errno.h>
 #include <string.h>
@@ -106,9 +107,8 @@ static void tell_launch(PtoRanks *ranks, const PtoRankLaunch *launch) {
 
 bool pto_ranks_run(PtoRanks *ranks, const PtoRankLaunch *launches, size_t count,
                    PtoRunOptions options, double *out_seconds, PtoError *error) {
-  int check = 0; // the ranks have the environment of the time when they started
-  if (!read_setting("PTO_CHECK", 0, 1, &check, error)) return false;
-  options.check |= check;
+  // The ranks have the environment of the time when they started.
+  if (!run_resolve_check(&options, error)) return false;
   if (options.trace)
     return pto_fail(error, "several ranks cannot write one trace; give each launch a profile");
   for (size_t i = 0; i < count; i++)

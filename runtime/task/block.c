@@ -110,7 +110,7 @@ __attribute__((noinline)) static void await_neighbours(void) {
 
 static void run_blocks(void *argument) {
   for (Core *core = argument;; suspend(core, BLOCK_ENDED)) {
-    watch_begin(core);
+    watch_begin(core, __builtin_frame_address(0));
     if (core->scheduler->recording) record_begin(core->scheduler->recording, core);
     bool joined = is_joined(core) && !pto_core_failed(core->tiles);
     if (joined) join_neighbours(core);
@@ -167,7 +167,7 @@ void core_run(Core *core) {
   fiber_resume(core->fiber);
   const char *fault = pto_core_leave(core->tiles);
   current = NULL;
-  if (fault) core_fail(core, fault);
+  if (fault) watch_stop(core), core_fail(core, fault);
 }
 
 const PtoBlockInfo *pto_block_info(void) { return current ? &current->info : NULL; }

@@ -145,6 +145,14 @@ static bool read_grid_axis(const cJSON *object, void *item, PtoError *error) {
          read_count(object, "scalar", 0, -1, &axis->scalar, error);
 }
 
+static bool read_accesses(const cJSON *object, Accesses *out_accesses, PtoError *error) {
+  const char *name = NULL;
+  if (!read_optional_string(object, "accesses", &name, error)) return false;
+  *out_accesses = !name ? UNSEEN : strcmp(name, "instructions") == 0 ? INSTRUCTIONS : INSTRUMENTED;
+  return *out_accesses != INSTRUMENTED || strcmp(name, "instrumented") == 0 ||
+         bad_field("accesses", "instructions or instrumented", field(object, "accesses"), error);
+}
+
 static bool read_kernel(const cJSON *object, void *item, PtoError *error) {
   Kernel *kernel = item;
   const char *core;
@@ -153,6 +161,7 @@ static bool read_kernel(const cJSON *object, void *item, PtoError *error) {
       !read_string(object, "core", &core, error) ||
       !read_optional_string(object, "location", &kernel->location, error) ||
       !read_optional_string(object, "key", &kernel->key, error) ||
+      !read_accesses(object, &kernel->accesses, error) ||
       !read_count(object, "merged", 1, 1, &kernel->merged, error))
     return false;
   for (kernel->core = 0; kernel->core < CORE_KINDS; kernel->core++)
@@ -242,6 +251,8 @@ static bool read_fields(PtoProgram *program, PtoError *error) {
   if (!read_string(root, "name", &program->name, error) ||
       !read_optional_string(root, "entry", &program->entry_name, error) ||
       !read_string(root, "library", &program->library_name, error) ||
+      !read_accesses(root, &program->accesses, error) ||
+      !read_flag(root, "generated", &program->is_generated, error) ||
       !read_target(program, error) || !read_memory(program, error))
     return false;
   program->parameters = read_list(root, "parameters", sizeof(PtoParameter), read_parameter,

@@ -3,24 +3,19 @@
 // Steps to spend on two views with unrelated strides before assuming that they overlap.
 enum { OVERLAP_EFFORT = 256 };
 
-void order_begin(Order *order, bool strict, bool check, bool remembers) {
+void order_begin(Order *order, bool strict, bool keeps_all, bool remembers) {
   order->strict = strict;
-  order->check = check;
-  order->remembers = check || remembers;
+  order->keeps_all = keeps_all;
+  order->remembers = keeps_all || remembers;
   order->index.effort = OVERLAP_EFFORT;
-  order->history.touched.effort = INT64_MAX;
 }
 
-void order_end(Order *order) {
-  index_clear(&order->index);
-  if (order->check) history_clear(&order->history);
-}
+void order_end(Order *order) { index_clear(&order->index); }
 
 void order_recycle(Order *order, uint64_t address, uint64_t size) {
   if (!order->remembers) return; // finished tasks are forgotten anyway
   Region region = region_of_bytes(address, size);
   index_forget_region(&order->index, &region);
-  index_forget_region(&order->history.touched, &region);
 }
 
 typedef struct {
@@ -69,7 +64,7 @@ static bool is_recorded(const Order *order, const Request *request, const Operan
 }
 
 bool order_add(Order *order, const Request *request, PtoTaskId finished, PtoError *error) {
-  if (!order->check) index_forget_before(&order->index, finished);
+  if (!order->keeps_all) index_forget_before(&order->index, finished);
   order->before.count = 0;
   Collector collector = {.order = order};
   for (uint32_t i = 0; i < request->stated_count; i++) follow(&collector, request->stated[i]);
@@ -92,6 +87,5 @@ bool order_add(Order *order, const Request *request, PtoTaskId finished, PtoErro
                    use_writes(operand->use)))
       collector.exhausted = true;
   }
-  if (collector.exhausted) return pto_fail(error, "no memory for its dependencies");
-  return !order->check || history_add(&order->history, request, &order->before, error);
+  return !collector.exhausted || pto_fail(error, "no memory for its dependencies");
 }

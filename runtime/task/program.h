@@ -11,6 +11,13 @@ enum { MAX_ENTRY_TENSORS = 256, MAX_ENTRY_SCALARS = 128 };
 typedef enum { CUBE, VECTOR_CORE, CORE_KINDS } CoreKind;
 extern const char *const core_kind_names[CORE_KINDS];
 
+// What the checker sees of some code's accesses to memory.
+typedef enum {
+  UNSEEN,       // it may use pointers, unseen
+  INSTRUCTIONS, // it makes none but through the runtime
+  INSTRUMENTED, // it has been compiled with ptoc/pointers.h
+} Accesses;
+
 // One axis of a kernel's grid. Its size is a scalar of the task's, unless `scalar` is -1.
 typedef struct {
   int64_t step, size, scalar;
@@ -20,6 +27,7 @@ typedef struct {
   const char *name, *symbol;
   const char *location; // in the user's source; may be NULL
   CoreKind core;
+  Accesses accesses;
   void (*entry)(int64_t *args);
 
   // For traces.
@@ -49,7 +57,9 @@ struct PtoProgram {
   const char *name, *library_name, *entry_name, *target;
   char *directory; // an absolute path
   PtoChip chip;
-  int clusters; // 0 for the host, which has as many as threads
+  bool is_generated; // the compiler has placed every flag and dependency
+  Accesses accesses; // of the orchestration
+  int clusters;      // 0 for the host, which has as many as threads
   size_t memory[PTO_SPACE_COUNT];
   PtoParameter *parameters;
   Placement *placements; // one for each parameter

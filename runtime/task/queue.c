@@ -33,6 +33,7 @@ static bool holds(const Condition *condition) {
 
 // Queues a task whose edges are all met. False if it has nothing to run.
 static bool enqueue(Scheduler *scheduler, Task *task, bool first) {
+  if (task->checker && task->condition.test != PTO_ALWAYS) watch_condition(task);
   if (task_units(task) == 0 || !holds(&task->condition)) return false;
   scheduler->ready_units += task_units(task);
   task->next = first ? scheduler->ready : NULL;

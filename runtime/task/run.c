@@ -1,11 +1,12 @@
 // pto_program_run, and how a run fails.
 #include "task/run.h"
+#include "check/watch.h"
 #include "task/pool.h"
 
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_THREADS = 1024 };
+enum { MAX_THREADS = 1024, SIMPLER_KERNELS = 1024 };
 
 THREAD_LOCAL Run *current;
 
@@ -52,18 +53,26 @@ static bool check_option(const char *name, int value, int most, PtoError *error)
          pto_fail(error, "%s must be from 0 to %d, but is %d", name, most, value);
 }
 
+bool run_resolve_check(PtoRunOptions *options, PtoError *error) {
+  int setting = -1;
+  if (options->check && options->no_check)
+    return pto_fail(error, "check and no_check exclude each other");
+  if (!read_setting("PTO_CHECK", 0, 1, &setting, error)) return false;
+  if (!options->check && !options->no_check)
+    options->check = setting == 1, options->no_check = setting == 0;
+  return true;
+}
+
 static bool resolve_options(PtoRunOptions *options, PtoError *error) {
-  int check = 0, strict = 0;
+  int strict = 0;
   if (!check_option("threads", options->threads, MAX_THREADS, error) ||
       !check_option("stitch_function_max_num", options->stitch_function_max_num, INT32_MAX,
                     error) ||
       !check_option("device_sched_mode", options->device_sched_mode, 1, error) ||
-      !read_setting("PTO_CHECK", 0, 1, &check, error) ||
-      !read_setting("PTO_STRICT", 0, 1, &strict, error) ||
+      !run_resolve_check(options, error) || !read_setting("PTO_STRICT", 0, 1, &strict, error) ||
       (options->threads == 0 &&
        !read_setting("PTO_NUM_THREADS", 0, MAX_THREADS, &options->threads, error)))
     return false;
-  options->check |= check;
   options->strict |= strict;
   if (options->threads == 0) {
     if (cpu_count == 0) cpu_count = pool_cpu_count();
@@ -83,6 +92,12 @@ const char *run_argument_name(const Scheduler *scheduler, uint64_t address) {
 
 static void orchestrate(Run *run, const PtoProgram *program) {
   if (_setjmp(run->abandon)) return;
+  if (run->scheduler.options.check &&
+      !(run->checker = watch_run(&run->scheduler, &run->arguments, __builtin_frame_address(0))))
+    pto_run_abort("no memory for the checker");
+  if (run->keeps_limits && program->kernel_count > SIMPLER_KERNELS)
+    pto_run_abort("simpler takes at most %d kernels, but the program has %zu", SIMPLER_KERNELS,
+                  program->kernel_count);
   int expected = program->config(&run->arguments.view).expected_arg_count;
   if (expected > (int)program->parameter_count)
     pto_run_abort("the orchestration expects %d arguments, but the manifest declares %zu", expected,
@@ -95,7 +110,10 @@ static bool execute(Run *run, const PtoProgram *program, const PtoRunOptions *op
   run->allocated = 0;
   run->depth = run->stitched = 0;
   run->scopes[0] = (Scope){0};
-  order_begin(&run->order, options->strict, options->check, trace);
+  run->has_warned = false;
+  bool on_chip = program->chip != PTO_CHIP_CPU;
+  run->keeps_limits = options->strict || (on_chip && !options->no_check);
+  order_begin(&run->order, options->strict || (on_chip && options->check), options->check, trace);
   scheduler_begin(&run->scheduler, program, options, trace, recording);
 
   Run *outer = current; // options->interrupted may itself run a program
@@ -103,11 +121,15 @@ static bool execute(Run *run, const PtoProgram *program, const PtoRunOptions *op
   orchestrate(run, program);
   current = outer;
 
-  bool succeeded = scheduler_end(&run->scheduler, error);
+  PtoError failure;
+  failure.message[0] = '\0';
+  bool succeeded = scheduler_end(&run->scheduler, &failure);
+  if (run->checker) succeeded &= watch_conclude(run->checker, &failure);
+  run->checker = NULL;
   if (trace) trace->workspace_bytes = run->allocated;
   order_end(&run->order);
   scope_release_all(run);
-  return succeeded;
+  return succeeded || pto_fail(error, "%s", failure.message);
 }
 
 bool run_watched(PtoProgram *program, const PtoArgument *arguments, size_t count,
@@ -115,7 +137,9 @@ bool run_watched(PtoProgram *program, const PtoArgument *arguments, size_t count
                  PtoError *error) {
   if (core_current()) return pto_fail(error, "a kernel cannot run a program");
   if (!resolve_options(&options, error)) return false;
-  options.check &= !recording;
+  options.no_check |= recording != NULL;
+  options.check = !options.no_check &&
+                  (options.check || (program->chip != PTO_CHIP_CPU && !program->is_generated));
   Run *run = run_acquire();
   if (!run) return pto_fail(error, "%s: no memory for a run", program->name);
   bool succeeded = arguments_bind(program, arguments, count, &run->arguments, error) &&

@@ -21,6 +21,9 @@ typedef struct Run {
   Scheduler scheduler;
   BoundArguments arguments;
   Order order;
+  struct RunChecker *checker; // NULL unless the run is checked
+  bool keeps_limits;          // those of simpler
+  bool has_warned;            // of a scope's bytes
   Workspace workspace;
   Scope scopes[MAX_SCOPE_DEPTH];
   int depth;          // of the innermost scope; the entry function's own is 0
@@ -36,6 +39,9 @@ typedef struct Run {
 bool run_watched(PtoProgram *program, const PtoArgument *arguments, size_t count,
                  PtoRunOptions options, Trace *trace, struct Recording *recording, PtoError *error);
 
+// Sets `check` or `no_check` from PTO_CHECK, if neither is set.
+bool run_resolve_check(PtoRunOptions *options, PtoError *error);
+
 // The run whose entry function is calling. Does not return to a kernel, or if the run has failed.
 Run *run_enter(const char *function);
 
@@ -48,8 +54,8 @@ void run_wait(Run *run, Goal goal);
 // Like run_enter, but NULL instead of not returning.
 Run *run_if_healthy(void);
 
-// scope.c. Fails, with a message that follows the task's name, beyond strict mode's limits.
-bool scope_count_task(Run *run, PtoError *error);
+// scope.c. These fail, with a message that follows the task's name, beyond simpler's limits.
+bool scope_count_task(Run *run, const TaskLabel *label, PtoError *error);
 const PtoTensor *scope_allocate(Run *run, const PtoNewTensor *request, PtoTaskId creator,
                                 PtoError *error);
 

@@ -1,4 +1,5 @@
 // Scopes, and the buffers that live as long as one.
+#include "check/watch.h"
 #include "task/run.h"
 #include "task/tensor.h"
 
@@ -6,7 +7,7 @@
 
 // simpler has a ring of tasks and one of bytes for each depth, and the deeper scopes share the
 // last.
-enum { RING_TASKS = 16384, RING_BYTES = 256 << 20, RING_ALIGNMENT = 1024, LAST_RING = 3 };
+enum { RING_TASKS = 16383, RING_BYTES = 256 << 20, RING_ALIGNMENT = 1024, LAST_RING = 3 };
 
 // Closed scopes may hold this much for each thread before the orchestrator waits to reuse it.
 enum { CLOSED_BYTES_PER_THREAD = 16 << 20 };
@@ -49,9 +50,31 @@ void pto_scope_end(void) {
                  (Goal){submitted - 1, true, "for stitch_function_max_num scopes to end"});
 }
 
-bool scope_count_task(Run *run, PtoError *error) {
-  return ++run->scopes[run->depth].tasks <= RING_TASKS || !run->scheduler.options.strict ||
-         pto_fail(error, "in strict mode a scope may hold only %d tasks", RING_TASKS);
+// A checked run goes on, to find its other faults.
+bool scope_count_task(Run *run, const TaskLabel *label, PtoError *error) {
+  if (++run->scopes[run->depth].tasks != RING_TASKS + 1 || !run->keeps_limits) return true;
+  pto_fail(error,
+           "simpler lets a scope hold only %d tasks, and this is one more. A loop that carries a "
+           "tensor from trip to trip cannot give each trip a scope: update one tensor in place",
+           RING_TASKS);
+  if (run->checker) watch_limit(run->checker, label, error->message);
+  return run->checker;
+}
+
+// simpler's heap can be made larger, so only strict mode takes its default size for a limit.
+static bool count_bytes(Run *run, uint64_t size, PtoError *error) {
+  uint64_t bytes = run->scopes[run->depth].bytes += size;
+  if (bytes <= RING_BYTES || !run->keeps_limits) return true;
+  if (run->scheduler.options.strict)
+    return pto_fail(
+        error, "in strict mode a scope may allocate only %d bytes, but this one needs %" PRIu64,
+        RING_BYTES, bytes);
+  if (!run->has_warned)
+    pto_run_log(PTO_LOG_WARN, run->scheduler.program->name,
+                "a scope allocates more than the %d bytes that simpler gives it by default; set "
+                "PTO2_RING_HEAP on the chip",
+                RING_BYTES);
+  return run->has_warned = true;
 }
 
 // Recycles what no task uses any more, and waits for more if closed scopes hold too much.
@@ -64,6 +87,7 @@ static void make_room(Run *run, size_t size) {
       run_wait(run, (Goal){oldest->users_end - 1, true, "for workspace"});
     }
     order_recycle(&run->order, oldest->tensor.address, oldest->tensor.size);
+    if (run->checker) watch_recycle(run->checker, &oldest->tensor);
     workspace_recycle(workspace);
   }
 }
@@ -84,15 +108,8 @@ const PtoTensor *scope_allocate(Run *run, const PtoNewTensor *request, PtoTaskId
     pto_fail(error, "a new tensor %s", error->message);
     return NULL;
   }
-  Scope *scope = &run->scopes[run->depth];
   uint64_t padded = (tensor.size + RING_ALIGNMENT - 1) / RING_ALIGNMENT * RING_ALIGNMENT;
-  scope->bytes += padded;
-  if (run->scheduler.options.strict && scope->bytes > RING_BYTES) {
-    pto_fail(error,
-             "in strict mode a scope may allocate only %d bytes, but this one needs %" PRIu64,
-             RING_BYTES, scope->bytes);
-    return NULL;
-  }
+  if (!count_bytes(run, padded, error)) return NULL;
 
   make_room(run, tensor.size);
   PtoBuffer *buffer = workspace_open(&run->workspace, tensor.size);
@@ -103,7 +120,6 @@ const PtoTensor *scope_allocate(Run *run, const PtoNewTensor *request, PtoTaskId
   }
   if (request->filled)
     fill(buffer->data, tensor.size, request->fill, pto_abi_dtype_size(tensor.dtype));
-  else if (run->scheduler.options.check) memset(buffer->data, 0xff, tensor.size); // NaN, or -1
   tensor.address = (uintptr_t)buffer->data;
   tensor.creator = creator;
   tensor.manual = request->manual;
@@ -111,7 +127,10 @@ const PtoTensor *scope_allocate(Run *run, const PtoNewTensor *request, PtoTaskId
   buffer->tensor = tensor;
   buffer->position = run->allocated;
   run->allocated += padded;
-  return &buffer->tensor;
+  if (!run->checker || watch_allocate(run->checker, &tensor, request->filled))
+    return &buffer->tensor;
+  pto_fail(error, "no memory for the checker");
+  return NULL;
 }
 
 void scope_release_all(Run *run) {

@@ -1,4 +1,5 @@
 // Turns a submit call into a task: checks it, allocates its outputs, orders it and publishes it.
+#include "check/watch.h"
 #include "model/recording.h"
 #include "task/run.h"
 
@@ -8,7 +9,7 @@ enum {
   // A task keeps this many edges, and the orchestrator waits out the rest. Otherwise many readers
   // of many writers' tiles would need memory in proportion to the product.
   MAX_EDGES = 128,
-  STRICT_MAX_BLOCKS = INT16_MAX,
+  SIMPLER_BLOCKS = INT16_MAX,
   STREAM_BYTES = 32 << 20, // written by one task: far more than a run's share of any cache
 };
 
@@ -20,6 +21,7 @@ static _Noreturn void refuse(Run *run, const Task *task, const PtoError *reason)
 }
 
 static Task *reserve(Run *run, const char *name, PtoTaskSite site) {
+  if (run->checker) watch_pause(run->checker);
   Task *task = scheduler_reserve(&run->scheduler);
   if (!task) run_abandon(run);
   task->label = (TaskLabel){.id = task->label.id, .name = name, .site = site};
@@ -51,10 +53,8 @@ static bool set_members(Task *task, const PtoProgram *program, const PtoLaunch *
   return true;
 }
 
-static bool set_blocks(Task *task, const Scheduler *scheduler, const PtoLaunch *launch,
-                       PtoError *error) {
-  int least = scheduler->options.strict ? 1 : 0,
-      most = scheduler->options.strict ? STRICT_MAX_BLOCKS : INT32_MAX;
+static bool set_blocks(const Run *run, Task *task, const PtoLaunch *launch, PtoError *error) {
+  int least = run->keeps_limits ? 1 : 0, most = run->keeps_limits ? SIMPLER_BLOCKS : INT32_MAX;
   if (launch->block_count < least || launch->block_count > most)
     return pto_fail(error, "the number of blocks must be from %d to %d, but is %" PRId64, least,
                     most, launch->block_count);
@@ -63,7 +63,7 @@ static bool set_blocks(Task *task, const Scheduler *scheduler, const PtoLaunch *
 
   // Blocks of several members take a whole cluster each.
   bool vectors_only = task->member_count == 1 && task->members[0].kernel->core == VECTOR_CORE;
-  int room = scheduler->core_limits[vectors_only ? VECTOR_CORE : CUBE];
+  int room = run->scheduler.core_limits[vectors_only ? VECTOR_CORE : CUBE];
   return task->block_count <= room ||
          pto_fail(error, "%d blocks must start together, but the chip has room for %d",
                   task->block_count, room);
@@ -122,7 +122,7 @@ static bool set_tensors(Run *run, Task *task, const PtoTaskArguments *arguments,
     if (!check_operand(&out_operands[i], i, error)) return false;
   }
   uint64_t written = 0;
-  task->inputs = 0;
+  task->inputs = task->untracked = 0;
   for (int i = 0; i < task->tensor_count; i++) {
     PtoTensor *tensor = &task->tensors[i];
     if (arguments->uses[i] == PTO_USE_CREATE) {
@@ -131,6 +131,7 @@ static bool set_tensors(Run *run, Task *task, const PtoTaskArguments *arguments,
       *tensor = *created;
     }
     task->inputs |= (uint32_t)(arguments->uses[i] == PTO_USE_READ) << i;
+    task->untracked |= (uint32_t)(arguments->uses[i] == PTO_USE_UNTRACKED) << i;
     if (!use_writes(arguments->uses[i])) continue;
     uint64_t bytes = pto_abi_dtype_size(tensor->dtype);
     for (uint32_t axis = 0; axis < tensor->rank; axis++) bytes *= tensor->shape[axis];
@@ -196,8 +197,13 @@ static bool order_task(Run *run, Task *task, const Request *request, PtoError *e
   PtoTaskId id = task->label.id, forgotten = scheduler_finished(&run->scheduler);
   if (trace) forgotten = id > TASK_WINDOW ? id - TASK_WINDOW : 0; // whatever the timing
   if (!order_add(&run->order, request, forgotten, error)) return false;
-  if (trace) trace_task(trace, task, &run->order.before, request->kind == REQUEST_ELEMENT);
-  return set_edges(run, task, error);
+  bool is_awaited = request->kind == REQUEST_ELEMENT;
+  if (trace) trace_task(trace, task, &run->order.before, is_awaited);
+  if (run->checker && !watch_order(run->checker, &task->label, &run->order.before, is_awaited))
+    return pto_fail(error, "no memory for the checker");
+  return set_edges(run, task, error) &&
+         (!run->checker || task_units(task) == 0 || watch_task(run->checker, task) ||
+          pto_fail(error, "no memory for the checker"));
 }
 
 static bool may_read(Run *run, const PtoTensor *tensor, PtoError *error) {
@@ -210,8 +216,8 @@ static bool build(Run *run, Task *task, const PtoLaunch *launch, const PtoTaskAr
                   PtoError *error) {
   Operand operands[PTO_MAX_TASK_TENSORS + 1];
   if (!set_members(task, run->scheduler.program, launch, error) ||
-      !set_blocks(task, &run->scheduler, launch, error) ||
-      !check_arguments(task, arguments, error) || !scope_count_task(run, error) ||
+      !set_blocks(run, task, launch, error) || !check_arguments(task, arguments, error) ||
+      !scope_count_task(run, &task->label, error) ||
       !set_tensors(run, task, arguments, operands, error))
     return false;
   task->scalar_count = arguments->scalar_count;
@@ -275,6 +281,7 @@ static void *await_element(const PtoTensor *tensor, uint32_t rank, const uint32_
   scheduler_publish(&run->scheduler, task);
   run_wait(run, (Goal){task->label.id, false,
                        use == PTO_USE_READ ? "to read an element" : "to write an element"});
+  if (run->checker) watch_element(run->checker, &task->label, &element, use != PTO_USE_READ);
   return address;
 }
 

@@ -63,7 +63,7 @@ struct Task {
   Member members[PTO_CLUSTER_CORES];
   Condition condition;
   bool stream;
-  uint32_t inputs; // a bit for each tensor that it may only read
+  uint32_t inputs, untracked; // a bit for each tensor that it may only read, or uses as it likes
   int32_t tensor_count, tensor_capacity, edge_count, edge_capacity, scalar_count;
   PtoTensor *tensors;
   Edge *edges;

@@ -80,7 +80,7 @@ PtoHandler pto_run_assign;         // tile, which changes; address
 PtoHandler pto_run_alias;          // tile, which changes, src; row, column
 PtoHandler pto_run_assign_scales;  // tile, which changes, src
 PtoHandler pto_run_element;        // tile, the value's address; index
-PtoHandler pto_run_global_element; // a pointer to it, which a fault redirects; its bytes
+PtoHandler pto_run_global_element; // a pointer to it, which a fault redirects; its bytes, uncached
 PtoHandler pto_run_print;          // [tile], [global]; PrintFormat
 PtoHandler pto_run_flag;           // ; source pipe, destination pipe, event
 PtoHandler pto_run_barrier;        // ; pipe

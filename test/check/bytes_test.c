@@ -50,36 +50,44 @@ static void runs_and_range_are_those_of_the_elements(void **state) {
 typedef struct {
   uint64_t ticks[BYTES]; // of each byte's last write
   History *next;         // NULL for an update that changes nothing
-  uintptr_t reached;
+  size_t visited;
 } Model;
 
-static History *compare_and_change(void *context, History *history, Range part) {
+static History *compare_and_change(void *context, History *history, Patch part) {
   Model *model = context;
-  assert_int_equal(part.begin, model->reached);
-  for (; model->reached < part.end; model->reached++) {
-    if (model->ticks[model->reached] != history->write.tick) fail();
-    if (model->next) model->ticks[model->reached] = model->next->write.tick;
+  for (uintptr_t i = 0; i < part.rows * part.length; i++, model->visited++) {
+    uint64_t *tick = &model->ticks[part.begin + i / part.length * part.stride + i % part.length];
+    if (*tick != history->event.tick) fail();
+    if (model->next) *tick = model->next->event.tick;
   }
   return model->next ? model->next : history;
+}
+
+// Mostly of the pitch that is in fashion, as the tiles of a matrix are.
+static Patch random_patch(int64_t fashion) {
+  int64_t stride = pick(0, 9) ? fashion : pick(2, 300), rows = pick(0, 3) ? pick(1, 40) : 1;
+  int64_t length = rows > 1 ? pick(1, stride) : pick(1, pick(0, 99) ? 100 : BYTES - 8);
+  int64_t begin = pick(8, BYTES - length - (rows - 1) * stride);
+  return (Patch){(uintptr_t)begin, (uintptr_t)length, (uintptr_t)rows, (uintptr_t)stride};
 }
 
 static void a_shadow_remembers_every_byte(void **state) {
   (void)state;
   static Model model;
-  Shadow shadow = {0};
-  for (uint64_t tick = 1; tick < 20000; tick++) {
-    int64_t begin = pick(0, BYTES - 1), most = tick % 500 ? 100 : BYTES;
-    int64_t end = pick(begin + 1, pto_min(begin + most, BYTES));
-    model.next = tick % 3 ? shadow_new_history(&shadow) : NULL;
-    if (model.next) model.next->write.tick = tick;
-    model.reached = (uintptr_t)begin;
-    shadow_update(&shadow, (Range){(uintptr_t)begin, (uintptr_t)end}, compare_and_change, &model);
-    assert_int_equal(model.reached, end);
-    if (tick % 7000) continue;
-    shadow_clear(&shadow);
-    memset(model.ticks, 0, sizeof model.ticks);
+  for (uintptr_t base = 0; base <= 8; base += 8) {
+    Shadow shadow = {.base = base};
+    for (uint64_t tick = 1; tick <= 9000; tick++) {
+      Patch patch = random_patch(64 + (int64_t)tick / 1000 * 24);
+      model.next = tick % 3 ? shadow_new_history(&shadow, &(Event){.tick = tick}, NULL) : NULL;
+      model.visited = 0;
+      shadow_update(&shadow, patch, compare_and_change, &model);
+      assert_int_equal(model.visited, patch.rows * patch.length);
+      if (tick % 3000) continue;
+      shadow_clear(&shadow);
+      memset(model.ticks, 0, sizeof model.ticks);
+    }
+    shadow_destroy(&shadow);
   }
-  shadow_destroy(&shadow);
 }
 
 int main(void) {

@@ -122,8 +122,10 @@ def test_cube_and_vector_halves_run_together(arch, entry, tmp_path):
 
 @pytest.mark.parametrize("target", ["a2a3", "cpu"])
 def test_each_section_runs_once(target):
-    [counts] = results(INPUTS / "sections.pto", np.zeros(2, np.int32), "--target", target, *CHECKED)
-    assert counts.tolist() == [1, 1]
+    [counts] = results(
+        INPUTS / "sections.pto", np.zeros(17, np.int32), "--target", target, *CHECKED
+    )
+    assert counts[::16].tolist() == [1, 1]
 
 
 @pytest.mark.parametrize(

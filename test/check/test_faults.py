@@ -4,6 +4,7 @@ import functools
 import json
 import os
 import re
+import shutil
 import subprocess
 from dataclasses import dataclass
 
@@ -13,7 +14,8 @@ from running import INPUTS, TOOLS, results, run
 
 SOURCE = INPUTS / "faults.cpp"
 TARGETS = ["a2a3", "a5", "cpu"]
-X, Y = np.ones((16, 64), np.float32), np.zeros((32, 64), np.float32)
+X = np.arange(1024, dtype=np.float32).reshape(16, 64) / 1024
+Y = np.zeros((32, 64), np.float32)
 
 
 @dataclass
@@ -86,7 +88,9 @@ def program(tmp_path_factory):
 @pytest.mark.parametrize(("case", "target"), runs(lambda case: not case.report))
 def test_a_sound_kernel_passes_with_its_values_unchanged(case, target, program):
     checked = results(program(target), *case.arguments, "--check")
-    np.testing.assert_array_equal(checked[1], results(program(target), *case.arguments)[1])
+    np.testing.assert_array_equal(
+        checked[1], results(program(target), *case.arguments, "--no-check")[1]
+    )
 
 
 @pytest.mark.parametrize(("case", "target"), runs(lambda case: case.report))
@@ -94,16 +98,65 @@ def test_a_fault_is_reported(case, target, program, monkeypatch):
     monkeypatch.setenv("PTO_NUM_THREADS", "1")  # so that the same one of two blocks comes second
     monkeypatch.delenv("PTO_CHECK", raising=False)
     errors = run(program(target), *case.arguments, "--check").errors
-    assert f"{case.here}: " in errors
-    assert case.report.replace("@", case.there) in errors
-    unchecked = run(program(target), *case.arguments).errors
-    assert unchecked == (errors if "always" in case.words else "")
+    assert f"{case.here}: " in errors or not case.here
+    for part in case.report.replace("@", case.there).split("..."):
+        assert part in errors
+    if "wild" not in case.words:
+        unchecked = run(program(target), *case.arguments, "--no-check").errors
+        assert unchecked == (errors if "always" in case.words else "")
 
 
-def test_the_environment_turns_it_on(program, monkeypatch):
-    monkeypatch.setenv("PTO_CHECK", "1")
-    [case] = (case for case in read_cases() if case.name == "left_set")
-    assert case.report in run(program("a2a3"), *case.arguments).errors
+def case_named(name):
+    return next(case for case in read_cases() if case.name == name)
+
+
+@pytest.mark.parametrize(
+    ("target", "setting", "flags", "checks"),
+    [
+        ("a2a3", "", [], True),
+        ("a5", "", [], True),
+        ("cpu", "", [], False),
+        ("cpu", "1", [], True),
+        ("a2a3", "0", [], False),
+        ("a2a3", "0", ["--check"], True),
+        ("a2a3", "1", ["--no-check"], False),
+    ],
+)
+def test_a_chip_is_checked_unless_told(target, setting, flags, checks, program, monkeypatch):
+    monkeypatch.setenv("PTO_CHECK", setting)
+    case = case_named("left_set")
+    assert (case.report in run(program(target), *case.arguments, *flags).errors) == checks
+
+
+def test_each_distinct_fault_is_reported_once(program):
+    lines = run(program("a2a3"), *case_named("several_faults").arguments).errors.splitlines()
+    assert [re.search(r"faults.cpp:\d+: (\w+)", line)[1] for line in lines] == [
+        "TEXP",
+        "TSTORE",
+        "wait_flag",
+    ]
+    assert all("block 0 of 3" in line for line in lines)
+
+
+def test_faults_that_outgrow_the_message_are_not_lost(program):
+    errors = run(program("a2a3"), *case_named("many_faults").arguments).errors
+    assert "more faults, which are on standard error" in errors
+    assert errors.count("waits for ever") == 60
+
+
+def test_blocks_on_many_threads_may_store_one_value(program, monkeypatch):
+    monkeypatch.setenv("PTO_NUM_THREADS", "8")
+    for name in ("blocks_store_the_same", "blocks_store_the_same_scalars"):
+        for _ in range(5):
+            results(program("a2a3"), *case_named(name).arguments)
+
+
+@pytest.mark.skipif(not shutil.which("g++"), reason="needs g++")
+def test_pointers_are_seen_with_gxx_too(tmp_path, monkeypatch):
+    monkeypatch.setenv("CXX", "g++")
+    write_manifest(tmp_path, "a2a3")
+    case = case_named("blocks_race_through_pointers")
+    assert f"{case.here}: a store: " in run(tmp_path, *case.arguments).errors
 
 
 def test_sources_are_built_again_when_they_change(tmp_path):

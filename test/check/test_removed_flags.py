@@ -56,7 +56,8 @@ def lower(text, target, *passes):
 def build(text, folder, arrays):
     folder.mkdir()
     (folder / "k.pto").write_text(text)
-    results(folder / "k.pto", *arrays, *PATHS[0], "--pto-level=level3", "--save", folder)
+    flags = "--pto-level=level3", "--no-check", "--save", folder
+    results(folder / "k.pto", *arrays, *PATHS[0], *flags)
     return folder
 
 
@@ -82,7 +83,7 @@ def test_passes_as_compiled_and_fails_without_any_needed_flag(seed, tmp_path, mo
     plain = build(lower(*apart, "--pto-plan-memory=reuse=false"), tmp_path / "plain", arrays)
     for path in PATHS:
         checked = results(program, *arrays, *path, "--check")
-        np.testing.assert_array_equal(checked, results(plain, *arrays, *path))
+        np.testing.assert_array_equal(checked, results(plain, *arrays, *path, "--no-check"))
 
     [source] = program.glob("kernels/*.cpp")
     source.write_text(f'#include "{INPUTS}/drop_flag.hpp"\n{source.read_text()}')

@@ -165,7 +165,7 @@ def test_an_int32_takes_the_bits_of_a_negative_float():
 
 def test_cores_pass_a_struct_through_their_scalar_buffer():
     @pl.jit
-    def kernel(out: pl.Tensor[[3, 3], pl.DT_INT64], offset: int):
+    def kernel(out: pl.Tensor[[3, 8], pl.DT_INT64], offset: int):  # a cache line a block
         note = pl.struct("Note", counts=[0, 0], scale=0.0)
         with pl.section_cube():
             note.counts, note.scale = [-1 - pl.get_block_idx(), (1 << 40) - 1], 2.5
@@ -178,8 +178,8 @@ def test_cores_pass_a_struct_through_their_scalar_buffer():
                 for at, number in enumerate([*note.counts, note.scale * 2]):
                     out[pl.get_block_idx() // 2, at] = number
 
-    kernel[3](out := np.zeros((3, 3), np.int64), 16)
-    assert out.tolist() == [[-1 - block, (1 << 40) - 1, 5] for block in range(3)]
+    kernel[3](out := np.zeros((3, 8), np.int64), 16)
+    assert out[:, :3].tolist() == [[-1 - block, (1 << 40) - 1, 5] for block in range(3)]
     with pytest.raises(pypto.RunError, match="no word at byte 256"):
         kernel(out, 248)
 

@@ -28,7 +28,7 @@ SCALE = """int row = get_block_idx(args), width = ((ChipTensor *)args[1])->shape
 MARK = """#ifdef __DAV_CUBE__
   data(args[0])[0] = 1;
 #else
-  data(args[0])[1 + get_sub_block_id(args)] = 2;
+  data(args[0])[16 + 16 * get_sub_block_id(args)] = 2; // in a cache line of its own
 #endif"""
 
 
@@ -84,8 +84,8 @@ def test_a_mixed_kernel(write, both):
     def entry(out: pl.InOut[pl.Tensor]):
         mark(out)
 
-    entry(out := np.zeros(3, np.float32))
-    assert out.tolist() == [1, 2, 2 * both]
+    entry(out := np.zeros(48, np.float32))
+    assert out[::16].tolist() == [1, 2, 2 * both]
 
 
 def test_what_is_refused(write):

@@ -212,7 +212,7 @@ static bool outline_all(Builder *b, MlirSymbolTable symbols, Op func) {
     if (!outline(&(Outliner){b, symbols, func, .launch = *launch})) return false;
   OpVec ops = ops_named(b->arena, func, NULL);
   FOR_EACH(op, ops) {
-    if (op_is(*op, "scf.for")) open_scope(b, *op);
+    if (op_is(*op, "scf.for") || op_is(*op, "scf.while")) open_scope(b, *op);
     else if (applies(*op, "read") || applies(*op, "write")) access_on_host(b, *op);
     else if (applied_name(*op)) return op_error(*op, "must be inside a launch");
   }

@@ -98,11 +98,11 @@ def is_wanted(options: Options) -> bool:
     return bool(asked or _ptoc.environment_profiles())
 
 
-def settings(options: Options) -> tuple[int, bool, int, int]:
+def settings(options: Options) -> tuple[int, int, int, int]:
     """Those of the runtime, as `_ptoc` takes them."""
     return (
         options.num_threads or 0,
-        bool(options.check or options.runtime_debug_mode == 4),
+        1 if options.check or options.runtime_debug_mode == 4 else -(options.check is not None),
         options.stitch_function_max_num or 0,
         (options.device_sched_mode or 0) & 1,  # 2 asks for fairness, which always holds
     )

@@ -97,27 +97,30 @@ constexpr mem_dsb_t DSB_ALL = 0, DSB_DDR = 1, DSB_UB = 2;
 inline void dcci(const volatile void *, int, int = 0, PTO_SITE) { ptoc::issue(PTO_OP_dcci, site); }
 inline void dsb(mem_dsb_t, PTO_SITE) { ptoc::issue(PTO_OP_dsb, site); }
 
-// Loads and stores that go around the cache. A load may be one turn of a wait.
-template <class T> T ld_dev(const volatile T *address, int offset, PTO_SITE) {
-  dcci(address, cache_line_t::SINGLE_CACHE_LINE, 0, site);
-  return __atomic_load_n((const volatile T *)((const volatile char *)address + offset),
-                         __ATOMIC_ACQUIRE);
-}
-template <class Value, class T> void st_dev(Value value, volatile T *address, int offset) {
-  __atomic_store_n((volatile T *)((volatile char *)address + offset), T(value), __ATOMIC_RELEASE);
-}
-
 inline int64_t get_sys_cnt() { return pto_system_ticks(); }
 
 // `pointer[index]`, where the runtime can see it. This is ptoc's own.
 #define PTO_ELEMENT(access, pointer, index) (*ptoc::seen(PTO_OP_##access, (pointer) + (index)))
 namespace ptoc {
-template <class T> T *seen(PtoOpcode access, T *element, PTO_SITE) {
+template <class T> T *seen(PtoOpcode access, T *element, bool is_uncached = false, PTO_SITE) {
   void *address = (void *)element;
-  issue(access, site, sizeof(T), 0, 0, &address);
+  issue(access, site, sizeof(T), is_uncached, 0, &address);
   return static_cast<T *>(address);
 }
 } // namespace ptoc
+
+// Loads and stores that go around the cache. A load may be one turn of a wait.
+template <class T> T ld_dev(const volatile T *address, int offset, PTO_SITE) {
+  dcci(address, cache_line_t::SINGLE_CACHE_LINE, 0, site);
+  address = (const volatile T *)((const volatile char *)address + offset);
+  return __atomic_load_n(ptoc::seen(PTO_OP_load_scalar, address, true, site), __ATOMIC_ACQUIRE);
+}
+template <class Value, class T>
+void st_dev(Value value, volatile T *address, int offset, PTO_SITE) {
+  address = (volatile T *)((volatile char *)address + offset);
+  __atomic_store_n(ptoc::seen(PTO_OP_store_scalar, address, true, site), T(value),
+                   __ATOMIC_RELEASE);
+}
 
 // `*(__ssbuf__ int32_t *)offset`. This is ptoc's own too.
 #define PTO_SSBUF(offset) (*pto_ssbuf_word(offset))

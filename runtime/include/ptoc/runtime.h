@@ -40,7 +40,9 @@ typedef struct {
 typedef struct {
   int threads; // 0: PTO_NUM_THREADS, or else every CPU that the process may use
 
-  bool check;  // look for races between tasks and faults inside them; also PTO_CHECK=1
+  // Whether to look for races and other faults. With neither, PTO_CHECK decides; without that, a
+  // chip's program is checked unless the compiler has placed all of its flags and dependencies.
+  bool check, no_check;
   bool strict; // infer only the order that simpler does, within its limits; also PTO_STRICT=1
 
   // After this many scopes that submit tasks, wait for all of them. 0: never.

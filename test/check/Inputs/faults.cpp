@@ -1,6 +1,7 @@
 // Hand-written kernels, one to a CASE. test_faults.py runs each on the targets that it names, in
 // "blocks=N" blocks, on a cube core and two vector cores if it is "mixed". A case must give the
-// report that it quotes, for the line marked HERE; @ stands for the line marked THERE.
+// report that it quotes, for the line marked HERE; @ stands for the line marked THERE,
+// and "..." for any text.
 #include "pto/pto-inst.hpp"
 #include "tensor.h"
 using namespace pto;
@@ -34,15 +35,22 @@ static void order(pipe_t from, pipe_t to) {
   wait_flag(from, to, EVENT_ID0);
 }
 
-template <AccPhase Phase = AccPhase::Unspecified> static Acc square(float *x) {
-  Mat mat;
+struct Tall : Tile<TileType::Vec, float, 64, 16> {
+  explicit Tall(int address) { TASSIGN(*this, address); }
+};
+
+// Only `rows` of the left operand are loaded.
+template <AccPhase Phase = AccPhase::Unspecified> static Acc square(float *x, int rows = 16) {
+  Mat mat, other;
+  Tile<TileType::Mat, float, 16, 16, BLayout::ColMajor, DYNAMIC, 16, SLayout::RowMajor> part(rows);
   TileLeft<float, 16, 16> left;
   TileRight<float, 16, 16> right;
   Acc acc;
-  TASSIGN(mat, 0), TASSIGN(left, 0), TASSIGN(right, 0), TASSIGN(acc, 0);
-  TLOAD(mat, Global<16, 16>(x));
+  TASSIGN(mat, 0), TASSIGN(part, 0), TASSIGN(other, 1024);
+  TASSIGN(left, 0), TASSIGN(right, 0), TASSIGN(acc, 0);
+  TLOAD(part, Global<16, 16>(x)), TLOAD(other, Global<16, 16>(x));
   order(PIPE_MTE2, PIPE_MTE1);
-  TMOV(left, mat), TMOV(right, mat);
+  TMOV(left, mat), TMOV(right, other);
   order(PIPE_MTE1, PIPE_M);
   TMATMUL<Phase>(acc, left, right);
   if (Phase == AccPhase::Unspecified) order(PIPE_M, PIPE_FIX);
@@ -65,6 +73,8 @@ extern "C" void kernel_entry(int64_t *args) {
   Fifo fifo(nullptr, 32768, 0);
   Half half;
   Acc acc;
+  Tile<TileType::Vec, uint8_t, 16, 32> mask;
+  TASSIGN(mask, 24576);
   // clang-format off
   switch (args[2]) {
   default:
@@ -108,6 +118,15 @@ extern "C" void kernel_entry(int64_t *args) {
     // "and nothing orders the two. Put pipe_barrier(PIPE_V) between the two"
     TEXPANDS(a, 1.0f); // THERE
     TEXP(b, a); // HERE
+
+  CASE // a_reduction_ends_with_a_barrier: a2a3
+    TEXPANDS(a, 1.0f), pipe_barrier(PIPE_V);
+    TROWSUM(column, a, b), TEXP(column, column);
+
+  CASE // but_does_not_start_with_one: a2a3
+    // "TROWSUM: on PIPE_V, reads bytes 0 to 4096 of the vec space, which TEXPANDS (@, PIPE_V) writes"
+    TEXPANDS(a, 1.0f); // THERE
+    TROWSUM(column, a, b); // HERE
 
   CASE // vector_pipe_in_order: a5
     TEXPANDS(a, 1.0f), TEXP(a, a), TEXP(b, a);
@@ -179,20 +198,98 @@ extern "C" void kernel_entry(int64_t *args) {
     // "what TLOAD (@"
     TLOAD(a, in); // THERE
     pipe_barrier(PIPE_ALL);
-    TEXP(b, left); // HERE
+    TEXP(b, left), pipe_barrier(PIPE_ALL); // HERE
+    TSTORE(out, b);
 
   CASE // constants_may_be_read_there: a5 cpu
     TEXPANDS(a, 0.0f);
     pipe_barrier(PIPE_ALL);
     TLOAD(left, in);
     pipe_barrier(PIPE_ALL);
-    TEXP(b, left);
+    TEXP(b, left), pipe_barrier(PIPE_ALL);
+    TSTORE(out, b);
+
+  CASE // an_extract_names_its_own_window: a2a3
+    TLOAD(a, in), pipe_barrier(PIPE_ALL);
+    TEXTRACT(vec(4096, 16, 32), left, 0, 32), pipe_barrier(PIPE_ALL);
+    TSTORE(Global<16, 32>(y), vec(4096, 16, 32));
+
+  CASE // junk_that_reaches_nothing: a2a3 a5 cpu
+    TLOAD(vec(0, 9, 21), in), pipe_barrier(PIPE_ALL);
+    TEXP(b, a), pipe_barrier(PIPE_ALL);
+    TTRANS(Tall(8192), b, Tall(16384)), pipe_barrier(PIPE_ALL);
+    TSTORE(Global<21, 9>(y), Tall(8192));
+
+  CASE // junk_that_is_transposed_into_a_result: a2a3 a5 cpu
+    // "TEXP: ...which nothing has written. The value reaches bytes 36 to 5160 of 'y', through TSTORE (@)"
+    TLOAD(vec(0, 9, 21), in), pipe_barrier(PIPE_ALL);
+    TEXP(b, a), pipe_barrier(PIPE_ALL); // HERE
+    TTRANS(Tall(8192), b, Tall(16384)), pipe_barrier(PIPE_ALL);
+    TSTORE(Global<21, 10>(y), Tall(8192)); // THERE
+
+  CASE // junk_in_other_rows_of_a_sum: a5 cpu
+    TLOAD(vec(0, 9), in), pipe_barrier(PIPE_ALL);
+    TROWSUM(column, a, b), pipe_barrier(PIPE_ALL);
+    TSTORE(Global<9, 1>(y), column);
+
+  CASE // junk_in_a_maximum: a5 cpu
+    // "The value reaches bytes 0 to 2052 of 'y'"
+    TLOAD(vec(0, 16, 63), in), pipe_barrier(PIPE_ALL);
+    TROWMAX(column, a, b), pipe_barrier(PIPE_ALL); // HERE
+    TSTORE(Global<9, 1>(y), column);
+
+  CASE // junk_in_some_bits_of_a_mask: a5
+    TLOAD(vec(0, 16, 21), in), TEXPANDS(b, 0.1f), pipe_barrier(PIPE_ALL);
+    TCMP(mask, a, b, CmpMode::LT), TSEL(c, mask, a, b, vec(16384)), pipe_barrier(PIPE_ALL);
+    TSTORE(Global<16, 21>(y), c);
+
+  CASE // junk_that_is_not_selected: a5
+    TEXPANDS(b, 0.5f), TCMP(mask, b, b, CmpMode::LT), TSEL(c, mask, a, b, vec(16384));
+    pipe_barrier(PIPE_ALL), TSTORE(out, c);
+
+  CASE // junk_that_is_overwritten: a2a3
+    TSTORE(out, a), TLOAD(b, in), pipe_barrier(PIPE_ALL);
+    TSTORE(out, b);
+
+  CASE // junk_in_a_scalar: a2a3
+    // "TEXP: ...The value reaches a scalar, through GetValue (@)"
+    TEXP(b, a), pipe_barrier(PIPE_ALL); // HERE
+    if (b.GetValue(3) > 0) pipe_barrier(PIPE_V); // THERE
+
+  CASE // junk_that_is_copied_by_scalars: a2a3
+    // "GetValue: ...The value reaches bytes 96 to 128 of 'y', through TSTORE (@)"
+    TLOAD(left, in), pipe_barrier(PIPE_ALL);
+    for (int i = 0; i < 64; i++) b.SetValue(i, a.GetValue(i)); // HERE
+    pipe_barrier(PIPE_ALL), TSTORE(Global<1, 32>(y), b); // THERE
+
+  CASE // junk_in_an_index: a2a3 a5
+    // "MGATHER: ...The value reaches an index"
+    MGATHER(vec(0, 1), in, index); // HERE
+
+  CASE // junk_that_is_scattered: a2a3 a5
+    // "MSCATTER: ...The value reaches bytes 864 to 1024 of 'y'"
+    TLOAD(left, in), index.SetValue(0, 3), pipe_barrier(PIPE_ALL);
+    MSCATTER(out, vec(0, 1), index); // HERE
+
+  CASE // junk_in_the_half_that_is_not_stored: a2a3 a5 mixed
+    if (on_cube) acc = square(x, 12), push(fifo, acc);
+    else pop(fifo, half), pipe_barrier(PIPE_ALL);
+    if (!on_cube && lane == 0) TSTORE(Global<8, 16>(y), half);
+    if (!on_cube) pipe_barrier(PIPE_ALL), give_back(fifo);
+
+  CASE // junk_through_a_fifo: a2a3 a5 mixed
+    // "cube core: ...The value reaches bytes 1024 to 1856 of 'y', through TSTORE (@)"
+    if (on_cube) acc = square(x, 12), push(fifo, acc);
+    else pop(fifo, half), pipe_barrier(PIPE_ALL);
+    if (!on_cube && lane == 1) TSTORE(Global<8, 16>(y), half); // THERE
+    if (!on_cube) pipe_barrier(PIPE_ALL), give_back(fifo);
 
   CASE // scratch_over_live_data: a5 cpu
     // "reads bytes 4096 to 8192 of the vec space, which TROWSUM (@"
     TEXPANDS(a, 1.0f), TEXPANDS(b, 1.0f);
     TROWSUM(column, a, b); // THERE
-    TEXP(c, b); // HERE
+    TEXP(c, b), pipe_barrier(PIPE_ALL); // HERE
+    TSTORE(out, c);
 
   CASE // scratch_over_source: a5
     // "TROWSUM: on PIPE_V, reads bytes 2048 to 4096 of the vec space, which it also uses as scratch"
@@ -246,6 +343,85 @@ extern "C" void kernel_entry(int64_t *args) {
     TLOAD(a, out), pipe_barrier(PIPE_ALL);
     if (block == 8) TSTORE(out, a); // HERE
 
+  CASE // blocks_store_the_same: a2a3 cpu blocks=40
+    TLOAD(a, in), pipe_barrier(PIPE_ALL);
+    TSTORE(out, a), pipe_barrier(PIPE_ALL);
+    TLOAD(b, out);
+
+  CASE // blocks_store_the_same_but_the_last: a2a3 blocks=9
+    // "block 8 of 9: ...which TSTORE (@, PIPE_MTE3, block 7) writes"
+    TEXPANDS(a, float(block / 8)), pipe_barrier(PIPE_ALL);
+    TSTORE(out, a); // HERE THERE
+
+  CASE // blocks_store_the_same_scalars: a2a3 blocks=40
+    for (int i = 0; i < 100; i++) y[i] = x[i];
+
+  CASE // blocks_race_through_pointers: a2a3 cpu blocks=2
+    // "a store: ...writes bytes 256 to 260 of 'y', which a store (@"
+    for (int i = 0; i <= 64; i++) y[64 * block + i] = x[i]; // HERE THERE
+
+  CASE // blocks_count_through_a_pointer: a2a3 blocks=2
+    // "a load: on PIPE_S, reads bytes 0 to 4 of 'y', which a store (@, PIPE_S, block 0) writes"
+    *y += 1; // HERE THERE
+
+  CASE // blocks_race_through_memcpy: a2a3 blocks=2
+    // "a store: on PIPE_S, writes bytes 0 to 256 of 'y'"
+    __builtin_memcpy(y, x + block, size_t(256 * (1 + lane))); // HERE
+
+  CASE // scalars_share_a_line: a2a3 a5 blocks=2
+    // "writes bytes 60 to 64 of 'y', in a cache line that a store (@, PIPE_S, block 0) writes too"
+    y[15 * block] = 1; // HERE THERE
+    dcci(y, cache_line_t::SINGLE_CACHE_LINE);
+
+  CASE // the_host_has_coherent_caches: cpu blocks=2
+    y[block] = 1;
+
+  CASE // scalars_have_a_line_each: a2a3 blocks=8
+    y[16 * block + 15] = 1;
+
+  CASE // scalars_take_turns_at_a_line: a2a3 blocks=2
+    if (block == 1) SYNCALL();
+    y[block] = 1, dcci(y, cache_line_t::SINGLE_CACHE_LINE);
+    if (block == 0) SYNCALL();
+
+  CASE // scalars_go_around_the_cache: a2a3 blocks=2
+    st_dev(1, reinterpret_cast<int *>(y) + block, 0);
+
+  CASE // blocks_wait_in_memory: a2a3 blocks=2
+    if (block == 1) TEXPANDS(a, 1.0f), pipe_barrier(PIPE_ALL), TSTORE(out, a), pipe_barrier(PIPE_ALL), y[2000] = 1;
+    do dcci(y, cache_line_t::ENTIRE_DATA_CACHE);
+    while (*static_cast<volatile float *>(y + 2000) == 0);
+    TLOAD(b, out);
+
+  CASE // a_pointer_leaves_its_tensor: a2a3 a5 wild
+    // "a load: reads outside its tensor: bytes 8448 to 8452 of 'y'"
+    *y = y[2112]; // HERE
+
+  CASE // a_pointer_writes_an_input: a2a3
+    // "a store: writes bytes 8 to 12 of 'x', which its task takes as an input"
+    x[2] = 1; // HERE
+
+  CASE // a_pointer_fills_a_tile: a2a3 a5
+    for (int i = 0; i < 1024; i++) a.data()[i] = float(i);
+    order(PIPE_S, PIPE_MTE3), TSTORE(out, a);
+
+  CASE // a_pointer_overtakes_a_load: a2a3 a5
+    // "a load: on PIPE_S, reads bytes 20 to 24 of the vec space, which TLOAD (@, PIPE_MTE2) writes"
+    TLOAD(a, in); // THERE
+    *y = a.data()[5]; // HERE
+
+  CASE // several_faults: a2a3 blocks=3
+    // "waits for ever"
+    for (int i = 0; i < 3; i++) {
+      TLOAD(a, in), TEXP(b, a);
+      TSTORE(out, b), pipe_barrier(PIPE_ALL);
+    }
+    wait_flag(PIPE_V, PIPE_MTE3, EVENT_ID0); // HERE
+
+  CASE // many_faults: a2a3
+    // "waits for ever"
+    for (int i = 0; i < 60; i++) wait_flag(PIPE_V, PIPE_M, 0, {__FILE__, __LINE__ + i}); // HERE
+
   CASE // blocks_add_atomically: a2a3 blocks=8
     TLOAD(a, in), pipe_barrier(PIPE_ALL);
     TSTORE<Vec, Global<16, 64>, AtomicType::AtomicAdd>(out, a);
@@ -262,7 +438,7 @@ extern "C" void kernel_entry(int64_t *args) {
 
   CASE // blocks_scatter_together: a2a3 blocks=2
     // "MSCATTER: on PIPE_V, writes bytes 768 to 1024 of 'y', which MSCATTER (@, PIPE_V, block 0)"
-    TLOAD(a, in), index.SetValue(0, 3), pipe_barrier(PIPE_ALL);
+    TEXPANDS(a, float(block)), index.SetValue(0, 3), pipe_barrier(PIPE_ALL);
     MSCATTER(out, vec(0, 1), index); // HERE THERE
 
   CASE // gather_is_vector_work: a2a3 a5
@@ -311,6 +487,10 @@ extern "C" void kernel_entry(int64_t *args) {
     // "TPOP: takes an entry of FIFO 0 split by rows, which TPUSH (@) has sent split by columns"
     if (on_cube) TPUSH<Fifo, Acc, TILE_LEFT_RIGHT>(fifo, square(x)); // THERE
     else TPOP<Fifo, Half, TILE_UP_DOWN>(fifo, half); // HERE
+
+  CASE // the_cube_need_not_split: a2a3 mixed
+    if (on_cube) TPUSH<Fifo, Acc, TILE_NO_SPLIT>(fifo, square(x));
+    else pop(fifo, half);
 
   CASE // slot_read_after_it_is_freed: a5 mixed
     // "reads bytes 32768 to 33280 of the vec space, which TFREE (@, PIPE_V) has given back to its FIFO"

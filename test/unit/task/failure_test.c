@@ -180,10 +180,10 @@ static void two_scopes(const PtoTensor *tensors) {
 TEST(strict_mode_keeps_to_the_rings) {
   relay_kernels[0] = increment;
   const PtoRunOptions strict = {.threads = 2, .strict = true};
-  scope_tasks = 16384, scope_rows = 1024;
+  scope_tasks = 16383, scope_rows = 1024;
   expect_success(two_scopes, strict);
   scope_tasks++;
-  expect_failure(two_scopes, strict, "a scope may hold only 16384 tasks");
+  expect_failure(two_scopes, strict, "simpler lets a scope hold only 16383 tasks");
   scope_rows++;
   expect_failure(two_scopes, strict,
                  "a scope may allocate only 268435456 bytes, but this one needs 268697600");

@@ -64,27 +64,31 @@ PtoProgram *open_manifest(const char *library, const char *manifest, PtoError *e
   return pto_program_open(scratch_path(""), error);
 }
 
-PtoProgram *open_relay(const char *parameters) {
+static PtoProgram *open_relay_for(const char *target, const char *parameters) {
   char manifest[2048];
   (void)snprintf(
       manifest, sizeof manifest,
-      "{'format':1,'name':'relay','target':'a2a3','library':'program.so',"
+      "{'format':1,'name':'relay','target':'%s','library':'program.so',"
       "'memory':{'vec':4096,'mat':4096,'acc':4096,'scaling':4096},'parameters':[%s],'kernels':["
       "{'name':'first','core':'vector','symbol':'kernel_0'},"
       "{'name':'second','core':'vector','symbol':'kernel_1'},"
       "{'name':'th\\'ird','core':'vector','symbol':'kernel_2','location':'model.py:7'},"
       "{'name':'cube','core':'cube','symbol':'kernel_3'}]}",
-      parameters);
+      target, parameters);
   PtoProgram *program = open_manifest(RELAY, manifest, &failure);
   if (!program) fail_msg("%s", failure.message);
   return program;
 }
 
-static PtoProgram *relay;
+PtoProgram *open_relay(const char *parameters) { return open_relay_for("a2a3", parameters); }
+
+static PtoProgram *chip_relay, *host_relay;
 
 static void open_usual_relay(void) {
-  relay = open_relay("{'name':'grid','dtype':'i32','shape':[-1,-1],'written':true},"
-                     "{'name':'table','dtype':'i32','shape':[4]}");
+  const char *parameters = "{'name':'grid','dtype':'i32','shape':[-1,-1],'written':true},"
+                           "{'name':'table','dtype':'i32','shape':[4]}";
+  chip_relay = open_relay(parameters);
+  host_relay = open_relay_for("cpu", parameters);
 }
 
 // With `out_profile`, it only models.
@@ -92,6 +96,9 @@ static bool call(Grid *cells, PtoRunOptions options, PtoProfile *out_profile, Pt
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   static const int32_t table[TABLE] = {-2, 0, 3, 7};
   pthread_once(&once, open_usual_relay);
+  // A chip's checked run always has simpler's order, so the fuller one is checked on the host.
+  PtoProgram *relay = options.check && !options.strict ? host_relay : chip_relay;
+  options.no_check = !options.check;
   PtoArgument arguments[] = {{PTO_I32, 2, {ROWS, COLUMNS}, {cells}},
                              {PTO_I32, 1, {TABLE}, {(void *)table}}};
   return out_profile ? pto_program_profile(relay, arguments, COUNT_OF(arguments), options,

@@ -33,26 +33,27 @@ static void check_library(const char *library) {
                              {PTO_F32, 2, {9, 4}, {out}}};
   for (int threads = 1; threads <= 3; threads++) {
     memset(out, 0, sizeof out);
-    if (!pto_program_run(program, arguments, 4, (PtoRunOptions){.threads = threads, .check = true},
-                         &failure))
+    if (!pto_program_run(program, arguments, 4,
+                         (PtoRunOptions){.threads = threads, .no_check = true}, &failure))
       fail_msg("%s", failure.message);
     assert_memory_equal(out, expected, sizeof out);
   }
 
+  const PtoRunOptions unchecked = {.threads = 2, .no_check = true};
   arguments[2].integer = -1;
-  assert_false(pto_program_run(program, arguments, 4, THREADS(2), &failure));
+  assert_false(pto_program_run(program, arguments, 4, unchecked, &failure));
   assert_string_equal(failure.message, "f: -1 rows on 72 cores");
 
   arguments[2].integer = 0;
-  assert_false(pto_program_run(program, arguments, 4, THREADS(2), &failure));
+  assert_false(pto_program_run(program, arguments, 4, unchecked, &failure));
   assert_contains(failure.message, "f: task 0 'overflow' (model.py:3): ");
 
   arguments[2].integer = 10;
-  assert_false(pto_program_run(program, arguments, 4, THREADS(2), &failure));
+  assert_false(pto_program_run(program, arguments, 4, unchecked, &failure));
   assert_string_equal(failure.message, "f: 9:10:1 is not a slice of axis 0 of shape [9, 4]");
 
   // An empty launch is ours alone, and the message has the line of the submit.
-  assert_false(pto_program_run(program, arguments, 4, (PtoRunOptions){.strict = true}, &failure));
+  assert_false(pto_program_run(program, arguments, 4, THREADS(2), &failure));
   assert_contains(failure.message, "interface_program.cpp:");
   assert_contains(failure.message, "the number of blocks must be from 1 to 32767, but is 0");
   pto_program_close(program);

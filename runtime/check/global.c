@@ -1,0 +1,185 @@
+// The buffers of a run, stores that may repeat another core's, and what the results end up holding.
+#include "check/checker.h"
+#include "comm/fabric.h"
+
+typedef struct Listing Listing;
+
+// Of the first area that ends after the address.
+static size_t position(const RunChecker *run, uintptr_t address) {
+  size_t first = 0, count = run->areas.count + 1;
+  for (; count > 1; count -= count / 2)
+    first += run->areas.items[first + count / 2 - 1].end <= address ? count / 2 : 0;
+  return first;
+}
+
+Area *global_area(RunChecker *run, uintptr_t address) {
+  size_t at = position(run, address);
+  bool found = at < run->areas.count && run->areas.items[at].area->range.begin <= address;
+  return found ? run->areas.items[at].area : &run->elsewhere;
+}
+
+static void destroy_area(Area *area) {
+  shadow_destroy(&area->bytes);
+  shadow_destroy(&area->lines);
+}
+
+Area *global_add_area(RunChecker *run, Range range, const char *name, PtoTaskId creator) {
+  Area *area = run->spare_areas.count ? run->spare_areas.items[--run->spare_areas.count]
+                                      : calloc(1, sizeof *area);
+  if (!area) return NULL;
+  size_t at = position(run, range.begin);
+  if (!VECTOR_PUSH(&run->areas, (Listing){0})) return destroy_area(area), free(area), NULL;
+  Listing *place = run->areas.items + at;
+  memmove(place + 1, place, (run->areas.count - 1 - at) * sizeof *place);
+  *place = (Listing){range.end, area};
+  area->range = range, area->name = name, area->creator = creator;
+  area->starts_undefined = area->is_result = area->has_undefined = false;
+  area->bytes.base = area->lines.base = range.begin;
+  return area;
+}
+
+void global_remove_area(RunChecker *run, uintptr_t address) {
+  Area *area = global_area(run, address);
+  if (area == &run->elsewhere) return;
+  size_t at = position(run, address);
+  memmove(run->areas.items + at, run->areas.items + at + 1,
+          (--run->areas.count - at) * sizeof(Listing));
+  shadow_clear(&area->bytes);
+  shadow_clear(&area->lines);
+  if (!VECTOR_PUSH(&run->spare_areas, area)) destroy_area(area), free(area);
+}
+
+void global_destroy(RunChecker *run) {
+  size_t listed = run->areas.count;
+  for (size_t i = 0; i < listed + run->spare_areas.count; i++) {
+    Area *area = i < listed ? run->areas.items[i].area : run->spare_areas.items[i - listed];
+    destroy_area(area), free(area);
+  }
+  destroy_area(&run->elsewhere);
+  free(run->areas.items);
+  free((void *)run->spare_areas.items);
+}
+
+void global_aim(Visit *visit, uintptr_t address) {
+  visit->area = global_area(visit->run, address);
+  visit->shadow = &visit->area->bytes;
+  int rank = pto_is_rank ? fabric_locate(address).rank : -1;
+  visit->in_one_task = rank >= 0 && rank != pto_fabric.self.rank;
+}
+
+void global_describe(const Area *area, Range range, PtoError *text) {
+  if (!area->range.end) return bounds_describe(NULL, range, text);
+  error_append(text, "bytes %" PRIuPTR " to %" PRIuPTR " of ", range.begin - area->range.begin,
+               range.end - area->range.begin);
+  if (area->name) error_append(text, "'%s'", area->name);
+  else error_append(text, "a tensor that task %" PRIu64 " has allocated", area->creator);
+}
+
+// Stores. One that has no order with another core's is a fault only if it changes the bytes. So it
+// waits for the stores that were recorded before it, and compares the bytes around its own work.
+
+void global_begin_stores(Checker *checker) {
+  checker->next_storing = checker->run->storing;
+  checker->run->storing = checker;
+  checker->is_storing = true;
+  checker->tile_core->after_step = global_end_stores;
+}
+
+static bool is_oldest_store(Checker *checker) {
+  pthread_mutex_lock(&checker->run->lock);
+  bool is_oldest = !checker->next_storing;
+  pthread_mutex_unlock(&checker->run->lock);
+  return is_oldest;
+}
+
+void global_await_rivals(Checker *checker) {
+  if (!checker->contests.count) return;
+  while (!is_oldest_store(checker)) pto_block_yield();
+  const Contest *contests = checker->contests.items, *end = contests + checker->contests.count;
+  size_t size = 0;
+  for (const Contest *contest = contests; contest < end; contest++)
+    size += contest->patch.rows * contest->patch.length;
+  free(checker->contested_bytes);
+  char *to = checker->contested_bytes = malloc(size); // NOLINT(*UnixAPI): no patch is empty
+  if (!to) checker->run->findings.exhausted = true, checker->contests.count = 0;
+  for (const Contest *contest = contests; to && contest < end; contest++)
+    for (uintptr_t row = 0; row < contest->patch.rows; row++, to += contest->patch.length)
+      memcpy(to, patch_row(contest->patch, row), contest->patch.length);
+}
+
+static void settle_contests(Checker *checker) {
+  const char *before = checker->contested_bytes;
+  for (size_t i = 0; i < checker->contests.count; i++) {
+    const Contest *contest = &checker->contests.items[i];
+    Visit visit;
+    visit_init(&visit, checker, NULL, (PtoSite){0}, contest->event.pipe, WRITES);
+    visit.event = contest->event;
+    visit.outcome = KEEPS;
+    for (uintptr_t row = 0; row < contest->patch.rows; row++, before += contest->patch.length)
+      if (memcmp(before, patch_row(contest->patch, row), contest->patch.length) != 0)
+        visit.outcome = CHANGES;
+    visit.tile = contest->tile, visit.receiver = contest->receiver;
+    if (visit.receiver) visit.shadow = &visit.receiver->tiles;
+    else global_aim(&visit, contest->patch.begin);
+    pthread_mutex_lock(&checker->task->lock);
+    visit_patch(&visit, contest->patch);
+    pthread_mutex_unlock(&checker->task->lock);
+  }
+  checker->contests.count = 0;
+}
+
+void global_end_stores(void *context) {
+  Checker *checker = context;
+  RunChecker *run = checker->run;
+  checker->tile_core->after_step = NULL;
+  checker->is_storing = false;
+  pthread_mutex_lock(&run->lock);
+  settle_contests(checker);
+  Checker **link = &run->storing;
+  while (*link != checker) link = &(*link)->next_storing;
+  *link = checker->next_storing;
+  pthread_mutex_unlock(&run->lock);
+}
+
+// Results.
+
+typedef struct {
+  const Finding *origin;
+  Event store;
+  Range bytes;
+} Leak;
+
+typedef VECTOR(Leak) Leaks;
+
+static History *find_leaks(void *context, History *history, Patch part) {
+  Leaks *leaks = context;
+  if (!history->origin) return history;
+  Range bytes = patch_range(part);
+  for (Leak *leak = leaks->items; leak && leak < leaks->items + leaks->count; leak++) {
+    if (leak->origin != history->origin) continue;
+    if (bytes.begin < leak->bytes.begin) leak->bytes.begin = bytes.begin;
+    if (bytes.end > leak->bytes.end) leak->bytes.end = bytes.end;
+    return history;
+  }
+  const History *store = history->event.effect == READS ? history->unlike : history;
+  (void)VECTOR_PUSH(leaks, (Leak){history->origin, store->event, bytes});
+  return history;
+}
+
+static void check_result(RunChecker *run, Area *area) {
+  if (!area->is_result || !area->has_undefined) return;
+  Leaks leaks = {0};
+  Range all = area->range.end ? area->range : (Range){0, UINTPTR_MAX / 2};
+  shadow_update(&area->bytes, patch_of(all), find_leaks, &leaks);
+  for (size_t i = 0; i < leaks.count; i++) {
+    PtoError bytes = {""};
+    global_describe(area, leaks.items[i].bytes, &bytes);
+    report_undefined(run, leaks.items[i].origin, bytes.message, &leaks.items[i].store);
+  }
+  free(leaks.items);
+}
+
+void global_check_results(RunChecker *run) {
+  for (size_t i = 0; i < run->areas.count; i++) check_result(run, run->areas.items[i].area);
+  check_result(run, &run->elsewhere);
+}
