@@ -58,7 +58,7 @@ def time_peer(folder: Path) -> list[list[float]]:
 
 
 def fetcher(folder: Path) -> Callable[[int, bool], float]:
-    ranks, codes = _ptoc.Ranks(2, ""), _ptoc.dtype_codes()
+    ranks, codes = _ptoc.Ranks(2, ""), {name: code for code, name, *_ in _ptoc.elements()}
     program = ranks.load(bytes(folder))
     (window, context), (far_window, _) = ranks.open_window(SIZES[-1])
     sent = np.arange(SIZES[-1] // 4, dtype="f4")

@@ -10,6 +10,7 @@ target_link_options(pto_runtime PRIVATE -Wl,-z,defs)
 set_target_properties(pto_runtime PROPERTIES C_VISIBILITY_PRESET hidden)
 
 add_subdirectory(tile)
+add_subdirectory(machine)
 add_subdirectory(cce)
 add_subdirectory(task)
 add_subdirectory(check)
@@ -18,7 +19,7 @@ add_subdirectory(profile)
 add_subdirectory(comm)
 
 # Compiled programs depend on the headers' layouts and numbers, so any change there is a new ABI.
-file(GLOB_RECURSE headers CONFIGURE_DEPENDS include/*.h include/*.hpp)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS include/*.h include/*.hpp include/*.def)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
 set(abi)
 foreach(header ${headers})

@@ -7,7 +7,7 @@
 static const int64_t max_size = INT32_MAX, max_elements = INT64_C(1) << 48;
 
 bool element_in(Type type, Elements set) {
-  const DType *dtype = mlirTypeIsAIndex(type) ? NULL : dtype_of(type);
+  const PtoFormat *dtype = mlirTypeIsAIndex(type) ? NULL : dtype_of(type);
   return dtype && set >> dtype->id & 1;
 }
 

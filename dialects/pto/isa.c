@@ -22,25 +22,89 @@ Pipe op_type_pipe(int op_type) {
   return pipes[op_type];
 }
 
-static bool writes_space(Op op, PtoSpace space) {
-  TileBuf tile;
-  Value dst = isa_operand(op, "dst");
-  return dst.ptr && tile_buf_read(value_type(dst), &tile) && tile.space == space;
+Pipe compiler_pipe(PtoPipe pipe) {
+  static const Pipe pipes[] = {[PTO_PIPE_S] = PIPE_S,       [PTO_PIPE_V] = PIPE_V,
+                               [PTO_PIPE_M] = PIPE_M,       [PTO_PIPE_MTE1] = PIPE_MTE1,
+                               [PTO_PIPE_MTE2] = PIPE_MTE2, [PTO_PIPE_MTE3] = PIPE_MTE3,
+                               [PTO_PIPE_FIX] = PIPE_FIX,   [PTO_PIPE_ALL] = PIPE_ALL};
+  return pipes[pipe];
+}
+
+Pipe row_pipe(const IsaRow *row) {
+  if (!row->opcode || row->flags & NO_PIPE) return PIPE_NONE;
+  return row->flags & FENCED ? PIPE_ALL : compiler_pipe(pto_instruction(row->opcode)->pipe);
 }
 
 Pipe isa_pipe(Op op, const Target *target) {
   const IsaRow *row = br_op_row(op);
   Instr in;
   if (!row) return PIPE_NONE;
-  if (row->flags & FREES && target->isa == ISA_A5)
+  if (row->flags & FREES && chip_of(target)->joins_cores)
     return isa_kernel_kind(op) == KERNEL_CUBE ? PIPE_MTE1 : PIPE_V;
-  if (row->pipe == PIPE_V && !row->routes && writes_space(op, PTO_MAT)) // fills and gathers
-    return PIPE_MTE2;
-  if (op_is(op, "pto.tmov") && writes_space(op, PTO_SCALING) &&
-      physical_space(isa_operand(op, "dst"), PTO_SCALING) == PTO_SCALING) // quantisation words
-    return PIPE_FIX;
-  const Route *route = row->routes && instr_read(op, &in) ? instr_route(&in, target->isa) : NULL;
-  return route ? route->pipe : row->pipe;
+  if (!pto_instruction(row->opcode)->form->routes || !instr_read(op, &in)) return row_pipe(row);
+  PtoUsage use = instr_use(&in, target);
+  return compiler_pipe(pto_use_pipe(&use));
+}
+
+static bool read_use(Op op, const Target *target, PtoUsage *out) {
+  Instr in;
+  if (target_is_host(target) || !instr_read(op, &in) || !in.row->opcode) return false;
+  *out = instr_use(&in, target);
+  return true;
+}
+
+void isa_reserve_events(Op op, const Target *target, uint8_t reserved[PIPE_COUNT][PIPE_COUNT]) {
+  PtoUsage use;
+  if (!read_use(op, target, &use)) return;
+  int count = pto_traits(use.opcode, use.chip) & PTO_TWO_EVENTS ? 2 : 1;
+  for (PtoEvents events = pto_use_events(&use); events; events &= events - 1) {
+    int pair = __builtin_ctzll(events);
+    uint8_t *taken =
+        &reserved[compiler_pipe(pair / PTO_PIPE_COUNT)][compiler_pipe(pair % PTO_PIPE_COUNT)];
+    *taken = MAX(*taken, count);
+  }
+}
+
+// Whether any chip has one of these traits for the op. Few do, and it is quick to ask.
+static bool may_have(Op op, unsigned traits) {
+  const IsaRow *row = br_op_row(op);
+  for (int chip = 0; row && chip < PTO_DEVICE_COUNT; chip++)
+    if (pto_traits(row->opcode, chip) & traits) return true;
+  return false;
+}
+
+unsigned isa_scalar_ends(Op op, const Target *target) {
+  enum { ENDS = PTO_SCALAR_FIRST | PTO_SCALAR_LAST };
+  PtoUsage use;
+  bool applies = read_use(op, target, &use) && pto_use_events(&use);
+  return applies ? pto_traits(use.opcode, use.chip) & ENDS : 0;
+}
+
+int64_t isa_hidden_scratch(Op op, const Target *target) {
+  PtoUsage use;
+  return may_have(op, PTO_HIDES_SCRATCH) && read_use(op, target, &use) ? pto_use_hidden_bytes(&use)
+                                                                       : 0;
+}
+
+bool can_compare(const Target *target, Type elem, int mode) {
+  PtoOperand tile = {true, PTO_VEC, format_of(elem)->id, .address = PTO_UNKNOWN};
+  PtoUsage use = {PTO_OP_TCMP, target->chip, {tile, tile, tile}, {mode}};
+  return !pto_use_check(&use).kind;
+}
+
+static bool spoils(Op op, int operand) {
+  Instr in;
+  if (!may_have(op, PTO_SPOILS_SRC0 | PTO_SPOILS_SRC1) || !instr_read(op, &in)) return false;
+  const Target *target = target_of(op);
+  for (PtoPart part = PTO_SRC0; target && part <= PTO_SRC1; part++) {
+    PtoUsage use = instr_use(&in, target);
+    if (pto_use_spoils(&use, part) && in.first[instr_part_slot(&in, part)] == operand) return true;
+  }
+  return false;
+}
+
+bool row_works_in_place(const IsaRow *row, const Target *target) {
+  return !(pto_traits(row->opcode, target->chip) & (PTO_APART | PTO_INVERTS_IN_PLACE));
 }
 
 // The flags of an operand's slot.
@@ -60,11 +124,15 @@ static bool accumulates(Op op) {
 
 unsigned isa_access(Op op, int operand) {
   unsigned access = operand_flags(op, operand) & (ACCESS_READ | ACCESS_WRITE | ACCESS_SCRATCH);
+  if (access == ACCESS_READ && spoils(op, operand)) return access | ACCESS_WRITE;
   return access == ACCESS_WRITE && accumulates(op) ? access | ACCESS_READ : access;
 }
 
 bool isa_may_alias(Op op, int written, int read) {
   if (!(operand_flags(op, written) & ACCESS_WRITE) || !(operand_flags(op, read) & IN_PLACE))
+    return false;
+  if (may_have(op, PTO_APART | PTO_INVERTS_IN_PLACE) &&
+      !row_works_in_place(br_op_row(op), target_of(op)))
     return false;
   // Each element must land on the very one that it came from.
   TileBuf a = tile_storage(op_operand(op, written)), b = tile_storage(op_operand(op, read));
@@ -161,9 +229,9 @@ bool isa_sync(Op op, SyncOp *out) {
   return true;
 }
 
-CostClass isa_cost(Op op) {
+PtoCost isa_cost(Op op) {
   const IsaRow *row = br_op_row(op);
-  return row ? row->cost : COST_FREE;
+  return row ? pto_instruction(row->opcode)->cost : PTO_COST_FREE;
 }
 
 Value isa_operand(Op op, const char *name) {

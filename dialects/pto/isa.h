@@ -4,7 +4,7 @@
 #define PTO_PTO_ISA_H
 
 #include "pto/types.h"
-#include "ptoc/timing.h"
+#include "ptoc/rules.h"
 
 typedef struct IsaRow IsaRow;
 const IsaRow *isa_row(Op op); // NULL outside the dialect, and for the two sections
@@ -24,6 +24,7 @@ typedef enum {
 
 Pipe op_type_pipe(int op_type);   // of a #pto.sync_op_type
 const char *pipe_name(Pipe pipe); // "PIPE_MTE2"
+Pipe compiler_pipe(PtoPipe pipe);
 Pipe isa_pipe(Op op, const Target *target);
 
 // What happens to the memory behind an operand. An accumulating operand is read and written.
@@ -85,15 +86,26 @@ typedef struct {
 } SyncOp;
 bool isa_sync(Op op, SyncOp *out);
 
-typedef enum {
-#define ISA_COST_ENUMERATOR(id, name) COST_##id = PTO_COST_##id,
-  PTO_COSTS(ISA_COST_ENUMERATOR)
-#undef ISA_COST_ENUMERATOR
-} CostClass;
-CostClass isa_cost(Op op);
+PtoCost isa_cost(Op op);
+
+// An instruction may set and wait for flags by itself, with the events from 0 on. This raises each
+// pair of pipes' count to the number that it takes.
+void isa_reserve_events(Op op, const Target *target, uint8_t reserved[PIPE_COUNT][PIPE_COUNT]);
+// Those of PTO_SCALAR_FIRST and PTO_SCALAR_LAST that apply to it.
+unsigned isa_scalar_ends(Op op, const Target *target);
+// How many bytes of vec it overwrites from PTO_HIDDEN_SCRATCH on.
+int64_t isa_hidden_scratch(Op op, const Target *target);
+
+// For asking the rules about an instruction that is yet to be built.
+PtoOperand tile_operand(TileBuf tile);
+bool can_compare(const Target *target, Type elem, int mode); // a CmpMode, of two tiles
 
 // An operand by its name in the row ("dst", "tmp"); null when the op has none.
 Value isa_operand(Op op, const char *name);
+
+// Marks a print that explains a trap. A build for the device leaves it out, unless it is for
+// debugging.
+#define DIAGNOSTIC_ATTR "pto.diagnostic"
 
 #define KERNEL_KIND_ATTR "pto.kernel_kind"
 typedef enum { KERNEL_ANY = -1, KERNEL_CUBE, KERNEL_VECTOR } KernelKind;

@@ -46,7 +46,7 @@ static unsigned integer_kinds(unsigned width) {
 static unsigned memref_kinds(Type type) {
   if (memref_tile_read(type, NULL)) return KIND_MEMREF | KIND_TILE;
   int space = enum_read(mlirMemRefTypeGetMemorySpace(type), ENUM_SPACE);
-  bool global = (space < 0 || space >= SPACE_GM) && elem_class(shape_of(type).elem) &&
+  bool global = (space < 0 || space >= SPACE_GM) && elem_bit(shape_of(type).elem) &&
                 mlirShapedTypeGetRank(type) <= PTO_MAX_RANK;
   return global ? KIND_MEMREF | KIND_PTR | KIND_TENSOR | KIND_WINDOW : 0;
 }
@@ -58,13 +58,14 @@ unsigned kinds_of(Type type) {
   if (tensor_view_read(type, NULL)) return KIND_TENSOR;
   if (ptr_read(type, NULL)) return KIND_PTR;
   if (mlirTypeIsAInteger(type)) return integer_kinds(mlirIntegerTypeGetWidth(type));
-  if (elem_class(type)) return KIND_SCALAR;
+  if (elem_bit(type)) return KIND_SCALAR;
   if (type_is_buffer(type)) return memref_kinds(type);
   if (multi_tile_buf_read(type, NULL, NULL)) return KIND_MULTI_TILE;
   if (local_array_read(type, NULL)) return KIND_ARRAY;
   if (mlirTypeIsAVector(type)) {
     Shape shape = shape_of(type);
-    bool counts = shape.rank == 1 && shape.dims[0] == 4 && elem_class(shape.elem) == ELEM_I16;
+    bool counts = shape.rank == 1 && shape.dims[0] == 4 && mlirTypeIsAInteger(shape.elem) &&
+                  elem_bytes(shape.elem) == 2;
     return counts ? KIND_COUNTS : 0;
   }
   if (type_is_named(type, "pto.pipe")) return KIND_FIFO;
@@ -216,20 +217,6 @@ Type instr_elem(const Instr *in) {
     if (!(kinds_of(type) & KIND_SCALAR)) return elem_of(type);
   }
   return (Type){0};
-}
-
-static int space_of(const Instr *in, const char *slot) {
-  TileBuf tile = instr_tile(in, slot);
-  return tile.elem.ptr ? (int)tile.space : SPACE_GM;
-}
-
-const Route *instr_route(const Instr *in, IsaGeneration isa) {
-  int from = space_of(in, "src"), to = space_of(in, "dst");
-  unsigned generation = isa == ISA_HOST ? ON_BOTH : 1U << isa;
-  for (const Route *route = in->row->routes; route && route->generations; route++)
-    if (route->from == from && route->to & 1U << to && route->generations & generation)
-      return route;
-  return NULL;
 }
 
 static void list_rows(void (*add)(void *, const char *, const void *), void *dialect) {

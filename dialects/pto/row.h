@@ -1,5 +1,6 @@
-// The instruction table. A row is all there is to say about one form of an op: its registration,
-// syntax, verifier, effects, pipe, C++ and documentation derive from it. The rows are in rows_*.c.
+// The ops. A row gives one form of an op its registration, syntax, verifier, effects, C++ and
+// documentation; the rows are in rows_*.c. What the op's instruction is like on each chip, its
+// pipe, cost and rules, is in the table that the runtime reads too: ptoc/instructions.def.
 #ifndef PTO_PTO_ROW_H
 #define PTO_PTO_ROW_H
 
@@ -33,14 +34,14 @@ const char *kind_name(unsigned kinds); // of the lowest: "a tile"
 // What a row says of an operand, as bits above those of its access.
 enum {
   OPTIONAL = 1 << 3,
-  VARIADIC = 1 << 4, // several such slots share the operands equally
-  OUTS = 1 << 5,     // written in the `outs` clause
-  ELEM = 1 << 6,     // has the instruction's element type; a scalar is converted to it
-  ROWS = 1 << 7,     // has as many valid rows as dst
-  COLS = 1 << 8,     // has as many valid columns as dst
+  VARIADIC = 1 << 4,  // several such slots share the operands equally
+  OUTS = 1 << 5,      // written in the `outs` clause
+  ELEM = 1 << 6,      // has the instruction's element type; a scalar is converted to it
+  SAME_ROWS = 1 << 7, // has as many valid rows as dst
+  SAME_COLS = 1 << 8, // has as many valid columns as dst
   ROW_MAJOR = 1 << 9,
   UNBOXED = 1 << 10,
-  IN_PLACE = 1 << 11, // dst may be the same bytes
+  IN_PLACE = 1 << 11, // dst may be the same bytes, unless the chip's rules say otherwise
   PARTIAL = 1 << 12,  // only some of its valid region is written
   UNEVEN = 1 << 13,   // a VARIADIC slot that takes every operand up to one of another kind
 };
@@ -58,27 +59,20 @@ typedef struct {
   int64_t fallback;
 } AttrSpec;
 
-// A way from the space of `src` to that of `dst`; SPACE_GM stands for all that is not a tile.
-enum { ON_A2A3 = 1 << ISA_A2A3, ON_A5 = 1 << ISA_A5, ON_BOTH = ON_A2A3 | ON_A5 };
-typedef struct {
-  int from;
-  unsigned to; // as bits
-  Pipe pipe;
-  unsigned generations; // 0 ends a list
-} Route;
-
 enum {
   ORDERED = 1 << 0,     // see isa_is_ordered
   DECLARES = 1 << 1,    // its result is a new object, however alike two such ops are
   VIEWS = 1 << 2,       // its result shares the memory of its first operand, a tile
   ATTRS_IN = 1 << 3,    // the attribute dictionary goes inside `ins`, before the colon
   ATTRS_COMMA = 1 << 4, // ...after a comma
-  A5_ONLY = 1 << 5,
+  JOINED_ONLY = 1 << 5, // the chip must join its cores
   CUBE_ONLY = 1 << 6,
   VECTOR_ONLY = 1 << 7,
   TYPE_EACH = 1 << 8, // in `ins`, each operand is followed by its own type
-  FREES = 1 << 9,     // on a5 it runs on the pipe that waited for the slot: V or MTE1
+  FREES = 1 << 9,     // with joined cores it runs on the pipe that waited for the slot: V or MTE1
   HOST_ONLY = 1 << 10,
+  NO_PIPE = 1 << 11, // it orders the pipes, and does no work on one
+  FENCED = 1 << 12,  // it counts as work on every pipe, and so gets a barrier on either side
 };
 
 enum { MAX_SLOTS = 8, MAX_ATTRS = 8 };
@@ -88,13 +82,10 @@ typedef struct Instr Instr;
 struct IsaRow {
   const char *name, *summary;
   Slot operands[MAX_SLOTS];
-  Pipe pipe;
-  CostClass cost;
-  unsigned elems[2]; // what ELEM operands may hold on a2a3 and on a5; 0: anything
+  PtoOpcode opcode; // the instruction that it is, or works like
   unsigned flags;
   unsigned result; // its kinds; 0: there is none
   AttrSpec attrs[MAX_ATTRS];
-  const Route *routes; // decide the pipe, when there are any
 
   // NULL: `ins(...) outs(...) {...}`. Otherwise words between spaces: $operand, @operand (its
   // type), @all, @result, #attribute, `keys` ({name = value, ...} of the row's attributes), `attrs`
@@ -106,7 +97,7 @@ struct IsaRow {
   // along with the comma before it. The first is used that has a place for every optional operand
   // that the op has, and for every defaulted attribute that it changes.
   // Empty: the emitter has code for it, or a pass replaces it.
-  const char *cpp, *cpp_a5;
+  const char *cpp, *cpp_joined; // the second, if any, is for a chip that joins its cores
 
   bool (*verify)(const Instr *in); // what the fields cannot say; runs last
 };
@@ -121,6 +112,8 @@ extern const IsaRow storage_rows[], move_rows[], matrix_rows[], elementwise_rows
     shuffle_rows[], sync_rows[], fifo_rows[], comm_rows[], scalar_rows[];
 const IsaRow *next_form(const IsaRow *row); // NULL after the last
 int slot_count(const IsaRow *row);
+Pipe row_pipe(const IsaRow *row); // unless its instruction has routes
+bool row_works_in_place(const IsaRow *row, const Target *target);   // where its slots allow that
 int slot_named(const IsaRow *row, const char *name, size_t length); // -1 when there is none
 const AttrSpec *attr_named(const IsaRow *row, const char *name, size_t length);
 
@@ -145,15 +138,22 @@ bool tile_read(Type type, TileBuf *out);               // in either form
 TileBuf instr_tile(const Instr *in, const char *slot); // zeroed when absent or not a tile
 Type elem_of(Type type);                               // of any container; a scalar is its own
 Type instr_elem(const Instr *in); // of its first ELEM operand that is no scalar; null without one
-const Route *instr_route(const Instr *in, IsaGeneration isa); // NULL when there is none
+
+// The op as the chips' rules see it. Addresses are unknown until it is placed, and a tensor's
+// layout, extents and strides are left to the emitter.
+PtoUsage instr_use(const Instr *in, const Target *target);
+void instr_place_use(const Instr *in, PtoUsage *use);
+int instr_part_slot(const Instr *in, PtoPart part); // -1 when absent
+Value instr_part(const Instr *in, PtoPart part);    // null when absent
+PtoBreachText instr_breach_text(const Instr *in, const PtoUsage *use, PtoBreach breach);
 
 // A tile as it lies in memory: a part of a larger tile keeps that one's line length.
 TileBuf tile_storage(Value value);
 Type subset_type(TileBuf whole, Attr sizes, Value row, Value col);
 
 // For the rows' own verifiers. Each check reports its failure, and passes an absent operand.
-IsaGeneration instr_isa(const Instr *in);
-bool check_elem(const Instr *in, const char *slot, unsigned elems);
+const PtoChipTraits *instr_chip(const Instr *in);
+bool check_elem(const Instr *in, const char *slot, PtoElements elems);
 bool check_same_elem(const Instr *in, const char *slot, const char *other);
 // `what` reads as "%s must be 16, not 8"; a DYNAMIC side passes.
 bool check_equal(const Instr *in, const char *what, int64_t actual, int64_t wanted);

@@ -3,6 +3,7 @@
 #define PTO_PTO_ROWS_H
 
 #include "pto/row.h"
+#include "ptoc/rules/element_sets.h"
 
 // A row gives its leading fields in order, and leaves out whatever does not apply.
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
@@ -15,27 +16,10 @@ enum {
   ACC = 1 << PTO_ACC,
   BIAS = 1 << PTO_BIAS,
   SCALING = 1 << PTO_SCALING,
-  GM = 1 << SPACE_GM,
   ANYWHERE = 0,
 };
 
-enum {
-  I8 = ELEM_I8,
-  I16 = ELEM_I16,
-  I32 = ELEM_I32,
-  I64 = ELEM_I64,
-  F4 = ELEM_F4,
-  F8 = ELEM_F8,
-  F16 = ELEM_F16,
-  BF16 = ELEM_BF16,
-  F32 = ELEM_F32,
-  FLOATS = F16 | F32,
-  INTEGERS = I8 | I16 | I32,
-  NUMBERS = I16 | I32 | FLOATS,
-  ALL_NUMBERS = NUMBERS | I8 | BF16,
-};
-
-enum { PLAIN = ROW_MAJOR | UNBOXED, LIKE_DST = ELEM | ROWS | COLS | ROW_MAJOR };
+enum { PLAIN = ROW_MAJOR | UNBOXED, LIKE_DST = ELEM | SAME_ROWS | SAME_COLS | ROW_MAJOR };
 
 // clang-format off
 #define IN_AT(spaces, name, flags)  {name, KIND_TILE, ACCESS_READ | (flags), spaces}
@@ -46,6 +30,9 @@ enum { PLAIN = ROW_MAJOR | UNBOXED, LIKE_DST = ELEM | ROWS | COLS | ROW_MAJOR };
 #define SCALAR(name)                {name, KIND_SCALAR, ELEM}
 #define INDEX(name, flags)          {name, KIND_INDEX, flags}
 #define GLOBAL(name, flags)         {name, KIND_WINDOW | KIND_TENSOR, flags}
+
+// A row of ptoc/instructions.def becomes <form>_ROW(mnemonic, summary, NAME, function).
+#define REGULAR_ROW(form, name, op, cost, function, summary, ...) form##_ROW("pto." #op, summary, name, function)
 // clang-format on
 
 #endif

@@ -33,16 +33,18 @@ static bool verify_group(const Instr *in) {
   return check_range(in, "root", instr_attr(in, "root"), 0, group.count - 1);
 }
 
+static bool verify_signal(const Instr *in) { return check_elem(in, "signal", B32); }
+
 // clang-format off
 #define SESSION {"session", KIND_SESSION}
 #define COPY    GLOBAL("dst", ACCESS_WRITE | ELEM), GLOBAL("src", ACCESS_READ | ELEM)
 #define ASYNC_COPY(call)                                                                           \
-  {COPY, SESSION}, PIPE_S, COST_SCALAR, .flags = ORDERED, .result = KIND_EVENT,                    \
+  {COPY, SESSION}, PTO_OP_##call,       .flags = ORDERED, .result = KIND_EVENT,                    \
   .syntax = "( $dst , $src , $session : @dst , @src , @session ) attrs -> @result",                \
-  .cpp = call "($dst, $src, $session)", .verify = verify_async_copy
+  .cpp = "comm::" #call "($dst, $src, $session)", .verify = verify_async_copy
 #define BUILD_SESSION                                                                              \
-  {{"scratch", KIND_TILE, ACCESS_READ | ACCESS_WRITE, VEC}, {"workspace", KIND_PTR}}, PIPE_S,      \
-  COST_SCALAR, .flags = ORDERED, .result = KIND_SESSION,                                           \
+  {{"scratch", KIND_TILE, ACCESS_READ | ACCESS_WRITE, VEC}, {"workspace", KIND_PTR}},              \
+  PTO_OP_store_scalar, .flags = ORDERED, .result = KIND_SESSION,                                           \
   .attrs = {{"sync_id", ATTR_I32}, {"block_bytes", ATTR_I64, DEFAULTED, 32768},                    \
             {"comm_block_offset", ATTR_I64}, {"queue_num", ATTR_I32, DEFAULTED, 1},                \
             {"channel_group_idx", ATTR_I64, DEFAULTED, UINT32_MAX}},                               \
@@ -50,79 +52,79 @@ static bool verify_group(const Instr *in) {
   .cpp = "comm::BuildAsyncSession($scratch, (__gm__ uint8_t *)$workspace, $result, #sync_id, "     \
          "{#block_bytes, #comm_block_offset, #queue_num}, #channel_group_idx)"
 #define ASYNC_POLL(method)                                                                         \
-  {{"event", KIND_EVENT}, SESSION}, PIPE_S, COST_SYNC, .flags = ORDERED, .result = KIND_I1,        \
+  {{"event", KIND_EVENT}, SESSION}, PTO_OP_wait_copies, .flags = ORDERED, .result = KIND_I1,        \
   .syntax = "( $event , $session : @event , @session ) attrs -> @result",                          \
   .cpp = "$event." method "($session)"
 // These run on several pipes, so they get a barrier on either side. So does a notification, which
 // must not overtake the loads and stores that it announces.
 #define STAGE(name, flags) {name, KIND_TILE, ACCESS_SCRATCH | ELEM | (flags), VEC}
 #define STAGES             STAGE("ping", 0), STAGE("pong", OPTIONAL)
-#define STAGED_COPY                                                                                \
-  {COPY, STAGES}, PIPE_ALL, COST_LOAD, .flags = ORDERED,                                           \
+#define STAGED_COPY(opcode)                                                                        \
+  {COPY, STAGES}, opcode, .flags = ORDERED | FENCED,                                               \
   .syntax = "( $dst , $src , buf ( $ping <? , $pong ?> ) : @all ) attrs"
 #define MEMBERS(access) GLOBAL("group", (access) | ELEM | VARIADIC)
 #define ROOT            {"root", ATTR_I32, REQUIRED}
-#define COLLECTIVE(own, call)                                                                      \
-  PIPE_ALL, COST_LOAD, .flags = ORDERED, .verify = verify_group,                                   \
+#define COLLECTIVE(opcode, own, call)                                                              \
+  opcode, .flags = ORDERED | FENCED,     .verify = verify_group,                                   \
   .syntax = "( " own " , recv ( $ping <? , $pong ?> ) , group ( $group ) : @all ) attrs",          \
   .cpp = "@group comm_members[] = {$group};\n"                                                     \
          "comm::ParallelGroup<@group> comm_group(comm_members, "                                   \
          "sizeof comm_members / sizeof *comm_members, #root);\n" call
-#define SIGNAL(access, pipe)                                                                       \
-  {GLOBAL("signal", (access) | ELEM), {"value", KIND_INTEGER}}, pipe, COST_SYNC, {I32, I32}, ORDERED
+#define SIGNAL(access, opcode, fenced)                                                                     \
+  {GLOBAL("signal", (access) | ELEM), {"value", KIND_INTEGER}}, opcode, ORDERED | (fenced)
 #define SIGNAL_SYNTAX "( $signal , $value : @all ) attrs"
 
 const IsaRow comm_rows[] = {
-    {"pto.comm.tput", "Copies to another device, through one tile or two in turn", STAGED_COPY,
+    {"pto.comm.tput", "Copies to another device, through one tile or two in turn", STAGED_COPY(PTO_OP_TPUT),
      .attrs = {{"atomicType", ENUM_ATOMIC}},
      .cpp = "comm::TPUT<#atomicType>($dst, $src, $ping, $pong?)"},
-    {"pto.comm.tget", "Copies from another device likewise", STAGED_COPY,
+    {"pto.comm.tget", "Copies from another device likewise", STAGED_COPY(PTO_OP_TGET),
      .cpp = "comm::TGET($dst, $src, $ping, $pong?)"},
-    {"pto.comm.tnotify", "Sets a signal, or adds to it", SIGNAL(ACCESS_READ | ACCESS_WRITE, PIPE_ALL),
+    {"pto.comm.tnotify", "Sets a signal, or adds to it", SIGNAL(ACCESS_READ | ACCESS_WRITE, PTO_OP_TNOTIFY, FENCED),
      .attrs = {{"notifyOp", ENUM_NOTIFY, REQUIRED}}, .syntax = SIGNAL_SYNTAX,
-     .cpp = "comm::TNOTIFY($signal, $value, #notifyOp)"},
-    {"pto.comm.twait", "Waits until a signal compares with value", SIGNAL(ACCESS_READ, PIPE_S),
+     .cpp = "comm::TNOTIFY($signal, $value, #notifyOp)", .verify = verify_signal},
+    {"pto.comm.twait", "Waits until a signal compares with value", SIGNAL(ACCESS_READ, PTO_OP_TWAIT, 0),
      .attrs = {{"cmp", ENUM_WAIT_CMP, REQUIRED}}, .syntax = SIGNAL_SYNTAX,
-     .cpp = "comm::TWAIT($signal, $value, #cmp)"},
-    {"pto.comm.ttest", "Whether a signal compares with value", SIGNAL(ACCESS_READ, PIPE_S), KIND_I1,
+     .cpp = "comm::TWAIT($signal, $value, #cmp)", .verify = verify_signal},
+    {"pto.comm.ttest", "Whether a signal compares with value", SIGNAL(ACCESS_READ, PTO_OP_TTEST, 0), KIND_I1,
      .attrs = {{"cmp", ENUM_WAIT_CMP, REQUIRED}}, .syntax = SIGNAL_SYNTAX " -> @result",
-     .cpp = "comm::TTEST($signal, $value, #cmp)"},
+     .cpp = "comm::TTEST($signal, $value, #cmp)", .verify = verify_signal},
 
     {"pto.comm.tgather", "The root copies the group's tensors to dst, one below another",
      {GLOBAL("dst", ACCESS_WRITE | ELEM), STAGES, MEMBERS(ACCESS_READ)},
-     COLLECTIVE("$dst", "comm::TGATHER(comm_group, $dst, $ping, $pong?)"), .attrs = {ROOT}},
+     COLLECTIVE(PTO_OP_TGATHER_GROUP, "$dst", "comm::TGATHER(comm_group, $dst, $ping, $pong?)"), .attrs = {ROOT}},
     {"pto.comm.tscatter", "The root deals the rows of src to the group's tensors",
      {GLOBAL("src", ACCESS_READ | ELEM), STAGES, MEMBERS(ACCESS_WRITE)},
-     COLLECTIVE("$src", "comm::TSCATTER(comm_group, $src, $ping, $pong?)"), .attrs = {ROOT}},
+     COLLECTIVE(PTO_OP_TSCATTER_GROUP, "$src", "comm::TSCATTER(comm_group, $src, $ping, $pong?)"), .attrs = {ROOT}},
     {"pto.comm.tbroadcast", "The root copies src to each of the group's tensors",
      {GLOBAL("src", ACCESS_READ | ELEM), STAGES, MEMBERS(ACCESS_WRITE)},
-     COLLECTIVE("$src", "comm::TBROADCAST(comm_group, $src, $ping, $pong?)"), .attrs = {ROOT}},
+     COLLECTIVE(PTO_OP_TBROADCAST, "$src", "comm::TBROADCAST(comm_group, $src, $ping, $pong?)"), .attrs = {ROOT}},
     {"pto.comm.treduce", "The root combines the group's tensors, element by element",
      {GLOBAL("dst", ACCESS_WRITE | ELEM), STAGE("acc", 0), STAGES, MEMBERS(ACCESS_READ)},
-     COLLECTIVE("$dst , $acc", "comm::TREDUCE(comm_group, $dst, $acc, $ping, $pong?, #reduceOp)"),
-     .elems = {NUMBERS, ALL_NUMBERS}, .attrs = {{"reduceOp", ENUM_REDUCE, REQUIRED}, ROOT}},
+     COLLECTIVE(PTO_OP_TREDUCE, "$dst , $acc", "comm::TREDUCE(comm_group, $dst, $acc, $ping, $pong?, #reduceOp)"),
+     .attrs = {{"reduceOp", ENUM_REDUCE, REQUIRED}, ROOT}},
 
     {"pto.comm.build_async_session", "Prepares the copy engine", BUILD_SESSION},
-    {"pto.comm.tput_async", "Starts a copy to another device", ASYNC_COPY("comm::TPUT_ASYNC")},
-    {"pto.comm.tget_async", "Starts a copy from another device", ASYNC_COPY("comm::TGET_ASYNC")},
+    {"pto.comm.tput_async", "Starts a copy to another device", ASYNC_COPY(TPUT_ASYNC)},
+    {"pto.comm.tget_async", "Starts a copy from another device", ASYNC_COPY(TGET_ASYNC)},
     {"pto.comm.wait_async_event", "Waits for such a copy", ASYNC_POLL("Wait")},
     {"pto.comm.test_async_event", "Whether such a copy has finished", ASYNC_POLL("Test")},
     {"pto.build_async_session", "An older name for `comm.build_async_session`", BUILD_SESSION},
-    {"pto.tput_async", "An older name for `comm.tput_async`", ASYNC_COPY("comm::TPUT_ASYNC")},
-    {"pto.tget_async", "An older name for `comm.tget_async`", ASYNC_COPY("comm::TGET_ASYNC")},
+    {"pto.tput_async", "An older name for `comm.tput_async`", ASYNC_COPY(TPUT_ASYNC)},
+    {"pto.tget_async", "An older name for `comm.tget_async`", ASYNC_COPY(TGET_ASYNC)},
     {"pto.wait_async_event", "An older name for `comm.wait_async_event`", ASYNC_POLL("Wait")},
     {"pto.test_async_event", "An older name for `comm.test_async_event`", ASYNC_POLL("Test")},
 
     {"pto.make_prefetch_async_context", "Prepares the copy engine for prefetching",
-     {{"workspace", KIND_PTR}}, PIPE_S, COST_SCALAR, .flags = ORDERED, .result = KIND_PREFETCH,
+     {{"workspace", KIND_PTR}}, PTO_OP_TPREFETCH_ASYNC, .flags = ORDERED, .result = KIND_PREFETCH,
      .syntax = "( $workspace : @workspace ) attrs -> @result",
      .cpp = "PrefetchAsyncContext((__gm__ uint8_t *)$workspace)"},
     {"pto.tprefetch_async", "Starts to bring global memory into the cache",
-     {GLOBAL("src", ACCESS_READ), {"context", KIND_PREFETCH}}, PIPE_S, COST_SCALAR, .flags = ORDERED,
+     {GLOBAL("src", ACCESS_READ), {"context", KIND_PREFETCH}}, PTO_OP_TPREFETCH_ASYNC, .flags = ORDERED,
      .result = KIND_EVENT, .syntax = "( $src , $context : @src , @context ) attrs -> @result",
      .cpp = "TPREFETCH_ASYNC($src, $context)"},
     {"pto.get_prefetch_async_session", "The session in which to wait for a prefetch",
-     {{"context", KIND_PREFETCH}}, PIPE_NONE, .flags = ORDERED, .result = KIND_SESSION,
+     {{"context", KIND_PREFETCH}}, PTO_OP_none, .flags = ORDERED, .result = KIND_SESSION,
      .syntax = "$context attrs : @context -> @result", .cpp = ""},
     {0},
 };

@@ -2,17 +2,6 @@
 // after a core; pto-lower-fifos turns them into those that name a !pto.pipe.
 #include "pto/rows.h"
 
-// clang-format off
-static const Route push_routes[] = {
-    {PTO_ACC, GM, PIPE_FIX, ON_BOTH}, {PTO_VEC, GM, PIPE_MTE3, ON_BOTH}, {0}};
-// On a5 the producer writes the slot itself, and the pipe that will read it waits for that.
-static const Route pop_routes[] = {
-    {SPACE_GM, VEC | MAT, PIPE_MTE2, ON_A2A3},
-    {SPACE_GM, VEC, PIPE_V, ON_A5},
-    {SPACE_GM, MAT, PIPE_MTE1, ON_A5},
-    {0}};
-// clang-format on
-
 static bool verify_reserve(const Instr *in) {
   bool automatic = instr_attr(in, "auto");
   int64_t space = instr_attr(in, "location");
@@ -60,7 +49,7 @@ static bool verify_pop(const Instr *in) {
   "$local_addr : @local_addr <? , $peer_local_addr : @peer_local_addr ?> ) attrs -> @result"
 #define SETUP(core)                                                                                \
   {{"gm_slot_buffer", KIND_PTR, OPTIONAL}, {"c2v_consumer_buf", KIND_I32},                         \
-   {"v2c_consumer_buf", KIND_I32}}, PIPE_NONE, .flags = ORDERED | (core),                          \
+   {"v2c_consumer_buf", KIND_I32}}, PTO_OP_none, .flags = ORDERED | (core),                          \
   .attrs = {ID, GEOMETRY, {"slot_num", ATTR_I32, OMISSIBLE},                                       \
             {"local_slot_num", ATTR_I32, OMISSIBLE}, NOSPLIT},                                     \
   .syntax = "keys ( <? gm_slot_buffer = $gm_slot_buffer : @gm_slot_buffer , ?> "                   \
@@ -68,27 +57,27 @@ static bool verify_pop(const Instr *in) {
             "v2c_consumer_buf = $v2c_consumer_buf : @v2c_consumer_buf ) attrs",                    \
   .cpp = "", .verify = verify_setup
 #define PUSH(core)                                                                                 \
-  {IN_AT(ANYWHERE, "src", 0)}, PIPE_MTE3, COST_STORE, .flags = ORDERED | (core),                   \
-  .attrs = {ID, SPLIT}, .routes = push_routes, .syntax = "( $src : @src ) keys attrs", .cpp = "",  \
+  {IN_AT(ANYWHERE, "src", 0)}, PTO_OP_TPUSH, .flags = ORDERED | (core),                   \
+  .attrs = {ID, SPLIT}, .syntax = "( $src : @src ) keys attrs", .cpp = "",  \
   .verify = verify_split
 #define POP(core)                                                                                  \
-  {INDEX("valid_row", OPTIONAL), INDEX("valid_col", OPTIONAL)}, PIPE_MTE2, COST_LOAD,              \
+  {INDEX("valid_row", OPTIONAL), INDEX("valid_col", OPTIONAL)}, PTO_OP_TPOP,              \
   .flags = ORDERED | (core), .result = KIND_TILE, .attrs = {ID, SPLIT},                            \
   .syntax = "<? ( $valid_row , $valid_col ) ?> keys attrs -> @result", .cpp = "",                  \
   .verify = verify_pop
 #define FREE(core)                                                                                 \
-  .pipe = PIPE_S, COST_SYNC, .flags = ORDERED | (core), .attrs = {ID, SPLIT},                      \
+  .opcode = PTO_OP_TFREE, .flags = ORDERED | (core), .attrs = {ID, SPLIT},                      \
   .syntax = "keys attrs", .cpp = "", .verify = verify_split
 
 const IsaRow fifo_rows[] = {
     {"pto.reserve_buffer", "Sets local memory aside for a FIFO's slots, and gives its address",
-     .pipe = PIPE_NONE, .flags = ORDERED, .result = KIND_I32,
+     .opcode = PTO_OP_none, .flags = ORDERED, .result = KIND_I32,
      .attrs = {{"name", ATTR_STRING, REQUIRED}, {"size", ATTR_I32, REQUIRED},
                {"location", ENUM_SPACE, REQUIRED}, {"auto", ATTR_BOOL, REQUIRED},
                {"base", ATTR_I32, OMISSIBLE}},
      .syntax = "keys attrs -> @result", .cpp = "", .verify = verify_reserve},
     {"pto.import_reserved_buffer", "The address of a buffer that another function reserved",
-     .pipe = PIPE_NONE, .result = KIND_I32,
+     .opcode = PTO_OP_none, .result = KIND_I32,
      .attrs = {{"name", ATTR_STRING, REQUIRED}, {"peer_func", ATTR_SYMBOL, REQUIRED}},
      .syntax = "keys attrs -> @result", .cpp = ""},
     {"pto.aic_initialize_pipe", "Opens the cube core's end of a FIFO", SETUP(CUBE_ONLY)},
@@ -101,23 +90,22 @@ const IsaRow fifo_rows[] = {
     {"pto.tfree_from_aiv", "Gives it back to the vector cores", FREE(CUBE_ONLY)},
 
     {"pto.initialize_l2l_pipe", "A FIFO whose slots are in the consumer's memory", {LOCAL},
-     PIPE_NONE, .flags = ORDERED, .result = KIND_FIFO,
+     PTO_OP_none, .flags = ORDERED, .result = KIND_FIFO,
      .attrs = {GEOMETRY, {"slot_num", ATTR_I32, REQUIRED}, {"flag_base", ATTR_I32, OMISSIBLE}, NOSPLIT},
      .syntax = "keys ( " LOCAL_SYNTAX, .cpp = "", .verify = verify_setup},
     {"pto.initialize_l2g2l_pipe", "A FIFO whose slots pass through global memory",
-     {{"gm_addr", KIND_PTR}, LOCAL}, PIPE_NONE, .flags = ORDERED, .result = KIND_FIFO,
+     {{"gm_addr", KIND_PTR}, LOCAL}, PTO_OP_none, .flags = ORDERED, .result = KIND_FIFO,
      .attrs = {GEOMETRY, {"slot_num", ATTR_I32, REQUIRED}, {"local_slot_num", ATTR_I32, OMISSIBLE},
                {"flag_base", ATTR_I32, OMISSIBLE}, NOSPLIT},
      .syntax = "keys ( $gm_addr : @gm_addr , " LOCAL_SYNTAX, .cpp = "", .verify = verify_setup},
-    {"pto.tpush", "Sends a tile", {IN_AT(ANYWHERE, "src", 0), {"pipe", KIND_FIFO}}, PIPE_MTE3,
-     COST_STORE, .flags = ORDERED, .attrs = {SPLIT}, .routes = push_routes,
+    {"pto.tpush", "Sends a tile", {IN_AT(ANYWHERE, "src", 0), {"pipe", KIND_FIFO}}, PTO_OP_TPUSH, .flags = ORDERED, .attrs = {SPLIT},
      .syntax = "( $src , $pipe : @src , @pipe ) keys attrs",
      .cpp = "TPUSH<@pipe, @src, #split>($pipe, $src)", .verify = verify_split},
     {"pto.tpop", "Aims a tile at the next slot, once that is full",
-     {{"dst", KIND_TILE, ACCESS_WRITE}, {"pipe", KIND_FIFO}}, PIPE_MTE2, COST_LOAD, .flags = ORDERED,
-     .attrs = {SPLIT}, .routes = pop_routes, .syntax = "( $dst , $pipe : @dst , @pipe ) keys attrs",
+     {{"dst", KIND_TILE, ACCESS_WRITE}, {"pipe", KIND_FIFO}}, PTO_OP_TPOP, .flags = ORDERED,
+     .attrs = {SPLIT}, .syntax = "( $dst , $pipe : @dst , @pipe ) keys attrs",
      .cpp = "TPOP<@pipe, @dst, #split>($pipe, $dst)", .verify = verify_split},
-    {"pto.tfree", "Gives the oldest received slot back", {{"pipe", KIND_FIFO}}, PIPE_S, COST_SYNC,
+    {"pto.tfree", "Gives the oldest received slot back", {{"pipe", KIND_FIFO}}, PTO_OP_TFREE,
      .flags = ORDERED | FREES, .attrs = {SPLIT}, .syntax = "( $pipe : @pipe ) keys attrs",
      .cpp = "TFREE<@pipe, #split>($pipe)", .verify = verify_split},
     {0},

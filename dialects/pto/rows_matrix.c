@@ -1,45 +1,27 @@
 // Matrix products. M and K are the valid extents of lhs, and N the valid columns of rhs.
 #include "pto/rows.h"
 
-static bool check_layout(const Instr *in, const char *slot, bool col_major, BoxLayout box) {
-  TileBuf tile = instr_tile(in, slot);
-  // A left tile's order of boxes is the target's, whatever its type says.
-  if (tile.box == box && (tile.col_major == col_major || tile.space == PTO_LEFT)) return true;
-  return op_error(in->op, "%s must have blayout=%s and slayout=%s", slot,
-                  enumeration(ENUM_BLAYOUT)->words[col_major],
-                  enumeration(ENUM_SLAYOUT)->words[box]);
-}
-
-static bool check_elems(const Instr *in, TileBuf lhs) {
-  unsigned small = instr_isa(in) == ISA_A2A3 ? 0 : F8 | F4;
-  bool mixes = elem_class(lhs.elem) & small;
-  return check_elem(in, "lhs", I8 | FLOATS | BF16 | small) &&
-         (mixes ? check_elem(in, "rhs", small) : check_same_elem(in, "rhs", "lhs")) &&
-         check_elem(in, "dst", elem_class(lhs.elem) == I8 ? I32 : F32) &&
-         check_same_elem(in, "acc_in", "dst") && check_same_elem(in, "bias", "dst");
+// The host pads each space in its own way, and has no rules in the table.
+static bool verify_host_product(const Instr *in, TileBuf lhs, TileBuf rhs, TileBuf dst) {
+  PtoElements bit = elem_bit(lhs.elem);
+  return check_elem(in, "lhs", B8 | F4 | F8 | FLOATS | BF16) &&
+         (bit & (F4 | F8) ? check_elem(in, "rhs", F4 | F8) : check_same_elem(in, "rhs", "lhs")) &&
+         check_elem(in, "dst", bit & B8 ? I32 : F32) &&
+         check_equal(in, "the valid rows of rhs", rhs.valid_rows, lhs.valid_cols) &&
+         check_range(in, "the valid rows of lhs", lhs.valid_rows, 0, dst.rows) &&
+         check_range(in, "the valid columns of rhs", rhs.valid_cols, 0, dst.cols);
 }
 
 static bool verify_product(const Instr *in) {
   TileBuf lhs = instr_tile(in, "lhs"), rhs = instr_tile(in, "rhs"), dst = instr_tile(in, "dst");
   TileBuf bias = instr_tile(in, "bias");
-  IsaGeneration isa = instr_isa(in);
-  if (!check_elems(in, lhs) || (bias.rows && !check_equal(in, "the rows of bias", bias.rows, 1)))
+  if (!check_same_elem(in, "acc_in", "dst") || !check_same_elem(in, "bias", "dst") ||
+      (bias.rows && !check_equal(in, "the rows of bias", bias.rows, 1)))
     return false;
-  // The host pads each space in its own way.
-  if (isa == ISA_HOST)
-    return check_equal(in, "the valid rows of rhs", rhs.valid_rows, lhs.valid_cols) &&
-           check_range(in, "the valid rows of lhs", lhs.valid_rows, 0, dst.rows) &&
-           check_range(in, "the valid columns of rhs", rhs.valid_cols, 0, dst.cols);
-  if (isa == ISA_A5 && !(check_layout(in, "lhs", true, BOX_ROW_MAJOR) &&
-                         check_layout(in, "rhs", false, BOX_COL_MAJOR) &&
-                         check_layout(in, "dst", true, BOX_ROW_MAJOR)))
-    return false;
+  if (instr_chip(in)->is_host) return verify_host_product(in, lhs, rhs, dst);
   return (lhs.rows == 1 || check_equal(in, "the rows of dst", dst.rows, lhs.rows)) &&
          check_equal(in, "the rows of rhs", rhs.rows, lhs.cols) &&
-         check_equal(in, "the cols of dst", dst.cols, rhs.cols) &&
-         check_range(in, "M", lhs.valid_rows, 0, 4095) &&
-         check_range(in, "K", lhs.valid_cols, 0, 4095) &&
-         check_range(in, "N", rhs.valid_cols, 0, 4095);
+         check_equal(in, "the cols of dst", dst.cols, rhs.cols);
 }
 
 static bool verify_gemv(const Instr *in) {
@@ -48,7 +30,7 @@ static bool verify_gemv(const Instr *in) {
 }
 
 static bool verify_gemm(const Instr *in) {
-  bool bytes = elem_class(elem_of(value_type(instr_value(in, "lhs")))) == I8;
+  bool bytes = elem_bit(elem_of(value_type(instr_value(in, "lhs")))) == I8;
   bool stored = !instr_tile(in, "dst").elem.ptr;
   return check_elem(in, "lhs", I8 | F8 | FLOATS | BF16) &&
          check_elem(in, "rhs", bytes ? I8 : F8 | FLOATS | BF16) &&
@@ -62,45 +44,45 @@ static bool verify_gemm(const Instr *in) {
 #define SCALED  LHS, IN_AT(ANYWHERE, "lhs_scale", 0), RHS, IN_AT(ANYWHERE, "rhs_scale", 0)
 #define SUM     IN_AT(ACC, "acc_in", IN_PLACE)
 #define OFFSETS IN_AT(BIAS, "bias", 0)
-#define PRODUCT(call, arguments, check, flag, ...)                                                 \
-  {__VA_ARGS__, OUT_AT(ACC, "dst", 0)}, PIPE_M, COST_MATMUL, .flags = flag,                        \
+#define PRODUCT(call, arguments, check, ...)                                                       \
+  {__VA_ARGS__, OUT_AT(ACC, "dst", 0)}, PTO_OP_##call,                                             \
   .attrs = {{"accPhase", ENUM_ACC_PHASE}}, .verify = check,                                        \
-  .cpp = call "($dst, " arguments ")|" call "<#accPhase>($dst, " arguments ")"
+  .cpp = #call "($dst, " arguments ")|" #call "<#accPhase>($dst, " arguments ")"
 #define MX "$lhs, $lhs_scale, $rhs, $rhs_scale"
 #define WINDOWS {"lhs", KIND_WINDOW, ACCESS_READ}, {"rhs", KIND_WINDOW, ACCESS_READ}
 
 const IsaRow matrix_rows[] = {
-    {"pto.tmatmul", "lhs · rhs", PRODUCT("TMATMUL", "$lhs, $rhs", verify_product, 0, LHS, RHS)},
+    {"pto.tmatmul", "lhs · rhs", PRODUCT(TMATMUL, "$lhs, $rhs", verify_product, LHS, RHS)},
     {"pto.tmatmul.acc", "acc_in + lhs · rhs",
-     PRODUCT("TMATMUL_ACC", "$acc_in, $lhs, $rhs", verify_product, 0, SUM, LHS, RHS)},
+     PRODUCT(TMATMUL_ACC, "$acc_in, $lhs, $rhs", verify_product, SUM, LHS, RHS)},
     {"pto.tmatmul.bias", "lhs · rhs, plus bias in every row",
-     PRODUCT("TMATMUL_BIAS", "$lhs, $rhs, $bias", verify_product, 0, LHS, RHS, OFFSETS)},
-    {"pto.tgemv", "`tmatmul` of one row", PRODUCT("TGEMV", "$lhs, $rhs", verify_gemv, 0, LHS, RHS)},
+     PRODUCT(TMATMUL_BIAS, "$lhs, $rhs, $bias", verify_product, LHS, RHS, OFFSETS)},
+    {"pto.tgemv", "`tmatmul` of one row", PRODUCT(TGEMV, "$lhs, $rhs", verify_gemv, LHS, RHS)},
     {"pto.tgemv.acc", "`tmatmul.acc` of one row",
-     PRODUCT("TGEMV_ACC", "$acc_in, $lhs, $rhs", verify_gemv, 0, SUM, LHS, RHS)},
+     PRODUCT(TGEMV_ACC, "$acc_in, $lhs, $rhs", verify_gemv, SUM, LHS, RHS)},
     {"pto.tgemv.bias", "`tmatmul.bias` of one row",
-     PRODUCT("TGEMV_BIAS", "$lhs, $rhs, $bias", verify_gemv, 0, LHS, RHS, OFFSETS)},
+     PRODUCT(TGEMV_BIAS, "$lhs, $rhs, $bias", verify_gemv, LHS, RHS, OFFSETS)},
     {"pto.tmatmul.mx", "`tmatmul` with a scale for every 32 values of K",
-     PRODUCT("TMATMUL_MX", MX, verify_product, A5_ONLY, SCALED)},
+     PRODUCT(TMATMUL_MX, MX, verify_product, SCALED)},
     {"pto.tmatmul.mx.acc", "`tmatmul.acc` with such scales",
-     PRODUCT("TMATMUL_MX", "$acc_in, " MX, verify_product, A5_ONLY, SUM, SCALED)},
+     PRODUCT(TMATMUL_MX, "$acc_in, " MX, verify_product, SUM, SCALED)},
     {"pto.tmatmul.mx.bias", "`tmatmul.bias` with such scales",
-     PRODUCT("TMATMUL_MX", MX ", $bias", verify_product, A5_ONLY, SCALED, OFFSETS)},
+     PRODUCT(TMATMUL_MX, MX ", $bias", verify_product, SCALED, OFFSETS)},
     {"pto.tgemv.mx", "`tgemv` with such scales",
-     PRODUCT("TGEMV_MX", MX, verify_gemv, A5_ONLY, SCALED)},
+     PRODUCT(TGEMV_MX, MX, verify_gemv, SCALED)},
     {"pto.tgemv.mx.acc", "`tgemv.acc` with such scales",
-     PRODUCT("TGEMV_MX", "$acc_in, " MX, verify_gemv, A5_ONLY, SUM, SCALED)},
+     PRODUCT(TGEMV_MX, "$acc_in, " MX, verify_gemv, SUM, SCALED)},
     {"pto.tgemv.mx.bias", "`tgemv.bias` with such scales",
-     PRODUCT("TGEMV_MX", MX ", $bias", verify_gemv, A5_ONLY, SCALED, OFFSETS)},
+     PRODUCT(TGEMV_MX, MX ", $bias", verify_gemv, SCALED, OFFSETS)},
     {"pto.tgemm", "lhs · rhs of two windows, summed in any order, into a tile or a window",
-     {WINDOWS, {"dst", KIND_TILE | KIND_WINDOW, ACCESS_WRITE | OUTS, ACC}}, PIPE_M, COST_MATMUL,
+     {WINDOWS, {"dst", KIND_TILE | KIND_WINDOW, ACCESS_WRITE | OUTS, ACC}}, PTO_OP_TGEMM,
      .flags = HOST_ONLY, .verify = verify_gemm},
     {"pto.tgemm.acc", "acc_in + lhs · rhs of two windows",
-     {SUM, WINDOWS, OUT_AT(ACC, "dst", 0)}, PIPE_M, COST_MATMUL,
+     {SUM, WINDOWS, OUT_AT(ACC, "dst", 0)}, PTO_OP_TGEMM,
      .flags = HOST_ONLY, .verify = verify_gemm, .cpp = "TGEMM($dst, $acc_in, $lhs, $rhs)"},
     {"pto.tget_scale_addr", "Aims dst at the scales that belong to src",
-     {IN_AT(ANYWHERE, "src", 0), OUT_AT(SCALING, "dst", PARTIAL)}, PIPE_S, COST_SCALAR,
-     .flags = A5_ONLY | ORDERED},
+     {IN_AT(ANYWHERE, "src", 0), OUT_AT(SCALING, "dst", PARTIAL)}, PTO_OP_TGET_SCALE_ADDR,
+     .flags = ORDERED},
     {0},
 };
 // clang-format on

@@ -8,11 +8,11 @@ static bool verify_row_reduction(const Instr *in) {
 }
 
 static bool verify_row_position(const Instr *in) {
-  return check_elem(in, "dst", I32) && verify_row_reduction(in);
+  return check_elem(in, "dst", B32) && verify_row_reduction(in);
 }
 
 static bool verify_col_position(const Instr *in) {
-  return check_elem(in, "dst", I32) &&
+  return check_elem(in, "dst", B32) &&
          check_equal(in, "the valid rows of dst", instr_tile(in, "dst").valid_rows, 1);
 }
 
@@ -30,65 +30,45 @@ static bool verify_col_sum(const Instr *in) {
 }
 
 // clang-format off
-#define ROW_REDUCTION                                                                              \
-  {IN("src", ELEM | ROWS | PLAIN), TMP(0), DST(ELEM | UNBOXED)}, PIPE_V, COST_REDUCE,              \
-  {NUMBERS, NUMBERS}, .verify = verify_row_reduction
-#define ROW_POSITION                                                                               \
-  {IN("src", ELEM | ROWS | PLAIN), TMP(0), DST(UNBOXED)}, PIPE_V, COST_REDUCE, {NUMBERS, NUMBERS}, \
-  .verify = verify_row_position
-#define COL_REDUCTION                                                                              \
-  {IN("src", ELEM | COLS | PLAIN), DST(ELEM | PLAIN)}, PIPE_V, COST_ADD, {NUMBERS, ALL_NUMBERS}
-#define COL_POSITION                                                                               \
-  {IN("src", ELEM | COLS | PLAIN), TMP(0), DST(PLAIN)}, PIPE_V, COST_REDUCE, {FLOATS, FLOATS},     \
-  .verify = verify_col_position
-#define BY_ROW(cost, a2a3, a5)                                                                     \
-  {IN("src0", ELEM | IN_PLACE), IN("src1", ELEM), TMP(OPTIONAL), DST(ELEM | ROW_MAJOR)}, PIPE_V,   \
-  cost, {a2a3, a5}, .verify = verify_by_row
-#define BY_COL                                                                                     \
-  {IN("src0", LIKE_DST | IN_PLACE), IN("src1", ELEM | COLS | ROW_MAJOR), DST(ELEM | ROW_MAJOR)},   \
-  PIPE_V
+// The regular forms of ptoc/instructions.def; those of rows_elementwise.c are left out.
+#define ROW_FOLD_ROW(mnemonic, summary, name, ...)                                                 \
+  {mnemonic, summary, {IN("src", ELEM | SAME_ROWS | PLAIN), TMP(0), DST(ELEM | UNBOXED)}, PTO_OP_##name, \
+   .verify = verify_row_reduction},
+#define ROW_SEARCH_ROW(mnemonic, summary, name, ...)                                               \
+  {mnemonic, summary, {IN("src", ELEM | SAME_ROWS | PLAIN), TMP(0), DST(UNBOXED)}, PTO_OP_##name,       \
+   .verify = verify_row_position},
+#define COL_FOLD_ROW(mnemonic, summary, name, ...)                                                 \
+  {mnemonic, summary, {IN("src", ELEM | SAME_COLS | PLAIN), DST(ELEM | PLAIN)}, PTO_OP_##name},
+#define COL_SEARCH_ROW(mnemonic, summary, name, ...)                                               \
+  {mnemonic, summary, {IN("src", ELEM | SAME_COLS | PLAIN), TMP(0), DST(PLAIN)}, PTO_OP_##name,         \
+   .verify = verify_col_position},
+#define BY_ROW_ROW(mnemonic, summary, name, ...)                                                   \
+  {mnemonic, summary, {IN("src0", ELEM | IN_PLACE), IN("src1", ELEM), TMP(OPTIONAL), DST(ELEM | ROW_MAJOR)}, \
+   PTO_OP_##name, .verify = verify_by_row},
+#define BY_COL_ROW(mnemonic, summary, name, ...)                                                   \
+  {mnemonic, summary,                                                                              \
+   {IN("src0", LIKE_DST | IN_PLACE), IN("src1", ELEM | SAME_COLS | ROW_MAJOR), DST(ELEM | ROW_MAJOR)}, PTO_OP_##name},
+#define UNARY_ROW(...)
+#define TUNED_UNARY_ROW(...)
+#define BINARY_ROW(...)
+#define TUNED_BINARY_ROW(...)
+#define BINARY_TMP_ROW(...)
+#define SCALAR_ROW(...)
+#define SCALAR_TMP_ROW(...)
+#define PARTIAL_ROW(...)
 
 const IsaRow reduce_rows[] = {
-    {"pto.trowsum", "The sum of each row", ROW_REDUCTION},
-    {"pto.trowprod", "The product of each row", ROW_REDUCTION},
-    {"pto.trowmax", "The greatest of each row", ROW_REDUCTION},
-    {"pto.trowmin", "The least of each row", ROW_REDUCTION},
-    {"pto.trowargmax", "The column of each row's greatest", ROW_POSITION},
-    {"pto.trowargmin", "The column of each row's least", ROW_POSITION},
-    {"pto.tcolsum", "The sum of each column; in pairs if isBinary",
-     {IN("src", ELEM | COLS | PLAIN), TMP(OPTIONAL), DST(ELEM | PLAIN)}, PIPE_V, COST_ADD,
-     {NUMBERS, ALL_NUMBERS}, ATTRS_IN, .attrs = {{"isBinary", ATTR_BOOL}},
-     .cpp = "TCOLSUM($dst, $src)|TCOLSUM($dst, $src, $tmp, #isBinary)", .verify = verify_col_sum},
-    {"pto.tcolprod", "The product of each column", COL_REDUCTION},
-    {"pto.tcolmax", "The greatest of each column", COL_REDUCTION},
-    {"pto.tcolmin", "The least of each column", COL_REDUCTION},
-    {"pto.tcolargmax", "The row of each column's greatest", COL_POSITION},
-    {"pto.tcolargmin", "The row of each column's least", COL_POSITION},
-
-    {"pto.texpands", "Fills dst with scalar; in mat, on MTE2",
-     {SCALAR("scalar"), OUT_AT(VEC | MAT, "dst", ELEM)},
-     PIPE_V, COST_ADD, {NUMBERS | BF16, ALL_NUMBERS}},
+    {"pto.texpands", "Fills dst with scalar", {SCALAR("scalar"), OUT_AT(VEC | MAT, "dst", ELEM)}, PTO_OP_TEXPANDS},
     {"pto.trowexpand", "Fills each row with the first element of that row of src",
-     {IN("src", ELEM | ROWS | UNBOXED), DST(ELEM | PLAIN)}, PIPE_V, COST_ADD,
-     {ALL_NUMBERS, ALL_NUMBERS}},
-    {"pto.trowexpandadd", "src0 + src1, which has one value for each row", BY_ROW(COST_ADD, NUMBERS, NUMBERS | I8)},
-    {"pto.trowexpandsub", "Likewise src0 − src1", BY_ROW(COST_ADD, NUMBERS, NUMBERS | I8)},
-    {"pto.trowexpandmul", "Likewise src0 × src1", BY_ROW(COST_MUL, NUMBERS, NUMBERS | I8)},
-    {"pto.trowexpanddiv", "Likewise src0 / src1", BY_ROW(COST_DIV, FLOATS, FLOATS)},
-    {"pto.trowexpandmax", "Likewise the greater", BY_ROW(COST_ADD, NUMBERS, NUMBERS | I8)},
-    {"pto.trowexpandmin", "Likewise the lesser", BY_ROW(COST_ADD, NUMBERS, NUMBERS | I8)},
-    {"pto.trowexpandexpdif", "Likewise exp(src0 − src1)", BY_ROW(COST_EXP, FLOATS, FLOATS)},
+     {IN("src", ELEM | SAME_ROWS | UNBOXED), DST(ELEM | PLAIN)}, PTO_OP_TROWEXPAND},
     {"pto.tcolexpand", "Fills each row with the first row of src",
-     {IN("src", ELEM | COLS | PLAIN), DST(ELEM | PLAIN)}, PIPE_V, COST_MOVE,
-     {ALL_NUMBERS, ALL_NUMBERS}},
-    {"pto.tcolexpandadd", "src0 + src1, which has one value for each column", BY_COL, COST_ADD,
-     {NUMBERS, NUMBERS | I8}},
-    {"pto.tcolexpandsub", "Likewise src0 − src1", BY_COL, COST_ADD, {NUMBERS, NUMBERS | I8}},
-    {"pto.tcolexpandmul", "Likewise src0 × src1", BY_COL, COST_MUL, {NUMBERS, NUMBERS | I8}},
-    {"pto.tcolexpanddiv", "Likewise src0 / src1", BY_COL, COST_DIV, {FLOATS, FLOATS}},
-    {"pto.tcolexpandmax", "Likewise the greater", BY_COL, COST_ADD, {NUMBERS, NUMBERS | I8}},
-    {"pto.tcolexpandmin", "Likewise the lesser", BY_COL, COST_ADD, {NUMBERS, NUMBERS | I8}},
-    {"pto.tcolexpandexpdif", "Likewise exp(src0 − src1)", BY_COL, COST_EXP, {FLOATS, FLOATS}},
+     {IN("src", ELEM | SAME_COLS | PLAIN), DST(ELEM | PLAIN)}, PTO_OP_TCOLEXPAND},
+    {"pto.tcolsum", "The sum of each column; in pairs if isBinary",
+     {IN("src", ELEM | SAME_COLS | PLAIN), TMP(OPTIONAL), DST(ELEM | PLAIN)}, PTO_OP_TCOLSUM, ATTRS_IN,
+     .attrs = {{"isBinary", ATTR_BOOL}},
+     .cpp = "TCOLSUM($dst, $src)|TCOLSUM($dst, $src, $tmp, #isBinary)", .verify = verify_col_sum},
+#define PTO_REGULAR REGULAR_ROW
+#include "ptoc/instructions.def"
     {0},
 };
 // clang-format on

@@ -49,14 +49,14 @@ static bool verify_print(const Instr *in) {
 }
 
 // clang-format off
-#define QUERY(call) .pipe = PIPE_NONE, .result = KIND_I64, .syntax = "attrs", .cpp = call "()"
-#define SETTING(call) .pipe = PIPE_NONE, .flags = ORDERED, .cpp = call
+#define QUERY(call) .opcode = PTO_OP_none, .result = KIND_I64, .syntax = "attrs", .cpp = call "()"
+#define SETTING(call) .opcode = PTO_OP_none, .flags = ORDERED, .cpp = call
 #define NEW_ARRAY                                                                                  \
-  .pipe = PIPE_NONE, .flags = DECLARES, .result = KIND_ARRAY, .syntax = "attrs -> @result",        \
+  .opcode = PTO_OP_none, .flags = DECLARES, .result = KIND_ARRAY, .syntax = "attrs -> @result",        \
   .cpp = "", .verify = verify_array
 #define ELEMENT     {"array", KIND_ARRAY}, INDEX("index", 0)
-#define ARRAY_GET   PIPE_NONE, .flags = ORDERED, .cpp = "$array[$index]", .verify = verify_array
-#define ARRAY_SET   PIPE_NONE, .flags = ORDERED, .cpp = "$array[$index] = $value", .verify = verify_array
+#define ARRAY_GET   PTO_OP_none, .flags = ORDERED, .cpp = "$array[$index]", .verify = verify_array
+#define ARRAY_SET   PTO_OP_none, .flags = ORDERED, .cpp = "$array[$index] = $value", .verify = verify_array
 
 const IsaRow scalar_rows[] = {
     {"pto.get_block_idx", "Which block of the launch this is", QUERY("get_block_idx")},
@@ -64,23 +64,21 @@ const IsaRow scalar_rows[] = {
     {"pto.get_subblock_idx", "Which vector core of the block this is", QUERY("get_subblockid")},
     {"pto.get_subblock_num", "How many vector cores it has", QUERY("get_subblockdim")},
     {"pto.load_scalar", "One element of global memory",
-     {{"ptr", KIND_PTR, ACCESS_READ}, INDEX("offset", 0)}, PIPE_S, COST_SCALAR, .result = KIND_SCALAR,
+     {{"ptr", KIND_PTR, ACCESS_READ}, INDEX("offset", 0)}, PTO_OP_load_scalar, .result = KIND_SCALAR,
      .syntax = "$ptr [ $offset ] attrs : @ptr -> @result", .cpp = "$ptr[$offset]",
      .verify = verify_load},
     {"pto.store_scalar", "Writes one",
-     {{"ptr", KIND_PTR, ACCESS_WRITE | PARTIAL}, INDEX("offset", 0), {"value", KIND_SCALAR}}, PIPE_S,
-     COST_SCALAR, .syntax = "$value , $ptr [ $offset ] attrs : @ptr , @value",
+     {{"ptr", KIND_PTR, ACCESS_WRITE | PARTIAL}, INDEX("offset", 0), {"value", KIND_SCALAR}}, PTO_OP_store_scalar, .syntax = "$value , $ptr [ $offset ] attrs : @ptr , @value",
      .cpp = "$ptr[$offset] = $value", .verify = verify_store},
-    {"pto.tgetval", "One element of a tile", {IN("src", 0), INDEX("offset", 0)}, PIPE_S, COST_SCALAR,
+    {"pto.tgetval", "One element of a tile", {IN("src", 0), INDEX("offset", 0)}, PTO_OP_GetValue,
      .result = KIND_SCALAR, .syntax = "ins ( $src , $offset : @src , @offset ) outs : @result attrs",
      .cpp = "$src.GetValue($offset)", .verify = verify_get},
-    {"pto.tsetval", "Writes one", {DST(PARTIAL), INDEX("offset", 0), {"value", KIND_SCALAR}}, PIPE_S,
-     COST_SCALAR, .cpp = "$dst.SetValue($offset, $value)", .verify = verify_set},
+    {"pto.tsetval", "Writes one", {DST(PARTIAL), INDEX("offset", 0), {"value", KIND_SCALAR}}, PTO_OP_SetValue, .cpp = "$dst.SetValue($offset, $value)", .verify = verify_set},
     {"pto.ssbuf_load", "The word at a byte offset in the scalar buffer that a block's cores share",
-     {INDEX("offset", 0)}, PIPE_S, COST_SCALAR, .flags = ORDERED | A5_ONLY, .result = KIND_I32,
+     {INDEX("offset", 0)}, PTO_OP_load_scalar, .flags = ORDERED | JOINED_ONLY, .result = KIND_I32,
      .syntax = "$offset attrs -> @result", .cpp = "PTO_SSBUF($offset)"},
-    {"pto.ssbuf_store", "Writes one", {INDEX("offset", 0), {"value", KIND_I32}}, PIPE_S, COST_SCALAR,
-     .flags = ORDERED | A5_ONLY, .syntax = "$offset , $value attrs : @value",
+    {"pto.ssbuf_store", "Writes one", {INDEX("offset", 0), {"value", KIND_I32}}, PTO_OP_store_scalar,
+     .flags = ORDERED | JOINED_ONLY, .syntax = "$offset , $value attrs : @value",
      .cpp = "PTO_SSBUF($offset) = $value"},
 
     {"pto.declare_local_array", "An array of scalars, all zero", NEW_ARRAY},
@@ -106,13 +104,13 @@ const IsaRow scalar_rows[] = {
      .attrs = {{"by_columns", ATTR_BOOL}}, .syntax = "attrs"},
 
     {"pto.tprint", "Prints a tile or a window", {{"src", KIND_TILE | KIND_WINDOW, ACCESS_READ, VEC}},
-     PIPE_V, COST_SCALAR, .flags = ORDERED},
+     PTO_OP_TPRINT, .flags = ORDERED},
     {"pto.print", "Prints a scalar or an address, as printf would",
-     {{"scalar", KIND_SCALAR | KIND_PTR}}, PIPE_NONE,
-     COST_SCALAR, .flags = ORDERED, .attrs = {{"format", ATTR_STRING, REQUIRED}},
+     {{"scalar", KIND_SCALAR | KIND_PTR}}, PTO_OP_TPRINT,
+     .flags = ORDERED | NO_PIPE, .attrs = {{"format", ATTR_STRING, REQUIRED}},
      .syntax = "ins ( #format , $scalar : @scalar ) attrs", .cpp = "cce::printf(#format, $scalar)",
      .verify = verify_print},
-    {"pto.trap", "Stops the kernel with an error", .pipe = PIPE_NONE, .flags = ORDERED,
+    {"pto.trap", "Stops the kernel with an error", .opcode = PTO_OP_none, .flags = ORDERED,
      .syntax = "attrs", .cpp = "trap()"},
     {0},
 };

@@ -4,9 +4,7 @@
 
 enum { CMP_EQ = 0, CMP_GT = 4 };
 
-static bool verify_gather_index(const Instr *in) {
-  return check_elem(in, "indices", instr_isa(in) == ISA_A2A3 ? I32 : I16 | I32);
-}
+static bool verify_gather_index(const Instr *in) { return check_elem(in, "indices", B16 | B32); }
 
 static bool verify_mask(const Instr *in) {
   const char *axis = op_string_attr(in->op, "axis");
@@ -19,15 +17,14 @@ static bool verify_mask(const Instr *in) {
 static bool verify_gather_compare(const Instr *in) {
   int64_t mode = instr_attr(in, "cmpMode");
   if (mode != CMP_EQ && mode != CMP_GT) return op_error(in->op, "cmpMode must be eq or gt");
-  unsigned elems = instr_isa(in) != ISA_A2A3 ? NUMBERS : mode == CMP_EQ ? FLOATS | I32 : FLOATS;
-  return check_elem(in, "src", elems) && check_elem(in, "dst", I32) && check_elem(in, "cdst", I32);
+  return check_elem(in, "dst", B32) && check_elem(in, "cdst", B32);
 }
 
 static bool verify_scatter(const Instr *in) {
-  return check_elem(in, "indexes", elem_bytes(instr_tile(in, "src").elem) == 4 ? I32 : I16);
+  return check_elem(in, "indexes", elem_bytes(instr_tile(in, "src").elem) >= 4 ? B32 : B16);
 }
 
-static bool verify_indexed_memory(const Instr *in) { return check_elem(in, "idx", I32); }
+static bool verify_indexed_memory(const Instr *in) { return check_elem(in, "idx", B32); }
 
 static bool verify_merge_runs(const Instr *in) {
   int64_t length = constant_or_dynamic(instr_value(in, "blockLen"));
@@ -37,7 +34,7 @@ static bool verify_merge_runs(const Instr *in) {
 }
 
 static bool verify_histogram(const Instr *in) {
-  return check_elem(in, "src", I16) && check_elem(in, "idx", I8) && check_elem(in, "dst", I32) &&
+  return check_elem(in, "src", B16) && check_elem(in, "idx", B8) && check_elem(in, "dst", B32) &&
          check_range(in, "the cols of dst", instr_tile(in, "dst").cols, 256, DYNAMIC);
 }
 
@@ -60,38 +57,35 @@ static bool verify_random(const Instr *in) {
 
 const IsaRow shuffle_rows[] = {
     {"pto.tgather", "The elements of src at the given positions",
-     {IN("src", ELEM), DST(ELEM), IN("indices", 0), TMP(OPTIONAL)}, PIPE_V, COST_SHUFFLE,
-     {NUMBERS, NUMBERS | I8}, .cpp = "TGATHER($dst, $src, $indices, $tmp)",
+     {IN("src", ELEM), DST(ELEM), IN("indices", 0), TMP(OPTIONAL)}, PTO_OP_TGATHER, .cpp = "TGATHER($dst, $src, $indices, $tmp)",
      .verify = verify_gather_index},
     {"pto.tgather", "The elements of src that a repeating pattern picks",
-     {IN("src", ELEM | ROW_MAJOR), DST(ROW_MAJOR | PARTIAL)}, PIPE_V, COST_SHUFFLE,
-     {NUMBERS | BF16, ALL_NUMBERS | F8}, MASK_PATTERN,
+     {IN("src", ELEM | ROW_MAJOR), DST(ROW_MAJOR | PARTIAL)}, PTO_OP_TGATHER_MASK, MASK_PATTERN,
      .cpp = "TGATHER<@dst, @src, #maskPattern>($dst, $src)"},
     {"pto.tgather", "The positions of the elements that compare with kValue, and how many there are",
      {IN("src", ELEM), DST(PARTIAL), OUT_AT(VEC, "cdst", PARTIAL),
-      {"kValue", KIND_SCALAR | KIND_TILE, ACCESS_READ}, TMP(0)}, PIPE_V, COST_SHUFFLE,
+      {"kValue", KIND_SCALAR | KIND_TILE, ACCESS_READ}, TMP(0)}, PTO_OP_TGATHER_CMP,
      .attrs = {{"cmpMode", ENUM_CMP}, {"offset", ATTR_I32}},
      .cpp = "TGATHER<@dst, @src, @kValue, @cdst, @tmp, #cmpMode>($dst, $src, $kValue, $cdst, $tmp, "
             "#offset)",
      .verify = verify_gather_compare},
     {"pto.tgatherb", "The 32-byte blocks of src at the given byte offsets",
-     {IN("src", 0), IN("offsets", 0), DST(ROW_MAJOR)}, PIPE_V, COST_SHUFFLE},
+     {IN("src", 0), IN("offsets", 0), DST(ROW_MAJOR)}, PTO_OP_TGATHERB},
     {"pto.tscatter", "Puts the elements of src at the given positions",
-     {IN("src", ELEM), IN("indexes", 0), DST(ELEM | PARTIAL)}, PIPE_V, COST_SHUFFLE,
-     {ALL_NUMBERS, ALL_NUMBERS}, .verify = verify_scatter},
+     {IN("src", ELEM), IN("indexes", 0), DST(ELEM | PARTIAL)}, PTO_OP_TSCATTER, .verify = verify_scatter},
     {"pto.tscatter", "Puts them at the positions that a repeating pattern picks",
-     {IN("src", ELEM), DST(ELEM | PARTIAL)}, PIPE_V, COST_SHUFFLE, {ALL_NUMBERS, ALL_NUMBERS},
+     {IN("src", ELEM), DST(ELEM | PARTIAL)}, PTO_OP_TSCATTER,
      MASK_PATTERN, .cpp = "TSCATTER<#maskPattern>($dst, $src)"},
-    {"pto.mgather", "Loads the rows or elements of mem that idx names; into mat, on MTE2",
+    {"pto.mgather", "Loads the rows or elements of mem that idx names",
      {GLOBAL("mem", ACCESS_READ | ELEM),
       {"idx", KIND_TILE | KIND_WINDOW, ACCESS_READ, VEC}, GLOBAL("scratch", ACCESS_SCRATCH | OPTIONAL),
-      OUT_AT(VEC | MAT, "dst", ELEM)}, PIPE_V, COST_LOAD, {ALL_NUMBERS, ALL_NUMBERS | F8},
+      OUT_AT(VEC | MAT, "dst", ELEM)}, PTO_OP_MGATHER,
      .attrs = {COALESCE, {"gatherOob", ENUM_GATHER_OOB}},
      .cpp = "MGATHER($dst, $mem, $idx)|MGATHER<#coalesce, #gatherOob>($dst, $mem, $idx, $scratch?)",
      .verify = verify_indexed_memory},
     {"pto.mscatter", "Stores to the rows or elements of mem that idx names",
      {IN("src", ELEM), IN("idx", 0), GLOBAL("mem", ACCESS_WRITE | OUTS | ELEM | PARTIAL)},
-     PIPE_V, COST_STORE, {ALL_NUMBERS, ALL_NUMBERS | F8},
+     PTO_OP_MSCATTER,
      .attrs = {COALESCE, {"scatterAtomicOp", ENUM_SCATTER_ATOMIC}, {"scatterOob", ENUM_SCATTER_OOB}},
      .cpp = "MSCATTER($mem, $src, $idx)|"
             "MSCATTER<#coalesce, #scatterAtomicOp, #scatterOob>($mem, $src, $idx)",
@@ -99,33 +93,32 @@ const IsaRow shuffle_rows[] = {
 
     {"pto.tsort32", "Sorts each 32 elements downwards, into (value, index) records",
      {IN("src", ELEM | ROW_MAJOR), IN("idx", ROW_MAJOR), TMP(OPTIONAL), DST(ELEM | ROW_MAJOR | PARTIAL)},
-     PIPE_V, COST_SORT, {FLOATS, FLOATS}, .verify = verify_indexed_memory},
+     PTO_OP_TSORT32, .verify = verify_indexed_memory},
     {"pto.tmrgsort", "Merges each four sorted runs of blockLen",
-     {IN("src", ELEM), {"blockLen", KIND_INTEGER}, DST(ELEM)}, PIPE_V, COST_SORT, {FLOATS, FLOATS},
+     {IN("src", ELEM), {"blockLen", KIND_INTEGER}, DST(ELEM)}, PTO_OP_TMRGSORT,
      .verify = verify_merge_runs},
     {"pto.tmrgsort", "Merges two to four sorted lists, counting what it took from each",
      {IN("src0", ELEM), IN("src1", ELEM), IN("src2", ELEM | OPTIONAL), IN("src3", ELEM | OPTIONAL),
-      TMP(ELEM), DST(ELEM | PARTIAL), {"executed", KIND_COUNTS, OUTS}}, PIPE_V, COST_SORT,
-     {FLOATS, FLOATS}, ATTRS_IN, .attrs = {{"exhausted", ATTR_BOOL}},
+      TMP(ELEM), DST(ELEM | PARTIAL), {"executed", KIND_COUNTS, OUTS}}, PTO_OP_TMRGSORT, ATTRS_IN, .attrs = {{"exhausted", ATTR_BOOL}},
      .cpp = "TMRGSORT<@dst, @tmp, @src0, @src1, @src2?, @src3?, #exhausted>($dst, $executed, $tmp, "
             "$src0, $src1, $src2?, $src3?)"},
     {"pto.thistogram", "Counts the values of one byte of each element, row by row",
-     {IN("src", PLAIN), IN("idx", UNBOXED), DST(PLAIN)}, PIPE_V, COST_SORT, .flags = A5_ONLY,
+     {IN("src", PLAIN), IN("idx", UNBOXED), DST(PLAIN)}, PTO_OP_THISTOGRAM,
      .attrs = {{"isMSB", ATTR_BOOL, DEFAULTED, true}},
      .cpp = "THISTOGRAM<HistByte::BYTE_1>($dst, $src, $idx)|"
             "THISTOGRAM<HistByte(#isMSB)>($dst, $src, $idx)",
      .verify = verify_histogram},
 
     {"pto.tci", "Counts up or down from start", {{"start", KIND_INTEGER, ELEM}, DST(ELEM | PARTIAL)},
-     PIPE_S, COST_SCALAR, {I16 | I32, I16 | I32}, ATTRS_IN, .attrs = {{"descending", ATTR_BOOL}},
+     PTO_OP_TCI, ATTRS_IN, .attrs = {{"descending", ATTR_BOOL}},
      .cpp = "TCI<@dst, @dst::DType, #descending>($dst, $start)"},
     {"pto.ttri", "Ones on one side of a diagonal, and zeros on the other",
-     {{"diagonal", KIND_INTEGER}, DST(ELEM | ROW_MAJOR)}, PIPE_V, COST_ADD, {NUMBERS, ALL_NUMBERS},
+     {{"diagonal", KIND_INTEGER}, DST(ELEM | ROW_MAJOR)}, PTO_OP_TTRI,
      ATTRS_IN, .attrs = {{"upperOrLower", ATTR_I32}},
      .cpp = "TTRI<@dst, #upperOrLower>($dst, $diagonal)", .verify = verify_triangle},
     {"pto.trandom", "Philox random numbers",
      {WORD("key0"), WORD("key1"), WORD("counter0"), WORD("counter1"), WORD("counter2"),
-      WORD("counter3"), DST(ELEM | ROW_MAJOR)}, PIPE_V, COST_EXP, {I32, I32}, ATTRS_IN | A5_ONLY,
+      WORD("counter3"), DST(ELEM | ROW_MAJOR)}, PTO_OP_TRANDOM, ATTRS_IN,
      .attrs = {{"rounds", ATTR_I32, DEFAULTED, 10}},
      .cpp = "TRandomKey philox_key = {uint32_t($key0), uint32_t($key1)};\n"
             "TRandomCounter philox_counter = {uint32_t($counter0), uint32_t($counter1), "

@@ -17,7 +17,7 @@ static bool verify_alloc(const Instr *in) {
   TileAlloc alloc;
   isa_tile_alloc(in->op, &alloc);
   if (type_is_buffer(result_type(in))) return op_error(in->op, "gives a tile_buf, not a memref");
-  if (alloc.tile.fractal == 4096 && instr_isa(in) != ISA_HOST)
+  if (alloc.tile.fractal == 4096 && !instr_chip(in)->is_host)
     return op_error(in->op, "fractal=4096 needs the cpu target");
   return check_given(in, "valid_row", alloc.tile.valid_rows, alloc.tile.rows) &&
          check_given(in, "valid_col", alloc.tile.valid_cols, alloc.tile.cols);
@@ -168,11 +168,11 @@ static bool verify_dim(const Instr *in) {
 // clang-format off
 #define VALID_EXTENTS INDEX("valid_row", OPTIONAL), INDEX("valid_col", OPTIONAL)
 #define ALLOCATION(kind)                                                                           \
-  {{"addr", KIND_I64, OPTIONAL}, VALID_EXTENTS}, PIPE_NONE, .flags = DECLARES, .result = kind,     \
+  {{"addr", KIND_I64, OPTIONAL}, VALID_EXTENTS}, PTO_OP_none, .flags = DECLARES, .result = kind,     \
   .syntax = "<? addr = $addr ?> <? valid_row = $valid_row ?> <? valid_col = $valid_col ?> "        \
             "attrs : @result", .cpp = "", .verify = verify_alloc
 #define REINTERPRETATION                                                                           \
-  {{"src", KIND_TILE}}, PIPE_NONE, .flags = VIEWS, .result = KIND_TILE,                            \
+  {{"src", KIND_TILE}}, PTO_OP_none, .flags = VIEWS, .result = KIND_TILE,                            \
   .syntax = "$src attrs : @src -> @result", .cpp = "", .verify = verify_reinterpretation
 
 const IsaRow storage_rows[] = {
@@ -180,26 +180,26 @@ const IsaRow storage_rows[] = {
     {"pto.alloc_multi_tile", "Several tiles of one type, one after another",
      ALLOCATION(KIND_MULTI_TILE)},
     {"pto.multi_tile_get", "One slot of a multi-buffer tile",
-     {{"source", KIND_MULTI_TILE}, INDEX("slot", 0)}, PIPE_NONE, .flags = VIEWS,
+     {{"source", KIND_MULTI_TILE}, INDEX("slot", 0)}, PTO_OP_none, .flags = VIEWS,
      .result = KIND_TILE, .syntax = "$source [ $slot ] attrs : @source -> @result", .cpp = "",
      .verify = verify_slot},
     {"pto.declare_tile", "A tile without memory, until `tassign` or `tpop` gives it some",
-     .pipe = PIPE_NONE, .flags = DECLARES, .result = KIND_TILE, .syntax = "attrs -> @result",
+     .opcode = PTO_OP_none, .flags = DECLARES, .result = KIND_TILE, .syntax = "attrs -> @result",
      .cpp = ""},
     {"pto.tassign", "Moves a tile to another address; the result is the same tile",
-     {{"tile", KIND_TILE}, {"addr", KIND_I64}}, PIPE_NONE, .flags = ORDERED, .result = KIND_TILE,
+     {{"tile", KIND_TILE}, {"addr", KIND_I64}}, PTO_OP_none, .flags = ORDERED, .result = KIND_TILE,
      .syntax = "$tile , $addr attrs : @tile -> @result", .cpp = "", .verify = verify_same_type},
     {"pto.set_validshape", "Changes a tile's valid extents",
-     {{"source", KIND_TILE}, INDEX("valid_row", 0), INDEX("valid_col", 0)}, PIPE_NONE,
+     {{"source", KIND_TILE}, INDEX("valid_row", 0), INDEX("valid_col", 0)}, PTO_OP_none,
      .flags = ORDERED, .syntax = "$source , $valid_row , $valid_col attrs : @source",
      .cpp = "$source.SetValidShape($valid_row, $valid_col)", .verify = verify_set_valid},
     {"pto.subview", "A rectangle of a tile, sharing its memory",
-     {{"source", KIND_TILE}, INDEX("row", 0), INDEX("col", 0), VALID_EXTENTS}, PIPE_NONE,
+     {{"source", KIND_TILE}, INDEX("row", 0), INDEX("col", 0), VALID_EXTENTS}, PTO_OP_none,
      .flags = VIEWS, .result = KIND_TILE, .attrs = {{"sizes", ATTR_INTS, REQUIRED}},
      .syntax = "$source [ $row , $col ] sizes #sizes <? valid [ $valid_row , $valid_col ] ?> "
                "attrs : @source -> @result", .cpp = "", .verify = verify_part},
     {"pto.subset", "The older `subview`, whose result's type is implied",
-     {{"source", KIND_TILE}, INDEX("row", 0), INDEX("col", 0)}, PIPE_NONE, .flags = VIEWS,
+     {{"source", KIND_TILE}, INDEX("row", 0), INDEX("col", 0)}, PTO_OP_none, .flags = VIEWS,
      .result = KIND_TILE, .attrs = {{"sizes", ATTR_INTS, REQUIRED}},
      .syntax = "$source [ $row , $col ] sizes #sizes attrs : @source", .cpp = "",
      .verify = verify_part},
@@ -207,39 +207,39 @@ const IsaRow storage_rows[] = {
     {"pto.bitcast", "The same bytes as elements of another type", REINTERPRETATION},
 
     {"pto.addptr", "A pointer so many elements further on",
-     {{"ptr", KIND_PTR}, INDEX("offset", 0)}, PIPE_NONE, .result = KIND_PTR,
+     {{"ptr", KIND_PTR}, INDEX("offset", 0)}, PTO_OP_none, .result = KIND_PTR,
      .syntax = "$ptr , $offset attrs : @ptr -> @result", .cpp = "$ptr + $offset",
      .verify = verify_same_type},
-    {"pto.castptr", "The same address, as a pointer to another type", {{"ptr", KIND_PTR}}, PIPE_NONE,
+    {"pto.castptr", "The same address, as a pointer to another type", {{"ptr", KIND_PTR}}, PTO_OP_none,
      .result = KIND_PTR, .syntax = "$ptr attrs : @ptr -> @result",
      .cpp = "reinterpret_cast<@result>($ptr)"},
     {"pto.core_workspace", "So many bytes of the global memory that this core has to itself",
-     {INDEX("offset", 0), INDEX("bytes", 0)}, PIPE_NONE, .flags = HOST_ONLY | ORDERED,
+     {INDEX("offset", 0), INDEX("bytes", 0)}, PTO_OP_none, .flags = HOST_ONLY | ORDERED,
      .result = KIND_PTR, .syntax = "$offset , $bytes attrs -> @result",
      .cpp = "static_cast<@result>(pto_core_workspace($offset, $bytes))"},
     {"pto.make_tensor_view", "A strided tensor in global memory",
-     {{"ptr", KIND_PTR}, INDEX("shape", VARIADIC), INDEX("strides", VARIADIC)}, PIPE_NONE,
+     {{"ptr", KIND_PTR}, INDEX("shape", VARIADIC), INDEX("strides", VARIADIC)}, PTO_OP_none,
      .result = KIND_TENSOR, .attrs = {{"layout", ENUM_LAYOUT, OMISSIBLE}},
      .syntax = "$ptr , shape = [ $shape ] , strides = [ $strides ] attrs : @result", .cpp = "",
      .verify = verify_tensor_view},
     {"pto.partition_view", "A window on a tensor",
-     {{"source", KIND_TENSOR}, INDEX("offsets", VARIADIC), INDEX("sizes", VARIADIC)}, PIPE_NONE,
+     {{"source", KIND_TENSOR}, INDEX("offsets", VARIADIC), INDEX("sizes", VARIADIC)}, PTO_OP_none,
      .result = KIND_WINDOW,
      .syntax = "$source , offsets = [ $offsets ] , sizes = [ $sizes ] attrs : @source -> @result",
      .cpp = "", .verify = verify_partition},
     {"pto.get_tensor_view_dim", "One size of a tensor",
-     {{"source", KIND_TENSOR}, INDEX("dim", 0)}, PIPE_NONE, .result = KIND_INDEX,
+     {{"source", KIND_TENSOR}, INDEX("dim", 0)}, PTO_OP_none, .result = KIND_INDEX,
      .syntax = "$source , $dim : @source -> @result attrs", .cpp = "", .verify = verify_dim},
 
     {"pto.bind_tile", "Memref form: gives a buffer a layout and valid extents",
-     {{"source", KIND_TILE}, VALID_EXTENTS}, PIPE_NONE, .flags = VIEWS, .result = KIND_TILE,
+     {{"source", KIND_TILE}, VALID_EXTENTS}, PTO_OP_none, .flags = VIEWS, .result = KIND_TILE,
      .attrs = {{"config", ATTR_TILE_CONFIG, REQUIRED}},
      .syntax = "$source <? , $valid_row , $valid_col ?> attrs : @source -> @result", .cpp = ""},
     {"pto.pointer_cast", "Memref form: the buffer at an address",
-     {{"addr", KIND_I64}, VALID_EXTENTS}, PIPE_NONE, .flags = DECLARES, .result = KIND_TILE,
+     {{"addr", KIND_I64}, VALID_EXTENTS}, PTO_OP_none, .flags = DECLARES, .result = KIND_TILE,
      .attrs = {{"config", ATTR_TILE_CONFIG, OMISSIBLE}},
      .syntax = "( $addr ) <? $valid_row , $valid_col ?> attrs : @result", .cpp = ""},
-    {"pto.declare_tile_memref", "Memref form: `declare_tile`", .pipe = PIPE_NONE,
+    {"pto.declare_tile_memref", "Memref form: `declare_tile`", .opcode = PTO_OP_none,
      .flags = DECLARES, .result = KIND_TILE, .syntax = "attrs -> @result", .cpp = ""},
     {0},
 };

@@ -18,17 +18,17 @@ static bool verify_cross_core(const Instr *in) {
   Value event = instr_value(in, "event");
   if ((event.ptr != NULL) == op_has_attr(in->op, "event_id"))
     return op_error(in->op, "needs its event as one number or one value");
-  // On a5 a cube core has a second set of flags, for its other vector core.
+  // A cube core may have a second set of flags, for its other vector core.
   return check_range(in, "the event",
                      event.ptr ? constant_or_dynamic(event) : instr_attr(in, "event_id"), 0,
-                     instr_isa(in) == ISA_A2A3 ? 15 : 31) &&
+                     instr_chip(in)->joins_cores || instr_chip(in)->is_host ? 31 : 15) &&
          check_range(in, "ffts_mode", instr_attr(in, "ffts_mode"), -1, 2);
 }
 
 static bool verify_sync_all(const Instr *in) {
   bool soft = instr_attr(in, "mode");
   return soft == (instr_value(in, "workspace").ptr != NULL)
-             ? check_elem(in, "workspace", I32)
+             ? check_elem(in, "workspace", B32)
              : op_error(in->op, "takes a workspace in soft mode, and only then");
 }
 
@@ -38,7 +38,7 @@ static bool verify_invalidate(const Instr *in) {
 }
 
 // clang-format off
-#define SYNC      .pipe = PIPE_NONE, COST_SYNC, .flags = ORDERED
+#define SYNC      .opcode = PTO_OP_pipe_barrier, .flags = ORDERED | NO_PIPE
 #define PIPES     {"src_pipe", ENUM_PIPE, REQUIRED}, {"dst_pipe", ENUM_PIPE, REQUIRED}
 #define EVENT_ID  {"event_id", ENUM_EVENT, REQUIRED}
 #define FLAG(call)                                                                                 \
@@ -85,13 +85,13 @@ const IsaRow sync_rows[] = {
     {"pto.rls_buf_dyn", "`rls_buf` likewise", DYNAMIC_TOKEN("rls_buf")},
 
     {"pto.sync.set", "Raises a flag on another core", CROSS_CORE({"ffts_mode", ATTR_I32, DEFAULTED, 2}),
-     .cpp = SIGNAL, .cpp_a5 = "set_intra_block(#pipe, $event?, #event_id?)|" SIGNAL},
+     .cpp = SIGNAL, .cpp_joined = "set_intra_block(#pipe, $event?, #event_id?)|" SIGNAL},
     {"pto.sync.wait", "Waits for a flag from another core", CROSS_CORE(),
      .cpp = "wait_flag_dev(#event_id)|wait_flag_dev($event)",
-     .cpp_a5 = "wait_intra_block(#pipe, $event?, #event_id?)"},
+     .cpp_joined = "wait_intra_block(#pipe, $event?, #event_id?)"},
     {"pto.sync.wait_peers", "Waits for a flag that cores of this kind raise, with ffts_mode 0 or 1",
      CROSS_CORE(), .cpp = "wait_flag_dev(#event_id)|wait_flag_dev($event)",
-     .cpp_a5 = "wait_flag_dev(#pipe, $event?, #event_id?)"},
+     .cpp_joined = "wait_flag_dev(#pipe, $event?, #event_id?)"},
     {"pto.set_ffts", "Names the memory that carries flags between cores", {{"ffts", KIND_PTR}}, SYNC,
      .syntax = "$ffts attrs : @ffts", .cpp = "set_ffts_base_addr(uint64_t($ffts))"},
     {"pto.syncall", "A barrier across cores",

@@ -18,43 +18,16 @@ bool type_is_named(Type type, const char *name) {
 
 // Elements.
 
-static const struct {
-  const char *name;
-  int bytes;
-} elem_classes[] = {{"i8", 1}, {"i16", 2}, {"i32", 4},  {"i64", 8}, {"f4", 1},
-                    {"f8", 1}, {"f16", 2}, {"bf16", 2}, {"f32", 4}, {"f64", 8}};
-
-unsigned elem_class(Type elem) {
-  if (mlirTypeIsAF32(elem)) return ELEM_F32;
-  if (mlirTypeIsAF16(elem)) return ELEM_F16;
-  if (mlirTypeIsABF16(elem)) return ELEM_BF16;
-  if (mlirTypeIsAF64(elem)) return ELEM_F64;
-  if (mlirTypeIsAInteger(elem)) {
-    unsigned width = mlirIntegerTypeGetWidth(elem);
-    return width == 8 || width == 16 || width == 32 || width == 64 ? width / 8 : 0;
-  }
-  if (type_is_float(elem)) return mlirFloatTypeGetWidth(elem) == 8 ? ELEM_F8 : 0;
-  if (type_is_named(elem, "pto.f8E8M0") || type_is_named(elem, "pto.hif8")) return ELEM_F8;
-  return type_is_named(elem, "pto.f4E2M1x2") || type_is_named(elem, "pto.f4E1M2x2") ? ELEM_F4 : 0;
+PtoElements elem_bit(Type elem) {
+  const PtoFormat *format = format_of(elem);
+  return format && format->id != PTO_BOOL ? 1U << format->id : 0;
 }
 
-int elem_bytes(Type elem) {
-  unsigned bit = elem_class(elem);
-  return bit ? elem_classes[__builtin_ctz(bit)].bytes : 0;
-}
-
-Phrase elem_choices(unsigned elems) {
-  Phrase phrase = {0};
-  for (char *end = phrase.s; elems; elems &= elems - 1) {
-    if (end > phrase.s) end = stpcpy(end, elems & (elems - 1) ? ", " : " or ");
-    end = stpcpy(end, elem_classes[__builtin_ctz(elems)].name);
-  }
-  return phrase;
-}
+int elem_bytes(Type elem) { return elem_bit(elem) ? format_of(elem)->bytes : 0; }
 
 static bool parse_elem(BrParser *p, Type *out) {
   return br_parse_type(p, out) &&
-         (elem_class(*out) || parse_error(p, "%s cannot be an element", type_text(*out).s));
+         (elem_bit(*out) || parse_error(p, "%s cannot be an element", type_text(*out).s));
 }
 
 // Tiles.
@@ -97,13 +70,17 @@ bool tile_buf_read(Type type, TileBuf *out) {
   return true;
 }
 
+bool left_is_col_major(const Target *target, TileBuf tile) {
+  return target_is_host(target) ? tile.col_major : target->spaces[PTO_LEFT].layout.col_major;
+}
+
 bool memref_tile_read(Type type, TileBuf *out) {
   if (!type_is_buffer(type)) return false;
   int space = enum_read(mlirMemRefTypeGetMemorySpace(type), ENUM_SPACE);
   if (space < 0 || space > PTO_SCALING) return false;
   Shape shape = shape_of(type);
   int64_t rows = 1, cols = shape.rank ? shape.dims[shape.rank - 1] : 1;
-  if (!elem_class(shape.elem) || cols < 1 || cols > MAX_TILE_EXTENT) return false;
+  if (!elem_bit(shape.elem) || cols < 1 || cols > MAX_TILE_EXTENT) return false;
   for (int d = 0; d < shape.rank - 1; d++) {
     if (shape.dims[d] < 1 || shape.dims[d] > MAX_TILE_EXTENT / rows) return false;
     rows *= shape.dims[d];
@@ -316,7 +293,7 @@ static bool parse_shaped(BrParser *p, BrParam *params) {
   if (!br_expect(p, "<") || !br_parse_dims(p, shape.dims, PTO_MAX_RANK, &shape.rank) ||
       !br_parse_type(p, &shape.elem))
     return false;
-  if (!elem_class(shape.elem) && !mlirTypeIsAIndex(shape.elem) && !mlirTypeIsAInteger(shape.elem))
+  if (!elem_bit(shape.elem) && !mlirTypeIsAIndex(shape.elem) && !mlirTypeIsAInteger(shape.elem))
     return parse_error(p, "%s cannot be an element", type_text(shape.elem).s);
   if (!shape.rank) return br_error(p, "expected at least one dimension");
   params->type = tensor_type(shape);

@@ -51,22 +51,11 @@ bool local_array_read(Type type, Shape *out);
 // with the layout usual there. Any other memref is global memory.
 bool memref_tile_read(Type type, TileBuf *out);
 
-// Classes of elements, as bits. Signedness does not matter to any rule.
-enum {
-  ELEM_I8 = 1 << 0,
-  ELEM_I16 = 1 << 1,
-  ELEM_I32 = 1 << 2,
-  ELEM_I64 = 1 << 3,
-  ELEM_F4 = 1 << 4, // in pairs
-  ELEM_F8 = 1 << 5,
-  ELEM_F16 = 1 << 6,
-  ELEM_BF16 = 1 << 7,
-  ELEM_F32 = 1 << 8,
-  ELEM_F64 = 1 << 9,
-};
-unsigned elem_class(Type elem);      // 0 for a type that cannot be an element
-int elem_bytes(Type elem);           // likewise
-Phrase elem_choices(unsigned elems); // "i32, f16 or f32"
+PtoElements elem_bit(Type elem); // 0 for a type that cannot be an element
+int elem_bytes(Type elem);       // likewise
+
+// On a chip, the order of a left tile's boxes is the chip's, whatever the type says.
+bool left_is_col_major(const Target *target, TileBuf tile);
 
 // The rows and columns of one box; 1 by 1 for a tile without boxes.
 void tile_buf_box(TileBuf tile, int64_t *out_rows, int64_t *out_cols);

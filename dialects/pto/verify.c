@@ -60,22 +60,19 @@ Phrase misfit_text(const IsaRow *row, const Type *types, int ins, int outs) {
   return phrase;
 }
 
-IsaGeneration instr_isa(const Instr *in) { return target_of(in->op)->isa; }
+const PtoChipTraits *instr_chip(const Instr *in) { return chip_of(target_of(in->op)); }
 
 int64_t constant_or_dynamic(Value value) {
   int64_t constant;
   return value.ptr && value_constant(value, &constant) ? constant : DYNAMIC;
 }
 
-static bool check_elem_type(const Instr *in, const char *slot, Type elem, unsigned elems) {
-  return elem_class(elem) & elems ||
-         op_error(in->op, "%s must hold %s on %s, not %s", slot, elem_choices(elems).s,
-                  target_of(in->op)->name, type_text(elem).s);
-}
-
-bool check_elem(const Instr *in, const char *slot, unsigned elems) {
+bool check_elem(const Instr *in, const char *slot, PtoElements elems) {
   Value value = instr_value(in, slot);
-  return !value.ptr || check_elem_type(in, slot, elem_of(value_type(value)), elems);
+  Type elem = value.ptr ? elem_of(value_type(value)) : (Type){0};
+  return !value.ptr || elem_bit(elem) & elems ||
+         op_error(in->op, "%s must hold %s on %s, not %s", slot, pto_elements_text(elems).text,
+                  instr_chip(in)->name, type_text(elem).s);
 }
 
 static bool check_elems_agree(Op op, const char *slot, Type elem, const char *other, Type wanted) {
@@ -164,7 +161,7 @@ static bool verify_tile(const Instr *in, const Slot *slot, Type type, const Targ
   if (!tile_read(type, &tile)) return true;
   // The host's spaces differ only in layout.
   if (slot->spaces && !(slot->spaces & 1U << tile.space) &&
-      (target->isa != ISA_HOST || in->row->pipe == PIPE_M))
+      (!target_is_host(target) || row_pipe(in->row) == PIPE_M))
     return op_error(op, "%s must be in %s, not %s", slot->name, space_choices(slot->spaces).s,
                     space_name(tile.space));
   if (type_is_buffer(type)) return true; // it has neither a layout nor valid extents of its own
@@ -173,18 +170,17 @@ static bool verify_tile(const Instr *in, const Slot *slot, Type type, const Targ
   if (slot->flags & UNBOXED && tile.box)
     return op_error(op, "%s must have slayout=none_box, not %s", slot->name,
                     enumeration(ENUM_SLAYOUT)->words[tile.box]);
-  if (!(slot->flags & (ROWS | COLS)) || !tile_buf_read(value_type(instr_value(in, "dst")), &dst))
+  if (!(slot->flags & (SAME_ROWS | SAME_COLS)) ||
+      !tile_buf_read(value_type(instr_value(in, "dst")), &dst))
     return true;
-  return (!(slot->flags & ROWS) ||
+  return (!(slot->flags & SAME_ROWS) ||
           check_extent(op, slot, "rows", tile.valid_rows, dst.valid_rows)) &&
-         (!(slot->flags & COLS) ||
+         (!(slot->flags & SAME_COLS) ||
           check_extent(op, slot, "columns", tile.valid_cols, dst.valid_cols));
 }
 
 static bool verify_operands(const Instr *in, const Target *target) {
   const IsaRow *row = in->row;
-  unsigned elems =
-      target->isa == ISA_HOST ? row->elems[0] | row->elems[1] : row->elems[target->isa];
   const Slot *leader = NULL; // the first with the instruction's element type
   Type elem = {0};
   for (int s = 0; s < slot_count(row); s++)
@@ -196,30 +192,36 @@ static bool verify_operands(const Instr *in, const Target *target) {
       if (!leader) {
         leader = slot;
         elem = elem_of(type);
-        if (elems && !check_elem_type(in, slot->name, elem, elems)) return false;
       }
       if (!check_elems_agree(in->op, slot->name, elem_of(type), leader->name, elem)) return false;
     }
   return true;
 }
 
-static const char *space_word(const Instr *in, const char *slot) {
-  TileBuf tile = instr_tile(in, slot);
-  return tile.elem.ptr ? space_name(tile.space) : "global memory";
-}
-
 static bool verify_place(const Instr *in, const Target *target) {
   unsigned flags = in->row->flags;
-  if (flags & A5_ONLY && target->isa == ISA_A2A3) return op_error(in->op, "needs a5, not a2a3");
-  if (flags & HOST_ONLY && target->isa != ISA_HOST)
+  if (!pto_elements_taken(in->row->opcode, target->chip) ||
+      (flags & JOINED_ONLY && !target_is_host(target) && !chip_of(target)->joins_cores))
+    return op_error(in->op, "is not an instruction of %s", target->name);
+  if (flags & HOST_ONLY && !target_is_host(target))
     return op_error(in->op, "needs the cpu target, not %s", target->name);
   if (flags & (CUBE_ONLY | VECTOR_ONLY) &&
       isa_kernel_kind(in->op) != (flags & CUBE_ONLY ? KERNEL_CUBE : KERNEL_VECTOR))
     return op_error(in->op, "must be in a %s kernel or section",
                     flags & CUBE_ONLY ? "cube" : "vector");
-  return !in->row->routes || target->isa == ISA_HOST || instr_route(in, target->isa) ||
-         op_error(in->op, "has no way from %s to %s on %s", space_word(in, "src"),
-                  space_word(in, "dst"), target->name);
+  return true;
+}
+
+// A memref tells only its elements and its space. The emitter opens a type that is too static.
+static bool verify_rules(const Instr *in, const Target *target) {
+  if (!in->row->opcode) return true;
+  PtoUsage use = instr_use(in, target);
+  instr_place_use(in, &use);
+  PtoBreach breach = pto_use_check(&use);
+  if (!breach.kind || breach.kind == PTO_BREACH_FIXED) return true;
+  for (int i = 0; breach.kind > PTO_BREACH_ROUTE && i < op_operand_count(in->op); i++)
+    if (type_is_buffer(value_type(op_operand(in->op, i)))) return true;
+  return op_error(in->op, "%s", instr_breach_text(in, &use, breach).text);
 }
 
 bool isa_verify(Op op) {
@@ -232,5 +234,6 @@ bool isa_verify(Op op) {
   }
   const Target *target = target_of(op);
   return target && verify_result(&in) && verify_attrs(&in) && verify_place(&in, target) &&
-         verify_operands(&in, target) && (!in.row->verify || in.row->verify(&in));
+         verify_operands(&in, target) && (!in.row->verify || in.row->verify(&in)) &&
+         verify_rules(&in, target);
 }

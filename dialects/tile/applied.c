@@ -24,13 +24,16 @@ static bool fits(const Slot *slot, Value value) {
 static bool fill_slots(Op op, const IsaRow *row, Applied *out) {
   Group inputs = applied_inputs(op);
   int next = 0, results = 0;
+  const Target *target = target_of(op);
+  if (!target) return false;
   out->len = 0;
+  out->opcode = row->opcode;
   for (const Slot *slot = row->operands; slot < row->operands + slot_count(row); slot++) {
     unsigned flags = slot->flags;
-    AppliedSlot filled = {.same_rows = flags & ROWS,
-                          .same_cols = flags & COLS,
+    AppliedSlot filled = {.same_rows = flags & SAME_ROWS,
+                          .same_cols = flags & SAME_COLS,
                           .same_elem = flags & ELEM,
-                          .in_place = flags & IN_PLACE,
+                          .in_place = flags & IN_PLACE && row_works_in_place(row, target),
                           .read = flags & ACCESS_READ,
                           .written = flags & ACCESS_WRITE};
     if (flags & ACCESS_SCRATCH) {

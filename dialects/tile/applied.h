@@ -6,6 +6,7 @@
 #define PTO_TILE_APPLIED_H
 
 #include "ir/build.h"
+#include "ptoc/instructions.h"
 
 bool is_tile(Value value);
 static inline bool is_window(Value value) { return mlirTypeIsAUnrankedMemRef(value_type(value)); }
@@ -26,6 +27,7 @@ typedef struct {
 typedef struct {
   AppliedSlot at[24]; // as many as an op may have
   size_t len;
+  PtoOpcode opcode;
 } Applied;
 bool applied_instruction(Op op, Applied *out); // false if it names none that its inputs fit
 

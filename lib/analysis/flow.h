@@ -56,7 +56,7 @@ Flow *flow_analyse(Arena *arena, const Function *function, const Target *target)
 
 // Whether each of a pipe's instructions sees what the one before did, with no barrier between.
 static inline bool pipe_runs_in_order(const Target *target, Pipe pipe) {
-  return pipe == PIPE_S || (pipe == PIPE_V && target->vector_in_order);
+  return pipe == PIPE_S || (pipe == PIPE_V && chip_of(target)->vector_in_order);
 }
 
 // Whether it runs on a pipe; the other STEP_INSTRs only name a tile.

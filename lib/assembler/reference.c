@@ -16,34 +16,57 @@ static void describe_operands(Text *out, const IsaRow *row) {
 }
 
 static void describe_elems(Text *out, const IsaRow *row) {
-  if (row->flags & A5_ONLY) text_printf(out, "a5 only%s", row->elems[1] ? ": " : "");
-  if (row->flags & HOST_ONLY) text_printf(out, "cpu only");
-  if (!row->elems[0]) return;
-  text_printf(out, "%s", elem_choices(row->elems[0]).s);
-  unsigned more = row->elems[1] & ~row->elems[0];
-  if (more) text_printf(out, "; a5 also %s", elem_choices(more).s);
+  if (row->flags & HOST_ONLY) return text_printf(out, "cpu only");
+  if (row->flags & JOINED_ONLY) return text_printf(out, "a5 only");
+  const PtoRules *rules = pto_instruction(row->opcode)->rules;
+  const PtoElements any = (1U << PTO_DTYPE_COUNT) - 1;
+  bool alike = true;
+  for (int chip = 1; chip < PTO_DEVICE_COUNT; chip++)
+    alike &= rules[chip].elements == rules[0].elements;
+  if (alike && rules[0].elements != any)
+    text_printf(out, "%s",
+                rules[0].elements ? pto_elements_text(rules[0].elements).text : "cpu only");
+  for (int chip = 0; !alike && chip < PTO_DEVICE_COUNT; chip++) {
+    PtoElements taken = rules[chip].elements;
+    text_printf(out, "%s%s: %s", chip ? "; " : "", pto_chips[chip].name,
+                !taken         ? "absent"
+                : taken == any ? "any"
+                               : pto_elements_text(taken).text);
+  }
+}
+
+static void describe_chips(Text *out, unsigned chips) {
+  for (int chip = 0; chip < PTO_DEVICE_COUNT; chip++)
+    if (chips == 1U << chip) text_printf(out, " on %s", pto_chips[chip].name);
 }
 
 static void describe_pipes(Text *out, const IsaRow *row) {
   const size_t prefix = strlen("PIPE_");
-  if (!row->routes && row->pipe != PIPE_NONE) text_printf(out, "%s", pipe_name(row->pipe) + prefix);
+  const unsigned named = (2U << PTO_SCALING) - 1;
+  const PtoRoute *routes = pto_instruction(row->opcode)->form->routes;
+  if (!routes && row_pipe(row) != PIPE_NONE)
+    text_printf(out, "%s", pipe_name(row_pipe(row)) + prefix);
   if (row->flags & FREES) text_printf(out, "; V or MTE1 on a5");
-  for (const Route *route = row->routes; route && route->generations; route++)
-    text_printf(out, "%s%s to %s%s: %s", route == row->routes ? "" : "; ",
-                space_choices(1U << route->from).s, space_choices(route->to).s,
-                route->generations == ON_BOTH ? ""
-                : route->generations == ON_A5 ? " on a5"
-                                              : " on a2a3",
-                pipe_name(route->pipe) + prefix);
+  for (const PtoRoute *route = routes; route && route->chips; route++) {
+    if (route->from == PTO_CONTROL || route->to == 1U << PTO_CONTROL) continue;
+    if (route != routes) text_printf(out, "; ");
+    if (route->from != PTO_GLOBAL) text_printf(out, "%s ", pto_space_name(route->from));
+    text_printf(out, "to %s",
+                route->to & named         ? space_choices(route->to & named).s
+                : route->to >> PTO_GLOBAL ? "gm"
+                                          : "MX scales");
+    describe_chips(out, route->chips);
+    text_printf(out, ": %s", pipe_name(compiler_pipe(route->pipe)) + prefix);
+  }
 }
 
 static void describe_sharing(Text *out, const IsaRow *row) {
-  const char *separator = "";
-  for (const Slot *slot = row->operands; slot < row->operands + slot_count(row); slot++) {
-    if (!(slot->flags & IN_PLACE)) continue;
-    text_printf(out, "%s%s", separator, slot->name);
-    separator = ", ";
-  }
+  unsigned chips = 0;
+  for (int chip = 0; chip < PTO_DEVICE_COUNT; chip++)
+    chips |= (unsigned)row_works_in_place(row, target_named(pto_chips[chip].name)) << chip;
+  for (const Slot *slot = row->operands; chips && slot < row->operands + slot_count(row); slot++)
+    if (slot->flags & IN_PLACE) text_printf(out, "%s%s", out->len ? ", " : "", slot->name);
+  if (out->len) describe_chips(out, chips);
 }
 
 static void describe_row(Text *out, const IsaRow *row) {
@@ -56,7 +79,25 @@ static void describe_row(Text *out, const IsaRow *row) {
     const char *text = text_string(&cell);
     text_printf(out, "%s%s |", *text && *text != ' ' ? " " : "", text);
   }
-  text_printf(out, " %s |\n", cost_names[row->cost]);
+  text_printf(out, " %s |\n", cost_names[pto_instruction(row->opcode)->cost]);
+}
+
+static void describe_conversions(Text *out) {
+  text_printf(out, "\n## The conversions of `tcvt`\n\n| From |");
+  for (int chip = 0; chip < PTO_DEVICE_COUNT; chip++)
+    text_printf(out, " On %s, to |", pto_chips[chip].name);
+  text_printf(out, "\n|---|");
+  for (int chip = 0; chip < PTO_DEVICE_COUNT; chip++) text_printf(out, "---|");
+  for (int from = 0; from < PTO_DTYPE_COUNT; from++) {
+    Text cells = {.arena = out->arena};
+    PtoElements any = 0;
+    for (int chip = 0; chip < PTO_DEVICE_COUNT; chip++) {
+      any |= pto_conversions(from, chip);
+      text_printf(&cells, " %s |", pto_elements_text(pto_conversions(from, chip)).text);
+    }
+    if (any) text_printf(out, "\n| %s |%s", pto_formats[from].name, text_string(&cells));
+  }
+  text_printf(out, "\n");
 }
 
 void pto_as_describe_ops(MlirStringCallback write, void *data) {
@@ -75,6 +116,7 @@ void pto_as_describe_ops(MlirStringCallback write, void *data) {
     text_line(&out, "|---|---|---|---|---|---|---|");
     for (const IsaRow *row = family->rows; row->name; row++) describe_row(&out, row);
   }
+  describe_conversions(&out);
   write(mlirStringRefCreate(out.at, out.len), data);
   arena_free(&arena);
 }

@@ -6,17 +6,10 @@
 #include "pto/types.h"
 #include <string.h>
 
-static const char *const cpp_types[] = {
-#define ROW(id, code, name, bytes, cpp, ...) [id] = cpp,
-    PTO_DTYPES(ROW)
-#undef ROW
-};
-
 static bool find_dtype(Type type, PtoDType *out) {
-  const char *cpp = tile_element_type(type);
-  for (*out = 0; cpp && *out < COUNT(cpp_types); ++*out)
-    if (strcmp(cpp, cpp_types[*out]) == 0) return true;
-  return false;
+  const PtoFormat *format = mlirTypeIsAIndex(type) ? dtype_of(type) : format_of(type);
+  if (format) *out = format->id;
+  return format;
 }
 
 // Whether a pointer or a view may lead to a write.
@@ -76,12 +69,12 @@ static void write_kernel_entry(const Program *program, const char *function, Tex
   FOR_EACH(parameter, program->parameters) {
     text_printf(out, "%s\n      ", parameter == program->parameters.at ? "" : ",");
     if (parameter->rank == PTO_SCALAR_RANK)
-      text_printf(out, "from_u64<%s>(args[%d])", cpp_types[parameter->dtype], scalar++);
+      text_printf(out, "from_u64<%s>(args[%d])", pto_formats[parameter->dtype].cpp, scalar++);
     else
       text_printf(out,
                   "reinterpret_cast<__gm__ %s *>(reinterpret_cast<__gm__ ChipTensor "
                   "*>(args[%d])->buffer.addr)",
-                  cpp_types[parameter->dtype], tensor++);
+                  pto_formats[parameter->dtype].cpp, tensor++);
   }
   text_line(out, ");\n}");
 }

@@ -102,7 +102,7 @@ bool plan_launch(const Program *program, Op entry, Launch *out) {
   survey(program->arena, entry, &s);
   survey(program->arena, partner, &s);
   bool cube = s.kinds[KERNEL_CUBE], vector = s.kinds[KERNEL_VECTOR];
-  if (!cube || !vector || program->target->isa == ISA_HOST) {
+  if (!cube || !vector || target_is_host(program->target)) {
     if (cube && vector && s.link.ptr)
       return op_error(s.link, "joins a cube core and a vector core, which %s does not have",
                       program->target->name);

@@ -75,6 +75,7 @@ bool pto_is_built(const char *directory) {
 typedef struct {
   Program program;
   const char *sources, *directory;
+  bool has_rules;
   VEC(const char *) link_flags;
   int64_t built; // when the sources last were, or 0
   bool has_hand_written;
@@ -103,6 +104,7 @@ static bool build_kernel(Build *b, cJSON *kernel, int index) {
   const char *library = arena_printf(arena, "%s/%s.so", b->directory, symbol);
   const char *flags[] = {"-std=c++20",
                          strcmp(core, "cube") == 0 ? "-D__DAV_CUBE__" : "-D__DAV_VEC__",
+                         b->has_rules ? "-UPTO_NO_DEVICE_RULES" : "-DPTO_NO_DEVICE_RULES",
                          arena_printf(arena, "-Wl,-soname,$ORIGIN/%s.so", symbol),
                          arena_printf(arena, "-Dkernel_entry=%s", symbol),
                          own ? arena_printf(arena, "-D%s=%s", own, symbol) : NULL,
@@ -121,6 +123,13 @@ static void add_default_memory(cJSON *manifest, const Target *target) {
                             (double)target->spaces[space].capacity);
 }
 
+// A program that was built before there were rules keeps working as it did.
+static bool settle_rules(cJSON *manifest) {
+  if (!field(manifest, "device_rules"))
+    cJSON_AddBoolToObject(manifest, "device_rules", !field(manifest, "abi"));
+  return !cJSON_IsFalse(field(manifest, "device_rules"));
+}
+
 static bool build(Build *b, cJSON *manifest) {
   Program *program = &b->program;
   Arena *arena = program->arena;
@@ -135,6 +144,7 @@ static bool build(Build *b, cJSON *manifest) {
     return loc_error(program->loc, "%s/manifest.json: \"format\" must be %d", b->sources,
                      PTO_MANIFEST_FORMAT);
   b->built = changed_at(path_of(arena, b->sources, manifest, "library"));
+  b->has_rules = settle_rules(manifest);
   // Until it is linked again, the old library would load a mixture of old and new kernels.
   (void)remove(arena_printf(arena, "%s/program.so", b->directory));
   VEC_PUSH(arena, &b->link_flags, "-std=c++20");

@@ -68,6 +68,7 @@ static bool save_manifest(const Program *program, const char *directory) {
   cJSON_AddStringToObject(root, "name", program->name);
   cJSON_AddStringToObject(root, "target", program->target->name);
   cJSON_AddStringToObject(root, "abi", pto_runtime_abi());
+  cJSON_AddTrueToObject(root, "device_rules");
   cJSON_AddStringToObject(root, "library", "program.so");
   cJSON_AddStringToObject(root, "orchestration", "orchestration.cpp");
   cJSON_AddStringToObject(root, "accesses", "instructions");

@@ -29,7 +29,7 @@ static PtoArgument *restore(Verifier *v, PtoArgument *copies) {
 
 static bool suits(Value parameter, const PtoArgument *argument) {
   Shape shape = value_shape(parameter);
-  const DType *dtype = dtype_of(shape.elem);
+  const PtoFormat *dtype = dtype_of(shape.elem);
   for (int d = 0; d < shape.rank; d++)
     if (argument->shape[d] < 0 || (shape.dims[d] != DYNAMIC && shape.dims[d] != argument->shape[d]))
       return false;

@@ -36,7 +36,7 @@ static bool is_reserved(const char *name) {
 
 // Code for one kind of core is compiled only for that kind.
 static void open_core(Writer *w, KernelKind kind) {
-  if (kind == KERNEL_ANY || tile_writer(w)->target->isa == ISA_HOST) return;
+  if (kind == KERNEL_ANY || target_is_host(tile_writer(w)->target)) return;
   text_printf(w->out, "#if defined(%s)\n", kind == KERNEL_CUBE ? "__DAV_CUBE__" : "__DAV_VEC__");
   if (kind == KERNEL_CUBE) return;
   text_line(w->out, "set_mask_norm();");
@@ -45,17 +45,17 @@ static void open_core(Writer *w, KernelKind kind) {
 
 static void close_core(Writer *w, KernelKind kind) {
   tile_writer(w)->file = NULL; // a #line in skipped text names nothing
-  if (kind != KERNEL_ANY && tile_writer(w)->target->isa != ISA_HOST)
+  if (kind != KERNEL_ANY && !target_is_host(tile_writer(w)->target))
     text_printf(w->out, "#endif\n");
 }
 
-// On a5 a cube core has a set of flags for each of its vector cores. A signal from its FIX pipe
+// A cube core may have a set of flags for each of its vector cores. A signal from its FIX pipe
 // goes to both, unless it is marked pto.unicast or the program goes on to signal the second.
 static void signal_second_core(Writer *w, const Instr *in) {
   enum { SECOND_SET = 16 };
   int64_t id = instr_attr(in, "event_id");
   Op next = op_next(in->op);
-  if (tile_writer(w)->target->isa != ISA_A5 || instr_attr(in, "pipe") != PIPE_FIX ||
+  if (!chip_of(tile_writer(w)->target)->joins_cores || instr_attr(in, "pipe") != PIPE_FIX ||
       id >= SECOND_SET || op_has_attr(in->op, "pto.unicast") || instr_attr(in, "ffts_mode") != 2 ||
       (op_is(next, "pto.sync.set") && op_int_attr(next, "event_id", -1) == id + SECOND_SET))
     return;
@@ -105,7 +105,13 @@ static bool write_op(Writer *w, Op op) {
   if (instr_read(op, &in)) {
     TileWriter *t = tile_writer(w);
     if (t->traced && needs_source_line(t, op)) write_source_line(t, op);
+    bool explains = op_has_attr(op, DIAGNOSTIC_ATTR) && !target_is_host(t->target);
+    if (explains)
+      text_printf(
+          w->out,
+          "#if !defined(__CCE_AICORE__) || defined(_DEBUG) || defined(PTOC_BUILTINS_HPP)\n");
     if (!write_view_op(w, op) && !write_storage_op(w, &in)) write_instruction(w, &in);
+    if (explains) text_printf(w->out, "#endif\n");
     if (op_is(op, "pto.sync.set")) signal_second_core(w, &in);
   } else if (op_in_dialect(op, "pto")) { // a section
     open_core(w, isa_kernel_kind(op));

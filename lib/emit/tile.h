@@ -16,8 +16,6 @@ bool emit_tile_module(Op module, Text *out);
 // module can share a translation unit.
 bool emit_tile_kernel(Op func, Text *out, const char **out_name);
 
-const char *tile_element_type(Type elem); // in C++; NULL when it has none
-
 // Whether a function is marked pto.entry, or is the only one that its module defines.
 bool tile_is_entry(Op func);
 

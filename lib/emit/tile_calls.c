@@ -60,11 +60,20 @@ static bool suits(const Instr *in, const char *pattern) {
   return true;
 }
 
+static const char *ints_text(Writer *w, Attr list) {
+  Text text = {.arena = w->out->arena};
+  for (intptr_t i = 0; i < mlirArrayAttrGetNumElements(list); i++)
+    text_printf(&text, "%s%" PRId64, i ? ", " : "",
+                mlirIntegerAttrGetValueInt(mlirArrayAttrGetElement(list, i)));
+  return text_string(&text);
+}
+
 static const char *attr_text(Writer *w, const Instr *in, const AttrSpec *spec) {
   static const char *const splits[] = {"NO_SPLIT", "UP_DOWN", "LEFT_RIGHT", "UP_DOWN_ODD",
                                        "LEFT_RIGHT_ODD"};
   Arena *arena = w->out->arena;
   if (spec->kind == ATTR_STRING) return quote_c(arena, op_string_attr(in->op, spec->name));
+  if (spec->kind == ATTR_INTS) return ints_text(w, op_attr(in->op, spec->name));
   int64_t value = instr_attr(in, spec->name);
   if (spec->kind < ENUM_COUNT) return enum_member(w, spec->kind, value);
   if (spec->kind == ATTR_BOOL) return value ? "true" : "false";
@@ -147,18 +156,21 @@ static const char *default_call(Writer *w, const Instr *in) {
 
 // Several statements get a scope of their own, since they may declare names.
 static void write_statements(Writer *w, const char *code) {
+  static const char barrier[] = "pipe_barrier(PIPE_V)";
   bool several = strchr(code, '\n');
   if (several) cpp_open(w, "%s", "");
   for (const char *end; (end = strchr(code, '\n')); code = end + 1)
-    text_line(w->out, "%.*s", (int)(end - code), code);
+    if (!chip_of(tile_writer(w)->target)->vector_in_order ||
+        strncmp(code, barrier, strlen(barrier)) != 0)
+      text_line(w->out, "%.*s", (int)(end - code), code);
   text_line(w->out, "%s;", code);
   if (several) cpp_close(w);
 }
 
-void write_instruction(Writer *w, const Instr *in) {
+static void write_call(Writer *w, const Instr *in) {
   const IsaRow *row = in->row;
   const char *pattern =
-      tile_writer(w)->target->isa == ISA_A5 && row->cpp_a5 ? row->cpp_a5 : row->cpp;
+      chip_of(tile_writer(w)->target)->joins_cores && row->cpp_joined ? row->cpp_joined : row->cpp;
   if (tile_writer(w)->traced && op_is(in->op, "pto.load_scalar"))
     pattern = "PTO_ELEMENT(load_scalar, $ptr, $offset)";
   if (tile_writer(w)->traced && op_is(in->op, "pto.store_scalar"))
@@ -184,4 +196,26 @@ void write_instruction(Writer *w, const Instr *in) {
   const char *code = fill_in(w, in, pattern);
   if (result.ptr && !fills_result && value_is_used(result)) cpp_define(w, result, "v", code);
   else if (!result.ptr || row->flags & ORDERED) write_statements(w, code);
+}
+
+// The rules are asked again, now that addresses and the tensors' types are known. An operand whose
+// static valid extents would mislead the chip is passed as a copy that has none.
+void write_instruction(Writer *w, const Instr *in) {
+  PtoUsage use = instr_use(in, tile_writer(w)->target);
+  instr_place_use(in, &use);
+  for (PtoPart part = 0; part < PTO_PARTS; part++)
+    if (use.parts[part].space == PTO_GLOBAL)
+      describe_view(w, instr_part(in, part), &use.parts[part]);
+  const char *names[PTO_PARTS] = {0};
+  PtoBreach breach;
+  while ((breach = pto_use_check(&use)).kind == PTO_BREACH_FIXED) {
+    Value tile = instr_part(in, breach.part);
+    names[breach.part] = cpp_operand(w, tile);
+    cpp_bind(w, tile, open_tile(w, tile));
+    use.parts[breach.part].fixed_rows = use.parts[breach.part].fixed_cols = false;
+  }
+  if (breach.kind) cpp_fail(w, in->op, "%s", instr_breach_text(in, &use, breach).text);
+  else write_call(w, in);
+  for (PtoPart part = 0; part < PTO_PARTS; part++)
+    if (names[part]) cpp_bind(w, instr_part(in, part), names[part]);
 }

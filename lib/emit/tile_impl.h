@@ -30,12 +30,15 @@ typedef struct {
 static inline TileWriter *tile_writer(Writer *w) { return (TileWriter *)w; }
 
 // tile_types.c
-const char *tile_value_type(Writer *w, Value value); // the writer's type hook
+const char *tile_value_type(Writer *w, Value value);          // the writer's type hook
+const char *tile_type_text(Writer *w, Value tile, bool open); // `open`: with DYNAMIC valid extents
 const char *elem_type(Writer *w, Op op, Type elem);
 const char *type_alias(Writer *w, const char *wish, const char *type);
 
 // tile_views.c and tile_storage.c: each `write_` is false for an op that is not its own.
 const char *view_type(Writer *w, Value view);
+void describe_view(Writer *w, Value view, PtoOperand *out); // as its C++ type does
+const char *open_tile(Writer *w, Value tile); // declares it again, with DYNAMIC valid extents
 bool write_view_op(Writer *w, Op op);
 bool write_storage_op(Writer *w, const Instr *in);
 const char *fifo_type(Writer *w, Value fifo);

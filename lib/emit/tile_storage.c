@@ -47,6 +47,15 @@ static const char *tile_address(Writer *w, Value tile) {
                : arena_printf(w->out->arena, "uint64_t(%s.data())", cpp_operand(w, tile));
 }
 
+const char *open_tile(Writer *w, Value tile) {
+  const char *old = cpp_operand(w, tile);
+  const char *name = cpp_identifier(w, arena_printf(w->out->arena, "%s_open", old));
+  text_line(w->out, "%s %s(%s.GetValidRow(), %s.GetValidCol());", tile_type_text(w, tile, true),
+            name, old, old);
+  text_line(w->out, "TASSIGN(%s, %s);", name, tile_address(w, tile));
+  return name;
+}
+
 static void write_alloc(Writer *w, Op op, const TileAlloc *alloc) {
   if (!value_is_used(op_result(op, 0))) return;
   if (!alloc->addr.ptr) cpp_fail(w, op, "has no address; run pto-plan-memory first");
@@ -91,8 +100,7 @@ static void write_part(Writer *w, const Instr *in, const TileView *view) {
   const char *rows = clipped_extent(w, in, true), *cols = clipped_extent(w, in, false);
   const char *name = declare_tile(w, in->op, rows, cols);
   TileBuf whole = tile_storage(view->source);
-  if (whole.space == PTO_LEFT && tile_writer(w)->target->isa != ISA_HOST)
-    whole.col_major = tile_writer(w)->target->spaces[PTO_LEFT].layout.col_major;
+  if (whole.space == PTO_LEFT) whole.col_major = left_is_col_major(tile_writer(w)->target, whole);
   int64_t box[2];
   tile_buf_box(whole, &box[0], &box[1]);
   Text address = {.arena = w->out->arena};

@@ -8,14 +8,6 @@
 static const struct {
   const char *name, *cpp;
 } named_types[] = {
-    {"builtin.f8E4M3FN", "float8_e4m3_t"},
-    {"builtin.f8E4M3", "float8_e4m3_t"},
-    {"builtin.f8E5M2", "float8_e5m2_t"},
-    {"builtin.f8E8M0FNU", "float8_e8m0_t"},
-    {"pto.f8E8M0", "float8_e8m0_t"},
-    {"pto.hif8", "hifloat8_t"},
-    {"pto.f4E2M1x2", "float4_e2m1x2_t"},
-    {"pto.f4E1M2x2", "float4_e1m2x2_t"},
     {"pto.async_session", "comm::AsyncSession"},
     {"pto.async_event", "comm::AsyncEvent"},
     {"pto.prefetch_async_context", "PrefetchAsyncContext"},
@@ -27,12 +19,8 @@ static const char *named_type(Type type) {
   return NULL;
 }
 
-const char *tile_element_type(Type elem) {
-  return cpp_scalar_type(elem) ? cpp_scalar_type(elem) : named_type(elem);
-}
-
 const char *elem_type(Writer *w, Op op, Type elem) {
-  const char *name = tile_element_type(elem);
+  const char *name = format_of(elem) ? format_of(elem)->cpp : cpp_scalar_type(elem);
   if (!name) cpp_fail(w, op, "has elements of type %s, which has no C++ form", type_text(elem).s);
   return name ? name : "?";
 }
@@ -84,12 +72,11 @@ static TileBuf variable_tile(Writer *w, Value value) {
   return tile;
 }
 
-static const char *tile_type(Writer *w, Value value) {
+const char *tile_type_text(Writer *w, Value value, bool open) {
   TileWriter *t = tile_writer(w);
   TileBuf tile = variable_tile(w, value);
-  // The order of a left tile's boxes is the chip's, whatever the type says.
-  if (tile.space == PTO_LEFT && t->target->isa != ISA_HOST)
-    tile.col_major = t->target->spaces[PTO_LEFT].layout.col_major;
+  if (open) tile.valid_rows = tile.valid_cols = DYNAMIC;
+  if (tile.space == PTO_LEFT) tile.col_major = left_is_col_major(t->target, tile);
   const char *space = enumeration(ENUM_SPACE)->members[physical_space(value, tile.space)];
   if (!t->aliases) return spell_tile(w, value_owner(value), tile, space);
   const void *key = tile_buf_get(tile).ptr;
@@ -108,7 +95,8 @@ const char *tile_value_type(Writer *w, Value value) {
   if (tile_buf_read(type, NULL)) {
     bool is_parameter = !value_def(value).ptr && op_is(value_owner(value), "func.func");
     bool in_signature = is_parameter && !tile_writer(w)->aliases;
-    return in_signature ? arena_printf(arena, "%s &", tile_type(w, value)) : tile_type(w, value);
+    return in_signature ? arena_printf(arena, "%s &", tile_type_text(w, value, false))
+                        : tile_type_text(w, value, false);
   }
   if (ptr_read(type, &elem))
     return arena_printf(arena, "__gm__ %s *", elem_type(w, value_owner(value), elem));
@@ -117,5 +105,7 @@ const char *tile_value_type(Writer *w, Value value) {
   if (kinds & KIND_FIFO) return fifo_type(w, value);
   if (kinds & KIND_ARRAY)
     return arena_printf(arena, "%s *", elem_type(w, value_owner(value), elem_of(type)));
-  return kinds & KIND_COUNTS ? "MrgSortExecutedNumList" : named_type(type);
+  return kinds & KIND_COUNTS ? "MrgSortExecutedNumList"
+         : format_of(type)   ? format_of(type)->cpp
+                             : named_type(type);
 }

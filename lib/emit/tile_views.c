@@ -88,6 +88,15 @@ static ViewForm *form_of(Writer *w, Value view) {
   return form;
 }
 
+void describe_view(Writer *w, Value view, PtoOperand *out) {
+  const ViewForm *form = form_of(w, view);
+  out->layout = form->layout;
+  out->rows = MAX(form->sizes[PTO_MAX_RANK - 2], PTO_UNKNOWN);
+  out->cols = MAX(form->sizes[PTO_MAX_RANK - 1], PTO_UNKNOWN);
+  out->row_stride = MAX(form->strides[PTO_MAX_RANK - 2], PTO_UNKNOWN);
+  out->col_stride = MAX(form->strides[PTO_MAX_RANK - 1], PTO_UNKNOWN);
+}
+
 static void append_extents(Text *text, const char *name, const int64_t *extents) {
   for (int d = 0; d < PTO_MAX_RANK; d++)
     text_printf(text, "%s%" PRId64, d ? ", " : name, extents[d] == DYNAMIC ? -1 : extents[d]);

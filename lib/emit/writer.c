@@ -161,19 +161,8 @@ void cpp_define(Writer *w, Value value, const char *fallback, const char *expres
 }
 
 const char *cpp_scalar_type(Type type) {
-  static const char *const integers[][2] = {{"int8_t", "uint8_t"},
-                                            {"int16_t", "uint16_t"},
-                                            {"int32_t", "uint32_t"},
-                                            {"int64_t", "uint64_t"}};
-  if (mlirTypeIsAIndex(type)) return "int64_t";
-  if (mlirTypeIsAF32(type)) return "float";
-  if (mlirTypeIsAF64(type)) return "double";
-  if (mlirTypeIsAF16(type)) return "half";
-  if (mlirTypeIsABF16(type)) return "bfloat16_t";
-  unsigned width = mlirTypeIsAInteger(type) ? mlirIntegerTypeGetWidth(type) : 0;
-  for (size_t i = 0; i < COUNT(integers); i++)
-    if (width == 8U << i) return integers[i][mlirIntegerTypeIsUnsigned(type)];
-  return width == 1 ? "bool" : NULL;
+  const PtoFormat *format = mlirTypeIsAIndex(type) ? dtype_of(type) : format_of(type);
+  return format && (format->bits > 8 || format->kind >= PTO_KIND_SIGNED) ? format->cpp : NULL;
 }
 
 const char *cpp_type(Writer *w, Value value) {

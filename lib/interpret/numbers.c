@@ -10,16 +10,9 @@ typedef struct {
   bool finite; // the top exponent holds numbers too, all but one NaN
 } Format;
 
-static Format format_of(Type elem) {
-  int bits = (int)mlirFloatTypeGetWidth(elem);
-  if (bits == 8)
-    return (Format){8, mlirTypeIsAFloat8E4M3FN(elem) ? 3 : 2, mlirTypeIsAFloat8E4M3FN(elem)};
-  return (Format){bits,
-                  bits == 64             ? DOUBLE_FRACTION
-                  : bits == 32           ? 23
-                  : mlirTypeIsAF16(elem) ? 10
-                                         : 7,
-                  false};
+static Format float_format(Type elem) {
+  const PtoFormat *row = format_of(elem);
+  return (Format){row->bits, row->mantissa_bits, row->kind == PTO_KIND_NO_INFINITY};
 }
 
 static int bias(Format f) { return (1 << (f.bits - f.fraction - 2)) - 1; }
@@ -32,7 +25,7 @@ static bool is_unsigned(Type elem) {
 }
 
 int number_bytes(Type elem) {
-  return (type_is_float(elem) ? format_of(elem).bits : integer_bits(elem) + 7) / 8;
+  return (type_is_float(elem) ? float_format(elem).bits : integer_bits(elem) + 7) / 8;
 }
 
 static double to_odd(double x) {
@@ -66,7 +59,7 @@ static double to_integer(Type elem, double x, int mode, bool saturate) {
 }
 
 double convert(Type elem, double x, int mode, bool saturate) {
-  return type_is_float(elem) ? to_float(format_of(elem), x, mode, saturate)
+  return type_is_float(elem) ? to_float(float_format(elem), x, mode, saturate)
                              : to_integer(elem, x, mode, saturate);
 }
 
@@ -99,7 +92,7 @@ double read_number(Type elem, const void *data, int64_t index) {
   size_t bytes = (size_t)number_bytes(elem);
   uint64_t bits = 0;
   memcpy(&bits, (const char *)data + (size_t)index * bytes, bytes);
-  if (type_is_float(elem)) return decode(format_of(elem), bits);
+  if (type_is_float(elem)) return decode(float_format(elem), bits);
   int spare = 64 - 8 * (int)bytes;
   // The largest 64-bit integers must not round up out of their range.
   if (is_unsigned(elem)) return fmin((double)bits, nextafter(0x1p64, 0));
@@ -108,7 +101,7 @@ double read_number(Type elem, const void *data, int64_t index) {
 
 void write_number(Type elem, void *data, int64_t index, double x) {
   size_t bytes = (size_t)number_bytes(elem);
-  uint64_t bits = type_is_float(elem) ? encode(format_of(elem), x)
+  uint64_t bits = type_is_float(elem) ? encode(float_format(elem), x)
                   : x < 0             ? (uint64_t)(int64_t)x
                                       : (uint64_t)fmin(x, nextafter(0x1p64, 0));
   memcpy((char *)data + (size_t)index * bytes, &bits, bytes);

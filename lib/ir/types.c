@@ -1,13 +1,8 @@
 #include "ir/types.h"
+#include "bridge/bridge.h"
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-
-static const DType dtypes[] = {
-#define ROW(id, code, name, bytes, cpp, member, kind) {id, bytes, name, cpp, member},
-    PTO_DTYPES(ROW)
-#undef ROW
-};
 
 static const char *const space_names[] = {
 #define ROW(id, name, member) name,
@@ -16,41 +11,59 @@ static const char *const space_names[] = {
 };
 
 Type dtype_type(Context context, PtoDType id) {
-  switch (id) {
+  const PtoFormat *format = &pto_formats[id];
+  if (!*format->mlir) return (Type){0};
+  switch (id) { // parsing is slow
   case PTO_F32: return mlirF32TypeGet(context);
   case PTO_F16: return mlirF16TypeGet(context);
   case PTO_BF16: return mlirBF16TypeGet(context);
-  case PTO_I32: return mlirIntegerTypeGet(context, 32);
-  case PTO_I64: return mlirIntegerTypeGet(context, 64);
-  case PTO_I16: return mlirIntegerTypeGet(context, 16);
-  case PTO_I8: return mlirIntegerTypeGet(context, 8);
   case PTO_BOOL: return mlirIntegerTypeGet(context, 1);
-  case PTO_U8: return mlirIntegerTypeUnsignedGet(context, 8);
-  case PTO_U16: return mlirIntegerTypeUnsignedGet(context, 16);
-  case PTO_U32: return mlirIntegerTypeUnsignedGet(context, 32);
-  case PTO_U64: return mlirIntegerTypeUnsignedGet(context, 64);
-  case PTO_F8E4M3: return mlirFloat8E4M3FNTypeGet(context);
-  case PTO_F8E5M2: return mlirFloat8E5M2TypeGet(context);
-  case PTO_F8E8M0: return mlirFloat8E8M0FNUTypeGet(context);
-  default: return (Type){0};
+  default:
+    if (format->kind == PTO_KIND_SIGNED) return mlirIntegerTypeGet(context, format->bits);
+    if (format->kind == PTO_KIND_UNSIGNED) return mlirIntegerTypeUnsignedGet(context, format->bits);
+    return mlirTypeParseGet(context, string_ref(format->mlir));
   }
 }
 
+// Whether a type is the one that is written so.
+static bool is_spelled(MlirStringRef name, const char *text) {
+  size_t skipped = strlen(*text == '!' ? "" : "builtin.");
+  return name.length > skipped &&
+         mlirStringRefEqual(mlirStringRefCreate(name.data + skipped, name.length - skipped),
+                            string_ref(text + (*text == '!')));
+}
+
+static const PtoFormat *spelled_format(Type type) {
+  if (mlirTypeIsAF32(type)) return &pto_formats[PTO_F32];
+  if (mlirTypeIsAInteger(type)) {
+    int bits = (int)mlirIntegerTypeGetWidth(type);
+    PtoKind kind = mlirIntegerTypeIsUnsigned(type) ? PTO_KIND_UNSIGNED : PTO_KIND_SIGNED;
+    int id = bits == 1 ? PTO_BOOL : pto_integer_type(bits, kind);
+    return id < PTO_DTYPE_COUNT && *pto_formats[id].mlir ? &pto_formats[id] : NULL;
+  }
+  MlirStringRef name = br_type_name(type);
+  for (const PtoFormat *format = pto_formats; format < pto_formats + PTO_DTYPE_COUNT; format++)
+    if (format->kind < PTO_KIND_SIGNED && is_spelled(name, format->mlir)) return format;
+  return NULL;
+}
+
+const PtoFormat *format_of(Type type) {
+  const PtoFormat *format = spelled_format(type);
+  if (format) return format;
+  if (is_spelled(br_type_name(type), "f8E4M3")) return &pto_formats[PTO_F8E4M3];
+  return is_spelled(br_type_name(type), "!pto.f8E8M0") ? &pto_formats[PTO_F8E8M0] : NULL;
+}
+
+const PtoFormat *dtype_of(Type type) {
+  if (mlirTypeIsAIndex(type)) return &pto_formats[PTO_I64];
+  const PtoFormat *format = spelled_format(type);
+  return format && (format->kind < PTO_KIND_SIGNED || type_is(type, format->id)) ? format : NULL;
+}
+
 bool type_is(Type type, PtoDType id) {
-  return SAME(type, dtype_type(mlirTypeGetContext(type), id));
-}
-
-const DType *dtype_of(Type type) {
-  if (mlirTypeIsAIndex(type)) return dtype_named("i64");
-  for (size_t i = 0; i < COUNT(dtypes); i++)
-    if (type_is(type, dtypes[i].id)) return &dtypes[i];
-  return NULL;
-}
-
-const DType *dtype_named(const char *name) {
-  for (size_t i = 0; i < COUNT(dtypes); i++)
-    if (strcmp(dtypes[i].name, name) == 0) return &dtypes[i];
-  return NULL;
+  const PtoFormat *format = &pto_formats[id];
+  return format->kind >= PTO_KIND_SIGNED ? SAME(type, dtype_type(mlirTypeGetContext(type), id))
+                                         : type.ptr && spelled_format(type) == format;
 }
 
 const char *space_name(PtoSpace space) { return space_names[space]; }

@@ -3,19 +3,15 @@
 #define PTO_IR_TYPES_H
 
 #include "ir/ir.h"
-#include "ptoc/base.h"
+#include "ptoc/elements.h"
 
 #define DYNAMIC INT64_MIN // MLIR's own mark for a size or stride known only at run time
 
-typedef struct {
-  PtoDType id;
-  int bytes;
-  const char *name, *cpp, *member; // "f16", "half", and DataType's "FLOAT16"
-} DType;
-
-const DType *dtype_of(Type type); // NULL for any other type; `index` counts as i64
-const DType *dtype_named(const char *name);
-Type dtype_type(Context context, PtoDType id);
+// A type's row of ptoc/elements.def, or NULL. `format_of` takes other spellings too, such as si32.
+// `dtype_of` takes only that of the row, and `index` for i64.
+const PtoFormat *format_of(Type type);
+const PtoFormat *dtype_of(Type type);
+Type dtype_type(Context context, PtoDType id); // null where MLIR has none
 bool type_is(Type type, PtoDType id);
 static inline bool type_is_float(Type type) { return mlirTypeIsAFloat(type); }
 static inline bool type_is_tensor(Type type) { return mlirTypeIsARankedTensor(type); }

@@ -3,7 +3,7 @@
 #define PTO_TARGET_TARGET_H
 
 #include "ir/ir.h"
-#include "ptoc/base.h"
+#include "ptoc/chips.h"
 
 #define TARGET_ATTR "pto.target_arch"
 
@@ -28,18 +28,18 @@ typedef struct {
   int64_t m[2], k[2], n[2]; // each as [L0, L1]
 } CubeTile;
 
-// Whose rules the instructions follow. The host takes whatever either chip does, and more.
-typedef enum { ISA_A2A3, ISA_A5, ISA_HOST } IsaGeneration;
-
 typedef struct {
   const char *name;
   Space spaces[PTO_SPACE_COUNT];
-  IsaGeneration isa;
-  int row_bytes;        // a vec tile's rows are padded to a multiple of this
-  int event_ids;        // for each ordered pair of pipes; 0: instructions run in order, unflagged
-  bool vector_in_order; // the vector pipe needs no barrier between dependent instructions
-  bool staged;          // matrix operands pass through mat; otherwise they load as f32 directly
-  bool user_tiles;      // the program's tile shapes apply; otherwise the defaults always do
+  PtoChip chip;       // its row of ptoc/chips.h, and its rules in the instruction table
+  int row_bytes;      // a vec tile's rows are padded to a multiple of this
+  int event_ids;      // for each ordered pair of pipes; 0: instructions run in order, unflagged
+  bool staged;        // matrix operands pass through mat; otherwise they load as f32 directly
+  bool user_tiles;    // the program's tile shapes apply; otherwise the defaults always do
+  bool moves_by_rows; // a move within vec takes every tile for row-major
+  // What PTOAS wants of the kernels that the compiler generates.
+  bool wide_masks;   // a mask has the shape of what is compared
+  int bitwise_bytes; // of an element of a bitwise instruction, at most
 
   int64_t tile_bytes;   // the default size of a vec tile
   int64_t widest_row;   // in bytes: rows up to this long are kept whole by default
@@ -58,6 +58,10 @@ const Target *target_named(const char *name); // NULL when there is none
 const Target *target_of(Op op);
 const char *target_names(void); // for messages
 
+static inline const PtoChipTraits *chip_of(const Target *target) {
+  return &pto_chips[target->chip];
+}
+static inline bool target_is_host(const Target *target) { return chip_of(target)->is_host; }
 static inline int64_t space_usable(const Space *space) { return space->capacity - space->reserved; }
 
 #endif

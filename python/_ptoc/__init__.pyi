@@ -142,5 +142,11 @@ def write_report(path: bytes, folder: bytes, other: bytes = ..., /) -> None: ...
 def libraries() -> tuple[str, str]:
     """The files of the compiler's and the runtime's libraries."""
 
-def dtype_codes() -> dict[str, int]:
-    """The runtime's code for each element type, by its MLIR name."""
+def elements() -> list[tuple[int, str, int, str, str]]:
+    """Each element type's code, name, bits, type in MLIR and name in NumPy."""
+
+def chips() -> list[tuple[str, int, bool, bool]]:
+    """Each target's name and clusters; whether it is the host, and whether it joins its cores."""
+
+def instruction(name: str, target: str, /) -> tuple[int, bool]:
+    """The element types that it takes there, as bits; and whether its integers are exact."""

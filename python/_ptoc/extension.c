@@ -3,6 +3,7 @@
 #include "ptoc/compiler.h"
 #include "ptoc/profile.h"
 #include "ptoc/report.h"
+#include "ptoc/rules.h"
 #include <dlfcn.h>
 
 PyObject *diagnostics_error, *runtime_error;
@@ -53,10 +54,40 @@ static PyObject *libraries(PyObject *Py_UNUSED(self), PyObject *Py_UNUSED(unused
                        PyUnicode_DecodeFSDefault(runtime.dli_fname));
 }
 
-static PyObject *dtype_codes(PyObject *Py_UNUSED(self), PyObject *Py_UNUSED(unused)) {
-#define FORMAT(...) "si"
-#define ENTRY(id, code, name, ...) , name, code
-  return Py_BuildValue("{" PTO_DTYPES(FORMAT) "}" PTO_DTYPES(ENTRY));
+static PyObject *elements(PyObject *Py_UNUSED(self), PyObject *Py_UNUSED(unused)) {
+  PyObject *rows = PyList_New(PTO_DTYPE_COUNT);
+  for (int i = 0; rows && i < PTO_DTYPE_COUNT; i++) {
+    const PtoFormat *f = &pto_formats[i];
+    PyObject *row = Py_BuildValue("isiss", i, f->name, f->bits, f->mlir, f->numpy);
+    if (row) PyList_SetItem(rows, i, row);
+    else Py_CLEAR(rows);
+  }
+  return rows;
+}
+
+static PyObject *chips(PyObject *Py_UNUSED(self), PyObject *Py_UNUSED(unused)) {
+  PyObject *rows = PyList_New(PTO_CHIP_COUNT);
+  for (int i = 0; rows && i < PTO_CHIP_COUNT; i++) {
+    const PtoChipTraits *c = &pto_chips[i];
+    PyObject *row = Py_BuildValue("siNN", c->name, c->clusters, PyBool_FromLong(c->is_host),
+                                  PyBool_FromLong(c->joins_cores));
+    if (row) PyList_SetItem(rows, i, row);
+    else Py_CLEAR(rows);
+  }
+  return rows;
+}
+
+// The element types that an instruction takes on a target, as bits, and whether it is exact.
+static PyObject *instruction(PyObject *Py_UNUSED(self), PyObject *arguments) {
+  const char *name, *target;
+  if (!PyArg_ParseTuple(arguments, "ss", &name, &target)) return NULL;
+  for (PtoChip chip = 0; chip < PTO_CHIP_COUNT; chip++)
+    for (PtoOpcode op = 0; op < PTO_OPCODE_COUNT && strcmp(pto_chips[chip].name, target) == 0; op++)
+      if (strcmp(pto_instruction(op)->name, name) == 0)
+        return Py_BuildValue("IN", pto_elements_taken(op, chip),
+                             PyBool_FromLong(!(pto_traits(op, chip) & PTO_VIA_F32)));
+  return PyErr_Format(PyExc_ValueError, "there is no instruction %s, or no target %s", name,
+                      target);
 }
 
 static PyMethodDef functions[] = {
@@ -66,7 +97,9 @@ static PyMethodDef functions[] = {
     {"new_output_folder", new_output_folder, METH_NOARGS, NULL},
     {"write_report", write_report, METH_VARARGS, NULL},
     {"libraries", libraries, METH_NOARGS, NULL},
-    {"dtype_codes", dtype_codes, METH_NOARGS, NULL},
+    {"elements", elements, METH_NOARGS, NULL},
+    {"chips", chips, METH_NOARGS, NULL},
+    {"instruction", instruction, METH_VARARGS, NULL},
     {0},
 };
 

@@ -121,9 +121,8 @@ static void combine(void *total, const void *more, size_t count) {
 
 static bool prepare_reduction(Server *s, const PtoCollective *c) {
   const char *name = pto_dtype_name(c->dtype);
-  for (reduction.element = 0; strcmp(pto_element_name(reduction.element), name) != 0;)
-    if (++reduction.element == PTO_ELEMENT_COUNT) break;
-  if (reduction.element == PTO_ELEMENT_COUNT || pto_bits(reduction.element) < 8)
+  reduction.element = c->dtype;
+  if (c->dtype == PTO_BOOL || c->dtype == PTO_F64 || pto_bits(c->dtype) < 8)
     return pto_fail(&s->error, "%s elements cannot be reduced", name);
   reduction.function = pto_reduction_function(c->reduction);
   if (!reduction.core) reduction.core = pto_core_create((size_t[PTO_SPACE_COUNT]){0});

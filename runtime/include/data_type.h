@@ -9,10 +9,9 @@ constexpr int MAX_TENSOR_DIMS = PTO_MAX_RANK;
 enum class AddressSpace : uint8_t { HOST, DEVICE };
 
 enum class DataType : uint8_t {
-#define PTO_DATA_TYPE_MEMBER(name, bytes) name,
-  PTO_ABI_DTYPES(PTO_DATA_TYPE_MEMBER)
-#undef PTO_DATA_TYPE_MEMBER
-      DATA_TYPE_NUM
+#define PTO_DTYPE(id, code, name, bits, kind, exponent, mantissa, cpp, member, ...) member = (code),
+#include "ptoc/elements.def"
+  DATA_TYPE_NUM = PTO_DTYPE_COUNT
 };
 
 inline uint64_t get_element_size(DataType dtype) { return pto_abi_dtype_size(uint8_t(dtype)); }

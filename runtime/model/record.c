@@ -1,12 +1,6 @@
 // Watches a block's instructions, and decides which of them a dry run may leave out.
 #include "model/recorder.h"
 
-static const PtoCost costs[PTO_OPCODE_COUNT] = {
-#define ROW(name, pipe, cost, ...) PTO_COST_##cost,
-    PTO_INSTRUCTIONS(ROW)
-#undef ROW
-};
-
 bool record_may_read(Recording *recording, const PtoTensor *tensor) {
   if (recording->computes || (tensor && tensor->read_only)) return true;
   recording->needs_values = true;
@@ -39,7 +33,7 @@ static bool is_skipped(const Recorder *recorder, const PtoStep *step, PtoCost co
 
 static void observe(void *context, PtoStep *step) {
   Recorder *recorder = context;
-  PtoCost cost = costs[step->call->opcode];
+  PtoCost cost = pto_instruction(step->call->opcode)->cost;
   step->core->skips = is_skipped(recorder, step, cost);
   if (cost == PTO_COST_FREE || step->call->opcode == PTO_OP_TPRINT) return;
   recorder->inner(recorder->inner_context, step);

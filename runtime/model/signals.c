@@ -82,7 +82,7 @@ static void use_fifo(Recorder *recorder, const PtoStep *step, PtoCost cost) {
   const PtoFifo *fifo = step->operands[0];
   PtoOpcode opcode = step->call->opcode;
   bool of_tile = step->operands[1], on_cube = recorder->core->kind == CUBE;
-  PtoPipe waiting = fifo->chip == PTO_CHIP_A5 && of_tile ? step->pipe : PTO_PIPE_S;
+  PtoPipe waiting = pto_chips[fifo->chip].joins_cores && of_tile ? step->pipe : PTO_PIPE_S;
   if ((opcode == PTO_OP_TALLOC || (opcode == PTO_OP_TPUSH && of_tile)) &&
       recorder->state.allocated[fifo->flag % FIFOS]++ >= fifo->slots)
     receive(recorder, waiting, FREE_SLOTS, fifo->flag, other_kind(recorder));

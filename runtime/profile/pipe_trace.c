@@ -1,11 +1,6 @@
 // The modelled pipes inside blocks, in Chrome's format: a process for each block.
 #include "profile/files.h"
-
-static const char *const opcode_names[PTO_OPCODE_COUNT] = {
-#define NAME(name, ...) #name,
-    PTO_INSTRUCTIONS(NAME)
-#undef NAME
-};
+#include "ptoc/rules.h"
 
 const char *short_pipe_name(int pipe) {
   static const char *const names[PTO_PIPE_COUNT] = {
@@ -30,7 +25,7 @@ static void put_instruction(FILE *file, const PipeEvent *event) {
   const Action *action = event->action;
   put_span(file, (int)event->block, action->pipe, short_pipe_name(action->pipe), event->start,
            event->end);
-  put_string(file, ",\"name\":", opcode_names[action->opcode]);
+  put_string(file, ",\"name\":", pto_instruction(action->opcode)->name);
   put_place(file, ",\"args\":{\"source\":", action->file, action->line);
   if (action->kind != ACT_WORK)
     put(file, ",\"bytes\":%" PRIu64, (uint64_t)action->bytes.runs * action->bytes.run_bytes);

@@ -81,7 +81,8 @@ static bool all_have_ended(void *context) {
 }
 
 static bool is_joined(const Core *core) {
-  return core->info.cubes && core->info.vectors && core->scheduler->program->chip == PTO_CHIP_A5;
+  return core->info.cubes && core->info.vectors &&
+         pto_chips[core->scheduler->program->chip].joins_cores;
 }
 
 bool pto_block_is_joined(void) { return current && is_joined(current); }

@@ -10,12 +10,6 @@
 
 const char *const core_kind_names[CORE_KINDS] = {"cube", "vector"};
 
-static const struct {
-  const char *name;
-  int clusters;
-} targets[] = {
-    [PTO_CHIP_A2A3] = {"a2a3", 24}, [PTO_CHIP_A5] = {"a5", 36}, [PTO_CHIP_CPU] = {"cpu", 0}};
-
 static const char *const space_names[] = {
 #define NAME(id, name, ...) [id] = name,
     PTO_SPACES(NAME)
@@ -60,11 +54,11 @@ static bool as_integer(const cJSON *value, int64_t least, int64_t most, int64_t 
 
 static bool read_target(PtoProgram *program, PtoError *error) {
   const cJSON *target = field(program->manifest, "target");
-  for (size_t i = 0; cJSON_IsString(target) && i < COUNT_OF(targets); i++) {
-    if (strcmp(target->valuestring, targets[i].name) != 0) continue;
+  for (size_t i = 0; cJSON_IsString(target) && i < PTO_CHIP_COUNT; i++) {
+    if (strcmp(target->valuestring, pto_chips[i].name) != 0) continue;
     program->chip = (PtoChip)i;
-    program->target = targets[i].name;
-    program->clusters = targets[i].clusters;
+    program->target = pto_chips[i].name;
+    program->clusters = pto_chips[i].clusters;
     return true;
   }
   return bad_field("target", "a2a3, a5 or cpu", target, error);

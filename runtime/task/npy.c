@@ -1,5 +1,6 @@
 // The .npy format: a magic string, a version, a Python dictionary as text, then the elements.
 #include "ptoc/npy.h"
+#include "ptoc/elements.h"
 #include "task/file.h"
 #include "task/support.h"
 
@@ -12,20 +13,12 @@
 static const char MAGIC[6] = {'\x93', 'N', 'U', 'M', 'P', 'Y'};
 enum { ALIGNMENT = 64, MAX_HEADER = 4096, GAP = 1 << 30 };
 
-// NumPy's codes, without the byte order. The first row that fits is taken, in either direction.
-static const struct {
-  PtoDType dtype;
-  const char *code;
-} codes[] = {{PTO_F32, "f4"},    {PTO_F16, "f2"},    {PTO_BF16, "V2"},   {PTO_F64, "f8"},
-             {PTO_I8, "i1"},     {PTO_I16, "i2"},    {PTO_I32, "i4"},    {PTO_I64, "i8"},
-             {PTO_U8, "u1"},     {PTO_U16, "u2"},    {PTO_U32, "u4"},    {PTO_U64, "u8"},
-             {PTO_BOOL, "b1"},   {PTO_F8E4M3, "V1"}, {PTO_F8E5M2, "V1"}, {PTO_F8E5M2, "f1"},
-             {PTO_F8E8M0, "V1"}, {PTO_HIF8, "V1"},   {PTO_F4E2M1, "V1"}, {PTO_F4E1M2, "V1"}};
-
-static const char *code_of(PtoDType dtype) {
-  for (size_t i = 0; i < COUNT_OF(codes); i++)
-    if (codes[i].dtype == dtype) return codes[i].code;
-  return NULL;
+// NumPy's letter for a kind of element. A float that it lacks is raw bytes to it.
+static char letter_of(const PtoFormat *format) {
+  if (format->id == PTO_BOOL) return 'b';
+  if (format->kind >= PTO_KIND_SIGNED && format->bits >= 8)
+    return format->kind == PTO_KIND_SIGNED ? 'i' : 'u';
+  return format->bits > 8 && format->id != PTO_BF16 ? 'f' : 'V';
 }
 
 // The gap is address space alone. Where even that is limited, arrays do without.
@@ -70,9 +63,10 @@ static bool parse_dtype(const char *text, PtoDType *out_dtype, Layout *layout, P
   if (sscanf(text, "'%c%31[^']", &order, code) != 2)
     return pto_fail(error, "the elements are not plain numbers");
   layout->big_endian = order == '>';
-  for (size_t i = 0; i < COUNT_OF(codes) && strchr("<>|=", order); i++) {
-    *out_dtype = codes[i].dtype;
-    if (strcmp(codes[i].code, code) == 0) return true;
+  for (int i = 0; i < PTO_DTYPE_COUNT && strchr("<>|=", order); i++) { // the first that fits
+    const PtoFormat *format = &pto_formats[ *out_dtype = (PtoDType)i];
+    bool fits = *code == letter_of(format) || (*code == 'f' && i == PTO_F8E5M2);
+    if (fits && code[1] == '0' + format->bytes && !code[2]) return true;
   }
   return pto_fail(error, "the element type is '%c%s', but must be an integer or float", order,
                   code);
@@ -164,8 +158,9 @@ bool pto_npy_read(const char *path, PtoArray *out_array, PtoError *error) {
 static bool write_array(FILE *file, const void *context) {
   const PtoArray *array = context;
   PtoError text = {""};
-  error_append(&text, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
-               pto_dtype_size(array->dtype) == 1 ? '|' : '<', code_of(array->dtype));
+  error_append(&text, "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (",
+               pto_dtype_size(array->dtype) == 1 ? '|' : '<', letter_of(&pto_formats[array->dtype]),
+               pto_dtype_size(array->dtype));
   for (int axis = 0; axis < array->rank; axis++)
     error_append(&text, "%s%" PRId64, axis ? ", " : "", array->shape[axis]);
   error_append(&text, "%s), }", array->rank == 1 ? "," : "");
@@ -177,6 +172,7 @@ static bool write_array(FILE *file, const void *context) {
 }
 
 bool pto_npy_write(const char *path, const PtoArray *array, PtoError *error) {
-  if (!code_of(array->dtype)) return pto_fail(error, "%s: .npy has no such element type", path);
+  if (!pto_dtype_size(array->dtype))
+    return pto_fail(error, "%s: .npy has no such element type", path);
   return file_replace(path, write_array, array, error);
 }

@@ -1,47 +1,30 @@
 #include "task/support.h"
+#include "ptoc/elements.h"
 
 #include "ptoc/task.h"
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
 
-typedef struct {
-  const char *name;
-  size_t size;
-  PtoDTypeKind kind;
-} TypeRow;
-
-static const TypeRow dtypes[] = {
-#define ROW(id, code, name, bytes, cpp, member, kind) [id] = {name, bytes, PTO_DTYPE_##kind},
-    PTO_DTYPES(ROW)
-#undef ROW
-};
-
-static const TypeRow abi_dtypes[] = {
-#define ROW(name, bytes) {#name, .size = bytes},
-    PTO_ABI_DTYPES(ROW)
-#undef ROW
-};
-
-const char *pto_dtype_name(PtoDType dtype) {
-  return (size_t)dtype < COUNT_OF(dtypes) ? dtypes[dtype].name : NULL;
+static const PtoFormat *format_of(PtoDType dtype) {
+  static const PtoFormat none = {.member = "unknown"};
+  return (size_t)dtype < PTO_DTYPE_COUNT ? &pto_formats[dtype] : &none;
 }
 
-size_t pto_dtype_size(PtoDType dtype) {
-  return (size_t)dtype < COUNT_OF(dtypes) ? dtypes[dtype].size : 0;
-}
+const char *pto_dtype_name(PtoDType dtype) { return format_of(dtype)->name; }
+
+size_t pto_dtype_size(PtoDType dtype) { return (size_t)format_of(dtype)->bytes; }
 
 PtoDTypeKind pto_dtype_kind(PtoDType dtype) {
-  return (size_t)dtype < COUNT_OF(dtypes) ? dtypes[dtype].kind : PTO_DTYPE_REAL;
+  PtoKind kind = format_of(dtype)->kind;
+  return kind == PTO_KIND_SIGNED     ? PTO_DTYPE_SIGNED
+         : kind == PTO_KIND_UNSIGNED ? PTO_DTYPE_UNSIGNED
+                                     : PTO_DTYPE_REAL;
 }
 
-const char *pto_abi_dtype_name(uint8_t code) {
-  return code < COUNT_OF(abi_dtypes) ? abi_dtypes[code].name : "unknown";
-}
+const char *pto_abi_dtype_name(uint8_t code) { return format_of(code)->member; }
 
-size_t pto_abi_dtype_size(uint8_t code) {
-  return code < COUNT_OF(abi_dtypes) ? abi_dtypes[code].size : 0;
-}
+size_t pto_abi_dtype_size(uint8_t code) { return pto_dtype_size(code); }
 
 bool pto_fail(PtoError *error, const char *format, ...) {
   if (!error) return false;

@@ -4,7 +4,7 @@
 
 PtoDrain pto_drain_plan(PtoStep *step, int how, uint64_t word, int index, PtoElement to,
                         PtoView *src, bool converts) {
-  PtoDrain drain = {how, word, NULL};
+  PtoDrain drain = {how, word, NULL, step->traits & PTO_ON_DEVICE};
   if (how & PTO_MOVE_VECTOR) {
     bool extracts =
         step->call->opcode == PTO_OP_TEXTRACT || step->call->opcode == PTO_OP_TEXTRACT_FP;
@@ -24,7 +24,8 @@ PtoDrain pto_drain_plan(PtoStep *step, int how, uint64_t word, int index, PtoEle
   return drain;
 }
 
-static uint64_t quantise(PtoElement to, PtoElement from, uint64_t bits, uint64_t word) {
+static uint64_t quantise(PtoElement to, PtoElement from, uint64_t bits, uint64_t word,
+                         bool as_chip) {
   PtoCast saturating = {.saturate = true};
   if (to == PTO_AS_I16 && pto_is_integer(from)) {
     int64_t shifted = pto_bits_to_integer(from, bits) >> ((word >> 32 & 15) + 1);
@@ -32,7 +33,12 @@ static uint64_t quantise(PtoElement to, PtoElement from, uint64_t bits, uint64_t
   }
   double value = (float)pto_element_decode(from, bits) *
                  (float)pto_element_decode(PTO_AS_F32, word & 0xffffe000);
-  if (pto_is_integer(to)) value = rint(value) + (double)(word >> 37 & 511);
+  if (as_chip && pto_is_integer(to) && pto_bits(to) == 8) {
+    to = word >> 46 & 1 ? PTO_AS_I8 : PTO_AS_U8;
+    value = fmax(-256, fmin(rint(value), 255)) + (double)((int64_t)(word << 18) >> 55);
+  } else if (pto_is_integer(to)) {
+    value = rint(value) + (double)(word >> 37 & 511);
+  }
   saturating.saturate = pto_is_integer(to) || isfinite(value);
   return pto_bits_from_real(to, value, saturating);
 }
@@ -42,18 +48,24 @@ static PtoView scale(PtoCore *core, const PtoDrain *drain, PtoElement to, const 
   for (int64_t r = 0; r < scaled.rows; r++) {
     for (int64_t c = 0; c < scaled.cols; c++) {
       uint64_t word = drain->words ? pto_view_get(drain->words, 0, c) : drain->word;
-      pto_view_set(&scaled, r, c, quantise(to, src->element, pto_view_get(src, r, c), word));
+      pto_view_set(&scaled, r, c,
+                   quantise(to, src->element, pto_view_get(src, r, c), word, drain->as_chip));
     }
   }
   return scaled;
 }
 
-PtoView pto_drain(PtoCore *core, const PtoDrain *drain, PtoElement to, const PtoView *src) {
-  PtoView scaled = drain->how & PTO_MOVE_SCALED ? scale(core, drain, to, src) : *src;
-  if (!(drain->how & PTO_MOVE_RELU)) return scaled;
-  PtoView result = pto_temporary(core, scaled.element, scaled.rows, scaled.cols);
-  pto_map(core, PTO_FN_RELU, &result, &scaled, &scaled);
+static PtoView rectify(PtoCore *core, const PtoView *src) {
+  PtoView result = pto_temporary(core, src->element, src->rows, src->cols);
+  pto_map(core, PTO_FN_RELU, &result, src, src);
   return result;
+}
+
+PtoView pto_drain(PtoCore *core, const PtoDrain *drain, PtoElement to, const PtoView *src) {
+  bool rectifies = drain->how & PTO_MOVE_RELU;
+  PtoView result = rectifies && drain->as_chip ? rectify(core, src) : *src;
+  if (drain->how & PTO_MOVE_SCALED) result = scale(core, drain, to, &result);
+  return rectifies && !drain->as_chip ? rectify(core, &result) : result;
 }
 
 uint64_t pto_pad_bits(const PtoTileType *type) {

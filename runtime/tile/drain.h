@@ -11,6 +11,7 @@ typedef struct {
   int how; // PTO_MOVE bits
   uint64_t word;
   const PtoView *words;
+  bool as_chip; // ReLU comes first, the offset is signed, and bit 46 overrides the element's sign
 } PtoDrain;
 
 // Checks that src's elements can become dst's, and declares the read of the words in operand

@@ -1,5 +1,6 @@
 // Instructions that compute each element of the destination's valid region on its own.
 #include "tile/handlers.h"
+#include "tile/remainder.h"
 
 static PtoView *destination(PtoStep *step) {
   PtoView *dst = pto_step_valid(step, 0, PTO_WRITE);
@@ -8,22 +9,46 @@ static PtoView *destination(PtoStep *step) {
   return dst;
 }
 
+static PtoView *source(PtoStep *step, int index, const PtoView *dst) {
+  PtoView *view = pto_step_source(step, index, dst);
+  PtoUsage use;
+  if (step->traits & PTO_SPOILS_SRC0 && pto_step_use(step, &use) &&
+      pto_use_spoils(&use, (PtoPart)index))
+    step->accesses[step->access_count - 1].role = PTO_UPDATE;
+  return view;
+}
+
+static void apply(PtoStep *step, const PtoView *dst, const PtoView *a, const PtoView *b) {
+  if (step->traits & PTO_BY_QUOTIENT) pto_chip_remainder(step, dst, a, b);
+  else pto_map(step->core, step->variant, dst, a, b);
+}
+
 void pto_run_elementwise(PtoStep *step) {
   bool unary = pto_function_is_unary(step->variant);
-  PtoView *dst = destination(step), *a = pto_step_source(step, 1, dst);
-  PtoView *b = unary ? a : pto_step_source(step, 2, dst);
+  PtoView *dst = destination(step), *a = source(step, 1, dst);
+  PtoView *b = unary ? a : source(step, 2, dst);
   pto_step_scratch(step, unary ? 2 : 3);
-  if (pto_step_begin(step)) pto_map(step->core, step->variant, dst, a, b);
+  if (pto_step_begin(step)) apply(step, dst, a, b);
 }
 
 void pto_run_with_scalar(PtoStep *step) {
-  PtoView *dst = destination(step), *src = pto_step_source(step, 1, dst);
+  PtoView *dst = destination(step), *src = source(step, 1, dst);
   pto_step_scratch(step, 2);
   if (!pto_step_begin(step)) return;
   uint64_t bits = 0;
-  PtoView scalar = pto_constant(&bits, dst->element, step->call->scalar, dst->rows, dst->cols);
-  bool first = step->call->options[0];
-  pto_map(step->core, step->variant, dst, first ? &scalar : src, first ? src : &scalar);
+  PtoElement element = dst->element;
+  PtoView scalar = pto_constant(&bits, element, step->call->scalar, dst->rows, dst->cols);
+  bool first = step->call->options[0], real = !pto_is_integer(element);
+  if (step->traits & PTO_INVERTS_IN_PLACE && real && !first && dst->data == src->data) {
+    bits = pto_element_encode(element, 1 / (float)pto_element_decode(element, bits));
+    pto_map(step->core, PTO_FN_MUL, dst, src, &scalar);
+  } else if (step->traits & PTO_VIA_F32 && !real && step->variant == PTO_FN_SUB) {
+    float negated = -(float)pto_bits_to_integer(element, bits);
+    bits = pto_bits_from_real(element, negated, (PtoCast){0});
+    pto_map(step->core, PTO_FN_ADD, dst, src, &scalar);
+  } else {
+    apply(step, dst, first ? &scalar : src, first ? src : &scalar);
+  }
 }
 
 // Either source may be the one that is repeated, whose view is `small`.
@@ -31,7 +56,13 @@ static void with_repeated(PtoStep *step, const PtoView *dst, int repeated, const
   PtoView *full = pto_step_source(step, 3 - repeated, dst);
   pto_step_same_element(step, dst, small);
   pto_step_scratch(step, 3);
+  PtoView *hidden = pto_step_hidden_scratch(step, 3, dst->element);
   if (!pto_step_begin(step) || pto_view_empty(dst)) return;
+  if (hidden) {
+    PtoView spread = pto_view_repeated(small, small->rows, hidden->cols);
+    hidden->rows = pto_min(hidden->rows, small->rows);
+    pto_copy(step->core, hidden, &spread, (PtoCast){0});
+  }
   PtoView wide = pto_view_repeated(small, dst->rows, dst->cols);
   pto_map(step->core, step->variant, dst, repeated == 1 ? &wide : full,
           repeated == 1 ? full : &wide);
@@ -170,7 +201,23 @@ static int64_t unpack(PtoStep *step, int index) {
 
 static PtoElement plain_bits(PtoElement element) {
   int bits = pto_bits(element);
-  return bits < 8 ? PTO_AS_I4 : (PtoElement)(PTO_AS_U8 + __builtin_ctz((unsigned)bits / 8));
+  return bits < 8 ? PTO_AS_I4 : pto_integer_type(bits, PTO_KIND_UNSIGNED);
+}
+
+// What the chip makes of the modes that were asked for.
+static PtoCast cast_of(const PtoStep *step, PtoElement to, PtoElement from) {
+  PtoSaturate saturate = (PtoSaturate)step->call->options[1];
+  bool usually = saturates_by_default(to, from), whole = pto_is_integer(to);
+  PtoCast cast = {(PtoRound)step->call->options[0],
+                  saturate == PTO_SATURATE_DEFAULT ? usually : saturate == PTO_SATURATE_ON};
+  if (to == from && !cast.round && step->traits & PTO_ON_DEVICE) cast.round = PTO_ROUND_EVEN;
+  if (!(step->traits & PTO_FEW_MODES)) return cast;
+  if (!whole || (usually && !step->operands[2])) cast.saturate = usually;
+  bool is_absent =
+      cast.round == PTO_ROUND_ODD ? to != PTO_AS_F16 || from != PTO_AS_F32 : !cast.round;
+  if (is_absent || (to == PTO_AS_F16 && from == PTO_AS_I32))
+    cast.round = whole && to != PTO_AS_I4 ? PTO_ROUND_TRUNC : PTO_ROUND_EVEN;
+  return cast;
 }
 
 void pto_run_convert(PtoStep *step) {
@@ -181,13 +228,9 @@ void pto_run_convert(PtoStep *step) {
   PtoView *src = pto_step_window(step, 1, PTO_READ, 0, 0, rows, cols);
   pto_step_scratch(step, 2);
   if (!pto_step_begin(step)) return;
-  if (step->call->options[2])
+  if (step->variant)
     dst->element = plain_bits(dst->element), src->element = plain_bits(src->element);
-  PtoSaturate saturate = (PtoSaturate)step->call->options[1];
-  PtoCast cast = {(PtoRound)step->call->options[0],
-                  saturate == PTO_SATURATE_DEFAULT
-                      ? saturates_by_default(dst->element, src->element)
-                      : saturate == PTO_SATURATE_ON};
+  PtoCast cast = cast_of(step, dst->element, src->element);
   if (dst->element == src->element && !pto_is_integer(dst->element) &&
       cast.round != PTO_ROUND_DEFAULT)
     round_to_integral(step->core, dst, src, cast.round);
@@ -213,6 +256,8 @@ void pto_run_compare(PtoStep *step) {
   if (!pto_step_begin(step) || !any) return;
 
   PtoCore *core = step->core;
+  if (step->traits & PTO_SHORTS_AS_F16 && pto_bits(a->element) == 16)
+    a->element = b.element = PTO_AS_F16;
   b = pto_view_repeated(&b, a->rows, a->cols);
   PtoElement element = pto_working_element(a->element);
   PtoRows x = pto_source_rows(core, a, element), y = pto_source_rows(core, &b, element);

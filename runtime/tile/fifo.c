@@ -52,7 +52,8 @@ static PtoView part_view(Part *part) {
 static int vector_lanes(const PtoStep *step, const End *end) {
   PtoBlockInfo info = pto_cluster_info(step->core);
   if (!info.cubes) return end->split == WHOLE ? 1 : 2; // a host program's threads
-  return info.vectors == 2 && (end->split != WHOLE || end->fifo->chip == PTO_CHIP_A2A3) ? 2 : 1;
+  return info.vectors == 2 && (end->split != WHOLE || !pto_chips[end->fifo->chip].joins_cores) ? 2
+                                                                                               : 1;
 }
 
 static bool end_open(PtoStep *step, bool produces, End *end) {
@@ -163,7 +164,6 @@ static void push_tile(PtoStep *step, End *end) {
   if (!allocate(step, end)) return;
   PtoView *src = pto_step_valid(step, 1, PTO_READ);
   PtoElement element = options[4] ? (PtoElement)options[5] : src->element;
-  if (pto_step_tile(step, 1)->type->space == PTO_ACC) step->pipe = PTO_PIPE_FIX;
   if (options[3] & PTO_MOVE_VECTOR && !core->quant_vector.type)
     return (void)pto_step_fault(step, "SET_QUANT_VECTOR must come first");
   step->operands[3] = &core->quant_vector;
@@ -231,7 +231,7 @@ static void pop_tile(PtoStep *step, const End *end) {
     pto_step_place(
         step, tile,
         (uint64_t)((to_vector ? fifo->vector_base : fifo->cube_base) + slot * fifo->slot_bytes));
-  if (!fifo->through_global) step->pipe = to_vector ? PTO_PIPE_V : PTO_PIPE_MTE1;
+  step->pipe = fifo->through_global ? PTO_PIPE_MTE2 : to_vector ? PTO_PIPE_V : PTO_PIPE_MTE1;
   PtoView *dst = pto_step_valid(step, 1, PTO_WRITE), entry = part_view(part_at(end, 0));
   share_offset(step, end, dst->element, dst->rows, dst->cols);
   bool in_global = part_at(end, 0)->in_global;

@@ -26,7 +26,7 @@ static void check_sizes(PtoStep *step, const PtoView *dst, PtoView *src) {
   pto_step_same_element(step, dst, src);
 }
 
-static void gather_indexed(PtoStep *step) {
+void pto_run_gather(PtoStep *step) {
   PtoView *dst = pto_step_valid(step, 0, PTO_WRITE), *table = table_of(step, 1);
   PtoView *indices = indices_like(step, 2, dst->rows, dst->cols);
   pto_step_scratch(step, 3);
@@ -51,7 +51,7 @@ static PtoView picked(const PtoView *view, const int64_t options[2]) {
 }
 
 // The results are packed, unless they are whole rows or the destination's valid rows are as long.
-static void gather_pattern(PtoStep *step) {
+void pto_run_gather_pattern(PtoStep *step) {
   const PtoTile *tile = pto_step_tile(step, 0);
   pto_step_unboxed(step, 1);
   PtoView src = picked(pto_step_valid(step, 1, PTO_READ), step->call->options);
@@ -69,7 +69,7 @@ static void gather_pattern(PtoStep *step) {
 
 // Lists the positions, counted through the valid region from option 2, of each row's elements that
 // compare as option 1 says with that row's limit, or with the scalar if there are no limits.
-static void gather_matches(PtoStep *step) {
+void pto_run_gather_matches(PtoStep *step) {
   PtoView *src = pto_step_valid(step, 1, PTO_READ);
   PtoView *dst = pto_step_window(step, 0, PTO_WRITE | PTO_SOME, 0, 0, src->rows,
                                  pto_step_tile(step, 0)->valid_cols);
@@ -95,12 +95,6 @@ static void gather_matches(PtoStep *step) {
     }
     pto_view_set(counts, 0, r, (uint64_t)count);
   }
-}
-
-void pto_run_gather(PtoStep *step) {
-  if (step->operands[4]) gather_matches(step);
-  else if (step->operands[2]) gather_indexed(step);
-  else gather_pattern(step);
 }
 
 // Each offset brings 32 bytes.
@@ -213,7 +207,6 @@ static bool lookup_find(PtoStep *step, const Lookup *lookup, Outside outside, in
 
 void pto_run_gather_global(PtoStep *step) {
   Lookup lookup = lookup_plan(step, PTO_WRITE, PTO_READ);
-  if (pto_step_tile(step, 0)->type->space == PTO_MAT) step->pipe = PTO_PIPE_MTE2;
   if (!pto_step_begin(step)) return;
   Outside outside = (Outside[]){FAULT, CLAMP, WRAP, SKIP}[step->call->options[1]];
   for (int64_t r = 0; r < lookup.indices.rows; r++) {

@@ -2,8 +2,6 @@
 #include "tile/handlers.h"
 
 void pto_run_fill(PtoStep *step) {
-  const PtoTileType *type = pto_step_tile(step, 0)->type;
-  if (type->space == PTO_MAT) step->pipe = PTO_PIPE_MTE2;
   PtoView *dst = pto_step_valid(step, 0, PTO_WRITE);
   if (pto_step_begin(step))
     pto_fill(step->core, dst, pto_bits_from_scalar(dst->element, step->call->scalar));

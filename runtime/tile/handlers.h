@@ -1,4 +1,4 @@
-// The handlers that ptoc/instructions.h names. Comments list operands; then options after a `;`.
+// The handlers that ptoc/instructions.def names. Comments list operands; then options after a `;`.
 // Brackets mark what may be absent.
 #ifndef PTO_TILE_HANDLERS_H
 #define PTO_TILE_HANDLERS_H
@@ -18,7 +18,7 @@ PtoHandler pto_run_with_column; // dst, a, b, [scratch]
 PtoHandler pto_run_with_row;    // dst, a, b
 PtoHandler pto_run_formula;     // dst, up to three sources, [scratch]
 PtoHandler pto_run_expand;      // dst, src
-PtoHandler pto_run_convert;     // dst, src, [scratch]; PtoRound, PtoSaturate, as plain bits
+PtoHandler pto_run_convert;     // dst, src, [scratch]; PtoRound, PtoSaturate
 PtoHandler pto_run_compare;     // mask, a, [b]; PtoComparison
 PtoHandler pto_run_select;      // dst, mask, a, [b], scratch
 
@@ -26,7 +26,7 @@ PtoHandler pto_run_select;      // dst, mask, a, [b], scratch
 PtoHandler pto_run_fused; // its program, PtoFusedOperand[]; how many of those
 
 // reduce.c
-PtoHandler pto_run_reduce_rows, pto_run_reduce_cols;   // dst, src, [scratch]
+PtoHandler pto_run_reduce_rows, pto_run_reduce_cols;   // dst, src, [scratch]; whether in pairs
 PtoHandler pto_run_find_in_rows, pto_run_find_in_cols; // indices, src, scratch, [values]
 PtoHandler pto_run_add_pairs;                          // dst, src
 PtoHandler pto_run_partial;                            // dst, a, b
@@ -60,10 +60,12 @@ PtoHandler pto_run_concatenate; // dst, a, b, [a's row sizes, b's], [dst's]
 PtoHandler pto_run_interleave;  // dst 0, dst 1, src 0, [src 1]
 PtoHandler pto_run_pad;         // dst, src
 
-// gather.c. TGATHER and TSCATTER choose by indices, by a pattern, or by a comparison.
-PtoHandler pto_run_gather;        // dst, src, [indices or limits, scratch], [counts]; see there
-PtoHandler pto_run_gather_blocks; // dst, src, byte offsets
-PtoHandler pto_run_scatter;       // dst, src, [indices]; MaskPattern, axis
+// gather.c
+PtoHandler pto_run_gather;         // dst, src, indices, scratch
+PtoHandler pto_run_gather_pattern; // dst, src; MaskPattern, axis
+PtoHandler pto_run_gather_matches; // dst, src, [limits], scratch, counts; see there
+PtoHandler pto_run_gather_blocks;  // dst, src, byte offsets
+PtoHandler pto_run_scatter;        // dst, src, [indices]; MaskPattern, axis
 PtoHandler pto_run_gather_global; // dst, table, [index tile], [global indices]; Coalesce, GatherOOB
 PtoHandler pto_run_scatter_global; // src, table, indices; Coalesce, ScatterOOB, ScatterAtomicOp
 

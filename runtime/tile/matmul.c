@@ -10,7 +10,7 @@ enum { MX_GROUP = 32 };
 // Multiplies each row of `values` by its scales, one for each group along the row.
 static void apply_scales(PtoCore *core, const PtoView *values, const PtoView *scales) {
   PtoView powers = *scales;
-  powers.element = PTO_AS_E8M0;
+  powers.element = PTO_AS_F8E8M0;
   powers = pto_temporary_copy(core, PTO_AS_F32, &powers);
   powers = pto_view_stretched(&powers, MX_GROUP, values->cols);
   pto_map(core, PTO_FN_MUL, values, values, &powers);
@@ -43,8 +43,8 @@ static void multiply_by_groups(PtoCore *core, const PtoView *c, const PtoView *a
     for (int64_t r = 0; r < c->rows; r++)
       for (int64_t n = 0; n < c->cols; n++) {
         double sum = element_at(&sums, PTO_AS_F32, r, n) *
-                     element_at(scales[0], PTO_AS_E8M0, r, g) *
-                     element_at(scales[1], PTO_AS_E8M0, g, n);
+                     element_at(scales[0], PTO_AS_F8E8M0, r, g) *
+                     element_at(scales[1], PTO_AS_F8E8M0, g, n);
         if (g || accumulate) sum += element_at(c, PTO_AS_F32, r, n);
         pto_view_set(c, r, n, pto_element_encode(PTO_AS_F32, sum));
       }

@@ -29,7 +29,7 @@ static PtoView *padded_window(PtoStep *step, const PtoTileType *type, int64_t ro
 
 // On the cpu target, and for a host program's own checks, every space does.
 static bool reaches_global(const PtoStep *step, const PtoTile *tile) {
-  return tile->type->chip == PTO_CHIP_CPU || step->core->hosted;
+  return pto_chips[tile->type->chip].is_host || step->core->hosted;
 }
 
 void pto_run_load(PtoStep *step) {
@@ -41,7 +41,7 @@ void pto_run_load(PtoStep *step) {
   int space = tile->type->space;
   if (space != PTO_VEC && space != PTO_MAT && !reaches_global(step, tile))
     pto_step_fault(step, "cannot load the %s space from global memory", pto_space_name(space));
-  plan(step, dst, src, tile->type->chip == PTO_CHIP_CPU && space != PTO_VEC);
+  plan(step, dst, src, pto_chips[tile->type->chip].is_host && space != PTO_VEC);
   if (!pto_step_begin(step) || pto_view_empty(src)) return;
 
   PtoView data = pto_view_window(dst, 0, 0, src->rows, src->cols);
@@ -62,8 +62,7 @@ void pto_run_store(PtoStep *step) {
       pto_step_global(step, 0, adds ? PTO_UPDATE : PTO_WRITE, tile->valid_rows, tile->valid_cols);
   PtoView *src = pto_step_window(step, 1, PTO_READ, 0, 0, dst->rows, dst->cols);
   int space = tile->type->space;
-  if (space == PTO_ACC) step->pipe = PTO_PIPE_FIX;
-  else if (space != PTO_VEC && space != PTO_MAT && !reaches_global(step, tile))
+  if (space != PTO_VEC && space != PTO_MAT && space != PTO_ACC && !reaches_global(step, tile))
     pto_step_fault(step, "cannot store the %s space to global memory", pto_space_name(space));
   PtoDrain drain = plan(step, dst, src, space == PTO_ACC);
   if (!pto_step_begin(step)) return;
@@ -75,16 +74,8 @@ void pto_run_store(PtoStep *step) {
   else pto_copy_out(step->core, dst, &result, (PtoCast){0});
 }
 
-static PtoPipe pipe_between(const PtoStep *step, int to, int from) {
-  if (from == PTO_ACC || (to == PTO_SCALING && step->call->opcode == PTO_OP_TMOV))
-    return PTO_PIPE_FIX;
-  if (from == PTO_MAT) return PTO_PIPE_MTE1;
-  return to == PTO_MAT ? PTO_PIPE_MTE3 : PTO_PIPE_V;
-}
-
 static void transfer(PtoStep *step, const PtoView *dst, PtoView *src) {
   int to = space_of(step, 0), from = space_of(step, 1);
-  step->pipe = pipe_between(step, to, from);
   bool converts = from == PTO_ACC || to == PTO_BIAS,
        scales = step->call->options[0] & PTO_MOVE_SCALED;
   if (!converts && !scales && pto_bits(dst->element) > 8) // any byte may stand for an 8-bit float

@@ -2,13 +2,6 @@
 
 #include <math.h>
 
-const PtoFormat pto_formats[PTO_ELEMENT_COUNT] = {
-#define FORMAT(id, name, bits, kind, exponent, mantissa)                                           \
-  {name, bits, PTO_KIND_##kind, exponent, mantissa},
-    PTO_ELEMENTS(FORMAT)
-#undef FORMAT
-};
-
 static uint64_t ones(int count) { return count == 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1; }
 
 double pto_round(double value, PtoRound mode) {

@@ -6,28 +6,9 @@
 
 #include <string.h>
 
-typedef enum {
-  PTO_KIND_IEEE,        // with infinities and NaNs
-  PTO_KIND_NO_INFINITY, // all ones is NaN
-  PTO_KIND_FINITE,      // every code is a number
-  PTO_KIND_POWER,       // an unsigned power of two; all ones is NaN
-  PTO_KIND_TAPERED,     // HiFloat8: a prefix says how the bits are divided
-  PTO_KIND_SIGNED,
-  PTO_KIND_UNSIGNED
-} PtoKind;
-
-typedef struct {
-  const char *name;
-  int bits;
-  PtoKind kind;
-  int exponent_bits, mantissa_bits;
-} PtoFormat;
-
-extern const PtoFormat pto_formats[PTO_ELEMENT_COUNT];
-
 static inline int pto_bits(PtoElement element) { return pto_formats[element].bits; }
 static inline const char *pto_element_name(PtoElement element) { return pto_formats[element].name; }
-static inline bool pto_is_integer(PtoElement element) { return element >= PTO_AS_I4; }
+static inline bool pto_is_integer(PtoElement element) { return PTO_INTEGERS >> element & 1; }
 
 // How a value that the destination cannot hold is converted. All zeros is IEEE 754's default.
 typedef struct {

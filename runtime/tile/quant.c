@@ -12,7 +12,8 @@ static PtoView per_row(PtoStep *step, int index, const PtoView *like) {
 
 // dst, src, scales, [offsets], [scratch]: dst = src scale + offset, rounded and saturated.
 static void quantise_affine(PtoStep *step) {
-  PtoView *src = pto_step_valid(step, 1, PTO_READ);
+  bool spoils = step->traits & PTO_SPOILS_SRC0;
+  PtoView *src = pto_step_valid(step, 1, spoils ? PTO_UPDATE : PTO_READ);
   PtoView *dst = pto_step_window(step, 0, PTO_WRITE, 0, 0, src->rows, src->cols);
   PtoView scale = per_row(step, 2, src), offset = step->operands[3] ? per_row(step, 3, src) : scale;
   pto_step_scratch(step, 4);
@@ -21,6 +22,7 @@ static void quantise_affine(PtoStep *step) {
   PtoView result = pto_temporary(step->core, PTO_AS_F32, src->rows, src->cols);
   pto_map(step->core, PTO_FN_MUL, &result, src, &scale);
   if (step->operands[3]) pto_map(step->core, PTO_FN_ADD, &result, &result, &offset);
+  if (spoils) pto_copy(step->core, src, &result, (PtoCast){0});
   pto_copy(step->core, dst, &result, (PtoCast){.saturate = true});
 }
 
@@ -42,12 +44,12 @@ enum { GROUP = 32, E8M0_BIAS = 127, E8M0_NAN = 255 };
 static int shared_exponent(float max, PtoElement format, bool rounds_up) {
   if (isnan(max)) return E8M0_NAN;
   if (rounds_up) {
-    float ratio = max * (format == PTO_AS_E4M3 ? 1 / 448.0F : 1 / 6.0F);
+    float ratio = max * (format == PTO_AS_F8E4M3 ? 1 / 448.0F : 1 / 6.0F);
     PtoCast up = {PTO_ROUND_CEIL, true};
-    return isinf(ratio) ? E8M0_NAN - 1 : (int)pto_bits_from_real(PTO_AS_E8M0, ratio, up);
+    return isinf(ratio) ? E8M0_NAN - 1 : (int)pto_bits_from_real(PTO_AS_F8E8M0, ratio, up);
   }
   int field = (int)(pto_element_encode(PTO_AS_F32, max) >> 23);
-  return (int)pto_max(0, field - (format == PTO_AS_E4M3 ? 8 : 2));
+  return (int)pto_max(0, field - (format == PTO_AS_F8E4M3 ? 8 : 2));
 }
 
 // A value for each group. A tile of one row holds the rows one after another.
@@ -73,7 +75,7 @@ static PtoView interleaved_exponents(PtoStep *step, int64_t groups, int64_t cols
 // the bits of a result, whether scales round up, whether groups run down, whether to interleave.
 static void quantise_mx(PtoStep *step) {
   const int64_t *options = step->call->options;
-  PtoElement format = options[0] == 4 ? PTO_AS_E2M1 : PTO_AS_E4M3;
+  PtoElement format = options[0] == 4 ? PTO_AS_F4E2M1 : PTO_AS_F8E4M3;
   bool down = options[2];
   for (int index = 2; index <= 4; index++)
     if (!step->operands[index]) return (void)pto_step_fault(step, "an MX operand is null");

@@ -109,8 +109,8 @@ void pto_run_pad(PtoStep *step) {
   PtoView *dst = pto_step_window(step, 0, PTO_WRITE, 0, 0, pto_max(type->rows, src->rows),
                                  pto_max(type->cols, src->cols));
   match_sizes(step, dst, src);
-  if (type->space == PTO_MAT) step->pipe = PTO_PIPE_MTE2;
-  else if (type->pad == PTO_PAD_NULL) pto_step_fault(step, "the destination's PadValue is Null");
+  if (type->space != PTO_MAT && type->pad == PTO_PAD_NULL)
+    pto_step_fault(step, "the destination's PadValue is Null");
   if (!pto_step_begin(step)) return;
   PtoView data = pto_view_window(dst, 0, 0, src->rows, src->cols);
   PtoView right = pto_view_window(dst, 0, src->cols, src->rows, dst->cols - src->cols);

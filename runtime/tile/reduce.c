@@ -1,5 +1,6 @@
 // Reductions of a source's valid region, and merging of partial results.
 #include "tile/handlers.h"
+#include "tile/sums.h"
 
 #include <math.h>
 
@@ -11,12 +12,24 @@ static PtoView *result(PtoStep *step, int index, const PtoView *src, bool of_row
                          of_rows ? any : src->cols);
 }
 
+static PtoFoldOrder order_of(const PtoStep *step) {
+  PtoUsage use;
+  if (step->traits & PTO_FOLDS_IN_REGISTERS) return PTO_FOLD_IN_REGISTERS;
+  return pto_step_use(step, &use) && pto_use_folds_by_blocks(&use) ? PTO_FOLD_BY_BLOCKS
+                                                                   : PTO_FOLD_IN_MEMORY;
+}
+
 static void reduce(PtoStep *step, bool of_rows) {
   PtoView *src = pto_step_valid(step, 1, PTO_READ), *dst = result(step, 0, src, of_rows);
   pto_step_same_element(step, dst, src);
   pto_step_scratch(step, 2);
-  if (pto_step_begin(step))
-    (of_rows ? pto_fold_rows : pto_fold_cols)(step->core, step->variant, dst, src);
+  if (!pto_step_begin(step) || pto_view_empty(src)) return;
+  PtoFunction f = step->variant;
+  bool rounds = !pto_is_integer(src->element) && (f == PTO_FN_ADD || f == PTO_FN_MUL);
+  if (!rounds || !(step->traits & PTO_ON_DEVICE))
+    (of_rows ? pto_fold_rows : pto_fold_cols)(step->core, f, dst, src);
+  else if (of_rows) pto_chip_fold_rows(step->core, order_of(step), f, dst, src);
+  else pto_chip_fold_cols(step->core, order_of(step), f, step->call->options[0], dst, src);
 }
 
 void pto_run_reduce_rows(PtoStep *step) { reduce(step, true); }

@@ -10,9 +10,21 @@ typedef struct {
 
 enum { BLOCK = 32, MAX_LISTS = 4 };
 
-static bool greater(PtoElement element, Record a, Record b) {
-  uint32_t mask = element == PTO_AS_F32 ? UINT32_MAX : UINT16_MAX;
-  return pto_beats(PTO_FN_MAX, element, a.value & mask, b.value & mask);
+typedef struct {
+  PtoElement element;
+  bool as_chip; // a NaN lies beyond the infinity of its sign; elsewhere every NaN is the greatest
+} Key;
+
+static int64_t signed_magnitude(PtoElement element, uint32_t bits) {
+  uint32_t sign = 1U << (pto_bits(element) - 1);
+  return bits & sign ? -(int64_t)(bits - sign) : bits;
+}
+
+static bool greater(Key key, Record a, Record b) {
+  uint32_t mask = key.element == PTO_AS_F32 ? UINT32_MAX : UINT16_MAX;
+  if (!key.as_chip) return pto_beats(PTO_FN_MAX, key.element, a.value & mask, b.value & mask);
+  return signed_magnitude(key.element, a.value & mask) >
+         signed_magnitude(key.element, b.value & mask);
 }
 
 static Record record_at(const PtoView *view, int64_t index) {
@@ -22,15 +34,15 @@ static Record record_at(const PtoView *view, int64_t index) {
 
 static uint64_t record_bits(Record record) { return record.value | (uint64_t)record.index << 32; }
 
-static PtoElement key_element(PtoStep *step) {
+static Key key_of(PtoStep *step) {
   PtoElement element = pto_step_tile(step, 1)->type->element;
   if (element != PTO_AS_F32 && element != PTO_AS_F16) pto_step_refuse(step, element);
-  return element;
+  return (Key){element, step->traits & PTO_ON_DEVICE};
 }
 
 // Sorts each 32 values of a row. Of equal values, the lower index comes first.
 void pto_run_sort(PtoStep *step) {
-  PtoElement element = key_element(step);
+  Key key = key_of(step);
   PtoView *src = pto_step_valid(step, 1, PTO_READ);
   bool shared = pto_step_tile(step, 2)->valid_rows == 1;
   PtoView *indices =
@@ -48,8 +60,8 @@ void pto_run_sort(PtoStep *step) {
         Record next = {(uint32_t)pto_view_get(src, r, first + i),
                        (uint32_t)pto_view_get(indices, shared ? 0 : r, first + i)};
         int64_t j = i;
-        for (; j > 0 && (next.index < block[j - 1].index ? !greater(element, block[j - 1], next)
-                                                         : greater(element, next, block[j - 1]));
+        for (; j > 0 && (next.index < block[j - 1].index ? !greater(key, block[j - 1], next)
+                                                         : greater(key, next, block[j - 1]));
              j--)
           block[j] = block[j - 1];
         block[j] = next;
@@ -61,14 +73,14 @@ void pto_run_sort(PtoStep *step) {
 
 // Fills `dst` while records last, and returns how many. Of equal values, the earlier list's comes
 // first.
-static int64_t merge(PtoElement element, const PtoView *dst, const PtoView lists[], int count,
+static int64_t merge(Key key, const PtoView *dst, const PtoView lists[], int count,
                      bool until_one_ends, int64_t taken[MAX_LISTS]) {
   for (int64_t done = 0;; done++) {
     int best = -1;
     for (int i = 0; i < count; i++) {
       if (taken[i] == lists[i].cols) {
         if (until_one_ends) return done;
-      } else if (best < 0 || greater(element, record_at(&lists[i], taken[i]),
+      } else if (best < 0 || greater(key, record_at(&lists[i], taken[i]),
                                      record_at(&lists[best], taken[best]))) {
         best = i;
       }
@@ -87,8 +99,8 @@ static PtoView *records(PtoStep *step, int index, int role, int64_t limit) {
 }
 
 // Merges each four neighbouring runs of one list.
-static void merge_runs(PtoStep *step, PtoElement element) {
-  int64_t run = step->call->options[0] * pto_bits(element) / 64;
+static void merge_runs(PtoStep *step, Key key) {
+  int64_t run = step->call->options[0] * pto_bits(key.element) / 64;
   PtoView *src = records(step, 1, PTO_READ, INT64_MAX);
   if (run <= 0)
     pto_step_fault(step, "a run of %" PRId64 " elements holds no record", step->call->options[0]);
@@ -101,13 +113,13 @@ static void merge_runs(PtoStep *step, PtoElement element) {
     PtoView lists[MAX_LISTS], out = pto_view_window(dst, 0, first, 1, MAX_LISTS * run);
     for (int i = 0; i < MAX_LISTS; i++)
       lists[i] = pto_view_window(&saved, 0, first + i * run, 1, run);
-    merge(element, &out, lists, MAX_LISTS, false, (int64_t[MAX_LISTS]){0});
+    merge(key, &out, lists, MAX_LISTS, false, (int64_t[MAX_LISTS]){0});
   }
 }
 
 void pto_run_merge(PtoStep *step) {
-  PtoElement element = key_element(step);
-  if (!step->operands[2]) return merge_runs(step, element);
+  Key key = key_of(step);
+  if (!step->operands[2]) return merge_runs(step, key);
   PtoView lists[MAX_LISTS];
   int count = 0;
   int64_t total = 0, taken[MAX_LISTS] = {0};
@@ -119,7 +131,7 @@ void pto_run_merge(PtoStep *step) {
   if (!pto_step_begin(step)) return;
   PtoView merged = pto_temporary(step->core, PTO_AS_U64, 1, total);
   PtoView out = pto_view_window(
-      dst, 0, 0, 1, pto_min(dst->cols, merge(element, &merged, lists, count, stops, taken)));
+      dst, 0, 0, 1, pto_min(dst->cols, merge(key, &merged, lists, count, stops, taken)));
   pto_copy(step->core, &out, &merged, (PtoCast){0});
   for (int i = 0; i < MAX_LISTS; i++) ((uint16_t *)step->operands[6])[i] = (uint16_t)taken[i];
 }

@@ -7,16 +7,30 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+// The handler of each regular form.
+#define UNARY pto_run_elementwise
+#define TUNED_UNARY pto_run_elementwise
+#define BINARY pto_run_elementwise
+#define TUNED_BINARY pto_run_elementwise
+#define BINARY_TMP pto_run_elementwise
+#define SCALAR pto_run_with_scalar
+#define SCALAR_TMP pto_run_with_scalar
+#define PARTIAL pto_run_partial
+#define ROW_FOLD pto_run_reduce_rows
+#define COL_FOLD pto_run_reduce_cols
+#define ROW_SEARCH pto_run_find_in_rows
+#define COL_SEARCH pto_run_find_in_cols
+#define BY_ROW pto_run_with_column
+#define BY_COL pto_run_with_row
+
 static const struct {
-  const char *name;
-  void (*handler)(PtoStep *step);
-  PtoPipe pipe;
+  PtoHandler *handler;
   int variant;
 } instructions[PTO_OPCODE_COUNT] = {
-#define ROW(name, pipe, cost, handler, variant)                                                    \
-  {#name, pto_run_##handler, PTO_PIPE_##pipe, variant},
-    PTO_INSTRUCTIONS(ROW)
-#undef ROW
+#define PTO_REGULAR(form, name, op, cost, function, ...) {form, PTO_FN_##function},
+#define PTO_SPECIAL(form, name, pipe, cost, handler, variant, ...) {pto_run_##handler, variant},
+#define PTO_PLAIN(name, pipe, cost, handler, variant) {pto_run_##handler, variant},
+#include "ptoc/instructions.def"
 };
 
 static void rerun(const PtoStep *first) {
@@ -31,8 +45,10 @@ void pto_step_open(PtoStep *step, const PtoCall *call) {
   step->core = pto_core_current();
   memcpy(step->operands, call->operands, sizeof step->operands);
   step->call = call;
-  step->name = instructions[call->opcode].name;
-  step->pipe = instructions[call->opcode].pipe;
+  const PtoInstruction *row = pto_instruction(call->opcode);
+  step->name = row->name;
+  step->pipe = row->pipe;
+  step->traits = 0;
   step->variant = instructions[call->opcode].variant;
   step->is_part = step->travels_itself = false;
   step->locked_rank = -1;
@@ -44,7 +60,7 @@ void pto_step_open(PtoStep *step, const PtoCall *call) {
 void pto_issue(const PtoCall *call) {
   PtoStep step; // the accesses are filled in as they are declared
   pto_step_open(&step, call);
-  instructions[call->opcode].handler(&step);
+  if (pto_step_admit(&step)) instructions[call->opcode].handler(&step);
   pto_step_end(&step);
 }
 
@@ -66,13 +82,6 @@ bool pto_step_fault(PtoStep *step, const char *format, ...) {
   va_end(arguments);
   PtoSite site = step->call->site;
   return pto_core_fault(step->core, "%s:%d: %s: %s", site.file, site.line, step->name, reason);
-}
-
-const char *pto_space_name(int space) {
-#define NAME(id, name, ...) name,
-  static const char *const names[] = {PTO_SPACES(NAME)};
-#undef NAME
-  return space < PTO_SPACE_COUNT ? names[space] : "ctrl";
 }
 
 const char *pto_layout_name(PtoLayout layout) {

@@ -3,6 +3,7 @@
 #ifndef PTO_TILE_STEP_H
 #define PTO_TILE_STEP_H
 
+#include "ptoc/rules.h"
 #include "tile/core_impl.h"
 #include "tile/view.h"
 
@@ -12,6 +13,7 @@ typedef enum {
   PTO_UPDATE = PTO_READ | PTO_WRITE,
   PTO_SCRATCH = 4, // the chip may overwrite any of it, and leaves nothing of use
   PTO_SOME = 8,    // with READ or WRITE: only the elements that the data choose
+  PTO_HIDDEN = 16, // with SCRATCH: it is no operand, and its own pipe needs no barrier for it
 } PtoRole;
 
 typedef struct {
@@ -35,6 +37,7 @@ struct PtoStep {
   const char *name;
   PtoPipe pipe;
   int variant;
+  unsigned traits;          // of ptoc/rules.h; none where no chip's rules apply
   bool is_part;             // see pto_step_part
   const PtoView *tile_part; // where in a tile that part goes to or comes from; may be NULL
   // Runs the instruction again from its start, as a new step that does not end. The checker does so
@@ -59,6 +62,17 @@ void pto_step_open(PtoStep *step, const PtoCall *call);
 
 // Gives the core a fault that names the instruction and its line. Returns false.
 __attribute__((format(printf, 2, 3))) bool pto_step_fault(PtoStep *step, const char *format, ...);
+
+// Describes the call for ptoc/rules.h, and returns the type of one of its tiles. NULL if it has
+// none that rules speak of.
+const PtoTileType *pto_step_use(const PtoStep *step, PtoUsage *out);
+
+// Sets the step's pipe and traits. Faults and returns false if it breaks a rule of its chip.
+bool pto_step_admit(PtoStep *step);
+
+// Declares the scratch that the chip takes for want of operand `index`, as blocks of such elements.
+// NULL if it takes none.
+PtoView *pto_step_hidden_scratch(PtoStep *step, int index, PtoElement element);
 
 // Operand `index`, which is NULL if it is optional and absent. Checks the valid region.
 const PtoTile *pto_step_tile(PtoStep *step, int index);
@@ -108,7 +122,6 @@ PtoPipe pto_step_pipe(PtoStep *step, int index);
 // Aims a tile at a byte of its space.
 void pto_step_place(PtoStep *step, PtoTile *tile, uint64_t offset);
 
-const char *pto_space_name(int space);
 const char *pto_layout_name(PtoLayout layout);
 
 // After pto_step_begin, names a part of a global table that the data have chosen. False if it must

@@ -152,12 +152,14 @@ def test_cores_that_wait_for_each_other_are_refused_on_the_host(tmp_path):
 
 
 def test_sync_insertion_and_the_checker_agree_on_unusual_pipes(tmp_path):
-    mat, scaling = (f"!pto.tile_buf<{space}, 1x16xi32>" for space in ("mat", "scaling"))
+    halves = "!pto.tile_buf<mat, 1x32xi32>"
+    mat, scaling = (f"!pto.tile_buf<{space}, 1x16xui64>" for space in ("mat", "scaling"))
     lines = [
         "%one = arith.constant 1 : i32",
-        f"%mat = pto.alloc_tile : {mat}",
+        f"%halves = pto.alloc_tile : {halves}",
+        f"%mat = pto.treshape %halves : {halves} -> {mat}",
         f"%words = pto.alloc_tile : {scaling}",
-        f"pto.texpands ins(%one : i32) outs(%mat : {mat})",
+        f"pto.texpands ins(%one : i32) outs(%halves : {halves})",
         f"pto.tmov ins(%mat : {mat}) outs(%words : {scaling})",
     ]
     kernel = write_kernel(tmp_path, [], lines)

@@ -63,7 +63,7 @@ def test_a_missing_flag_is_reported(program, flaw, other):
 
 
 def test_an_a2a3_refuses(tmp_path):
-    assert "only an a5 moves into another core's memory" in build(tmp_path, "a2a3").errors
+    assert "does not take tiles in these spaces" in build(tmp_path, "a2a3").errors
 
 
 def square(source):

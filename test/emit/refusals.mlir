@@ -20,9 +20,9 @@ func.func @f(%t: !t) {
 // -----
 
 !t = !pto.tile_buf<vec, 8x16xf32>
-func.func @f(%t: !t, %i: !pto.tile_buf<vec, 8x16xi32>) {
+func.func @f(%t: !t, %d: !t, %i: !pto.tile_buf<vec, 8x16xi32>) {
   // CHECK: 'pto.tgather' has no C++ form with these operands and attributes
-  pto.tgather ins(%t, %i : !t, !pto.tile_buf<vec, 8x16xi32>) outs(%t : !t)
+  pto.tgather ins(%t, %i : !t, !pto.tile_buf<vec, 8x16xi32>) outs(%d : !t)
   return
 }
 

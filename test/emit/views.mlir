@@ -5,6 +5,7 @@
 !tensor = !pto.tensor_view<?x?xf32>
 !window = !pto.partition_tensor_view<?x?xf32>
 !tile = !pto.tile_buf<vec, 16x64xf32, valid=?x64>
+!turned = !pto.tile_buf<vec, 16x64xf32, valid=?x64, blayout=col_major>
 
 // Constants go into the type, and offsets are worked out in 64 bits.
 // CHECK-LABEL: windows(
@@ -12,7 +13,7 @@
 // CHECK: using Global_Nx64_f32 = GlobalTensor<float, pto::Shape<1, 1, 1, -1, 64>, pto::Stride<0, 0, 0, 1, -1>, pto::Layout::DN>;
 // CHECK: Global_16x64_f32 far(p + 6400000016);
 // CHECK: Global_Nx64_f32 tail(p + n + int64_t(16) * n, {n}, {n});
-func.func @windows(%p: !pto.ptr<f32>, %n: index, %t: !tile) {
+func.func @windows(%p: !pto.ptr<f32>, %n: index, %t: !tile, %turned: !turned) {
   %c1 = arith.constant 1 : index
   %c16 = arith.constant 16 : index
   %c64 = arith.constant 64 : index
@@ -22,7 +23,7 @@ func.func @windows(%p: !pto.ptr<f32>, %n: index, %t: !tile) {
   pto.tload ins(%far : !window) outs(%t : !tile)
   %cols = pto.make_tensor_view %p, shape = [%n, %n], strides = [%c1, %n] {layout = #pto.layout<dn>} : !tensor
   %tail = pto.partition_view %cols, offsets = [%n, %c16], sizes = [%n, %c64] : !tensor -> !window
-  pto.tstore ins(%t : !tile) outs(%tail : !window)
+  pto.tstore ins(%turned : !turned) outs(%tail : !window)
   return
 }
 

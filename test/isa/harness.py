@@ -41,7 +41,8 @@ LAYOUTS = {
 LARGEST = {"m": 32, "n": 96, "k": 64}
 
 
-def compile_library(source, folder, *flags, compiler="g++"):
+def compile_library(source, folder, *flags, compiler="g++", has_rules=False):
+    flags += () if has_rules else ("-DPTO_NO_DEVICE_RULES",)
     (folder / "kernels.cpp").write_text(source)
     strict = ["-std=c++17", "-Wall", "-Wextra", "-Werror", "-nostdinc++", "-fno-exceptions"]
     link = ["-shared", "-fPIC", "-nostdlib", f"-L{LIBRARIES}", "-lpto_runtime"]

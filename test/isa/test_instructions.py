@@ -2,7 +2,6 @@
 
 import inspect
 import re
-import subprocess
 from pathlib import Path
 
 import cases_computing  # noqa: F401
@@ -89,12 +88,11 @@ def test_instruction(kernels, index):
 
 
 def test_every_instruction_is_tested():
-    listing = (
-        '#include "ptoc/instructions.h"\n#define NAME(name, ...) @name\nPTO_INSTRUCTIONS(NAME)'
+    table = (INCLUDE / "ptoc/instructions.def").read_text()
+    names = set(
+        re.findall(r"(?m)^PTO_(?:REGULAR\(\w+, |SPECIAL\(\w+, |PLAIN\()([A-Z][A-Z_0-9]+),", table)
     )
-    command = ["cc", "-E", "-P", f"-I{INCLUDE}", "-"]
-    text = subprocess.run(command, input=listing, capture_output=True, text=True, check=True).stdout
-    names = set(re.findall(r"@ ?([A-Z][A-Z_0-9]+)\b", text))
+    names -= {"TPACK", "TGATHER_MASK", "TGATHER_CMP"}  # no chip's, and two overloads
     names -= {"TGEMM", "TFUSED"}  # the cpu target's own, which its programs test
     assert len(names) == 159
     here = Path(__file__).parent

@@ -1,8 +1,6 @@
 """The cost model against published times, and what each control does to modelled time."""
 
 import importlib
-import re
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -91,20 +89,3 @@ def test_a_wrong_parameter_is_refused(monkeypatch, setting):
     monkeypatch.setenv("PTO_MODEL", setting)
     with pytest.raises(pypto.Error, match=r"PTO_MODEL: '(speed|hbm_rate)'"):
         cases.normalised(1024)
-
-
-def test_the_runtime_and_the_compiler_agree_on_cost_classes():
-    root = Path(__file__).parents[2]
-    listing = (
-        '#include "ptoc/instructions.h"\n#include "ptoc/timing.h"\n'
-        "#define ROW(name, pipe, cost, ...) @name=cost\n#define CLASS(id, name) @id=name\n"
-        "PTO_INSTRUCTIONS(ROW) PTO_COSTS(CLASS)"
-    )
-    command = ["cc", "-E", "-P", f"-I{root}/runtime/include", "-"]
-    text = subprocess.check_output(command, input=listing, text=True)
-    runtime = dict(re.findall(r'@ ?(\w+) ?= ?"?(\w+)', text))
-    rows = re.findall(r"(?m)^\| `(t[\w.]+)` .* (\w+) \|$", (root / "docs/isa-ops.md").read_text())
-    compiler = {name.upper().replace(".", "_"): cost for name, cost in rows}
-    shared = {name for name in compiler.keys() & runtime.keys() if runtime[name] != "REMOTE"}
-    assert len(shared) > 100
-    assert [name for name in shared if runtime[runtime[name]] != compiler[name]] == []

@@ -276,7 +276,7 @@ static bool is_pure(Op op) {
 }
 
 bool chains_take(Chains *c, Op op) {
-  if (c->l->target->isa != ISA_HOST) return false;
+  if (!target_is_host(c->l->target)) return false;
   if (join(c, op)) return true;
   bool waits = can_wait(op);
   if (!waits && !is_pure(op)) chains_finish(c);

@@ -4,12 +4,13 @@
 #include "common/rows.h"
 #include "index/index.h"
 #include "ir/names.h"
-#include "passes/block/lowering.h"
+#include "passes/block/fitting.h"
+#include "passes/launch/buffers.h"
 #include "pto/attrs.h"
 #include <string.h>
 
 static void instruct(Lowering *l, const char *mnemonic, Values ins, Value out) {
-  build_instr(l->b, mnemonic, ins, VALUES(out), NO_ATTRS);
+  fit_instruction(l, build_instr(l->b, mnemonic, ins, VALUES(out), NO_ATTRS));
 }
 
 static Valid lowered_valid(Lowering *l, Value tile) {
@@ -101,7 +102,7 @@ static void lower_access(Lowering *l, Op op) {
   tile_access(op, &access);
   Value window = window_of(l, &access);
   if (access.writes) instruct(l, "tstore", VALUES(source(l, op)), window);
-  else instruct(l, "tload", VALUES(window), result(l, op));
+  else load_within_limits(l, window, result(l, op));
 }
 
 // `form` has a star where the row's stem goes.
@@ -148,13 +149,13 @@ static void lower_bitcast(Lowering *l, Op op) {
   copy_tile(l, reinterpret(l, source(l, op), elem, lowered_valid(l, tile)), result(l, op));
 }
 
-// a2a3 takes words as pairs of halves.
+// Words may have to go as pairs of halves.
 static void lower_bitwise(Lowering *l, Op op) {
   Value tile = op_result(op, 0);
   Value tiles[] = {result(l, op), source(l, op), lowered(l, op_operand(op, 1)), {0}};
   int count = 3;
   if (op_is(op, "pto_tile.bitwise_xor")) tiles[count++] = allocate_named(l, tile, "scratch");
-  if (l->target->isa == ISA_A2A3 && element_bytes(tile_of(tile).elem) == 4) {
+  if (element_bytes(tile_of(tile).elem) > l->target->bitwise_bytes) {
     Valid halves = lowered_valid(l, tile);
     halves.at[COLS] = index_mul(l->b, halves.at[COLS], index_const(l->b, 2));
     for (int i = 0; i < count; i++)
@@ -175,8 +176,7 @@ static void clear(Lowering *l, Value buffer) {
   TileBuf storage;
   tile_buf_read(value_type(buffer), &storage);
   Type elem = plain_element(storage.elem);
-  if (element_bytes(elem) == 1 && l->target->isa != ISA_HOST)
-    elem = dtype_type(b->context, PTO_I16);
+  if (element_bytes(elem) == 1 && l->target->row_bytes > 1) elem = dtype_type(b->context, PTO_I16);
   Valid pairs = {{index_const(b, storage.rows), index_const(b, storage.cols / 2)}};
   Value zero = type_is_float(elem) ? build_float(b, elem, 0) : build_int(b, elem, 0);
   instruct(l, "texpands", VALUES(zero), reinterpret(l, buffer, elem, pairs));
@@ -265,7 +265,7 @@ static void lower_cast(Lowering *l, Op op) {
     op_set_attr(convert, "sat_mode", enum_get(l->b->context, ENUM_SATURATION, 0));
 }
 
-// Integers are compared only for equality on a2a3: x <= y when x is their minimum.
+// Integers may be compared only for equality: x <= y when x is their minimum.
 static void lower_choose(Lowering *l, Op op) {
   Builder *b = l->b;
   Value compared = op_operand(op, 0), out = result(l, op), v[4];
@@ -278,7 +278,7 @@ static void lower_choose(Lowering *l, Op op) {
     if (scalar[i]) v[i] = scalar_as(l, v[i], i < 2 ? type.elem : elem);
   }
   Predicate predicate = (Predicate)predicate_of(op);
-  if (!type_is_float(type.elem) && l->target->isa == ISA_A2A3 && predicate > IS_NE) {
+  if (!can_compare(l->target, type.elem, (int)predicate)) {
     Value extreme = allocate_named(l, compared, "extreme");
     if (scalar[1]) instruct(l, "texpands", VALUES(v[1]), extreme);
     instruct(l, predicate == IS_LE || predicate == IS_GT ? "tmin" : "tmax",
@@ -292,6 +292,10 @@ static void lower_choose(Lowering *l, Op op) {
   build_instr(b, scalar[1] ? "tcmps" : "tcmp", values_at(v, 2), VALUES(mask),
               ATTRS({"cmpMode", enum_get(b->context, ENUM_CMP, (int)predicate)}));
   Value scratch = allocate_whole(l, select_scratch(l->target, elem), "scratch");
+  if (scalar[3] && pto_traits(PTO_OP_TSELS, l->target->chip) & PTO_SCALAR_FIRST) {
+    instruct(l, "texpands", VALUES(v[3]), out); // tsels would hold up the scalar unit
+    v[3] = out, scalar[3] = false;
+  }
   if (scalar[3]) instruct(l, "tsels", VALUES(mask, v[2], scratch, v[3]), out);
   else instruct(l, "tsel", VALUES(mask, v[2], v[3], scratch), out);
 }
@@ -347,13 +351,16 @@ static void lower_sort(Lowering *l, Op op) {
   }
   for (int i = 0; i < 2; i++) { // the first two patterns pick the even and the odd elements
     if (!value_is_used(op_result(op, i))) continue;
-    build_instr(b, "tgather", VALUES(records), VALUES(gathered(l, op_result(op, i))),
+    Value picked = gathered(l, op_result(op, i));
+    if (packs_gathered_rows(l->target)) picked = seen_as(b, picked, storage_of(picked));
+    build_instr(b, "tgather", VALUES(records), VALUES(picked),
                 ATTRS({"maskPattern", enum_get(b->context, ENUM_MASK, i)}));
   }
 }
 
 static void lower_transpose(Lowering *l, Op op) {
-  Value scratch = allocate_named(l, op_operand(op, 0), "scratch");
+  Value scratch =
+      allocate_whole(l, transpose_scratch(l->target, tile_of(op_operand(op, 0))), "scratch");
   instruct(l, "ttrans", VALUES(source(l, op), scratch), result(l, op));
 }
 

@@ -138,7 +138,8 @@ void build_check(Lowering *l, Value holds, const char *message, Values values) {
     Value shown = i < values.len ? values.at[i] : index_const(b, 0);
     shown = BUILD_VALUE(b, "arith.index_cast", i64, .operands = VALUES(shown));
     BUILD(b, "pto.print", .operands = VALUES(shown),
-          .attrs = ATTRS({"format", attr_string(b, text_string(&format))}));
+          .attrs = ATTRS({"format", attr_string(b, text_string(&format))},
+                         {DIAGNOSTIC_ATTR, attr_flag(b, true)}));
   }
   BUILD(b, "pto.trap");
   build_yield(b, NO_VALUES);

@@ -71,7 +71,7 @@ bool infer_layouts(Pass *pass) {
     int layout = enum_read(op_attr(op, "layout"), ENUM_LAYOUT);
     if (layout == VIEW_INFERRED) layout = implied_layout(op, &view);
     op_set_attr(op, "layout", enum_get(op_context(op), ENUM_LAYOUT, layout));
-    if (pass->target->isa != ISA_HOST) check_runs(op, &view, layout);
+    if (!target_is_host(pass->target)) check_runs(op, &view, layout);
   }
   return true;
 }

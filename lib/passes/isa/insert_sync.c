@@ -18,14 +18,16 @@ typedef struct {
   Map turns;
 } Inserter;
 
+static int first_event(const Flag *flag) { return flag->reserved + flag->event; }
+
 static void build_flag(Inserter *inserter, const Body *body, const Flag *flag, bool is_set) {
   Builder *b = inserter->b;
   if (flag->trips <= 1) {
-    (is_set ? build_set_flag : build_wait_flag)(b, flag->from, flag->to, flag->event);
+    (is_set ? build_set_flag : build_wait_flag)(b, flag->from, flag->to, first_event(flag));
     return;
   }
   Value turn = loop_turn(b, &inserter->turns, body->owner->op, flag->trips, index_type(b));
-  Value event = build_binary(b, "arith.addi", turn, build_int(b, index_type(b), flag->event));
+  Value event = build_binary(b, "arith.addi", turn, build_int(b, index_type(b), first_event(flag)));
   BUILD(b, is_set ? "pto.set_flag_dyn" : "pto.wait_flag_dyn", .operands = VALUES(event),
         .attrs = ATTRS({"src_pipe", enum_get(b->context, ENUM_PIPE, flag->from)},
                        {"dst_pipe", enum_get(b->context, ENUM_PIPE, flag->to)}));
@@ -34,7 +36,7 @@ static void build_flag(Inserter *inserter, const Body *body, const Flag *flag, b
 static void surround_loop(Inserter *inserter, const Step *loop, const Flag *flag) {
   Builder *b = inserter->b;
   Extent *extent = &inserter->extents[loop->index];
-  for (int event = flag->event; event < flag->event + flag->trips; event++) {
+  for (int event = first_event(flag); event < first_event(flag) + flag->trips; event++) {
     build_before(b, loop->op);
     Op set = build_set_flag(b, flag->from, flag->to, event);
     if (SAME(extent->first, loop->op)) extent->first = set;
@@ -103,6 +105,22 @@ static bool insert_tail(Builder *b, const Flow *flow) {
   return true;
 }
 
+// Such an instruction counts as work of the vector pipe, so its scalar part must be ordered with
+// that.
+static void join_scalar_ends(Builder *b, const Target *target, Op op) {
+  unsigned ends = isa_scalar_ends(op, target);
+  if (ends & PTO_SCALAR_FIRST) {
+    build_before(b, op);
+    build_set_flag(b, PIPE_V, PIPE_S, 0);
+    build_wait_flag(b, PIPE_V, PIPE_S, 0);
+  }
+  if (ends & PTO_SCALAR_LAST) {
+    build_after(b, op);
+    build_set_flag(b, PIPE_S, PIPE_V, 0);
+    build_wait_flag(b, PIPE_S, PIPE_V, 0);
+  }
+}
+
 bool insert_sync(Pass *pass) {
   if (!pass->target->event_ids) return true;
   Builder *b = pass->builder;
@@ -115,6 +133,7 @@ bool insert_sync(Pass *pass) {
     FOR_EACH(step, flow->steps)
       inserter.extents[(*step)->index] = (Extent){(*step)->op, (*step)->op};
     plan_sync(flow, pass->target, insert_in_body, &inserter);
+    FOR_EACH(step, flow->steps) join_scalar_ends(b, pass->target, (*step)->op);
     if (!insert_tail(b, flow)) return false;
   }
   return true;

@@ -9,7 +9,7 @@ static Pipe typed_pipe(Op op, const char *name) {
 
 // a5's vector pipe keeps its own order, and has no barrier.
 static bool is_needless_barrier(const Target *target, Pipe pipe) {
-  return pipe == PIPE_V && target->isa == ISA_A5;
+  return pipe == PIPE_V && target->event_ids && chip_of(target)->vector_in_order;
 }
 
 bool lower_events(Pass *pass) {

@@ -40,10 +40,10 @@ static bool open_end(Pass *pass, Op op, Ends *ends) {
   int64_t directions = op_int_attr(op, "dir_mask", 0);
   if (find_end(ends, op, directions))
     return op_error(op, "opens FIFO %lld a second time", (long long)op_int_attr(op, "id", 0));
-  bool staged = pass->target->isa == ISA_A2A3;
+  bool staged = chip_of(pass->target)->clusters && !chip_of(pass->target)->joins_cores;
   ValueVec operands = {0};
   if (staged && !isa_operand(op, "gm_slot_buffer").ptr)
-    return op_error(op, "needs gm_slot_buffer on a2a3");
+    return op_error(op, "needs gm_slot_buffer on %s", pass->target->name);
   if (staged) VEC_PUSH(b->arena, &operands, isa_operand(op, "gm_slot_buffer"));
   if (directions & TO_VECTOR) VEC_PUSH(b->arena, &operands, isa_operand(op, "c2v_consumer_buf"));
   if (directions & TO_CUBE) VEC_PUSH(b->arena, &operands, isa_operand(op, "v2c_consumer_buf"));

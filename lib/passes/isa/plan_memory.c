@@ -141,6 +141,19 @@ static void add_call(Planner *p, const Step *step) {
                 step->index);
 }
 
+// Nothing orders an instruction's hidden scratch against other pipes, so it is taken throughout.
+static void add_hidden_scratch(Planner *p) {
+  const Step *hungriest = NULL;
+  int64_t most = 0;
+  FOR_EACH(step, p->flow->steps) {
+    int64_t bytes = isa_hidden_scratch((*step)->op, p->target);
+    if (bytes > most) most = bytes, hungriest = *step;
+  }
+  if (hungriest)
+    add_fixed(p, PTO_VEC, hungriest->op, (Range){PTO_HIDDEN_SCRATCH, PTO_HIDDEN_SCRATCH + most - 1},
+              0, (int)p->flow->steps.len);
+}
+
 static bool has_one_pipe(const Lifetime *tile) { return !(tile->pipes & (tile->pipes - 1)); }
 
 // Reuse within a group costs least: one pipe's own tiles need no flags, and a pipe that fills
@@ -264,6 +277,8 @@ static void describe_tenant(Text *text, const Tenant *tenant) {
   if (op_is(tenant->op, "func.call"))
     name = arena_printf(text->arena, "the tiles of %s", op_string_attr(tenant->op, "callee"));
   else if (op_is(tenant->op, "pto.reserve_buffer")) name = op_string_attr(tenant->op, "name");
+  else if (isa_pipe(tenant->op, target_of(tenant->op)) != PIPE_NONE)
+    name = arena_printf(text->arena, "the scratch of a %s without tmp", op_mnemonic(tenant->op));
   text_printf(text, "\n  %s: %" PRId64 " bytes", name ? name : "a tile", tenant->item.bytes);
   if (tenant->item.fixed) text_printf(text, " from address %" PRId64, tenant->item.address);
   if (position) text_printf(text, ", at %s", position);
@@ -381,6 +396,7 @@ static void gather_tenants(Planner *p, const Flow *flow) {
   FOR_NESTED(op, flow->func)
     if (read_request(flow, op, &request)) add_request(p, op, &request);
   FOR_EACH(step, flow->steps) add_call(p, *step);
+  add_hidden_scratch(p);
   add_tiles(p);
 }
 

@@ -44,7 +44,7 @@ typedef struct {
 
 // By the cost model, as if every tile were wholly valid.
 static int64_t cycles_of(const Target *target, const Step *step) {
-  PtoWork work = {(PtoCost)isa_cost(step->op), PTO_GLOBAL, PTO_GLOBAL, .lines = 1};
+  PtoWork work = {isa_cost(step->op), PTO_GLOBAL, PTO_GLOBAL, .lines = 1};
   TileBuf chief = {0};
   FOR_EACH(access, step->accesses) {
     TileBuf tile;
@@ -62,8 +62,8 @@ static int64_t cycles_of(const Target *target, const Step *step) {
     work.line_bytes = tile_buf_bytes(chief) / work.lines;
     work.is_f32 = type_is(chief.elem, PTO_F32);
   }
-  PtoChip chip = target->isa == ISA_A5 ? PTO_CHIP_A5 : PTO_CHIP_A2A3;
-  return 1 + (int64_t)pto_work_cycles(pto_timing(chip), &work).busy;
+  const PtoTiming *timing = pto_timing(target->chip);
+  return 1 + (timing ? (int64_t)pto_work_cycles(timing, &work).busy : 0);
 }
 
 static Pressure *measure_pressure(const Flow *flow) {

@@ -27,7 +27,7 @@ static Value turn_over(Builder *b, Value value) {
 
 bool straighten_moves(Pass *pass) {
   Builder *b = pass->builder;
-  if (pass->target->isa != ISA_A5) return true;
+  if (!pass->target->moves_by_rows) return true;
   FOR_NESTED(op, pass->module) {
     if (!op_is(op, "pto.tmov") || !is_by_columns(op_operand(op, 0)) ||
         !is_by_columns(op_operand(op, 1)))

@@ -46,6 +46,7 @@ typedef struct {
   Summary *summaries; // by step
   SyncEmitter *emit;
   void *data;
+  uint8_t reserved[PIPE_COUNT][PIPE_COUNT]; // the first events, which instructions use inside
 } Planner;
 
 // The gaps of a body in which an event is in use lie within [first, last].
@@ -189,9 +190,10 @@ static Need next_need(const Run *run, int trip, int slot, Apart apart) {
 
 // The ISA's own routines use the last event between these pipes.
 static int event_count(const Run *run, Pipe from, Pipe to) {
-  bool reserved = (from == PIPE_V && to == PIPE_S) || (from == PIPE_S && to == PIPE_V) ||
-                  (from == PIPE_MTE2 && to == PIPE_V);
-  return MIN(run->planner->target->event_ids, MOST_EVENTS) - reserved;
+  bool spares_last = (from == PIPE_V && to == PIPE_S) || (from == PIPE_S && to == PIPE_V) ||
+                     (from == PIPE_MTE2 && to == PIPE_V);
+  return MIN(run->planner->target->event_ids, MOST_EVENTS) - spares_last -
+         run->planner->reserved[from][to];
 }
 
 static void use_event(Use *use, int first, int last) {
@@ -201,6 +203,7 @@ static void use_event(Use *use, int first, int last) {
 static Flag *add_flag(Run *run, Flag wanted) {
   Flag *flag = ARENA_NEW(&run->arena, Flag, 1);
   *flag = wanted;
+  flag->reserved = run->planner->reserved[flag->from][flag->to];
   Flag **link = &run->gaps[flag->set].sets;
   while (*link) link = &(*link)->next_set;
   *link = flag;
@@ -493,6 +496,8 @@ void plan_sync(const Flow *flow, const Target *target, SyncEmitter *emit, void *
                      ARENA_NEW(flow->arena, Order, flow->steps.len),
                      ARENA_NEW(flow->arena, Summary, flow->steps.len),
                      emit,
-                     data};
+                     data,
+                     {{0}}};
+  FOR_EACH(step, flow->steps) isa_reserve_events((*step)->op, target, planner.reserved);
   plan_body(&planner, flow->body);
 }

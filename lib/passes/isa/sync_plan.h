@@ -16,6 +16,7 @@ typedef struct Flag {
   // the loop and waited for after it.
   int trips;
   int event;
+  int reserved; // events that instructions take for themselves; `event` counts from after them
   const Step *around; // an outer loop that it is set before and waited for after instead; or NULL
   struct Flag *next_set, *next_wait; // in the same gap
 } Flag;

@@ -40,6 +40,7 @@ bool finish_upright(Share *s, Op op, Value computed) {
   storage.rows = storage_of(computed).cols;
   Value turned = new_buffer(s->b, storage, (Valid){{valid.at[COLS], valid.at[ROWS]}});
   transpose_into(s, computed, turned);
-  instruct(s, "textract", VALUES(turned, zero, zero), place_result(s, op, false));
+  move_rectangle(s->l, true, place_result(s, op, false), turned, zero, zero,
+                 (Valid){{valid.at[COLS], valid.at[ROWS]}});
   return true;
 }

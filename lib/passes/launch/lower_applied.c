@@ -64,7 +64,7 @@ static bool lower_load(Share *s, Op op) {
   bool run = is_run(applied_input(op, 0), op_result(op, 0));
   Value view = global_view(s, applied_input(op, 0), run);
   Value out = run ? place_result(s, op, false) : begin_upright(s, op, false);
-  instruct(s, "tload", VALUES(view), out);
+  load_within_limits(s->l, view, out);
   return run || finish_upright(s, op, out);
 }
 
@@ -91,7 +91,7 @@ static bool lower_fetch(Share *s, Op op) {
   if (first >= storage.rows) return true;
   Value part = part_of(s->b, whole, scalar(s, op, 2), storage.rows - first, storage.cols,
                        extent_of(s, window));
-  instruct(s, "tload", VALUES(global_view(s, window, false)), part);
+  load_within_limits(s->l, global_view(s, window, false), part);
   return true;
 }
 
@@ -161,7 +161,7 @@ static bool lower_extract(Share *s, Op op) {
   Valid valid = valid_of(s, tile);
   if (is_column(tile_of(source))) { // a run of a row
     Value out = trimmed(s, place_result(s, op, false), 1, part.dims[ROWS], turned(valid));
-    instruct(s, "textract", VALUES(held(s, source), zero, row), out);
+    move_rectangle(s->l, true, out, held(s, source), zero, row, turned(valid));
   } else if (from.space == to.space && from.cols == to.cols && value_is(col, 0) &&
              !is_column(part)) {
     place_view(s, op, source, part_of(s->b, lowered(s->l, source), row, to.rows, to.cols, valid));
@@ -170,8 +170,8 @@ static bool lower_extract(Share *s, Op op) {
                                  "supported; extract them to left or right");
   } else {
     Value out = begin_upright(s, op, false);
-    instruct(s, "textract", VALUES(held(s, source), row, col),
-             trimmed(s, out, part.dims[ROWS], part.dims[COLS], valid));
+    move_rectangle(s->l, true, trimmed(s, out, part.dims[ROWS], part.dims[COLS], valid),
+                   held(s, source), row, col, valid);
     return finish_upright(s, op, out);
   }
   return true;
@@ -184,14 +184,15 @@ static bool lower_insert(Share *s, Op op) {
   Valid valid = valid_of(s, part);
   Value source;
   if (is_column(tile_of(tile))) {
-    source = trimmed(s, held(s, part), 1, type.dims[ROWS], turned(valid));
+    valid = turned(valid);
+    source = trimmed(s, held(s, part), 1, type.dims[ROWS], valid);
     SWAP(row, col);
   } else {
     source = trimmed(s, upright(s, part, valid), type.dims[ROWS], type.dims[COLS], valid);
   }
   if (!place_update(s, op, applied_input(op, 0))) return false;
-  instruct(s, "tinsert", VALUES(source, row, col),
-           with_valid(s->b, lowered(s->l, tile), (Valid){0}));
+  move_rectangle(s->l, false, source, with_valid(s->b, lowered(s->l, tile), (Valid){0}), row, col,
+                 valid);
   return true;
 }
 
@@ -241,7 +242,7 @@ static bool lower_transpose(Share *s, Op op) {
   return true;
 }
 
-// The next type on the way, among the conversions that the chips have.
+// The next type on the way, which is the same on every target.
 static PtoDType toward(PtoDType from, PtoDType to) {
   bool from_byte = from == PTO_I8 || from == PTO_U8, to_byte = to == PTO_I8 || to == PTO_U8;
   if (from_byte) return PTO_F16;
@@ -252,6 +253,14 @@ static PtoDType toward(PtoDType from, PtoDType to) {
   return narrow_pair && from != PTO_F32 ? PTO_F32 : to;
 }
 
+// What a chip cannot convert at once passes through a type that it can make anything of.
+static PtoDType first_hop(const Target *target, PtoDType from, PtoDType to) {
+  PtoDType via = from == PTO_I64 && PTO_INTEGERS >> to & 1 ? PTO_I32 : PTO_F32;
+  PtoElements direct = pto_conversions(from, target->chip);
+  return !(direct >> to & 1) && direct >> via & pto_conversions(via, target->chip) >> to & 1 ? via
+                                                                                             : to;
+}
+
 static bool lower_cast(Share *s, Op op) {
   Builder *b = s->b;
   Value tile = op_result(op, 0);
@@ -259,9 +268,11 @@ static bool lower_cast(Share *s, Op op) {
   Valid valid = is_column(type) ? turned(valid_of(s, tile)) : valid_of(s, tile);
   if (is_column(type)) SWAP(type.dims[ROWS], type.dims[COLS]);
   Value in = held_with(s, applied_input(op, 0), valid_of(s, tile));
-  PtoDType goal = dtype_of(stored_element(type.elem))->id, now;
+  PtoDType goal = dtype_of(stored_element(type.elem))->id;
+  PtoDType now = dtype_of(storage_of(in).elem)->id, next = now;
   do {
-    now = toward(dtype_of(storage_of(in).elem)->id, goal);
+    if (now == next) next = toward(now, goal);
+    now = first_hop(s->l->target, now, next);
     type.elem = dtype_type(b->context, now);
     Value out = now == goal ? place_result(s, op, false)
                             : new_buffer(b, launch_storage(s->l->target, type), valid);
@@ -303,13 +314,13 @@ static bool lower_matmul(Share *s, Op op) {
   return true;
 }
 
-// On a5 the cube has a set of flags for each vector core.
+// The cube may have a set of flags for each vector core.
 static bool lower_signal(Share *s, Op op) {
   enum { SECOND_SET = 16 };
   bool signals = applies(op, "signal");
   bool cube = strcmp(op_string_attr(op_enclosing(op, "pto_block.kernel"), "core"), "cube") == 0;
   Attr pipe = signals ? op_attr(op, "pipe") : enum_get(s->b->context, ENUM_PIPE, PIPE_S);
-  for (int set = 0; set <= (cube && s->l->target->isa == ISA_A5); set++)
+  for (int set = 0; set <= (cube && chip_of(s->l->target)->joins_cores); set++)
     BUILD(s->b, signals ? "pto.sync.set" : "pto.sync.wait",
           .attrs = ATTRS({"pipe", pipe}, {"event_id", attr_i32(s->b, op_int_attr(op, "flag", 0) +
                                                                          set * SECOND_SET)}));

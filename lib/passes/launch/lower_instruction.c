@@ -24,7 +24,7 @@ typedef struct {
   Valid valid;       // of the result
 } Call;
 
-static Value tile_operand(Share *s, const Call *call, const AppliedSlot *slot) {
+static Value tile_input(Share *s, const Call *call, const AppliedSlot *slot) {
   Value tile = slot->input, one = index_const(s->b, 1);
   Valid valid = valid_of(s, tile);
   bool repeated = broadcasts(call->family) && !slot->in_place;
@@ -63,7 +63,12 @@ static Value scratch_for(Share *s, const Call *call) {
   if (applies(op, "tsel") || applies(op, "tsels")) type.dims[ROWS] = 1, type.dims[COLS] = 16;
   if (op_has_attr(op, "by_rows")) type.dims[ROWS] = 1;
   if (!call->flat) type.dims[COLS] = MAX(type.dims[COLS], 2);
-  return new_buffer(s->b, launch_storage(s->l->target, type), (Valid){0});
+  // These want it as valid as their result.
+  bool alike = applies(op, "txor") || applies(op, "txors") || applies(op, "tgather");
+  Valid valid = alike ? call->valid : (Valid){0};
+  if (call->flat) SWAP(valid.at[ROWS], valid.at[COLS]);
+  if (op_has_attr(op, "by_rows")) valid.at[ROWS] = (Value){0};
+  return new_buffer(s->b, launch_storage(s->l->target, type), valid);
 }
 
 static Value operand_for(Share *s, const Call *call, const AppliedSlot *slot) {
@@ -75,7 +80,7 @@ static Value operand_for(Share *s, const Call *call, const AppliedSlot *slot) {
   }
   if (slot->role == SLOT_RESULT) return (Value){0};
   if (is_window(slot->input)) return global_view(s, slot->input, false);
-  return is_tile(slot->input) ? tile_operand(s, call, slot) : scalar_operand(s, call, slot);
+  return is_tile(slot->input) ? tile_input(s, call, slot) : scalar_operand(s, call, slot);
 }
 
 // Opens a loop over the result's rows, and narrows the operands to one.
@@ -109,7 +114,11 @@ bool lower_instruction(Share *s, Op op) {
   Value tile = op_result_count(op) ? op_result(op, 0) : (Value){0}, out = {0};
   Call call = {op, .family = family_of(applied_name(op))};
   applied_instruction(op, &call.slots);
-  bool by_rows = op_has_attr(op, "by_rows"), in_place = !by_rows;
+  bool packs =
+      call.slots.opcode == PTO_OP_TGATHER_MASK && packs_gathered_rows(s->l->target) &&
+      !value_is(valid_of(s, tile).at[COLS], launch_storage(s->l->target, tile_of(tile)).cols);
+  bool by_rows = op_has_attr(op, "by_rows") || (packs && tile_of(tile).dims[ROWS] > 1);
+  bool in_place = !by_rows;
   call.flat = tile.ptr && call.family == PLAIN && !by_rows && is_column(tile_of(tile));
   FOR_EACH(slot, call.slots) {
     if (!slot->input.ptr || !is_tile(slot->input)) continue;
@@ -131,8 +140,10 @@ bool lower_instruction(Share *s, Op op) {
   for (size_t i = 0; i < call.slots.len; i++)
     if (!operands[i].ptr) operands[i] = out;
   if (by_rows) take_one_row(s, &call, operands);
-  BUILD(s->b, arena_printf(s->b->arena, "pto.%s", applied_name(op)),
-        .operands = {operands, call.slots.len}, .attrs = attributes_of(s, op));
+  if (packs) operands[1] = with_valid(s->b, operands[1], (Valid){0});
+  fit_instruction(s->l,
+                  BUILD(s->b, arena_printf(s->b->arena, "pto.%s", applied_name(op)),
+                        .operands = {operands, call.slots.len}, .attrs = attributes_of(s, op)));
   if (by_rows) build_yield(s->b, NO_VALUES);
   return !tile.ptr || direct || finish_upright(s, op, out);
 }

@@ -2,7 +2,7 @@
 #ifndef PTO_PASSES_LAUNCH_LOWERING_H
 #define PTO_PASSES_LAUNCH_LOWERING_H
 
-#include "passes/block/lowering.h"
+#include "passes/block/fitting.h"
 #include "passes/launch/buffers.h"
 
 typedef struct {
@@ -17,7 +17,7 @@ bool lower_applied(Share *s, Op op);
 bool lower_instruction(Share *s, Op op);
 
 static inline void instruct(Share *s, const char *mnemonic, Values ins, Value out) {
-  build_instr(s->b, mnemonic, ins, VALUES(out), NO_ATTRS);
+  fit_instruction(s->l, build_instr(s->b, mnemonic, ins, VALUES(out), NO_ATTRS));
 }
 Value global_view(Share *s, Value window, bool as_row);
 

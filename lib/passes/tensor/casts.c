@@ -1,20 +1,13 @@
 // Routes each cast through the conversions that both chips have.
 #include "passes/tensor/casts.h"
+#include "ptoc/rules.h"
 
+// Only some chips have 8-bit floats at all.
 static bool is_direct(PtoDType from, PtoDType to) {
-  static const unsigned targets[] = {
-      [PTO_F32] = ELEMENTS_FLOATS | ELEMENTS_FP8 | 1 << PTO_I16 | 1 << PTO_I32 | 1 << PTO_I64,
-      [PTO_F16] = 1 << PTO_F32 | 1 << PTO_I8 | 1 << PTO_U8 | 1 << PTO_I16 | 1 << PTO_I32,
-      [PTO_BF16] = 1 << PTO_F32 | 1 << PTO_I32,
-      [PTO_I8] = 1 << PTO_F16,
-      [PTO_U8] = 1 << PTO_F16,
-      [PTO_I16] = 1 << PTO_F32 | 1 << PTO_F16,
-      [PTO_I32] = 1 << PTO_F32 | 1 << PTO_I16 | 1 << PTO_I64,
-      [PTO_I64] = 1 << PTO_F32 | 1 << PTO_I32,
-      [PTO_F8E4M3] = 1 << PTO_F32,
-      [PTO_F8E5M2] = 1 << PTO_F32,
-  };
-  return targets[from] >> to & 1;
+  int chips = 0;
+  for (int chip = 0; chip < PTO_DEVICE_COUNT; chip++)
+    chips += pto_conversions(from, chip) >> to & 1;
+  return ELEMENTS_FP8 & (1U << from | 1U << to) ? chips > 0 : chips == PTO_DEVICE_COUNT;
 }
 
 static bool saturates(Parts p) { return op_has_attr(p.whole, "saturate"); }
@@ -115,7 +108,7 @@ bool route_cast(Rewrite *r, Op op) {
   Value x = op_operand(op, 0);
   PtoDType from = dtype_id(x), to = dtype_id(op_result(op, 0));
   if (from == to) return parts_finish(p, x);
-  if (ELEMENTS_FP8 & (1U << from | 1U << to) && r->target->isa == ISA_A2A3)
+  if (ELEMENTS_FP8 & (1U << from | 1U << to) & ~pto_conversions(PTO_F32, r->target->chip))
     return op_error(op, "of 8-bit floats needs a5 or cpu, not %s", r->target->name) ||
            rewrite_fail(r);
   if (is_direct(from, to)) return false;

@@ -182,18 +182,33 @@ static Value sort_by_halves(Parts p, Value keys) {
   return part(p, "gather", VALUES(first, second), PTO_I32, last);
 }
 
-// The instructions sort f32, downwards, with NaN first.
+// Whether the keys come from integers, or have had their NaNs replaced as below.
+static bool has_no_stray_nan(Value keys) {
+  Op def = value_def(keys);
+  if (op_is(def, "pto_tensor.cast")) return !type_is_float(element_of(op_operand(def, 0)));
+  if (!op_is(def, "pto_tensor.choose")) return false;
+  Value tested = op_operand(def, 0), kept = op_operand(def, 2);
+  if (op_is(value_def(kept), "pto_tensor.neg")) kept = op_operand(value_def(kept), 0);
+  return SAME(tested, op_operand(def, CHOOSE_RHS)) && SAME(tested, kept) &&
+         !is_tensor(op_operand(def, 3));
+}
+
+// The instructions sort f32, downwards. On a chip, a NaN comes first only if it has no sign.
 static bool orient_sort(Rewrite *r, Op op) {
   Parts p = parts_of(r, op);
   Value keys = op_operand(op, 0);
   bool descending = op_has_attr(op, "descending");
-  if (descending && dtype_id(keys) == PTO_F32) return false;
+  if (descending && dtype_id(keys) == PTO_F32 &&
+      (target_is_host(r->target) || has_no_stray_nan(keys)))
+    return false;
   if (dtype_id(keys) == PTO_I32 || dtype_id(keys) == PTO_U32)
     return parts_finish(p, sort_by_halves(p, keys));
   keys = part_cast(p, keys, PTO_F32);
   if (!descending)
     keys = part_choose(p, keys, IS_EQ, keys, part_math(p, "neg", VALUES(keys)),
                        part_real(p, -INFINITY));
+  else if (!target_is_host(r->target) && !has_no_stray_nan(keys))
+    keys = part_choose(p, keys, IS_EQ, keys, keys, part_real(p, NAN));
   op_set_attr(op, "descending", attr_flag(p.b, true));
   set_operand(p.b, op, 0, keys);
   return true;

@@ -91,6 +91,8 @@ static Term binary(Reader *r, const char *mnemonic, Term x, Term y) {
   return (Term){.tensor = part_math(r->p, mnemonic, VALUES(lhs, rhs))};
 }
 
+static Value expand(Parts p, const char *name, Value x, Value y, Value w);
+
 static Term call(Reader *r, const char *name, const Term *arguments, int count) {
   static const struct {
     const char *name;
@@ -104,7 +106,8 @@ static Term call(Reader *r, const char *name, const Term *arguments, int count) 
   for (size_t i = 0; i < COUNT(conversions); i++)
     if (strcmp(name, conversions[i].name) == 0)
       return (Term){.tensor = conversions[i].convert(r->p, x, conversions[i].elem)};
-  if (formula_text(name)) return (Term){.tensor = part_formula(r->p, name, x, arguments[1].tensor)};
+  if (formula_text(name))
+    return (Term){.tensor = expand(r->p, name, x, arguments[1].tensor, arguments[2].tensor)};
   if (count == 1) return (Term){.tensor = part_math(r->p, name, VALUES(x))};
   if (strcmp(name, "poly") != 0) return binary(r, name, arguments[0], arguments[1]);
   Term total = arguments[--count];
@@ -169,12 +172,13 @@ static Term read_value(Reader *r) {
   return (Term){.tensor = part_choose(r->p, v[0], (Predicate)predicate, v[1], v[2], v[3])};
 }
 
-Value part_formula(Parts p, const char *name, Value x, Value y) {
+static Value expand(Parts p, const char *name, Value x, Value y, Value w) {
   Reader r = {p, .at = NULL};
   if (!type_is_float(element_of(x))) r.at = formula_text(arena_printf(p.b->arena, "%s_i32", name));
   if (!r.at) r.at = formula_text(name);
   define(&r, "x", (Term){.tensor = x});
   define(&r, "y", (Term){.tensor = y});
+  define(&r, "w", (Term){.tensor = w});
   define(&r, "inf", (Term){.number = INFINITY});
   define(&r, "nan", (Term){.number = NAN});
   while (strchr(r.at, ';')) {
@@ -186,4 +190,8 @@ Value part_formula(Parts p, const char *name, Value x, Value y) {
   Value result = read_value(&r).tensor;
   assert(!*r.at);
   return result;
+}
+
+Value part_formula(Parts p, const char *name, Value x, Value y) {
+  return expand(p, name, x, y, (Value){0});
 }

@@ -3,6 +3,7 @@
 #include "index/index.h"
 #include "passes/passes.h"
 #include "passes/tensor/casts.h"
+#include "ptoc/rules.h"
 #include <string.h>
 
 enum { NATIVE = 1 << PTO_F32 | 1 << PTO_F16 | 1 << PTO_I32 };
@@ -58,6 +59,17 @@ static bool widen_arithmetic(Rewrite *r, Op op) {
     result = part(p, "cast", VALUES(result), dtype_of(elem)->id,
                   ATTRS({"saturate", attr_flag(p.b, true)}));
   return parts_finish(p, result);
+}
+
+// A chip's instruction subtracts a rounded multiple of the divisor.
+static bool make_remainder_exact(Rewrite *r, Op op) {
+  if (!(pto_traits(PTO_OP_TFMOD, r->target->chip) & PTO_BY_QUOTIENT)) return false;
+  Parts p = {r->builder, op};
+  PtoDType wide = wide_type(element_of(op_result(op, 0)));
+  Value v[] = {part_cast(p, op_operand(op, 0), wide), part_cast(p, op_operand(op, 1), wide)};
+  for (int i = 0; i < 2; i++)
+    if (!is_tensor(v[i])) v[i] = part_full(p, v[i], value_shape(v[!i]), part_extents(p, v[!i]));
+  return parts_finish(p, part_formula(p, "exact_fmod", v[0], v[1]));
 }
 
 static bool widen_choice(Rewrite *r, Op op) {
@@ -151,6 +163,7 @@ bool legalize_types(Pass *pass) {
   static const Pattern patterns[] = {
       {"pto_tensor.cast", route_cast},
       {"pto_tensor.choose", widen_choice},
+      {"pto_tensor.fmod", make_remainder_exact},
       {"pto_tensor.full", widen_full},
       {"pto_tensor.read", widen_scalar_source},
       {"pto_tensor.gather", widen_scalar_source},

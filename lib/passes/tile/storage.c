@@ -25,14 +25,20 @@ TileBuf padded_tile(const Target *target, TileType tile) {
 }
 
 TileBuf mask_for(const Target *target, TileType compared) {
-  // For a5, PTOAS wants the shape of what is compared.
-  if (target->isa != ISA_A5) compared.dims[COLS] = ceil_div(compared.dims[COLS], 8);
+  if (!target->wide_masks) compared.dims[COLS] = ceil_div(compared.dims[COLS], 8);
   compared.elem = dtype_type(mlirTypeGetContext(compared.elem), PTO_U8);
   return padded_tile(target, compared);
 }
 
 TileBuf select_scratch(const Target *target, Type elem) {
   return padded_tile(target, (TileType){{1, 16}, elem, NO_SPACE});
+}
+
+TileBuf transpose_scratch(const Target *target, TileType source) {
+  TileBuf scratch = padded_tile(target, source);
+  SWAP(source.dims[ROWS], source.dims[COLS]);
+  scratch.rows = padded_tile(target, source).cols;
+  return scratch;
 }
 
 TileBuf cast_scratch(const Target *target, TileType from, TileType to) {
@@ -89,14 +95,14 @@ static void count_scratch(Census *census, Op op, int now) {
   bool chooses = op_is(op, "pto_tile.choose");
   int copies = op_is(op, "pto_tile.sort")
                    ? 2
-                   : math_is(op, MATH_REDUCE) || op_is(op, "pto_tile.transpose") ||
-                         op_is(op, "pto_tile.bitwise_xor") || op_is(op, "pto_tile.lookup") ||
-                         (chooses && !type_is_float(source.elem));
+                   : math_is(op, MATH_REDUCE) || op_is(op, "pto_tile.bitwise_xor") ||
+                         op_is(op, "pto_tile.lookup") || (chooses && !type_is_float(source.elem));
   for (int i = 0; i < copies; i++) count(census, padded_tile(target, source), now, now);
   if (op_is(op, "pto_tile.sort")) { // two tiles of records
     source.dims[COLS] *= 2;
     for (int i = 0; i < 2; i++) count(census, padded_tile(target, source), now, now);
   }
+  if (op_is(op, "pto_tile.transpose")) count(census, transpose_scratch(target, source), now, now);
   if (chooses) {
     count(census, mask_for(target, source), now, now);
     count(census, select_scratch(target, result.elem), now, now);

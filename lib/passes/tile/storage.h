@@ -16,6 +16,8 @@ TileBuf widened_column(const Target *target, TileType column);
 // For `choose`: a bit for each element compared, and what the instruction that selects works in.
 TileBuf mask_for(const Target *target, TileType compared);
 TileBuf select_scratch(const Target *target, Type elem);
+// A transposition works on whole boxes, whose rows are as many as the columns that are padded.
+TileBuf transpose_scratch(const Target *target, TileType source);
 // The one of a cast's two tiles that is padded less, as wide as the other; no columns if both
 // agree.
 TileBuf cast_scratch(const Target *target, TileType from, TileType to);

@@ -2,27 +2,31 @@
 
 import enum
 
-import _ptoc
+from .machine import ELEMENTS
+
+
+def _row(name: str) -> tuple[str, int]:
+    return ELEMENTS[name].mlir, ELEMENTS[name].bits
 
 
 class DataType(enum.Enum):
     """Every element type that programs name. Its value is (name in the IR, bits)."""
 
-    DT_FP32 = ("f32", 32)
-    DT_FP16 = ("f16", 16)
-    DT_BF16 = ("bf16", 16)
-    DT_INT32 = ("i32", 32)
-    DT_INT8 = ("i8", 8)
-    DT_INT16 = ("i16", 16)
-    DT_INT64 = ("i64", 64)
-    DT_UINT8 = ("ui8", 8)
-    DT_UINT16 = ("ui16", 16)
-    DT_UINT32 = ("ui32", 32)
-    DT_UINT64 = ("ui64", 64)
-    DT_BOOL = ("i1", 8)
-    DT_FP8E4M3 = ("f8E4M3FN", 8)
-    DT_FP8E5M2 = ("f8E5M2", 8)
-    DT_FP8E8M0 = ("f8E8M0FNU", 8)
+    DT_FP32 = _row("f32")
+    DT_FP16 = _row("f16")
+    DT_BF16 = _row("bf16")
+    DT_INT32 = _row("i32")
+    DT_INT8 = _row("i8")
+    DT_INT16 = _row("i16")
+    DT_INT64 = _row("i64")
+    DT_UINT8 = _row("u8")
+    DT_UINT16 = _row("u16")
+    DT_UINT32 = _row("u32")
+    DT_UINT64 = _row("u64")
+    DT_BOOL = _row("bool")
+    DT_FP8E4M3 = _row("f8e4m3")
+    DT_FP8E5M2 = _row("f8e5m2")
+    DT_FP8E8M0 = _row("f8e8m0")
 
     # These can only be named, so that a file which mentions one still imports.
     DT_DOUBLE = ("f64", 64)
@@ -55,25 +59,9 @@ def bytes_of(dtype: DataType) -> int:
     return -(-dtype.bits // 8)
 
 
-# The types that kernels take: the name that NumPy and torch both give each, and the runtime's.
-_TAKEN = {
-    DataType.DT_FP32: ("float32", "f32"),
-    DataType.DT_FP16: ("float16", "f16"),
-    DataType.DT_BF16: ("bfloat16", "bf16"),
-    DataType.DT_INT8: ("int8", "i8"),
-    DataType.DT_INT16: ("int16", "i16"),
-    DataType.DT_INT32: ("int32", "i32"),
-    DataType.DT_INT64: ("int64", "i64"),
-    DataType.DT_UINT8: ("uint8", "u8"),
-    DataType.DT_UINT16: ("uint16", "u16"),
-    DataType.DT_UINT32: ("uint32", "u32"),
-    DataType.DT_UINT64: ("uint64", "u64"),
-    DataType.DT_BOOL: ("bool", "bool"),
-    DataType.DT_FP8E4M3: ("float8_e4m3fn", "f8e4m3"),
-    DataType.DT_FP8E5M2: ("float8_e5m2", "f8e5m2"),
-    DataType.DT_FP8E8M0: ("float8_e8m0fnu", "f8e8m0"),
-}
-HOST_DTYPES = {name: dtype for dtype, (name, _) in _TAKEN.items()}
 BY_ELEMENT = {dtype.element: dtype for dtype in DataType}
-RUNTIME_CODES = {dtype: _ptoc.dtype_codes()[name] for dtype, (_, name) in _TAKEN.items()}
+# The types that kernels take.
+_TAKEN = {BY_ELEMENT[row.mlir]: row for row in ELEMENTS.values() if row.numpy and row.name != "f64"}
+HOST_DTYPES = {row.numpy: dtype for dtype, row in _TAKEN.items()}
+RUNTIME_CODES = {dtype: row.code for dtype, row in _TAKEN.items()}
 BY_RUNTIME_CODE = {code: dtype for dtype, code in RUNTIME_CODES.items()}

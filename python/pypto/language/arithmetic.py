@@ -5,11 +5,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from .._core import ir
+from .._core import ir, machine
 from .._core.dtypes import DataType
 from .._core.errors import CompileError
 from .._reader import merge
-from . import data, memory, numbers, shaping
+from . import data, graph, memory, numbers, shaping, widening
 from .data import Data
 
 _COMMUTATIVE = ("add", "mul", "max", "min", "and", "or", "xor")
@@ -66,7 +66,15 @@ def _frame(a: Data, b: Data) -> Data:
     )
 
 
-def _of_tiles(stem: str, a: Data, b: Data, options: ir.Attribute = None) -> Data:
+def _has_remainder(stem: str, dtype: DataType) -> bool:
+    """False for a remainder that has to be made of other instructions, and can be."""
+    what, small = f"t{stem}", dtype.bits < 32 and dtype is not DataType.DT_BOOL
+    if stem not in ("rem", "fmod") or not (small or dtype is DataType.DT_INT32):
+        return True
+    return widening.takes(what, dtype) and machine.is_exact(graph.current().target, what.upper())
+
+
+def _of_tiles(stem: str, a: Data, b: Data, *, options: ir.Attribute = None) -> Data:
     a, b = _promoted(a, b)
     like = _frame(a, b)
     if like is b and stem in _COMMUTATIVE:
@@ -76,11 +84,17 @@ def _of_tiles(stem: str, a: Data, b: Data, options: ir.Attribute = None) -> Data
     (rows, cols), whole = data.plane(b.shape), data.plane(like.shape)
     if (rows, cols) != whole and stem in _BROADCASTING:
         if (rows, cols) == (whole[0], 1):
-            return data.apply(f"trowexpand{stem}", [a, b], like)
+            return widening.apply(f"trowexpand{stem}", [a, b], like)
         if (rows, cols) == (1, whole[1]):
-            return data.apply(f"tcolexpand{stem}", [a, b], like)
+            return widening.apply(f"tcolexpand{stem}", [a, b], like)
     b = b if (rows, cols) == whole else _repeated(b, like)
-    return data.apply(f"t{stem}", [a, b], like, options=options)
+    if not _has_remainder(stem, a.dtype):
+        if a.dtype.is_float:
+            wide = (shaping.cast(x, DataType.DT_FP32) for x in (a, b))
+            narrow: Data = shaping.cast(_of_tiles(stem, *wide), a.dtype, "rint")
+            return narrow
+        return widening.remainder(stem, a, b)
+    return widening.apply(f"t{stem}", [a, b], like, options=options)
 
 
 def _of_numbers(stem: str, a: Any, b: Any) -> Any:
@@ -110,7 +124,9 @@ def binary(stem: str, lhs: Any, rhs: Any, options: ir.Attribute = None) -> Any:
         return _of_tiles(stem, lhs, rhs, options=options)
     if isinstance(lhs, Data):
         tile, number = _beside(lhs, rhs)
-        return data.apply(f"t{stem}s", [tile, number], tile)
+        if not _has_remainder(stem, tile.dtype):
+            return _of_tiles(stem, tile, memory.expands(tile, number))
+        return widening.apply(f"t{stem}s", [tile, number], tile)
     if not isinstance(rhs, Data):
         return _of_numbers(stem, lhs, rhs)
     if stem in _COMMUTATIVE:
@@ -139,6 +155,14 @@ def _expanding(stem: str, axis: int) -> Operation:
     return operation
 
 
+def _position_of_integer(source: Data, stem: str, axis: int) -> Data:
+    """The first element that equals the extreme is the first greatest among ones and zeros."""
+    extreme = _repeated(_reduction(stem.removeprefix("arg"), axis)(source), source)
+    ones = memory.expands(replace(source, dtype=DataType.DT_FP32), 1)
+    found: Data = _reduction("argmax", axis)(sels(_mask(source, extreme, 0), ones, None, 0))
+    return found
+
+
 def _reduction(stem: str, axis: int) -> Operation:
     def operation(input: Data, tmp_tile: Any = None) -> Data:
         source = data.wanted(input, f"{'row' if axis else 'col'}_{stem}")
@@ -150,7 +174,21 @@ def _reduction(stem: str, axis: int) -> Operation:
         )
         dtype = DataType.DT_INT32 if stem.startswith("arg") else None
         what = f"t{'row' if axis else 'col'}{stem}"
-        return data.apply(what, [source], source, dtype=dtype, shape=shape, valid=valid)
+        if dtype and not source.dtype.is_float and not widening.takes(what, source.dtype):
+            return _position_of_integer(source, stem, axis)
+        # With scratch, columns are summed in pairs.
+        in_pairs = what == "tcolsum" and isinstance(tmp_tile, Data)
+        options = {"isBinary": ir.Verbatim("true")} if in_pairs else None
+        return widening.apply(
+            what,
+            [source],
+            source,
+            dtype=dtype,
+            shape=shape,
+            valid=valid,
+            scratch=in_pairs,
+            options=options,
+        )
 
     return operation
 
@@ -177,7 +215,7 @@ def _function(stem: str) -> Operation:
             source = shaping.cast(source, DataType.DT_FP32, "rint")
         high = isinstance(high_precision, Data) or isinstance(tmp, Data) or bool(high_precision)
         precision = _precision(stem, high) if stem in ("log", "recip") else None
-        return data.apply(
+        return widening.apply(
             f"t{stem}", [source], source, scratch=high and stem == "rsqrt", options=precision
         )
 
@@ -190,7 +228,7 @@ def _partial(stem: str) -> Operation:
     def operation(lhs: Data, rhs: Data) -> Data:
         a, b = data.wanted(lhs, f"part_{stem}"), data.wanted(rhs, f"part_{stem}")
         valid = tuple(numbers.extreme("max", x, y) for x, y in zip(a.valid, b.valid, strict=True))
-        return data.apply(f"tpart{stem}", [a, b], a, valid=valid)
+        return widening.apply(f"tpart{stem}", [a, b], a, valid=valid)
 
     return operation
 
@@ -211,11 +249,24 @@ def _mask(lhs: Data, rhs: Any, cmp_type: int) -> Data:
         raise CompileError(f"cmp_type is 0 to 5, for {', '.join(RELATIONS)}; not {cmp_type!r}")
     rows, cols = data.plane(lhs.shape)
     valid = (data.flat(lhs.valid)[0], (lhs.valid[-1] + 7) // 8)
-    mode = {"cmpMode": ir.Verbatim(f"#pto<cmp {RELATIONS[cmp_type]}>")}
+    relation = RELATIONS[cmp_type]
+    # A chip whose TCMP lacks 16-bit integers compares the others only for equality.
+    limited = not lhs.dtype.is_float and not widening.takes("tcmp", DataType.DT_INT16)
+    if limited and relation not in ("eq", "ne"):  # x <= y when x is their minimum
+        rhs = binary("min" if relation in ("le", "gt") else "max", lhs, rhs)
+        relation = "eq" if relation in ("le", "ge") else "ne"
+    mode = {"cmpMode": ir.Verbatim(f"#pto<cmp {relation}>")}
     what = "tcmp" if isinstance(rhs, Data) else "tcmps"
     shape = (rows, (cols + 255) // 256 * 32)
-    return data.apply(
-        what, [lhs, rhs], lhs, dtype=DataType.DT_UINT8, shape=shape, valid=valid, options=mode
+    return widening.apply(
+        what,
+        [lhs, rhs],
+        lhs,
+        always=limited and lhs.dtype.bits < 32,
+        dtype=DataType.DT_UINT8,
+        shape=shape,
+        valid=valid,
+        options=mode,
     )
 
 

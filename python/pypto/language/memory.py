@@ -75,10 +75,7 @@ def full(shape: Any, dtype: DataType, value: Any) -> Data:
 
 def expands(target: Data, scalar: Any) -> Data:
     """A tile like `target`, with one value everywhere."""
-    if data.wanted(target, "expands").dtype.bits == 8 and graph.current().target == "a2a3":
-        halves = data.apply("texpands", [scalar], target, dtype=DataType.DT_FP16)
-        return data.apply("cast", [halves], target, mode="trunc")
-    return data.apply("texpands", [scalar], target)
+    return data.apply("texpands", [scalar], data.wanted(target, "expands"))
 
 
 def full_tile(shape: Any, dtype: DataType, value: Any) -> Data:

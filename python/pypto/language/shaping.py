@@ -8,7 +8,7 @@ from .._core.dtypes import DataType, bytes_of
 from .._core.errors import CompileError, UnsupportedError, refuse_keywords
 from .._reader import scalar
 from .._reader.scalar import Int
-from . import data, graph, numbers
+from . import data, graph, numbers, widening
 from .data import Data, Sizes, is_one
 from .types import MemorySpace, PadValue, SplitMode
 
@@ -189,7 +189,7 @@ def cast(input: Any, target_type: Any, mode: str | int = "round") -> Any:
         return input
     if input.dtype.is_float and target_type.is_float and target_type.bits > input.dtype.bits:
         name = "none"
-    return data.apply("cast", [input], input, dtype=target_type, mode=name)
+    return widening.cast(input, target_type, name)
 
 
 def move(tile: Data, target_memory: MemorySpace, blayout: Any = None, slayout: Any = None) -> Data:

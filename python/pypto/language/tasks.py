@@ -8,6 +8,7 @@ from typing import Any
 from .._core import ir
 from .._core.dtypes import DataType
 from .._core.errors import CompileError, UnsupportedError, refuse_keywords
+from .._core.machine import CHIPS
 from .._core.objects import Opaque
 from .._reader import merge, scalar
 from .._reader.scalar import Int
@@ -16,7 +17,7 @@ from .data import Data
 from .numbers import I64
 from .types import AnyType, Level, ScalarType, ScopeMode, SplitMode
 
-_CLUSTERS = {"a2a3": 24, "a5": 36}
+_CLUSTERS = {chip.name: chip.clusters for chip in CHIPS.values() if chip.clusters}
 
 
 @dataclass(frozen=True, eq=False)

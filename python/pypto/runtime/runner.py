@@ -16,6 +16,7 @@ import _ptoc
 from .. import backend
 from .._core import arguments, cache, options, source
 from .._core.errors import ArgumentError, Error, from_failure, refuse_keywords
+from .._core.machine import ELEMENTS
 from ..backend import BackendType
 from ..toolkit import profile
 
@@ -127,7 +128,7 @@ class Executable:
             if not real and (isinstance(given, float) or not -(1 << 63) <= given < 1 << 63):
                 raise ArgumentError(f"'{name}' wants an integer of 64 bits, not {given}")
             return (
-                _ptoc.dtype_codes()[parameter["dtype"]],
+                ELEMENTS[parameter["dtype"]].code,
                 None,
                 float(given) if real else int(given),
                 False,

@@ -5,41 +5,44 @@ from typing import Any, TypeVar
 
 from pypto._core import ir
 from pypto._core.errors import CompileError
+from pypto._core.machine import ELEMENTS
 
 E = TypeVar("E", bound=enum.Enum)
 
 
 class DataType(enum.Enum):
-    """The value is (name in the IR, the runtime's name, bytes, NumPy's and torch's name).
+    """The value is the type's name in the shared table; and torch's, if the table has none.
 
     An element of a 4-bit type is a pair in global memory, and one value in a tile.
     """
 
-    FP32 = ("f32", "f32", 4, "float32")
-    FP16 = ("f16", "f16", 2, "float16")
-    BF16 = ("bf16", "bf16", 2, "bfloat16")
-    INT8 = ("i8", "i8", 1, "int8")
-    INT16 = ("i16", "i16", 2, "int16")
-    INT32 = ("i32", "i32", 4, "int32")
-    INT64 = ("i64", "i64", 8, "int64")
-    UINT8 = ("ui8", "u8", 1, "uint8")
-    UINT16 = ("ui16", "u16", 2, "uint16")
-    UINT32 = ("ui32", "u32", 4, "uint32")
-    UINT64 = ("ui64", "u64", 8, "uint64")
-    BOOL = ("ui8", "u8", 1, "bool")
-    FP8E4M3FN = ("f8E4M3FN", "f8e4m3", 1, "float8_e4m3fn")
-    FP8E5M2 = ("f8E5M2", "f8e5m2", 1, "float8_e5m2")
-    FP8E8M0 = ("!pto.f8E8M0", "f8e8m0", 1, "float8_e8m0fnu")
-    HF8 = ("!pto.hif8", "hif8", 1, "hifloat8")
-    FP4E2M1 = ("!pto.f4E2M1x2", "f4e2m1", 1, "float4_e2m1fn_x2")
-    FP4E1M2 = ("!pto.f4E1M2x2", "f4e1m2", 1, "float4_e1m2fn_x2")
+    FP32 = "f32"
+    FP16 = "f16"
+    BF16 = "bf16"
+    INT8 = "i8"
+    INT16 = "i16"
+    INT32 = "i32"
+    INT64 = "i64"
+    UINT8 = "u8"
+    UINT16 = "u16"
+    UINT32 = "u32"
+    UINT64 = "u64"
+    BOOL = ("u8", "bool")
+    FP8E4M3FN = "f8e4m3"
+    FP8E5M2 = "f8e5m2"
+    FP8E8M0 = "f8e8m0"
+    HF8 = ("hif8", "hifloat8")
+    FP4E2M1 = ("f4e2m1", "float4_e2m1fn_x2")
+    FP4E1M2 = ("f4e1m2", "float4_e1m2fn_x2")
 
-    def __init__(self, element: str, runtime_name: str, size: int, host_name: str) -> None:
-        self.element = element
-        self.runtime_name = runtime_name
-        self.size = size
-        self.host_name = host_name
-        self.bits = 4 if element.endswith("x2") else 8 * size
+    def __init__(self, name: str, host_name: str = "") -> None:
+        row = ELEMENTS[name]
+        self.element = element = row.mlir
+        self.runtime_name = name
+        self.code = row.code
+        self.bits = row.bits
+        self.size = -(-row.bits // 8)
+        self.host_name = host_name or row.numpy
         self.is_unsigned = element.startswith("ui")
         self.is_integer = self.is_unsigned or element.startswith("i")
 

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-import _ptoc
 from pypto._core import arguments, source
 from pypto._core.arguments import HostTensor
 from pypto._core.errors import ArgumentError, CompileError, Error, Location
@@ -22,7 +21,6 @@ from .tiling import TilingLayout
 
 Shape = tuple[int | None, ...]  # None on a dynamic axis
 
-_CODES = _ptoc.dtype_codes()
 _PLAIN_TYPES: dict[object, DataType] = {
     int: DataType.INT64,
     float: DataType.FP32,
@@ -67,7 +65,7 @@ class Parameter(NamedTuple):
         if isinstance(type, TilingLayout):
             return memory(np.frombuffer(type.pack(value, name), np.uint8), self.dtype, name)
         if value is None and isinstance(type, PtrType):
-            return Argument(name, (_CODES[self.dtype.runtime_name], (0,), 0, True))
+            return Argument(name, (self.dtype.code, (0,), 0, True))
         argument = memory(value, self.dtype, name)
         _check_dtype(self, value)
         if isinstance(type, PtrType):
@@ -119,14 +117,14 @@ def number(value: Any, dtype: DataType, name: str) -> Argument:
         bits = (int(value) + half) % (2 * half) - half
     else:
         (bits,) = struct.unpack("Q", struct.pack("d", value))
-    return Argument(name, (_CODES[dtype.signed().runtime_name], (), bits, False))
+    return Argument(name, (dtype.signed().code, (), bits, False))
 
 
 def memory(array: Any, dtype: DataType, name: str) -> Argument:
     """The runtime sees a flat array of the parameter's elements."""
     address, writable = arguments.locate(array, name)
     shape = (array.nbytes // dtype.size,)
-    return Argument(name, (_CODES[dtype.runtime_name], shape, address, writable), array)
+    return Argument(name, (dtype.code, shape, address, writable), array)
 
 
 def _check_dtype(parameter: Parameter, value: Any) -> None:

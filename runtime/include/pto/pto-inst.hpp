@@ -4,6 +4,7 @@
 //
 // PTO_NPU_ARCH_A2A3 (the default), PTO_NPU_ARCH_A5 or PTO_TARGET_CPU chooses the target.
 // __PTO_AUTO__ gives tiles storage without TASSIGN. __CPU_SIM adds what a whole test program needs.
+// PTO_NO_DEVICE_RULES lifts the chip's rules, as does __CPU_SIM if no chip is named.
 #ifndef PTO_PTO_INST_HPP
 #define PTO_PTO_INST_HPP
 
@@ -19,6 +20,8 @@
 
 #ifdef PTO_TARGET_CPU
 #include "pto/cpu/fused.hpp"
+#elif !defined(PTO_NO_DEVICE_RULES)
+#include "pto/common/rules.hpp"
 #endif
 
 #endif

@@ -72,7 +72,7 @@ PTO_API const PtoParameter *pto_program_parameters(const PtoProgram *program, si
 PTO_API bool pto_program_run(PtoProgram *program, const PtoArgument *arguments, size_t count,
                              PtoRunOptions options, PtoError *error);
 
-// NULL and 0 for a code that is not in PTO_DTYPES.
+// NULL and 0 for a code that is not in ptoc/elements.def.
 PTO_API const char *pto_dtype_name(PtoDType dtype);
 PTO_API size_t pto_dtype_size(PtoDType dtype);
 PTO_API PtoDTypeKind pto_dtype_kind(PtoDType dtype);

@@ -13,25 +13,7 @@
 extern "C" {
 #endif
 
-// X(DataType member, bytes), in the order of their codes: every element type of the kernel ABI.
-#define PTO_ABI_DTYPES(X)                                                                          \
-  X(FLOAT32, 4)                                                                                    \
-  X(FLOAT16, 2)                                                                                    \
-  X(INT32, 4)                                                                                      \
-  X(INT16, 2)                                                                                      \
-  X(INT8, 1)                                                                                       \
-  X(UINT8, 1)                                                                                      \
-  X(BFLOAT16, 2)                                                                                   \
-  X(INT64, 8)                                                                                      \
-  X(UINT64, 8)                                                                                     \
-  X(UINT16, 2)                                                                                     \
-  X(UINT32, 4)                                                                                     \
-  X(BOOL, 1)                                                                                       \
-  X(FP8E4M3FN, 1)                                                                                  \
-  X(FP8E8M0, 1)                                                                                    \
-  X(FP4E2M1, 1) X(FLOAT64, 8) X(FP8E5M2, 1) X(HIF8, 1) X(FP4E1M2, 1)
-
-// 0 and "unknown" for any other code.
+// 0 and "unknown" for a code that no element type has.
 PTO_API size_t pto_abi_dtype_size(uint8_t code);
 PTO_API const char *pto_abi_dtype_name(uint8_t code);
 

@@ -3,7 +3,8 @@
 #ifndef PTOC_TILE_H
 #define PTOC_TILE_H
 
-#include "ptoc/base.h"
+#include "ptoc/chips.h"
+#include "ptoc/elements.h"
 #include "ptoc/instructions.h"
 #include <stdbool.h>
 #include <stddef.h>
@@ -13,35 +14,12 @@
 extern "C" {
 #endif
 
-// X(enumerator, name, bits, kind, exponent bits, mantissa bits)
-#define PTO_ELEMENTS(X)                                                                            \
-  X(F32, "f32", 32, IEEE, 8, 23)                                                                   \
-  X(F16, "f16", 16, IEEE, 5, 10)                                                                   \
-  X(BF16, "bf16", 16, IEEE, 8, 7)                                                                  \
-  X(E5M2, "f8e5m2", 8, IEEE, 5, 2)                                                                 \
-  X(E4M3, "f8e4m3", 8, NO_INFINITY, 4, 3)                                                          \
-  X(E8M0, "f8e8m0", 8, POWER, 8, 0)                                                                \
-  X(HIF8, "hif8", 8, TAPERED, 0, 0)                                                                \
-  X(E2M1, "f4e2m1", 4, FINITE, 2, 1)                                                               \
-  X(E1M2, "f4e1m2", 4, FINITE, 1, 2)                                                               \
-  X(I4, "i4", 4, SIGNED, 0, 0)                                                                     \
-  X(I8, "i8", 8, SIGNED, 0, 0)                                                                     \
-  X(I16, "i16", 16, SIGNED, 0, 0)                                                                  \
-  X(I32, "i32", 32, SIGNED, 0, 0)                                                                  \
-  X(I64, "i64", 64, SIGNED, 0, 0)                                                                  \
-  X(U8, "u8", 8, UNSIGNED, 0, 0)                                                                   \
-  X(U16, "u16", 16, UNSIGNED, 0, 0)                                                                \
-  X(U32, "u32", 32, UNSIGNED, 0, 0)                                                                \
-  X(U64, "u64", 64, UNSIGNED, 0, 0)
-
-typedef enum {
-#define PTO_ELEMENT_ENUMERATOR(id, ...) PTO_AS_##id,
-  PTO_ELEMENTS(PTO_ELEMENT_ENUMERATOR)
-#undef PTO_ELEMENT_ENUMERATOR
-      PTO_ELEMENT_COUNT
-} PtoElement;
-
-typedef enum { PTO_CHIP_A2A3, PTO_CHIP_A5, PTO_CHIP_CPU } PtoChip;
+// The type of a tile's elements: any but PTO_BOOL and PTO_F64.
+typedef PtoDType PtoElement;
+enum {
+#define PTO_DTYPE(id, code, ...) PTO_AS_##id = (code),
+#include "ptoc/elements.def"
+};
 
 // The numbers of these enumerators are the ISA's.
 typedef enum {
@@ -71,6 +49,7 @@ enum { PTO_EVENT_IDS = 8 };
 
 // TileType's last space, which only hand-written kernels use, follows PtoSpace's.
 enum { PTO_CONTROL = PTO_SPACE_COUNT, PTO_TILE_SPACES };
+enum { PTO_GLOBAL = PTO_TILE_SPACES }; // as a space
 
 // What may be done to data while it is moved.
 enum {
@@ -115,6 +94,9 @@ typedef struct {
   bool nibbles;   // each byte holds two int4b_t
   bool is_conv;   // the tile begins a PtoConvTile
   bool automatic; // the tile has storage of its own, outside the spaces, and needs no flags
+  bool has_rules; // those of its chip apply
+  bool fixed_rows, fixed_cols; // the valid extent is part of the type
+  bool compact;                // the chip lays its boxes out by its valid extents
 } PtoTileType;
 
 typedef struct {
@@ -173,7 +155,7 @@ typedef struct {
 
 enum { PTO_MAX_OPERANDS = 7, PTO_MAX_OPTIONS = 6 };
 
-// One use of an instruction. Its row in ptoc/instructions.h says what operands and options mean.
+// One use of an instruction. tile/handlers.h says what operands and options mean.
 typedef struct {
   PtoOpcode opcode;
   PtoSite site;

@@ -81,8 +81,6 @@ typedef struct {
 
 PTO_API const PtoTiming *pto_timing(PtoChip chip); // NULL for the host
 
-enum { PTO_GLOBAL = PTO_TILE_SPACES }; // as a space
-
 // What one instruction has to do.
 typedef struct {
   PtoCost cost;

@@ -131,8 +131,8 @@ static void convert(const PtoRows *dst, const PtoRows *src, int64_t rows, int64_
   return convert_rows(PTO_AS_##TO, PTO_AS_##FROM, *dst, *src, rows, cols, cast)
   CASE(F32, F16, exact);
   CASE(F32, BF16, exact);
-  CASE(F32, E4M3, exact);
-  CASE(F32, E5M2, exact);
+  CASE(F32, F8E4M3, exact);
+  CASE(F32, F8E5M2, exact);
   CASE(F32, I32, cast.round <= PTO_ROUND_EVEN);
   CASE(F32, I16, true);
   CASE(F32, I8, true);

@@ -73,8 +73,8 @@ INLINE Floats load_as(PtoElement element, const void *from) {
   case PTO_AS_F16: return load_f16(from);
   case PTO_AS_BF16: return (Floats)(load_shorts(from) << 16);
   case PTO_AS_U16: return (Floats)load_shorts(from);
-  case PTO_AS_E5M2: return load_float8(from, 21, 0x1p112F, 0x7c);
-  case PTO_AS_E4M3: return load_float8(from, 20, 0x1p120F, 0x7f);
+  case PTO_AS_F8E5M2: return load_float8(from, 21, 0x1p112F, 0x7c);
+  case PTO_AS_F8E4M3: return load_float8(from, 20, 0x1p120F, 0x7f);
   case PTO_AS_I32: CONVERTED(Ints)
   case PTO_AS_I16: CONVERTED(SignedShorts)
   case PTO_AS_I8: CONVERTED(SignedBytes)
@@ -103,8 +103,8 @@ INLINE void store_as(PtoElement element, void *to, Floats v) {
 }
 
 INLINE int64_t size_of(PtoElement element) {
-  if (element == PTO_AS_I8 || element == PTO_AS_U8 || element == PTO_AS_E4M3 ||
-      element == PTO_AS_E5M2)
+  if (element == PTO_AS_I8 || element == PTO_AS_U8 || element == PTO_AS_F8E4M3 ||
+      element == PTO_AS_F8E5M2)
     return 1;
   return element == PTO_AS_F32 || element == PTO_AS_I32 ? 4 : 2;
 }

@@ -55,7 +55,7 @@ func.func @f(%a: !a, %w: !w) {
 !a = !pto.tile_buf<acc, 16x16xf32>
 !w = !pto.partition_tensor_view<16x16xf16>
 func.func @f(%a: !a, %q: i64, %w: !w) {
-  // expected-error @+1 {{dst must hold i8 on a2a3, not f16}}
+  // expected-error @+1 {{dst must hold i8 or u8 on a2a3, not f16}}
   pto.tstore ins(%a, %q : !a, i64) outs(%w : !w)
   return
 }
@@ -161,7 +161,7 @@ func.func @f(%a: !a, %d: !d) {
 !a = !pto.tile_buf<vec, 8x8xf32, blayout=col_major>
 !d = !pto.tile_buf<vec, 8x8xf32>
 func.func @f(%a: !a, %d: !d) {
-  // expected-error @+1 {{src must have blayout=row_major on a2a3}}
+  // expected-error @+1 {{src must be row-major on a2a3}}
   pto.ttrans ins(%a, %a : !a, !a) outs(%d : !d)
   return
 }
@@ -199,7 +199,7 @@ func.func @f(%a: !a, %d: !a) {
 !a = !pto.tile_buf<vec, 8x8xf32>
 module attributes {pto.target_arch = "a5"} {
   func.func @f(%a: !a, %d: !a) {
-    // expected-error @+1 {{the bytes of an element of dst must be from 1 to 2, not 4}}
+    // expected-error @+1 {{is not an instruction of a5}}
     pto.tpack ins(%a : !a) outs(%d : !a)
     return
   }
@@ -222,7 +222,7 @@ func.func @f(%l: !l, %r: !r, %d: !d) {
 !r = !pto.tile_buf<right, 16x16xf32>
 !d = !pto.tile_buf<acc, 16x16xf32>
 func.func @f(%l: !l, %r: !r, %d: !d) {
-  // expected-error @+1 {{rhs must hold f16 as lhs does, not f32}}
+  // expected-error @+1 {{rhs must hold f16 on a2a3, not f32}}
   pto.tmatmul ins(%l, %r : !l, !r) outs(%d : !d)
   return
 }
@@ -244,7 +244,7 @@ func.func @f(%l: !l, %r: !r, %d: !d) {
 !r = !pto.tile_buf<right, 4096x16xf16>
 !d = !pto.tile_buf<acc, 16x16xf32>
 func.func @f(%l: !l, %r: !r, %d: !d) {
-  // expected-error @+1 {{K must be from 0 to 4095, not 4096}}
+  // expected-error @+1 {{lhs must have at most 4095 valid columns on a2a3, not 4096}}
   pto.tmatmul ins(%l, %r : !l, !r) outs(%d : !d)
   return
 }
@@ -256,7 +256,7 @@ func.func @f(%l: !l, %r: !r, %d: !d) {
 !d = !pto.tile_buf<acc, 16x16xf32>
 module attributes {pto.target_arch = "a5"} {
   func.func @f(%l: !l, %r: !r, %d: !d) {
-    // expected-error @+1 {{lhs must have blayout=col_major and slayout=row_major}}
+    // expected-error @+1 {{lhs must be column-major, in row-major boxes, on a5}}
     pto.tmatmul ins(%l, %r : !l, !r) outs(%d : !d)
     return
   }
@@ -360,7 +360,7 @@ func.func @f(%a: !a, %d: !a) {
 
 !a = !pto.tile_buf<vec, 8x8xf32>
 func.func @f(%a: !a, %d: !a) {
-  // expected-error @+1 {{dst must hold i32 on a2a3, not f32}}
+  // expected-error @+1 {{dst must hold i32 or u32 on a2a3, not f32}}
   pto.trowargmax ins(%a, %a : !a, !a) outs(%d : !a)
   return
 }
@@ -389,7 +389,7 @@ func.func @f(%a: !a, %d: !a) {
 !a = !pto.tile_buf<vec, 8x8xf32>
 !i = !pto.tile_buf<vec, 8x16xi16>
 func.func @f(%a: !a, %i: !i, %d: !a) {
-  // expected-error @+1 {{indices must hold i32 on a2a3, not i16}}
+  // expected-error @+1 {{indices must hold i32 or u32 on a2a3, not i16}}
   pto.tgather ins(%a, %i, %i : !a, !i, !i) outs(%d : !a)
   return
 }
@@ -418,7 +418,7 @@ func.func @f(%a: !a, %d: !a) {
 !a = !pto.tile_buf<vec, 8x8xf32>
 !i = !pto.tile_buf<vec, 8x16xi16>
 func.func @f(%a: !a, %i: !i, %d: !a) {
-  // expected-error @+1 {{indexes must hold i32 on a2a3, not i16}}
+  // expected-error @+1 {{indexes must hold i32 or u32 on a2a3, not i16}}
   pto.tscatter ins(%a, %i : !a, !i) outs(%d : !a)
   return
 }
@@ -428,7 +428,7 @@ func.func @f(%a: !a, %i: !i, %d: !a) {
 !w = !pto.partition_tensor_view<8x8xf32>
 !a = !pto.tile_buf<vec, 8x8xf32>
 func.func @f(%w: !w, %a: !a, %d: !a) {
-  // expected-error @+1 {{idx must hold i32 on a2a3, not f32}}
+  // expected-error @+1 {{idx must hold i32 or u32 on a2a3, not f32}}
   pto.mgather ins(%w, %a : !w, !a) outs(%d : !a)
   return
 }

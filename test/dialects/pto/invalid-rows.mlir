@@ -145,7 +145,7 @@ func.func @f(%a: !a, %d: !d) {
 !a = !pto.tile_buf<vec, 8x8xf32>
 !d = !pto.tile_buf<vec, 8x16xf16, valid=8x8>
 func.func @f(%a: !a, %d: !d) {
-  // expected-error @+1 {{needs a5, not a2a3}}
+  // expected-error @+1 {{is not an instruction of a2a3}}
   pto.tpack ins(%a : !a) outs(%d : !d)
   return
 }

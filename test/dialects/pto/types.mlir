@@ -37,8 +37,8 @@ func.func @prefixes(%p: !pto.ptr<f32>, %n: index) {
 
 // Generic syntax may give attributes as properties.
 // CHECK-LABEL: @properties
-!acc = !pto.tile_buf<acc, 16x16xf32>
-!mat = !pto.tile_buf<mat, 16x16xf16>
+!acc = !pto.tile_buf<acc, 16x32xf32>
+!mat = !pto.tile_buf<mat, 16x32xi8, blayout=col_major, slayout=row_major>
 func.func @properties(%acc: !acc, %mat: !mat, %scale: i64) {
   // CHECK: pto.tmov ins(%acc : {{.*}}, %scale : i64) outs(%mat : {{.*}}) {reluPreMode = #pto<relu_pre_mode normal_relu>}
   "pto.tmov"(%acc, %mat, %scale) <{operandSegmentSizes = array<i32: 1, 1, 0, 1>, reluPreMode = #pto<relu_pre_mode normal_relu>}> : (!acc, !mat, i64) -> ()

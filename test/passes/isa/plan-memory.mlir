@@ -36,8 +36,8 @@ func.func @row_forbids_in_place(%in: !window, %out: !window) {
   %y = pto.alloc_tile : !tile
   %z = pto.alloc_tile : !tile
   pto.tload ins(%in : !window) outs(%x : !tile)
-  pto.trecip ins(%x : !tile) outs(%y : !tile)
-  pto.trecip ins(%y : !tile) outs(%z : !tile)
+  pto.tcolexpand ins(%x : !tile) outs(%y : !tile)
+  pto.tcolexpand ins(%y : !tile) outs(%z : !tile)
   pto.tstore ins(%z : !tile) outs(%out : !window)
   return
 }

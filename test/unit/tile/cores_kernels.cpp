@@ -1,5 +1,6 @@
 #include "cores_kernels.h"
 
+#define PTO_NO_DEVICE_RULES // these kernels use what only one chip or the other has
 #include "pto/pto-inst.hpp"
 #include "ptoc/block.h"
 

@@ -135,8 +135,8 @@ static void machine_destroy(Machine machine) {
 // Small multiples of a quarter, whose sums are exact in any order, and now and then a special
 // value.
 static const char *numbers(PtoElement element) {
-  static _Alignas(8) char made[PTO_ELEMENT_COUNT][CAPACITY];
-  static bool ready[PTO_ELEMENT_COUNT];
+  static _Alignas(8) char made[PTO_DTYPE_COUNT][CAPACITY];
+  static bool ready[PTO_DTYPE_COUNT];
   if (ready[element]) return made[element];
   static const double special[] = {NAN, INFINITY, -INFINITY};
   ready[element] = true;
@@ -250,10 +250,10 @@ static void fill_patterns(PtoElement element, void *data) {
 
 static void conversions_match_the_reference(void **state) {
   static const PtoElement pairs[][2] = {
-      {PTO_AS_F32, PTO_AS_F16}, {PTO_AS_F32, PTO_AS_BF16}, {PTO_AS_F32, PTO_AS_I32},
-      {PTO_AS_F32, PTO_AS_I8},  {PTO_AS_F16, PTO_AS_I8},   {PTO_AS_I64, PTO_AS_I32},
-      {PTO_AS_F16, PTO_AS_I32}, {PTO_AS_I32, PTO_AS_I8},   {PTO_AS_F32, PTO_AS_I16},
-      {PTO_AS_F32, PTO_AS_U8},  {PTO_AS_F32, PTO_AS_E4M3}, {PTO_AS_F32, PTO_AS_E5M2},
+      {PTO_AS_F32, PTO_AS_F16}, {PTO_AS_F32, PTO_AS_BF16},   {PTO_AS_F32, PTO_AS_I32},
+      {PTO_AS_F32, PTO_AS_I8},  {PTO_AS_F16, PTO_AS_I8},     {PTO_AS_I64, PTO_AS_I32},
+      {PTO_AS_F16, PTO_AS_I32}, {PTO_AS_I32, PTO_AS_I8},     {PTO_AS_F32, PTO_AS_I16},
+      {PTO_AS_F32, PTO_AS_U8},  {PTO_AS_F32, PTO_AS_F8E4M3}, {PTO_AS_F32, PTO_AS_F8E5M2},
       {PTO_AS_I64, PTO_AS_U32},
   };
   static uint64_t in[SAMPLES], actual[SAMPLES], wanted[SAMPLES];

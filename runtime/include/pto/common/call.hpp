@@ -73,10 +73,11 @@ using GlobalRef = const PtoGlobal &;
 
 // PTO_TEMPLATE((template parameters), name, (parameters), operands, options, scalar)
 #define PTO_UNWRAP(...) __VA_ARGS__
-#define PTO_TEMPLATE(head, name, parameters, ...)                                                  \
+#define PTO_OVERLOAD(head, name, opcode, parameters, ...)                                          \
   template <PTO_UNWRAP head> RecordEvent name(PTO_UNWRAP parameters, PTO_EVENTS) {                 \
-    return detail::issue(PTO_OP_##name, site, __VA_ARGS__);                                        \
+    return detail::issue(opcode, site, __VA_ARGS__);                                               \
   }
+#define PTO_TEMPLATE(head, name, ...) PTO_OVERLOAD(head, name, PTO_OP_##name, __VA_ARGS__)
 #define PTO_DEFINE(...) PTO_TEMPLATE((class...), __VA_ARGS__)
 
 #endif

@@ -96,7 +96,11 @@ private:
       PTO_PAD_NULL,
       false,
       true,
-      detail::automatic};
+      detail::automatic,
+      false,
+      false,
+      false,
+      false};
   uint16_t repeat_stride = 0, repeat_time = 1, repeat_mode = 0, dst_stride = 0, dst_position = 0;
 };
 

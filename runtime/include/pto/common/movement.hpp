@@ -128,12 +128,13 @@ PTO_TILES2(PTO_TYPES, TFILLPAD_EXPAND)
 // Gathering and scattering
 
 PTO_TILES4(PTO_TYPES, TGATHER)
-PTO_TEMPLATE((PTO_TWO_TYPES, MaskPattern Pattern = MaskPattern::P1111, auto Axis = 0), TGATHER,
-             (TileRef dst, TileRef src), {&dst, &src}, {int(Pattern), int(Axis)})
-PTO_TEMPLATE((class, class, class, class, class, CmpMode Mode), TGATHER,
+PTO_OVERLOAD((PTO_TWO_TYPES, MaskPattern Pattern = MaskPattern::P1111, auto Axis = 0), TGATHER,
+             PTO_OP_TGATHER_MASK, (TileRef dst, TileRef src), {&dst, &src},
+             {int(Pattern), int(Axis)})
+PTO_OVERLOAD((class, class, class, class, class, CmpMode Mode), TGATHER, PTO_OP_TGATHER_CMP,
              (TileRef dst, TileRef src, TileRef limit, TileRef count, TileRef tmp, int64_t first),
              {&dst, &src, &limit, &tmp, &count}, {0, int(Mode), first})
-PTO_TEMPLATE((class, class, class, class, class, CmpMode Mode), TGATHER,
+PTO_OVERLOAD((class, class, class, class, class, CmpMode Mode), TGATHER, PTO_OP_TGATHER_CMP,
              (TileRef dst, TileRef src, detail::Scalar limit, TileRef count, TileRef tmp,
               int64_t first),
              {&dst, &src, nullptr, &tmp, &count}, {0, int(Mode), first}, limit)

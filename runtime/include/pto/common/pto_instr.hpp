@@ -20,43 +20,36 @@
 #define PTO_SCALAR3(head, name)                                                                    \
   PTO_TEMPLATE(head, name, (TileRef a, TileRef b, detail::Scalar s, TileRef c), {&a, &b, &c}, {}, s)
 
-#define PTO_BINARY(head, F) PTO_TILES3(head, T##F) PTO_SCALAR2(head, T##F##S)
-#define PTO_BINARY_WITH_SCRATCH(head, F) PTO_TILES4(head, T##F) PTO_SCALAR3(head, T##F##S)
-#define PTO_BROADCAST(head, F)                                                                     \
-  PTO_TILES3(head, TROWEXPAND##F) PTO_TILES4(head, TROWEXPAND##F) PTO_TILES3(head, TCOLEXPAND##F)
-#define PTO_ARITHMETIC(head, F) PTO_BINARY(head, F) PTO_BROADCAST(head, F)
+// The regular instructions, by their form in ptoc/instructions.def.
+#define PTO_UNARY(head, name) PTO_TILES2(head, name)
+#define PTO_TUNED_UNARY PTO_UNARY
+#define PTO_BINARY(head, name) PTO_TILES3(head, name)
+#define PTO_TUNED_BINARY PTO_BINARY
+#define PTO_BINARY_TMP(head, name) PTO_TILES4(head, name)
+#define PTO_SCALAR(head, name) PTO_SCALAR2(head, name)
+#define PTO_SCALAR_TMP(head, name) PTO_SCALAR3(head, name)
+#define PTO_ROW_FOLD PTO_BINARY
+#define PTO_COL_FOLD PTO_UNARY
+#define PTO_ROW_SEARCH(head, name)                                                                 \
+  PTO_TILES3(head, name)                                                                           \
+  PTO_TEMPLATE(head, name, (TileRef value, TileRef index, TileRef src, TileRef tmp),               \
+               {&index, &src, &tmp, &value})
+#define PTO_COL_SEARCH PTO_ROW_SEARCH
+#define PTO_BY_ROW(head, name) PTO_TILES3(head, name) PTO_TILES4(head, name)
+#define PTO_BY_COL PTO_BINARY
+#define PTO_PARTIAL PTO_BINARY
 
 namespace pto {
 
+#define PTO_REGULAR(form, name, ...) PTO_##form(PTO_TYPES, name) PTO_##form((auto, class...), name)
+#include "ptoc/instructions.def"
+
 // Elementwise
 
-PTO_ARITHMETIC(PTO_TYPES, ADD)
-PTO_ARITHMETIC(PTO_TYPES, SUB)
-PTO_ARITHMETIC(PTO_TYPES, MUL)
-PTO_ARITHMETIC(PTO_TUNED, DIV)
-PTO_ARITHMETIC(PTO_TYPES, MAX)
-PTO_ARITHMETIC(PTO_TYPES, MIN)
+PTO_SCALAR2(PTO_TUNED, TDIVS)
 PTO_TEMPLATE(PTO_TUNED, TDIVS, (TileRef dst, detail::Scalar scalar, TileRef src), {&dst, &src},
              {true}, scalar)
-PTO_BROADCAST(PTO_TYPES, EXPDIF)
-PTO_BINARY(PTO_TUNED, FMOD)
-PTO_BINARY(PTO_TYPES, AND)
-PTO_BINARY(PTO_TYPES, OR)
-PTO_BINARY(PTO_TYPES, SHL)
-PTO_BINARY(PTO_TYPES, SHR)
-PTO_BINARY_WITH_SCRATCH(PTO_TUNED, REM)
-PTO_BINARY_WITH_SCRATCH(PTO_TUNED, POW)
-PTO_BINARY_WITH_SCRATCH(PTO_TYPES, XOR)
-PTO_TILES4(PTO_TYPES, TPRELU)
-PTO_SCALAR2(PTO_TYPES, TLRELU)
 PTO_TILES2(PTO_TYPES, TNEG)
-PTO_TILES2(PTO_TYPES, TABS)
-PTO_TILES2(PTO_TYPES, TNOT)
-PTO_TILES2(PTO_TYPES, TRELU)
-PTO_TILES2(PTO_TUNED, TRECIP)
-PTO_TILES2(PTO_TUNED, TEXP)
-PTO_TILES2(PTO_TUNED, TLOG)
-PTO_TILES2(PTO_TUNED, TSQRT)
 PTO_TILES2(PTO_TUNED, TRSQRT)
 PTO_TILES3(PTO_TUNED, TRSQRT)
 PTO_TILES4(PTO_TYPES, TADDC)
@@ -85,11 +78,8 @@ PTO_TEMPLATE(PTO_TUNED, TCVT,
              (TileRef dst, TileRef src, TileRef tmp, RoundMode mode, SaturationMode saturation),
              {&dst, &src, &tmp}, {int(mode), int(saturation)})
 
-// PTOAS still emits this for a5: it keeps the low bytes of each element.
-template <class...> RecordEvent TPACK(TileRef dst, TileRef src, PTO_EVENTS) {
-  return detail::issue(PTO_OP_TCVT, site, {&dst, &src},
-                       {PTO_ROUND_DEFAULT, PTO_SATURATE_OFF, true});
-}
+// PTOAS still emits this, though no chip has it: it keeps the low bytes of each element.
+PTO_DEFINE(TPACK, (TileRef dst, TileRef src), {&dst, &src}, {PTO_ROUND_DEFAULT, PTO_SATURATE_OFF})
 
 // Masks
 
@@ -104,31 +94,16 @@ PTO_DEFINE(TSELS, (TileRef dst, TileRef mask, TileRef a, TileRef tmp, detail::Sc
 
 // Reductions
 
-#define PTO_REDUCTION(F) PTO_TILES3(PTO_TYPES, TROW##F) PTO_TILES2(PTO_TYPES, TCOL##F)
-#define PTO_SEARCH(name)                                                                           \
-  PTO_TILES3(PTO_TYPES, name)                                                                      \
-  PTO_DEFINE(name, (TileRef value, TileRef index, TileRef src, TileRef tmp),                       \
-             {&index, &src, &tmp, &value})
 #define PTO_PARTIAL_SEARCH(name)                                                                   \
   PTO_DEFINE(                                                                                      \
       name,                                                                                        \
       (TileRef dst, TileRef a, TileRef b, TileRef dst_index, TileRef a_index, TileRef b_index),    \
       {&dst, &a, &b, &dst_index, &a_index, &b_index})
 
-PTO_REDUCTION(SUM)
-PTO_REDUCTION(PROD)
-PTO_REDUCTION(MAX)
-PTO_REDUCTION(MIN)
-PTO_DEFINE(TCOLSUM, (TileRef dst, TileRef src, TileRef tmp, bool), {&dst, &src, &tmp})
-PTO_SEARCH(TROWARGMAX)
-PTO_SEARCH(TROWARGMIN)
-PTO_SEARCH(TCOLARGMAX)
-PTO_SEARCH(TCOLARGMIN)
+PTO_TILES2(PTO_TYPES, TCOLSUM)
+PTO_DEFINE(TCOLSUM, (TileRef dst, TileRef src, TileRef tmp, bool in_pairs), {&dst, &src, &tmp},
+           {in_pairs})
 PTO_TILES2(PTO_TYPES, TPAIRREDUCESUM)
-PTO_TILES3(PTO_TYPES, TPARTADD)
-PTO_TILES3(PTO_TYPES, TPARTMUL)
-PTO_TILES3(PTO_TYPES, TPARTMAX)
-PTO_TILES3(PTO_TYPES, TPARTMIN)
 PTO_PARTIAL_SEARCH(TPARTARGMAX)
 PTO_PARTIAL_SEARCH(TPARTARGMIN)
 

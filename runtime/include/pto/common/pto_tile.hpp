@@ -141,7 +141,11 @@ private:
       uint64_t(PadVal),
       detail::is_int4<T>,
       false,
-      detail::automatic};
+      detail::automatic,
+      detail::has_rules,
+      ValidRow != DYNAMIC,
+      ValidCol != DYNAMIC,
+      Compact == CompactMode::Normal};
   bool k_aligned = false;
 };
 

@@ -35,6 +35,17 @@ constexpr PtoChip chip = PTO_CHIP_A5;
 constexpr PtoChip chip = PTO_CHIP_A2A3;
 #endif
 
+// A program for the ISA's simulator that names no chip is held to the rules of none.
+#if defined(__CPU_SIM) && !defined(PTO_NPU_ARCH_A2A3) && !defined(PTO_NPU_ARCH_A5) &&              \
+    !defined(PTO_NO_DEVICE_RULES)
+#define PTO_NO_DEVICE_RULES
+#endif
+#ifdef PTO_NO_DEVICE_RULES
+constexpr bool has_rules = false;
+#else
+constexpr bool has_rules = chip != PTO_CHIP_CPU;
+#endif
+
 #ifdef __PTO_AUTO__
 constexpr bool automatic = true;
 #else
@@ -54,7 +65,7 @@ template <PtoElement Element, class Bits> struct Narrow {
   template <class T, class = decltype(static_cast<double>(T()))>
   constexpr Narrow(T value) : bits(encode(static_cast<float>(value))) {}
   constexpr operator float() const {
-    if (Element == PTO_AS_BF16) return __builtin_bit_cast(float, uint32_t(bits) << 16);
+    if (Element == PTO_BF16) return __builtin_bit_cast(float, uint32_t(bits) << 16);
     return float(pto_element_decode(Element, bits));
   }
   Narrow &operator+=(float other) { return *this = *this + other; }
@@ -64,7 +75,7 @@ template <PtoElement Element, class Bits> struct Narrow {
 
 private:
   static constexpr Bits encode(float value) {
-    if (Element != PTO_AS_BF16) return Bits(pto_element_encode(Element, value));
+    if (Element != PTO_BF16) return Bits(pto_element_encode(Element, value));
     uint32_t wide = __builtin_bit_cast(uint32_t, value);
     return Bits(__builtin_isnan(value) ? 0x7fff : (wide + 0x7fff + (wide >> 16 & 1)) >> 16);
   }
@@ -80,15 +91,15 @@ using half = _Float16;
 #endif
 using float16_t = half;
 using float32_t = float;
-using bfloat16_t = pto::detail::Narrow<PTO_AS_BF16, uint16_t>;
-using float8_e4m3_t = pto::detail::Narrow<PTO_AS_E4M3, uint8_t>;
-using float8_e5m2_t = pto::detail::Narrow<PTO_AS_E5M2, uint8_t>;
-using float8_e8m0_t = pto::detail::Narrow<PTO_AS_E8M0, uint8_t>;
-using hifloat8_t = pto::detail::Narrow<PTO_AS_HIF8, uint8_t>;
+using bfloat16_t = pto::detail::Narrow<PTO_BF16, uint16_t>;
+using float8_e4m3_t = pto::detail::Narrow<PTO_F8E4M3, uint8_t>;
+using float8_e5m2_t = pto::detail::Narrow<PTO_F8E5M2, uint8_t>;
+using float8_e8m0_t = pto::detail::Narrow<PTO_F8E8M0, uint8_t>;
+using hifloat8_t = pto::detail::Narrow<PTO_HIF8, uint8_t>;
 
 // Two values share a byte, but shapes and strides count the values.
-using float4_e2m1x2_t = pto::detail::Narrow<PTO_AS_E2M1, uint8_t>;
-using float4_e1m2x2_t = pto::detail::Narrow<PTO_AS_E1M2, uint8_t>;
+using float4_e2m1x2_t = pto::detail::Narrow<PTO_F4E2M1, uint8_t>;
+using float4_e1m2x2_t = pto::detail::Narrow<PTO_F4E1M2, uint8_t>;
 
 namespace pto {
 
@@ -178,20 +189,27 @@ struct MrgSortExecutedNumList {
 
 namespace detail {
 
+constexpr PtoElement integer_type(int bits, PtoKind kind) {
+#define PTO_DTYPE(id, code, name, width, sort, ...)                                                \
+  if (bits == (width) && kind == PTO_KIND_##sort) return PTO_##id;
+#include "ptoc/elements.def"
+  return PTO_I64;
+}
+
 template <class T> struct ElementOf {
   static_assert(T(1) / T(2) == T(0), "this type cannot be an element of a tile");
   static constexpr PtoElement value =
-      PtoElement((T(-1) < T(0) ? PTO_AS_I8 : PTO_AS_U8) + __builtin_ctz(sizeof(T)));
+      integer_type(8 * sizeof(T), T(-1) < T(0) ? PTO_KIND_SIGNED : PTO_KIND_UNSIGNED);
 };
 template <PtoElement Element> struct Is {
   static constexpr PtoElement value = Element;
 };
 template <class T> struct ElementOf<const T> : ElementOf<T> {};
 template <class T> struct ElementOf<volatile T> : ElementOf<T> {};
-template <> struct ElementOf<bool> : Is<PTO_AS_U8> {};
-template <> struct ElementOf<int4b_t> : Is<PTO_AS_U8> {};
-template <> struct ElementOf<float> : Is<PTO_AS_F32> {};
-template <> struct ElementOf<half> : Is<PTO_AS_F16> {};
+template <> struct ElementOf<bool> : Is<PTO_U8> {};
+template <> struct ElementOf<int4b_t> : Is<PTO_U8> {};
+template <> struct ElementOf<float> : Is<PTO_F32> {};
+template <> struct ElementOf<half> : Is<PTO_F16> {};
 template <PtoElement Element, class Bits> struct ElementOf<Narrow<Element, Bits>> : Is<Element> {};
 
 template <class T> constexpr bool is_int4 = false;
@@ -203,7 +221,7 @@ template <> inline constexpr bool is_int4<int4b_t> = true;
 
 template <class T> constexpr bool IsTwinType() {
   constexpr PtoElement element = pto::detail::ElementOf<T>::value;
-  return element == PTO_AS_E2M1 || element == PTO_AS_E1M2;
+  return element == PTO_F4E2M1 || element == PTO_F4E1M2;
 }
 
 #ifdef __CPU_SIM

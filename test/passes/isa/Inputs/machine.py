@@ -201,7 +201,7 @@ class Machine:
 
     def pto_trecip(self, op, source, result):
         self.execute(op, "V", [source], result)
-        if set(source) & set(result):  # it cannot work in place
+        if self.in_order == ["S"] and set(source) & set(result):  # a2a3 cannot do it in place
             self.memory[result[0]] = "spoiled"
 
     def pto_tgetval(self, op, tile, _):

@@ -179,6 +179,8 @@ class Kernel:
     def add_arithmetic(self):
         x = self.source()
         op = self.random.choice(["tadd", "texp", "trecip"])
+        if op == "trecip" and self.addressed:  # its tiles might overlap, which is refused
+            op = "texp"
         sources = [x, self.source(x.rows)] if op == "tadd" else [x]
         result = self.alloc(x.rows) if op == "trecip" else self.result(x.rows)
         self.keep(self.instruction(op, sources, result))

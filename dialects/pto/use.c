@@ -1,0 +1,133 @@
+// Describes an op to the rules that the compiler shares with the runtime (ptoc/rules.h).
+#include "pto/row.h"
+#include "pto/variables.h"
+#include <string.h>
+
+static int part_of_slot(const Slot *slot) {
+  static const char *const names[PTO_PARTS] = {
+      " dst ", " src src0 lhs mem ", " src1 rhs indices indexes idx fp scale kValue ", " tmp "};
+  if (slot->flags & OUTS && strcmp(slot->name, "mem") == 0) return PTO_DST;
+  size_t length = strlen(slot->name);
+  for (int part = 0; part < PTO_PARTS; part++)
+    for (const char *at = names[part]; (at = strstr(at, slot->name)); at++)
+      if (at[-1] == ' ' && at[length] == ' ') return part;
+  return -1;
+}
+
+int instr_part_slot(const Instr *in, PtoPart part) {
+  for (int s = 0; s < slot_count(in->row); s++)
+    if (in->count[s] && part_of_slot(&in->row->operands[s]) == (int)part) return s;
+  return -1;
+}
+
+Value instr_part(const Instr *in, PtoPart part) {
+  int s = instr_part_slot(in, part);
+  return s < 0 ? (Value){0} : op_operand(in->op, in->first[s]);
+}
+
+static int64_t known(int64_t value) { return value == DYNAMIC ? PTO_UNKNOWN : value; }
+
+PtoOperand tile_operand(TileBuf tile) {
+  return (PtoOperand){true,
+                      tile.space,
+                      format_of(tile.elem)->id,
+                      tile.rows,
+                      tile.cols,
+                      known(tile.valid_rows),
+                      known(tile.valid_cols),
+                      tile.valid_rows != DYNAMIC,
+                      tile.valid_cols != DYNAMIC,
+                      tile.col_major,
+                      (PtoBox)tile.box,
+                      tile.compact == COMPACT_NORMAL,
+                      .address = PTO_UNKNOWN};
+}
+
+// An address may be assigned anew, so only that of a tile that keeps it counts. Dominance is
+// verified later, so views may yet form a circle.
+static int64_t address_of(Value tile, int depth) {
+  TileAlloc alloc;
+  TileView view;
+  Op def = value_def(tile);
+  if (!def.ptr || !depth) return PTO_UNKNOWN;
+  if (isa_tile_view(def, &view)) {
+    int64_t start = view.offset == DYNAMIC ? PTO_UNKNOWN : address_of(view.source, depth - 1);
+    return start == PTO_UNKNOWN ? start : start + view.offset;
+  }
+  int64_t start = isa_tile_alloc(def, &alloc) ? constant_or_dynamic(alloc.addr) : DYNAMIC;
+  if (start < 0 || start > INT32_MAX) return PTO_UNKNOWN;
+  FOR_USES(use, tile)
+    if (op_is(use_owner(use), "pto.tassign") || op_is(use_owner(use), "pto.tpop"))
+      return PTO_UNKNOWN;
+  return start;
+}
+
+static PtoOperand operand_of(Value value, const Target *target) {
+  unsigned kinds = kinds_of(value_type(value));
+  if (kinds & KIND_TILE) {
+    TileBuf tile = tile_storage(value);
+    tile.space = physical_space(value, tile.space);
+    if (tile.space == PTO_LEFT) tile.col_major = left_is_col_major(target, tile);
+    return tile_operand(tile);
+  }
+  const PtoFormat *format = format_of(elem_of(value_type(value)));
+  if (!(kinds & (KIND_WINDOW | KIND_TENSOR)) || !format) return (PtoOperand){0};
+  return (PtoOperand){true,
+                      PTO_GLOBAL,
+                      format->id,
+                      PTO_UNKNOWN,
+                      PTO_UNKNOWN,
+                      .address = PTO_UNKNOWN,
+                      .layout = PTO_UNKNOWN,
+                      .row_stride = PTO_UNKNOWN,
+                      .col_stride = PTO_UNKNOWN};
+}
+
+// As the runtime's handlers will get them.
+static void read_options(const Instr *in, int64_t *options) {
+  switch (in->row->opcode) {
+  case PTO_OP_TCMP:
+  case PTO_OP_TCMPS: options[0] = instr_attr(in, "cmpMode"); break;
+  case PTO_OP_TGATHER_CMP: options[1] = instr_attr(in, "cmpMode"); break;
+  case PTO_OP_TCOLSUM: options[0] = instr_attr(in, "isBinary"); break;
+  case PTO_OP_TMRGSORT: options[1] = instr_attr(in, "exhausted") > 0; break;
+  case PTO_OP_TDIVS: options[0] = in->row->operands[0].kinds == KIND_SCALAR; break;
+  default:
+    if (!pto_instruction(in->row->opcode)->form->routes) return;
+    options[0] = (instr_value(in, "fp").ptr ? PTO_MOVE_VECTOR : 0) |
+                 (instr_value(in, "preQuantScalar").ptr ? PTO_MOVE_SCALAR : 0) |
+                 (instr_attr(in, "reluPreMode") > 0 ? PTO_MOVE_RELU : 0);
+    options[2] = known(constant_or_dynamic(instr_value(in, "indexRow")));
+    options[3] = known(constant_or_dynamic(instr_value(in, "indexCol")));
+  }
+}
+
+PtoUsage instr_use(const Instr *in, const Target *target) {
+  PtoUsage use = {.opcode = in->row->opcode, .chip = target->chip};
+  for (int s = 0; s < slot_count(in->row); s++) {
+    int part = in->count[s] ? part_of_slot(&in->row->operands[s]) : -1;
+    if (part >= 0) use.parts[part] = operand_of(op_operand(in->op, in->first[s]), target);
+  }
+  read_options(in, use.options);
+  return use;
+}
+
+// Operands that are one value lie at one address, even before they have it.
+void instr_place_use(const Instr *in, PtoUsage *use) {
+  const int64_t nowhere = INT64_C(1) << 40;
+  Value values[PTO_PARTS];
+  for (PtoPart part = 0; part < PTO_PARTS; part++) {
+    PtoOperand *x = &use->parts[part];
+    values[part] = instr_part(in, part);
+    if (!x->given || x->space == PTO_GLOBAL) continue;
+    x->address = address_of(values[part], 8);
+    PtoPart first = 0;
+    while (!SAME(values[first], values[part])) first++;
+    if (x->address == PTO_UNKNOWN) x->address = nowhere * (first + 1);
+  }
+}
+
+PtoBreachText instr_breach_text(const Instr *in, const PtoUsage *use, PtoBreach breach) {
+  int s = instr_part_slot(in, breach.part);
+  return pto_breach_text(use, breach, s < 0 ? NULL : in->row->operands[s].name);
+}

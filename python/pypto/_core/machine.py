@@ -1,0 +1,34 @@
+"""The tables that the compiler and the runtime share: element types, chips and instructions."""
+
+from typing import NamedTuple
+
+import _ptoc
+
+
+class Element(NamedTuple):
+    code: int
+    name: str  # in a manifest
+    bits: int
+    mlir: str
+    numpy: str  # which is torch's name too; empty where they have none
+
+
+class Chip(NamedTuple):
+    name: str
+    clusters: int
+    is_host: bool
+    joins_cores: bool  # the cores of a cluster write one another's memory
+
+
+ELEMENTS = {row[1]: Element(*row) for row in _ptoc.elements()}
+CHIPS = {row[0]: Chip(*row) for row in _ptoc.chips()}
+
+
+def takes(target: str, instruction: str, code: int) -> bool:
+    """Whether an instruction, such as "TADD", takes the elements with that code."""
+    return bool(_ptoc.instruction(instruction, target)[0] >> code & 1)
+
+
+def is_exact(target: str, instruction: str) -> bool:
+    """False if the instruction computes its integers through f32."""
+    return _ptoc.instruction(instruction, target)[1]

@@ -1,0 +1,82 @@
+// Holds each instruction to its chip's rules, now that every extent and address is known.
+#include "tile/handlers.h"
+
+static PtoOperand tile_operand(const PtoCore *core, const PtoTile *tile) {
+  const PtoTileType *type = tile->type;
+  PtoMemory memory = core->spaces[type->space];
+  uintptr_t offset = (uintptr_t)tile->address - (uintptr_t)memory.data;
+  return (PtoOperand){true,
+                      type->space,
+                      type->nibbles ? PTO_I4 : type->element,
+                      type->rows,
+                      type->cols,
+                      tile->valid_rows,
+                      tile->valid_cols,
+                      type->fixed_rows,
+                      type->fixed_cols,
+                      type->col_major,
+                      type->box,
+                      type->compact,
+                      .address = offset < memory.size ? (int64_t)offset : PTO_UNKNOWN};
+}
+
+static PtoOperand global_operand(const PtoGlobal *global) {
+  return (PtoOperand){true,
+                      PTO_GLOBAL,
+                      global->element,
+                      global->extents[3],
+                      global->extents[4],
+                      .address = PTO_UNKNOWN,
+                      .layout = global->format,
+                      .row_stride = global->strides[3],
+                      .col_stride = global->strides[4]};
+}
+
+const PtoTileType *pto_step_use(const PtoStep *step, PtoUsage *out) {
+  const PtoCall *call = step->call;
+  const PtoTileType *type = NULL;
+  out->opcode = call->opcode;
+  memcpy(out->options, call->options, sizeof out->options);
+  for (int part = 0; part < PTO_PARTS; part++) out->parts[part].given = false;
+  const char *letters = pto_instruction(call->opcode)->form->operands;
+  for (int i = 0; letters[i]; i++) {
+    const PtoTile *tile = call->operands[i];
+    if (letters[i] == '-' || !tile) continue;
+    PtoOperand *part = &out->parts[pto_part_named(letters[i])];
+    if (letters[i] < 'a') {
+      *part = global_operand(call->operands[i]);
+    } else {
+      *part = tile_operand(step->core, tile);
+      if (!type || type->has_rules) type = tile->type; // a ConvTile has none
+    }
+  }
+  if (type) out->chip = type->chip;
+  return type;
+}
+
+bool pto_step_admit(PtoStep *step) {
+  PtoUsage use;
+  const PtoTileType *type = pto_step_use(step, &use);
+  if (!type) return true;
+  step->pipe = pto_use_pipe(&use);
+  if (!type->has_rules) return true;
+  step->traits = pto_traits(use.opcode, use.chip);
+  PtoBreach breach = pto_use_check(&use);
+  return !breach.kind || pto_step_fault(step, "%s", pto_breach_text(&use, breach, NULL).text);
+}
+
+PtoView *pto_step_hidden_scratch(PtoStep *step, int index, PtoElement element) {
+  PtoUsage use;
+  if (!(step->traits & PTO_HIDES_SCRATCH) || step->operands[index]) return NULL;
+  const PtoTileType *like = pto_step_use(step, &use);
+  int32_t blocks = (int32_t)(pto_use_hidden_bytes(&use) / 32);
+  PtoMemory vec = step->core->spaces[PTO_VEC];
+  if (!blocks || like->automatic || vec.size < PTO_HIDDEN_SCRATCH + 32 * (size_t)blocks)
+    return NULL;
+  PtoTileType *type = &step->aliases[index].type;
+  *type = (PtoTileType){like->chip,    PTO_VEC,      element, blocks, 256 / pto_bits(element),
+                        .box_rows = 1, .box_cols = 1};
+  step->aliases[index].tile = (PtoTile){type, vec.data + PTO_HIDDEN_SCRATCH, blocks, type->cols};
+  step->operands[index] = &step->aliases[index].tile;
+  return pto_step_valid(step, index, PTO_SCRATCH | PTO_HIDDEN);
+}
