@@ -11,7 +11,7 @@ from _measure import compare, prepare_process, verdict
 
 DEMO = Path(__file__).resolve().parents[1] / "examples/transformer_block.py"
 TOKENS = 333
-LIMIT = 3
+LIMIT = 1.3
 
 
 def measure(target: str) -> bool:

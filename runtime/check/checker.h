@@ -51,7 +51,7 @@ typedef struct Area {
   Range range;
   const char *name;  // of its parameter, or NULL
   PtoTaskId creator; // of a temporary
-  bool starts_undefined, is_result, has_undefined;
+  bool starts_undefined, is_result;
   Shadow bytes;
   Shadow lines; // which core has last written each cache line back
 } Area;
@@ -67,8 +67,9 @@ typedef struct RunChecker {
     Area *area;
   })
   areas; // in the order of their addresses
-  VECTOR(Area *) spare_areas;
   Area elsewhere;
+  Past past;               // of all of those
+  bool has_undefined;      // some have been stored to a result
   bool poisons;            // new temporaries are filled with POISON, by which unseen writes show
   struct Checker *storing; // those with a store under way, the latest first
   struct Checker *orchestration;
@@ -140,6 +141,7 @@ typedef struct Checker {
   Place place;
   int number;      // in its block
   bool sequential; // there are no pipes to order: the cpu target, or auto mode
+  bool is_alone;   // in its block
   bool is_joined;  // other cores use `tiles` too, so it is under the task's lock
   bool uses_fifos, uses_locks;
   bool has_flushed; // its cache, as a kernel does before it looks for a signal in memory
@@ -148,6 +150,7 @@ typedef struct Checker {
   uint64_t issued[PTO_PIPE_COUNT];
   Clock known[PTO_PIPE_COUNT];
   Shadow tiles;
+  Past past; // of those
   VECTOR(Stain) stains;
   const Finding *held; // the origin of an undefined value that GetValue has just taken,
   Event holder;        // and that access
@@ -220,7 +223,7 @@ void visit_patch(Visit *visit, Patch patch);
 __attribute__((format(printf, 4, 5))) void report(const Checker *checker, const char *name,
                                                   PtoSite site, const char *format, ...);
 #define REPORT(checker, step, ...) report(checker, (step)->name, (step)->call->site, __VA_ARGS__)
-void report_trouble(const Visit *visit, const Trouble *trouble);
+void report_trouble(const Visit *visit, const Trouble *given);
 const Finding *report_origin(const Visit *visit); // of its undefined bytes; may be NULL
 // An undefined value matters: it reaches `what`, by the event's instruction.
 void report_undefined(RunChecker *run, const Finding *origin, const char *what, const Event *event);
@@ -257,9 +260,8 @@ void global_describe(const Area *area, Range range, PtoError *text);
 // Around the stores of one step, the first under the lock that has recorded them.
 void global_begin_stores(Checker *checker);
 void global_await_rivals(Checker *checker);
-void global_end_stores(void *checker);
+void global_end_stores(void *context); // the checker
 void global_check_results(RunChecker *run);
-void global_destroy(RunChecker *run);
 
 // values.c: follows undefined values from the stains of a step to what it writes.
 

@@ -18,23 +18,15 @@ Area *global_area(RunChecker *run, uintptr_t address) {
   return found ? run->areas.items[at].area : &run->elsewhere;
 }
 
-static void destroy_area(Area *area) {
-  shadow_destroy(&area->bytes);
-  shadow_destroy(&area->lines);
-}
-
 Area *global_add_area(RunChecker *run, Range range, const char *name, PtoTaskId creator) {
-  Area *area = run->spare_areas.count ? run->spare_areas.items[--run->spare_areas.count]
-                                      : calloc(1, sizeof *area);
-  if (!area) return NULL;
+  Area *area = heap_take(&run->past.heap, sizeof *area);
   size_t at = position(run, range.begin);
-  if (!VECTOR_PUSH(&run->areas, (Listing){0})) return destroy_area(area), free(area), NULL;
+  if (!area || !VECTOR_PUSH(&run->areas, (Listing){0})) return NULL;
   Listing *place = run->areas.items + at;
   memmove(place + 1, place, (run->areas.count - 1 - at) * sizeof *place);
   *place = (Listing){range.end, area};
-  area->range = range, area->name = name, area->creator = creator;
-  area->starts_undefined = area->is_result = area->has_undefined = false;
-  area->bytes.base = area->lines.base = range.begin;
+  Shadow empty = {&run->past, .base = range.begin};
+  *area = (Area){range, name, creator, .bytes = empty, .lines = empty};
   return area;
 }
 
@@ -46,18 +38,7 @@ void global_remove_area(RunChecker *run, uintptr_t address) {
           (--run->areas.count - at) * sizeof(Listing));
   shadow_clear(&area->bytes);
   shadow_clear(&area->lines);
-  if (!VECTOR_PUSH(&run->spare_areas, area)) destroy_area(area), free(area);
-}
-
-void global_destroy(RunChecker *run) {
-  size_t listed = run->areas.count;
-  for (size_t i = 0; i < listed + run->spare_areas.count; i++) {
-    Area *area = i < listed ? run->areas.items[i].area : run->spare_areas.items[i - listed];
-    destroy_area(area), free(area);
-  }
-  destroy_area(&run->elsewhere);
-  free(run->areas.items);
-  free((void *)run->spare_areas.items);
+  heap_give(&run->past.heap, area, sizeof *area);
 }
 
 void global_aim(Visit *visit, uintptr_t address) {
@@ -155,7 +136,8 @@ static History *find_leaks(void *context, History *history, Patch part) {
   Leaks *leaks = context;
   if (!history->origin) return history;
   Range bytes = patch_range(part);
-  for (Leak *leak = leaks->items; leak && leak < leaks->items + leaks->count; leak++) {
+  for (size_t i = 0; i < leaks->count; i++) {
+    Leak *leak = &leaks->items[i];
     if (leak->origin != history->origin) continue;
     if (bytes.begin < leak->bytes.begin) leak->bytes.begin = bytes.begin;
     if (bytes.end > leak->bytes.end) leak->bytes.end = bytes.end;
@@ -167,7 +149,7 @@ static History *find_leaks(void *context, History *history, Patch part) {
 }
 
 static void check_result(RunChecker *run, Area *area) {
-  if (!area->is_result || !area->has_undefined) return;
+  if (!area->is_result) return;
   Leaks leaks = {0};
   Range all = area->range.end ? area->range : (Range){0, UINTPTR_MAX / 2};
   shadow_update(&area->bytes, patch_of(all), find_leaks, &leaks);
@@ -180,6 +162,8 @@ static void check_result(RunChecker *run, Area *area) {
 }
 
 void global_check_results(RunChecker *run) {
-  for (size_t i = 0; i < run->areas.count; i++) check_result(run, run->areas.items[i].area);
-  check_result(run, &run->elsewhere);
+  for (size_t i = 0; run->has_undefined && i < run->areas.count; i++)
+    check_result(run, run->areas.items[i].area);
+  if (run->has_undefined) check_result(run, &run->elsewhere);
+  run->has_undefined = false;
 }

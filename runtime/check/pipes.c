@@ -18,8 +18,10 @@ void pipes_reset(Checker *checker) {
   checker->uses_locks = false;
 }
 
-static void join(Clock *clock, const Clock *other) {
-  for (int core = 0; core < PTO_CLUSTER_CORES; core++)
+static void join(const Checker *checker, Clock *clock, const Clock *other) {
+  int first = checker->is_alone ? checker->number : 0,
+      end = checker->is_alone ? first + 1 : PTO_CLUSTER_CORES;
+  for (int core = first; core < end; core++)
     for (int pipe = 0; pipe < PTO_PIPE_COUNT; pipe++) {
       uint64_t a = clock->done[core][pipe], b = other->done[core][pipe];
       clock->done[core][pipe] = a > b ? a : b;
@@ -33,7 +35,8 @@ Clock pipes_signal(const Checker *checker, PtoPipe pipe) {
   Clock clock = checker->known[pipe];
   clock.done[checker->number][pipe] = checker->issued[pipe];
   if (pipe != PTO_PIPE_ALL && !checker->sequential) return clock;
-  for (int other = 0; other < PTO_PIPE_COUNT; other++) join(&clock, &checker->known[other]);
+  for (int other = 0; other < PTO_PIPE_COUNT; other++)
+    join(checker, &clock, &checker->known[other]);
   memcpy(clock.done[checker->number], checker->issued, sizeof checker->issued);
   return clock;
 }
@@ -41,9 +44,9 @@ Clock pipes_signal(const Checker *checker, PtoPipe pipe) {
 // The scalar unit issues every instruction, so while it waits, all the pipes do.
 void pipes_learn(Checker *checker, PtoPipe pipe, const Clock *clock) {
   if (pipe != PTO_PIPE_S && pipe != PTO_PIPE_ALL && !checker->sequential)
-    join(&checker->known[pipe], clock);
+    join(checker, &checker->known[pipe], clock);
   else
-    for (int each = 0; each < PTO_PIPE_COUNT; each++) join(&checker->known[each], clock);
+    for (int each = 0; each < PTO_PIPE_COUNT; each++) join(checker, &checker->known[each], clock);
 }
 
 void pipes_barrier(Checker *checker, PtoPipe pipe) {

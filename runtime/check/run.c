@@ -6,6 +6,7 @@
 void run_init(RunChecker *run) {
   run->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
   pthread_mutex_init(&run->findings.lock, NULL);
+  run->elsewhere.bytes.past = run->elsewhere.lines.past = &run->past;
 }
 
 static Range buffer_of(const PtoTensor *tensor) {
@@ -45,7 +46,8 @@ bool watch_conclude(RunChecker *run, PtoError *error) {
   global_check_results(run);
   run->findings.exhausted |= run->graph.exhausted;
   bool sound = findings_conclude(&run->findings, run->scheduler->program->name, error);
-  global_destroy(run);
+  past_destroy(&run->past);
+  free(run->areas.items);
   graph_destroy(&run->graph);
   free(run->orchestration);
   free(run);

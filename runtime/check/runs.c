@@ -89,6 +89,15 @@ static void walk_below(const Walk *walk, const Dimension *above, int64_t start) 
 }
 
 void view_patches(const PtoView *view, void (*visit)(void *context, Patch patch), void *context) {
+  int64_t size = pto_bits(view->element) / 8, length = view->cols * size,
+          stride = view->down.stride[0] * size;
+  if (size && !view->down.depth && !view->across.depth && view->across.stride[0] == 1 &&
+      stride >= length && !pto_view_empty(view)) {
+    Patch rows = {(uintptr_t)(view->data + view->start * size), (uintptr_t)length,
+                  (uintptr_t)view->rows, (uintptr_t)stride};
+    return visit(context,
+                 stride == length ? patch_of(patch_range(rows)) : rows); // most views are so
+  }
   for (int64_t row = 0; row < view->rows;) {
     Lattice rows;
     rows.start = view->start, rows.rank = 0;

@@ -30,8 +30,9 @@ static void soil_line(Checker *checker, const Visit *visit, Range bytes, uintptr
   DirtyLine line = {visit->area, begin, visit->event};
   line.event.digest = UINT64_MAX >> (LINE_BYTES - (end - first)) << first;
   size_t count = checker->scalars.dirty.count;
-  DirtyLine *last = count ? &checker->scalars.dirty.items[count - 1] : NULL;
-  if (last && last->begin == begin) line.event.digest |= last->event.digest, *last = line;
+  DirtyLine *lines = checker->scalars.dirty.items;
+  if (count && lines[count - 1].begin == begin)
+    line.event.digest |= lines[count - 1].event.digest, lines[count - 1] = line;
   else if (!VECTOR_PUSH(&checker->scalars.dirty, line)) checker->run->findings.exhausted = true;
 }
 

@@ -16,7 +16,7 @@ typedef struct {
 
 // It never changes. Its first column begins at every multiple of `pitch` from the shadow's base.
 typedef struct {
-  size_t uses, count;
+  size_t uses, count, size;
   uintptr_t pitch;
   Column columns[];
 } Pattern;
@@ -32,28 +32,25 @@ typedef struct Leaf {
   VECTOR(Zone) zones;
 } Leaf;
 
-typedef struct Slab {
-  struct Slab *next;
-  size_t used, capacity;
-  History histories[];
-} Slab;
+// Gives a vector in the heap room for `wanted` items.
+#define RESERVE(shadow, vector, wanted)                                                            \
+  ((wanted) <= (vector)->capacity || grow((shadow)->past, (void *)&(vector)->items,                \
+                                          &(vector)->capacity, wanted, sizeof *(vector)->items))
 
-static History *take_history(Shadow *shadow) {
-  History *history = shadow->spare;
-  if (history) return shadow->spare = history->next, history;
-  Slab *slab = shadow->slabs;
-  if (!slab || slab->used == slab->capacity) {
-    size_t capacity = slab ? slab->capacity + slab->capacity / 2 : 7;
-    if (!(slab = malloc(sizeof *slab + capacity * sizeof(History)))) return NULL;
-    *slab = (Slab){shadow->slabs, 0, capacity};
-    shadow->slabs = slab;
-  }
-  return &slab->histories[slab->used++];
+static bool grow(Past *past, void *items_address, size_t *capacity, size_t wanted, size_t size) {
+  void *old, *new = heap_take(&past->heap, (wanted += wanted / 2) * size);
+  if (!new) return past->exhausted = true, false;
+  memcpy((void *)&old, items_address, sizeof old);
+  if (old) memcpy(new, old, *capacity * size);
+  heap_give(&past->heap, old, *capacity * size);
+  memcpy(items_address, (void *)&new, sizeof new);
+  *capacity = wanted;
+  return true;
 }
 
 History *shadow_new_history(Shadow *shadow, const Event *event, History *earlier) {
-  History *history = take_history(shadow);
-  if (!history) return shadow->exhausted = true, NULL;
+  History *history = heap_take(&shadow->past->heap, sizeof *history);
+  if (!history) return shadow->past->exhausted = true, NULL;
   history->uses = history->serial = 0;
   history->earlier = earlier;
   history->unlike = history->write = NULL;
@@ -67,16 +64,17 @@ History *shadow_new_history(Shadow *shadow, const Event *event, History *earlier
 }
 
 static void release(Shadow *shadow, History *history) {
-  for (; history && !--history->uses && history != &shadow->untouched; history = history->earlier) {
-    history->next = shadow->spare;
-    shadow->spare = history;
+  for (History *earlier; history && !--history->uses && history != &shadow->past->untouched;
+       history = earlier) {
+    earlier = history->earlier;
+    heap_give(&shadow->past->heap, history, sizeof *history);
   }
 }
 
 static void release_pattern(Shadow *shadow, Pattern *pattern) {
   if (--pattern->uses) return;
   for (size_t i = 0; i < pattern->count; i++) release(shadow, pattern->columns[i].history);
-  free(pattern);
+  heap_give(&shadow->past->heap, pattern, pattern->size);
 }
 
 static void release_zones(Shadow *shadow, const Zone *zones, size_t count) {
@@ -86,31 +84,23 @@ static void release_zones(Shadow *shadow, const Zone *zones, size_t count) {
 }
 
 void shadow_clear(Shadow *shadow) {
-  shadow->exhausted = false;
   for (size_t i = 0; i < shadow->leaves.count; i++) {
     const Leaf *leaf = &shadow->leaves.items[i];
-    for (const Zone *zone = leaf->zones.items; zone < leaf->zones.items + leaf->zones.count; zone++)
-      if (zone->pattern && !--zone->pattern->uses) free(zone->pattern);
-    if (i > 0) free(leaf->zones.items);
+    release_zones(shadow, leaf->zones.items, leaf->zones.count);
+    heap_give(&shadow->past->heap, leaf->zones.items, leaf->zones.capacity * sizeof(Zone));
   }
-  shadow->spare = NULL;
-  if (shadow->slabs) {
-    shadow->slabs->used = 0;
-    for (Slab *slab; (slab = shadow->slabs->next); free(slab)) shadow->slabs->next = slab->next;
-  }
-  if (!shadow->leaves.count) return;
-  Leaf *first = shadow->leaves.items;
-  shadow->leaves.count = first->zones.count = 1;
-  first->end = UINTPTR_MAX;
-  first->zones.items[0] = (Zone){UINTPTR_MAX, &shadow->untouched, NULL};
+  heap_give(&shadow->past->heap, shadow->leaves.items, shadow->leaves.capacity * sizeof(Leaf));
+  *shadow = (Shadow){shadow->past, .base = shadow->base};
 }
 
-void shadow_destroy(Shadow *shadow) {
-  shadow_clear(shadow);
-  if (shadow->leaves.count) free(shadow->leaves.items->zones.items);
-  free(shadow->leaves.items);
-  free(shadow->fresh.items);
-  free(shadow->slabs);
+void past_clear(Past *past) {
+  heap_clear(&past->heap);
+  past->exhausted = false;
+}
+
+void past_destroy(Past *past) {
+  heap_destroy(&past->heap);
+  free(past->fresh.items);
 }
 
 // The place of the column, zone or leaf that holds `at`.
@@ -131,10 +121,13 @@ static bool are_alike(const Pattern *a, const Pattern *b) {
 }
 
 static void emit(Shadow *shadow, Zone zone) {
-  Zone *last = shadow->fresh.count ? &shadow->fresh.items[shadow->fresh.count - 1] : NULL;
-  if (last && last->history == zone.history && are_alike(last->pattern, zone.pattern))
-    last->end = zone.end;
-  else if (!VECTOR_PUSH(&shadow->fresh, zone)) shadow->exhausted = true;
+  Past *past = shadow->past;
+  Zone *zones = past->fresh.items;
+  size_t count = past->fresh.count;
+  if (count && zones[count - 1].history == zone.history &&
+      are_alike(zones[count - 1].pattern, zone.pattern))
+    zones[count - 1].end = zone.end;
+  else if (!VECTOR_PUSH(&past->fresh, zone)) past->exhausted = true;
   else if (zone.pattern) zone.pattern->uses++;
   else zone.history->uses++;
 }
@@ -188,9 +181,10 @@ static void update_columns(const Update *u, Range part, const Column *columns, s
   uintptr_t pitch = columns[count - 1].end, first = row_of(u, part.begin, pitch), begin = 0;
   uintptr_t left = u->pitch ? u->left : 0, right = u->pitch ? u->right : pitch;
   Patch rows = {first, pitch, (part.end - first + pitch - 1) / pitch, pitch};
-  Pattern *new = malloc(sizeof *new + (count + 2) * sizeof *columns);
-  if (!new) return (void)(u->shadow->exhausted = true);
-  *new = (Pattern){1, 0, pitch};
+  size_t size = sizeof(Pattern) + (count + 2) * sizeof *columns;
+  Pattern *new = heap_take(&u->shadow->past->heap, size);
+  if (!new) return (void)(u->shadow->past->exhausted = true);
+  *new = (Pattern){1, 0, size, pitch};
   for (const Column *column = columns; column < columns + count; begin = column++->end) {
     Range met = {most(begin, left), least(column->end, right)};
     if (met.begin < met.end) {
@@ -238,28 +232,30 @@ static void update_pattern(const Update *u, Range part, const Pattern *pattern) 
 
 // Puts the fresh zones in place of those from `first` up to `end`.
 static void splice(Shadow *shadow, Leaf *leaf, size_t first, size_t end) {
-  size_t added = shadow->fresh.count, count = leaf->zones.count - (end - first) + added;
-  while (!shadow->exhausted && count > leaf->zones.capacity)
-    shadow->exhausted =
-        !vector_grow((void *)&leaf->zones.items, &leaf->zones.capacity, sizeof(Zone));
-  if (shadow->exhausted) return release_zones(shadow, shadow->fresh.items, added);
+  size_t added = shadow->past->fresh.count, count = leaf->zones.count - (end - first) + added;
+  if (shadow->past->exhausted || !RESERVE(shadow, &leaf->zones, count))
+    return release_zones(shadow, shadow->past->fresh.items, added);
   Zone *zones = leaf->zones.items;
   release_zones(shadow, zones + first, end - first);
   if (added != end - first)
     memmove(zones + first + added, zones + end, (leaf->zones.count - end) * sizeof *zones);
-  memcpy(zones + first, shadow->fresh.items, added * sizeof *zones);
+  memcpy(zones + first, shadow->past->fresh.items, added * sizeof *zones);
   leaf->zones.count = count;
 }
 
 // The zones on either side are taken along, so that they can be joined.
 static void update_leaf(const Update *u, Leaf *leaf, Range range) {
   Shadow *shadow = u->shadow;
-  const Zone *zones = leaf->zones.items;
+  Zone *zones = leaf->zones.items;
   size_t first = FIND(zones, leaf->zones.count, range.begin), at = first;
-  shadow->fresh.count = 0;
-  uintptr_t begin = first ? zones[first - 1].end : 0;
-  if (begin < range.begin && (first || leaf == shadow->leaves.items || leaf[-1].end < range.begin))
-    emit(shadow, (Zone){range.begin, zones[at].history, zones[at].pattern});
+  uintptr_t begin = first ? zones[first - 1].end : leaf > shadow->leaves.items ? leaf[-1].end : 0;
+  if (begin == range.begin && zones[at].end == range.end && !u->pitch && !zones[at].pattern) {
+    History *old = zones[at].history; // as when a tile is used again
+    (zones[at].history = change_run(u, old, range.begin, range.end))->uses++;
+    return release(shadow, old);
+  }
+  shadow->past->fresh.count = 0;
+  if (begin < range.begin) emit(shadow, (Zone){range.begin, zones[at].history, zones[at].pattern});
   else if (first) emit(shadow, zones[--first]);
   for (; range.begin < range.end; at += zones[at].end == range.begin) {
     Range part = {range.begin, least(zones[at].end, range.end)};
@@ -273,10 +269,11 @@ static void update_leaf(const Update *u, Leaf *leaf, Range range) {
 
 // Moves the last zones of a leaf to a new one.
 static bool split_leaf(Shadow *shadow, size_t index) {
-  Leaf tail = {shadow->leaves.items[index].end,
-               {malloc(LEAF_ZONES * sizeof(Zone)), LEAF_ZONES, LEAF_ZONES}};
-  if (!tail.zones.items || !VECTOR_PUSH(&shadow->leaves, tail))
-    return free(tail.zones.items), false;
+  Leaf tail = {.end = shadow->leaves.items[index].end};
+  if (!RESERVE(shadow, &tail.zones, LEAF_ZONES) ||
+      !RESERVE(shadow, &shadow->leaves, shadow->leaves.count + 1))
+    return false;
+  tail.zones.count = LEAF_ZONES, shadow->leaves.count++;
   Leaf *leaf = &shadow->leaves.items[index];
   memmove(leaf + 2, leaf + 1, (shadow->leaves.count - index - 2) * sizeof *leaf);
   leaf->zones.count -= LEAF_ZONES;
@@ -288,7 +285,7 @@ static bool split_leaf(Shadow *shadow, size_t index) {
 
 static void update(const Update *u) {
   Shadow *shadow = u->shadow;
-  for (Range rest = u->range; rest.begin < rest.end && !shadow->exhausted;) {
+  for (Range rest = u->range; rest.begin < rest.end && !shadow->past->exhausted;) {
     size_t index = FIND(shadow->leaves.items, shadow->leaves.count, rest.begin);
     Range part = {rest.begin, least(shadow->leaves.items[index].end, rest.end)};
     update_leaf(u, &shadow->leaves.items[index], part);
@@ -309,15 +306,14 @@ static void update_rows(Update *u, uintptr_t row, uintptr_t rows, uintptr_t left
 
 static bool start(Shadow *shadow) {
   Leaf leaf = {.end = UINTPTR_MAX};
-  if (VECTOR_PUSH(&leaf.zones, (Zone){UINTPTR_MAX, &shadow->untouched, NULL}) &&
-      VECTOR_PUSH(&shadow->leaves, leaf))
-    return true;
-  free(leaf.zones.items);
-  return false;
+  if (!RESERVE(shadow, &leaf.zones, 3) || !RESERVE(shadow, &shadow->leaves, 1)) return false;
+  leaf.zones.items[leaf.zones.count++] = (Zone){UINTPTR_MAX, &shadow->past->untouched, NULL};
+  shadow->leaves.items[shadow->leaves.count++] = leaf;
+  return true;
 }
 
 void shadow_update(Shadow *shadow, Patch patch, Change *change, void *context) {
-  if (!shadow->leaves.count && !start(shadow)) return (void)(shadow->exhausted = true);
+  if (!shadow->leaves.count && !start(shadow)) return;
   Update u = {shadow, change, .context = context};
   if (patch.rows < FEWEST_ROWS || patch.length >= patch.stride) {
     for (; patch.rows--; patch.begin += patch.stride) {

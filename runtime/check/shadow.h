@@ -4,6 +4,7 @@
 #ifndef PTO_CHECK_SHADOW_H
 #define PTO_CHECK_SHADOW_H
 
+#include "check/heap.h"
 #include "check/runs.h"
 #include "task/support.h"
 
@@ -54,19 +55,26 @@ static inline const Event *history_write(const History *history) {
   return &(history->write ? history->write : history)->event;
 }
 
-// Zeroed, it is empty.
+// What some shadows share, under one lock. Zeroed, it is empty.
 typedef struct {
+  Heap heap;
+  History untouched;
+  uint64_t serial;
+  VECTOR(struct Zone) fresh; // on their way into a shadow
+  bool exhausted;            // memory ran out, and something was not recorded
+} Past;
+
+// With only these first two set, it is empty.
+typedef struct {
+  Past *past;
   uintptr_t base; // of a tensor, whose rows then begin there; 0 for any other memory
   VECTOR(struct Leaf) leaves;
-  VECTOR(struct Zone) fresh; // on their way into a leaf
-  History untouched, *spare;
-  struct Slab *slabs; // where histories come from, the largest first
-  uint64_t serial;
-  bool exhausted; // memory ran out, and something was not recorded
 } Shadow;
 
-void shadow_clear(Shadow *shadow); // keeps some memory for the next use
-void shadow_destroy(Shadow *shadow);
+void shadow_clear(Shadow *shadow);
+// After either of these, its shadows must be made anew.
+void past_clear(Past *past);
+void past_destroy(Past *past);
 
 // `event` after `earlier`, or as a write if that is NULL. It is freed when the last byte that has
 // had it changes. NULL if memory has run out.

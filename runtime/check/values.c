@@ -25,12 +25,12 @@ typedef struct {
 static History *mark(void *context, History *old, Patch part) {
   (void)part;
   const Mark *mark = context;
-  if (old->serial == mark->shadow->serial) return old->next;
+  if (old->serial == mark->shadow->past->serial) return old->next;
   History *new = shadow_new_history(mark->shadow, &old->event, old->earlier);
   if (!new) return old;
   new->origin = mark->origin;
   new->undefined_bits = mark->bits | (old->origin ? old->undefined_bits : 0);
-  old->serial = new->serial = mark->shadow->serial;
+  old->serial = new->serial = mark->shadow->past->serial;
   return old->next = new->next = new;
 }
 
@@ -50,9 +50,9 @@ void values_stain(Checker *checker, const PtoAccess *access, const PtoView *view
       while (end < view->cols && line[end] == line[col]) end++;
       if (!line[col]) continue;
       PtoView window = pto_view_window(view, row, col, rows, end - col);
-      shadow->serial++;
+      shadow->past->serial++;
       view_patches(&window, mark_patch, &(Mark){shadow, origin, line[col]});
-      if (area) area->has_undefined = true;
+      if (area && area->is_result) checker->run->has_undefined = true;
     }
   }
   access_unlock(checker, area);

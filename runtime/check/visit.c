@@ -106,13 +106,16 @@ static void look_for_races(Visit *visit, const History *history, Patch part) {
   }
 }
 
-// Another core's store that this one has no order with.
+// A store by another core, or by this one's own pipe, that this one has no order with.
 static const Event *find_rival(const Visit *visit, const History *history) {
   while (history && history->event.effect < REPEATS) history = history->unlike;
-  for (; history; history = history->earlier)
-    if (history->event.effect >= REPEATS && visit_is_foreign(visit, &history->event) &&
-        races_with(visit, &history->event))
-      return &history->event;
+  for (; history; history = history->earlier) {
+    const Event *other = &history->event;
+    if (other->effect >= REPEATS &&
+        (other->pipe == visit->event.pipe || visit_is_foreign(visit, other)) &&
+        races_with(visit, other))
+      return other;
+  }
   return NULL;
 }
 
@@ -137,7 +140,7 @@ static bool is_unwritten(const Visit *visit, Patch part) {
 static void add_stain(const Visit *visit, Patch part, uint8_t bits, const Finding *origin) {
   Checker *checker = visit->checker;
   if (!VECTOR_PUSH(&checker->stains, (Stain){part, bits, visit->access, origin}))
-    visit->shadow->exhausted = true;
+    visit->shadow->past->exhausted = true;
 }
 
 static void note_undefined(Visit *visit, Problem problem, const Event *write, Patch part) {
@@ -181,7 +184,8 @@ static History *without_superseded(const Visit *visit, Effect effect, History *h
   for (; history->event.effect == effect; history = history->earlier) {
     const Event *other = &history->event;
     bool same_pipe = other->pipe == visit->event.pipe && !visit_is_foreign(visit, other);
-    if (same_pipe || (effect != REPEATS && visit_follows(visit, other))) continue;
+    bool is_cheap = depth == PRUNING_DEPTH || other->task == visit->event.task;
+    if (same_pipe || (effect != REPEATS && is_cheap && visit_follows(visit, other))) continue;
     History *rest = depth ? without_superseded(visit, effect, history->earlier, depth - 1) : NULL;
     History *copy =
         rest && rest != history->earlier ? shadow_new_history(visit->shadow, other, rest) : NULL;
@@ -211,14 +215,14 @@ static History *apply(void *context, History *old, Patch part) {
     note_trouble(visit, ON_SCRATCH, write, part);
   else if (effect < WRITES) look_at_values(visit, old, part);
 
-  bool is_known = old->serial == visit->shadow->serial;
+  bool is_known = old->serial == visit->shadow->past->serial;
   if (is_known && !visit->trouble_count) return old->next;
   const Event *rival =
       effect == WRITES && (visit->area || visit->receiver) ? find_rival(visit, old) : NULL;
   if (rival && visit->outcome == NOT_YET_KNOWN) {
     if (!VECTOR_PUSH(&visit->checker->contests,
                      (Contest){part, visit->event, visit->tile, visit->receiver}))
-      visit->shadow->exhausted = true;
+      visit->shadow->past->exhausted = true;
     return old;
   }
   if (rival && (visit->outcome == KEEPS || (rival->digest && rival->digest == visit->event.digest)))
@@ -229,7 +233,7 @@ static History *apply(void *context, History *old, Patch part) {
 
   History *new = record(visit, old, effect);
   if (!new) return old;
-  old->serial = new->serial = visit->shadow->serial;
+  old->serial = new->serial = visit->shadow->past->serial;
   return old->next = new->next = new;
 }
 
@@ -247,17 +251,17 @@ static void give_origin(const Visit *visit) {
 static void conclude(const Visit *visit) {
   for (int i = 0; i < visit->trouble_count; i++) report_trouble(visit, &visit->troubles[i]);
   if (visit->undefined.bytes.end) give_origin(visit);
-  if (visit->shadow->exhausted) visit->run->findings.exhausted = true;
+  if (visit->shadow->past->exhausted) visit->run->findings.exhausted = true;
 }
 
 void visit_view(Visit *visit, const PtoView *view) {
-  visit->shadow->serial++;
+  visit->shadow->past->serial++;
   view_patches(view, apply_to, visit);
   conclude(visit);
 }
 
 void visit_patch(Visit *visit, Patch patch) {
-  visit->shadow->serial++;
+  visit->shadow->past->serial++;
   apply_to(visit, patch);
   conclude(visit);
 }

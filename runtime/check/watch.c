@@ -14,6 +14,7 @@ static void keep_inside(void *core, PtoStep *step) {
 static void check(void *context, PtoStep *step) {
   Checker *checker = context;
   if (checker->is_storing) global_end_stores(checker);
+  if (step->call->opcode == PTO_OP_TASSIGN) return;
   comm_check(checker, step);
   if (!scalars_step(checker, step)) {
     if (checker->scalars.stream_count) scalars_settle(checker);
@@ -30,7 +31,8 @@ static void begin_checking(Checker *checker, PtoCore *tiles) {
   pipes_reset(checker);
   comm_reset(checker);
   scalars_reset(checker);
-  shadow_clear(&checker->tiles);
+  past_clear(&checker->past);
+  checker->tiles = (Shadow){.past = &checker->past};
   tiles->observer = check;
   tiles->observer_context = checker;
   tiles->observes_parts = true;
@@ -51,6 +53,7 @@ void watch_begin(Core *core, const void *stack_top) {
   checker->task = core->task->checker;
   checker->run = checker->task->run;
   checker->stack_top = (uintptr_t)stack_top;
+  checker->is_alone = core->task->member_count == 1;
   checker->is_joined = pto_block_is_joined();
   checker->number = core->info.is_cube ? CUBE_CORE : core->info.sub_index;
   checker->place = (Place){core->task->label.id, core->info.index, checker->number};
@@ -95,7 +98,6 @@ static void end_host_kernel(Checker *checker) {
   pipes_end(checker);
   global_check_results(run);
   shadow_clear(&run->elsewhere.bytes);
-  run->elsewhere.has_undefined = false;
   PtoError faults;
   pto_fail(&faults, "%s", checker->tile_core->fault);
   if (findings_conclude(&run->findings, "", &faults)) return;

@@ -75,7 +75,8 @@ static void a_shadow_remembers_every_byte(void **state) {
   (void)state;
   static Model model;
   for (uintptr_t base = 0; base <= 8; base += 8) {
-    Shadow shadow = {.base = base};
+    Past past = {0};
+    Shadow shadow = {&past, .base = base};
     for (uint64_t tick = 1; tick <= 9000; tick++) {
       Patch patch = random_patch(64 + (int64_t)tick / 1000 * 24);
       model.next = tick % 3 ? shadow_new_history(&shadow, &(Event){.tick = tick}, NULL) : NULL;
@@ -86,7 +87,7 @@ static void a_shadow_remembers_every_byte(void **state) {
       shadow_clear(&shadow);
       memset(model.ticks, 0, sizeof model.ticks);
     }
-    shadow_destroy(&shadow);
+    past_destroy(&past);
   }
 }
 

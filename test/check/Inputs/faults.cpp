@@ -348,6 +348,16 @@ extern "C" void kernel_entry(int64_t *args) {
     TSTORE(out, a), pipe_barrier(PIPE_ALL);
     TLOAD(b, out);
 
+  CASE // a_pipe_stores_the_same_twice: a2a3
+    TLOAD(a, in), pipe_barrier(PIPE_ALL);
+    TSTORE(out, a), TSTORE(out, a);
+
+  CASE // a_pipe_stores_two_values: a2a3
+    // "which TSTORE (@, PIPE_MTE3) writes, and nothing orders the two. Put pipe_barrier(PIPE_MTE3)"
+    TLOAD(a, in), TEXPANDS(b, 2.0f), pipe_barrier(PIPE_ALL);
+    TSTORE(out, a); // THERE
+    TSTORE(out, b); // HERE
+
   CASE // blocks_store_the_same_but_the_last: a2a3 blocks=9
     // "block 8 of 9: ...which TSTORE (@, PIPE_MTE3, block 7) writes"
     TEXPANDS(a, float(block / 8)), pipe_barrier(PIPE_ALL);
