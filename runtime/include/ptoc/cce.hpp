@@ -22,10 +22,10 @@ using __cce_scalar::addr_cal_mode_t;
 namespace ptoc {
 
 // Other types, void among them, are only moved.
-template <class T> constexpr PtoElement element_of = PTO_AS_U8;
+template <class T> constexpr PtoElement element_of = PTO_U8;
 template <template <PtoElement, class> class Narrow, PtoElement Element, class Bits>
 inline constexpr PtoElement element_of<Narrow<Element, Bits>> = Element;
-#define PTO_CCE_ELEMENT(T, id) template <> inline constexpr PtoElement element_of<T> = PTO_AS_##id;
+#define PTO_CCE_ELEMENT(T, id) template <> inline constexpr PtoElement element_of<T> = PTO_##id;
 // clang-format off
 PTO_CCE_ELEMENT(float, F32) PTO_CCE_ELEMENT(_Float16, F16) PTO_CCE_ELEMENT(int8_t, I8)
 PTO_CCE_ELEMENT(int16_t, I16) PTO_CCE_ELEMENT(int32_t, I32) PTO_CCE_ELEMENT(int64_t, I64)
@@ -41,7 +41,7 @@ template <class T> using As = typename Exactly<T>::type;
 
 // Packed nibbles come as bytes.
 constexpr bool is_among(int types, PtoElement element) {
-  return types >> element & 1 || (types == PTO_CCE_ONLY(I4) && element == PTO_AS_U8);
+  return types >> element & 1 || (types == PTO_CCE_ONLY(I4) && element == PTO_U8);
 }
 
 template <class T> uint64_t bits_of(T value) {
@@ -235,7 +235,7 @@ inline uint64_t get_imm(uint64_t address, PTO_SITE) {
 
 #define PTO_CCE_ATOMIC(name, element)                                                              \
   inline void set_atomic_##name() {                                                                \
-    pto_registers()->is_atomic = true, pto_registers()->atomic_element = PTO_AS_##element;         \
+    pto_registers()->is_atomic = true, pto_registers()->atomic_element = PTO_##element;            \
   }
 PTO_CCE_ATOMIC(f32, F32)
 PTO_CCE_ATOMIC(f16, F16)

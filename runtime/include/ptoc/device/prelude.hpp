@@ -44,7 +44,7 @@ using bfloat16_t = __bf16;
 
 // clang calls these to round to bfloat16_t, and libgcc has them only from release 13.
 extern "C" __attribute__((weak, visibility("hidden"))) bfloat16_t __truncdfbf2(double value) {
-  return __builtin_bit_cast(bfloat16_t, uint16_t(pto_element_encode(PTO_AS_BF16, value)));
+  return __builtin_bit_cast(bfloat16_t, uint16_t(pto_element_encode(PTO_BF16, value)));
 }
 extern "C" __attribute__((weak, visibility("hidden"))) bfloat16_t __truncsfbf2(float value) {
   return __truncdfbf2(value);
