@@ -82,9 +82,10 @@ F(vnot) F(vor) F(vpack) F(vprelu) F(vrelu) F(vscatter) F(vsel) F(vselr) F(vshl) 
 F(vshrs) F(vsldb) F(vsqrt) F(vsqz) F(vsstb) F(vstar) F(vstas) F(vsts) F(vstur) F(vstus) F(vsub)
 F(vsubc) F(vsubcs) F(vtrc) F(vunpack) F(vxor) F(atomicAdd) F(atomicMax) F(atomicMin)
 // Copies and the cube
-F(copy_cbuf_to_bt) F(copy_cbuf_to_fbuf) F(copy_gm_to_cbuf_align_v2) F(copy_gm_to_cbuf_multi_dn2nz)
-F(copy_gm_to_cbuf_multi_nd2nz) F(copy_gm_to_ubuf_align_v2) F(copy_matrix_cc_to_cbuf)
-F(copy_matrix_cc_to_gm) F(copy_matrix_cc_to_ub) F(copy_ubuf_to_cbuf) F(copy_ubuf_to_gm_align_v2)
+F(copy_cbuf_to_bt) F(copy_cbuf_to_fbuf) F(copy_cbuf_to_ubuf) F(copy_gm_to_cbuf)
+F(copy_gm_to_cbuf_align_v2) F(copy_gm_to_cbuf_multi_dn2nz) F(copy_gm_to_cbuf_multi_nd2nz)
+F(copy_gm_to_ubuf) F(copy_gm_to_ubuf_align_v2) F(copy_matrix_cc_to_cbuf) F(copy_matrix_cc_to_gm)
+F(copy_matrix_cc_to_ub) F(copy_ubuf_to_cbuf) F(copy_ubuf_to_gm) F(copy_ubuf_to_gm_align_v2)
 F(copy_ubuf_to_ubuf) F(create_cbuf_matrix) F(create_cbuf_matrix_bf16) F(img2colv2_cbuf_to_ca)
 F(load_cbuf_to_ca) F(load_cbuf_to_ca_mx) F(load_cbuf_to_ca_s4) F(load_cbuf_to_cb)
 F(load_cbuf_to_cb_mx) F(load_cbuf_to_cb_s4) F(mad) F(mad_mx)
@@ -95,8 +96,8 @@ F(set_channel_para) F(set_fmatrix) F(set_fmatrix_b) F(set_fpc) F(set_l3d_rpt) F(
 F(set_loop1_stride_outtol1) F(set_loop1_stride_outtoub) F(set_loop1_stride_ubtoout)
 F(set_loop2_stride_outtol1) F(set_loop2_stride_outtoub) F(set_loop2_stride_ubtoout)
 F(set_loop3_para) F(set_loop_size_outtol1) F(set_loop_size_outtoub) F(set_loop_size_ubtoout)
-F(set_mov_pad_val) F(set_mte2_nz_para) F(set_pad_val_outtol1) F(set_padding) F(set_padding_b)
-F(set_quant_pre) F(set_st_atomic_cfg) F(set_nd_para)
+F(set_mov_pad_val) F(set_mte2_nz_para) F(set_nd_para) F(set_pad_val_outtol1) F(set_padding)
+F(set_padding_b) F(set_quant_pre) F(set_st_atomic_cfg)
 #undef F
 template <class T, class... A> void st_atomic(A &&...) {}
 // clang-format on
