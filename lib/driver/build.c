@@ -48,11 +48,17 @@ static void add_linking(Arena *arena, Words *words, const char *library) {
   add_words(arena, words, "-shared -Wl,-Bsymbolic -lpto_runtime");
 }
 
+// The copy of pto-isa whose headers the program's kernels meet, or NULL.
+static const char *device_root(const Program *program) {
+  const char *root = program->isa_root ? program->isa_root : getenv("PTO_ISA_ROOT");
+  return root && *root && program->target->npu_arch ? root : NULL;
+}
+
 // The flags that put the program's copy of pto-isa before our headers; none if it has no copy.
 static bool find_device_headers(const Program *program, Words *out_words) {
   Arena *arena = program->arena;
-  const char *root = program->isa_root ? program->isa_root : getenv("PTO_ISA_ROOT");
-  if (!root || !*root || !program->target->npu_arch) return true;
+  const char *root = device_root(program);
+  if (!root) return true;
   const char *const needed[] = {"pto-inst.hpp",
                                 arena_printf(arena, "npu/%s", program->target->name)};
   for (size_t i = 0; i < COUNT(needed); i++)
@@ -150,13 +156,43 @@ bool build_library(const Program *program, const char *source, const char *libra
   return ok;
 }
 
+#define UNITY_FLAGS "-std=c++17", "-fno-exceptions", "-nostdlib"
+
+static bool has_kernel_for(const Program *program, bool cube) {
+  FOR_EACH(kernel, program->kernels)
+    if (kernel->cube == cube) return true;
+  return false;
+}
+
+// Device headers give one function different bodies for cube and vector cores, so each kind of core
+// gets a library of its own.
+static bool build_by_core(const Program *program, const char *directory, const char *source,
+                          const char *library) {
+  Arena *arena = program->arena;
+  const char *links[] = {
+      UNITY_FLAGS, "-Wl,--no-as-needed", arena_printf(arena, "-L%s", directory), NULL, NULL, NULL};
+  const char **link = links + COUNT(links) - 3;
+  for (int cube = 0; cube < 2; cube++) {
+    if (!has_kernel_for(program, cube)) continue;
+    const char *name = cube ? "cube.so" : "vector.so";
+    const char *flags[] = {UNITY_FLAGS, cube ? "-D__DAV_CUBE__" : "-D__DAV_VEC__",
+                           arena_printf(arena, "-Wl,-soname,$ORIGIN/%s", name), NULL};
+    if (!build_library(program, source, arena_printf(arena, "%s/%s", directory, name), flags,
+                       HAS_KERNELS))
+      return false;
+    *link++ = arena_printf(arena, "-l:%s", name);
+  }
+  return build_library(program, source, library, links, 0);
+}
+
 bool build_program(const Program *program, const char *directory) {
-  static const char *const flags[] = {"-std=c++17",     "-fno-exceptions", "-nostdlib",
-                                      "-D__DAV_CUBE__", "-D__DAV_VEC__",   NULL};
+  static const char *const flags[] = {UNITY_FLAGS, "-D__DAV_CUBE__", "-D__DAV_VEC__", NULL};
   if (program->apart)
     return pto_build_with(mlirLocationGetContext(program->loc), directory, directory,
                           (PtoCompileOptions){.cxx = program->cxx, .isa_root = program->isa_root});
-  return build_library(program, arena_printf(program->arena, "%s/program.cpp", directory),
-                       arena_printf(program->arena, "%s/program.so", directory), flags,
-                       HAS_KERNELS);
+  const char *source = arena_printf(program->arena, "%s/program.cpp", directory);
+  const char *library = arena_printf(program->arena, "%s/program.so", directory);
+  if (device_root(program) && has_kernel_for(program, true) && has_kernel_for(program, false))
+    return build_by_core(program, directory, source, library);
+  return build_library(program, source, library, flags, HAS_KERNELS);
 }

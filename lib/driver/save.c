@@ -117,10 +117,15 @@ static bool save_manifest(const Program *program, const char *directory) {
 static const char *unity_source(const Program *program) {
   Text text = {.arena = program->arena};
   text_line(&text,
-            "// The whole program, for the host's compiler.\n#include \"orchestration.cpp\"");
+            "// The whole program, for the host's compiler; or one kind of core's part of it.");
+  text_line(
+      &text,
+      "#if defined(__DAV_CUBE__) == defined(__DAV_VEC__)\n#include \"orchestration.cpp\"\n#endif");
   FOR_EACH(kernel, program->kernels)
-    text_line(&text, "\n#define kernel_entry %s\n#include \"%s\"\n#undef kernel_entry",
-              kernel_symbol(program, kernel), kernel_file(program, kernel, "cpp"));
+    text_line(&text,
+              "\n#ifdef %s\n#define kernel_entry %s\n#include \"%s\"\n#undef kernel_entry\n#endif",
+              kernel->cube ? "__DAV_CUBE__" : "__DAV_VEC__", kernel_symbol(program, kernel),
+              kernel_file(program, kernel, "cpp"));
   return text_string(&text);
 }
 

@@ -125,7 +125,10 @@ static const PtoTile *tile_for(Cce *cce, int space, int role, const PtoView *vie
 PtoView cce_access(Cce *cce, int space, int role, PtoView view) {
   PtoStep *step = &cce->step;
   if (pto_view_empty(&view) || pto_core_failed(step->core)) return view;
-  if (step->access_count == PTO_MAX_ACCESSES) cce_begin(cce);
+  if (step->access_count == PTO_MAX_ACCESSES) {
+    step->rerun = NULL; // which would also make the writes that are yet to be declared
+    cce_begin(cce);
+  }
   if (space == CCE_GLOBAL && !view.data) pto_step_fault(step, "the global pointer is null");
   step->accesses[step->access_count++] =
       (PtoAccess){.role = role,

@@ -102,3 +102,16 @@ def test_the_checker_sees_intrinsics(copy, kernel):
     errors = run(*checked, "--enable-insert-sync").errors
     assert "instructions.hpp:11: vmul: on PIPE_V, reads bytes 0 to 256 of the vec space" in errors
     assert "Put pipe_barrier(PIPE_V) between the two" in errors
+
+
+def test_each_kind_of_core_is_compiled_by_itself(copy):
+    @pypto.jit(isa_root=copy)
+    def both(a: pypto.Tensor, out: pypto.Tensor):
+        out[:] = pypto.matmul(a, a, pypto.DT_FP32) + a
+
+    (copy / "include/pto/pto-inst.hpp").write_text(
+        "#if defined(__DAV_CUBE__) != defined(__DAV_VEC__)\n#error apart\n#endif"
+    )
+    square = np.ones((16, 16), np.float32)
+    with pytest.raises(pypto.Error, match="error: apart"):
+        both(square, square.copy())

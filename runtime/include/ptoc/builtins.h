@@ -25,6 +25,7 @@ typedef struct {
   uint64_t dequant_scale;          // an f16
   uint64_t lines[8][8];            // the addresses that a transposition joins
   uint64_t copy_padding;
+  uint64_t flag_address;                          // a store there is a message to other cores
   uint64_t image[2], image_padding, image_repeat; // for img2col
   uint64_t matrices, quant_word, quant_address;   // for the fix-pipe
   bool is_atomic;                                 // a copy to global memory combines

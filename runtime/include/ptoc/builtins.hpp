@@ -71,7 +71,7 @@ inline void rls_buf(pipe_t pipe, int64_t id, int64_t mode, PTO_SITE) {
 }
 
 // Flags between cores: the last two are a5's alone.
-inline void set_ffts_base_addr(uint64_t) {}
+inline void set_ffts_base_addr(uint64_t address) { pto_registers()->flag_address = address; }
 inline void ffts_cross_core_sync(pipe_t pipe, uint64_t message, PTO_SITE) {
   ptoc::issue(PTO_OP_ffts_cross_core_sync, site, pipe, int64_t(message >> 8 & 15),
               int64_t(message >> 4 & 3));
@@ -118,6 +118,8 @@ template <class T> T ld_dev(const volatile T *address, int offset, PTO_SITE) {
 template <class Value, class T>
 void st_dev(Value value, volatile T *address, int offset, PTO_SITE) {
   address = (volatile T *)((volatile char *)address + offset);
+  if (address && uint64_t(address) == pto_registers()->flag_address)
+    return ffts_cross_core_sync(PIPE_S, uint64_t(value), site);
   __atomic_store_n(ptoc::seen(PTO_OP_store_scalar, address, true, site), T(value),
                    __ATOMIC_RELEASE);
 }

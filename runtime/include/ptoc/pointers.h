@@ -17,11 +17,14 @@ enum { PTO_POINTER_WRITES = 1, PTO_POINTER_COPIES = 2 };
 PTO_API void pto_pointer_access(const void *address, size_t size, int how, const void *code);
 
 #ifdef PTO_WATCH_POINTERS
+#ifndef PTO_POINTER_LOADS
+#define PTO_POINTER_LOADS 0
+#endif
 #define PTO_HOOK __attribute__((weak, visibility("hidden"), no_sanitize("kernel-address")))
 #define PTO_SEE(address, size, how)                                                                \
   pto_pointer_access(address, size, how, __builtin_return_address(0))
 #define PTO_HOOKS(size)                                                                            \
-  PTO_HOOK void __asan_load##size##_noabort(void *at) { PTO_SEE(at, size, 0); }                    \
+  PTO_HOOK void __asan_load##size##_noabort(void *at) { PTO_SEE(at, size, PTO_POINTER_LOADS); }    \
   PTO_HOOK void __asan_store##size##_noabort(void *at) { PTO_SEE(at, size, PTO_POINTER_WRITES); }
 PTO_HOOKS(1)
 PTO_HOOKS(2)

@@ -23,6 +23,9 @@
 #define _DEBUG
 #endif
 
+// The headers' scalar loops also load padding, so to the checker a load is no use of a value yet.
+#define PTO_POINTER_LOADS PTO_POINTER_COPIES
+
 // The host has one address space, and no kinds of function.
 #define __aicore__
 #define __global__
