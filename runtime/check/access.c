@@ -98,6 +98,7 @@ static void access_tile(Checker *checker, const PtoStep *step, const PtoAccess *
   begin_visit(&visit, checker, step, access, effect);
   visit.event.has_unit_flag = type->space == PTO_ACC && has_unit_flag(step);
   visit.in_own_order |= keeps_order(step, access);
+  if (access->role & PTO_HIDDEN) visit.in_own_order = visit.event.is_wait = true;
   if (access->receiver) {
     Checker *receiver = access->receiver->observer_context;
     visit.receiver = receiver;
@@ -152,15 +153,15 @@ static bool has_empty_result(const PtoStep *step) {
 
 // Only its tiles tell for what a kernel was compiled.
 static void note_chip(Checker *checker, const PtoTileType *type) {
-  checker->chip = type->chip;
-  checker->sequential |= type->automatic || type->chip == PTO_CHIP_CPU;
+  checker->chip = &pto_chips[type->chip];
+  checker->sequential |= type->automatic || checker->chip->is_host;
 }
 
 // On a2a3 these are several steps of the vector pipe, with barriers of their own.
 typedef enum { NO_BARRIER, INSIDE = 1, AT_START = 2, AT_END = 4 } Barriers;
 
 static int barriers_of(const Checker *checker, const PtoStep *step) {
-  if (step->pipe != PTO_PIPE_V || checker->chip != PTO_CHIP_A2A3 || !step->operands[0])
+  if (step->pipe != PTO_PIPE_V || checker->chip->vector_in_order || !step->operands[0])
     return NO_BARRIER; // an intrinsic has no operands, and is one step
   // clang-format off
   switch (step->call->opcode) {
@@ -196,7 +197,7 @@ static void fence(Checker *checker, const PtoStep *step) {
     pipes_learn(checker, PTO_PIPE_MTE3, &checker->known[PTO_PIPE_MTE2]);
   }
   bool is_indexed = step->call->opcode == PTO_OP_MGATHER || step->call->opcode == PTO_OP_MSCATTER;
-  if (!is_indexed || step->pipe != PTO_PIPE_V || checker->chip != PTO_CHIP_A2A3 || step->is_part)
+  if (!is_indexed || step->pipe != PTO_PIPE_V || checker->chip->vector_in_order || step->is_part)
     return;
   Clock clocks[] = {pipes_signal(checker, PTO_PIPE_V), pipes_signal(checker, PTO_PIPE_MTE3)};
   for (size_t i = 0; i < COUNT_OF(clocks); i++) pipes_learn(checker, PTO_PIPE_S, &clocks[i]);
@@ -243,6 +244,7 @@ void access_step(Checker *checker, PtoStep *step) {
     else if (checker->core) reaches[i] = bounds_check(checker->core, step, access, &(Range){0});
   }
   if (pto_core_failed(step->core)) return;
+  if (checker->pending[0] | checker->pending[1]) pipes_check_events(checker, step);
   fence(checker, step);
   int barriers = barriers_of(checker, step);
   if (barriers & AT_START) pipes_barrier(checker, PTO_PIPE_V);

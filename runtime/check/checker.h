@@ -137,7 +137,7 @@ typedef struct Checker {
   Core *core;         // NULL for that too, and in a host program
   RunChecker *run;
   TaskChecker *task;
-  PtoChip chip;
+  const PtoChipTraits *chip;
   Place place;
   int number;      // in its block
   bool sequential; // there are no pipes to order: the cpu target, or auto mode
@@ -147,6 +147,7 @@ typedef struct Checker {
   bool has_flushed; // its cache, as a kernel does before it looks for a signal in memory
   uintptr_t stack_top;
   int flags_set;
+  PtoEvents pending[2]; // which of the first events are set
   uint64_t issued[PTO_PIPE_COUNT];
   Clock known[PTO_PIPE_COUNT];
   Shadow tiles;
@@ -300,6 +301,7 @@ void pipes_learn(Checker *checker, PtoPipe pipe, const Clock *clock);
 void pipes_barrier(Checker *checker, PtoPipe pipe);
 bool pipes_step(Checker *checker,
                 const PtoStep *step); // false unless it is a flag, lock or barrier
+void pipes_check_events(const Checker *checker, const PtoStep *step); // that it uses inside
 void pipes_end(Checker *checker);
 int pipes_free_event(const Checker *checker, PtoPipe from, PtoPipe to);
 

@@ -100,7 +100,7 @@ static bool is_cube(const Checker *checker) { return checker->number == CUBE_COR
 
 // On a2a3 it is the scalar unit that waits for another core.
 static PtoPipe waiting_pipe(const PtoStep *step, const PtoFifo *fifo) {
-  return fifo->chip == PTO_CHIP_A5 && step->operands[1] ? step->pipe : PTO_PIPE_S;
+  return pto_chips[fifo->chip].joins_cores && step->operands[1] ? step->pipe : PTO_PIPE_S;
 }
 
 static void allocate(Checker *checker, const PtoStep *step, const PtoFifo *fifo, Tally *tally) {
@@ -173,7 +173,7 @@ static void pop(Checker *checker, PtoStep *step, const PtoFifo *fifo, Tally *tal
       receive(checker, waiting_pipe(step, fifo), ENTRIES, fifo->flag, !is_cube(checker), parts);
   // An a2a3's cube always moves a whole entry, and need not say how it is split.
   int64_t cubes_axis = is_cube(checker) || !count ? step->call->options[0] : parts[0].option;
-  if (count && (cubes_axis || fifo->chip != PTO_CHIP_A2A3) &&
+  if (count && (cubes_axis || pto_chips[fifo->chip].joins_cores) &&
       strcmp(split_name(parts[0].option), split) != 0)
     REPORT(checker, step, "takes an entry of FIFO %d %s, which TPUSH (%s:%d) has sent %s",
            fifo->flag, split, parts[0].site.file, parts[0].site.line, split_name(parts[0].option));

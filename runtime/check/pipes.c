@@ -15,6 +15,7 @@ void pipes_reset(Checker *checker) {
   if (checker->flags_set) memset(checker->flags, 0, sizeof checker->flags);
   if (checker->uses_locks) memset(checker->locks, 0, sizeof checker->locks);
   checker->flags_set = 0;
+  checker->pending[0] = checker->pending[1] = 0;
   checker->uses_locks = false;
 }
 
@@ -81,8 +82,27 @@ static void use_flag(Checker *checker, const PtoStep *step, bool sets) {
   if (sets || !flag->is_set) flag->clock = pipes_signal(checker, from);
   if (!sets) pipes_learn(checker, to, &flag->clock);
   checker->flags_set += sets - flag->is_set;
+  if (event < (int)COUNT_OF(checker->pending) && sets != flag->is_set)
+    checker->pending[event] ^= PTO_EVENT(from, to);
   flag->is_set = sets;
   flag->site = step->call->site;
+}
+
+void pipes_check_events(const Checker *checker, const PtoStep *step) {
+  PtoUsage use;
+  const PtoTileType *type =
+      step->operands[0] && !checker->sequential ? pto_step_use(step, &use) : NULL;
+  PtoEvents used = type && type->has_rules ? pto_use_events(&use) : 0;
+  for (int event = 0; used && event <= !!(step->traits & PTO_TWO_EVENTS); event++) {
+    if (!(used & checker->pending[event])) continue;
+    int pair = __builtin_ctzll(used & checker->pending[event]);
+    int from = pair / PTO_PIPE_COUNT, to = pair % PTO_PIPE_COUNT;
+    PtoSite site = checker->flags[from][to][event].site;
+    REPORT(checker, step,
+           "uses " FLAG_FORMAT
+           " itself, but the set_flag at %s:%d has set it. Give that flag another event",
+           FLAG_VALUES(from, to, event), site.file, site.line);
+  }
 }
 
 static void use_lock(Checker *checker, const PtoStep *step, bool takes) {

@@ -131,7 +131,7 @@ static void append_race(const Visit *visit, const Trouble *trouble, const Event 
   if (second->core == ORCHESTRATION)
     error_append(text, "Use get_tensor_data or set_tensor_data, on a tensor that is not manual");
   else error_append(text, "Give it a dependency on that task");
-  if (first->effect == READS && visit->run->scheduler->program->chip != PTO_CHIP_CPU)
+  if (first->effect == READS && !pto_chips[visit->run->scheduler->program->chip].is_host)
     error_append(text, ": simpler orders no write after a read");
 }
 

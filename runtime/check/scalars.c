@@ -127,8 +127,7 @@ static void check_stream(Checker *checker, const Stream *stream) {
   global_aim(&visit, stream->range.begin);
   visit_patch(&visit, patch_of(stream->range));
   pthread_mutex_unlock(&checker->run->lock);
-  if (!stream->writes || !stream->is_cached || !checker->core || checker->chip == PTO_CHIP_CPU)
-    return;
+  if (!stream->writes || !stream->is_cached || !checker->core || checker->chip->is_host) return;
   soil_line(checker, &visit, stream->range, stream->range.begin);
   soil_line(checker, &visit, stream->range, stream->range.end - 1);
 }
@@ -225,8 +224,7 @@ static bool is_the_kernels_own(const Core *core, Range range) {
 
 static bool has_missed(const Checker *checker, Range range) {
   const Core *core = checker->core;
-  return is_near_a_tensor(core->task, range,
-                          checker->chip == PTO_CHIP_CPU ? MARGIN : CHIP_MARGIN) &&
+  return is_near_a_tensor(core->task, range, checker->chip->is_host ? MARGIN : CHIP_MARGIN) &&
          !is_the_kernels_own(core, range);
 }
 

@@ -20,7 +20,8 @@ void visit_init(Visit *visit, Checker *checker, const char *name, PtoSite site, 
                          .core = (uint8_t)checker->number,
                          .pipe = (uint8_t)pipe,
                          .effect = (uint8_t)effect};
-  visit->in_own_order = pipe == PTO_PIPE_S || (pipe == PTO_PIPE_V && checker->chip == PTO_CHIP_A5);
+  visit->in_own_order =
+      pipe == PTO_PIPE_S || (pipe == PTO_PIPE_V && checker->chip->vector_in_order);
 }
 
 // Order.

@@ -57,8 +57,8 @@ void watch_begin(Core *core, const void *stack_top) {
   checker->is_joined = pto_block_is_joined();
   checker->number = core->info.is_cube ? CUBE_CORE : core->info.sub_index;
   checker->place = (Place){core->task->label.id, core->info.index, checker->number};
-  checker->chip = core->scheduler->program->chip;
-  checker->sequential = checker->chip == PTO_CHIP_CPU;
+  checker->chip = &pto_chips[core->scheduler->program->chip];
+  checker->sequential = checker->chip->is_host;
 }
 
 static void settle(Checker *checker) {
@@ -118,6 +118,7 @@ void pto_host_check(PtoCore *core) {
     if (!all) return (void)pto_core_fault(core, "no memory for the checker");
     checker = &all->checker;
     checker->task = &all->task, checker->run = &all->run;
+    checker->chip = pto_chips; // until a tile says otherwise
     run_init(&all->run);
     all->run.elsewhere.is_result = true;
   }

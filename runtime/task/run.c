@@ -111,7 +111,7 @@ static bool execute(Run *run, const PtoProgram *program, const PtoRunOptions *op
   run->depth = run->stitched = 0;
   run->scopes[0] = (Scope){0};
   run->has_warned = false;
-  bool on_chip = program->chip != PTO_CHIP_CPU;
+  bool on_chip = !pto_chips[program->chip].is_host;
   run->keeps_limits = options->strict || (on_chip && !options->no_check);
   order_begin(&run->order, options->strict || (on_chip && options->check), options->check, trace);
   scheduler_begin(&run->scheduler, program, options, trace, recording);
@@ -139,7 +139,7 @@ bool run_watched(PtoProgram *program, const PtoArgument *arguments, size_t count
   if (!resolve_options(&options, error)) return false;
   options.no_check |= recording != NULL;
   options.check = !options.no_check &&
-                  (options.check || (program->chip != PTO_CHIP_CPU && !program->is_generated));
+                  (options.check || (!pto_chips[program->chip].is_host && !program->is_generated));
   Run *run = run_acquire();
   if (!run) return pto_fail(error, "%s: no memory for a run", program->name);
   bool succeeded = arguments_bind(program, arguments, count, &run->arguments, error) &&

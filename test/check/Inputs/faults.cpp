@@ -178,6 +178,13 @@ extern "C" void kernel_entry(int64_t *args) {
     set_flag(PIPE_V, PIPE_M, EVENT_ID2); // THERE
     set_flag(PIPE_V, PIPE_M, EVENT_ID2); // HERE
 
+  CASE // set_across_its_use: a2a3
+    // "TROWEXPAND: uses (PIPE_V, PIPE_S, EVENT_ID0) itself, but the set_flag at @ has set it"
+    TEXPANDS(a, 1.0f);
+    set_flag(PIPE_V, PIPE_S, EVENT_ID0); // THERE
+    TROWEXPAND(b, a); // HERE
+    wait_flag(PIPE_V, PIPE_S, EVENT_ID0);
+
   CASE // left_set: a2a3
     // "set_flag: (PIPE_V, PIPE_M, EVENT_ID2) is left set"
     set_flag(PIPE_V, PIPE_M, EVENT_ID2); // HERE
