@@ -156,7 +156,7 @@ void watch_condition(const Task *task) {
 static void visit_declared(const Task *task, const PtoTensor *tensor, Effect effect) {
   size_t size = pto_abi_dtype_size(tensor->dtype);
   PtoGlobal bytes = {pointer_to(tensor->address + tensor->offset * size),
-                     .element = (PtoElement)(PTO_AS_U8 + __builtin_ctzll(size))};
+                     .element = pto_integer_type(8 * (int)size, PTO_KIND_UNSIGNED)};
   for (uint32_t axis = 0; axis < PTO_MAX_RANK; axis++) {
     bytes.extents[axis] = axis < tensor->rank ? tensor->shape[axis] : 1;
     bytes.strides[axis] = axis < tensor->rank ? tensor->strides[axis] : 0;
