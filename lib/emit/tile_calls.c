@@ -1,5 +1,6 @@
 // Writes an instruction by filling in the `cpp` of its row.
 #include "emit/tile_impl.h"
+#include "index/facts.h"
 #include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
@@ -155,16 +156,57 @@ static const char *default_call(Writer *w, const Instr *in) {
 }
 
 // Several statements get a scope of their own, since they may declare names.
-static void write_statements(Writer *w, const char *code) {
+static void write_statements(Writer *w, const char *guard, const char *code) {
   static const char barrier[] = "pipe_barrier(PIPE_V)";
   bool several = strchr(code, '\n');
-  if (several) cpp_open(w, "%s", "");
+  if (several) cpp_open(w, "%.*s", (int)strlen(guard) - !!*guard, guard);
   for (const char *end; (end = strchr(code, '\n')); code = end + 1)
     if (!chip_of(tile_writer(w)->target)->vector_in_order ||
         strncmp(code, barrier, strlen(barrier)) != 0)
       text_line(w->out, "%.*s", (int)(end - code), code);
-  text_line(w->out, "%s;", code);
+  text_line(w->out, "%s%s;", several ? "" : guard, code);
   if (several) cpp_close(w);
+}
+
+// The value that gave a tile its valid rows or columns, if it still has those; or else null.
+static Value given_extent(Value tile, bool rows) {
+  Instr def;
+  if (!value_def(tile).ptr || !instr_read(value_def(tile), &def) ||
+      (!op_is(def.op, "pto.alloc_tile") && !op_is(def.op, "pto.subview")))
+    return (Value){0};
+  FOR_USES(use, tile) {
+    Op user = use_owner(use);
+    if (op_is(user, "pto.set_validshape") || op_is(user, "pto.tassign") || op_is(user, "func.call"))
+      return (Value){0};
+  }
+  return instr_value(&def, rows ? "valid_row" : "valid_col");
+}
+
+// "if (rows) " for an instruction that must be skipped when a tile turns out empty; or else "".
+static const char *empty_guard(Writer *w, const Instr *in) {
+  unsigned traits = pto_traits(in->row->opcode, tile_writer(w)->target->chip);
+  VEC(const char *) extents = {0};
+  Text text = {.arena = w->out->arena};
+  for (PtoPart part = PTO_DST; part < PTO_TMP; part++) {
+    Value value = instr_part(in, part);
+    TileBuf tile;
+    if (!(traits & (part == PTO_DST ? PTO_NONEMPTY_DST : PTO_NONEMPTY_SOURCES)) || !value.ptr ||
+        !tile_buf_read(value_type(value), &tile))
+      continue;
+    for (int rows = 1; rows >= 0; rows--) {
+      if ((rows ? tile.valid_rows : tile.valid_cols) != DYNAMIC) continue;
+      Value given = given_extent(value, rows);
+      if (given.ptr && proven_at_least(given, 1)) continue;
+      const char *extent = given.ptr ? cpp_operand(w, given)
+                                     : arena_printf(text.arena, "%s.GetValid%s()",
+                                                    cpp_operand(w, value), rows ? "Row" : "Col");
+      bool is_new = true;
+      FOR_EACH(earlier, extents) is_new &= strcmp(*earlier, extent) != 0;
+      if (is_new) text_printf(&text, "%s%s", extents.len ? " && " : "if (", extent);
+      VEC_PUSH(text.arena, &extents, extent);
+    }
+  }
+  return extents.len ? arena_printf(text.arena, "%s) ", text.at) : "";
 }
 
 static void write_call(Writer *w, const Instr *in) {
@@ -176,7 +218,7 @@ static void write_call(Writer *w, const Instr *in) {
   if (tile_writer(w)->traced && op_is(in->op, "pto.store_scalar"))
     pattern = "PTO_ELEMENT(store_scalar, $ptr, $offset) = $value";
   if (!pattern) {
-    text_line(w->out, "%s;", default_call(w, in));
+    text_line(w->out, "%s%s;", empty_guard(w, in), default_call(w, in));
     return;
   }
   if (!*pattern) {
@@ -195,7 +237,7 @@ static void write_call(Writer *w, const Instr *in) {
   if (fills_result) text_line(w->out, "%s %s;", cpp_type(w, result), cpp_name(w, result, "v"));
   const char *code = fill_in(w, in, pattern);
   if (result.ptr && !fills_result && value_is_used(result)) cpp_define(w, result, "v", code);
-  else if (!result.ptr || row->flags & ORDERED) write_statements(w, code);
+  else if (!result.ptr || row->flags & ORDERED) write_statements(w, empty_guard(w, in), code);
 }
 
 // The rules are asked again, now that addresses and the tensors' types are known. An operand whose

@@ -34,6 +34,17 @@ static Lanes whole_repeats(Cce *cce) {
   return lanes_whole(lanes_masked(cce, 0, cce->from, cce->from).repeats, cce->from);
 }
 
+// Whole repeats are compared, so the last one often runs on into another tile, whose bits nothing
+// uses. Only its first block is sure to matter; the rest need only lie inside the space.
+static PtoView compared(Cce *cce, const Lanes *lanes, int index, int block, int repeat, int bits) {
+  int declared = cce->step.access_count;
+  lanes_operand(cce, lanes, index, cce->from, PTO_READ, block, repeat, bits);
+  cce->step.access_count = declared;
+  Lanes sure = *lanes;
+  sure.last = cce_per_block(cce->from);
+  return lanes_operand(cce, &sure, index, cce->from, PTO_READ, block, repeat, bits);
+}
+
 static void compare_to_memory(Cce *cce, const Lanes *lanes, const PtoView *a, const PtoView *b) {
   char *bits = cce_pointer(cce, 0, PTO_VEC, CCE_BLOCK);
   cce_runs(cce, PTO_VEC, PTO_WRITE, bits, lanes->repeats, lanes->width / 8, lanes->width / 8);
@@ -42,14 +53,14 @@ static void compare_to_memory(Cce *cce, const Lanes *lanes, const PtoView *a, co
 
 void pto_cce_compare(Cce *cce) {
   Lanes lanes = whole_repeats(cce);
-  PtoView a = lanes_operand(cce, &lanes, 1, cce->from, PTO_READ, 2, 5, 8);
-  PtoView b = lanes_operand(cce, &lanes, 2, cce->from, PTO_READ, 3, 6, 8);
+  PtoView a = compared(cce, &lanes, 1, 2, 5, 8);
+  PtoView b = compared(cce, &lanes, 2, 3, 6, 8);
   compare_to_memory(cce, &lanes, &a, &b);
 }
 
 void pto_cce_compare_scalar(Cce *cce) {
   Lanes lanes = whole_repeats(cce);
-  PtoView a = lanes_operand(cce, &lanes, 1, cce->from, PTO_READ, 2, 4, 16);
+  PtoView a = compared(cce, &lanes, 1, 2, 4, 16);
   compare_to_memory(cce, &lanes, &a, NULL);
 }
 

@@ -96,6 +96,9 @@ enum {
   // Where it has events, the scalar unit begins without waiting for V, or ends without V's waiting.
   PTO_SCALAR_FIRST = 1 << 17,
   PTO_SCALAR_LAST = 1 << 18,
+  // Where the host does nothing for an empty valid region, the chip asserts that there is none.
+  PTO_NONEMPTY_DST = 1 << 24,
+  PTO_NONEMPTY_SOURCES = 1 << 25,
   PTO_ON_DEVICE = 1 << 16, // of every instruction there
 };
 
