@@ -122,6 +122,12 @@ static const PtoTile *tile_for(Cce *cce, int space, int role, const PtoView *vie
   return &cce->spaces[space];
 }
 
+// Within one instruction, pto-isa lets these pipes overwrite what they have just read or written.
+static bool writes_in_turn(const Cce *cce) {
+  return cce->step.pipe == PTO_PIPE_V || cce->step.pipe == PTO_PIPE_MTE1 ||
+         cce->like.opcode == PTO_OP_TEXPANDS;
+}
+
 PtoView cce_access(Cce *cce, int space, int role, PtoView view) {
   PtoStep *step = &cce->step;
   if (pto_view_empty(&view) || pto_core_failed(step->core)) return view;
@@ -131,7 +137,7 @@ PtoView cce_access(Cce *cce, int space, int role, PtoView view) {
   }
   if (space == CCE_GLOBAL && !view.data) pto_step_fault(step, "the global pointer is null");
   step->accesses[step->access_count++] =
-      (PtoAccess){.role = role,
+      (PtoAccess){.role = role & PTO_WRITE && writes_in_turn(cce) ? role | PTO_IN_TURN : role,
                   .tile = space == CCE_GLOBAL ? NULL : tile_for(cce, space, role, &view),
                   .window = {0, 0, view.rows, view.cols},
                   .view = view};

@@ -11,9 +11,10 @@ typedef enum {
   PTO_READ = 1,
   PTO_WRITE = 2,
   PTO_UPDATE = PTO_READ | PTO_WRITE,
-  PTO_SCRATCH = 4, // the chip may overwrite any of it, and leaves nothing of use
-  PTO_SOME = 8,    // with READ or WRITE: only the elements that the data choose
-  PTO_HIDDEN = 16, // with SCRATCH: it is no operand, and its own pipe needs no barrier for it
+  PTO_SCRATCH = 4,  // the chip may overwrite any of it, and leaves nothing of use
+  PTO_SOME = 8,     // with READ or WRITE: only the elements that the data choose
+  PTO_HIDDEN = 16,  // with SCRATCH: it is no operand, and its own pipe needs no barrier for it
+  PTO_IN_TURN = 32, // with WRITE: it cannot overtake an earlier access of its own pipe
 } PtoRole;
 
 typedef struct {
