@@ -151,11 +151,20 @@ bool isa_is_ordered(Op op) { return row_flags(op) & ORDERED; }
 
 static bool is_part(Op op) { return op_is(op, "pto.subview") || op_is(op, "pto.subset"); }
 
+// A bitcast that leaves each element where it is.
+static bool is_renaming(Op op) {
+  TileBuf from, to;
+  return op_is(op, "pto.bitcast") && tile_read(value_type(op_operand(op, 0)), &from) &&
+         tile_read(value_type(op_result(op, 0)), &to) && from.rows == to.rows &&
+         from.cols == to.cols && from.col_major == to.col_major && !from.box && !to.box &&
+         elem_bytes(from.elem) == elem_bytes(to.elem);
+}
+
 TileBuf tile_storage(Value value) {
   TileBuf tile = {0};
   tile_read(value_type(value), &tile);
   Op def = value_def(value);
-  if (!is_part(def)) return tile;
+  if (!is_part(def) && !is_renaming(def)) return tile;
   TileBuf whole = tile_storage(op_operand(def, 0));
   if (whole.col_major) tile.rows = whole.rows;
   else tile.cols = whole.cols;
@@ -175,6 +184,9 @@ bool isa_tile_view(Op op, TileView *out) {
     int64_t row = constant_or_dynamic(op_operand(op, 1));
     int64_t col = constant_or_dynamic(op_operand(op, 2));
     out->offset = row == DYNAMIC || col == DYNAMIC ? DYNAMIC : tile_buf_offset(whole, row, col);
+    out->bytes = tile_buf_offset(whole, tile.rows - 1, tile.cols - 1) + elem_bytes(tile.elem);
+  } else if (is_renaming(op)) {
+    TileBuf whole = tile_storage(out->source);
     out->bytes = tile_buf_offset(whole, tile.rows - 1, tile.cols - 1) + elem_bytes(tile.elem);
   }
   return true;

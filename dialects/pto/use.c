@@ -40,6 +40,7 @@ PtoOperand tile_operand(TileBuf tile) {
                       tile.col_major,
                       (PtoBox)tile.box,
                       tile.compact == COMPACT_NORMAL,
+                      tile.pad,
                       .address = PTO_UNKNOWN};
 }
 
@@ -68,6 +69,10 @@ static PtoOperand operand_of(Value value, const Target *target) {
     TileBuf tile = tile_storage(value);
     tile.space = physical_space(value, tile.space);
     if (tile.space == PTO_LEFT) tile.col_major = left_is_col_major(target, tile);
+    if (tile.space == PTO_LEFT) {
+      FOR_USES(use, value)
+        if (op_is(use_owner(use), "pto.timg2col")) tile.compact = COMPACT_NORMAL; // in effect
+    }
     return tile_operand(tile);
   }
   const PtoFormat *format = format_of(elem_of(value_type(value)));

@@ -241,7 +241,7 @@ static void write_call(Writer *w, const Instr *in) {
 }
 
 // The rules are asked again, now that addresses and the tensors' types are known. An operand whose
-// static valid extents would mislead the chip is passed as a copy that has none.
+// static valid extents or pad value do not suit the chip is passed as a copy that has none.
 void write_instruction(Writer *w, const Instr *in) {
   PtoUsage use = instr_use(in, tile_writer(w)->target);
   instr_place_use(in, &use);
@@ -252,9 +252,15 @@ void write_instruction(Writer *w, const Instr *in) {
   PtoBreach breach;
   while ((breach = pto_use_check(&use)).kind == PTO_BREACH_FIXED) {
     Value tile = instr_part(in, breach.part);
-    names[breach.part] = cpp_operand(w, tile);
-    cpp_bind(w, tile, open_tile(w, tile));
+    bool is_open = false; // as another part
+    for (PtoPart part = 0; part < PTO_PARTS; part++)
+      is_open |= names[part] && SAME(instr_part(in, part), tile);
+    if (!is_open) {
+      names[breach.part] = cpp_operand(w, tile);
+      cpp_bind(w, tile, open_tile(w, tile));
+    }
     use.parts[breach.part].fixed_rows = use.parts[breach.part].fixed_cols = false;
+    use.parts[breach.part].pad = 0;
   }
   if (breach.kind) cpp_fail(w, in->op, "%s", instr_breach_text(in, &use, breach).text);
   else write_call(w, in);

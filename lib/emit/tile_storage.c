@@ -121,7 +121,10 @@ static void write_reinterpretation(Writer *w, Op op, const TileView *view) {
   tile_buf_read(value_type(view->source), &from);
   tile_buf_read(value_type(op_result(op, 0)), &to);
   int64_t lines = from.col_major ? from.cols : from.rows;
-  if (lines > 1 && (stored.rows != from.rows || stored.cols != from.cols))
+  TileBuf made = tile_storage(op_result(op, 0));
+  bool keeps_stride =
+      op_is(op, "pto.bitcast") && made.rows == stored.rows && made.cols == stored.cols;
+  if (lines > 1 && !keeps_stride && (stored.rows != from.rows || stored.cols != from.cols))
     cpp_fail(w, op, "takes a strided tile, whose bytes are not one run; copy it with pto.tmov");
   const char *source = cpp_operand(w, view->source);
   const char *rows = arena_printf(w->out->arena, "%s.GetValidRow()", source);

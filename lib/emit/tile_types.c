@@ -75,7 +75,7 @@ static TileBuf variable_tile(Writer *w, Value value) {
 const char *tile_type_text(Writer *w, Value value, bool open) {
   TileWriter *t = tile_writer(w);
   TileBuf tile = variable_tile(w, value);
-  if (open) tile.valid_rows = tile.valid_cols = DYNAMIC;
+  if (open) tile.valid_rows = tile.valid_cols = DYNAMIC, tile.pad = 0;
   if (tile.space == PTO_LEFT) tile.col_major = left_is_col_major(t->target, tile);
   const char *space = enumeration(ENUM_SPACE)->members[physical_space(value, tile.space)];
   if (!t->aliases) return spell_tile(w, value_owner(value), tile, space);

@@ -1,6 +1,24 @@
 // Holds each instruction to its chip's rules, now that every extent and address is known.
 #include "tile/handlers.h"
 
+// Null unless the tile is a factor, in its space.
+static bool *packed_mark(PtoCore *core, const PtoOperand *tile) {
+  enum { BOX_BYTES = 512 };
+  bool is_factor = tile->given && (tile->space == PTO_LEFT || tile->space == PTO_RIGHT);
+  return is_factor && tile->address != PTO_UNKNOWN &&
+                 (size_t)tile->address / BOX_BYTES < sizeof *core->packed
+             ? &core->packed[tile->space == PTO_RIGHT][tile->address / BOX_BYTES]
+             : NULL;
+}
+
+// A factor that comes from a ConvTile is compact, whatever its type says.
+static void follow_packing(PtoCore *core, PtoUsage *use, bool has_conv_tile) {
+  bool *mark = packed_mark(core, &use->parts[PTO_DST]);
+  if (mark) *mark = has_conv_tile || use->opcode == PTO_OP_TIMG2COL;
+  for (PtoOperand *x = &use->parts[PTO_SRC0]; x <= &use->parts[PTO_SRC1]; x++)
+    if ((mark = packed_mark(core, x))) x->compact |= *mark;
+}
+
 static PtoOperand tile_operand(const PtoCore *core, const PtoTile *tile) {
   const PtoTileType *type = tile->type;
   PtoMemory memory = core->spaces[type->space];
@@ -17,6 +35,7 @@ static PtoOperand tile_operand(const PtoCore *core, const PtoTile *tile) {
                       type->col_major,
                       type->box,
                       type->compact,
+                      type->pad,
                       .address = offset < memory.size ? (int64_t)offset : PTO_UNKNOWN};
 }
 
@@ -59,6 +78,7 @@ bool pto_step_admit(PtoStep *step) {
   const PtoTileType *type = pto_step_use(step, &use);
   if (!type) return true;
   step->pipe = pto_use_pipe(&use);
+  follow_packing(step->core, &use, !type->has_rules);
   if (!type->has_rules) return true;
   step->traits = pto_traits(use.opcode, use.chip);
   PtoBreach breach = pto_use_check(&use);

@@ -41,6 +41,7 @@ struct PtoCore {
   uint8_t next_event[PTO_PIPE_COUNT][PTO_PIPE_COUNT];
   uint64_t control;
   PtoRegisters registers;
+  bool packed[2][128]; // for each box of left and right: a convolution put a tile there, compactly
   uint64_t quant_scalar;
   PtoTile quant_vector; // without a type until it is set
   PtoTileType quant_vector_type;

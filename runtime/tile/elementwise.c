@@ -2,10 +2,16 @@
 #include "tile/handlers.h"
 #include "tile/remainder.h"
 
+// These work on the bits of floats as well.
+static bool takes_any_bits(const PtoStep *step) {
+  return step->call->opcode == PTO_OP_TAND || step->call->opcode == PTO_OP_TOR;
+}
+
 static PtoView *destination(PtoStep *step) {
   PtoView *dst = pto_step_valid(step, 0, PTO_WRITE);
   pto_step_in_space(step, 0, PTO_VEC);
-  if (!pto_function_accepts(step->variant, dst->element)) pto_step_refuse(step, dst->element);
+  if (!pto_function_accepts(step->variant, dst->element) && !takes_any_bits(step))
+    pto_step_refuse(step, dst->element);
   return dst;
 }
 
@@ -28,7 +34,12 @@ void pto_run_elementwise(PtoStep *step) {
   PtoView *dst = destination(step), *a = source(step, 1, dst);
   PtoView *b = unary ? a : source(step, 2, dst);
   pto_step_scratch(step, unary ? 2 : 3);
-  if (pto_step_begin(step)) apply(step, dst, a, b);
+  if (!pto_step_begin(step)) return;
+  if (takes_any_bits(step) && !pto_is_integer(dst->element)) {
+    int bits = pto_bits(dst->element);
+    dst->element = a->element = b->element = bits == 32 ? PTO_U32 : bits == 16 ? PTO_U16 : PTO_U8;
+  }
+  apply(step, dst, a, b);
 }
 
 void pto_run_with_scalar(PtoStep *step) {

@@ -31,7 +31,7 @@ FAULTS = {
     "TADD(a, b, i)": "TADD: the operands must have one element type, but are f32 and i32",
     "TMOV(a, i)": "TMOV: the operands must have one element type",
     "TEXP(i, i)": "TEXP: i32 elements are not supported",
-    "TAND(a, a, b)": "TAND: f32 elements are not supported",
+    "TSHL(a, a, b)": "TSHL: f32 elements are not supported",
     "TMATMUL(a, a, b)": "TMATMUL: needs a tile in the acc space, not the vec space",
     "TEXPANDS(i, 64); TGATHER(a, b, i, i)": "TGATHER: index 64 is outside 0 to 63",
     "TEXPANDS(i, -1); MSCATTER<Coalesce::Elem>(g, a, i)": "MSCATTER: index -1 is outside 0 to 63",

@@ -6,11 +6,23 @@
 
 // ---- Operands ----
 
-static Value new_scratch(Lowering *l, Type elem, PtoScratch needed) {
+static Value new_scratch(Lowering *l, Type elem, PtoScratch needed, Valid valid) {
   int64_t cols = round_up(MAX(needed.bytes, 1), l->target->row_bytes) / elem_bytes(elem);
   TileBuf storage = tile_buf(PTO_VEC, elem, MAX(needed.rows, 1), cols, DYNAMIC, DYNAMIC,
                              l->target->spaces[PTO_VEC].layout);
-  return new_buffer(l->b, storage, (Valid){0});
+  return new_buffer(l->b, storage, valid);
+}
+
+static Valid valid_of_buffer(Builder *b, Value buffer) {
+  TileBuf tile = storage_of(buffer);
+  Op def = value_def(buffer);
+  Valid valid;
+  for (int axis = ROWS; axis <= COLS; axis++) {
+    int64_t extent = axis == ROWS ? tile.valid_rows : tile.valid_cols;
+    valid.at[axis] = extent != DYNAMIC ? index_const(b, extent)
+                                       : isa_operand(def, axis == ROWS ? "valid_row" : "valid_col");
+  }
+  return valid;
 }
 
 // The use with every valid extent as large as it may be at run time.
@@ -42,14 +54,35 @@ static void fit_scratch(Lowering *l, const Instr *in) {
   PtoUsage use = instr_use(in, l->target), largest = at_its_largest(use);
   PtoScratch needed = pto_use_scratch(&use);
   PtoBreach breach = pto_use_check(&largest);
-  Value old = instr_part(in, PTO_TMP);
-  bool is_mistyped = breach.kind == PTO_BREACH_ELEMENT && breach.part == PTO_TMP;
-  if (old.ptr ? !is_mistyped && suffices(&use.parts[PTO_TMP], needed) : !needed.rows) return;
+  Value old = instr_part(in, PTO_TMP), dst = instr_part(in, PTO_DST);
+  PtoBreachKind fault = breach.part == PTO_TMP ? breach.kind : PTO_BREACH_NONE;
+  bool is_mistyped = fault == PTO_BREACH_ELEMENT;
+  if (old.ptr ? (!fault || fault == PTO_BREACH_FIXED) && suffices(&use.parts[PTO_TMP], needed)
+              : !needed.rows)
+    return;
   Type elem = is_mistyped ? dtype_type(l->b->context, __builtin_ctzll(breach.wanted))
-                          : elem_of(value_type(old.ptr ? old : instr_part(in, PTO_DST)));
-  Value scratch = new_scratch(l, elem, needed);
+                          : elem_of(value_type(old.ptr ? old : dst));
+  Valid valid = {0};
+  if (pto_traits(use.opcode, use.chip) & PTO_TMP_AS_VALID) {
+    valid = valid_of_buffer(l->b, dst);
+    needed = (PtoScratch){use.parts[PTO_DST].rows, use.parts[PTO_DST].cols * elem_bytes(elem)};
+  }
+  Value scratch = new_scratch(l, elem, needed, valid);
   if (old.ptr) set_operand(l->b, in->op, in->first[instr_part_slot(in, PTO_TMP)], scratch);
   else add_scratch(in, scratch);
+}
+
+// A source that must have the shape of dst, and has not, is copied into a tile that has.
+static void fit_shape(Lowering *l, const Instr *in, PtoPart part) {
+  PtoUsage use = instr_use(in, l->target);
+  const PtoOperand *dst = &use.parts[PTO_DST], *x = &use.parts[part];
+  if (!(pto_traits(use.opcode, use.chip) & PTO_ONE_TYPE)) return;
+  if (x->rows == dst->rows && x->cols == dst->cols) return;
+  Value zero = index_const(l->b, 0), model = instr_part(in, PTO_DST);
+  Valid valid = valid_of_buffer(l->b, model);
+  Value copy = new_buffer(l->b, tile_storage(model), valid);
+  move_rectangle(l, true, copy, instr_part(in, part), zero, zero, valid);
+  set_operand(l->b, in->op, in->first[instr_part_slot(in, part)], copy);
 }
 
 // Positions are never negative, so either sign will do for them.
@@ -61,6 +94,30 @@ static void fit_positions(Lowering *l, const Instr *in) {
   set_operand(
       l->b, in->op, in->first[instr_part_slot(in, PTO_SRC1)],
       BUILD_VALUE(l->b, "pto.bitcast", tile_buf_get(storage), .operands = VALUES(positions)));
+}
+
+// Gathers whole repeats into another tile, with offsets of 0 after the last that is valid.
+static bool gather_whole_repeats(Lowering *l, const Instr *in) {
+  if (in->row->opcode != PTO_OP_TGATHERB) return false;
+  PtoUsage use = instr_use(in, l->target);
+  PtoOperand *probe = &use.parts[PTO_DST];
+  probe->valid_cols = probe->valid_cols == PTO_UNKNOWN ? 1 : probe->valid_cols;
+  PtoBreach breach = pto_use_check(&use);
+  if (breach.kind != PTO_BREACH_EXTENT) return false;
+  Builder *b = l->b;
+  Value dst = instr_part(in, PTO_DST), offsets = instr_value(in, "offsets");
+  Value zero = index_const(b, 0);
+  Valid valid = valid_of_buffer(b, dst), rows = {{valid.at[ROWS]}};
+  TileBuf wide = storage_of(dst), more = storage_of(offsets);
+  wide.cols = round_up(wide.cols, breach.wanted);
+  more.cols = MAX(more.cols, wide.cols * elem_bytes(wide.elem) / l->target->row_bytes);
+  Value all = new_buffer(b, more, rows), gathered = new_buffer(b, wide, rows);
+  Value none = element_of_scalar(b, zero, more.elem);
+  build_instr(b, "texpands", VALUES(none), VALUES(all), NO_ATTRS);
+  move_rectangle(l, false, offsets, all, zero, zero, valid_of_buffer(b, offsets));
+  build_instr(b, "tgatherb", VALUES(instr_part(in, PTO_SRC0), all), VALUES(gathered), NO_ATTRS);
+  move_rectangle(l, true, dst, gathered, zero, zero, valid);
+  return true;
 }
 
 // A chip may negate the scalar of a subtraction in f32, which holds 24 bits.
@@ -84,8 +141,10 @@ void fit_instruction(Lowering *l, Op op) {
     build_instr(l->b, "tadds",
                 VALUES(instr_value(&in, "src"), build_binary(l->b, "arith.subi", zero, scalar)),
                 VALUES(instr_value(&in, "dst")), NO_ATTRS);
-  } else {
+  } else if (!(replaced = gather_whole_repeats(l, &in))) {
     fit_positions(l, &in);
+    fit_shape(l, &in, PTO_SRC0);
+    fit_shape(l, &in, PTO_SRC1);
     fit_scratch(l, &in);
   }
   l->b = after;
@@ -194,9 +253,24 @@ static void move_elements(Builder *b, bool extracts, Value part, Value whole, Va
   build_yield(b, NO_VALUES);
 }
 
+// The same bytes, as elements of that size which the instruction takes, if there are any.
+static Value as_movable(Lowering *l, Value tile) {
+  TileBuf storage = storage_of(tile);
+  PtoOperand operand = tile_operand(tile_storage(tile));
+  PtoUsage use = {.opcode = PTO_OP_TINSERT, l->target->chip, {operand, operand}};
+  PtoBreach breach = pto_use_check(&use);
+  if (storage.space != PTO_VEC || breach.kind != PTO_BREACH_ELEMENT) return tile;
+  int64_t bytes = elem_bytes(storage.elem);
+  if (bytes > 4) return tile;
+  storage.elem = dtype_type(l->b->context, bytes == 4 ? PTO_I32 : bytes == 2 ? PTO_F16 : PTO_I8);
+  return BUILD_VALUE(l->b, "pto.bitcast", tile_buf_get(storage), .operands = VALUES(tile));
+}
+
 void move_rectangle(Lowering *l, bool extracts, Value part, Value whole, Value row, Value col,
                     Valid valid) {
   Builder *b = l->b;
+  if (storage_of(part).space == storage_of(whole).space)
+    part = as_movable(l, part), whole = as_movable(l, whole);
   int64_t unit = cutting_unit(l->target, extracts, part, whole);
   bool always = unit == 1 || (unit && is_multiple(col, unit));
   bool sometimes = unit && !always && constant_or_dynamic(col) == DYNAMIC;

@@ -63,8 +63,7 @@ static Value scratch_for(Share *s, const Call *call) {
   if (applies(op, "tsel") || applies(op, "tsels")) type.dims[ROWS] = 1, type.dims[COLS] = 16;
   if (op_has_attr(op, "by_rows")) type.dims[ROWS] = 1;
   if (!call->flat) type.dims[COLS] = MAX(type.dims[COLS], 2);
-  // These want it as valid as their result.
-  bool alike = applies(op, "txor") || applies(op, "txors") || applies(op, "tgather");
+  bool alike = pto_traits(call->slots.opcode, s->l->target->chip) & PTO_TMP_AS_VALID;
   Valid valid = alike ? call->valid : (Valid){0};
   if (call->flat) SWAP(valid.at[ROWS], valid.at[COLS]);
   if (op_has_attr(op, "by_rows")) valid.at[ROWS] = (Value){0};

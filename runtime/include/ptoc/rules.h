@@ -26,6 +26,7 @@ typedef struct {
   bool col_major;
   PtoBox box;
   bool compact;
+  uint64_t pad;
   int64_t address;                // in bytes, within its space
   int64_t layout;                 // a tensor's PtoLayout
   int64_t row_stride, col_stride; // a tensor's last two
@@ -51,7 +52,7 @@ typedef enum {
   PTO_BREACH_SCRATCH,
   PTO_BREACH_OVERLAP,
   PTO_BREACH_MODE,
-  PTO_BREACH_FIXED, // all would be well if the operand's valid extents were not in its type
+  PTO_BREACH_FIXED, // all would be well if the operand's valid extents and pad were not in its type
 } PtoBreachKind;
 
 typedef struct {
@@ -83,6 +84,8 @@ enum {
   PTO_TMP_APART = 1 << 5,     // tmp may be no other operand
   PTO_HIDES_SCRATCH = 1 << 6, // see PTO_HIDDEN_SCRATCH
   PTO_TWO_EVENTS = 1 << 7,    // it takes event 1 as well as event 0
+  PTO_ONE_TYPE = 1 << 19,     // dst and both sources have one C++ type
+  PTO_TMP_AS_VALID = 1 << 20, // its tmp has the valid extents of dst
   // Where the chip does not compute what the instruction is said to. The host does likewise.
   PTO_SPOILS_SRC0 = 1 << 8, // the source is overwritten, if its elements are those of `spoils`
   PTO_SPOILS_SRC1 = 1 << 9,

@@ -27,7 +27,7 @@ template <class T> constexpr PtoOperand operand() {
     x.valid_rows = T::ValidRow, x.valid_cols = T::ValidCol;
     x.fixed_rows = T::ValidRow != DYNAMIC, x.fixed_cols = T::ValidCol != DYNAMIC;
     x.col_major = !T::isRowMajor, x.box = PtoBox(T::SFractal);
-    x.compact = T::Compact == CompactMode::Normal;
+    x.compact = T::Compact == CompactMode::Normal, x.pad = uint64_t(T::PadVal);
   } else if constexpr (is_global_data_v<T>) {
     x.space = PTO_GLOBAL, x.element = ElementOf<typename T::DType>::value;
     x.rows = T::Shape::staticShape[3], x.cols = T::Shape::staticShape[4];
@@ -57,7 +57,7 @@ template <class... Arguments> constexpr PtoBreachKind verdict(PtoOpcode opcode) 
 template <PtoOpcode Opcode, class... Arguments>
 inline constexpr PtoBreachKind breach_of = verdict<Arguments...>(Opcode);
 
-template <PtoBreachKind Kind> RecordEvent refuse() {
+template <PtoOpcode, PtoBreachKind Kind> RecordEvent refuse() {
   static_assert(Kind != PTO_BREACH_ABSENT, "this chip does not have the instruction");
   static_assert(Kind != PTO_BREACH_ELEMENT,
                 "this chip's instruction does not take these element types");
@@ -68,9 +68,9 @@ template <PtoBreachKind Kind> RecordEvent refuse() {
                 "this chip's instruction does not take these extents or strides");
   static_assert(Kind != PTO_BREACH_SCRATCH, "this chip's instruction needs more scratch than this");
   static_assert(Kind != PTO_BREACH_MODE, "this chip's instruction does not have this form");
-  static_assert(
-      Kind != PTO_BREACH_FIXED,
-      "this chip's instruction goes wrong with these static valid extents; make them DYNAMIC");
+  static_assert(Kind != PTO_BREACH_FIXED,
+                "this chip's instruction does not take these static valid extents or pad values; "
+                "make them DYNAMIC and Null");
   return {};
 }
 
@@ -83,7 +83,7 @@ template <PtoBreachKind Kind> RecordEvent refuse() {
             typename detail::Require<detail::rules::breach_of<opcode, Arguments...> !=             \
                                      PTO_BREACH_NONE>::type = 0>                                   \
   RecordEvent name(const Arguments &...) {                                                         \
-    return detail::rules::refuse<detail::rules::breach_of<opcode, Arguments...>>();                \
+    return detail::rules::refuse<opcode, detail::rules::breach_of<opcode, Arguments...>>();        \
   }
 #define PTO_REFUSE_MOVE(name, opcode)                                                              \
   PTO_REFUSE((class, class, auto, auto...), name, opcode)                                          \

@@ -23,13 +23,15 @@ enum { FACTORS = I8 | FLOATS | BF16, LONGEST_SIDE = 4095 };
 
 // The cube has no strides: it finds boxes from M, K and N. So each line of boxes must be as long as
 // those say, unless there is only one line, or the tile is compact. A box is `height` by `width`.
+// A convolution packs a factor of any type, so only its address can tell.
 PTO_RULE PtoBreach check_dense(const PtoUsage *use, PtoPart part, int64_t rows, int64_t cols,
                                int64_t height, int64_t width) {
   const PtoOperand *x = &use->parts[part];
   int64_t length = x->col_major ? rows : cols, unit = x->col_major ? height : width;
   int64_t stored = x->col_major ? x->rows : x->cols;
   bool has_lines = x->col_major ? cols > width : rows > height;
-  return unless(x->compact || !has_lines || length <= 0 || padded(length, unit) == stored ||
+  bool may_be_packed = x->compact || (part != PTO_DST && x->address == PTO_UNKNOWN);
+  return unless(may_be_packed || !has_lines || length <= 0 || padded(length, unit) == stored ||
                     padded(length, 16) == stored,
                 PTO_BREACH_LAYOUT, part,
                 x->col_major
@@ -186,9 +188,20 @@ PTO_RULE PtoBreach check_drain(const PtoUsage *use) {
                        "have valid rows in all its boxes, if it is compact,"));
 }
 
+// One row goes to left in pieces the size of a box.
+PTO_RULE PtoBreach check_staged_row(const PtoUsage *use) {
+  const PtoOperand *dst = dst_of(use), *src = src_of(use);
+  if (dst->space != PTO_LEFT || src->rows != 1 || src->col_major) return kept();
+  int64_t unit = 16 * BLOCK_BYTES / size_of(src) * (holds(src, F4) ? 2 : 1);
+  return first3(
+      multiple(PTO_SRC0, "have a multiple of # columns, as it has one row,", src->cols, unit),
+      multiple(PTO_DST, "have a multiple of # columns", dst->cols, unit),
+      multiple(PTO_SRC0, "be cut at a multiple of # columns", use->options[3], unit));
+}
+
 // Factors are words of 64 bits.
 PTO_RULE PtoBreach check_move(const PtoUsage *use) {
-  return dst_of(use)->space == PTO_SCALING ? among(use, PTO_DST, B64) : kept();
+  return dst_of(use)->space == PTO_SCALING ? among(use, PTO_DST, B64) : check_staged_row(use);
 }
 
 PTO_RULE PtoBreach check_whole_move(const PtoUsage *use) {
@@ -204,13 +217,25 @@ PTO_RULE PtoBreach check_whole_move(const PtoUsage *use) {
 PTO_RULE PtoBreach check_extraction(const PtoUsage *use) {
   const PtoOperand *src = src_of(use);
   PtoElements packed = F4 | F8E8M0;
-  if (src->space != PTO_MAT || !src->box || src->rows == 1 || holds(src, packed)) return kept();
+  if (src->space != PTO_MAT || !src->box || src->rows == 1 || holds(src, packed))
+    return check_staged_row(use);
   int64_t line = BLOCK_BYTES / size_of(src);
   bool in_rows = src->box == PTO_BOX_ROW_MAJOR;
   return first(
       multiple(PTO_SRC0, "be cut at a multiple of # rows", use->options[2], in_rows ? 16 : line),
       multiple(PTO_SRC0, "be cut at a multiple of # columns", use->options[3],
                in_rows ? line : 16));
+}
+
+enum { CUT_ELEMENTS = I8 | I32 | FLOATS | BF16 | F8 | F8E8M0 | F4 };
+
+PTO_RULE PtoBreach check_register_insertion(const PtoUsage *use) {
+  return src_of(use)->space == PTO_VEC
+             ? first(among(use, PTO_SRC0, CUT_ELEMENTS), like(use, PTO_DST, PTO_SRC0))
+             : kept();
+}
+PTO_RULE PtoBreach check_register_extraction(const PtoUsage *use) {
+  return dst_of(use)->space == PTO_VEC ? check_register_insertion(use) : check_extraction(use);
 }
 
 PTO_RULE bool is_one_element(const PtoOperand *x) {

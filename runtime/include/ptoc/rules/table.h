@@ -99,7 +99,7 @@ PTO_FORM(SCALED_PRODUCT,   "dab",    "da-b-",               0)
 PTO_FORM(LOOKUP,           "dabt",   "dabt",                PTO_IN_VEC)
 PTO_FORM(PATTERN,          "da",     "da",                  MIXED)
 PTO_FORM(MATCHES,          "dabt",   "dab-t",               PTO_IN_VEC)
-PTO_FORM(BLOCK_LOOKUP,     "d",      "d--",                 MIXED)
+PTO_FORM(BLOCK_LOOKUP,     "da",     "da-",                 MIXED)
 PTO_FORM(SCATTERING,       "dab",    "da|dab",              PTO_IN_VEC)
 PTO_FORM(TABLE_LOAD,       "dAb",    "dAb",                 0, fill_routes)
 PTO_FORM(TABLE_STORE,      "aDb",    "Dab",                 0)
@@ -224,6 +224,9 @@ PTO_RULE PtoBreach check_use(const PtoUsage *use) {
     if (found.kind) return found;
   }
   PtoBreach own = rules->check ? rules->check(use) : kept();
+  if (traits_of(use) & PTO_ONE_TYPE) own = first(own, check_one_type(use));
+  if (traits_of(use) & PTO_TMP_AS_VALID && (!own.kind || own.kind == PTO_BREACH_FIXED))
+    own = first(check_tmp_as_valid(use), own);
   return own.kind && own.kind != PTO_BREACH_FIXED ? own : first(check_scratch(use), own);
 }
 

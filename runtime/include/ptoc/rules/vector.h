@@ -32,8 +32,47 @@ PTO_RULE PtoBreach check_fill_of(const PtoUsage *use, PtoPart part) {
 }
 PTO_RULE PtoBreach check_fill(const PtoUsage *use) { return check_fill_of(use, PTO_DST); }
 
+// The template has one parameter for the types of dst and both sources.
+PTO_RULE PtoBreach check_type_of_dst(const PtoUsage *use, PtoPart part) {
+  const PtoOperand *dst = dst_of(use), *x = &use->parts[part];
+  bool same = x->pad == dst->pad && x->fixed_rows == dst->fixed_rows &&
+              x->fixed_cols == dst->fixed_cols &&
+              (!x->fixed_rows || x->valid_rows == dst->valid_rows) &&
+              (!x->fixed_cols || x->valid_cols == dst->valid_cols);
+  return first3(exactly(part, "have # rows, as dst has,", x->rows, dst->rows),
+                exactly(part, "have # columns, as dst has,", x->cols, dst->cols),
+                unless(same, PTO_BREACH_FIXED,
+                       x->fixed_rows || x->fixed_cols || x->pad ? part : PTO_DST,
+                       "have the type of the other operands"));
+}
+PTO_RULE PtoBreach check_one_type(const PtoUsage *use) {
+  PtoBreach a = check_type_of_dst(use, PTO_SRC0), b = check_type_of_dst(use, PTO_SRC1);
+  return b.kind == PTO_BREACH_EXTENT ? b : first(a, b);
+}
+
+PTO_RULE PtoBreach check_tmp_as_valid(const PtoUsage *use) {
+  const PtoOperand *dst = dst_of(use), *tmp = tmp_of(use);
+  return !tmp->given || is_empty(dst)
+             ? kept()
+             : first(exactly(PTO_TMP, "have # valid rows", tmp->valid_rows, dst->valid_rows),
+                     exactly(PTO_TMP, "have # valid columns", tmp->valid_cols, dst->valid_cols));
+}
 PTO_RULE PtoBreach check_tmp_alike(const PtoUsage *use) {
   return first(like(use, PTO_TMP, PTO_DST), by_rows(use, PTO_TMP));
+}
+
+// Only the first row of tmp counts.
+PTO_RULE PtoBreach check_tmp_cols(const PtoUsage *use, int64_t least) {
+  int64_t cols = tmp_of(use)->given ? tmp_of(use)->valid_cols : PTO_UNKNOWN;
+  return cols == PTO_UNKNOWN || cols >= least
+             ? kept()
+             : breach(PTO_BREACH_SCRATCH, PTO_TMP, "have at least # valid columns", least, cols);
+}
+PTO_RULE PtoBreach check_tmp_row(const PtoUsage *use) {
+  return check_tmp_cols(use, dst_of(use)->valid_cols);
+}
+PTO_RULE PtoBreach check_tmp_row_and_mask(const PtoUsage *use) {
+  return check_tmp_cols(use, dst_of(use)->cols + 2 * units(dst_of(use)->cols, 64));
 }
 PTO_RULE PtoBreach check_two_fills(const PtoUsage *use) {
   return first3(check_tmp_alike(use), check_fill(use), check_fill_of(use, PTO_TMP));
@@ -227,8 +266,10 @@ PTO_RULE PtoEvents rows_by_scalars(const PtoUsage *use) {
 // Whichever source lacks the valid extents of dst is the one that is repeated.
 PTO_RULE PtoPart repeated_part(const PtoUsage *use) {
   const PtoOperand *dst = dst_of(use), *a = src_of(use), *b = src1_of(use);
-  return a->col_major || (differs(a->valid_cols, dst->valid_cols) && !b->col_major &&
-                          may_be(b->valid_cols, dst->valid_cols))
+  bool is_short =
+      differs(a->valid_cols, dst->valid_cols) ||
+      (a->cols * size_of(a) == BLOCK_BYTES && b->cols > a->cols && dst->valid_cols == PTO_UNKNOWN);
+  return a->col_major || (is_short && !b->col_major && may_be(b->valid_cols, dst->valid_cols))
              ? PTO_SRC0
              : PTO_SRC1;
 }
@@ -303,6 +344,12 @@ PTO_RULE PtoScratch offsets_of_shorts(const PtoUsage *use) {
   const PtoOperand *dst = dst_of(use);
   return scratch(size_of(dst) == 2 && !is_empty(dst),
                  ((most_rows(dst) - 1) * dst->cols + most_cols(dst)) * 4);
+}
+
+// Blocks are gathered a whole repeat at a time.
+PTO_RULE PtoBreach check_whole_repeats(const PtoUsage *use) {
+  return multiple(PTO_DST, "have a multiple of # valid columns", dst_of(use)->valid_cols,
+                  REPEAT_BYTES / size_of(dst_of(use)));
 }
 
 // What is picked along the rows is packed into one run.
