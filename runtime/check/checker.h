@@ -144,7 +144,8 @@ typedef struct Checker {
   bool is_alone;   // in its block
   bool is_joined;  // other cores use `tiles` too, so it is under the task's lock
   bool uses_fifos, uses_locks;
-  bool has_flushed; // its cache, as a kernel does before it looks for a signal in memory
+  bool has_flushed;     // its cache, as a kernel does before it looks for a signal in memory
+  uint64_t heard_after; // one more than a cube's instructions when its vector cores last signalled
   uintptr_t stack_top;
   int flags_set;
   PtoEvents pending[2]; // which of the first events are set

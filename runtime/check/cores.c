@@ -260,12 +260,24 @@ static int64_t pair_flag(const Checker *checker, const PtoStep *step) {
 
 enum { ALL_OF_A_KIND, BOTH_VECTORS, CUBE_AND_VECTORS, MODES }; // who an a2a3's flag is for
 
+static uint64_t count_work(const Checker *checker) {
+  uint64_t count = 0;
+  for (int pipe = 0; pipe < PTO_PIPE_COUNT; pipe++) count += checker->issued[pipe];
+  return count;
+}
+
+// Cubes that meet as soon as they have heard from their vector cores make a barrier across all.
 static void await_cluster_flag(Checker *checker, int64_t flag) {
-  if (!receive(checker, PTO_PIPE_S, CLUSTER_FLAG, flag * MODES + CUBE_AND_VECTORS,
-               !is_cube(checker), NULL) &&
-      (is_cube(checker) ||
-       !receive(checker, PTO_PIPE_S, CLUSTER_FLAG, flag * MODES + BOTH_VECTORS, false, NULL)))
+  bool has_just_heard = checker->heard_after == count_work(checker) + 1;
+  checker->heard_after = 0;
+  if (receive(checker, PTO_PIPE_S, CLUSTER_FLAG, flag * MODES + CUBE_AND_VECTORS, !is_cube(checker),
+              NULL)) {
+    if (is_cube(checker)) checker->heard_after = count_work(checker) + 1;
+  } else if (is_cube(checker) || !receive(checker, PTO_PIPE_S, CLUSTER_FLAG,
+                                          flag * MODES + BOTH_VECTORS, false, NULL)) {
     meet(checker, own_kind(checker));
+    if (has_just_heard) meet(checker, MEET_ALL);
+  }
 }
 
 // Nothing is known of a host program's other threads, so any wait for one counts as a barrier.

@@ -28,6 +28,7 @@ static void begin_checking(Checker *checker, PtoCore *tiles) {
   checker->sequential = checker->uses_fifos = checker->has_flushed = checker->is_storing = false;
   checker->contests.count = 0;
   checker->held = NULL;
+  checker->heard_after = 0;
   pipes_reset(checker);
   comm_reset(checker);
   scalars_reset(checker);
@@ -78,9 +79,36 @@ void watch_end(Core *core) {
   comm_end(core->checker);
 }
 
+// A chip's own address is no pointer here, and nothing lies behind the end of a space.
+static void keep_pointer(PtoCore *tiles, uintptr_t address, size_t size, const void *code) {
+  int space = 0;
+  while (space < PTO_TILE_SPACES &&
+         address - (uintptr_t)tiles->spaces[space].data >= PTO_SPACE_ALIGNMENT)
+    space++;
+  PtoMemory memory = space < PTO_TILE_SPACES ? tiles->spaces[space] : (PtoMemory){0};
+  uintptr_t offset = address - (uintptr_t)memory.data;
+  if (offset >= PTO_SPACE_ALIGNMENT || offset + size <= memory.size) return;
+  PtoSite site = source_of(code);
+  const char *file = site.file ? site.file : "?";
+  if (memory.data)
+    pto_core_fault(tiles,
+                   "%s:%d: a pointer reaches byte %" PRIuPTR " of the %s space, which has %zu",
+                   file, site.line, offset, pto_space_name(space), memory.size);
+  else
+    pto_core_fault(tiles,
+                   "%s:%d: a pointer holds the address %#" PRIxPTR
+                   "; reach a tile's bytes through its data()",
+                   file, site.line, address);
+  free((char *)site.file);
+  pto_block_yield(); // which ends the block
+}
+
 // Most accesses are to the code's own variables.
 void pto_pointer_access(const void *address, size_t size, int how, const void *code) {
+  enum { NEAR = 4096 }; // to this frame, and so on the stack
   Core *core = core_current();
+  if (core && size && (uintptr_t)address - (uintptr_t)__builtin_frame_address(0) > NEAR)
+    keep_pointer(core->tiles, (uintptr_t)address, size, code);
   Run *run = core ? NULL : run_if_healthy();
   if (core ? core->tiles->observer != check : !run || !run->checker) return;
   Range range = {(uintptr_t)address, (uintptr_t)address + size};

@@ -414,6 +414,14 @@ extern "C" void kernel_entry(int64_t *args) {
     // "a load: reads outside its tensor: bytes 8448 to 8452 of 'y'"
     *y = y[2112]; // HERE
 
+  CASE // a_pointer_leaves_its_space: a2a3 always
+    // "a pointer reaches byte 196608 of the vec space, which has 196608"
+    a.data()[49152] = 1; // HERE
+
+  CASE // a_pointer_is_a_chips_address: a2a3 cpu always
+    // "a pointer holds the address 0x100"
+    *y = *reinterpret_cast<float *>(0x100); // HERE
+
   CASE // a_pointer_writes_an_input: a2a3
     // "a store: writes bytes 8 to 12 of 'x', which its task takes as an input"
     x[2] = 1; // HERE
@@ -471,6 +479,17 @@ extern "C" void kernel_entry(int64_t *args) {
   CASE // halves_with_a_flag: a2a3 mixed
     if (on_cube) TSTORE(Global<16, 16>(y), square(x)), ffts_cross_core_sync(PIPE_FIX, getFFTSMsg(2, 5));
     else wait_flag_dev(5), TLOAD(a, out);
+
+  CASE // all_meet_by_flags: a2a3 mixed blocks=2
+    if (on_cube) {
+      wait_flag_dev(1), ffts_cross_core_sync(PIPE_FIX, getFFTSMsg(0, 2));
+      wait_flag_dev(2), ffts_cross_core_sync(PIPE_MTE3, getFFTSMsg(2, 3));
+    } else {
+      TEXPANDS(a, 1.0f), pipe_barrier(PIPE_ALL);
+      TSTORE(Global<8, 64>(y + 512 * (2 * block + lane)), a), pipe_barrier(PIPE_ALL);
+      ffts_cross_core_sync(PIPE_MTE3, getFFTSMsg(2, 1)), wait_flag_dev(3);
+      TLOAD(a, Global<16, 64>(y + 1024 * (1 - block)));
+    }
 
   CASE // halves_with_flags: a5 mixed
     if (on_cube) TSTORE(Global<16, 16>(y), square(x)), set_intra_block(PIPE_FIX, 5), set_intra_block(PIPE_FIX, 21);
