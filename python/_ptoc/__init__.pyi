@@ -145,8 +145,8 @@ def libraries() -> tuple[str, str]:
 def elements() -> list[tuple[int, str, int, str, str]]:
     """Each element type's code, name, bits, type in MLIR and name in NumPy."""
 
-def chips() -> list[tuple[str, int, bool, bool]]:
-    """Each target's name and clusters; whether it is the host, and whether it joins its cores."""
+def chips() -> list[tuple[str, int, bool, bool, bool, bool]]:
+    """Each target's row of ptoc/chips.h, as pypto._core.machine.Chip names it."""
 
 def instruction(name: str, target: str, /) -> tuple[int, bool]:
     """The element types that it takes there, as bits; and whether its integers are exact."""

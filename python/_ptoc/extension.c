@@ -69,8 +69,10 @@ static PyObject *chips(PyObject *Py_UNUSED(self), PyObject *Py_UNUSED(unused)) {
   PyObject *rows = PyList_New(PTO_CHIP_COUNT);
   for (int i = 0; rows && i < PTO_CHIP_COUNT; i++) {
     const PtoChipTraits *c = &pto_chips[i];
-    PyObject *row = Py_BuildValue("siNN", c->name, c->clusters, PyBool_FromLong(c->is_host),
-                                  PyBool_FromLong(c->joins_cores));
+    PyObject *row =
+        Py_BuildValue("siNNNN", c->name, c->clusters, PyBool_FromLong(c->is_host),
+                      PyBool_FromLong(c->joins_cores), PyBool_FromLong(c->has_registers),
+                      PyBool_FromLong(c->has_mutexes));
     if (row) PyList_SetItem(rows, i, row);
     else Py_CLEAR(rows);
   }

@@ -158,36 +158,11 @@ static void note_chip(Checker *checker, const PtoTileType *type) {
   checker->sequential |= type->automatic || checker->chip->is_host;
 }
 
-// On a2a3 these are several steps of the vector pipe, with barriers of their own.
-typedef enum { NO_BARRIER, INSIDE = 1, AT_START = 2, AT_END = 4 } Barriers;
-
-static int barriers_of(const Checker *checker, const PtoStep *step) {
+static unsigned barriers_of(const Checker *checker, const PtoStep *step) {
+  PtoUsage use;
   if (step->pipe != PTO_PIPE_V || checker->chip->vector_in_order || !step->operands[0])
-    return NO_BARRIER; // an intrinsic has no operands, and is one step
-  // clang-format off
-  switch (step->call->opcode) {
-  case PTO_OP_TSHL: case PTO_OP_TSHR:
-    return AT_START | AT_END;
-  case PTO_OP_TROWEXPAND:
-    return AT_START;
-  case PTO_OP_TROWSUM: case PTO_OP_TROWPROD: case PTO_OP_TROWMAX: case PTO_OP_TROWMIN:
-  case PTO_OP_TCOLSUM: case PTO_OP_TCOLPROD: case PTO_OP_TCOLMAX: case PTO_OP_TCOLMIN:
-  case PTO_OP_TROWARGMAX: case PTO_OP_TROWARGMIN: case PTO_OP_TCOLARGMAX: case PTO_OP_TCOLARGMIN:
-  case PTO_OP_TFMOD: case PTO_OP_TFMODS: case PTO_OP_TSORT32: case PTO_OP_TDEQUANT:
-    return AT_END;
-  case PTO_OP_TROWEXPANDADD: case PTO_OP_TROWEXPANDSUB: case PTO_OP_TROWEXPANDMUL:
-  case PTO_OP_TROWEXPANDDIV: case PTO_OP_TROWEXPANDMAX: case PTO_OP_TROWEXPANDMIN:
-    return step->accesses[1].view.cols == 1 ? INSIDE : NO_BARRIER;
-  case PTO_OP_TROWEXPANDEXPDIF: case PTO_OP_TCOLEXPANDEXPDIF: case PTO_OP_TRECIP: case PTO_OP_TRSQRT:
-  case PTO_OP_TCMP: case PTO_OP_TCMPS: case PTO_OP_TSEL: case PTO_OP_TSELS: case PTO_OP_TTRANS:
-  case PTO_OP_TFILLPAD: case PTO_OP_TFILLPAD_EXPAND:
-    return INSIDE;
-  case PTO_OP_TSCATTER:
-    return step->operands[2] ? AT_END : NO_BARRIER;
-  default:
-    return NO_BARRIER;
-  }
-  // clang-format on
+    return 0; // an intrinsic has no operands, and is one step
+  return pto_step_use(step, &use) ? pto_use_barriers(&use) : 0;
 }
 
 // Some instructions wait for other pipes by themselves, before and after their work.
@@ -247,15 +222,15 @@ void access_step(Checker *checker, PtoStep *step) {
   if (pto_core_failed(step->core)) return;
   if (checker->pending[0] | checker->pending[1]) pipes_check_events(checker, step);
   fence(checker, step);
-  int barriers = barriers_of(checker, step);
-  if (barriers & AT_START) pipes_barrier(checker, PTO_PIPE_V);
+  unsigned barriers = barriers_of(checker, step);
+  if (barriers & PTO_BARRIER_FIRST) pipes_barrier(checker, PTO_PIPE_V);
   checker->issued[step->pipe] += !step->is_part;
   if (roles & PTO_SCRATCH) access_role(checker, step, reaches, PTO_SCRATCH, SPOILS);
   access_role(checker, step, reaches, PTO_READ, READS);
   access_role(checker, step, reaches, PTO_WRITE, WRITES);
-  if (barriers & (INSIDE | AT_END))
+  if (barriers & (PTO_BARRIER_INSIDE | PTO_BARRIER_LAST))
     checker->known[PTO_PIPE_V].done[checker->number][PTO_PIPE_V] =
-        checker->issued[PTO_PIPE_V] - !(barriers & AT_END);
+        checker->issued[PTO_PIPE_V] - !(barriers & PTO_BARRIER_LAST);
   fence(checker, step);
   if (checker->stains.count || checker->held) values_follow(checker, step);
   global_await_rivals(checker);

@@ -46,6 +46,14 @@ PtoEvents pto_use_events(const PtoUsage *use) {
   return !on_host(use) && rules_of(use)->events ? rules_of(use)->events(use) : 0;
 }
 
+// Spreading a column takes a step of its own. A scatter by pattern is one step.
+unsigned pto_use_barriers(const PtoUsage *use) {
+  unsigned traits = pto_traits(use->opcode, use->chip);
+  if (use->opcode == PTO_OP_TSCATTER && !src1_of(use)->given) return 0;
+  if (traits & PTO_HIDES_SCRATCH && scratch_of(use).rows) traits |= PTO_BARRIER_INSIDE;
+  return traits & (PTO_BARRIER_FIRST | PTO_BARRIER_INSIDE | PTO_BARRIER_LAST);
+}
+
 PtoScratch pto_use_scratch(const PtoUsage *use) {
   return on_host(use) ? scratch(0, 0) : scratch_of(use);
 }

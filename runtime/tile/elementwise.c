@@ -267,8 +267,6 @@ void pto_run_compare(PtoStep *step) {
   if (!pto_step_begin(step) || !any) return;
 
   PtoCore *core = step->core;
-  if (step->traits & PTO_SHORTS_AS_F16 && pto_bits(a->element) == 16)
-    a->element = b.element = PTO_AS_F16;
   b = pto_view_repeated(&b, a->rows, a->cols);
   PtoElement element = pto_working_element(a->element);
   PtoRows x = pto_source_rows(core, a, element), y = pto_source_rows(core, &b, element);

@@ -120,6 +120,16 @@ static bool gather_whole_repeats(Lowering *l, const Instr *in) {
   return true;
 }
 
+static bool copy_elements(Lowering *l, const Instr *in) {
+  PtoUsage use = instr_use(in, l->target);
+  if (use.opcode != PTO_OP_TMOV || use.parts[PTO_SRC0].space != PTO_VEC ||
+      pto_use_check(&use).kind != PTO_BREACH_ELEMENT)
+    return false;
+  Value dst = instr_part(in, PTO_DST), zero = index_const(l->b, 0);
+  move_rectangle(l, true, dst, instr_part(in, PTO_SRC0), zero, zero, valid_of_buffer(l->b, dst));
+  return true;
+}
+
 // A chip may negate the scalar of a subtraction in f32, which holds 24 bits.
 static bool loses_scalar(const Lowering *l, const Instr *in) {
   if (!op_is(in->op, "pto.tsubs") || !(pto_traits(PTO_OP_TSUBS, l->target->chip) & PTO_VIA_F32))
@@ -141,7 +151,7 @@ void fit_instruction(Lowering *l, Op op) {
     build_instr(l->b, "tadds",
                 VALUES(instr_value(&in, "src"), build_binary(l->b, "arith.subi", zero, scalar)),
                 VALUES(instr_value(&in, "dst")), NO_ATTRS);
-  } else if (!(replaced = gather_whole_repeats(l, &in))) {
+  } else if (!(replaced = gather_whole_repeats(l, &in) || copy_elements(l, &in))) {
     fit_positions(l, &in);
     fit_shape(l, &in, PTO_SRC0);
     fit_shape(l, &in, PTO_SRC1);

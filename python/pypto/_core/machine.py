@@ -18,6 +18,8 @@ class Chip(NamedTuple):
     clusters: int
     is_host: bool
     joins_cores: bool  # the cores of a cluster write one another's memory
+    has_registers: bool
+    has_mutexes: bool
 
 
 ELEMENTS = {row[1]: Element(*row) for row in _ptoc.elements()}

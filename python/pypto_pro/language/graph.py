@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from pypto._core import ir
 from pypto._core.errors import Location, UnsupportedError
+from pypto._core.machine import CHIPS
 from pypto._reader import graph, merge
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ class Graph(graph.Graph):
     def __init__(self, location: Location, target: str, auto_mutex: bool) -> None:
         super().__init__(location)
         self.target = target
-        self.has_mutexes = target == "a5"  # elsewhere the compiler inserts flags instead
+        self.has_mutexes = CHIPS[target].has_mutexes  # or else the compiler inserts flags
         self.takes_mutexes = auto_mutex and self.has_mutexes
         self.sections: set[Core] = set()  # that the kernel has
         self.any_pointer: ir.Value | None = None

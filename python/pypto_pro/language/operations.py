@@ -6,6 +6,7 @@ from typing import Any
 
 from pypto._core import ir
 from pypto._core.errors import CompileError, refuse_keywords
+from pypto._core.machine import CHIPS
 
 from . import scalars
 from .enums import (
@@ -187,7 +188,7 @@ def fill_index(out: Tile, start: scalars.Int) -> None:
 
 def transpose(out: Tile, src: Tile) -> None:
     """An a5 needs no scratch for this; elsewhere it is refused."""
-    refuse_keywords("transpose", arch=current().target != "a5" and "a3")
+    refuse_keywords("transpose", arch=not CHIPS[current().target].has_registers and "a3")
     unplaced = current().value("pto.declare_tile", [], as_tile(src).type.ir_type())
     issue("ttrans", [src, unplaced, out])
 

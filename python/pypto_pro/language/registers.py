@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pypto._core.errors import CompileError, UnsupportedError, UnsupportedNameError
+from pypto._core.machine import CHIPS
 from pypto._core.objects import Opaque
 from pypto._reader import scalar
 
@@ -96,7 +97,7 @@ class RegisterFile:
             _release(self.calls.pop().values())
 
     def _free(self, dtype: DataType) -> Register:
-        if current().target != "a5":
+        if not CHIPS[current().target].has_registers:
             raise UnsupportedError("only an a5 has vector registers")
         owners = (*self.statements, *(call.values() for call in self.calls))
         free = {*range(_COUNT)} - {register.number for owner in owners for register in owner}

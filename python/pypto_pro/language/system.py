@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from pypto._core import ir
 from pypto._core.errors import CompileError, UnsupportedError, refuse_keywords
+from pypto._core.machine import CHIPS
 from pypto._reader import scalar
 
 from . import mutexes, scalars
@@ -65,13 +66,13 @@ def _cross_core(
     sync_mode: CrossCoreSyncMode = CrossCoreSyncMode.INTRA_BLOCK,
 ) -> None:
     builder, mode = current(), member(sync_mode, CrossCoreSyncMode)
-    is_a5, alone = builder.target == "a5", mode is CrossCoreSyncMode.UNICAST_BLOCK
-    if alone and not is_a5:
+    is_joined, alone = CHIPS[builder.target].joins_cores, mode is CrossCoreSyncMode.UNICAST_BLOCK
+    if alone and not is_joined:
         raise UnsupportedError("only an a5 has CrossCoreSyncMode.UNICAST_BLOCK")
     # An a5's cube core has a second set of flags, for its second vector core.
     events = [scalars.position(event_id, _CORE_EVENTS * (1 + alone), "event_id")]
     among_peers = not alone and mode is not CrossCoreSyncMode.INTRA_BLOCK
-    if is_a5 and builder.core is Core.CUBE and mode is CrossCoreSyncMode.INTRA_BLOCK:
+    if is_joined and builder.core is Core.CUBE and mode is CrossCoreSyncMode.INTRA_BLOCK:
         events.append(events[0] + _CORE_EVENTS)
     op = "set" if signals else "wait_peers" if among_peers else "wait"
     attributes: dict[str, ir.Attribute] = {

@@ -23,6 +23,8 @@ typedef struct {
   // The cores of a cluster write one another's memory. A FIFO's slots then lie with the consumer,
   // and the cube has a set of flags for each vector core.
   bool joins_cores;
+  bool has_registers; // a kernel may name the vector unit's
+  bool has_mutexes;   // get_buf and rls_buf order the pipes
 } PtoChipTraits;
 
 PTO_API extern const PtoChipTraits pto_chips[PTO_CHIP_COUNT];

@@ -73,37 +73,43 @@ typedef struct {
 typedef uint64_t PtoEvents;
 #define PTO_EVENT(from, to) (UINT64_C(1) << ((from) * PTO_PIPE_COUNT + (to)))
 
+// clang-format off
 enum {
+  PTO_ON_DEVICE = 1 << 0, // of every instruction there
+
   // Rules.
-  PTO_ALIKE = 1 << 0,      // dst and the sources have one element type
-  PTO_BY_ROWS = 1 << 1,    // they are row-major
-  PTO_IN_VEC = 1 << 2,     // they are in vec
-  PTO_SRC0_APART = 1 << 3, // dst is written before this source is last read
-  PTO_SRC1_APART = 1 << 4,
-  PTO_APART = PTO_SRC0_APART | PTO_SRC1_APART,
-  PTO_TMP_APART = 1 << 5,     // tmp may be no other operand
-  PTO_HIDES_SCRATCH = 1 << 6, // see PTO_HIDDEN_SCRATCH
-  PTO_TWO_EVENTS = 1 << 7,    // it takes event 1 as well as event 0
-  PTO_ONE_TYPE = 1 << 19,     // dst and both sources have one C++ type
-  PTO_TMP_AS_VALID = 1 << 20, // its tmp has the valid extents of dst
-  // Where the chip does not compute what the instruction is said to. The host does likewise.
-  PTO_SPOILS_SRC0 = 1 << 8, // the source is overwritten, if its elements are those of `spoils`
-  PTO_SPOILS_SRC1 = 1 << 9,
-  PTO_BY_QUOTIENT = 1 << 10, // a remainder is x - whole(x / y) y, with each step rounded in f32
-  PTO_VIA_F32 = 1 << 11,     // so is that of integers, and an integer scalar passes through f32
-  PTO_INVERTS_IN_PLACE = 1 << 12, // in place, it multiplies by the scalar's reciprocal
-  PTO_SHORTS_AS_F16 = 1 << 13,    // it takes the bits of 16-bit integers for f16
-  PTO_FEW_MODES = 1 << 14,        // a conversion does not heed every rounding and saturation
-  // Which of its two orders a reduction has; tile/sums.c describes them.
-  PTO_FOLDS_IN_REGISTERS = 1 << 15,
-  // Where it has events, the scalar unit begins without waiting for V, or ends without V's waiting.
-  PTO_SCALAR_FIRST = 1 << 17,
-  PTO_SCALAR_LAST = 1 << 18,
+  PTO_ALIKE        = 1 << 1, // dst and the sources have one element type
+  PTO_ONE_TYPE     = 1 << 2, // they have one C++ type
+  PTO_BY_ROWS      = 1 << 3, // they are row-major
+  PTO_IN_VEC       = 1 << 4, // they are in vec
+  PTO_SRC0_APART   = 1 << 5, // dst is written before this source is last read
+  PTO_SRC1_APART   = 1 << 6,
+  PTO_APART        = PTO_SRC0_APART | PTO_SRC1_APART,
+  PTO_TMP_APART    = 1 << 7, // tmp may be no other operand
+  PTO_TMP_AS_VALID = 1 << 8, // tmp has the valid extents of dst
   // Where the host does nothing for an empty valid region, the chip asserts that there is none.
-  PTO_NONEMPTY_DST = 1 << 24,
-  PTO_NONEMPTY_SOURCES = 1 << 25,
-  PTO_ON_DEVICE = 1 << 16, // of every instruction there
+  PTO_NONEMPTY_DST     = 1 << 23,
+  PTO_NONEMPTY_SOURCES = 1 << 24,
+
+  // What it does besides.
+  PTO_HIDES_SCRATCH  = 1 << 9,  // see PTO_HIDDEN_SCRATCH
+  PTO_TWO_EVENTS     = 1 << 10, // it takes event 1 as well as event 0
+  PTO_SCALAR_FIRST   = 1 << 11, // where it has events, the scalar unit begins without waiting for V
+  PTO_SCALAR_LAST    = 1 << 12, // or ends without V's waiting
+  PTO_BARRIER_FIRST  = 1 << 13, // it is several steps of the vector pipe, with a barrier before them,
+  PTO_BARRIER_INSIDE = 1 << 14, // between them,
+  PTO_BARRIER_LAST   = 1 << 15, // or after them
+
+  // Where the chip does not compute what the instruction is said to. The host does likewise.
+  PTO_SPOILS_SRC0        = 1 << 16, // the source is overwritten, if its elements are those of `spoils`
+  PTO_SPOILS_SRC1        = 1 << 17,
+  PTO_BY_QUOTIENT        = 1 << 18, // a remainder is x - whole(x / y) y, each step rounded in f32
+  PTO_VIA_F32            = 1 << 19, // so is that of integers, and an integer scalar passes through f32
+  PTO_INVERTS_IN_PLACE   = 1 << 20, // in place, it multiplies by the scalar's reciprocal
+  PTO_FEW_MODES          = 1 << 21, // a conversion does not heed every rounding and saturation
+  PTO_FOLDS_IN_REGISTERS = 1 << 22, // which order a reduction has; see tile/sums.h
 };
+// clang-format on
 
 // One chip's rules for an instruction. Each function may be null.
 typedef struct {
@@ -157,6 +163,7 @@ PTO_API PtoElements pto_conversions(PtoDType from, PtoChip chip); // what TCVT c
 PTO_API PtoBreach pto_use_check(const PtoUsage *use); // the first rule that it breaks
 PTO_API PtoPipe pto_use_pipe(const PtoUsage *use);
 PTO_API PtoEvents pto_use_events(const PtoUsage *use);
+PTO_API unsigned pto_use_barriers(const PtoUsage *use); // PTO_BARRIER bits
 PTO_API PtoScratch pto_use_scratch(const PtoUsage *use);
 PTO_API bool pto_use_spoils(const PtoUsage *use, PtoPart part);
 

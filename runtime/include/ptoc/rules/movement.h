@@ -204,6 +204,11 @@ PTO_RULE PtoBreach check_move(const PtoUsage *use) {
   return dst_of(use)->space == PTO_SCALING ? among(use, PTO_DST, B64) : check_staged_row(use);
 }
 
+PTO_RULE PtoBreach check_register_move(const PtoUsage *use) {
+  bool in_vec = src_of(use)->space == PTO_VEC && dst_of(use)->space == PTO_VEC;
+  return in_vec ? among(use, PTO_SRC0, ANY_ELEMENT & ~B64) : check_move(use);
+}
+
 PTO_RULE PtoBreach check_whole_move(const PtoUsage *use) {
   const PtoOperand *dst = dst_of(use), *src = src_of(use);
   PtoBreach shape = first(exactly(PTO_DST, "have # rows", dst->rows, src->rows),
