@@ -30,6 +30,7 @@ void cce_open(Cce *cce, const char *name, PtoOpcode like, PtoSite site) {
   pto_step_open(&cce->step, &cce->like);
   cce->step.name = name;
   cce->step.rerun = NULL;
+  cce->is_bitwise = false;
   cce->step.pipe = PTO_PIPE_V;
   cce->registers = &cce->step.core->registers;
 }
@@ -128,6 +129,15 @@ static bool writes_in_turn(const Cce *cce) {
          cce->like.opcode == PTO_OP_TEXPANDS;
 }
 
+// A view of lanes, whose rows are evenly spaced and made of blocks.
+static PtoView as_bytes(PtoView view) {
+  int64_t size = pto_bits(view.element) / 8;
+  view.element = PTO_AS_U8;
+  view.cols *= size, view.start *= size, view.down.stride[0] *= size;
+  view.across.origin *= size, view.across.size[0] *= size, view.across.stride[1] *= size;
+  return view;
+}
+
 PtoView cce_access(Cce *cce, int space, int role, PtoView view) {
   PtoStep *step = &cce->step;
   if (pto_view_empty(&view) || pto_core_failed(step->core)) return view;
@@ -140,7 +150,7 @@ PtoView cce_access(Cce *cce, int space, int role, PtoView view) {
       (PtoAccess){.role = role & PTO_WRITE && writes_in_turn(cce) ? role | PTO_IN_TURN : role,
                   .tile = space == CCE_GLOBAL ? NULL : tile_for(cce, space, role, &view),
                   .window = {0, 0, view.rows, view.cols},
-                  .view = view};
+                  .view = cce->is_bitwise ? as_bytes(view) : view};
   return view;
 }
 

@@ -53,6 +53,7 @@ typedef struct {
   PtoCall like;
   const PtoCceCall *call;
   PtoElement to, from;
+  bool is_bitwise; // its lanes may hold pairs of bytes, which the checker must follow singly
   PtoRegisters *registers;
   PtoTile spaces[PTO_SPACE_COUNT]; // each stands for any tile in that space
 } Cce;

@@ -80,7 +80,9 @@ static uint64_t apply(const Cce *cce, uint64_t a, uint64_t b, uint64_t old) {
 // Of the strides' fields, those of blocks come first, each kind in the order of the pointers.
 static void map(Cce *cce, int sources) {
   int strides = sources == 2 ? 3 : 2, bits = sources == 2 ? 8 : 16;
-  bool updates = cce->step.variant >= CCE_ACCUMULATE;
+  CceFunction f = cce->step.variant;
+  bool updates = f >= CCE_ACCUMULATE;
+  cce->is_bitwise = f == CCE_FIRST || f == CCE_AND || f == CCE_OR || f == CCE_NOT;
   Lanes lanes = lanes_masked(cce, 0, cce->to, cce->from);
   PtoView views[3];
   for (int i = sources; i >= 0; i--)
@@ -117,6 +119,7 @@ void pto_cce_binary(Cce *cce) {
 // When the mask counts, it gives the length of each repeat, which may be more than eight blocks.
 void pto_cce_copy_lanes(Cce *cce) {
   if (!lanes_counting(cce)) return map(cce, 1);
+  cce->is_bitwise = true;
   int64_t repeats = cce_field(cce, 0, 8, "repeat count"), size = cce_per_block(cce->to);
   PtoView views[2];
   for (int i = 1; i >= 0; i--) {
