@@ -76,7 +76,7 @@ def _window(tensor: Tensor, tile: Tile, offsets: Offsets, order: Sequence[int] |
     if len(axes) == 1:
         steps = [steps[0], rows * steps[0]] if by_columns else [columns * steps[0], steps[0]]
     turned = axes[0] > axes[-1] or scalar.provably_equal(steps[0], 1)
-    by_columns |= turned and tile.type.layout is TensorLayout.ZN
+    by_columns |= turned and (tile.type.layout is TensorLayout.ZN or tile.space is MemorySpace.Mat)
     return view(start, [rows, columns], steps, "dn" if by_columns else "nd")
 
 
