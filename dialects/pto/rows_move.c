@@ -132,7 +132,7 @@ static bool check_ints(const Instr *in, const char *name, int count, int64_t lea
 
 static bool verify_image(const Instr *in) {
   TileBuf src = instr_tile(in, "src");
-  int64_t image[3], other[4];
+  int64_t image[3] = {0}, other[4];
   return check_ints(in, "filter", 2, 1, other) && check_ints(in, "strides", 2, 1, other) &&
          check_ints(in, "dilations", 2, 1, other) && check_ints(in, "padding", 4, 0, other) &&
          check_ints(in, "image", 3, 1, image) &&
@@ -167,7 +167,7 @@ const IsaRow move_rows[] = {
     {"pto.tload", "Copies a window of global memory into a tile",
      {GLOBAL("src", ACCESS_READ), OUT_AT(ANYWHERE, "dst", 0)}, PTO_OP_TLOAD,
      .attrs = {LAYOUT}, .verify = verify_load},
-    {"pto.tprefetch", "Loads as `tload` does, as a hint to the cache",
+    {"pto.tprefetch", "Brings a window into the cache. Only whole rows are sure to lie in dst afterwards",
      {GLOBAL("src", ACCESS_READ), OUT_AT(VEC | MAT, "dst", 0)}, PTO_OP_TPREFETCH,
      .attrs = {LAYOUT}, .verify = verify_same_width},
     {"pto.tstore", "Copies a tile's valid region to global memory; from acc it also converts",

@@ -1,7 +1,16 @@
 // Describes an op to the rules that the compiler shares with the runtime (ptoc/rules.h).
 #include "pto/row.h"
+#include "pto/rules.h"
 #include "pto/variables.h"
 #include <string.h>
+
+bool is_under_rules(Op op) {
+  while (op_parent(op).ptr && !op_has_attr(op, FORMAT_ATTR) && !op_has_attr(op, RULES_ATTR))
+    op = op_parent(op);
+  Attr stated = op_attr(op, RULES_ATTR);
+  return stated.ptr ? !mlirAttributeIsABool(stated) || mlirBoolAttrGetValue(stated)
+                    : !op_has_attr(op, FORMAT_ATTR);
+}
 
 static int part_of_slot(const Slot *slot) {
   static const char *const names[PTO_PARTS] = {
@@ -94,6 +103,8 @@ static void read_options(const Instr *in, int64_t *options) {
   case PTO_OP_TCMP:
   case PTO_OP_TCMPS: options[0] = instr_attr(in, "cmpMode"); break;
   case PTO_OP_TGATHER_CMP: options[1] = instr_attr(in, "cmpMode"); break;
+  case PTO_OP_MGATHER:
+  case PTO_OP_MSCATTER: options[0] = MAX(instr_attr(in, "coalesce"), 0); break;
   case PTO_OP_TCOLSUM: options[0] = instr_attr(in, "isBinary"); break;
   case PTO_OP_TMRGSORT: options[1] = instr_attr(in, "exhausted") > 0; break;
   case PTO_OP_TDIVS: options[0] = in->row->operands[0].kinds == KIND_SCALAR; break;
@@ -101,6 +112,7 @@ static void read_options(const Instr *in, int64_t *options) {
     if (!pto_instruction(in->row->opcode)->form->routes) return;
     options[0] = (instr_value(in, "fp").ptr ? PTO_MOVE_VECTOR : 0) |
                  (instr_value(in, "preQuantScalar").ptr ? PTO_MOVE_SCALAR : 0) |
+                 (instr_attr(in, "atomicType") > 0 ? PTO_MOVE_ADD : 0) |
                  (instr_attr(in, "reluPreMode") > 0 ? PTO_MOVE_RELU : 0);
     options[2] = known(constant_or_dynamic(instr_value(in, "indexRow")));
     options[3] = known(constant_or_dynamic(instr_value(in, "indexCol")));

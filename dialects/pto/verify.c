@@ -1,5 +1,6 @@
 // Checks an op against its row.
 #include "pto/row.h"
+#include "pto/rules.h"
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -218,7 +219,7 @@ static bool verify_rules(const Instr *in, const Target *target) {
   PtoUsage use = instr_use(in, target);
   instr_place_use(in, &use);
   PtoBreach breach = pto_use_check(&use);
-  if (!breach.kind || breach.kind == PTO_BREACH_FIXED) return true;
+  if (!breach.kind || breach.kind == PTO_BREACH_FIXED || !is_under_rules(in->op)) return true;
   for (int i = 0; breach.kind > PTO_BREACH_ROUTE && i < op_operand_count(in->op); i++)
     if (type_is_buffer(value_type(op_operand(in->op, i)))) return true;
   return op_error(in->op, "%s", instr_breach_text(in, &use, breach).text);

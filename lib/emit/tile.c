@@ -2,6 +2,7 @@
 #include "emit/tile.h"
 #include "emit/tile_impl.h"
 #include "ir/names.h"
+#include "pto/rules.h"
 #include <ctype.h>
 #include <string.h>
 
@@ -232,6 +233,7 @@ static void write_function(TileWriter *t, Op func, bool shared) {
 
 static bool begin(TileWriter *t, Op op, Text *out) {
   *t = (TileWriter){.writer = {.out = out, .hooks = &hooks}, .target = target_of(op)};
+  if (!is_under_rules(op)) text_printf(out, "#define PTO_NO_DEVICE_RULES 1\n");
   // pto-isa's headers use the sized integers without declaring them.
   text_printf(out, "#include <stdint.h>\n#include \"pto/pto-inst.hpp\"\nusing namespace pto;\n");
   return t->target;

@@ -1,6 +1,7 @@
 // Writes an instruction by filling in the `cpp` of its row.
 #include "emit/tile_impl.h"
 #include "index/facts.h"
+#include "pto/rules.h"
 #include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
@@ -262,7 +263,8 @@ void write_instruction(Writer *w, const Instr *in) {
     use.parts[breach.part].fixed_rows = use.parts[breach.part].fixed_cols = false;
     use.parts[breach.part].pad = 0;
   }
-  if (breach.kind) cpp_fail(w, in->op, "%s", instr_breach_text(in, &use, breach).text);
+  if (breach.kind && is_under_rules(in->op))
+    cpp_fail(w, in->op, "%s", instr_breach_text(in, &use, breach).text);
   else write_call(w, in);
   for (PtoPart part = 0; part < PTO_PARTS; part++)
     if (names[part]) cpp_bind(w, instr_part(in, part), names[part]);

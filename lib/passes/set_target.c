@@ -2,9 +2,16 @@
 // version of the IR's format.
 #include "exec/exec.h"
 #include "passes/passes.h"
+#include "pto/rules.h"
 
-#define FORMAT_ATTR "ptoc.format"
 enum { IR_FORMAT = 1 }; // also that of a module that names none
+
+// Only tensor ops are the same whether or not there are rules.
+static bool has_instructions(Op module) {
+  FOR_NESTED(op, module)
+    if (op_in_dialect(op, "pto") || op_in_dialect(op, "pto_tile")) return true;
+  return false;
+}
 
 bool set_target(Pass *pass) {
   if (op_has_attr(pass->module, FORMAT_ATTR) &&
@@ -23,6 +30,8 @@ bool set_target(Pass *pass) {
     return loc_error(op_loc(pass->module), "the program was lowered for %s, and cannot run on %s",
                      pass->target->name, target->name);
   op_set_attr(pass->module, TARGET_ATTR, attr_string(pass->builder, target->name));
+  bool has_rules = is_under_rules(pass->module) || !has_instructions(pass->module);
+  op_set_attr(pass->module, RULES_ATTR, mlirBoolAttrGet(pass->builder->context, has_rules));
   op_set_attr(pass->module, FORMAT_ATTR, attr_int(pass->builder, IR_FORMAT));
   return true;
 }

@@ -38,6 +38,9 @@ void pto_run_load(PtoStep *step) {
   if (tile->type->is_conv) return pto_conv_transfer(step, 0, 1);
   PtoView *src = pto_step_global(step, 1, PTO_READ, tile->valid_rows, tile->valid_cols);
   PtoView *dst = padded_window(step, tile->type, src->rows, src->cols);
+  if (step->call->opcode == PTO_OP_TPREFETCH && tile->type->has_rules && src->rows > 1 &&
+      src->cols != tile->type->cols)
+    step->accesses[step->access_count - 1].role = PTO_SCRATCH; // a chip packs short rows together
   int space = tile->type->space;
   if (space != PTO_VEC && space != PTO_MAT && !reaches_global(step, tile))
     pto_step_fault(step, "cannot load the %s space from global memory", pto_space_name(space));

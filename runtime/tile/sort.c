@@ -40,7 +40,8 @@ static Key key_of(PtoStep *step) {
   return (Key){element, step->traits & PTO_ON_DEVICE};
 }
 
-// Sorts each 32 values of a row. Of equal values, the lower index comes first.
+// Sorts each 32 values of a row. Of equal values, a chip keeps the order; elsewhere the lower index
+// comes first.
 void pto_run_sort(PtoStep *step) {
   Key key = key_of(step);
   PtoView *src = pto_step_valid(step, 1, PTO_READ);
@@ -60,8 +61,9 @@ void pto_run_sort(PtoStep *step) {
         Record next = {(uint32_t)pto_view_get(src, r, first + i),
                        (uint32_t)pto_view_get(indices, shared ? 0 : r, first + i)};
         int64_t j = i;
-        for (; j > 0 && (next.index < block[j - 1].index ? !greater(key, block[j - 1], next)
-                                                         : greater(key, next, block[j - 1]));
+        for (; j > 0 &&
+               (!key.as_chip && next.index < block[j - 1].index ? !greater(key, block[j - 1], next)
+                                                                : greater(key, next, block[j - 1]));
              j--)
           block[j] = block[j - 1];
         block[j] = next;

@@ -200,3 +200,71 @@ def test_a_flag_that_the_source_wrote_is_reported_at_its_line(tmp_path):
 def test_a_tile_is_no_argument(tmp_path):
     kernel = write_kernel(tmp_path, ["%t: !pto.tile_buf<vec, 8x8xf32>"], [])
     assert "must be a pointer or a number" in run(kernel).errors
+
+
+def with_tiles(folder, element, statements, **types):
+    """A kernel of two 16x16 tensors, with the windows %in and %out, and a tile of each type."""
+    view, window = (f"!pto.{kind}tensor_view<16x16x{element}>" for kind in ("", "partition_"))
+    lines = [f"%c{n} = arith.constant {n} : index" for n in (1, 16)]
+    for name in ("in", "out"):
+        lines += [
+            f"%{name}_all = pto.make_tensor_view %{name}_at, shape = [%c16, %c16], "
+            f"strides = [%c16, %c1] : {view}",
+            f"%{name} = pto.partition_view %{name}_all, offsets = [%c0, %c0], "
+            f"sizes = [%c16, %c16] : {view} -> {window}",
+        ]
+    types = {name: f"!pto.tile_buf<{text}>" for name, text in types.items()}
+    lines += [f"%{name} = pto.alloc_tile : {text}" for name, text in types.items()]
+    types |= {"in": window, "out": window, "c0": "index", "c16": "index"}
+    for statement in statements:
+        op, *ins, out = statement.partition(" {")[0].split()
+        ins, out = (
+            f"({', '.join(f'%{x}' for x in names)} : {', '.join(types[x] for x in names)})"
+            for names in (ins, [out])
+        )
+        lines.append(f"pto.{op} ins{ins} outs{out} {''.join(statement.partition('{')[1:])}")
+    return write_kernel(folder, [f"%{x}_at: !pto.ptr<{element}>" for x in ("in", "out")], lines)
+
+
+@pytest.mark.parametrize("target", ["a2a3", "a5"])
+def test_powers(target, tmp_path):
+    tiles = dict.fromkeys("xyt", "vec, 16x16xf32")
+    kernel = with_tiles(tmp_path, "f32", ["tload in x", "tpow x x t y", "tstore y out"], **tiles)
+    x = np.linspace(0.5, 3, 256, dtype=np.float32).reshape(16, 16)
+    found = results(kernel, x, np.zeros_like(x), f"--target={target}", *CHECKED)[1]
+    np.testing.assert_allclose(found, x**x, rtol=1e-5)
+
+
+def test_the_patches_of_an_image(tmp_path):
+    """Columns 16 to 31 are the second tap of the filter: the pixel above."""
+    shape = "image = [1, 4, 4], filter = [3, 3], strides = [1, 1], dilations = [1, 1]"
+    statements = [
+        "tload in pixels",
+        "tload out weights",
+        f"timg2col pixels c0 c16 patches {{{shape}, padding = [1, 1, 1, 1]}}",
+        "tmov weights right",
+        "tmatmul patches right sums",
+        "tstore sums out",
+    ]
+    kernel = with_tiles(
+        tmp_path,
+        "f16",
+        statements,
+        pixels="mat, 16x16xf16",
+        weights="mat, 16x16xf16, blayout=col_major, slayout=row_major",
+        patches="left, 16x16xf16, slayout=row_major",
+        right="right, 16x16xf16, slayout=col_major",
+        sums="acc, 16x16xf32, blayout=col_major, slayout=row_major, fractal=1024",
+    )
+    image = np.arange(256, dtype=np.float16).reshape(16, 16)
+    found = results(kernel, image, np.eye(16, dtype=np.float16), *CHECKED)[1]
+    np.testing.assert_array_equal(found, np.pad(image, ((4, 0), (0, 0)))[:16])
+
+
+def test_ir_that_was_saved_before_the_rules_runs_without_them(tmp_path):
+    tiles = dict.fromkeys("xy", "vec, 16x16xi32")
+    kernel = with_tiles(tmp_path, "i32", ["tload in x", "tfmod x x y", "tstore y out"], **tiles)
+    x = np.ones((16, 16), np.int32)
+    assert "must hold f32 on a2a3" in run(kernel, x, x, *CHECKED).errors
+    kernel.write_text(f"module attributes {{ptoc.format = 1}} {{\n{kernel.read_text()}\n}}")
+    assert not results(kernel, x, x, *CHECKED)[1].any()

@@ -5,7 +5,7 @@
 // RUN: | FileCheck %s --check-prefix=NEWER
 
 // NEWER: error: this ptoc reads IR of format 1
-// DEFAULT: pto.target_arch = "a2a3", ptoc.format = 1
+// DEFAULT: pto.target_arch = "a2a3", ptoc.device_rules = true, ptoc.format = 1
 // CPU: pto.target_arch = "cpu"
 // UNKNOWN: error: unknown target 'gpu'; use a2a3, a5 or cpu
 

@@ -156,6 +156,9 @@ PTO_RULE PtoBreach check_drained(const PtoUsage *use, PtoElements plain, PtoElem
 PTO_RULE PtoBreach check_store_of(const PtoUsage *use, PtoElements scaled) {
   const PtoOperand *tile = src_of(use);
   int64_t layout = dst_of(use)->layout;
+  if (use->options[0] != PTO_UNKNOWN && use->options[0] & PTO_MOVE_ADD &&
+      !holds(dst_of(use), I8 | SIGNED_NUMBERS | BF16))
+    return among(use, PTO_DST, I8 | SIGNED_NUMBERS | BF16);
   if (tile->space == PTO_ACC)
     return first3(check_drained(use, I32 | FLOATS | BF16, scaled),
                   unless(layout != PTO_LAYOUT_DN, PTO_BREACH_LAYOUT, PTO_DST, "not have layout DN"),

@@ -159,8 +159,14 @@ PTO_RULE PtoBreach check_narrowing(const PtoUsage *use) {
                among(use, PTO_DST, size_of(src_of(use)) == 4 ? F16 : I8));
 }
 PTO_RULE PtoBreach check_quantisation(const PtoUsage *use) {
-  return first(among(use, PTO_DST, B8),
-               unless(src1_of(use)->col_major, PTO_BREACH_LAYOUT, PTO_SRC1, "be column-major"));
+  return first3(among(use, PTO_DST, B8),
+                unless(tmp_of(use)->given, PTO_BREACH_SCRATCH, PTO_TMP, "be given"),
+                unless(src1_of(use)->col_major, PTO_BREACH_LAYOUT, PTO_SRC1, "be column-major"));
+}
+// Only the MX forms, which have exponents in place of scales, take narrow floats.
+PTO_RULE PtoBreach check_scaled_source(const PtoUsage *use) {
+  bool has_scales = src1_of(use)->given && holds(src1_of(use), FLOATS | BF16);
+  return has_scales ? among(use, PTO_SRC0, F32) : kept();
 }
 PTO_RULE PtoBreach check_real_dst(const PtoUsage *use) {
   return first3(among(use, PTO_DST, F32), by_rows(use, PTO_DST), by_rows(use, PTO_SRC0));
@@ -375,6 +381,28 @@ PTO_RULE PtoBreach check_places(const PtoUsage *use) {
 
 PTO_RULE PtoBreach check_table_indices(const PtoUsage *use) {
   return first(like(use, PTO_DST, PTO_SRC0), among(use, PTO_SRC1, B32));
+}
+
+PTO_RULE int64_t written_rows(const PtoOperand *x) { return x->fixed_rows ? x->valid_rows : -1; }
+PTO_RULE int64_t written_cols(const PtoOperand *x) { return x->fixed_cols ? x->valid_cols : -1; }
+
+// The types must say that there is an index for each row or element; DYNAMIC matches only itself.
+PTO_RULE PtoBreach check_written_indices(const PtoUsage *use) {
+  enum { BY_ROW, BY_ELEMENT }; // of Coalesce
+  PtoPart part = use->opcode == PTO_OP_MGATHER ? PTO_DST : PTO_SRC0;
+  const PtoOperand *x = &use->parts[part], *indices = src1_of(use);
+  int64_t rows = written_rows(indices), cols = written_cols(indices), wanted = written_rows(x);
+  if (!indices->given || indices->space != PTO_VEC || x->space != PTO_VEC)
+    return check_table_indices(use);
+  return first3(
+      check_table_indices(use),
+      unless(use->options[0] != BY_ROW || (rows == 1 && cols == wanted) ||
+                 (cols == 1 && rows == wanted),
+             PTO_BREACH_EXTENT, PTO_SRC1,
+             "have a static valid extent of 1, and the other as the data's rows are written,"),
+      unless(use->options[0] != BY_ELEMENT || (rows == wanted && cols == written_cols(x)),
+             PTO_BREACH_FIXED, indices->fixed_rows || indices->fixed_cols ? PTO_SRC1 : part,
+             "have its valid extents written as the other tile's are"));
 }
 
 // The scalar unit reads the indices and starts each copy.
