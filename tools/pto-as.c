@@ -1,7 +1,7 @@
 // Compiles .pto to tile C++, with PTOAS's command line.
 #include "ptoc/assembler.h"
 #include "ptoc/compiler.h"
-#include "ptoc/files.h"
+#include "ptoc/tools.h"
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,16 +30,6 @@ static void print_help(void) {
   printf("  --version\n  --help\n");
 }
 
-// All of it or none, so that a failure leaves no part of a file.
-static int write_output(const char *path, const char *text, size_t length) {
-  PtoError error;
-  if (strcmp(path, "-") != 0)
-    return pto_write_file(path, text, length, &error) ? 0 : fail(error.message, "");
-  return fwrite(text, 1, length, stdout) == length && fflush(stdout) == 0
-             ? 0
-             : fail("cannot write the output", strerror(errno));
-}
-
 static int assemble(const char *input, const char *output, const PtoAsOptions *options,
                     bool keeps_ir) {
   // The context and the module are left to the end of the process, which frees them sooner.
@@ -59,7 +49,9 @@ static int assemble(const char *input, const char *output, const PtoAsOptions *o
   if (keeps_ir) mlirOperationPrint(root, write_to, memory);
   int status = !keeps_ir && !pto_as_emit(root, write_to, memory);
   if (ferror(memory) | fclose(memory)) status = fail(strerror(errno), "");
-  if (!status) status = write_output(output, text, length);
+  PtoError error;
+  if (!status && !pto_write_output(output, mlirStringRefCreate(text, length), &error))
+    status = fail(error.message, "");
   free(text);
   return status;
 }

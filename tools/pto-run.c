@@ -170,14 +170,20 @@ static bool compile_file(Command *c, MlirContext context, const char *directory)
   return ok;
 }
 
+// Into the scratch folder, where the C++ compiler keeps its own temporary files too.
 // Errors of the compiler's have been printed, and leave the message empty.
-static PtoProgram *compile_into(Command *c, bool is_directory, const char *directory) {
+static bool compile(Command *c, bool is_directory) {
+  char *usual = getenv("TMPDIR") ? strdup(getenv("TMPDIR")) : NULL;
+  setenv("TMPDIR", c->scratch.path, true);
   MlirContext context = pto_context_create();
   pto_print_diagnostics(context);
-  bool ok = is_directory ? pto_build_with(context, c->words[0], directory, c->compile)
-                         : compile_file(c, context, directory);
+  bool ok = is_directory ? pto_build_with(context, c->words[0], c->scratch.path, c->compile)
+                         : compile_file(c, context, c->scratch.path);
   mlirContextDestroy(context);
-  return ok ? pto_program_open(directory, &c->error) : NULL;
+  if (usual) setenv("TMPDIR", usual, true);
+  else unsetenv("TMPDIR");
+  free(usual);
+  return ok;
 }
 
 static PtoProgram *open_program(Command *c) {
@@ -188,14 +194,15 @@ static PtoProgram *open_program(Command *c) {
     return NULL;
   }
   if (!c->save && is_ready(c)) return pto_program_open(c->words[0], &c->error);
-  if (c->save) {
-    if (mkdir(c->save, 0777) == 0 || errno == EEXIST) return compile_into(c, is_directory, c->save);
-    pto_fail(&c->error, "cannot make %s: %s", c->save, strerror(errno));
+  if (!(c->save ? scratch_make_for(&c->scratch, c->save, &c->error)
+                : scratch_make(&c->scratch, &c->error)))
     return NULL;
-  }
-  if (!scratch_make(&c->scratch, &c->error)) return NULL;
-  PtoProgram *program = compile_into(c, is_directory, c->scratch.path);
-  if (!program) scratch_remove(&c->scratch); // or else ranks, or the checker, may read it later
+  bool ok =
+      compile(c, is_directory) && (!c->save || scratch_install(&c->scratch, c->save, &c->error));
+  PtoProgram *program =
+      ok ? pto_program_open(c->save ? c->save : c->scratch.path, &c->error) : NULL;
+  if (c->save || !program)
+    scratch_remove(&c->scratch); // or else ranks, or the checker, may read it later
   return program;
 }
 

@@ -103,13 +103,17 @@ void br_register_pipeline(const char *name, const char *help, const char *passes
 MlirModule br_parse_module(MlirContext context, MlirStringRef text, const char *name);
 void br_print_diagnostics(MlirContext context); // with their source lines, while the context lives
 
-// Tools. `parsed` sees each module read, with the text it came from, before anything else does.
-typedef void BrParsed(MlirOperation module, MlirStringRef source);
+// Tools. They read and write files through these; the first two report their own errors.
+typedef struct {
+  bool (*read)(const char *path, MlirStringCallback take, void *data); // "-" is standard input
+  bool (*write)(const char *path, MlirStringRef text);                 // only after a success
+  void (*parsed)(MlirOperation module, MlirStringRef source); // sees each module before all else
+} BrFiles;
 typedef bool BrTranslate(MlirOperation module, MlirStringCallback write, void *data);
-int br_opt_main(int argc, char **argv, MlirDialectRegistry dialects, BrParsed *parsed);
+int br_opt_main(int argc, char **argv, MlirDialectRegistry dialects, BrFiles files);
 void br_register_translation(const char *name, const char *help, BrTranslate *translate,
-                             void (*dialects)(MlirDialectRegistry), BrParsed *parsed);
-int br_translate_main(int argc, char **argv);
+                             BrFiles files);
+int br_translate_main(int argc, char **argv, MlirDialectRegistry dialects, BrFiles files);
 int br_server_main(int argc, char **argv, MlirDialectRegistry dialects);
 
 #ifdef __cplusplus

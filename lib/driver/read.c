@@ -1,6 +1,6 @@
 // What a tool needs to read a module and to report on it.
+#include "driver/read.h"
 #include "bridge/bridge.h"
-#include "bridge/text.h"
 #include "ir/names.h"
 #include "ir/types.h"
 #include "ptoc/compiler.h"
@@ -79,42 +79,36 @@ static bool check_text(Context context, MlirStringRef source, const char *name) 
   return true;
 }
 
-static MlirModule parse(Context context, MlirStringRef source, const char *name, const char *target,
-                        const char *fallback) {
-  if (starts_with(source, "PTOBC", sizeof "PTOBC")) {
-    loc_error(mlirLocationUnknownGet(context),
-              "%s is in PTOAS's own binary format; give text or MLIR bytecode", name);
-    return (MlirModule){0};
-  }
-  if (starts_with(source, "\xff\xfe", 2) || starts_with(source, "\xfe\xff", 2)) {
-    loc_error(mlirLocationUnknownGet(context), "%s is in UTF-16; save it as UTF-8", name);
-    return (MlirModule){0};
-  }
-  source = br_without_byte_order_mark(source);
-  bool is_text = !starts_with(source, "ML\xefR", 4);
-  if (is_text && !check_text(context, source, name)) return (MlirModule){0};
-  MlirModule module = br_parse_module(context, source, name);
-  if (!module.ptr) return module;
-  if (!verify_for(mlirModuleGetOperation(module), target, fallback)) {
-    mlirModuleDestroy(module);
-    return (MlirModule){0};
-  }
-  if (is_text) adopt_source_names(mlirModuleGetOperation(module), source);
-  return module;
+static const char *name_of(const char *path) { return strcmp(path, "-") == 0 ? "<stdin>" : path; }
+static bool is_text(MlirStringRef source) { return !starts_with(source, "ML\xefR", 4); }
+
+bool read_source(Context context, Arena *arena, const char *path, MlirStringRef *out) {
+  Text text = {.arena = arena};
+  Loc nowhere = mlirLocationUnknownGet(context);
+  int error = strcmp(path, "-") == 0 ? read_stream(stdin, &text) : read_file(path, &text);
+  *out = mlirStringRefCreate(text_string(&text), text.len);
+  if (error) return loc_error(nowhere, "cannot read %s: %s", path, strerror(error));
+  if (starts_with(*out, "PTOBC", sizeof "PTOBC"))
+    return loc_error(nowhere, "%s is in PTOAS's own binary format; give text or MLIR bytecode",
+                     name_of(path));
+  if (starts_with(*out, "\xff\xfe", 2) || starts_with(*out, "\xfe\xff", 2))
+    return loc_error(nowhere, "%s is in UTF-16; save it as UTF-8", name_of(path));
+  if (starts_with(*out, "\xef\xbb\xbf", 3)) out->data += 3, out->length -= 3;
+  return !is_text(*out) || check_text(context, *out, name_of(path));
 }
 
 MlirModule pto_module_read(MlirContext context, const char *path, const char *target,
                            const char *fallback) {
   Arena arena = {0};
-  Text text = {.arena = &arena};
-  bool piped = strcmp(path, "-") == 0;
-  int error = piped ? read_stream(stdin, &text) : read_file(path, &text);
-
-  MlirStringRef source = mlirStringRefCreate(text_string(&text), text.len);
+  MlirStringRef source;
   MlirModule module = {0};
-  if (error)
-    loc_error(mlirLocationUnknownGet(context), "cannot read %s: %s", path, strerror(error));
-  else module = parse(context, source, piped ? "<stdin>" : path, target, fallback);
+  if (read_source(context, &arena, path, &source))
+    module = br_parse_module(context, source, name_of(path));
+  if (module.ptr && !verify_for(mlirModuleGetOperation(module), target, fallback)) {
+    mlirModuleDestroy(module);
+    module = (MlirModule){0};
+  }
+  if (module.ptr && is_text(source)) adopt_source_names(mlirModuleGetOperation(module), source);
   arena_free(&arena);
   return module;
 }

@@ -115,15 +115,41 @@ def test_a_killed_run_leaves_no_folder():
     assert not os.listdir("tmp")
 
 
-def test_a_killed_save_is_finished_later():
-    kill_while_compiling(path_of("pto-run"), "square.mlir", "x.npy", "--save", "program")
-    assert not Path("program/program.so").exists()
-    assert squares("program")
+def files():
+    return {path: path.read_bytes() for path in Path("program").rglob("*") if path.is_file()}
 
 
-def test_what_a_killed_compile_left_is_swept():
+def test_a_save_replaces_a_program_only_when_it_succeeds():
+    words = ("square.mlir", "x.npy", "--save", "program")
+    kill_while_compiling(path_of("pto-run"), *words)
+    assert not Path("program").exists()
+    assert squares("square.mlir", "--save", "program")
+    before = files()
+    tool("pto-run", *words, "--target", "cpu", env=compiler_that("exit 1"), status=1)
+    kill_while_compiling(path_of("pto-run"), *words, "--target", "cpu")
+    assert files() == before
+    assert squares("square.mlir", "--save", "program", "--target", "cpu")
+    assert squares("program") and files() != before
+
+
+@pytest.mark.parametrize("command", [["pto-as"], ["pto-opt"], ["pto-translate", "--pto-to-cpp"]])
+def test_a_failing_tool_leaves_its_output_alone(command):
+    faults = {"retrun": "retrun", "nest 200 deep": '"a"() {a = ' + "[" * 100_000}
+    for message, text in faults.items():
+        Path("wrong.mlir").write_text(source := f"func.func @f() {{\n  {text}\n}}\n")
+        for output in ["wrong.mlir", "fill.pto", "new.cpp"]:
+            assert message in tool(*command, "wrong.mlir", "-o", output, status=1)
+        assert Path("wrong.mlir").read_text() == source
+    assert Path("fill.pto").read_text() == KERNEL and not Path("new.cpp").exists()
+
+
+def test_a_killed_compile_leaves_nothing_in_the_cache():
     kill_while_compiling(sys.executable, "script.py")
-    assert len(os.listdir("cache")) == 1
+    deadline = time.monotonic() + 60
+    while os.listdir("cache") and time.monotonic() < deadline:
+        time.sleep(0.01)
+    assert not os.listdir("cache")
+    Path("cache/.ptoc-build-of-a-lost-machine").mkdir()
     entry = compile_adding(1)
     assert os.listdir("cache") == [entry.name]
 

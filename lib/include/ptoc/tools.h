@@ -14,6 +14,9 @@ extern "C" {
 PTO_API int pto_opt_main(int argc, char **argv, MlirDialectRegistry registry);
 PTO_API int pto_translate_main(int argc, char **argv);
 
+// Writes all of a tool's output, or leaves the file as it was. "-" is standard output.
+PTO_API bool pto_write_output(const char *path, MlirStringRef text, PtoError *error);
+
 #ifdef __cplusplus
 }
 #endif

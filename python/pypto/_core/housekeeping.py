@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import stat
+import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -49,12 +50,27 @@ def locked(folder: Path, mode: int) -> Iterator[bool]:
 
 
 @contextlib.contextmanager
+def removed(folder: Path) -> Iterator[Path]:
+    """Removes a folder at the end. If this process is killed, a shell that waits for it does."""
+    sweep = ["/bin/sh", "-c", 'read _; rm -rf -- "$0" || rm -rf -- "$0"', str(folder)]
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(
+        sweep, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
+    ) as sweeper:
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+            sweeper.kill()
+
+
+@contextlib.contextmanager
 def scratch(root: Path) -> Iterator[Path]:
-    """A folder to build in. Its lock tells it from one that a killed process has left."""
+    """A folder to build in. Its lock tells it from one that a lost machine has left."""
     with contextlib.ExitStack() as stack:
         with locked(root, fcntl.LOCK_SH):
             folder = Path(tempfile.mkdtemp(prefix=_SCRATCH, dir=root))
-            stack.callback(shutil.rmtree, folder, ignore_errors=True)
+            stack.enter_context(removed(folder))
             stack.enter_context(locked(folder, fcntl.LOCK_EX))
         yield folder
 
