@@ -147,9 +147,16 @@ def Tensor_ObserveOp : COp<TensorDialect, "observe", [MemoryEffects<[MemWrite]>]
   let assemblyFormat = "$source `as` $key attr-dict `:` type($source)";
 }
 
+def Tensor_MeetOp : COp<TensorDialect, "meet", [MemoryEffects<[MemWrite]>], "tensor_meet_verify"> {
+  let summary = "In a lossless function, that no part has data beyond another's valid extent";
+  let arguments = (ins Variadic<Tensor>:$parts, I64Attr:$axis);
+  let assemblyFormat = "$parts `axis` $axis attr-dict `:` type($parts)";
+}
+
+// `packed`, in a lossless function, moves the valid elements if `valid` has as many.
 def Tensor_ReshapeOp : COp<TensorDialect, "reshape", [NoMemoryEffect], "tensor_reshape_verify"> {
   let summary = "The same elements in row-major order, under another shape";
-  let arguments = (ins Tensor:$source, Indices:$valid);
+  let arguments = (ins Tensor:$source, Indices:$valid, UnitAttr:$packed);
   let results = (outs Tensor:$result);
   let assemblyFormat =
       "$source (`valid` ` ` `[` $valid^ `]`)? attr-dict `:` type($source) `->` type($result)";

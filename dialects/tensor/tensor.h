@@ -5,6 +5,9 @@
 #include "ir/build.h"
 #include "ir/types.h"
 
+// On a function: no op of it may drop data. See pto-guard-extents.
+#define LOSSLESS_ATTR "pto_tensor.lossless"
+
 enum { PART_SOURCE, PART_OFFSETS, PART_VALID }; // operand groups of view and slice
 enum { ASSEMBLE_SOURCE, ASSEMBLE_BUFFER, ASSEMBLE_OFFSETS };
 enum { SCATTER_SOURCE, SCATTER_BUFFER, SCATTER_INDEX };

@@ -43,8 +43,10 @@ static bool check_made(Op op, int first) {
 }
 
 bool tensor_full_verify(Op op) {
-  return check_made(op, 1) &&
-         check_scalar(op, op_operand(op, 0), value_shape(op_result(op, 0)).elem);
+  Type elem = value_shape(op_result(op, 0)).elem;
+  if (!check_made(op, 1)) return false;
+  bool wide = element_bytes(elem) == 8 && type_is(value_type(op_operand(op, 0)), PTO_I64);
+  return wide || check_scalar(op, op_operand(op, 0), elem);
 }
 
 bool tensor_iota_verify(Op op) {
@@ -65,6 +67,17 @@ bool tensor_read_verify(Op op) {
 bool tensor_observe_verify(Op op) {
   Type type = value_type(op_operand(op, 0));
   return mlirTypeIsAIndex(type) || check_shaped(op, type);
+}
+
+bool tensor_meet_verify(Op op) {
+  for (int i = 0; i < op_operand_count(op); i++) {
+    Value part = op_operand(op, i);
+    if (!check_shaped(op, value_type(part)) ||
+        !check_same_rank(op, value_shape(op_operand(op, 0)), value_shape(part)) ||
+        !check_axis(op, op_int_attr(op, "axis", -1), value_shape(part)))
+      return false;
+  }
+  return true;
 }
 
 // Both are sound, and have the same elements.
@@ -100,6 +113,8 @@ bool tensor_reshape_verify(Op op) {
       return op_error(op, "cannot infer the dynamic sizes of %s from %s", shape_text(to).s,
                       shape_text(from).s);
   }
+  if (op_has_attr(op, "packed"))
+    return check_count(op, "valid extents", to.rank, op_operand_count(op) - 1);
   return check_list(op, "valid extents", to, op_operand_count(op) - 1);
 }
 

@@ -10,7 +10,7 @@ typedef enum { TENSOR, TILE, BLOCK, EXEC, ISA, CPP, BINARY } Stage;
 static const struct {
   const char *name, *lowering;
 } stages[] = {
-    [TENSOR] = {"tensor", TENSOR_TO_TILE},
+    [TENSOR] = {"tensor", GUARDED_TO_TILE},
     [TILE] = {"tile", TILE_TO_BLOCK},
     [BLOCK] = {"block", BLOCK_TO_EXEC},
     [EXEC] = {"exec", LOWER_TO_ISA},
@@ -140,13 +140,14 @@ bool compile_host_program(Program *program, Op entry, const char *directory,
   if (needs_import(entry) && !run_passes(&run, "pto-import-linalg", false)) return false;
   Stage first = level_of(run.module, entry), last;
   program->is_generated = first != ISA; // or else its flags are as the file has them
-  if (!read_options(&run, &last) || !verify_start(&run.verifier, entry, directory) ||
-      (first != TENSOR && !run_passes(&run, "pto-guard-scalars", true)))
-    return false;
+  if (!read_options(&run, &last)) return false;
   for (Stage stage = first; stage <= ISA; stage++) {
     if (!save_module(&run, arena_printf(program->arena, "ir/%s.mlir", stages[stage].name)))
       return false;
     if (stage >= last) return true;
+    if (stage == first &&
+        !(run_passes(&run, GUARDS, false) && verify_start(&run.verifier, entry, directory)))
+      return false;
     bool launches = stage == TILE && has_launches(entry);
     if (!run_passes(&run, launches ? LAUNCHES_TO_EXEC : stages[stage].lowering,
                     stage < EXEC && !launches))

@@ -93,11 +93,19 @@ static bool same(Term a, Term b, int depth) {
          same(operand(x, 1), operand(y, 1), depth - 1);
 }
 
+// Whether a loop or a branch, which a pass may still be building, has that result and yields it.
+static bool is_finished(Op op, int result) {
+  for (int i = 0; i < op_region_count(op); i++)
+    if (!op_body(op, i).ptr || !block_terminator(op_body(op, i)).ptr) return false;
+  return result < op_result_count(op);
+}
+
 // The two values of which `t` is always one. `*loop` is set to the loop, if one carries them.
 static bool alternatives(Term t, Term out[2], Op *loop) {
   if (!t.value.ptr) return false;
   Op op = value_owner(t.value);
   int index = value_index(t.value) - !value_def(t.value).ptr;
+  if (op_region_count(op) && !is_finished(op, index)) return false;
   for (int i = 0; i < 2; i++) {
     if (op_is(op, "arith.select")) out[i] = operand(op, i + 1);
     else if (op_is(op, "scf.if")) out[i] = term(yielded(op, i, index));

@@ -43,6 +43,10 @@ Value index_max(Builder *b, Value x, Value y) {
   return proven_le(y, x) ? x : proven_le(x, y) ? y : build_binary(b, "arith.maxsi", x, y);
 }
 
+Value index_select(Builder *b, Value condition, Value yes, Value no) {
+  return BUILD_VALUE(b, "arith.select", index_type(b), .operands = VALUES(condition, yes, no));
+}
+
 Value index_div(Builder *b, Value x, Value y) {
   int64_t i, j;
   if (constants(x, y, &i, &j) && j > 0) return index_const(b, i / j);
@@ -70,6 +74,23 @@ Value index_is_equal(Builder *b, Value x, Value y) {
 
 Value index_is_le(Builder *b, Value x, Value y) {
   return proven_le(x, y) ? build_int(b, bool_type(b), true) : build_compare(b, CMP_SGE, y, x);
+}
+
+Value index_both(Builder *b, Value x, Value y) {
+  if (value_is(x, true) || value_is(y, true)) return value_is(x, true) ? y : x;
+  return build_unnamed(b, "arith.andi", bool_type(b), x, y, (Attrs){0});
+}
+
+Value index_either(Builder *b, Value x, Value y) {
+  if (value_is(x, true) || value_is(y, true)) return value_is(x, true) ? x : y;
+  return build_unnamed(b, "arith.ori", bool_type(b), x, y, (Attrs){0});
+}
+
+Values dynamic_sizes(Arena *arena, Shape shape, const Value *sizes) {
+  ValueVec dynamic = {0};
+  for (int d = 0; d < shape.rank; d++)
+    if (shape.dims[d] == DYNAMIC) VEC_PUSH(arena, &dynamic, sizes[d]);
+  return VALUES_OF(dynamic);
 }
 
 Value buffer_given_dim(Value buffer, int axis) {

@@ -104,10 +104,19 @@ static void step_nothing(Machine *m, Op op) { (void)m, (void)op; }
 
 static Step *find_step(Op op) {
   static const StepRow control_steps[] = {
-      {"for", step_for},         {"if", step_if},           {"grid", step_grid},
-      {"call", step_call},       {"task", step_call},       {"require", step_require},
-      {"yield", step_nothing},   {"return", step_nothing},  {"scope", step_nothing},
-      {"threads", step_threads}, {"observe", step_observe}, {0},
+      {"for", step_for},
+      {"if", step_if},
+      {"grid", step_grid},
+      {"call", step_call},
+      {"task", step_call},
+      {"require", step_require},
+      {"yield", step_nothing},
+      {"return", step_nothing},
+      {"scope", step_nothing},
+      {"threads", step_threads},
+      {"observe", step_observe},
+      {"meet", step_nothing},
+      {0},
   };
   const StepRow *const tables[] = {memory_steps, compute_steps, control_steps};
   const char *name = op_is(op, "pto_exec.reshape") ? "alias"

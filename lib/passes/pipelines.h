@@ -6,10 +6,13 @@
 
 #define TIDY_INDICES "cse,pto-simplify-index,canonicalize,cse"
 
-#define TENSOR_TO_TILE                                                                             \
-  "pto-guard-scalars,pto-decompose,pto-simplify-tensors,cse,pto-check-tiles,pto-bufferize,"        \
+// These add what a program's meaning leaves to be checked, so passes are verified from there on.
+#define GUARDS "pto-guard-scalars,pto-guard-extents"
+#define GUARDED_TO_TILE                                                                            \
+  "pto-decompose,pto-simplify-tensors,cse,pto-check-tiles,pto-bufferize,"                          \
   "pto-legalize-types,pto-resolve-conflicts,pto-name-groups,pto-choose-tiles,"                     \
   "pto-plan-l1-reuse,pto-expand-tiles," TIDY_INDICES "," TIDY_INDICES
+#define TENSOR_TO_TILE GUARDS "," GUARDED_TO_TILE
 #define TILE_TO_BLOCK                                                                              \
   "pto-fuse-grids,pto-merge-scopes,pto-shrink-buffers,pto-work-in-place,cse,pto-assign-spaces,"    \
   "pto-partition,pto-share-kernels,"                                                               \

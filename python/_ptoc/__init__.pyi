@@ -81,7 +81,7 @@ class Program:
         """Whether its target is a chip."""
     def profile(
         self,
-        how: tuple[list[_Tensor], int, bool, int, int],
+        how: tuple[list[_Tensor], int, int, int, int],
         folder: bytes | None,
         measure: bool,
         model: bool,

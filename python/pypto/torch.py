@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from ._core import source
+from ._core.arguments import writes
 from ._core.errors import ArgumentError
 
 __all__ = ["custom_op"]
@@ -81,7 +82,16 @@ def custom_op(
         arguments, made = complete(given), make(*given)
         dense = {key: arguments[key].contiguous() for key in mutated}
         read = {key: _read_only(arguments[key]) for key in tensors if key not in written}
-        kernel(**arguments | read | dense | dict(zip(makers, made, strict=True)))
+        results = dict(zip(makers, made, strict=True))
+        seen: dict[int, bool] = {}
+        token = writes.set(seen)
+        try:
+            kernel(**arguments | read | dense | results)
+        finally:
+            writes.reset(token)
+        for key, tensor in results.items():
+            if tensor.numel() and seen.get(tensor.data_ptr()) is False:
+                raise ArgumentError(f"the kernel of {name} never writes its output '{key}'")
         for key, tensor in dense.items():
             if tensor is not arguments[key]:
                 arguments[key].copy_(tensor)

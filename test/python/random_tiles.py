@@ -221,7 +221,7 @@ class Expressions:
         factors = self.factors(own, depth)
         text = f"pl.matmul({factors})"
         if self.chance(0.3):
-            text = f"pl.matmul_acc({self.operand(own, depth, whole=True)}, {factors})"
+            text = f"pl.matmul_acc({self.operand(own, depth, whole=True)} + 0, {factors})"  # a copy
         return self.converted(self.bounded(text, own.dtype), own.dtype, kind.dtype)
 
     def batched(self, kind, depth):

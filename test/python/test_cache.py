@@ -1,5 +1,6 @@
 """The cache serves what it has, and never what is stale or damaged."""
 
+import contextvars
 import dataclasses
 import hashlib
 import importlib
@@ -143,6 +144,50 @@ def test_whatever_the_source_refers_to_is_watched(monkeypatch):
         change()
         assert result(kernel) == 2
         assert readings[-1] == terms() != before
+
+
+def test_what_cannot_be_proven_unchanged_is_read_again(tmp_path, monkeypatch):
+    class Table(dict):
+        pass
+
+    class Indirect:
+        def __float__(self):
+            return float(file.read_text())
+
+    def holder():
+        return holder.gain
+
+    @pypto.jit
+    def kernel(x: Static, gain):
+        x[:] = gain()
+
+    table, other, plain = Table(), Table(), {"gain": 1}
+    table.gain, other.gain, holder.gain = 1, 2, 1
+    frozen, variable = types.MappingProxyType(plain), contextvars.ContextVar("gain", default=1)
+    arrays, large, indirect = [np.ones(1000)], np.ones(1 << 20), Indirect()
+    (file := tmp_path / "gain").write_text("1")
+    monkeypatch.setattr(sys, "argv", ["1"])
+    for gain, change in [
+        (lambda: table.gain, lambda: setattr(table, "gain", 2)),
+        (holder, lambda: setattr(holder, "gain", 2)),
+        (variable.get, lambda: variable.set(2)),
+        (lambda: frozen["gain"], lambda: plain.update(gain=2)),
+        (lambda: float(np.max(arrays)), lambda: arrays[0].fill(2)),
+        (lambda: large[-1], lambda: large.fill(2)),
+        (lambda: int(sys.argv[0]), lambda: sys.argv.insert(0, "2")),
+        (lambda: float(indirect), lambda: file.write_text("2")),
+        (lambda: int(file.read_text()) - 1, lambda: file.write_text("3")),
+    ]:
+        assert result(kernel, gain) == 1
+        change()
+        assert result(kernel, gain) == 2
+
+    @pypto.jit
+    def given(x: Static, settings):
+        x[:] = settings.gain
+
+    table.gain = 1
+    assert [result(given, table), result(given, other)] == [1, 2]
 
 
 def test_constants_are_told_apart():

@@ -288,7 +288,7 @@ def test_quantization(target):
         ),
         "dequantize": (
             lambda x, q, s: pypto.dequantize(q, x[0], DT_FP32, -2, x[1]),
-            lambda x, q, s: (q + x[1]) * x[0],
+            lambda x, q, s: (q - x[1]) * x[0],
         ),
         "int8 matmul": (lambda x, q, s: q @ q.transpose(0, 1), lambda x, q, s: sums(q)),
         "scale": (

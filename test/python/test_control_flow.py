@@ -130,16 +130,16 @@ def test_integers_are_carried_wherever_they_are_kept(target):
         assert out[:, 0].tolist() == integer_program(n, range)
 
 
-def test_division_rounds_toward_zero():
+def test_division_rounds_down():
     @pypto.jit
     def kernel(n: Vector, out: Static):
         negative = -n.shape[0]
-        out[0], out[1], out[2] = negative // 2, negative / 2, negative % 2
+        out[0], out[1], out[2] = negative // 2, int(negative / 2), negative % 2
         out[3] = (negative - negative - 7) // 2
 
     out = blank((4, 1), i32)
     run(kernel, length(7), out)
-    assert out[:, 0].tolist() == [-3, -3, -1, -3]
+    assert out[:, 0].tolist() == [-4, -3, 1, -4]
 
 
 def test_state_in_lists_and_buffers(target):
@@ -263,7 +263,7 @@ def faulty(x: Rows, fault: Vector, out: Rows):
     if which == 7:
         out[0:] = x.reshape([n + 1, 4])  # here
     if which == 8:
-        out[0:] = pypto.matmul(x, x[1:], DT_FP32, a_trans=True)  # here
+        out[0:] = pypto.matmul(x, x[1:], DT_FP32, a_trans=True)[:3]  # here
     if which == 9:
         out[0:] = pypto.zeros(n - 4, 4)  # here
 

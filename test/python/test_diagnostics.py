@@ -101,7 +101,6 @@ EXPRESSIONS = {
     "slices with step 1": lambda x, n: x[::2],  # here
     "the subscript None is not supported": lambda x, n: x[None],  # here
     "iterating over a tensor": lambda x, n: list(x),  # here
-    "a run-time integer and a float": lambda x, n: 1.0 / n,  # here
     "eval() is not supported": lambda x, n: eval("x"),  # here
 }
 
@@ -173,13 +172,6 @@ def test_carried_tensor_changes_shape(x, out, n):
         y = y.sum(1, keepdim=True)  # here
 
 
-@refused("it is 1.0 on one path through a run-time loop or branch and 0.5 on another")
-def test_carried_float(x, out, n):
-    scale = 1.0
-    for _ in pypto.loop(n):
-        scale = scale / 2  # here
-
-
 @refused("changes the list in 'parts'")
 def test_list_grows_in_a_loop(x, out, n):
     parts = []
@@ -187,11 +179,11 @@ def test_list_grows_in_a_loop(x, out, n):
         parts.append(x[i])
 
 
-@refused("changes the ndarray in 'counts'")
+@refused("cannot change a NumPy or torch array")
 def test_array_changes_in_a_branch(x, out, n):
     counts = np.zeros(1)
-    if n > 1:  # here
-        counts[0] += 1
+    if n > 1:
+        counts[0] += 1  # here
 
 
 @refused("the iterator 'steps' cannot advance at run time")
@@ -204,11 +196,11 @@ def test_iterator_in_a_loop(x, out, n):
 ESCAPED = {}
 
 
-@refused("outside the kernel, run-time loop or branch that made it")
+@refused("changes the dict in 'ESCAPED'")
 def test_value_escapes_through_a_global(x, out, n):
-    for i in pypto.loop(n):
+    for i in pypto.loop(n):  # here
         ESCAPED["row"] = x[i]
-    out[0] = ESCAPED["row"]  # here
+    out[0] = ESCAPED["row"]
 
 
 @refused("before anything is written")
@@ -230,11 +222,6 @@ def test_read_of_what_may_have_been_written(x, out, n):
     chosen = local if n > 1 else x + 2
     local[:] = x
     out[:] = chosen  # here
-
-
-@refused("writes to a copy of part of a tensor")
-def test_write_through_two_subscripts(x, out, n):
-    out[0][:4] = x[0, :4]  # here
 
 
 @refused("RecursionError")

@@ -143,8 +143,6 @@ def test_python_means_the_same(program):
 
 
 def test_slice_lengths_simplify():
-    shapes = []
-
     @pypto.jit
     def kernel(x: Rows, tile):
         n = x.shape[0]
@@ -158,10 +156,10 @@ def test_slice_lengths_simplify():
                 (i, max(i + tile, i + 1)),
                 (np.int64(2) * i, 2 * i + np.int32(tile)),
             ]:
-                shapes.append(x[start:stop].shape)
+                assert [type(size) for size in x[start:stop].shape] == [int, int]
+                assert x[start:stop].shape == [8, 3]
 
-    kernel.mlir(blank((1, 3)), 8)
-    assert shapes == [[8, 3]] * 7
+    assert "func.func @kernel" in kernel.mlir(blank((1, 3)), 8)
 
 
 def test_names_and_positions_reach_the_ir():

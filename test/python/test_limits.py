@@ -34,7 +34,7 @@ nested(0)
 RUNAWAYS = {
     "while True: pass": "take over 200000 trips",
     "[0 for _ in range(1 << 60)]": "take over 200000 trips",
-    "for _ in range(1 << 60): x = x.erf()\n": "makes over 2000 ops",
+    "for _ in range(1 << 60): x[:] = x.erf()\n": "makes over 2000 ops",
     "def forever(): forever()\nforever()": "RecursionError",
     NESTED: "loops may nest 10 deep",
     "".join(f"{' ' * n}if x.shape[0] > {n}:\n" for n in range(60))

@@ -72,3 +72,28 @@ def test_a_write_must_be_declared():
         wrong(torch.ones(2, 8), torch.ones(2, 8))
     with pytest.raises(pypto.ArgumentError, match=r"\['total', 'x'\], not \['sum'\]"):
         custom_op("test::unknown", add_kernel, mutates=["sum"])
+
+
+@pypto.jit
+def add_one(x, y):
+    y[:] = x + 1
+
+
+def test_autograd_learns_of_a_write():
+    weight, saved = torch.ones(4, requires_grad=True), torch.full((4,), 2.0)
+    loss = (weight * saved).sum()
+    add_one(pypto.from_torch(torch.ones(4)), pypto.from_torch(saved))
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+    with pytest.raises(pypto.ArgumentError, match="autograd would not see"):
+        add_one(pypto.from_torch(saved), pypto.from_torch(weight * 2))
+
+
+def test_an_output_that_is_never_written_is_refused():
+    @pypto.jit
+    def idle(x: pypto.Tensor, out: pypto.Tensor):
+        pass
+
+    operator = custom_op("ptoc_test::idle", idle, outputs={"out": torch.empty_like})
+    with pytest.raises(pypto.ArgumentError, match="never writes its output 'out'"):
+        operator(torch.ones(4))

@@ -42,11 +42,17 @@ def copy_window(x: Matrix, out: Matrix, row: Vector, column: Vector, rows: Vecto
 @given(*[strategies.integers(0, 40)] * 6)
 def test_only_the_valid_region_moves(target, height, width, row, column, rows, to):
     x, out = numbered(height, width), blank((30, 20))
-    run(copy_window, x, out, *map(length, (row, column, rows, to)))
     window = x[row : row + min(rows, 16), column : column + 24]
     expected = blank((60, 30))
     expected[to : to + window.shape[0], 3 : 3 + window.shape[1]] = window + 1
-    assert_equal(out, expected[:30, :20])
+    try:
+        run(copy_window, x, out, *map(length, (row, column, rows, to)))
+    except pypto.RunError as error:
+        assert "would lose data" in error.message
+        assert to + window.shape[0] > 30 or 3 + window.shape[1] > 20
+    else:
+        assert_equal(out, expected[:30, :20])
+        assert not window.size or (to + window.shape[0] <= 30 and 3 + window.shape[1] <= 20)
 
 
 def test_a_tail_keeps_its_extent_through_every_kind_of_operation(target):
@@ -191,7 +197,7 @@ def test_an_inplace_reshape_shares_storage(target):
     assert_equal(seen, [[[3] * 4] * 3, [[3] * 4, [0] * 4, [3] * 4]])
 
 
-def test_only_assignment_through_a_subscript_writes(target):
+def test_writes_reach_every_name_of_a_tensor(target):
     def double(tensor):
         tensor.move(tensor * 2)
 
@@ -206,8 +212,8 @@ def test_only_assignment_through_a_subscript_writes(target):
 
     x, out = numbered(1, 8), blank((3, 8))
     run(kernel, x, out)
-    assert_equal(x, numbered(1, 8))
-    assert_equal(out, np.concatenate([2 * x + 2, x + 1, x + 100]))
+    assert_equal(x, numbered(1, 8) + 100)
+    assert_equal(out, np.concatenate([2 * (x - 99), x - 99, x]))
 
 
 def test_a_value_written_in_part_keeps_its_extent(target):

@@ -79,11 +79,6 @@ static Op keep_one_trip(Builder *b, Op loop, Value trip) {
   return inner;
 }
 
-static Value both(Builder *b, Value x, Value y) {
-  return value_is(y, true) ? x
-                           : BUILD_VALUE(b, "arith.andi", bool_type(b), .operands = VALUES(x, y));
-}
-
 // Gives the new grid; null if it could never be worth running.
 static Op build_choice(Builder *b, const Nest *nest) {
   Op outer = nest->at[0];
@@ -98,7 +93,7 @@ static Op build_choice(Builder *b, const Nest *nest) {
   Value threads = BUILD_VALUE(b, "pto_exec.threads", index_type(b), .operands = NO_VALUES);
   Value worth = index_is_le(b, index_mul(b, threads, index_const(b, TRIPS_PER_THREAD)), points);
   for (size_t i = 0; i < nest->len; i++)
-    worth = both(b, worth, index_is_le(b, trips[i], index_const(b, MAX_TRIPS)));
+    worth = index_both(b, worth, index_is_le(b, trips[i], index_const(b, MAX_TRIPS)));
 
   Op choice = build_if(b, worth, (Types){0}, true);
   Op grid = build_grid(b, values_at(trips, (int)nest->len), (int64_t[MAX_NEST]){1, 1, 1});

@@ -67,7 +67,7 @@ static Shape shape_for(const Tensor *t) {
   return shape;
 }
 
-static Values dynamic_sizes(Importer *im, const Tensor *t) {
+static Values sizes_to_give(Importer *im, const Tensor *t) {
   ValueVec sizes = {0};
   for (int d = 0; d < t->rank; d++)
     if (t->axes[d].dim == DYNAMIC) VEC_PUSH(im->b->arena, &sizes, t->axes[d].size);
@@ -77,7 +77,7 @@ static Values dynamic_sizes(Importer *im, const Tensor *t) {
 static Value store(Importer *im, Tensor t) {
   Value value = materialize(im, t);
   Value buffer = BUILD_VALUE(im->b, "pto_tensor.declare", buffer_type(shape_for(&t)),
-                             .operands = dynamic_sizes(im, &t));
+                             .operands = sizes_to_give(im, &t));
   build_assemble(im->b, value, buffer, NO_VALUES);
   return buffer;
 }
@@ -89,7 +89,7 @@ static Tensor load(Importer *im, Value buffer, const Tensor *like) {
 
 // Neither has an axis of size 1. pto_tensor.reshape can infer one size; a buffer can be told all.
 static Tensor regroup(Importer *im, Tensor from, Tensor to) {
-  size_t unknown = dynamic_sizes(im, &to).len;
+  size_t unknown = sizes_to_give(im, &to).len;
   bool same = from.rank == to.rank;
   for (int d = 0; same && d < to.rank; d++)
     same = unknown == 1 ? from.axes[d].dim == to.axes[d].dim : same_size(from.axes[d], to.axes[d]);
@@ -99,11 +99,11 @@ static Tensor regroup(Importer *im, Tensor from, Tensor to) {
     refuse(im, "it needs a tensor of rank %d, and the limit is %d", to.rank, PTO_MAX_RANK);
     return to;
   }
-  if (!unknown || (unknown == 1 && dynamic_sizes(im, &from).len))
+  if (!unknown || (unknown == 1 && sizes_to_give(im, &from).len))
     return wrap(BUILD_VALUE(im->b, "pto_tensor.reshape", tensor_type(shape_for(&to)),
                             .operands = VALUES(materialize(im, from))),
                 to.axes, to.rank);
-  Values operands = values_join(im->b->arena, VALUES(store(im, from)), dynamic_sizes(im, &to));
+  Values operands = values_join(im->b->arena, VALUES(store(im, from)), sizes_to_give(im, &to));
   return load(
       im, BUILD_VALUE(im->b, "pto_tensor.alias", buffer_type(shape_for(&to)), .operands = operands),
       &to);

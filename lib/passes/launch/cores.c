@@ -70,12 +70,20 @@ static bool tests_needed_values(const Map *needed, Op require) {
   return true;
 }
 
+static unsigned cores_at_work(Op launch) {
+  unsigned cores = 0;
+  FOR_NESTED(op, launch)
+    if (op_is(op, "pto_tile.perform") && !op_has_attr(op, "if_present")) cores |= performers(op);
+  return cores;
+}
+
 static Map needs_of(Arena *arena, Op launch, Core core) {
   Map needed = {0};
+  bool checks_all = core == CORE_VECTOR || cores_at_work(launch) == 1U << core;
   FOR_NESTED(op, launch)
     if (op_is(op, "pto_tile.perform") && performers(op) & 1U << core) need_op(arena, &needed, op);
   FOR_NESTED(op, launch)
-    if (op_is(op, "pto_exec.require") && (core == CORE_VECTOR || tests_needed_values(&needed, op)))
+    if (op_is(op, "pto_exec.require") && (checks_all || tests_needed_values(&needed, op)))
       need_op(arena, &needed, op);
   return needed;
 }
@@ -224,9 +232,7 @@ static void order_block(const Orderer *o, Block block, Touches *pending) {
 }
 
 unsigned order_cores(Builder *b, Op launch) {
-  unsigned cores = 0;
-  FOR_NESTED(op, launch)
-    if (op_is(op, "pto_tile.perform") && !op_has_attr(op, "if_present")) cores |= performers(op);
+  unsigned cores = cores_at_work(launch);
   if (!(cores & (cores - 1))) return cores;
   Orderer orderer = {.b = b};
   for (Core core = 0; core < CORE_COUNT; core++)

@@ -84,13 +84,10 @@ static Value size_of(Builder *b, Value tensor, int axis) {
 
 static Canvas open_canvas(Parts p, const Value *sizes) {
   Canvas c = {p, .shape = value_shape(op_result(p.whole, 0))};
-  ValueVec dynamic = {0};
-  for (int d = 0; d < c.shape.rank; d++) {
+  for (int d = 0; d < c.shape.rank; d++)
     c.offsets[d] = index_const(p.b, 0), c.extents[d] = sizes[d];
-    if (c.shape.dims[d] == DYNAMIC) VEC_PUSH(p.b->arena, &dynamic, sizes[d]);
-  }
-  c.buffer =
-      BUILD_VALUE(p.b, "pto_tensor.declare", buffer_type(c.shape), .operands = VALUES_OF(dynamic));
+  c.buffer = BUILD_VALUE(p.b, "pto_tensor.declare", buffer_type(c.shape),
+                         .operands = dynamic_sizes(p.b->arena, c.shape, sizes));
   return c;
 }
 
@@ -204,9 +201,7 @@ static bool orient_sort(Rewrite *r, Op op) {
   if (dtype_id(keys) == PTO_I32 || dtype_id(keys) == PTO_U32)
     return parts_finish(p, sort_by_halves(p, keys));
   keys = part_cast(p, keys, PTO_F32);
-  if (!descending)
-    keys = part_choose(p, keys, IS_EQ, keys, part_math(p, "neg", VALUES(keys)),
-                       part_real(p, -INFINITY));
+  if (!descending) keys = part_formula(p, "reversed_key", keys, (Value){0});
   else if (!target_is_host(r->target) && !has_no_stray_nan(keys))
     keys = part_choose(p, keys, IS_EQ, keys, keys, part_real(p, NAN));
   op_set_attr(op, "descending", attr_flag(p.b, true));
@@ -221,11 +216,17 @@ static bool drop(Rewrite *r, Op op) {
 
 bool decompose(Pass *pass) {
   static const Pattern patterns[] = {
-      {"pto_tensor.compare", expand_compare}, {"pto_tensor.where", expand_where},
-      {"pto_tensor.argmax", expand_position}, {"pto_tensor.argmin", expand_position},
-      {"pto_tensor.cumsum", turn_scan},       {"pto_tensor.cumprod", turn_scan},
-      {"pto_tensor.fillpad", expand_fillpad}, {"pto_tensor.concat", expand_concat},
-      {"pto_tensor.argsort", orient_sort},    {"pto_tensor.observe", drop},
+      {"pto_tensor.compare", expand_compare},
+      {"pto_tensor.where", expand_where},
+      {"pto_tensor.argmax", expand_position},
+      {"pto_tensor.argmin", expand_position},
+      {"pto_tensor.cumsum", turn_scan},
+      {"pto_tensor.cumprod", turn_scan},
+      {"pto_tensor.fillpad", expand_fillpad},
+      {"pto_tensor.concat", expand_concat},
+      {"pto_tensor.argsort", orient_sort},
+      {"pto_tensor.observe", drop},
+      {"pto_tensor.meet", drop},
       {"pto_tensor.*", expand_function},
   };
   return apply_patterns(pass, patterns, COUNT(patterns), NULL);

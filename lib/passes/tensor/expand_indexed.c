@@ -1,17 +1,8 @@
-// The grids that step along an axis: gathers, scatters, scans and sorts.
+// The grids that step along an axis: gathers, scatters and scans.
 #include "common/rows.h"
 #include "exec/exec.h"
 #include "ir/names.h"
 #include "passes/tensor/grids.h"
-
-// Opens a grid over all of a region but one axis, which each point then has whole.
-static Point open_across(Builder *b, Region region, const int64_t *steps, int axis, Op *grid) {
-  Value extent = region.extents[axis];
-  region.shape.dims[axis] = 1, region.extents[axis] = index_const(b, 1);
-  Point point = open_grid(b, &region, steps, 0, grid);
-  point.sizes[axis] = extent;
-  return point;
-}
 
 // Narrows a point to each element in turn, along one axis.
 static Steps open_elements(Builder *b, Point *point, int axis, int64_t bound, Value carried) {
@@ -174,98 +165,5 @@ void expand_scan(Builder *b, const Target *target, Op op, const Region *out) {
   Value total = join(b, row->joiner, loop.carried, load_tile(b, from, &point, NO_AXIS, col, type));
   store_tile(b, total, to, &point, NO_AXIS, col);
   close_steps(b, loop, total);
-  build_after(b, grid);
-}
-
-// A sort works on one row at a time, through a window of it.
-typedef struct {
-  Builder *b;
-  Point point;
-  int col;
-  int64_t width;
-} Row;
-
-static void aim(Row *row, Value start, Value end) {
-  Builder *b = row->b;
-  row->point.offsets[row->col] = start;
-  row->point.sizes[row->col] = index_min(b, index_sub(b, end, start), index_const(b, row->width));
-}
-
-static Value load_row(const Row *row, Value window) {
-  TileType type = {{1, row->width}, value_shape(window).elem, NO_SPACE};
-  return load_tile(row->b, window, &row->point, NO_AXIS, row->col, type);
-}
-
-static void store_row(const Row *row, Value tile, Value window) {
-  store_tile(row->b, tile, window, &row->point, NO_AXIS, row->col);
-}
-
-static Value positions_of(const Row *row) {
-  return tile_iota(row->b, row->width, row->point.offsets[row->col], row->point.sizes[row->col]);
-}
-
-static Op sort_tiles(Builder *b, Value keys, Value positions) {
-  return BUILD(b, "pto_tile.sort", .operands = VALUES(keys, positions),
-               .results = TYPES(value_type(keys), value_type(positions)));
-}
-
-// Sorts overlapping windows from the row's end to `start`, which carries the greatest half window
-// of elements there, in order. Like a bubble sort's pass, it is stable.
-static void sweep(Row *row, Value start, Value length, Value keys, Value positions) {
-  Builder *b = row->b;
-  Value half = index_const(b, row->width / 2), zero = index_const(b, 0), one = index_const(b, 1);
-  Value halves = index_ceil_div(b, index_sub(b, length, start), half);
-  Value last = index_mul(b, index_max(b, index_sub(b, halves, index_const(b, 2)), zero), half);
-  Value back = for_index(build_for(b, zero, index_add(b, last, one), half, NO_VALUES));
-  aim(row, index_add(b, start, index_sub(b, last, back)), length);
-  Value unsorted = load_row(row, keys);
-  Op sorted = sort_tiles(b, unsorted, load_row(row, positions));
-  store_row(row, op_result(sorted, 0), keys);
-  store_row(row, op_result(sorted, 1), positions);
-  build_yield(b, NO_VALUES);
-}
-
-// Aims the row at each window in turn, up to `end`; build_yield closes the loop.
-static Value open_windows(Row *row, Value end, int64_t step) {
-  Builder *b = row->b;
-  Value start = for_index(build_for(b, index_const(b, 0), end, index_const(b, step), NO_VALUES));
-  aim(row, start, end);
-  return start;
-}
-
-void expand_argsort(Builder *b, const Target *target, Op op, const Region *out) {
-  (void)target;
-  Region source = region_of(b, op_operand(op, 0));
-  Row row = {b, .col = out->shape.rank - 1, .width = SORT_NARROWEST};
-  int64_t bound = source.shape.dims[row.col];
-  while (row.width < SORT_WIDEST && (bound == DYNAMIC || row.width < bound)) row.width *= 4;
-  bool fits = bound != DYNAMIC && bound <= row.width;
-  Value from = region_window(b, &source), to = region_window(b, out), keys = {0}, positions = {0};
-  Value length = source.extents[row.col], count = out->extents[row.col];
-  if (!fits) {
-    keys = region_allocate(b, source.shape, source.extents).buffer;
-    source.shape.elem = out->shape.elem;
-    positions = region_allocate(b, source.shape, source.extents).buffer;
-  }
-  Op grid;
-  row.point = open_across(b, *out, (int64_t[]){1, 1, 1, 1, 1}, row.col, &grid);
-  if (fits) {
-    row.point.sizes[row.col] = length;
-    Value unsorted = load_row(&row, from);
-    Value all = op_result(sort_tiles(b, unsorted, positions_of(&row)), 1);
-    store_row(&row,
-              tile_op(b, "move", tile_of(all), VALUES(all, index_const(b, 1), count), (Attrs){0}),
-              to);
-    return build_after(b, grid);
-  }
-  open_windows(&row, length, row.width);
-  store_row(&row, load_row(&row, from), keys);
-  store_row(&row, positions_of(&row), positions);
-  build_yield(b, NO_VALUES);
-  sweep(&row, open_windows(&row, count, row.width / 2), length, keys, positions);
-  build_yield(b, NO_VALUES);
-  open_windows(&row, count, row.width);
-  store_row(&row, load_row(&row, positions), to);
-  build_yield(b, NO_VALUES);
   build_after(b, grid);
 }

@@ -83,12 +83,21 @@ static void expand_to_fit(Rewrite *r, Expander *expand, Op op, const Region *out
   }
 }
 
+// Asking for an extent is no reason to keep a result in a buffer of its own.
+static void answer_extents(Builder *b, Value result, const Value *extents) {
+  OpVec asking = {0};
+  FOR_USES(use, result)
+    if (op_is(use_owner(use), "pto_tensor.extent")) VEC_PUSH(b->arena, &asking, use_owner(use));
+  FOR_EACH(op, asking) replace_op(b, *op, VALUES(extents[op_int_attr(*op, "axis", 0)]));
+}
+
 static bool expand_compute(Rewrite *r, Op op) {
   if (!op_result_count(op) || !expander_of(op) || !is_ready(op)) return false;
   Builder *b = r->builder;
-  Op assemble = computes_in_place(op) ? value_only_user(op_result(op, 0)) : (Op){0};
   Value extents[PTO_MAX_RANK];
   result_extents(b, op, extents);
+  answer_extents(b, op_result(op, 0), extents);
+  Op assemble = computes_in_place(op) ? value_only_user(op_result(op, 0)) : (Op){0};
   if (assemble.ptr) build_before(b, assemble);
   Region out = assemble.ptr ? region_assembled(b, assemble, extents)
                             : region_allocate(b, value_shape(op_result(op, 0)), extents);

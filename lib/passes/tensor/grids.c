@@ -30,6 +30,14 @@ Point open_grid(Builder *b, const Region *region, const int64_t *steps, unsigned
   return point;
 }
 
+Point open_across(Builder *b, Region region, const int64_t *steps, int axis, Op *grid) {
+  Value extent = region.extents[axis];
+  region.shape.dims[axis] = 1, region.extents[axis] = index_const(b, 1);
+  Point point = open_grid(b, &region, steps, 0, grid);
+  point.sizes[axis] = extent;
+  return point;
+}
+
 Steps open_steps(Builder *b, Value extent, int64_t bound, int64_t step, Value carried) {
   Value zero = index_const(b, 0), stride = index_const(b, step);
   if (bound != DYNAMIC && bound <= step) return (Steps){{0}, zero, extent, carried};

@@ -21,6 +21,8 @@ typedef struct {
 // not empty, or is among `tile_axes` (a bit mask), where an empty tile does no harm.
 Point open_grid(Builder *b, const Region *region, const int64_t *steps, unsigned tile_axes,
                 Op *grid);
+// Opens a grid over all of a region but one axis, which each point then has whole.
+Point open_across(Builder *b, Region region, const int64_t *steps, int axis, Op *grid);
 
 // A loop over an extent, in steps. There is none when one step covers the static `bound`.
 typedef struct {

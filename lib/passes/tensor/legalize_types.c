@@ -4,12 +4,25 @@
 #include "passes/passes.h"
 #include "passes/tensor/casts.h"
 #include "ptoc/rules.h"
+#include <math.h>
 #include <string.h>
 
 enum { NATIVE = 1 << PTO_F32 | 1 << PTO_F16 | 1 << PTO_I32 };
 
 static PtoDType wide_type(Type elem) { return type_is_float(elem) ? PTO_F32 : PTO_I32; }
 static bool is_native(Value value) { return element_in(element_of(value), (Elements)NATIVE); }
+
+// Whether a scalar operand may overflow f16, or lose digits by underflow.
+static bool has_scalar_beyond_f16(Op op, int count) {
+  for (int i = 0; i < count; i++) {
+    Value operand = op_operand(op, i);
+    if (!type_is(value_type(operand), PTO_F32)) continue;
+    if (!op_is(value_def(operand), "arith.constant")) return true;
+    double size = fabs(mlirFloatAttrGetValueDouble(op_attr(value_def(operand), "value")));
+    if ((size > 65504 && isfinite(size)) || (size > 0 && size < 0x1p-14)) return true;
+  }
+  return false;
+}
 
 static bool is_among(Op op, const char *const *mnemonics) {
   while (*mnemonics && strcmp(*mnemonics, op_mnemonic(op)) != 0) mnemonics++;
@@ -44,7 +57,8 @@ static bool widen_arithmetic(Rewrite *r, Op op) {
   }
   // Partial results in f16 would lose digits, and only f32 is rounded to whole numbers.
   bool needs_f32 =
-      IS_AMONG(op, "sum", "prod", "cumsum", "cumprod", "round", "floor", "ceil", "trunc");
+      IS_AMONG(op, "sum", "prod", "cumsum", "cumprod", "round", "floor", "ceil", "trunc") ||
+      has_scalar_beyond_f16(op, op_operand_count(op));
   if (type_is(elem, PTO_F16) ? !needs_f32 : is_native(op_result(op, 0))) return false;
   if (type_is(elem, PTO_U32) && op_is(op, "pto_tensor.shift_right")) return false;
 
@@ -77,6 +91,10 @@ static bool widen_choice(Rewrite *r, Op op) {
   Value v[4], result = op_result(op, 0);
   for (int i = 0; i < 4; i++) v[i] = op_operand(op, i);
   Value compared = v[is_tensor(v[CHOOSE_LHS]) ? CHOOSE_LHS : CHOOSE_RHS];
+  if (dtype_id(compared) == PTO_F16 && has_scalar_beyond_f16(op, CHOOSE_YES)) {
+    set_operand(p.b, op, !is_tensor(v[CHOOSE_LHS]), part_cast(p, compared, PTO_F32));
+    return true;
+  }
   if (is_native(compared) && is_native(result)) return false;
   for (int i = 0; i < 4; i++) {
     Value like = i < CHOOSE_YES ? compared : result;
@@ -92,12 +110,36 @@ static bool widen_choice(Rewrite *r, Op op) {
   return parts_finish(p, part_bitcast(p, part_cast(p, truth, PTO_U8), PTO_BOOL));
 }
 
+// The chips fill with 32 bits at most, so the halves of an i64 alternate along the last axis.
+static Value full_of_halves(Parts p, Value scalar, Shape shape, Values given) {
+  Builder *b = p.b;
+  Type half = dtype_type(b->context, PTO_I32), whole = value_type(scalar);
+  Value upper =
+      BUILD_VALUE(b, "arith.shrsi", whole, .operands = VALUES(scalar, build_int(b, whole, 32)));
+  Value low = BUILD_VALUE(b, "arith.trunci", half, .operands = VALUES(scalar));
+  Value high = BUILD_VALUE(b, "arith.trunci", half, .operands = VALUES(upper));
+  PtoDType elem = dtype_of(shape.elem)->id;
+  int last = shape.rank - 1;
+  Value valid[PTO_MAX_RANK];
+  for (int d = 0; d <= last; d++)
+    valid[d] = given.len ? given.at[d] : index_const(b, shape.dims[d]);
+  valid[last] = index_add(b, valid[last], valid[last]);
+  if (shape.dims[last] != DYNAMIC) shape.dims[last] *= 2;
+  shape.elem = half;
+  Value lows = part_full(p, low, shape, values_at(valid, shape.rank));
+  Value odd =
+      part_math(p, "bitwise_and", VALUES(part_positions(p, lows, last), part_integer(p, 1)));
+  return part_bitcast(p, part_choose(p, odd, IS_EQ, part_integer(p, 0), lows, high), elem);
+}
+
 static bool widen_full(Rewrite *r, Op op) {
   Shape shape = value_shape(op_result(op, 0));
   if (element_in(shape.elem, ELEMENTS_FLOATS | 1 << PTO_I32)) return false;
   Parts p = {r->builder, op};
-  shape.elem = scalar_type_for(shape.elem);
   Values valid = group_values(p.b->arena, (Group){op, 1, op_operand_count(op) - 1});
+  if (type_is(value_type(op_operand(op, 0)), PTO_I64))
+    return parts_finish(p, full_of_halves(p, op_operand(op, 0), shape, valid));
+  shape.elem = scalar_type_for(shape.elem);
   return parts_finish(p, part_full(p, op_operand(op, 0), shape, valid));
 }
 

@@ -38,16 +38,9 @@ void replace_with_region(Builder *b, Op op, const Region *region) {
   replace_op(b, op, VALUES(view));
 }
 
-static Values dynamic_sizes(Builder *b, Shape shape, const Value *sizes) {
-  ValueVec dynamic = {0};
-  for (int d = 0; d < shape.rank; d++)
-    if (shape.dims[d] == DYNAMIC) VEC_PUSH(b->arena, &dynamic, sizes[d]);
-  return VALUES_OF(dynamic);
-}
-
 Region region_allocate(Builder *b, Shape shape, const Value *extents) {
   Region region = whole_buffer(b, BUILD_VALUE(b, "pto_exec.alloc", buffer_type(shape),
-                                              .operands = dynamic_sizes(b, shape, extents)));
+                                              .operands = dynamic_sizes(b->arena, shape, extents)));
   for (int d = 0; d < shape.rank; d++) region.extents[d] = extents[d];
   return region;
 }
@@ -265,9 +258,9 @@ bool resolve_reshape(Rewrite *r, Op op) {
     if (from.shape.dims[d] == 1) to.extents[0] = index_mul(b, to.extents[0], from.extents[d]);
   for (int d = 0; given && d < to.shape.rank; d++)
     to.extents[d] = index_max(b, index_min(b, op_operand(op, 1 + d), sizes[d]), index_const(b, 0));
-  to.buffer = BUILD_VALUE(
-      b, "pto_exec.reshape", buffer_type(buffer),
-      .operands = values_join(b->arena, VALUES(from.buffer), dynamic_sizes(b, buffer, sizes)));
+  to.buffer = BUILD_VALUE(b, "pto_exec.reshape", buffer_type(buffer),
+                          .operands = values_join(b->arena, VALUES(from.buffer),
+                                                  dynamic_sizes(b->arena, buffer, sizes)));
   replace_with_region(b, op, &to);
   return true;
 }

@@ -1,7 +1,9 @@
 """The caller's tensors, as the runtime takes them. Nothing is copied."""
 
+import contextvars
 import functools
 import importlib
+import struct
 import sys
 from collections.abc import Callable, Sequence
 from typing import Any, ParamSpec, TypeAlias, TypeVar
@@ -79,6 +81,39 @@ def describe(value: Any, name: str) -> HostTensor:
     if code is None:
         code = _learn_code(value.dtype, name)
     return code, value.shape, address, writable
+
+
+def check_f32(number: float, name: str) -> None:
+    try:
+        struct.pack("<f", number)
+    except (OverflowError, struct.error):
+        raise ArgumentError(
+            f"'{name}' is {number}, which does not fit in a float of 32 bits"
+        ) from None
+
+
+# While it is set: by the address of each torch tensor given to a program, whether one writes it.
+writes: contextvars.ContextVar[dict[int, bool] | None] = contextvars.ContextVar(
+    "writes", default=None
+)
+
+
+def announce(value: Any, name: str, written: bool) -> None:
+    """Comes before a program is run on an argument. Tells autograd what torch's own ops would."""
+    if isinstance(value, np.ndarray):
+        return
+    if (seen := writes.get()) is not None:
+        seen[value.data_ptr()] = written or seen.get(value.data_ptr(), False)
+    if not written:
+        return
+    torch = sys.modules["torch"]
+    if value.grad_fn is not None and torch.is_grad_enabled():
+        raise ArgumentError(
+            f"autograd would not see that the kernel writes to '{name}', which it has computed; "
+            f"pass {name}.detach(), or make the kernel a pypto.torch.custom_op"
+        )
+    if not value.is_inference():
+        torch.autograd.graph.increment_version(value)
 
 
 def untraced(call: Callable[_P, _R]) -> Callable[_P, _R]:

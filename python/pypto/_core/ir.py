@@ -9,8 +9,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-import numpy as np
-
 import _ptoc
 
 from .errors import CompileError, Location, from_diagnostics
@@ -40,7 +38,7 @@ class Type(NamedTuple):
         return Type(found[3], found[1], tuple(None if s == "?" else int(s) for s in sizes))
 
 
-INDEX, I1, I32, F32 = Type("index"), Type("i1"), Type("i32"), Type("f32")
+INDEX, I1, I32, I64, F32, F64 = map(Type, ["index", "i1", "i32", "i64", "f32", "f64"])
 
 
 class Verbatim(str):
@@ -81,12 +79,20 @@ def segments(*groups: Sequence[object]) -> dict[str, Attribute]:
 
 
 @dataclass(eq=False)
+class Tentative:
+    """An op with effects, which is removed in the end unless it has been found to be needed."""
+
+    needed: bool = False
+    op: int = 0
+
+
+@dataclass(eq=False)
 class Block:
     handle: int
     owned: bool = True  # no op has taken it yet
     visible: bool = False  # it is being built, or holds the block that is
     constants: dict[str, "Value"] = field(default_factory=dict)
-    removable: list[int] = field(default_factory=list)  # ops that may go if unused, in order
+    removable: list[int | Tentative] = field(default_factory=list)  # if unused; in order
 
 
 @dataclass(eq=False)
@@ -109,6 +115,11 @@ class Builder:
         self._module = _ptoc.Module()
         self._made = 0
         self._blocks = [Block(self._module.body(), owned=False, visible=True)]
+
+    @property
+    def block(self) -> Block:
+        """The current one."""
+        return self._blocks[-1]
 
     @contextlib.contextmanager
     def new_block(self) -> Iterator[Block]:
@@ -148,7 +159,7 @@ class Builder:
         name: str | None = None,
         infer: bool = False,
         terminator: bool = False,
-        effects: bool = False,
+        effects: bool | Tentative = False,
     ) -> list[Value]:
         """Creates and verifies an op. With `infer`, the operands decide the result's shape.
 
@@ -182,6 +193,9 @@ class Builder:
                 module.verify(op)
         if results and not regions and not effects:
             block.removable.append(op)
+        elif isinstance(effects, Tentative):
+            effects.op = op
+            block.removable.append(effects)
         unnamed = op if name is None and len(results) == 1 else None
         return [
             Value(handle, Type.parse(type), block, self.location, unnamed)
@@ -195,9 +209,13 @@ class Builder:
         return self.op(op_name, operands, [type], attributes)[0]
 
     def constant(self, number: float, type: Type) -> Value:
-        if type == F32:
-            with np.errstate(over="ignore"):
-                text = f"0x{struct.pack('>f', np.float32(number)).hex()} : f32"
+        if type == F64:
+            text = f"0x{struct.pack('>d', number).hex()} : f64"
+        elif type == F32:
+            try:
+                text = f"0x{struct.pack('>f', number).hex()} : f32"
+            except OverflowError:
+                raise CompileError(f"{number} does not fit in a float of 32 bits") from None
         else:
             bits = 32 if type == I32 else 64
             if not -(1 << bits - 1) <= number < 1 << bits - 1:
@@ -223,10 +241,12 @@ class Builder:
         parameters: Sequence[Type],
         body: Block,
         tags: Sequence[Mapping[str, Attribute]] = (),
+        flags: Sequence[str] = (),
     ) -> None:
         """`tags` has the attributes of each parameter."""
         signature = Verbatim(f"({', '.join(map(str, parameters))}) -> ()")
-        attributes = {"sym_name": name, "function_type": signature}
+        attributes: dict[str, Attribute] = {"sym_name": name, "function_type": signature}
+        attributes |= dict.fromkeys(flags, True)
         if any(tags):
             attributes["arg_attrs"] = Verbatim(f"[{', '.join(map(dictionary, tags))}]")
         self.op("func.func", attributes=attributes, regions=[body])
@@ -234,7 +254,8 @@ class Builder:
     def finish(self) -> _ptoc.Module:
         """Removes what was made and never used, and hands over the module."""
         for op in reversed(self._blocks.pop().removable):
-            self._module.erase_if_unused(op)
+            if isinstance(op, int) or not op.needed:
+                self._module.erase_if_unused(op if isinstance(op, int) else op.op)
         return self._module
 
     def _check_visible(self, value: Value) -> None:

@@ -3,6 +3,7 @@
 import ast
 import enum
 import functools
+import inspect
 import linecache
 import os
 import sys
@@ -10,7 +11,7 @@ import sysconfig
 import time
 from collections.abc import Iterator
 from types import CodeType, FunctionType, ModuleType
-from typing import TypeAlias
+from typing import TypeAlias, TypeGuard
 
 from .errors import CompileError, Location
 
@@ -24,6 +25,7 @@ _OWN_CODE = tuple(
     os.path.normpath(os.path.join(_PACKAGE, part)) for part in (*_OWN_FOLDERS, *_OWN_FILES)
 )
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib") + os.sep
+_RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _LIBRARIES = frozenset({"numpy", "torch", "ml_dtypes"})
 
 
@@ -52,6 +54,19 @@ def origin_of(thing: FunctionType | ModuleType | type) -> Origin:
         return _origin(thing.__name__, vars(thing).get("__file__"))
     module = sys.modules.get(thing.__module__)
     return origin_of(module) if isinstance(module, ModuleType) else Origin.USER
+
+
+def is_readable(function: object) -> TypeGuard[FunctionType]:
+    """Whether it is a function that a kernel inlines, if it has a source."""
+    if not isinstance(function, FunctionType):
+        return False
+    return origin_of(function) is not Origin.LIBRARY and not function.__code__.co_flags & _RESUMABLE
+
+
+def is_own(thing: object) -> bool:
+    """Whether a function or a class is ptoc's."""
+    module = getattr(thing, "__module__", None) or ""
+    return module.partition(".")[0] in ("pypto", "pypto_pro", "_ptoc")
 
 
 def caller() -> Location:

@@ -6,18 +6,20 @@ import functools
 import inspect
 import operator
 from collections.abc import Iterator, Mapping, Sequence
-from types import FunctionType, MethodType
+from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 from .._core import options, source
+from .._core.arguments import is_host_tensor
+from .._core.dependencies import is_random
 from .._core.errors import CompileError, Error, UnsupportedError
-from . import merge, scalar
+from .._core.objects import Opaque
+from . import liveness, scalar
 from .expressions import BINARY, Expressions
 from .graph import Graph
 from .scopes import Closure, Scope
 
 _MOST_CALLERS = 8  # shown under an error
-_RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 
 
 class _Jump(BaseException):
@@ -56,12 +58,18 @@ class Evaluator(Expressions):
         if isinstance(function, Closure):
             variables = _bind(function.__name__, function.signature, args, kwargs)
             return self._enter(function.node, function.scope.origin, function.scope, variables)
-        if _is_inlined(function) and (node := source.read(function)):
+        if source.is_readable(function) and (node := source.read(function)):
             signature = inspect.signature(function, follow_wrapped=False)
             variables = _bind(function.__name__, signature, args, kwargs)
             return self._enter(node, function, None, variables)
-        if _is_inlined(method := inspect.getattr_static(type(function), "__call__", None)):
+        if source.is_readable(method := inspect.getattr_static(type(function), "__call__", None)):
             return self.call(method, [function, *args], kwargs)
+        if is_random(function) and any(region.repeats for region in self.graph.regions):
+            raise UnsupportedError(
+                "this would draw one number for all the trips of a run-time loop; draw it before"
+            )
+        if not isinstance(function, FunctionType) or not source.is_own(function):
+            self.hand(function, *args, *kwargs.values())
         return function(*args, **kwargs)
 
     def _enter(
@@ -74,6 +82,7 @@ class Evaluator(Expressions):
         caller = self.graph.location
         self.use(origin)
         self.scopes.append(Scope(origin, source.local_names(node).union(variables), parent))
+        self.scope.node, self.scope.arguments = node, variables
         try:
             for name, value in variables.items():
                 self.bind(name, value)
@@ -150,18 +159,47 @@ class Evaluator(Expressions):
             case ast.Tuple(targets) | ast.List(targets):
                 self._unpack(targets, list(value))
             case ast.Attribute(owner, name):
-                setattr(self.visit(owner), name, value)
+                self.set_attribute(self.visit(owner), name, value)
             case ast.Subscript(owner, key):
                 self._written(owner)[self.visit(key)] = value
 
+    def set_attribute(self, owner: object, name: str, value: object) -> None:
+        if self.graph.regions and isinstance(owner, ModuleType | type | FunctionType):
+            raise UnsupportedError(
+                f"a run-time loop or branch cannot change '{name}', which lies outside the kernel"
+            )
+        setattr(owner, name, value)
+
     def _written(self, node: ast.expr) -> Any:
         """Evaluates `x` in `x[...] = value`."""
-        if not isinstance(node, ast.Subscript):
-            return self.visit(node)
-        outer = self.visit(node.value)
-        if merge.is_run_time(outer):
-            raise CompileError("this writes to a copy of part of a tensor; use one subscript")
-        return outer[self.visit(node.slice)]
+        owner = self.visit(node)
+        if is_host_tensor(owner) and any(r.began_after(owner) for r in self.graph.regions):
+            raise UnsupportedError("a run-time loop or branch cannot change a NumPy or torch array")
+        return owner
+
+    def replaces_output(self, argument: object, value: object) -> bool:
+        """Whether a parameter's name no longer leads to memory that the kernel's caller sees."""
+        return False
+
+    def _check_rebinding(self, node: ast.stmt, targets: Sequence[ast.expr]) -> None:
+        """`out = x` was meant as `out[:] = x`, if nothing reads `out` afterwards."""
+        scope = self.scope
+        for target in targets:
+            if isinstance(target, ast.Tuple | ast.List):
+                self._check_rebinding(node, target.elts)
+            name = target.id if isinstance(target, ast.Name) else ""
+            if (
+                name in scope.arguments
+                and isinstance(scope.node, ast.FunctionDef)
+                and self.replaces_output(scope.arguments[name], scope.variables[name])
+                and liveness.is_wasted(scope.node, node, name)
+            ):
+                raise self.lost_write(
+                    f"this only rebinds the name '{name}', and nothing reads it afterwards; "
+                    f"to write the tensor, use `{name}[:] = ...`"
+                )
+
+    lost_write: type[CompileError] = CompileError
 
     def _unpack(self, targets: Sequence[ast.expr], values: list[object]) -> None:
         for at, target in enumerate(targets):
@@ -177,22 +215,28 @@ class Evaluator(Expressions):
         value = self.visit(node.value)
         for target in node.targets:
             self.assign(target, value)
+        self._check_rebinding(node, node.targets)
 
     def _AnnAssign(self, node: ast.AnnAssign) -> None:
         if node.value:
             self.assign(node.target, self.visit(node.value))
+            self._check_rebinding(node, [node.target])
 
     def _AugAssign(self, node: ast.AugAssign) -> None:
-        apply = functools.partial(self.operate, getattr(operator, f"i{BINARY[type(node.op)]}"))
+        def apply(old: object, in_place: bool = True) -> object:
+            operation = getattr(operator, f"__{'i' * in_place}{BINARY[type(node.op)]}__")
+            return self.apply(operation, old, self.visit(node.value))
+
         match node.target:
             case ast.Name(name):
-                self.bind(name, apply(self.visit(node.target), self.visit(node.value)))
+                self.bind(name, apply(self.visit(node.target)))
+                self._check_rebinding(node, [node.target])
             case ast.Attribute(value, name):
                 owner = self.visit(value)
-                setattr(owner, name, apply(getattr(owner, name), self.visit(node.value)))
+                self.set_attribute(owner, name, apply(getattr(owner, name)))
             case ast.Subscript(value, index):
                 owner, key = self._written(value), self.visit(index)
-                owner[key] = apply(owner[key], self.visit(node.value))
+                owner[key] = apply(owner[key], in_place=not isinstance(owner, Opaque))
 
     def _Delete(self, node: ast.Delete) -> None:
         for target in node.targets:
@@ -305,15 +349,6 @@ def definition(function: FunctionType) -> ast.FunctionDef:
             f"cannot read the source of '{function.__name__}'; define it with `def`, in a file"
         )
     return node
-
-
-def _is_inlined(function: object) -> bool:
-    if not isinstance(function, FunctionType):
-        return False
-    return (
-        source.origin_of(function) is not source.Origin.LIBRARY
-        and not function.__code__.co_flags & _RESUMABLE
-    )
 
 
 def _bind(

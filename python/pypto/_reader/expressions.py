@@ -5,12 +5,15 @@ import builtins
 import functools
 import operator
 from collections.abc import Callable, Iterator, Sequence
+from types import FunctionType, ModuleType
 from typing import Any
 
 from .._core import source
 from .._core.arguments import is_host_tensor
+from .._core.dependencies import Usage
 from .._core.errors import CompileError, UnsupportedError
-from . import regions, scalar
+from .._core.objects import Opaque
+from . import real, regions, scalar
 from .graph import Graph
 from .merge import Lost
 from .scalar import SymbolicScalar
@@ -28,13 +31,19 @@ _NEED_A_FRAME = (eval, exec, globals, locals, super)
 
 
 def _not(value: Any) -> object:
-    return ~value if scalar.is_unknown(value) else not value
+    return value == 0 if scalar.is_unknown(value) else not value
 
 
-def _contains(items: Any, item: object) -> object:
-    if not isinstance(item, SymbolicScalar):
+def invert(value: Any) -> object:
+    """`~` of a condition is its opposite, whether or not it is known now."""
+    return not value if isinstance(value, bool) else ~value
+
+
+def contains(items: Any, item: object) -> object:
+    listed = items if isinstance(items, list | tuple) else ()
+    if not any(map(real.is_unknown, (item, *listed))):
         return item in items
-    return functools.reduce(operator.or_, (item == other for other in items), SymbolicScalar(0))
+    return functools.reduce(operator.or_, (item == other for other in items), False)
 
 
 def _equal(a: Any, b: Any) -> object:
@@ -50,13 +59,13 @@ def _unequal(a: Any, b: Any) -> object:
 
 
 _UNARY: dict[type, Callable[[Any], object]] = {
-    ast.USub: operator.neg, ast.UAdd: operator.pos, ast.Invert: operator.invert, ast.Not: _not,
+    ast.USub: operator.neg, ast.UAdd: operator.pos, ast.Invert: invert, ast.Not: _not,
 }  # fmt: skip
 _COMPARE: dict[type, Callable[[Any, Any], object]] = {
     ast.Eq: _equal, ast.NotEq: _unequal, ast.Lt: operator.lt, ast.LtE: operator.le,
     ast.Gt: operator.gt, ast.GtE: operator.ge, ast.Is: operator.is_, ast.IsNot: operator.is_not,
-    ast.In: lambda item, items: _contains(items, item),
-    ast.NotIn: lambda item, items: _not(_contains(items, item)),
+    ast.In: lambda item, items: contains(items, item),
+    ast.NotIn: lambda item, items: _not(contains(items, item)),
 }  # fmt: skip
 
 
@@ -66,7 +75,7 @@ class Expressions:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.scopes: list[Scope] = []
-        self.used: dict[int, object] = {}  # by id: every object that an expression gave
+        self.usage = Usage()
 
     @property
     def scope(self) -> Scope:
@@ -86,7 +95,18 @@ class Expressions:
         return operation(*operands)
 
     def use(self, value: object) -> None:
-        self.used[id(value)] = value
+        if not isinstance(value, Opaque):
+            self.usage.used[id(value)] = value
+
+    def hand(self, *values: object) -> None:
+        """They go to code that is not read."""
+        for value in values:
+            if not isinstance(value, Opaque | int | float | str):
+                self.usage.handed[id(value)] = value
+
+    def apply(self, operation: Callable[..., object], *operands: Any) -> object:
+        self.hand(*operands)
+        return self.operate(operation, *operands)
 
     def visit(self, node: ast.expr | ast.stmt) -> Any:
         """Evaluates a node at its own location. After an exception, that location stays."""
@@ -123,8 +143,16 @@ class Expressions:
 
     def _Name(self, node: ast.Name) -> object:
         value = self.scope.lookup(node.id)
+        return self._reached(value, node, outside=self.scope.holder(node.id) is None)
+
+    def _reached(self, value: object, node: ast.expr, outside: bool = False) -> object:
+        """What lies `outside` the kernel is not carried, so no loop or branch may change it."""
+        if not self.graph.regions or isinstance(value, Opaque | int | float | str | ModuleType):
+            return value
+        for region in self.graph.regions if outside else ():
+            region.fix(value, ast.unparse(node))
         if isinstance(value, Iterator) and any(r.began_after(value) for r in self.graph.regions):
-            raise UnsupportedError(f"the iterator '{node.id}' cannot advance at run time")
+            raise UnsupportedError(f"the iterator '{ast.unparse(node)}' cannot advance at run time")
         return value
 
     def _NamedExpr(self, node: ast.NamedExpr) -> object:
@@ -132,21 +160,35 @@ class Expressions:
         return value
 
     def _Attribute(self, node: ast.Attribute) -> object:
-        known = len(self.used)
+        used = self.usage.used
+        known = len(used)
         owner = self.visit(node.value)
         if (
             node.attr in _HEADER
             and is_host_tensor(owner)
-            and len(self.used) > known
-            and next(reversed(self.used)) == id(owner)
+            and len(used) > known
+            and next(reversed(used)) == id(owner)
         ):
-            self.used.popitem()  # so far, its elements do not matter
+            used.popitem()  # so far, its elements do not matter
+        return self.attribute(owner, node)
+
+    def attribute(self, owner: object, node: ast.Attribute) -> object:
+        if isinstance(owner, Opaque):
+            return getattr(owner, node.attr)
         if type(owner) is int and node.attr in ("min", "max", "as_variable"):  # static by chance
             owner = SymbolicScalar(owner)
-        return getattr(owner, node.attr)
+        if isinstance(owner, ModuleType):
+            self.usage.attributes[id(owner), node.attr] = owner
+        member = getattr(type(owner), node.attr, None)
+        if isinstance(member, functools.cached_property) and node.attr not in vars(owner):
+            return self.call(member.func, [owner], {})
+        if isinstance(member, property) and source.is_readable(member.fget):
+            return self.call(member.fget, [owner], {})
+        shared = isinstance(owner, ModuleType | type | FunctionType) or member is not None
+        return self._reached(getattr(owner, node.attr), node, outside=shared)
 
     def _Subscript(self, node: ast.Subscript) -> object:
-        return self.visit(node.value)[self.visit(node.slice)]
+        return self._reached(self.visit(node.value)[self.visit(node.slice)], node)
 
     def _Slice(self, node: ast.Slice) -> object:
         return slice(*(part and self.visit(part) for part in (node.lower, node.upper, node.step)))
@@ -176,17 +218,17 @@ class Expressions:
         return "".join(map(self.visit, node.values))
 
     def _FormattedValue(self, node: ast.FormattedValue) -> object:
-        value = self.visit(node.value)
+        self.hand(value := self.visit(node.value))
         if node.conversion in _CONVERSIONS:
             value = _CONVERSIONS[node.conversion](value)
         return format(value, self.visit(node.format_spec) if node.format_spec else "")
 
     def _UnaryOp(self, node: ast.UnaryOp) -> object:
-        return self.operate(_UNARY[type(node.op)], self.visit(node.operand))
+        return self.apply(_UNARY[type(node.op)], self.visit(node.operand))
 
     def _BinOp(self, node: ast.BinOp) -> object:
         apply = getattr(operator, f"__{BINARY[type(node.op)]}__")
-        return self.operate(apply, self.visit(node.left), self.visit(node.right))
+        return self.apply(apply, self.visit(node.left), self.visit(node.right))
 
     def _IfExp(self, node: ast.IfExp) -> object:
         return self.choose(
@@ -203,7 +245,7 @@ class Expressions:
     def _Compare(self, node: ast.Compare) -> object:
         def chain(left: object, at: int) -> object:
             right = self.visit(node.comparators[at])
-            holds = self.operate(_COMPARE[type(node.ops[at])], left, right)
+            holds = self.apply(_COMPARE[type(node.ops[at])], left, right)
             if at + 1 == len(node.ops):
                 return holds
             return self.choose(holds, lambda: chain(right, at + 1), lambda: holds)
@@ -226,10 +268,12 @@ class Expressions:
             raise UnsupportedError(f"{function.__name__}() is not supported in a kernel")
         if (function is builtins.min or function is builtins.max) and not kwargs:
             items: list[Any] = list(args[0]) if len(args) == 1 else args  # type: ignore[call-overload]
-            if any(isinstance(item, SymbolicScalar) for item in items):
-                pair = SymbolicScalar.min if function is builtins.min else SymbolicScalar.max
-                return functools.reduce(pair, map(scalar.wrap, items))
+            if any(isinstance(item, SymbolicScalar | real.Real) for item in items):
+                return functools.reduce(functools.partial(real.extreme, function.__name__), items)
             return function(items)
+        converts = any(function is kind for kind in (int, float, bool)) and len(args) == 1
+        if converts and real.is_unknown(args[0]):
+            return real.convert(function, args[0])
         if function is SymbolicScalar and not kwargs and [*map(type, args)] == [str]:
             args = [self.visit(ast.copy_location(ast.Name(str(args[0])), node))]  # that variable
         return self.call(function, args, kwargs)

@@ -12,14 +12,19 @@ from .._core.limits import MOST_TRIPS
 if TYPE_CHECKING:
     from .merge import Plan
     from .regions import Region
+    from .scalar import SymbolicScalar
 
 
 class Graph(ir.Builder):
+    real_type = ir.F32  # of run-time floats
+    quotients_are_sizes = False  # `n / 4` may stand where an integer is wanted, rounded toward zero
+
     def __init__(self, location: Location) -> None:
         super().__init__(location)
         self.regions: list[Region] = []  # the run-time loops and branches around this point
         self.unwritten_reads: list[Location] = []  # errors, unless a loop turns out to carry them
         self.pinned = False  # while the source is ptoc's own, the location stays at its call
+        self.naturals: set[int] = set()  # the unknowns that are never negative
         self._unknowns: dict[Hashable, int] = {}
         self._trips = 0
 
@@ -36,8 +41,11 @@ class Graph(ir.Builder):
         """A number for a run-time integer, equal for two that have the same meaning."""
         return self._unknowns.setdefault(meaning, len(self._unknowns))
 
-    def plan_numbers(self, one: object, other: object) -> "Plan | None":
-        """For two values that are not both integers, in a language that has run-time floats."""
+    def guard_divisor(self, divisor: "SymbolicScalar") -> None:
+        """For a language whose programs do not pass through pto-guard-scalars."""
+
+    def plan_constants(self, one: object, other: object) -> "Plan | None":
+        """For a variable that holds a constant, and then something else that it can carry."""
         return None
 
     def outlives(self, value: object) -> bool:

@@ -10,7 +10,8 @@ from typing import Any, NoReturn
 from .._core import ir
 from .._core.errors import CompileError, Location
 from .._core.objects import Opaque, freeze
-from . import graph, scalar
+from . import graph, real, scalar
+from .real import Real
 from .scalar import SymbolicScalar
 
 
@@ -112,7 +113,7 @@ class _Constant(Plan):
     value: object
 
     def widen(self, value: object) -> Plan:
-        return graph.current().plan_numbers(self.value, value) or conflict(self.value, value)
+        return _plan_unlike(self.value, value) or conflict(self.value, value)
 
 
 @dataclass
@@ -121,7 +122,7 @@ class _Integer(Plan):
 
     def widen(self, value: object) -> Plan:
         if not _is_integer(value):
-            return graph.current().plan_numbers(0, value) or conflict("an integer", value)
+            return _plan_unlike(0, value) or conflict("an integer", value)
         return _Integer(False) if self.is_condition and not scalar.is_condition(value) else self
 
     def types(self) -> list[ir.Type]:
@@ -132,6 +133,31 @@ class _Integer(Plan):
 
     def rebuild(self, values: Iterator[ir.Value]) -> object:
         return scalar.from_value(next(values))
+
+
+@dataclass
+class _Reals(Plan):
+    are_sizes: bool  # each may also stand for an integer
+
+    def widen(self, value: object) -> Plan:
+        if not real.is_number(value):
+            return conflict("a float", value)
+        return _Reals(False) if self.are_sizes and not scalar.is_integer(value) else self
+
+    def types(self) -> list[ir.Type]:
+        return [graph.current().real_type, *[ir.INDEX] * self.are_sizes]
+
+    def flatten(self, value: Any) -> list[ir.Value]:
+        return [real.to_value(value), *([scalar.to_index(value)] if self.are_sizes else [])]
+
+    def rebuild(self, values: Iterator[ir.Value]) -> object:
+        return Real(next(values), scalar.from_value(next(values)) if self.are_sizes else None)
+
+
+def _plan_unlike(constant: object, other: object) -> Plan | None:
+    if real.is_number(constant) and real.is_number(other):
+        return _Reals(scalar.is_integer(constant) and scalar.is_integer(other))
+    return graph.current().plan_constants(constant, other)
 
 
 @dataclass
@@ -160,7 +186,7 @@ class _Sequence(Plan):
         return getattr(self.kind, "_make", self.kind)(items)  # a named tuple has _make
 
 
-_KINDS: dict[type, Callable[[Any], Plan]] = {}
+_KINDS: dict[type, Callable[[Any], Plan]] = {Real: lambda value: _Reals(scalar.is_integer(value))}
 
 
 def register(kind: type, plan: Callable[[Any], Plan]) -> None:
@@ -199,6 +225,6 @@ def conflict(one: object, other: object) -> Impossible:
         return Impossible(other)
     reason = (
         f"it is {one} on one path through a run-time loop or branch and {other!r} on another, "
-        "and only integers and tensors of one shape and dtype can differ"
+        "and only numbers and tensors of one shape and dtype can differ"
     )
     return Impossible(Lost(reason, graph.current().location))

@@ -62,12 +62,18 @@ class Region:
         self._fixed: list[tuple[Probe, object, tuple[object, ...], str | None]] = []
         self._reads = len(graph.current().unwritten_reads)
         self._seen: dict[int, object] = {}
-        pending: list[tuple[object, str | None]] = [(scope, None) for scope in scopes]
+        self._search([(scope, None) for scope in scopes], self._record)
+
+    def _search(self, pending: list[tuple[object, str | None]], record: Callable[..., Any]) -> None:
         while pending:
             value, name = pending.pop()
             if id(value) not in self._seen:
                 self._seen[id(value)] = value
-                pending += self._record(value, name)
+                pending += record(value, name)
+
+    def fix(self, value: object, name: str) -> None:
+        """Is told of state from outside the kernel, before the body can have changed it."""
+        self._search([(value, name)], self._record_fixed)
 
     def _record(self, value: object, name: str | None) -> Iterable[tuple[object, str | None]]:
         """Keeps what is directly inside an object, and gives that to be recorded in turn."""
@@ -80,7 +86,10 @@ class Region:
             if isinstance(value, dict):
                 return [(item, name or str(key)) for key, item in value.items()]
             return [(item, name) for item in value]
-        probe = None if callable(value) and hasattr(value, "__name__") else probe_for(value)
+        return self._record_fixed(value, name)
+
+    def _record_fixed(self, value: object, name: str | None) -> list[tuple[object, str | None]]:
+        probe = None if callable(value) and hasattr(value, "__name__") else probe_for(value, True)
         if probe is None:  # functions and classes are not state
             return []
         contents = probe(value)
@@ -145,7 +154,8 @@ class Region:
 def _cannot_change(value: object, name: str | None) -> CompileError:
     return CompileError(
         f"this run-time loop or branch changes the {type(value).__name__} in '{name}', made before "
-        "it, in a way that cannot happen at run time; only existing items can be replaced"
+        "it, in a way that cannot happen at run time; only existing items of the kernel's own "
+        "lists, dicts and objects can be replaced"
     )
 
 
@@ -258,7 +268,8 @@ def loop(
     limits = [scalar.to_index(bound) for bound in bounds]
 
     def begin() -> Callable[[], None]:
-        index = scalar.from_value(builder.argument(ir.INDEX, names[1]))
+        argument = builder.argument(ir.INDEX, names[1])
+        index = scalar.from_value(argument, natural=scalar.is_natural(bounds[0]))
         return lambda: body(index)
 
     def close(block: ir.Block, initial: list[ir.Value], name: str | None) -> list[ir.Value]:

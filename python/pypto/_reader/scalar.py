@@ -1,11 +1,14 @@
 """Integers that are known only at run time.
 
 Each carries its IR value and a polynomial over the unknowns that it was made from. The polynomial
-shows when they cancel, as in the length of `x[i * t : (i + 1) * t]`.
+shows when they cancel, as in the length of `x[i * t : (i + 1) * t]`. Every operator has Python's
+meaning, within 64 bits, except that `~` of a condition is its opposite.
 """
 
 import builtins
 import collections
+import math
+import numbers
 import operator
 from collections.abc import Callable, Hashable
 from typing import Any, SupportsIndex, TypeAlias
@@ -25,19 +28,26 @@ _PREDICATES = {"eq": 0, "ne": 1, "lt": 2, "le": 3, "gt": 4, "ge": 5}  # arith.cm
 _Operator: TypeAlias = Callable[["SymbolicScalar", Any], "SymbolicScalar"]
 
 
-def _operators(apply: _Operator) -> tuple[_Operator, _Operator]:
-    """An operator and its reflection. They leave a tensor operand to the tensor."""
+def _operators(apply: _Operator, name: str = "") -> tuple[_Operator, _Operator]:
+    """An operator and its reflection. With a float, the one so named is that of run-time floats.
+
+    They leave a tensor operand to the tensor.
+    """
 
     def attempt(a: Any, b: Any) -> Any:
-        if isinstance(a, float) or isinstance(b, float):
-            raise UnsupportedError(
-                "arithmetic between a run-time integer and a float is not supported; "
-                "apply each to the tensor in turn"
-            )
-        integers = hasattr(type(a), "__index__") and hasattr(type(b), "__index__")
-        return apply(wrap(a), wrap(b)) if integers else NotImplemented
+        if hasattr(type(a), "__index__") and hasattr(type(b), "__index__"):
+            return apply(wrap(a), wrap(b))
+        if not name or not any(isinstance(x, numbers.Real) for x in (a, b)):
+            return NotImplemented
+        return _in_floats(name, a, b)
 
     return attempt, lambda a, b: attempt(b, a)
+
+
+def _in_floats(name: str, a: Any, b: Any) -> Any:
+    from . import real  # which builds on this module
+
+    return real.operate(name, a, b)
 
 
 class SymbolicScalar(Opaque):
@@ -54,8 +64,9 @@ class SymbolicScalar(Opaque):
         self._terms: _Terms = frozenset({((), number)} if number else ())
         self._value: ir.Value | None = None  # None when it is concrete
         self._name = name
+        self._is_truth = isinstance(given, bool)  # it is a condition
         if isinstance(given, SymbolicScalar):
-            self._terms, self._value = given._terms, given._value
+            self._terms, self._value, self._is_truth = given._terms, given._value, given._is_truth
 
     def is_symbol(self) -> bool:
         return [(len(unknowns), factor) for unknowns, factor in self._terms] == [(1, 1)]
@@ -102,49 +113,72 @@ class SymbolicScalar(Opaque):
         return _extreme("arith.maxsi", builtins.max, self, wrap(other))
 
     def __pos__(self) -> "SymbolicScalar":
-        return self
+        return self + 0
+
+    __ceil__ = __floor__ = __trunc__ = __round__ = __pos__
 
     def __neg__(self) -> "SymbolicScalar":
         return _subtract(wrap(0), self)
 
     def __abs__(self) -> "SymbolicScalar":
-        return self.max(-self)
+        return +self if is_natural(self) else self.max(-self)
 
     def __invert__(self) -> "SymbolicScalar":
-        return _compare("eq", self, wrap(0))
+        return self == 0 if self._is_truth else -1 - self
 
-    __add__, __radd__ = _operators(lambda a, b: _add(a, b))
-    __sub__, __rsub__ = _operators(lambda a, b: _subtract(a, b))
-    __mul__, __rmul__ = _operators(lambda a, b: _multiply(a, b))
-    __floordiv__, __rfloordiv__ = _operators(lambda a, b: _divide(a, b))
-    __truediv__, __rtruediv__ = _operators(lambda a, b: _divide(a, b))
-    __mod__, __rmod__ = _operators(lambda a, b: _remainder(a, b))
-    __and__, __rand__ = _operators(lambda a, b: _logical("arith.andi", False, a, b))
-    __or__, __ror__ = _operators(lambda a, b: _logical("arith.ori", True, a, b))
-    __lt__, __gt__ = _operators(lambda a, b: _compare("lt", a, b))
-    __le__, __ge__ = _operators(lambda a, b: _compare("le", a, b))
-    __eq__ = _operators(lambda a, b: _compare("eq", a, b))[0]  # type: ignore[assignment]
-    __ne__ = _operators(lambda a, b: _compare("ne", a, b))[0]  # type: ignore[assignment]
+    def __divmod__(self, other: Int) -> "tuple[SymbolicScalar, SymbolicScalar]":
+        return self // other, self % other
+
+    def __rdivmod__(self, other: Int) -> "tuple[SymbolicScalar, SymbolicScalar]":
+        return other // self, other % self
+
+    __add__, __radd__ = _operators(lambda a, b: _add(a, b), "add")
+    __sub__, __rsub__ = _operators(lambda a, b: _subtract(a, b), "sub")
+    __mul__, __rmul__ = _operators(lambda a, b: _multiply(a, b), "mul")
+    __floordiv__, __rfloordiv__ = _operators(lambda a, b: _divide(a, b), "floordiv")
+    __truediv__, __rtruediv__ = _operators(lambda a, b: _ratio(a, b), "truediv")
+    __mod__, __rmod__ = _operators(lambda a, b: _remainder(a, b), "mod")
+    __pow__, __rpow__ = _operators(lambda a, b: _power(a, b), "pow")
+    __and__, __rand__ = _operators(lambda a, b: _bitwise("and", a, b))
+    __or__, __ror__ = _operators(lambda a, b: _bitwise("or", a, b))
+    __xor__, __rxor__ = _operators(lambda a, b: _bitwise("xor", a, b))
+    __lshift__, __rlshift__ = _operators(lambda a, b: _shift_left(a, b))
+    __rshift__, __rrshift__ = _operators(lambda a, b: _shift_right(a, b))
+    __lt__, __gt__ = _operators(lambda a, b: _compare("lt", a, b), "lt")
+    __le__, __ge__ = _operators(lambda a, b: _compare("le", a, b), "le")
+    __eq__ = _operators(lambda a, b: _compare("eq", a, b), "eq")[0]  # type: ignore[assignment]
+    __ne__ = _operators(lambda a, b: _compare("ne", a, b), "ne")[0]  # type: ignore[assignment]
 
 
-def from_value(value: ir.Value, meaning: Hashable = None) -> SymbolicScalar:
-    """A new unknown, of type index or i1; or the same one as all others of that meaning."""
-    unknown = graph.current().unknown(value if meaning is None else meaning)
+def from_value(value: ir.Value, meaning: Hashable = None, natural: bool = False) -> SymbolicScalar:
+    """A new unknown, of type index or i1; or the same one as all others of that meaning.
+
+    A `natural` one is never negative.
+    """
+    builder = graph.current()
+    unknown = builder.unknown(value if meaning is None else meaning)
+    if natural or value.type == ir.I1:
+        builder.naturals.add(unknown)
     return _make(frozenset({((unknown,), 1)}), value)
 
 
 def _make(terms: _Terms, value: ir.Value) -> SymbolicScalar:
     result = SymbolicScalar(0)
-    result._terms, result._value = terms, value
+    result._terms, result._value, result._is_truth = terms, value, value.type == ir.I1
     return result
 
 
-def wrap(number: object, what: str = "arithmetic on run-time integers") -> SymbolicScalar:
+def is_integer(number: object) -> bool:
+    """Whether it can be a size or an index."""
+    return hasattr(type(number), "__index__") or getattr(number, "as_size", None) is not None
+
+
+def wrap(number: Any, what: str = "arithmetic on run-time integers") -> SymbolicScalar:
     if isinstance(number, SymbolicScalar):
         return number
-    if not hasattr(number, "__index__"):  # much sooner than asking the protocol
+    if not is_integer(number):
         raise CompileError(f"{what} wants an integer, not {number!r}")
-    return SymbolicScalar(number)
+    return SymbolicScalar(getattr(number, "as_size", number))
 
 
 def simplify(number: object, what: str = "this") -> Int:
@@ -157,10 +191,23 @@ def is_unknown(value: object) -> bool:
     return isinstance(value, SymbolicScalar) and not value.is_concrete()
 
 
+def settled(value: Any) -> Any:
+    """A Python integer or bool for an integer or a condition that is known now."""
+    if not isinstance(value, SymbolicScalar) or not value.is_concrete():
+        return value
+    return bool(value) if value._is_truth else int(value)
+
+
 def is_condition(value: object) -> bool:
-    if isinstance(value, SymbolicScalar):
-        return value._value is not None and value._value.type == ir.I1
-    return isinstance(value, bool)
+    return value._is_truth if isinstance(value, SymbolicScalar) else isinstance(value, bool)
+
+
+def is_natural(number: Int) -> bool:
+    """Whether it is known not to be negative."""
+    return all(
+        factor > 0 and (not unknowns or graph.current().naturals.issuperset(unknowns))
+        for unknowns, factor in wrap(number)._terms
+    )
 
 
 def provably_equal(a: Int, b: Int) -> bool:
@@ -209,6 +256,26 @@ def require(condition: Int, message: str, *shown: Int) -> None:
         raise CompileError(message.format(*shown))
 
 
+def select(condition: Int, yes: Int, no: Int) -> Int:
+    """`yes if condition else no`, without a branch."""
+    if not is_unknown(condition) or provably_equal(yes, no):
+        return simplify(yes if is_unknown(condition) or condition else no)
+    operands = [to_condition(condition), to_index(yes), to_index(no)]
+    value = graph.current().value("arith.select", operands, ir.INDEX)
+    return from_value(value, natural=is_natural(yes) and is_natural(no))
+
+
+def require_within(number: Int, limits: tuple[int, int], what: str) -> None:
+    """That an integer is not about to be narrowed. `limits` are the lowest and the highest."""
+    lowest, highest = limits
+    fits = wrap(True)
+    if not is_unknown(number) or lowest > -1 << 63:
+        fits &= wrap(number) >= lowest
+    if not is_unknown(number) or highest < (1 << 63) - 1:
+        fits &= wrap(number) <= highest
+    require(fits, f"{{}} does not fit in {what}", number)
+
+
 def _polynomial(op: str, a: SymbolicScalar, b: SymbolicScalar, terms: _Terms) -> SymbolicScalar:
     if not any(unknowns for unknowns, _ in terms):
         return SymbolicScalar(sum(coefficient for _, coefficient in terms))
@@ -216,13 +283,13 @@ def _polynomial(op: str, a: SymbolicScalar, b: SymbolicScalar, terms: _Terms) ->
         if terms == operand._terms and not is_condition(operand):
             return operand
     if len(terms) > _MOST_TERMS or any(len(unknowns) > _MOST_TERMS for unknowns, _ in terms):
-        return _opaque(op, a, b)
+        return _opaque(op, a, b, natural=False)
     return _make(terms, graph.current().value(op, [to_index(a), to_index(b)], ir.INDEX))
 
 
-def _opaque(op: str, a: SymbolicScalar, b: SymbolicScalar) -> SymbolicScalar:
+def _opaque(op: str, a: SymbolicScalar, b: SymbolicScalar, natural: bool) -> SymbolicScalar:
     value = graph.current().value(op, [to_index(a), to_index(b)], ir.INDEX)
-    return from_value(value, (op, a._terms, b._terms))
+    return from_value(value, (op, a._terms, b._terms), natural)
 
 
 def _collect(terms: list[tuple[tuple[int, ...], int]]) -> _Terms:
@@ -254,23 +321,96 @@ def _multiply(a: SymbolicScalar, b: SymbolicScalar) -> SymbolicScalar:
     return _polynomial("arith.muli", a, b, _collect(products))
 
 
-def _divide(a: SymbolicScalar, b: SymbolicScalar) -> SymbolicScalar:
-    """Rounds toward zero, as C++ does."""
-    if not b._terms:
+def _check_divisor(divisor: SymbolicScalar) -> None:
+    if not divisor._terms:
         raise CompileError("division by zero")
+    if not divisor.is_concrete():
+        graph.current().guard_divisor(divisor)
+
+
+def _divide(a: SymbolicScalar, b: SymbolicScalar) -> SymbolicScalar:
+    _check_divisor(b)
     if a.is_concrete() and b.is_concrete():
-        size = abs(int(a)) // abs(int(b))
-        return SymbolicScalar(size if (int(a) < 0) == (int(b) < 0) else -size)
+        return SymbolicScalar(int(a) // int(b))
     if b.is_concrete() and all(factor % int(b) == 0 for _, factor in a._terms):
         terms = frozenset((unknowns, factor // int(b)) for unknowns, factor in a._terms)
         return _polynomial("arith.divsi", a, b, terms)
-    return _opaque("arith.divsi", a, b)
+    natural = is_natural(a) and is_natural(b)
+    return _opaque("arith.divsi" if natural else "arith.floordivsi", a, b, natural)
 
 
 def _remainder(a: SymbolicScalar, b: SymbolicScalar) -> SymbolicScalar:
-    if not b._terms or (a.is_concrete() and b.is_concrete()):
-        return _subtract(a, _multiply(_divide(a, b), b))
-    return _opaque("arith.remsi", a, b)
+    """It has the divisor's sign."""
+    _check_divisor(b)
+    if a.is_concrete() and b.is_concrete():
+        return SymbolicScalar(int(a) % int(b))
+    rest = _opaque("arith.remsi", a, b, is_natural(a))
+    if is_natural(a) and is_natural(b):
+        return rest
+    opposed = rest < 0 if is_natural(b) else (rest != 0) & ((rest < 0) ^ (b < 0))
+    value = to_index(select(opposed, rest + b, rest))
+    return from_value(value, ("modulo", a._terms, b._terms), is_natural(b))
+
+
+def toward_zero(a: Int, b: Int) -> Int:
+    """a / b, as C++ divides integers."""
+    x, y = wrap(a), wrap(b)
+    if x.is_concrete() and y.is_concrete():
+        return int(abs(x) // abs(y)) * (1 if (x < 0) == (y < 0) else -1)
+    if is_natural(x) and is_natural(y):
+        return simplify(x // y)
+    _check_divisor(y)
+    return _opaque("arith.divsi", x, y, natural=False)
+
+
+def _ratio(a: SymbolicScalar, b: SymbolicScalar) -> Any:
+    if not graph.in_kernel():  # a size, since there are no floats outside a kernel
+        return wrap(toward_zero(a, b))
+    require(b != 0, "division by zero")
+    return _in_floats("truediv", a, b)
+
+
+def _power(a: SymbolicScalar, b: SymbolicScalar) -> SymbolicScalar:
+    if b.is_concrete() and 0 <= int(b) < 64:
+        return math.prod([a] * int(b), start=wrap(1))
+    if a.is_concrete() and int(a) > 1 and int(a).bit_count() == 1:
+        return 1 << b * (int(a).bit_length() - 1)
+    raise UnsupportedError(
+        "'**' of run-time integers wants a constant exponent from 0 to 63, or a power of two as "
+        "its base"
+    )
+
+
+def _bitwise(name: str, a: SymbolicScalar, b: SymbolicScalar) -> SymbolicScalar:
+    if a.is_concrete() and b.is_concrete():
+        return SymbolicScalar(getattr(operator, f"__{name}__")(settled(a), settled(b)))
+    if not (a._is_truth and b._is_truth):
+        signs = (is_natural(a), is_natural(b))
+        return _opaque(f"arith.{name}i", a, b, any(signs) if name == "and" else all(signs))
+    for known, other in ((a, b), (b, a)):
+        if known.is_concrete() and name == "xor":
+            return ~other if known else other
+        if known.is_concrete():
+            return known if bool(known) == (name == "or") else other
+    operands = [to_condition(a), to_condition(b)]
+    return from_value(graph.current().value(f"arith.{name}i", operands, ir.I1))
+
+
+def _shift_right(a: SymbolicScalar, b: SymbolicScalar) -> SymbolicScalar:
+    require(b >= 0, "cannot shift by {} places", b)
+    if a.is_concrete() and b.is_concrete():
+        return SymbolicScalar(int(a) >> int(b))
+    return _opaque("arith.shrsi", a, b.min(63), is_natural(a))
+
+
+def _shift_left(a: SymbolicScalar, b: SymbolicScalar) -> SymbolicScalar:
+    require(b >= 0, "cannot shift by {} places", b)
+    if a.is_concrete() and b.is_concrete():
+        return SymbolicScalar(int(a) << int(b))
+    shifted = _opaque("arith.shli", a, b.min(63), is_natural(a))
+    fits = (shifted >> b == a) & ((b < 64) | (a == 0))
+    require(fits, "{} << {} does not fit in 64 bits", a, b)
+    return shifted
 
 
 def _extreme(
@@ -278,7 +418,7 @@ def _extreme(
 ) -> SymbolicScalar:
     difference = _known_difference(a, b)
     if difference is None:
-        return _opaque(op, a, b)
+        return _opaque(op, a, b, natural=bool(choose(is_natural(a), is_natural(b))))
     return a if choose(difference, 0) == difference else b
 
 
@@ -286,18 +426,13 @@ def _compare(relation: str, a: SymbolicScalar, b: SymbolicScalar) -> SymbolicSca
     difference = _known_difference(a, b)
     if difference is not None:
         return SymbolicScalar(getattr(operator, relation)(difference, 0))
+    if relation in ("lt", "le"):  # such as 0 <= i, or i < 0
+        low, high = (a, b) if relation == "le" else (b, a)
+        if low.is_concrete() and int(low) <= 0 and is_natural(high):
+            return SymbolicScalar(relation == "le")
     operands = [to_index(a), to_index(b)]
     value = graph.current().value("arith.cmpi", operands, ir.I1, predicate=_PREDICATES[relation])
     return from_value(value)
-
-
-def _logical(op: str, decisive: bool, a: SymbolicScalar, b: SymbolicScalar) -> SymbolicScalar:
-    for known, other in ((a, b), (b, a)):
-        if known.is_concrete() and bool(known) == decisive:
-            return SymbolicScalar(decisive)
-        if known.is_concrete():
-            return other if is_condition(other) else other != 0
-    return from_value(graph.current().value(op, [to_condition(a), to_condition(b)], ir.I1))
 
 
 def minimum(a: Int, b: Int) -> Int:
@@ -312,4 +447,4 @@ def maximum(a: Int, b: Int) -> Int:
 
 def ceildiv(a: Int, b: Int) -> Int:
     """The number of blocks of `b` that cover `a`."""
-    return (a + b - 1) // b
+    return (a + b - 1) // b if is_natural(b) else -(-a // b)

@@ -2,6 +2,7 @@
 
 import builtins
 import inspect
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from types import FunctionType
 from typing import Any
@@ -23,6 +24,8 @@ class Scope(Opaque):
     own: frozenset[str]  # the names that are bound here
     parent: "Scope | None" = None
     variables: Variables = field(default_factory=Variables)
+    node: source.FunctionNode | None = None  # of a function, with what it was called with
+    arguments: Mapping[str, object] = field(default_factory=dict)
 
     def holder(self, name: str) -> "Scope | None":
         scope: Scope | None = self

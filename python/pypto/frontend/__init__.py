@@ -3,6 +3,7 @@
 from typing import NoReturn, TypeVar
 
 from .._core.errors import UnsupportedNameError
+from . import subscripts as subscripts  # it gives Tensor its subscripts and views
 from .kernel import Kernel, jit
 
 __all__ = ["Kernel", "function", "jit"]

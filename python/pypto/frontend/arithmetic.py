@@ -1,6 +1,7 @@
 """Elementwise operations that are one op of pto_tensor each, and Tensor's operators."""
 
 import builtins
+import math
 from collections.abc import Callable
 from typing import Any, Protocol
 
@@ -93,6 +94,8 @@ def pow(
         for _ in range(int(other) - 1):
             result = mul(result, input)
         return result
+    if isinstance(other, float) and builtins.abs(other) == 0.5 and dtype_of(input).is_float:
+        return (sqrt if other > 0 else rsqrt)(input)  # type: ignore[arg-type]
     return compute("pow", operands(input, other))
 
 
@@ -103,7 +106,7 @@ def where(condition: Tensor, input: Operand, other: Operand) -> Tensor:
     """`input` where the condition holds, and otherwise `other`. Two numbers give FP32."""
     dtypes = [x.dtype for x in (input, other) if isinstance(x, Tensor | Element)]
     dtype = dtypes[0] if dtypes else DataType.DT_FP32
-    arms = operands(input, other, default=dtype)
+    arms = operands(input, other, default=dtype, kept=True)
     return compute("where", [read(condition), *arms], element_of(dtype))
 
 
@@ -136,12 +139,26 @@ def round(input: Tensor, decimals: int = 0) -> Tensor:
     decimals = constant("round", "decimals", decimals, -38, 38)
     if decimals == 0 or (decimals > 0 and not dtype_of(input).is_float):
         return _whole("round", input)
+    if not dtype_of(input).is_float:
+        return _round_integers(input, 10**-decimals)
     scale, (there, back) = (
         10.0 ** builtins.abs(decimals),
         (mul, div) if decimals > 0 else (div, mul),
     )
-    rounded = _whole("round", there(cast(input, DataType.DT_FP32), scale))
-    return cast(back(rounded, scale), input.dtype)
+    wide = cast(input, DataType.DT_FP32)
+    scaled = there(wide, scale)
+    rounded = where(lt(abs(scaled), math.inf), back(_whole("round", scaled), scale), wide)
+    return cast(rounded, input.dtype)
+
+
+def _round_integers(input: Tensor, unit: int) -> Tensor:
+    """To multiples of an even unit. f32 would lose the last digits of large ones."""
+    if unit >> 31 or input.dtype.limits()[1] >> 31:
+        raise UnsupportedError(f"rounding {input!r} to multiples of {unit} is not supported")
+    wide = cast(input, DataType.DT_INT32)
+    below, rest = floor_div(wide, unit), remainder(wide, unit)
+    up = gt(add(rest, bitwise_and(below, 1)), unit // 2)
+    return cast(mul(add(below, cast(up, DataType.DT_INT32)), unit), input.dtype)
 
 
 _BELOW_HALF = 0.5 - 2.0**-25

@@ -7,12 +7,13 @@ from .._core import ir
 from .._core.dtypes import DataType
 from .._core.errors import CompileError
 from .._reader.merge import Lost
+from .._reader.real import Real
 from .._reader.scalar import SymbolicScalar
 from . import graph
 from .element import Element, element_scalar
 from .tensor import Tensor, from_value, read, type_of
 
-Operand: TypeAlias = Tensor | SymbolicScalar | Element | float
+Operand: TypeAlias = Tensor | SymbolicScalar | Real | Element | float
 
 
 def compute(
@@ -26,11 +27,16 @@ def compute(
     return from_value(result)
 
 
-def operands(*given: Operand, default: DataType | None = None) -> list[ir.Value]:
-    """Tensors, and scalars that go with the first of them or else with the default."""
+def operands(
+    *given: Operand, default: DataType | None = None, kept: bool = False
+) -> list[ir.Value]:
+    """Tensors, and scalars that go with the first of them or else with the default.
+
+    Scalars that are `kept` become elements of the result.
+    """
     tensors = [x for x in given if isinstance(x, Tensor | Lost)]
     type = ir.Type(default.element) if default and not tensors else type_of((*tensors, *given)[0])
-    return [read(x) if isinstance(x, Tensor) else element_scalar(x, type) for x in given]
+    return [read(x) if isinstance(x, Tensor) else element_scalar(x, type, kept) for x in given]
 
 
 def dtype_of(input: object) -> DataType:

@@ -1,13 +1,13 @@
 """Scalars as operands of tensor operations."""
 
-import numbers
 from dataclasses import dataclass
+from typing import Any
 
 from .._core import ir
 from .._core.dtypes import BY_ELEMENT, DataType
 from .._core.errors import CompileError
-from .._reader import scalar
-from .._reader.scalar import SymbolicScalar
+from .._reader import real, scalar
+from .._reader.real import Real
 from . import graph, tensor
 
 
@@ -19,33 +19,36 @@ class Element:
     value: float
 
 
-def element_scalar(number: object, type: ir.Type) -> ir.Value:
-    """A Python number or a run-time integer, as a scalar that goes with tensors of this type."""
-    builder, wanted = graph.current(), tensor.scalar_type(type)
-    if isinstance(number, Element):
-        number = number.value
-    if isinstance(number, SymbolicScalar) and not number.is_concrete():
-        wide = ir.I32 if wanted == ir.I32 else ir.Type("i64")
-        value = builder.value("arith.index_cast", [scalar.to_index(number)], wide)
-        return value if wanted == ir.I32 else builder.value("arith.sitofp", [value], wanted)
-    if isinstance(number, numbers.Integral | SymbolicScalar):
-        whole = int(number)
-        return builder.constant(whole if wanted == ir.F32 else _bits(whole, type), wanted)
-    if not isinstance(number, numbers.Real):
+def element_scalar(number: Any, type: ir.Type, kept: bool = False) -> ir.Value:
+    """A number, as a scalar that goes with tensors of this type.
+
+    Floats meet it in f32, so it need fit a narrower type only if it is `kept` as an element.
+    """
+    builder, dtype = graph.current(), BY_ELEMENT[type.element]
+    number = number.value if isinstance(number, Element) else number
+    if not real.is_number(number):
         tensor.type_of(number)  # explains what it should have been
         raise CompileError(f"wanted a number, not {number!r}")
-    if wanted == ir.I32:
+    if dtype.is_float:
+        holder = dtype if kept else DataType.DT_FP32
+        real.require_fits(number, holder.element, holder.name)
+        return real.to_value(number, ir.F32)
+    number = _integer(number)
+    holder = dtype if kept or dtype.bits < 64 else DataType.DT_INT32
+    real.require_fits(number, holder.element, holder.name)
+    bits = max(holder.bits, 32)
+    if scalar.is_unknown(number):
+        return builder.value("arith.index_cast", [scalar.to_index(number)], ir.Type(f"i{bits}"))
+    bits = 32 if number in range(-1 << 31, 1 << 31) else bits
+    return builder.constant(number - (number >= 1 << bits - 1) * (1 << bits), ir.Type(f"i{bits}"))
+
+
+def _integer(number: Any) -> Any:
+    if not scalar.is_integer(number):
         raise CompileError(
             f"the float {number} does not go with an integer tensor; cast that first"
         )
-    return builder.constant(float(number), wanted)
-
-
-def _bits(number: int, type: ir.Type) -> int:
-    """The i32 that stands for an integer element."""
-    dtype = BY_ELEMENT[type.element]
-    if dtype.bits < 32 or dtype is DataType.DT_UINT32:
-        lowest, highest = dtype.limits()
-        if not lowest <= number <= highest:
-            raise CompileError(f"{number} does not fit in {dtype.name}")
-    return number - (1 << 32) if dtype is DataType.DT_UINT32 and number >> 31 else number
+    if isinstance(number, Real):
+        message = "this quotient is a fraction, and does not go with an integer tensor; use `//`"
+        scalar.require(Real(number.value) == scalar.wrap(number), message)
+    return scalar.simplify(number)

@@ -8,13 +8,39 @@ from typing import Any
 
 from .._core import options, source
 from .._core.errors import CompileError, UnsupportedError
-from .._reader import evaluator, regions, scalar
+from .._reader import evaluator, real, regions, scalar
 from .._reader.scalar import Int, SymbolicScalar
-from . import merge, tensor
+from . import merge, shaping, tensor
 from .graph import Graph
 from .loops import Loop, Trip
+from .tensor import Tensor
 
 merge.register()
+
+
+@functools.lru_cache(maxsize=1024)
+def _state_taken_by(function: source.FunctionNode, node: ast.Assign) -> str | None:
+    """The name in `state = first[key]`, if the function also has `last[key] = state`.
+
+    PyPTO's recurrences begin and end so, and update `state[:]` in between. Since the result has a
+    place of its own, the subscript is a copy.
+    """
+    match node:
+        case ast.Assign([ast.Name(name)], ast.Subscript(first, key)):
+            pass
+        case _:
+            return None
+    carried = stored = False
+    for loop in (part for part in ast.walk(function) if isinstance(part, ast.For)):
+        for part in ast.walk(loop) if loop.lineno > node.lineno else ():
+            match part:
+                case ast.Assign([ast.Subscript(ast.Name(id), ast.Slice(None, None, None))]):
+                    carried |= id == name
+    for part in ast.walk(function) if carried else ():
+        match part:
+            case ast.Assign([ast.Subscript(last, place)], ast.Name(id)) if id == name:
+                stored |= ast.dump(place) == ast.dump(key) and ast.dump(last) != ast.dump(first)
+    return name if stored else None
 
 
 class Evaluator(evaluator.Evaluator):
@@ -32,8 +58,22 @@ class Evaluator(evaluator.Evaluator):
 
     def bind(self, name: str, value: object) -> None:
         super().bind(name, value)
-        if isinstance(value, tensor.Tensor):
+        if isinstance(value, Tensor):
             tensor.set_name(value, name)
+
+    def replaces_output(self, argument: object, value: object) -> bool:
+        if not isinstance(argument, Tensor) or not tensor.storage_of(argument)._is_argument:
+            return False
+        if isinstance(value, Tensor):
+            return tensor.storage_of(value) is not tensor.storage_of(argument)
+        return real.is_number(value)
+
+    def _Assign(self, node: ast.Assign) -> None:
+        super()._Assign(node)
+        takes_part = isinstance(node.value, ast.Subscript) and self.scope.node
+        if takes_part and (name := _state_taken_by(takes_part, node)):
+            state = self.scope.lookup(name)
+            self.bind(name, shaping.clone(state) if isinstance(state, Tensor) else state)
 
     def iterate(self, node: ast.For, iterable: Any) -> None:
         if isinstance(iterable, Loop):

@@ -116,8 +116,11 @@ def gcd(input: Tensor, other: Operand) -> Tensor:
     dtype = dtype_of(input)
     if dtype.is_float or dtype.bits not in _EUCLID_STEPS or dtype is DataType.DT_UINT32:
         raise CompileError(f"gcd wants integers that fit in DT_INT32, not {input!r}")
-    a = ops.abs(cast(input, DataType.DT_INT32))
-    b = ops.abs(cast(add(mul(input, 0), other), DataType.DT_INT32))
+    a = cast(input, DataType.DT_INT32)
+    b = cast(add(mul(input, 0), other), DataType.DT_INT32)
+    # -2**31 has no absolute value, so a negative operand is first moved by the other one.
+    a = ops.abs(where(ops.lt(a, 0), add(a, ops.abs(b)), a))
+    b = ops.abs(where(ops.lt(b, 0), add(b, a), b))
     for _ in range(_EUCLID_STEPS[dtype.bits]):
         a, b = where(ops.eq(b, 0), a, b), ops.fmod(where(ops.eq(b, 0), 0, a), maximum(b, 1))
     return cast(a, dtype)
@@ -154,9 +157,9 @@ def quantize(
 def dequantize(
     input: Tensor, scale: Tensor, otype: DataType, axis: int, zero_points: Tensor | None = None
 ) -> Tensor:
-    """(input + zero_points) * scale."""
+    """(input - zero_points) * scale."""
     _check_among("dequantize", otype, [DataType.DT_FP32])
     values = cast(input, otype)
     if zero_points is not None:
-        values = add(values, _along("dequantize", input, axis, zero_points))
+        values = sub(values, _along("dequantize", input, axis, zero_points))
     return mul(values, _along("dequantize", input, axis, scale))

@@ -19,12 +19,16 @@ building, in_kernel = graph.building, graph.in_kernel
 
 
 class Graph(graph.Graph):
+    real_type = ir.F64  # as Python's: the orchestration computes them
+    quotients_are_sizes = True
+
     def __init__(self, location: Location, observers: "Observers") -> None:
         super().__init__(location)
         self.observers = observers
         self.trips: list[Trip] = []  # the run-time loops around this point
         self.tags: dict[ir.Value, dict[str, ir.Attribute]] = {}  # on the kernel's arguments
         self.origins: dict[ir.Value, tuple[Tensor, Sequence[Int]]] = {}  # of views, with offsets
+        self.copy_writes: dict[Location, bool] = {}  # to copies: whether anything read them
 
 
 def _merging(setting: Merging | None) -> ir.Attribute:

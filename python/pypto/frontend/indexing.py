@@ -161,4 +161,7 @@ def index_put_(
 def atomic_add(src: Tensor, offsets: Sequence[Int], dst: Tensor) -> None:
     """Adds `src` to the part of `dst` at the offsets. Overlapping additions keep their order."""
     dtype_of(src)
-    assemble(add(view(dst, src.shape, offsets), src), offsets, dst)
+    for at, extent, size in zip(offsets, src.valid_shape, dst.shape, strict=False):
+        message = "atomic_add: {} elements from {} on do not fit in {}"
+        scalar.require((extent == 0) | (at + extent <= size), message, extent, at, size)
+    assemble(add(view(dst, src.shape, offsets, valid_shape=src.valid_shape), src), offsets, dst)

@@ -5,15 +5,18 @@ import inspect
 import operator
 import sys
 import threading
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Mapping, Sequence
 from pathlib import Path
 from types import FunctionType
 from typing import Any, NamedTuple, TypeAlias, overload
+
+import numpy as np
 
 import _ptoc
 
 from .._core import arguments, cache, ir, options, source
 from .._core.arguments import HostTensor
+from .._core.dependencies import Dependencies
 from .._core.errors import (
     ArgumentError,
     CompileError,
@@ -22,13 +25,14 @@ from .._core.errors import (
     UnsupportedError,
     from_failure,
 )
-from .._core.objects import Dependencies, Opaque, freeze
+from .._core.objects import Opaque, freeze
 from .._core.settings import RunMode
 from ..toolkit import profile
 from . import graph, signature, tensor, verifying
 from .enums import TileOpFormat
 from .evaluator import Evaluator
 
+_FLAGS = ["pto_tensor.lossless"]
 _MOST_PROGRAMS = 256  # kept loaded for one kernel
 
 
@@ -74,8 +78,13 @@ class Kernel(Opaque):
     """A function compiled for each set of static shapes, dtypes, constants and options it meets."""
 
     def __init__(
-        self, function: FunctionType, given: Mapping[str, Any], surroundings: Mapping[str, object]
+        self,
+        function: FunctionType,
+        given: Mapping[str, Any],
+        surroundings: Mapping[str, object],
+        annotations: Mapping[str, tensor.Annotation] | None = None,
     ) -> None:
+        """`annotations` take the place of the function's own."""
         functools.update_wrapper(self, function)
         source.remember(function)
         self.name = function.__name__
@@ -83,9 +92,11 @@ class Kernel(Opaque):
         self._given = given  # the dicts in it are read at each call: programs change them
         self._signature = inspect.signature(function, follow_wrapped=False)
         self._location = signature.locate(function)
+        self._annotations = annotations or signature.annotations(function, surroundings)
+        self._with_more_tensors: dict[tuple[str, ...], Kernel] = {}
         self._tensors = [
             signature.TensorParameter(name, annotation, signature.locate(function, name))
-            for name, annotation in signature.annotations(function, surroundings).items()
+            for name, annotation in self._annotations.items()
         ]
         # Whether positional arguments, as many as there are tensors, are all that a call needs.
         kinds = [parameter.kind for parameter in self._signature.parameters.values()]
@@ -102,9 +113,12 @@ class Kernel(Opaque):
     @arguments.untraced
     def __call__(self, *args: Any, **kwargs: Any) -> None:
         """Runs the kernel, which writes its results to tensors that the caller passes."""
-        program, hosts, chosen = (not kwargs and self._repeat(args)) or self._prepare(args, kwargs)
+        run = not kwargs and self._repeat(args)
+        if not run and (taker := self._taker(args, kwargs)) is not self:
+            return taker(*args, **kwargs)
+        program, hosts, chosen = run or self._prepare(args, kwargs)
         if program.loaded is None:
-            return
+            return None
         try:
             profile.run(program, hosts, chosen)
         except _ptoc.Failure as failure:
@@ -112,6 +126,30 @@ class Kernel(Opaque):
             raise from_failure(message).at(source.caller()) from None
         if chosen.enable_pass_verify:
             self._compare_with_goldens(self._separate(args, kwargs)[0], chosen)
+        return None
+
+    def _taker(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> "Kernel":
+        """The kernel in which whatever `from_torch` gave is a tensor, annotated or not."""
+        if signature.Described not in map(type, (*args, *kwargs.values())):
+            return self
+        given = {**dict(zip(self._signature.parameters, args, strict=False)), **kwargs}
+        names = tuple(
+            name
+            for name in self._signature.parameters
+            if name in self._annotations or type(given.get(name)) is signature.Described
+        )
+        if len(names) == len(self._names):
+            return self
+        if names not in self._with_more_tensors:
+            annotations = {name: self._annotations.get(name, tensor.Annotation()) for name in names}
+            self._with_more_tensors[names] = Kernel(self._function, self._given, {}, annotations)
+        return self._with_more_tensors[names]
+
+    def _announce(self, tensors: Sequence[Any], written: Container[int]) -> None:
+        for at, value in enumerate(tensors):
+            if type(value) is not np.ndarray:
+                data = value.data if type(value) is signature.Described else value
+                arguments.announce(data, self._names[at], at in written)
 
     def _prepare(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> _Run:
         try:
@@ -122,6 +160,8 @@ class Kernel(Opaque):
                 if not hosts[at][3] and not any(host[3] for host, o in sharers if o == at):
                     name = self._names[at]
                     raise ArgumentError(f"'{name}' is read-only, but the kernel writes to it")
+            written = [at for at, owner in enumerate(call.owners) if owner in compiled.written]
+            self._announce(self._separate(args, kwargs)[0], written)
         except ArgumentError as error:
             raise self._explained(error) from None
         distinct = call.distinct(hosts)
@@ -149,7 +189,13 @@ class Kernel(Opaque):
             and cache.environment() == latest.environment
             and latest.compiled.dependencies.unchanged()
         )
-        return (latest.compiled.program, hosts, latest.options) if alike else None
+        if not alike:
+            return None
+        try:
+            self._announce(args, latest.compiled.written)
+        except ArgumentError:
+            return None
+        return latest.compiled.program, hosts, latest.options
 
     def _compare_with_goldens(self, tensors: Sequence[Any], chosen: options.Options) -> None:
         try:
@@ -161,23 +207,27 @@ class Kernel(Opaque):
 
     def compile(self, *args: Any, **kwargs: Any) -> Path:
         """Compiles for these arguments without running, and gives the program's directory."""
+        kernel = self._taker(args, kwargs)
         try:
-            hosts, call = self._bind(args, kwargs)
-            return self._find(call, hosts).program.directory
+            hosts, call = kernel._bind(args, kwargs)
+            return kernel._find(call, hosts).program.directory
         except ArgumentError as error:
             raise self._explained(error) from None
 
     def mlir(self, *args: Any, locations: bool = False, **kwargs: Any) -> str:
         """The kernel's pto_tensor IR for these arguments, as pto-opt and pto-run take it."""
+        kernel = self._taker(args, kwargs)
         try:
-            return self._read(self._bind(args, kwargs)[1], verifying.Observers())[0].text(locations)
+            call = kernel._bind(args, kwargs)[1]
+            return kernel._read(call, verifying.Observers())[0].text(locations)
         except ArgumentError as error:
             raise self._explained(error) from None
 
     def variants(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> "Variants":
         """For the autotuner."""
+        kernel = self._taker(args, kwargs)
         try:
-            return Variants(self, *self._bind(args, kwargs))
+            return Variants(kernel, *kernel._bind(args, kwargs))
         except ArgumentError as error:
             raise self._explained(error) from None
 
@@ -304,14 +354,22 @@ class Kernel(Opaque):
                     builder.location = self._location
                     evaluator.run(self._function, tensors | call.constants)
                     builder.op("func.return", terminator=True)
-                builder.function(self._function.__name__, types, body, [*builder.tags.values()])
+                builder.function(
+                    self._function.__name__, types, body, [*builder.tags.values()], _FLAGS
+                )
         except Error as error:
             raise error.at(builder.location) from error.__cause__
         if builder.unwritten_reads:
             message = "this reads a declared tensor before anything is written to it"
             raise CompileError(message, builder.unwritten_reads[0])
+        for location in (place for place, read in builder.copy_writes.items() if not read):
+            raise CompileError(
+                "this writes to a copy that nothing reads afterwards, and not to the tensor that "
+                "it was made from; write to that, or to a subscript of it",
+                location,
+            )
         return builder.finish(), Dependencies(
-            [self._function, *call.constants.values()], evaluator.used
+            [self._function, *call.constants.values()], evaluator.usage
         )
 
     def _declare(

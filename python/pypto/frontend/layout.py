@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from .._core.dtypes import DataType
 from .._core.errors import CompileError, UnsupportedError
 from .._reader import scalar
@@ -13,7 +15,17 @@ from .arithmetic import add, cast, eq, ge, le, mul, where
 from .compute import Operand, compute, constant, dtype_of, operands
 from .enums import SaturationMode
 from .shaping import axis_of, clone, concat, extents, reshape, transpose, unsqueeze, view
-from .tensor import Tensor, from_value, indices, int_list, method, read, size_list, tensor_type
+from .tensor import (
+    Tensor,
+    as_copy,
+    from_value,
+    indices,
+    int_list,
+    method,
+    read,
+    size_list,
+    tensor_type,
+)
 
 
 def iota(length: Int) -> Tensor:
@@ -36,11 +48,15 @@ def arange(*bounds: Any) -> Tensor:
     start, end, step = (0, bounds[0], 1) if len(bounds) == 1 else (*bounds, 1)[:3]
     if scalar.is_unknown(step) or step == 0:
         raise CompileError(f"arange wants a constant step that is not 0, not {step!r}")
-    if any(isinstance(bound, float) for bound in bounds):
+    if any(isinstance(bound, float | np.floating) for bound in bounds):
         counts = cast(iota(max(math.ceil((end - start) / step), 0)), DataType.DT_FP32)
     else:
+        start, end = scalar.simplify(start, "arange"), scalar.simplify(end, "arange")
         span = scalar.maximum(end - start if step > 0 else start - end, 0)
-        counts = iota(scalar.simplify(scalar.ceildiv(span, abs(step))))
+        length = scalar.simplify(scalar.ceildiv(span, abs(step)))
+        last = start + scalar.maximum(length - 1, 0) * step
+        scalar.require_within(last, DataType.DT_INT32.limits(), "DT_INT32")
+        counts = iota(length)
     steps = counts if step == 1 else mul(counts, step)
     return steps if not scalar.is_unknown(start) and start == 0 else add(steps, start)
 
@@ -63,7 +79,7 @@ def fillpad(input: Tensor, mode: str = "constant", value: Operand = 0) -> Tensor
     """Makes the whole tensor valid, with `value` where it was not."""
     if mode != "constant":
         raise UnsupportedError(f"padding with the mode {mode!r} is not supported; use 'constant'")
-    return compute("fillpad", operands(input, value))
+    return compute("fillpad", operands(input, value, kept=True))
 
 
 @method()
@@ -93,7 +109,7 @@ def permute(input: Tensor, perm: Sequence[int]) -> Tensor:
         if (found := order.index(axis)) != at:
             result = transpose(result, at, found)
             order[at], order[found] = order[found], order[at]
-    return result
+    return as_copy(result)
 
 
 def _triangle(input: Tensor, diagonal: Int, lower: bool) -> Tensor:

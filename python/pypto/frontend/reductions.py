@@ -7,11 +7,28 @@ from typing import Protocol
 from .._core.dtypes import DataType
 from .._core.errors import CompileError, UnsupportedError
 from .._reader import scalar
-from .arithmetic import add, cast, div, exp, mul, sqrt, sub
+from .arithmetic import (
+    abs,
+    add,
+    bitwise_and,
+    bitwise_or,
+    bitwise_right_shift,
+    bitwise_xor,
+    cast,
+    div,
+    eq,
+    exp,
+    ge,
+    mul,
+    sqrt,
+    sub,
+    where,
+)
 from .compute import compute, constant, dtype_of
 from .enums import TopKAlgo
 from .formulas import widened
-from .shaping import axis_of, drop_axes, transpose
+from .layout import iota
+from .shaping import axis_of, drop_axes, transpose, unsqueeze, view
 from .tensor import Tensor, method, read, type_of
 
 
@@ -33,24 +50,59 @@ sum, prod, amax, amin = map(_reduction, ["sum", "prod", "amax", "amin"])
 argmax, argmin = map(_reduction, ["argmax", "argmin"])
 
 
-def _running(op: str, input: Tensor, dim: int) -> Tensor:
+def _running(op: str, input: Tensor, dim: int) -> tuple[Tensor, Tensor]:
+    """The elements, integers as INT32, and their running totals."""
     axis = axis_of(input, dim)
-    if input.dtype.is_float:
-        return compute(op, [read(input)], axis=axis)
-    if input.dtype.limits()[1] >> 31:
-        raise UnsupportedError(f"{op} of {input.dtype.name} is not supported; use DT_INT32")
-    return cast(compute(op, [read(cast(input, DataType.DT_INT32))], axis=axis), DataType.DT_INT64)
+    if not input.dtype.is_float:
+        if input.dtype.limits()[1] >> 31:
+            raise UnsupportedError(f"{op} of {input.dtype.name} is not supported; use DT_INT32")
+        input = cast(input, DataType.DT_INT32)
+    return input, compute(op, [read(input)], axis=axis)
 
 
 @method()
 def cumsum(input: Tensor, dim: int) -> Tensor:
-    """Integers are summed in INT32, and given as INT64."""
-    return _running("cumsum", input, dim)
+    """Integers give INT64."""
+    x, low = _running("cumsum", input, dim)
+    length = type_of(input).shape[dim]
+    if x.dtype.is_float or (length is not None and length * input.dtype.limits()[1] < 1 << 30):
+        return low if x.dtype.is_float else cast(low, DataType.DT_INT64)
+    # The chips add 32 bits. A step that wraps around carries its sign into the upper half.
+    wraps = _sign_bits(bitwise_and(bitwise_xor(sub(low, x), low), bitwise_xor(x, low)))
+    carries = mul(wraps, bitwise_or(_sign_bits(x), 1))
+    return _join_halves(low, sub(_sign_bits(low), _running("cumsum", carries, dim)[1]))
+
+
+def _sign_bits(x: Tensor) -> Tensor:
+    return bitwise_right_shift(x, 31)
+
+
+def _join_halves(low: Tensor, high: Tensor) -> Tensor:
+    """INT64 from the INT32 halves of its bits."""
+    lows, highs = (view(cast(x, DataType.DT_INT64), dtype=DataType.DT_INT32) for x in (low, high))
+    places = iota(lows.shape[-1])
+    while places.dim < lows.dim:
+        places = unsqueeze(places, 0)
+    evens = view(bitwise_and(places, -2), places.shape, [0] * lows.dim, valid_shape=[
+        *[1] * (lows.dim - 1), lows.valid_shape[-1]
+    ])  # fmt: skip
+    highs = compute("gather", [read(highs), read(evens)], axis=lows.dim - 1)
+    return view(where(eq(places, evens), lows, highs), dtype=DataType.DT_INT64)
 
 
 @method()
 def cumprod(input: Tensor, dim: int) -> Tensor:
-    return _running("cumprod", input, dim)
+    """Integers give INT64. A product beyond the range of INT32 stops the run."""
+    x, products = _running("cumprod", input, dim)
+    if x.dtype.is_float:
+        return products
+    rough = _running("cumprod", cast(x, DataType.DT_FP32), dim)[1]
+    wrong = cast(ge(abs(sub(rough, cast(products, DataType.DT_FP32))), 2.0**30), DataType.DT_INT32)
+    for axis in range(x.dim):
+        wrong = sum(wrong, axis, keepdim=True)
+    message = "cumprod: a product does not fit in DT_INT32; cast to DT_FP32 first"
+    scalar.require(wrong[(0,) * x.dim] == 0, message)  # type: ignore[index]
+    return cast(products, DataType.DT_INT64)
 
 
 @method()

@@ -8,7 +8,7 @@ from typing import Any
 
 from .._core import ir
 from .._core.dtypes import DataType
-from .._core.errors import CompileError, UnsupportedError
+from .._core.errors import CompileError
 from .._reader import scalar
 from .._reader.scalar import Int
 from . import graph, tensor
@@ -16,6 +16,7 @@ from .compute import compute
 from .element import element_scalar
 from .tensor import (
     Tensor,
+    as_copy,
     from_value,
     indices,
     int_list,
@@ -63,7 +64,7 @@ def full(
     for length in sizes:
         scalar.require(length >= 0, "a tensor cannot have the size {}", length)
     type = tensor_type(sizes, dtype)
-    operands = [element_scalar(fill_value, type), *indices(extents(sizes, valid_shape))]
+    operands = [element_scalar(fill_value, type, kept=True), *indices(extents(sizes, valid_shape))]
     return from_value(graph.current().value("pto_tensor.full", operands, type, **graph.tuning()))
 
 
@@ -95,7 +96,7 @@ def view(
     valid_shape: Sequence[Int] | None = None,
     dtype: DataType | None = None,
 ) -> Tensor:
-    """A part of a tensor, as it is now. It may overhang; what lies inside is its valid region.
+    """A copy of part of a tensor, as it is now. It may overhang; what lies inside is valid.
 
     With only a dtype, the same bytes as elements of that type.
     """
@@ -106,13 +107,14 @@ def view(
         if (shape, offsets, valid_shape) != (None, None, None):
             raise CompileError("view wants either a dtype, or a shape and offsets")
         value, element = read(input), tensor.element_of(dtype)
-        return from_value(value) if dtype is input.dtype else compute("bitcast", [value], element)
+        same = dtype is input.dtype
+        return as_copy(from_value(value) if same else compute("bitcast", [value], element))
     sizes, starts = size_list(shape, "view's shape"), _offset_list(input, offsets)
     type = tensor_type(sizes, input.dtype)
     part = tensor.read_part(input, type, starts, valid := extents(sizes, valid_shape))
     if valid and isinstance(valid[-1], int) and isinstance(sizes[-1], int):
         read(part).padded = valid[-1] < sizes[-1]
-    return part
+    return as_copy(part)
 
 
 def _offset_list(whole: Tensor, offsets: object) -> list[Int]:
@@ -123,7 +125,7 @@ def _offset_list(whole: Tensor, offsets: object) -> list[Int]:
 
 
 def assemble(src: Any, offsets: Any, dst: Tensor | None = None, parallel: bool = False) -> None:
-    """Writes the valid region of `src` into `dst`, dropping what overhangs.
+    """Writes the valid region of `src` into `dst`. Data that would overhang stops the run.
 
     `assemble([(src, offsets), ...], dst)` writes several, in order. Those that are disjoint run at
     once, with or without `parallel`.
@@ -144,9 +146,9 @@ def move(self: Tensor, other: Tensor) -> None:
 
 
 def _reshaped(input: Tensor, shape: ir.Shape, valid: Sequence[Int] = ()) -> Tensor:
-    type = type_of(input)._replace(shape=shape)
-    return from_value(
-        graph.current().value("pto_tensor.reshape", [read(input), *indices(valid)], type)
+    type, operands = type_of(input)._replace(shape=shape), [read(input), *indices(valid)]
+    return as_copy(
+        from_value(graph.current().value("pto_tensor.reshape", operands, type, packed=bool(valid)))
     )
 
 
@@ -167,7 +169,8 @@ def unsqueeze(input: Tensor, dim: int) -> Tensor:
 def transpose(input: Tensor, dim0: int, dim1: int) -> Tensor:
     """Swaps two axes."""
     axes = sorted([axis_of(input, dim0), axis_of(input, dim1)])
-    return clone(input) if operator.eq(*axes) else compute("transpose", [read(input)], axes=axes)
+    same = operator.eq(*axes)
+    return as_copy(clone(input) if same else compute("transpose", [read(input)], axes=axes))
 
 
 def _keeping_padding(input: Tensor, sizes: Sequence[Int]) -> Tensor:
@@ -193,7 +196,12 @@ def reshape(
     valid_shape: Sequence[Int] | None = None,
     inplace: bool = False,
 ) -> Tensor:
-    """The same elements in row-major order. One size may be -1. `inplace` shares their storage."""
+    """The same elements in row-major order. One size may be -1. `inplace` shares their storage.
+
+    With a `valid_shape` of as many elements as are valid, those are what it holds.
+    """
+    if inplace and isinstance(input, Tensor) and input._view:
+        return input.reshape(shape, valid_shape=valid_shape)  # type: ignore[no-any-return]
     input = tensor.shape_giver(input) if inplace else input
     type_of(input)
     sizes, count = int_list(shape, "reshape"), _product(input.shape)
@@ -211,7 +219,7 @@ def reshape(
         return tensor.another_shape(input, sizes, valid)
     if static.count(None) > (None in type_of(input).shape):
         # The reshape op infers one dynamic size from the others. Only an alias is told them all.
-        return clone(tensor.another_shape(clone(input), sizes, valid))
+        return as_copy(clone(tensor.another_shape(clone(input), sizes, valid)))
     return _reshaped(input if valid else _keeping_padding(input, sizes), static, valid or ())
 
 
@@ -236,6 +244,9 @@ def concat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
 
     valids = [part.valid_shape for part in tensors]
     shape = joined([part.shape for part in tensors])
+    for at in range(first.dim):
+        if at != axis and len(tensors) > 1:
+            graph.current().op("pto_tensor.meet", [*map(read, tensors)], [], {"axis": at})
     whole, offsets = Tensor(shape, first.dtype, "joined"), [0] * first.dim
     for part, valid in zip(tensors, valids, strict=True):
         assemble(part, offsets, whole)
@@ -244,108 +255,3 @@ def concat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
 
 
 Tensor.concat = lambda self, tensors, dim=0: concat([self, *tensors], dim)  # type: ignore[attr-defined]
-
-
-# ---- Subscripts ----
-
-
-def _expand_key(input: Tensor, key: object) -> list[Any]:
-    """One slice or index for each axis."""
-    parts: list[Any] = list(key) if isinstance(key, tuple) else [key]
-    dots = next((at for at, part in enumerate(parts) if part is ...), len(parts))
-    missing = input.dim - len(parts) + (dots < len(parts))
-    if missing < 0:
-        raise CompileError(f"{input!r} has {input.dim} axes, but the subscript has {len(parts)}")
-    parts[dots : dots + 1] = [slice(None)] * missing
-    for part in parts:
-        plain = isinstance(part, slice) and (
-            part.step is None or scalar.provably_equal(part.step, 1)
-        )
-        ends = (part.start, part.stop) if plain else (part,)
-        if not all(end is None or hasattr(end, "__index__") for end in ends) or part is None:
-            raise UnsupportedError(
-                f"the subscript {part!r} is not supported; use integers and slices with step 1"
-            )
-    return parts
-
-
-def _from_end(position: object, size: Int) -> Int:
-    """A negative constant counts from the end. A run-time position is taken as it is."""
-    at = scalar.simplify(position)
-    return scalar.maximum(size + at, 0) if isinstance(at, int) and at < 0 else at
-
-
-def _start(part: Any, size: Int) -> Int:
-    if isinstance(part, slice):
-        return 0 if part.start is None else _from_end(part.start, size)
-    index = scalar.simplify(part)
-    at = scalar.wrap(size + index if isinstance(index, int) and index < 0 else index)
-    scalar.require((at >= 0) & (at < size), "index {} is outside an axis of size {}", index, size)
-    return scalar.simplify(at)
-
-
-def _length(part: Any, start: Int, size: Int) -> Int:
-    if not isinstance(part, slice):
-        return 1
-    if part.start is None and part.stop is None:
-        return size
-    stop = size if part.stop is None else _from_end(part.stop, size)
-    return scalar.maximum(stop - start, 0)
-
-
-def _window(input: Tensor, parts: Sequence[Any]) -> tuple[list[Int], list[Int]]:
-    shape = input.shape
-    starts = [_start(part, size) for part, size in zip(parts, shape, strict=True)]
-    return starts, [_length(*axis) for axis in zip(parts, starts, shape, strict=True)]
-
-
-def _indexed_axes(parts: Sequence[object]) -> list[int]:
-    return [axis for axis, part in enumerate(parts) if not isinstance(part, slice)]
-
-
-@method("__getitem__")
-def _get_item(input: Tensor, key: object) -> Tensor | scalar.SymbolicScalar:
-    """One element of an integer tensor is a run-time integer. `x[axis:index]` is a gather."""
-    if isinstance(key, slice) and isinstance(key.stop, Tensor):
-        return input.gather(key.start, key.stop)  # type: ignore[no-any-return]
-    parts = _expand_key(input, key)
-    starts, sizes = _window(input, parts)
-    dropped = _indexed_axes(parts)
-    if len(dropped) == input.dim and not input.dtype.is_float:
-        where = [read(input), *indices(starts)]
-        return scalar.from_value(graph.current().value("pto_tensor.read", where, ir.INDEX))
-    result = view(input, sizes, starts)
-    return drop_axes(result, dropped) if dropped else result
-
-
-@method("__setitem__")
-def _set_item(whole: Tensor, key: object, value: Any) -> None:
-    """The slices' starts give the offsets, and a tensor gives its own extent."""
-    if isinstance(key, slice) and isinstance(key.stop, Tensor):
-        whole.scatter_(key.start, key.stop, value)
-        return
-    parts = key if isinstance(key, tuple) else (key,)
-    if isinstance(value, Tensor) and all(map(_is_everything, parts)):
-        if len(parts) > 1:
-            _expand_key(whole, key)
-        move(whole, value)
-        return
-    expanded = _expand_key(whole, key)
-    starts, sizes = _window(whole, expanded)
-    if not isinstance(value, Tensor):
-        value = full(sizes, value, whole.dtype)
-    elif value.dim < whole.dim:
-        for axis in _indexed_axes(expanded)[: whole.dim - value.dim]:
-            value = unsqueeze(value, min(axis, value.dim))
-    elif any(type_of(value).shape[axis] != 1 for axis in _indexed_axes(expanded)):
-        raise CompileError(f"{value!r} does not fit one index of {whole!r}; use a slice")
-    if all(map(_is_everything, parts)):
-        move(whole, value)
-    else:
-        assemble(value, starts, whole)
-
-
-def _is_everything(part: object) -> bool:
-    if isinstance(part, slice):
-        return part.start is None and part.stop is None and part.step is None
-    return part is ...

@@ -1,25 +1,27 @@
 """Tensors as a kernel's source sees them: objects that can be written to.
 
-The IR has only pure values and buffers, so a Tensor is one of three things:
+The IR has only pure values and buffers, so a Tensor is one of four things:
 
 - A value. Assigning the whole of it puts another in its place, which loops and branches carry.
 - A buffer: an argument, or a value that was given storage when a part of it was first written.
 - Another shape for some other tensor, from `reshape(inplace=True)`.
+- A view: a value taken from another tensor, to which it hands on what is written (views.py).
 
 The operations attach themselves as methods, with `@method`.
 """
 
 import enum
+import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import _ptoc
 
 from .._core import ir
 from .._core.arguments import is_host_tensor
 from .._core.dtypes import BY_ELEMENT, HOST_DTYPES, DataType
-from .._core.errors import CompileError, UnsupportedError, UnsupportedNameError
+from .._core.errors import CompileError, Location, UnsupportedError, UnsupportedNameError
 from .._core.objects import Opaque
 from .._reader import scalar
 from .._reader.merge import Lost
@@ -27,6 +29,9 @@ from .._reader.regions import StartOver
 from .._reader.scalar import Int
 from . import graph
 from .enums import CachePolicy, TileOpFormat
+
+if TYPE_CHECKING:
+    from .views import View
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -60,12 +65,15 @@ class Tensor(Opaque):
         "_base",
         "_buffer",
         "_cell",
+        "_copy_writes",
         "_depth",
         "_format",
         "_is_argument",
         "_sizes",
         "_twins",
         "_type",
+        "_view",
+        "_views",
         "name",
     )
     __array_ufunc__ = None  # NumPy's scalars leave mixed arithmetic to us
@@ -80,6 +88,9 @@ class Tensor(Opaque):
     _format: TileOpFormat  # only a tag: elements are always in row-major order
     _base: "Tensor | None"  # of which it is another shape
     _twins: "set[Tensor]"  # those that it may or may not be, after a run-time loop or branch
+    _view: "View | None"  # how it was taken from another tensor
+    _views: "weakref.WeakValueDictionary[int, View] | None"  # those that were taken from it
+    _copy_writes: dict[Location, ir.Block] | None  # only for a copy that may be taken for a view
     # Its one entry is what loops and branches carry. For a value: an ir.Value, Unwritten or Lost.
     # For a buffer, or another shape: the valid extents, or None.
     _cell: list[Any]
@@ -140,14 +151,14 @@ class Tensor(Opaque):
         if self._sizes is not None:
             return list(self._sizes)
         sizes = enumerate(type_of(self).shape)
-        return [extent(read(self), axis) if size is None else size for axis, size in sizes]
+        return [extent(_shaped(self), axis) if size is None else size for axis, size in sizes]
 
     @property
     def valid_shape(self) -> list[Any]:
         """How much of each axis holds data."""
         if self._is_argument:
             return [scalar.wrap(size) for size in self.shape]
-        value = read(self)
+        value = _shaped(self)
         return [extent(value, axis) for axis in range(self.dim)]
 
     def __repr__(self) -> str:
@@ -245,7 +256,7 @@ def type_of(tensor: object) -> ir.Type:
 
 def extent(value: ir.Value, axis: int) -> scalar.SymbolicScalar:
     result = graph.current().value("pto_tensor.extent", [value], ir.INDEX, axis=axis)
-    return scalar.from_value(result, (value, axis))
+    return scalar.from_value(result, (value, axis), natural=True)
 
 
 # ---- Making tensors ----
@@ -256,6 +267,7 @@ def _new(type: ir.Type | None, sizes: tuple[Int, ...] | None, held: Any, name: s
     tensor.name, tensor._type, tensor._sizes, tensor._cell = name, type, sizes, [held]
     tensor._depth, tensor._format = len(graph.current().regions), TileOpFormat.TILEOP_ND
     tensor._buffer, tensor._is_argument, tensor._base, tensor._twins = None, False, None, set()
+    tensor._view = tensor._views = tensor._copy_writes = None
     return tensor
 
 
@@ -263,12 +275,19 @@ def from_value(value: ir.Value) -> Tensor:
     return _new(value.type, None, value)
 
 
+def as_copy(tensor: Tensor) -> Tensor:
+    """Marks a copy that a reader may take for a view, so that a write which nothing reads fails."""
+    tensor._copy_writes = {}
+    return tensor
+
+
 def from_argument(buffer: ir.Value, name: str, format: TileOpFormat) -> Tensor:
     sizes: list[Int] = []
     for axis, size in enumerate(buffer.type.shape):
         if size is None:
             operands = [buffer, scalar.to_index(axis)]
-            sizes.append(scalar.from_value(graph.current().value("memref.dim", operands, ir.INDEX)))
+            dim = graph.current().value("memref.dim", operands, ir.INDEX)
+            sizes.append(scalar.from_value(dim, natural=True))
         else:
             sizes.append(size)
     tensor = _new(buffer.type._replace(kind="tensor"), tuple(sizes), None, name)
@@ -314,7 +333,7 @@ def shape_giver(tensor: Tensor) -> Tensor:
 def merged(value: ir.Value, candidates: Sequence[Tensor]) -> Tensor:
     """The tensor that a variable holds when control flow decides among `candidates`."""
     tensor = from_value(value)
-    for candidate in map(_owner, candidates):
+    for candidate in map(storage_of, candidates):
         tensor._twins |= {candidate, *candidate._twins}
     for twin in tensor._twins:
         twin._twins.add(tensor)
@@ -332,6 +351,27 @@ def set_name(tensor: Tensor, name: str) -> None:
 
 def _owner(tensor: Tensor) -> Tensor:
     return tensor if tensor._base is None else tensor._base
+
+
+def storage_of(tensor: Tensor) -> Tensor:
+    """The tensor that holds the elements, behind any views and other shapes."""
+    return _owner(tensor._view.frame if tensor._view else tensor)
+
+
+def _shaped(tensor: Tensor) -> ir.Value:
+    """A value with the tensor's valid extents."""
+    return tensor._view.taken if tensor._view else read(tensor)
+
+
+def known_extent(tensor: Tensor, axis: int) -> Int:
+    """The valid extent, where a tensor without contents counts as wholly valid."""
+    held = tensor._cell[0]
+    if isinstance(held, tuple):
+        return scalar.simplify(held[axis])
+    whole = isinstance(held, Unwritten | None) and isinstance(
+        _owner(tensor)._cell[0], Unwritten | None
+    )
+    return scalar.simplify((tensor.shape if whole else tensor.valid_shape)[axis])
 
 
 def _whole_buffer(tensor: Tensor) -> ir.Value | None:
@@ -371,6 +411,9 @@ def read(tensor: Tensor, unwritten_ok: bool = False) -> ir.Value:
     type, owner, held = type_of(tensor), _owner(tensor), tensor._cell[0]
     if isinstance(held, Lost):
         held.fail(f"'{tensor.name}'" if tensor.name else "this tensor")
+    if tensor._view:
+        return tensor._view.read()
+    _count_as_read(owner)
     if isinstance(held, ir.Value):
         return held
     if isinstance(held, Unwritten):
@@ -380,14 +423,23 @@ def read(tensor: Tensor, unwritten_ok: bool = False) -> ir.Value:
     static = None not in (*type.shape, *type_of(owner).shape)
     if owner is not tensor and static and _whole_buffer(owner) is None:
         operands = [read(owner, unwritten_ok), *indices(held or ())]
-        return graph.current().value("pto_tensor.reshape", operands, type)
+        return graph.current().value("pto_tensor.reshape", operands, type, packed=bool(held))
     return _part(_buffer_of(tensor), type, (), held or ())
+
+
+def _count_as_read(tensor: Tensor) -> None:
+    """A statement that reads only its own write, of a loop's previous trip, does not count."""
+    builder = graph.current()
+    for location, block in (tensor._copy_writes or {}).items():
+        if block.visible or location.line != builder.location.line:
+            builder.copy_writes[location] = True
 
 
 def read_part(
     tensor: Tensor, type: ir.Type, offsets: Sequence[Int], valid: Sequence[Int]
 ) -> Tensor:
     buffer = _whole_buffer(tensor)
+    _count_as_read(_owner(tensor))
     part = _part(buffer or read(tensor), type, offsets, valid)
     if buffer:
         graph.current().origins[part] = tensor, offsets
@@ -433,6 +485,7 @@ def _part_from_twins(tensor: Tensor, assigned: Tensor | None) -> None:
     )
     for twin in tensor._twins - {assigned}:
         if twin._buffer is None:
+            _disturb_views(twin, None)
             _hold(twin, lost)
         elif twin._is_argument or tensor._buffer is None:
             raise CompileError(
@@ -457,34 +510,77 @@ def _is_same_storage(one: Tensor, other: Tensor) -> bool:
     return whole and owner is _owner(other)
 
 
+def _disturb_views(tensor: Tensor, box: Sequence[tuple[Int, Int]] | None) -> None:
+    """Is told of each write: the start and the length on each axis, or None for anywhere."""
+    for view in [*(_owner(tensor)._views or {}).values()]:
+        view.disturb(tensor, box)
+
+
+def _record_write(tensor: Tensor) -> None:
+    builder = graph.current()
+    if (writes := _owner(tensor)._copy_writes) is not None:
+        writes[builder.location] = builder.block
+        builder.copy_writes.setdefault(builder.location, False)
+
+
 def scatter(tensor: Tensor, source: Tensor, index: Tensor, axis: int, reduce: str | None) -> None:
     """Writes the source's elements to the index's positions along one axis."""
+    if tensor._view:
+        return tensor._view.change(lambda copy: scatter(copy, source, index, axis, reduce))
     value, positions = read(source), read(index)
     _part_from_twins(_owner(tensor), None)
     give_buffer(_owner(tensor))
+    _disturb_views(tensor, None)
     attributes = {"axis": axis, "reduce": reduce, **graph.tuning()}
     graph.current().op("pto_tensor.scatter", [value, _buffer_of(tensor), positions], [], attributes)
+    return _record_write(tensor)
+
+
+def require_same_shape(source: Tensor, tensor: Tensor) -> None:
+    if source.dim != tensor.dim:
+        raise CompileError(f"cannot assign {source!r} to {tensor!r}")
+    for axis, (size, wanted) in enumerate(zip(source.shape, tensor.shape, strict=True)):
+        message = f"cannot assign a value of size {{}} on axis {axis} to a tensor of size {{}}"
+        scalar.require(size == wanted, message, size, wanted)
+
+
+def _is_fresh(tensor: Tensor) -> bool:
+    return isinstance(tensor._cell[0], Unwritten) and not tensor._view
+
+
+def _is_like(tensor: Tensor, other: Tensor) -> bool:
+    """Whether it is a value of the other's static type."""
+    is_value = _owner(tensor) is tensor and tensor._buffer is None
+    return is_value and tensor._type == other._type and None not in type_of(other).shape
 
 
 def write(tensor: Tensor, source: Tensor, offsets: Sequence[Int] | None) -> None:
     """Writes the source's valid region at the offsets, or as the whole tensor."""
+    if tensor._view:
+        tensor._view.write(source, offsets)
+        return
+    if offsets is None and _is_fresh(source) and _is_like(tensor, source):
+        _disturb_views(tensor, None)
+        _hold(tensor, source._cell[0])  # declared anew
+        return
     value, owner = read(source), _owner(tensor)
-    if offsets is None and _is_same_storage(tensor, source):
+    if offsets is None and (source is tensor or _is_same_storage(tensor, source)):
         return  # as in `cache[:] = scatter_update(cache, ...)`
     whole = offsets is None and tensor is owner
-    _part_from_twins(owner, source if whole else None)
+    _part_from_twins(owner, source if whole or owner._buffer else None)
     if whole and tensor._type is None:
         _adopt_shape(tensor, source)
+    if owner._views:
+        _disturb_views(tensor, [*zip(offsets, source.shape, strict=False)] if offsets else None)
     if whole and tensor._buffer is None and value.type == tensor._type:
-        for axis, (size, wanted) in enumerate(zip(source.shape, tensor.shape, strict=True)):
-            message = f"cannot assign a value of size {{}} on axis {axis} to a tensor of size {{}}"
-            scalar.require(size == wanted, message, size, wanted)
+        require_same_shape(source, tensor)
         if tensor.name:
             graph.current().name(value, tensor.name)
         _hold(tensor, value)
-        return
-    give_buffer(owner)
-    operands = [value, _buffer_of(tensor), *indices(offsets or ())]
-    graph.current().op("pto_tensor.assemble", operands, attributes=graph.tuning())
-    if whole and not tensor._is_argument:
-        _hold(tensor, tuple(extent(value, axis) for axis in range(tensor.dim)))
+    else:
+        give_buffer(owner)
+        operands = [value, _buffer_of(tensor), *indices(offsets or ())]
+        graph.current().op("pto_tensor.assemble", operands, attributes=graph.tuning())
+        if whole and not tensor._is_argument:
+            _hold(tensor, tuple(extent(value, axis) for axis in range(tensor.dim)))
+    _record_write(tensor)

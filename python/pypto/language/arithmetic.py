@@ -8,11 +8,12 @@ from typing import Any
 from .._core import ir, machine
 from .._core.dtypes import DataType
 from .._core.errors import CompileError
-from .._reader import merge
+from .._reader import real, scalar
 from . import data, graph, memory, numbers, shaping, widening
 from .data import Data
 
 _COMMUTATIVE = ("add", "mul", "max", "min", "and", "or", "xor")
+_BITWISE = ("and", "or", "xor")
 _BROADCASTING = ("add", "sub", "mul", "div", "max", "min")  # have forms for a row and a column
 _OF_NUMBERS = {
     "add": "add", "sub": "sub", "mul": "mul", "div": "truediv", "rem": "mod", "and": "and",
@@ -37,6 +38,7 @@ def _promoted(a: Data, b: Data) -> tuple[Data, Data]:
 def _repeated(part: Data, like: Data) -> Data:
     """A row, a column or one element, in the shape of `like`."""
     (rows, cols), (all_rows, all_cols) = data.plane(part.shape), data.plane(like.shape)
+    data.require_same_leading_axes(part, like)
     if rows not in (1, all_rows) or cols not in (1, all_cols):
         raise CompileError(f"cannot broadcast {part!r} to {like!r}")
     if cols != all_cols:
@@ -55,6 +57,7 @@ def _repeated(part: Data, like: Data) -> Data:
 
 def _frame(a: Data, b: Data) -> Data:
     """What the result of two operands is like."""
+    data.require_same_leading_axes(a, b)
     first, second = data.plane(a.shape), data.plane(b.shape)
     if all(x >= y for x, y in zip(first, second, strict=True)):
         return a
@@ -104,35 +107,43 @@ def _of_numbers(stem: str, a: Any, b: Any) -> Any:
         raise CompileError(f"{stem} wants a tensor or a tile")
     whole = stem == "div" and not numbers.is_real(a) and not numbers.is_real(b)
     name = "floordiv" if whole else _OF_NUMBERS[stem]
-    operation = getattr(operator, f"__{name}__")
-    known = not merge.is_run_time(a) and not merge.is_run_time(b)
-    return operation(a, b) if known else numbers.operate(name, operation, (a, b))
+    return scalar.settled(getattr(operator, f"__{name}__")(a, b))
 
 
-def _beside(tile: Data, number: Any) -> tuple[Data, Any]:
-    """Integers become floats to meet a fraction."""
+def _beside(tile: Data, number: Any, stem: str = "") -> tuple[Data, Any]:
+    """Integers become floats to meet a fraction, and f16 becomes f32 for what it cannot hold."""
     if not numbers.is_number(number):
         raise CompileError(f"this wants tensors, tiles or numbers, not {number!r}")
     if isinstance(number, float) and number.is_integer() and not tile.dtype.is_float:
-        return tile, int(number)
+        number = int(number)
+    if stem in _BITWISE and isinstance(number, int) and number >> tile.dtype.bits - 1 == 1:
+        number += tile.dtype.limits()[0] * 2  # a mask may be written without a sign
     promote = numbers.is_real(number) and not tile.dtype.is_float
-    return (shaping.cast(tile, DataType.DT_FP32, "rint") if promote else tile), number
+    if promote or (tile.dtype is DataType.DT_FP16 and real.is_lost_in_f16(number)):
+        tile = shaping.cast(tile, DataType.DT_FP32, "rint")
+    memory.require_fits(number, tile.dtype)
+    return tile, number
+
+
+def _narrowed(result: Data, operand: Data) -> Any:
+    """Undoes a widening of f16."""
+    return shaping.cast(result, operand.dtype, "rint") if operand.dtype.is_float else result
 
 
 def binary(stem: str, lhs: Any, rhs: Any, options: ir.Attribute = None) -> Any:
     if isinstance(lhs, Data) and isinstance(rhs, Data):
         return _of_tiles(stem, lhs, rhs, options=options)
     if isinstance(lhs, Data):
-        tile, number = _beside(lhs, rhs)
+        tile, number = _beside(lhs, rhs, stem)
         if not _has_remainder(stem, tile.dtype):
-            return _of_tiles(stem, tile, memory.expands(tile, number))
-        return widening.apply(f"t{stem}s", [tile, number], tile)
+            return _narrowed(_of_tiles(stem, tile, memory.expands(tile, number)), lhs)
+        return _narrowed(widening.apply(f"t{stem}s", [tile, number], tile), lhs)
     if not isinstance(rhs, Data):
         return _of_numbers(stem, lhs, rhs)
     if stem in _COMMUTATIVE:
         return binary(stem, rhs, lhs)
     tile, number = _beside(rhs, lhs)
-    return _of_tiles(stem, memory.expands(tile, number), tile)
+    return _narrowed(_of_tiles(stem, memory.expands(tile, number), tile), rhs)
 
 
 def _binary(stem: str) -> Operation:
@@ -199,6 +210,8 @@ def _same_shape(what: str, count: int) -> Operation:
     def operation(*given: Any, tmp: Any = None) -> Data:
         if not count <= len(given) <= count + 1:
             raise CompileError(f"{what[1:]} wants {count} operands, not {len(given)}")
+        for other in (x for x in given[1:count] if isinstance(x, Data)):
+            data.require_same_leading_axes(data.wanted(given[0], what[1:]), other)
         return data.apply(what, given[:count], data.wanted(given[0], what[1:]))
 
     return operation
@@ -227,6 +240,7 @@ def _partial(stem: str) -> Operation:
 
     def operation(lhs: Data, rhs: Data) -> Data:
         a, b = data.wanted(lhs, f"part_{stem}"), data.wanted(rhs, f"part_{stem}")
+        data.require_same_leading_axes(a, b)
         valid = tuple(numbers.extreme("max", x, y) for x, y in zip(a.valid, b.valid, strict=True))
         return widening.apply(f"tpart{stem}", [a, b], a, valid=valid)
 
@@ -238,7 +252,24 @@ def div(lhs: Any, rhs: Any, high_precision: bool = False) -> Any:
 
 
 def expand_clone(src: Data, target: Data) -> Data:
-    return _repeated(data.wanted(src, "expand_clone"), data.wanted(target, "expand_clone"))
+    """Writes `src` to `target`, repeated along its axes of size 1, and gives the target."""
+    src, target = data.wanted(src, "expand_clone"), data.wanted(target, "expand_clone")
+    if target.window is None or target.tile_level:
+        return memory.update(target, _repeated(src, target))
+    shape = (1,) * (len(target.shape) - len(src.shape)) + src.shape
+    fits = (
+        data.is_one(a) or scalar.provably_equal(a, b)
+        for a, b in zip(shape, target.shape, strict=False)
+    )
+    if len(shape) != len(target.shape) or not all(fits):
+        raise CompileError(f"cannot broadcast {src!r} to {target!r}")
+    src = shaping.reshape(src, shape)
+    rows = replace(
+        src, shape=(*shape[:-1], target.shape[-1]), valid=(*src.valid[:-1], target.valid[-1])
+    )
+    tile = _repeated(src, rows)
+    memory.expand_into(shaping.reshape(tile, rows.shape), replace(target, tile=None))
+    return replace(target, tile=None)
 
 
 # ---- Comparisons ----
@@ -284,10 +315,12 @@ def cmp(lhs: Data, rhs: Any, cmp_type: int = 0) -> Data:
 
 
 def sel(mask: Data, lhs: Data, rhs: Data, tmp: Any = None) -> Data:
+    data.require_same_leading_axes(data.wanted(lhs, "sel"), data.wanted(rhs, "sel"))
     return data.apply("tsel", [mask, lhs, rhs], data.wanted(lhs, "sel"))
 
 
 def sels(mask: Data, src: Data, tmp: Any, scalar: Any) -> Data:
+    memory.require_fits(scalar, data.wanted(src, "sels").dtype)
     return data.apply("tsels", [mask, src, scalar], data.wanted(src, "sels"))
 
 

@@ -1,16 +1,17 @@
 """Compiling an entry, and calling the result."""
 
+import contextlib
 import datetime
 import json
 import os
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .._core import arguments, cache, compiler, options, source
+from .._core import arguments, cache, compiler, housekeeping, options, source
 from .._core.errors import ArgumentError, CompileError, Error, UnsupportedError
 from .._core.settings import CompStage
 from ..runtime.plan import Launch, Part, Plan
@@ -133,8 +134,23 @@ def _new_directory(name: str, chosen: str | None) -> Path:
         )
     directory = Path(chosen).absolute()
     directory.mkdir(parents=True, exist_ok=True)
-    (directory / "program.so").unlink(missing_ok=True)  # a process may have it loaded
     return directory
+
+
+@contextlib.contextmanager
+def _replacing(directory: Path) -> Iterator[Path]:
+    """A folder to fill. Only if that succeeds do its files replace a program in the directory."""
+    if not (directory / "manifest.json").exists():
+        yield directory
+        return
+    with housekeeping.removed(Path(tempfile.mkdtemp(prefix=".ptoc-", dir=directory))) as fresh:
+        yield fresh
+        (directory / "manifest.json").unlink()
+        (directory / "program.so").unlink(missing_ok=True)  # a process may have it loaded
+        files = [path for path in fresh.rglob("*") if path.is_file()]
+        for path in sorted(files, key=lambda path: path.name == "manifest.json"):
+            (new := directory / path.relative_to(fresh)).parent.mkdir(parents=True, exist_ok=True)
+            path.replace(new)
 
 
 def build(
@@ -160,13 +176,15 @@ def build(
             stage = CompStage.CODEGEN_INSTRUCTION if skip_cpp else None
             chosen = chosen._replace(compile_debug_mode=int(dumps), compile_stage=stage)
             directory = _new_directory(function.name, config.save_kernels_dir)
-            compiler.warn(compiler.run(reading.module, function.name, directory, chosen, []))
+            with _replacing(directory) as fresh:
+                compiler.warn(compiler.run(reading.module, function.name, fresh, chosen, []))
             program = cache.Program(directory, None) if skip_cpp else cache.open_program(directory)
         else:
             program = cache.load(reading.module, function.name, chosen)
             if keep:
                 directory = _new_directory(function.name, config.save_kernels_dir)
-                shutil.copytree(program.directory, directory, dirs_exist_ok=True)
+                with _replacing(directory) as fresh:
+                    shutil.copytree(program.directory, fresh, dirs_exist_ok=True)
                 program = program._replace(directory=directory)
         if config.compile_profiling:
             times = {"reading_s": read - started, "compiling_s": time.perf_counter() - read}

@@ -5,10 +5,11 @@ then. On the chip all axes but the last become rows. The objects never change; a
 works in place rebinds the variables that held the old one.
 """
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 from .._core import ir
 from .._core.dtypes import BY_ELEMENT, DataType
@@ -16,7 +17,8 @@ from .._core.errors import CompileError, UnsupportedError, UnsupportedNameError
 from .._core.objects import Opaque
 from .._reader import merge, scalar
 from .._reader.scalar import Int
-from . import graph, numbers
+from . import coverage, graph, numbers
+from .coverage import Coverage, Plane
 
 Sizes = tuple[Int, ...]
 
@@ -41,6 +43,15 @@ class Window(Opaque):
     untracked: bool = False  # by pl.no_dep
 
 
+class PartOf(NamedTuple):
+    """Where a slice lies in a tile."""
+
+    identity: object
+    whole: Sizes  # the tile's shape
+    offset: Sizes
+    shape: Sizes  # with every axis of the tile
+
+
 @dataclass(frozen=True, eq=False)
 class Data(Opaque):
     dtype: DataType
@@ -52,6 +63,10 @@ class Data(Opaque):
     depth: int = 0  # of run-time loops and branches, then
     tile_level: bool = False  # a pl.Tile, rather than a pl.Tensor
     space: str | None = None  # where the program asked for it to be loaded
+    coverage: Coverage | None = None  # if that is not simply its valid extents
+    limited: bool = False  # the program gave valid extents, to it or to what it was made from
+    identity: object = field(default_factory=object)  # which a change in place keeps
+    part_of: "PartOf | None" = None
 
     def __repr__(self) -> str:
         kind = "Tile" if self.tile_level else "Tensor"
@@ -62,6 +77,15 @@ class Data(Opaque):
 
     def __bool__(self) -> bool:
         raise CompileError("a tensor is no condition; compare one of its elements")
+
+    def plane(self) -> Plane:
+        return flat(self.shape)
+
+    def extents(self) -> Plane:
+        return flat(self.valid)
+
+    def covered(self) -> Coverage:
+        return self.coverage or Coverage(self.extents(), self.extents())
 
     def is_visible(self) -> bool:
         """Whether it is a tensor in global memory that can be used from here."""
@@ -165,7 +189,20 @@ def apply(
     value = builder.apply(
         what, operands(inputs), tile_type(dtype, shape), flat(valid), **attributes
     )
-    return Data(dtype, shape, valid, tile=value, tile_level=like.tile_level)
+    result = Data(dtype, shape, valid, tile=value, tile_level=like.tile_level)
+    tiles = [item for item in inputs if isinstance(item, Data)]
+    covered = coverage.of(what, inputs, tiles, result)
+    limited = any(tile.limited for tile in tiles) or not coverage.follows(what)
+    return replace(result, coverage=covered, limited=limited)
+
+
+def require_same_leading_axes(a: Data, b: Data) -> None:
+    """On the chip they are only rows, which pair off rightly if these axes agree."""
+    x, y = ([*itertools.dropwhile(is_one, tile.shape[:-1])] for tile in (a, b))
+    if x and y and not same(tuple(x), tuple(y)) and max(len(x), len(y)) > 1:
+        raise UnsupportedError(
+            f"broadcasting the leading axes of {a!r} and {b!r} is not supported; reshape them alike"
+        )
 
 
 def operands(inputs: Sequence[Any]) -> list[ir.Value]:
@@ -290,8 +327,9 @@ class _InMemory(merge.Plan):
 
 @dataclass
 class _OnChip(merge.Plan):
-    first: Data
+    first: Data  # with what all of them have in common
     valid: merge.Plan
+    covered: bool = False  # valid extents may not tell all, so the coverage is carried too
 
     def widen(self, value: object) -> merge.Plan:
         first = self.first
@@ -300,29 +338,53 @@ class _OnChip(merge.Plan):
         if not is_static(first.shape) or not same(flat(first.shape), flat(value.shape)):
             return merge.conflict(first, value)
         valid = self.valid.widen(self._valid_of(value))
-        return self if valid is self.valid else _OnChip(first, valid)
+        covered = self.covered or _has_gaps(first, valid) or _has_gaps(value, valid)
+        if value.limited and not first.limited:
+            first = replace(first, limited=True)
+        if value.identity is not first.identity and first.identity is not None:
+            first = replace(first, identity=None, part_of=None)
+        unchanged = first is self.first and valid is self.valid and covered is self.covered
+        return self if unchanged else _OnChip(first, valid, covered)
 
     def _valid_of(self, value: Data) -> Sizes:
         rank = len(self.first.shape)
         return ((1,) * rank + value.valid)[-rank:]
 
     def exported(self) -> merge.Plan:
-        return _OnChip(self.first, self.valid.exported())
+        return _OnChip(self.first, self.valid.exported(), self.covered)
 
     def types(self) -> list[ir.Type]:
-        return [tile_type(self.first.dtype, self.first.shape), *self.valid.types()]
+        covered = [ir.INDEX] * 4 if self.covered else []
+        return [tile_type(self.first.dtype, self.first.shape), *self.valid.types(), *covered]
 
     def flatten(self, value: Any) -> list[ir.Value]:
         builder = graph.current()
         depth = builder.in_core("this").depth
         if value.window and builder.created.get(value.window.buffer.value) == depth:
             value = apply("empty", [], value)
-        return [tile_of(value), *self.valid.flatten(self._valid_of(value))]
+        ends = (*value.covered().defined, *value.covered().data) if self.covered else ()
+        covered = map(scalar.to_index, ends)
+        return [tile_of(value), *self.valid.flatten(self._valid_of(value)), *covered]
 
     def rebuild(self, values: Iterator[ir.Value]) -> object:
-        tile = next(values)
+        tile, first = next(values), self.first
         valid: Any = self.valid.rebuild(values)
-        return apply("valid", [tile], self.first, valid=valid)
+        ends = [scalar.from_value(next(values), natural=True) for _ in range(4 * self.covered)]
+        covered = Coverage((ends[0], ends[1]), (ends[2], ends[3])) if ends else None
+        return replace(
+            apply("valid", [tile], first, valid=valid),
+            coverage=covered,
+            limited=first.limited,
+            identity=first.identity or object(),
+            part_of=first.part_of,
+        )
+
+
+def _has_gaps(tile: Data, valid: merge.Plan) -> bool:
+    """Whether its coverage is worth carrying. That it is a filler matters if extents vary."""
+    if tile.coverage is None:
+        return False
+    return bool(valid.types()) or not tile.coverage.is_all_defined
 
 
 def _plan(data: Data) -> merge.Plan:

@@ -1,6 +1,5 @@
 """Reads a function as the entry of a program, for given kinds of argument."""
 
-import types
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -8,9 +7,9 @@ from typing import Any, NamedTuple
 import _ptoc
 
 from .._core import arguments, ir
+from .._core.dependencies import Dependencies
 from .._core.dtypes import BY_RUNTIME_CODE, DataType
-from .._core.errors import ArgumentError, CompileError, Error, UnsupportedError
-from .._core.objects import Dependencies
+from .._core.errors import ArgumentError, Error, UnsupportedError
 from .._reader import graph as reader
 from .._reader import scalar
 from ..runtime.runner import number
@@ -19,11 +18,8 @@ from .data import Data
 from .evaluator import Evaluator
 from .functions import Function
 from .graph import Graph
+from .graph import PartialCodegenError as PartialCodegenError
 from .types import RUNTIME, DynVar, ParamDirection
-
-
-class PartialCodegenError(CompileError):
-    """The program does not produce an output that it declares."""
 
 
 @dataclass(frozen=True)
@@ -136,13 +132,15 @@ def _declare(builder: Graph, formal: Formal, argument: ir.Value) -> object:
     if formal.shape is not None:
         sizes = [
             scalar.from_value(
-                builder.value("memref.dim", [argument, scalar.to_index(axis)], ir.INDEX)
+                builder.value("memref.dim", [argument, scalar.to_index(axis)], ir.INDEX),
+                natural=True,
             )
             if size is None
             else size
             for axis, size in enumerate(formal.shape)
         ]
         tensor = data.whole(argument, tuple(sizes))
+        builder.parameters.add(argument)
         if formal.in_window:
             builder.windows.add(argument)
         if formal.ranks:
@@ -154,9 +152,8 @@ def _declare(builder: Graph, formal: Formal, argument: ir.Value) -> object:
     if formal.value is RUNTIME:
         return given
     if formal.value == formal.value:  # which a NaN would fail
-        same = numbers.operate("eq", lambda a, b: a == b, (given, formal.value))
         message = f"the program was compiled for {formal.name} = {formal.value}; use pl.RUNTIME"
-        builder.require(scalar.to_condition(same), message)  # type: ignore[arg-type]
+        builder.require(scalar.to_condition(given == formal.value), message)
     return formal.value
 
 
@@ -217,5 +214,5 @@ def read(function: Function, parameters: tuple[Formal, ...], target: str) -> Rea
             external.declare_kernels(builder)
     except Error as error:
         raise error.at(builder.location) from error.__cause__
-    sources = [used for used in evaluator.used.values() if isinstance(used, types.FunctionType)]
-    return Reading(builder.finish(), returned, Dependencies(sources, evaluator.used))
+    usage = evaluator.usage
+    return Reading(builder.finish(), returned, Dependencies(usage.functions(), usage))

@@ -3,6 +3,7 @@
 import ast
 import builtins
 import functools
+import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from types import FunctionType
@@ -10,19 +11,21 @@ from typing import Any
 
 from .._core import source
 from .._core.errors import CompileError, UnsupportedError
-from .._reader import jumps, merge, regions, scalar
-from .._reader.scalar import Int, SymbolicScalar
-from . import arithmetic, data, external, liveness, loops, matrix, numbers, subscripts, tasks
+from .._core.objects import Opaque
+from .._reader import jumps, liveness, merge, regions, scalar
+from .._reader.real import Real
+from .._reader.scalar import Int
+from . import arithmetic, data, external, loops, matrix, memory, numbers, subscripts, tasks
 from .data import Data
 from .functions import Function, is_bind_dynamic
-from .graph import Graph, Held
+from .graph import Graph, Held, PartialCodegenError
 from .types import DynVar
 
 _STEMS = {
     "add": "add", "sub": "sub", "mul": "mul", "truediv": "div", "mod": "rem", "and": "and",
     "or": "or", "xor": "xor", "lshift": "shl", "rshift": "shr",
 }  # fmt: skip
-_NAMES = {"equal": "eq", "unequal": "ne", "invert": "invert"}  # of the reader's own functions
+_NAMES = {"equal": "eq", "unequal": "ne"}  # of the reader's own functions
 
 
 def submit(
@@ -53,7 +56,7 @@ class Evaluator(jumps.JumpingEvaluator):
 
     def __init__(self, graph: Graph) -> None:
         super().__init__(graph)
-        graph.scopes, graph.number_plan = self.scopes, tasks.plan
+        graph.scopes, graph.constant_plan = self.scopes, tasks.plan
         self._lives: list[liveness.Liveness | None] = []
 
     # ---- Functions ----
@@ -93,11 +96,16 @@ class Evaluator(jumps.JumpingEvaluator):
         outer = self.graph.sizes
         if any(scope.origin is function.source for scope in self.scopes):
             raise UnsupportedError(f"'{function.name}' calls itself, which is not supported")
-        self.graph.sizes = sizes = dict(outer)
+        named: dict[str, list[Int]] = {}
+        for name, axis, variable in function.dynamic_axes():
+            if isinstance(value := arguments[name], Data) and axis < len(value.shape):
+                named.setdefault(variable.name, []).append(value.shape[axis])
+        self.graph.sizes = outer | {name: sizes[0] for name, sizes in named.items()}
         try:
-            for name, axis, variable in reversed(function.dynamic_axes()):
-                if isinstance(value := arguments[name], Data) and axis < len(value.shape):
-                    sizes[variable.name] = value.shape[axis]
+            for name, (first, *others) in named.items() if not self.scopes else ():
+                for size in others if name else ():
+                    message = f"the arguments give {name} the sizes {{}} and {{}}"
+                    scalar.require(scalar.wrap(first) == size, message, first, size)
             variables = {
                 name: self._accepted(function, name, value) for name, value in arguments.items()
             }
@@ -156,7 +164,7 @@ class Evaluator(jumps.JumpingEvaluator):
         super().bind(name, value)
         if isinstance(value, Data):
             value = value.tile or (value.window and value.window.buffer)
-        if isinstance(value, Held):
+        if isinstance(value, Held | Real):
             value = value.value
         if hasattr(value, "unnamed_op"):
             self.graph.name(value, name)  # type: ignore[arg-type]
@@ -186,24 +194,37 @@ class Evaluator(jumps.JumpingEvaluator):
         super()._If(node)
 
     def _Expr(self, node: ast.Expr) -> None:
-        if not is_bind_dynamic(node):  # which the function's signature has taken in
-            super()._Expr(node)
+        if is_bind_dynamic(node):  # which the function's signature has taken in
+            return
+        launch = self.graph.launch
+        effects, held = launch and launch.effects, [*self.graph.held()]
+        value = self.visit(node.value)
+        if launch and isinstance(value, Data) and value.tile and launch.effects == effects:
+            now = [*self.graph.held()]
+            if len(now) == len(held) and all(map(operator.is_, now, held)):
+                raise CompileError("this changes no tile or tensor, and its result is not used")
+
+    lost_write = PartialCodegenError
+
+    def replaces_output(self, argument: object, value: object) -> bool:
+        if not isinstance(argument, Data) or argument.tile_level or not argument.window:
+            return False
+        if argument.window.buffer.value not in self.graph.parameters:
+            return False
+        return isinstance(value, Data) and value.window is None and value.tile is not None
 
     # ---- Operators ----
 
     def operate(self, operation: Callable[..., object], *operands: Any) -> object:
-        if not any(isinstance(x, Data | numbers.Float | SymbolicScalar) for x in operands):
-            return operation(*operands)
+        if not any(isinstance(x, Data) for x in operands):
+            return scalar.settled(operation(*operands))
         name = operation.__name__.strip("_")
         name = _NAMES.get(name, name)
         if name[0] == "i" and name[1:] in (*_STEMS, "floordiv", "matmul"):  # as for `+=`
-            name = name[1:]
+            result = self.operate(getattr(operator, f"__{name[1:]}__"), *operands)
+            return _assigned_in_place(operands[0], result)
         if name in ("is", "is_not", "not", "<lambda>", "pos"):
             return operands[0] if name == "pos" else operation(*operands)
-        if all(map(numbers.is_number, operands)):
-            return numbers.operate(name, operation, operands)
-        if not any(isinstance(x, Data) for x in operands):
-            return operation(*operands)
         if name in _STEMS:
             return arithmetic.binary(_STEMS[name], *operands)
         if name in arithmetic.RELATIONS:
@@ -253,6 +274,7 @@ class Evaluator(jumps.JumpingEvaluator):
     def _on_both_lanes(self, node: ast.For, lanes: loops.Lanes) -> None:
         launch = self.graph.in_core("split_aiv")
         outer, launch.split = launch.split, lanes.mode
+        launch.split_depth = len(self.graph.regions)
         try:
             self._once(node, launch.lane)
         finally:  # a loop around this may be read again
@@ -344,7 +366,18 @@ class Evaluator(jumps.JumpingEvaluator):
             self.assign(item.optional_vars, id)
 
 
-class _Subscripted:
+def _assigned_in_place(target: object, value: Any) -> object:
+    if not isinstance(target, Data):
+        return value
+    alike = value.dtype is target.dtype and data.same(value.shape, target.shape)
+    if target.window and not target.tile_level:
+        if not alike:
+            raise CompileError(f"cannot assign {value!r} to {target!r}")
+        return memory.assemble(target, value, [0] * len(target.shape))
+    return memory.update(target, value) if alike else value
+
+
+class _Subscripted(Opaque):
     """A tensor on the left of an assignment."""
 
     def __init__(self, owner: Data) -> None:

@@ -1,7 +1,7 @@
 """The state of one reading of a program in the tile language."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from .._core import ir
@@ -10,6 +10,11 @@ from .._core.objects import Opaque
 from .._reader import graph, merge, regions, scalar
 from .._reader.scalar import Int, SymbolicScalar
 from .._reader.scopes import Scope
+from .types import SplitMode
+
+
+class PartialCodegenError(CompileError):
+    """The program does not produce an output that it declares."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +59,11 @@ class Launch:
     depth: int  # of the host's run-time loops and branches around it
     untracked: list[ir.Value]  # buffers that do not order it
     split: Any = None  # the SplitMode, while both vector cores take part
+    split_depth: int = 0  # of run-time loops and branches, where that began
+    by_lane: set[ir.Value] = field(default_factory=set)  # what may differ between the two
+    uses_lane: bool = False
     together: bool = False
-    performs: bool = False  # anything
+    effects: int = 0  # how many things it performs
     # For a kernel in C++: gives the task's reads, writes and scalars, and its attributes.
     external: Callable[[], tuple[list[list[ir.Value]], dict[str, ir.Attribute]]] | None = None
 
@@ -73,14 +81,15 @@ class Graph(graph.Graph):
         self.borrowed: dict[ir.Value, regions.Region] = {}
         self.created: dict[ir.Value, int] = {}  # buffers without contents, with their depth
         self.untracked: list[ir.Value] = []  # buffers that never order tasks
+        self.parameters: set[ir.Value] = set()  # the buffers that the caller sees
         self.windows: set[ir.Value] = set()  # the buffers that other ranks reach
         self.comm_context: tuple[Any, int] | None = None  # its words, and the number of ranks
         self.externals: dict[object, tuple[str, str, str]] = {}  # C++ kernels: name, core and text
         self.passes_buffers = False  # a loop or a branch does, so `stores` may miss some
-        self.number_plan: Callable[[object, object], merge.Plan | None] = lambda a, b: None
+        self.constant_plan: Callable[[object, object], merge.Plan | None] = lambda a, b: None
 
-    def plan_numbers(self, one: object, other: object) -> merge.Plan | None:
-        return self.number_plan(one, other)
+    def plan_constants(self, one: object, other: object) -> merge.Plan | None:
+        return self.constant_plan(one, other)
 
     def outlives(self, value: Any) -> bool:
         return hasattr(type(value), "is_visible") and bool(value.is_visible())
@@ -116,16 +125,25 @@ class Graph(graph.Graph):
         attributes |= {"what": what, **ir.segments(inputs, extents)}
         if what in ("load", "fetch", "read"):
             attributes["both_lanes"] = self._is_split()
-        return self.op("pto_tile.apply", [*inputs, *extents], [type], attributes)[0]
+        result: ir.Value = self.op("pto_tile.apply", [*inputs, *extents], [type], attributes)[0]
+        return result
 
     def perform(self, what: str, inputs: Sequence[ir.Value], **attributes: ir.Attribute) -> None:
         if self.launch:
-            self.launch.performs = True
-        attributes = {"what": what, "both_lanes": self._is_split(), **attributes}
+            self.launch.effects += 1
+        attributes = {"what": what, "both_lanes": self._differs_by_lane(inputs), **attributes}
         self.op("pto_tile.perform", inputs, [], attributes)
 
     def _is_split(self) -> bool:
         return self.launch is not None and self.launch.split is not None
+
+    def _differs_by_lane(self, inputs: Sequence[ir.Value]) -> bool:
+        """Where the cores share tiles by halves, what is the same on both is done once, whole."""
+        launch = self.launch
+        if launch is None or launch.split is None:
+            return False
+        in_branch = launch.uses_lane and len(self.regions) > launch.split_depth
+        return launch.split is SplitMode.NONE or in_branch or not launch.by_lane.isdisjoint(inputs)
 
     def rebind(self, old: object, new: object) -> None:
         """Makes a change in place visible: every variable that held `old` holds `new`."""
@@ -133,6 +151,19 @@ class Graph(graph.Graph):
             for name, value in scope.variables.items():
                 if value is old:
                     scope.variables[name] = new
+
+    def held(self) -> Iterator[object]:
+        """What the variables hold."""
+        return (value for scope in self.scopes for value in [*scope.variables.values()])
+
+    def op(self, op_name: str, operands: Sequence[ir.Value] = (), *args: Any, **kwargs: Any) -> Any:
+        results = super().op(op_name, operands, *args, **kwargs)
+        if self.launch and not self.launch.by_lane.isdisjoint(operands):
+            self.launch.by_lane.update(results)
+            self.launch.uses_lane = True
+        elif self.launch and self.launch.uses_lane and kwargs.get("regions"):
+            self.launch.by_lane.update(results)
+        return results
 
 
 def is_visible(number: Int) -> bool:

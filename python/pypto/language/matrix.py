@@ -1,6 +1,9 @@
 """Matrix products. Floats are summed in f32, and bytes in i32."""
 
+import math
 from typing import Any
+
+import numpy as np
 
 from .._core.dtypes import DataType
 from .._core.errors import CompileError, UnsupportedError
@@ -9,17 +12,27 @@ from . import arithmetic, data, graph, memory, shaping
 from .data import Data
 
 
-def _matrix(operand: Data, batch: int, transposed: bool) -> Data:
-    """One matrix of an operand, whose leading axes have one element or all of the batch's."""
+def _matrix(operand: Data, place: tuple[int, ...], transposed: bool) -> Data:
+    """The matrix of an operand at a place in the batch, where its axes of size 1 repeat."""
     leading = operand.shape[:-2]
     if not all(map(data.is_one, leading)):
-        place = [
-            batch // pitch % size
-            for pitch, size in zip(data.dense_strides(leading), leading, strict=True)
+        own = [
+            0 if data.is_one(size) else at
+            for size, at in zip(leading, place[-len(leading) :], strict=True)
         ]
-        operand = memory.slice(operand, [*(1,) * len(leading), *operand.shape[-2:]], [*place, 0, 0])
+        operand = memory.slice(operand, [*(1,) * len(leading), *operand.shape[-2:]], [*own, 0, 0])
     operand = shaping.reshape(operand, data.plane(operand.shape))
     return shaping.transpose_view(operand) if transposed else operand
+
+
+def _batch(*operands: Data) -> tuple[int, ...]:
+    for operand in operands:
+        data.plane(operand.shape)  # its sizes are static
+    try:
+        return np.broadcast_shapes(*([*map(int, x.shape[:-2])] for x in operands))
+    except ValueError:
+        listed = " and ".join(map(repr, operands))
+        raise CompileError(f"matmul wants equal leading axes, or ones: not {listed}") from None
 
 
 def _product(lhs: Data, rhs: Data, sum: Data | None, first: Any) -> Data:
@@ -35,20 +48,24 @@ def _multiply(lhs: Any, rhs: Any, turned: tuple[bool, bool], sum: Data | None, f
     lhs, rhs = data.wanted(lhs, "matmul"), data.wanted(rhs, "matmul")
     if graph.current().in_core("matmul").split is not None:
         raise UnsupportedError("a product inside pl.split_aiv is not supported; put it before")
-    leading = max(
-        lhs.shape[:-2], rhs.shape[:-2], key=lambda sizes: (data.plane((*sizes, 1)), len(sizes))
-    )
-    count = data.plane((*leading, 1))[0]
-    if any(data.plane((*x.shape[:-2], 1))[0] not in (1, count) for x in (lhs, rhs)):
-        raise CompileError(f"matmul wants equal leading axes, or ones: not {lhs!r} and {rhs!r}")
+    leading = _batch(lhs, rhs)
+    if sum is not None and {math.prod(_batch(lhs, rhs, sum)), math.prod(_batch(sum))} != {
+        math.prod(leading)
+    }:
+        raise CompileError(f"cannot add the product of {lhs!r} and {rhs!r} to {sum!r}")
     result = None
-    for batch in range(count):
-        a, b = _matrix(lhs, batch, turned[0]), _matrix(rhs, batch, turned[1])
-        product = _product(a, b, None if sum is None else _matrix(sum, batch, False), first)
-        if count == 1:
+    for batch, place in enumerate(np.ndindex(leading)):
+        a, b = _matrix(lhs, place, turned[0]), _matrix(rhs, place, turned[1])
+        product = _product(a, b, None if sum is None else _matrix(sum, place, False), first)
+        if math.prod(leading) == 1:
             return shaping.reshape(product, (*leading, *product.shape))
+        message = "a batch of products wants all rows valid, not {} of {}"
+        scalar.require(
+            product.valid[0] == product.shape[0], message, product.valid[0], product.shape[0]
+        )
         if result is None:
-            result = data.apply("empty", [], product, shape=(*leading, *product.shape))
+            shape, valid = ((*leading, *sizes) for sizes in (product.shape, product.valid))
+            result = data.apply("empty", [], product, shape=shape, valid=valid)
         result = data.apply("insert", [result, product, batch * product.shape[0], 0], result)
     assert result is not None
     return result
@@ -76,10 +93,12 @@ def matmul_acc(
     b_trans: bool = False,
     init_cond: Any = None,
 ) -> Data:
-    """acc + lhs @ rhs; or only the product, where `init_cond` holds."""
+    """Adds lhs @ rhs to a tile, in place; or replaces it by that, where `init_cond` holds."""
     first = False if init_cond is None else init_cond
     sum = _multiply(lhs, rhs, (a_trans, b_trans), data.wanted(acc, "matmul_acc"), first)
-    return shaping.cast(sum, acc.dtype, "rint")  # type: ignore[no-any-return]
+    result: Data = shaping.cast(sum, acc.dtype, "rint")
+    in_place = acc.window is None and data.same(acc.shape, result.shape)
+    return memory.update(acc, result) if in_place else result
 
 
 def matmul_bias(lhs: Data, rhs: Data, bias: Data) -> Any:

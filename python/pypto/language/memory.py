@@ -1,6 +1,7 @@
 """Making tensors, taking parts of them, and writing to them."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -11,9 +12,9 @@ import _ptoc
 from .._core import ir
 from .._core.dtypes import HOST_DTYPES, DataType, bytes_of
 from .._core.errors import CompileError, UnsupportedError, refuse_keywords
-from .._reader import regions, scalar
+from .._reader import real, regions, scalar
 from .._reader.scalar import Int
-from . import data, graph, numbers, shaping, tasks
+from . import coverage, data, graph, numbers, shaping, tasks
 from .data import Data, Sizes, is_one
 from .types import AtomicType, MemorySpace, TensorLayout
 
@@ -34,6 +35,15 @@ def _dtype(dtype: object, what: str) -> DataType:
 def _blank(shape: Any, dtype: object, what: str, tile_level: bool = False) -> Data:
     sizes = data.sizes(shape, what)
     return Data(_dtype(dtype, what), sizes, sizes, tile_level=tile_level)
+
+
+def require_fits(number: Any, dtype: DataType) -> None:
+    """That a number can be an element. A float loses its fraction to an integer type."""
+    if isinstance(number, float) and not dtype.is_float:
+        if not math.isfinite(number):
+            raise CompileError(f"{number} does not fit in {dtype.name}")
+        number = int(number)
+    real.require_fits(number, dtype.element, dtype.name)
 
 
 def _bits(value: float, dtype: DataType) -> int:
@@ -59,6 +69,8 @@ def create_tensor(
         raise CompileError(f"init_value wants a constant, not {init_value!r}")
     static = tuple(size if isinstance(size, int) else None for size in blank.shape)
     dynamic = [scalar.to_index(size) for size in blank.shape if not isinstance(size, int)]
+    if init_value is not None:
+        require_fits(init_value, dtype)
     fill = None if init_value is None else _bits(init_value, dtype)
     type = ir.Type(dtype.element, "memref", static)
     buffer = builder.value("pto_exec.alloc", dynamic, type, fill=fill)
@@ -75,7 +87,8 @@ def full(shape: Any, dtype: DataType, value: Any) -> Data:
 
 def expands(target: Data, scalar: Any) -> Data:
     """A tile like `target`, with one value everywhere."""
-    return data.apply("texpands", [scalar], data.wanted(target, "expands"))
+    require_fits(scalar, data.wanted(target, "expands").dtype)
+    return data.apply("texpands", [scalar], target)
 
 
 def full_tile(shape: Any, dtype: DataType, value: Any) -> Data:
@@ -143,7 +156,9 @@ def view(source: Data, shape: Sizes, offset: Sizes, valid_shape: Any = None) -> 
     start = scalar.simplify(window.offset + start)
     window = replace(window, offset=start, room=tuple(room), inside=numbers.every(checks))
     narrowed = _narrowed(tuple(valid), valid_shape)
-    return replace(source, shape=shape, valid=narrowed, window=window, tile=None)
+    limited = source.limited or valid_shape is not None
+    return Data(source.dtype, shape, narrowed, window, tile_level=source.tile_level,
+                space=source.space, limited=limited)  # fmt: skip
 
 
 def _corner(whole: Data, shape: Sizes, offset: Sizes) -> list[Int]:
@@ -169,8 +184,12 @@ def _extract(
     valid = _narrowed(valid, valid_shape)
     corner = _corner(source, shape, offset)
     if data.same(shape, source.shape) and not space:
-        return data.apply("valid", [source], source, valid=valid)
-    return data.apply("extract", [source, *corner], source, shape=shape, valid=valid, space=space)
+        part = data.apply("valid", [source], source, valid=valid)
+    else:
+        part = data.apply(
+            "extract", [source, *corner], source, shape=shape, valid=valid, space=space
+        )
+    return replace(part, limited=part.limited or valid_shape is not None)
 
 
 def extract(src: Data, index_row: Int, index_col: Int, shape: Any, *, target_memory: Any) -> Data:
@@ -213,6 +232,8 @@ def slice(
     part = (view if input.is_current() else _extract)(input, shape, offset, valid_shape)
     if drop_dims:
         part = _drop(part, drop_dims)
+    if input.tile is not None:
+        part = replace(part, part_of=data.PartOf(input.identity, input.shape, offset, shape))
     if part.tile is None and graph.current().launch and data.is_static(shape):
         small = 0 < math.prod(shape) * bytes_of(part.dtype) <= _LARGEST_TILE
         part = data.loaded(part) if small else part
@@ -277,11 +298,26 @@ def _converted(source: Data, dtype: DataType) -> Data:
     return data.wanted(shaping.cast(source, dtype, "rint"), "this")
 
 
+def _require_whole_data(source: Data, written: Data, place: Data) -> None:
+    """That a store writes all the data that it should, and nothing that was never computed."""
+    extents = written.extents()
+    for axis in range(2):
+        nothing = scalar.wrap(extents[1 - axis]) == 0
+        coverage.require_defined(source, axis, scalar.select(nothing, 0, extents[axis]))
+        if source.coverage is not None:
+            coverage.require_kept(source, axis, source.extents()[axis], place.extents()[axis])
+        coverage.require_kept(source, axis, extents[axis], source.extents()[axis])
+
+
 def _store(source: Data, target: Data, offset: Sizes, atomic: AtomicType) -> None:
     assert target.window
     rank = len(target.shape)
     shape, valid = (_ranked(items, rank, source.shape) for items in (source.shape, source.valid))
     part = view(replace(target, valid=target.window.room), shape, offset, valid)
+    if target.window.buffer.value in graph.current().parameters:
+        _require_whole_data(
+            source, part, view(replace(target, valid=target.window.room), shape, offset)
+        )
     tile = data.tile_of(_converted(source, target.dtype))
     graph.current().perform("store", [tile, data.window_value(part)], atomic=bool(atomic))
     record_store(target)
@@ -342,6 +378,48 @@ def store(
     return replace(target, tile=None) if target.tile else target
 
 
+def update(old: Data, new: Data) -> Data:
+    """Changes a tile in place: for the variables that hold it, and in a tile that it is part of."""
+    builder = graph.current()
+    new = replace(new, identity=old.identity, part_of=old.part_of)
+    builder.rebind(old, new)
+    if part := old.part_of:
+        for whole in builder.held():
+            is_tile = isinstance(whole, Data) and whole.tile is not None
+            if is_tile and whole.identity is part.identity and data.same(whole.shape, part.whole):  # type: ignore[attr-defined]
+                _insert(whole, shaping.reshape(new, part.shape), part.offset)  # type: ignore[arg-type]
+                break
+    return new
+
+
+def _insert(target: Data, source: Data, offset: Sizes) -> Data:
+    rank = len(target.shape)
+    shape, valid = (_ranked(items, rank, source.shape) for items in (source.shape, source.valid))
+    corner = _corner(target, shape, offset)
+    source = _converted(source, target.dtype)
+    if data.same(valid, target.shape):
+        return update(target, data.apply("valid", [source], target, valid=valid))
+    reach = [
+        scalar.maximum(v, at + n) for v, at, n in zip(target.valid, offset, valid, strict=True)
+    ]
+    reach = list(target.valid if data.same(target.valid, target.shape) else reach)
+    return update(
+        target, data.apply("insert", [target, source, *corner], target, valid=tuple(reach))
+    )
+
+
+def _stands_for_memory(target: Data) -> bool:
+    """Whether it is a tensor in global memory, or a core's slice of one."""
+    return target.window is not None and not target.tile_level
+
+
+def _write_through(target: Data, write: Callable[[Data], object]) -> Data:
+    """Writes the memory behind a slice that a core has loaded, and loads it again."""
+    write(behind := replace(target, tile=None))
+    graph.current().rebind(target, result := data.loaded(behind))
+    return result
+
+
 def assemble(
     target: Data, source: Data, offset: Any, *, atomic: AtomicType = AtomicType.None_
 ) -> Data:
@@ -356,20 +434,10 @@ def assemble(
         else:
             _store(source, target, offset, atomic)
         return target
+    if _stands_for_memory(target):
+        return _write_through(target, lambda behind: _store(source, behind, offset, atomic))
     refuse_keywords("assemble into a tile", atomic=atomic)
-    shape, valid = (_ranked(items, rank, source.shape) for items in (source.shape, source.valid))
-    corner = _corner(target, shape, offset)
-    source = _converted(source, target.dtype)
-    if data.same(valid, target.shape):
-        result = data.apply("valid", [source], target, valid=valid)
-    else:
-        reach = [
-            scalar.maximum(v, at + n) for v, at, n in zip(target.valid, offset, valid, strict=True)
-        ]
-        reach = list(target.valid if data.same(target.valid, target.shape) else reach)
-        result = data.apply("insert", [target, source, *corner], target, valid=tuple(reach))
-    builder.rebind(target, result)
-    return result
+    return _insert(target, source, offset)
 
 
 def gather_row(
@@ -389,9 +457,7 @@ def gather_row(
     corner = _corner(
         data.wanted(dst, "gather_row"), part.valid, data.sizes(dst_offset, "gather_row", 2)
     )
-    result = data.apply("fetch", [dst, data.window_value(part), *corner], dst)
-    graph.current().rebind(dst, result)
-    return result
+    return update(dst, data.apply("fetch", [dst, data.window_value(part), *corner], dst))
 
 
 # ---- Single elements ----
@@ -423,10 +489,29 @@ def write(dst: Data, offset: Any, value: Any) -> Data:
     place, builder = _element(dst, offset, "write"), graph.current()
     if not numbers.is_number(value):
         raise CompileError(f"write wants a number, not {value!r}")
+    require_fits(value, dst.dtype)
     if dst.tile is None:
         builder.perform("write", [_element_window(dst, place), numbers.to_value(value)])
         record_store(dst)
         return dst
-    result = data.apply("set", [dst, *_corner(dst, (1,) * len(place), place), value], dst)
-    builder.rebind(dst, result)
-    return result
+    if _stands_for_memory(dst):
+        return _write_through(dst, lambda behind: write(behind, place, value))
+    return update(
+        dst, data.apply("set", [dst, *_corner(dst, (1,) * len(place), place), value], dst)
+    )
+
+
+def expand_into(source: Data, target: Data) -> None:
+    """Stores a tile wherever its leading axes of size 1 repeat in a tensor."""
+
+    def within(place: Sizes) -> None:
+        axis = len(place)
+        if axis == len(target.shape):
+            assemble(target, source, place)
+        elif is_one(source.shape[axis]) and not is_one(target.shape[axis]):
+            bounds = (0, target.valid[axis], 1)
+            regions.loop([], bounds, (None, None), lambda at: within((*place, at)))
+        else:
+            within((*place, 0))
+
+    within(())

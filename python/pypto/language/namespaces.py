@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from .._core.errors import UnsupportedNameError
 from . import arithmetic, data, graph, matrix, memory, shaping, shuffling, tasks, trigonometry
-from .types import MaskPattern
+from .types import MaskPattern, PadValue
 
 
 def refuse(prefix: str, name: str, known: Iterable[str]) -> NoReturn:
@@ -31,6 +31,10 @@ def _prefetch(src: Any, ctx: Any) -> None:
     """A hint to the cache, which changes no value. It is checked and dropped."""
     data.wanted(src, "async_prefetch")
     graph.current().in_core("async_prefetch")
+
+
+def _fillpad_inplace(value: Any, pad_value: Any = PadValue.zero) -> Any:
+    return memory.update(value, shaping.fillpad(value, pad_value))
 
 
 # What tensors and tiles both have.
@@ -83,7 +87,7 @@ tile = namespace(
         "gather": shuffling.gather_flat,
         "scatter": shuffling.scatter_flat,
         "transpose_view": shaping.transpose_view,
-        "fillpad_inplace": shaping.fillpad,
+        "fillpad_inplace": _fillpad_inplace,
         "batch_matmul_acc": matrix.matmul_acc,
         "MaskPattern": MaskPattern,
     },

@@ -157,10 +157,10 @@ def set_validshape(input: Data, valid_rows: Int, valid_cols: Int) -> Data:
     given = given[-len(source.shape) :]
     if source.tile is None:
         assert source.window
-        return replace(source, valid=tuple(map(numbers.clamp, given, source.window.room)))
-    return data.apply(
-        "valid", [source], source, valid=tuple(map(numbers.clamp, given, source.shape))
-    )
+        valid = tuple(map(numbers.clamp, given, source.window.room))
+        return replace(source, valid=valid, limited=True)
+    valid = tuple(map(numbers.clamp, given, source.shape))
+    return replace(data.apply("valid", [source], source, valid=valid), limited=True)
 
 
 def fillpad_expand(value: Data, shape: Any, pad_value: Any = PadValue.zero) -> Data:

@@ -25,6 +25,9 @@ def _parse(source: Data, key: object) -> tuple[Sizes, Sizes, list[int]]:
         offset.append(_bound(part.start if isinstance(part, slice) else part, 0, size))
         stop = _bound(part.stop, size, size) if isinstance(part, slice) else offset[-1] + 1
         shape.append(scalar.simplify(stop - offset[-1]))
+        if scalar.is_unknown(shape[-1]):  # else the offset is negative too, which is checked
+            scalar.require(scalar.wrap(stop) >= 0, "a slice cannot stop at {} at run time", stop)
+            shape[-1] = shape[-1] if scalar.is_natural(shape[-1]) else scalar.maximum(shape[-1], 0)
     dropped = [axis for axis, part in enumerate(keys) if not isinstance(part, slice)]
     return tuple(shape), tuple(offset), dropped
 
@@ -55,4 +58,9 @@ def put(target: Data, key: object, value: object) -> None:
         elif len(shape) == len(source.shape):  # what is valid at run time must stay in the part
             valid = tuple(map(scalar.minimum, source.valid, shape))
             source = data.apply("valid", [source], source, valid=valid)
+    elif len(shape) == len(source.shape):
+        for axis, (at, size) in enumerate(zip(offset, shape, strict=True)):
+            extent, ends = source.valid[axis], scalar.wrap(target.shape[axis]) <= at + size
+            message = f"cannot assign {{}} elements on axis {axis} to a slice of {{}}"
+            scalar.require(ends | (scalar.wrap(extent) <= size), message, extent, size)
     memory.assemble(target, source, offset)

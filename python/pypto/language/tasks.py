@@ -8,13 +8,13 @@ from typing import Any
 from .._core import ir
 from .._core.dtypes import DataType
 from .._core.errors import CompileError, UnsupportedError, refuse_keywords
+from .._core.ir import I64
 from .._core.machine import CHIPS
 from .._core.objects import Opaque
 from .._reader import merge, scalar
 from .._reader.scalar import Int
 from . import data, graph, memory, numbers
 from .data import Data
-from .numbers import I64
 from .types import AnyType, Level, ScalarType, ScopeMode, SplitMode
 
 _CLUSTERS = {chip.name: chip.clusters for chip in CHIPS.values() if chip.clusters}
@@ -51,7 +51,7 @@ merge.register(TaskId, lambda _: _Ids())
 
 def plan(one: object, other: object) -> merge.Plan | None:
     """For a variable that starts as a constant."""
-    return _Ids() if one is None and isinstance(other, TaskId) else numbers.plan(one, other)
+    return _Ids() if one is None and isinstance(other, TaskId) else None
 
 
 class Array(Opaque):
@@ -236,9 +236,10 @@ def launch(task: Task, body: Callable[[], Any]) -> tuple[TaskId, Any]:
             with builder.inside(block):
                 names = ("block", "blocks", "lane")
                 index, count, lane = (
-                    scalar.from_value(builder.argument(ir.INDEX, n)) for n in names
+                    scalar.from_value(builder.argument(ir.INDEX, n), natural=True) for n in names
                 )
                 state = graph.Launch(index, count, lane, len(builder.regions), untracked)
+                state.by_lane.add(scalar.to_index(lane))
                 builder.launch = state
                 result = body()
         finally:
@@ -256,7 +257,7 @@ def launch(task: Task, body: Callable[[], Any]) -> tuple[TaskId, Any]:
             **ir.segments(blocks, after, untracked),
         }
         if state.external:
-            if state.performs:
+            if state.effects:
                 raise UnsupportedError("a kernel that is written in C++ needs a task to itself")
             groups, own = state.external()
             own |= {name: attributes[name] for name in ("manual", "together")}

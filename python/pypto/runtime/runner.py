@@ -127,6 +127,8 @@ class Executable:
             given, real = number(value, name), "f" in parameter["dtype"]
             if not real and (isinstance(given, float) or not -(1 << 63) <= given < 1 << 63):
                 raise ArgumentError(f"'{name}' wants an integer of 64 bits, not {given}")
+            if real:
+                arguments.check_f32(given, name)
             return (
                 ELEMENTS[parameter["dtype"]].code,
                 None,
@@ -136,6 +138,7 @@ class Executable:
         host = arguments.describe(value, name)
         if parameter["written"] and not host[3]:
             raise ArgumentError(f"'{name}' is read-only, but the program writes to it")
+        arguments.announce(value, name, parameter["written"])
         return host
 
     def run(self, values: Sequence[Any], recorded: _DfxOpts) -> None:

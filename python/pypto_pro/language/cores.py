@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
+from pypto._core import ir
 from pypto._core.errors import CompileError
 from pypto._core.objects import Opaque
 from pypto._reader import scalar
 
 from . import scalars
 from .enums import DataType
-from .graph import I64, Core, current
+from .graph import Core, current
 from .scalars import Int
 
 
@@ -57,7 +58,8 @@ def constexpr(value: object) -> object:
 
 def _query(name: str) -> Int:
     builder = current()
-    return scalars.from_value(builder.value(f"pto.get_{name}", [], I64), DataType.INT64)  # type: ignore[return-value]
+    number = builder.value(f"pto.get_{name}", [], ir.I64)
+    return scalar.from_value(builder.value("arith.index_cast", [number], ir.INDEX), natural=True)
 
 
 def get_block_num() -> Int:

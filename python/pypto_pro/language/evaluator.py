@@ -1,13 +1,12 @@
 """What this language adds to the shared source reader."""
 
 import ast
-import functools
-import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from pypto._core.errors import CompileError, UnsupportedError
 from pypto._reader import scalar
+from pypto._reader.expressions import contains, invert
 from pypto._reader.jumps import JumpingEvaluator
 from pypto._reader.merge import Lost
 
@@ -49,14 +48,9 @@ class Evaluator(JumpingEvaluator):
         super().bind(name, value)
 
     def operate(self, operation: Callable[..., object], *operands: Any) -> object:
-        return scalars.operate(operation, *operands)
-
-    def call(self, function: Any, args: Sequence[Any], kwargs: dict[str, object]) -> object:
-        if any(map(scalars.is_run_time, args)) and len(args) == 1:
-            for builtin, dtype in ((int, "INT64"), (float, "FP32"), (bool, "BOOL")):
-                if function is builtin:
-                    return scalars.const(args[0], DataType[dtype])
-        return super().call(function, args, kwargs)
+        if operation is invert and scalar.is_condition(operands[0]):  # as any other integer
+            return -1 - operands[0]
+        return scalar.settled(operation(*operands))
 
     def iterate(self, node: ast.For, iterable: Any) -> None:
         if isinstance(iterable, Range):
@@ -103,7 +97,7 @@ class Evaluator(JumpingEvaluator):
     def _Attribute(self, node: ast.Attribute) -> object:
         owner = self.visit(node.value)
         is_struct = isinstance(owner, structs.Record)
-        return structs.read(owner, node.attr) if is_struct else getattr(owner, node.attr)
+        return structs.read(owner, node.attr) if is_struct else self.attribute(owner, node)
 
     def _Subscript(self, node: ast.Subscript) -> object:
         items, key = self.visit(node.value), self.visit(node.slice)
@@ -117,14 +111,8 @@ class Evaluator(JumpingEvaluator):
         if len(node.ops) > 1 or not isinstance(node.ops[0], ast.In | ast.NotIn):
             return super()._Compare(node)
         item, items = self.visit(node.left), self.visit(node.comparators[0])
-        if isinstance(items, Range):
-            found = items.holds(item)
-        elif scalars.is_number(item) and any(map(scalars.is_run_time, (item, *items))):
-            matches = (scalars.operate(operator.eq, item, each) for each in items)
-            found = functools.reduce(operator.or_, matches, scalar.wrap(False))
-        else:
-            return (item in items) is isinstance(node.ops[0], ast.In)
-        return scalar.simplify(~scalar.wrap(found) if isinstance(node.ops[0], ast.NotIn) else found)
+        found = items.holds(item) if isinstance(items, Range) else contains(items, item)
+        return scalar.settled(invert(found) if isinstance(node.ops[0], ast.NotIn) else found)
 
     def _With(self, node: ast.With) -> None:
         section = self.visit(node.items[0].context_expr)

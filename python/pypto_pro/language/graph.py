@@ -11,12 +11,10 @@ from typing import TYPE_CHECKING
 from pypto._core import ir
 from pypto._core.errors import Location, UnsupportedError
 from pypto._core.machine import CHIPS
-from pypto._reader import graph, merge
+from pypto._reader import graph, scalar
 
 if TYPE_CHECKING:
     from .registers import RegisterFile
-
-I64 = ir.Type("i64")
 
 
 class Core(enum.Enum):
@@ -68,10 +66,8 @@ class Graph(graph.Graph):
                 f"but they end at {self._vec_end}"
             )
 
-    def plan_numbers(self, one: object, other: object) -> merge.Plan | None:
-        from .scalars import plan_reals  # which builds on this module
-
-        return plan_reals(one, other)
+    def guard_divisor(self, divisor: scalar.SymbolicScalar) -> None:
+        scalar.require(divisor != 0, "division by zero")
 
     def placeholder(self, type: ir.Type) -> ir.Value:
         if self.any_pointer is not None and type.element.startswith("!pto.ptr"):
@@ -80,7 +76,7 @@ class Graph(graph.Graph):
 
     def print(self, format: str, value: ir.Value | None = None) -> None:
         """`format` is printf's, with a conversion if there is a value."""
-        self.op("pto.print", [value or self.constant(0, I64)], attributes={"format": format})
+        self.op("pto.print", [value or self.constant(0, ir.I64)], attributes={"format": format})
 
     def require(self, condition: ir.Value, message: str, values: Sequence[ir.Value] = ()) -> None:
         place = f"{self.location}: ".replace("%", "%%")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pypto._core import ir
 from pypto._core.errors import CompileError
-from pypto._reader import scalar
+from pypto._reader import real, scalar
 
 from . import scalars
 from .enums import DataType, MemorySpace, PipeType
@@ -48,6 +48,11 @@ def issue(
     core = _CORES.get(pipe, Core.VECTOR if in_vec else Core.CUBE)
     if core is not builder.core:
         raise CompileError(f"this belongs inside `with pl.section_{core.value}()`")
+    for number in filter(scalars.is_number, given) if pipe is PipeType.V and tiles else ():
+        dtype = tiles[mnemonic.startswith("tsel") and len(tiles) > 1].dtype
+        is_mask = mnemonic in ("tands", "tors", "txors") and isinstance(number, int) and number > 0
+        element = f"ui{dtype.bits}" if is_mask else dtype.element
+        real.require_fits(number, element, str(dtype))
     values = [*map(_operand, given)]
     # The cores of a block have their own mutexes, and cross-core flags guard what they share.
     own = [tile for tile in tiles if (tile.space is MemorySpace.Vec) == (core is Core.VECTOR)]

@@ -130,14 +130,14 @@ def _scaling(scale: Any, source: DataType, result: DataType) -> tuple[Tile | Non
         raise CompileError("scale Tensor is not supported for per-channel quantization; use a tile")
     if not scalars.is_number(scale):
         raise CompileError(f"scale must be a number or a tile, not {scale!r}")
-    if isinstance(scale, scalars.Real) and scale.dtype is not DataType.FP32:
+    if isinstance(scale, scalars.Real) and scale.dtype is not None:
         raise CompileError(
             f"scale runtime scalar dtype {scale.dtype.name.lower()} is not supported"
         )
     if not scalar.is_unknown(scale):  # a run-time integer holds the float's bits already
         bits = current().value("arith.bitcast", [scalars.to_f32(scale)], ir.I32)
         scale = scalars.from_value(bits, DataType.INT32)
-    word = scalars.bitwise("and", scale, 0xFFFFFFFF) + _SIGNED_RESULT * (result is DataType.INT8)
+    word = (scale & 0xFFFFFFFF) + _SIGNED_RESULT * (result is DataType.INT8)
     return None, scalars.to_value(word, DataType.INT64)
 
 

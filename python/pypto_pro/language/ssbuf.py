@@ -40,7 +40,7 @@ def ssbuf_store(struct_var: Any, offset: Int) -> None:
             _store(at, current().value("arith.bitcast", [number.value], ir.I32))
         else:
             _store(at, scalars.to_value(number, DataType.INT32))
-            _store(at + 4, scalars.to_value(scalars.bitwise("rshift", number, 32), DataType.INT32))
+            _store(at + 4, scalars.to_value(number >> 32, DataType.INT32))
 
 
 def ssbuf_load(struct_var: Any, offset: Int) -> None:

@@ -71,7 +71,7 @@ class Ptr(Opaque):
         return scalars.from_value(value, self.dtype)
 
     def store(self, offset: Int, number: object) -> None:
-        pointer, value = self.cast(self.dtype.signed()), scalars.to_value(number, self.dtype)
+        pointer, value = self.cast(self.dtype.signed()), scalars.to_element(number, self.dtype)
         current().op("pto.store_scalar", [pointer.value, scalar.to_index(offset), value])
 
 

@@ -166,7 +166,7 @@ class Tile(Handle):
         return scalars.from_value(value, self.dtype)
 
     def set(self, offset: Int, number: object) -> None:
-        tile, value = self.viewed(dtype=self.dtype.signed()), scalars.to_value(number, self.dtype)
+        tile, value = self.viewed(dtype=self.dtype.signed()), scalars.to_element(number, self.dtype)
         with holding(PipeType.S, [self.mutexes]):
             current().op("pto.tsetval", [tile.value(), scalar.to_index(offset), value])
 

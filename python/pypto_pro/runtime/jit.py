@@ -13,10 +13,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import _ptoc
-from pypto._core import cache, options, source
+from pypto._core import arguments, cache, options, source
 from pypto._core.arguments import untraced
+from pypto._core.dependencies import Dependencies
 from pypto._core.errors import ArgumentError, CompileError, Error, UnsupportedError, from_failure
-from pypto._core.objects import Dependencies, Opaque
+from pypto._core.objects import Opaque
 from pypto._reader import graph
 from pypto.toolkit import profile
 
@@ -157,7 +158,7 @@ class Kernel(Opaque):
             if compiled is None or not compiled.dependencies.unchanged():
                 reading = Reading(variant)
                 program = cache.load(reading.module(), self.function.__name__, chosen)
-                compiled = _Compiled(program, Dependencies([self.function], reading.used))
+                compiled = _Compiled(program, Dependencies([self.function], reading.usage))
                 self._compiled_by_signature[key] = compiled
             return compiled.program
 
@@ -189,6 +190,8 @@ class Launch(NamedTuple):
             for argument, written in zip(passed, program.loaded.written(), strict=True):
                 if written and not argument.host[3]:
                     raise ArgumentError(f"'{argument.name}' is read-only, but may be written")
+                if argument.array is not None:
+                    arguments.announce(argument.array, argument.name, written)
             profile.run(program, [argument.host for argument in passed], options.current())
         except _ptoc.Failure as failure:
             raise _run_error(failure.args[0], self.kernel.func_name).at(source.caller()) from None

@@ -2,6 +2,7 @@
 
 import dataclasses
 import inspect
+import math
 import numbers
 import struct
 from collections.abc import Mapping
@@ -116,6 +117,9 @@ def number(value: Any, dtype: DataType, name: str) -> Argument:
             raise ArgumentError(f"'{name}' is {value}, which does not fit in {dtype}")
         bits = (int(value) + half) % (2 * half) - half
     else:
+        arguments.check_f32(value, name)
+        if dtype is DataType.FP16 and 65520 <= abs(value) < math.inf:
+            raise ArgumentError(f"'{name}' is {value}, which does not fit in {dtype}")
         (bits,) = struct.unpack("Q", struct.pack("d", value))
     return Argument(name, (dtype.signed().code, (), bits, False))
 

@@ -10,8 +10,9 @@ from typing import Any
 
 import _ptoc
 from pypto._core import ir, options, source
+from pypto._core.dependencies import Usage
 from pypto._core.errors import CompileError, Error
-from pypto._reader import graph
+from pypto._reader import graph, scalar
 from pypto._reader.evaluator import definition
 
 from ..language import scalars, structs
@@ -45,7 +46,7 @@ class Reading:
         self._location = source.locate(function.__code__.co_filename, definition(function))
         self._builder = Graph(self._location, variant.target, variant.auto_mutex)
         self._arguments: list[ir.Value] = []
-        self.used: dict[int, object] = {}  # by id: the user's objects that the kernel looked at
+        self.usage = Usage()
 
     def module(self) -> _ptoc.Module:
         """Its parameters are the kernel's distinct ones, then a list of any dynamic sizes."""
@@ -113,7 +114,8 @@ class Reading:
             elif isinstance(parameter.type, TensorType):
                 sizes: list[Any] = [*(shape or ())]
                 for axis in (axis for axis, size in enumerate(sizes) if size is None):
-                    sizes[axis] = Ptr(self._arguments[-1], DataType.INT64).load(sizes_read)
+                    size = Ptr(self._arguments[-1], DataType.INT64).load(sizes_read)
+                    sizes[axis] = scalar.from_value(scalar.to_index(size), natural=True)  # type: ignore[arg-type]
                     sizes_read += 1
                 value = make_tensor(pointer, sizes or [1])
             variables[parameter.name] = value
@@ -149,4 +151,4 @@ class Reading:
             raise error.at(self._builder.location) from error.__cause__
         if result is not None:
             raise CompileError("a kernel returns nothing; store its results", self._location)
-        self.used |= evaluator.used
+        self.usage.add(evaluator.usage)

@@ -14,13 +14,16 @@ func.func @sigmoid(%x: tensor<4xf16>) -> tensor<4xf16> {
 
 // CHECK-LABEL: @arithmetic
 // CHECK: pto_tensor.mul {{.*}}, %s : tensor<4xf32>, f32
-// CHECK: pto_tensor.mul %half, %s : tensor<4xf16>, f32
+// CHECK: pto_tensor.mul {{.*}}, %s : tensor<4xf32>, f32
+// CHECK: pto_tensor.add {{.*}} : tensor<4xf16>, f32
 // CHECK: pto_tensor.sum {{.*}} axis 0 : tensor<4xf32>
 func.func @arithmetic(%brain: tensor<4xbf16>, %half: tensor<4xf16>, %s: f32)
     -> (tensor<4xbf16>, tensor<1xf16>) {
   %a = pto_tensor.mul %brain, %s : tensor<4xbf16>, f32 -> tensor<4xbf16>
   %b = pto_tensor.mul %half, %s : tensor<4xf16>, f32 -> tensor<4xf16>
-  %c = pto_tensor.sum %b axis 0 : tensor<4xf16> -> tensor<1xf16>
+  %two = arith.constant 2.0 : f32
+  %d = pto_tensor.add %b, %two : tensor<4xf16>, f32 -> tensor<4xf16>
+  %c = pto_tensor.sum %d axis 0 : tensor<4xf16> -> tensor<1xf16>
   return %a, %c : tensor<4xbf16>, tensor<1xf16>
 }
 

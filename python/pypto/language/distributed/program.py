@@ -7,15 +7,14 @@ import dataclasses
 import math
 import os
 import threading
-import types
 from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
 from ..._core import source
+from ..._core.dependencies import Dependencies
 from ..._core.dtypes import DataType
 from ..._core.errors import ArgumentError, CompileError, Error, UnsupportedError
-from ..._core.objects import Dependencies
 from ...runtime.plan import CONTEXT_WORDS, Collective, Context, Launch, Plan, Root
 from ...runtime.runner import RunConfig, number
 from ...runtime.worker import DistributedConfig, DistributedWorker, Worker
@@ -128,8 +127,7 @@ class DistributedCompiledProgram(CompiledProgram):
             places = [*values.values()]
             results = result if isinstance(result, tuple) else (result,)
             self._returned = [places.index(x) if x in places else None for x in results]
-        used = [each for each in reader.used.values() if isinstance(each, types.FunctionType)]
-        self._read = Dependencies(used, reader.used)
+        self._read = Dependencies(reader.usage.functions(), reader.usage)
         return reader.plan
 
     def _survey(self, values: dict[str, Any]) -> dict[int | None, set[int]]:

@@ -17,7 +17,9 @@ def _names(node: ast.AST | None, context: type) -> Names:
 
 
 class Liveness:
-    def __init__(self, function: ast.FunctionDef) -> None:
+    def __init__(self, function: ast.FunctionDef, ignored: ast.stmt | None = None) -> None:
+        """What the `ignored` statement reads does not count."""
+        self._ignored = ignored
         self.before: dict[ast.stmt, Names] = {}
         self.after: dict[ast.stmt, Names] = {}
         self.between_trips: dict[ast.stmt, Names] = {}
@@ -36,6 +38,8 @@ class Liveness:
 
     def _statement(self, node: ast.stmt, live: Names, broken: Names, continued: Names) -> Names:
         match node:
+            case self._ignored:
+                return live
             case ast.If(test, body, orelse):
                 arms = [self._block(arm, live, broken, continued) for arm in (body, orelse)]
                 return _names(test, ast.Load).union(*arms)
@@ -68,3 +72,8 @@ class Liveness:
 
 
 of = functools.lru_cache(maxsize=1024)(Liveness)
+
+
+def is_wasted(function: ast.FunctionDef, assignment: ast.stmt, name: str) -> bool:
+    """Whether no other statement reads what this one gives to a name."""
+    return name not in of(function, assignment).after.get(assignment, {name})

@@ -1,0 +1,175 @@
+#include "passes/tensor/axes.h"
+#include "common/rows.h"
+#include "index/facts.h"
+
+static void add_axis(Arena *arena, TensorAxes *axes, Value tensor, int index) {
+  VEC_PUSH(arena, axes, (TensorAxis){tensor, index});
+}
+
+static Origin from_operand(Arena *arena, Op op, int operand, int axis) {
+  Origin origin = {.kind = AXIS_MEETS};
+  add_axis(arena, &origin.sources, op_operand(op, operand), axis);
+  return origin;
+}
+
+Origin operands_origin(Arena *arena, Op op, int axis, int rank) {
+  Origin origin = {.kind = AXIS_MEETS};
+  for (int i = 0; i < op_operand_count(op); i++) {
+    Value operand = op_operand(op, i);
+    int own = axis - rank + value_shape(operand).rank;
+    if (!type_is_tensor(value_type(operand)) || own < 0) continue;
+    add_axis(arena, value_shape(operand).dims[own] == 1 ? &origin.repeated : &origin.sources,
+             operand, own);
+  }
+  if (!origin.sources.len) SWAP(origin.sources, origin.repeated);
+  return origin;
+}
+
+// The op's last operands are the valid extents, if it has any. That of a dynamic axis is its size.
+static Value given_limit(Op op, int count, int axis) {
+  Shape shape = value_shape(op_result(op, 0));
+  if (!count || shape.dims[axis] == DYNAMIC) return (Value){0};
+  Value valid = op_operand(op, op_operand_count(op) - shape.rank + axis);
+  return proven_at_least(valid, shape.dims[axis]) ? (Value){0} : valid;
+}
+
+static Origin part_origin(Arena *arena, Op op, int axis) {
+  Origin origin = from_operand(arena, op, 0, axis);
+  Group offsets = op_group(op, PART_OFFSETS);
+  origin.kind = op_is(op, "pto_tensor.view") ? AXIS_READ : AXIS_SLICED;
+  origin.offset = offsets.count ? group_at(offsets, axis) : (Value){0};
+  origin.limit = given_limit(op, op_group(op, PART_VALID).count, axis);
+  return origin;
+}
+
+static Origin reshape_origin(Arena *arena, Op op, int axis) {
+  Value source = op_operand(op, 0);
+  Shape from = value_shape(source), to = value_shape(op_result(op, 0));
+  Origin origin = {AXIS_READ, .limit = given_limit(op, op_operand_count(op) - 1, axis)};
+  AxisRuns runs = reshape_runs(from, to);
+  FOR_EACH(run, runs) {
+    if (axis < run->to_first || axis >= run->to_end || to.dims[axis] == 1) continue;
+    int made = 0;
+    bool first = true;
+    for (int d = run->to_first; d < run->to_end; d++)
+      made += to.dims[d] != 1, first &= d >= axis || to.dims[d] == 1;
+    for (int d = run->from_first; first && d < run->from_end; d++)
+      if (from.dims[d] != 1) add_axis(arena, &origin.sources, source, d);
+    if (first) origin.kind = made == 1 && origin.sources.len == 1 ? AXIS_MEETS : AXIS_REGROUPS;
+  }
+  for (int d = 0; !axis && d < from.rank; d++)
+    if (from.dims[d] == 1) add_axis(arena, &origin.repeated, source, d);
+  return origin;
+}
+
+static Origin made_origin(Arena *arena, Op op, int axis) {
+  Origin origin = {.kind = AXIS_MEETS};
+  if (op_is(op, "pto_tensor.broadcast")) {
+    bool repeats = value_shape(op_operand(op, 0)).dims[axis] == 1;
+    add_axis(arena, repeats ? &origin.repeated : &origin.sources, op_operand(op, 0), axis);
+  }
+  origin.limit = given_limit(op, op_operand_count(op) - !op_is(op, "pto_tensor.iota"), axis);
+  return origin;
+}
+
+Origin axis_origin(Arena *arena, Op op, int axis) {
+  int rank = value_shape(op_result(op, 0)).rank;
+  if (op_is(op, "pto_tensor.view") || op_is(op, "pto_tensor.slice"))
+    return part_origin(arena, op, axis);
+  if (op_is(op, "pto_tensor.reshape")) return reshape_origin(arena, op, axis);
+  if (op_is(op, "pto_tensor.full") || op_is(op, "pto_tensor.iota") ||
+      op_is(op, "pto_tensor.broadcast"))
+    return made_origin(arena, op, axis);
+  if (op_is(op, "pto_tensor.matmul") && axis >= rank - 2)
+    return axis == rank - 1 ? from_operand(arena, op, 1, matmul_axes(op).rhs_n)
+                            : from_operand(arena, op, 0, matmul_axes(op).lhs_m);
+  int64_t swapped[2] = {0};
+  op_ints_attr(op, "axes", swapped, 2);
+  if (axis == swapped[0] || axis == swapped[1]) axis = (int)(swapped[0] + swapped[1] - axis);
+  bool along = axis == op_int_attr(op, "axis", -1), last = axis == rank - 1;
+  if (along && op_is(op, "pto_tensor.gather")) return from_operand(arena, op, 1, axis);
+  Origin origin = operands_origin(arena, op, axis, rank);
+  if (along && !scan_row(op)) origin.kind = AXIS_READ;
+  if (op_is(op, "pto_tensor.fillpad")) origin.kind = AXIS_PADDED;
+  if ((last && (op_is(op, "pto_tensor.bitcast") || op_is(op, "pto_tensor.argsort"))) ||
+      (along && op_is(op, "pto_tensor.concat")))
+    origin.kind = AXIS_REGROUPS;
+  return origin;
+}
+
+AxisFacts facts_of(const Map *facts, TensorAxis axis) {
+  const AxisFacts *all = map_get(facts, axis.tensor.ptr);
+  return all ? all[axis.index] : (AxisFacts){.data = true};
+}
+
+static AxisFacts either(AxisFacts a, AxisFacts b) {
+  return (AxisFacts){a.partial || b.partial, a.data || b.data, a.limited || b.limited};
+}
+
+// An axis of size 1 is taken to be an index, which the front end has checked.
+static bool may_overhang(const Origin *origin, int64_t size) {
+  if (size == DYNAMIC || size == 1 || !origin->sources.len) return false;
+  int64_t room = value_shape(origin->sources.at[0].tensor).dims[origin->sources.at[0].index];
+  return room == DYNAMIC ||
+         !(origin->offset.ptr ? proven_at_most(origin->offset, room - size) : size <= room);
+}
+
+static AxisFacts result_facts(Arena *arena, const Map *facts, Op op, int axis) {
+  Origin origin = axis_origin(arena, op, axis);
+  int64_t size = value_shape(op_result(op, 0)).dims[axis];
+  AxisFacts found = {.data = origin.kind == AXIS_READ};
+  FOR_EACH(source, origin.sources)
+    if (origin.kind != AXIS_READ) found = either(found, facts_of(facts, *source));
+  FOR_EACH(unit, origin.repeated) {
+    AxisFacts own = facts_of(facts, *unit);
+    found = either(found, (AxisFacts){own.partial, false, own.limited});
+  }
+  if (origin.kind == AXIS_PADDED) return (AxisFacts){.data = found.data};
+  if (op_is(op, "pto_tensor.view") || origin.kind == AXIS_SLICED)
+    found.partial |= may_overhang(&origin, size);
+  found.partial = size != DYNAMIC && (found.partial || origin.limit.ptr);
+  found.limited |= origin.limit.ptr != NULL;
+  return found;
+}
+
+typedef struct {
+  Arena *arena;
+  Map facts;
+  bool grew;
+} Search;
+
+static void learn(Search *s, Value tensor, int axis, AxisFacts more) {
+  AxisFacts *all = map_get(&s->facts, tensor.ptr);
+  if (!all)
+    map_put(s->arena, &s->facts, tensor.ptr, all = ARENA_NEW(s->arena, AxisFacts, PTO_MAX_RANK));
+  AxisFacts old = all[axis], new = all[axis] = either(old, more);
+  s->grew |= old.partial != new.partial || old.data != new.data || old.limited != new.limited;
+}
+
+static void pass_on(Search *s, Value from, Value to) {
+  for (int d = 0; type_is_tensor(value_type(from)) && d < value_shape(from).rank; d++)
+    learn(s, to, d, facts_of(&s->facts, (TensorAxis){from, d}));
+}
+
+static void visit(Search *s, Op op) {
+  Op parent = op_parent(op);
+  bool yields = op_is(op, "scf.yield"), loop = op_is(yields ? parent : op, "scf.for");
+  for (int i = 0; (yields || loop) && i < op_result_count(yields ? parent : op); i++) {
+    Value value = yields ? op_operand(op, i) : for_initial(op, i);
+    pass_on(s, value, op_result(yields ? parent : op, i));
+    if (loop) pass_on(s, value, for_carried(yields ? parent : op, i));
+  }
+  if (!op_in_dialect(op, "pto_tensor") || !op_result_count(op)) return;
+  Value result = op_result(op, 0);
+  for (int d = 0; type_is_tensor(value_type(result)) && d < value_shape(result).rank; d++)
+    learn(s, result, d, result_facts(s->arena, &s->facts, op, d));
+}
+
+Map find_axis_facts(Arena *arena, Op func) {
+  Search s = {arena, .grew = true};
+  while (s.grew) {
+    s.grew = false;
+    FOR_NESTED(op, func) visit(&s, op);
+  }
+  return s.facts;
+}
