@@ -170,8 +170,11 @@ PTO_RULE PtoBreach check_store_of(const PtoUsage *use, PtoElements scaled) {
                 matches ? check_runs(use, PTO_DST) : kept());
 }
 
+PTO_RULE PtoElements scaled_widely(const PtoUsage *use) {
+  return B8 | F16 | BF16 | (holds(src_of(use), F32) ? F8E4M3 | HIF8 | F32 : 0);
+}
 PTO_RULE PtoBreach check_store(const PtoUsage *use) {
-  return check_store_of(use, B8 | F16 | BF16 | (holds(src_of(use), F32) ? F8E4M3 | HIF8 | F32 : 0));
+  return check_store_of(use, scaled_widely(use));
 }
 PTO_RULE PtoBreach check_burst_store(const PtoUsage *use) {
   return first(check_store_of(use, B8 | (holds(src_of(use), I32) ? F16 : 0)),
@@ -191,6 +194,10 @@ PTO_RULE PtoBreach check_drain(const PtoUsage *use) {
                        "have valid rows in all its boxes, if it is compact,"));
 }
 
+PTO_RULE PtoBreach check_wide_drain(const PtoUsage *use) {
+  return check_drained(use, holds(src_of(use), F32) ? FLOATS | BF16 : I32, scaled_widely(use));
+}
+
 // One row goes to left in pieces the size of a box.
 PTO_RULE PtoBreach check_staged_row(const PtoUsage *use) {
   const PtoOperand *dst = dst_of(use), *src = src_of(use);
@@ -208,6 +215,7 @@ PTO_RULE PtoBreach check_move(const PtoUsage *use) {
 }
 
 PTO_RULE PtoBreach check_register_move(const PtoUsage *use) {
+  if (src_of(use)->space == PTO_ACC) return check_wide_drain(use);
   bool in_vec = src_of(use)->space == PTO_VEC && dst_of(use)->space == PTO_VEC;
   return in_vec ? among(use, PTO_SRC0, ANY_ELEMENT & ~B64) : check_move(use);
 }
@@ -238,12 +246,14 @@ PTO_RULE PtoBreach check_extraction(const PtoUsage *use) {
 enum { CUT_ELEMENTS = I8 | I32 | FLOATS | BF16 | F8 | F8E8M0 | F4 };
 
 PTO_RULE PtoBreach check_register_insertion(const PtoUsage *use) {
+  if (src_of(use)->space == PTO_ACC) return check_wide_drain(use);
   return src_of(use)->space == PTO_VEC
              ? first(among(use, PTO_SRC0, CUT_ELEMENTS), like(use, PTO_DST, PTO_SRC0))
              : kept();
 }
 PTO_RULE PtoBreach check_register_extraction(const PtoUsage *use) {
-  return dst_of(use)->space == PTO_VEC ? check_register_insertion(use) : check_extraction(use);
+  bool is_alike = dst_of(use)->space == PTO_VEC || src_of(use)->space == PTO_ACC;
+  return is_alike ? check_register_insertion(use) : check_extraction(use);
 }
 
 PTO_RULE bool is_one_element(const PtoOperand *x) {

@@ -221,6 +221,10 @@ PTO_RULE PtoScratch paired_rows(const PtoUsage *use) {
   return scratch(use->options[0] == 1 ? most_rows(src_of(use)) / 2 : 0, like_src(use).bytes);
 }
 
+PTO_RULE PtoBreach check_short_pairs(const PtoUsage *use) {
+  return tmp_of(use)->given ? among(use, PTO_SRC0, ANY_ELEMENT & ~B64) : kept();
+}
+
 // With the values as well, positions may be as narrow as they.
 PTO_RULE PtoBreach check_positions(const PtoUsage *use) {
   bool with_values = src1_of(use)->given && use->opcode != PTO_OP_TGATHER_CMP;
@@ -267,6 +271,11 @@ PTO_RULE PtoEvents rows_by_scalars(const PtoUsage *use) {
   return by_scalars_if(!is_whole || size_of(dst) == 1 || dst->cols * size_of(dst) != BLOCK_BYTES ||
                        (src->col_major ? src->cols : src->rows) != 1 ||
                        src->rows * src->cols != dst->rows);
+}
+
+PTO_RULE PtoBreach check_one_column(const PtoUsage *use) {
+  return unless(!src_of(use)->fixed_cols || src_of(use)->valid_cols == 1, PTO_BREACH_FIXED, PTO_SRC0,
+                "have 1 valid column, or DYNAMIC valid columns,");
 }
 
 // Whichever source lacks the valid extents of dst is the one that is repeated.
