@@ -260,9 +260,9 @@ static bool read_element(const PtoArray *array, const PtoParameter *parameter, P
   if ((kind == PTO_DTYPE_REAL) == (pto_dtype_kind(parameter->dtype) == PTO_DTYPE_REAL))
     out->dtype = parameter->dtype;
   out->integer = (int64_t)((bits ^ sign) - sign); // which are also the bits of an f64
-  if (array->dtype == PTO_F32) out->real = pto_element_decode(PTO_AS_F32, bits);
-  if (array->dtype == PTO_F16) out->real = pto_element_decode(PTO_AS_F16, bits);
-  if (array->dtype == PTO_BF16) out->real = pto_element_decode(PTO_AS_BF16, bits);
+  if (array->dtype == PTO_F32) out->real = pto_element_decode(PTO_F32, bits);
+  if (array->dtype == PTO_F16) out->real = pto_element_decode(PTO_F16, bits);
+  if (array->dtype == PTO_BF16) out->real = pto_element_decode(PTO_BF16, bits);
   return kind != PTO_DTYPE_REAL || array->size > 1 ||
          pto_fail(error, "'%s' cannot be given as a float of one byte", parameter->name);
 }

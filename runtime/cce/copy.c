@@ -8,8 +8,8 @@ static PtoView bursts(Cce *cce, int index, int space, int64_t bytes, int gap, in
   int64_t count = burst_count(cce);
   int bits = unit == 1 ? 32 : 16;
   int64_t stride = pto_round_up(bytes, unit) + unit * cce_stride(cce, gap, bits, count, "gap");
-  return pto_view_strided(cce_pointer(cce, index, space, count && bytes ? unit : 1), PTO_AS_U8,
-                          count, bytes, stride, 1);
+  return pto_view_strided(cce_pointer(cce, index, space, count && bytes ? unit : 1), PTO_U8, count,
+                          bytes, stride, 1);
 }
 
 static void copy(Cce *cce, int to, PtoView dst, int from, PtoView src) {
@@ -117,9 +117,9 @@ void pto_cce_copy_bias(Cce *cce) {
   if (!cce_begin(cce)) return;
   for (int64_t row = 0; row < src.rows; row++) {
     for (int64_t i = 0; i < bytes / 2; i++) {
-      uint64_t bits = pto_bits_load(PTO_AS_F16, src.data + pto_view_offset(&src, row, 0), i);
-      pto_bits_store(PTO_AS_F32, dst.data + pto_view_offset(&dst, row, 0), i,
-                     pto_bits_convert(PTO_AS_F32, PTO_AS_F16, bits, (PtoCast){0}));
+      uint64_t bits = pto_bits_load(PTO_F16, src.data + pto_view_offset(&src, row, 0), i);
+      pto_bits_store(PTO_F32, dst.data + pto_view_offset(&dst, row, 0), i,
+                     pto_bits_convert(PTO_F32, PTO_F16, bits, (PtoCast){0}));
     }
   }
 }

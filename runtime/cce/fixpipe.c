@@ -27,12 +27,12 @@ static const struct Conversion {
   int mode, by_column;
   PtoElement from, to;
 } conversions[] = {
-    {QUANT_F322F16, QUANT_F322F16, PTO_AS_F32, PTO_AS_F16},
-    {QUANT_F322BF16, QUANT_F322BF16, PTO_AS_F32, PTO_AS_BF16},
-    {QUANT_QF322B8_PRE, QUANT_VQF322B8_PRE, PTO_AS_F32, PTO_AS_I8},
-    {QUANT_DEQF16, QUANT_VDEQF16, PTO_AS_I32, PTO_AS_F16},
-    {QUANT_REQ8, QUANT_VREQ8, PTO_AS_I32, PTO_AS_I8},
-    {QUANT_SHIFTS322S16, QUANT_VSHIFTS322S16, PTO_AS_I32, PTO_AS_I16},
+    {QUANT_F322F16, QUANT_F322F16, PTO_F32, PTO_F16},
+    {QUANT_F322BF16, QUANT_F322BF16, PTO_F32, PTO_BF16},
+    {QUANT_QF322B8_PRE, QUANT_VQF322B8_PRE, PTO_F32, PTO_I8},
+    {QUANT_DEQF16, QUANT_VDEQF16, PTO_I32, PTO_F16},
+    {QUANT_REQ8, QUANT_VREQ8, PTO_I32, PTO_I8},
+    {QUANT_SHIFTS322S16, QUANT_VSHIFTS322S16, PTO_I32, PTO_I16},
 };
 
 typedef struct {
@@ -64,13 +64,13 @@ static uint64_t quantise(const Drain *drain, uint64_t bits, uint64_t word) {
   double value = pto_element_decode(drain->from, bits);
   if (drain->relu && value <= 0) value = 0, bits = 0;
   if (!drain->scaling) return pto_bits_convert(drain->to, drain->from, bits, (PtoCast){0});
-  if (drain->to == PTO_AS_I16)
-    return pto_bits_from_real(PTO_AS_I16, floor(ldexp(value, -(int)(word >> 32 & 15) - 1)),
+  if (drain->to == PTO_I16)
+    return pto_bits_from_real(PTO_I16, floor(ldexp(value, -(int)(word >> 32 & 15) - 1)),
                               saturating);
-  value = (float)value * (float)pto_element_decode(PTO_AS_F32, word & 0xffffe000);
-  if (drain->to == PTO_AS_F16) return pto_bits_from_real(PTO_AS_F16, value, saturating);
+  value = (float)value * (float)pto_element_decode(PTO_F32, word & 0xffffe000);
+  if (drain->to == PTO_F16) return pto_bits_from_real(PTO_F16, value, saturating);
   double offset = (double)((int64_t)(word << 18) >> 55);
-  return pto_bits_from_real(word >> 46 & 1 ? PTO_AS_I8 : PTO_AS_U8,
+  return pto_bits_from_real(word >> 46 & 1 ? PTO_I8 : PTO_U8,
                             fmax(-256, fmin(rint(value), 255)) + offset, saturating);
 }
 
@@ -87,9 +87,9 @@ static PtoView result_of(Cce *cce, int space, PtoElement element, int64_t m, int
 static PtoView quantisation_words(Cce *cce, const Drain *drain, int64_t n) {
   enum { UNIT = 128 };
   if (drain->scaling != PTO_MOVE_VECTOR)
-    return pto_view_strided(&cce->registers->quant_word, PTO_AS_U64, 1, n, 0, 0);
+    return pto_view_strided(&cce->registers->quant_word, PTO_U64, 1, n, 0, 0);
   char *words = cce_locate(cce, PTO_SCALING, (cce->registers->quant_address >> 8 & 255) * UNIT);
-  return cce_access(cce, PTO_SCALING, PTO_READ, pto_view_strided(words, PTO_AS_U64, 1, n, 0, 1));
+  return cce_access(cce, PTO_SCALING, PTO_READ, pto_view_strided(words, PTO_U64, 1, n, 0, 1));
 }
 
 static void drain_to(Cce *cce, int space) {

@@ -20,7 +20,7 @@ static const struct Row {
 
 static const PtoTileType whole_spaces[PTO_SPACE_COUNT] = {
 #define ROW(id, ...)                                                                               \
-  {.chip = PTO_CHIP_A2A3, .space = id, .element = PTO_AS_U8, .rows = INT32_MAX, .cols = INT32_MAX},
+  {.chip = PTO_CHIP_A2A3, .space = id, .element = PTO_U8, .rows = INT32_MAX, .cols = INT32_MAX},
     PTO_SPACES(ROW)
 #undef ROW
 };
@@ -43,8 +43,8 @@ static void run(Cce *cce, const PtoCceCall *call) {
   cce->call = call;
   cce->step.variant = row->variant;
   cce->step.rerun = rerun;
-  cce->to = row->results == PTO_CCE_ONLY(I4) ? PTO_AS_I4 : call->to; // nibbles come as bytes
-  cce->from = row->sources == PTO_CCE_ONLY(I4) ? PTO_AS_I4 : call->from;
+  cce->to = row->results == PTO_CCE_ONLY(I4) ? PTO_I4 : call->to; // nibbles come as bytes
+  cce->from = row->sources == PTO_CCE_ONLY(I4) ? PTO_I4 : call->from;
   row->handler(cce);
 }
 
@@ -132,7 +132,7 @@ static bool writes_in_turn(const Cce *cce) {
 // A view of lanes, whose rows are evenly spaced and made of blocks.
 static PtoView as_bytes(PtoView view) {
   int64_t size = pto_bits(view.element) / 8;
-  view.element = PTO_AS_U8;
+  view.element = PTO_U8;
   view.cols *= size, view.start *= size, view.down.stride[0] *= size;
   view.across.origin *= size, view.across.size[0] *= size, view.across.stride[1] *= size;
   return view;
@@ -156,7 +156,7 @@ PtoView cce_access(Cce *cce, int space, int role, PtoView view) {
 
 PtoView cce_runs(Cce *cce, int space, int role, char *data, int64_t count, int64_t bytes,
                  int64_t stride) {
-  return cce_access(cce, space, role, pto_view_strided(data, PTO_AS_U8, count, bytes, stride, 1));
+  return cce_access(cce, space, role, pto_view_strided(data, PTO_U8, count, bytes, stride, 1));
 }
 
 bool cce_begin(Cce *cce) {
@@ -173,7 +173,7 @@ bool cce_begin(Cce *cce) {
 static PtoView as_atomic(Cce *cce, PtoView view) {
   PtoElement element = cce->registers->atomic_element;
   int size = pto_bits(element) / 8;
-  if (view.element != PTO_AS_U8 || view.across.depth) {
+  if (view.element != PTO_U8 || view.across.depth) {
     if (pto_bits(view.element) != pto_bits(element))
       pto_step_fault(&cce->step, "stores %s elements while the atomic type is %s",
                      pto_element_name(view.element), pto_element_name(element));

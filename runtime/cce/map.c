@@ -68,8 +68,7 @@ static uint64_t apply(const Cce *cce, uint64_t a, uint64_t b, uint64_t old) {
   if (pto_is_integer(from)) {
     uint64_t value =
         (uint64_t)integer_value(f, pto_bits_to_integer(from, a), pto_bits_to_integer(from, b));
-    return to == from ? value
-                      : pto_bits_convert(to, PTO_AS_I64, value, cast_to(cce, PTO_ROUND_EVEN));
+    return to == from ? value : pto_bits_convert(to, PTO_I64, value, cast_to(cce, PTO_ROUND_EVEN));
   }
   double value = real_value(f, to, pto_element_decode(from, a), pto_element_decode(from, b),
                             f >= CCE_ACCUMULATE ? pto_element_decode(to, old) : 0);
@@ -138,7 +137,7 @@ static uint64_t convert(const Cce *cce, uint64_t bits) {
     return pto_element_encode(cce->to, pto_round(pto_element_decode(cce->from, bits), round));
   if (cce->call->intrinsic != PTO_CCE_vconv_deq)
     return pto_bits_convert(cce->to, cce->from, bits, cast_to(cce, round));
-  double scale = pto_element_decode(PTO_AS_F16, cce->registers->dequant_scale);
+  double scale = pto_element_decode(PTO_F16, cce->registers->dequant_scale);
   return pto_element_encode(cce->to, pto_element_decode(cce->from, bits) * scale);
 }
 

@@ -25,7 +25,7 @@ static double to_hf32(double value, bool away) {
 // As a row-major matrix in the core's scratch.
 static double *unpack(Cce *cce, const PtoView *view) {
   uint64_t control = cce->step.core->control;
-  bool rounds = view->element == PTO_AS_F32 && control >> PTO_CONTROL_HF32 & 1;
+  bool rounds = view->element == PTO_F32 && control >> PTO_CONTROL_HF32 & 1;
   double *values =
       pto_core_scratch(cce->step.core, (size_t)(view->rows * view->cols) * sizeof *values);
   for (int64_t row = 0, at = 0; values && row < view->rows; row++) {

@@ -23,7 +23,7 @@ static bool is_better(const Cce *cce, uint64_t bits, uint64_t best_bits) {
 }
 
 static void write_result(PtoElement element, char *dst, Order order, uint64_t bits, int index) {
-  if (order == ONLY_INDEX) return pto_bits_store(PTO_AS_U32, dst, 0, (uint64_t)index);
+  if (order == ONLY_INDEX) return pto_bits_store(PTO_U32, dst, 0, (uint64_t)index);
   pto_bits_store(element, dst, order == INDEX_VALUE, bits);
   if (order != ONLY_VALUE) pto_bits_store(element, dst, order == VALUE_INDEX, (uint64_t)index);
 }

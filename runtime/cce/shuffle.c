@@ -32,7 +32,7 @@ static bool begin_gathering(Cce *cce, const Lanes *lanes, const PtoView *offsets
       least = pto_min(least, offset), most = pto_max(most, offset);
     }
   }
-  PtoView table = pto_view_strided(base, PTO_AS_U8, 1, most - least + size, 0, 1);
+  PtoView table = pto_view_strided(base, PTO_U8, 1, most - least + size, 0, 1);
   table.start = least;
   cce_access(cce, PTO_VEC, PTO_READ | PTO_SOME, table);
   return cce_begin(cce);
@@ -48,8 +48,8 @@ static bool is_inside(Cce *cce, const char *base, uint64_t offset, int size) {
 void pto_cce_gather(Cce *cce) {
   Lanes lanes = lanes_masked(cce, 2, cce->to, cce->to);
   char *base = cce_locate(cce, PTO_VEC, (uint64_t)cce->call->fields[0]);
-  PtoView offsets = lanes_access(cce, &lanes, cce_pointer(cce, 1, PTO_VEC, CCE_BLOCK), PTO_AS_U32,
-                                 PTO_READ, 1, lanes.width / cce_per_block(PTO_AS_U32));
+  PtoView offsets = lanes_access(cce, &lanes, cce_pointer(cce, 1, PTO_VEC, CCE_BLOCK), PTO_U32,
+                                 PTO_READ, 1, lanes.width / cce_per_block(PTO_U32));
   PtoView dst = lanes_access(cce, &lanes, cce_pointer(cce, 0, PTO_VEC, CCE_BLOCK), cce->to,
                              PTO_WRITE, 1, cce_stride(cce, 1, 16, lanes.repeats, "repeat stride"));
   if (!cce_begin(cce) || !begin_gathering(cce, &lanes, &offsets, base, pto_bits(cce->to) / 8))
@@ -65,20 +65,20 @@ void pto_cce_gather(Cce *cce) {
 }
 
 void pto_cce_gather_blocks(Cce *cce) {
-  Lanes lanes = lanes_whole(cce_field(cce, 3, 8, "repeat count"), PTO_AS_U32);
+  Lanes lanes = lanes_whole(cce_field(cce, 3, 8, "repeat count"), PTO_U32);
   char *base = cce_locate(cce, PTO_VEC, (uint64_t)cce->call->fields[0]);
   PtoView offsets = cce_access(cce, PTO_VEC, PTO_READ,
-                               pto_view_strided(cce_pointer(cce, 1, PTO_VEC, CCE_BLOCK), PTO_AS_U32,
+                               pto_view_strided(cce_pointer(cce, 1, PTO_VEC, CCE_BLOCK), PTO_U32,
                                                 lanes.repeats, CCE_BLOCKS, CCE_BLOCKS, 1));
-  PtoView dst = lanes_operand(cce, &lanes, 0, PTO_AS_U32, PTO_WRITE, 2, 1, 16);
+  PtoView dst = lanes_operand(cce, &lanes, 0, PTO_U32, PTO_WRITE, 2, 1, 16);
   if (!cce_begin(cce) || !begin_gathering(cce, &lanes, &offsets, base, CCE_BLOCK)) return;
-  int size = cce_per_block(PTO_AS_U32);
+  int size = cce_per_block(PTO_U32);
   for (int64_t repeat = 0; repeat < lanes.repeats; repeat++) {
     LaneBits bits;
     for (int lane = 0; lane < lanes.width; lane++) {
       uint64_t offset = pto_view_get(&offsets, repeat, lane / size);
       if (!is_inside(cce, base, offset, CCE_BLOCK)) return;
-      bits[lane] = pto_bits_load(PTO_AS_U32, base + offset, lane % size);
+      bits[lane] = pto_bits_load(PTO_U32, base + offset, lane % size);
     }
     lanes_store(&lanes, &dst, repeat, bits);
   }

@@ -23,8 +23,8 @@ static PtoView groups(Cce *cce, int index, PtoElement element, int role) {
 
 void pto_cce_sort(Cce *cce) {
   PtoView values = groups(cce, 1, cce->from, PTO_READ);
-  PtoView indices = groups(cce, 2, PTO_AS_U32, PTO_READ);
-  PtoView dst = groups(cce, 0, PTO_AS_U64, PTO_WRITE);
+  PtoView indices = groups(cce, 2, PTO_U32, PTO_READ);
+  PtoView dst = groups(cce, 0, PTO_U64, PTO_WRITE);
   if (!cce_begin(cce)) return;
   for (int64_t group = 0; group < dst.rows; group++) {
     uint64_t sorted[GROUP];

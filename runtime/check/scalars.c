@@ -238,7 +238,7 @@ static bool is_shared(Checker *checker, Stream *access) {
   Patch bytes = patch_of(access->range);
   PtoAccess described = {
       access->writes ? PTO_WRITE : PTO_READ,
-      .view = pto_view_strided(pointer_to(bytes.begin), PTO_AS_U8, 1, (int64_t)bytes.length, 0, 1)};
+      .view = pto_view_strided(pointer_to(bytes.begin), PTO_U8, 1, (int64_t)bytes.length, 0, 1)};
   reach = bounds_check(checker->core, &step, &described, &access->limits);
   if (pto_core_failed(checker->tile_core)) pto_block_yield(); // which ends the block
   return reach == SHARED;

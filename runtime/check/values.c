@@ -77,7 +77,7 @@ static void copy(PtoCore *core, const PtoView *dst, const PtoView *src) {
 // From the bits of a view's elements, packed, to a byte for each. Only a mask is followed by bits.
 static void summarise(const PtoView *view, const void *packed, uint8_t *out_bits) {
   size_t count = (size_t)(view->rows * view->cols);
-  if (view->element == PTO_AS_U8) return (void)memcpy(out_bits, packed, count);
+  if (view->element == PTO_U8) return (void)memcpy(out_bits, packed, count);
   for (size_t i = 0; i < count; i++)
     out_bits[i] = pto_bits_load(view->element, packed, (int64_t)i) ? UINT8_MAX : 0;
 }

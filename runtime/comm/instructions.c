@@ -180,7 +180,7 @@ void pto_run_reduce_group(PtoStep *step) {
 static PtoView *declare_signal(PtoStep *step, int role) {
   const PtoGlobal *global = step->operands[0];
   PtoView *view = declare_part(step, global, role | PTO_SOME, global, 0);
-  if (view->element != PTO_AS_I32)
+  if (view->element != PTO_I32)
     pto_step_fault(step, "a signal must be i32, but is %s", pto_element_name(view->element));
   else if ((uintptr_t)view->data % sizeof(int32_t))
     pto_step_fault(step, "a signal's address must be a multiple of 4");

@@ -66,7 +66,7 @@ static PtoWork product(const Operands *operands) {
                    .lines = left->rows,
                    .line_bytes = bytes_of(left, left->cols),
                    .columns = operands->result->view.cols,
-                   .is_f32 = left->element == PTO_AS_F32};
+                   .is_f32 = left->element == PTO_F32};
 }
 
 const PtoTensor *tensor_holding(const Task *task, uintptr_t address) {

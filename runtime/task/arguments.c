@@ -9,9 +9,9 @@
 static bool bind_real(const PtoArgument *argument, uint64_t *out_bits, PtoError *error) {
   switch (argument->dtype) {
   case PTO_F64: memcpy(out_bits, &argument->real, sizeof *out_bits); return true;
-  case PTO_F32: *out_bits = pto_element_encode(PTO_AS_F32, argument->real); return true;
-  case PTO_F16: *out_bits = pto_element_encode(PTO_AS_F16, argument->real); return true;
-  case PTO_BF16: *out_bits = pto_element_encode(PTO_AS_BF16, argument->real); return true;
+  case PTO_F32: *out_bits = pto_element_encode(PTO_F32, argument->real); return true;
+  case PTO_F16: *out_bits = pto_element_encode(PTO_F16, argument->real); return true;
+  case PTO_BF16: *out_bits = pto_element_encode(PTO_BF16, argument->real); return true;
   default:
     return pto_fail(error, "is a scalar of %s, but a scalar must have 16 bits or be an integer",
                     pto_dtype_name(argument->dtype));

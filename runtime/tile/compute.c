@@ -154,9 +154,9 @@ static void copy_patches(PtoCore *core, const PtoView *dst, const PtoView *src, 
 static void copy(PtoCore *core, const PtoView *dst, const PtoView *src, PtoCast cast, bool stream) {
   if (pto_view_empty(dst) || pto_view_empty(src)) return;
   PtoPanels panels;
-  if (dst->across.depth && dst->element == PTO_AS_F32 && !cast.saturate &&
-      src->element != PTO_AS_I8 && pto_is_plain_factor(src->element) &&
-      pto_view_is_rows(src, src->element) && pto_view_as_panels(dst, &panels)) {
+  if (dst->across.depth && dst->element == PTO_F32 && !cast.saturate && src->element != PTO_I8 &&
+      pto_is_plain_factor(src->element) && pto_view_is_rows(src, src->element) &&
+      pto_view_as_panels(dst, &panels)) {
     PtoRows rows = pto_view_rows(src);
     core->kernels->pack(&panels, &rows, dst->rows, dst->cols);
   } else if (src->down.stride[0] == 1 && src->across.stride[0] > 1 &&

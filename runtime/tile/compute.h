@@ -25,8 +25,8 @@ PtoRows pto_source_rows(PtoCore *core, const PtoView *view, PtoElement element);
 
 // Floats are computed as f32 and rounded once; integers in 64 bits, and wrapped.
 static inline PtoElement pto_working_element(PtoElement element) {
-  if (element == PTO_AS_U64) return element;
-  return pto_is_integer(element) ? PTO_AS_I64 : PTO_AS_F32;
+  if (element == PTO_U64) return element;
+  return pto_is_integer(element) ? PTO_I64 : PTO_F32;
 }
 
 // A dense row-major view that lives until the instruction ends. It is empty, and the core has a

@@ -27,14 +27,14 @@ PtoDrain pto_drain_plan(PtoStep *step, int how, uint64_t word, int index, PtoEle
 static uint64_t quantise(PtoElement to, PtoElement from, uint64_t bits, uint64_t word,
                          bool as_chip) {
   PtoCast saturating = {.saturate = true};
-  if (to == PTO_AS_I16 && pto_is_integer(from)) {
+  if (to == PTO_I16 && pto_is_integer(from)) {
     int64_t shifted = pto_bits_to_integer(from, bits) >> ((word >> 32 & 15) + 1);
-    return pto_bits_convert(to, PTO_AS_I64, (uint64_t)shifted, saturating);
+    return pto_bits_convert(to, PTO_I64, (uint64_t)shifted, saturating);
   }
-  double value = (float)pto_element_decode(from, bits) *
-                 (float)pto_element_decode(PTO_AS_F32, word & 0xffffe000);
+  double value =
+      (float)pto_element_decode(from, bits) * (float)pto_element_decode(PTO_F32, word & 0xffffe000);
   if (as_chip && pto_is_integer(to) && pto_bits(to) == 8) {
-    to = word >> 46 & 1 ? PTO_AS_I8 : PTO_AS_U8;
+    to = word >> 46 & 1 ? PTO_I8 : PTO_U8;
     value = fmax(-256, fmin(rint(value), 255)) + (double)((int64_t)(word << 18) >> 55);
   } else if (pto_is_integer(to)) {
     value = rint(value) + (double)(word >> 37 & 511);

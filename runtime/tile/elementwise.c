@@ -170,7 +170,7 @@ void pto_run_formula(PtoStep *step) {
   if (!pto_step_begin(step)) return;
 
   uint64_t bits = 0;
-  PtoView scalar = pto_constant(&bits, formula->narrows ? PTO_AS_F32 : terms[A]->element,
+  PtoView scalar = pto_constant(&bits, formula->narrows ? PTO_F32 : terms[A]->element,
                                 step->call->scalar, dst->rows, dst->cols);
   terms[SCALAR] = &scalar;
   PtoView result = *terms[A];
@@ -187,8 +187,8 @@ void pto_run_formula(PtoStep *step) {
 // Conversions to integers saturate unless they are among these, which wrap as PyTorch's do.
 static bool saturates_by_default(PtoElement to, PtoElement from) {
   static const PtoElement wrapping[][2] = {
-      {PTO_AS_U8, PTO_AS_F16},  {PTO_AS_I8, PTO_AS_F16},  {PTO_AS_I16, PTO_AS_F16},
-      {PTO_AS_I16, PTO_AS_F32}, {PTO_AS_I32, PTO_AS_I64}, {PTO_AS_I16, PTO_AS_I32},
+      {PTO_U8, PTO_F16},  {PTO_I8, PTO_F16},  {PTO_I16, PTO_F16},
+      {PTO_I16, PTO_F32}, {PTO_I32, PTO_I64}, {PTO_I16, PTO_I32},
   };
   for (size_t i = 0; i < sizeof wrapping / sizeof *wrapping; i++)
     if (wrapping[i][0] == to && wrapping[i][1] == from) return false;
@@ -197,7 +197,7 @@ static bool saturates_by_default(PtoElement to, PtoElement from) {
 
 static void round_to_integral(PtoCore *core, const PtoView *dst, const PtoView *src,
                               PtoRound mode) {
-  PtoView copy = pto_temporary_copy(core, PTO_AS_F32, src);
+  PtoView copy = pto_temporary_copy(core, PTO_F32, src);
   float *values = (float *)copy.data;
   for (int64_t i = 0; i < copy.rows * copy.cols; i++) values[i] = (float)pto_round(values[i], mode);
   pto_copy(core, dst, &copy, (PtoCast){0});
@@ -206,13 +206,13 @@ static void round_to_integral(PtoCore *core, const PtoView *dst, const PtoView *
 // The valid columns of an operand, which is from now on seen as values rather than bytes.
 static int64_t unpack(PtoStep *step, int index) {
   const PtoTile *tile = pto_step_tile(step, index);
-  if (tile->type->nibbles) pto_step_recast_rows(step, index, PTO_AS_I4);
+  if (tile->type->nibbles) pto_step_recast_rows(step, index, PTO_I4);
   return tile->type->nibbles ? 2 * tile->valid_cols : tile->valid_cols;
 }
 
 static PtoElement plain_bits(PtoElement element) {
   int bits = pto_bits(element);
-  return bits < 8 ? PTO_AS_I4 : pto_integer_type(bits, PTO_KIND_UNSIGNED);
+  return bits < 8 ? PTO_I4 : pto_integer_type(bits, PTO_KIND_UNSIGNED);
 }
 
 // What the chip makes of the modes that were asked for.
@@ -224,10 +224,9 @@ static PtoCast cast_of(const PtoStep *step, PtoElement to, PtoElement from) {
   if (to == from && !cast.round && step->traits & PTO_ON_DEVICE) cast.round = PTO_ROUND_EVEN;
   if (!(step->traits & PTO_FEW_MODES)) return cast;
   if (!whole || (usually && !step->operands[2])) cast.saturate = usually;
-  bool is_absent =
-      cast.round == PTO_ROUND_ODD ? to != PTO_AS_F16 || from != PTO_AS_F32 : !cast.round;
-  if (is_absent || (to == PTO_AS_F16 && from == PTO_AS_I32))
-    cast.round = whole && to != PTO_AS_I4 ? PTO_ROUND_TRUNC : PTO_ROUND_EVEN;
+  bool is_absent = cast.round == PTO_ROUND_ODD ? to != PTO_F16 || from != PTO_F32 : !cast.round;
+  if (is_absent || (to == PTO_F16 && from == PTO_I32))
+    cast.round = whole && to != PTO_I4 ? PTO_ROUND_TRUNC : PTO_ROUND_EVEN;
   return cast;
 }
 
@@ -251,7 +250,7 @@ void pto_run_convert(PtoStep *step) {
 // One bit for each element of `like`, in whole elements of the mask's own type.
 static PtoView *mask_of(PtoStep *step, int index, int role, const PtoView *like) {
   int bits = pto_bits(pto_step_tile(step, index)->type->element);
-  pto_step_recast_rows(step, index, PTO_AS_U8);
+  pto_step_recast_rows(step, index, PTO_U8);
   return pto_step_window(step, index, role, 0, 0, like->rows,
                          pto_round_up(like->cols, pto_max(bits, 8)) / 8);
 }
@@ -270,7 +269,7 @@ void pto_run_compare(PtoStep *step) {
   b = pto_view_repeated(&b, a->rows, a->cols);
   PtoElement element = pto_working_element(a->element);
   PtoRows x = pto_source_rows(core, a, element), y = pto_source_rows(core, &b, element);
-  PtoView result = pto_temporary(core, PTO_AS_U8, mask->rows, mask->cols); // the mask may cover a
+  PtoView result = pto_temporary(core, PTO_U8, mask->rows, mask->cols); // the mask may cover a
   if (pto_core_failed(core)) return;
   pto_fill(core, &result, 0);
   PtoRows out = pto_view_rows(&result);

@@ -171,9 +171,9 @@ static void push_tile(PtoStep *step, End *end) {
   fits(step, end, element, src->rows, src->cols);
   share_offset(step, end, element, src->rows, src->cols);
   if (!pto_step_begin(step)) return;
-  if (element == PTO_AS_I8 && options[4] && !pto_view_empty(src) &&
+  if (element == PTO_I8 && options[4] && !pto_view_empty(src) &&
       !((drain.words ? pto_view_get(drain.words, 0, 0) : drain.word) >> 46 & 1))
-    element = PTO_AS_U8;
+    element = PTO_U8;
   Part *part = part_at(end, end->lane);
   *part = (Part){element, src->rows, src->cols, end->split, false};
   PtoView dst = part_view(part), result = pto_drain(core, &drain, element, src);

@@ -75,8 +75,7 @@ static bool declare_memory(Fusion *f, int index, int role) {
   const PtoView *view = is_global ? pto_step_global(step, 0, role, INT32_MAX, INT32_MAX)
                                   : pto_step_valid(step, 0, role);
   PtoElement element = view->element;
-  if (element != PTO_AS_F32 && element != PTO_AS_I32 && element != PTO_AS_F16 &&
-      element != PTO_AS_BF16)
+  if (element != PTO_F32 && element != PTO_I32 && element != PTO_F16 && element != PTO_BF16)
     return REFUSE(step, "%s elements are not supported", pto_element_name(element));
   if (!pto_view_is_rows(view, element) && !pto_view_empty(view))
     return REFUSE(step, "%%%d must be row-major", index);
@@ -98,7 +97,7 @@ static bool declare(Fusion *f, int index, bool writes) {
   if (!is_scalar) return declare_memory(f, index, writes ? PTO_WRITE : PTO_READ);
   if (given->kind == PTO_IS_REAL) memcpy(&f->scalars[index], &given->real, sizeof given->real);
   else f->scalars[index] = (uint32_t)given->integer;
-  f->operands[index] = (Place){(char *)&f->scalars[index], 1, 1, 0, PTO_AS_F32, false};
+  f->operands[index] = (Place){(char *)&f->scalars[index], 1, 1, 0, PTO_F32, false};
   return true;
 }
 
@@ -110,14 +109,14 @@ static size_t temporary_bytes(int64_t rows, int64_t cols) {
 static bool find_place(Fusion *f, const PtoFusedWord *word, bool writes, int64_t cols, Place *out) {
   int index = (int)word->number;
   if (word->mark == '#') {
-    *out = (Place){(char *)&word->number, 1, 1, 0, PTO_AS_F32, false};
+    *out = (Place){(char *)&word->number, 1, 1, 0, PTO_F32, false};
   } else if (word->mark == '%') {
     if (!declare(f, index, writes)) return false;
     *out = f->operands[index];
   } else if ((f->defined >> index & 1) == writes) {
     return REFUSE(f->step, "t%d must be written once, before it is read", index);
   } else if (writes) {
-    *out = f->temporaries[index] = (Place){f->spare, f->rows, cols, 4 * cols, PTO_AS_F32, false};
+    *out = f->temporaries[index] = (Place){f->spare, f->rows, cols, 4 * cols, PTO_F32, false};
     f->spare += temporary_bytes(f->strip, cols);
     f->defined |= UINT64_C(1) << index;
   } else {
@@ -150,7 +149,7 @@ static bool bind_step(Fusion *f, Loop *loop, const PtoFusedWord *word) {
   int size = pto_bits(place.element) / 8;
   if (size == 2 && word->code != PTO_DO_GET && word->code != PTO_DO_PUT)
     return pto_step_refuse(f->step, place.element);
-  if (size == 2) step->code += place.element == PTO_AS_F16 ? 1 : 2;
+  if (size == 2) step->code += place.element == PTO_F16 ? 1 : 2;
   step->at = place.at;
   step->row_stride = place.rows == 1 ? 0 : place.stride;
   step->col_stride = size;

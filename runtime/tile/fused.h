@@ -10,9 +10,9 @@
 // X(id, name, kind, variant). A step without a name is one that binding makes of another.
 // clang-format off
 #define PTO_FUSED_READERS(X)                                                                       \
-  X(GET, "get", GET, PTO_AS_F32)                                                                   \
-  X(GET_F16, "", GET, PTO_AS_F16)                                                                  \
-  X(GET_BF16, "", GET, PTO_AS_BF16)                                                                \
+  X(GET, "get", GET, PTO_F32)                                                                   \
+  X(GET_F16, "", GET, PTO_F16)                                                                  \
+  X(GET_BF16, "", GET, PTO_BF16)                                                                \
   X(ADD, "add", REAL, PTO_FN_ADD)                                                                  \
   X(SUB, "sub", REAL, PTO_FN_SUB)                                                                  \
   X(MUL, "mul", REAL, PTO_FN_MUL)                                                                  \
@@ -46,11 +46,11 @@
   X(ELSE, "else", ELSE, 0)
 
 #define PTO_FUSED_WRITERS(X)                                                                       \
-  X(PUT, "put", PUT, PTO_AS_F32)                                                                   \
-  X(PUT_F16, "", PUT, PTO_AS_F16)                                                                  \
-  X(PUT_BF16, "", PUT, PTO_AS_BF16)                                                                \
-  X(KEEP, "", KEEP, PTO_AS_F32)                                                                    \
-  X(STREAM, "", STREAM, PTO_AS_F32)                                                                \
+  X(PUT, "put", PUT, PTO_F32)                                                                   \
+  X(PUT_F16, "", PUT, PTO_F16)                                                                  \
+  X(PUT_BF16, "", PUT, PTO_BF16)                                                                \
+  X(KEEP, "", KEEP, PTO_F32)                                                                    \
+  X(STREAM, "", STREAM, PTO_F32)                                                                \
   X(ROW_SUM, "rowsum", FOLD, PTO_FN_ADD)                                                           \
   X(ROW_PROD, "rowprod", FOLD, PTO_FN_MUL)                                                         \
   X(ROW_MAX, "rowmax", FOLD, PTO_FN_MAX)                                                           \
@@ -68,8 +68,8 @@
   X(FLOOR, "floor", WHOLE, PTO_ROUND_FLOOR)                                                        \
   X(CEIL, "ceil", WHOLE, PTO_ROUND_CEIL)                                                           \
   X(TRUNC, "trunc", WHOLE, PTO_ROUND_TRUNC)                                                        \
-  X(F16, "f16", NARROW, PTO_AS_F16)                                                                \
-  X(BF16, "bf16", NARROW, PTO_AS_BF16)                                                             \
+  X(F16, "f16", NARROW, PTO_F16)                                                                \
+  X(BF16, "bf16", NARROW, PTO_BF16)                                                             \
   X(FLOAT, "float", FLOAT, 0)                                                                      \
   X(PREFETCH, "", PREFETCH, 0)
 // clang-format on

@@ -86,8 +86,8 @@ static void take_step(const PtoFusedStep *step, char *at, State *state) {
   int code = step->code % PTO_DO_SPLAT, variant = pto_fused_rows[code].variant;
   PtoFusedKind kind = pto_fused_rows[code].kind;
   Element *v = &state->value, x = *v;
-  PtoElement stored = kind == PTO_FUSED_GET ? (PtoElement)variant : PTO_AS_F32;
-  if (code < PTO_DO_PUT) x = converted(PTO_AS_F32, stored, pto_bits_load(stored, at, 0));
+  PtoElement stored = kind == PTO_FUSED_GET ? (PtoElement)variant : PTO_F32;
+  if (code < PTO_DO_PUT) x = converted(PTO_F32, stored, pto_bits_load(stored, at, 0));
   switch (kind) {
   case PTO_FUSED_GET: *v = x; break;
   case PTO_FUSED_REAL: v->real = pto_function_real(variant, v->real, x.real); break;
@@ -95,22 +95,20 @@ static void take_step(const PtoFusedStep *step, char *at, State *state) {
   case PTO_FUSED_INTEGER:
     v->bits = (uint32_t)pto_function_integer(variant, v->integer, x.integer, false);
     break;
-  case PTO_FUSED_REAL_TEST:
-    state->passed = pto_compare(variant, PTO_AS_F32, v->bits, x.bits);
-    break;
+  case PTO_FUSED_REAL_TEST: state->passed = pto_compare(variant, PTO_F32, v->bits, x.bits); break;
   case PTO_FUSED_INTEGER_TEST:
-    state->passed = pto_compare(variant, PTO_AS_I32, v->bits, x.bits);
+    state->passed = pto_compare(variant, PTO_I32, v->bits, x.bits);
     break;
   case PTO_FUSED_ELSE: *v = state->passed ? *v : x; break;
   case PTO_FUSED_PUT:
   case PTO_FUSED_KEEP:
   case PTO_FUSED_STREAM:
-    pto_bits_store(variant, at, 0, converted(variant, PTO_AS_F32, v->bits).bits);
+    pto_bits_store(variant, at, 0, converted(variant, PTO_F32, v->bits).bits);
     break;
   case PTO_FUSED_FOLD: *(float *)at = pto_function_real(variant, *(float *)at, v->real); break;
   case PTO_FUSED_WHOLE: v->real = (float)pto_round(v->real, variant); break;
   case PTO_FUSED_NARROW:
-    *v = converted(PTO_AS_F32, variant, converted(variant, PTO_AS_F32, v->bits).bits);
+    *v = converted(PTO_F32, variant, converted(variant, PTO_F32, v->bits).bits);
     break;
   case PTO_FUSED_FLOAT: v->real = (float)v->integer; break;
   case PTO_FUSED_PREFETCH: break;

@@ -32,7 +32,7 @@ void pto_run_gather(PtoStep *step) {
   pto_step_scratch(step, 3);
   check_sizes(step, dst, table);
   if (!pto_step_begin(step)) return;
-  PtoView wide = pto_temporary_copy(step->core, PTO_AS_I64, indices);
+  PtoView wide = pto_temporary_copy(step->core, PTO_I64, indices);
   PtoView result = pto_temporary(step->core, dst->element, wide.rows, wide.cols);
   for (int64_t i = 0; i < result.rows * result.cols; i++) {
     int64_t index = ((const int64_t *)wide.data)[i];
@@ -102,8 +102,8 @@ void pto_run_gather_blocks(PtoStep *step) {
   const PtoTile *tile = pto_step_tile(step, 0);
   const PtoTileType *source = pto_step_tile(step, 1)->type;
   int64_t bytes = tile->valid_cols * pto_bits(tile->type->element) / 8;
-  pto_step_recast_rows(step, 0, PTO_AS_U8);
-  pto_step_recast(step, 1, PTO_AS_U8, 1,
+  pto_step_recast_rows(step, 0, PTO_U8);
+  pto_step_recast(step, 1, PTO_U8, 1,
                   (int64_t)source->rows * source->cols * pto_bits(source->element) / 8);
   PtoView *dst = pto_step_window(step, 0, PTO_WRITE, 0, 0, tile->valid_rows, bytes),
           *table = table_of(step, 1);
@@ -141,7 +141,7 @@ void pto_run_scatter(PtoStep *step) {
   pto_step_same_element(step, dst, src);
   if (!pto_step_begin(step) || pto_view_empty(src)) return;
   PtoView values = pto_temporary_copy(step->core, src->element, src);
-  PtoView wide = indices ? pto_temporary_copy(step->core, PTO_AS_I64, indices) : values;
+  PtoView wide = indices ? pto_temporary_copy(step->core, PTO_I64, indices) : values;
   if (pto_core_failed(step->core)) return;
   pto_fill(step->core, dst, 0);
   if (!indices) return pto_copy(step->core, &places, &values, (PtoCast){0});

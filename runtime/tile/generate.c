@@ -14,7 +14,7 @@ void pto_run_count(PtoStep *step) {
   if (step->operands[1]) step->pipe = PTO_PIPE_V;
   pto_step_scratch(step, 1);
   if (!pto_step_begin(step)) return;
-  PtoView ramp = pto_temporary(step->core, PTO_AS_I64, dst->rows, dst->cols);
+  PtoView ramp = pto_temporary(step->core, PTO_I64, dst->rows, dst->cols);
   for (int64_t c = 0; c < ramp.rows * ramp.cols; c++) ((int64_t *)ramp.data)[c] = c;
   uint64_t bits = 0;
   PtoView start = pto_constant(&bits, dst->element, step->call->scalar, dst->rows, dst->cols);

@@ -50,8 +50,7 @@ typedef struct {
 
 // What `pack` and `thin` take as a right factor.
 static inline bool pto_is_plain_factor(PtoElement element) {
-  return element == PTO_AS_F32 || element == PTO_AS_F16 || element == PTO_AS_BF16 ||
-         element == PTO_AS_I8;
+  return element == PTO_F32 || element == PTO_F16 || element == PTO_BF16 || element == PTO_I8;
 }
 
 // c = a b, summed in any order. For floats, a and c are f32. For bytes, c is i32 and a has an i16

@@ -10,8 +10,8 @@ enum { MX_GROUP = 32 };
 // Multiplies each row of `values` by its scales, one for each group along the row.
 static void apply_scales(PtoCore *core, const PtoView *values, const PtoView *scales) {
   PtoView powers = *scales;
-  powers.element = PTO_AS_F8E8M0;
-  powers = pto_temporary_copy(core, PTO_AS_F32, &powers);
+  powers.element = PTO_F8E8M0;
+  powers = pto_temporary_copy(core, PTO_F32, &powers);
   powers = pto_view_stretched(&powers, MX_GROUP, values->cols);
   pto_map(core, PTO_FN_MUL, values, values, &powers);
 }
@@ -34,7 +34,7 @@ static double element_at(const PtoView *view, PtoElement as, int64_t row, int64_
 // Sums each group of k first, and then applies its two scales together.
 static void multiply_by_groups(PtoCore *core, const PtoView *c, const PtoView *a, const PtoView *b,
                                const PtoView *const scales[2], bool accumulate) {
-  PtoView sums = pto_temporary(core, PTO_AS_F32, c->rows, c->cols);
+  PtoView sums = pto_temporary(core, PTO_F32, c->rows, c->cols);
   for (int64_t g = 0; g < scales[0]->cols; g++) {
     int64_t first = g * MX_GROUP, count = pto_min(MX_GROUP, a->cols - first);
     PtoView left = pto_view_window(a, 0, first, a->rows, count),
@@ -42,19 +42,17 @@ static void multiply_by_groups(PtoCore *core, const PtoView *c, const PtoView *a
     pto_multiply(core, &sums, &left, &right, false);
     for (int64_t r = 0; r < c->rows; r++)
       for (int64_t n = 0; n < c->cols; n++) {
-        double sum = element_at(&sums, PTO_AS_F32, r, n) *
-                     element_at(scales[0], PTO_AS_F8E8M0, r, g) *
-                     element_at(scales[1], PTO_AS_F8E8M0, g, n);
-        if (g || accumulate) sum += element_at(c, PTO_AS_F32, r, n);
-        pto_view_set(c, r, n, pto_element_encode(PTO_AS_F32, sum));
+        double sum = element_at(&sums, PTO_F32, r, n) * element_at(scales[0], PTO_F8E8M0, r, g) *
+                     element_at(scales[1], PTO_F8E8M0, g, n);
+        if (g || accumulate) sum += element_at(c, PTO_F32, r, n);
+        pto_view_set(c, r, n, pto_element_encode(PTO_F32, sum));
       }
   }
 }
 
 static void multiply_scaled(PtoCore *core, const PtoView *c, const PtoView *a, const PtoView *b,
                             const PtoView *const scales[2], bool accumulate) {
-  PtoView left = pto_temporary_copy(core, PTO_AS_F32, a),
-          right = pto_temporary_copy(core, PTO_AS_F32, b);
+  PtoView left = pto_temporary_copy(core, PTO_F32, a), right = pto_temporary_copy(core, PTO_F32, b);
   if (is_extreme(scales[0]) || is_extreme(scales[1]))
     return multiply_by_groups(core, c, &left, &right, scales, accumulate);
   PtoView columns = pto_view_transposed(&right), column_scales = pto_view_transposed(scales[1]);
@@ -66,7 +64,7 @@ static void multiply_scaled(PtoCore *core, const PtoView *c, const PtoView *a, c
 static void check_elements(PtoStep *step, PtoElement c, PtoElement a, PtoElement b) {
   bool bytes = pto_bits(a) == 8 && pto_bits(b) == 8;
   int integers = pto_is_integer(a) + pto_is_integer(b);
-  if (integers ? integers < 2 || !bytes || c != PTO_AS_I32 || step->operands[4] : c != PTO_AS_F32)
+  if (integers ? integers < 2 || !bytes || c != PTO_I32 || step->operands[4] : c != PTO_F32)
     pto_step_fault(step, "cannot multiply %s by %s into %s", pto_element_name(a),
                    pto_element_name(b), pto_element_name(c));
 }
@@ -123,7 +121,7 @@ void pto_run_gemm(PtoStep *step) {
   if (a->cols != b->rows)
     pto_step_fault(step, "has k = %" PRId64 " on the left, but k = %" PRId64 " on the right",
                    a->cols, b->rows);
-  PtoElement sum = stored && !pto_is_integer(c->element) ? PTO_AS_F32 : c->element;
+  PtoElement sum = stored && !pto_is_integer(c->element) ? PTO_F32 : c->element;
   check_elements(step, sum, a->element, b->element);
   if (!pto_step_begin(step) || pto_view_empty(c)) return;
 

@@ -24,7 +24,7 @@ int64_t pto_bits_to_integer(PtoElement from, uint64_t bits) {
 }
 
 static __int128 integer_value(PtoElement from, uint64_t bits) {
-  return from == PTO_AS_U64 ? (__int128)bits : pto_bits_to_integer(from, bits);
+  return from == PTO_U64 ? (__int128)bits : pto_bits_to_integer(from, bits);
 }
 
 static uint64_t integer_bits(PtoElement to, __int128 value, bool saturate) {
@@ -46,7 +46,7 @@ static double integer_to_real(__int128 value) {
 // For exponents of normal doubles, where it is much quicker than ldexp.
 static double power_of_two(int exponent) {
   double value = 0;
-  pto_bits_store(PTO_AS_U64, &value, 0, (uint64_t)(exponent + 1023) << 52);
+  pto_bits_store(PTO_U64, &value, 0, (uint64_t)(exponent + 1023) << 52);
   return value;
 }
 
@@ -82,8 +82,7 @@ static uint64_t float_bits(const PtoFormat *f, double value, PtoCast cast) {
   if (isnan(value)) return ones(f->bits - 1);
   if (isinf(value)) return sign | (largest + !(finite_only || cast.saturate));
 
-  int lowest = 1 - bias(f),
-      exponent = (int)(pto_bits_load(PTO_AS_U64, &value, 0) >> 52 & 2047) - 1023;
+  int lowest = 1 - bias(f), exponent = (int)(pto_bits_load(PTO_U64, &value, 0) >> 52 & 2047) - 1023;
   exponent = exponent < lowest ? lowest : exponent;
   double units = fabs(pto_round(value * power_of_two(f->mantissa_bits - exponent), cast.round));
   uint64_t code = ((uint64_t)(exponent - lowest) << f->mantissa_bits) + (uint64_t)units;
@@ -137,7 +136,7 @@ static uint64_t tapered_bits(double value, PtoCast cast) {
 // Any format
 
 double pto_element_decode(PtoElement element, uint64_t bits) {
-  if (element == PTO_AS_F32) {
+  if (element == PTO_F32) {
     float value = 0;
     pto_bits_store(element, &value, 0, bits);
     return value;
@@ -152,7 +151,7 @@ double pto_element_decode(PtoElement element, uint64_t bits) {
 }
 
 uint64_t pto_bits_from_real(PtoElement to, double value, PtoCast cast) {
-  if (to == PTO_AS_F32 && cast.round <= PTO_ROUND_EVEN && !cast.saturate)
+  if (to == PTO_F32 && cast.round <= PTO_ROUND_EVEN && !cast.saturate)
     return pto_bits_load(to, &(float){(float)value}, 0);
   switch (pto_formats[to].kind) {
   case PTO_KIND_SIGNED:
@@ -180,7 +179,7 @@ uint64_t pto_bits_convert(PtoElement to, PtoElement from, uint64_t bits, PtoCast
 
 // As C++ converts an argument.
 uint64_t pto_bits_from_scalar(PtoElement to, PtoScalar scalar) {
-  if (!scalar.is_real) return pto_bits_convert(to, PTO_AS_I64, scalar.integer, (PtoCast){0});
+  if (!scalar.is_real) return pto_bits_convert(to, PTO_I64, scalar.integer, (PtoCast){0});
   PtoCast cast = {pto_is_integer(to) ? PTO_ROUND_TRUNC : PTO_ROUND_EVEN, pto_is_integer(to)};
   return pto_bits_from_real(to, scalar.real, cast);
 }

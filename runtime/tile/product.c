@@ -13,7 +13,7 @@ enum {
 static bool is_unboxed(const PtoView *view) { return !view->down.depth && !view->across.depth; }
 
 static PtoElement sum_element(const PtoView *c) {
-  return pto_is_integer(c->element) ? PTO_AS_I32 : PTO_AS_F32;
+  return pto_is_integer(c->element) ? PTO_I32 : PTO_F32;
 }
 
 // Rows an odd number of cache lines apart do not evict each other.
@@ -24,7 +24,7 @@ static PtoView padded_rows(PtoCore *core, PtoElement element, int64_t rows, int6
 }
 
 static PtoView temporary_panels(PtoCore *core, int64_t rows, int64_t cols) {
-  PtoView view = pto_temporary(core, PTO_AS_F32, rows, pto_round_up(cols, PTO_PANEL));
+  PtoView view = pto_temporary(core, PTO_F32, rows, pto_round_up(cols, PTO_PANEL));
   view.cols = pto_min(view.cols, cols);
   view.down = (PtoAxis){.stride = {PTO_PANEL}};
   view.across = (PtoAxis){.depth = 1, .size = {PTO_PANEL}, .stride = {1, rows * PTO_PANEL}};
@@ -34,11 +34,10 @@ static PtoView temporary_panels(PtoCore *core, int64_t rows, int64_t cols) {
 // A view's rows as the kernel's lanes: f32, or pairs of i16.
 static PtoView widened_rows(PtoCore *core, const PtoView *view, bool pairs) {
   int64_t lanes = pairs ? (view->cols + 1) / 2 : view->cols;
-  PtoView rows = padded_rows(core, PTO_AS_F32, view->rows, lanes), to = rows;
+  PtoView rows = padded_rows(core, PTO_F32, view->rows, lanes), to = rows;
   if (pto_core_failed(core)) return rows;
   if (pairs)
-    to =
-        pto_view_strided(rows.data, PTO_AS_I16, view->rows, view->cols, 2 * rows.down.stride[0], 1);
+    to = pto_view_strided(rows.data, PTO_I16, view->rows, view->cols, 2 * rows.down.stride[0], 1);
   pto_copy(core, &to, view, (PtoCast){0});
   for (int64_t row = 0; pairs && view->cols % 2 && row < view->rows; row++)
     pto_view_set(&to, row, view->cols, 0);
@@ -47,7 +46,7 @@ static PtoView widened_rows(PtoCore *core, const PtoView *view, bool pairs) {
 
 // The kernel reads the last panel to its full width.
 static bool is_packed(const PtoView *b, PtoPanels *out) {
-  return b->element == PTO_AS_F32 && pto_view_as_panels(b, out) && out->row_stride == PTO_PANEL &&
+  return b->element == PTO_F32 && pto_view_as_panels(b, out) && out->row_stride == PTO_PANEL &&
          (b->across.depth || b->cols == PTO_PANEL);
 }
 
@@ -59,7 +58,7 @@ static PtoPanels packed(PtoCore *core, const PtoView *b, bool pairs) {
   if (pto_core_failed(core)) return panels;
   if (!pairs) {
     pto_copy(core, &view, b, (PtoCast){0});
-  } else if (pto_view_is_rows(b, PTO_AS_I8)) {
+  } else if (pto_view_is_rows(b, PTO_I8)) {
     PtoRows rows = pto_view_rows(b);
     core->kernels->pack(&panels, &rows, b->rows, b->cols);
   } else {
@@ -89,7 +88,7 @@ static PtoAhead ahead_of(const PtoView *view, int64_t row, int64_t col, int64_t 
 // Multiplies all the rows of `a` by the block in `gemm`, whose c is at their first.
 static void pass_rows(PtoCore *core, PtoGemm *gemm, const PtoView *a) {
   int64_t step = pto_max(ROWS_WORDS / gemm->k / PTO_STRIP, 1) * PTO_STRIP;
-  bool in_place = pto_view_is_rows(a, PTO_AS_F32);
+  bool in_place = pto_view_is_rows(a, PTO_F32);
   bool prefetches = !in_place || gemm->k <= DEEPEST / 2; // the processor follows longer rows itself
   int mark = core->scratch_used;
   for (int64_t row = 0; row < a->rows; row += gemm->m) {
@@ -117,7 +116,7 @@ static int64_t even_step(int64_t size, int64_t most, int64_t unit) {
 // counts when few rows share the cost of packing them.
 static int64_t deepest_block(const PtoView *a, const PtoView *b) {
   if (a->rows <= SHORT_ROWS && pto_view_is_rows(b, b->element)) return DEEPEST / 4;
-  return a->element == PTO_AS_F32 ? DEEPEST : DEEPEST / 2;
+  return a->element == PTO_F32 ? DEEPEST : DEEPEST / 2;
 }
 
 // After the last block, a guess: a loop over keys or weights goes on to the rows that follow b's.

@@ -6,7 +6,7 @@
 // An f32 for each row of `like`, repeated along it.
 static PtoView per_row(PtoStep *step, int index, const PtoView *like) {
   const PtoView *column = pto_step_window(step, index, PTO_READ, 0, 0, like->rows, like->cols > 0);
-  if (column->element != PTO_AS_F32) pto_step_refuse(step, column->element);
+  if (column->element != PTO_F32) pto_step_refuse(step, column->element);
   return pto_view_empty(column) ? *column : pto_view_repeated(column, like->rows, like->cols);
 }
 
@@ -17,9 +17,9 @@ static void quantise_affine(PtoStep *step) {
   PtoView *dst = pto_step_window(step, 0, PTO_WRITE, 0, 0, src->rows, src->cols);
   PtoView scale = per_row(step, 2, src), offset = step->operands[3] ? per_row(step, 3, src) : scale;
   pto_step_scratch(step, 4);
-  if (dst->element != PTO_AS_I8 && dst->element != PTO_AS_U8) pto_step_refuse(step, dst->element);
+  if (dst->element != PTO_I8 && dst->element != PTO_U8) pto_step_refuse(step, dst->element);
   if (!pto_step_begin(step)) return;
-  PtoView result = pto_temporary(step->core, PTO_AS_F32, src->rows, src->cols);
+  PtoView result = pto_temporary(step->core, PTO_F32, src->rows, src->cols);
   pto_map(step->core, PTO_FN_MUL, &result, src, &scale);
   if (step->operands[3]) pto_map(step->core, PTO_FN_ADD, &result, &result, &offset);
   if (spoils) pto_copy(step->core, src, &result, (PtoCast){0});
@@ -30,9 +30,9 @@ void pto_run_dequantise(PtoStep *step) {
   PtoView *dst = pto_step_valid(step, 0, PTO_WRITE);
   PtoView *src = pto_step_window(step, 1, PTO_READ, 0, 0, dst->rows, dst->cols);
   PtoView scale = per_row(step, 2, dst), offset = per_row(step, 3, dst);
-  if (dst->element != PTO_AS_F32) pto_step_refuse(step, dst->element);
+  if (dst->element != PTO_F32) pto_step_refuse(step, dst->element);
   if (!pto_step_begin(step)) return;
-  PtoView centred = pto_temporary(step->core, PTO_AS_F32, dst->rows, dst->cols);
+  PtoView centred = pto_temporary(step->core, PTO_F32, dst->rows, dst->cols);
   pto_map(step->core, PTO_FN_SUB, &centred, src, &offset);
   pto_map(step->core, PTO_FN_MUL, dst, &centred, &scale);
 }
@@ -44,12 +44,12 @@ enum { GROUP = 32, E8M0_BIAS = 127, E8M0_NAN = 255 };
 static int shared_exponent(float max, PtoElement format, bool rounds_up) {
   if (isnan(max)) return E8M0_NAN;
   if (rounds_up) {
-    float ratio = max * (format == PTO_AS_F8E4M3 ? 1 / 448.0F : 1 / 6.0F);
+    float ratio = max * (format == PTO_F8E4M3 ? 1 / 448.0F : 1 / 6.0F);
     PtoCast up = {PTO_ROUND_CEIL, true};
-    return isinf(ratio) ? E8M0_NAN - 1 : (int)pto_bits_from_real(PTO_AS_F8E8M0, ratio, up);
+    return isinf(ratio) ? E8M0_NAN - 1 : (int)pto_bits_from_real(PTO_F8E8M0, ratio, up);
   }
-  int field = (int)(pto_element_encode(PTO_AS_F32, max) >> 23);
-  return (int)pto_max(0, field - (format == PTO_AS_F8E4M3 ? 8 : 2));
+  int field = (int)(pto_element_encode(PTO_F32, max) >> 23);
+  return (int)pto_max(0, field - (format == PTO_F8E4M3 ? 8 : 2));
 }
 
 // A value for each group. A tile of one row holds the rows one after another.
@@ -75,7 +75,7 @@ static PtoView interleaved_exponents(PtoStep *step, int64_t groups, int64_t cols
 // the bits of a result, whether scales round up, whether groups run down, whether to interleave.
 static void quantise_mx(PtoStep *step) {
   const int64_t *options = step->call->options;
-  PtoElement format = options[0] == 4 ? PTO_AS_F4E2M1 : PTO_AS_F8E4M3;
+  PtoElement format = options[0] == 4 ? PTO_F4E2M1 : PTO_F8E4M3;
   bool down = options[2];
   for (int index = 2; index <= 4; index++)
     if (!step->operands[index]) return (void)pto_step_fault(step, "an MX operand is null");
@@ -93,7 +93,7 @@ static void quantise_mx(PtoStep *step) {
   PtoView boxed = exponents;
   if (step->operands[5]) {
     PtoTileType *zz =
-        pto_step_recast(step, 5, PTO_AS_U8, pto_round_up(rows, 16), pto_round_up(cols, 2));
+        pto_step_recast(step, 5, PTO_U8, pto_round_up(rows, 16), pto_round_up(cols, 2));
     zz->box = PTO_BOX_ROW_MAJOR, zz->box_rows = 16, zz->box_cols = 2;
     boxed = *pto_step_window(step, 5, PTO_WRITE, 0, 0, rows, cols);
   }
@@ -102,7 +102,7 @@ static void quantise_mx(PtoStep *step) {
   if (!pto_step_begin(step)) return;
 
   if (down) src = pto_view_transposed(&src), dst = pto_view_transposed(&dst);
-  src = pto_temporary_copy(step->core, PTO_AS_F32, &src); // dst may cover it
+  src = pto_temporary_copy(step->core, PTO_F32, &src); // dst may cover it
   for (int64_t r = 0; r < src.rows; r++) {
     for (int64_t g = 0; g < groups; g++) {
       const float *values = (const float *)src.data + r * src.cols + g * GROUP;

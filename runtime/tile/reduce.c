@@ -39,9 +39,9 @@ void pto_run_reduce_cols(PtoStep *step) { reduce(step, false); }
 static uint64_t position(const PtoView *view, int64_t row, uint64_t bits) {
   const void *data = pto_row(pto_view_rows(view), row);
   uint64_t col = 0;
-  if (view->element == PTO_AS_F32) {
+  if (view->element == PTO_F32) {
     const float *values = data;
-    float wanted = (float)pto_element_decode(PTO_AS_F32, bits);
+    float wanted = (float)pto_element_decode(PTO_F32, bits);
     while (values[col] != wanted && !isnan(values[col])) col++;
   } else {
     while (((const uint64_t *)data)[col] != bits) col++;

@@ -38,11 +38,11 @@ static void spread(const PtoRows *dst, const PtoRows *src, int64_t rows, int64_t
 // dst[i] = f(a[j], b[k])
 static void apply(PtoFunction f, PtoElement element, void *dst, int64_t i, const void *a, int64_t j,
                   const void *b, int64_t k) {
-  if (element == PTO_AS_F32)
+  if (element == PTO_F32)
     ((float *)dst)[i] = pto_function_real(f, ((const float *)a)[j], ((const float *)b)[k]);
   else
     ((int64_t *)dst)[i] = pto_function_integer(f, ((const int64_t *)a)[j], ((const int64_t *)b)[k],
-                                               element == PTO_AS_U64);
+                                               element == PTO_U64);
 }
 
 static void map(PtoFunction f, const PtoRows *dst, const PtoRows *a, const PtoRows *b, int64_t rows,
@@ -119,9 +119,8 @@ static Lane lane_at(const float *from) {
 
 static Lane widened(PtoRows rows, int64_t row, int64_t col) {
   uint64_t bits = pto_bits_load(rows.element, pto_row(rows, row), col);
-  if (rows.element == PTO_AS_I8)
-    return (Lane){.pair = {(int16_t)pto_bits_to_integer(PTO_AS_I8, bits)}};
-  return (Lane){.bits = (uint32_t)pto_bits_convert(PTO_AS_F32, rows.element, bits, (PtoCast){0})};
+  if (rows.element == PTO_I8) return (Lane){.pair = {(int16_t)pto_bits_to_integer(PTO_I8, bits)}};
+  return (Lane){.bits = (uint32_t)pto_bits_convert(PTO_F32, rows.element, bits, (PtoCast){0})};
 }
 
 static Lane add_term(bool pairs, Lane sum, Lane a, Lane b) {
@@ -130,7 +129,7 @@ static Lane add_term(bool pairs, Lane sum, Lane a, Lane b) {
 }
 
 static void pack(const PtoPanels *dst, const PtoRows *src, int64_t rows, int64_t cols) {
-  int64_t step = src->element == PTO_AS_I8 ? 2 : 1;
+  int64_t step = src->element == PTO_I8 ? 2 : 1;
   for (int64_t r = 0; r < rows; r += step) {
     for (int64_t c = 0; c < cols; c++) {
       Lane lane = widened(*src, r, c);
@@ -145,7 +144,7 @@ static void thin(const PtoThin *t) {
     for (int64_t j = 0; j < t->n; j++) {
       Lane sum = {0};
       for (int64_t k = 0; k < t->k; k++)
-        sum = add_term(t->b.element == PTO_AS_I8, sum, lane_at((float *)pto_row(t->a, i) + k),
+        sum = add_term(t->b.element == PTO_I8, sum, lane_at((float *)pto_row(t->a, i) + k),
                        t->transposed ? widened(t->b, j, k) : widened(t->b, k, j));
       memcpy((float *)pto_row(t->c, i) + j, &sum, sizeof sum);
     }

@@ -15,7 +15,7 @@ static float with_sign_of(float rest, float divisor) {
 }
 
 static int32_t whole(float value) {
-  return (int32_t)pto_bits_from_real(PTO_AS_I32, value, (PtoCast){PTO_ROUND_TRUNC, true});
+  return (int32_t)pto_bits_from_real(PTO_I32, value, (PtoCast){PTO_ROUND_TRUNC, true});
 }
 
 // A tile makes the trip to f32 and back; a scalar does not.
@@ -29,7 +29,7 @@ static void integer_remainders(const PtoStep *step, const PtoView *dst, const Pt
       int32_t rest = (int32_t)(uint32_t)(whole(x) - whole(floorf(x / y)) * divisor);
       pto_view_set(dst, r, c, (uint32_t)whole(with_sign_of((float)rest, y)));
       pto_view_set(a, r, c, (uint32_t)whole(x));
-      if (spoils_b) pto_view_set(b, r, c, pto_element_encode(PTO_AS_F32, y));
+      if (spoils_b) pto_view_set(b, r, c, pto_element_encode(PTO_F32, y));
     }
   }
 }
@@ -40,13 +40,13 @@ void pto_chip_remainder(PtoStep *step, const PtoView *dst, const PtoView *a, con
   if (pto_is_integer(dst->element))
     return step->traits & PTO_VIA_F32 ? integer_remainders(step, dst, a, b)
                                       : pto_map(core, f, dst, a, b);
-  PtoView x = pto_temporary_copy(core, PTO_AS_F32, a), y = pto_temporary_copy(core, PTO_AS_F32, b);
+  PtoView x = pto_temporary_copy(core, PTO_F32, a), y = pto_temporary_copy(core, PTO_F32, b);
   if (pto_core_failed(core)) return;
   float *rests = (float *)x.data, *divisors = (float *)y.data;
   PtoCast truncated = {PTO_ROUND_TRUNC, true};
   for (int64_t i = 0; i < x.rows * x.cols; i++) {
     rests[i] = real_remainder(f, rests[i], divisors[i]);
-    if (dst->element != PTO_AS_F32)
+    if (dst->element != PTO_F32)
       rests[i] = (float)pto_element_decode(dst->element,
                                            pto_bits_from_real(dst->element, rests[i], truncated));
     if (f == PTO_FN_REM) rests[i] = with_sign_of(rests[i], divisors[i]);

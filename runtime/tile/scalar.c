@@ -59,7 +59,7 @@ void pto_run_element(PtoStep *step) {
 void pto_run_global_element(PtoStep *step) {
   void **address = (void **)step->operands[0];
   *pto_step_add_global(step, 0, step->variant) =
-      pto_view_strided(*address, PTO_AS_U8, 1, step->call->options[0], 0, 1);
+      pto_view_strided(*address, PTO_U8, 1, step->call->options[0], 0, 1);
   if (pto_step_begin(step)) return;
   *address = &step->core->control;
   pto_block_yield(); // which ends the block, lest it wait for ever for this element
@@ -77,8 +77,7 @@ void pto_run_print(PtoStep *step) {
          view->rows, view->cols, pto_element_name(view->element));
   for (int64_t r = 0; r < view->rows; r++) {
     for (int64_t c = 0; c < view->cols; c++) {
-      if (view->element == PTO_AS_U64)
-        printf(" %*" PRIu64, widths[format], pto_view_get(view, r, c));
+      if (view->element == PTO_U64) printf(" %*" PRIu64, widths[format], pto_view_get(view, r, c));
       else if (pto_is_integer(view->element))
         printf(" %*" PRId64, widths[format], pto_view_integer(view, r, c));
       else printf(" %*.*f", widths[format], decimals[format], pto_view_real(view, r, c));

@@ -21,7 +21,7 @@ static int64_t signed_magnitude(PtoElement element, uint32_t bits) {
 }
 
 static bool greater(Key key, Record a, Record b) {
-  uint32_t mask = key.element == PTO_AS_F32 ? UINT32_MAX : UINT16_MAX;
+  uint32_t mask = key.element == PTO_F32 ? UINT32_MAX : UINT16_MAX;
   if (!key.as_chip) return pto_beats(PTO_FN_MAX, key.element, a.value & mask, b.value & mask);
   return signed_magnitude(key.element, a.value & mask) >
          signed_magnitude(key.element, b.value & mask);
@@ -36,7 +36,7 @@ static uint64_t record_bits(Record record) { return record.value | (uint64_t)rec
 
 static Key key_of(PtoStep *step) {
   PtoElement element = pto_step_tile(step, 1)->type->element;
-  if (element != PTO_AS_F32 && element != PTO_AS_F16) pto_step_refuse(step, element);
+  if (element != PTO_F32 && element != PTO_F16) pto_step_refuse(step, element);
   return (Key){element, step->traits & PTO_ON_DEVICE};
 }
 
@@ -49,7 +49,7 @@ void pto_run_sort(PtoStep *step) {
   PtoView *indices =
       pto_step_window(step, 2, PTO_READ, 0, 0, shared ? src->rows > 0 : src->rows, src->cols);
   pto_step_integers(step, indices);
-  pto_step_recast_rows(step, 0, PTO_AS_U64);
+  pto_step_recast_rows(step, 0, PTO_U64);
   PtoView *dst = pto_step_window(step, 0, PTO_WRITE, 0, 0, src->rows, src->cols);
   pto_step_scratch(step, 3);
   if (!pto_step_begin(step)) return;
@@ -96,7 +96,7 @@ static int64_t merge(Key key, const PtoView *dst, const PtoView lists[], int cou
 static PtoView *records(PtoStep *step, int index, int role, int64_t limit) {
   const PtoTile *tile = pto_step_tile(step, index);
   int64_t count = tile->valid_rows ? tile->valid_cols * pto_bits(tile->type->element) / 64 : 0;
-  pto_step_recast(step, index, PTO_AS_U64, 1, pto_min(count, limit));
+  pto_step_recast(step, index, PTO_U64, 1, pto_min(count, limit));
   return pto_step_valid(step, index, role);
 }
 
@@ -107,10 +107,10 @@ static void merge_runs(PtoStep *step, Key key) {
   if (run <= 0)
     pto_step_fault(step, "a run of %" PRId64 " elements holds no record", step->call->options[0]);
   int64_t total = run > 0 ? src->cols / MAX_LISTS / run * MAX_LISTS * run : 0;
-  pto_step_recast(step, 0, PTO_AS_U64, 1, total);
+  pto_step_recast(step, 0, PTO_U64, 1, total);
   PtoView *dst = pto_step_valid(step, 0, PTO_WRITE);
   if (!pto_step_begin(step)) return;
-  PtoView saved = pto_temporary_copy(step->core, PTO_AS_U64, src);
+  PtoView saved = pto_temporary_copy(step->core, PTO_U64, src);
   for (int64_t first = 0; first < pto_min(total, saved.cols); first += MAX_LISTS * run) {
     PtoView lists[MAX_LISTS], out = pto_view_window(dst, 0, first, 1, MAX_LISTS * run);
     for (int i = 0; i < MAX_LISTS; i++)
@@ -131,7 +131,7 @@ void pto_run_merge(PtoStep *step) {
   PtoView *dst = records(step, 0, PTO_WRITE | (stops ? PTO_SOME : 0), total);
   pto_step_scratch(step, 5);
   if (!pto_step_begin(step)) return;
-  PtoView merged = pto_temporary(step->core, PTO_AS_U64, 1, total);
+  PtoView merged = pto_temporary(step->core, PTO_U64, 1, total);
   PtoView out = pto_view_window(
       dst, 0, 0, 1, pto_min(dst->cols, merge(key, &merged, lists, count, stops, taken)));
   pto_copy(step->core, &out, &merged, (PtoCast){0});
@@ -144,9 +144,9 @@ void pto_run_histogram(PtoStep *step) {
   PtoView *src = pto_step_valid(step, 1, PTO_READ);
   PtoView *dst = pto_step_window(step, 0, PTO_WRITE, 0, 0, src->cols ? src->rows : 0, 256);
   int64_t byte = step->call->options[0], higher = pto_bits(src->element) / 8 - 1 - byte;
-  bool by_row = src->element == PTO_AS_U16;
-  if (!by_row && src->element != PTO_AS_U32) pto_step_refuse(step, src->element);
-  if (dst->element != PTO_AS_U32) pto_step_refuse(step, dst->element);
+  bool by_row = src->element == PTO_U16;
+  if (!by_row && src->element != PTO_U32) pto_step_refuse(step, src->element);
+  if (dst->element != PTO_U32) pto_step_refuse(step, dst->element);
   if (higher < 0)
     pto_step_fault(step, "%s has no byte %" PRId64, pto_element_name(src->element), byte);
   PtoView *given =

@@ -114,8 +114,8 @@ static PtoView sum_in_registers(PtoCore *core, const PtoView *all, int64_t lanes
 static PtoView product(PtoCore *core, PtoFoldOrder order, const PtoView *all, int64_t lanes) {
   Lines runs = runs_of(core, PTO_FN_MUL, all, lanes);
   join_in_turn(&runs);
-  PtoView rest = order == PTO_FOLD_IN_REGISTERS ? runs.first
-                                                : pto_temporary_copy(core, PTO_AS_F32, &runs.first);
+  PtoView rest =
+      order == PTO_FOLD_IN_REGISTERS ? runs.first : pto_temporary_copy(core, PTO_F32, &runs.first);
   while (rest.cols > 1) {
     runs = runs_of(core, PTO_FN_MUL, &rest, order == PTO_FOLD_IN_REGISTERS ? rest.cols / 2 : 1);
     join_in_turn(&runs);

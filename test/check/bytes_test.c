@@ -28,7 +28,7 @@ static void mark(void *unused, Range run) {
 
 static void runs_and_range_are_those_of_the_elements(void **state) {
   (void)state;
-  static const PtoElement elements[] = {PTO_AS_I4, PTO_AS_I8, PTO_AS_F32};
+  static const PtoElement elements[] = {PTO_I4, PTO_I8, PTO_F32};
   static char marked[BYTES], wanted[BYTES];
   for (int trial = 0; trial < 3000; trial++) {
     memset(marked, 0, BYTES), memset(wanted, 0, BYTES);

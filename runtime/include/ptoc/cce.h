@@ -10,7 +10,7 @@ extern "C" {
 #endif
 
 // Sets of element types.
-#define PTO_CCE_ONLY(element) (1 << PTO_AS_##element)
+#define PTO_CCE_ONLY(element) (1 << PTO_##element)
 enum {
   PTO_CCE_SAME = 0, // a result of the sources' type
   PTO_CCE_ANY = -1,
@@ -47,10 +47,10 @@ enum {
 #define PTO_CCE_COPY(X, name, form, like, variant)                                                 \
   X(name, form, like, variant, PTO_CCE_ANY, PTO_CCE_ANY)
 #define PTO_CCE_SIZED_COPIES(X, size, wide_size, element)                                          \
-  PTO_CCE_COPY(X, copy_gm_to_ubuf_align_##size, load_padded, TLOAD, PTO_AS_##element)              \
+  PTO_CCE_COPY(X, copy_gm_to_ubuf_align_##size, load_padded, TLOAD, PTO_##element)              \
   PTO_CCE_COPY(X, copy_ubuf_to_gm_align_##size, store_bytes, TSTORE, 0)                            \
-  PTO_CCE_COPY(X, copy_gm_to_cbuf_multi_nd2nz_##wide_size, load_boxes, TLOAD, PTO_AS_##element)    \
-  PTO_CCE_COPY(X, scatter_vnchwconv_##size, transpose, TTRANS, PTO_AS_##element)
+  PTO_CCE_COPY(X, copy_gm_to_cbuf_multi_nd2nz_##wide_size, load_boxes, TLOAD, PTO_##element)    \
+  PTO_CCE_COPY(X, scatter_vnchwconv_##size, transpose, TTRANS, PTO_##element)
 
 // X(name, form, like, variant, the sources' types, the result's). The form gives the signature, and
 // the handler, pto_cce_<form>. To the checker and the cost model it is like that tile instruction.

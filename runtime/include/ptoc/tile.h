@@ -16,10 +16,6 @@ extern "C" {
 
 // The type of a tile's elements: any but PTO_BOOL and PTO_F64.
 typedef PtoDType PtoElement;
-enum {
-#define PTO_DTYPE(id, code, ...) PTO_AS_##id = (code),
-#include "ptoc/elements.def"
-};
 
 // The numbers of these enumerators are the ISA's.
 typedef enum {

@@ -114,7 +114,7 @@ INLINE void map_integers(PtoFunction f, PtoRows dst, PtoRows a, PtoRows b, int64
 
 static void map(PtoFunction f, const PtoRows *dst, const PtoRows *a, const PtoRows *b, int64_t rows,
                 int64_t cols) {
-  if (dst->element == PTO_AS_F32 && !(a->splat && b->splat)) {
+  if (dst->element == PTO_F32 && !(a->splat && b->splat)) {
     switch (f) {
 #define CASE(name)                                                                                 \
   case PTO_FN_##name: map_rows(PTO_FN_##name, *dst, *a, *b, rows, cols); return
@@ -136,7 +136,7 @@ static void map(PtoFunction f, const PtoRows *dst, const PtoRows *a, const PtoRo
 #undef CASE
     default: break;
     }
-  } else if (dst->element == PTO_AS_I64 && !a->splat) {
+  } else if (dst->element == PTO_I64 && !a->splat) {
     switch (f) {
 #define CASE(name)                                                                                 \
   case PTO_FN_##name: map_integers(PTO_FN_##name, *dst, *a, *b, rows, cols); return
@@ -183,7 +183,7 @@ INLINE void fold_rows(PtoFunction f, float identity, PtoRows dst, PtoRows src, i
 
 static void fold(PtoFunction f, const PtoRows *dst, const PtoRows *src, int64_t rows,
                  int64_t cols) {
-  bool real = src->element == PTO_AS_F32;
+  bool real = src->element == PTO_F32;
   if (real && f == PTO_FN_ADD) fold_rows(PTO_FN_ADD, -0.0F, *dst, *src, rows, cols);
   else if (real && f == PTO_FN_MAX) fold_rows(PTO_FN_MAX, -INFINITY, *dst, *src, rows, cols);
   else if (real && f == PTO_FN_MIN) fold_rows(PTO_FN_MIN, INFINITY, *dst, *src, rows, cols);

@@ -17,7 +17,7 @@ typedef struct {
 
 // Two bf16 in a word widen with a shift and a mask, which deals the columns to the vectors in turn.
 INLINE void load_pair(PtoElement element, const char *from, Floats pair[2]) {
-  if (element == PTO_AS_BF16) {
+  if (element == PTO_BF16) {
     Words both = (Words)load(from);
     pair[0] = (Floats)(both << 16), pair[1] = (Floats)(both & 0xffff0000);
   } else {
@@ -36,7 +36,7 @@ INLINE void add_band(int rows, Floats *kept, const float scales[BAND_ROWS][SUM_R
     UNROLL for (int i = 0; i < rows; i++) {
       Floats left = load_repeated(&scales[k][i]);
       UNROLL for (int j = 0; j < 2; j++) sums[i][j] =
-          add_term(b.element == PTO_AS_I8, sums[i][j], left, right[j]);
+          add_term(b.element == PTO_I8, sums[i][j], left, right[j]);
     }
     b.data += b.stride;
     __asm__("" : "+r"(b.data)); // one pointer, not one for each row
@@ -95,7 +95,7 @@ INLINE void bands_of(PtoElement element, const PtoThin *t) {
       const uint32_t *restrict from = (uint32_t *)t->spare + col * all_rows + i * PAIR;
       uint32_t *restrict to = (uint32_t *)pto_row(t->c, i) + col;
       UNROLL for (int j = 0; j < PAIR; j++) to[j] =
-          from[element == PTO_AS_BF16 ? j / 2 + j % 2 * LANES : j];
+          from[element == PTO_BF16 ? j / 2 + j % 2 * LANES : j];
     }
   }
 }

@@ -34,17 +34,17 @@ static bool boxes(const PtoBoxes *b) {
   int moved = to == from ? pto_bits(from) : 0;
   if (moved && !b->transposed && bytes == 2 * BOX_LINE) return move_boxes(*b, 2 * BOX_LINE), true;
   if (bytes != BOX_LINE) return false;
-  bool f16 = to == PTO_AS_F32 && from == PTO_AS_F16, bf16 = to == PTO_AS_F32 && from == PTO_AS_BF16;
+  bool f16 = to == PTO_F32 && from == PTO_F16, bf16 = to == PTO_F32 && from == PTO_BF16;
   if (b->transposed) {
-    if (moved == 32) transpose_boxes(PTO_AS_F32, PTO_AS_F32, *b);
-    else if (moved == 16) transpose_boxes(PTO_AS_U16, PTO_AS_U16, *b);
-    else if (f16) transpose_boxes(PTO_AS_F32, PTO_AS_F16, *b);
-    else if (bf16) transpose_boxes(PTO_AS_F32, PTO_AS_BF16, *b);
+    if (moved == 32) transpose_boxes(PTO_F32, PTO_F32, *b);
+    else if (moved == 16) transpose_boxes(PTO_U16, PTO_U16, *b);
+    else if (f16) transpose_boxes(PTO_F32, PTO_F16, *b);
+    else if (bf16) transpose_boxes(PTO_F32, PTO_BF16, *b);
     else return false;
   } else {
     if (moved) move_boxes(*b, BOX_LINE);
-    else if (f16) widen_boxes(PTO_AS_F16, *b);
-    else if (bf16) widen_boxes(PTO_AS_BF16, *b);
+    else if (f16) widen_boxes(PTO_F16, *b);
+    else if (bf16) widen_boxes(PTO_BF16, *b);
     else return false;
   }
   return true;

@@ -59,15 +59,15 @@ INLINE Floats round_to_integer(Floats v, PtoRound mode) {
 
 // Makes `v` what store_as should see. False if it has a lane that is left to the reference.
 INLINE bool prepare(PtoElement to, PtoCast cast, Floats *v) {
-  if (to == PTO_AS_F16 || to == PTO_AS_BF16) {
+  if (to == PTO_F16 || to == PTO_BF16) {
     // Setting the lowest bit moves a tie outwards and changes no other result.
     if (cast.round == PTO_ROUND_AWAY) *v = (Floats)((Ints)*v | ((absolute(*v) < INFINITY) & 1));
-  } else if (to != PTO_AS_F32) {
+  } else if (to != PTO_F32) {
     if (merge_lanes(~(absolute(*v) < 0x1p31F))) return false;
     *v = round_to_integer(*v, cast.round);
-    float high = to == PTO_AS_U8 ? 255 : to == PTO_AS_I8 ? 127 : 32767;
-    if (cast.saturate && to != PTO_AS_I32)
-      *v = lesser(greater(*v, splat(to == PTO_AS_U8 ? 0 : -high - 1)), splat(high));
+    float high = to == PTO_U8 ? 255 : to == PTO_I8 ? 127 : 32767;
+    if (cast.saturate && to != PTO_I32)
+      *v = lesser(greater(*v, splat(to == PTO_U8 ? 0 : -high - 1)), splat(high));
   }
   return true;
 }
@@ -118,17 +118,17 @@ static void convert(const PtoRows *dst, const PtoRows *src, int64_t rows, int64_
                     PtoCast cast) {
   PtoElement to = dst->element, from = src->element;
   if (to == from) return copy(dst, src, rows, (size_t)(cols * pto_bits(to) / 8));
-  if (to == PTO_AS_I64 && from == PTO_AS_I32) return widen_signed(*dst, *src, rows, cols);
-  if (to == PTO_AS_I64 && from == PTO_AS_U32) return widen_unsigned(*dst, *src, rows, cols);
-  if (to == PTO_AS_I16 && from == PTO_AS_I8) return widen_bytes(*dst, *src, rows, cols);
-  if ((to == PTO_AS_I32 || to == PTO_AS_U32) && from == PTO_AS_I64 && !cast.saturate)
+  if (to == PTO_I64 && from == PTO_I32) return widen_signed(*dst, *src, rows, cols);
+  if (to == PTO_I64 && from == PTO_U32) return widen_unsigned(*dst, *src, rows, cols);
+  if (to == PTO_I16 && from == PTO_I8) return widen_bytes(*dst, *src, rows, cols);
+  if ((to == PTO_I32 || to == PTO_U32) && from == PTO_I64 && !cast.saturate)
     return narrow_integers(*dst, *src, rows, cols);
 
   bool exact = !cast.saturate, nearest = exact && cast.round <= PTO_ROUND_AWAY;
   bool whole = cast.round != PTO_ROUND_ODD;
 #define CASE(TO, FROM, condition)                                                                  \
-  if (to == PTO_AS_##TO && from == PTO_AS_##FROM && (condition))                                   \
-  return convert_rows(PTO_AS_##TO, PTO_AS_##FROM, *dst, *src, rows, cols, cast)
+  if (to == PTO_##TO && from == PTO_##FROM && (condition))                                         \
+  return convert_rows(PTO_##TO, PTO_##FROM, *dst, *src, rows, cols, cast)
   CASE(F32, F16, exact);
   CASE(F32, BF16, exact);
   CASE(F32, F8E4M3, exact);

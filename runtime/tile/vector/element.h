@@ -70,15 +70,15 @@ INLINE Floats load_as(PtoElement element, const void *from) {
     return __builtin_convertvector(__builtin_convertvector(v, Ints), Floats);                      \
   }
   switch (element) {
-  case PTO_AS_F16: return load_f16(from);
-  case PTO_AS_BF16: return (Floats)(load_shorts(from) << 16);
-  case PTO_AS_U16: return (Floats)load_shorts(from);
-  case PTO_AS_F8E5M2: return load_float8(from, 21, 0x1p112F, 0x7c);
-  case PTO_AS_F8E4M3: return load_float8(from, 20, 0x1p120F, 0x7f);
-  case PTO_AS_I32: CONVERTED(Ints)
-  case PTO_AS_I16: CONVERTED(SignedShorts)
-  case PTO_AS_I8: CONVERTED(SignedBytes)
-  case PTO_AS_U8: CONVERTED(Bytes)
+  case PTO_F16: return load_f16(from);
+  case PTO_BF16: return (Floats)(load_shorts(from) << 16);
+  case PTO_U16: return (Floats)load_shorts(from);
+  case PTO_F8E5M2: return load_float8(from, 21, 0x1p112F, 0x7c);
+  case PTO_F8E4M3: return load_float8(from, 20, 0x1p120F, 0x7f);
+  case PTO_I32: CONVERTED(Ints)
+  case PTO_I16: CONVERTED(SignedShorts)
+  case PTO_I8: CONVERTED(SignedBytes)
+  case PTO_U8: CONVERTED(Bytes)
   default: return load(from);
   }
 #undef CONVERTED
@@ -87,13 +87,13 @@ INLINE Floats load_as(PtoElement element, const void *from) {
 // Floats are rounded to nearest. What becomes an integer must be one, below 2^31; it wraps.
 INLINE void store_as(PtoElement element, void *to, Floats v) {
   switch (element) {
-  case PTO_AS_F16: store_f16(to, v); break;
-  case PTO_AS_BF16: store_bf16(to, v); break;
-  case PTO_AS_U16: store_shorts(to, (Words)v); break;
-  case PTO_AS_I32: store(to, (Floats) __builtin_convertvector(v, Ints)); break;
-  case PTO_AS_I16: store_shorts(to, (Words) __builtin_convertvector(v, Ints)); break;
-  case PTO_AS_I8:
-  case PTO_AS_U8: {
+  case PTO_F16: store_f16(to, v); break;
+  case PTO_BF16: store_bf16(to, v); break;
+  case PTO_U16: store_shorts(to, (Words)v); break;
+  case PTO_I32: store(to, (Floats) __builtin_convertvector(v, Ints)); break;
+  case PTO_I16: store_shorts(to, (Words) __builtin_convertvector(v, Ints)); break;
+  case PTO_I8:
+  case PTO_U8: {
     Bytes bytes = __builtin_convertvector(__builtin_convertvector(v, Ints), Bytes);
     memcpy(to, &bytes, sizeof bytes);
     break;
@@ -103,10 +103,9 @@ INLINE void store_as(PtoElement element, void *to, Floats v) {
 }
 
 INLINE int64_t size_of(PtoElement element) {
-  if (element == PTO_AS_I8 || element == PTO_AS_U8 || element == PTO_AS_F8E4M3 ||
-      element == PTO_AS_F8E5M2)
+  if (element == PTO_I8 || element == PTO_U8 || element == PTO_F8E4M3 || element == PTO_F8E5M2)
     return 1;
-  return element == PTO_AS_F32 || element == PTO_AS_I32 ? 4 : 2;
+  return element == PTO_F32 || element == PTO_I32 ? 4 : 2;
 }
 
 #endif

@@ -60,7 +60,7 @@ typedef struct {
 
 INLINE Floats read_some(PtoElement element, const char *at, int64_t lanes) {
   if (lanes == LANES) return load_as(element, at);
-  if (element == PTO_AS_F32) return load_some((const float *)at, lanes);
+  if (element == PTO_F32) return load_some((const float *)at, lanes);
   Floats v = {0};
   memcpy(&v, at, (size_t)(2 * lanes));
   return load_as(element, &v);
@@ -68,7 +68,7 @@ INLINE Floats read_some(PtoElement element, const char *at, int64_t lanes) {
 
 INLINE void write_some(PtoElement element, char *at, Floats v, int64_t lanes) {
   if (lanes == LANES) return store_as(element, at, v);
-  if (element == PTO_AS_F32) return store_some((float *)at, v, lanes);
+  if (element == PTO_F32) return store_some((float *)at, v, lanes);
   store_as(element, &v, v);
   memcpy(at, &v, (size_t)(2 * lanes));
 }
@@ -76,7 +76,7 @@ INLINE void write_some(PtoElement element, char *at, Floats v, int64_t lanes) {
 INLINE Floats read_one(PtoElement element, const char *at) {
   uint32_t bits = 0;
   memcpy(&bits, at, (size_t)size_of(element));
-  if (element == PTO_AS_F32) return (Floats)((Words){0} + bits);
+  if (element == PTO_F32) return (Floats)((Words){0} + bits);
   Shorts all = (Shorts){0} + (uint16_t)bits;
   return load_as(element, &all);
 }
@@ -117,7 +117,7 @@ INLINE Floats combine(PtoFusedKind kind, int variant, Floats v, Floats x, Ints *
 }
 
 INLINE void read_step(PtoFusedKind kind, int variant, Run run, const char *at, bool repeats) {
-  PtoElement element = kind == PTO_FUSED_GET ? (PtoElement)variant : PTO_AS_F32;
+  PtoElement element = kind == PTO_FUSED_GET ? (PtoElement)variant : PTO_F32;
   Floats one = repeats ? read_one(element, at) : splat(0);
   EACH(run.vectors) {
     Floats x = repeats ? one : read_some(element, at + j * LANES * size_of(element), run.lanes);

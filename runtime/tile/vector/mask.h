@@ -25,7 +25,7 @@ INLINE Ints holds(PtoComparison how, Floats a, Floats b) {
 
 static void compare(PtoComparison how, const PtoRows *mask, const PtoRows *a, const PtoRows *b,
                     int64_t rows, int64_t cols) {
-  int64_t done = a->element == PTO_AS_F32 ? cols / 32 * 32 : 0;
+  int64_t done = a->element == PTO_F32 ? cols / 32 * 32 : 0;
   for (int64_t r = 0; r < rows; r++) {
     const float *x = pto_row(*a, r), *y = pto_row(*b, r);
     for (int64_t c = 0; c < done; c += 32) {
@@ -46,9 +46,9 @@ static void select_rows(const PtoRows *dst, const PtoRows *mask, const PtoRows *
   int64_t done = pto_bits(dst->element) == 32 ? cols / 32 * 32 : 0;
   for (int64_t r = 0; done && r < rows; r++) {
     float *to = pto_row(*dst, r), *x = pto_row(*a, r), *y = pto_row(*b, r);
-    Words first = (Words){0} + (uint32_t)pto_bits_load(PTO_AS_U32, y, 0);
+    Words first = (Words){0} + (uint32_t)pto_bits_load(PTO_U32, y, 0);
     for (int64_t c = 0; c < done; c += 32) {
-      uint32_t word = (uint32_t)pto_bits_load(PTO_AS_U32, pto_row(*mask, r), c / 32);
+      uint32_t word = (uint32_t)pto_bits_load(PTO_U32, pto_row(*mask, r), c / 32);
       UNROLL for (int i = 0; i < 32; i += LANES) {
         store(to + c + i, choose((lane_bits(i) & word) != 0, load(x + c + i),
                                  b->splat ? (Floats)first : load(y + c + i)));

@@ -9,7 +9,7 @@ INLINE void pack_vector(PtoElement element, float *to, PtoRows src, int64_t row,
                         int64_t col, int64_t count) {
   const char *from = (char *)pto_row(src, row) + col * size_of(element);
   Floats v = load_factor(element, from, count);
-  if (element == PTO_AS_I8) {
+  if (element == PTO_I8) {
     Floats next = row + 1 < rows ? load_factor(element, from + src.stride, count) : splat(0);
     v = (Floats)(((Words)v & 0xffff) | (Words)next << 16);
   }
@@ -18,7 +18,7 @@ INLINE void pack_vector(PtoElement element, float *to, PtoRows src, int64_t row,
 }
 
 INLINE void pack_rows(PtoElement element, PtoPanels dst, PtoRows src, int64_t rows, int64_t cols) {
-  const int64_t step = element == PTO_AS_I8 ? 2 : 1;
+  const int64_t step = element == PTO_I8 ? 2 : 1;
   for (int64_t first = 0; first < rows; first += PACKED_ROWS) {
     int64_t end = first + PACKED_ROWS < rows ? first + PACKED_ROWS : rows;
     float *panel = dst.data + first / step * dst.row_stride;

@@ -47,10 +47,10 @@ INLINE void end_step(void) { __asm__ volatile("" ::: "memory"); }
 INLINE Floats load_factor(PtoElement element, const char *from, int64_t count) {
   Floats part = {0};
   if (count < LANES) {
-    if (element == PTO_AS_F32) return load_some((const float *)from, count);
+    if (element == PTO_F32) return load_some((const float *)from, count);
     from = memcpy(&part, from, (size_t)(count * size_of(element)));
   }
-  if (element != PTO_AS_I8) return load_as(element, from);
+  if (element != PTO_I8) return load_as(element, from);
   SignedBytes bytes;
   memcpy(&bytes, from, sizeof bytes);
   return (Floats) __builtin_convertvector(bytes, Ints);
@@ -59,10 +59,10 @@ INLINE Floats load_factor(PtoElement element, const char *from, int64_t count) {
 // Calls `function` with the element as a constant. These are those of pto_is_plain_factor.
 #define FOR_FACTOR(element, function, ...)                                                         \
   switch (element) {                                                                               \
-  case PTO_AS_F16: function(PTO_AS_F16, __VA_ARGS__); break;                                       \
-  case PTO_AS_BF16: function(PTO_AS_BF16, __VA_ARGS__); break;                                     \
-  case PTO_AS_I8: function(PTO_AS_I8, __VA_ARGS__); break;                                         \
-  default: function(PTO_AS_F32, __VA_ARGS__); break;                                               \
+  case PTO_F16: function(PTO_F16, __VA_ARGS__); break;                                             \
+  case PTO_BF16: function(PTO_BF16, __VA_ARGS__); break;                                           \
+  case PTO_I8: function(PTO_I8, __VA_ARGS__); break;                                               \
+  default: function(PTO_F32, __VA_ARGS__); break;                                                  \
   }
 
 #endif

@@ -33,7 +33,7 @@ typedef Floats Sums[GROUP_ROWS][WIDE_SPAN];
   }
 
 // With so little work for each cache line, the processor runs far enough ahead by itself.
-INLINE bool needs_prefetch(Group g) { return g.rows > 1 || g.element != PTO_AS_F32; }
+INLINE bool needs_prefetch(Group g) { return g.rows > 1 || g.element != PTO_F32; }
 
 // There is a vector of sums for each row of a and each of `span` rows of b.
 
@@ -44,7 +44,7 @@ INLINE void add_dots(Group g, int span, Sums sums, const char *const *b, int64_t
   UNROLL for (int i = 0; i < g.rows; i++) {
     Floats left = load((float *)pto_row(g.a, i) + k);
     UNROLL for (int j = 0; j < span; j++) sums[i][j] =
-        add_term(g.element == PTO_AS_I8, sums[i][j], left, right[j]);
+        add_term(g.element == PTO_I8, sums[i][j], left, right[j]);
   }
   end_step();
 }
@@ -91,7 +91,7 @@ INLINE void make_dots(Group g, const PtoThin *t, int64_t col, int64_t apart) {
   for (; k + LANES <= depth; k += LANES) add_dots(g, span, sums, b, k, LANES);
   if (k < depth) add_dots(g, span, sums, b, k, depth - k);
   UNROLL for (int i = 0; i < g.rows; i++) {
-    Words totals = (Words)totals_of(g.element == PTO_AS_I8, sums[i]);
+    Words totals = (Words)totals_of(g.element == PTO_I8, sums[i]);
     UNROLL for (int j = 0; j < span; j++)((uint32_t *)pto_row(g.c, i))[cols[j]] = totals[j];
   }
 }

@@ -92,14 +92,14 @@ INLINE void transpose_rows(PtoElement to, PtoElement from, PtoRows dst, PtoRows 
 static void transpose(const PtoRows *dst, const PtoRows *src, int64_t rows, int64_t cols,
                       PtoCast cast) {
   int moved = dst->element == src->element ? pto_bits(src->element) : 0;
-  bool widens = dst->element == PTO_AS_F32 && !cast.saturate;
-  if (moved == 32) transpose_rows(PTO_AS_F32, PTO_AS_F32, *dst, *src, rows, cols);
-  else if (moved == 16) transpose_rows(PTO_AS_U16, PTO_AS_U16, *dst, *src, rows, cols);
-  else if (moved == 8) transpose_rows(PTO_AS_U8, PTO_AS_U8, *dst, *src, rows, cols);
-  else if (widens && src->element == PTO_AS_F16)
-    transpose_rows(PTO_AS_F32, PTO_AS_F16, *dst, *src, rows, cols);
-  else if (widens && src->element == PTO_AS_BF16)
-    transpose_rows(PTO_AS_F32, PTO_AS_BF16, *dst, *src, rows, cols);
+  bool widens = dst->element == PTO_F32 && !cast.saturate;
+  if (moved == 32) transpose_rows(PTO_F32, PTO_F32, *dst, *src, rows, cols);
+  else if (moved == 16) transpose_rows(PTO_U16, PTO_U16, *dst, *src, rows, cols);
+  else if (moved == 8) transpose_rows(PTO_U8, PTO_U8, *dst, *src, rows, cols);
+  else if (widens && src->element == PTO_F16)
+    transpose_rows(PTO_F32, PTO_F16, *dst, *src, rows, cols);
+  else if (widens && src->element == PTO_BF16)
+    transpose_rows(PTO_F32, PTO_BF16, *dst, *src, rows, cols);
   else pto_kernels_reference.transpose(dst, src, rows, cols, cast);
 }
 

@@ -33,8 +33,8 @@ static const char *run(const PtoKernels *kernels, const char *program, Setting s
   core->kernels = kernels;
   pto_core_stream(core, s.stream);
   PtoGlobal globals[] = {window(sources[0], s.element, ROWS, s.cols, s.pitch),
-                         window(sources[1], PTO_AS_F32, ROWS, s.cols, s.pitch),
-                         window(sources[1], PTO_AS_F32, ROWS, 1, 1),
+                         window(sources[1], PTO_F32, ROWS, s.cols, s.pitch),
+                         window(sources[1], PTO_F32, ROWS, 1, 1),
                          window(result, s.element, ROWS, s.cols, s.pitch)};
   PtoFusedOperand operands[] = {
       {PTO_IS_GLOBAL, {&globals[0]}},      {PTO_IS_GLOBAL, {&globals[1]}},
@@ -63,7 +63,7 @@ static void fill(uint32_t sources[2][ELEMENTS], bool with_specials) {
 
 static bool agree(PtoElement element, uint64_t got, uint64_t wanted, uint64_t slack) {
   return got - wanted + slack <= 2 * slack ||
-         (element != PTO_AS_I32 && isnan(pto_element_decode(element, got)) &&
+         (element != PTO_I32 && isnan(pto_element_decode(element, got)) &&
           isnan(pto_element_decode(element, wanted)));
 }
 
@@ -103,7 +103,7 @@ static void steps_match_the_reference(void **state) {
                  : operand == 1 ? "else %1; "
                                 : "else #7; ");
       else snprintf(program, sizeof program, "over %%4; get %%0; %s; put %%5", row.name);
-      compare(*state, program, row.kind == PTO_FUSED_INTEGER ? PTO_AS_I32 : PTO_AS_F32, true);
+      compare(*state, program, row.kind == PTO_FUSED_INTEGER ? PTO_I32 : PTO_F32, true);
     }
   }
 }
@@ -112,11 +112,11 @@ static void loops_match_the_reference(void **state) {
   const char *folds = "over %4; get %0; mul %1; put t0; rowsum t1; rowmax t2; rowmin t3; "
                       "over #1; get t1; add t2; sub t3; put t4; "
                       "over %4; get t0; put r3; add t4; mul r3; add %1; put %5";
-  compare(*state, folds, PTO_AS_F32, false);
-  compare(*state, "over %4; get %0; rowmax t0; over %4; get t0; abs; put %5", PTO_AS_F32, true);
-  compare(*state, "over %4; get #bf800000; rowprod t0; over %4; get t0; put %5", PTO_AS_F32, true);
-  compare(*state, "over %4; get %0; add %1; put %5", PTO_AS_F16, true);
-  compare(*state, "over %4; get %0; add %1; put %5", PTO_AS_BF16, true);
+  compare(*state, folds, PTO_F32, false);
+  compare(*state, "over %4; get %0; rowmax t0; over %4; get t0; abs; put %5", PTO_F32, true);
+  compare(*state, "over %4; get #bf800000; rowprod t0; over %4; get t0; put %5", PTO_F32, true);
+  compare(*state, "over %4; get %0; add %1; put %5", PTO_F16, true);
+  compare(*state, "over %4; get %0; add %1; put %5", PTO_BF16, true);
 }
 
 static void bad_programs_are_faults(void **state) {
@@ -137,8 +137,7 @@ static void bad_programs_are_faults(void **state) {
   };
   static uint32_t sources[2][ELEMENTS], result[ELEMENTS];
   for (size_t i = 0; i < COUNT(cases); i++) {
-    const char *fault =
-        run(*state, cases[i][0], (Setting){PTO_AS_F16, 8, 8, false}, sources, result);
+    const char *fault = run(*state, cases[i][0], (Setting){PTO_F16, 8, 8, false}, sources, result);
     if (!fault || !strstr(fault, cases[i][1])) fail_msg("'%s' gave: %s", cases[i][0], fault);
   }
 }

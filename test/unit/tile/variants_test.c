@@ -25,21 +25,20 @@ typedef struct {
   int option;
 } Case;
 
-#define SAME(op, operands, type) {PTO_OP_##op, operands, PTO_AS_##type, PTO_AS_##type, 0}
-#define MIXED(op, operands, to, from) {PTO_OP_##op, operands, PTO_AS_##to, PTO_AS_##from, 0}
+#define SAME(op, operands, type) {PTO_OP_##op, operands, PTO_##type, PTO_##type, 0}
+#define MIXED(op, operands, to, from) {PTO_OP_##op, operands, PTO_##to, PTO_##from, 0}
 #define FLOATS(op, operands)                                                                       \
   SAME(op, operands, F32), SAME(op, operands, F16), SAME(op, operands, BF16)
 #define ALL(op, operands) FLOATS(op, operands), SAME(op, operands, I32)
 #define WIDENING(op, operands)                                                                     \
   SAME(op, operands, F32), MIXED(op, operands, F32, F16), MIXED(op, operands, F32, BF16)
-#define PRODUCT(operands, to, from, stored)                                                        \
-  {PTO_OP_TGEMM, operands, PTO_AS_##to, PTO_AS_##from, stored}
+#define PRODUCT(operands, to, from, stored) {PTO_OP_TGEMM, operands, PTO_##to, PTO_##from, stored}
 #define PRODUCTS(operands, stored)                                                                 \
   PRODUCT(operands, F32, F32, stored), PRODUCT(operands, F32, F16, stored),                        \
       PRODUCT(operands, F32, BF16, stored), PRODUCT(operands, I32, I8, stored)
 #define COMPARISON(how)                                                                            \
-  {PTO_OP_TCMP, "rmn rmn rmn", PTO_AS_U8, PTO_AS_F32, how}, {                                      \
-    PTO_OP_TCMPS, "rmn rmn", PTO_AS_U8, PTO_AS_F32, how                                            \
+  {PTO_OP_TCMP, "rmn rmn rmn", PTO_U8, PTO_F32, how}, {                                            \
+    PTO_OP_TCMPS, "rmn rmn", PTO_U8, PTO_F32, how                                                  \
   }
 #define FAMILY(F)                                                                                  \
   ALL(T##F, "rmn rmn rmn"), ALL(T##F##S, "rmn rmn"), ALL(TROWEXPAND##F, "rmn rmn rm1"),            \
@@ -52,7 +51,7 @@ static const Case cases[] = {
     FAMILY(DIV),
     FAMILY(MAX),
     FAMILY(MIN),
-    {PTO_OP_TDIVS, "rmn rmn", PTO_AS_F32, PTO_AS_F32, true},
+    {PTO_OP_TDIVS, "rmn rmn", PTO_F32, PTO_F32, true},
     SAME(TADD, "cmn cmn rmn", F32),
     ALL(TNEG, "rmn rmn"),
     ALL(TABS, "rmn rmn"),
@@ -250,11 +249,10 @@ static void fill_patterns(PtoElement element, void *data) {
 
 static void conversions_match_the_reference(void **state) {
   static const PtoElement pairs[][2] = {
-      {PTO_AS_F32, PTO_AS_F16}, {PTO_AS_F32, PTO_AS_BF16},   {PTO_AS_F32, PTO_AS_I32},
-      {PTO_AS_F32, PTO_AS_I8},  {PTO_AS_F16, PTO_AS_I8},     {PTO_AS_I64, PTO_AS_I32},
-      {PTO_AS_F16, PTO_AS_I32}, {PTO_AS_I32, PTO_AS_I8},     {PTO_AS_F32, PTO_AS_I16},
-      {PTO_AS_F32, PTO_AS_U8},  {PTO_AS_F32, PTO_AS_F8E4M3}, {PTO_AS_F32, PTO_AS_F8E5M2},
-      {PTO_AS_I64, PTO_AS_U32},
+      {PTO_F32, PTO_F16}, {PTO_F32, PTO_BF16}, {PTO_F32, PTO_I32},    {PTO_F32, PTO_I8},
+      {PTO_F16, PTO_I8},  {PTO_I64, PTO_I32},  {PTO_F16, PTO_I32},    {PTO_I32, PTO_I8},
+      {PTO_F32, PTO_I16}, {PTO_F32, PTO_U8},   {PTO_F32, PTO_F8E4M3}, {PTO_F32, PTO_F8E5M2},
+      {PTO_I64, PTO_U32},
   };
   static uint64_t in[SAMPLES], actual[SAMPLES], wanted[SAMPLES];
   const PtoKernels *kernels = *state;
@@ -280,14 +278,14 @@ static void conversions_match_the_reference(void **state) {
 static void exp_is_within_one_unit(void **state) {
   static float in[SAMPLES], out[SAMPLES];
   const PtoKernels *kernels = *state;
-  PtoRows src = {.data = (char *)in, .element = PTO_AS_F32};
-  PtoRows dst = {.data = (char *)out, .element = PTO_AS_F32};
-  fill_patterns(PTO_AS_F32, in);
+  PtoRows src = {.data = (char *)in, .element = PTO_F32};
+  PtoRows dst = {.data = (char *)out, .element = PTO_F32};
+  fill_patterns(PTO_F32, in);
   for (int pass = 0; pass < 2; pass++) {
     kernels->map(PTO_FN_EXP, &dst, &src, &src, 1, SAMPLES);
     for (int i = 0; i < SAMPLES; i++) {
-      uint64_t wanted = pto_element_encode(PTO_AS_F32, exp((double)in[i]));
-      if (!agree(PTO_AS_F32, pto_bits_load(PTO_AS_F32, out, i), wanted, 1))
+      uint64_t wanted = pto_element_encode(PTO_F32, exp((double)in[i]));
+      if (!agree(PTO_F32, pto_bits_load(PTO_F32, out, i), wanted, 1))
         fail_msg("exp(%a) gave %a", in[i], out[i]);
       in[i] = -106 + 196.0F * (float)i / SAMPLES;
     }

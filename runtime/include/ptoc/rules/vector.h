@@ -274,8 +274,8 @@ PTO_RULE PtoEvents rows_by_scalars(const PtoUsage *use) {
 }
 
 PTO_RULE PtoBreach check_one_column(const PtoUsage *use) {
-  return unless(!src_of(use)->fixed_cols || src_of(use)->valid_cols == 1, PTO_BREACH_FIXED, PTO_SRC0,
-                "have 1 valid column, or DYNAMIC valid columns,");
+  return unless(!src_of(use)->fixed_cols || src_of(use)->valid_cols == 1, PTO_BREACH_FIXED,
+                PTO_SRC0, "have 1 valid column, or DYNAMIC valid columns,");
 }
 
 // Whichever source lacks the valid extents of dst is the one that is repeated.
