@@ -1,11 +1,18 @@
 // Instructions that work element by element, over the valid region of dst.
 #include "pto/rows.h"
+#include "ptoc/fused.h"
+#include <string.h>
 
 static bool verify_convert(const Instr *in) {
   TileBuf src = instr_tile(in, "src"), dst = instr_tile(in, "dst");
   // The host's tiles are not padded alike.
   return instr_chip(in)->is_host || (check_equal(in, "the rows of dst", dst.rows, src.rows) &&
                                      check_equal(in, "the cols of dst", dst.cols, src.cols));
+}
+
+static bool verify_fused(const Instr *in) {
+  const char *bad = pto_fused_bad_step(op_string_attr(in->op, "program"));
+  return !bad || op_error(in->op, "cannot take the step '%.*s'", (int)strcspn(bad, ";"), bad);
 }
 
 static bool verify_axpy(const Instr *in) {
@@ -126,7 +133,7 @@ const IsaRow elementwise_rows[] = {
       {"scalars", KIND_SCALAR, VARIADIC | UNEVEN},
       {"sinks", KIND_TILE | KIND_WINDOW, ACCESS_WRITE | OUTS | VARIADIC | UNEVEN | PLAIN}},
      PTO_OP_TFUSED, .flags = HOST_ONLY, .attrs = {{"program", ATTR_STRING, REQUIRED}},
-     .cpp = "TFUSED(#program, {$sources?, $rows, $scalars?, $sinks})"},
+     .cpp = "TFUSED(#program, {$sources?, $rows, $scalars?, $sinks})", .verify = verify_fused},
     {0},
 };
 // clang-format on

@@ -1,6 +1,7 @@
 // The rules of launches, windows, and what is applied in them. An instruction's come from its row.
 #include "tile/launch.h"
 #include "common/checks.h"
+#include "pto/types.h"
 #include <string.h>
 
 bool is_tile(Value value) { return type_is_tile(value_type(value)); }
@@ -176,7 +177,33 @@ static bool fits_step(Op op, size_t step) {
              : steps[step].result == '-';
 }
 
+// What lowering reads without looking twice. A flag counts by being there.
+static bool check_attributes(Op op) {
+  static const char *const flags[] = {"atomic", "both_lanes", "by_rows", "if_present"};
+  static const struct {
+    const char *name;
+    int least, most;
+  } integers[] = {{"pad", PAD_ZERO, PAD_MIN},
+                  {"flag", 0, 15},
+                  {"cores", 0, 7},
+                  {"stage_rows", 1, INT32_MAX},
+                  {"stage_cols", 1, INT32_MAX}};
+  for (size_t i = 0; i < COUNT(flags); i++)
+    if (op_has_attr(op, flags[i]) && !mlirAttributeIsAUnit(op_attr(op, flags[i])))
+      return op_error(op, "expects '%s' to have no value; leave it out to turn it off", flags[i]);
+  for (size_t i = 0; i < COUNT(integers); i++) {
+    Attr given = op_attr(op, integers[i].name);
+    if (!given.ptr) continue;
+    int64_t value = mlirAttributeIsAInteger(given) ? op_int_attr(op, integers[i].name, 0) : -1;
+    if (value < integers[i].least || value > integers[i].most)
+      return op_error(op, "expects '%s' to be an integer from %d to %d", integers[i].name,
+                      integers[i].least, integers[i].most);
+  }
+  return true;
+}
+
 bool applied_verify(Op op) {
+  if (!check_attributes(op)) return false;
   if (op_result_count(op) &&
       !check_count(op, "valid extents", 2 * is_tile(op_result(op, 0)), op_group(op, 1).count))
     return false;

@@ -67,6 +67,12 @@ PtoFusedProgram *pto_fused_parse(const char *text, const char **out_bad) {
   return program;
 }
 
+const char *pto_fused_bad_step(const char *program) {
+  const char *bad;
+  free(pto_fused_parse(program, &bad));
+  return bad;
+}
+
 typedef union {
   uint32_t bits;
   int32_t integer;

@@ -33,6 +33,9 @@ typedef struct {
   };
 } PtoFusedOperand;
 
+// Where a program's first malformed step starts, or NULL if it has none.
+PTO_API const char *pto_fused_bad_step(const char *program);
+
 enum { PTO_CORE_WORKSPACE_BYTES = 32 << 20 };
 
 // Part of the memory in which the calling core's block keeps its temporaries. It counts as global

@@ -1,5 +1,6 @@
 // The cpu target takes what no chip does.
 // RUN: pto-translate --pto-to-cpp %s | FileCheck %s
+// RUN: sed 's/get %%0/hello world/' %s | not pto-opt 2>&1 | FileCheck %s --check-prefix=STEP
 // RUN: sed 's/"cpu"/"a5"/' %s | not pto-opt 2>&1 | FileCheck %s --check-prefix=CHIP
 
 !left = !pto.tile_buf<left, 5x48xf32, valid=5x33>
@@ -37,3 +38,5 @@ module attributes {pto.target_arch = "cpu"} {
     return
   }
 }
+
+// STEP: 'pto.tfused' cannot take the step 'hello world'

@@ -78,3 +78,20 @@ func.func @f(%n: index) {
   }
   return
 }
+
+// -----
+
+func.func @f(%t: !pto_tile.tile<8x8xf32>, %n: index) {
+  // expected-error @+1 {{expects 'pad' to be an integer from 1 to 3}}
+  %0 = pto_tile.apply "fillpad"(%t) valid [%n, %n] {pad = 99} : (!pto_tile.tile<8x8xf32>) -> !pto_tile.tile<8x8xf32>
+  return
+}
+
+// -----
+
+func.func @f(%t: !pto_tile.tile<8x8xf32>, %out: memref<8x8xf32>, %n: index, %inside: i1) {
+  %w = pto_tile.window %out at %n sizes [%n, %n] strides [%n, %n] if %inside : memref<8x8xf32> -> memref<*xf32>
+  // expected-error @+1 {{expects 'atomic' to have no value}}
+  pto_tile.perform "store"(%t, %w : !pto_tile.tile<8x8xf32>, memref<*xf32>) {atomic = false}
+  return
+}
