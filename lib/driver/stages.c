@@ -42,12 +42,6 @@ static Stage level_of(Op module, Op entry) {
   return level;
 }
 
-static bool has_launches(Op entry) {
-  FOR_NESTED(op, entry)
-    if (op_is(op, "pto_tile.launch") || op_is(op, "pto_tile.window")) return true;
-  return false;
-}
-
 static void drop_other_host_functions(Op module, Op entry) {
   FOR_NESTED(op, entry)
     if (op_is(op, "func.call")) return; // which the emitter refuses by name

@@ -32,6 +32,9 @@
   "pto-sink-loops, pto-reuse-workspace, "                                                          \
   "pto-schedule"
 
+// Whether a module, or a function, is a program of launches.
+bool has_launches(Op op);
+
 // `passes` is such a list. False after an error has been reported.
 bool run_pipeline(Op module, const char *passes);
 

@@ -43,9 +43,9 @@ static const struct {
      "pto-set-target," LOWER_TO_ISA},
     {"pto-launches-to-exec", "For a program of launches, in place of the first three",
      "pto-set-target,pto-guard-scalars," LAUNCHES_TO_EXEC},
-    {"pto-pipeline", "All four, for target=a2a3, a5 or cpu",
-     "pto-set-target,pto-import-linalg," TENSOR_TO_TILE "," TILE_TO_BLOCK "," BLOCK_TO_EXEC
-     "," LOWER_TO_ISA},
+    {"pto-pipeline", "Lower any program, for target=a2a3, a5 or cpu",
+     "pto-set-target,pto-lower-launches,pto-import-linalg," TENSOR_TO_TILE "," TILE_TO_BLOCK
+     "," BLOCK_TO_EXEC "," LOWER_TO_ISA},
 };
 
 static void add_own_dialects(MlirDialectRegistry registry) {

@@ -1,5 +1,7 @@
 // RUN: pto-opt %s --pto-launches-to-exec | FileCheck %s
 // RUN: pto-opt %s --pto-launches-to-exec=target=a5 --pto-lower-to-isa | FileCheck %s --check-prefix=A5
+// RUN: pto-opt %s --pto-launches-to-exec --pto-lower-to-isa -o %t
+// RUN: pto-opt %s --pto-pipeline | diff %t -
 
 !t = !pto_tile.tile<16x16xf32>
 !w = memref<*xf32>
