@@ -5,11 +5,13 @@ from typing import Any
 
 from .._core.dtypes import DataType
 from . import data, shaping
-from .arithmetic import binary
+from .arithmetic import OPERATIONS, binary
 
-# Parts of pi so short that their multiples are exact, for angles up to 2^13.
-_PI = (3.140625, 9.67502593994140625e-4, 1.509957990978376432e-7)
-_SERIES = [(-1) ** n / math.factorial(2 * n + 1) for n in range(6, -1, -1)]
+# Parts of pi so short that their products with either half of the turns are exact.
+_PI = (3.140625, 0.0009675025939941406, 1.5099067240953445e-7, 5.126688303e-12)
+_HALF = 2.0**11
+_GREATEST = 2.0**22  # beyond which the turns have more bits than two halves hold
+_SERIES = [(-1) ** n / math.factorial(2 * n + 1) for n in range(7, -1, -1)]
 
 
 def _rounded(x: Any, mode: str) -> Any:
@@ -19,10 +21,14 @@ def _rounded(x: Any, mode: str) -> Any:
 def _wave(input: Any, shift: float) -> Any:
     """sin(x + shift * pi), as ±sin(x - (k - shift) * pi) for the nearest whole k."""
     x = shaping.cast(data.wanted(input, "sin and cos"), DataType.DT_FP32)
+    within = binary("min", binary("sub", _GREATEST, OPERATIONS["abs"](x)), 0.0)
+    x = binary("add", x, OPERATIONS["sqrt"](within))  # NaN beyond
     k = _rounded(binary("add", binary("mul", x, 1 / math.pi), shift), "rint")
-    turns = binary("sub", k, shift)
+    high = binary("mul", _rounded(binary("mul", k, 1 / _HALF), "rint"), _HALF)
+    k = binary("sub", k, high)  # which is even, so the sign stays
     for part in _PI:
-        x = binary("sub", x, binary("mul", turns, part))
+        x = binary("sub", x, binary("mul", high, part))
+        x = binary("sub", x, binary("mul", binary("sub", k, shift) if shift else k, part))
     square, total = binary("mul", x, x), _SERIES[0]
     for coefficient in _SERIES[1:]:
         total = binary("add", binary("mul", square, total), coefficient)
@@ -33,8 +39,10 @@ def _wave(input: Any, shift: float) -> Any:
 
 
 def sin(input: Any) -> Any:
+    """The sine of each element, or NaN for an angle beyond 2^22."""
     return _wave(input, 0.0)
 
 
 def cos(input: Any) -> Any:
+    """The cosine of each element, or NaN for an angle beyond 2^22."""
     return _wave(input, 0.5)
