@@ -1,7 +1,4 @@
-"""The installed toolchain: where its files are. Kernels are written with `pypto`.
-
-Every start of Python imports this package, through ptoc.pth, so it imports almost nothing.
-"""
+"""The installed toolchain: where its files are. Kernels are written with `pypto`."""
 
 import os
 

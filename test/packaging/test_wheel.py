@@ -77,20 +77,19 @@ def test_no_compiler(venv, tmp_path):
         assert "found no C++ compiler" in run(*command, **nothing)
 
 
-def test_upstream_installed_over_it(venv):
+def test_upstream_installed_beside_it(venv):
     record = packages_of(venv) / "pypto-0.2.0.dist-info"
-    ours = packages_of(venv) / "pypto/__init__.py"
-    text = ours.read_text()
     record.mkdir()
     try:
-        for overwritten in (False, True):
-            ours.write_text("" if overwritten else text)
-            printed = run(venv / "bin/python", "-c", "import pypto", status=1)
-            assert "ImportError: upstream's pypto is installed" in printed
-            assert "pip uninstall pypto ptoc" in printed
+        printed = run(venv / "bin/python", "-c", "import pypto", status=1)
+        assert "ImportError: upstream's pypto is installed" in printed
+        assert "pip uninstall pypto ptoc" in printed
     finally:
         record.rmdir()
-        ours.write_text(text)
+
+
+def test_other_programs_import_nothing_of_it(venv):
+    assert "ptoc" not in run(venv / "bin/python", "-c", "import sys; print(*sys.modules)")
 
 
 def test_upstream_elsewhere_on_the_path(venv, tmp_path):

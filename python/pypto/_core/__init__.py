@@ -1,5 +1,5 @@
 """What the Python languages share: source, diagnostics, IR, options, the cache and calls."""
 
-from ptoc import _clash
+from . import clash
 
-_clash.check()
+clash.check()

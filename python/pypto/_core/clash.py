@@ -1,14 +1,13 @@
 """Tells when upstream's `pypto` distribution is installed beside ptoc.
 
-Both have a package of that name, and pip lets the later one overwrite the other's files, ours
-included. So ptoc.pth imports this module, which then watches for the import.
+Both have a package of that name, and pip lets the later one overwrite the other's files.
 """
 
 import os
 import sys
+import warnings
 
-_PACKAGES = ("pypto", "pypto_pro")
-_HOME = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+_HOME = os.path.abspath(os.path.join(__file__, "../../.."))
 
 
 def _has_upstream(folder: str) -> bool:
@@ -24,8 +23,6 @@ def _has_upstream(folder: str) -> bool:
 
 def check() -> None:
     """Refuses a package whose files may be mixed, and warns of one that hides the other."""
-    if _Watcher not in sys.meta_path:
-        return
     folders = [os.path.abspath(folder) for folder in sys.path]
     theirs = next(filter(_has_upstream, folders), None)
     message = (
@@ -35,19 +32,5 @@ def check() -> None:
     )
     if theirs and _has_upstream(_HOME):
         raise ImportError(message, name="pypto")
-    # A new list, since an import may be running through the old one.
-    sys.meta_path = [finder for finder in sys.meta_path if finder is not _Watcher]
     if theirs:
-        import warnings
-
         warnings.warn(message, stacklevel=1)
-
-
-class _Watcher:
-    @staticmethod
-    def find_spec(name: str, path: object, target: object = None) -> None:
-        if name in _PACKAGES:
-            check()
-
-
-sys.meta_path.insert(0, _Watcher)
