@@ -13,6 +13,8 @@ endif()
 add_library(pto_bridge OBJECT
   bridge/passes.cpp bridge/sources.cpp bridge/syntax.cpp bridge/table.cpp bridge/tools.cpp)
 target_link_libraries(pto_bridge PRIVATE compiler_settings)
+set_source_files_properties(bridge/tools.cpp PROPERTIES
+  COMPILE_DEFINITIONS PTO_VERSION="${PROJECT_VERSION}")
 set(objects $<TARGET_OBJECTS:pto_bridge>)
 
 # Generates FOLDER/Ops.td's classes, and compiles them into a handle for the dialect NAME.

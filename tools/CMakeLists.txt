@@ -3,7 +3,8 @@ foreach(tool pto-as pto-run pto-translate)
   target_link_libraries(${tool} PRIVATE ptoc)
 endforeach()
 target_sources(pto-run PRIVATE scratch.c stacked.c)
-set_source_files_properties(pto-as.c PROPERTIES COMPILE_DEFINITIONS PTO_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(pto-as.c pto-run.c PROPERTIES
+  COMPILE_DEFINITIONS PTO_VERSION="${PROJECT_VERSION}")
 
 add_executable(pto-opt pto-opt.c)
 target_compile_definitions(pto-opt PRIVATE WITH_ALL_OF_MLIR)

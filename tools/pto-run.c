@@ -382,6 +382,7 @@ static bool open_and_run(Command *c) {
 int main(int argc, char **argv) {
   if (argc == 2 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0))
     return fputs(usage, stdout) < 0;
+  if (argc == 2 && strcmp(argv[1], "--version") == 0) return puts("ptoc " PTO_VERSION) < 0;
   const char *words[argc];
   Output outputs[argc];
   Command command = {words, outputs, .error = {""}};

@@ -52,10 +52,13 @@ int run(BrFiles files, const std::string &from, const std::string &to,
   llvm::CrashRecoveryContext::Disable();
   return !((ok || to == "-") && files.write(to.c_str(), wrap(StringRef(result))) && ok);
 }
+
+void printVersion(raw_ostream &out) { out << "ptoc " PTO_VERSION "\n"; }
 } // namespace
 
 int br_opt_main(int argc, char **argv, MlirDialectRegistry dialects, BrFiles files) {
   llvm::InitLLVM init(argc, argv);
+  llvm::cl::SetVersionPrinter(printVersion);
   DialectRegistry &registry = *unwrap(dialects);
   SmallVector<char *> words(argv, argv + argc);
   static char keepNames[] = "--mlir-use-nameloc-as-prefix"; // first, so that the user's own wins
@@ -91,6 +94,7 @@ void br_register_translation(const char *name, const char *help, BrTranslate *tr
 int br_translate_main(int argc, char **argv, MlirDialectRegistry dialects, BrFiles files) {
   namespace cl = llvm::cl;
   llvm::InitLLVM init(argc, argv);
+  llvm::cl::SetVersionPrinter(printVersion);
   cl::opt<std::string> from(cl::Positional, cl::desc("<input file>"), cl::init("-"));
   cl::opt<std::string> to("o", cl::desc("Output filename"), cl::init("-"));
   cl::opt<bool> split("split-input-file", cl::desc("Translate each part between `// -----`"));

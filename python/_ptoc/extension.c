@@ -116,6 +116,7 @@ PyMODINIT_FUNC PyInit__ptoc(void) {
                PyModule_AddType(self, &ranks_type) ||
                PyModule_AddObjectRef(self, "Diagnostics", diagnostics_error) ||
                PyModule_AddObjectRef(self, "Failure", runtime_error) ||
+               PyModule_AddStringConstant(self, "VERSION", PTO_VERSION) ||
                PyModule_AddIntConstant(self, "MAX_RANK", PTO_MAX_RANK)))
     Py_CLEAR(self);
   return self;

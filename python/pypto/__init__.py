@@ -4,6 +4,8 @@ import difflib
 import importlib
 from types import ModuleType
 
+import _ptoc
+
 from . import experimental, frontend, operation, platform, pypto_impl, runtime, toolkit
 from ._core.dtypes import DataType, bytes_of
 from ._core.errors import (
@@ -203,6 +205,8 @@ from .frontend.tuning import (
 )
 from .frontend.verifying import pass_verify_print, pass_verify_save, set_verify_golden_data
 from .toolkit.tuner import autotune
+
+__version__ = _ptoc.VERSION
 
 tensor = Tensor
 element = Element

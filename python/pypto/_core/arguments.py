@@ -12,8 +12,9 @@ import numpy as np
 
 import _ptoc
 
+from . import source
 from .dtypes import HOST_DTYPES, RUNTIME_CODES, DataType
-from .errors import ArgumentError
+from .errors import ArgumentError, Error
 
 HostTensor: TypeAlias = tuple[int, Sequence[int], int, bool]  # dtype code, shape, address, writable
 
@@ -117,13 +118,22 @@ def announce(value: Any, name: str, written: bool) -> None:
 
 
 def untraced(call: Callable[_P, _R]) -> Callable[_P, _R]:
-    """For a kernel's __call__. torch.compile would try to compile our compiler, and has no data."""
+    """For what compiles or runs a kernel. Keeps torch.compile and tracebacks out of ptoc.
+
+    Python's `-X dev` keeps the whole traceback.
+    """
 
     @functools.wraps(call)
     def guarded(*args: _P.args, **kwargs: _P.kwargs) -> _R:
         if "torch._dynamo" in sys.modules and sys.modules["torch"].compiler.is_dynamo_compiling():
             eager: Callable[_P, _R] = sys.modules["torch"].compiler.disable(call)
             return eager(*args, **kwargs)
-        return call(*args, **kwargs)
+        try:
+            return call(*args, **kwargs)
+        except Error as error:
+            __tracebackhide__ = True  # for pytest
+            if not sys.flags.dev_mode:
+                source.hide_own_frames(error)
+            raise
 
     return guarded

@@ -10,7 +10,7 @@ import sys
 import sysconfig
 import time
 from collections.abc import Iterator
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType, TracebackType
 from typing import TypeAlias, TypeGuard
 
 from .errors import CompileError, Location
@@ -75,6 +75,21 @@ def caller() -> Location:
     while frame.f_back and frame.f_code.co_filename.startswith(_OWN_CODE):
         frame = frame.f_back
     return Location(frame.f_code.co_filename, frame.f_lineno)
+
+
+def hide_own_frames(error: BaseException) -> None:
+    """Leaves only the user's frames in the traceback of an error, and in that of its cause."""
+    frames, error.__traceback__ = error.__traceback__, None
+    kept = []
+    while frames:
+        if not frames.tb_frame.f_code.co_filename.startswith(_OWN_CODE):
+            kept.append((frames.tb_frame, frames.tb_lasti, frames.tb_lineno))
+        frames = frames.tb_next
+    for place in reversed(kept):
+        error.__traceback__ = TracebackType(error.__traceback__, *place)
+    error.__suppress_context__ = True
+    if error.__cause__:
+        hide_own_frames(error.__cause__)
 
 
 def nested_code(code: CodeType) -> Iterator[CodeType]:
@@ -149,13 +164,21 @@ def remember(function: FunctionType) -> None:
             versions.append(_Text(file, lines))
 
 
+@functools.cache
+def _command() -> _Text:
+    """The program that `python -c` was given, if any."""
+    text = "".join(sys.orig_argv[-len(sys.argv) :][:1]) if sys.argv[:1] == ["-c"] else ""
+    return _Text("<string>", text.splitlines(keepends=True))
+
+
 def read(function: FunctionType) -> FunctionNode | None:
     """The function's syntax tree, or None when it has no source, as after `exec`."""
     code = function.__code__
     remember(function)
     versions = _versions.get(code.co_filename)
     if not versions:
-        return None
+        command = _command()
+        return _find(command, code) if code in command.codes else None
     if len(versions) == 1 and not versions[0].edited:
         return _find(versions[0], code)
     for version in reversed(versions):

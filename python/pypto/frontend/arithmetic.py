@@ -99,7 +99,7 @@ def pow(
     return compute("pow", operands(input, other))
 
 
-Tensor.__rpow__ = lambda self, other: pow(other, self)  # type: ignore[attr-defined]
+Tensor.__rpow__ = lambda self, other: pow(other, self)
 
 
 def where(condition: Tensor, input: Operand, other: Operand) -> Tensor:

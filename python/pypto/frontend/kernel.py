@@ -205,6 +205,7 @@ class Kernel(Opaque):
         except Error as error:
             raise error.at(source.caller()) from None
 
+    @arguments.untraced
     def compile(self, *args: Any, **kwargs: Any) -> Path:
         """Compiles for these arguments without running, and gives the program's directory."""
         kernel = self._taker(args, kwargs)
@@ -214,6 +215,7 @@ class Kernel(Opaque):
         except ArgumentError as error:
             raise self._explained(error) from None
 
+    @arguments.untraced
     def mlir(self, *args: Any, locations: bool = False, **kwargs: Any) -> str:
         """The kernel's pto_tensor IR for these arguments, as pto-opt and pto-run take it."""
         kernel = self._taker(args, kwargs)

@@ -101,7 +101,7 @@ def cumprod(input: Tensor, dim: int) -> Tensor:
     for axis in range(x.dim):
         wrong = sum(wrong, axis, keepdim=True)
     message = "cumprod: a product does not fit in DT_INT32; cast to DT_FP32 first"
-    scalar.require(wrong[(0,) * x.dim] == 0, message)  # type: ignore[index]
+    scalar.require(wrong[(0,) * x.dim] == 0, message)
     return cast(products, DataType.DT_INT64)
 
 

@@ -1,7 +1,7 @@
 """Elementwise operations, broadcasts and reductions. Each is named after its instruction."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -248,6 +248,7 @@ def _partial(stem: str) -> Operation:
 
 
 def div(lhs: Any, rhs: Any, high_precision: bool = False) -> Any:
+    """The quotient of each pair of elements. The operands broadcast, and one may be a number."""
     return binary("div", lhs, rhs, options=_precision("div", high_precision))
 
 
@@ -315,50 +316,76 @@ def cmp(lhs: Data, rhs: Any, cmp_type: int = 0) -> Data:
 
 
 def sel(mask: Data, lhs: Data, rhs: Data, tmp: Any = None) -> Data:
+    """Takes `lhs` where the mask from `cmp` is set, and `rhs` elsewhere."""
     data.require_same_leading_axes(data.wanted(lhs, "sel"), data.wanted(rhs, "sel"))
     return data.apply("tsel", [mask, lhs, rhs], data.wanted(lhs, "sel"))
 
 
 def sels(mask: Data, src: Data, tmp: Any, scalar: Any) -> Data:
+    """Takes `src` where the mask from `cmp` is set, and `scalar` elsewhere."""
     memory.require_fits(scalar, data.wanted(src, "sels").dtype)
     return data.apply("tsels", [mask, src, scalar], data.wanted(src, "sels"))
 
 
+# ---- The table of names ----
+
+_OF_TWO = {
+    "add": "sum", "sub": "difference", "mul": "product", "div": "quotient",
+    "max": "maximum", "min": "minimum", "rem": "remainder, with the divisor's sign,",
+    "fmod": "remainder, with the dividend's sign,", "and": "bitwise AND", "or": "bitwise OR",
+    "xor": "bitwise XOR", "shl": "left shift", "shr": "right shift",
+    "expdif": "exponential of the difference",
+}  # fmt: skip
+_SPELLINGS = {"and": "and_ ands", "or": "or_ ors", "max": "max maximum maximums",
+              "min": "min minimum minimums", "div": "divs", "expdif": ""}  # fmt: skip
+_OF_ONE = {
+    "exp": "exponential", "log": "natural logarithm", "sqrt": "square root",
+    "rsqrt": "reciprocal square root", "recip": "reciprocal", "neg": "negation",
+    "abs": "absolute value", "relu": "positive part", "not_": "bitwise NOT",
+}  # fmt: skip
+_OF_SEVERAL = {
+    "addc": (3, "a + b + c, for three tiles"),
+    "subc": (3, "a - b + c, for three tiles"),
+    "addsc": (3, "a + s + b, for two tiles and the number s"),
+    "subsc": (3, "a - s + b, for two tiles and the number s"),
+    "lrelu": (2, "x where it is positive, and x times a number elsewhere"),
+    "prelu": (2, "x where it is positive, and x times another tile elsewhere"),
+}
+_OF_LINES = {
+    "sum": "sum", "prod": "product", "max": "maximum", "min": "minimum",
+    "argmax": "index of the first maximum", "argmin": "index of the first minimum",
+}  # fmt: skip
+
+
+def _rows() -> Iterator[tuple[str, Operation, str]]:
+    """Each made operation's name, itself and its docstring."""
+    for stem, noun in _OF_TWO.items():
+        text = f"The {noun} of each pair of elements. They broadcast, and one may be a number."
+        for name in _SPELLINGS.get(stem, f"{stem} {stem}s").split():
+            yield name, _binary(stem), text
+    for name, noun in _OF_ONE.items():
+        yield name, _function(name.rstrip("_")), f"The {noun} of each element."
+    for name, (count, text) in _OF_SEVERAL.items():
+        yield name, _same_shape(f"t{name}", count), f"Gives {text}."
+    for stem in ("add", "mul", "max", "min"):
+        text = f"The {_OF_TWO[stem]} where both operands are valid, and elsewhere the one that is."
+        yield f"part_{stem}", _partial(stem), text
+    for axis, (side, line) in enumerate({"col": "column", "row": "row"}.items()):
+        text = f"`rhs`, which has one value for each {line}, repeated to the shape of `lhs`."
+        yield f"{side}_expand", _expanding("", axis), text
+        for stem in (*_BROADCASTING, "expdif"):
+            text = f"The {_OF_TWO[stem]} of each element and its {line}'s value in `rhs`."
+            yield f"{side}_expand_{stem}", _expanding(stem, axis), text
+        for stem, noun in _OF_LINES.items():
+            yield f"{side}_{stem}", _reduction(stem, axis), f"The {noun} of each {line}."
+
+
 def _table() -> dict[str, Operation]:
-    table: dict[str, Operation] = {"cmp": cmp, "cmps": cmp, "sel": sel, "sels": sels}
-    stems = {
-        name: name for name in ("add", "sub", "mul", "div", "rem", "fmod", "xor", "shl", "shr")
-    }
-    for name, stem in (
-        stems | {"maximum": "max", "minimum": "min", "and": "and", "or": "or"}
-    ).items():
-        table[f"{name}_" if name in ("and", "or") else name] = table[f"{name}s"] = _binary(stem)
-    table |= {
-        "div": div,
-        "max": _binary("max"),
-        "min": _binary("min"),
-        "expand_clone": expand_clone,
-    }
-    for stem in ("exp", "log", "sqrt", "rsqrt", "recip", "neg", "abs", "relu", "not"):
-        table["not_" if stem == "not" else stem] = _function(stem)
-    for stem, count in {
-        "addc": 3,
-        "subc": 3,
-        "addsc": 3,
-        "subsc": 3,
-        "lrelu": 2,
-        "prelu": 2,
-    }.items():
-        table[stem] = _same_shape(f"t{stem}", count)
-    table |= {f"part_{stem}": _partial(stem) for stem in ("add", "mul", "max", "min")}
-    for axis, side in enumerate(("col", "row")):
-        table[f"{side}_expand"] = _expanding("", axis)
-        table |= {
-            f"{side}_expand_{stem}": _expanding(stem, axis) for stem in (*_BROADCASTING, "expdif")
-        }
-        for stem in ("sum", "prod", "max", "min", "argmax", "argmin"):
-            table[f"{side}_{stem}"] = _reduction(stem, axis)
-    return table
+    table: dict[str, Operation] = {f.__name__: f for f in (cmp, sel, sels, div, expand_clone)}
+    for name, operation, text in _rows():
+        operation.__name__ = operation.__qualname__ = name
+        operation.__doc__, table[name] = text, operation
+    return table | {"cmps": cmp}
 
 
 OPERATIONS = _table()

@@ -44,6 +44,7 @@ def spmd_submit(
     allow_early_resolve: bool = False,
     **kwargs: Any,
 ) -> tuple[Any, tasks.TaskId]:
+    """Submits a kernel as one task of `core_num` blocks."""
     if not isinstance(kernel, Function) or not kernel.in_core:
         raise CompileError(f"only an in-core function can be submitted, not {kernel!r}")
     task = tasks.spmd(core_num, sync_start=sync_start, name_hint=kernel.name, deps=deps)

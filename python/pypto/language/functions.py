@@ -209,6 +209,7 @@ def function(
     auto_scope: bool = True,
     external_source: Any = None,
 ) -> Any:
+    """Marks a function as part of a program: its orchestration, or a kernel for a core."""
     cores = {FunctionType.AIC: "cube", FunctionType.AIV: "vector"}
     if external_source and type not in cores:
         raise CompileError("external_source wants the type AIC or AIV", source.caller())
@@ -228,8 +229,10 @@ def function(
 
 
 def inline(func: Callable[..., Any]) -> Function:
+    """Marks a function whose body is expanded wherever it is called."""
     return Function(func, FunctionType.Inline, surroundings())
 
 
 def program(cls: type | None = None) -> Any:
+    """Makes a program of a class whose methods are marked with `pl.function`."""
     return Program if cls is None else Program(cls)

@@ -39,6 +39,7 @@ class JITFunction(Function):
             program(*given.values(), config=config)
         return None
 
+    @untraced
     def compile(
         self, *args: Any, config: RunConfig | None = None, **kwargs: Any
     ) -> CompiledProgram:

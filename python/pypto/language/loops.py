@@ -67,6 +67,7 @@ def while_(*, init_values: Any = None) -> Loop:
 
 
 def cond(condition: Any) -> NoReturn:
+    """States the condition of a `pl.while_` loop, as the first statement of its body."""
     raise CompileError("pl.cond must be the first statement of a pl.while_ loop")
 
 
@@ -83,10 +84,12 @@ def split_aiv(n: int, *, mode: SplitMode) -> Lanes:
 
 
 def static_assert(condition: Any, msg: str = "") -> None:
+    """Refuses the kernel unless a condition holds while it compiles."""
     if scalar.is_unknown(condition) or not condition:
         known = "is known only at run time" if scalar.is_unknown(condition) else "is false"
         raise CompileError(f"static_assert: the condition {known}" + (msg and f": {msg}"))
 
 
 def static_print(*args: Any) -> None:
+    """Prints its arguments once, while the kernel compiles."""
     print(*args)

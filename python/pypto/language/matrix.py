@@ -79,6 +79,7 @@ def matmul(
     b_trans: bool = False,
     c_matrix_nz: bool = False,
 ) -> Data:
+    """The matrix product of the last two axes, summed in FP32 or INT32 on the cube core."""
     if c_matrix_nz:
         raise UnsupportedError("matmul: c_matrix_nz=True is not supported")
     product = _multiply(lhs, rhs, (a_trans, b_trans), None, False)
@@ -102,4 +103,5 @@ def matmul_acc(
 
 
 def matmul_bias(lhs: Data, rhs: Data, bias: Data) -> Any:
+    """The matrix product plus `bias`, a row that is added to every row."""
     return arithmetic.binary("add", matmul(lhs, rhs), bias)

@@ -82,6 +82,7 @@ def create_tensor(
 
 
 def full(shape: Any, dtype: DataType, value: Any) -> Data:
+    """A tensor that holds one value everywhere."""
     return create_tensor(shape, dtype, init_value=value)
 
 
@@ -101,6 +102,7 @@ def create_tile(
     target_memory: MemorySpace = MemorySpace.Vec,
     transpose: bool | None = None,
 ) -> Data:
+    """A new tile in a memory space. Its contents are undefined until it is written."""
     refuse_keywords("create_tile", transpose=transpose)
     space = None if target_memory is MemorySpace.Vec else shaping.space_name(target_memory)
     return data.apply("empty", [], _blank(shape, dtype, "create_tile", True), space=space)
@@ -112,6 +114,7 @@ def create_l1(shape: Any, dtype: DataType, transpose: bool = False) -> Data:
 
 
 def dim(tensor: Data, axis: int) -> Int:
+    """The size of one axis of a tensor."""
     shape = data.wanted(tensor, "dim").shape
     return shape[shaping.axis_of(tensor, axis, "dim")]
 
@@ -258,6 +261,7 @@ def load(
     target_memory: MemorySpace = MemorySpace.Vec,
     clamp: bool = False,
 ) -> Data:
+    """Copies the part of a tensor that starts at `offsets` into a tile of `shapes`."""
     graph.current().in_core("load")
     if target_memory not in (MemorySpace.Vec, MemorySpace.Mat):
         raise CompileError(f"load reaches Vec or Mat, not {target_memory}")

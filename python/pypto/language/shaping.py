@@ -128,6 +128,7 @@ def _transpose_each(source: Data, shape: Sizes, valid: Sizes) -> Data:
 
 
 def transpose(input: Data, axis1: int, axis2: int, tmp_tile: Any = None) -> Data:
+    """Exchanges two axes."""
     source = data.wanted(input, "transpose")
     a, b = sorted(axis_of(source, axis, "transpose") for axis in (axis1, axis2))
     if a == b:
@@ -149,6 +150,7 @@ def transpose_view(tile: Data) -> Data:
 
 
 def set_validshape(input: Data, valid_rows: Int, valid_cols: Int) -> Data:
+    """The same tile, with this many valid rows and columns."""
     source = data.wanted(input, "set_validshape")
     rank = max(len(source.shape), 2)
     if _wide_axes(source.shape[:-2]):
@@ -173,6 +175,7 @@ def fillpad_expand(value: Data, shape: Any, pad_value: Any = PadValue.zero) -> D
 
 
 def fillpad(value: Data, pad_value: Any = PadValue.zero) -> Data:
+    """Fills all that lies outside the valid region with `pad_value`."""
     return fillpad_expand(value, data.wanted(value, "fillpad").shape, pad_value)
 
 
@@ -193,6 +196,7 @@ def cast(input: Any, target_type: Any, mode: str | int = "round") -> Any:
 
 
 def move(tile: Data, target_memory: MemorySpace, blayout: Any = None, slayout: Any = None) -> Data:
+    """Copies a tile to another memory space."""
     refuse_keywords("move", blayout=blayout, slayout=slayout)
     if target_memory is MemorySpace.Acc:
         raise CompileError("only a product leads into Acc")

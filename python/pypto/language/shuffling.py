@@ -44,6 +44,7 @@ def tri(
     dtype: DataType = DataType.DT_INT32,
     upper: bool = False,
 ) -> Data:
+    """A tile of ones on and below a diagonal, or above it if `upper`, and zeros elsewhere."""
     sizes, valid = data.sizes(shape, "tri", 2), data.sizes(valid_shape or shape, "tri", 2)
     side = _with(upperOrLower=ir.Verbatim(f"{int(upper)} : i32"))
     return data.apply("ttri", [diagonal], Data(dtype, sizes, valid, tile_level=True), **side)

@@ -290,10 +290,12 @@ class Optimization:
 
 
 def split(mode: SplitMode, *, slot_num: int | None = None) -> Optimization:
+    """An optimization for `pl.at`: how a task's tiles are shared by the two vector cores."""
     return Optimization(mode, slot_num)
 
 
 def cross_core_slot(*, slot_num: int) -> Optimization:
+    """An optimization for `pl.at`: how many tiles may wait between cube and vector cores."""
     return Optimization(slot_num=slot_num)
 
 
@@ -358,6 +360,7 @@ def scope(mode: ScopeMode = ScopeMode.AUTO) -> Iterator[None]:
 
 
 def manual_scope() -> contextlib.AbstractContextManager[None]:
+    """A `with` block whose tasks are ordered only by the `deps` that they name."""
     return scope(ScopeMode.MANUAL)
 
 
@@ -370,14 +373,17 @@ def cluster(*, name_hint: str = "") -> contextlib.AbstractContextManager[None]:
 
 
 def get_block_idx() -> Int:
+    """The index of the running block of an SPMD task."""
     return graph.current().in_core("get_block_idx").block
 
 
 def get_block_num() -> Int:
+    """How many blocks the running SPMD task has."""
     return graph.current().in_core("get_block_num").blocks
 
 
 def get_subblock_idx() -> Int:
+    """Which of a cluster's two vector cores is running: 0 or 1."""
     return graph.current().in_core("get_subblock_idx").lane
 
 

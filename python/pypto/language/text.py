@@ -25,4 +25,5 @@ def parse(code: str, filename: str | None = None) -> Function | Program:
 
 
 def loads(filepath: str | os.PathLike[str]) -> Function | Program:
+    """Reads a function or a program from a file of its Python source."""
     return parse(Path(filepath).read_text(encoding="utf-8"), os.fspath(filepath))
