@@ -144,6 +144,7 @@ bool build_library(const Program *program, const char *source, const char *libra
   }
   const char *purpose = words.len ? on_device : "";
   if (words.len || traits & HAND_WRITTEN) add_instrumentation(program, &words);
+  else add_words(arena, &words, "-DPTO_TYPES_VERIFIED");
   const char *unfinished = arena_printf(arena, "%s.%d", library, gettid());
   add_compiling(program, &words, source, flags);
   add_linking(arena, &words, unfinished);

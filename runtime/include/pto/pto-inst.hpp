@@ -5,6 +5,7 @@
 // PTO_NPU_ARCH_A2A3 (the default), PTO_NPU_ARCH_A5 or PTO_TARGET_CPU chooses the target.
 // __PTO_AUTO__ gives tiles storage without TASSIGN. __CPU_SIM adds what a whole test program needs.
 // PTO_NO_DEVICE_RULES lifts the chip's rules, as does __CPU_SIM if no chip is named.
+// PTO_TYPES_VERIFIED leaves them to the run, to save time where the verifier has seen the code.
 #ifndef PTO_PTO_INST_HPP
 #define PTO_PTO_INST_HPP
 
@@ -20,7 +21,7 @@
 
 #ifdef PTO_TARGET_CPU
 #include "pto/cpu/fused.hpp"
-#elif !defined(PTO_NO_DEVICE_RULES)
+#elif !defined(PTO_NO_DEVICE_RULES) && !defined(PTO_TYPES_VERIFIED)
 #include "pto/common/rules.hpp"
 #endif
 
