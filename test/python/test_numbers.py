@@ -1,6 +1,7 @@
 """A number is never narrowed in silence, and one known at run time means what a constant does."""
 
 import math
+import sys
 
 import numpy as np
 import pytest
@@ -68,6 +69,31 @@ def test_integers_keep_64_bits_or_stop_the_run(target):
     assert (y.tolist(), small[0]) == ([[2**33 + 5] * 3, [0, -(2**40) - 3, -(2**40) - 3]], -128)
     with raises_here(RunError, "128 does not fit in DT_INT8"):
         kernel(-x, y, small)
+
+
+def test_the_greatest_double_is_an_infinity_and_halves_round_to_even(target):
+    @pypto.jit
+    def kernel(n: Vector, out: Static):
+        out[0] = pypto.full([1], -sys.float_info.max, pypto.DT_FP32)
+        for i in pypto.loop(1, n.shape[0]):
+            out[i] = round((i - 7) / 4)
+
+    out = blank((15, 1))
+    run(kernel, blank(15), out)
+    assert out[:, 0].tolist() == [-np.inf, *(round((i - 7) / 4) for i in range(1, 15))]
+
+
+def test_a_declaration_can_be_assigned(target):
+    @pypto.jit
+    def kernel(x: Static):
+        total = x + 1
+        total[:] = pypto.tensor(x.shape, x.dtype)
+        total[:] = x + 2
+        x[:] = total
+
+    x = np.ones(4, f32)
+    run(kernel, x)
+    assert x.tolist() == [3] * 4
 
 
 def test_a_scalar_beyond_f16_meets_it_in_f32(target):

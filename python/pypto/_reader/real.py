@@ -78,6 +78,11 @@ class Real(Opaque):
         whole = self.__trunc__()
         return whole + _compare("gt", self, whole)
 
+    def __round__(self) -> Int:
+        below = self.__floor__()
+        rest = self - below
+        return scalar.select((rest > 0.5) | ((rest == 0.5) & (below % 2 == 1)), below + 1, below)
+
     def __bool__(self) -> NoReturn:
         raise CompileError("this float is known only at run time; compare it with something")
 
@@ -110,7 +115,8 @@ def to_value(number: Any, type: ir.Type | None = None) -> ir.Value:
         return builder.value("arith.sitofp", [wide], type)
     if not is_number(number):
         raise CompileError(f"this wants a number, not {number!r}")
-    return builder.constant(float(number), type)
+    endless = abs(number) == sys.float_info.max  # as programs write an infinity
+    return builder.constant(number * math.inf if endless else float(number), type)
 
 
 def require_fits(number: Any, element: str, name: str) -> None:
@@ -133,7 +139,7 @@ def require_fits(number: Any, element: str, name: str) -> None:
             size = abs(Real(number.value))
             overflows = (size >= limit) & (size < math.inf)
             scalar.require(~overflows, f"a run-time float is too large for {name}")
-    elif limit <= abs(scalar.settled(number)) < sys.float_info.max:  # which stands for infinity
+    elif limit <= abs(scalar.settled(number)) < sys.float_info.max:
         raise CompileError(f"{number} does not fit in {name}, where it would be infinite")
 
 
