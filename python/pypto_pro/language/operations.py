@@ -258,18 +258,13 @@ def _product(mnemonic: str, dst: Tile, operands: list[Tile], phase: AccPhase | N
 
 
 def matmul(
-    dst_tile: Tile,
-    lhs_tile: Tile,
-    rhs_tile: Tile,
-    bias_tile: Tile | None = None,
-    *,
-    phase: AccPhase | None = None,
+    dst_tile: Tile, lhs_tile: Tile, rhs_tile: Tile, *bias: Tile, phase: AccPhase | None = None
 ) -> None:
-    """lhs · rhs, plus any bias in every row."""
-    if bias_tile is None:
-        _product("tmatmul", dst_tile, [lhs_tile, rhs_tile], phase)
-    else:
-        _product("tmatmul.bias", dst_tile, [lhs_tile, rhs_tile, bias_tile], phase)
+    """lhs · rhs, plus any bias in every row. As in PyPTO, the bias has no keyword."""
+    tiles = [lhs_tile, rhs_tile, *(tile for tile in bias if tile is not None)]
+    if len(tiles) > 3:
+        raise CompileError(f"matmul takes one bias at most, not {len(bias)}")
+    _product("tmatmul.bias" if tiles[2:] else "tmatmul", dst_tile, tiles, phase)
 
 
 def matmul_acc(
