@@ -60,11 +60,26 @@ static Value affine(Importer *im, Op op) {
 }
 
 // Its text stays text: a `{}` there stands for no value.
-static Value assertion(Importer *im, Op op) {
+static void require(Importer *im, Op op, Value condition) {
   char *message = arena_printf(im->b->arena, "%s", op_string_attr(op, "msg"));
   for (char *braces; (braces = strstr(message, "{}"));) braces[0] = '(', braces[1] = ')';
-  build_require(im->b, op_operand(op, 0), message, NO_VALUES);
+  build_require(im->b, condition, message, NO_VALUES);
+}
+
+static Value assertion(Importer *im, Op op) {
+  require(im, op, op_operand(op, 0));
   return (Value){0};
+}
+
+void import_assertion_in_body(Importer *im, Op op) {
+  Builder *b = im->b;
+  Tensor least = cast(im, tensor_of(im, op_operand(op, 0)), dtype_type(b->context, PTO_I32));
+  AxisSet varying = varying_axes(&least);
+  FOR_AXES(axis, varying) least = reduce(im, "amin", least, axis);
+  least.rank = 0;
+  Value zero = index_const(b, 0);
+  Value read = arith(im, "pto_tensor.read", index_type(b), VALUES(materialize(im, least), zero));
+  require(im, op, index_is_le(b, index_const(b, 1), read));
 }
 
 bool import_scalar_op(Importer *im, Op op) {

@@ -118,10 +118,49 @@ static int reduction_of(const Nest *n, Op op, int *out_side) {
   return -1;
 }
 
+// Whether the body leaves an output as it is.
+static bool is_kept(const Nest *n, int output) {
+  int index = n->input_count + output;
+  return index < block_arg_count(n->body) &&
+         SAME(op_operand(block_terminator(n->body), output), block_arg(n->body, index));
+}
+
+static void mark_needed(const Nest *n, Map *needed, Value value) {
+  if (map_get(needed, value.ptr)) return;
+  map_put(n->im->b->arena, needed, value.ptr, needed);
+  Op def = value_def(value);
+  for (int i = 0; def.ptr && SAME(op_parent(def), n->op) && i < op_operand_count(def); i++)
+    mark_needed(n, needed, op_operand(def, i));
+  for (int i = n->input_count; i < block_arg_count(n->body); i++)
+    if (SAME(value, block_arg(n->body, i)))
+      mark_needed(n, needed, op_operand(block_terminator(n->body), i - n->input_count));
+}
+
+// Removes the work for results that nothing uses, such as the index beside a softmax's maximum.
+static void drop_unused_outputs(const Nest *n) {
+  Builder *b = n->im->b;
+  Op yield = block_terminator(n->body);
+  Map needed = {0};
+  OpVec ops = {0};
+  for (Op op = block_first(n->body); !SAME(op, yield); op = op_next(op)) {
+    if (op_is(op, "cf.assert")) mark_needed(n, &needed, op_operand(op, 0));
+    else if (op_result_count(op) == 1 && !op_region_count(op)) VEC_PUSH(b->arena, &ops, op);
+    else return; // it is refused
+  }
+  for (int i = 0; i < op_result_count(n->op); i++)
+    if (value_is_used(op_result(n->op, i))) mark_needed(n, &needed, op_operand(yield, i));
+  for (int i = 0; i < op_result_count(n->op); i++)
+    if (!map_get(&needed, op_operand(yield, i).ptr))
+      set_operand(b, yield, i, block_arg(n->body, n->input_count + i));
+  for (size_t i = ops.len; i--;)
+    if (!value_is_used(op_result(ops.at[i], 0))) erase_op(b, ops.at[i]);
+}
+
 static void choose_stepped(Nest *n) {
   int side;
   for (int i = 0; i < n->count - n->input_count; i++)
-    if (reduction_of(n, value_def(op_operand(block_terminator(n->body), i)), &side) < 0)
+    if (!is_kept(n, i) &&
+        reduction_of(n, value_def(op_operand(block_terminator(n->body), i)), &side) < 0)
       n->stepped = n->reduced;
   for (int i = 0; i < n->input_count; i++)
     for (int d = 0; d < n->operands[i].tensor.rank; d++) {
@@ -253,7 +292,8 @@ static void run_body(Nest *n) {
   Op yield = block_terminator(n->body);
   for (Op op = block_first(n->body); !SAME(op, yield) && !im->failed; op = op_next(op)) {
     if (op_is(n->op, "linalg.generic")) im->op = op; // a named op's body has no lines
-    if (op_result_count(op) != 1 || op_region_count(op)) refuse_unknown(im, op);
+    if (op_is(op, "cf.assert")) import_assertion_in_body(im, op);
+    else if (op_result_count(op) != 1 || op_region_count(op)) refuse_unknown(im, op);
     else if (!try_contraction(n, op)) bind(im, op_result(op, 0), run_op(n, op));
   }
   im->op = n->op;
@@ -306,6 +346,7 @@ static void import_structured(Importer *im, Op op, Attr maps) {
       else if (i >= n.input_count) refine(im, &n.operands[i].tensor, d, axis_fixed(im, 1));
       n.operands[i].axes[d] = n.operands[i].tensor.axes[d];
     }
+  if (op_is(op, "linalg.generic") && op_result_count(op) > 1) drop_unused_outputs(&n);
   choose_stepped(&n);
   if (!im->failed) run_loops(&n, n.stepped);
   for (int i = n.input_count; i < n.count; i++)
