@@ -301,6 +301,21 @@ def test_the_vector_cores_keep_program_order_with_each_other(platform):
     np.testing.assert_array_equal(x, wanted.T)
 
 
+@both_chips
+def test_no_signal_is_inside_a_branch_that_one_vector_core_takes(platform):
+    @pl.jit
+    def copy_a_half(x, product: pl.Out[pl.Tensor], out: pl.Out[pl.Tensor]):
+        with pl.at(level=CORE):
+            product[:] = pl.matmul(x, x) + 1
+            for lane in pl.split_aiv(2, mode=pl.SplitMode.NONE):
+                if lane == 1:
+                    out[:] = product[0:8, :] * 2
+
+    x, out = numbers(16, 16), blank(8, 16)
+    copy_a_half(x, blank(16, 16), out, config=RunConfig(platform=platform))
+    np.testing.assert_array_equal(out, (x @ x + 1)[:8] * 2)
+
+
 def test_a_loop_that_is_read_again_starts_outside_its_split():
     @pl.jit
     def square(x: pl.InOut[pl.Tensor]):

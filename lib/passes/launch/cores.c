@@ -213,14 +213,24 @@ static void settle(Builder *b, Op op, Touches touches, Touches *pending) {
     }
 }
 
+// Whether the two vector cores may take different ways through a loop or a branch. A signal needs
+// both, so none may be inside.
+static bool diverges(Arena *arena, Op op) {
+  Value lane = block_arg(op_body(op_enclosing(op, "pto_tile.launch"), 0), ARG_LANE);
+  Map steering = {0};
+  if (op_region_count(op) && value_is_used(lane)) need_op(arena, &steering, op);
+  return map_get(&steering, lane.ptr);
+}
+
 // `pending` holds what either side may still be doing, as far as the other knows.
 static void order_block(const Orderer *o, Block block, Touches *pending) {
   Arena *arena = o->b->arena;
   FOR_OPS(op, block) {
     Touches own = touches_of(o, op), after = {0};
-    if (!op_is(op, "scf.if")) settle(o->b, op, own, pending);
-    if (!op_region_count(op)) remember_all(arena, pending, own);
-    for (int region = 0; region < op_region_count(op); region++) {
+    bool as_one = !op_region_count(op) || diverges(arena, op);
+    if (as_one || !op_is(op, "scf.if")) settle(o->b, op, own, pending);
+    if (as_one) remember_all(arena, pending, own);
+    for (int region = 0; !as_one && region < op_region_count(op); region++) {
       Touches inner = {0};
       remember_all(arena, &inner, *pending);
       if (op_is(op, "scf.for")) remember_all(arena, &inner, own); // from the trip before
