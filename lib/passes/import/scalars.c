@@ -79,7 +79,10 @@ void import_assertion_in_body(Importer *im, Op op) {
   least.rank = 0;
   Value zero = index_const(b, 0);
   Value read = arith(im, "pto_tensor.read", index_type(b), VALUES(materialize(im, least), zero));
+  Loc outer = b->loc;
+  b->loc = op_loc(op);
   require(im, op, index_is_le(b, index_const(b, 1), read));
+  b->loc = outer;
 }
 
 bool import_scalar_op(Importer *im, Op op) {
