@@ -210,7 +210,7 @@ static void access_role(Checker *checker, const PtoStep *step, const Reach *reac
 void access_step(Checker *checker, PtoStep *step) {
   if (!step->tile_part || !(step->accesses[0].role & PTO_WRITE)) checker->stains.count = 0;
   if (step->access_count == 0 || has_empty_result(step)) return;
-  Reach reaches[PTO_MAX_ACCESSES];
+  Reach reaches[PTO_MAX_ACCESSES] = {0};
   int roles = 0;
   for (int i = 0; i < step->access_count; i++) {
     const PtoAccess *access = &step->accesses[i];

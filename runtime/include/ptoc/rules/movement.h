@@ -61,8 +61,11 @@ PTO_RULE PtoBreach check_product(const PtoUsage *use) {
              at_most(PTO_SRC1, "have at most # valid columns", src1_of(use)->valid_cols,
                      LONGEST_SIDE)));
 }
+// A move out of acc takes DYNAMIC valid rows to be packed.
 PTO_RULE PtoBreach check_boxed_product(const PtoUsage *use) {
-  return first(check_product(use),
+  PtoUsage packed = *use;
+  packed.parts[PTO_DST].compact |= !dst_of(use)->fixed_rows;
+  return first(check_product(&packed),
                first3(arranged(use, PTO_SRC0, BOXES_NZ), arranged(use, PTO_SRC1, BOXES_ZN),
                       arranged(use, PTO_DST, BOXES_NZ)));
 }
