@@ -241,6 +241,22 @@ static void write_call(Writer *w, const Instr *in) {
   else if (!result.ptr || row->flags & ORDERED) write_statements(w, empty_guard(w, in), code);
 }
 
+// A copy between ranks goes in chunks, and the chip shortens the last by changing its staging tiles'
+// valid extents. So those are passed as copies that have none in their types.
+static void write_staged_call(Writer *w, const Instr *in) {
+  const char *names[MAX_OPERANDS] = {0};
+  int count = MIN(op_operand_count(in->op), MAX_OPERANDS);
+  for (int i = 0; i < count; i++) {
+    Value tile = op_operand(in->op, i);
+    if (!value_is_tile_buf(tile)) continue;
+    names[i] = cpp_operand(w, tile);
+    cpp_bind(w, tile, open_tile(w, tile));
+  }
+  write_call(w, in);
+  while (count--)
+    if (names[count]) cpp_bind(w, op_operand(in->op, count), names[count]);
+}
+
 // The rules are asked again, now that addresses and the tensors' types are known. An operand whose
 // static valid extents or pad value do not suit the chip is passed as a copy that has none.
 void write_instruction(Writer *w, const Instr *in) {
@@ -265,6 +281,7 @@ void write_instruction(Writer *w, const Instr *in) {
   }
   if (breach.kind && is_under_rules(in->op))
     cpp_fail(w, in->op, "%s", instr_breach_text(in, &use, breach).text);
+  else if (pto_instruction(use.opcode)->cost == PTO_COST_REMOTE) write_staged_call(w, in);
   else write_call(w, in);
   for (PtoPart part = 0; part < PTO_PARTS; part++)
     if (names[part]) cpp_bind(w, instr_part(in, part), names[part]);
