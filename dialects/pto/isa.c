@@ -86,6 +86,19 @@ int64_t isa_hidden_scratch(Op op, const Target *target) {
                                                                        : 0;
 }
 
+// Without vector registers, a comparison reads each row in whole repeats of 256 bytes.
+int64_t isa_overreach(Op op, const Target *target) {
+  enum { REPEAT_BITS = 2048 };
+  const IsaRow *row = br_op_row(op);
+  PtoUsage use;
+  if (!row || (row->opcode != PTO_OP_TCMP && row->opcode != PTO_OP_TCMPS) ||
+      !read_use(op, target, &use) || pto_chips[use.chip].has_registers)
+    return 0;
+  const PtoOperand *src = &use.parts[PTO_SRC0];
+  int64_t bits = src->cols * pto_formats[src->element].bits;
+  return (round_up(bits, REPEAT_BITS) - bits) / 8;
+}
+
 bool can_compare(const Target *target, Type elem, int mode) {
   PtoOperand tile = {true, PTO_VEC, format_of(elem)->id, .address = PTO_UNKNOWN};
   PtoUsage use = {PTO_OP_TCMP, target->chip, {tile, tile, tile}, {mode}};

@@ -95,6 +95,8 @@ void isa_reserve_events(Op op, const Target *target, uint8_t reserved[PIPE_COUNT
 unsigned isa_scalar_ends(Op op, const Target *target);
 // How many bytes of vec it overwrites from PTO_HIDDEN_SCRATCH on.
 int64_t isa_hidden_scratch(Op op, const Target *target);
+// How many bytes it may read past the end of an operand in vec.
+int64_t isa_overreach(Op op, const Target *target);
 
 // For asking the rules about an instruction that is yet to be built.
 PtoOperand tile_operand(TileBuf tile);

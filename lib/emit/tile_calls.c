@@ -241,16 +241,31 @@ static void write_call(Writer *w, const Instr *in) {
   else if (!result.ptr || row->flags & ORDERED) write_statements(w, empty_guard(w, in), code);
 }
 
-// A copy between ranks goes in chunks, and the chip shortens the last by changing its staging tiles'
-// valid extents. So those are passed as copies that have none in their types.
+// A tensor that fits its staging tile is loaded whole, which wants their extents to be equal.
+static void fit_to_tensor(Writer *w, const char *tile, const char *tensor) {
+  text_line(w->out,
+            "if (int64_t n = int64_t(%s.GetShape(0)) * %s.GetShape(1) * %s.GetShape(2) * "
+            "%s.GetShape(3); n > 0 && n < %s.GetValidRow()) %s.SetValidRow(n);",
+            tensor, tensor, tensor, tensor, tile, tile);
+  text_line(w->out,
+            "if (int64_t n = %s.GetShape(4); n > 0 && n < %s.GetValidCol()) %s.SetValidCol(n);",
+            tensor, tile, tile);
+}
+
+// A copy between ranks goes in chunks, and the chip shortens the last by changing its staging
+// tiles' valid extents. So those are passed as copies that have none in their types.
 static void write_staged_call(Writer *w, const Instr *in) {
   const char *names[MAX_OPERANDS] = {0};
   int count = MIN(op_operand_count(in->op), MAX_OPERANDS);
+  int last = count - 1; // of the tensors, which is one rank's
+  while (last > 0 && value_is_tile_buf(op_operand(in->op, last))) last--;
   for (int i = 0; i < count; i++) {
     Value tile = op_operand(in->op, i);
     if (!value_is_tile_buf(tile)) continue;
     names[i] = cpp_operand(w, tile);
-    cpp_bind(w, tile, open_tile(w, tile));
+    const char *copy = open_tile(w, tile);
+    fit_to_tensor(w, copy, cpp_operand(w, op_operand(in->op, last)));
+    cpp_bind(w, tile, copy);
   }
   write_call(w, in);
   while (count--)

@@ -321,6 +321,7 @@ void access_give_back(Checker *checker, const PtoStep *step, PtoPipe pipe, const
 void comm_reset(Checker *checker);
 void comm_check(Checker *checker, const PtoStep *step);  // before access_step
 void comm_record(Checker *checker, const PtoStep *step); // after it
+void comm_see_pointer(Checker *checker, const Stream *access);
 void comm_end(Checker *checker);
 
 // cores.c

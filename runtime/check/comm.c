@@ -121,6 +121,20 @@ void comm_record(Checker *checker, const PtoStep *step) {
   if (pto_fabric.capacity || step->pipe == PTO_PIPE_S) visit_globals(checker, step, see_access);
 }
 
+// The device's TNOTIFY and TWAIT use pointers, as a C++ kernel may. They give an order like ours.
+void comm_see_pointer(Checker *checker, const Stream *access) {
+  Range range = access->range;
+  size_t length = range.end - range.begin;
+  if (!pto_fabric.capacity || length > LONGEST_SIGNAL || fabric_locate(range.begin).rank < 0)
+    return;
+  Deed deed = {access->name,
+               {"", 0},
+               .view = pto_view_strided(pointer_to(range.begin), PTO_U8, 1, (int64_t)length, 0, 1)};
+  if (access->writes || checker->comm.watch.view.data != deed.view.data) settle_watch(checker);
+  if (access->writes) note_deed(checker, ENTRY_SIGNAL, &deed);
+  else checker->comm.watch = deed;
+}
+
 void comm_end(Checker *checker) {
   settle_watch(checker);
   const Deed *copy = checker->comm.copies;

@@ -262,5 +262,6 @@ void scalars_see(Checker *checker, Range range, int how, const void *code) {
     access.limits = (Range){(uintptr_t)memory.data, (uintptr_t)memory.data + memory.size};
     return scalars_add(checker, &access);
   }
+  comm_see_pointer(checker, &access);
   if (is_shared(checker, &access)) scalars_add(checker, &access);
 }

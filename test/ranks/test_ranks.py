@@ -105,6 +105,11 @@ def test_every_instruction(case, ranks, per_host, check):
     check_sound(sound.x, *sound.results(PTO_RANKS_PER_HOST=str(per_host), PTO_CHECK=str(check)))
 
 
+def test_signals_through_pointers_order_the_ranks(case):
+    sound = case(2, 30)
+    check_sound(sound.x, *sound.results(PTO_CHECK="1"))
+
+
 def test_it_uses_the_ranks_of_an_mpirun(case):
     sound = case(3, 0)
     assert "the program needs 3 ranks, but mpirun has started 2" in sound.errors(*MPIRUN, "-n", 2)

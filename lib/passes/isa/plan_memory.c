@@ -24,6 +24,7 @@ typedef struct {
   const Lifetime *tile; // null for the others
   size_t packed;        // its item among those packed, which tiles that work in place share
   bool is_outer;        // its loop holds another that makes tiles in its space
+  bool is_margin;       // only read, so no part of the footprint
   int slots;            // that it takes in turn, trip by trip; 0 or 1 if it stays
 } Tenant;
 
@@ -152,6 +153,19 @@ static void add_hidden_scratch(Planner *p) {
   if (hungriest)
     add_fixed(p, PTO_VEC, hungriest->op, (Range){PTO_HIDDEN_SCRATCH, PTO_HIDDEN_SCRATCH + most - 1},
               0, (int)p->flow->steps.len);
+}
+
+// What an instruction reads past its operand has to lie in the space, so the top stays free.
+static void add_overreach(Planner *p) {
+  const Step *furthest = NULL;
+  int64_t most = 0, top = p->target->spaces[PTO_VEC].capacity;
+  FOR_EACH(step, p->flow->steps) {
+    int64_t bytes = isa_overreach((*step)->op, p->target);
+    if (bytes > most) most = bytes, furthest = *step;
+  }
+  if (!furthest) return;
+  add_fixed(p, PTO_VEC, furthest->op, (Range){top - most, top - 1}, 0, (int)p->flow->steps.len);
+  p->tenants[PTO_VEC].at[p->tenants[PTO_VEC].len - 1].is_margin = true;
 }
 
 static bool has_one_pipe(const Lifetime *tile) { return !(tile->pipes & (tile->pipes - 1)); }
@@ -367,6 +381,7 @@ static void assign_addresses(Planner *p, Builder *b) {
   for (PtoSpace space = 0; space < PTO_SPACE_COUNT; space++) {
     int64_t *top = &p->footprint->top[space];
     FOR_EACH(tenant, p->tenants[space]) {
+      if (tenant->is_margin) continue;
       const Item *item = &tenant->item;
       *top = MAX(*top, item->address + item->bytes * MAX(tenant->slots, 1));
       if (item->fixed) continue;
@@ -397,6 +412,7 @@ static void gather_tenants(Planner *p, const Flow *flow) {
     if (read_request(flow, op, &request)) add_request(p, op, &request);
   FOR_EACH(step, flow->steps) add_call(p, *step);
   add_hidden_scratch(p);
+  add_overreach(p);
   add_tiles(p);
 }
 

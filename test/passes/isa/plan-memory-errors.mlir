@@ -90,3 +90,19 @@ func.func @keeps_a_callees_tile() {
   %y = pto.alloc_tile : !tile
   return
 }
+
+// -----
+
+// They would fill vec, but the comparison reads 128 bytes past the last row.
+// CHECK: error: the tiles that are live here take 196736 bytes of vec
+func.func @leaves_room_for_a_comparison(%limit: f32) {
+  %x = pto.alloc_tile : !pto.tile_buf<vec, 16x32xf32>
+  %rest = pto.alloc_tile : !pto.tile_buf<vec, 1516x32xf32>
+  %bits = pto.alloc_tile : !pto.tile_buf<vec, 16x32xui8, valid=16x4>
+  pto.texpands ins(%limit : f32) outs(%rest : !pto.tile_buf<vec, 1516x32xf32>)
+  pto.texpands ins(%limit : f32) outs(%x : !pto.tile_buf<vec, 16x32xf32>)
+  pto.tcmps ins(%x, %limit : !pto.tile_buf<vec, 16x32xf32>, f32)
+      outs(%bits : !pto.tile_buf<vec, 16x32xui8, valid=16x4>)
+  pto.tabs ins(%rest : !pto.tile_buf<vec, 1516x32xf32>) outs(%rest : !pto.tile_buf<vec, 1516x32xf32>)
+  return
+}

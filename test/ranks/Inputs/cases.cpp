@@ -22,6 +22,7 @@ struct Rank {
   const CommContext *context;
   int self = int(context->rankId), count = int(context->rankNum), next = (self + 1) % count;
   int meetings = 0;
+  bool uses_pointers = false;
   Staging ping = {}, pong = {}, total = {};
 
   template <class T> T *at(T *own, int rank) const {
@@ -34,8 +35,17 @@ struct Rank {
   }
   comm::Signal signal(int index, int rank) const { return at(signals, rank) + index; }
 
+  void meet_through_pointers() { // as the device's headers do
+    for (int r = 0; r < count; r++) __atomic_fetch_add(at(signals, r) + self, 1, __ATOMIC_SEQ_CST);
+    meetings++;
+    for (int r = 0; r < count; r++) do
+        dcci(signals + r, cache_line_t::SINGLE_CACHE_LINE);
+      while (__atomic_load_n(signals + r, __ATOMIC_SEQ_CST) < meetings);
+  }
+
   void meet() {
     pipe_barrier(PIPE_ALL);
+    if (uses_pointers) return meet_through_pointers();
     for (int r = 0; r < count; r++) comm::TNOTIFY(signal(self, r), 1, NotifyOp::AtomicAdd);
     GlobalTensor<int32_t, Shape<1, 1, 1, 1, DYNAMIC>, Stride<0, 0, 0, 0, 1>> all(signals, {count});
     comm::TWAIT(all, ++meetings, WaitCmp::GE);
@@ -138,7 +148,8 @@ extern "C" void kernel_entry(int64_t *args) {
   TASSIGN(rank.ping, 0);
   TASSIGN(rank.pong, 1024);
   TASSIGN(rank.total, 2048);
-  if (args[5] == 0) rank.sound();
+  rank.uses_pointers = args[5] == 30;
+  if (args[5] == 0 || rank.uses_pointers) rank.sound();
   else if (args[5] < 20) rank.fail(args[5]);
   else rank.race(args[5]);
 }
