@@ -97,6 +97,11 @@ static void write_source_line(TileWriter *t, Op op) {
   t->file = file;
 }
 
+void mark_source_line(Writer *w, Op op) {
+  TileWriter *t = tile_writer(w);
+  if (t->traced && needs_source_line(t, op)) write_source_line(t, op);
+}
+
 static bool write_op(Writer *w, Op op) {
   Instr in;
   if (has_memref(op)) return cpp_fail(w, op, "uses a memref; run pto-raise-memrefs first");
@@ -105,7 +110,7 @@ static bool write_op(Writer *w, Op op) {
               cpp_value(w, op_operand(op, 0)));
   if (instr_read(op, &in)) {
     TileWriter *t = tile_writer(w);
-    if (t->traced && needs_source_line(t, op)) write_source_line(t, op);
+    mark_source_line(w, op);
     bool explains = op_has_attr(op, DIAGNOSTIC_ATTR) && !target_is_host(t->target);
     if (explains)
       text_printf(

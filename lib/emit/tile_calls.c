@@ -267,6 +267,7 @@ static void write_staged_call(Writer *w, const Instr *in) {
     fit_to_tensor(w, copy, cpp_operand(w, op_operand(in->op, last)));
     cpp_bind(w, tile, copy);
   }
+  mark_source_line(w, in->op);
   write_call(w, in);
   while (count--)
     if (names[count]) cpp_bind(w, op_operand(in->op, count), names[count]);
@@ -290,6 +291,7 @@ void write_instruction(Writer *w, const Instr *in) {
     if (!is_open) {
       names[breach.part] = cpp_operand(w, tile);
       cpp_bind(w, tile, open_tile(w, tile));
+      mark_source_line(w, in->op);
     }
     use.parts[breach.part].fixed_rows = use.parts[breach.part].fixed_cols = false;
     use.parts[breach.part].pad = 0;

@@ -39,6 +39,7 @@ const char *type_alias(Writer *w, const char *wish, const char *type);
 const char *view_type(Writer *w, Value view);
 void describe_view(Writer *w, Value view, PtoOperand *out); // as its C++ type does
 const char *open_tile(Writer *w, Value tile); // declares it again, with DYNAMIC valid extents
+void mark_source_line(Writer *w, Op op);      // directly before its call
 bool write_view_op(Writer *w, Op op);
 bool write_storage_op(Writer *w, const Instr *in);
 const char *fifo_type(Writer *w, Value fifo);
