@@ -99,6 +99,24 @@ int64_t isa_overreach(Op op, const Target *target) {
   return (round_up(bits, REPEAT_BITS) - bits) / 8;
 }
 
+// A move that transposes bytes into left or right writes its boxes in pairs.
+int64_t isa_spill(Value tile) {
+  enum { BOX_SIDE = 16, BOX_BYTES = 512 };
+  TileBuf to, from;
+  if (!tile_buf_read(value_type(tile), &to) || (to.space != PTO_LEFT && to.space != PTO_RIGHT) ||
+      to.compact != COMPACT_NORMAL || format_of(to.elem)->bits != 8 ||
+      (to.space == PTO_LEFT ? to.rows : to.cols) % (2 * (int64_t)BOX_SIDE) == 0)
+    return 0;
+  FOR_USES(use, tile) {
+    Op op = use_owner(use);
+    if ((op_is(op, "pto.textract") || op_is(op, "pto.tmov")) &&
+        tile_buf_read(value_type(isa_operand(op, "src")), &from) && from.box != to.box &&
+        from.rows > 1)
+      return to.space == PTO_LEFT ? BOX_SIDE * to.cols : BOX_BYTES;
+  }
+  return 0;
+}
+
 bool can_compare(const Target *target, Type elem, int mode) {
   PtoOperand tile = {true, PTO_VEC, format_of(elem)->id, .address = PTO_UNKNOWN};
   PtoUsage use = {PTO_OP_TCMP, target->chip, {tile, tile, tile}, {mode}};

@@ -97,6 +97,8 @@ unsigned isa_scalar_ends(Op op, const Target *target);
 int64_t isa_hidden_scratch(Op op, const Target *target);
 // How many bytes it may read past the end of an operand in vec.
 int64_t isa_overreach(Op op, const Target *target);
+// How many bytes past its end a tile may be written.
+int64_t isa_spill(Value tile);
 
 // For asking the rules about an instruction that is yet to be built.
 PtoOperand tile_operand(TileBuf tile);

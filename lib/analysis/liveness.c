@@ -155,7 +155,7 @@ Liveness liveness_analyse(const Flow *flow) {
     usages[id].life = (Lifetime){.alloc = def,
                                  .id = (int)liveness.tiles.len,
                                  .space = alloc.tile.space,
-                                 .bytes = alloc.bytes,
+                                 .bytes = alloc.bytes + isa_spill(value),
                                  .first = INT_MAX,
                                  .last = -1};
     usages[id].depth = region_depth(def);

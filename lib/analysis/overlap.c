@@ -269,8 +269,9 @@ Places *places_analyse(Arena *arena, Op func, bool arguments_overlap) {
       Value result = op_result(op, i);
       int64_t bytes;
       int space = memory_space(value_type(result), &bytes);
-      if (space >= 0)
-        map_put(arena, &places->places, result.ptr, derive(places, op, result, space, bytes));
+      if (space < 0) continue;
+      if (op_is(op, "pto.alloc_tile")) bytes += isa_spill(result);
+      map_put(arena, &places->places, result.ptr, derive(places, op, result, space, bytes));
     }
     for (int i = 0; i < op_region_count(op); i++)
       place_arguments(places, op, op_body(op, i), false);

@@ -12,6 +12,8 @@ typedef struct {
 } Product;
 
 static int64_t bytes_in(const Product *p, int space, Type elem, int64_t rows, int64_t cols) {
+  if (space != PTO_ACC && element_bytes(elem) == 1) // room for `isa_spill`
+    rows = round_up(rows, 32), cols = round_up(cols, 32);
   return tile_buf_bytes(launch_storage(p->target, (TileType){{rows, cols}, elem, space}));
 }
 
