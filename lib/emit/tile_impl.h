@@ -30,8 +30,8 @@ typedef struct {
 static inline TileWriter *tile_writer(Writer *w) { return (TileWriter *)w; }
 
 // tile_types.c
-const char *tile_value_type(Writer *w, Value value);          // the writer's type hook
-const char *tile_type_text(Writer *w, Value tile, bool open); // `open`: with DYNAMIC valid extents
+const char *tile_value_type(Writer *w, Value value);           // the writer's type hook
+const char *tile_type_text(Writer *w, Value value, bool open); // `open`: with DYNAMIC valid extents
 const char *elem_type(Writer *w, Op op, Type elem);
 const char *type_alias(Writer *w, const char *wish, const char *type);
 
