@@ -2,23 +2,10 @@
 #ifndef PTO_COMMON_TYPE_HPP
 #define PTO_COMMON_TYPE_HPP
 
+#include "ptoc/qualifiers.h"
 #include "ptoc/tile.h"
 
-// Address spaces and kernel attributes mean nothing on the host.
 #define AICORE
-#define __aicore__
-#define __global__
-#define __gm__
-#define __in__
-#define __out__
-#define __ubuf__
-#define __cbuf__
-#define __ca__
-#define __cb__
-#define __cc__
-#define __fbuf__
-#define __biasbuf__
-#define __tf__
 #define PTO_INLINE inline
 #define PTO_INST inline
 #define PTO_INTERNAL inline

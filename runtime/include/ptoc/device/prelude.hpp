@@ -10,6 +10,7 @@
 
 #include "ptoc/builtins.hpp"
 #include "ptoc/cce.h"
+#include "ptoc/qualifiers.h"
 
 #include <cstddef>
 #include <cstdint>
@@ -26,20 +27,6 @@
 // The headers' scalar loops also load padding, so to the checker a load is no use of a value yet.
 #define PTO_POINTER_LOADS PTO_POINTER_COPIES
 
-// The host has one address space, and no kinds of function.
-#define __aicore__
-#define __global__
-#define __tf__
-#define __in__
-#define __out__
-#define __gm__
-#define __ubuf__
-#define __cbuf__
-#define __ca__
-#define __cb__
-#define __cc__
-#define __fbuf__
-#define __biasbuf__
 #define __cce_get_tile_ptr(pointer) (pointer)
 
 using half = _Float16;
