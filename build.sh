@@ -145,12 +145,13 @@ c_format() {
     xargs -0 clang-format-22 --dry-run --Werror
 }
 c_lint() { run-clang-tidy-22 -p build -quiet -hide-progress -j "$(nproc)"; }
+folder_layers() { "$python" test/layers.py; }
 python_format() { "$python" -m ruff format --check .; }
 python_lint() { "$python" -m ruff check .; }
 python_types() { "$python" -m mypy; }
 
 job_lint() {
-  local commands=(c_format c_lint python_format python_lint python_types)
+  local commands=(c_format c_lint folder_layers python_format python_lint python_types)
   run_all
 }
 

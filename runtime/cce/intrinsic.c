@@ -1,7 +1,7 @@
 #include "cce/intrinsic.h"
 
-#include "check/runs.h"
 #include "tile/compute.h"
+#include "tile/runs.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 // Keeps accesses to global memory inside the tensors of their task.
 #include "check/checker.h"
-#include "comm/fabric.h"
+#include "tile/fabric.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -137,7 +137,8 @@ Reach bounds_find(const Core *core, Range range, bool writes, Range *out_limits)
     *out_limits = writes ? elements_of(tensor) : buffer_of(tensor);
     reach = tensor->read_only ? CONSTANT : SHARED;
   }
-  if (reach == SHARED && touched & ~task->checker->touched) task->checker->touched |= touched;
+  TaskChecker *checker = task->observation;
+  if (reach == SHARED && touched & ~checker->touched) checker->touched |= touched;
   return reach;
 }
 

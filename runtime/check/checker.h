@@ -58,6 +58,7 @@ typedef struct Area {
 
 // What all the tasks of a run share. Its lock is over everything but the findings.
 typedef struct RunChecker {
+  Observer observer;
   pthread_mutex_t lock;
   Scheduler *scheduler; // NULL for a thread of a host program, which is checked by itself
   Findings findings;

@@ -2,7 +2,7 @@
 // still under way, and what goes into the rank's journal.
 #include "check/checker.h"
 #include "check/journal.h"
-#include "comm/fabric.h"
+#include "tile/fabric.h"
 
 // A kernel may make signals of plain stores, and watch them with scalar loads.
 enum { LONGEST_SIGNAL = 64 };

@@ -1,6 +1,6 @@
 // The buffers of a run, stores that may repeat another core's, and what the results end up holding.
 #include "check/checker.h"
-#include "comm/fabric.h"
+#include "tile/fabric.h"
 
 typedef struct Listing Listing;
 

@@ -1,7 +1,7 @@
 #include "check/journal.h"
 
-#include "comm/fabric.h"
 #include "task/support.h"
+#include "tile/fabric.h"
 
 #include <pthread.h>
 #include <stdio.h>

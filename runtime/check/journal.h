@@ -4,7 +4,7 @@
 #ifndef PTO_CHECK_JOURNAL_H
 #define PTO_CHECK_JOURNAL_H
 
-#include "check/runs.h"
+#include "tile/runs.h"
 
 typedef enum {
   ENTRY_READ,

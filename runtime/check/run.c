@@ -1,7 +1,8 @@
 // Tells the checker of a run's tasks and buffers, and of what its orchestration touches.
+#include "task/run.h"
 #include "check/checker.h"
 #include "check/watch.h"
-#include "comm/fabric.h"
+#include "tile/fabric.h"
 
 void run_init(RunChecker *run) {
   run->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
@@ -26,10 +27,9 @@ static bool add_arguments(RunChecker *run, const BoundArguments *arguments) {
   return true;
 }
 
-RunChecker *watch_run(Scheduler *scheduler, const BoundArguments *arguments,
-                      const void *stack_top) {
-  RunChecker *run = calloc(1, sizeof *run);
-  if (!run) return NULL;
+static void watch_start(Observer *observer, Scheduler *scheduler, const BoundArguments *arguments,
+                        const void *stack_top) {
+  RunChecker *run = (RunChecker *)observer;
   run_init(run);
   run->scheduler = scheduler;
   run->stack_top = (uintptr_t)stack_top;
@@ -38,25 +38,12 @@ RunChecker *watch_run(Scheduler *scheduler, const BoundArguments *arguments,
   for (size_t i = 0; i < program->kernel_count; i++)
     run->poisons |= program->kernels[i].accesses != INSTRUCTIONS;
   run->findings.exhausted = !add_arguments(run, arguments);
-  return run;
-}
-
-bool watch_conclude(RunChecker *run, PtoError *error) {
-  watch_pause(run);
-  global_check_results(run);
-  run->findings.exhausted |= run->graph.exhausted;
-  bool sound = findings_conclude(&run->findings, run->scheduler->program->name, error);
-  past_destroy(&run->past);
-  free(run->areas.items);
-  graph_destroy(&run->graph);
-  free(run->orchestration);
-  free(run);
-  return sound;
 }
 
 // Buffers.
 
-bool watch_allocate(RunChecker *run, const PtoTensor *tensor, bool is_filled) {
+static bool watch_allocate(Observer *observer, const PtoTensor *tensor, bool is_filled) {
+  RunChecker *run = (RunChecker *)observer;
   if (!tensor->size) return true;
   if (run->poisons && !is_filled) memset(pointer_to(tensor->address), POISON, tensor->size);
   pthread_mutex_lock(&run->lock);
@@ -66,7 +53,8 @@ bool watch_allocate(RunChecker *run, const PtoTensor *tensor, bool is_filled) {
   return area;
 }
 
-void watch_recycle(RunChecker *run, const PtoTensor *tensor) {
+static void watch_recycle(Observer *observer, const PtoTensor *tensor) {
+  RunChecker *run = (RunChecker *)observer;
   pthread_mutex_lock(&run->lock);
   if (tensor->size) global_remove_area(run, tensor->address);
   pthread_mutex_unlock(&run->lock);
@@ -90,7 +78,8 @@ static Checker *orchestration_of(RunChecker *run) {
   return run->orchestration;
 }
 
-void watch_pause(RunChecker *run) {
+static void watch_pause(Observer *observer) {
+  RunChecker *run = (RunChecker *)observer;
   if (run->orchestration) scalars_settle(run->orchestration);
 }
 
@@ -101,7 +90,9 @@ void run_see(RunChecker *run, Range range, int how, const void *code) {
   if (checker) scalars_add(checker, &access);
 }
 
-void watch_element(RunChecker *run, const TaskLabel *label, const PtoTensor *element, bool writes) {
+static void watch_element(Observer *observer, const TaskLabel *label, const PtoTensor *element,
+                          bool writes) {
+  RunChecker *run = (RunChecker *)observer;
   size_t size = pto_abi_dtype_size(element->dtype);
   Range range = {element->address + element->offset * size,
                  element->address + (element->offset + 1) * size};
@@ -114,21 +105,26 @@ void watch_element(RunChecker *run, const TaskLabel *label, const PtoTensor *ele
 
 // Tasks.
 
-bool watch_order(RunChecker *run, const TaskLabel *label, const IdList *before, bool is_awaited) {
+static bool watch_order(Observer *observer, const TaskLabel *label, const IdList *before,
+                        bool is_awaited) {
+  RunChecker *run = (RunChecker *)observer;
   pthread_mutex_lock(&run->lock);
   bool added = graph_add(&run->graph, label, before, is_awaited);
   pthread_mutex_unlock(&run->lock);
   return added;
 }
 
-bool watch_task(RunChecker *run, Task *task) {
-  if (!(task->checker = calloc(1, sizeof *task->checker))) return false;
-  task->checker->run = run;
-  pthread_mutex_init(&task->checker->lock, NULL);
+static bool watch_task(Observer *observer, Task *task) {
+  RunChecker *run = (RunChecker *)observer;
+  TaskChecker *checker = task->observation = calloc(1, sizeof *checker);
+  if (!checker) return false;
+  checker->run = run;
+  pthread_mutex_init(&checker->lock, NULL);
   return true;
 }
 
-void watch_limit(RunChecker *run, const TaskLabel *label, const char *text) {
+static void watch_limit(Observer *observer, const TaskLabel *label, const char *text) {
+  RunChecker *run = (RunChecker *)observer;
   PtoError message = {""};
   label_append(&message, label);
   error_append(&message, ": %s", text);
@@ -137,13 +133,13 @@ void watch_limit(RunChecker *run, const TaskLabel *label, const char *text) {
 }
 
 // An access by the task as a whole.
-static Visit task_visit(const Task *task, Effect effect) {
-  return (Visit){task->checker->run, .event = {.task = task->label.id, .effect = (uint8_t)effect},
+static Visit task_visit(RunChecker *run, const Task *task, Effect effect) {
+  return (Visit){run, .event = {.task = task->label.id, .effect = (uint8_t)effect},
                  .is_copy = true};
 }
 
-void watch_condition(const Task *task) {
-  Visit visit = task_visit(task, READS);
+static void watch_condition(Observer *observer, const Task *task) {
+  Visit visit = task_visit((RunChecker *)observer, task, READS);
   visit.is_copy = false, visit.needs_value = true;
   Patch element = {(uintptr_t)task->condition.element, pto_abi_dtype_size(task->condition.dtype), 1,
                    0};
@@ -153,7 +149,8 @@ void watch_condition(const Task *task) {
   pthread_mutex_unlock(&visit.run->lock);
 }
 
-static void visit_declared(const Task *task, const PtoTensor *tensor, Effect effect) {
+static void visit_declared(RunChecker *run, const Task *task, const PtoTensor *tensor,
+                           Effect effect) {
   size_t size = pto_abi_dtype_size(tensor->dtype);
   PtoGlobal bytes = {pointer_to(tensor->address + tensor->offset * size),
                      .element = pto_integer_type(8 * (int)size, PTO_KIND_UNSIGNED)};
@@ -163,7 +160,7 @@ static void visit_declared(const Task *task, const PtoTensor *tensor, Effect eff
   }
   PtoView view;
   pto_view_init_dimensions(&view, &bytes, "3210", "4");
-  Visit visit = task_visit(task, effect);
+  Visit visit = task_visit(run, task, effect);
   pthread_mutex_lock(&visit.run->lock);
   global_aim(&visit, tensor->address);
   visit_view(&visit, &view);
@@ -172,18 +169,69 @@ static void visit_declared(const Task *task, const PtoTensor *tensor, Effect eff
 
 // A kernel whose pointers are unseen is taken to use all of each tensor that no instruction has.
 static void assume_declared(const Task *task) {
+  const TaskChecker *checker = task->observation;
   bool is_unseen = false;
   for (int i = 0; i < task->member_count; i++)
     is_unseen |= task->members[i].kernel->accesses == UNSEEN;
   for (int i = 0; is_unseen && i < task->tensor_count; i++)
-    if (!((task->checker->touched | task->untracked) >> i & 1) && !task->tensors[i].read_only)
-      visit_declared(task, &task->tensors[i], task->inputs >> i & 1 ? READS : WRITES);
+    if (!((checker->touched | task->untracked) >> i & 1) && !task->tensors[i].read_only)
+      visit_declared(checker->run, task, &task->tensors[i], task->inputs >> i & 1 ? READS : WRITES);
 }
 
-void watch_release(Task *task) {
-  if (task->started_units && !scheduler_failed(task->checker->run->scheduler))
+static void watch_release(Observer *observer, Task *task) {
+  TaskChecker *checker = task->observation;
+  if (task->started_units && !scheduler_failed(((RunChecker *)observer)->scheduler))
     assume_declared(task);
-  pthread_mutex_destroy(&task->checker->lock);
-  free(task->checker);
-  task->checker = NULL;
+  pthread_mutex_destroy(&checker->lock);
+  free(checker);
+  task->observation = NULL;
+}
+
+// The run.
+
+static bool watch_conclude(Observer *observer, PtoError *error) {
+  RunChecker *run = (RunChecker *)observer;
+  watch_pause(observer);
+  global_check_results(run);
+  run->findings.exhausted |= run->graph.exhausted;
+  bool sound = findings_conclude(&run->findings, run->scheduler->program->name, error);
+  past_destroy(&run->past);
+  free(run->areas.items);
+  graph_destroy(&run->graph);
+  free(run->orchestration);
+  return sound;
+}
+
+bool run_resolve_check(PtoRunOptions *options, PtoError *error) {
+  int setting = -1;
+  if (options->check && options->no_check)
+    return pto_fail(error, "check and no_check exclude each other");
+  if (!read_setting("PTO_CHECK", 0, 1, &setting, error)) return false;
+  if (!options->check && !options->no_check)
+    options->check = setting == 1, options->no_check = setting == 0;
+  return true;
+}
+
+bool run_watched(PtoProgram *program, const PtoArgument *arguments, size_t count,
+                 PtoRunOptions options, Trace *trace, PtoError *error) {
+  static Observer bounds = {.begin_block = watch_begin};
+  if (!run_resolve_check(&options, error)) return false;
+  options.check |= !options.no_check && !pto_chips[program->chip].is_host && !program->is_generated;
+  if (!options.check)
+    return run_observed(program, arguments, count, options, trace, &bounds, error);
+  RunChecker run = {.observer = {.start = watch_start,
+                                 .conclude = watch_conclude,
+                                 .pause = watch_pause,
+                                 .order = watch_order,
+                                 .publish = watch_task,
+                                 .allocate = watch_allocate,
+                                 .recycle = watch_recycle,
+                                 .element = watch_element,
+                                 .excess = watch_limit,
+                                 .condition = watch_condition,
+                                 .release = watch_release,
+                                 .begin_block = watch_begin,
+                                 .end_block = watch_end,
+                                 .stop_block = watch_stop}};
+  return run_observed(program, arguments, count, options, trace, &run.observer, error);
 }

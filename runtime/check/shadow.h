@@ -5,8 +5,8 @@
 #define PTO_CHECK_SHADOW_H
 
 #include "check/heap.h"
-#include "check/runs.h"
 #include "task/support.h"
+#include "tile/runs.h"
 
 // The barriers across all blocks, by SyncCoreType.
 enum { MEET_VECTORS, MEET_CUBES, MEET_ALL, MEETINGS };

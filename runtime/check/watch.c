@@ -39,20 +39,20 @@ static void begin_checking(Checker *checker, PtoCore *tiles) {
   tiles->observes_parts = true;
 }
 
-void watch_begin(Core *core, const void *stack_top) {
+void watch_begin(Observer *observer, Core *core, const void *stack_top) {
   PtoCore *tiles = core->tiles;
   tiles->observer = keep_inside;
   tiles->after_step = NULL;
   tiles->observer_context = core;
   tiles->observes_parts = tiles->skips = tiles->silent = core->takes_addresses = false;
-  if (!core->task->checker) return;
-  if (!core->checker && !(core->checker = calloc(1, sizeof *core->checker)))
+  if (!core->task->observation) return;
+  if (!core->observation && !(core->observation = calloc(1, sizeof(Checker))))
     return (void)pto_core_fault(tiles, "no memory for the checker");
-  Checker *checker = core->checker;
+  Checker *checker = core->observation;
   begin_checking(checker, tiles);
   checker->core = core;
-  checker->task = core->task->checker;
-  checker->run = checker->task->run;
+  checker->task = core->task->observation;
+  checker->run = (RunChecker *)observer;
   checker->stack_top = (uintptr_t)stack_top;
   checker->is_alone = core->task->member_count == 1;
   checker->is_joined = pto_block_is_joined();
@@ -67,16 +67,19 @@ static void settle(Checker *checker) {
   values_drop_scalar(checker);
 }
 
-void watch_stop(Core *core) {
-  if (core->tiles->observer == check) settle(core->checker);
+void watch_stop(Observer *observer, Core *core) {
+  (void)observer;
+  if (core->tiles->observer == check) settle(core->observation);
 }
 
-void watch_end(Core *core) {
+void watch_end(Observer *observer, Core *core) {
+  (void)observer;
+  Checker *checker = core->observation;
   if (core->tiles->observer != check || pto_core_failed(core->tiles)) return;
-  settle(core->checker);
-  pipes_end(core->checker);
-  cores_end(core->checker);
-  comm_end(core->checker);
+  settle(checker);
+  pipes_end(checker);
+  cores_end(checker);
+  comm_end(checker);
 }
 
 // A chip's own address is no pointer here, and nothing lies behind the end of a space.
@@ -110,13 +113,14 @@ void pto_pointer_access(const void *address, size_t size, int how, const void *c
   if (core && size && (uintptr_t)address - (uintptr_t)__builtin_frame_address(0) > NEAR)
     keep_pointer(core->tiles, (uintptr_t)address, size, code);
   Run *run = core ? NULL : run_if_healthy();
-  if (core ? core->tiles->observer != check : !run || !run->checker) return;
+  if (core ? core->tiles->observer != check : !run || !run->scheduler.options.check) return;
+  Checker *block = core ? core->observation : NULL;
+  RunChecker *whole = core ? NULL : (RunChecker *)run->scheduler.observer;
   Range range = {(uintptr_t)address, (uintptr_t)address + size};
-  Range stack = {(uintptr_t)__builtin_frame_address(0),
-                 core ? core->checker->stack_top : run->checker->stack_top};
+  Range stack = {(uintptr_t)__builtin_frame_address(0), core ? block->stack_top : whole->stack_top};
   if (range.end <= range.begin || range_holds(stack, range)) return;
-  if (core) scalars_see(core->checker, range, how, code);
-  else run_see(run->checker, range, how, code);
+  if (core) scalars_see(block, range, how, code);
+  else run_see(whole, range, how, code);
 }
 
 // A host program's thread is a run of its own, from one kernel's end to the next.
@@ -133,7 +137,7 @@ static void end_host_kernel(Checker *checker) {
   pto_core_fault(checker->tile_core, "%s", faults.message);
 }
 
-void pto_host_check(PtoCore *core) {
+static void check_host(PtoCore *core) {
   Checker *checker = core->observer_context;
   if (checker) {
     end_host_kernel(checker);
@@ -152,3 +156,5 @@ void pto_host_check(PtoCore *core) {
   }
   begin_checking(checker, core);
 }
+
+__attribute__((constructor)) static void install(void) { pto_host_check = check_host; }

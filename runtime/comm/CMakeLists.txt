@@ -1,5 +1,3 @@
-pto_tile_objects(pto_comm_instructions fabric.c instructions.c ../check/runs.c)
-target_sources(pto_tile INTERFACE $<TARGET_OBJECTS:pto_comm_instructions>)
 target_sources(pto_runtime PRIVATE launch.c link.c rank.c requests.c serve.c watch.c)
 
 # The runtime finds both of these beside itself.

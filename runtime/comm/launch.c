@@ -1,7 +1,7 @@
 // Starts ranks, or borrows those of an mpirun, and ends them.
-#include "comm/fabric.h"
 #include "comm/host.h"
 #include "task/pool.h"
+#include "tile/fabric.h"
 
 #include <errno.h>
 #include <fcntl.h>

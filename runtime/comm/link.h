@@ -3,7 +3,7 @@
 #ifndef PTO_COMM_LINK_H
 #define PTO_COMM_LINK_H
 
-#include "comm/transport.h"
+#include "tile/transport.h"
 #include <limits.h>
 
 // Comments give the words, and after a `;` the payload. A request gets SAY_DONE or SAY_FAILED,

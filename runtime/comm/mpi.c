@@ -1,7 +1,7 @@
 // The transport, over MPI. One lock serialises all calls, which is as much as the one-sided
 // operations of Open MPI 4 allow over TCP.
-#include "comm/nap.h"
-#include "comm/transport.h"
+#include "tile/nap.h"
+#include "tile/transport.h"
 
 #include <mpi.h>
 #include <pthread.h>

@@ -1,8 +1,8 @@
 // A process that is a rank: how it joins the others, and how pto-rank lives and dies.
-#include "comm/fabric.h"
 #include "comm/host.h"
 #include "task/pool.h"
 #include "task/task.h"
+#include "tile/fabric.h"
 
 #include <dlfcn.h>
 #include <poll.h>

@@ -1,7 +1,7 @@
 // What the host asks of its ranks.
 #include "check/journal.h"
+#include "check/watch.h"
 #include "comm/host.h"
-#include "task/run.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 // A rank's side of the link: it keeps memory and programs, and runs what the host asks for.
 #include "check/journal.h"
-#include "comm/fabric.h"
 #include "comm/link.h"
 #include "task/pool.h"
 #include "task/scheduler.h"
+#include "tile/fabric.h"
 #include "tile/handlers.h"
 
 #include <sched.h>

@@ -1,6 +1,6 @@
 // The host waits for its ranks, and decides when waiting is of no more use.
 #include "comm/host.h"
-#include "comm/nap.h"
+#include "tile/nap.h"
 
 #include <poll.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 // Records a run on copies of its arguments, and replays it.
 #include "model/model.h"
-#include "comm/fabric.h"
 #include "task/run.h"
+#include "tile/fabric.h"
 
 #include <string.h>
 
@@ -34,6 +34,8 @@ static bool place_arguments(Recording *recording, const PtoProgram *program,
 static bool record(Model *model, PtoProgram *program, const PtoArgument *arguments, size_t count,
                    PtoRunOptions options, PtoError *error) {
   Recording *recording = &model->recording;
+  recording->observer = recording_observer;
+  options.check = false, options.no_check = true;
   pthread_mutex_init(&recording->lock, NULL);
   BoundArguments bound;
   if (!timing_read(program->chip, &recording->timing, error) ||
@@ -45,10 +47,10 @@ static bool record(Model *model, PtoProgram *program, const PtoArgument *argumen
     if (is_private(&program->parameters[i], &arguments[i])) copies[i].data = NULL;
   }
   model->trace = (Trace){.modelled = true};
-  bool succeeded =
-      copies && place_arguments(recording, program, &bound, copies)
-          ? run_watched(program, copies, count, options, &model->trace, recording, error)
-          : pto_fail(error, "%s: no memory for the cost model", program->name);
+  bool succeeded = copies && place_arguments(recording, program, &bound, copies)
+                       ? run_observed(program, copies, count, options, &model->trace,
+                                      &recording->observer, error)
+                       : pto_fail(error, "%s: no memory for the cost model", program->name);
   for (size_t i = 0; copies && i < count; i++)
     if (is_private(&program->parameters[i], &arguments[i])) free(copies[i].data);
   free(copies);

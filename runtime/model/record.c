@@ -1,7 +1,11 @@
 // Watches a block's instructions, and decides which of them a dry run may leave out.
+#include "check/watch.h"
 #include "model/recorder.h"
 
-bool record_may_read(Recording *recording, const PtoTensor *tensor) {
+// For the scalar unit and the orchestration, before they read global memory. False, and the run
+// must fail, if a dry run cannot know what is there.
+static bool may_read(Observer *observer, const PtoTensor *tensor) {
+  Recording *recording = (Recording *)observer;
   if (recording->computes || (tensor && tensor->read_only)) return true;
   recording->needs_values = true;
   return false;
@@ -9,15 +13,15 @@ bool record_may_read(Recording *recording, const PtoTensor *tensor) {
 
 // Whether the kernel can go on without the results of earlier instructions.
 static bool needs_no_values(const Recorder *recorder, const PtoStep *step) {
+  Observer *observer = &recorder->recording->observer;
   switch (step->call->opcode) {
   case PTO_OP_load_scalar:
-    return record_may_read(
-        recorder->recording,
-        tensor_holding(recorder->core->task, (uintptr_t)step->accesses[0].view.data));
+    return may_read(observer,
+                    tensor_holding(recorder->core->task, (uintptr_t)step->accesses[0].view.data));
   case PTO_OP_TMRGSORT: // which may say how much it took from each list
-    return !step->operands[6] || record_may_read(recorder->recording, NULL);
+    return !step->operands[6] || may_read(observer, NULL);
   case PTO_OP_GetValue:
-  case PTO_OP_dcci: return record_may_read(recorder->recording, NULL);
+  case PTO_OP_dcci: return may_read(observer, NULL);
   default: return true;
   }
 }
@@ -59,9 +63,10 @@ static Recorder *take_recorder(Recording *recording, Core *core) {
   return recorder;
 }
 
-void record_begin(Recording *recording, Core *core) {
+static void begin(Observer *observer, Core *core, const void *stack_top) {
+  watch_begin(observer, core, stack_top);
   PtoCore *tiles = core->tiles;
-  Recorder *recorder = take_recorder(recording, core);
+  Recorder *recorder = take_recorder((Recording *)observer, core);
   if (recorder) recorder->actions.count = recorder->addresses.count = 0;
   if (!recorder || !VECTOR_PUSH(&recorder->actions, (Action){0}))
     return (void)pto_core_fault(tiles, "no memory for the cost model");
@@ -73,7 +78,11 @@ void record_begin(Recording *recording, Core *core) {
   tiles->silent = true;
 }
 
-void record_end(Core *core) {
+static void end(Observer *observer, Core *core) {
+  (void)observer;
   if (core->tiles->observer == observe && !pto_core_failed(core->tiles))
     recorder_finish(core->tiles->observer_context);
 }
+
+const Observer recording_observer = {
+    .is_silent = true, .may_read = may_read, .begin_block = begin, .end_block = end};

@@ -4,8 +4,7 @@
 #define PTO_MODEL_RECORDING_H
 
 #include "ptoc/timing.h"
-#include "task/support.h"
-#include "task/task.h"
+#include "task/observer.h"
 #include <pthread.h>
 
 typedef enum {
@@ -76,6 +75,7 @@ typedef struct {
 enum { STREAM_BUCKETS = 1024 };
 
 typedef struct Recording {
+  Observer observer;
   PtoTiming timing;
   bool computes;            // instructions do their arithmetic
   atomic_bool needs_values; // ...or else the run was stopped, because it would have to
@@ -89,13 +89,8 @@ typedef struct Recording {
   struct Recorder *recorders;
 } Recording;
 
-// record.c. Both are called on the block's fiber, around its kernel.
-void record_begin(Recording *recording, Core *core);
-void record_end(Core *core);
-
-// For the scalar unit and the orchestration, before they read global memory. False, and the run
-// must fail, if a dry run cannot know what is there.
-bool record_may_read(Recording *recording, const PtoTensor *tensor);
+// record.c: the hooks by which a recording observes its run.
+extern const Observer recording_observer;
 
 // streams.c
 void recording_free(Recording *recording);

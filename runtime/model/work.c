@@ -1,7 +1,7 @@
 // Measures an instruction by the accesses that it declares.
-#include "comm/fabric.h"
 #include "model/recorder.h"
 #include "task/workspace.h"
+#include "tile/fabric.h"
 
 enum { BOX_LINE_BYTES = 32 };
 

@@ -1,6 +1,6 @@
 // Models a program, runs it, and fills a folder with what was seen.
+#include "check/watch.h"
 #include "profile/files.h"
-#include "task/run.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -69,9 +69,21 @@ static bool is_whole(const PtoProgram *program, const Trace *trace, PtoError *er
   return !trace->exhausted || pto_fail(error, "%s: no memory for the trace", program->name);
 }
 
-bool trace_save(const Trace *trace, const PtoProgram *program, const char *path, PtoError *error) {
+static bool trace_save(const Trace *trace, const PtoProgram *program, const char *path,
+                       PtoError *error) {
   return is_whole(program, trace, error) &&
          file_replace(path, write_swimlane, &(Subject){.program = program, .trace = trace}, error);
+}
+
+bool pto_program_run(PtoProgram *program, const PtoArgument *arguments, size_t count,
+                     PtoRunOptions options, PtoError *error) {
+  if (!options.trace) return run_watched(program, arguments, count, options, NULL, error);
+  Trace trace = {0};
+  bool succeeded = run_watched(program, arguments, count, options, &trace, error);
+  if (trace.origin)
+    succeeded &= trace_save(&trace, program, options.trace, succeeded ? error : NULL);
+  trace_free(&trace);
+  return succeeded;
 }
 
 static bool save_measured(const PtoProfileOptions *options, Subject subject, PtoError *error) {
@@ -139,7 +151,7 @@ bool pto_program_profile(PtoProgram *program, const PtoArgument *arguments, size
     }
   }
   if (options.measure) {
-    succeeded = run_watched(program, arguments, count, run, &trace, NULL, error) &&
+    succeeded = run_watched(program, arguments, count, run, &trace, error) &&
                 is_whole(program, &trace, error);
     if (trace.origin && !trace.exhausted) {
       subject.trace = &trace;

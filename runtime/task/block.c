@@ -1,12 +1,10 @@
 // Runs a block on its core's fiber, and serves what the block asks for.
-#include "check/watch.h"
-#include "comm/fabric.h"
-#include "comm/nap.h"
-#include "model/recording.h"
 #include "ptoc/core.h"
 #include "task/fiber.h"
 #include "task/scheduler.h"
 #include "tile/core_impl.h"
+#include "tile/fabric.h"
+#include "tile/nap.h"
 
 #include <string.h>
 
@@ -85,9 +83,9 @@ static bool is_joined(const Core *core) {
          pto_chips[core->scheduler->program->chip].joins_cores;
 }
 
-bool pto_block_is_joined(void) { return current && is_joined(current); }
+static bool block_is_joined(void) { return is_joined(current); }
 
-PtoCore *pto_block_neighbour(bool is_cube, int32_t sub_index) {
+static PtoCore *block_neighbour(bool is_cube, int32_t sub_index) {
   int member = find_member(current->task, is_cube, sub_index);
   if (member < 0) return NULL;
   _Atomic(PtoCore *) *tiles = &neighbours()->tiles[member];
@@ -111,14 +109,13 @@ __attribute__((noinline)) static void await_neighbours(void) {
 
 static void run_blocks(void *argument) {
   for (Core *core = argument;; suspend(core, BLOCK_ENDED)) {
-    watch_begin(core, __builtin_frame_address(0));
-    if (core->scheduler->recording) record_begin(core->scheduler->recording, core);
+    Observer *observer = core->scheduler->observer;
+    OBSERVER_TELL(observer, begin_block, core, __builtin_frame_address(0));
     bool joined = is_joined(core) && !pto_core_failed(core->tiles);
     if (joined) join_neighbours(core);
     core->kernel->entry(core->args);
     fabric_flush(); // no copy may outlive the buffers of its task
-    watch_end(core);
-    record_end(core);
+    OBSERVER_TELL(observer, end_block, core);
     if (joined) await_neighbours();
   }
 }
@@ -149,34 +146,11 @@ static void beat(Core *core) {
   atomic_store_explicit(&core->beats, beats + 1, memory_order_relaxed);
 }
 
-void core_run(Core *core) {
-  beat(core);
-  if (core->state == BLOCK_NEW) {
-    if (!equip(core)) {
-      core_fail(core, "no memory for the core's tiles and stack");
-      core->state = BLOCK_DROPPED;
-      return;
-    }
-    set_arguments(core);
-    core->signal = NULL;
-    core->naps = 0;
-    pto_core_reset(core->tiles);
-    pto_core_stream(core->tiles, core->task->stream);
-  }
-  current = core;
-  pto_core_enter(core->tiles, core->info.index, core->info.count);
-  fiber_resume(core->fiber);
-  const char *fault = pto_core_leave(core->tiles);
-  current = NULL;
-  if (fault) watch_stop(core), core_fail(core, fault);
-}
+static const PtoBlockInfo *block_info(void) { return &current->info; }
 
-const PtoBlockInfo *pto_block_info(void) { return current ? &current->info : NULL; }
-
-bool pto_block_wait(bool (*ready)(void *context), void *context, const char *what) {
+static bool block_wait(bool (*ready)(void *context), void *context, const char *what) {
   Core *core = current;
   if (ready(context)) return true;
-  if (!core) return false;
   core->ready = ready;
   core->context = context;
   core->awaited = what;
@@ -184,8 +158,8 @@ bool pto_block_wait(bool (*ready)(void *context), void *context, const char *wha
   return true;
 }
 
-void pto_block_notify(void) {
-  if (current && current->scheduler->suspended_count > 0) scheduler_offer_work(current->scheduler);
+static void block_notify(void) {
+  if (current->scheduler->suspended_count > 0) scheduler_offer_work(current->scheduler);
 }
 
 static void pause_block(Core *core, BlockState state) {
@@ -193,28 +167,23 @@ static void pause_block(Core *core, BlockState state) {
   suspend(core, state);
 }
 
-void pto_block_yield(void) {
-  if (current) pause_block(current, BLOCK_YIELDED);
-}
+static void block_yield(void) { pause_block(current, BLOCK_YIELDED); }
 
-void pto_block_wait_signal(const PtoSignalWait *wait) {
+static void block_wait_signal(const PtoSignalWait *wait) {
   enum { BRIEF_SPIN = 64 }; // about as long as it takes to yield the CPU and get it back
   Core *core = current;
-  if (!core) {
-    for (int naps = 0; !wait->ready(wait->context);) nap(&naps);
-    return;
-  }
   for (int i = 0; i < BRIEF_SPIN && !wait->ready(wait->context); i++) relax();
   core->signal = wait;
   pto_block_wait(wait->ready, wait->context, NULL);
   core->signal = NULL;
 }
 
-bool pto_block_test_signal(const PtoSignalWait *wait) {
+static bool block_test_signal(const PtoSignalWait *wait) {
   Core *core = current;
-  bool ready = wait->ready(wait->context);
-  if (core && ready) core->naps = 0;
-  if (!core || ready) return ready;
+  if (wait->ready(wait->context)) {
+    core->naps = 0;
+    return true;
+  }
   core->signal = wait;
   pause_block(core, BLOCK_YIELDED);
   core->signal = NULL;
@@ -222,9 +191,8 @@ bool pto_block_test_signal(const PtoSignalWait *wait) {
   return false;
 }
 
-void pto_block_poll(void) {
+static void block_poll(void) {
   Core *core = current;
-  if (!core) return;
   core->naps = 0;
   beat(core);
   if (scheduler_failed(core->scheduler) || (core->on_caller && scheduler_poll_due(core->scheduler)))
@@ -243,9 +211,8 @@ static Shared *find_shared(Task *task, int32_t block, uint64_t key, size_t size)
   return task->shared = shared;
 }
 
-void *pto_block_shared(PtoSharing sharing, uint64_t key, size_t size) {
+static void *block_shared(PtoSharing sharing, uint64_t key, size_t size) {
   Core *core = current;
-  if (!core) return NULL;
   pthread_mutex_lock(&core->scheduler->lock);
   Shared *shared =
       find_shared(core->task, sharing == PTO_SHARE_TASK ? -1 : core->info.index, key, size);
@@ -254,4 +221,33 @@ void *pto_block_shared(PtoSharing sharing, uint64_t key, size_t size) {
   if (shared->size != size)
     pto_run_abort("asks for %zu shared bytes where another core asked for %zu", size, shared->size);
   return shared->data;
+}
+
+static const PtoBlockServices services = {
+    block_info,  block_wait, block_wait_signal, block_test_signal, block_notify,
+    block_yield, block_poll, block_shared,      block_is_joined,   block_neighbour};
+
+void core_run(Core *core) {
+  beat(core);
+  if (core->state == BLOCK_NEW) {
+    if (!equip(core)) {
+      core_fail(core, "no memory for the core's tiles and stack");
+      core->state = BLOCK_DROPPED;
+      return;
+    }
+    set_arguments(core);
+    core->signal = NULL;
+    core->naps = 0;
+    core->tiles->services = &services;
+    pto_core_reset(core->tiles);
+    pto_core_stream(core->tiles, core->task->stream);
+  }
+  current = core;
+  pto_core_enter(core->tiles, core->info.index, core->info.count);
+  fiber_resume(core->fiber);
+  const char *fault = pto_core_leave(core->tiles);
+  current = NULL;
+  if (!fault) return;
+  OBSERVER_TELL(core->scheduler->observer, stop_block, core);
+  core_fail(core, fault);
 }

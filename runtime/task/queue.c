@@ -1,5 +1,4 @@
 // The life of a task under the scheduler's lock: admitted, ready, started unit by unit, done.
-#include "check/watch.h"
 #include "task/scheduler.h"
 
 #include <string.h>
@@ -33,7 +32,8 @@ static bool holds(const Condition *condition) {
 
 // Queues a task whose edges are all met. False if it has nothing to run.
 static bool enqueue(Scheduler *scheduler, Task *task, bool first) {
-  if (task->checker && task->condition.test != PTO_ALWAYS) watch_condition(task);
+  if (task->observation && task->condition.test != PTO_ALWAYS)
+    OBSERVER_TELL(scheduler->observer, condition, task);
   if (task_units(task) == 0 || !holds(&task->condition)) return false;
   scheduler->ready_units += task_units(task);
   task->next = first ? scheduler->ready : NULL;
@@ -43,8 +43,8 @@ static bool enqueue(Scheduler *scheduler, Task *task, bool first) {
 }
 
 // Frees the shared memory of one block or, for -1, all of it.
-static void free_shared(Task *task, int32_t block) {
-  if (block < 0 && task->checker) watch_release(task);
+static void free_shared(Scheduler *scheduler, Task *task, int32_t block) {
+  if (block < 0 && task->observation) OBSERVER_TELL(scheduler->observer, release, task);
   for (Shared **link = &task->shared; *link;) {
     Shared *shared = *link;
     if (block >= 0 && shared->block != block) {
@@ -60,7 +60,7 @@ static void free_shared(Task *task, int32_t block) {
 static void complete(Scheduler *scheduler, Task *task) {
   bool affine = scheduler->options.device_sched_mode == 1;
   for (task->next = NULL; task; task = task->next) {
-    free_shared(task, -1);
+    free_shared(scheduler, task, -1);
     atomic_store_explicit(&task->done, true, memory_order_release);
 
     // Successors are listed newest first, and should start oldest first.
@@ -210,7 +210,7 @@ void queue_put(Scheduler *scheduler, Core *core) {
   if (scheduler_failed(scheduler)) return;
   if (--task->unfinished_units == 0) complete(scheduler, task);
   else if (task->shared && !block_is_live(scheduler, task, core->info.index))
-    free_shared(task, core->info.index);
+    free_shared(scheduler, task, core->info.index);
 }
 
 int64_t queue_available(const Scheduler *scheduler) {
@@ -223,7 +223,7 @@ int64_t queue_available(const Scheduler *scheduler) {
 void queue_clear(Scheduler *scheduler) {
   for (Core *core = scheduler->suspended; core; core = core->next) release_core(scheduler, core);
   for (PtoTaskId task = scheduler_finished(scheduler); task < scheduler->admitted; task++)
-    free_shared(slot(scheduler, task), -1);
+    free_shared(scheduler, slot(scheduler, task), -1);
   scheduler->suspended = NULL;
   scheduler->starting = scheduler->ready = NULL;
   scheduler->ready_units = 0;

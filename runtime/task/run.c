@@ -1,6 +1,5 @@
-// pto_program_run, and how a run fails.
+// A run from its start to its end, and how it fails.
 #include "task/run.h"
-#include "check/watch.h"
 #include "task/pool.h"
 
 #include <stdio.h>
@@ -53,23 +52,13 @@ static bool check_option(const char *name, int value, int most, PtoError *error)
          pto_fail(error, "%s must be from 0 to %d, but is %d", name, most, value);
 }
 
-bool run_resolve_check(PtoRunOptions *options, PtoError *error) {
-  int setting = -1;
-  if (options->check && options->no_check)
-    return pto_fail(error, "check and no_check exclude each other");
-  if (!read_setting("PTO_CHECK", 0, 1, &setting, error)) return false;
-  if (!options->check && !options->no_check)
-    options->check = setting == 1, options->no_check = setting == 0;
-  return true;
-}
-
 static bool resolve_options(PtoRunOptions *options, PtoError *error) {
   int strict = 0;
   if (!check_option("threads", options->threads, MAX_THREADS, error) ||
       !check_option("stitch_function_max_num", options->stitch_function_max_num, INT32_MAX,
                     error) ||
       !check_option("device_sched_mode", options->device_sched_mode, 1, error) ||
-      !run_resolve_check(options, error) || !read_setting("PTO_STRICT", 0, 1, &strict, error) ||
+      !read_setting("PTO_STRICT", 0, 1, &strict, error) ||
       (options->threads == 0 &&
        !read_setting("PTO_NUM_THREADS", 0, MAX_THREADS, &options->threads, error)))
     return false;
@@ -92,9 +81,8 @@ const char *run_argument_name(const Scheduler *scheduler, uint64_t address) {
 
 static void orchestrate(Run *run, const PtoProgram *program) {
   if (_setjmp(run->abandon)) return;
-  if (run->scheduler.options.check &&
-      !(run->checker = watch_run(&run->scheduler, &run->arguments, __builtin_frame_address(0))))
-    pto_run_abort("no memory for the checker");
+  OBSERVER_TELL(run->scheduler.observer, start, &run->scheduler, &run->arguments,
+                __builtin_frame_address(0));
   if (run->keeps_limits && program->kernel_count > SIMPLER_KERNELS)
     pto_run_abort("simpler takes at most %d kernels, but the program has %zu", SIMPLER_KERNELS,
                   program->kernel_count);
@@ -106,7 +94,7 @@ static void orchestrate(Run *run, const PtoProgram *program) {
 }
 
 static bool execute(Run *run, const PtoProgram *program, const PtoRunOptions *options, Trace *trace,
-                    struct Recording *recording, PtoError *error) {
+                    Observer *observer, PtoError *error) {
   run->allocated = 0;
   run->depth = run->stitched = 0;
   run->scopes[0] = (Scope){0};
@@ -114,7 +102,7 @@ static bool execute(Run *run, const PtoProgram *program, const PtoRunOptions *op
   bool on_chip = !pto_chips[program->chip].is_host;
   run->keeps_limits = options->strict || (on_chip && !options->no_check);
   order_begin(&run->order, options->strict || (on_chip && options->check), options->check, trace);
-  scheduler_begin(&run->scheduler, program, options, trace, recording);
+  scheduler_begin(&run->scheduler, program, options, trace, observer);
 
   Run *outer = current; // options->interrupted may itself run a program
   current = run;
@@ -124,38 +112,22 @@ static bool execute(Run *run, const PtoProgram *program, const PtoRunOptions *op
   PtoError failure;
   failure.message[0] = '\0';
   bool succeeded = scheduler_end(&run->scheduler, &failure);
-  if (run->checker) succeeded &= watch_conclude(run->checker, &failure);
-  run->checker = NULL;
+  succeeded &= OBSERVER_AGREES(observer, conclude, &failure);
   if (trace) trace->workspace_bytes = run->allocated;
   order_end(&run->order);
   scope_release_all(run);
   return succeeded || pto_fail(error, "%s", failure.message);
 }
 
-bool run_watched(PtoProgram *program, const PtoArgument *arguments, size_t count,
-                 PtoRunOptions options, Trace *trace, struct Recording *recording,
-                 PtoError *error) {
+bool run_observed(PtoProgram *program, const PtoArgument *arguments, size_t count,
+                  PtoRunOptions options, Trace *trace, Observer *observer, PtoError *error) {
   if (core_current()) return pto_fail(error, "a kernel cannot run a program");
   if (!resolve_options(&options, error)) return false;
-  options.no_check |= recording != NULL;
-  options.check = !options.no_check &&
-                  (options.check || (!pto_chips[program->chip].is_host && !program->is_generated));
   Run *run = run_acquire();
   if (!run) return pto_fail(error, "%s: no memory for a run", program->name);
   bool succeeded = arguments_bind(program, arguments, count, &run->arguments, error) &&
-                   execute(run, program, &options, trace, recording, error);
+                   execute(run, program, &options, trace, observer, error);
   run_release(run);
-  return succeeded;
-}
-
-bool pto_program_run(PtoProgram *program, const PtoArgument *arguments, size_t count,
-                     PtoRunOptions options, PtoError *error) {
-  if (!options.trace) return run_watched(program, arguments, count, options, NULL, NULL, error);
-  Trace trace = {0};
-  bool succeeded = run_watched(program, arguments, count, options, &trace, NULL, error);
-  if (trace.origin)
-    succeeded &= trace_save(&trace, program, options.trace, succeeded ? error : NULL);
-  trace_free(&trace);
   return succeeded;
 }
 
@@ -217,7 +189,7 @@ void pto_run_log(PtoLogLevel level, const char *function, const char *format, ..
   for (size_t i = 0; setting && i < COUNT_OF(names); i++)
     if (strcmp(setting, names[i]) == 0) shown = i;
   const Scheduler *scheduler = core_current() ? core_current()->scheduler : (Scheduler *)current;
-  if (level > shown || (scheduler && scheduler->recording)) return;
+  if (level > shown || (scheduler && scheduler->observer->is_silent)) return;
   PtoError line = {""};
   va_list arguments;
   va_start(arguments, format);

@@ -21,9 +21,8 @@ typedef struct Run {
   Scheduler scheduler;
   BoundArguments arguments;
   Order order;
-  struct RunChecker *checker; // NULL unless the run is checked
-  bool keeps_limits;          // those of simpler
-  bool has_warned;            // of a scope's bytes
+  bool keeps_limits; // those of simpler
+  bool has_warned;   // of a scope's bytes
   Workspace workspace;
   Scope scopes[MAX_SCOPE_DEPTH];
   int depth;          // of the innermost scope; the entry function's own is 0
@@ -34,13 +33,10 @@ typedef struct Run {
   struct Run *next;
 } Run;
 
-// pto_program_run, which also fills in `trace` and `recording` unless they are NULL. A recorded run
-// is never checked.
-bool run_watched(PtoProgram *program, const PtoArgument *arguments, size_t count,
-                 PtoRunOptions options, Trace *trace, struct Recording *recording, PtoError *error);
-
-// Sets `check` or `no_check` from PTO_CHECK, if neither is set.
-bool run_resolve_check(PtoRunOptions *options, PtoError *error);
+// Runs a program, and fills in `trace` unless it is NULL. `options.check` and `options.no_check`
+// are settled, and here choose only the order of tasks and whether simpler's limits hold.
+bool run_observed(PtoProgram *program, const PtoArgument *arguments, size_t count,
+                  PtoRunOptions options, Trace *trace, Observer *observer, PtoError *error);
 
 // The run whose entry function is calling. Does not return to a kernel, or if the run has failed.
 Run *run_enter(const char *function);

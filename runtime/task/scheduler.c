@@ -1,7 +1,7 @@
 // The threads of a run: how they find work, call for help, idle and leave.
 #include "task/scheduler.h"
-#include "comm/nap.h"
 #include "task/pool.h"
+#include "tile/nap.h"
 
 #include <time.h>
 
@@ -286,7 +286,7 @@ void scheduler_publish(Scheduler *scheduler, Task *task) {
 }
 
 void scheduler_begin(Scheduler *scheduler, const PtoProgram *program, const PtoRunOptions *options,
-                     Trace *trace, struct Recording *recording) {
+                     Trace *trace, Observer *observer) {
   pthread_mutex_lock(&scheduler->lock);
   scheduler->program = program;
   scheduler->options = *options;
@@ -295,7 +295,7 @@ void scheduler_begin(Scheduler *scheduler, const PtoProgram *program, const PtoR
   scheduler->core_limits[VECTOR_CORE] = 2 * scheduler->core_limits[CUBE];
   scheduler->next_poll = clock_coarse() + POLL_NS;
   scheduler->trace = trace;
-  scheduler->recording = recording;
+  scheduler->observer = observer;
   if (trace) trace->origin = clock_now(), trace->thread_count = options->threads;
   atomic_store_explicit(&scheduler->failed, false, memory_order_relaxed);
   pthread_mutex_unlock(&scheduler->lock);

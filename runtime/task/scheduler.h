@@ -6,8 +6,7 @@
 #ifndef PTO_TASK_SCHEDULER_H
 #define PTO_TASK_SCHEDULER_H
 
-#include "task/support.h"
-#include "task/task.h"
+#include "task/observer.h"
 #include "task/trace.h"
 #include <pthread.h>
 
@@ -26,8 +25,8 @@ struct Scheduler {
   // Set, under the lock, before a run.
   const PtoProgram *program;
   PtoRunOptions options; // `threads` is resolved
-  Trace *trace;          // or NULL, as may the next be
-  struct Recording *recording;
+  Trace *trace;          // or NULL
+  Observer *observer;
   int core_limits[CORE_KINDS];
   int64_t next_poll; // the caller's own
   atomic_bool failed;
@@ -58,7 +57,7 @@ struct Scheduler {
 // `scheduler` is zeroed memory that is never freed: helpers linger in it between runs.
 void scheduler_init(Scheduler *scheduler);
 void scheduler_begin(Scheduler *scheduler, const PtoProgram *program, const PtoRunOptions *options,
-                     Trace *trace, struct Recording *recording);
+                     Trace *trace, Observer *observer);
 
 // Waits for every task or, after a failure, for the blocks that are running.
 bool scheduler_end(Scheduler *scheduler, PtoError *error);

@@ -1,5 +1,4 @@
 // Scopes, and the buffers that live as long as one.
-#include "check/watch.h"
 #include "task/run.h"
 #include "task/tensor.h"
 
@@ -57,8 +56,8 @@ bool scope_count_task(Run *run, const TaskLabel *label, PtoError *error) {
            "simpler lets a scope hold only %d tasks, and this is one more. A loop that carries a "
            "tensor from trip to trip cannot give each trip a scope: update one tensor in place",
            RING_TASKS);
-  if (run->checker) watch_limit(run->checker, label, error->message);
-  return run->checker;
+  OBSERVER_TELL(run->scheduler.observer, excess, label, error->message);
+  return run->scheduler.observer->excess;
 }
 
 // simpler's heap can be made larger, so only strict mode takes its default size for a limit.
@@ -87,7 +86,7 @@ static void make_room(Run *run, size_t size) {
       run_wait(run, (Goal){oldest->users_end - 1, true, "for workspace"});
     }
     order_recycle(&run->order, oldest->tensor.address, oldest->tensor.size);
-    if (run->checker) watch_recycle(run->checker, &oldest->tensor);
+    OBSERVER_TELL(run->scheduler.observer, recycle, &oldest->tensor);
     workspace_recycle(workspace);
   }
 }
@@ -127,7 +126,7 @@ const PtoTensor *scope_allocate(Run *run, const PtoNewTensor *request, PtoTaskId
   buffer->tensor = tensor;
   buffer->position = run->allocated;
   run->allocated += padded;
-  if (!run->checker || watch_allocate(run->checker, &tensor, request->filled))
+  if (OBSERVER_AGREES(run->scheduler.observer, allocate, &tensor, request->filled))
     return &buffer->tensor;
   pto_fail(error, "no memory for the checker");
   return NULL;

@@ -1,6 +1,4 @@
 // Turns a submit call into a task: checks it, allocates its outputs, orders it and publishes it.
-#include "check/watch.h"
-#include "model/recording.h"
 #include "task/run.h"
 
 #include <string.h>
@@ -21,7 +19,7 @@ static _Noreturn void refuse(Run *run, const Task *task, const PtoError *reason)
 }
 
 static Task *reserve(Run *run, const char *name, PtoTaskSite site) {
-  if (run->checker) watch_pause(run->checker);
+  OBSERVER_TELL(run->scheduler.observer, pause);
   Task *task = scheduler_reserve(&run->scheduler);
   if (!task) run_abandon(run);
   task->label = (TaskLabel){.id = task->label.id, .name = name, .site = site};
@@ -199,16 +197,16 @@ static bool order_task(Run *run, Task *task, const Request *request, PtoError *e
   if (!order_add(&run->order, request, forgotten, error)) return false;
   bool is_awaited = request->kind == REQUEST_ELEMENT;
   if (trace) trace_task(trace, task, &run->order.before, is_awaited);
-  if (run->checker && !watch_order(run->checker, &task->label, &run->order.before, is_awaited))
+  Observer *observer = run->scheduler.observer;
+  if (!OBSERVER_AGREES(observer, order, &task->label, &run->order.before, is_awaited))
     return pto_fail(error, "no memory for the checker");
   return set_edges(run, task, error) &&
-         (!run->checker || task_units(task) == 0 || watch_task(run->checker, task) ||
+         (task_units(task) == 0 || OBSERVER_AGREES(observer, publish, task) ||
           pto_fail(error, "no memory for the checker"));
 }
 
 static bool may_read(Run *run, const PtoTensor *tensor, PtoError *error) {
-  Recording *recording = run->scheduler.recording;
-  return !recording || record_may_read(recording, tensor) ||
+  return OBSERVER_AGREES(run->scheduler.observer, may_read, tensor) ||
          pto_fail(error, "a dry run has no values");
 }
 
@@ -281,7 +279,7 @@ static void *await_element(const PtoTensor *tensor, uint32_t rank, const uint32_
   scheduler_publish(&run->scheduler, task);
   run_wait(run, (Goal){task->label.id, false,
                        use == PTO_USE_READ ? "to read an element" : "to write an element"});
-  if (run->checker) watch_element(run->checker, &task->label, &element, use != PTO_USE_READ);
+  OBSERVER_TELL(run->scheduler.observer, element, &task->label, &element, use != PTO_USE_READ);
   return address;
 }
 

@@ -76,7 +76,7 @@ struct Task {
   Edge *successors;
   Task *next;
   Shared *shared;
-  struct TaskChecker *checker;
+  void *observation; // the observer's, or NULL
 };
 
 static inline int64_t task_units(const Task *task) {
@@ -93,7 +93,7 @@ typedef struct Core {
   struct PtoCore *tiles;
   size_t capacity[PTO_SPACE_COUNT];
   struct Fiber *fiber;
-  struct Checker *checker;
+  void *observation; // the checker's, which it keeps from run to run
 
   Task *task; // NULL when idle
   const Kernel *kernel;

@@ -76,9 +76,6 @@ typedef struct {
 
 void trace_free(Trace *trace);
 
-// profile/profile.c: writes a swimlane.
-bool trace_save(const Trace *trace, const PtoProgram *program, const char *path, PtoError *error);
-
 static inline int64_t trace_now(const Trace *trace) { return clock_now() - trace->origin; }
 
 static inline const Kernel *event_kernel(const Trace *trace, const TraceEvent *event) {

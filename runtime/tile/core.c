@@ -96,6 +96,8 @@ void pto_core_stream(PtoCore *core, bool stream) { core->stream = stream; }
 
 PtoCore *pto_core_current(void) { return current ? current : pto_host_core(); }
 
+const PtoBlockServices *pto_core_services(void) { return current ? current->services : NULL; }
+
 int32_t pto_block_index(void) { return pto_core_current()->block_index; }
 int32_t pto_block_count(void) { return pto_core_current()->block_count; }
 uint64_t *pto_control_register(void) { return &pto_core_current()->control; }

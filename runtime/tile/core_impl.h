@@ -2,6 +2,7 @@
 #ifndef PTO_TILE_CORE_IMPL_H
 #define PTO_TILE_CORE_IMPL_H
 
+#include "ptoc/block.h"
 #include "ptoc/builtins.h"
 #include "ptoc/core.h"
 #include "tile/kernels.h"
@@ -16,6 +17,18 @@ typedef struct PtoStep PtoStep;
 // Sees every instruction, flag and barrier before it takes effect. A fault stops it.
 typedef void PtoObserver(void *context, PtoStep *step);
 
+// The functions of ptoc/block.h, as a task runtime provides them for the calling block.
+typedef struct {
+  const PtoBlockInfo *(*info)(void);
+  bool (*wait)(bool (*ready)(void *context), void *context, const char *what);
+  void (*wait_signal)(const PtoSignalWait *wait);
+  bool (*test_signal)(const PtoSignalWait *wait);
+  void (*notify)(void), (*yield)(void), (*poll)(void);
+  void *(*shared)(PtoSharing sharing, uint64_t key, size_t size);
+  bool (*is_joined)(void);
+  PtoCore *(*neighbour)(bool is_cube, int32_t sub_index);
+} PtoBlockServices;
+
 enum { PTO_SCRATCH_SLOTS = 16, PTO_KNOWN_PROGRAMS = 251 };
 
 // A space starts at a multiple of this, and nothing else lies before the next. So the low bits of a
@@ -28,6 +41,7 @@ struct PtoCore {
   int scratch_used;
   PtoMemory workspace; // mapped when it is first asked for
   const PtoKernels *kernels;
+  const PtoBlockServices *services; // NULL unless it runs the blocks of tasks
   PtoObserver *observer;
   void (*after_step)(void *context); // set by an observer that must also see what a step has done
   void *observer_context;
@@ -52,6 +66,9 @@ struct PtoCore {
 
 // The calling thread's core: that of its block, or else one of its own.
 PtoCore *pto_core_current(void);
+
+// Those of the calling block, or NULL.
+const PtoBlockServices *pto_core_services(void);
 
 // Gives the registers the values with which a block starts.
 void pto_core_reset(PtoCore *core);

@@ -99,7 +99,7 @@ PtoHandler pto_run_signal, pto_run_await;           // ; pipe, flag, mode
 PtoHandler pto_run_signal_pair, pto_run_await_pair; // ; pipe, flag
 PtoHandler pto_run_flush;
 
-// comm/instructions.c. A group is an array of tensors, and its options are their number, the bytes
+// remote.c. A group is an array of tensors, and its options are their number, the bytes
 // of each, the root and a PtoReduction.
 enum { PTO_GATHERS, PTO_SCATTERS, PTO_BROADCASTS };
 PtoHandler pto_run_remote_copy; // dst, src, 1-2 staging tiles; whether it adds

@@ -20,6 +20,8 @@ typedef struct Shared {
   _Alignas(16) char data[];
 } Shared;
 
+void (*pto_host_check)(PtoCore *core);
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Host *idle;
 static Shared *all_shared;
@@ -40,7 +42,7 @@ static void retire(void *host) {
 
 static bool checks(void) {
   const char *setting = getenv("PTO_CHECK");
-  return setting && strcmp(setting, "1") == 0;
+  return pto_host_check && setting && strcmp(setting, "1") == 0;
 }
 
 static void create_key(void) {

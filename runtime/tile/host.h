@@ -8,9 +8,9 @@
 // The core of a thread that is no block.
 PtoCore *pto_host_core(void);
 
-// The checker's: ends the kernel that it has been checking on this core, if any, and begins
-// another.
-PTO_API void pto_host_check(PtoCore *core);
+// The checker installs this. It ends the kernel that it has been checking on this core, if any, and
+// begins another.
+extern void (*pto_host_check)(PtoCore *core);
 
 // Nobody is there to be told of such a core's fault, so it is printed and ends the program.
 _Noreturn void pto_host_fail(const PtoCore *core);

@@ -44,7 +44,7 @@ struct PtoStep {
   // Runs the instruction again from its start, as a new step that does not end. The checker does so
   // at the gate, to learn which results depend on unwritten bytes. May be NULL.
   void (*rerun)(const PtoStep *step);
-  // For comm/fabric.c.
+  // For fabric.c.
   bool travels_itself; // the handler deals with distant windows
   int locked_rank;     // or -1
   const PtoAccess *to_send;

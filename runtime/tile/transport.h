@@ -1,7 +1,7 @@
 // What the runtime asks of MPI. mpi.c is a library of its own, so that one rank never loads it.
 // Any thread may call these. An error of MPI's ends every rank.
-#ifndef PTO_COMM_TRANSPORT_H
-#define PTO_COMM_TRANSPORT_H
+#ifndef PTO_TILE_TRANSPORT_H
+#define PTO_TILE_TRANSPORT_H
 
 #include "ptoc/ranks.h"
 

@@ -1,6 +1,6 @@
 // How every wait for another process passes its time, since ranks may outnumber the CPUs.
-#ifndef PTO_COMM_NAP_H
-#define PTO_COMM_NAP_H
+#ifndef PTO_TILE_NAP_H
+#define PTO_TILE_NAP_H
 
 #include <sched.h>
 #include <time.h>

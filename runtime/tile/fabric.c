@@ -1,5 +1,5 @@
-#include "comm/fabric.h"
-#include "comm/nap.h"
+#include "tile/fabric.h"
+#include "tile/nap.h"
 
 #include <sys/mman.h>
 

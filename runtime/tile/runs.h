@@ -1,6 +1,6 @@
 // The bytes of a view.
-#ifndef PTO_CHECK_RUNS_H
-#define PTO_CHECK_RUNS_H
+#ifndef PTO_TILE_RUNS_H
+#define PTO_TILE_RUNS_H
 
 #include "tile/view.h"
 

@@ -1,4 +1,4 @@
-#include "check/runs.h"
+#include "tile/runs.h"
 
 typedef struct {
   int64_t count, stride;

@@ -1,6 +1,6 @@
 // The instructions that reach other chips. The host needs no staging tiles, so they are scratch.
-#include "comm/fabric.h"
 #include "ptoc/block.h"
+#include "tile/fabric.h"
 #include "tile/handlers.h"
 
 #include <inttypes.h>

@@ -3,12 +3,12 @@
 // On a chip, another rank's window is a range of addresses, which any instruction may use. So it is
 // here. The window of a rank on this host is mapped. For a distant one the range is a mirror, whose
 // bytes are fetched before an instruction reads them, and sent after it has written them.
-#ifndef PTO_COMM_FABRIC_H
-#define PTO_COMM_FABRIC_H
+#ifndef PTO_TILE_FABRIC_H
+#define PTO_TILE_FABRIC_H
 
-#include "check/runs.h"
-#include "comm/transport.h"
+#include "tile/runs.h"
 #include "tile/step.h"
+#include "tile/transport.h"
 #include <stdatomic.h>
 
 // It changes only between runs.
