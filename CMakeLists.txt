@@ -13,11 +13,11 @@ include(cmake/Common.cmake)
 add_subdirectory(runtime)
 
 include(cmake/Mlir.cmake)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+add_subdirectory(core)
 add_subdirectory(dialects)
 add_subdirectory(lib)
 add_subdirectory(tools)
-
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 add_subdirectory(python)
 include(cmake/Install.cmake)
 

@@ -27,7 +27,7 @@ function(install_toolchain prefix packages)
   if(TARGET pto_mpi)
     install(TARGETS pto_mpi DESTINATION ${prefix}lib ${ARGN})
   endif()
-  install(DIRECTORY runtime/include/ lib/include/ DESTINATION ${prefix}include ${ARGN})
+  install(DIRECTORY runtime/include/ include/ DESTINATION ${prefix}include ${ARGN})
   install(FILES ${generated}/ptocConfig.cmake ${generated}/ptocConfigVersion.cmake ${modules}
           DESTINATION ${prefix}lib/cmake/ptoc ${ARGN})
   install(FILES ${generated}/ptoc.pc ${generated}/ptoc-runtime.pc

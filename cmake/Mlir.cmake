@@ -8,7 +8,8 @@ find_package(MLIR 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
 add_library(compiler_settings INTERFACE)
 target_include_directories(compiler_settings SYSTEM INTERFACE ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
 target_include_directories(compiler_settings INTERFACE
-  ${PTO_ROOT}/dialects ${PTO_ROOT}/lib ${PTO_ROOT}/lib/include ${PTO_ROOT}/runtime/include)
+  ${PTO_ROOT}/core ${PTO_ROOT}/dialects ${PTO_ROOT}/lib ${PTO_ROOT}/include
+  ${PTO_ROOT}/runtime/include)
 # NDEBUG matches the ABI of the packaged libraries; the C++ is glue, so -O1 builds it sooner.
 target_compile_options(compiler_settings INTERFACE -ffunction-sections -fdata-sections
   $<$<COMPILE_LANGUAGE:C>:-fvisibility=hidden>

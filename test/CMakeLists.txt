@@ -3,8 +3,8 @@ add_custom_target(check-lit USES_TERMINAL
           -Dllvm=${LLVM_TOOLS_BINARY_DIR} -Dpreload=${PTO_ASAN_LIBRARY})
 
 pto_add_test(packing SOURCES unit/passes/packing_test.c ${PTO_ROOT}/lib/passes/isa/packing.c
-             ${PTO_ROOT}/lib/support/arena.c)
+             ${PTO_ROOT}/core/support/arena.c)
 if(PTO_BUILD_TESTS)
-  target_include_directories(packing PRIVATE ${PTO_ROOT}/lib)
+  target_include_directories(packing PRIVATE ${PTO_ROOT}/core ${PTO_ROOT}/lib)
   add_subdirectory(fuzz)
 endif()

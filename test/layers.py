@@ -17,11 +17,21 @@ LAYERS = [
     "runtime/model",
     "runtime/profile",
     "runtime/comm",
+    "include",
+    "core/support core/bridge",
+    "core/ir",
+    "core/target",
+    "core/rewrite",
+    "dialects/common",
+    "dialects/pto dialects/tensor",
+    "dialects/tile",
+    "dialects/block",
+    "dialects/exec",
 ]
 
 # The trees whose files must all be in a layer, and where `#include "..."` looks.
-TREES = ["runtime"]
-SEARCH_PATH = ["runtime/include", "runtime"]
+TREES = ["runtime", "include", "core", "dialects"]
+SEARCH_PATH = ["runtime/include", "runtime", "include", "core", "dialects", "lib"]
 
 LEVELS = {ROOT / name: level for level, layer in enumerate(LAYERS) for name in layer.split()}
 INCLUDE = re.compile(r'\s*#\s*include\s*"(.+)"')

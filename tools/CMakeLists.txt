@@ -16,5 +16,5 @@ target_link_libraries(pto-opt-alone PRIVATE ptoc)
 set_target_properties(pto-opt-alone PROPERTIES
   OUTPUT_NAME pto-opt RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-add_executable(pto-lsp-server pto-lsp-server.c ${PTO_ROOT}/dialects/bridge/server.cpp)
+add_executable(pto-lsp-server pto-lsp-server.c ${PTO_ROOT}/core/bridge/server.cpp)
 target_link_libraries(pto-lsp-server PRIVATE ptoc_mlir ${everything} MLIR LLVM)

@@ -3,6 +3,7 @@
 #define PTO_BLOCK_BLOCK_H
 
 #include "ir/ir.h"
+#include "ops/block.h"
 
 enum { READS, WRITES, SCALARS }; // the operand groups of a call or a task, and a kernel's arguments
 

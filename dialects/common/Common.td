@@ -7,6 +7,11 @@ include "mlir/Interfaces/InferTypeOpInterface.td"
 
 defvar Indices = Variadic<Index>;
 
+// Both are in the order in which the ISA numbers them.
+def RoundMode : CEnum<"RoundMode", "ROUND",
+                      ["none", "rint", "round", "floor", "ceil", "trunc", "odd"]>;
+def Predicate : CEnum<"Predicate", "IS", ["eq", "ne", "lt", "le", "gt", "ge"]>;
+
 class NewBufferOp<Dialect dialect, string mnemonic>
     : COp<dialect, mnemonic, [], "new_buffer_verify"> {
   let arguments = (ins Indices:$sizes);

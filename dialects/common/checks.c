@@ -72,33 +72,6 @@ bool check_count(Op op, const char *what, int wanted, int actual) {
   return wanted == actual || op_error(op, "wants %d %s, not %d", wanted, what, actual);
 }
 
-int rounding_of(Op op) {
-  static const char *const modes[] = {"none", "rint", "round", "floor", "ceil", "trunc", "odd"};
-  const char *mode = op_string_attr(op, "mode");
-  for (int i = 0; i < (int)COUNT(modes); i++)
-    if (!mode || strcmp(mode, modes[i]) == 0) return i;
-  return -1;
-}
-
-bool check_rounding(Op op) {
-  return rounding_of(op) >= 0 ||
-         op_error(op, "has the mode '%s'; use rint, round, floor, ceil, trunc or odd",
-                  op_string_attr(op, "mode"));
-}
-
-const char *const predicate_names[6] = {"eq", "ne", "lt", "le", "gt", "ge"};
-
-int predicate_of(Op op) {
-  const char *name = op_string_attr(op, "predicate");
-  for (int i = 0; name && i < (int)COUNT(predicate_names); i++)
-    if (strcmp(name, predicate_names[i]) == 0) return i;
-  return -1;
-}
-
-bool check_predicate(Op op) {
-  return predicate_of(op) >= 0 || op_error(op, "wants the predicate eq, ne, lt, le, gt or ge");
-}
-
 static bool check_sizes(Op op, int given) {
   Type type = value_type(op_result(op, 0));
   return check_dense(op, type) &&

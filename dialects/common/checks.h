@@ -3,6 +3,7 @@
 #define PTO_COMMON_CHECKS_H
 
 #include "ir/types.h"
+#include "ops/tensor.h"
 
 // Sets of element types, with a bit for each PtoDType. i1 takes a byte.
 typedef enum {
@@ -34,13 +35,10 @@ bool check_factors(Op op, Type a, Type b, bool mixed); // of one type, or if `mi
 bool check_scalar(Op op, Value scalar, Type elem);
 bool check_elements(Op op, Type elem, Elements set);
 bool check_count(Op op, const char *what, int wanted, int actual);
-bool check_rounding(Op op);
-int rounding_of(Op op); // its `mode`, numbered as the ISA does: 0 for none, -1 if unknown
 
-typedef enum { IS_EQ, IS_NE, IS_LT, IS_LE, IS_GT, IS_GE } Predicate; // as the ISA numbers them
-extern const char *const predicate_names[6];
-bool check_predicate(Op op);
-int predicate_of(Op op); // -1 if unknown
+// Of an op of pto_tensor or pto_tile.
+static inline RoundMode rounding_of(Op op) { return tensor_cast_mode(op); }
+static inline Predicate predicate_of(Op op) { return tensor_compare_predicate(op); }
 
 bool new_buffer_verify(Op op);  // operands: a size for each dynamic axis of the result
 bool same_buffer_verify(Op op); // operands: a buffer, then such sizes

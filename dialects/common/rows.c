@@ -10,7 +10,7 @@ static const MathRow rows[] = {
   {#name, #isa, MATH_REDUCE, ELEMENTS_NUMBERS, .joiner = #join, .empty = (identity)},
 #include "common/math.def"
 #define FUNCTION(name, kind, set, summary) {#name, NULL, MATH_##kind, .elements = ELEMENTS_##set},
-#include "tensor/functions.def"
+#include "common/functions.def"
 };
 
 const MathRow *math_row_named(const char *name) {

@@ -5,6 +5,7 @@
 #include "block/block.h"
 #include "ir/build.h"
 #include "ir/types.h"
+#include "ops/exec.h"
 
 #define ENTRY_ATTR "pto_exec.entry"       // on a host function that submits tasks
 #define RETURNED_ATTR "pto_exec.returned" // on it too: how many last arguments were once results

@@ -1,6 +1,6 @@
 // The pto dialect: the tile ISA, in the syntax of .pto files. Its types, its attributes and the ops
 // with regions are declared here; every other op is a row of the instruction table (row.h).
-include "bridge/Hooks.td"
+include "common/Common.td"
 
 def Pto_Dialect : CDialect<"pto"> {
   let summary = "The PTO tile instruction set";

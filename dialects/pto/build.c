@@ -34,7 +34,8 @@ Value build_addptr(Builder *b, Value ptr, Value offset) {
   return BUILD_VALUE(b, "pto.addptr", value_type(ptr), .operands = VALUES(ptr, offset));
 }
 
-Value build_tensor_view(Builder *b, Value ptr, Values shape, Values strides, ViewLayout layout) {
+Value build_make_tensor_view(Builder *b, Value ptr, Values shape, Values strides,
+                             ViewLayout layout) {
   Shape type = {.rank = (int)shape.len, .elem = elem_of(value_type(ptr))};
   for (int d = 0; d < type.rank; d++) type.dims[d] = DYNAMIC;
   Attr attr = layout == VIEW_INFERRED ? (Attr){0} : enum_get(b->context, ENUM_LAYOUT, layout);

@@ -3,6 +3,7 @@
 #define PTO_PTO_BUILD_H
 
 #include "ir/build.h"
+#include "ops/pto.h"
 #include "pto/isa.h"
 
 // `addr` (i64, in bytes) may be null. A valid extent (index) is used only where the type's is
@@ -15,7 +16,8 @@ void set_reserved_base(Builder *b, Op op, int64_t base);
 // Offsets, sizes and strides are index values, counted in elements.
 typedef enum { VIEW_INFERRED = -1, VIEW_ND, VIEW_DN, VIEW_NZ } ViewLayout;
 Value build_addptr(Builder *b, Value ptr, Value offset);
-Value build_tensor_view(Builder *b, Value ptr, Values shape, Values strides, ViewLayout layout);
+Value build_make_tensor_view(Builder *b, Value ptr, Values shape, Values strides,
+                             ViewLayout layout);
 Value build_partition_view(Builder *b, Value view, Values offsets, Values sizes);
 
 // Any instruction, by its mnemonic, with operands in the order of its text:
@@ -23,15 +25,6 @@ Value build_partition_view(Builder *b, Value view, Values offsets, Values sizes)
 #define NO_ATTRS ((Attrs){0})
 Op build_instr(Builder *b, const char *mnemonic, Values ins, Values outs, Attrs attrs);
 
-typedef enum {
-  ROUND_NONE,
-  ROUND_RINT, // to nearest, ties to even
-  ROUND_ROUND,
-  ROUND_FLOOR,
-  ROUND_CEIL,
-  ROUND_TRUNC,
-  ROUND_ODD,
-} RoundMode;
 Op build_tcvt(Builder *b, Value src, Value dst, RoundMode mode);
 
 Op build_set_flag(Builder *b, Pipe from, Pipe to, int event);

@@ -19,18 +19,21 @@ class ComputeOp<string mnemonic, string text, list<Trait> traits = []>
 
 class UnaryOp<string mnemonic, string text>
     : ComputeOp<mnemonic, text, [AllTypesMatch<["source", "result"]>]> {
+  let cClass = "unary";
   let arguments = (ins Tensor:$source, TileShape:$tile);
   let assemblyFormat = "$source attr-dict `:` type($source)";
 }
 
 // Axes of size 1 broadcast. One side may be a scalar.
 class BinaryOp<string mnemonic, string text> : ComputeOp<mnemonic, text> {
+  let cClass = "binary";
   let arguments = (ins AnyType:$lhs, AnyType:$rhs, TileShape:$tile);
   let assemblyFormat = "$lhs `,` $rhs attr-dict `:` type($lhs) `,` type($rhs) `->` type($result)";
 }
 
 // The axis stays, with size 1.
 class ReduceOp<string mnemonic, string text> : ComputeOp<mnemonic, text> {
+  let cClass = "reduce";
   let arguments = (ins Tensor:$source, I64Attr:$axis, TileShape:$tile);
   let assemblyFormat = "$source `axis` $axis attr-dict `:` type($source) `->` type($result)";
 }
@@ -46,7 +49,7 @@ defvar fromTo = " attr-dict `:` type($source) `->` type($result)";
 defvar validList = " (`valid` ` ` `[` $valid^ `]`)? ";
 
 def Tensor_CastOp : ComputeOp<"cast", "Conversion; by default to even, or toward zero for integers"> {
-  let arguments = (ins Tensor:$source, OptionalAttr<StrAttr>:$mode, UnitAttr:$saturate,
+  let arguments = (ins Tensor:$source, OptionalAttr<RoundMode>:$mode, UnitAttr:$saturate,
                        TileShape:$tile);
   let assemblyFormat = !strconcat("$source (`mode` $mode^)? (`saturate` $saturate^)?", fromTo);
 }
@@ -59,7 +62,7 @@ def Tensor_BitcastOp : ComputeOp<"bitcast", "The same bytes as other elements; t
 // In these three, all operands broadcast, and any but one of those compared may be a scalar.
 // A predicate is eq, ne, lt, le, gt or ge.
 def Tensor_CompareOp : ComputeOp<"compare", "Whether the predicate holds, as i1"> {
-  let arguments = (ins AnyType:$lhs, AnyType:$rhs, StrAttr:$predicate, TileShape:$tile);
+  let arguments = (ins AnyType:$lhs, AnyType:$rhs, Predicate:$predicate, TileShape:$tile);
   let assemblyFormat = "$lhs $predicate $rhs attr-dict `:` type(operands) `->` type($result)";
 }
 def Tensor_WhereOp : ComputeOp<"where", "`yes` where the condition holds, and otherwise `no`"> {
@@ -67,7 +70,7 @@ def Tensor_WhereOp : ComputeOp<"where", "`yes` where the condition holds, and ot
   let assemblyFormat = "$condition `,` $yes `,` $no attr-dict `:` type(operands) `->` type($result)";
 }
 def Tensor_ChooseOp : ComputeOp<"choose", "`where` of `compare`, which is what instructions do"> {
-  let arguments = (ins AnyType:$lhs, AnyType:$rhs, AnyType:$yes, AnyType:$no, StrAttr:$predicate,
+  let arguments = (ins AnyType:$lhs, AnyType:$rhs, AnyType:$yes, AnyType:$no, Predicate:$predicate,
                        TileShape:$tile);
   let assemblyFormat =
       "$lhs $predicate $rhs `,` $yes `,` $no attr-dict `:` type(operands) `->` type($result)";

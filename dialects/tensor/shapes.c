@@ -65,7 +65,7 @@ static bool infer_same(Op op, Shape *shape) {
 
 static bool infer_compare(Op op, Shape *shape) {
   shape->elem = dtype_type(op_context(op), PTO_BOOL);
-  return check_predicate(op);
+  return true;
 }
 
 // The last two operands are chosen between. Two scalars leave the element type to the op's maker.
@@ -78,7 +78,7 @@ static bool infer_choice(Op op, Shape *shape) {
                 : infer_pair(op, yes, &arms);
   if (!ok || !broadcast(op, *shape, arms, 0, shape)) return false;
   shape->elem = arms.elem;
-  return check_elements(op, arms.elem, ELEMENTS_VALUES) && (yes == 1 || check_predicate(op));
+  return check_elements(op, arms.elem, ELEMENTS_VALUES);
 }
 
 static bool infer_scan(Op op, Shape *shape) {

@@ -30,7 +30,7 @@ bool tensor_compute_verify(Op op) {
   if (!tensor_infer(op, &wanted) || !check_shaped(op, actual)) return false;
   if (!SAME(actual, tensor_type(wanted)))
     return op_error(op, "gives %s, not %s", type_text(tensor_type(wanted)).s, type_text(actual).s);
-  return check_rounding(op) && check_tile(op);
+  return check_tile(op);
 }
 
 // For an op that is told its shape: a dynamic one needs the valid extents, from operand `first` on.

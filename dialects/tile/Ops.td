@@ -55,6 +55,7 @@ def Tile_StoreOp : COp<TileDialect, "store", [], "tile_store_verify"> {
 
 class UnaryOp<string mnemonic, string text>
     : TileOp<mnemonic, text, "tile_unary_verify", [AllTypesMatch<["source", "result"]>]> {
+  let cClass = "unary";
   let arguments = (ins Tile:$source);
   let assemblyFormat = "$source attr-dict `:` qualified(type($source))";
 }
@@ -62,11 +63,13 @@ class UnaryOp<string mnemonic, string text>
 // The right side is a tile of the same shape, one of its rows or columns, or a scalar.
 class BinaryOp<string mnemonic, string text>
     : TileOp<mnemonic, text, "tile_binary_verify", [AllTypesMatch<["lhs", "result"]>]> {
+  let cClass = "binary";
   let arguments = (ins Tile:$lhs, AnyType:$rhs);
   let assemblyFormat = "$lhs `,` $rhs attr-dict `:` qualified(type($lhs)) `,` type($rhs)";
 }
 
 class ReduceOp<string mnemonic, string text> : TileOp<mnemonic, text, "tile_reduce_verify"> {
+  let cClass = "reduce";
   let arguments = (ins Tile:$source, I64Attr:$axis);
   let assemblyFormat = !strconcat("$source `axis` $axis", fromTo);
 }
@@ -74,7 +77,7 @@ class ReduceOp<string mnemonic, string text> : TileOp<mnemonic, text, "tile_redu
 include "Rows.td"
 
 def Tile_CastOp : TileOp<"cast", "Conversion to another element type", "tile_cast_verify"> {
-  let arguments = (ins Tile:$source, OptionalAttr<StrAttr>:$mode, UnitAttr:$saturate);
+  let arguments = (ins Tile:$source, OptionalAttr<RoundMode>:$mode, UnitAttr:$saturate);
   let assemblyFormat = !strconcat("$source (`mode` $mode^)? (`saturate` $saturate^)?", fromTo);
 }
 
@@ -87,7 +90,7 @@ def Tile_BitcastOp : TileOp<"bitcast", "The same bytes as other elements", "tile
 // All have one shape, but `rhs` and `no` may be scalars.
 def Tile_ChooseOp : TileOp<"choose", "`yes` where the comparison holds, and otherwise `no`",
                            "tile_choose_verify"> {
-  let arguments = (ins Tile:$lhs, AnyType:$rhs, Tile:$yes, AnyType:$no, StrAttr:$predicate);
+  let arguments = (ins Tile:$lhs, AnyType:$rhs, Tile:$yes, AnyType:$no, Predicate:$predicate);
   let assemblyFormat = [{
     $lhs $predicate $rhs `,` $yes `,` $no attr-dict `:` type(operands) `->` qualified(type($result))
   }];

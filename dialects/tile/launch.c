@@ -100,7 +100,7 @@ static bool verify_fillpad(Op op) { return check_part(op, input(op, 0), output(o
 static bool verify_insert(Op op) {
   return keeps_type(op) && check_part(op, input(op, 1), output(op));
 }
-static bool verify_cast(Op op) { return keeps_shape(op) && check_rounding(op); }
+static bool verify_cast(Op op) { return keeps_shape(op); }
 
 static int64_t bytes_of(TileType tile) {
   return tile.dims[ROWS] * tile.dims[COLS] * element_bytes(tile.elem);

@@ -4,6 +4,7 @@
 
 #include "ir/build.h"
 #include "ir/types.h"
+#include "ops/tile.h"
 
 enum { NO_SPACE = -1, NO_AXIS = -1 };
 enum { ROWS, COLS }; // a tile's axes

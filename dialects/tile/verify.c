@@ -93,7 +93,7 @@ bool tile_reduce_verify(Op op) {
 bool tile_cast_verify(Op op) {
   TileType tile = source_of(op);
   tile.elem = result_of(op).elem;
-  return check_result(op, tile) && check_rounding(op);
+  return check_result(op, tile);
 }
 
 bool tile_bitcast_verify(Op op) {
@@ -122,7 +122,7 @@ static bool check_like_source(Op op, Type elem) {
 }
 
 bool tile_choose_verify(Op op) {
-  return check_partner(op, 0) && check_partner(op, 2) && check_predicate(op) &&
+  return check_partner(op, 0) && check_partner(op, 2) &&
          check_like_source(op, tile_of(op_operand(op, 2)).elem) &&
          check_result(op, tile_of(op_operand(op, 2)));
 }

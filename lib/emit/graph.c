@@ -1,8 +1,8 @@
 #include "emit/graph.h"
+#include "analysis/effects.h"
 #include "block/block.h"
 #include "bridge/bridge.h"
 #include "ir/names.h"
-#include "passes/effects.h"
 #include "pto/isa.h"
 #include "tile/tile.h"
 #include <inttypes.h>

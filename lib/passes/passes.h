@@ -2,7 +2,7 @@
 #ifndef PTO_PASSES_PASSES_H
 #define PTO_PASSES_PASSES_H
 
-#include "ir/pass.h"
+#include "rewrite/pass.h"
 
 #define PASS(function, ...) bool function(Pass *pass);
 #include "passes/passes.def"

@@ -189,8 +189,8 @@ static void load_lines(Builder *b, const GlobalView *whole, const GlobalView *wi
   Value line = for_index(build_for(b, zero, window->sizes[axis], one, NO_VALUES));
   Value skipped = index_mul(b, index_add(b, window->offsets[axis], line), whole->strides[axis]);
   Value start = build_addptr(b, whole->base, index_add(b, skipped, window->offsets[!axis]));
-  Value view = build_tensor_view(b, start, VALUES(one, length),
-                                 VALUES(index_const(b, storage.cols), one), VIEW_ND);
+  Value view = build_make_tensor_view(b, start, VALUES(one, length),
+                                      VALUES(index_const(b, storage.cols), one), VIEW_ND);
   build_instr(
       b, "tload", VALUES(build_partition_view(b, view, VALUES(zero, zero), VALUES(one, length))),
       VALUES(part_of(b, tile, line, storage.rows, storage.cols, (Valid){{one, length}})), NO_ATTRS);

@@ -90,8 +90,8 @@ Value window_of(Lowering *l, const Access *access) {
   Value pitch = row == NO_AXIS ? global->sizes[col] : global->strides[row];
   b->loc = loc_named(b->loc, arena_printf(b->arena, "%s_view", name));
   Value view =
-      build_tensor_view(b, start, VALUES(rows, global->sizes[col]),
-                        VALUES(pitch, global->strides[col]), row > col ? VIEW_DN : VIEW_ND);
+      build_make_tensor_view(b, start, VALUES(rows, global->sizes[col]),
+                             VALUES(pitch, global->strides[col]), row > col ? VIEW_DN : VIEW_ND);
   Valid valid = lowered_valid(l, access->tile);
   b->loc = loc_named(b->loc, arena_printf(b->arena, "%s_part", name));
   return build_partition_view(b, view, values_at(offsets, 2), values_at(valid.at, 2));

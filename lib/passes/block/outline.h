@@ -2,7 +2,7 @@
 #ifndef PTO_PASSES_BLOCK_OUTLINE_H
 #define PTO_PASSES_BLOCK_OUTLINE_H
 
-#include "ir/pass.h"
+#include "rewrite/pass.h"
 
 // Whether a task can be given all that `op` takes from outside, and so many scalars more.
 bool fits_one_task(Arena *arena, Op op, int more_scalars);

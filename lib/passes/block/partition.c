@@ -1,11 +1,11 @@
 // Makes each grid a kernel, which names the buffers that it reads and writes, and calls it.
+#include "analysis/effects.h"
 #include "block/block.h"
 #include "exec/exec.h"
 #include "ir/names.h"
 #include "passes/block/outline.h"
-#include "passes/effects.h"
+#include "passes/hints.h"
 #include "passes/passes.h"
-#include "passes/tuning/hints.h"
 #include "tile/tile.h"
 
 static int group_of(Value value, Op grid) {

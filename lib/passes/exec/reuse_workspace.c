@@ -1,7 +1,7 @@
 // Lets a temporary take over a dead one of the same size. Only when its first task already follows
 // every task of the other: reuse then orders nothing that could have run at once.
+#include "analysis/effects.h"
 #include "exec/exec.h"
-#include "passes/effects.h"
 #include "passes/passes.h"
 
 // A block's steps are its ops that use buffers. A set of them is a mask, with bit n for the step n

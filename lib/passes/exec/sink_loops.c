@@ -1,13 +1,13 @@
 // Makes one task of a host loop whose trips are independent. Each trip is a point of its grid, and
 // calls the body's kernels in turn, so that its temporaries never leave one core's cache. The loop
 // stays too, for runs with too few trips to go round the threads.
+#include "analysis/effects.h"
 #include "common/checks.h"
 #include "exec/exec.h"
 #include "index/index.h"
 #include "ir/names.h"
 #include "passes/block/callers.h"
 #include "passes/block/outline.h"
-#include "passes/effects.h"
 #include "passes/exec/trips.h"
 #include "passes/passes.h"
 

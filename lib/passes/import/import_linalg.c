@@ -1,7 +1,7 @@
 // Rewrites linalg on tensors, with tensor, arith and math, as pto_tensor. Control flow and the
 // host's scalars stay where they are.
+#include "analysis/effects.h"
 #include "common/checks.h"
-#include "passes/effects.h"
 #include "passes/import/import.h"
 #include "passes/passes.h"
 #include <mlir-c/AffineExpr.h>

@@ -111,8 +111,8 @@ static bool raise_global_use(Raiser *r, Op op, int index, const Global *global) 
   if (!global->sizes[0].ptr)
     return op_error(op, "needs the sizes of its memref; give them with memref.reinterpret_cast");
   Values sizes = values_at(global->sizes, global->rank);
-  Value view = build_tensor_view(b, global->start, sizes, values_at(global->strides, global->rank),
-                                 global->layout);
+  Value view = build_make_tensor_view(b, global->start, sizes,
+                                      values_at(global->strides, global->rank), global->layout);
   Value zeros[PTO_MAX_RANK];
   for (int d = 0; d < global->rank; d++) zeros[d] = d ? zeros[0] : constant(b, 0);
   if (kinds != KIND_TENSOR)

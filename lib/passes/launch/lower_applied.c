@@ -48,7 +48,7 @@ Value global_view(Share *s, Value window, bool as_row) {
   if (as_row) sizes = values_at(turned, 2), strides = values_at(turned + 2, 2);
   Value zeros[PTO_MAX_RANK];
   for (size_t d = 0; d < sizes.len; d++) zeros[d] = index_const(b, 0);
-  return build_partition_view(b, build_tensor_view(b, start, sizes, strides, VIEW_ND),
+  return build_partition_view(b, build_make_tensor_view(b, start, sizes, strides, VIEW_ND),
                               values_at(zeros, (int)sizes.len), sizes);
 }
 

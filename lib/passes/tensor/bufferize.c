@@ -1,11 +1,11 @@
 // Gives a buffer to each tensor that crosses a boundary: a function's argument or result, a loop's
 // carried state, a branch's result. Loops and branches carry its valid extents instead.
+#include "analysis/effects.h"
 #include "common/checks.h"
 #include "common/rows.h"
 #include "exec/exec.h"
 #include "index/index.h"
 #include "ir/names.h"
-#include "passes/effects.h"
 #include "passes/passes.h"
 #include "tensor/tensor.h"
 

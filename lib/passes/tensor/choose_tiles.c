@@ -1,9 +1,9 @@
 // Gives every op the tile shape that it will be expanded with. Where the program names none, ops
 // that feed each other get the same number of rows, so that their grids can fuse.
 #include "common/rows.h"
+#include "passes/hints.h"
 #include "passes/passes.h"
 #include "passes/tensor/grids.h"
-#include "passes/tuning/hints.h"
 #include "tensor/tensor.h"
 #include "tile/tile.h"
 

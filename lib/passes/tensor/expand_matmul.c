@@ -3,8 +3,8 @@
 // time.
 #include "common/checks.h"
 #include "ir/names.h"
+#include "passes/hints.h"
 #include "passes/tensor/grids.h"
-#include "passes/tuning/hints.h"
 
 enum { LEFT, RIGHT, NEITHER };
 

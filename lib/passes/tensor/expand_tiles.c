@@ -1,9 +1,9 @@
 // Turns each tensor op into a grid that computes its result, tile by tile, into a buffer of its
 // own. Nothing is unrolled: code size does not depend on tensor size. Fusion later removes the
 // buffers.
+#include "analysis/effects.h"
 #include "common/rows.h"
 #include "exec/exec.h"
-#include "passes/effects.h"
 #include "passes/passes.h"
 #include "passes/tensor/grids.h"
 #include "passes/tile/storage.h"

@@ -20,7 +20,7 @@ Value part_math(Parts p, const char *mnemonic, Values operands) {
 
 Value part_choose(Parts p, Value lhs, Predicate predicate, Value rhs, Value yes, Value no) {
   return part(p, "choose", VALUES(lhs, rhs, yes, no), dtype_id(yes),
-              ATTRS({"predicate", attr_string(p.b, predicate_names[predicate])}));
+              ATTRS({"predicate", attr_string(p.b, is_words[predicate])}));
 }
 
 static Value convert(Parts p, const char *mnemonic, Value value, PtoDType elem) {

@@ -4,7 +4,7 @@
 #define PTO_PASSES_TENSOR_REGION_H
 
 #include "index/index.h"
-#include "ir/pass.h"
+#include "rewrite/pass.h"
 #include "tensor/tensor.h"
 
 typedef struct {

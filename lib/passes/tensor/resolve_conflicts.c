@@ -1,7 +1,7 @@
 // A view is a value, but expansion reads its buffer only where the view is used. This copies each
 // view whose buffer may be written before then.
+#include "analysis/effects.h"
 #include "exec/exec.h"
-#include "passes/effects.h"
 #include "passes/passes.h"
 #include "tensor/tensor.h"
 

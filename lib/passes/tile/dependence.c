@@ -1,8 +1,8 @@
 #include "passes/tile/dependence.h"
+#include "analysis/effects.h"
 #include "exec/exec.h"
 #include "index/index.h"
-#include "passes/effects.h"
-#include "passes/tuning/hints.h"
+#include "passes/hints.h"
 #include <string.h>
 
 enum { MAX_DISTANCE = 400 }; // keeps compile time linear in the length of the program

@@ -1,14 +1,14 @@
 // Moves a producer's body into the grid of its consumer, so that tiles pass between them on the
 // chip and the buffer between them disappears.
+#include "analysis/effects.h"
 #include "common/rows.h"
 #include "exec/exec.h"
 #include "index/facts.h"
 #include "passes/block/outline.h"
-#include "passes/effects.h"
+#include "passes/hints.h"
 #include "passes/passes.h"
 #include "passes/tile/dependence.h"
 #include "passes/tile/storage.h"
-#include "passes/tuning/hints.h"
 
 enum { MAX_BODY = 200 }; // keeps compile time linear in the length of the program
 

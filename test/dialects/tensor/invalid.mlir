@@ -121,7 +121,7 @@ func.func @f(%x: tensor<4x8xf32>) {
 // -----
 
 func.func @f(%x: tensor<4xf32>) {
-  // expected-error @+1 {{has the mode 'up'}}
+  // expected-error @+1 {{'mode' failed to satisfy constraint: one of none, rint}}
   %y = pto_tensor.cast %x mode "up" : tensor<4xf32> -> tensor<4xi32>
   return
 }
@@ -329,7 +329,7 @@ func.func @f(%x: tensor<6xi8>) {
 // -----
 
 func.func @f(%x: tensor<4x8xf32>) {
-  // expected-error @+1 {{wants the predicate eq, ne}}
+  // expected-error @+1 {{'predicate' failed to satisfy constraint: one of eq, ne}}
   %y = pto_tensor.compare %x "less" %x : tensor<4x8xf32>, tensor<4x8xf32> -> tensor<4x8xi1>
   return
 }

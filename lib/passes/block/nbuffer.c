@@ -2,9 +2,9 @@
 // scheduler can overlap the copies of one with the arithmetic of another.
 #include "block/block.h"
 #include "exec/exec.h"
+#include "passes/hints.h"
 #include "passes/passes.h"
-#include "passes/tuning/grid_axes.h"
-#include "passes/tuning/hints.h"
+#include "passes/tile/grid_axes.h"
 
 enum { MAX_BODY = 400 }; // ops in all the copies together, for the sake of compile time
 

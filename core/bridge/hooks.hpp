@@ -53,6 +53,13 @@ void addTable(mlir::Dialect *dialect, const BrOpTable &table);
   extern "C" bool function(MlirOperation);                                                         \
   llvm::LogicalResult Op::verify() { return llvm::success(function(wrap(getOperation()))); }
 
+#define BR_OP_FOLD(Op, function)                                                                   \
+  extern "C" MlirValue function(MlirOperation);                                                    \
+  mlir::OpFoldResult Op::fold(FoldAdaptor) {                                                       \
+    mlir::Value same = unwrap(function(wrap(getOperation())));                                     \
+    return same ? same : mlir::OpFoldResult();                                                     \
+  }
+
 #define BR_OP_VERIFY_CALL(Op, function)                                                            \
   extern "C" bool function(MlirOperation, MlirOperation);                                          \
   llvm::LogicalResult Op::verifySymbolUses(mlir::SymbolTableCollection &symbols) {                 \

@@ -15,16 +15,33 @@ class CDialect<string dialectName> : Dialect {
 // verify      bool NAME(Op), after the ODS constraints
 // verifyCall  bool NAME(Op, Op callee), for an op with a `callee` symbol
 // syntax      bool NAME_parse(BrParser *) and void NAME_print(BrPrinter *, Op)
+// cFold       Value NAME(Op): a value that already exists and equals its one result, or null
+// cClass      ops that name the same one share their C accessors and builder; see ops.py
 class COp<Dialect dialect, string mnemonic, list<Trait> traits = [], string verify = "",
           string syntax = "", string verifyCall = "">
     : Op<dialect, mnemonic, traits # !if(!empty(verifyCall), []<Trait>,
                                          [DeclareOpInterfaceMethods<SymbolUserOpInterface>])> {
+  string cFold = "";
+  string cClass = "";
+  let hasFolder = !not(!empty(cFold));
   let hasVerifier = !not(!empty(verify));
   let hasCustomAssemblyFormat = !not(!empty(syntax));
   let extraClassDefinition =
       !if(!empty(verify), "", "BR_OP_VERIFY($cppClass, " # verify # ")\n") #
+      !if(!empty(cFold), "", "BR_OP_FOLD($cppClass, " # cFold # ")\n") #
       !if(!empty(syntax), "", "BR_OP_SYNTAX($cppClass, " # syntax # ")\n") #
       !if(!empty(verifyCall), "", "BR_OP_VERIFY_CALL($cppClass, " # verifyCall # ")\n");
+}
+
+// An attribute that is one of some words. In C it is `enum {PREFIX_WORD, ...}`, of the type `name`;
+// where it is optional, its absence is the first.
+class CEnum<string name, string prefix, list<string> words>
+    : StringBasedAttr<And<[StrAttr.predicate, Or<!foreach(word, words,
+          CPred<"::llvm::cast<::mlir::StringAttr>($_self).getValue() == \"" # word # "\"">)>]>,
+                      "one of " # !interleave(words, ", ")> {
+  string cName = name;
+  string cPrefix = prefix;
+  list<string> cWords = words;
 }
 
 // Parameters are int64_t, Type or Attribute, and reach C as an array of BrParam.

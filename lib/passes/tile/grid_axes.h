@@ -1,7 +1,7 @@
 // Changing how a grid's points are grouped. Each function replaces the grid, and returns the new
 // one.
-#ifndef PTO_PASSES_TUNING_GRID_AXES_H
-#define PTO_PASSES_TUNING_GRID_AXES_H
+#ifndef PTO_PASSES_TILE_GRID_AXES_H
+#define PTO_PASSES_TILE_GRID_AXES_H
 
 #include "tile/tile.h"
 

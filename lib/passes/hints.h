@@ -1,7 +1,7 @@
 // An op's `pto.hints`: the tuning options in force where it was written. docs/tuning.md lists them.
 // They pass from tensor ops to grids, and from grids to calls. One of the wrong kind is absent.
-#ifndef PTO_PASSES_TUNING_HINTS_H
-#define PTO_PASSES_TUNING_HINTS_H
+#ifndef PTO_PASSES_HINTS_H
+#define PTO_PASSES_HINTS_H
 
 #include "ir/build.h"
 

@@ -1,10 +1,10 @@
 // Makes the grids of one scope (sg_set_scope) alike, so that fusion can join them: the axes along
 // which they do not match become loops inside their points.
 #include "index/facts.h"
+#include "passes/hints.h"
 #include "passes/passes.h"
 #include "passes/tile/dependence.h"
-#include "passes/tuning/grid_axes.h"
-#include "passes/tuning/hints.h"
+#include "passes/tile/grid_axes.h"
 
 // The later grid that this one should join, or null.
 static Op partner(Arena *arena, Op grid) {

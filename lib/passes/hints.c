@@ -1,4 +1,4 @@
-#include "passes/tuning/hints.h"
+#include "passes/hints.h"
 #include "support/text.h"
 #include <inttypes.h>
 #include <string.h>

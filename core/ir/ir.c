@@ -64,6 +64,13 @@ const char *op_string_attr(Op op, const char *name) {
   return text.length ? text.data : "";
 }
 
+int op_enum_attr(Op op, const char *name, const char *const *words) {
+  const char *word = op_string_attr(op, name);
+  for (int i = 0; word && words[i]; i++)
+    if (strcmp(word, words[i]) == 0) return i;
+  return 0;
+}
+
 void op_set_attr(Op op, const char *name, Attr value) {
   if (value.ptr) mlirOperationSetAttributeByName(op, string_ref(name), value);
   else mlirOperationRemoveAttributeByName(op, string_ref(name));

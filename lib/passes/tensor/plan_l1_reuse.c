@@ -1,9 +1,9 @@
 // cube_l1_reuse_setting: decides for each matmul how many of its tiles share one operand, which
 // then is loaded into L1 once for all of them. Expansion finds the decision in the hints.
+#include "passes/hints.h"
 #include "passes/passes.h"
 #include "passes/tensor/tiling.h"
 #include "passes/tile/storage.h"
-#include "passes/tuning/hints.h"
 #include "tensor/tensor.h"
 #include <inttypes.h>
 #include <string.h>

@@ -38,7 +38,7 @@ Op build_op(Builder *b, OpSpec spec) {
       add_operands(&state, spec.groups.at[i]);
     }
     Attr attr = mlirDenseI32ArrayGet(b->context, (intptr_t)spec.groups.len, sizes);
-    add_attr(b, &state, (NamedAttr){"operandSegmentSizes", attr});
+    if (!spec.joined) add_attr(b, &state, (NamedAttr){"operandSegmentSizes", attr});
   }
   if (spec.results.len)
     mlirOperationStateAddResults(&state, (intptr_t)spec.results.len, spec.results.at);
@@ -114,11 +114,11 @@ Attr attr_ints(Builder *b, const int64_t *values, int count) {
 }
 
 Attr attr_string(Builder *b, const char *value) {
-  return mlirStringAttrGet(b->context, string_ref(value));
+  return value ? mlirStringAttrGet(b->context, string_ref(value)) : (Attr){0};
 }
 
 Attr attr_symbol(Builder *b, const char *name) {
-  return mlirFlatSymbolRefAttrGet(b->context, string_ref(name));
+  return name ? mlirFlatSymbolRefAttrGet(b->context, string_ref(name)) : (Attr){0};
 }
 
 Attr attr_flag(Builder *b, bool set) { return set ? mlirUnitAttrGet(b->context) : (Attr){0}; }

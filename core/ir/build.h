@@ -1,5 +1,5 @@
-// Writing IR. An op is described by one initialiser:
-//   BUILD_VALUE(b, "pto_tile.add", type, .operands = VALUES(x, y))
+// Writing IR. Our own ops have builders that ops.py generates. Any op can be described by one
+// initialiser: BUILD_VALUE(b, ARITH_ADDI, type, .operands = VALUES(x, y))
 #ifndef PTO_IR_BUILD_H
 #define PTO_IR_BUILD_H
 
@@ -55,6 +55,7 @@ typedef struct {
   const char *name;
   Values operands;
   Groups groups; // in place of `operands`, for AttrSizedOperandSegments
+  bool joined;   // ...or else they are just the operands, one group after another
   Types results;
   Attrs attrs;
   int regions; // each starts without a block
@@ -88,9 +89,9 @@ static inline Type index_type(Builder *b) { return mlirIndexTypeGet(b->context);
 static inline Type bool_type(Builder *b) { return mlirIntegerTypeGet(b->context, 1); }
 Attr attr_int(Builder *b, int64_t value); // i64
 Attr attr_ints(Builder *b, const int64_t *values, int count);
-Attr attr_string(Builder *b, const char *value);
-Attr attr_symbol(Builder *b, const char *name);
-Attr attr_flag(Builder *b, bool set); // unit, or null
+Attr attr_string(Builder *b, const char *value); // null for NULL
+Attr attr_symbol(Builder *b, const char *name);  // likewise
+Attr attr_flag(Builder *b, bool set);            // unit, or null
 
 // arith constants; index arithmetic is in ir/index.h.
 Value build_int(Builder *b, Type type, int64_t value);

@@ -1,7 +1,7 @@
 // What ops of the levels above the ISA do to buffers. `root` is as buffer_root gives it. Nested ops
 // count, and an op that is not known to leave a buffer alone is taken to write it.
-#ifndef PTO_PASSES_EFFECTS_H
-#define PTO_PASSES_EFFECTS_H
+#ifndef PTO_ANALYSIS_EFFECTS_H
+#define PTO_ANALYSIS_EFFECTS_H
 
 #include "ir/ir.h"
 

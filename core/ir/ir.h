@@ -49,11 +49,15 @@ typedef struct {
 } Group;
 Group op_group(Op op, int index);
 static inline Value group_at(Group group, int i) { return op_operand(group.op, group.first + i); }
+static inline Value group_only(Group group) {
+  return group.count ? group_at(group, 0) : (Value){0};
+}
 
 // Attributes, inherent or discardable. An absent one gives null, `fallback`, NULL or false.
 Attr op_attr(Op op, const char *name);
 int64_t op_int_attr(Op op, const char *name, int64_t fallback);
 const char *op_string_attr(Op op, const char *name); // of a string or a flat symbol reference
+int op_enum_attr(Op op, const char *name, const char *const *words); // its place there, or else 0
 static inline bool op_has_attr(Op op, const char *name) { return op_attr(op, name).ptr; }
 void op_set_attr(Op op, const char *name, Attr value); // a null value removes it
 // Copies up to `capacity` entries of an array<i64> attribute, and returns its whole length.

@@ -1,4 +1,4 @@
-#include "passes/effects.h"
+#include "analysis/effects.h"
 #include "exec/exec.h"
 
 typedef enum { NOTHING, READ, WRITE } Effect;

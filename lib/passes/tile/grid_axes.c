@@ -1,4 +1,4 @@
-#include "passes/tuning/grid_axes.h"
+#include "passes/tile/grid_axes.h"
 #include "index/index.h"
 #include "ir/names.h"
 

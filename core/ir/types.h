@@ -2,7 +2,7 @@
 #ifndef PTO_IR_TYPES_H
 #define PTO_IR_TYPES_H
 
-#include "ir/ir.h"
+#include "ir/ops.h"
 #include "ptoc/elements.h"
 
 #define DYNAMIC INT64_MIN // MLIR's own mark for a size or stride known only at run time

@@ -1,4 +1,4 @@
-#include "ir/pass.h"
+#include "rewrite/pass.h"
 #include "bridge/bridge.h"
 #include <string.h>
 

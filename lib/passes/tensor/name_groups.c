@@ -1,8 +1,8 @@
 // Gives ops what a setting's keys name them by: `root`, the number of their root function (0
 // for the function, then each run-time loop in order), and for a matmul its `order` among the kinds
 // of matmul there. Later passes may remove loops, so this is settled early.
+#include "passes/hints.h"
 #include "passes/passes.h"
-#include "passes/tuning/hints.h"
 
 typedef struct {
   int64_t number;

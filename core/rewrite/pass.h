@@ -1,6 +1,6 @@
-// Passes and rewrite patterns. A pass is one function; lib/passes/registry.c lists them.
-#ifndef PTO_IR_PASS_H
-#define PTO_IR_PASS_H
+// Passes and rewrite patterns. A pass is one function; lib/driver/registry.c lists them.
+#ifndef PTO_REWRITE_PASS_H
+#define PTO_REWRITE_PASS_H
 
 #include "ir/build.h"
 #include "target/target.h"
