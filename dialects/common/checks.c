@@ -55,17 +55,21 @@ bool check_scalar(Op op, Value scalar, Type elem) {
                   type_text(value_type(scalar)).s);
 }
 
-bool check_elements(Op op, Type elem, Elements set) {
-  if (element_in(elem, set)) return true;
+Phrase elements_text(Context context, Elements set) {
+  if (set == ELEMENTS_FLOATS || set == ELEMENTS_REALS) return (Phrase){"floating-point"};
   Phrase choices = {0};
   for (unsigned rest = set; rest; rest &= rest - 1) {
     size_t used = strlen(choices.s);
-    Type choice = dtype_type(op_context(op), (PtoDType)__builtin_ctz(rest));
+    Type choice = dtype_type(context, (PtoDType)__builtin_ctz(rest));
     const char *separator = !used ? "" : rest & (rest - 1) ? ", " : " or ";
     snprintf(choices.s + used, sizeof choices.s - used, "%s%s", separator, type_text(choice).s);
   }
-  return op_error(op, "wants %s elements, not %s",
-                  set == ELEMENTS_FLOATS ? "floating-point" : choices.s, type_text(elem).s);
+  return choices;
+}
+
+bool check_elements(Op op, Type elem, Elements set) {
+  return element_in(elem, set) || op_error(op, "wants %s elements, not %s",
+                                           elements_text(op_context(op), set).s, type_text(elem).s);
 }
 
 bool check_count(Op op, const char *what, int wanted, int actual) {

@@ -18,6 +18,7 @@ typedef enum {
   ELEMENTS_LOOKED_UP = ELEMENTS_NUMBERS & ~(1 << PTO_I8 | 1 << PTO_U8),
   ELEMENTS_FACTORS = ELEMENTS_FLOATS | 1 << PTO_I8,
   ELEMENTS_FP8 = 1 << PTO_F8E4M3 | 1 << PTO_F8E5M2,
+  ELEMENTS_REALS = ELEMENTS_FLOATS | ELEMENTS_FP8,
   ELEMENTS_CAST = ELEMENTS_VALUES | ELEMENTS_INDICES | ELEMENTS_FP8,
   ELEMENTS_ALL = ELEMENTS_CAST | 1 << PTO_F8E8M0,
 } Elements;
@@ -25,6 +26,7 @@ typedef enum {
 bool element_in(Type type, Elements set);
 static inline bool is_element(Type type) { return element_in(type, ELEMENTS_ALL); }
 static inline int element_bytes(Type elem) { return dtype_of(elem)->bytes; }
+Phrase elements_text(Context context, Elements set); // "f16 or bf16"
 Type scalar_type_for(Type elem); // f32 or i32: its scalars, and what matmul sums it in
 
 // A tensor or buffer of rank 1 to 5, of such elements, small enough to address.

@@ -114,6 +114,8 @@ def Tensor_MatmulOp : ComputeOp<"matmul", "Matrix product, summed in f32 or i32;
   let assemblyFormat = "$lhs `,` $rhs attr-dict `:` type($lhs) `,` type($rhs) `->` type($result)";
 }
 
+include "tensor/Composites.td"
+
 def Tensor_FullOp : COp<TensorDialect, "full", [NoMemoryEffect], "tensor_full_verify"> {
   let summary = "One value everywhere";
   let arguments = (ins AnyType:$value, Indices:$valid, TileShape:$tile);

@@ -1,12 +1,10 @@
 // The shape rules of pto_tensor. Front ends call them to type an op, and the verifier to check it.
-#include "common/checks.h"
+#include "tensor/shapes.h"
 #include "common/rows.h"
 #include "ptoc/compiler.h"
-#include "tensor/tensor.h"
 #include <inttypes.h>
-#include <string.h>
 
-static bool operand_shape(Op op, int index, Shape *out) {
+bool operand_shape(Op op, int index, Shape *out) {
   *out = value_shape(op_operand(op, index));
   Type type = value_type(op_operand(op, index));
   if (type_is_buffer(type))
@@ -14,8 +12,22 @@ static bool operand_shape(Op op, int index, Shape *out) {
   return check_shaped(op, type);
 }
 
-static Type given_element(Op op) { return value_shape(op_result(op, 0)).elem; }
-static Type i32_type(Op op) { return dtype_type(op_context(op), PTO_I32); }
+bool set_element(Op op, Shape *shape, PtoDType elem) {
+  shape->elem = dtype_type(op_context(op), elem);
+  return true;
+}
+
+Shape shape_with_axis(Shape shape, int axis, int64_t size) {
+  for (int d = shape.rank++; d > axis; d--) shape.dims[d] = shape.dims[d - 1];
+  shape.dims[axis] = size;
+  return shape;
+}
+
+bool check_between(Op op, const char *what, int64_t value, int64_t lowest, int64_t highest) {
+  return (value >= lowest && value <= highest) ||
+         op_error(op, "wants %s from %" PRId64 " to %" PRId64 ", not %" PRId64, what, lowest,
+                  highest, value);
+}
 
 bool check_axis(Op op, int64_t axis, Shape shape) {
   return (axis >= 0 && axis < shape.rank) ||
@@ -28,8 +40,7 @@ bool check_same_rank(Op op, Shape a, Shape b) {
          op_error(op, "wants one rank, not %s and %s", shape_text(a).s, shape_text(b).s);
 }
 
-// Broadcasts two shapes, aligned at their ends. The axes in `skipped`, a bit mask, are a's.
-static bool broadcast(Op op, Shape a, Shape b, unsigned skipped, Shape *out) {
+bool broadcast(Op op, Shape a, Shape b, unsigned skipped, Shape *out) {
   *out = a.rank >= b.rank ? a : b;
   for (int back = 1; back <= MIN(a.rank, b.rank); back++) {
     int64_t x = a.dims[a.rank - back], y = b.dims[b.rank - back];
@@ -56,17 +67,12 @@ static bool infer_pair(Op op, int first, Shape *out) {
          check_same_element(op, a.elem, b.elem) && broadcast(op, a, b, 0, out);
 }
 
-// The rules below start from the shape of the first operand, or else of the first two.
-
-static bool infer_same(Op op, Shape *shape) {
+bool infer_same(Op op, Shape *shape) {
   (void)op, (void)shape;
   return true;
 }
 
-static bool infer_compare(Op op, Shape *shape) {
-  shape->elem = dtype_type(op_context(op), PTO_BOOL);
-  return true;
-}
+static bool infer_compare(Op op, Shape *shape) { return set_element(op, shape, PTO_BOOL); }
 
 // The last two operands are chosen between. Two scalars leave the element type to the op's maker.
 static bool infer_choice(Op op, Shape *shape) {
@@ -81,29 +87,27 @@ static bool infer_choice(Op op, Shape *shape) {
   return check_elements(op, arms.elem, ELEMENTS_VALUES);
 }
 
-static bool infer_scan(Op op, Shape *shape) {
+bool infer_along(Op op, Shape *shape) {
   return check_axis(op, op_int_attr(op, "axis", -1), *shape);
 }
 
 static bool infer_reduce(Op op, Shape *shape) {
-  if (!infer_scan(op, shape)) return false;
+  if (!infer_along(op, shape)) return false;
   shape->dims[op_int_attr(op, "axis", 0)] = 1;
   return true;
 }
 
 static bool infer_position(Op op, Shape *shape) {
-  shape->elem = i32_type(op);
-  return infer_reduce(op, shape);
+  return set_element(op, shape, PTO_I32) && infer_reduce(op, shape);
 }
 
 static bool infer_argsort(Op op, Shape *shape) {
   int64_t *size = &shape->dims[shape->rank - 1], count = op_int_attr(op, "count", 0);
   int64_t most = *size == DYNAMIC ? INT32_MAX : *size;
-  shape->elem = i32_type(op);
+  set_element(op, shape, PTO_I32);
   if (!op_has_attr(op, "count")) return true;
   *size = count;
-  return (count >= 1 && count <= most) ||
-         op_error(op, "wants a count from 1 to %" PRId64 ", not %" PRId64, most, count);
+  return check_between(op, "a count", count, 1, most);
 }
 
 static bool infer_cast(Op op, Shape *shape) {
@@ -125,7 +129,7 @@ static bool infer_fillpad(Op op, Shape *shape) {
   return check_scalar(op, op_operand(op, 1), shape->elem);
 }
 
-static bool infer_concat(Op op, Shape *shape) {
+bool infer_concat(Op op, Shape *shape) {
   int64_t axis = op_int_attr(op, "axis", -1);
   if (!check_axis(op, axis, *shape)) return false;
   for (int i = 1; i < op_operand_count(op); i++) {
@@ -173,10 +177,8 @@ MatmulAxes matmul_axes(Op matmul) {
   return (MatmulAxes){row + a, row + !a, row + b, row + !b};
 }
 
-static bool infer_matmul(Op op, Shape *out) {
-  Shape a = *out, b;
-  if (!operand_shape(op, 1, &b) || !check_factors(op, a.elem, b.elem, op_has_attr(op, "mixed")))
-    return false;
+bool infer_matrix_sizes(Op op, Shape *out, Shape b) {
+  Shape a = *out;
   if (a.rank != b.rank || a.rank < 2 || a.rank > 4)
     return op_error(op, "wants operands of one rank, from 2 to 4, not %s and %s", shape_text(a).s,
                     shape_text(b).s);
@@ -188,35 +190,35 @@ static bool infer_matmul(Op op, Shape *out) {
   if (!broadcast(op, a, b, 3U << (a.rank - 2), out)) return false;
   out->dims[a.rank - 2] = a.dims[axes.lhs_m];
   out->dims[a.rank - 1] = b.dims[axes.rhs_n];
-  out->elem = given_element(op);
-  return check_elements(op, out->elem, type_is_float(a.elem) ? ELEMENTS_FLOATS : 1 << PTO_I32);
+  return true;
 }
 
-typedef struct {
-  const char *mnemonic;
-  int operands; // 0: one or more
-  bool pairs;   // the first two broadcast with each other
-  Elements elements;
-  bool (*infer)(Op op, Shape *shape);
-} Rule;
+static bool infer_matmul(Op op, Shape *shape) {
+  Shape rhs;
+  Elements sums = type_is_float(shape->elem) ? ELEMENTS_FLOATS : 1 << PTO_I32;
+  return operand_shape(op, 1, &rhs) &&
+         check_factors(op, shape->elem, rhs.elem, op_has_attr(op, "mixed")) &&
+         infer_matrix_sizes(op, shape, rhs) && infer_cast(op, shape) &&
+         check_elements(op, shape->elem, sums);
+}
 
 static const Rule rules[] = {
-    {"copy", 1, false, ELEMENTS_ALL, infer_same},
-    {"cast", 1, false, ELEMENTS_ALL, infer_cast},
-    {"bitcast", 1, false, ELEMENTS_ALL, infer_bitcast},
-    {"transpose", 1, false, ELEMENTS_ALL, infer_transpose},
-    {"matmul", 2, false, ELEMENTS_FACTORS, infer_matmul},
-    {"compare", 2, true, ELEMENTS_VALUES, infer_compare},
-    {"where", 3, false, 1 << PTO_BOOL, infer_choice},
-    {"choose", 4, true, ELEMENTS_VALUES, infer_choice},
-    {"argmax", 1, false, ELEMENTS_VALUES, infer_position},
-    {"argmin", 1, false, ELEMENTS_VALUES, infer_position},
-    {"cumsum", 1, false, ELEMENTS_NUMBERS, infer_scan},
-    {"cumprod", 1, false, ELEMENTS_NUMBERS, infer_scan},
-    {"argsort", 1, false, ELEMENTS_NUMBERS, infer_argsort},
-    {"concat", 0, false, ELEMENTS_ALL, infer_concat},
-    {"fillpad", 2, false, ELEMENTS_ALL, infer_fillpad},
-    {"gather", 2, false, ELEMENTS_ALL, infer_gather},
+    {TENSOR_COPY, 1, false, ELEMENTS_ALL, infer_same},
+    {TENSOR_CAST, 1, false, ELEMENTS_ALL, infer_cast},
+    {TENSOR_BITCAST, 1, false, ELEMENTS_ALL, infer_bitcast},
+    {TENSOR_TRANSPOSE, 1, false, ELEMENTS_ALL, infer_transpose},
+    {TENSOR_MATMUL, 2, false, ELEMENTS_FACTORS, infer_matmul},
+    {TENSOR_COMPARE, 2, true, ELEMENTS_VALUES, infer_compare},
+    {TENSOR_WHERE, 3, false, 1 << PTO_BOOL, infer_choice},
+    {TENSOR_CHOOSE, 4, true, ELEMENTS_VALUES, infer_choice},
+    {TENSOR_ARGMAX, 1, false, ELEMENTS_VALUES, infer_position},
+    {TENSOR_ARGMIN, 1, false, ELEMENTS_VALUES, infer_position},
+    {TENSOR_CUMSUM, 1, false, ELEMENTS_NUMBERS, infer_along},
+    {TENSOR_CUMPROD, 1, false, ELEMENTS_NUMBERS, infer_along},
+    {TENSOR_ARGSORT, 1, false, ELEMENTS_NUMBERS, infer_argsort},
+    {TENSOR_CONCAT, 1, false, ELEMENTS_ALL, infer_concat},
+    {TENSOR_FILLPAD, 2, false, ELEMENTS_ALL, infer_fillpad},
+    {TENSOR_GATHER, 2, false, ELEMENTS_ALL, infer_gather},
 };
 
 static Rule rule_of(Op op) {
@@ -225,24 +227,28 @@ static Rule rule_of(Op op) {
     return (Rule){row->name, row->kind == MATH_BINARY ? 2 : 1, row->kind == MATH_BINARY,
                   row->elements, row->kind == MATH_REDUCE ? infer_reduce : infer_same};
   for (size_t i = 0; i < COUNT(rules); i++)
-    if (strcmp(rules[i].mnemonic, op_mnemonic(op)) == 0) return rules[i];
-  return (Rule){.elements = ELEMENTS_ALL};
+    if (op_is(op, rules[i].name)) return rules[i];
+  return composite_rule(op) ? *composite_rule(op) : (Rule){.elements = ELEMENTS_ALL};
 }
 
-bool tensor_infer(Op op, Shape *out) {
+bool tensor_infer(Op op, Shape out[2]) {
   Rule rule = rule_of(op);
   int given = op_operand_count(op);
   if (!rule.infer) return op_error(op, "has no shape rule; give its result's type");
-  return check_count(op, "operands", rule.operands ? rule.operands : MAX(given, 1), given) &&
+  if (!rule.operands) return rule.infer(op, out);
+  return check_count(op, "operands", MAX(given, rule.operands), given) &&
          (rule.pairs ? infer_pair(op, 0, out) : operand_shape(op, 0, out)) &&
          check_elements(op, out->elem, rule.elements) && rule.infer(op, out);
 }
 
 bool pto_tensor_infer_type(MlirOperation op) {
-  Shape shape = {0};
-  if (!check_count(op, "results", 1, op_result_count(op)) || !tensor_infer(op, &shape))
+  Shape shapes[2] = {0};
+  if (!check_between(op, "a number of results", op_result_count(op), 1, 2) ||
+      !tensor_infer(op, shapes) ||
+      !check_count(op, "results", 1 + !!shapes[1].rank, op_result_count(op)))
     return false;
-  mlirValueSetType(op_result(op, 0), tensor_type(shape));
+  for (int i = 0; i < op_result_count(op); i++)
+    mlirValueSetType(op_result(op, i), tensor_type(shapes[i]));
   return true;
 }
 
@@ -261,10 +267,13 @@ static bool dynamic_axes_pair(Shape from, Shape to) {
 // Takes the shortest run off the end of both shapes, by lowering their ranks.
 static void take_run(Shape *from, Shape *to) {
   int64_t a = from->dims[--from->rank], b = to->dims[--to->rank];
-  if (a == DYNAMIC && b == DYNAMIC) {
-    Shape whole_from = *from, whole_to = *to;
-    whole_from.rank++, whole_to.rank++;
-    if (dynamic_axes_pair(whole_from, whole_to)) return;
+  Shape whole_from = *from, whole_to = *to, *fixed = a == DYNAMIC ? to : from;
+  whole_from.rank++, whole_to.rank++;
+  if (a == DYNAMIC && b == DYNAMIC && dynamic_axes_pair(whole_from, whole_to)) return;
+  if ((a == DYNAMIC) != (b == DYNAMIC) && shape_dynamic_count(whole_from) > 1 &&
+      dynamic_axes_pair(whole_from, whole_to)) {
+    while (fixed->dims[fixed->rank] != DYNAMIC) fixed->rank--;
+    return;
   }
   while (a > 0 && b > 0 && a != b) {
     Shape *shorter = a < b ? from : to;

@@ -13,23 +13,26 @@ enum { ASSEMBLE_SOURCE, ASSEMBLE_BUFFER, ASSEMBLE_OFFSETS };
 enum { SCATTER_SOURCE, SCATTER_BUFFER, SCATTER_INDEX };
 enum { CHOOSE_LHS, CHOOSE_RHS, CHOOSE_YES, CHOOSE_NO };
 
-// The shape that a compute op's operands give its result. False after reporting why there is none.
-bool tensor_infer(Op op, Shape *out);
+bool is_composite(Op op); // one that pto-expand-composites replaces
 
 // Whether it is a `choose` that gives only the truth of its comparison. False for a null op.
 bool is_comparison(Op op);
 
-// For the verifiers.
-bool check_axis(Op op, int64_t axis, Shape shape);
-bool check_same_rank(Op op, Shape a, Shape b);
-// An operand holds positions along `axis`; `out` is the shape of what a gather or a scatter moves.
-bool check_indexed(Op op, Shape source, int operand, Shape *out);
+Shape shape_with_axis(Shape shape, int axis, int64_t size); // a new one, before `axis`
 
 // Where a matmul's operands keep their m, k and n.
 typedef struct {
   int lhs_m, lhs_k, rhs_k, rhs_n;
 } MatmulAxes;
 MatmulAxes matmul_axes(Op matmul);
+
+// So many elements along k share an MX scale. Scales come in pairs, on their last axis.
+enum { MX_BLOCK = 32 };
+// For a side of a scaled_matmul: its m or n, its k, and where its scales keep the former.
+typedef struct {
+  int own, k, scales_own;
+} MxAxes;
+MxAxes mx_axes(Op op, int side);
 
 // A reshape maps runs of axes onto each other: [first, end) in the source and in the result.
 // Axes of size 1 may belong to none.

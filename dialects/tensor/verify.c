@@ -1,16 +1,16 @@
 // The verifiers of pto_tensor.
 #include "common/rows.h"
-#include "tensor/tensor.h"
+#include "tensor/shapes.h"
 #include <inttypes.h>
 
 // Tile shapes are scoped state in the source, so one may be longer or shorter than an op's rank.
-static bool check_tile(Op op) {
+static bool check_sizes(Op op, const char *name, bool of_matmul) {
   int64_t tile[8];
-  int count = op_ints_attr(op, "tile", tile, COUNT(tile));
+  int count = op_ints_attr(op, name, tile, COUNT(tile));
   for (int i = 0; i < count && i < (int)COUNT(tile); i++)
     if (tile[i] < 1 || tile[i] > INT32_MAX)
       return op_error(op, "has a tile size of %" PRId64 "; use 1 to %d", tile[i], INT32_MAX);
-  if (!op_is(op, "pto_tensor.matmul") || !op_has_attr(op, "tile")) return true;
+  if (!of_matmul || !op_has_attr(op, name)) return true;
   if (!check_count(op, "tile sizes", 6, count)) return false;
   for (int i = 0; i < 6; i += 2)
     if (tile[i + 1] % tile[i])
@@ -19,17 +19,25 @@ static bool check_tile(Op op) {
   return true;
 }
 
+static bool check_tile(Op op) {
+  return check_sizes(op, "tile", op_is(op, "pto_tensor.matmul")) &&
+         check_sizes(op, "cube_tile", true);
+}
+
 // A list has one entry for each axis, or is left out.
 static bool check_list(Op op, const char *what, Shape shape, int count) {
   return !count || check_count(op, what, shape.rank, count);
 }
 
 bool tensor_compute_verify(Op op) {
-  Type actual = value_type(op_result(op, 0));
-  Shape wanted;
-  if (!tensor_infer(op, &wanted) || !check_shaped(op, actual)) return false;
-  if (!SAME(actual, tensor_type(wanted)))
-    return op_error(op, "gives %s, not %s", type_text(tensor_type(wanted)).s, type_text(actual).s);
+  Shape wanted[2];
+  if (!tensor_infer(op, wanted)) return false;
+  for (int i = 0; i < op_result_count(op); i++) {
+    Type actual = value_type(op_result(op, i)), type = tensor_type(wanted[i]);
+    if (!check_shaped(op, actual)) return false;
+    if (!SAME(actual, type))
+      return op_error(op, "gives %s, not %s", type_text(type).s, type_text(actual).s);
+  }
   return check_tile(op);
 }
 

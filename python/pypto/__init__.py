@@ -33,14 +33,18 @@ from .frontend.arithmetic import (
     atan,
     atan2,
     atanh,
+    axpy_,
     bitwise_and,
     bitwise_left_shift,
+    bitwise_not,
     bitwise_or,
     bitwise_right_shift,
     bitwise_xor,
     cast,
     cbrt,
     ceil,
+    ceil_div,
+    clip,
     copysign,
     cos,
     cosh,
@@ -50,18 +54,25 @@ from .frontend.arithmetic import (
     erfc,
     exp,
     exp2,
+    expand_exp_dif,
     expm1,
     floor,
     floor_div,
     fmod,
+    gcd,
     ge,
     gt,
     hypot,
+    isfinite,
+    isnan,
     le,
     log,
     log1p,
     log2,
     log10,
+    logical_and,
+    logical_not,
+    lrelu,
     lt,
     maximum,
     minimum,
@@ -69,10 +80,15 @@ from .frontend.arithmetic import (
     ne,
     neg,
     pow,
+    prelu,
+    reciprocal,
+    relu,
     remainder,
     round,
     rsqrt,
     sigmoid,
+    sign,
+    signbit,
     sin,
     sinh,
     sqrt,
@@ -82,7 +98,6 @@ from .frontend.arithmetic import (
     trunc,
     where,
 )
-from .frontend.convolution import conv
 from .frontend.element import Element
 from .frontend.enums import (
     CachePolicy,
@@ -95,26 +110,6 @@ from .frontend.enums import (
     TileOpFormat,
     TopKAlgo,
     TransMode,
-)
-from .frontend.formulas import (
-    axpy_,
-    bitwise_not,
-    ceil_div,
-    clip,
-    dequantize,
-    expand_exp_dif,
-    gcd,
-    isfinite,
-    isnan,
-    logical_and,
-    logical_not,
-    lrelu,
-    prelu,
-    quantize,
-    reciprocal,
-    relu,
-    sign,
-    signbit,
 )
 from .frontend.indexing import (
     atomic_add,
@@ -143,8 +138,7 @@ from .frontend.layout import (
     unpack,
 )
 from .frontend.loops import cond, is_loop_begin, is_loop_end, loop, loop_unroll
-from .frontend.matrix import matmul
-from .frontend.microscaling import quant_mx, scaled_mm
+from .frontend.matrix import conv, dequantize, matmul, quant_mx, quantize, scaled_mm
 from .frontend.random import normal, uniform
 from .frontend.reductions import (
     amax,

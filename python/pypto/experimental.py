@@ -8,7 +8,6 @@ from ._reader import scalar
 from .frontend import arithmetic as ops
 from .frontend import graph
 from .frontend.compute import constant
-from .frontend.formulas import expand_exp_dif
 from .frontend.indexing import gather, index_select
 from .frontend.matrix import matmul
 from .frontend.reductions import amax, sum
@@ -73,7 +72,7 @@ def online_softmax(scores: Tensor, scale: float) -> tuple[Tensor, Tensor, Tensor
     """For each column of scores * scale: exp(x - max) in BF16, the max, and the sum."""
     scaled = ops.mul(scores, scale)
     top = amax(scaled, 0, keepdim=True)
-    powers = expand_exp_dif(scaled, top)
+    powers = ops.expand_exp_dif(scaled, top)
     return ops.cast(powers, DataType.DT_BF16), top, sum(powers, 0, keepdim=True)
 
 
@@ -87,7 +86,7 @@ def online_softmax_update(
 ) -> tuple[Tensor, Tensor, Tensor]:
     """Joins two blocks' maxima, sums and outputs, which are not yet divided by the sums."""
     top = ops.maximum(previous_max, current_max)
-    old, new = expand_exp_dif(previous_max, top), expand_exp_dif(current_max, top)
+    old, new = ops.expand_exp_dif(previous_max, top), ops.expand_exp_dif(current_max, top)
 
     def joined(previous: Tensor, current: Tensor) -> Tensor:
         return ops.add(ops.mul(previous, old), ops.mul(current, new))

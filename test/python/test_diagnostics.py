@@ -46,7 +46,7 @@ EXPRESSIONS = {
     "not [-1, -1]": lambda x, n: x.reshape([-1, -1]),  # here
     "the float 0.5 does not go with": lambda x, n: x.cast(pypto.DT_INT32) * 0.5,  # here
     "2147483648 does not fit in 32 bits": lambda x, n: x.cast(pypto.DT_INT32) + 2**31,  # here
-    "wanted a floating-point tensor": lambda x, n: x.cast(pypto.DT_INT32).softmax(0),  # here
+    "softmax wants floating-point": lambda x, n: x.cast(pypto.DT_INT32).softmax(0),  # here
     "must come as an annotated parameter": lambda x, n: GLOBAL_ARRAY * x,  # here
     "wanted a pypto tensor, not str": lambda x, n: x + "1",  # here
     "wanted a pypto tensor, not int": lambda x, n: pypto.add(1, 2),  # here
@@ -62,7 +62,7 @@ EXPRESSIONS = {
     "does not fit one index": lambda x, n: operator.setitem(x, 0, x[:2]),  # here
     "no attribute 'data'": lambda x, n: setattr(x, "data", x),  # here
     "has 2 axes, but the subscript has 3": lambda x, n: x[:, :, :],  # here
-    "one size on axis 1, not 8 and 2": lambda x, n: pypto.concat([x, x[:, :2]]),  # here
+    "cannot join [4, 2] to [4, 8]": lambda x, n: pypto.concat([x, x[:, :2]]),  # here
     "positive 32-bit integer, not 0": lambda x, n: pypto.set_vec_tile_shapes(0, 8),  # here
     "an [L0, L1] pair for each": lambda x, n: pypto.set_cube_tile_shapes(16, 16, 16),  # here
     "loop wants a positive step, not -1": lambda x, n: pypto.loop(n, 0, -1),  # here

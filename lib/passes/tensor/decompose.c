@@ -1,33 +1,21 @@
 // Replaces the ops that are made of others, so that later passes meet only the primitives.
-#include "exec/exec.h"
-#include "index/index.h"
 #include "passes/passes.h"
 #include "passes/tensor/parts.h"
-#include <math.h>
-
-static Parts parts_of(Rewrite *r, Op op) { return (Parts){r->builder, op}; }
 
 static bool expand_function(Rewrite *r, Op op) {
   const MathRow *row = math_row(op);
   if (!row || row->isa) return false;
   Parts p = parts_of(r, op);
-  PtoDType wide = type_is_float(element_of(op_result(op, 0))) ? PTO_F32 : PTO_I32;
-  Value operands[2] = {0};
-  for (int i = 0; i < op_operand_count(op); i++)
-    operands[i] = part_cast(p, op_operand(op, i), wide);
-  for (int i = 0; i < op_operand_count(op); i++)
-    if (!is_tensor(operands[i]))
-      operands[i] =
-          part_full(p, operands[i], value_shape(operands[!i]), part_extents(p, operands[!i]));
-  return parts_finish(p, part_formula(p, row->name, operands[0], operands[1]));
+  PtoDType wide = has_floats(op_result(op, 0)) ? PTO_F32 : PTO_I32;
+  Value x = part_cast(p, op_operand(op, 0), wide), y = {0};
+  if (row->kind == MATH_BINARY)
+    y = part_cast(p, op_operand(op, 1), wide), x = part_spread(p, x, y), y = part_spread(p, y, x);
+  return parts_finish(p, part_formula(p, row->name, x, y));
 }
 
 static bool expand_compare(Rewrite *r, Op op) {
   Parts p = parts_of(r, op);
-  Values operands =
-      VALUES(op_operand(op, 0), op_operand(op, 1), part_integer(p, 1), part_integer(p, 0));
-  return parts_finish(
-      p, part(p, "choose", operands, PTO_BOOL, ATTRS({"predicate", op_attr(op, "predicate")})));
+  return parts_finish(p, part_compare(p, op_operand(op, 0), predicate_of(op), op_operand(op, 1)));
 }
 
 // A condition that was just compared need never be stored.
@@ -46,16 +34,14 @@ static bool expand_where(Rewrite *r, Op op) {
 // The least position that holds the extreme, or NaN. No elements give -1.
 static bool expand_position(Rewrite *r, Op op) {
   Parts p = parts_of(r, op);
-  bool real = type_is_float(element_of(op_operand(op, 0)));
-  Value x = op_operand(op, 0), none = part_integer(p, INT32_MAX);
-  if (dtype_id(x) != PTO_U32) x = part_cast(p, x, real ? PTO_F32 : PTO_I32);
-  Attrs axis = ATTRS({"axis", op_attr(op, "axis")});
-  Value best = part(p, op_is(op, "pto_tensor.argmax") ? "amax" : "amin", VALUES(x), PTO_F32, axis);
-  Value places = part_positions(p, x, (int)op_int_attr(op, "axis", 0));
-  Value found = part_choose(p, x, IS_EQ, best, places, none);
-  if (real) found = part_choose(p, x, IS_EQ, x, found, places);
-  found = part(p, "amin", VALUES(found), PTO_I32, axis);
-  return parts_finish(p, part_choose(p, found, IS_NE, none, found, part_integer(p, -1)));
+  Value x = op_operand(op, 0);
+  int axis = (int)op_int_attr(op, "axis", 0), none = INT32_MAX;
+  if (dtype_id(x) != PTO_U32) x = part_cast(p, x, has_floats(x) ? PTO_F32 : PTO_I32);
+  Value best = part_along(p, op_is(op, "pto_tensor.argmax") ? "amax" : "amin", VALUES(x), axis);
+  Value places = part_positions(p, x, axis);
+  Value found = EVAL(p, "x == best ? places : none", x, best, places, none);
+  if (has_floats(x)) found = EVAL(p, "x == x ? found : places", x, found, places);
+  return parts_finish(p, EVAL(p, "n = amin(found, axis); n != none ? n : -1", found, axis, none));
 }
 
 // A scan steps along its axis, so it is quicker when whole rows take each step together.
@@ -64,10 +50,9 @@ static bool turn_scan(Rewrite *r, Op op) {
   Shape shape = value_shape(op_result(op, 0));
   int last = shape.rank - 1;
   if (op_int_attr(op, "axis", 0) != last || !last || shape.dims[last - 1] == 1) return false;
-  Attrs swap = ATTRS({"axes", attr_ints(p.b, (int64_t[]){last - 1, last}, 2)});
-  Value x = part(p, "transpose", VALUES(op_operand(op, 0)), PTO_F32, swap);
-  x = part(p, op_mnemonic(op), VALUES(x), PTO_F32, ATTRS({"axis", attr_int(p.b, last - 1)}));
-  return parts_finish(p, part(p, "transpose", VALUES(x), PTO_F32, swap));
+  Value x = part_transpose(p, op_operand(op, 0), last - 1, last);
+  x = part_along(p, op_mnemonic(op), VALUES(x), last - 1);
+  return parts_finish(p, part_transpose(p, x, last - 1, last));
 }
 
 // The op's result, put together in a buffer of its own.
@@ -76,11 +61,6 @@ typedef struct {
   Shape shape;
   Value buffer, offsets[PTO_MAX_RANK], extents[PTO_MAX_RANK];
 } Canvas;
-
-static Value size_of(Builder *b, Value tensor, int axis) {
-  int64_t size = value_shape(tensor).dims[axis];
-  return size == DYNAMIC ? build_extent(b, tensor, axis) : index_const(b, size);
-}
 
 static Canvas open_canvas(Parts p, const Value *sizes) {
   Canvas c = {p, .shape = value_shape(op_result(p.whole, 0))};
@@ -101,7 +81,7 @@ static void fill_rest(Canvas c, Value tensor, int axis, Value scalar) {
   if (value_shape(tensor).dims[axis] == DYNAMIC) return;
   Value valid = build_extent(b, tensor, axis);
   c.offsets[axis] = index_add(b, c.offsets[axis], valid);
-  c.extents[axis] = index_sub(b, size_of(b, tensor, axis), valid);
+  c.extents[axis] = index_sub(b, part_size(c.p, tensor, axis), valid);
   paste(&c, part_full(c.p, scalar, c.shape, values_at(c.extents, c.shape.rank)));
 }
 
@@ -114,7 +94,7 @@ static bool close_canvas(const Canvas *c) {
 static bool expand_fillpad(Rewrite *r, Op op) {
   Value source = op_operand(op, 0), sizes[PTO_MAX_RANK] = {0};
   int rank = value_shape(source).rank;
-  for (int d = 0; d < rank; d++) sizes[d] = size_of(r->builder, source, d);
+  for (int d = 0; d < rank; d++) sizes[d] = part_size(parts_of(r, op), source, d);
   Canvas whole = open_canvas(parts_of(r, op), sizes), rest = whole;
   paste(&whole, source);
   for (int d = 0; d < rank; d++) {
@@ -124,40 +104,24 @@ static bool expand_fillpad(Rewrite *r, Op op) {
   return close_canvas(&whole);
 }
 
-// The size that all the parts have on an axis along which they are not joined.
-static Value common_size(Builder *b, Op concat, int axis) {
-  Value size = size_of(b, op_operand(concat, 0), axis);
-  for (int i = 1; i < op_operand_count(concat); i++) {
-    Value own = size_of(b, op_operand(concat, i), axis);
-    build_require(b, index_is_equal(b, size, own),
-                  arena_printf(b->arena, "the parts have sizes {} and {} on axis %d", axis),
-                  VALUES(size, own));
-  }
-  return size;
-}
-
 // An element's place never depends on valid extents, so zeros follow a part that is not all valid.
 static bool expand_concat(Rewrite *r, Op op) {
   Parts p = parts_of(r, op);
   Builder *b = p.b;
-  Shape shape = value_shape(op_result(op, 0));
   int axis = (int)op_int_attr(op, "axis", 0), count = op_operand_count(op);
   Value sizes[PTO_MAX_RANK] = {0};
-  for (int d = 0; d < shape.rank; d++)
-    sizes[d] = d == axis ? index_const(b, 0) : common_size(b, op, d);
-  for (int i = 0; i < count; i++)
-    sizes[axis] = index_add(b, sizes[axis], size_of(b, op_operand(op, i), axis));
+  Shape shape = concat_shape(p, op_operands(b->arena, op), axis, sizes);
   Canvas c = open_canvas(p, sizes);
   for (int i = 0; i < count; i++)
     for (int d = 0; d < shape.rank; d++)
       if (d != axis)
         c.extents[d] = index_min(b, c.extents[d], build_extent(b, op_operand(op, i), d));
 
-  Value zero = type_is_float(shape.elem) ? part_real(p, 0) : part_integer(p, 0);
+  Value zero = part_scalar(p, op_result(op, 0), 0);
   for (int i = 0; i < count - 1; i++) {
     paste(&c, op_operand(op, i));
     fill_rest(c, op_operand(op, i), axis, zero);
-    c.offsets[axis] = index_add(b, c.offsets[axis], size_of(b, op_operand(op, i), axis));
+    c.offsets[axis] = index_add(b, c.offsets[axis], part_size(p, op_operand(op, i), axis));
   }
   Value last = op_operand(op, count - 1);
   paste(&c, last);
@@ -169,14 +133,13 @@ static bool expand_concat(Rewrite *r, Op op) {
 // f32 cannot hold 32 bits, so the keys are sorted by their low half, and then by their high half.
 static Value sort_by_halves(Parts p, Value keys) {
   Attr descending = op_attr(p.whole, "descending");
-  Attrs last = ATTRS({"axis", attr_int(p.b, value_shape(keys).rank - 1)});
   Value low = part_cast(p, part_cast(p, keys, PTO_U16), PTO_F32);
-  Value high = part_math(p, "shift_right", VALUES(keys, part_integer(p, 16)));
+  Value high = EVAL(p, "keys >> 16", keys);
   Value first = part(p, "argsort", VALUES(low), PTO_I32, ATTRS({"descending", descending}));
-  high = part(p, "gather", VALUES(part_cast(p, high, PTO_F32), first), PTO_F32, last);
+  high = part_gather(p, part_cast(p, high, PTO_F32), first, last_axis(keys));
   Value second = part(p, "argsort", VALUES(high), PTO_I32,
                       ATTRS({"descending", descending}, {"count", op_attr(p.whole, "count")}));
-  return part(p, "gather", VALUES(first, second), PTO_I32, last);
+  return part_gather(p, first, second, last_axis(keys));
 }
 
 // Whether the keys come from integers, or have had their NaNs replaced as below.
@@ -203,7 +166,7 @@ static bool orient_sort(Rewrite *r, Op op) {
   keys = part_cast(p, keys, PTO_F32);
   if (!descending) keys = part_formula(p, "reversed_key", keys, (Value){0});
   else if (!target_is_host(r->target) && !has_no_stray_nan(keys))
-    keys = part_choose(p, keys, IS_EQ, keys, keys, part_real(p, NAN));
+    keys = EVAL(p, "keys == keys ? keys : nan", keys);
   op_set_attr(op, "descending", attr_flag(p.b, true));
   set_operand(p.b, op, 0, keys);
   return true;

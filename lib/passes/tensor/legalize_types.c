@@ -1,6 +1,5 @@
 // Rewrites what the ISA has no instruction for in terms of f32 and i32. Every target does the same,
 // so that they all round alike.
-#include "index/index.h"
 #include "passes/passes.h"
 #include "passes/tensor/casts.h"
 #include "ptoc/rules.h"
@@ -47,13 +46,12 @@ static Value widen(Parts p, Value x, Type elem, bool ordered) {
 static bool widen_arithmetic(Rewrite *r, Op op) {
   const MathRow *row = math_row(op);
   if (!row && !scan_row(op)) return false;
-  Parts p = {r->builder, op};
+  Parts p = parts_of(r, op);
   Type elem = element_of(op_result(op, 0));
   if (op_is(op, "pto_tensor.abs") && !type_is_float(elem)) {
     Value x = op_operand(op, 0);
-    if (type_is(elem, PTO_U32)) return parts_finish(p, x);
-    x = part_cast(p, x, PTO_I32);
-    return parts_finish(p, part_math(p, "maximum", VALUES(x, part_math(p, "neg", VALUES(x)))));
+    return parts_finish(p,
+                        type_is(elem, PTO_U32) ? x : EVAL(p, "x = integer(x); maximum(x, -x)", x));
   }
   // Partial results in f16 would lose digits, and only f32 is rounded to whole numbers.
   bool needs_f32 =
@@ -70,24 +68,22 @@ static bool widen_arithmetic(Rewrite *r, Op op) {
                       ATTRS({"axis", op_attr(op, "axis")}));
   if (ordered && type_is(elem, PTO_U32)) result = flip_sign(p, result);
   else if (ordered && !type_is_float(elem)) // the extreme of no elements stays one
-    result = part(p, "cast", VALUES(result), dtype_of(elem)->id,
-                  ATTRS({"saturate", attr_flag(p.b, true)}));
+    result = part_saturate(p, result, dtype_of(elem)->id);
   return parts_finish(p, result);
 }
 
 // A chip's instruction subtracts a rounded multiple of the divisor.
 static bool make_remainder_exact(Rewrite *r, Op op) {
   if (!(pto_traits(PTO_OP_TFMOD, r->target->chip) & PTO_BY_QUOTIENT)) return false;
-  Parts p = {r->builder, op};
+  Parts p = parts_of(r, op);
   PtoDType wide = wide_type(element_of(op_result(op, 0)));
-  Value v[] = {part_cast(p, op_operand(op, 0), wide), part_cast(p, op_operand(op, 1), wide)};
-  for (int i = 0; i < 2; i++)
-    if (!is_tensor(v[i])) v[i] = part_full(p, v[i], value_shape(v[!i]), part_extents(p, v[!i]));
-  return parts_finish(p, part_formula(p, "exact_fmod", v[0], v[1]));
+  Value x = part_cast(p, op_operand(op, 0), wide), y = part_cast(p, op_operand(op, 1), wide);
+  x = part_spread(p, x, y);
+  return parts_finish(p, part_formula(p, "exact_fmod", x, part_spread(p, y, x)));
 }
 
 static bool widen_choice(Rewrite *r, Op op) {
-  Parts p = {r->builder, op};
+  Parts p = parts_of(r, op);
   Value v[4], result = op_result(op, 0);
   for (int i = 0; i < 4; i++) v[i] = op_operand(op, i);
   Value compared = v[is_tensor(v[CHOOSE_LHS]) ? CHOOSE_LHS : CHOOSE_RHS];
@@ -127,15 +123,14 @@ static Value full_of_halves(Parts p, Value scalar, Shape shape, Values given) {
   if (shape.dims[last] != DYNAMIC) shape.dims[last] *= 2;
   shape.elem = half;
   Value lows = part_full(p, low, shape, values_at(valid, shape.rank));
-  Value odd =
-      part_math(p, "bitwise_and", VALUES(part_positions(p, lows, last), part_integer(p, 1)));
-  return part_bitcast(p, part_choose(p, odd, IS_EQ, part_integer(p, 0), lows, high), elem);
+  Value places = part_positions(p, lows, last);
+  return part_bitcast(p, EVAL(p, "places & 1 == 0 ? lows : high", places, lows, high), elem);
 }
 
 static bool widen_full(Rewrite *r, Op op) {
   Shape shape = value_shape(op_result(op, 0));
   if (element_in(shape.elem, ELEMENTS_FLOATS | 1 << PTO_I32)) return false;
-  Parts p = {r->builder, op};
+  Parts p = parts_of(r, op);
   Values valid = group_values(p.b->arena, (Group){op, 1, op_operand_count(op) - 1});
   if (type_is(value_type(op_operand(op, 0)), PTO_I64))
     return parts_finish(p, full_of_halves(p, op_operand(op, 0), shape, valid));
@@ -145,7 +140,7 @@ static bool widen_full(Rewrite *r, Op op) {
 
 // Scalars are read as f32 or as signed integers.
 static bool widen_scalar_source(Rewrite *r, Op op) {
-  Parts p = {r->builder, op};
+  Parts p = parts_of(r, op);
   int operand = op_is(op, "pto_tensor.read") ? 0 : op_operand_count(op) - 1;
   Value x = op_operand(op, operand), wide = x;
   if (type_is_float(element_of(x))) wide = part_cast(p, x, PTO_F32);
@@ -158,7 +153,7 @@ static bool widen_scalar_source(Rewrite *r, Op op) {
 // Only loads and stores take 64-bit integers and 8-bit floats, so these two use nothing else.
 // With a last axis of size 1 added, a transpose moves whole rows.
 static bool transpose_by_moves(Rewrite *r, Op op) {
-  Parts p = {r->builder, op};
+  Parts p = parts_of(r, op);
   Value x = op_operand(op, 0);
   Shape shape = value_shape(x);
   int64_t axes[2];
@@ -171,34 +166,28 @@ static bool transpose_by_moves(Rewrite *r, Op op) {
            rewrite_fail(r);
   shape.dims[shape.rank++] = 1;
   Values valid = values_join(p.b->arena, part_extents(p, x), VALUES(index_const(p.b, 1)));
-  x = BUILD_VALUE(p.b, "pto_tensor.reshape", tensor_type(shape),
-                  .operands = values_join(p.b->arena, VALUES(x), valid));
-  x = part(p, "transpose", VALUES(x), PTO_F32, ATTRS({"axes", op_attr(op, "axes")}));
+  x = part_transpose(p, part_reshape(p, x, shape, valid), (int)axes[0], (int)axes[1]);
   valid = part_extents(p, x), valid.len--;
-  return parts_finish(p, BUILD_VALUE(p.b, "pto_tensor.reshape", value_type(op_result(op, 0)),
-                                     .operands = values_join(p.b->arena, VALUES(x), valid)));
+  return parts_finish(p, part_reshape(p, x, value_shape(op_result(op, 0)), valid));
 }
 
 // A gather broadcasts its source against its index, which is 0 along an axis that is repeated.
 static bool broadcast_by_moves(Rewrite *r, Op op) {
-  Parts p = {r->builder, op};
+  Parts p = parts_of(r, op);
   Value x = op_operand(op, 0);
   Shape from = value_shape(x), to = value_shape(op_result(op, 0));
   if (element_in(from.elem, ELEMENTS_VALUES)) return false;
   Values given = group_values(p.b->arena, (Group){op, 1, op_operand_count(op) - 1});
   int axis = from.rank - 1;
   while (axis >= 0 && from.dims[axis] != 1) axis--;
-  if (axis < 0)
-    return parts_finish(p, BUILD_VALUE(p.b, "pto_tensor.slice", tensor_type(to),
-                                       .groups = GROUPS(VALUES(x), NO_VALUES, given)));
+  if (axis < 0) return parts_finish(p, part_corner(p, x, to, given));
   Value valid[PTO_MAX_RANK];
   for (int d = 0; d < to.rank; d++)
     valid[d] = given.len ? given.at[d] : index_const(p.b, to.dims[d]);
   valid[axis] = index_mul(p.b, valid[axis], build_extent(p.b, x, axis));
   to.elem = dtype_type(p.b->context, PTO_I32);
   Value zeros = part_full(p, part_integer(p, 0), to, values_at(valid, to.rank));
-  return parts_finish(
-      p, part(p, "gather", VALUES(x, zeros), PTO_F32, ATTRS({"axis", attr_int(p.b, axis)})));
+  return parts_finish(p, part_gather(p, x, zeros, axis));
 }
 
 bool legalize_types(Pass *pass) {

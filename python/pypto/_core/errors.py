@@ -91,7 +91,9 @@ def from_diagnostics(diagnostics: Iterable[Diagnostic]) -> CompileError:
         if not message.startswith("see current operation")
     ]
     location, message = parts[0] if parts else (None, "the compiler failed and gave no reason")
-    error = CompileError(message, location)
+    error = (UnsupportedError if " is not supported" in message else CompileError)(
+        message, location
+    )
     error.related = parts[1:]
     return error
 

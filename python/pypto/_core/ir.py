@@ -46,12 +46,24 @@ class Verbatim(str):
 
 
 # None and False leave the attribute out, and True is a flag.
-Attribute: TypeAlias = "bool | int | str | Sequence[int] | Mapping[str, Attribute] | None"
+Attribute: TypeAlias = "bool | float | str | Sequence[int] | Mapping[str, Attribute] | None"
 
 
 @functools.lru_cache(maxsize=1024)
 def quoted(text: str) -> str:
     return '"' + "".join(f"\\{byte:02X}" for byte in text.encode(errors="backslashreplace")) + '"'
+
+
+def _literal(number: float, type: Type) -> str:
+    if type in (F32, F64):
+        try:
+            return f"0x{struct.pack('>f' if type == F32 else '>d', number).hex()} : {type}"
+        except OverflowError:
+            raise CompileError(f"{number} does not fit in a float of 32 bits") from None
+    bits = 32 if type == I32 else 64
+    if not -(1 << bits - 1) <= number < 1 << bits - 1:
+        raise CompileError(f"{number} does not fit in {bits} bits")
+    return f"{int(number)} : {type}"
 
 
 def dictionary(attributes: Mapping[str, Attribute]) -> Verbatim:
@@ -65,6 +77,8 @@ def _entry(name: str, value: Attribute) -> str:
         return name
     if isinstance(value, Verbatim | int):
         return f"{name} = {value}"
+    if isinstance(value, float):
+        return f"{name} = {_literal(value, F32)}"
     if isinstance(value, str):
         return f"{name} = {quoted(value)}"
     if isinstance(value, Mapping):
@@ -209,18 +223,7 @@ class Builder:
         return self.op(op_name, operands, [type], attributes)[0]
 
     def constant(self, number: float, type: Type) -> Value:
-        if type == F64:
-            text = f"0x{struct.pack('>d', number).hex()} : f64"
-        elif type == F32:
-            try:
-                text = f"0x{struct.pack('>f', number).hex()} : f32"
-            except OverflowError:
-                raise CompileError(f"{number} does not fit in a float of 32 bits") from None
-        else:
-            bits = 32 if type == I32 else 64
-            if not -(1 << bits - 1) <= number < 1 << bits - 1:
-                raise CompileError(f"{number} does not fit in {bits} bits")
-            text = f"{int(number)} : {type}"
+        text = _literal(number, type)
         for block in self._blocks:
             if text in block.constants:
                 return block.constants[text]

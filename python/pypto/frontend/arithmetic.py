@@ -1,16 +1,16 @@
-"""Elementwise operations that are one op of pto_tensor each, and Tensor's operators."""
+"""Elementwise operations and Tensor's operators."""
 
 import builtins
-import math
 from collections.abc import Callable
 from typing import Any, Protocol
 
 from .._core.dtypes import DataType
-from .._core.errors import CompileError, UnsupportedError
-from .compute import Operand, compute, constant, dtype_of, operands
+from .._core.errors import UnsupportedError
+from .compute import Operand, check_kind, compute, constant, dtype_of, operands
 from .element import Element
 from .enums import CastMode, PrecisionType, SaturationMode
-from .tensor import Tensor, element_of, from_value, method, read, type_of
+from .shaping import clone, move, reshape
+from .tensor import Tensor, element_of, method, read, type_of
 
 
 class _Unary(Protocol):
@@ -23,11 +23,6 @@ class _Binary(Protocol):
     ) -> Tensor: ...
 
 
-def _check_precision(precision: object) -> None:
-    if not isinstance(precision, PrecisionType):
-        raise CompileError(f"precision_type wants a PrecisionType, not {precision!r}")
-
-
 def _named(function: Any, name: str, operator: str | None, reflected: bool = False) -> Any:
     function.__name__ = function.__qualname__ = name
     if reflected:
@@ -35,10 +30,11 @@ def _named(function: Any, name: str, operator: str | None, reflected: bool = Fal
     return method(*([f"__{operator}__"] if operator else []))(function)
 
 
-def _unary(op: str, operator: str | None = None) -> _Unary:
+def _unary(op: str, operator: str | None = None, keeps_integers: bool = False) -> _Unary:
     def apply(input: Tensor, precision_type: PrecisionType = PrecisionType.INTRINSIC) -> Tensor:
-        _check_precision(precision_type)
-        return compute(op, [read(input)])
+        check_kind("precision_type", precision_type, PrecisionType)
+        kept = keeps_integers and not dtype_of(input).is_float
+        return clone(input) if kept else compute(op, [read(input)])
 
     return _named(apply, op, operator)  # type: ignore[no-any-return]
 
@@ -47,7 +43,7 @@ def _binary(name: str, operator: str | None = None, op: str | None = None) -> _B
     def apply(
         input: Operand, other: Operand, precision_type: PrecisionType = PrecisionType.INTRINSIC
     ) -> Tensor:
-        _check_precision(precision_type)
+        check_kind("precision_type", precision_type, PrecisionType)
         return compute(op or name, operands(input, other))
 
     return _named(apply, name, operator, bool(operator))  # type: ignore[no-any-return]
@@ -68,11 +64,13 @@ sin, cos, tan, asin, acos, atan = map(_unary, ["sin", "cos", "tan", "asin", "aco
 sinh, cosh, tanh = map(_unary, ["sinh", "cosh", "tanh"])
 asinh, acosh, atanh = map(_unary, ["asinh", "acosh", "atanh"])
 erf, erfc = map(_unary, ["erf", "erfc"])
+sign, signbit, isfinite = map(_unary, ["sign", "signbit", "isfinite"])
+floor, ceil, trunc = (_unary(op, keeps_integers=True) for op in ["floor", "ceil", "trunc"])
 
 add, sub, mul = _binary("add", "add"), _binary("sub", "sub"), _binary("mul", "mul")
 div, floor_div = _binary("div", "truediv"), _binary("floor_div", "floordiv")
 remainder, fmod = _binary("remainder", "mod"), _binary("fmod")
-maximum, minimum = map(_binary, ["maximum", "minimum"])
+maximum, minimum, ceil_div, gcd = map(_binary, ["maximum", "minimum", "ceil_div", "gcd"])
 atan2, hypot, copysign = map(_binary, ["atan2", "hypot", "copysign"])
 bitwise_and, bitwise_or = _binary("bitwise_and", "and"), _binary("bitwise_or", "or")
 bitwise_xor = _binary("bitwise_xor", "xor")
@@ -88,12 +86,9 @@ _MOST_FACTORS = 4  # up to which a constant power is a product
 def pow(
     input: Operand, other: Operand, precision_type: PrecisionType = PrecisionType.INTRINSIC
 ) -> Tensor:
-    _check_precision(precision_type)
+    check_kind("precision_type", precision_type, PrecisionType)
     if isinstance(other, int | float) and other in range(1, _MOST_FACTORS + 1):
-        result = from_value(read(input))  # type: ignore[arg-type]
-        for _ in range(int(other) - 1):
-            result = mul(result, input)
-        return result
+        return compute("powi", operands(input), exponent=int(other))
     if isinstance(other, float) and builtins.abs(other) == 0.5 and dtype_of(input).is_float:
         return (sqrt if other > 0 else rsqrt)(input)  # type: ignore[arg-type]
     return compute("pow", operands(input, other))
@@ -113,62 +108,16 @@ def where(condition: Tensor, input: Operand, other: Operand) -> Tensor:
 Tensor.where = lambda self, condition, y: where(condition, self, y)  # type: ignore[attr-defined]
 
 
-def _whole(op: str, input: Tensor) -> Tensor:
-    value = read(input)
-    return compute(op, [value]) if input.dtype.is_float else from_value(value)
-
-
-@method()
-def floor(input: Tensor) -> Tensor:
-    return _whole("floor", input)
-
-
-@method()
-def ceil(input: Tensor) -> Tensor:
-    return _whole("ceil", input)
-
-
-@method()
-def trunc(input: Tensor) -> Tensor:
-    return _whole("trunc", input)
-
-
 @method()
 def round(input: Tensor, decimals: int = 0) -> Tensor:
     """Ties go to even."""
-    decimals = constant("round", "decimals", decimals, -38, 38)
-    if decimals == 0 or (decimals > 0 and not dtype_of(input).is_float):
-        return _whole("round", input)
-    if not dtype_of(input).is_float:
-        return _round_integers(input, 10**-decimals)
-    scale, (there, back) = (
-        10.0 ** builtins.abs(decimals),
-        (mul, div) if decimals > 0 else (div, mul),
-    )
-    wide = cast(input, DataType.DT_FP32)
-    scaled = there(wide, scale)
-    rounded = where(lt(abs(scaled), math.inf), back(_whole("round", scaled), scale), wide)
-    return cast(rounded, input.dtype)
+    decimals = constant("round", "decimals", decimals)
+    if decimals == 0 and dtype_of(input).is_float:
+        return compute("round", [read(input)])
+    return compute("round_decimals", [read(input)], decimals=decimals)
 
 
-def _round_integers(input: Tensor, unit: int) -> Tensor:
-    """To multiples of an even unit. f32 would lose the last digits of large ones."""
-    if unit >> 31 or input.dtype.limits()[1] >> 31:
-        raise UnsupportedError(f"rounding {input!r} to multiples of {unit} is not supported")
-    wide = cast(input, DataType.DT_INT32)
-    below, rest = floor_div(wide, unit), remainder(wide, unit)
-    up = gt(add(rest, bitwise_and(below, 1)), unit // 2)
-    return cast(mul(add(below, cast(up, DataType.DT_INT32)), unit), input.dtype)
-
-
-_BELOW_HALF = 0.5 - 2.0**-25
-_TO_WHOLE_NUMBERS: dict[CastMode, Callable[[Tensor], Tensor]] = {
-    CastMode.CAST_RINT: round,
-    CastMode.CAST_FLOOR: floor,
-    CastMode.CAST_CEIL: ceil,
-    CastMode.CAST_TRUNC: trunc,
-    CastMode.CAST_ROUND: lambda x: trunc(add(x, copysign(_BELOW_HALF, x))),
-}
+_TO_WHOLE_NUMBERS = {"rint": "round", "round": "round_away"}  # other modes have their op's name
 
 
 @method()
@@ -179,16 +128,75 @@ def cast(
     satmode: SaturationMode = SaturationMode.OFF,
 ) -> Tensor:
     """By default, rounds to even, or toward zero when the result is an integer."""
-    if not isinstance(mode, CastMode):
-        raise CompileError(f"cast wants a CastMode, not {mode!r}")
-    if not isinstance(satmode, SaturationMode):
-        raise CompileError(f"cast wants a SaturationMode, not {satmode!r}")
+    check_kind("cast", mode, CastMode)
+    check_kind("cast", satmode, SaturationMode)
     element = element_of(dtype)
     if type_of(input).element != element:
         saturate = satmode is SaturationMode.ON
         return compute("cast", [read(input)], element, mode=mode.value, saturate=saturate)
     if dtype is not DataType.DT_FP32 or mode is CastMode.CAST_NONE:
-        return from_value(read(input))
-    if mode not in _TO_WHOLE_NUMBERS:
+        return clone(input)
+    if mode is CastMode.CAST_ODD:
         raise UnsupportedError(f"cast: {mode.name} from DT_FP32 to DT_FP32 is not supported")
-    return _TO_WHOLE_NUMBERS[mode](input)  # as the chips do
+    return compute(_TO_WHOLE_NUMBERS.get(mode.value, mode.value), [read(input)])  # as the chips do
+
+
+@method()
+def relu(input: Tensor) -> Tensor:
+    return maximum(input, 0)
+
+
+@method()
+def lrelu(input: Tensor, negative_slope: Operand = 0.01) -> Tensor:
+    return compute("leaky_relu", operands(input, negative_slope))
+
+
+@method()
+def prelu(input: Tensor, weight: Tensor) -> Tensor:
+    """`weight` has a slope for each index of axis 1."""
+    return lrelu(input, reshape(weight, [-1, *[1] * (len(type_of(input).shape) - 2)]))
+
+
+@method()
+def reciprocal(input: Tensor, precision_type: PrecisionType = PrecisionType.INTRINSIC) -> Tensor:
+    return div(1, input, precision_type)
+
+
+@method()
+def clip(input: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:
+    """Each element, brought within the bounds that are given."""
+    result = clone(input) if min is None else maximum(input, min)
+    return result if max is None else minimum(result, max)
+
+
+@method()
+def expand_exp_dif(input: Tensor, other: Tensor) -> Tensor:
+    return exp(sub(input, other))
+
+
+@method()
+def axpy_(y: Tensor, x: Tensor, alpha: Operand = 1) -> Tensor:
+    """Adds alpha * x to y, in place."""
+    move(y, add(y, mul(cast(x, dtype_of(y)), alpha)))
+    return y
+
+
+@method()
+def isnan(input: Tensor) -> Tensor:
+    return ne(input, input)
+
+
+@method()
+def logical_not(input: Tensor) -> Tensor:
+    return bitwise_not(cast(input, DataType.DT_BOOL))
+
+
+@method()
+def logical_and(input: Tensor, other: Tensor) -> Tensor:
+    return bitwise_and(cast(input, DataType.DT_BOOL), cast(other, DataType.DT_BOOL))
+
+
+@method("__invert__")
+def bitwise_not(input: Tensor) -> Tensor:
+    lowest, highest = dtype_of(input).limits()
+    return bitwise_xor(input, -1 if lowest else highest)

@@ -16,27 +16,35 @@ from .tensor import Tensor, from_value, read, type_of
 Operand: TypeAlias = Tensor | SymbolicScalar | Real | Element | float
 
 
+def compute_all(
+    op: str, operands: Sequence[ir.Value], types: Sequence[ir.Type], **attributes: ir.Attribute
+) -> tuple[Tensor, ...]:
+    """The compiler checks the op and infers its results. `types` have what operands do not give."""
+    attributes = graph.tuning() | attributes
+    results = graph.current().op(f"pto_tensor.{op}", operands, types, attributes, infer=True)
+    for result in results:
+        result.padded = op != "packed_concat" and any(operand.padded for operand in operands)
+    return tuple(map(from_value, results))
+
+
 def compute(
     op: str, operands: Sequence[ir.Value], element: str = "f32", **attributes: ir.Attribute
 ) -> Tensor:
-    """The compiler infers the result's type, except for an `element` that operands do not give."""
-    attributes |= graph.tuning(matmul=op == "matmul")
-    results = [ir.Type(element, "tensor", (1,))]
-    [result] = graph.current().op(f"pto_tensor.{op}", operands, results, attributes, infer=True)
-    result.padded = any(operand.padded for operand in operands)
-    return from_value(result)
+    return compute_all(op, operands, [ir.Type(element)], **attributes)[0]
 
 
-def operands(
-    *given: Operand, default: DataType | None = None, kept: bool = False
-) -> list[ir.Value]:
+def given(optional: Tensor | None) -> list[ir.Value]:
+    return [] if optional is None else [read(optional)]
+
+
+def operands(*all: Operand, default: DataType | None = None, kept: bool = False) -> list[ir.Value]:
     """Tensors, and scalars that go with the first of them or else with the default.
 
     Scalars that are `kept` become elements of the result.
     """
-    tensors = [x for x in given if isinstance(x, Tensor | Lost)]
-    type = ir.Type(default.element) if default and not tensors else type_of((*tensors, *given)[0])
-    return [read(x) if isinstance(x, Tensor) else element_scalar(x, type, kept) for x in given]
+    tensors = [x for x in all if isinstance(x, Tensor | Lost)]
+    type = ir.Type(default.element) if default and not tensors else type_of((*tensors, *all)[0])
+    return [read(x) if isinstance(x, Tensor) else element_scalar(x, type, kept) for x in all]
 
 
 def dtype_of(input: object) -> DataType:
@@ -45,16 +53,17 @@ def dtype_of(input: object) -> DataType:
     return input.dtype
 
 
-def check_floats(function: str, input: Tensor) -> None:
-    if not dtype_of(input).is_float:
-        raise CompileError(f"{function} wants a floating-point tensor, not {input!r}")
+def check_kind(function: str, value: object, kind: type) -> None:
+    if not isinstance(value, kind):
+        raise CompileError(f"{function} wants a {kind.__name__}, not {value!r}")
 
 
 def constant(
-    function: str, name: str, value: object, lowest: int, highest: int = (1 << 31) - 1
+    function: str, name: str, value: object, lowest: int = -1 << 31, highest: int = (1 << 31) - 1
 ) -> int:
     """An integer argument that must be known now."""
-    number = value.__index__() if hasattr(value, "__index__") else None
-    if number is None or not lowest <= number <= highest:
+    if not hasattr(value, "__index__"):
+        raise CompileError(f"{function} wants an integer for {name}, not {value!r}")
+    if not lowest <= (number := int(value.__index__())) <= highest:
         raise CompileError(f"{function} wants {name} from {lowest} to {highest}, not {value!r}")
-    return int(number)
+    return number

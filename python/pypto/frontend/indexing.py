@@ -3,13 +3,14 @@
 import math
 from collections.abc import Sequence
 
+from .._core import ir
 from .._core.errors import CompileError, UnsupportedError
 from .._reader import scalar
 from .._reader.scalar import Int
 from . import tensor
-from .arithmetic import add, bitwise_and, ge, lt, mul, where
+from .arithmetic import add, mul
 from .compute import Operand, compute, dtype_of
-from .layout import as_positions
+from .element import element_scalar
 from .shaping import assemble, axis_of, clone, full, reshape, unsqueeze, view
 from .tensor import Tensor, method, read, type_of
 
@@ -133,10 +134,6 @@ def index_add(
     return index_add_(clone(input), dim, index, source, alpha=alpha)
 
 
-def _within(positions: Tensor, size: Int) -> Tensor:
-    return bitwise_and(ge(positions, 0), lt(positions, size))
-
-
 @method()
 def index_put_(
     input: Tensor, indices: Sequence[Tensor], values: Tensor, accumulate: bool = False
@@ -149,9 +146,8 @@ def index_put_(
         _check_rank("index_put_", index, 1)
     lead, position = len(indices), indices[0]
     for at in range(1, lead):
-        outer, inner, size = as_positions(position), as_positions(indices[at]), input.shape[at]
-        inside = bitwise_and(_within(outer, math.prod(input.shape[:at])), _within(inner, size))
-        position = where(inside, add(mul(outer, size), inner), -1)
+        sizes = [element_scalar(n, ir.I32) for n in (math.prod(input.shape[:at]), input.shape[at])]
+        position = compute("ravel_index", [read(position), read(indices[at]), *sizes])
     shape = [math.prod(input.shape[:lead]), *input.shape[lead:]]
     slices = input if lead == 1 else reshape(input, shape, inplace=True)
     reduce = "add" if accumulate else None

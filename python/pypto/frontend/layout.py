@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from .._core import ir
 from .._core.dtypes import DataType
 from .._core.errors import CompileError, UnsupportedError
 from .._reader import scalar
 from .._reader.scalar import Int
 from . import graph
-from .arithmetic import add, cast, eq, ge, le, mul, where
+from .arithmetic import add, cast, mul
 from .compute import Operand, compute, constant, dtype_of, operands
-from .enums import SaturationMode
+from .element import element_scalar
 from .shaping import axis_of, clone, concat, extents, reshape, transpose, unsqueeze, view
 from .tensor import (
     Tensor,
@@ -28,17 +29,10 @@ from .tensor import (
 )
 
 
-def iota(length: Int) -> Tensor:
+def _iota(length: Int) -> Tensor:
     """0, 1, 2 and so on, as INT32."""
     type, valid = tensor_type([length], DataType.DT_INT32), indices(extents([length], None))
     return from_value(graph.current().value("pto_tensor.iota", valid, type, **graph.tuning()))
-
-
-def as_positions(index: Tensor) -> Tensor:
-    """As INT32. A position too large for that stays out of range, instead of wrapping into it."""
-    if dtype_of(index).is_float:
-        raise CompileError(f"wanted integers, not {index!r}")
-    return cast(index, DataType.DT_INT32, satmode=SaturationMode.ON)
 
 
 def arange(*bounds: Any) -> Tensor:
@@ -49,14 +43,14 @@ def arange(*bounds: Any) -> Tensor:
     if scalar.is_unknown(step) or step == 0:
         raise CompileError(f"arange wants a constant step that is not 0, not {step!r}")
     if any(isinstance(bound, float | np.floating) for bound in bounds):
-        counts = cast(iota(max(math.ceil((end - start) / step), 0)), DataType.DT_FP32)
+        counts = cast(_iota(max(math.ceil((end - start) / step), 0)), DataType.DT_FP32)
     else:
         start, end = scalar.simplify(start, "arange"), scalar.simplify(end, "arange")
         span = scalar.maximum(end - start if step > 0 else start - end, 0)
         length = scalar.simplify(scalar.ceildiv(span, abs(step)))
         last = start + scalar.maximum(length - 1, 0) * step
         scalar.require_within(last, DataType.DT_INT32.limits(), "DT_INT32")
-        counts = iota(length)
+        counts = _iota(length)
     steps = counts if step == 1 else mul(counts, step)
     return steps if not scalar.is_unknown(start) and start == 0 else add(steps, start)
 
@@ -112,23 +106,20 @@ def permute(input: Tensor, perm: Sequence[int]) -> Tensor:
     return as_copy(result)
 
 
-def _triangle(input: Tensor, diagonal: Int, lower: bool) -> Tensor:
-    axis_of(input, -2)
-    rows, columns = map(iota, input.shape[-2:])
-    kept = (le if lower else ge)(unsqueeze(columns, 0), add(unsqueeze(rows, 1), diagonal))
-    return where(kept, input, 0)
+def _triangle(input: Tensor, diagonal: Int, upper: bool) -> Tensor:
+    return compute("triangle", [read(input), element_scalar(diagonal, ir.I32)], upper=upper)
 
 
 @method()
 def tril(input: Tensor, diagonal: Int = 0) -> Tensor:
     """Zeros above a diagonal of the last two axes."""
-    return _triangle(input, diagonal, lower=True)
+    return _triangle(input, diagonal, upper=False)
 
 
 @method()
 def triu(input: Tensor, diagonal: Int = 0) -> Tensor:
     """Zeros below a diagonal of the last two axes."""
-    return _triangle(input, diagonal, lower=False)
+    return _triangle(input, diagonal, upper=True)
 
 
 Tensor.tril_ = lambda self, diagonal=0: self.move(tril(self, diagonal)) or self  # type: ignore[attr-defined]
@@ -138,26 +129,11 @@ Tensor.triu_ = lambda self, diagonal=0: self.move(triu(self, diagonal)) or self 
 @method()
 def one_hot(input: Tensor, num_classes: int) -> Tensor:
     """INT64, with a new last axis."""
-    classes = iota(constant("one_hot", "num_classes", num_classes, 1))
-    hits = eq(unsqueeze(as_positions(input), -1), classes)
-    return cast(cast(hits, DataType.DT_INT32), DataType.DT_INT64)
-
-
-def _take_last(input: Tensor, positions: Tensor) -> Tensor:
-    """The same positions from each row."""
-    while positions.dim < input.dim:
-        positions = unsqueeze(positions, 0)
-    return compute("gather", [read(input), read(positions)], axis=input.dim - 1)
+    return compute("one_hot", [read(input)], classes=constant("one_hot", "classes", num_classes))
 
 
 def _strided(input: Tensor, first: int, step: int) -> Tensor:
-    dtype_of(input)
-    size = input.shape[-1]
-    message = f"wanted a multiple of {step} elements on the last axis, not {{}}"
-    scalar.require(scalar.wrap(size) % step == 0, message, size)
-    valid = scalar.ceildiv(scalar.maximum(input.valid_shape[-1] - first, 0), step)
-    positions = view(iota(size // step), [size // step], [0], valid_shape=[valid])
-    return _take_last(input, add(mul(positions, step), first))
+    return compute("strided", [read(input)], first=first, step=step)
 
 
 _PATTERNS = [(0, 2), (1, 2), (0, 4), (1, 4), (2, 4), (3, 4), (0, 1)]  # first and step

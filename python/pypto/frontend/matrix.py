@@ -1,70 +1,40 @@
-"""Matrix products."""
+"""Matmuls and convolutions, and the quantised forms of their operands."""
 
-from collections.abc import Mapping
-from contextlib import AbstractContextManager
+import math
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
-from .._core import options
+from .._core import ir, options
 from .._core.dtypes import DataType
-from .._core.errors import CompileError, UnsupportedError
-from .arithmetic import add, bitwise_and, bitwise_right_shift, cast, mul, sub, where
-from .compute import compute, dtype_of
-from .enums import CastMode, ReLuType, SaturationMode, TileOpFormat, TransMode
-from .formulas import isnan, relu
-from .layout import gathermask
-from .shaping import view
-from .tensor import Tensor, element_of, format_tag, method, read
-
-_TF32_BITS = -1 << 13  # of an FP32: what the chips keep of a scale
-FP8 = (DataType.DT_FP8E4M3, DataType.DT_FP8E5M2)
+from .._core.errors import UnsupportedError, refuse_keywords
+from . import graph
+from .compute import check_kind, compute, compute_all, constant, given
+from .enums import DequantScaleRoundingMode, ReLuType, TransMode
+from .shaping import axis_of, keeping_padding
+from .tensor import Tensor, element_of, int_list, method, read, type_of
 
 
-def widened_tiles() -> AbstractContextManager[None]:
-    """Halves the tiles along k, so that BF16 takes the room that was meant for 8-bit operands."""
-    now = options.current()
-    if sizes := now.cube_tile_shapes:
-        k = -(-sizes[2] // 32) * 16
-        sizes = (*sizes[:2], k, max(sizes[3] // 2 // k, 1) * k, *sizes[4:])
-    return options.scope(now._replace(cube_tile_shapes=sizes))
-
-
-def _sum_type(input: Tensor) -> DataType:
-    return DataType.DT_FP32 if dtype_of(input).is_float else DataType.DT_INT32
-
-
-def _channel_scales(packed: Tensor) -> Tensor:
-    """Each 64-bit element has an FP32 in its low half."""
-    if dtype_of(packed).bits != 64:
-        raise CompileError(f"matmul wants a scale_tensor of DT_UINT64 or DT_INT64, not {packed!r}")
-    low = gathermask(view(packed, dtype=DataType.DT_INT32), 1)
-    return view(bitwise_and(low, _TF32_BITS), dtype=DataType.DT_FP32)
-
-
-def _as_tf32(input: Tensor, mode: TransMode) -> Tensor:
-    if dtype_of(input) is not DataType.DT_FP32:
-        raise CompileError(f"matmul: trans_mode wants DT_FP32, not {input!r}")
-    bits = view(input, dtype=DataType.DT_INT32)
-    nudged = add(bits, 1 << 12)
-    if mode is TransMode.CAST_RINT:  # a tie stays if the last bit kept is even
-        nudged = add(nudged, sub(bitwise_and(bitwise_right_shift(bits, 13), 1), 1))
-    return where(isnan(input), input, view(bitwise_and(nudged, _TF32_BITS), dtype=input.dtype))
-
-
-def _finish(sums: Tensor, dtype: DataType, extras: Mapping[str, Any]) -> Tensor:
-    if (bias := extras.get("bias_tensor")) is not None:
-        sums = add(sums, cast(bias, sums.dtype))
-    if ReLuType(extras.get("relu_type", ReLuType.NO_RELU)) is ReLuType.RELU:
-        sums = relu(sums)
-    if (scales := extras.get("scale_tensor")) is not None:
-        sums = mul(cast(sums, DataType.DT_FP32), _channel_scales(scales))
-    elif scale := extras.get("scale"):
-        kept = (np.float32(scale).view(np.int32) & _TF32_BITS).view(np.float32)
-        sums = mul(cast(sums, DataType.DT_FP32), float(kept))
-    if sums.dtype.is_float and not dtype.is_float:
-        return cast(sums, dtype, CastMode.CAST_RINT, SaturationMode.ON)
-    return cast(sums, dtype)
+def _with_epilogue(
+    op: str,
+    inputs: Sequence[Tensor],
+    dtype: DataType,
+    extend_params: Mapping[str, Any] | None,
+    **attributes: ir.Attribute,
+) -> Tensor:
+    extras, values = dict(extend_params or {}), [*map(read, inputs)]
+    mode = TransMode(extras.pop("trans_mode", TransMode.CAST_NONE))
+    if mode is not TransMode.CAST_NONE:
+        away = mode is TransMode.CAST_ROUND
+        values = [read(compute("round_tf32", [value], away=away)) for value in values]
+    bias, scales = given(extras.pop("bias_tensor", None)), given(extras.pop("scale_tensor", None))
+    attributes["relu"] = ReLuType(extras.pop("relu_type", ReLuType.NO_RELU)) is ReLuType.RELU
+    attributes["scale"] = float(scale) if (scale := extras.pop("scale", None)) else None
+    for key in extras:
+        raise UnsupportedError(f"'{key}' in extend_params is not supported")
+    tuning = graph.tuning(matmul=True)
+    attributes |= {"cube_tile": tuning.pop("tile"), **tuning}
+    attributes |= ir.segments(*([value] for value in values), bias, scales)
+    return compute(op, values + bias + scales, element_of(dtype), **attributes)
 
 
 @method()
@@ -78,41 +48,108 @@ def matmul(
     c_matrix_nz: bool = False,
     extend_params: Mapping[str, Any] | None = None,
 ) -> Tensor:
-    """A matrix product, summed in FP32 or INT32.
+    """A matmul, summed in FP32 or INT32.
 
     `extend_params` may hold, in the order that they apply, `trans_mode`, `bias_tensor`,
     `relu_type`, and `scale` or `scale_tensor`.
     """
-    extras = dict(extend_params or {})
-    if dtype_of(input) in FP8 and dtype_of(mat2) in FP8:
-        with widened_tiles():  # BF16 holds either kind exactly
-            return matmul(
-                cast(input, DataType.DT_BF16),
-                cast(mat2, DataType.DT_BF16),
-                out_dtype,
-                a_trans=a_trans,
-                b_trans=b_trans,
-                c_matrix_nz=c_matrix_nz,
-                extend_params=extras,
-            )
-    if (
-        mode := TransMode(extras.pop("trans_mode", TransMode.CAST_NONE))
-    ) is not TransMode.CAST_NONE:
-        input, mat2 = _as_tf32(input, mode), _as_tf32(mat2, mode)
-    for key in extras.keys() - {"bias_tensor", "relu_type", "scale", "scale_tensor"}:
-        raise UnsupportedError(f"matmul: '{key}' in extend_params is not supported")
-    element_of(out_dtype)
-    product = compute(
-        "matmul",
-        [read(input), read(mat2)],
-        element_of(_sum_type(input) if extras else out_dtype),
-        a_trans=bool(a_trans),
-        b_trans=bool(b_trans),
-        **format_tag(TileOpFormat(bool(c_matrix_nz))),
-    )
-    return _finish(product, out_dtype, extras) if extras else product
+    turns: dict[str, Any] = {"a_trans": bool(a_trans), "b_trans": bool(b_trans)}
+    if extend_params or type_of(input).element.startswith("f8"):
+        return _with_epilogue("fused_matmul", [input, mat2], out_dtype, extend_params, **turns)
+    turns |= graph.tuning(matmul=True)
+    return compute("matmul", [read(input), read(mat2)], element_of(out_dtype), **turns)
 
 
 @method("__matmul__")
 def _matmul_operator(input: Tensor, mat2: Tensor) -> Tensor:
     return matmul(input, mat2, input.dtype if input.dtype.is_float else DataType.DT_INT32)
+
+
+@method()
+def scaled_mm(
+    mat_a: Tensor,
+    mat_b: Tensor,
+    out_dtype: DataType,
+    scale_a: Tensor,
+    scale_b: Tensor,
+    *,
+    a_trans: bool = False,
+    b_trans: bool = False,
+    scale_a_trans: bool = False,
+    scale_b_trans: bool = False,
+    c_matrix_nz: bool = False,
+    extend_params: Mapping[str, Any] | None = None,
+) -> Tensor:
+    """`matmul` of MXFP8. Untransposed, the scales are [m, k / 64, 2] and [k / 64, n, 2]."""
+    turns = {"a_trans": bool(a_trans), "a_scales_trans": bool(scale_a_trans)}
+    turns |= {"b_trans": bool(b_trans), "b_scales_trans": bool(scale_b_trans)}
+    inputs = [mat_a, mat_b, scale_a, scale_b]
+    return _with_epilogue("scaled_matmul", inputs, out_dtype, extend_params, **turns)
+
+
+def _conv_tiles(places: int) -> options.Options:
+    """The options for the matmul, in which m is the filters and n the outputs."""
+    now = options.current()
+    l1, l0 = now.value("conv_tile_shapes")
+    if not l1.tileN:
+        return now
+    large = l1.tileN, min(l1.tileCinFmap, l1.tileCinWeight) * places, l1.tileHout * l1.tileWout
+    small = (l0.tileN, l0.tileK, l0.tileH * l0.tileW) if l0 else [min(n, 64) for n in large]
+    pairs = [(step, -(-size // step) * step) for step, size in zip(small, large, strict=True)]
+    return options.updated(now, {"cube_tile_shapes": pairs})
+
+
+def conv(
+    input_conv: Tensor,
+    weight: Tensor,
+    out_dtype: DataType,
+    strides: Sequence[int],
+    paddings: Sequence[int],
+    dilations: Sequence[int],
+    *,
+    groups: int = 1,
+    transposed: bool = False,
+    output_paddings: Sequence[int] = (),
+    extend_params: Mapping[str, Any] | None = None,
+) -> Tensor:
+    """Over 1 to 3 axes of [batch, channels, ...]. Each has a padding before it and one after."""
+    refuse_keywords("conv", transposed=transposed, output_paddings=output_paddings)
+    sizes: dict[str, ir.Attribute] = {"groups": constant("conv", "groups", groups)}
+    for name, amounts in {"strides": strides, "padding": paddings, "dilations": dilations}.items():
+        sizes[name] = [constant("conv", name, amount) for amount in int_list(amounts, "conv")]
+    inputs = [*map(keeping_padding, (input_conv, weight))]
+    with options.scope(_conv_tiles(math.prod(filter(None, type_of(weight).shape[2:])))):
+        return _with_epilogue("conv", inputs, out_dtype, extend_params, **sizes)
+
+
+def quantize(
+    input: Tensor, scale: Tensor, otype: DataType, axis: int, zero_points: Tensor | None = None
+) -> Tensor:
+    """input * scale + zero_points, rounded to even and saturated."""
+    values = [read(input), read(scale), *given(zero_points)]
+    return compute("quantize", values, element_of(otype), axis=axis_of(input, axis))
+
+
+def dequantize(
+    input: Tensor, scale: Tensor, otype: DataType, axis: int, zero_points: Tensor | None = None
+) -> Tensor:
+    """(input - zero_points) * scale."""
+    values = [read(input), read(scale), *given(zero_points)]
+    return compute("dequantize", values, element_of(otype), axis=axis_of(input, axis))
+
+
+@method()
+def quant_mx(
+    input: Tensor,
+    quant_dtype: DataType = DataType.DT_FP8E4M3,
+    mode: DequantScaleRoundingMode = DequantScaleRoundingMode.ROUND_DOWN,
+    axis: int = -1,
+    performance_mode: bool = True,
+) -> tuple[Tensor, ...]:
+    """Gives the elements and their scales: the axis has a 64th of its size, and a last one has 2.
+
+    A block with an infinity or a NaN becomes NaN.
+    """
+    check_kind("quant_mx", mode, DequantScaleRoundingMode)
+    types, up = [ir.Type(element_of(quant_dtype))] * 2, mode is DequantScaleRoundingMode.ROUND_UP
+    return compute_all("quantize_mx", [read(input)], types, axis=axis_of(input, axis), round_up=up)

@@ -1,6 +1,5 @@
 """Operations that make tensors, take parts of them, and put them together."""
 
-import functools
 import math
 import operator
 from collections.abc import Sequence
@@ -173,7 +172,7 @@ def transpose(input: Tensor, dim0: int, dim1: int) -> Tensor:
     return as_copy(clone(input) if same else compute("transpose", [read(input)], axes=axes))
 
 
-def _keeping_padding(input: Tensor, sizes: Sequence[Int]) -> Tensor:
+def keeping_padding(input: Tensor, sizes: Sequence[Int] = ()) -> Tensor:
     """Rows that were widened on purpose are joined with their padding, as zeros."""
     value, shape = read(input), input.shape
     if not value.padded or any(map(scalar.is_unknown, (*shape, *sizes))):
@@ -220,38 +219,14 @@ def reshape(
     if static.count(None) > (None in type_of(input).shape):
         # The reshape op infers one dynamic size from the others. Only an alias is told them all.
         return as_copy(clone(tensor.another_shape(clone(input), sizes, valid)))
-    return _reshaped(input if valid else _keeping_padding(input, sizes), static, valid or ())
+    return _reshaped(input if valid else keeping_padding(input, sizes), static, valid or ())
 
 
 def concat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     """Joins the tensors' valid regions along an axis."""
     if not isinstance(tensors, list | tuple) or not tensors:
         raise CompileError(f"concat wants a list of tensors, not {tensors!r}")
-    axis, first = axis_of(tensors[0], dim), tensors[0]
-    for other in tensors[1:]:
-        if len(type_of(other).shape) != first.dim:
-            raise CompileError(f"concat wants one rank, not {first!r} and {other!r}")
-        for at, (a, b) in enumerate(zip(first.shape, other.shape, strict=True)):
-            if at != axis:
-                message = f"concat wants one size on axis {at}, not {{}} and {{}}"
-                scalar.require(scalar.wrap(a) == b, message, a, b)
-
-    def joined(shapes: Sequence[Sequence[Int]]) -> list[Int]:
-        return [
-            functools.reduce(operator.add if at == axis else scalar.minimum, sizes)
-            for at, sizes in enumerate(zip(*shapes, strict=True))
-        ]
-
-    valids = [part.valid_shape for part in tensors]
-    shape = joined([part.shape for part in tensors])
-    for at in range(first.dim):
-        if at != axis and len(tensors) > 1:
-            graph.current().op("pto_tensor.meet", [*map(read, tensors)], [], {"axis": at})
-    whole, offsets = Tensor(shape, first.dtype, "joined"), [0] * first.dim
-    for part, valid in zip(tensors, valids, strict=True):
-        assemble(part, offsets, whole)
-        offsets[axis] += valid[axis]
-    return view(whole, shape, [0] * first.dim, valid_shape=joined(valids))
+    return compute("packed_concat", [*map(read, tensors)], axis=axis_of(tensors[0], dim))
 
 
 Tensor.concat = lambda self, tensors, dim=0: concat([self, *tensors], dim)  # type: ignore[attr-defined]

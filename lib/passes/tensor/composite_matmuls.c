@@ -1,0 +1,187 @@
+// The composite ops around a matmul: with an epilogue, of MX operands, and as a convolution.
+#include "exec/exec.h"
+#include "passes/tensor/composites.h"
+
+enum { TF32_BITS = -(1 << 13) }; // of an f32: what the chips keep of a scale
+
+typedef struct {
+  Value bias, scales; // or null
+} Epilogue;
+
+static Value finish_sums(Parts p, Value sums, Epilogue e) {
+  Value bias = e.bias;
+  Attr scale = op_attr(p.whole, "scale");
+  if (bias.ptr) sums = EVAL(p, "sums + like(bias, sums)", sums, bias);
+  if (op_has_attr(p.whole, "relu")) sums = EVAL(p, "maximum(sums, 0)", sums);
+  if (e.scales.ptr) { // each has an f32 in its low half
+    sums = part_cast(p, sums, PTO_F32);
+    Value low = take_strided(p, part_bitcast(p, e.scales, PTO_I32), 0, 2);
+    sums = EVAL(p, "sums * from_bits(low & -8192)", sums, low);
+  } else if (scale.ptr) {
+    union {
+      float real;
+      int32_t bits;
+    } kept = {(float)mlirFloatAttrGetValueDouble(scale)};
+    kept.bits &= TF32_BITS;
+    sums = part_math(p, "mul", VALUES(part_cast(p, sums, PTO_F32), part_real(p, kept.real)));
+  }
+  const PtoFormat *to = dtype_of(result_shape(p).elem);
+  bool clamps = has_floats(sums) && !type_is_float(result_shape(p).elem);
+  return (clamps ? part_saturate : part_cast)(p, sums, to->id);
+}
+
+// bf16 holds either kind of 8-bit float exactly. The tiles along k are then halved, so that it
+// takes the room that was meant for them.
+static Value multiply(Parts p, Value lhs, Value rhs, Epilogue e) {
+  Parts cube = {p.b, p.whole, op_attr(p.whole, "cube_tile")};
+  if (is_tensor_scaled_matmul(p.whole) || element_in(element_of(lhs), ELEMENTS_FP8)) {
+    lhs = part_cast(p, lhs, PTO_BF16), rhs = part_cast(p, rhs, PTO_BF16);
+    int64_t sizes[6], *k = sizes + 2;
+    if (op_ints_attr(p.whole, "cube_tile", sizes, 6)) {
+      k[0] = ceil_div(k[0], 32) * 16, k[1] = MAX(k[1] / 2 / k[0], 1) * k[0];
+      cube.tile = attr_ints(p.b, sizes, 6);
+    }
+  }
+  Type result = result_shape(p).elem, sum = scalar_type_for(element_of(lhs));
+  bool direct = !e.bias.ptr && !e.scales.ptr && !op_has_attr(p.whole, "relu") &&
+                !op_has_attr(p.whole, "scale") && has_floats(lhs) &&
+                element_in(result, ELEMENTS_FLOATS);
+  Attrs turns =
+      ATTRS({"a_trans", op_attr(p.whole, "a_trans")}, {"b_trans", op_attr(p.whole, "b_trans")});
+  Value sums = part(cube, "matmul", VALUES(lhs, rhs), dtype_of(direct ? result : sum)->id, turns);
+  return finish_sums(p, sums, e);
+}
+
+Value define_fused_matmul(Parts p, Value x) {
+  Epilogue e = {tensor_fused_matmul_bias(p.whole), tensor_fused_matmul_scales(p.whole)};
+  return multiply(p, x, tensor_fused_matmul_rhs(p.whole), e);
+}
+
+//===--- Convolution, as a gather of each window ---===//
+
+// For each place in the window and then each output: the input's element, or else 0.
+static Value gather_windows(Parts p, Value x, Shape window, Shape out) {
+  Shape in = value_shape(x);
+  int64_t strides[3], dilations[3], pads[6], plane = 1, places = 1, outputs = 1;
+  int rank = op_ints_attr(p.whole, "strides", strides, 3);
+  op_ints_attr(p.whole, "dilations", dilations, 3), op_ints_attr(p.whole, "padding", pads, 6);
+  for (int d = 2; d < in.rank; d++)
+    plane *= in.dims[d], places *= window.dims[d], outputs *= out.dims[d];
+  Value flat = part_iota(p, places * outputs, (Value){0}), position = {0}, inside = {0};
+  for (int64_t d = 0, per_tap = places * outputs, per_output = outputs; d < rank; d++) {
+    int64_t size = in.dims[d + 2], last = size - 1, before = pads[2 * d];
+    int64_t pitch = per_tap /= window.dims[d + 2], count = window.dims[d + 2], gap = dilations[d];
+    Value tap = EVAL(p, "floor_div(flat, pitch) % count * gap", flat, pitch, count, gap);
+    pitch = per_output /= out.dims[d + 2], count = out.dims[d + 2], gap = strides[d];
+    Value at = EVAL(p, "tap + floor_div(flat, pitch) % count * gap - before", flat, pitch, count,
+                    gap, tap, before);
+    Value nearest = EVAL(p, "minimum(maximum(at, 0), last)", at, last);
+    position = d ? EVAL(p, "position * size + nearest", position, size, nearest) : nearest;
+    inside = EVAL(p, d ? "inside & (at == nearest)" : "at == nearest", at, nearest, inside);
+  }
+  x = part_reshape(p, x, (Shape){3, .dims = {in.dims[0], in.dims[1], plane}}, NO_VALUES);
+  Value taken = part_gather(p, x, position, 2);
+  taken = part_math(p, "where", VALUES(inside, taken, part_real(p, 0)));
+  int64_t groups = tensor_conv_groups(p.whole), k = window.dims[1] * places;
+  return part_reshape(p, taken, (Shape){4, .dims = {in.dims[0], groups, k, outputs}}, NO_VALUES);
+}
+
+Value define_conv(Parts p, Value x) {
+  Value weight = tensor_conv_weight(p.whole);
+  Value columns = gather_windows(p, x, value_shape(weight), result_shape(p));
+  int64_t groups = tensor_conv_groups(p.whole);
+  Shape by_filter = {4, .dims = {1, groups, value_shape(weight).dims[0] / groups, 1}};
+  Epilogue e = {tensor_conv_bias(p.whole), tensor_conv_scales(p.whole)};
+  if (e.bias.ptr) e.bias = part_reshape(p, e.bias, by_filter, NO_VALUES);
+  if (e.scales.ptr) e.scales = part_reshape(p, e.scales, by_filter, NO_VALUES);
+  by_filter.dims[3] = value_shape(columns).dims[2];
+  Value sums = multiply(p, part_reshape(p, weight, by_filter, NO_VALUES), columns, e);
+  return part_reshape(p, sums, result_shape(p), NO_VALUES);
+}
+
+//===--- MXFP8 ---===//
+
+// 2^(code - 127), or NaN where the scale is. Only code 0 gives a subnormal number.
+static Value power_of_two(Parts p, Value code, Value scale) {
+  return EVAL(p, "scale == 255 ? nan : from_bits(maximum(code << 23, 4194304))", code, scale);
+}
+
+// In f32, with each block along the axis multiplied by its factor.
+static Value scale_blocks(Parts p, Value x, Value factors, int axis) {
+  Value places = part_iota(p, value_shape(x).dims[axis], part_extent(p, x, axis));
+  Value blocks = EVAL(p, "places >> 5", places);
+  if (axis < last_axis(x)) blocks = part_unsqueeze(p, blocks, 1);
+  x = part_cast(p, x, PTO_F32);
+  return part_math(p, "mul", VALUES(x, part_gather(p, factors, blocks, axis)));
+}
+
+// The largest f8E4M3FN is 448, whose exponent is 8.
+bool expand_quantize_mx(Rewrite *r, Op op) {
+  Parts p = parts_of(r, op);
+  Value x = part_cast(p, tensor_quantize_mx_source(op), PTO_F32);
+  int axis = (int)tensor_quantize_mx_axis(op), last = last_axis(x);
+  Value rows = part_transpose(p, x, axis, last);
+  Shape padded = value_shape(rows), blocks = shape_with_axis(padded, last + 1, MX_BLOCK);
+  Shape pairs = shape_with_axis(padded, last + 1, 2);
+  pairs.dims[last] = ceil_div(padded.dims[last], 2 * MX_BLOCK);
+  blocks.dims[last] = 2 * pairs.dims[last], padded.dims[last] = blocks.dims[last] * MX_BLOCK;
+
+  Value sizes = part_corner(p, EVAL(p, "abs(rows)", rows), padded, NO_VALUES);
+  sizes = part_math(p, "fillpad", VALUES(sizes, part_real(p, 0)));
+  Value top = part_along(p, "amax", VALUES(part_reshape(p, sizes, blocks, NO_VALUES)), last + 1);
+  blocks.rank--;
+  top = part_reshape(p, top, blocks, NO_VALUES);
+  Value codes = EVAL(p,
+                     tensor_quantize_mx_round_up(op)
+                         ? "b = bits(top / 448); b > 4194304 ? b + 8388607 >> 23 : 0"
+                         : "maximum((bits(top) >> 23) - 8, 0)",
+                     top);
+  codes = EVAL(p, "abs(top) < inf ? codes : 255", top, codes);
+  Value scaled = scale_blocks(p, rows, power_of_two(p, EVAL(p, "254 - codes", codes), codes), last);
+  Value elements = part_saturate(p, part_transpose(p, scaled, axis, last), PTO_F8E4M3);
+
+  Value valid[PTO_MAX_RANK];
+  for (int d = 0; d <= last; d++) valid[d] = part_extent(p, rows, d);
+  valid[last] = index_ceil_div(p.b, valid[last], index_const(p.b, 2 * MX_BLOCK));
+  valid[last + 1] = index_const(p.b, 2);
+  codes =
+      part_corner(p, part_reshape(p, codes, pairs, NO_VALUES), pairs, values_at(valid, last + 2));
+  codes = part_cast(p, part_transpose(p, codes, axis, last), PTO_U8);
+  replace_op(p.b, op, VALUES(elements, part_bitcast(p, codes, PTO_F8E8M0)));
+  return true;
+}
+
+// As bf16, which is exact unless the result is subnormal.
+static Value apply_scales(Parts p, int side, Value x, Value scales) {
+  Builder *b = p.b;
+  MxAxes axes = mx_axes(p.whole, side);
+  Value codes = part_cast(p, part_bitcast(p, scales, PTO_U8), PTO_I32);
+  int own = last_axis(scales) - 2, pairs = own + 1;
+  Value factors = part_transpose(p, power_of_two(p, codes, codes), axes.scales_own, own);
+  Value sizes[] = {part_size(p, x, axes.own),
+                   index_ceil_div(b, part_size(p, x, axes.k), index_const(b, 2 * MX_BLOCK)),
+                   part_size(p, factors, own), part_size(p, factors, pairs)};
+  build_require(
+      b,
+      index_both(b, index_is_equal(b, sizes[0], sizes[2]), index_is_equal(b, sizes[1], sizes[3])),
+      "scaled_matmul wants {} by {} pairs of scales, not {} by {}", values_at(sizes, 4));
+
+  Shape flat = value_shape(factors);
+  Value valid[PTO_MAX_RANK];
+  flat.rank--;
+  for (int d = 0; d < flat.rank; d++) valid[d] = part_extent(p, factors, d);
+  valid[pairs] = index_mul(b, valid[pairs], index_const(b, 2));
+  if (flat.dims[pairs] != DYNAMIC) flat.dims[pairs] *= 2;
+  factors = part_reshape(p, factors, flat, values_at(valid, flat.rank));
+  while (last_axis(factors) < last_axis(x)) factors = part_unsqueeze(p, factors, 0);
+  factors = part_transpose(p, factors, axes.k, last_axis(x));
+  return part_cast(p, scale_blocks(p, x, factors, axes.k), PTO_BF16);
+}
+
+Value define_scaled_matmul(Parts p, Value x) {
+  Op op = p.whole;
+  x = apply_scales(p, 0, x, tensor_scaled_matmul_lhs_scales(op));
+  Value y = apply_scales(p, 1, tensor_scaled_matmul_rhs(op), tensor_scaled_matmul_rhs_scales(op));
+  return multiply(p, x, y,
+                  (Epilogue){tensor_scaled_matmul_bias(op), tensor_scaled_matmul_scales(op)});
+}

@@ -1,0 +1,17 @@
+// The definitions of pto_tensor's composite ops, which pto-expand-composites applies. Each gives
+// the op's result from its first operand, in any element type.
+#ifndef PTO_PASSES_TENSOR_COMPOSITES_H
+#define PTO_PASSES_TENSOR_COMPOSITES_H
+
+#include "passes/tensor/parts.h"
+
+typedef Value Definition(Parts p, Value x);
+Definition define_conv, define_fused_matmul, define_scaled_matmul, define_random;
+PatternFn expand_quantize_mx;
+
+Value join_valid(Parts p, Values parts, int axis); // their valid regions, one after another
+Value take_strided(Parts p, Value x, int64_t first, int64_t step); // along the last axis
+
+static inline Shape result_shape(Parts p) { return value_shape(op_result(p.whole, 0)); }
+
+#endif
