@@ -142,7 +142,7 @@ def test_the_tile_languages_narrow_nothing():
     x, out = np.array([[0, 1e-5] * 8], f16), blank((1, 16), f16)
     scaled(x, out, -1e9)
     assert_equal(out, (x.astype(f32) * -1e9).astype(f16))
-    with raises_here(CompileError, "1099511627776 does not fit in 32 bits"):
+    with raises_here(CompileError, "1099511627776 does not fit in DT_INT32"):
         scaled(x.astype(i32), out.astype(i32), 2**40)
     with raises_here(RunError, "40000 does not fit in"):
         stored(np.zeros((1, 8), np.int16), 40000)
