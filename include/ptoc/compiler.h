@@ -38,9 +38,22 @@ PTO_API MlirModule pto_module_read(MlirContext context, const char *path, const 
                                    const char *fallback);
 
 // For front ends: gives a pto_tensor op that computes (a ComputeOp of its ODS) the result type that
-// its operands imply. Create it with any result type; for cast, bitcast, matmul and a choice
-// between two scalars, with the wanted element type or a tensor of it.
+// its operands imply. Create it with any result types; where the operands leave the element type
+// open, as for cast and matmul, with the wanted one or a tensor of it.
 PTO_API bool pto_tensor_infer_type(MlirOperation op);
+
+// For front ends: what is known of integer values, of which none may be erased while this lives.
+typedef struct PtoIntegers PtoIntegers;
+PTO_API PtoIntegers *pto_integers_create(void);
+PTO_API void pto_integers_destroy(PtoIntegers *integers);
+PTO_API void pto_integers_assume_natural(PtoIntegers *integers, MlirValue value);
+typedef struct {
+  bool has_difference, has_ratio; // whether a - b and a / b are constants
+  int64_t difference, ratio;
+  bool natural; // whether `a` is never negative
+} PtoRelation;
+// A null `b` is 0.
+PTO_API PtoRelation pto_integers_relate(PtoIntegers *integers, MlirValue a, MlirValue b);
 
 // With arguments, an interpreter runs the program on copies of them after every pass. Compiling
 // fails, naming the pass, once a value is off by more than absolute + relative * |its first value|.

@@ -3,7 +3,7 @@
 #ifndef PTO_ANALYSIS_OVERLAP_H
 #define PTO_ANALYSIS_OVERLAP_H
 
-#include "analysis/linear.h"
+#include "index/linear.h"
 #include "pto/isa.h"
 
 enum { SPACE_GLOBAL = PTO_SPACE_COUNT, SPACE_LIMIT };

@@ -19,44 +19,44 @@ static bool constants(Value x, Value y, int64_t *out_x, int64_t *out_y) {
 Value index_add(Builder *b, Value x, Value y) {
   int64_t i, j;
   if (constants(x, y, &i, &j) && !__builtin_add_overflow(i, j, &i)) return index_const(b, i);
-  return value_is(x, 0) ? y : value_is(y, 0) ? x : build_binary(b, "arith.addi", x, y);
+  return value_is(x, 0) ? y : value_is(y, 0) ? x : build_binary(b, ARITH_ADDI, x, y);
 }
 
 Value index_sub(Builder *b, Value x, Value y) {
   int64_t i, j;
   if (constants(x, y, &i, &j) && !__builtin_sub_overflow(i, j, &i)) return index_const(b, i);
-  return value_is(y, 0) ? x : build_binary(b, "arith.subi", x, y);
+  return value_is(y, 0) ? x : build_binary(b, ARITH_SUBI, x, y);
 }
 
 Value index_mul(Builder *b, Value x, Value y) {
   int64_t i, j;
   if (constants(x, y, &i, &j) && !__builtin_mul_overflow(i, j, &i)) return index_const(b, i);
   if (value_is(x, 0) || value_is(y, 1)) return x;
-  return value_is(y, 0) || value_is(x, 1) ? y : build_binary(b, "arith.muli", x, y);
+  return value_is(y, 0) || value_is(x, 1) ? y : build_binary(b, ARITH_MULI, x, y);
 }
 
 Value index_min(Builder *b, Value x, Value y) {
-  return proven_le(x, y) ? x : proven_le(y, x) ? y : build_binary(b, "arith.minsi", x, y);
+  return proven_le(x, y) ? x : proven_le(y, x) ? y : build_binary(b, ARITH_MINSI, x, y);
 }
 
 Value index_max(Builder *b, Value x, Value y) {
-  return proven_le(y, x) ? x : proven_le(x, y) ? y : build_binary(b, "arith.maxsi", x, y);
+  return proven_le(y, x) ? x : proven_le(x, y) ? y : build_binary(b, ARITH_MAXSI, x, y);
 }
 
 Value index_select(Builder *b, Value condition, Value yes, Value no) {
-  return BUILD_VALUE(b, "arith.select", index_type(b), .operands = VALUES(condition, yes, no));
+  return BUILD_VALUE(b, ARITH_SELECT, index_type(b), .operands = VALUES(condition, yes, no));
 }
 
 Value index_div(Builder *b, Value x, Value y) {
   int64_t i, j;
   if (constants(x, y, &i, &j) && j > 0) return index_const(b, i / j);
-  return value_is(y, 1) ? x : build_binary(b, "arith.divsi", x, y);
+  return value_is(y, 1) ? x : build_binary(b, ARITH_DIVSI, x, y);
 }
 
 Value index_rem(Builder *b, Value x, Value y) {
   int64_t i, j;
   if (constants(x, y, &i, &j) && j > 0) return index_const(b, i % j);
-  return value_is(y, 1) ? index_const(b, 0) : build_binary(b, "arith.remsi", x, y);
+  return value_is(y, 1) ? index_const(b, 0) : build_binary(b, ARITH_REMSI, x, y);
 }
 
 Value index_ceil_div(Builder *b, Value x, Value y) {
@@ -64,7 +64,7 @@ Value index_ceil_div(Builder *b, Value x, Value y) {
 }
 
 Value build_compare(Builder *b, int predicate, Value x, Value y) {
-  return build_unnamed(b, "arith.cmpi", bool_type(b), x, y,
+  return build_unnamed(b, ARITH_CMPI, bool_type(b), x, y,
                        ATTRS({"predicate", attr_int(b, predicate)}));
 }
 
@@ -78,12 +78,12 @@ Value index_is_le(Builder *b, Value x, Value y) {
 
 Value index_both(Builder *b, Value x, Value y) {
   if (value_is(x, true) || value_is(y, true)) return value_is(x, true) ? y : x;
-  return build_unnamed(b, "arith.andi", bool_type(b), x, y, (Attrs){0});
+  return build_unnamed(b, ARITH_ANDI, bool_type(b), x, y, (Attrs){0});
 }
 
 Value index_either(Builder *b, Value x, Value y) {
   if (value_is(x, true) || value_is(y, true)) return value_is(x, true) ? x : y;
-  return build_unnamed(b, "arith.ori", bool_type(b), x, y, (Attrs){0});
+  return build_unnamed(b, ARITH_ORI, bool_type(b), x, y, (Attrs){0});
 }
 
 Values dynamic_sizes(Arena *arena, Shape shape, const Value *sizes) {
@@ -95,7 +95,7 @@ Values dynamic_sizes(Arena *arena, Shape shape, const Value *sizes) {
 
 Value buffer_given_dim(Value buffer, int axis) {
   Op def = value_def(buffer);
-  if (op_is(def, "pto_exec.view")) return group_at(op_group(def, VIEW_SIZES), axis);
+  if (is_exec_view(def)) return group_at(op_group(def, VIEW_SIZES), axis);
   bool sized = op_in_dialect(def, "pto_exec") || op_in_dialect(def, "pto_tensor");
   if (!sized) return (Value){0};
   // The dynamic sizes are the last operands.
@@ -109,5 +109,5 @@ Value buffer_dim(Builder *b, Value buffer, int axis) {
   int64_t size = value_shape(buffer).dims[axis];
   if (size != DYNAMIC) return index_const(b, size);
   Value given = buffer_given_dim(buffer, axis);
-  return given.ptr ? given : build_binary(b, "memref.dim", buffer, index_const(b, axis));
+  return given.ptr ? given : build_binary(b, MEMREF_DIM, buffer, index_const(b, axis));
 }

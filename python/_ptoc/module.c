@@ -11,6 +11,8 @@ typedef struct {
   MlirModule module;
   PyObject *errors; // reported since the last were raised
   PyObject *warnings;
+  PtoIntegers *integers;
+  MlirRegion discarded; // blocks wait here while `integers` may name their values
 } Module;
 
 static MlirStringRef string_ref(const char *text) { return mlirStringRefCreateFromCString(text); }
@@ -129,11 +131,30 @@ static PyObject *module_new_block(Module *Py_UNUSED(self), PyObject *Py_UNUSED(u
   return handle_object(mlirBlockCreate(0, NULL, NULL).ptr);
 }
 
-static PyObject *module_discard_block(Module *Py_UNUSED(self), PyObject *handle) {
+static PyObject *module_discard_block(Module *self, PyObject *handle) {
   MlirBlock block;
   if (!to_handle(handle, &block)) return NULL;
-  mlirBlockDestroy(block);
+  mlirRegionAppendOwnedBlock(self->discarded, block);
   Py_RETURN_NONE;
+}
+
+static PyObject *module_assume_natural(Module *self, PyObject *handle) {
+  MlirValue value;
+  if (!to_handle(handle, &value)) return NULL;
+  pto_integers_assume_natural(self->integers, value);
+  Py_RETURN_NONE;
+}
+
+static PyObject *number_object(bool known, int64_t number) {
+  return known ? PyLong_FromLongLong(number) : Py_NewRef(Py_None);
+}
+
+static PyObject *module_relate(Module *self, PyObject *arguments) {
+  MlirValue a, b;
+  if (!PyArg_ParseTuple(arguments, "O&O&", to_handle, &a, to_handle, &b)) return NULL;
+  PtoRelation found = pto_integers_relate(self->integers, a, b);
+  return Py_BuildValue("NNN", number_object(found.has_difference, found.difference),
+                       number_object(found.has_ratio, found.ratio), PyBool_FromLong(found.natural));
 }
 
 static PyObject *module_add_argument(Module *self, PyObject *arguments) {
@@ -253,13 +274,18 @@ static PyObject *module_locate(Module *self, PyObject *arguments) {
   Py_RETURN_NONE;
 }
 
-static PyObject *module_erase_if_unused(Module *Py_UNUSED(self), PyObject *handle) {
-  MlirOperation op;
-  if (!to_handle(handle, &op)) return NULL;
-  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
-    if (!mlirOpOperandIsNull(mlirValueGetFirstUse(mlirOperationGetResult(op, i)))) Py_RETURN_NONE;
-  mlirOperationDestroy(op);
-  Py_RETURN_NONE;
+static PyObject *module_finish(Module *self, PyObject *ops) {
+  mlirRegionDestroy(self->discarded);
+  self->discarded = mlirRegionCreate();
+  for (Py_ssize_t at = PyList_Size(ops); at-- > 0;) {
+    MlirOperation op;
+    if (!to_handle(PyList_GET_ITEM(ops, at), &op)) break;
+    bool used = false;
+    for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
+      used |= !mlirOpOperandIsNull(mlirValueGetFirstUse(mlirOperationGetResult(op, i)));
+    if (!used) mlirOperationDestroy(op);
+  }
+  return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
 }
 
 static PyObject *module_text(Module *self, PyObject *arguments) {
@@ -323,6 +349,8 @@ static PyObject *module_new(PyTypeObject *type, PyObject *Py_UNUSED(arguments),
   self->context = pto_context_create();
   self->module = mlirModuleCreateEmpty(mlirLocationUnknownGet(self->context));
   mlirContextAttachDiagnosticHandler(self->context, on_diagnostic, self, NULL);
+  self->integers = pto_integers_create();
+  self->discarded = mlirRegionCreate();
   self->errors = PyList_New(0);
   self->warnings = PyList_New(0);
   if (!self->errors || !self->warnings) Py_CLEAR(self);
@@ -330,6 +358,8 @@ static PyObject *module_new(PyTypeObject *type, PyObject *Py_UNUSED(arguments),
 }
 
 static void module_dealloc(Module *self) {
+  pto_integers_destroy(self->integers);
+  mlirRegionDestroy(self->discarded);
   mlirModuleDestroy(self->module);
   mlirContextDestroy(self->context);
   Py_XDECREF(self->errors);
@@ -349,7 +379,9 @@ static PyMethodDef methods[] = {
     METHOD(verify, METH_O),
     METHOD(results, METH_O),
     METHOD(locate, METH_VARARGS),
-    METHOD(erase_if_unused, METH_O),
+    METHOD(finish, METH_O),
+    METHOD(assume_natural, METH_O),
+    METHOD(relate, METH_VARARGS),
     METHOD(text, METH_VARARGS),
     METHOD(assemble, METH_NOARGS),
     METHOD(compile, METH_VARARGS),

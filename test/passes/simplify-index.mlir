@@ -62,3 +62,37 @@ func.func @sizes(%n: index, %out: memref<64xf32>) {
   }
   return
 }
+
+// Sums and products cancel, however they are written.
+// CHECK-LABEL: @polynomials
+// CHECK-NEXT: return
+func.func @polynomials(%i: index, %t: index, %x: memref<?xf32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %next = arith.addi %i, %c1 : index
+  %stop = arith.muli %t, %next : index
+  %start = arith.muli %i, %t : index
+  %end = arith.addi %start, %t : index
+  %same = arith.cmpi eq, %stop, %end : index
+  pto_exec.require %same, "they differ"
+  %n = memref.dim %x, %c0 : memref<?xf32>
+  %twice = arith.addi %n, %n : index
+  %rest = arith.remsi %twice, %c2 : index
+  %even = arith.cmpi eq, %rest, %c0 : index
+  pto_exec.require %even, "it is odd"
+  return
+}
+
+// A narrow integer may wrap around.
+// CHECK-LABEL: @narrow
+// CHECK: pto_exec.require
+func.func @narrow(%n: i32) {
+  %c1 = arith.constant 1 : i32
+  %next = arith.addi %n, %c1 : i32
+  %low = arith.index_cast %n : i32 to index
+  %high = arith.index_cast %next : i32 to index
+  %rises = arith.cmpi sle, %low, %high : index
+  pto_exec.require %rises, "it wrapped"
+  return
+}

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import pypto
-from support import Rows, Static, blank
+from support import Matrix, Rows, Static, blank
 
 SCALE = 3
 Pair = collections.namedtuple("Pair", "left right")
@@ -259,3 +259,18 @@ def test_annotations(annotation, type):
         pass
 
     assert f"memref<{type}xf32>" in kernel.mlir(blank((2, columns)))
+
+
+def test_unknowns_cancel():
+    @pypto.jit
+    def kernel(x: Matrix, y: Rows, lengths: Static):
+        rows, width = x.shape
+        assert x[rows * width : width * (rows + 1) - width + 3].shape[0] == 3
+        assert x[rows // 3 % width : rows // 3 % width + 2].shape[0] == 2
+        assert y.reshape([2 * y.shape[0], -1]).shape[1] == 6
+        offset = 0
+        for at in range(40):  # more unknowns than a linear form holds
+            offset += abs(lengths[at])
+            assert x[offset + rows * 4 : offset + (rows + 1) * 4].shape[0] == 4
+
+    assert "not true" not in kernel.mlir(blank((2, 2)), blank((2, 12)), blank(40, np.int32))

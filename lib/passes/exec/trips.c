@@ -1,69 +1,24 @@
 // A buffer that outlives a trip, and is written, must be reached only through views that move on
-// along one axis, from trip to trip, by at least as much as they cover.
+// from trip to trip, by at least as much as they cover.
 #include "passes/exec/trips.h"
 #include "exec/exec.h"
-#include "index/facts.h"
-#include "ir/build.h"
+#include "index/linear.h"
+#include "ops/exec.h"
 
-enum { MAX_DEPTH = 8 };
-
-// slope * index + scale * fixed + constant, where `fixed` is the same on every trip, or null.
-typedef struct {
-  int64_t slope, scale, constant;
-  Value fixed;
-} Line;
-
-static bool is_invariant(Value value, Op loop, int depth) {
-  if (!value_is_inside(value, loop)) return true;
-  Op def = value_def(value);
-  if (!depth || !(op_in_dialect(def, "arith") || op_is(def, "memref.dim"))) return false;
-  for (int i = 0; i < op_operand_count(def); i++)
-    if (!is_invariant(op_operand(def, i), loop, depth - 1)) return false;
-  return true;
-}
-
-// Small numbers cannot overflow in the next sum or product.
-static bool is_small(int64_t n) { return n >= -INT32_MAX && n <= INT32_MAX; }
-
-static bool read_line(Value value, Op loop, int depth, Line *out) {
-  *out = (Line){.slope = SAME(value, for_index(loop))};
-  if (out->slope || value_constant(value, &out->constant)) return is_small(out->constant);
-  Op def = value_def(value);
-  Line x, y;
-  bool sum = op_is(def, "arith.addi");
-  if (depth && (sum || op_is(def, "arith.muli")) &&
-      read_line(op_operand(def, 0), loop, depth - 1, &x) &&
-      read_line(op_operand(def, 1), loop, depth - 1, &y)) {
-    if (!x.fixed.ptr && (y.fixed.ptr || y.slope)) SWAP(x, y);
-    int64_t by = y.constant;
-    *out = sum ? (Line){x.slope + y.slope, x.scale, x.constant + y.constant, x.fixed}
-               : (Line){x.slope * by, x.scale * by, x.constant * by, x.fixed};
-    if (!y.fixed.ptr && (sum || !y.slope) && is_small(out->slope) && is_small(out->scale) &&
-        is_small(out->constant))
+// Whether what `later` covers in any later trip is apart from what `view` covers now.
+static bool move_apart(Linears *linears, Op view, Op later, Op loop) {
+  Apart apart = {region_depth(loop) + 1, {1, UNBOUNDED}};
+  for (int axis = 0; axis < exec_view_sizes(view).count; axis++) {
+    Linear a = linear_of(linears, group_at(exec_view_offsets(view), axis));
+    Linear b = linear_of(linears, group_at(exec_view_offsets(later), axis));
+    if (linear_disjoint(&a, range_of(linears, group_at(exec_view_sizes(view), axis)).max, &b,
+                        range_of(linears, group_at(exec_view_sizes(later), axis)).max, apart))
       return true;
   }
-  *out = (Line){.scale = 1, .fixed = value};
-  return is_invariant(value, loop, MAX_DEPTH);
+  return false;
 }
 
-static bool move_apart(OpVec views, int axis, Op loop, int64_t step) {
-  Line first, line;
-  int64_t lowest = INT64_MAX;
-  for (int round = 0; round < 2; round++)
-    FOR_EACH(view, views) {
-      if (!read_line(group_at(op_group(*view, VIEW_OFFSETS), axis), loop, MAX_DEPTH, &line))
-        return false;
-      if (view == views.at) first = line;
-      if (line.slope != first.slope || line.scale != first.scale || !SAME(line.fixed, first.fixed))
-        return false;
-      lowest = MIN(lowest, line.constant);
-      int64_t room = MAX(line.slope, -line.slope) * step - (line.constant - lowest);
-      if (round && !proven_at_most(group_at(op_group(*view, VIEW_SIZES), axis), room)) return false;
-    }
-  return true;
-}
-
-static bool is_shared_out(Arena *arena, Value root, Op loop, int64_t step) {
+static bool is_shared_out(Arena *arena, Value root, Op loop) {
   OpVec views = {0};
   FOR_NESTED(op, loop)
     for (int i = 0;
@@ -76,15 +31,17 @@ static bool is_shared_out(Arena *arena, Value root, Op loop, int64_t step) {
         return false;
       VEC_PUSH(arena, &views, view);
     }
-  for (int axis = 0; views.len && axis < op_group(views.at[0], VIEW_SIZES).count; axis++)
-    if (move_apart(views, axis, loop, step)) return true;
-  return false;
+  Linears linears = {.arena = arena};
+  FOR_EACH(view, views)
+    FOR_EACH(later, views)
+      if (!move_apart(&linears, *view, *later, loop)) return false;
+  return views.len;
 }
 
 bool trips_are_independent(Arena *arena, Op loop) {
   int64_t step;
   if (op_result_count(loop) || !value_constant(op_operand(loop, 2), &step) || step < 1 ||
-      !is_small(step) || !mlirTypeIsAIndex(value_type(for_index(loop))))
+      !mlirTypeIsAIndex(value_type(for_index(loop))))
     return false;
   Map seen = {0};
   FOR_NESTED(op, loop) {
@@ -92,7 +49,7 @@ bool trips_are_independent(Arena *arena, Op loop) {
     for (int i = 0; i < writes.count; i++) {
       Value root = buffer_root(group_at(writes, i));
       if (value_is_inside(root, loop) || map_get(&seen, root.ptr)) continue;
-      if (!is_shared_out(arena, root, loop, step)) return false;
+      if (!is_shared_out(arena, root, loop)) return false;
       map_put(arena, &seen, root.ptr, root.ptr);
     }
   }

@@ -103,6 +103,7 @@ class Tentative:
 @dataclass(eq=False)
 class Block:
     handle: int
+    module: _ptoc.Module
     owned: bool = True  # no op has taken it yet
     visible: bool = False  # it is being built, or holds the block that is
     constants: dict[str, "Value"] = field(default_factory=dict)
@@ -119,6 +120,12 @@ class Value:
     padded: bool = False  # it is made from a part whose rows the program widened on purpose
 
 
+class Relation(NamedTuple):
+    difference: int | None  # if it is a constant
+    ratio: int | None  # likewise
+    natural: bool  # the first is never negative
+
+
 class Builder:
     """Appends ops to the current block, at the current location."""
 
@@ -128,7 +135,7 @@ class Builder:
         self.location = location
         self._module = _ptoc.Module()
         self._made = 0
-        self._blocks = [Block(self._module.body(), owned=False, visible=True)]
+        self._blocks = [Block(self._module.body(), self._module, owned=False, visible=True)]
 
     @property
     def block(self) -> Block:
@@ -138,7 +145,7 @@ class Builder:
     @contextlib.contextmanager
     def new_block(self) -> Iterator[Block]:
         """A block for a region. It is discarded on exit, unless an op has taken it."""
-        block = Block(self._module.new_block())
+        block = Block(self._module.new_block(), self._module)
         try:
             yield block
         finally:
@@ -256,10 +263,19 @@ class Builder:
 
     def finish(self) -> _ptoc.Module:
         """Removes what was made and never used, and hands over the module."""
-        for op in reversed(self._blocks.pop().removable):
-            if isinstance(op, int) or not op.needed:
-                self._module.erase_if_unused(op if isinstance(op, int) else op.op)
+        ops = [op for op in self._blocks.pop().removable if isinstance(op, int) or not op.needed]
+        self._module.finish([op if isinstance(op, int) else op.op for op in ops])
         return self._module
+
+    def relate(self, a: Value, b: Value | None = None) -> Relation:
+        """What the compiler can tell of two integers; by default the second is 0."""
+        if a.block.module is not self._module or (b or a).block.module is not self._module:
+            return Relation(None, None, False)
+        return Relation(*self._module.relate(a.handle, b.handle if b else 0))
+
+    def assume_natural(self, value: Value) -> None:
+        self._check_visible(value)
+        self._module.assume_natural(value.handle)
 
     def _check_visible(self, value: Value) -> None:
         if not value.block.visible:

@@ -2,7 +2,7 @@
 
 import contextlib
 import contextvars
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
 from .._core import ir, source
@@ -24,8 +24,6 @@ class Graph(ir.Builder):
         self.regions: list[Region] = []  # the run-time loops and branches around this point
         self.unwritten_reads: list[Location] = []  # errors, unless a loop turns out to carry them
         self.pinned = False  # while the source is ptoc's own, the location stays at its call
-        self.naturals: set[int] = set()  # the unknowns that are never negative
-        self._unknowns: dict[Hashable, int] = {}
         self._trips = 0
 
     def count_trip(self) -> None:
@@ -36,10 +34,6 @@ class Graph(ir.Builder):
                 f"this kernel's Python loops take over {MOST_TRIPS} trips while compiling; "
                 "end this one, or make it a run-time loop"
             )
-
-    def unknown(self, meaning: Hashable) -> int:
-        """A number for a run-time integer, equal for two that have the same meaning."""
-        return self._unknowns.setdefault(meaning, len(self._unknowns))
 
     def guard_divisor(self, divisor: "SymbolicScalar") -> None:
         """For a language whose programs do not pass through pto-guard-scalars."""

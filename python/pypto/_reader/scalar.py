@@ -1,16 +1,14 @@
 """Integers that are known only at run time.
 
-Each carries its IR value and a polynomial over the unknowns that it was made from. The polynomial
-shows when they cancel, as in the length of `x[i * t : (i + 1) * t]`. Every operator has Python's
-meaning, within 64 bits, except that `~` of a condition is its opposite.
+Each carries its IR value. The compiler says when unknowns cancel, as in the length of
+`x[i * t : (i + 1) * t]`. Every operator has Python's meaning, within 64 bits, except that `~` of a
+condition is its opposite.
 """
 
-import builtins
-import collections
 import math
 import numbers
 import operator
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import Any, SupportsIndex, TypeAlias
 
 from .._core import ir
@@ -19,9 +17,7 @@ from .._core.objects import Opaque
 from . import graph
 
 Int: TypeAlias = "int | SymbolicScalar"
-_Terms: TypeAlias = frozenset[tuple[tuple[int, ...], int]]  # (unknowns multiplied, coefficient)
 
-_MOST_TERMS = 32  # beyond which a polynomial becomes one unknown
 _PREDICATES = {"eq": 0, "ne": 1, "lt": 2, "le": 3, "gt": 4, "ge": 5}  # arith.cmpi's, signed
 
 
@@ -60,16 +56,16 @@ class SymbolicScalar(Opaque):
         name, given = (value, named) if isinstance(value, str) else (None, value)
         if given is None:
             raise UnsupportedError(f"SymbolicScalar('{name}') without a value is not supported")
-        number = 0 if isinstance(given, SymbolicScalar) else operator.index(given)
-        self._terms: _Terms = frozenset({((), number)} if number else ())
-        self._value: ir.Value | None = None  # None when it is concrete
         self._name = name
+        self._number = 0 if isinstance(given, SymbolicScalar) else operator.index(given)
+        self._value: ir.Value | None = None  # None when it is concrete
         self._is_truth = isinstance(given, bool)  # it is a condition
+        self._is_symbol = False  # it is an unknown, and no sum or product
         if isinstance(given, SymbolicScalar):
-            self._terms, self._value, self._is_truth = given._terms, given._value, given._is_truth
+            vars(self).update(vars(given), _name=name)
 
     def is_symbol(self) -> bool:
-        return [(len(unknowns), factor) for unknowns, factor in self._terms] == [(1, 1)]
+        return self._is_symbol
 
     def is_expression(self) -> bool:
         return not self.is_concrete() and not self.is_symbol()
@@ -88,7 +84,7 @@ class SymbolicScalar(Opaque):
                 f"{self!r} is known only at run time, but a constant is needed here "
                 "(for a run-time number of trips, use pypto.loop)"
             )
-        return sum(coefficient for _, coefficient in self._terms)
+        return self._number
 
     __index__ = __int__ = concrete
 
@@ -107,10 +103,10 @@ class SymbolicScalar(Opaque):
         raise UnsupportedNameError(f"SymbolicScalar.{name} is not supported")
 
     def min(self, other: Int) -> "SymbolicScalar":
-        return _extreme("arith.minsi", builtins.min, self, wrap(other))
+        return _extreme("minsi", self, wrap(other))
 
     def max(self, other: Int) -> "SymbolicScalar":
-        return _extreme("arith.maxsi", builtins.max, self, wrap(other))
+        return _extreme("maxsi", self, wrap(other))
 
     def __pos__(self) -> "SymbolicScalar":
         return self + 0
@@ -118,7 +114,7 @@ class SymbolicScalar(Opaque):
     __ceil__ = __floor__ = __trunc__ = __round__ = __pos__
 
     def __neg__(self) -> "SymbolicScalar":
-        return _subtract(wrap(0), self)
+        return 0 - self
 
     def __abs__(self) -> "SymbolicScalar":
         return +self if is_natural(self) else self.max(-self)
@@ -132,9 +128,9 @@ class SymbolicScalar(Opaque):
     def __rdivmod__(self, other: Int) -> "tuple[SymbolicScalar, SymbolicScalar]":
         return other // self, other % self
 
-    __add__, __radd__ = _operators(lambda a, b: _add(a, b), "add")
-    __sub__, __rsub__ = _operators(lambda a, b: _subtract(a, b), "sub")
-    __mul__, __rmul__ = _operators(lambda a, b: _multiply(a, b), "mul")
+    __add__, __radd__ = _operators(lambda a, b: _arithmetic("add", a, b), "add")
+    __sub__, __rsub__ = _operators(lambda a, b: _arithmetic("sub", a, b), "sub")
+    __mul__, __rmul__ = _operators(lambda a, b: _arithmetic("mul", a, b), "mul")
     __floordiv__, __rfloordiv__ = _operators(lambda a, b: _divide(a, b), "floordiv")
     __truediv__, __rtruediv__ = _operators(lambda a, b: _ratio(a, b), "truediv")
     __mod__, __rmod__ = _operators(lambda a, b: _remainder(a, b), "mod")
@@ -150,21 +146,12 @@ class SymbolicScalar(Opaque):
     __ne__ = _operators(lambda a, b: _compare("ne", a, b), "ne")[0]  # type: ignore[assignment]
 
 
-def from_value(value: ir.Value, meaning: Hashable = None, natural: bool = False) -> SymbolicScalar:
-    """A new unknown, of type index or i1; or the same one as all others of that meaning.
-
-    A `natural` one is never negative.
-    """
-    builder = graph.current()
-    unknown = builder.unknown(value if meaning is None else meaning)
-    if natural or value.type == ir.I1:
-        builder.naturals.add(unknown)
-    return _make(frozenset({((unknown,), 1)}), value)
-
-
-def _make(terms: _Terms, value: ir.Value) -> SymbolicScalar:
+def from_value(value: ir.Value, natural: bool = False) -> SymbolicScalar:
+    """An unknown of type index or i1. `natural` tells the compiler that it is never negative."""
+    if natural:
+        graph.current().assume_natural(value)
     result = SymbolicScalar(0)
-    result._terms, result._value, result._is_truth = terms, value, value.type == ir.I1
+    result._value, result._is_truth, result._is_symbol = value, value.type == ir.I1, True
     return result
 
 
@@ -204,24 +191,24 @@ def is_condition(value: object) -> bool:
 
 def is_natural(number: Int) -> bool:
     """Whether it is known not to be negative."""
-    return all(
-        factor > 0 and (not unknowns or graph.current().naturals.issuperset(unknowns))
-        for unknowns, factor in wrap(number)._terms
-    )
+    x = wrap(number)
+    return x._number >= 0 if x._value is None else graph.current().relate(x._value).natural
+
+
+def _difference(a: SymbolicScalar, b: SymbolicScalar) -> int | None:
+    if a._value is None or b._value is None:
+        return a._number - b._number if a._value is b._value else None
+    return graph.current().relate(a._value, b._value).difference
 
 
 def provably_equal(a: Int, b: Int) -> bool:
-    return wrap(a)._terms == wrap(b)._terms
+    return _difference(wrap(a), wrap(b)) == 0
 
 
 def quotient(a: Int, b: Int) -> Int:
     """a // b, which is a constant when `a` is provably a multiple of `b`."""
-    if is_unknown(b):
-        unknowns, factor = min(wrap(b)._terms)
-        times = dict(wrap(a)._terms).get(unknowns, 0) // factor
-        if wrap(a)._terms == _collect([(u, f * times) for u, f in wrap(b)._terms]):
-            return times
-    return simplify(wrap(a) // b)
+    ratio = graph.current().relate(to_index(a), to_index(b)).ratio if is_unknown(b) else None
+    return simplify(wrap(a) // b) if ratio is None else ratio
 
 
 def set_name(scalar: SymbolicScalar, name: str) -> None:
@@ -261,8 +248,7 @@ def select(condition: Int, yes: Int, no: Int) -> Int:
     if not is_unknown(condition) or provably_equal(yes, no):
         return simplify(yes if is_unknown(condition) or condition else no)
     operands = [to_condition(condition), to_index(yes), to_index(no)]
-    value = graph.current().value("arith.select", operands, ir.INDEX)
-    return from_value(value, natural=is_natural(yes) and is_natural(no))
+    return from_value(graph.current().value("arith.select", operands, ir.INDEX))
 
 
 def require_within(number: Int, limits: tuple[int, int], what: str) -> None:
@@ -276,53 +262,25 @@ def require_within(number: Int, limits: tuple[int, int], what: str) -> None:
     require(fits, f"{{}} does not fit in {what}", number)
 
 
-def _polynomial(op: str, a: SymbolicScalar, b: SymbolicScalar, terms: _Terms) -> SymbolicScalar:
-    if not any(unknowns for unknowns, _ in terms):
-        return SymbolicScalar(sum(coefficient for _, coefficient in terms))
-    for operand in (a, b):
-        if terms == operand._terms and not is_condition(operand):
-            return operand
-    if len(terms) > _MOST_TERMS or any(len(unknowns) > _MOST_TERMS for unknowns, _ in terms):
-        return _opaque(op, a, b, natural=False)
-    return _make(terms, graph.current().value(op, [to_index(a), to_index(b)], ir.INDEX))
+def _build(op: str, a: SymbolicScalar, b: SymbolicScalar) -> SymbolicScalar:
+    """An op of arith; or else the constant or the operand that it is found to equal."""
+    builder = graph.current()
+    value = builder.value(f"arith.{op}", [to_index(a), to_index(b)], ir.INDEX)
+    if (number := builder.relate(value).difference) is not None:
+        return SymbolicScalar(number)
+    result = from_value(value)
+    result._is_symbol = op not in ("addi", "subi", "muli")
+    return next((x for x in (a, b) if not x._is_truth and provably_equal(x, result)), result)
 
 
-def _opaque(op: str, a: SymbolicScalar, b: SymbolicScalar, natural: bool) -> SymbolicScalar:
-    value = graph.current().value(op, [to_index(a), to_index(b)], ir.INDEX)
-    return from_value(value, (op, a._terms, b._terms), natural)
-
-
-def _collect(terms: list[tuple[tuple[int, ...], int]]) -> _Terms:
-    sums: collections.Counter[tuple[int, ...]] = collections.Counter()
-    for unknowns, coefficient in terms:
-        sums[unknowns] += coefficient
-    return frozenset(term for term in sums.items() if term[1])
-
-
-def _difference(a: SymbolicScalar, b: SymbolicScalar) -> _Terms:
-    return _collect([*a._terms, *((unknowns, -factor) for unknowns, factor in b._terms)])
-
-
-def _known_difference(a: SymbolicScalar, b: SymbolicScalar) -> int | None:
-    terms = _difference(a, b)
-    return None if any(unknowns for unknowns, _ in terms) else sum(factor for _, factor in terms)
-
-
-def _add(a: SymbolicScalar, b: SymbolicScalar) -> SymbolicScalar:
-    return _polynomial("arith.addi", a, b, _collect([*a._terms, *b._terms]))
-
-
-def _subtract(a: SymbolicScalar, b: SymbolicScalar) -> SymbolicScalar:
-    return _polynomial("arith.subi", a, b, _difference(a, b))
-
-
-def _multiply(a: SymbolicScalar, b: SymbolicScalar) -> SymbolicScalar:
-    products = [(tuple(sorted(u + v)), c * d) for u, c in a._terms for v, d in b._terms]
-    return _polynomial("arith.muli", a, b, _collect(products))
+def _arithmetic(name: str, a: SymbolicScalar, b: SymbolicScalar) -> SymbolicScalar:
+    if a.is_concrete() and b.is_concrete():
+        return SymbolicScalar(getattr(operator, name)(int(a), int(b)))
+    return _build(f"{name}i", a, b)
 
 
 def _check_divisor(divisor: SymbolicScalar) -> None:
-    if not divisor._terms:
+    if provably_equal(divisor, 0):
         raise CompileError("division by zero")
     if not divisor.is_concrete():
         graph.current().guard_divisor(divisor)
@@ -332,11 +290,7 @@ def _divide(a: SymbolicScalar, b: SymbolicScalar) -> SymbolicScalar:
     _check_divisor(b)
     if a.is_concrete() and b.is_concrete():
         return SymbolicScalar(int(a) // int(b))
-    if b.is_concrete() and all(factor % int(b) == 0 for _, factor in a._terms):
-        terms = frozenset((unknowns, factor // int(b)) for unknowns, factor in a._terms)
-        return _polynomial("arith.divsi", a, b, terms)
-    natural = is_natural(a) and is_natural(b)
-    return _opaque("arith.divsi" if natural else "arith.floordivsi", a, b, natural)
+    return _build("divsi" if is_natural(a) and is_natural(b) else "floordivsi", a, b)
 
 
 def _remainder(a: SymbolicScalar, b: SymbolicScalar) -> SymbolicScalar:
@@ -344,12 +298,12 @@ def _remainder(a: SymbolicScalar, b: SymbolicScalar) -> SymbolicScalar:
     _check_divisor(b)
     if a.is_concrete() and b.is_concrete():
         return SymbolicScalar(int(a) % int(b))
-    rest = _opaque("arith.remsi", a, b, is_natural(a))
+    rest = _build("remsi", a, b)
     if is_natural(a) and is_natural(b):
         return rest
     opposed = rest < 0 if is_natural(b) else (rest != 0) & ((rest < 0) ^ (b < 0))
-    value = to_index(select(opposed, rest + b, rest))
-    return from_value(value, ("modulo", a._terms, b._terms), is_natural(b))
+    result = wrap(select(opposed, rest + b, rest))
+    return from_value(result._value, is_natural(b)) if result._value else result
 
 
 def toward_zero(a: Int, b: Int) -> Int:
@@ -357,10 +311,8 @@ def toward_zero(a: Int, b: Int) -> Int:
     x, y = wrap(a), wrap(b)
     if x.is_concrete() and y.is_concrete():
         return int(abs(x) // abs(y)) * (1 if (x < 0) == (y < 0) else -1)
-    if is_natural(x) and is_natural(y):
-        return simplify(x // y)
     _check_divisor(y)
-    return _opaque("arith.divsi", x, y, natural=False)
+    return simplify(_build("divsi", x, y))
 
 
 def _ratio(a: SymbolicScalar, b: SymbolicScalar) -> Any:
@@ -385,8 +337,7 @@ def _bitwise(name: str, a: SymbolicScalar, b: SymbolicScalar) -> SymbolicScalar:
     if a.is_concrete() and b.is_concrete():
         return SymbolicScalar(getattr(operator, f"__{name}__")(settled(a), settled(b)))
     if not (a._is_truth and b._is_truth):
-        signs = (is_natural(a), is_natural(b))
-        return _opaque(f"arith.{name}i", a, b, any(signs) if name == "and" else all(signs))
+        return _build(f"{name}i", a, b)
     for known, other in ((a, b), (b, a)):
         if known.is_concrete() and name == "xor":
             return ~other if known else other
@@ -400,30 +351,27 @@ def _shift_right(a: SymbolicScalar, b: SymbolicScalar) -> SymbolicScalar:
     require(b >= 0, "cannot shift by {} places", b)
     if a.is_concrete() and b.is_concrete():
         return SymbolicScalar(int(a) >> int(b))
-    return _opaque("arith.shrsi", a, b.min(63), is_natural(a))
+    return _build("shrsi", a, b.min(63))
 
 
 def _shift_left(a: SymbolicScalar, b: SymbolicScalar) -> SymbolicScalar:
     require(b >= 0, "cannot shift by {} places", b)
     if a.is_concrete() and b.is_concrete():
         return SymbolicScalar(int(a) << int(b))
-    shifted = _opaque("arith.shli", a, b.min(63), is_natural(a))
+    shifted = from_value(to_index(_build("shli", a, b.min(63))), is_natural(a))
     fits = (shifted >> b == a) & ((b < 64) | (a == 0))
     require(fits, "{} << {} does not fit in 64 bits", a, b)
     return shifted
 
 
-def _extreme(
-    op: str, choose: Callable[[int, int], int], a: SymbolicScalar, b: SymbolicScalar
-) -> SymbolicScalar:
-    difference = _known_difference(a, b)
-    if difference is None:
-        return _opaque(op, a, b, natural=bool(choose(is_natural(a), is_natural(b))))
-    return a if choose(difference, 0) == difference else b
+def _extreme(op: str, a: SymbolicScalar, b: SymbolicScalar) -> SymbolicScalar:
+    if (difference := _difference(a, b)) is None:
+        return _build(op, a, b)
+    return a if difference == 0 or (difference < 0) == (op == "minsi") else b
 
 
 def _compare(relation: str, a: SymbolicScalar, b: SymbolicScalar) -> SymbolicScalar:
-    difference = _known_difference(a, b)
+    difference = _difference(a, b)
     if difference is not None:
         return SymbolicScalar(getattr(operator, relation)(difference, 0))
     if relation in ("lt", "le"):  # such as 0 <= i, or i < 0

@@ -28,6 +28,7 @@ class Graph(graph.Graph):
         self.trips: list[Trip] = []  # the run-time loops around this point
         self.tags: dict[ir.Value, dict[str, ir.Attribute]] = {}  # on the kernel's arguments
         self.origins: dict[ir.Value, tuple[Tensor, Sequence[Int]]] = {}  # of views, with offsets
+        self.ids: dict[Tensor, int] = {}
         self.copy_writes: dict[Location, bool] = {}  # to copies: whether anything read them
 
 

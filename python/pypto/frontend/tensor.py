@@ -128,7 +128,7 @@ class Tensor(Opaque):
 
     @property
     def id(self) -> int:
-        return graph.current().unknown(("tensor", self))
+        return (ids := graph.current().ids).setdefault(self, len(ids))
 
     def set_cache_policy(self, policy: CachePolicy, value: bool) -> None:
         """Tags an argument of the kernel."""
@@ -270,7 +270,7 @@ def type_of(tensor: object) -> ir.Type:
 
 def extent(value: ir.Value, axis: int) -> scalar.SymbolicScalar:
     result = graph.current().value("pto_tensor.extent", [value], ir.INDEX, axis=axis)
-    return scalar.from_value(result, (value, axis), natural=True)
+    return scalar.from_value(result)
 
 
 # ---- Making tensors ----
@@ -301,7 +301,7 @@ def from_argument(buffer: ir.Value, name: str, format: TileOpFormat) -> Tensor:
         if size is None:
             operands = [buffer, scalar.to_index(axis)]
             dim = graph.current().value("memref.dim", operands, ir.INDEX)
-            sizes.append(scalar.from_value(dim, natural=True))
+            sizes.append(scalar.from_value(dim))
         else:
             sizes.append(size)
     tensor = _new(buffer.type._replace(kind="tensor"), tuple(sizes), None, name)

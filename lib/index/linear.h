@@ -1,6 +1,8 @@
-// Integer values as sums of symbols, so that two offsets can be compared without knowing either.
-#ifndef PTO_ANALYSIS_LINEAR_H
-#define PTO_ANALYSIS_LINEAR_H
+// Integer values as sums of symbols, so that two can be compared without knowing either. A symbol
+// is a product of others, or a value that is no sum; one expression written twice is one symbol.
+// Passes, analyses and front ends all reason about integers through this.
+#ifndef PTO_INDEX_LINEAR_H
+#define PTO_INDEX_LINEAR_H
 
 #include "ir/ir.h"
 
@@ -12,28 +14,32 @@ typedef struct {
 int64_t bound_add(int64_t a, int64_t b); // saturating; an unbounded `a` stays as it is
 
 // A zeroed Linear is 0.
-enum { LINEAR_MAX_TERMS = 4 };
+enum { LINEAR_MAX_TERMS = 12 };
 typedef struct {
   int64_t constant;
   bool unknown; // too large or too long to hold: it may be anything
   int count;
-  struct Term {
+  struct Multiple {
     const struct Symbol *symbol;
     int64_t factor;
   } terms[LINEAR_MAX_TERMS];
 } Linear;
 
-// Remembers each value's form. Start with (Linears){.arena = arena}.
+// Remembers each value's form, so the values must outlive it. Start with (Linears){.arena = arena}.
 typedef struct {
   Arena *arena;
-  Map known;
+  Map known, symbols;
   int nesting;
 } Linears;
 
 Linear linear_of(Linears *linears, Value value);
+Range range_of(Linears *linears, Value value); // may be narrower than that of its form
+void assume_natural(Linears *linears, Value value);
 Linear linear_add(Linear a, Linear b, int64_t factor); // a + b * factor
 Range linear_range(const Linear *x);
 static inline bool linear_is_constant(const Linear *x) { return !x->unknown && !x->count; }
+bool linear_same(const Linear *a, const Linear *b);
+bool linear_ratio(const Linear *a, const Linear *b, int64_t *out); // whether a = b * a constant
 // The largest n of any `y % n` in it that changes with the trips of the loop at `depth`, or 1.
 int64_t linear_period(const Linear *x, int depth);
 
