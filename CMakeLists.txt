@@ -18,6 +18,7 @@ add_subdirectory(core)
 add_subdirectory(dialects)
 add_subdirectory(lib)
 add_subdirectory(tools)
+add_subdirectory(cann)
 add_subdirectory(python)
 include(cmake/Install.cmake)
 

@@ -26,7 +26,7 @@ mpi_packages=(libopenmpi-dev openmpi-bin) # only programs with several ranks nee
 python_packages=(numpy ml_dtypes)
 test_packages=(pytest pytest-xdist hypothesis scikit-build-core torch==2.13.0 transformers==5.27.1 "safetensors>=0.8")
 lint_packages=(ruff==0.17.8 mypy==2.5.0) # pinned, because a new release brings new findings
-source_folders=(bench core dialects examples include lib python runtime test tools)
+source_folders=(bench cann core dialects examples include lib python runtime test tools)
 python=$PWD/.venv/bin/python
 
 die() {

@@ -13,11 +13,12 @@ write_basic_package_version_file(${generated}/ptocConfigVersion.cmake COMPATIBIL
 file(GLOB modules CONFIGURE_DEPENDS cmake/*.cmake)
 list(FILTER modules EXCLUDE REGEX "/(Common|Install|Mlir|Sanitizers)\\.cmake$")
 
-set(shared_tools pto-as pto-run pto-translate)
+set(shared_tools pto-as pto-cc pto-run pto-translate)
 set_target_properties(ptoc pto_runtime pto-rank ${shared_tools} pto-opt-alone PROPERTIES
   INSTALL_RPATH $ORIGIN/../lib)
 set_target_properties(ptoc_mlir pto-opt pto-lsp-server PROPERTIES
   INSTALL_RPATH "$ORIGIN/../lib;${LLVM_LIBRARY_DIR}")
+set_target_properties(ascendcl acl_runtime PROPERTIES INSTALL_RPATH $ORIGIN/../..)
 set_target_properties(_ptoc PROPERTIES INSTALL_RPATH "$ORIGIN/ptoc/lib;$ORIGIN/../..")
 
 # What both hold. Further arguments go to each install().
@@ -32,6 +33,13 @@ function(install_toolchain prefix packages)
           DESTINATION ${prefix}lib/cmake/ptoc ${ARGN})
   install(FILES ${generated}/ptoc.pc ${generated}/ptoc-runtime.pc
           DESTINATION ${prefix}lib/pkgconfig ${ARGN})
+
+  # The stand-in for the vendor's toolkit. A wheel cannot hold links, so it has the headers again.
+  set(toolkit ${prefix}lib/cann)
+  install(DIRECTORY ${CMAKE_BINARY_DIR}/lib/cann/ DESTINATION ${toolkit} USE_SOURCE_PERMISSIONS
+          ${ARGN} REGEX "/(include/ptoc?|libascendcl\\.so|libruntime\\.so|__pycache__)$" EXCLUDE)
+  install(DIRECTORY runtime/include/pto runtime/include/ptoc DESTINATION ${toolkit}/include ${ARGN})
+  install(TARGETS ascendcl acl_runtime DESTINATION ${toolkit}/lib64 ${ARGN})
 
   install(TARGETS _ptoc DESTINATION ${packages} ${ARGN})
   install(FILES python/_ptoc/__init__.pyi DESTINATION ${packages}/_ptoc-stubs ${ARGN})

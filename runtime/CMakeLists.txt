@@ -16,6 +16,7 @@ add_subdirectory(task)
 add_subdirectory(check)
 add_subdirectory(model)
 add_subdirectory(profile)
+add_subdirectory(launch)
 add_subdirectory(comm)
 
 # Compiled programs depend on the headers' layouts and numbers, so any change there is a new ABI.

@@ -16,7 +16,7 @@ LAYERS = [
     "runtime/check",
     "runtime/model",
     "runtime/profile",
-    "runtime/comm",
+    "runtime/comm runtime/launch",
     "include",
     "core/support core/bridge",
     "core/ir",

@@ -3,8 +3,15 @@ foreach(tool pto-as pto-run pto-translate)
   target_link_libraries(${tool} PRIVATE ptoc)
 endforeach()
 target_sources(pto-run PRIVATE scratch.c stacked.c)
-set_source_files_properties(pto-as.c pto-run.c PROPERTIES
+set_source_files_properties(pto-as.c pto-cc/main.c pto-run.c PROPERTIES
   COMPILE_DEFINITIONS PTO_VERSION="${PROJECT_VERSION}")
+
+# It needs no MLIR, and a build may call it for each of many files.
+file(GLOB support ${PTO_ROOT}/core/support/*.c)
+add_executable(pto-cc pto-cc/main.c pto-cc/command.c pto-cc/module.c pto-cc/glue.c scratch.c
+               ${support})
+target_include_directories(pto-cc PRIVATE .)
+target_link_libraries(pto-cc PRIVATE compiler_settings pto_runtime)
 
 add_executable(pto-opt pto-opt.c)
 target_compile_definitions(pto-opt PRIVATE WITH_ALL_OF_MLIR)

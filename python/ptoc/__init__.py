@@ -13,3 +13,8 @@ def prefix() -> str:
 def cmake_dir() -> str:
     """The folder of ptocConfig.cmake and of the CMake modules."""
     return os.path.join(prefix(), "lib", "cmake", "ptoc")
+
+
+def toolkit_dir() -> str:
+    """The stand-in for the vendor's toolkit: a value for ASCEND_HOME_PATH."""
+    return os.path.join(prefix(), "lib", "cann")

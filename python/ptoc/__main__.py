@@ -3,13 +3,14 @@
 import argparse
 import os
 
-from . import cmake_dir, prefix
+from . import cmake_dir, prefix, toolkit_dir
 
 _FOLDERS = {
     "--prefix": prefix(),
     "--cmake-dir": cmake_dir(),
     "--pkgconfig-dir": os.path.join(prefix(), "lib", "pkgconfig"),
     "--include-dir": os.path.join(prefix(), "include"),
+    "--toolkit-dir": toolkit_dir(),
 }
 
 parser = argparse.ArgumentParser(prog="python -m ptoc", description=__doc__)

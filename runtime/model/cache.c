@@ -73,6 +73,13 @@ static uint64_t evict(Cache *cache) {
   return written;
 }
 
+void cache_fill(Cache *cache, uint64_t address, uint64_t size) {
+  for (uint64_t line = address / LINE_BYTES; line * LINE_BYTES < address + size; line++) {
+    touch(cache, line, line, false);
+    evict(cache);
+  }
+}
+
 static double occupy(double *free_at, double start, double cycles) {
   return *free_at = fmax(*free_at, start) + cycles;
 }

@@ -26,6 +26,7 @@ typedef struct {
 
 // `extent` is beyond the highest address. False when memory runs out.
 bool cache_init(Cache *cache, const PtoTiming *timing, uint64_t extent);
+void cache_fill(Cache *cache, uint64_t address, uint64_t size); // before any transfer
 void cache_free(Cache *cache);
 
 typedef struct {

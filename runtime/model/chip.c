@@ -362,6 +362,11 @@ bool chip_replay(Model *model, const PtoProgram *program, const PtoRunOptions *o
                .sampled = calloc(program->kernel_count + 1, sizeof(bool))};
   if (chip.jobs && chip.successors && chip.sampled && !trace->exhausted &&
       cache_init(&chip.cache, chip.timing, recording->workspace + trace->workspace_bytes)) {
+    for (size_t i = 0; i < recording->arguments.count; i++) {
+      const PlacedArgument *argument = &recording->arguments.items[i];
+      if (argument->placement->is_cached)
+        cache_fill(&chip.cache, argument->address, argument->size);
+    }
     link_jobs(&chip);
     run(&chip);
   } else {

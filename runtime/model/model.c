@@ -23,8 +23,8 @@ static bool place_arguments(Recording *recording, const PtoProgram *program,
       if (!(copies[i].data = malloc(tensor->size + 1))) return false;
       if (tensor->size) memcpy(copies[i].data, (void *)(uintptr_t)tensor->address, tensor->size);
     }
-    PlacedArgument placed = {(uintptr_t)copies[i].data, recording->workspace,
-                             &program->placements[i]};
+    PlacedArgument placed = {program->is_launch ? tensor->address : (uintptr_t)copies[i].data,
+                             recording->workspace, tensor->size, &program->placements[i]};
     if (!VECTOR_PUSH(&recording->arguments, placed)) return false;
     recording->workspace += (tensor++->size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
   }
@@ -38,19 +38,24 @@ static bool record(Model *model, PtoProgram *program, const PtoArgument *argumen
   options.check = false, options.no_check = true;
   pthread_mutex_init(&recording->lock, NULL);
   BoundArguments bound;
-  if (!timing_read(program->chip, &recording->timing, error) ||
+  if (!pto_timing_read(program->chip, &recording->timing, error) ||
       !arguments_bind(program, arguments, count, &bound, error))
     return false;
+  if (program->is_launch) timing_of_launch(&recording->timing);
   PtoArgument *copies = calloc(count + 1, sizeof *copies);
   for (size_t i = 0; copies && i < count; i++) {
     copies[i] = arguments[i];
     if (is_private(&program->parameters[i], &arguments[i])) copies[i].data = NULL;
   }
   model->trace = (Trace){.modelled = true};
-  bool succeeded = copies && place_arguments(recording, program, &bound, copies)
-                       ? run_observed(program, copies, count, options, &model->trace,
-                                      &recording->observer, error)
-                       : pto_fail(error, "%s: no memory for the cost model", program->name);
+  bool is_placed = copies && place_arguments(recording, program, &bound, copies);
+  bool succeeded = is_placed ? run_observed(program, program->is_launch ? arguments : copies, count,
+                                            options, &model->trace, &recording->observer, error)
+                             : pto_fail(error, "%s: no memory for the cost model", program->name);
+  // A launch's pointers cannot be moved, so it has run in place, and the copies undo that.
+  for (size_t i = 0; is_placed && program->is_launch && i < count; i++)
+    if (is_private(&program->parameters[i], &arguments[i]))
+      memcpy(arguments[i].data, copies[i].data, bound.tensors[i].size);
   for (size_t i = 0; copies && i < count; i++)
     if (is_private(&program->parameters[i], &arguments[i])) free(copies[i].data);
   free(copies);

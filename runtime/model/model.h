@@ -37,8 +37,8 @@ bool model_run(Model *model, PtoProgram *program, const PtoArgument *arguments, 
                PtoRunOptions options, PtoError *error);
 void model_free(Model *model);
 
-// timing.c: the chip's parameters, with those of PTO_MODEL laid over them.
-bool timing_read(PtoChip chip, PtoTiming *out_timing, PtoError *error);
+// timing.c: a kernel that the host launches itself passes the control CPUs by.
+void timing_of_launch(PtoTiming *timing);
 
 // chip.c: gives the trace, which has its tasks, their events and the orchestrator's lane.
 bool chip_replay(Model *model, const PtoProgram *program, const PtoRunOptions *options,

@@ -68,7 +68,7 @@ typedef struct {
 // An argument, as the chip holds it.
 typedef struct {
   uintptr_t host;
-  uint64_t address;
+  uint64_t address, size;
   const Placement *placement;
 } PlacedArgument;
 

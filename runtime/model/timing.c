@@ -29,11 +29,10 @@ static double read_number(const char *text, char **out_end) {
   return number;
 }
 
-bool timing_read(PtoChip chip, PtoTiming *out_timing, PtoError *error) {
-  *out_timing = *pto_timing(chip);
-  for (const char *text = getenv("PTO_MODEL"); text && *text; text += *text == ',') {
+static bool lay_over(PtoTiming *timing, const char *text, PtoError *error) {
+  for (; text && *text; text += *text == ',') {
     size_t length = strcspn(text, "=,");
-    double *parameter = parameter_named(out_timing, text, length);
+    double *parameter = parameter_named(timing, text, length);
     if (!parameter)
       return pto_fail(error, "PTO_MODEL: '%.*s' is no parameter of the cost model", (int)length,
                       text);
@@ -45,6 +44,19 @@ bool timing_read(PtoChip chip, PtoTiming *out_timing, PtoError *error) {
     text = end;
   }
   return true;
+}
+
+bool pto_timing_read(PtoChip chip, PtoTiming *out_timing, PtoError *error) {
+  const PtoSoc *part = pto_soc(chip, error);
+  *out_timing = *pto_timing(chip);
+  return part && lay_over(out_timing, part->timing, error) &&
+         lay_over(out_timing, getenv("PTO_MODEL"), error);
+}
+
+void timing_of_launch(PtoTiming *timing) {
+  timing->launch_us = timing->kernel_us;
+  timing->dispatch_us = timing->block_us;
+  timing->submit_us = timing->start_us = 0;
 }
 
 enum { REPEAT_BYTES = 256, BLOCK_BYTES = 32, BOX_ROWS = 16, CUBE_START = 6 };

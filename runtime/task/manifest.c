@@ -117,7 +117,7 @@ static bool read_placement(const cJSON *object, void *item, PtoError *error) {
     return false;
   Placement *placement = item;
   *placement = (Placement){strcmp(format, "nz") == 0, strcmp(cache, "bypass") == 0,
-                           strcmp(cache, "prefetch") == 0};
+                           .prefetched = strcmp(cache, "prefetch") == 0};
   if (!placement->is_nz && strcmp(format, "nd") != 0)
     return bad_field("format", "nd or nz", field(object, "format"), error);
   return placement->bypasses || placement->prefetched || strcmp(cache, "normal") == 0 ||

@@ -46,6 +46,7 @@ typedef struct {
 // How a chip holds an argument.
 typedef struct {
   bool is_nz, bypasses, prefetched;
+  bool is_cached; // in L2 as the run begins
 } Placement;
 
 typedef struct {
@@ -57,6 +58,7 @@ struct PtoProgram {
   const char *name, *library_name, *entry_name, *target;
   char *directory; // an absolute path
   PtoChip chip;
+  bool is_launch;    // one kernel that the host starts itself, whose arguments hold pointers
   bool is_generated; // the compiler has placed every flag and dependency
   Accesses accesses; // of the orchestration
   int clusters;      // 0 for the host, which has as many as threads

@@ -16,6 +16,12 @@ void pto_run_count(PtoStep *step) {
   if (!pto_step_begin(step)) return;
   PtoView ramp = pto_temporary(step->core, PTO_I64, dst->rows, dst->cols);
   for (int64_t c = 0; c < ramp.rows * ramp.cols; c++) ((int64_t *)ramp.data)[c] = c;
+  if (dst->element == PTO_F16 || dst->element == PTO_F32) {
+    PtoView reals = pto_temporary(step->core, dst->element, dst->rows, dst->cols);
+    for (int64_t c = 0; c < reals.rows * reals.cols; c++)
+      pto_view_set(&reals, 0, c, pto_element_encode(dst->element, (double)c));
+    ramp = reals;
+  }
   uint64_t bits = 0;
   PtoView start = pto_constant(&bits, dst->element, step->call->scalar, dst->rows, dst->cols);
   pto_map(step->core, step->call->options[0] ? PTO_FN_SUB : PTO_FN_ADD, dst, &start, &ramp);

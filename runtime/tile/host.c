@@ -51,10 +51,15 @@ static void create_key(void) {
 }
 
 static Host *host_create(void) {
-  static const size_t capacity[PTO_SPACE_COUNT] = {
-      [PTO_VEC] = 256 << 10,   [PTO_MAT] = 512 << 10,       [PTO_LEFT] = 64 << 10,
-      [PTO_RIGHT] = 64 << 10,  [PTO_ACC] = 256 << 10,       [PTO_BIAS] = 4 << 10,
-      [PTO_SCALING] = 4 << 10, [PTO_LEFT_SCALES] = 4 << 10, [PTO_RIGHT_SCALES] = 4 << 10};
+  static const size_t capacity[PTO_SPACE_COUNT] = {[PTO_VEC] = PTO_A5_VEC,
+                                                   [PTO_MAT] = PTO_A5_MAT,
+                                                   [PTO_LEFT] = PTO_A5_LEFT,
+                                                   [PTO_RIGHT] = PTO_A5_RIGHT,
+                                                   [PTO_ACC] = PTO_A5_ACC,
+                                                   [PTO_BIAS] = PTO_A5_BIAS,
+                                                   [PTO_SCALING] = PTO_A5_SCALING,
+                                                   [PTO_LEFT_SCALES] = PTO_A5_LEFT_SCALES,
+                                                   [PTO_RIGHT_SCALES] = PTO_A5_RIGHT_SCALES};
   Host *host = calloc(1, sizeof *host);
   if (!host || !(host->core = pto_core_create(capacity)))
     pto_host_fail(&(PtoCore){.fault = "no memory for a core"});

@@ -321,6 +321,12 @@ case(
     lambda d: 50 - np.arange(d.shape[1]),
     d=Operand(rows="min(m, 1)"),
 )
+case(
+    "TCI<D, float, 0>(d, 0.5f)",
+    ("f32",),
+    lambda d: 0.5 + np.arange(d.shape[1]),
+    d=Operand(rows="min(m, 1)"),
+)
 case("TTRI<D, 0>(d, 2)", ("f32", "i8"), lambda d: np.tri(*d.shape, 2))
 case("TTRI<D, 1>(d, -1)", ("f16",), lambda d: np.triu(np.ones_like(d), -1))
 # The published answer of Philox 4x32-10 for a key and a counter of zeros.

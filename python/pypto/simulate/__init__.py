@@ -1,5 +1,6 @@
 """Runs programs that were written for a machine with an NPU. Nothing changes until `install`."""
 
+import ctypes
 import functools
 import importlib.machinery
 import os
@@ -9,9 +10,8 @@ from typing import Any, NoReturn
 
 import torch
 
-from .. import platform
 from .._core.errors import UnsupportedNameError
-from . import devices, operators
+from . import cann, devices, npu, operators
 
 _FRACTAL_NZ, _ND = 29, 2
 _BACKEND = "the simulated NPU's"  # for torch.compile
@@ -25,21 +25,6 @@ def _module(name: str, **members: object) -> ModuleType:
     vars(module).update(members, __getattr__=missing, __path__=[])
     module.__spec__ = importlib.machinery.ModuleSpec(name, None, is_package=True)
     return module
-
-
-def _nothing(*args: object) -> None:
-    """There is one device, and its work is done when a call returns."""
-
-
-class _Stream:
-    def __init__(self, *device: object) -> None:
-        self.synchronize = _nothing
-
-
-def _is_a5() -> bool:
-    """Of the chip that the program's kernels are for. Those of pypto_pro have their own default."""
-    pro = sys.modules.get("pypto_pro.runtime.platform")
-    return bool(pro.target() == "a5") if pro else platform.npuarch == "DAV_3510"
 
 
 def _format_cast(tensor: Any, format: int) -> Any:
@@ -69,34 +54,33 @@ def _patch_torch() -> None:
 
     torch.compile, torch.library.impl = eager_compile, cpu_impl
     torch.Tensor.npu = lambda self, *device, **given: self.to("npu")
+    torch.Tensor.is_npu = property(devices.is_on_npu)
+    torch.Tensor.pin_memory = lambda self, *device: self
     torch.nn.Module.npu = lambda self, *device: self.to("npu")
 
 
 @functools.cache
 def install() -> None:
-    """Supplies torch_npu and torchair, and keeps this thread's `npu` tensors on the CPU."""
+    """Supplies torch_npu, torchair and the toolkit, and keeps this thread's tensors on the CPU."""
+    cann.enter()
+    # An extension that links the real libtorch_npu gets this library with it.
+    ctypes.CDLL(os.path.join(torch.__path__[0], "lib", "libtorch_python.so"), ctypes.RTLD_GLOBAL)
     os.environ.setdefault("TILE_FWK_DEVICE_ID", "0")
     torch.npu = sys.modules["torch.npu"] = _module(
         "torch_npu.npu",
-        is_available=lambda: True,
-        device_count=lambda: 1,
-        current_device=lambda: 0,
-        get_device_name=lambda *device: "Ascend950PR" if _is_a5() else "Ascend910B",
-        get_soc_version=lambda: 260 if _is_a5() else 220,
-        is_initialized=lambda: True,
-        memory_reserved=lambda *device: 0,
-        Stream=_Stream,
-        current_stream=_Stream,
-        set_device=_nothing,
-        synchronize=_nothing,
-        empty_cache=_nothing,
+        **{name: getattr(npu, name) for name in npu.__all__},
         config=SimpleNamespace(allow_internal_format=False),
         NPUGraph=devices.Graph,
         graph=devices.capture,
     )
     _module(
         "torch_npu",
+        __file__=str(cann.TORCH_NPU / "__init__.py"),
         npu=torch.npu,
+        utils=_module(
+            "torch_npu.utils",
+            cpp_extension=_module("torch_npu.utils.cpp_extension", NpuExtension=cann.extension),
+        ),
         Format=SimpleNamespace(ND=_ND, FRACTAL_NZ=_FRACTAL_NZ),
         npu_format_cast=_format_cast,
         get_npu_format=lambda tensor: getattr(tensor, "_npu_format", _ND),

@@ -8,14 +8,17 @@ import contextlib
 import functools
 import re
 import sys
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import torch
 
 from ..frontend.kernel import Kernel
+from . import cann
 
 _MARK = "_on_simulated_npu"
+_PLAIN = torch.Tensor, torch.nn.Parameter
 _DEVICE_POSITIONS = {torch.Tensor.to: 1, torch.device: 0, torch._C._nn._parse_to: 0}
 
 
@@ -32,6 +35,27 @@ def _is_npu(device: object) -> bool:
     )
 
 
+def _storage_of(tensor: Any) -> Any:
+    """None unless its elements lie plainly in the host's memory."""
+    if type(tensor) not in _PLAIN or torch._C._functorch.is_functorch_wrapped_tensor(tensor):
+        return None
+    with torch._C.DisableTorchFunction():
+        is_plain = tensor.layout is torch.strided and tensor.is_cpu
+        return (
+            tensor.untyped_storage()
+            if is_plain and not torch._is_functional_tensor(tensor)
+            else None
+        )
+
+
+def is_on_npu(tensor: Any) -> bool:
+    """A tensor that C++ has made bears no mark, but a kernel will have used it."""
+    if hasattr(tensor, _MARK):
+        return True
+    storage = None if torch.compiler.is_compiling() else _storage_of(tensor)
+    return storage is not None and cann.library.pto_memory_was_touched(storage.data_ptr())
+
+
 def _tensors(value: object) -> Sequence[Any]:
     if isinstance(value, list | tuple):
         return [tensor for item in value for tensor in _tensors(item)]
@@ -45,6 +69,34 @@ def _ordered_topk(
     input.topk(k, dim)  # checks the arguments
     whole = input.sort(dim=dim, descending=largest, stable=True)
     return torch.return_types.topk([part.narrow(dim, 0, k).contiguous() for part in whole])
+
+
+def _declare(tensor: Any) -> int | None:
+    """Makes the tensor's storage an allocation of the device's, for as long as it lives."""
+    if (storage := _storage_of(tensor)) is None:
+        return None
+    address: int = storage.data_ptr()
+    if getattr(storage, _MARK, None) != (address, storage.nbytes()):
+        setattr(storage, _MARK, (address, storage.nbytes()))
+        weakref.finalize(storage, cann.library.pto_memory_forget, address).atexit = False
+        cann.library.pto_memory_declare(address, storage.nbytes())
+    return address
+
+
+def _charge(name: str, given: Sequence[Any], results: Sequence[Any]) -> None:
+    """An operator takes the time of its bytes. Views, and tensors left empty, take none."""
+    addresses = [_declare(tensor) for tensor in results]
+    if not results or "empty" in name:
+        return
+    given = [tensor for tensor in given if is_on_npu(tensor)]
+    if name.endswith("_") and not name.startswith("__"):
+        given = given[1:]
+    sources = [_declare(tensor) for tensor in given]
+    if any(address in sources for address in addresses):
+        return
+    for address in sources + addresses:
+        cann.library.pto_memory_touch(address)
+    cann.library.pto_clock_charge(sum(t.numel() * t.element_size() for t in (*given, *results)))
 
 
 class Graph:
@@ -101,7 +153,18 @@ class Redirection(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
     def __torch_function__(
         self, function: Any, types: object, args: Sequence[Any] = (), kwargs: Any = None
     ) -> Any:
-        if function == torch.Tensor.device.__get__ and hasattr(args[0], _MARK):
+        if torch.compiler.is_compiling():
+            return self._redirect(function, args, kwargs)
+        cann.raise_fault()
+        result = self._redirect(function, args, kwargs)
+        if function is torch.Tensor.data_ptr:
+            _declare(args[0])
+        results = [tensor for tensor in _tensors(result) if is_on_npu(tensor)]
+        _charge(getattr(function, "__name__", ""), _tensors(args), results)
+        return result
+
+    def _redirect(self, function: Any, args: Sequence[Any], kwargs: Any) -> Any:
+        if function == torch.Tensor.device.__get__ and is_on_npu(args[0]):
             return _Device("npu:0")
         args, kwargs = list(args), dict(kwargs or {})
         at, device = _DEVICE_POSITIONS.get(function, len(args)), kwargs.get("device")
@@ -119,7 +182,7 @@ class Redirection(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
         ):
             function = torch.zeros  # an NPU draws from [0, 1) for integers too
         to_host = function is torch.Tensor.cpu or (isinstance(device, str) and not to_npu)
-        on_npu = any(hasattr(tensor, _MARK) for tensor in _tensors(args))
+        on_npu = any(map(is_on_npu, _tensors(args)))
         if on_npu and function in (torch.topk, torch.Tensor.topk):
             function = _ordered_topk
         if _capturing:
@@ -130,6 +193,8 @@ class Redirection(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
             if not (to_host if on_npu else to_npu) or not isinstance(result, torch.Tensor):
                 return result
             result = result.clone()
+        if to_npu and not on_npu and isinstance(result, torch.Tensor):
+            result = result.contiguous()  # as torch_npu leaves it
         if to_npu or (on_npu and not to_host):
             for tensor in _tensors(result):
                 setattr(tensor, _MARK, True)

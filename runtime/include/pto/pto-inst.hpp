@@ -18,6 +18,7 @@
 #include "pto/common/fifo.hpp"
 #include "pto/common/movement.hpp"
 #include "pto/common/pto_instr.hpp"
+#include "pto/common/utils.hpp"
 
 #ifdef PTO_TARGET_CPU
 #include "pto/cpu/fused.hpp"

@@ -43,6 +43,9 @@ typedef enum {
   X(start_us, 0.8, 0.8)                                                                            \
   X(resolve_us, 2, 2)                                                                              \
   X(stitch_us, 2, 2)                                                                               \
+  /* A kernel that the host launches itself */                                                     \
+  X(kernel_us, 3, 3)                                                                               \
+  X(block_us, 0.02, 0.02)                                                                          \
   /* A core's own ways between memories */                                                         \
   X(load_vec_rate, 58.6, 58.6)                                                                     \
   X(load_mat_rate, 101, 101)                                                                       \
@@ -80,6 +83,9 @@ typedef struct {
 } PtoTiming;
 
 PTO_API const PtoTiming *pto_timing(PtoChip chip); // NULL for the host
+
+// The same, with those of the chip's part and then those of PTO_MODEL laid over them.
+PTO_API bool pto_timing_read(PtoChip chip, PtoTiming *out_timing, PtoError *error);
 
 // What one instruction has to do.
 typedef struct {

@@ -67,7 +67,7 @@ struct AsyncEvent {
 
   constexpr bool valid() const { return handle != 0; }
   template <class Session> bool Wait(const Session &, PTO_SITE) const {
-    if (valid()) detail::issue(PTO_OP_wait_copies, site, {});
+    if (valid()) pto_impl::issue(PTO_OP_wait_copies, site, {});
     return true;
   }
   template <class Session> bool Test(const Session &session, PTO_SITE) const {

@@ -11,11 +11,11 @@ namespace pto::comm {
 
 template <AtomicType Atomic = AtomicType::AtomicNone, class...>
 RecordEvent TPUT(GlobalRef dst, GlobalRef src, TileRef staging, PTO_EVENTS) {
-  return detail::issue(PTO_OP_TPUT, site, {&dst, &src, &staging}, {int64_t(Atomic)});
+  return pto_impl::issue(PTO_OP_TPUT, site, {&dst, &src, &staging}, {int64_t(Atomic)});
 }
 template <AtomicType Atomic = AtomicType::AtomicNone, class...>
 RecordEvent TPUT(GlobalRef dst, GlobalRef src, TileRef ping, TileRef pong, PTO_EVENTS) {
-  return detail::issue(PTO_OP_TPUT, site, {&dst, &src, &ping, &pong}, {int64_t(Atomic)});
+  return pto_impl::issue(PTO_OP_TPUT, site, {&dst, &src, &ping, &pong}, {int64_t(Atomic)});
 }
 PTO_DEFINE(TPUT, (GlobalRef dst, GlobalRef src, TileRef staging, AtomicType atomic),
            {&dst, &src, &staging}, {int64_t(atomic)})
@@ -33,8 +33,8 @@ bool BuildAsyncSession(TileRef, const volatile void *, AsyncSession &session, ui
 #define PTO_ASYNC_COPY(name)                                                                       \
   template <DmaEngine = DmaEngine::SDMA, class...>                                                 \
   AsyncEvent name(GlobalRef dst, GlobalRef src, const AsyncSession &session, PTO_EVENTS) {         \
-    detail::issue(PTO_OP_##name, site, {&dst, &src},                                               \
-                  {session.valid, int64_t(session.commBlockOffset)});                              \
+    pto_impl::issue(PTO_OP_##name, site, {&dst, &src},                                             \
+                    {session.valid, int64_t(session.commBlockOffset)});                            \
     return {1};                                                                                    \
   }
 PTO_ASYNC_COPY(TPUT_ASYNC)
@@ -44,14 +44,14 @@ PTO_ASYNC_COPY(TGET_ASYNC)
 // Signals
 
 template <class...> void TNOTIFY(GlobalRef signal, int32_t value, NotifyOp op, PTO_EVENTS) {
-  detail::issue(PTO_OP_TNOTIFY, site, {&signal}, {value, int64_t(op)});
+  pto_impl::issue(PTO_OP_TNOTIFY, site, {&signal}, {value, int64_t(op)});
 }
 template <class...> void TWAIT(GlobalRef signal, int32_t value, WaitCmp cmp, PTO_EVENTS) {
-  detail::issue(PTO_OP_TWAIT, site, {&signal}, {value, int64_t(cmp)});
+  pto_impl::issue(PTO_OP_TWAIT, site, {&signal}, {value, int64_t(cmp)});
 }
 template <class...> bool TTEST(GlobalRef signal, int32_t value, WaitCmp cmp, PTO_EVENTS) {
   bool holds = true;
-  detail::issue(PTO_OP_TTEST, site, {&signal, &holds}, {value, int64_t(cmp)});
+  pto_impl::issue(PTO_OP_TTEST, site, {&signal, &holds}, {value, int64_t(cmp)});
   return holds;
 }
 
@@ -61,9 +61,9 @@ template <class...> bool TTEST(GlobalRef signal, int32_t value, WaitCmp cmp, PTO
   template <CollEngine = CollEngine::AIV, class Global>                                            \
   RecordEvent name(const ParallelGroup<Global> &group, GlobalRef own, PTO_UNWRAP parameters,       \
                    PTO_EVENTS) {                                                                   \
-    return detail::issue(PTO_OP_##opcode, site,                                                    \
-                         {&own, static_cast<const PtoGlobal *>(group.tensors), __VA_ARGS__},       \
-                         {group.nranks, sizeof(Global), group.rootIdx, int64_t(op)});              \
+    return pto_impl::issue(PTO_OP_##opcode, site,                                                  \
+                           {&own, static_cast<const PtoGlobal *>(group.tensors), __VA_ARGS__},     \
+                           {group.nranks, sizeof(Global), group.rootIdx, int64_t(op)});            \
   }
 #define PTO_STAGED_COLLECTIVE(name, opcode)                                                        \
   PTO_COLLECTIVE(name, opcode, (TileRef staging), 0, &staging)                                     \

@@ -6,7 +6,7 @@
 #include "ptoc/builtins.hpp"
 
 namespace pto {
-namespace detail {
+namespace pto_impl {
 
 using ptoc::here;
 
@@ -26,14 +26,14 @@ struct Options {
   int64_t at[PTO_MAX_OPTIONS];
 };
 
-} // namespace detail
+} // namespace pto_impl
 
 // What an instruction returns. Assigning it to an Event sets that event's flag.
 struct RecordEvent {
-  PtoSite site = detail::here();
+  PtoSite site = pto_impl::here();
 };
 
-namespace detail {
+namespace pto_impl {
 
 // Not inlined: one copy of it compiles faster than one for each instruction.
 __attribute__((noinline, visibility("hidden"))) inline RecordEvent
@@ -58,7 +58,7 @@ struct After {
   }
 };
 
-} // namespace detail
+} // namespace pto_impl
 
 // Instructions take their operands by these bases. They are templates only to accept the template
 // arguments that callers spell out, so each is compiled once however many tile types there are.
@@ -69,13 +69,13 @@ using GlobalRef = const PtoGlobal &;
 
 // Ends the parameters of every instruction.
 #define PTO_EVENTS                                                                                 \
-  detail::After = {}, detail::After = {}, detail::After = {}, detail::After = {}, PTO_SITE
+  pto_impl::After = {}, pto_impl::After = {}, pto_impl::After = {}, pto_impl::After = {}, PTO_SITE
 
 // PTO_TEMPLATE((template parameters), name, (parameters), operands, options, scalar)
 #define PTO_UNWRAP(...) __VA_ARGS__
 #define PTO_OVERLOAD(head, name, opcode, parameters, ...)                                          \
   template <PTO_UNWRAP head> RecordEvent name(PTO_UNWRAP parameters, PTO_EVENTS) {                 \
-    return detail::issue(opcode, site, __VA_ARGS__);                                               \
+    return pto_impl::issue(opcode, site, __VA_ARGS__);                                             \
   }
 #define PTO_TEMPLATE(head, name, ...) PTO_OVERLOAD(head, name, PTO_OP_##name, __VA_ARGS__)
 #define PTO_DEFINE(...) PTO_TEMPLATE((class...), __VA_ARGS__)

@@ -13,13 +13,13 @@ template <int... Extents> struct ConvTileShape {
   static constexpr int64_t staticShape[6] = {Extents...};
 
   template <class... Values> static void set(int64_t *shape, Values... values) {
-    detail::set_dynamic<Extents...>(shape, values...);
+    pto_impl::set_dynamic<Extents...>(shape, values...);
   }
 };
 
 // Programs give BufferSize in bytes or in elements, so only the shape says how much is used.
 template <TileType Loc_, class T, int BufferSize, Layout Layout_, class Shape_>
-struct ConvTile : detail::Storage<BufferSize * sizeof(T)>, PtoConvTile {
+struct ConvTile : pto_impl::Storage<BufferSize * sizeof(T)>, PtoConvTile {
   using DType = T;
   using TileDType = T *;
   using ShapeType = Shape_;
@@ -84,9 +84,9 @@ struct ConvTile : detail::Storage<BufferSize * sizeof(T)>, PtoConvTile {
 
 private:
   __attribute__((visibility("hidden"))) static constexpr PtoTileType description = {
-      detail::chip,
+      pto_impl::chip,
       int(Loc),
-      detail::ElementOf<T>::value,
+      pto_impl::ElementOf<T>::value,
       1,
       BufferSize * (IsTwinType<T>() ? 2 : 1),
       false,
@@ -96,7 +96,7 @@ private:
       PTO_PAD_NULL,
       false,
       true,
-      detail::automatic,
+      pto_impl::automatic,
       false,
       false,
       false,

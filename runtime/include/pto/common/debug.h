@@ -6,7 +6,8 @@
 
 #ifdef _DEBUG
 #define PTO_ASSERT(condition, message)                                                             \
-  ((condition) ? (void)0 : (void)::pto::detail::issue(PTO_OP_trap, {__FILE__, __LINE__}, {message}))
+  ((condition) ? (void)0                                                                           \
+               : (void)::pto::pto_impl::issue(PTO_OP_trap, {__FILE__, __LINE__}, {message}))
 #else
 #define PTO_ASSERT(condition, message) ((void)0)
 #endif

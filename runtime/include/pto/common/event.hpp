@@ -40,11 +40,11 @@ template <Op Src, Op Dst, bool AutoToken = true, event_t Id = EVENT_ID0> struct 
 
   Event &Init(PTO_SITE) { return Record(site); }
   Event &Record(PTO_SITE) {
-    if (!detail::automatic && srcPipe != dstPipe) set_flag(srcPipe, dstPipe, token, site);
+    if (!pto_impl::automatic && srcPipe != dstPipe) set_flag(srcPipe, dstPipe, token, site);
     return *this;
   }
   Event &Wait(PTO_SITE) {
-    if (detail::automatic) return *this;
+    if (pto_impl::automatic) return *this;
     if (srcPipe == dstPipe) pipe_barrier(dstPipe, site);
     else wait_flag(srcPipe, dstPipe, token, site);
     return *this;
@@ -53,31 +53,34 @@ template <Op Src, Op Dst, bool AutoToken = true, event_t Id = EVENT_ID0> struct 
 
 template <pipe_t From, pipe_t To>
 void PtoSetWaitFlag(event_t set = EVENT_ID0, event_t wait = EVENT_ID0, PTO_SITE) {
-  if (detail::automatic) return;
+  if (pto_impl::automatic) return;
   set_flag(From, To, set, site);
   wait_flag(From, To, wait, site);
 }
 
 template <Op Instruction> void TSYNC(PTO_SITE) {
-  detail::issue(PTO_OP_TSYNC, site, {}, {int(Instruction) >> 8});
+  pto_impl::issue(PTO_OP_TSYNC, site, {}, {int(Instruction) >> 8});
 }
-template <class... Events> void TSYNC(Events &...events) { (detail::After(events), ...); }
+template <class... Events> void TSYNC(Events &...events) { (pto_impl::After(events), ...); }
 
 template <SyncCoreType Cores = SyncCoreType::AIVOnly> void SYNCALL(PTO_SITE) {
-  detail::issue(PTO_OP_SYNCALL, site, {}, {int(Cores)});
+  pto_impl::issue(PTO_OP_SYNCALL, site, {}, {int(Cores)});
 }
 
 // The runtime counts the arrivals, so the workspace is left as it is.
 template <SyncAllMode Mode, SyncCoreType Cores = SyncCoreType::AIVOnly, class...>
 void SYNCALL(const PtoGlobal &, int32_t used_cores = 0, PTO_SITE) {
-  detail::issue(PTO_OP_SYNCALL, site, {}, {int(Cores), Mode == SyncAllMode::Soft ? used_cores : 0});
+  pto_impl::issue(PTO_OP_SYNCALL, site, {},
+                  {int(Cores), Mode == SyncAllMode::Soft ? used_cores : 0});
 }
 
 } // namespace pto
 
-// The device compiler's launch metadata.
-#define PTO_SYNCALL_AIV_KERNEL_META(kernel)
-#define PTO_SYNCALL_AIC_KERNEL_META(kernel)
-#define PTO_SYNCALL_MIX_AIC_KERNEL_META(kernel, cubes, vectors)
+// How many cube and vector cores each block of a kernel has, where pto-cc finds it.
+#define PTO_SYNCALL_MIX_AIC_KERNEL_META(kernel, cubes, vectors)                                    \
+  static const uint16_t pto_cores_of_##kernel[]                                                    \
+      __attribute__((used, section(".ascend.meta." #kernel))) = {cubes, vectors}
+#define PTO_SYNCALL_AIV_KERNEL_META(kernel) PTO_SYNCALL_MIX_AIC_KERNEL_META(kernel, 0, 1)
+#define PTO_SYNCALL_AIC_KERNEL_META(kernel) PTO_SYNCALL_MIX_AIC_KERNEL_META(kernel, 1, 0)
 
 #endif

@@ -40,8 +40,8 @@ struct FixpipeParams {
 
 // These hold until they are set again, for TPUSH with FixpipeParams.
 PTO_TEMPLATE((class Out), SET_QUANT_SCALAR, (float scale), {},
-             {__builtin_bit_cast(uint32_t, scale) | int64_t(detail::ElementOf<Out>::value == PTO_I8)
-                                                        << 46})
+             {__builtin_bit_cast(uint32_t, scale) |
+              int64_t(pto_impl::ElementOf<Out>::value == PTO_I8) << 46})
 PTO_DEFINE(SET_QUANT_VECTOR, (TileRef words), {&words})
 
 } // namespace pto

@@ -10,7 +10,7 @@ namespace GlobalTensorDim {
 constexpr int DIM_0 = 0, DIM_1 = 1, DIM_2 = 2, DIM_3 = 3, DIM_4 = 4, TOTAL_DIM = 5;
 }
 
-namespace detail {
+namespace pto_impl {
 
 // Gives the DYNAMIC entries their values: one for each of them, or else one for every entry.
 template <int64_t... Static, class... Values>
@@ -25,18 +25,18 @@ constexpr void set_dynamic(int64_t *entries, Values... values) {
 
 constexpr int64_t or_one(int64_t n) { return n == DYNAMIC ? 1 : n; }
 
-} // namespace detail
+} // namespace pto_impl
 
 template <int64_t A = DYNAMIC, int64_t B = DYNAMIC, int64_t C = DYNAMIC, int64_t D = DYNAMIC,
           int64_t E = DYNAMIC>
 struct Shape {
   static constexpr int64_t staticShape[5] = {A, B, C, D, E};
-  int64_t shape[5] = {detail::or_one(A), detail::or_one(B), detail::or_one(C), detail::or_one(D),
-                      detail::or_one(E)};
+  int64_t shape[5] = {pto_impl::or_one(A), pto_impl::or_one(B), pto_impl::or_one(C),
+                      pto_impl::or_one(D), pto_impl::or_one(E)};
 
   constexpr Shape() = default;
   template <class... Values> constexpr Shape(int64_t first, Values... rest) {
-    detail::set_dynamic<A, B, C, D, E>(shape, first, rest...);
+    pto_impl::set_dynamic<A, B, C, D, E>(shape, first, rest...);
   }
 };
 
@@ -44,16 +44,16 @@ template <int64_t A = DYNAMIC, int64_t B = DYNAMIC, int64_t C = DYNAMIC, int64_t
           int64_t E = DYNAMIC>
 struct Stride {
   static constexpr int64_t staticStride[5] = {A, B, C, D, E};
-  int64_t stride[5] = {detail::or_one(A), detail::or_one(B), detail::or_one(C), detail::or_one(D),
-                       detail::or_one(E)};
+  int64_t stride[5] = {pto_impl::or_one(A), pto_impl::or_one(B), pto_impl::or_one(C),
+                       pto_impl::or_one(D), pto_impl::or_one(E)};
 
   constexpr Stride() = default;
   template <class... Values> constexpr Stride(int64_t first, Values... rest) {
-    detail::set_dynamic<A, B, C, D, E>(stride, first, rest...);
+    pto_impl::set_dynamic<A, B, C, D, E>(stride, first, rest...);
   }
 };
 
-namespace detail {
+namespace pto_impl {
 
 struct Five {
   int64_t at[5];
@@ -87,22 +87,23 @@ constexpr Matrix matrix(Layout layout, int64_t r, int64_t c, int64_t line) {
 template <class T, int64_t Rows, int64_t Cols, Layout L>
 constexpr Matrix matrix_of = matrix(L, Rows, Cols, 32 / sizeof(T));
 
-} // namespace detail
+} // namespace pto_impl
 
 #define PTO_MATRIX(name, Base, part)                                                               \
   template <class T, int64_t Rows = DYNAMIC, int64_t Cols = DYNAMIC, Layout L = Layout::ND>        \
-  struct name : Base<detail::matrix_of<T, Rows, Cols, L>.part.at[0],                               \
-                     detail::matrix_of<T, Rows, Cols, L>.part.at[1],                               \
-                     detail::matrix_of<T, Rows, Cols, L>.part.at[2],                               \
-                     detail::matrix_of<T, Rows, Cols, L>.part.at[3],                               \
-                     detail::matrix_of<T, Rows, Cols, L>.part.at[4]> {                             \
+  struct name : Base<pto_impl::matrix_of<T, Rows, Cols, L>.part.at[0],                             \
+                     pto_impl::matrix_of<T, Rows, Cols, L>.part.at[1],                             \
+                     pto_impl::matrix_of<T, Rows, Cols, L>.part.at[2],                             \
+                     pto_impl::matrix_of<T, Rows, Cols, L>.part.at[3],                             \
+                     pto_impl::matrix_of<T, Rows, Cols, L>.part.at[4]> {                           \
     static_assert(L <= Layout::MX_B_NN, #name " does not support this layout");                    \
     name() = default;                                                                              \
-    name(int64_t rows, int64_t cols) : name(detail::matrix(L, rows, cols, 32 / sizeof(T)).part) {} \
+    name(int64_t rows, int64_t cols)                                                               \
+        : name(pto_impl::matrix(L, rows, cols, 32 / sizeof(T)).part) {}                            \
     name(int64_t a, int64_t b, int64_t c, int64_t d, int64_t e) : name::Base(a, b, c, d, e) {}     \
                                                                                                    \
   private:                                                                                         \
-    explicit name(detail::Five n) : name(n.at[0], n.at[1], n.at[2], n.at[3], n.at[4]) {}           \
+    explicit name(pto_impl::Five n) : name(n.at[0], n.at[1], n.at[2], n.at[3], n.at[4]) {}         \
   };
 PTO_MATRIX(TileShape2D, Shape, shape)
 PTO_MATRIX(BaseShape2D, Stride, stride)
@@ -119,7 +120,7 @@ struct GlobalTensor : PtoGlobal {
   static constexpr const int64_t (&staticStride)[5] = Stride::staticStride;
 
   GlobalTensor(T *data = nullptr, const Shape &shape = {}, const Stride &stride = {})
-      : PtoGlobal{(void *)data, detail::ElementOf<T>::value, PtoLayout(Layout_), {}, {}} {
+      : PtoGlobal{(void *)data, pto_impl::ElementOf<T>::value, PtoLayout(Layout_), {}, {}} {
     __builtin_memcpy(extents, shape.shape, sizeof extents);
     __builtin_memcpy(strides, stride.stride, sizeof strides);
   }

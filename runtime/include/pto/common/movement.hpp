@@ -11,7 +11,7 @@ namespace pto {
 
 // `address` is a byte offset in the tile's space, or the data() of a tile.
 template <class..., class Address> void TASSIGN(PtoTile &tile, Address address, PTO_SITE) {
-  if (!detail::automatic) detail::issue(PTO_OP_TASSIGN, site, {&tile}, {(int64_t)address});
+  if (!pto_impl::automatic) pto_impl::issue(PTO_OP_TASSIGN, site, {&tile}, {(int64_t)address});
 }
 template <size_t Address, class...> void TASSIGN(PtoTile &tile, PTO_SITE) {
   TASSIGN(tile, Address, site);
@@ -28,7 +28,7 @@ inline uint64_t GetScaleAddr(const void *operand) { return pto_tile_offset(opera
 
 // Copying
 
-namespace detail {
+namespace pto_impl {
 
 constexpr int move_bit(ReluPreMode mode) { return mode == ReluPreMode::NoRelu ? 0 : PTO_MOVE_RELU; }
 constexpr int move_bit(AtomicType type) {
@@ -45,15 +45,16 @@ constexpr int move_bit(STPhase phase) {
 constexpr int move_bit(TInsertMode) { return 0; }
 template <auto... Modes> constexpr int move_bits = (move_bit(Modes) | ... | 0);
 
-} // namespace detail
+} // namespace pto_impl
 
 // A move's template arguments are perhaps a mode, then its operands' types, then more modes.
 #define PTO_TWO_TYPES class = void, class = void
 #define PTO_MOVE(types, name, parameters, operands, bits, ...)                                     \
   PTO_TEMPLATE((PTO_UNWRAP types, auto... Modes), name, parameters, {PTO_UNWRAP operands},         \
-               {(bits) | detail::move_bits<Modes...>, __VA_ARGS__})                                \
+               {(bits) | pto_impl::move_bits<Modes...>, __VA_ARGS__})                              \
   PTO_TEMPLATE((auto First, PTO_UNWRAP types, auto... Modes), name, parameters,                    \
-               {PTO_UNWRAP operands}, {(bits) | detail::move_bits<First, Modes...>, __VA_ARGS__})
+               {PTO_UNWRAP operands},                                                              \
+               {(bits) | pto_impl::move_bits<First, Modes...>, __VA_ARGS__})
 
 // The plain form, the form with one quantisation word, and the form with a tile of them.
 #define PTO_WHOLE_MOVE(name, Dst)                                                                  \
@@ -74,7 +75,7 @@ template <auto... Modes> constexpr int move_bits = (move_bit(Modes) | ... | 0);
   PTO_TEMPLATE((class, class, class, AccToVecMode Mode, auto... Modes), name,                      \
                (TileRef dst, TileRef src, TileRef words, int64_t row, int64_t col),                \
                {&dst, &src, &words},                                                               \
-               {PTO_MOVE_VECTOR | detail::move_bits<Mode, Modes...>, 0, row, col})
+               {PTO_MOVE_VECTOR | pto_impl::move_bits<Mode, Modes...>, 0, row, col})
 
 PTO_DEFINE(TLOAD, (TileRef dst, GlobalRef src), {&dst, &src})
 PTO_DEFINE(TPREFETCH, (TileRef dst, GlobalRef src), {&dst, &src})
@@ -90,8 +91,8 @@ PTO_MOVE((PTO_TWO_TYPES, class = void), TMOV, (TileRef dst, TileRef src, TileRef
 template <class...>
 RecordEvent TEXTRACT(TileRef first, TileRef second, TileRef src, int64_t row0 = 0, int64_t col0 = 0,
                      int64_t row1 = 0, int64_t col1 = 0, PTO_EVENTS) {
-  detail::issue(PTO_OP_TEXTRACT, site, {&first, &src}, {0, 0, row0, col0});
-  return detail::issue(PTO_OP_TEXTRACT, site, {&second, &src}, {0, 0, row1, col1});
+  pto_impl::issue(PTO_OP_TEXTRACT, site, {&first, &src}, {0, 0, row0, col0});
+  return pto_impl::issue(PTO_OP_TEXTRACT, site, {&second, &src}, {0, 0, row1, col1});
 }
 
 // The host's caches need no warming, so the prefetch is complete at once.
@@ -101,7 +102,7 @@ struct PrefetchAsyncContext {
 };
 template <class...>
 comm::AsyncEvent TPREFETCH_ASYNC(GlobalRef, PrefetchAsyncContext &, PTO_EVENTS) {
-  detail::issue(PTO_OP_TPREFETCH_ASYNC, site, {});
+  pto_impl::issue(PTO_OP_TPREFETCH_ASYNC, site, {});
   return {};
 }
 
@@ -135,7 +136,7 @@ PTO_OVERLOAD((class, class, class, class, class, CmpMode Mode), TGATHER, PTO_OP_
              (TileRef dst, TileRef src, TileRef limit, TileRef count, TileRef tmp, int64_t first),
              {&dst, &src, &limit, &tmp, &count}, {0, int(Mode), first})
 PTO_OVERLOAD((class, class, class, class, class, CmpMode Mode), TGATHER, PTO_OP_TGATHER_CMP,
-             (TileRef dst, TileRef src, detail::Scalar limit, TileRef count, TileRef tmp,
+             (TileRef dst, TileRef src, pto_impl::Scalar limit, TileRef count, TileRef tmp,
               int64_t first),
              {&dst, &src, nullptr, &tmp, &count}, {0, int(Mode), first}, limit)
 PTO_TILES3(PTO_TYPES, TGATHERB)
@@ -178,7 +179,7 @@ PTO_TEMPLATE((PTO_TWO_TYPES, SetFmatrixMode = SetFmatrixMode::FMATRIX_A_MANUAL),
 
 template <PrintFormat Format = PrintFormat::Width8_Precision4, class...>
 void TPRINT(TileRef tile, PTO_SITE) {
-  detail::issue(PTO_OP_TPRINT, site, {&tile}, {int(Format)});
+  pto_impl::issue(PTO_OP_TPRINT, site, {&tile}, {int(Format)});
 }
 template <PrintFormat Format = PrintFormat::Width8_Precision4, class...>
 void TPRINT(TileRef tile, GlobalRef, PTO_SITE) {
@@ -186,7 +187,7 @@ void TPRINT(TileRef tile, GlobalRef, PTO_SITE) {
 }
 template <PrintFormat Format = PrintFormat::Width8_Precision4, class...>
 void TPRINT(GlobalRef tensor, PTO_SITE) {
-  detail::issue(PTO_OP_TPRINT, site, {nullptr, &tensor}, {int(Format)});
+  pto_impl::issue(PTO_OP_TPRINT, site, {nullptr, &tensor}, {int(Format)});
 }
 
 } // namespace pto

@@ -16,9 +16,10 @@
 #define PTO_TILES4(head, name)                                                                     \
   PTO_TEMPLATE(head, name, (TileRef a, TileRef b, TileRef c, TileRef d), {&a, &b, &c, &d})
 #define PTO_SCALAR2(head, name)                                                                    \
-  PTO_TEMPLATE(head, name, (TileRef a, TileRef b, detail::Scalar s), {&a, &b}, {}, s)
+  PTO_TEMPLATE(head, name, (TileRef a, TileRef b, pto_impl::Scalar s), {&a, &b}, {}, s)
 #define PTO_SCALAR3(head, name)                                                                    \
-  PTO_TEMPLATE(head, name, (TileRef a, TileRef b, detail::Scalar s, TileRef c), {&a, &b, &c}, {}, s)
+  PTO_TEMPLATE(head, name, (TileRef a, TileRef b, pto_impl::Scalar s, TileRef c), {&a, &b, &c},    \
+               {}, s)
 
 // The regular instructions, by their form in ptoc/instructions.def.
 #define PTO_UNARY(head, name) PTO_TILES2(head, name)
@@ -47,7 +48,7 @@ namespace pto {
 // Elementwise
 
 PTO_SCALAR2(PTO_TUNED, TDIVS)
-PTO_TEMPLATE(PTO_TUNED, TDIVS, (TileRef dst, detail::Scalar scalar, TileRef src), {&dst, &src},
+PTO_TEMPLATE(PTO_TUNED, TDIVS, (TileRef dst, pto_impl::Scalar scalar, TileRef src), {&dst, &src},
              {true}, scalar)
 PTO_TILES2(PTO_TYPES, TNEG)
 PTO_TILES2(PTO_TUNED, TRSQRT)
@@ -63,7 +64,7 @@ PTO_TILES3(PTO_TYPES, TFUSEDMULADDRELU)
 PTO_TILES3(PTO_TYPES, TSUBRELU)
 PTO_TILES3(PTO_TYPES, TADDRELUCONV)
 PTO_TILES3(PTO_TYPES, TSUBRELUCONV)
-PTO_DEFINE(TADDDEQRELU, (TileRef dst, TileRef a, TileRef b, detail::Scalar scale, TileRef tmp),
+PTO_DEFINE(TADDDEQRELU, (TileRef dst, TileRef a, TileRef b, pto_impl::Scalar scale, TileRef tmp),
            {&dst, &a, &b, &tmp}, {}, scale)
 PTO_TILES2(PTO_TYPES, TROWEXPAND)
 PTO_TILES2(PTO_TYPES, TCOLEXPAND)
@@ -85,11 +86,11 @@ PTO_DEFINE(TPACK, (TileRef dst, TileRef src), {&dst, &src}, {PTO_ROUND_DEFAULT, 
 
 PTO_DEFINE(TCMP, (TileRef mask, TileRef a, TileRef b, CmpMode mode), {&mask, &a, &b}, {int(mode)})
 PTO_DEFINE(TCMPS, (TileRef mask, TileRef a, TileRef b, CmpMode mode), {&mask, &a, &b}, {int(mode)})
-PTO_DEFINE(TCMPS, (TileRef mask, TileRef a, detail::Scalar b, CmpMode mode), {&mask, &a},
+PTO_DEFINE(TCMPS, (TileRef mask, TileRef a, pto_impl::Scalar b, CmpMode mode), {&mask, &a},
            {int(mode)}, b)
 PTO_DEFINE(TSEL, (TileRef dst, TileRef mask, TileRef a, TileRef b, TileRef tmp),
            {&dst, &mask, &a, &b, &tmp})
-PTO_DEFINE(TSELS, (TileRef dst, TileRef mask, TileRef a, TileRef tmp, detail::Scalar b),
+PTO_DEFINE(TSELS, (TileRef dst, TileRef mask, TileRef a, TileRef tmp, pto_impl::Scalar b),
            {&dst, &mask, &a, nullptr, &tmp}, {}, b)
 
 // Reductions
@@ -125,15 +126,15 @@ PTO_PARTIAL_SEARCH(TPARTARGMIN)
   template <class...>                                                                              \
   RecordEvent name##_MX(TileRef c, TileRef t1, TileRef t2, TileRef t3, TileRef t4, TileRef t5,     \
                         PTO_EVENTS) {                                                              \
-    return detail::scaled_product(PTO_OP_##name##_MX, site, 0, c, t1, t2, t3, t4, t5);             \
+    return pto_impl::scaled_product(PTO_OP_##name##_MX, site, 0, c, t1, t2, t3, t4, t5);           \
   }                                                                                                \
   template <AccPhase Phase, class...>                                                              \
   RecordEvent name##_MX(TileRef c, TileRef t1, TileRef t2, TileRef t3, TileRef t4, TileRef t5,     \
                         PTO_EVENTS) {                                                              \
-    return detail::scaled_product(PTO_OP_##name##_MX, site, int(Phase), c, t1, t2, t3, t4, t5);    \
+    return pto_impl::scaled_product(PTO_OP_##name##_MX, site, int(Phase), c, t1, t2, t3, t4, t5);  \
   }
 
-namespace detail {
+namespace pto_impl {
 // Six tiles either begin with the old accumulator or end with a bias.
 inline RecordEvent scaled_product(PtoOpcode opcode, PtoSite site, int phase, TileRef c, TileRef t1,
                                   TileRef t2, TileRef t3, TileRef t4, TileRef t5) {
@@ -141,7 +142,7 @@ inline RecordEvent scaled_product(PtoOpcode opcode, PtoSite site, int phase, Til
     return issue(opcode, site, {&c, &t2, &t4, &t1, &t3, &t5}, {false, phase});
   return issue(opcode, site, {&c, &t1, &t3, &t5, &t2, &t4}, {true, phase});
 }
-} // namespace detail
+} // namespace pto_impl
 
 PTO_PRODUCT(TMATMUL)
 PTO_PRODUCT(TGEMV)
@@ -172,11 +173,11 @@ template <class... Tiles> constexpr int GETMRGSORTTMPSIZE() { return (Tiles::Col
 PTO_TEMPLATE((HistByte Byte, class...), THISTOGRAM, (TileRef dst, TileRef src, TileRef prefix),
              {&dst, &src, &prefix}, {int(Byte)})
 
-PTO_DEFINE(TEXPANDS, (TileRef dst, detail::Scalar scalar), {&dst}, {}, scalar)
-PTO_TEMPLATE((class, class, int Descending), TCI, (TileRef dst, detail::Scalar start), {&dst},
+PTO_DEFINE(TEXPANDS, (TileRef dst, pto_impl::Scalar scalar), {&dst}, {}, scalar)
+PTO_TEMPLATE((class, class, int Descending), TCI, (TileRef dst, pto_impl::Scalar start), {&dst},
              {Descending}, start)
 PTO_TEMPLATE((class, class, class, int Descending), TCI,
-             (TileRef dst, detail::Scalar start, TileRef tmp), {&dst, &tmp}, {Descending}, start)
+             (TileRef dst, pto_impl::Scalar start, TileRef tmp), {&dst, &tmp}, {Descending}, start)
 PTO_TEMPLATE((class, int Upper), TTRI, (TileRef dst, int diagonal), {&dst}, {Upper, diagonal})
 PTO_TEMPLATE((int Rounds = 10, class...), TRANDOM,
              (TileRef dst, const TRandomKey &key, const TRandomCounter &counter),

@@ -12,7 +12,7 @@ constexpr int fixedMxRowSize = 16, fixedMxColSize = 2;
 constexpr int fractalABSize = 512, fractalCSize = 1024, fractalMxSize = 32;
 } // namespace TileConfig
 
-namespace detail {
+namespace pto_impl {
 
 // A box is 16 lines of this many elements.
 template <class T> constexpr int box_line(int fractal) {
@@ -30,13 +30,13 @@ template <int Bytes> struct Storage<Bytes, true> {
   void *place() { return bytes; }
 };
 
-} // namespace detail
+} // namespace pto_impl
 
 template <TileType Loc_, class T, int Rows_, int Cols_, BLayout BFractal_ = BLayout::RowMajor,
           int ValidRow_ = Rows_, int ValidCol_ = Cols_, SLayout SFractal_ = SLayout::NoneBox,
           int SFractalSize_ = TileConfig::fractalABSize, PadValue PadVal_ = PadValue::Null,
           CompactMode Compact_ = CompactMode::Null>
-struct Tile : detail::Storage<Rows_ * Cols_ * sizeof(T)>, PtoTile {
+struct Tile : pto_impl::Storage<Rows_ * Cols_ * sizeof(T)>, PtoTile {
   using DType = T;
   using TileDType = T *;
   static constexpr TileType Loc = Loc_;
@@ -51,17 +51,17 @@ struct Tile : detail::Storage<Rows_ * Cols_ * sizeof(T)>, PtoTile {
   static constexpr bool isInnerRowMajor = SFractal == SLayout::RowMajor;
   static constexpr bool isInnerColMajor = SFractal == SLayout::ColMajor;
   static constexpr int RowStride = isRowMajor ? Cols : 1, ColStride = isRowMajor ? 1 : Rows;
-  static constexpr int InnerRows = isInnerColMajor   ? detail::box_line<T>(SFractalSize)
+  static constexpr int InnerRows = isInnerColMajor   ? pto_impl::box_line<T>(SFractalSize)
                                    : isInnerRowMajor ? 16
                                                      : 1;
-  static constexpr int InnerCols = isInnerRowMajor   ? detail::box_line<T>(SFractalSize)
+  static constexpr int InnerCols = isInnerRowMajor   ? pto_impl::box_line<T>(SFractalSize)
                                    : isInnerColMajor ? 16
                                                      : 1;
   static constexpr int InnerNumel = InnerRows * InnerCols;
 
   static_assert(Rows > 0 && Cols > 0 && ValidRow <= Rows && ValidCol <= Cols,
                 "a tile's valid region must lie inside it");
-  static_assert(isBoxedLayout || detail::chip == PTO_CHIP_CPU ||
+  static_assert(isBoxedLayout || pto_impl::chip == PTO_CHIP_CPU ||
                     (isRowMajor ? Cols : Rows) * sizeof(T) % TileConfig::alignedSize == 0,
                 "a tile's rows (columns, if it is ColMajor) must be a multiple of 32 bytes long");
   static_assert(Cols % InnerCols == 0 &&
@@ -85,19 +85,19 @@ struct Tile : detail::Storage<Rows_ * Cols_ * sizeof(T)>, PtoTile {
   static constexpr size_t GetSizeInBytes() { return GetSizeInUnits() * sizeof(T); }
 
   // A static extent can be asked of the type.
-  template <int N = ValidRow, typename detail::Require<N != DYNAMIC>::type = 0>
+  template <int N = ValidRow, typename pto_impl::Require<N != DYNAMIC>::type = 0>
   static constexpr unsigned GetValidRow() {
     return N;
   }
-  template <int N = ValidCol, typename detail::Require<N != DYNAMIC>::type = 0>
+  template <int N = ValidCol, typename pto_impl::Require<N != DYNAMIC>::type = 0>
   static constexpr unsigned GetValidCol() {
     return N;
   }
-  template <int N = ValidRow, typename detail::Require<N == DYNAMIC>::type = 0>
+  template <int N = ValidRow, typename pto_impl::Require<N == DYNAMIC>::type = 0>
   unsigned GetValidRow() const {
     return unsigned(valid_rows);
   }
-  template <int N = ValidCol, typename detail::Require<N == DYNAMIC>::type = 0>
+  template <int N = ValidCol, typename pto_impl::Require<N == DYNAMIC>::type = 0>
   unsigned GetValidCol() const {
     return unsigned(valid_cols);
   }
@@ -114,11 +114,11 @@ struct Tile : detail::Storage<Rows_ * Cols_ * sizeof(T)>, PtoTile {
   // `index` counts elements in the order in which they are stored.
   T GetValue(int64_t index, PTO_SITE) const {
     T value{};
-    detail::issue(PTO_OP_GetValue, site, {this, &value}, {index});
+    pto_impl::issue(PTO_OP_GetValue, site, {this, &value}, {index});
     return value;
   }
   void SetValue(int64_t index, T value, PTO_SITE) {
-    detail::issue(PTO_OP_SetValue, site, {this, &value}, {index});
+    pto_impl::issue(PTO_OP_SetValue, site, {this, &value}, {index});
   }
 
   // How the chip walks K, which does not show in the result.
@@ -129,9 +129,9 @@ private:
   // A line of 32 bytes holds twice as many 4-bit values as the Inner extents say.
   static constexpr int twice = IsTwinType<T>() && (isInnerColMajor ? Rows : Cols) % 64 == 0 ? 2 : 1;
   __attribute__((visibility("hidden"))) static constexpr PtoTileType description = {
-      detail::chip,
+      pto_impl::chip,
       int(Loc),
-      detail::ElementOf<T>::value,
+      pto_impl::ElementOf<T>::value,
       Rows,
       Cols,
       !isRowMajor,
@@ -139,26 +139,26 @@ private:
       InnerRows * (isInnerColMajor ? twice : 1),
       InnerCols * (isInnerRowMajor ? twice : 1),
       uint64_t(PadVal),
-      detail::is_int4<T>,
+      pto_impl::is_int4<T>,
       false,
-      detail::automatic,
-      detail::has_rules,
+      pto_impl::automatic,
+      pto_impl::has_rules,
       ValidRow != DYNAMIC,
       ValidCol != DYNAMIC,
       Compact == CompactMode::Normal};
   bool k_aligned = false;
 };
 
-namespace detail {
+namespace pto_impl {
 constexpr int kind(const void *) { return 0; }
 constexpr int kind(const PtoTile *) { return 1; }
 constexpr int kind(const PtoGlobal *) { return 2; }
 constexpr int kind(const PtoConvTile *) { return 3; }
-} // namespace detail
+} // namespace pto_impl
 
-template <class T> constexpr bool is_tile_data_v = detail::kind(static_cast<T *>(nullptr)) == 1;
-template <class T> constexpr bool is_global_data_v = detail::kind(static_cast<T *>(nullptr)) == 2;
-template <class T> constexpr bool is_conv_tile_v = detail::kind(static_cast<T *>(nullptr)) == 3;
+template <class T> constexpr bool is_tile_data_v = pto_impl::kind(static_cast<T *>(nullptr)) == 1;
+template <class T> constexpr bool is_global_data_v = pto_impl::kind(static_cast<T *>(nullptr)) == 2;
+template <class T> constexpr bool is_conv_tile_v = pto_impl::kind(static_cast<T *>(nullptr)) == 3;
 
 // Where an element is stored, counted in elements.
 template <class T> constexpr size_t GetTileOffset(int64_t row, int64_t col) {
@@ -182,7 +182,7 @@ template <class T> constexpr size_t GetTileElementOffset(int64_t row, int64_t co
       Tile<TileType::space, T, Rows, Cols, order, ValidRow, ValidCol, SLayout::box,                \
            TileConfig::fractal, PadValue::Null, CompactMode::Normal>;
 PTO_TILE_ALIAS(TileLeft, Left,
-               detail::chip == PTO_CHIP_A2A3 ? BLayout::RowMajor : BLayout::ColMajor, RowMajor,
+               pto_impl::chip == PTO_CHIP_A2A3 ? BLayout::RowMajor : BLayout::ColMajor, RowMajor,
                fractalABSize)
 PTO_TILE_ALIAS(TileRight, Right, BLayout::RowMajor, ColMajor, fractalABSize)
 PTO_TILE_ALIAS(TileAcc, Acc, BLayout::ColMajor, RowMajor, fractalCSize)

@@ -9,7 +9,7 @@
 #include "ptoc/rules.h"
 
 namespace pto {
-namespace detail {
+namespace pto_impl {
 namespace rules {
 
 #define PTO_RULE constexpr
@@ -75,15 +75,15 @@ template <PtoOpcode, PtoBreachKind Kind> RecordEvent refuse() {
 }
 
 } // namespace rules
-} // namespace detail
+} // namespace pto_impl
 
 // `head` is what a caller may spell out.
 #define PTO_REFUSE(head, name, opcode)                                                             \
   template <PTO_UNWRAP head, class... Arguments,                                                   \
-            typename detail::Require<detail::rules::breach_of<opcode, Arguments...> !=             \
-                                     PTO_BREACH_NONE>::type = 0>                                   \
+            typename pto_impl::Require<pto_impl::rules::breach_of<opcode, Arguments...> !=         \
+                                       PTO_BREACH_NONE>::type = 0>                                 \
   RecordEvent name(const Arguments &...) {                                                         \
-    return detail::rules::refuse<opcode, detail::rules::breach_of<opcode, Arguments...>>();        \
+    return pto_impl::rules::refuse<opcode, pto_impl::rules::breach_of<opcode, Arguments...>>();    \
   }
 #define PTO_REFUSE_MOVE(name, opcode)                                                              \
   PTO_REFUSE((class, class, auto, auto...), name, opcode)                                          \

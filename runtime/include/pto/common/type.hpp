@@ -12,7 +12,7 @@
 #define PTO_STATIC_ASSERT(...) static_assert(__VA_ARGS__)
 
 namespace pto {
-namespace detail {
+namespace pto_impl {
 
 #if defined(PTO_TARGET_CPU)
 constexpr PtoChip chip = PTO_CHIP_CPU;
@@ -68,7 +68,7 @@ private:
   }
 };
 
-} // namespace detail
+} // namespace pto_impl
 } // namespace pto
 
 #if defined(__aarch64__) && !defined(__clang__) && __GNUC__ < 13
@@ -78,15 +78,15 @@ using half = _Float16;
 #endif
 using float16_t = half;
 using float32_t = float;
-using bfloat16_t = pto::detail::Narrow<PTO_BF16, uint16_t>;
-using float8_e4m3_t = pto::detail::Narrow<PTO_F8E4M3, uint8_t>;
-using float8_e5m2_t = pto::detail::Narrow<PTO_F8E5M2, uint8_t>;
-using float8_e8m0_t = pto::detail::Narrow<PTO_F8E8M0, uint8_t>;
-using hifloat8_t = pto::detail::Narrow<PTO_HIF8, uint8_t>;
+using bfloat16_t = pto::pto_impl::Narrow<PTO_BF16, uint16_t>;
+using float8_e4m3_t = pto::pto_impl::Narrow<PTO_F8E4M3, uint8_t>;
+using float8_e5m2_t = pto::pto_impl::Narrow<PTO_F8E5M2, uint8_t>;
+using float8_e8m0_t = pto::pto_impl::Narrow<PTO_F8E8M0, uint8_t>;
+using hifloat8_t = pto::pto_impl::Narrow<PTO_HIF8, uint8_t>;
 
 // Two values share a byte, but shapes and strides count the values.
-using float4_e2m1x2_t = pto::detail::Narrow<PTO_F4E2M1, uint8_t>;
-using float4_e1m2x2_t = pto::detail::Narrow<PTO_F4E1M2, uint8_t>;
+using float4_e2m1x2_t = pto::pto_impl::Narrow<PTO_F4E2M1, uint8_t>;
+using float4_e1m2x2_t = pto::pto_impl::Narrow<PTO_F4E1M2, uint8_t>;
 
 namespace pto {
 
@@ -174,7 +174,7 @@ struct MrgSortExecutedNumList {
   uint16_t mrgSortList0, mrgSortList1, mrgSortList2, mrgSortList3;
 };
 
-namespace detail {
+namespace pto_impl {
 
 constexpr PtoElement integer_type(int bits, PtoKind kind) {
 #define PTO_DTYPE(id, code, name, width, sort, ...)                                                \
@@ -202,12 +202,12 @@ template <PtoElement Element, class Bits> struct ElementOf<Narrow<Element, Bits>
 template <class T> constexpr bool is_int4 = false;
 template <> inline constexpr bool is_int4<int4b_t> = true;
 
-} // namespace detail
+} // namespace pto_impl
 
 } // namespace pto
 
 template <class T> constexpr bool IsTwinType() {
-  constexpr PtoElement element = pto::detail::ElementOf<T>::value;
+  constexpr PtoElement element = pto::pto_impl::ElementOf<T>::value;
   return element == PTO_F4E2M1 || element == PTO_F4E1M2;
 }
 

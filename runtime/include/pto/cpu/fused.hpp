@@ -6,7 +6,7 @@
 #include "ptoc/fused.h"
 
 namespace pto {
-namespace detail {
+namespace pto_impl {
 
 struct FusedOperand : PtoFusedOperand {
   FusedOperand(TileRef tile) { kind = PTO_IS_TILE, memory = &tile; }
@@ -17,12 +17,12 @@ struct FusedOperand : PtoFusedOperand {
   }
 };
 
-} // namespace detail
+} // namespace pto_impl
 
 // The first integer is the number of rows.
 template <int Count>
-RecordEvent TFUSED(const char *program, const detail::FusedOperand (&operands)[Count], PTO_SITE) {
-  return detail::issue(PTO_OP_TFUSED, site, {program, operands}, {Count});
+RecordEvent TFUSED(const char *program, const pto_impl::FusedOperand (&operands)[Count], PTO_SITE) {
+  return pto_impl::issue(PTO_OP_TFUSED, site, {program, operands}, {Count});
 }
 
 } // namespace pto

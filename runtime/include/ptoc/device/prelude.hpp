@@ -10,6 +10,7 @@
 
 #include "ptoc/builtins.hpp"
 #include "ptoc/cce.h"
+#include "ptoc/device/scalars.hpp"
 #include "ptoc/qualifiers.h"
 
 #include <cstddef>
@@ -19,15 +20,15 @@
 #include <type_traits>
 #include <utility>
 
+#ifndef __CCE_AICORE__
 #define __CCE_AICORE__ 220
+#endif
 #if !defined(_DEBUG) && !defined(NDEBUG)
 #define _DEBUG
 #endif
 
 // The headers' scalar loops also load padding, so to the checker a load is no use of a value yet.
 #define PTO_POINTER_LOADS PTO_POINTER_COPIES
-
-#define __cce_get_tile_ptr(pointer) (pointer)
 
 using half = _Float16;
 using bfloat16_t = __bf16;
@@ -39,9 +40,6 @@ extern "C" __attribute__((weak, visibility("hidden"))) bfloat16_t __truncdfbf2(d
 extern "C" __attribute__((weak, visibility("hidden"))) bfloat16_t __truncsfbf2(float value) {
   return __truncdfbf2(value);
 }
-
-template <class A, class B> constexpr auto min(A a, B b) { return b < a ? b : a; }
-template <class A, class B> constexpr auto max(A a, B b) { return a < b ? b : a; }
 
 #if __NPU_ARCH__ == 2201
 #ifdef __DAV_CUBE__
@@ -74,9 +72,10 @@ template <class A, class B> constexpr auto max(A a, B b) { return a < b ? b : a;
 #endif
 
 // The tile types specialise a template on __gm__, which is empty here.
+#pragma push_macro("__CCE_AICORE__")
 #undef __CCE_AICORE__
 #include <pto/common/pto_tile.hpp>
-#define __CCE_AICORE__ 220
+#pragma pop_macro("__CCE_AICORE__")
 
 #include <pto/pto-inst.hpp>
 

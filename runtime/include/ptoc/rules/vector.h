@@ -438,6 +438,9 @@ PTO_RULE PtoScratch sorted_tail(const PtoUsage *use) {
 PTO_RULE PtoBreach check_one_row(const PtoUsage *use) {
   return exactly(PTO_DST, "have # row", dst_of(use)->rows, 1);
 }
+PTO_RULE PtoBreach check_count(const PtoUsage *use) { // only the scalar loop counts in floats
+  return first(check_one_row(use), tmp_of(use)->given ? among(use, PTO_DST, B16 | B32) : kept());
+}
 PTO_RULE PtoBreach check_merge(const PtoUsage *use) {
   return first3(check_one_row(use), exactly(PTO_SRC0, "have # row", src_of(use)->rows, 1),
                 like(use, PTO_TMP, PTO_DST));

@@ -1,0 +1,53 @@
+// What the vendor's compiler knows before a source's first line. pto-cc includes this for the host
+// and for each kind of core.
+#ifndef CCE_PRELUDE_HPP
+#define CCE_PRELUDE_HPP
+#pragma clang system_header
+
+// Clang is in its HIP mode only to read launches. No library may take this for a GPU.
+#undef __HIP__
+#undef __HIPCC__
+#undef __HIPSTDPAR__
+#undef __HIP_DEVICE_COMPILE__
+#undef __CUDA_ARCH__
+#undef __AMDGCN__
+#undef __AMDGPU__
+#define __CCE__ 1
+
+#ifdef PTO_DEVICE_HEADERS
+#include "ptoc/device/prelude.hpp"
+#else
+#include "pto/common/call.hpp"
+#ifdef PTO_NPU_ARCH_A2A3
+#include "ptoc/cce.hpp"
+#endif
+#include "ptoc/device/scalars.hpp"
+#endif
+#include "ptoc/pointers.h"
+
+// pto-isa's headers bring these with them, and kernels count on that.
+#include <climits>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#undef __global__
+#define __global__ __attribute__((global))
+#define __host__
+#define __kfc_workspace__
+#define aicore [gnu::unused] // as in `[aicore]`
+
+// pto-cc reads from a kernel's section how many cube and vector cores each block has.
+#define __mix__(cubes, vectors) __attribute__((section(".text.pto_mix_" #cubes "_" #vectors)))
+#define __cube__ __mix__(1, 0)
+#define __vector__ __mix__(0, 1)
+
+// Clang calls this for `<<<blocks, l2, stream>>>`, and then the stub that pto-cc makes the launch.
+extern "C" int pto_launch_configure(uint32_t blocks);
+static inline int hipConfigureCall(uint32_t blocks, const void * = nullptr,
+                                   const void * = nullptr) {
+  return pto_launch_configure(blocks);
+}
+
+#endif

@@ -1,0 +1,1 @@
+target_sources(pto_runtime PRIVATE clock.c fault.c image.c launch.c memory.c)

@@ -1,0 +1,186 @@
+"""Projects of hand-written C++ that were made for the vendor's toolkit."""
+
+import base64
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import ptoc
+
+PROJECT = Path(__file__).parents[2] / "examples/kernel_project"
+TOOLKIT = Path(ptoc.toolkit_dir())
+
+# A case gives its kernels and LAUNCH. The program prints the words of `out` afterwards.
+MAIN = """
+#include "acl/acl.h"
+#include <cstdio>
+int main() {
+  long *out;
+  aclrtMalloc((void **)&out, 1024, ACL_MEM_MALLOC_HUGE_FIRST);
+  LAUNCH;
+  for (int i = 0; i < 128; i++) if (out[i]) printf("%ld ", out[i]);
+}
+"""
+
+
+def run(*command, cwd=None, **variables):
+    return subprocess.run(
+        command, capture_output=True, text=True, cwd=cwd, env=os.environ | variables, timeout=600
+    )
+
+
+def build(folder, kernels, launch, *flags):
+    (folder / "k.cpp").write_text(kernels + MAIN.replace("LAUNCH", launch))
+    flags = flags or ["--npu-arch=dav-2201"]
+    return run(TOOLKIT / "bin/ccec", "-x", "cce", *flags, "k.cpp", "-o", "k", cwd=folder)
+
+
+def outcome(folder, kernels, launch, *flags, **variables):
+    built = build(folder, kernels, launch, *flags)
+    assert built.returncode == 0, built.stderr
+    return run(folder / "k", **variables)
+
+
+def simulate(*arguments, cwd):
+    result = run(sys.executable, "-m", "pypto.simulate", *arguments, cwd=cwd)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result
+
+
+def test_the_projects_own_tests(tmp_path):
+    shutil.copytree(PROJECT, tmp_path, dirs_exist_ok=True)
+    assert "6 passed" in simulate("-m", "pytest", cwd=tmp_path).stdout
+
+
+def test_its_benchmark_gets_modelled_times_and_a_report(tmp_path):
+    result = simulate(
+        "--report", "--dry", "--part", "910B4", PROJECT / "benchmark.py", cwd=tmp_path
+    )
+    warm, cold = map(int, re.findall(r"(\d+) GB/s", result.stdout))
+    assert 400 < cold < 1600 and warm > 1.2 * cold  # its memory gives 800 GB/s
+    assert result.stderr.count("modelled for an Ascend910B4") == 1
+    [page] = tmp_path.glob("output/*/scale_f32/report.html")
+    assert str(page) in result.stdout
+    assert base64.b64encode(b"kernels/scale_f32.cpp") in page.read_bytes()
+
+
+def test_launches_are_parsed_and_any_argument_passes(tmp_path):
+    kernels = r"""
+    #include <string>
+    struct Small { float scale; long *out; };
+    struct Large { long values[40]; };
+    struct Empty {};
+    template <class T> struct Box { T value; };
+    static const std::string text = "k<<<1, 2, 3>>>(4)"; // k<<<
+    namespace { namespace inner {
+    template <class T, class U> __global__ [aicore] static void k(
+        Small s, Empty, Large l, T t, U u, half h, bool b, int8_t n) {
+      long values[] = {long(s.scale * l.values[39]), t.value.value, u, long(h), b, n};
+      for (int i = 0; i < 6; i++) s.out[i] = values[i];
+    }
+    }}
+    #define GO(kernel, ...) kernel<<<8 >> 3, nullptr, nullptr>>>(__VA_ARGS__)
+    """
+    launch = """Large l; l.values[39] = 4;
+    GO(inner::k<Box<Box<int>>>, {0.5f, out}, {}, l, {{3}}, text.size() > 0 ? 17 : 0, 5, true, -6)"""
+    assert outcome(tmp_path, kernels, launch).stdout == "2 3 17 5 1 -6 "
+
+
+# Each core notes its kind, and how many vector cores its block has.
+CORES = """
+#include <pto/pto-inst.hpp>
+AICORE void note(long *out, int lane) {
+#ifdef __DAV_CUBE__
+  out[0] = 1;
+#elif defined(__DAV_VEC__)
+  out[8 + 8 * lane] = 20 + get_subblockdim();
+#endif
+}
+__global__ AICORE void mixed(long *out) { note(out, get_subblockid()); }
+__global__ __vector__ void marked(long *out) { note(out, get_subblockid()); }
+extern "C" __global__ AICORE void stated(long *out) { note(out, get_subblockid()); }
+PTO_SYNCALL_MIX_AIC_KERNEL_META(stated_mix_aic, 1, 1);
+__global__ AICORE void alike(long *out) {
+#ifdef __DAV_VEC__
+  out[get_block_idx()] += 30;
+#endif
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("architecture", "expected"),
+    [
+        ("dav-c220", "1 22 22 21 1 21 30 "),
+        ("dav-c310-vec", "21 21 21 30 "),
+        ("dav-c220-cube", "1 1 1 "),
+    ],
+)
+def test_the_cores_of_a_block(tmp_path, architecture, expected):
+    names = ["mixed", "marked", "stated", "alike"]
+    launch = ";".join(f"{name}<<<1, 0, 0>>>(out + {32 * i})" for i, name in enumerate(names))
+    result = outcome(tmp_path, CORES, launch, f"--cce-aicore-arch={architecture}")
+    assert (result.stdout, result.stderr) == (expected, "")
+
+
+FAULTS = """#include <pto/pto-inst.hpp>
+using namespace pto;
+__global__ AICORE void racing(float *data) {
+  GlobalTensor<float, Shape<1, 1, 1, 1, 64>, Stride<1, 1, 1, 1, 1>> all(data);
+  Tile<TileType::Vec, float, 1, 64> tile;
+  TASSIGN(tile, 0);
+  TLOAD(tile, all);
+  TSTORE(all, tile);
+}
+__global__ AICORE void straying(long *out) { out[140] = 1; }
+__global__ AICORE void indirect(long **table) { table[0][141] = 1; }
+"""
+
+
+def test_faults_name_their_lines_and_fail_the_program(tmp_path):
+    launch = """racing<<<1, 0, 0>>>((float *)out);
+    printf("%d ", aclrtSynchronizeStream(nullptr));
+    long **table;
+    aclrtMalloc((void **)&table, 8, ACL_MEM_MALLOC_HUGE_FIRST), *table = out;
+    if (!getenv("PTO_CHECK")) straying<<<1, 0, 0>>>(out), indirect<<<1, 0, 0>>>(table);
+    if (!getenv("PTO_CHECK")) straying<<<0, 0, 0>>>(out)"""
+    result = outcome(
+        tmp_path, FAULTS + "#include <cstdlib>", launch, "--cce-aicore-arch=dav-c220-vec", "-s"
+    )
+    assert (result.returncode, result.stdout) == (1, "507015 ")
+    for message in [
+        r"k\.cpp:8: TSTORE: on PIPE_MTE3, .* TLOAD \(k\.cpp:7, PIPE_MTE2\)",
+        r"k\.cpp:10: a store: writes outside its tensor: bytes 1120 to 1128 of 'pointer 1'",
+        r"k\.cpp:11: a store: writes outside .* of 'stored pointer 1'",
+        r"straying: the number of blocks must be from 1 to 65535, but is 0",
+    ]:
+        assert re.search(message, result.stderr)
+    unchecked = run(tmp_path / "k", PTO_CHECK="0")
+    assert (unchecked.returncode, unchecked.stdout) == (0, "0 ")
+
+
+def test_a_copy_of_the_isa_is_passed_over(tmp_path):
+    (tmp_path / "isa/pto").mkdir(parents=True)
+    (tmp_path / "isa/pto/pto-inst.hpp").write_text("#error the project's own copy")
+    flags = ["-Iisa", "--cce-aicore-arch=dav-c220-vec", "-mllvm", "-cce-aicore-addr-transform"]
+    assert build(tmp_path, FAULTS, "", *flags, "-c", "-MD").returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("kernels", "flags", "message"),
+    [
+        ("__global__ void k() { vfancy(); }", [], "k.cpp:1:23: error: .* identifier 'vfancy'"),
+        ("void absent(); __global__ void k() { absent(); }", [], "undefined .*absent"),
+        ("", ["--npu-arch=dav-2002"], "the architecture 'dav-2002' is not supported"),
+        ("", ["-O2"], "name the chip, with --npu-arch"),
+    ],
+)
+def test_what_is_lacking_is_named(tmp_path, kernels, flags, message):
+    result = build(tmp_path, kernels, "", *flags)
+    assert result.returncode == 1 and len(re.findall(message, result.stderr)) == 1
+    assert not (tmp_path / "k").exists()
