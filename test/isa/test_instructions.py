@@ -1,5 +1,6 @@
 """Every instruction gives NumPy's values, and changes nothing else, on every kind of shape."""
 
+import ctypes
 import inspect
 import re
 from pathlib import Path
@@ -9,7 +10,8 @@ import cases_moving  # noqa: F401
 import numpy as np
 import pytest
 from case import CASES
-from harness import INCLUDE, compile_library, kernel_source, run_on_core
+from cases_snippets import SETUP, SNIPPETS, G, H
+from harness import compile_library, kernel_source, run_on_core
 
 SIZES = [(0, 5, 3), (5, 0, 3), (1, 1, 1), (7, 13, 5), (17, 70, 33), (32, 96, 64)]
 RUNS = [(case, element) for case in CASES for element in case.types]
@@ -19,13 +21,18 @@ def operands_of(case, element):
     return {name: operand.of(element) for name, operand in case.operands.items()}
 
 
+def counted_library(source, folder, *flags):
+    source = f'#include "{Path(__file__).parent}/Inputs/counted.cpp"\n{source}'
+    return compile_library(source, folder, "-Wl,--wrap=pto_issue", *flags, compiler="clang++-22")
+
+
 @pytest.fixture(scope="module")
 def kernels(tmp_path_factory):
-    source = "#include <pto/pto-inst.hpp>\nusing namespace pto;\n" + "".join(
+    source = "".join(
         kernel_source(f"run{i}", case.statement, operands_of(case, element))
         for i, (case, element) in enumerate(RUNS)
     )
-    return compile_library(source, tmp_path_factory.mktemp("isa"), compiler="clang++-22")
+    return counted_library(source, tmp_path_factory.mktemp("isa"))
 
 
 def random_tile(rng, operand, sizes):
@@ -69,11 +76,11 @@ def name_of(run):
 
 
 @pytest.mark.parametrize("index", range(len(RUNS)), ids=map(name_of, RUNS))
-def test_instruction(kernels, index):
+def test_instruction(kernels, index, shapes=SIZES):
     case, element = RUNS[index]
     operands = operands_of(case, element)
     rng = np.random.default_rng(index)
-    for sizes in (dict(zip("mnk", size, strict=True)) for size in SIZES):
+    for sizes in (dict(zip("mnk", size, strict=True)) for size in shapes):
         tiles = {name: random_tile(rng, operand, sizes) for name, operand in operands.items()}
         wanted = expect(case, operands, tiles, sizes)
         valid = np.array([operand.valid(sizes) for operand in operands.values()], np.int64)
@@ -87,20 +94,35 @@ def test_instruction(kernels, index):
                 np.testing.assert_array_equal(actual, widened(wanted[name]), err_msg=message)
 
 
-def test_every_instruction_is_tested():
-    table = (INCLUDE / "ptoc/instructions.def").read_text()
-    names = set(
-        re.findall(r"(?m)^PTO_(?:REGULAR\(\w+, |SPECIAL\(\w+, |PLAIN\()([A-Z][A-Z_0-9]+),", table)
+@pytest.fixture(scope="module")
+def snippets(tmp_path_factory):
+    source = "".join(
+        f'extern "C" void run{i}(float *data) {{ {SETUP} {statements}; TSTORE(g, a); }}\n'
+        for i, statements in enumerate(SNIPPETS)
     )
-    names -= {"TPACK", "TGATHER_MASK", "TGATHER_CMP"}  # no chip's, and two overloads
-    names -= {"TGEMM", "TFUSED"}  # the cpu target's own, which its programs test
-    assert len(names) == 159
-    here = Path(__file__).parent
-    sources = [case.statement for case in CASES]
-    sources += [
-        path.read_text()
-        for path in (here / "test_header.py", here.parent / "unit/tile/cores_kernels.cpp")
-    ]
-    sources += [path.read_text() for path in here.parent.glob("ranks/Inputs/*.cpp")]
-    names = {name.removesuffix("_GROUP") for name in names}  # overloads of TGATHER and TSCATTER
-    assert names - set(re.findall(r"\w+", " ".join(sources))) == set()
+    return counted_library(source, tmp_path_factory.mktemp("snippets"), "-DPTO_TARGET_CPU")
+
+
+@pytest.mark.parametrize("index", range(len(SNIPPETS)))
+def test_snippet(snippets, index):
+    wanted = list(SNIPPETS.values())[index]
+    data = np.concatenate([G, H, np.zeros((16, 8), np.float32)])
+    fault = run_on_core(snippets[f"run{index}"], data)
+    if isinstance(wanted, str):
+        assert wanted in fault
+    else:
+        assert fault is None
+        np.testing.assert_array_equal(data[:8], np.broadcast_to(wanted, G.shape))
+
+
+def test_every_instruction_is_tested(kernels, snippets):
+    """Counts what reaches the runtime while results are being compared, on shapes not empty."""
+    kernels.clear_counts(), snippets.clear_counts()
+    for index in range(len(RUNS)):
+        test_instruction(kernels, index, SIZES[-1:])
+    for index in range(len(SNIPPETS)):
+        test_snippet(snippets, index)
+    kernels.name_of.restype = ctypes.c_char_p
+    opcodes = range(1, kernels.opcode_count())  # the first is that of an op that is no instruction
+    idle = [kernels.name_of(i) for i in opcodes if not kernels.count_of(i) + snippets.count_of(i)]
+    assert opcodes and not idle, " ".join(map(bytes.decode, idle))
