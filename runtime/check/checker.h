@@ -144,6 +144,7 @@ typedef struct Checker {
   bool sequential; // there are no pipes to order: the cpu target, or auto mode
   bool is_alone;   // in its block
   bool is_joined;  // other cores use `tiles` too, so it is under the task's lock
+  bool is_unasked; // a host program is being checked by default, for as long as it is for a chip
   bool uses_fifos, uses_locks;
   bool has_flushed;     // its cache, as a kernel does before it looks for a signal in memory
   uint64_t heard_after; // one more than a cube's instructions when its vector cores last signalled

@@ -6,6 +6,7 @@
 #include "ptoc/task.h"
 #include "ptoc/tile.h"
 #include "task/support.h"
+#include "tile/source.h"
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -58,8 +59,5 @@ PtoSite findings_site(Findings *findings, PtoSite site);
 // False if there are faults, which then come before any message that `error` has. Those that do not
 // fit go to standard error. Leaves the findings empty.
 bool findings_conclude(Findings *findings, const char *program, PtoError *error);
-
-// source.c: the line that has compiled to `code`, or else its library. The caller frees the file.
-PtoSite source_of(const void *code);
 
 #endif

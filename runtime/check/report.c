@@ -15,7 +15,7 @@ void report(const Checker *checker, const char *name, PtoSite site, const char *
   if (!findings_want(findings, &key, checker->place)) return;
   PtoError text = {""};
   append_place(checker, &text);
-  error_append(&text, "%s:%d: %s: ", site.file, site.line, name);
+  error_append(&text, "%s: %s: ", source_of_step(site).text, name);
   va_list arguments;
   va_start(arguments, format);
   error_append_list(&text, format, arguments);
@@ -82,7 +82,10 @@ static void append_trouble(const Visit *visit, const Trouble *trouble, PtoSite s
                            PtoError *text) {
   const Event *other = &trouble->other;
   append_place(visit->checker, text);
-  error_append(text, "%s:%d: %s: ", site.file, site.line, visit->event.name);
+  // An access through a pointer is settled later, when the kernel may be on another line.
+  if (visit->event.site.line == LINE_OF_CODE) error_append(text, "%s:%d", site.file, site.line);
+  else error_append(text, "%s", source_of_step(site).text);
+  error_append(text, ": %s: ", visit->event.name);
   if (!visit->checker->sequential) error_append(text, "on %s, ", pipe_name(visit->event.pipe));
   error_append(text, "%s ", verb(&visit->event));
   append_bytes(visit, trouble->bytes, text);
@@ -102,6 +105,8 @@ static void append_trouble(const Visit *visit, const Trouble *trouble, PtoSite s
   default:
     error_append(text, " %s, and nothing orders the two. ", verb(other));
     append_remedy(visit, other, text);
+    if (!visit->checker->core)
+      error_append(text, ". If they are in two kernels, call pto_host_end_kernel() between those");
   }
 }
 

@@ -135,7 +135,8 @@ static bool is_unwritten(const Visit *visit, Patch part) {
   if (visit->area)
     return visit->area->starts_undefined &&
            (!visit->run->poisons || holds_only(part, (char)POISON));
-  return !visit->tile || !visit->tile->type->automatic || holds_only(part, 0);
+  bool is_unseen = visit->tile && (visit->tile->type->automatic || !visit->checker->core);
+  return !is_unseen || holds_only(part, 0);
 }
 
 static void add_stain(const Visit *visit, Patch part, uint8_t bits, const Finding *origin) {

@@ -11,8 +11,19 @@ static void keep_inside(void *core, PtoStep *step) {
     if (!step->accesses[i].tile) bounds_keep(core, step, &step->accesses[i]);
 }
 
+// Only its tiles tell for what a kernel was compiled. An intrinsic, which is a chip's, has none.
+static bool is_without_rules(const PtoStep *step) {
+  for (int i = 0; step->operands[0] && i < step->access_count; i++) {
+    const PtoTile *tile = step->accesses[i].tile;
+    if (tile && !tile->type->is_conv && !(step->traits & PTO_ON_DEVICE))
+      return !tile->type->has_rules;
+  }
+  return false;
+}
+
 static void check(void *context, PtoStep *step) {
   Checker *checker = context;
+  if (checker->is_unasked && is_without_rules(step)) return (void)(step->core->observer = NULL);
   if (checker->is_storing) global_end_stores(checker);
   if (step->call->opcode == PTO_OP_TASSIGN) return;
   comm_check(checker, step);
@@ -142,6 +153,11 @@ static void check_host(PtoCore *core) {
   if (checker) {
     end_host_kernel(checker);
   } else {
+    PtoRunOptions options = {0};
+    PtoError error;
+    if (!run_resolve_check(&options, &error))
+      return (void)pto_core_fault(core, "%s", error.message);
+    if (options.no_check) return;
     struct {
       Checker checker;
       TaskChecker task;
@@ -150,6 +166,7 @@ static void check_host(PtoCore *core) {
     if (!all) return (void)pto_core_fault(core, "no memory for the checker");
     checker = &all->checker;
     checker->task = &all->task, checker->run = &all->run;
+    checker->is_unasked = !options.check;
     checker->chip = pto_chips; // until a tile says otherwise
     run_init(&all->run);
     all->run.elsewhere.is_result = true;

@@ -40,14 +40,14 @@ static void retire(void *host) {
   pthread_mutex_unlock(&lock);
 }
 
-static bool checks(void) {
-  const char *setting = getenv("PTO_CHECK");
-  return pto_host_check && setting && strcmp(setting, "1") == 0;
+static void end_last_kernel(void) {
+  Host *host = pthread_getspecific(host_key);
+  if (host) end_kernel(host->core);
 }
 
 static void create_key(void) {
   pthread_key_create(&host_key, retire);
-  if (checks()) (void)atexit(pto_host_end_kernel);
+  (void)atexit(end_last_kernel);
 }
 
 static Host *host_create(void) {
@@ -65,7 +65,7 @@ static Host *host_create(void) {
     pto_host_fail(&(PtoCore){.fault = "no memory for a core"});
   host->core->hosted = true;
   pto_core_enter(host->core, 0, 1);
-  if (checks()) pto_host_check(host->core);
+  if (pto_host_check) pto_host_check(host->core);
   if (pto_core_leave(host->core)) pto_host_fail(host->core);
   return host;
 }

@@ -9,7 +9,7 @@
 PtoCore *pto_host_core(void);
 
 // The checker installs this. It ends the kernel that it has been checking on this core, if any, and
-// begins another.
+// begins another, unless that is not to be checked.
 extern void (*pto_host_check)(PtoCore *core);
 
 // Nobody is there to be told of such a core's fault, so it is printed and ends the program.

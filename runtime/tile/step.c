@@ -2,6 +2,7 @@
 
 #include "tile/handlers.h"
 #include "tile/host.h"
+#include "tile/source.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -80,8 +81,9 @@ bool pto_step_fault(PtoStep *step, const char *format, ...) {
   va_start(arguments, format);
   (void)vsnprintf(reason, sizeof reason, format, arguments);
   va_end(arguments);
-  PtoSite site = step->call->site;
-  return pto_core_fault(step->core, "%s:%d: %s: %s", site.file, site.line, step->name, reason);
+  return !pto_core_failed(step->core) &&
+         pto_core_fault(step->core, "%s: %s: %s", source_of_step(step->call->site).text, step->name,
+                        reason);
 }
 
 const char *pto_layout_name(PtoLayout layout) {

@@ -190,6 +190,10 @@ def test_a_program_that_calls_kernels_itself_is_checked(tmp_path):
         assert done.returncode == bool(done.stderr)
         return done.stderr
 
-    assert call("0", "1") == call("1", "0") == ""
+    assert call("0", "1") == call("0", "") == call("1", "0") == ""
+    assert call("1", "") == call("1", "1")
     assert f"{source}:13: TSTORE: on PIPE_MTE3, reads bytes 0 to 32" in call("1", "1")
     assert f"{source}:14: set_flag: (PIPE_MTE3, PIPE_V, EVENT_ID0) is left set" in call("2", "1")
+
+    subprocess.run([*command, "-DPTO_NO_DEVICE_RULES"], check=True)  # for no chip, so only if asked
+    assert call("1", "") == call("2", "") == "" != call("1", "1")

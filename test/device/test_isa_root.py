@@ -1,5 +1,6 @@
 """PTO_ISA_ROOT, with a tiny include tree in the place of pto-isa's."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -65,7 +66,9 @@ def test_an_edit_of_the_headers_is_not_hidden_by_the_cache(copy):
 
 def test_an_assertion_stops_the_run(copy):
     longer = np.ones((1, 128), np.float32)
-    with pytest.raises(pypto.Error, match=r"instructions.hpp:9: PTO_ASSERT: a row must fill one"):
+    line = double.__code__.co_firstlineno + 1
+    where = rf"test_isa_root.py:{line}: [^:]*instructions.hpp:9"
+    with pytest.raises(pypto.Error, match=f"{where}: PTO_ASSERT: a row must fill one"):
         doubled(longer, isa_root=copy)
 
 
@@ -101,6 +104,8 @@ def test_the_checker_sees_intrinsics(copy, kernel):
     edit(copy, "  vmul(", "  vabs(a.data, a.data, 1, 1, 1, 8, 8);\n  vmul(")
     errors = run(*checked, "--enable-insert-sync").errors
     assert "instructions.hpp:11: vmul: on PIPE_V, reads bytes 0 to 256 of the vec space" in errors
+    line = next(n for n, text in enumerate(KERNEL.splitlines(), 1) if "pto.tadd" in text)
+    assert re.search(rf"double.pto:{line}: [^:]*instructions.hpp:11", errors)
     assert "Put pipe_barrier(PIPE_V) between the two" in errors
 
 
