@@ -42,3 +42,13 @@ bool apply_patterns(Pass *pass, const Pattern *patterns, size_t count, void *dat
   mlirFrozenRewritePatternSetDestroy(frozen);
   return !driver.rewrite.failed;
 }
+
+bool walk_patterns(Pass *pass, const Pattern *patterns, size_t count, void *data) {
+  Driver driver = {{pass->builder, pass->target, data, false}, patterns, count};
+  for (bool changed = true; changed && !driver.rewrite.failed;) {
+    changed = false;
+    OpVec ops = ops_named(pass->builder->arena, pass->module, NULL);
+    FOR_EACH(op, ops) changed |= try_patterns(*op, pass->builder->rewriter, &driver);
+  }
+  return !driver.rewrite.failed;
+}

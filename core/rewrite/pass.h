@@ -36,4 +36,8 @@ typedef struct {
 // way. Earlier patterns are tried first. False once a pattern has failed.
 bool apply_patterns(Pass *pass, const Pattern *patterns, size_t count, void *data);
 
+// The same without folding or dropping anything, for IR that is to stay as its author wrote it. A
+// pattern may erase only the op that it has matched, which has no region.
+bool walk_patterns(Pass *pass, const Pattern *patterns, size_t count, void *data);
+
 #endif

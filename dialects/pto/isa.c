@@ -65,11 +65,11 @@ void isa_reserve_events(Op op, const Target *target, uint8_t reserved[PIPE_COUNT
   }
 }
 
-// Whether any chip has one of these traits for the op. Few do, and it is quick to ask.
+// Whether any chip has one of these traits for any form of the op. Few do, and it is quick to ask.
 static bool may_have(Op op, unsigned traits) {
-  const IsaRow *row = br_op_row(op);
-  for (int chip = 0; row && chip < PTO_DEVICE_COUNT; chip++)
-    if (pto_traits(row->opcode, chip) & traits) return true;
+  for (const IsaRow *row = br_op_row(op); row; row = next_form(row))
+    for (int chip = 0; chip < PTO_DEVICE_COUNT; chip++)
+      if (pto_traits(row->opcode, chip) & traits) return true;
   return false;
 }
 
@@ -86,13 +86,11 @@ int64_t isa_hidden_scratch(Op op, const Target *target) {
                                                                        : 0;
 }
 
-// Without vector registers, a comparison reads each row in whole repeats of 256 bytes.
 int64_t isa_overreach(Op op, const Target *target) {
   enum { REPEAT_BITS = 2048 };
-  const IsaRow *row = br_op_row(op);
   PtoUsage use;
-  if (!row || (row->opcode != PTO_OP_TCMP && row->opcode != PTO_OP_TCMPS) ||
-      !read_use(op, target, &use) || pto_chips[use.chip].has_registers)
+  if (!may_have(op, PTO_READS_REPEATS) || !read_use(op, target, &use) ||
+      !(pto_traits(use.opcode, use.chip) & PTO_READS_REPEATS))
     return 0;
   const PtoOperand *src = &use.parts[PTO_SRC0];
   int64_t bits = src->cols * pto_formats[src->element].bits;
@@ -100,26 +98,44 @@ int64_t isa_overreach(Op op, const Target *target) {
 }
 
 // A move that transposes bytes into left or right writes its boxes in pairs.
-int64_t isa_spill(Value tile) {
+static int64_t spill_of_move(Op op, TileBuf to) {
   enum { BOX_SIDE = 16, BOX_BYTES = 512 };
-  TileBuf to, from;
-  if (!tile_buf_read(value_type(tile), &to) || (to.space != PTO_LEFT && to.space != PTO_RIGHT) ||
-      to.compact != COMPACT_NORMAL || format_of(to.elem)->bits != 8 ||
-      (to.space == PTO_LEFT ? to.rows : to.cols) % (2 * (int64_t)BOX_SIDE) == 0)
+  TileBuf from;
+  if (to.compact != COMPACT_NORMAL || format_of(to.elem)->bits != 8 ||
+      (to.space == PTO_LEFT ? to.rows : to.cols) % (2 * (int64_t)BOX_SIDE) == 0 ||
+      !(op_is(op, "pto.textract") || op_is(op, "pto.tmov")) ||
+      !tile_buf_read(value_type(isa_operand(op, "src")), &from) || from.box == to.box ||
+      from.rows == 1)
     return 0;
+  return to.space == PTO_LEFT ? BOX_SIDE * to.cols : BOX_BYTES;
+}
+
+int64_t isa_spill(Value tile) {
+  TileBuf own;
+  TileView view;
+  PtoUsage usage;
+  int64_t most = 0;
+  if (!tile_buf_read(value_type(tile), &own)) return 0;
   FOR_USES(use, tile) {
     Op op = use_owner(use);
-    if ((op_is(op, "pto.textract") || op_is(op, "pto.tmov")) &&
-        tile_buf_read(value_type(isa_operand(op, "src")), &from) && from.box != to.box &&
-        from.rows > 1)
-      return to.space == PTO_LEFT ? BOX_SIDE * to.cols : BOX_BYTES;
+    int64_t spill = 0;
+    if (own.space == PTO_LEFT || own.space == PTO_RIGHT) {
+      spill = spill_of_move(op, own);
+    } else if (isa_tile_view(op, &view)) {
+      spill = isa_spill(op_result(op, 0));
+      if (view.offset != DYNAMIC) spill -= MAX(tile_buf_bytes(own) - view.offset - view.bytes, 0);
+    } else if (may_have(op, PTO_SPILLS) && SAME(isa_operand(op, "tmp"), tile) &&
+               read_use(op, target_of(op), &usage)) {
+      spill = pto_use_spill(&usage);
+    }
+    most = MAX(most, spill);
   }
-  return 0;
+  return most;
 }
 
 bool can_compare(const Target *target, Type elem, int mode) {
   PtoOperand tile = {true, PTO_VEC, format_of(elem)->id, .address = PTO_UNKNOWN};
-  PtoUsage use = {PTO_OP_TCMP, target->chip, {tile, tile, tile}, {mode}};
+  PtoUsage use = {PTO_OP_TCMP, target->chip, {tile, tile, tile}, .options = {mode}};
   return !pto_use_check(&use).kind;
 }
 
@@ -163,7 +179,7 @@ bool isa_may_alias(Op op, int written, int read) {
   if (!(operand_flags(op, written) & ACCESS_WRITE) || !(operand_flags(op, read) & IN_PLACE))
     return false;
   if (may_have(op, PTO_APART | PTO_INVERTS_IN_PLACE) &&
-      !row_works_in_place(br_op_row(op), target_of(op)))
+      !row_works_in_place(isa_row(op), target_of(op)))
     return false;
   // Each element must land on the very one that it came from.
   TileBuf a = tile_storage(op_operand(op, written)), b = tile_storage(op_operand(op, read));
@@ -221,6 +237,19 @@ bool isa_tile_view(Op op, TileView *out) {
     out->bytes = tile_buf_offset(whole, tile.rows - 1, tile.cols - 1) + elem_bytes(tile.elem);
   }
   return true;
+}
+
+Value given_extent(Value tile, bool rows) {
+  Instr def;
+  if (!value_def(tile).ptr || !instr_read(value_def(tile), &def) ||
+      (!op_is(def.op, "pto.alloc_tile") && !op_is(def.op, "pto.subview")))
+    return (Value){0};
+  FOR_USES(use, tile) {
+    Op user = use_owner(use);
+    if (op_is(user, "pto.set_validshape") || op_is(user, "pto.tassign") || op_is(user, "func.call"))
+      return (Value){0};
+  }
+  return instr_value(&def, rows ? "valid_row" : "valid_col");
 }
 
 bool isa_tile_alloc(Op op, TileAlloc *out) {

@@ -60,6 +60,9 @@ typedef struct {
 } TileAlloc;
 bool isa_tile_alloc(Op op, TileAlloc *out);
 
+// The value that gave a tile its valid rows or columns, if it still has those; or else null.
+Value given_extent(Value tile, bool rows);
+
 // reserve_buffer: local memory that no tile may use.
 typedef struct {
   PtoSpace space;

@@ -120,7 +120,8 @@ static void read_options(const Instr *in, int64_t *options) {
 }
 
 PtoUsage instr_use(const Instr *in, const Target *target) {
-  PtoUsage use = {.opcode = in->row->opcode, .chip = target->chip};
+  PtoUsage use = {
+      .opcode = in->row->opcode, .chip = target->chip, .is_direct = chip_of(target)->joins_cores};
   for (int s = 0; s < slot_count(in->row); s++) {
     int part = in->count[s] ? part_of_slot(&in->row->operands[s]) : -1;
     if (part >= 0) use.parts[part] = operand_of(op_operand(in->op, in->first[s]), target);

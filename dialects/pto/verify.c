@@ -213,7 +213,8 @@ static bool verify_place(const Instr *in, const Target *target) {
   return true;
 }
 
-// A memref tells only its elements and its space. The emitter opens a type that is too static.
+// A memref tells only its elements and its space. pto-fit-instructions opens a type that is too
+// static.
 static bool verify_rules(const Instr *in, const Target *target) {
   if (!in->row->opcode) return true;
   PtoUsage use = instr_use(in, target);

@@ -221,6 +221,7 @@ static const Place *derive(Places *places, Op op, Value result, int space, int64
   }
   if (isa_tile_view(op, &part)) {
     const Place *source = place_of(places, part.source);
+    part.bytes += isa_spill(result);
     return source->choice ? source : keep(places, part_of_tile(places, *source, part));
   }
   if (isa_global_view(op, &view)) {

@@ -58,6 +58,7 @@ static bool run_passes(Op module, const PtoAsOptions *options) {
       {"pto-print-hazards", options->insert_sync && options->sync_debug},
       {"pto-insert-sync", options->insert_sync},
       {"pto-resolve-fifos", true},
+      {"pto-fit-instructions", true},
   };
   MlirOpPrintingFlags style = mlirOpPrintingFlagsCreate();
   MlirPassManager manager = mlirPassManagerCreate(op_context(module));

@@ -10,12 +10,9 @@ typedef enum { TENSOR, TILE, BLOCK, EXEC, ISA, CPP, BINARY } Stage;
 static const struct {
   const char *name, *lowering;
 } stages[] = {
-    [TENSOR] = {"tensor", GUARDED_TO_TILE},
-    [TILE] = {"tile", TILE_TO_BLOCK},
-    [BLOCK] = {"block", BLOCK_TO_EXEC},
-    [EXEC] = {"exec", LOWER_TO_ISA},
-    [ISA] = {"isa", ""},
-    [CPP] = {"cpp", ""},
+    [TENSOR] = {"tensor", GUARDED_TO_TILE}, [TILE] = {"tile", TILE_TO_BLOCK},
+    [BLOCK] = {"block", BLOCK_TO_EXEC},     [EXEC] = {"exec", LOWER_TO_ISA},
+    [ISA] = {"isa", FIT_TO_CHIP},           [CPP] = {"cpp", ""},
 };
 
 typedef struct {

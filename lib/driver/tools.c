@@ -6,6 +6,7 @@
 #include "emit/orchestration.h"
 #include "emit/tile.h"
 #include "ir/names.h"
+#include "passes/pipelines.h"
 #include "ptoc/compiler.h"
 #include "ptoc/files.h"
 #include <errno.h>
@@ -23,7 +24,7 @@ static bool translate(bool (*emit)(Op, Text *), Op module, MlirStringCallback wr
 }
 
 static bool to_tile_cpp(Op module, MlirStringCallback write, void *data) {
-  return translate(emit_tile_module, module, write, data);
+  return run_pipeline(module, FIT_TO_CHIP) && translate(emit_tile_module, module, write, data);
 }
 
 static bool to_orchestration_cpp(Op module, MlirStringCallback write, void *data) {
@@ -70,6 +71,7 @@ int pto_translate_main(int argc, char **argv) {
                           files);
   MlirDialectRegistry registry = mlirDialectRegistryCreate();
   pto_register_dialects(registry);
+  pto_register_passes();
   int status = br_translate_main(argc, argv, registry, files);
   mlirDialectRegistryDestroy(registry);
   return status;

@@ -169,20 +169,6 @@ static void write_statements(Writer *w, const char *guard, const char *code) {
   if (several) cpp_close(w);
 }
 
-// The value that gave a tile its valid rows or columns, if it still has those; or else null.
-static Value given_extent(Value tile, bool rows) {
-  Instr def;
-  if (!value_def(tile).ptr || !instr_read(value_def(tile), &def) ||
-      (!op_is(def.op, "pto.alloc_tile") && !op_is(def.op, "pto.subview")))
-    return (Value){0};
-  FOR_USES(use, tile) {
-    Op user = use_owner(use);
-    if (op_is(user, "pto.set_validshape") || op_is(user, "pto.tassign") || op_is(user, "func.call"))
-      return (Value){0};
-  }
-  return instr_value(&def, rows ? "valid_row" : "valid_col");
-}
-
 // "if (rows) " for an instruction that must be skipped when a tile turns out empty; or else "".
 static const char *empty_guard(Writer *w, const Instr *in) {
   unsigned traits = pto_traits(in->row->opcode, tile_writer(w)->target->chip);
@@ -273,33 +259,16 @@ static void write_staged_call(Writer *w, const Instr *in) {
     if (names[count]) cpp_bind(w, op_operand(in->op, count), names[count]);
 }
 
-// The rules are asked again, now that addresses and the tensors' types are known. An operand whose
-// static valid extents or pad value do not suit the chip is passed as a copy that has none.
+// The rules are asked again, now that addresses and the tensors' types are known.
 void write_instruction(Writer *w, const Instr *in) {
   PtoUsage use = instr_use(in, tile_writer(w)->target);
   instr_place_use(in, &use);
   for (PtoPart part = 0; part < PTO_PARTS; part++)
     if (use.parts[part].space == PTO_GLOBAL)
       describe_view(w, instr_part(in, part), &use.parts[part]);
-  const char *names[PTO_PARTS] = {0};
-  PtoBreach breach;
-  while ((breach = pto_use_check(&use)).kind == PTO_BREACH_FIXED) {
-    Value tile = instr_part(in, breach.part);
-    bool is_open = false; // as another part
-    for (PtoPart part = 0; part < PTO_PARTS; part++)
-      is_open |= names[part] && SAME(instr_part(in, part), tile);
-    if (!is_open) {
-      names[breach.part] = cpp_operand(w, tile);
-      cpp_bind(w, tile, open_tile(w, tile));
-      mark_source_line(w, in->op);
-    }
-    use.parts[breach.part].fixed_rows = use.parts[breach.part].fixed_cols = false;
-    use.parts[breach.part].pad = 0;
-  }
+  PtoBreach breach = pto_use_check(&use);
   if (breach.kind && is_under_rules(in->op))
     cpp_fail(w, in->op, "%s", instr_breach_text(in, &use, breach).text);
   else if (pto_instruction(use.opcode)->cost == PTO_COST_REMOTE) write_staged_call(w, in);
   else write_call(w, in);
-  for (PtoPart part = 0; part < PTO_PARTS; part++)
-    if (names[part]) cpp_bind(w, instr_part(in, part), names[part]);
 }

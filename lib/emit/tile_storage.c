@@ -84,8 +84,13 @@ static const char *clipped_extent(Writer *w, const Instr *in, bool rows) {
   TileBuf part;
   tile_buf_read(value_type(op_result(in->op, 0)), &part);
   if ((rows ? part.valid_rows : part.valid_cols) != DYNAMIC) return NULL;
-  const char *rest = cpp_identifier(w, rows ? "rows_left" : "cols_left");
   int64_t size = rows ? part.rows : part.cols;
+  TileBuf whole = instr_tile(in, "source");
+  if (size == (rows ? whole.rows : whole.cols) &&
+      value_is(instr_value(in, rows ? "row" : "col"), 0))
+    return arena_printf(w->out->arena, "%s.GetValid%s()", cpp_operand(w, instr_value(in, "source")),
+                        rows ? "Row" : "Col");
+  const char *rest = cpp_identifier(w, rows ? "rows_left" : "cols_left");
   const char *offset = cpp_operand(w, instr_value(in, rows ? "row" : "col"));
   const char *valid = arena_printf(w->out->arena, "int64_t(%s.GetValid%s())",
                                    cpp_operand(w, instr_value(in, "source")), rows ? "Row" : "Col");

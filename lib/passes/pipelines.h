@@ -24,6 +24,8 @@
   ",pto-outline-launches,canonicalize,cse,pto-share-kernels,pto-make-tasks,pto-order-readers"
 #define LOWER_TO_ISA                                                                               \
   "pto-lower-kernels,canonicalize,cse,pto-schedule,pto-plan-memory,pto-insert-sync"
+// Whatever writes tile C++ runs this first.
+#define FIT_TO_CHIP "pto-fit-instructions"
 
 // Without any of these, a program still gives its values.
 #define OPTIONAL_PASSES                                                                            \

@@ -69,6 +69,10 @@ int64_t pto_use_hidden_bytes(const PtoUsage *use) {
   return needed.rows * needed.bytes;
 }
 
+int64_t pto_use_spill(const PtoUsage *use) {
+  return pto_traits(use->opcode, use->chip) & PTO_SPILLS ? spill_of_matches(use) : 0;
+}
+
 bool pto_use_folds_by_blocks(const PtoUsage *use) { return folds_by_blocks(use); }
 
 const char *pto_space_name(int space) {

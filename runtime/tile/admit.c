@@ -1,6 +1,8 @@
 // Holds each instruction to its chip's rules, now that every extent and address is known.
 #include "tile/handlers.h"
 
+#include <inttypes.h>
+
 // Null unless the tile is a factor, in its space.
 static bool *packed_mark(PtoCore *core, const PtoOperand *tile) {
   enum { BOX_BYTES = 512 };
@@ -17,6 +19,20 @@ static void follow_packing(PtoCore *core, PtoUsage *use, bool has_conv_tile) {
   if (mark) *mark = has_conv_tile || use->opcode == PTO_OP_TIMG2COL;
   for (PtoOperand *x = &use->parts[PTO_SRC0]; x <= &use->parts[PTO_SRC1]; x++)
     if ((mark = packed_mark(core, x))) x->compact |= *mark;
+}
+
+// A product marks the boxes of acc that it fills with its pitch, which a way out of acc then finds.
+// With one column of boxes there is no pitch.
+static void follow_pitch(PtoCore *core, PtoUsage *use) {
+  enum { SIDE = 16, BOX_BYTES = 1024, BOXES = sizeof core->pitches / sizeof *core->pitches };
+  PtoOperand *dst = &use->parts[PTO_DST], *src = &use->parts[PTO_SRC0];
+  if (src->given && src->space == PTO_ACC && (uint64_t)src->address < (uint64_t)BOXES * BOX_BYTES)
+    src->pitch = core->pitches[src->address / BOX_BYTES];
+  if (pto_instruction(use->opcode)->pipe != PTO_PIPE_M || dst->address == PTO_UNKNOWN) return;
+  int64_t down = pto_round_up(src->valid_rows, SIDE) / SIDE, first = dst->address / BOX_BYTES;
+  int64_t across = pto_round_up(use->parts[PTO_SRC1].valid_cols, SIDE) / SIDE;
+  for (int64_t box = first; box < pto_min(first + down * across, BOXES); box++)
+    core->pitches[box] = across > 1 ? (uint16_t)(down * SIDE) : 0;
 }
 
 static PtoOperand tile_operand(const PtoCore *core, const PtoTile *tile) {
@@ -55,6 +71,8 @@ const PtoTileType *pto_step_use(const PtoStep *step, PtoUsage *out) {
   const PtoCall *call = step->call;
   const PtoTileType *type = NULL;
   out->opcode = call->opcode;
+  out->is_direct =
+      call->opcode == PTO_OP_TPUSH && !((const PtoFifo *)call->operands[0])->through_global;
   memcpy(out->options, call->options, sizeof out->options);
   for (int part = 0; part < PTO_PARTS; part++) out->parts[part].given = false;
   const char *letters = pto_instruction(call->opcode)->form->operands;
@@ -80,9 +98,21 @@ bool pto_step_admit(PtoStep *step) {
   step->pipe = pto_use_pipe(&use);
   follow_packing(step->core, &use, !type->has_rules);
   if (!type->has_rules) return true;
+  follow_pitch(step->core, &use);
   step->traits = pto_traits(use.opcode, use.chip);
   PtoBreach breach = pto_use_check(&use);
   return !breach.kind || pto_step_fault(step, "%s", pto_breach_text(&use, breach, NULL).text);
+}
+
+// Declares so many blocks of vec as scratch, in the place of the absent operand `index`.
+static PtoView *take_blocks(PtoStep *step, int index, const PtoTileType *like, PtoElement element,
+                            char *address, int32_t blocks, int role) {
+  PtoTileType *type = &step->aliases[index].type;
+  *type = (PtoTileType){like->chip,    PTO_VEC,      element, blocks, 256 / pto_bits(element),
+                        .box_rows = 1, .box_cols = 1};
+  step->aliases[index].tile = (PtoTile){type, address, blocks, type->cols};
+  step->operands[index] = &step->aliases[index].tile;
+  return pto_step_valid(step, index, role);
 }
 
 PtoView *pto_step_hidden_scratch(PtoStep *step, int index, PtoElement element) {
@@ -93,10 +123,22 @@ PtoView *pto_step_hidden_scratch(PtoStep *step, int index, PtoElement element) {
   PtoMemory vec = step->core->spaces[PTO_VEC];
   if (!blocks || like->automatic || vec.size < PTO_HIDDEN_SCRATCH + 32 * (size_t)blocks)
     return NULL;
-  PtoTileType *type = &step->aliases[index].type;
-  *type = (PtoTileType){like->chip,    PTO_VEC,      element, blocks, 256 / pto_bits(element),
-                        .box_rows = 1, .box_cols = 1};
-  step->aliases[index].tile = (PtoTile){type, vec.data + PTO_HIDDEN_SCRATCH, blocks, type->cols};
-  step->operands[index] = &step->aliases[index].tile;
-  return pto_step_valid(step, index, PTO_SCRATCH | PTO_HIDDEN);
+  return take_blocks(step, index, like, element, vec.data + PTO_HIDDEN_SCRATCH, blocks,
+                     PTO_SCRATCH | PTO_HIDDEN);
+}
+
+void pto_step_spill(PtoStep *step, int index) {
+  PtoUsage use;
+  if (!(step->traits & PTO_SPILLS)) return;
+  const PtoTileType *like = pto_step_use(step, &use);
+  const PtoOperand *tmp = &use.parts[PTO_TMP];
+  int64_t end = tmp->address + tmp->rows * tmp->cols * pto_bits(tmp->element) / 8;
+  int64_t spill = pto_use_spill(&use);
+  PtoMemory vec = step->core->spaces[PTO_VEC];
+  if (tmp->address == PTO_UNKNOWN || !spill) return;
+  if (end + spill > (int64_t)vec.size)
+    pto_step_fault(
+        step, "overwrites %" PRId64 " bytes after tmp, but the vec space has %" PRId64 " there",
+        spill, (int64_t)vec.size - end);
+  else take_blocks(step, index, like, PTO_U8, vec.data + end, (int32_t)(spill / 32), PTO_SCRATCH);
 }

@@ -69,6 +69,13 @@ void pto_run_gather_pattern(PtoStep *step) {
 
 // Lists the positions, counted through the valid region from option 2, of each row's elements that
 // compare as option 1 says with that row's limit, or with the scalar if there are no limits.
+// A chip counts positions as it reads them: by whole rows, or by registers of 64.
+static int64_t positions_a_row(const PtoStep *step, int64_t cols) {
+  const PtoTileType *type = ((const PtoTile *)step->operands[1])->type;
+  if (!step->traits) return cols;
+  return pto_chips[type->chip].has_registers ? pto_round_up(cols, 64) : type->cols;
+}
+
 void pto_run_gather_matches(PtoStep *step) {
   PtoView *src = pto_step_valid(step, 1, PTO_READ);
   PtoView *dst = pto_step_window(step, 0, PTO_WRITE | PTO_SOME, 0, 0, src->rows,
@@ -79,18 +86,25 @@ void pto_run_gather_matches(PtoStep *step) {
                        : pto_constant(&bits, src->element, step->call->scalar, 1, src->rows);
   PtoView *counts = pto_step_flat(step, 4, PTO_WRITE, src->rows);
   pto_step_scratch(step, 3);
+  pto_step_spill(step, 5);
   pto_step_integers(step, dst);
   if (!pto_step_begin(step) || pto_view_empty(src)) return;
   const int64_t *options = step->call->options;
+  int64_t pitch = positions_a_row(step, src->cols);
+  // In registers, words are rounded to integers and compared without their signs.
+  bool as_words = step->traits && pto_bits(src->element) == 32 &&
+                  pto_chips[pto_step_tile(step, 1)->type->chip].has_registers;
+  PtoElement compared = as_words ? PTO_U32 : src->element;
   for (int64_t r = 0; r < src->rows; r++) {
     uint64_t limit =
-        pto_bits_convert(src->element, limits.element, pto_view_get(&limits, 0, r), (PtoCast){0});
+        pto_bits_convert(compared, limits.element, pto_view_get(&limits, 0, r), (PtoCast){0});
     int64_t count = 0;
     for (int64_t c = 0; c < src->cols; c++) {
-      if (!pto_compare((PtoComparison)options[1], src->element, pto_view_get(src, r, c), limit))
-        continue;
-      if (count < dst->cols)
-        pto_view_set(dst, r, count, (uint64_t)(options[2] + r * src->cols + c));
+      uint64_t value = pto_view_get(src, r, c);
+      if (as_words && src->element == PTO_F32)
+        value = pto_bits_convert(PTO_I32, PTO_F32, value, (PtoCast){.round = PTO_ROUND_EVEN});
+      if (!pto_compare((PtoComparison)options[1], compared, value, limit)) continue;
+      if (count < dst->cols) pto_view_set(dst, r, count, (uint64_t)(options[2] + r * pitch + c));
       count++;
     }
     pto_view_set(counts, 0, r, (uint64_t)count);

@@ -10,6 +10,18 @@ static PtoView per_row(PtoStep *step, int index, const PtoView *like) {
   return pto_view_empty(column) ? *column : pto_view_repeated(column, like->rows, like->cols);
 }
 
+// The chip scales its source in place, and then packs it, rounded and as f16, over its first rows.
+static void spoil(PtoStep *step, const PtoView *src, const PtoView *scaled) {
+  const PtoTile *tile = step->operands[1];
+  pto_copy(step->core, src, scaled, (PtoCast){0});
+  if (tile->type->col_major || tile->type->box) return;
+  PtoView whole = pto_temporary(step->core, PTO_I32, src->rows, src->cols);
+  PtoView halves = pto_view_strided(tile->address, PTO_F16, src->rows, src->cols,
+                                    pto_round_up(tile->type->cols, 16), 1);
+  pto_copy(step->core, &whole, scaled, (PtoCast){PTO_ROUND_EVEN, true});
+  pto_copy(step->core, &halves, &whole, (PtoCast){0});
+}
+
 // dst, src, scales, [offsets], [scratch]: dst = src scale + offset, rounded and saturated.
 static void quantise_affine(PtoStep *step) {
   bool spoils = step->traits & PTO_SPOILS_SRC0;
@@ -22,7 +34,7 @@ static void quantise_affine(PtoStep *step) {
   PtoView result = pto_temporary(step->core, PTO_F32, src->rows, src->cols);
   pto_map(step->core, PTO_FN_MUL, &result, src, &scale);
   if (step->operands[3]) pto_map(step->core, PTO_FN_ADD, &result, &result, &offset);
-  if (spoils) pto_copy(step->core, src, &result, (PtoCast){0});
+  if (spoils) spoil(step, src, &result);
   pto_copy(step->core, dst, &result, (PtoCast){.saturate = true});
 }
 

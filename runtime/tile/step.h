@@ -75,6 +75,9 @@ bool pto_step_admit(PtoStep *step);
 // NULL if it takes none.
 PtoView *pto_step_hidden_scratch(PtoStep *step, int index, PtoElement element);
 
+// Likewise, as the absent operand `index`, what the chip overwrites past the end of tmp.
+void pto_step_spill(PtoStep *step, int index);
+
 // Operand `index`, which is NULL if it is optional and absent. Checks the valid region.
 const PtoTile *pto_step_tile(PtoStep *step, int index);
 

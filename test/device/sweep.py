@@ -24,6 +24,8 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 CHIPS = {"a2a3": 2201, "a5": 3101}
 ROUNDING = {"f32": 2.0**-17, "f16": 2.0**-9, "bf16": 2.0**-6}  # relative to the largest result
+FINE = ("refused", "same", "compiles")
+ERRATUM = "fine but for a faulty assertion"
 PROGRAMS = [
     "test/lowering/test_random_programs.py",
     "test/check/test_random_kernels.py",
@@ -41,8 +43,8 @@ def run(*words, **options):
 class Group:
     """Kernels that are compiled together for one chip. Each ends with a verdict."""
 
-    def __init__(self, kernels, chip, folder):
-        self.chip, self.folder = chip, folder
+    def __init__(self, kernels, chip, folder, keeps_errata):
+        self.chip, self.folder, self.keeps_errata = chip, folder, keeps_errata
         self.kernels, self.verdicts = dict(kernels), {}
         for name, kernel in kernels.items():
             (folder / f"{name}.pto").write_text(kernel.text(f"k_{name}"))
@@ -74,9 +76,10 @@ class Group:
                 f"-D__NPU_ARCH__={CHIPS[self.chip]}",
             ]
             flags += ["-include", "ptoc/device/prelude.hpp"]
+            flags += ["-DPTO_KEEP_ERRATA"] * self.keeps_errata
         flags += [f"-DPTO_NPU_ARCH_{self.chip.upper()}", f"-I{BUILD}/include"]
         flags += ["-ferror-limit=0", "-ftemplate-backtrace-limit=0", "-fno-caret-diagnostics"]
-        library = self.folder / f"{self.chip}_{on_device}.so"
+        library = self.folder / f"{self.chip}_{on_device}_{self.keeps_errata}.so"
         link = ["-shared", "-Wl,-Bsymbolic", "-o", library, f"-L{BUILD}/lib", "-lpto_runtime"]
         flags += ["-fsyntax-only"] if on_device and self.chip != "a2a3" else link
         while self.kernels:
@@ -139,8 +142,8 @@ def apart(function, *arguments):
     return verdict or "crashes", detail
 
 
-def sweep_group(kernels, chip, folder):
-    group = Group(kernels, chip, folder)
+def judge(kernels, chip, folder, keeps_errata):
+    group = Group(kernels, chip, folder, keeps_errata)
     paths = [group.compile(False, "refused"), group.compile(True, "does not compile")]
     if chip != "a2a3" or not group.kernels:
         return group.verdicts | dict.fromkeys(group.kernels, ("compiles", ""))
@@ -148,6 +151,16 @@ def sweep_group(kernels, chip, folder):
     for name, kernel in group.kernels.items():
         group.verdicts[name] = apart(compare, libraries, name, kernel)
     return group.verdicts
+
+
+def sweep_group(kernels, chip, folder):
+    """Those that fail are tried again without pto-isa's faulty assertions, and counted apart."""
+    verdicts = judge(kernels, chip, folder, True)
+    failed = {name: kernels[name] for name in kernels if verdicts[name][0] not in FINE}
+    for name, (verdict, _) in judge(failed, chip, folder, False).items():
+        if verdict in FINE:
+            verdicts[name] = ERRATUM, verdicts[name][1]
+    return verdicts
 
 
 def sweep_instructions(folder, pattern=""):
@@ -161,13 +174,13 @@ def sweep_instructions(folder, pattern=""):
             for name, (verdict, detail) in sweep_group(kernels, chip, here).items():
                 counts[chip, verdict] += 1
                 swept |= kernels[name].ops() if verdict != "refused" else set()
-                if verdict not in ("refused", "same", "compiles") or os.getenv("VERBOSE"):
+                if verdict not in FINE or os.getenv("VERBOSE"):
                     print(f"{chip} {title} [{number}/{name}] {verdict}: {detail[:200]}", flush=True)
     for (chip, verdict), count in sorted(counts.items()):
         print(f"{chip}: {count} {verdict}")
     if not pattern:
         print("no kernel was accepted for:", *sorted(ops - swept))
-    return any(verdict not in ("refused", "same", "compiles") for _, verdict in counts)
+    return any(verdict not in (*FINE, ERRATUM) for _, verdict in counts)
 
 
 def sweep_programs(_, *arguments):

@@ -73,6 +73,11 @@ STOPPED = {
     "TLOAD(m, GlobalTensor<half, Shape<1, 1, 1, 16, 16>, Far>((half *)data, {}, {65536}))": (
         "at most 65535 elements apart"
     ),
+    "TILES(int32_t) auto t = at<Vec<uint8_t, 8, 32>>(8192, 8, 32);"
+    "auto k = at<Vec<int32_t, 1, 8>>(8192 + 2048, 1, 8); using A = decltype(a);"
+    "TGATHER<A, A, decltype(k), A, decltype(t), CmpMode::EQ>(a, b, k, c, t, 0)": (
+        "src1 must begin at least 2080 bytes after the end of tmp on a2a3, not 1792"
+    ),
 }
 
 
@@ -88,6 +93,29 @@ def test_the_run_stops_at_what_only_it_knows(tmp_path):
     library = library_of(STOPPED, tmp_path, "-fno-strict-aliasing")
     for n, message in enumerate(STOPPED.values()):
         assert message in run_on_core(library[f"f{n}"], np.ones(512, np.float32))
+
+
+# A product of 20 rows packs them to 32, whatever the accumulator's type says.
+PRODUCT = """auto l = at<TileLeftCompact<half, 64, 16, -1, 16>>(0, 20);
+auto r = at<TileRight<half, 16, 32>>(0);
+auto v = at<Vec<float, 64, 32>>(0, 20, 32); (void)v;
+auto c = at<%s<float, 64, 32, -1, -1>>(0, 20, 32); TMATMUL(c, l, r);"""
+STORE = "TSTORE(Window<float, 20, 32>(data), c)"
+WAYS_OUT = {
+    f"{PRODUCT % 'TileAcc'} TMOV(v, c)": None,
+    f"{PRODUCT % 'TileAccCompact'} {STORE}": None,
+    f"{PRODUCT % 'TileAccCompact'} TEXTRACT(v, c, 0, 0)": None,
+    f"{PRODUCT % 'TileAcc'} {STORE}": "must have the 32 rows to which the product has packed it",
+    f"{PRODUCT % 'TileAcc'} TEXTRACT(v, c, 0, 0)": "must have the 32 rows",
+    f"{PRODUCT % 'TileAcc'} c.SetValidShape(9, 32); TMOV(v, c)": "that round up to the 32",
+}
+
+
+def test_a_way_out_of_acc_must_find_the_rows_where_the_product_left_them(tmp_path):
+    library = library_of(WAYS_OUT, tmp_path, A5)
+    for n, message in enumerate(WAYS_OUT.values()):
+        fault = run_on_core(library[f"f{n}"], np.ones(640, np.float32))
+        assert message in fault if message else fault is None
 
 
 def computed(folder, element, statement, values):
@@ -114,6 +142,15 @@ def test_a_remainder_comes_from_a_rounded_quotient(tmp_path):
 def test_an_integer_scalar_is_subtracted_as_a_float(tmp_path):
     found = computed(tmp_path, "int32_t", "TSUBS(a, b, (1 << 24) + 1)", np.int32(0))
     assert found[0] == -(1 << 24)
+
+
+def test_matches_are_counted_by_whole_rows(tmp_path):
+    statement = """auto x = at<Vec<int32_t>>(2048, 2, 3), found = at<Vec<int32_t>>(4096, 2, 3);
+    auto k = at<Vec<int32_t, 1, 8>>(8192, 1, 2), n = at<Vec<int32_t, 1, 8>>(8256, 1, 2);
+    auto t = at<Vec<uint8_t, 8, 32>>(16384, 8, 32); TEXPANDS(k, 1); using X = decltype(x);
+    TGATHER<X, X, decltype(k), decltype(n), decltype(t), CmpMode::EQ>(found, x, k, n, t, 0);
+    a.SetValue(0, found.GetValue(64))"""
+    assert computed(tmp_path, "int32_t", statement, np.arange(64, dtype=np.int32))[0] == 64 + 1
 
 
 def test_a_nan_with_a_sign_sorts_last(tmp_path):

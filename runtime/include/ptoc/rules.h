@@ -30,6 +30,7 @@ typedef struct {
   int64_t address;                // in bytes, within its space
   int64_t layout;                 // a tensor's PtoLayout
   int64_t row_stride, col_stride; // a tensor's last two
+  int64_t pitch;                  // in acc, the rows to which a product has packed it; 0 if unknown
 } PtoOperand;
 
 // The operands that rules speak of. The elements of SRC0, or else of DST, are the instruction's.
@@ -40,6 +41,7 @@ typedef struct {
   PtoChip chip;
   PtoOperand parts[PTO_PARTS];
   int64_t options[4]; // the first of its PtoCall's, as tile/handlers.h gives them
+  bool is_direct;     // of a FIFO: its slots lie in the consumer's memory
 } PtoUsage;
 
 typedef enum {
@@ -99,6 +101,9 @@ enum {
   PTO_BARRIER_FIRST  = 1 << 13, // it is several steps of the vector pipe, with a barrier before them,
   PTO_BARRIER_INSIDE = 1 << 14, // between them,
   PTO_BARRIER_LAST   = 1 << 15, // or after them
+  PTO_SPILLS         = 1 << 25, // see pto_use_spill
+  PTO_READS_REPEATS  = 1 << 26, // it reads each row of src0 in whole repeats of 256 bytes
+  PTO_FAULTY_ASSERT  = 1 << 27, // a debug build of pto-isa stops some correct uses
 
   // Where the chip does not compute what the instruction is said to. The host does likewise.
   PTO_SPOILS_SRC0        = 1 << 16, // the source is overwritten, if its elements are those of `spoils`
@@ -172,6 +177,9 @@ PTO_API bool pto_use_folds_by_blocks(const PtoUsage *use); // as tile/sums.h has
 // Without a tmp, some instructions take their scratch from this address of vec on.
 enum { PTO_HIDDEN_SCRATCH = 184 << 10 };
 PTO_API int64_t pto_use_hidden_bytes(const PtoUsage *use);
+
+// How many bytes it overwrites past the end of tmp.
+PTO_API int64_t pto_use_spill(const PtoUsage *use);
 
 PTO_API const char *pto_space_name(int space); // PTO_CONTROL and PTO_GLOBAL too
 

@@ -14,3 +14,19 @@ func.func @transposed_bytes() attributes {pto.kernel_kind = #pto.kernel_kind<cub
   pto.textract ins(%staged, %c0, %c0 : !mat, index, index) outs(%b : !right)
   return
 }
+
+!src = !pto.tile_buf<vec, 8x64xf32>
+!words = !pto.tile_buf<vec, 8x64xi32>
+!row = !pto.tile_buf<vec, 1x8xi32>
+!masks = !pto.tile_buf<vec, 8x32xui8>
+
+// After the 256 bytes of masks come 2048 of positions and 256 of limits, also through a view.
+// CHECK-LABEL: @matches
+// CHECK: arith.constant 2560 : i64
+func.func @matches(%x: !src, %limits: !row, %found: !words, %counts: !row) {
+  %bytes = pto.alloc_tile : !pto.tile_buf<vec, 1x256xui8>
+  %next = pto.alloc_tile : !row
+  %tmp = pto.treshape %bytes : !pto.tile_buf<vec, 1x256xui8> -> !masks
+  pto.tgather ins(%x, %limits, %tmp : !src, !row, !masks) outs(%found, %next : !words, !row)
+  return
+}

@@ -40,7 +40,7 @@ template <class T> constexpr PtoOperand operand() {
 
 // The operands take the parts of the overload that has as many.
 template <class... Arguments> constexpr PtoBreachKind verdict(PtoOpcode opcode) {
-  PtoUsage use = {opcode, chip, {}, {PTO_UNKNOWN, PTO_UNKNOWN, PTO_UNKNOWN, PTO_UNKNOWN}};
+  PtoUsage use = {opcode, chip, {}, {PTO_UNKNOWN, PTO_UNKNOWN, PTO_UNKNOWN, PTO_UNKNOWN}, false};
   PtoOperand given[] = {operand<Arguments>()..., {}};
   int count = 0;
   for (const PtoOperand &x : given)

@@ -66,9 +66,13 @@ extern "C" __attribute__((weak, visibility("hidden"))) bfloat16_t __truncsfbf2(f
 
 #include <pto/common/debug.h>
 #ifdef _DEBUG
+#include "ptoc/device/errata.hpp"
 #undef PTO_ASSERT
 #define PTO_ASSERT(condition, message)                                                             \
-  ((condition) ? (void)0 : pto_cce_fail({__FILE__, __LINE__}, #condition, message))
+  do {                                                                                             \
+    if constexpr (!pto_is_erratum(#condition))                                                     \
+      if (!(condition)) pto_cce_fail({__FILE__, __LINE__}, #condition, message);                   \
+  } while (0)
 #endif
 
 // The tile types specialise a template on __gm__, which is empty here.

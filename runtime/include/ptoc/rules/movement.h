@@ -61,7 +61,7 @@ PTO_RULE PtoBreach check_product(const PtoUsage *use) {
              at_most(PTO_SRC1, "have at most # valid columns", src1_of(use)->valid_cols,
                      LONGEST_SIDE)));
 }
-// A move out of acc takes DYNAMIC valid rows to be packed.
+// Some moves out of acc take DYNAMIC valid rows to be packed, so the move is left to be judged.
 PTO_RULE PtoBreach check_boxed_product(const PtoUsage *use) {
   PtoUsage packed = *use;
   packed.parts[PTO_DST].compact |= !dst_of(use)->fixed_rows;
@@ -149,6 +149,36 @@ PTO_RULE PtoBreach check_burst_load(const PtoUsage *use) {
                               is_rows && tile->space == PTO_VEC ? tile->rows : 0, MOST_BURSTS)));
 }
 
+// A product packs its result to the boxes of its M rows. A way out of acc steps from one column of
+// boxes to the next by the valid rows, if it `packs`, or else by all the tile's rows.
+PTO_RULE PtoBreach check_pitch(const PtoUsage *use, bool packs) {
+  const PtoOperand *src = src_of(use);
+  if (src->space != PTO_ACC || src->valid_cols <= 16 || src->valid_rows <= 0) return kept();
+  int64_t packed = padded(src->valid_rows, 16);
+  int64_t pitch = src->pitch ? src->pitch : src->compact ? packed : 0;
+  if (!pitch || pitch == (packs ? packed : padded(src->rows, 16))) return kept();
+  return breach(PTO_BREACH_LAYOUT, PTO_SRC0,
+                packs ? "have valid rows that round up to the # of the product that filled it"
+                      : "have the # rows to which the product has packed it, for this way out,",
+                pitch, packs ? src->valid_rows : src->rows);
+}
+PTO_RULE PtoBreach check_stored_pitch(const PtoUsage *use) {
+  return check_pitch(use, src_of(use)->compact);
+}
+
+// A move into lines packs, whatever the type says, unless that has fewer valid rows than rows.
+PTO_RULE PtoBreach check_moved_pitch(const PtoUsage *use) {
+  const PtoOperand *src = src_of(use);
+  bool is_short = src->fixed_rows && src->valid_rows < src->rows;
+  if (is_short && src->space == PTO_ACC && src->compact && most_cols(src) > 16 &&
+      src->valid_rows > 0 && padded(src->valid_rows, 16) < src->rows)
+    return unless(false, PTO_BREACH_FIXED, PTO_SRC0, "have DYNAMIC valid rows, as it is compact,");
+  return check_pitch(use, !is_short);
+}
+PTO_RULE PtoBreach check_pushed_pitch(const PtoUsage *use) {
+  return use->is_direct ? check_moved_pitch(use) : check_stored_pitch(use);
+}
+
 // What the way out of acc may make, given what it may make with factors and without.
 PTO_RULE PtoBreach check_drained(const PtoUsage *use, PtoElements plain, PtoElements scaled) {
   int64_t how = use->options[0];
@@ -163,7 +193,7 @@ PTO_RULE PtoBreach check_store_of(const PtoUsage *use, PtoElements scaled) {
       !holds(dst_of(use), I8 | SIGNED_NUMBERS | BF16))
     return among(use, PTO_DST, I8 | SIGNED_NUMBERS | BF16);
   if (tile->space == PTO_ACC)
-    return first3(check_drained(use, I32 | FLOATS | BF16, scaled),
+    return first3(first(check_drained(use, I32 | FLOATS | BF16, scaled), check_stored_pitch(use)),
                   unless(layout != PTO_LAYOUT_DN, PTO_BREACH_LAYOUT, PTO_DST, "not have layout DN"),
                   at_most(PTO_SRC0, "have at most # columns", tile->cols, LONGEST_SIDE));
   bool matches = may_be(layout, layout_like(tile));
@@ -187,18 +217,20 @@ PTO_RULE PtoBreach check_burst_store(const PtoUsage *use) {
 // Between tiles
 
 PTO_RULE PtoBreach check_drain(const PtoUsage *use) {
-  const PtoOperand *src = src_of(use);
-  bool real = holds(src, F32);
-  bool is_short = src->compact && src->valid_cols > 16 && src->valid_rows > 0 &&
-                  padded(src->valid_rows, 16) != src->rows;
+  bool real = holds(src_of(use), F32);
   return first3(check_drained(use, real ? F16 | BF16 : 0, real ? I8 : B8 | I16 | F16),
-                arranged(use, PTO_DST, BOXES_NZ),
-                unless(!is_short, PTO_BREACH_LAYOUT, PTO_SRC0,
-                       "have valid rows in all its boxes, if it is compact,"));
+                arranged(use, PTO_DST, BOXES_NZ), check_pitch(use, false));
 }
 
 PTO_RULE PtoBreach check_wide_drain(const PtoUsage *use) {
-  return check_drained(use, holds(src_of(use), F32) ? FLOATS | BF16 : I32, scaled_widely(use));
+  const PtoOperand *dst = dst_of(use);
+  bool extracts = use->opcode == PTO_OP_TEXTRACT || use->opcode == PTO_OP_TEXTRACT_FP;
+  bool moves = use->opcode == PTO_OP_TMOV || use->opcode == PTO_OP_TMOV_FP;
+  return first(
+      check_drained(use, holds(src_of(use), F32) ? FLOATS | BF16 : I32, scaled_widely(use)),
+      dst->box || (dst->space == PTO_MAT && !moves) ? check_pitch(use, false)
+      : moves ? check_moved_pitch(use)
+              : check_pitch(use, !extracts || src_of(use)->compact));
 }
 
 // One row goes to left in pieces the size of a box.

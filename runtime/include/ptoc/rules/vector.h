@@ -376,11 +376,52 @@ PTO_RULE PtoBreach check_packed(const PtoUsage *use) {
                        dst->cols));
 }
 
+// The elements of tmp are taken for bytes, which hold a bit for each element of src. After them
+// come the position of every element, and then the limits, converted a repeat at a time.
+PTO_RULE int64_t spill_of_matches(const PtoUsage *use) {
+  const PtoOperand *src = src_of(use), *tmp = tmp_of(use);
+  int64_t limits = padded(src->rows * size_of(src), holds(src, I32) ? BLOCK_BYTES : REPEAT_BYTES);
+  int64_t past = src->rows * src->cols * 4 + limits - tmp->rows * tmp->cols * (size_of(tmp) - 1);
+  return past > 0 ? past : 0;
+}
+
+PTO_RULE PtoBreach check_clear_of_spill(const PtoUsage *use, PtoPart part) {
+  const PtoOperand *x = &use->parts[part], *tmp = tmp_of(use);
+  int64_t end = tmp->address + tmp->rows * tmp->cols * size_of(tmp), spill = spill_of_matches(use);
+  return tmp->address == PTO_UNKNOWN || x->address < end || x->address >= end + spill
+             ? kept()
+             : breach(PTO_BREACH_OVERLAP, part, "begin at least # bytes after the end of tmp",
+                      spill, x->address - end);
+}
+
+PTO_RULE PtoBreach check_match_scratch(const PtoUsage *use) {
+  const PtoOperand *src = src_of(use), *tmp = tmp_of(use);
+  int64_t bytes =
+      src->valid_cols > 0 ? padded(src->valid_cols, REPEAT_BYTES / size_of(src)) / 8 : 0;
+  if (tmp->rows < src->valid_rows)
+    return breach(PTO_BREACH_SCRATCH, PTO_TMP, "have at least # rows", src->valid_rows, tmp->rows);
+  if (tmp->cols < bytes)
+    return breach(PTO_BREACH_SCRATCH, PTO_TMP, "have at least # columns", bytes, tmp->cols);
+  return first(multiple(PTO_TMP, "have a multiple of # columns", tmp->cols, BLOCK_BYTES),
+               first3(check_clear_of_spill(use, PTO_DST), check_clear_of_spill(use, PTO_SRC0),
+                      check_clear_of_spill(use, PTO_SRC1)));
+}
+
+// The limits are integers, as wide as the elements.
 PTO_RULE PtoBreach check_matches(const PtoUsage *use) {
+  if (!src1_of(use)->given)
+    return unless(false, PTO_BREACH_MODE, PTO_SRC0, "be compared with a tile");
+  return first3(
+      first(check_positions(use), among(use, PTO_SRC1, holds(src_of(use), F16) ? B16 : B32)),
+      unless(!holds(src_of(use), I32) || use->options[1] != GREATER_MODE, PTO_BREACH_MODE, PTO_SRC0,
+             "be compared only for equality while it holds i32"),
+      check_match_scratch(use));
+}
+
+PTO_RULE PtoBreach check_unsigned_matches(const PtoUsage *use) {
   return first3(check_positions(use),
                 unless(src1_of(use)->given, PTO_BREACH_MODE, PTO_SRC0, "be compared with a tile"),
-                unless(!holds(src_of(use), I32) || use->options[1] != GREATER_MODE, PTO_BREACH_MODE,
-                       PTO_SRC0, "be compared only for equality while it holds i32"));
+                among(use, PTO_SRC1, U16 | U32));
 }
 
 PTO_RULE PtoBreach check_places(const PtoUsage *use) {
