@@ -103,7 +103,7 @@ static int64_t spill_of_move(Op op, TileBuf to) {
   TileBuf from;
   if (to.compact != COMPACT_NORMAL || format_of(to.elem)->bits != 8 ||
       (to.space == PTO_LEFT ? to.rows : to.cols) % (2 * (int64_t)BOX_SIDE) == 0 ||
-      !(op_is(op, "pto.textract") || op_is(op, "pto.tmov")) ||
+      !(is_pto_textract(op) || is_pto_tmov(op)) ||
       !tile_buf_read(value_type(isa_operand(op, "src")), &from) || from.box == to.box ||
       from.rows == 1)
     return 0;
@@ -196,12 +196,12 @@ bool isa_overwrites(Op op, int operand) {
 
 bool isa_is_ordered(Op op) { return row_flags(op) & ORDERED; }
 
-static bool is_part(Op op) { return op_is(op, "pto.subview") || op_is(op, "pto.subset"); }
+static bool is_part(Op op) { return is_pto_subview(op) || is_pto_subset(op); }
 
 // A bitcast that leaves each element where it is.
 static bool is_renaming(Op op) {
   TileBuf from, to;
-  return op_is(op, "pto.bitcast") && tile_read(value_type(op_operand(op, 0)), &from) &&
+  return is_pto_bitcast(op) && tile_read(value_type(op_operand(op, 0)), &from) &&
          tile_read(value_type(op_result(op, 0)), &to) && from.rows == to.rows &&
          from.cols == to.cols && from.col_major == to.col_major && !from.box && !to.box &&
          elem_bytes(from.elem) == elem_bytes(to.elem);
@@ -222,14 +222,14 @@ bool isa_tile_view(Op op, TileView *out) {
   TileBuf tile;
   if (!(row_flags(op) & VIEWS) || !tile_read(value_type(op_result(op, 0)), &tile)) return false;
   *out = (TileView){.source = op_operand(op, 0), .bytes = tile_buf_bytes(tile)};
-  if (op_is(op, "pto.multi_tile_get")) {
-    out->slot = op_operand(op, 1);
+  if (is_pto_multi_tile_get(op)) {
+    out->slot = isa_operand(op, "slot");
     int64_t slot = constant_or_dynamic(out->slot);
     out->offset = slot == DYNAMIC ? DYNAMIC : slot * out->bytes;
   } else if (is_part(op)) {
     TileBuf whole = tile_storage(out->source);
-    int64_t row = constant_or_dynamic(op_operand(op, 1));
-    int64_t col = constant_or_dynamic(op_operand(op, 2));
+    int64_t row = constant_or_dynamic(isa_operand(op, "row"));
+    int64_t col = constant_or_dynamic(isa_operand(op, "col"));
     out->offset = row == DYNAMIC || col == DYNAMIC ? DYNAMIC : tile_buf_offset(whole, row, col);
     out->bytes = tile_buf_offset(whole, tile.rows - 1, tile.cols - 1) + elem_bytes(tile.elem);
   } else if (is_renaming(op)) {
@@ -239,23 +239,26 @@ bool isa_tile_view(Op op, TileView *out) {
   return true;
 }
 
-Value given_extent(Value tile, bool rows) {
-  Instr def;
-  if (!value_def(tile).ptr || !instr_read(value_def(tile), &def) ||
-      (!op_is(def.op, "pto.alloc_tile") && !op_is(def.op, "pto.subview")))
-    return (Value){0};
+bool tile_may_move(Value tile) {
   FOR_USES(use, tile) {
     Op user = use_owner(use);
-    if (op_is(user, "pto.set_validshape") || op_is(user, "pto.tassign") || op_is(user, "func.call"))
-      return (Value){0};
+    if (is_pto_tassign(user) || is_pto_tpop(user) || is_func_call(user)) return true;
   }
-  return instr_value(&def, rows ? "valid_row" : "valid_col");
+  return false;
+}
+
+Value given_extent(Value tile, bool rows) {
+  Op def = value_def(tile);
+  if ((!is_pto_alloc_tile(def) && !is_pto_subview(def)) || tile_may_move(tile)) return (Value){0};
+  FOR_USES(use, tile)
+    if (is_pto_set_validshape(use_owner(use))) return (Value){0};
+  return isa_operand(def, rows ? "valid_row" : "valid_col");
 }
 
 bool isa_tile_alloc(Op op, TileAlloc *out) {
   Instr in;
-  if (!(row_flags(op) & DECLARES) ||
-      !(op_is(op, "pto.alloc_tile") || op_is(op, "pto.alloc_multi_tile")) || !instr_read(op, &in))
+  if (!(row_flags(op) & DECLARES) || !(is_pto_alloc_tile(op) || is_pto_alloc_multi_tile(op)) ||
+      !instr_read(op, &in))
     return false;
   *out = (TileAlloc){.count = 1,
                      .addr = instr_value(&in, "addr"),
@@ -269,15 +272,15 @@ bool isa_tile_alloc(Op op, TileAlloc *out) {
 }
 
 bool isa_reserved_buffer(Op op, ReservedBuffer *out) {
-  if (!op_is(op, "pto.reserve_buffer")) return false;
+  if (!is_pto_reserve_buffer(op)) return false;
   *out = (ReservedBuffer){enum_read(op_attr(op, "location"), ENUM_SPACE),
                           op_int_attr(op, "size", 0), op_int_attr(op, "base", DYNAMIC)};
   return true;
 }
 
 bool isa_global_view(Op op, GlobalView *out) {
-  bool whole = op_is(op, "pto.make_tensor_view");
-  if (!whole && !op_is(op, "pto.partition_view")) return false;
+  bool whole = is_pto_make_tensor_view(op);
+  if (!whole && !is_pto_partition_view(op)) return false;
   *out = (GlobalView){.base = op_operand(op, 0), .rank = op_operand_count(op) / 2};
   for (int d = 0; d < out->rank; d++) {
     (whole ? out->sizes : out->offsets)[d] = op_operand(op, 1 + d);
@@ -288,13 +291,13 @@ bool isa_global_view(Op op, GlobalView *out) {
 
 bool isa_sync(Op op, SyncOp *out) {
   if (!isa_is_ordered(op)) return false;
-  if (op_is(op, "pto.barrier")) {
+  if (is_pto_barrier(op)) {
     Pipe pipe = enum_read(op_attr(op, "pipe"), ENUM_PIPE);
     *out = (SyncOp){SYNC_BARRIER, pipe, pipe, -1};
     return true;
   }
-  bool sets = op_is(op, "pto.set_flag") || op_is(op, "pto.set_flag_dyn");
-  if (!sets && !op_is(op, "pto.wait_flag") && !op_is(op, "pto.wait_flag_dyn")) return false;
+  bool sets = is_pto_set_flag(op) || is_pto_set_flag_dyn(op);
+  if (!sets && !is_pto_wait_flag(op) && !is_pto_wait_flag_dyn(op)) return false;
   *out = (SyncOp){sets ? SYNC_SET : SYNC_WAIT, enum_read(op_attr(op, "src_pipe"), ENUM_PIPE),
                   enum_read(op_attr(op, "dst_pipe"), ENUM_PIPE),
                   enum_read(op_attr(op, "event_id"), ENUM_EVENT)};
@@ -313,9 +316,9 @@ Value isa_operand(Op op, const char *name) {
 
 KernelKind isa_kernel_kind(Op op) {
   for (; op.ptr; op = op_parent(op)) {
-    if (op_is(op, "pto.section.cube")) return KERNEL_CUBE;
-    if (op_is(op, "pto.section.vector")) return KERNEL_VECTOR;
-    if (op_is(op, "func.func")) return enum_read(op_attr(op, KERNEL_KIND_ATTR), ENUM_KERNEL_KIND);
+    if (is_pto_section_cube(op)) return KERNEL_CUBE;
+    if (is_pto_section_vector(op)) return KERNEL_VECTOR;
+    if (is_func_func(op)) return enum_read(op_attr(op, KERNEL_KIND_ATTR), ENUM_KERNEL_KIND);
   }
   return KERNEL_ANY;
 }

@@ -3,6 +3,7 @@
 #ifndef PTO_PTO_ISA_H
 #define PTO_PTO_ISA_H
 
+#include "pto/names.h"
 #include "pto/types.h"
 #include "ptoc/rules.h"
 
@@ -59,6 +60,9 @@ typedef struct {
   Value addr, valid_rows, valid_cols;
 } TileAlloc;
 bool isa_tile_alloc(Op op, TileAlloc *out);
+
+// Whether something may give a tile another address than the one that it was made with.
+bool tile_may_move(Value tile);
 
 // The value that gave a tile its valid rows or columns, if it still has those; or else null.
 Value given_extent(Value tile, bool rows);

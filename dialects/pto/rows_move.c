@@ -107,7 +107,7 @@ static bool verify_fillpad(const Instr *in) {
   TileBuf src = instr_tile(in, "src"), dst = instr_tile(in, "dst");
   if (!dst.pad && value_is_tile_buf(instr_value(in, "dst")))
     return op_error(in->op, "dst needs a pad value, not pad=0");
-  bool grows = op_is(in->op, "pto.tfillpad_expand");
+  bool grows = is_pto_tfillpad_expand(in->op);
   return verify_same_width(in) &&
          check_range(in, "the rows of dst", dst.rows, src.rows, grows ? DYNAMIC : src.rows) &&
          check_range(in, "the cols of dst", dst.cols, src.cols, grows ? DYNAMIC : src.cols);

@@ -20,13 +20,13 @@ static bool verify_get(const Instr *in) { return verify_load(in) && check_in_til
 static bool verify_set(const Instr *in) { return verify_store(in) && check_in_tile(in, "dst"); }
 
 static bool verify_array(const Instr *in) {
-  Value array = op_operand_count(in->op) ? op_operand(in->op, 0) : op_result(in->op, 0);
+  Value array = op_operand_count(in->op) ? instr_value(in, "array") : op_result(in->op, 0);
   Shape shape;
   local_array_read(value_type(array), &shape);
   if (shape.rank != 1 || shape.dims[0] < 1)
     return op_error(in->op, "an array has one static, positive size, not %s", shape_text(shape).s);
   if (!op_operand_count(in->op)) return true;
-  return check_range(in, "index", constant_or_dynamic(op_operand(in->op, 1)), 0,
+  return check_range(in, "index", constant_or_dynamic(instr_value(in, "index")), 0,
                      shape.dims[0] - 1) &&
          (op_result_count(in->op) ? verify_load(in) : verify_store(in));
 }

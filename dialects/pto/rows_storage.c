@@ -26,10 +26,10 @@ static bool verify_alloc(const Instr *in) {
 static bool verify_slot(const Instr *in) {
   TileBuf slot;
   int count;
-  multi_tile_buf_read(value_type(op_operand(in->op, 0)), &slot, &count);
+  multi_tile_buf_read(value_type(instr_value(in, "source")), &slot, &count);
   if (!SAME(tile_buf_get(slot), result_type(in)))
     return op_error(in->op, "result must be %s", type_text(tile_buf_get(slot)).s);
-  return check_range(in, "slot", constant_or_dynamic(op_operand(in->op, 1)), 0, count - 1);
+  return check_range(in, "slot", constant_or_dynamic(instr_value(in, "slot")), 0, count - 1);
 }
 
 static bool verify_same_type(const Instr *in) {
@@ -86,13 +86,13 @@ static bool verify_part(const Instr *in) {
   tile_buf_box(whole, &height, &width);
   // Down a column of such boxes the rows follow evenly, so a load may start at any of them.
   if (whole.space == PTO_MAT && whole.col_major && whole.box == BOX_ROW_MAJOR &&
-      op_is(in->op, "pto.subview"))
+      is_pto_subview(in->op))
     height = 1;
   if (!check_equal(in, "the number of sizes", mlirArrayAttrGetNumElements(sizes), 2) ||
       !check_axis(in, "row", size_at(sizes, 0), whole.rows, height) ||
       !check_axis(in, "col", size_at(sizes, 1), whole.cols, width))
     return false;
-  if (type_is_buffer(value_type(op_operand(in->op, 0))) || type_is_buffer(result_type(in)))
+  if (type_is_buffer(value_type(instr_value(in, "source"))) || type_is_buffer(result_type(in)))
     return op_error(in->op, "takes and gives a tile_buf, not a memref");
   if (part.space != whole.space || part.col_major != whole.col_major || part.box != whole.box)
     return op_error(in->op, "result must have the space and the layout of source");
@@ -113,7 +113,7 @@ static bool verify_reinterpretation(const Instr *in) {
                     space_name(to.space));
   if (!from.box != !to.box) return op_error(in->op, "cannot add boxes or take them away");
   int64_t bytes = tile_buf_bytes(from);
-  if (op_is(in->op, "pto.treshape"))
+  if (is_pto_treshape(in->op))
     return check_equal(in, "the result's bytes", tile_buf_bytes(to), bytes);
   return check_range(in, "the result's bytes", tile_buf_bytes(to), 1, bytes);
 }
@@ -132,7 +132,7 @@ static Shape view_shape(Type type) {
 }
 
 static bool verify_tensor_view(const Instr *in) {
-  if (!ptr_read(value_type(op_operand(in->op, 0)), NULL) || type_is_buffer(result_type(in)))
+  if (!ptr_read(value_type(instr_value(in, "ptr")), NULL) || type_is_buffer(result_type(in)))
     return op_error(in->op, "takes a !pto.ptr and gives a tensor_view, not a memref");
   if (!check_same_elem(in, "ptr", "result") ||
       !check_lists(in, "shape", "strides", view_shape(result_type(in)).rank))
@@ -146,7 +146,7 @@ static bool verify_tensor_view(const Instr *in) {
 
 static bool verify_partition(const Instr *in) {
   if (!check_same_elem(in, "source", "result") ||
-      !check_lists(in, "offsets", "sizes", view_shape(value_type(op_operand(in->op, 0))).rank))
+      !check_lists(in, "offsets", "sizes", view_shape(value_type(instr_value(in, "source"))).rank))
     return false;
   Group sizes = instr_group(in, "sizes");
   Shape window = view_shape(result_type(in));
@@ -161,8 +161,8 @@ static bool verify_partition(const Instr *in) {
 }
 
 static bool verify_dim(const Instr *in) {
-  int rank = view_shape(value_type(op_operand(in->op, 0))).rank;
-  return check_range(in, "dim", constant_or_dynamic(op_operand(in->op, 1)), 0, rank - 1);
+  int rank = view_shape(value_type(instr_value(in, "source"))).rank;
+  return check_range(in, "dim", constant_or_dynamic(instr_value(in, "dim")), 0, rank - 1);
 }
 
 // clang-format off

@@ -65,11 +65,7 @@ static int64_t address_of(Value tile, int depth) {
     return start == PTO_UNKNOWN ? start : start + view.offset;
   }
   int64_t start = isa_tile_alloc(def, &alloc) ? constant_or_dynamic(alloc.addr) : DYNAMIC;
-  if (start < 0 || start > INT32_MAX) return PTO_UNKNOWN;
-  FOR_USES(use, tile)
-    if (op_is(use_owner(use), "pto.tassign") || op_is(use_owner(use), "pto.tpop"))
-      return PTO_UNKNOWN;
-  return start;
+  return start < 0 || start > INT32_MAX || tile_may_move(tile) ? PTO_UNKNOWN : start;
 }
 
 static PtoOperand operand_of(Value value, const Target *target) {
@@ -80,7 +76,7 @@ static PtoOperand operand_of(Value value, const Target *target) {
     if (tile.space == PTO_LEFT) tile.col_major = left_is_col_major(target, tile);
     if (tile.space == PTO_LEFT) {
       FOR_USES(use, value)
-        if (op_is(use_owner(use), "pto.timg2col")) tile.compact = COMPACT_NORMAL; // in effect
+        if (is_pto_timg2col(use_owner(use))) tile.compact = COMPACT_NORMAL; // in effect
     }
     return tile_operand(tile);
   }

@@ -3,22 +3,23 @@
 
 // The values at one position of an scf op's carried values or results.
 static void push_position(Arena *arena, ValueVec *values, Op op, int i, bool before) {
-  if (op_is(op, "scf.for")) {
+  if (is_scf_for(op)) {
     VEC_PUSH(arena, values, for_initial(op, i));
     VEC_PUSH(arena, values, for_carried(op, i));
     VEC_PUSH(arena, values, yielded(op, 0, i));
-  } else if (op_is(op, "scf.if")) {
+  } else if (is_scf_if(op)) {
     for (int r = 0; r < 2; r++) VEC_PUSH(arena, values, yielded(op, r, i));
-  } else if (op_is(op, "scf.while") && before) {
+  } else if (is_scf_while(op) && before) {
     VEC_PUSH(arena, values, op_operand(op, i));
     VEC_PUSH(arena, values, block_arg(op_body(op, 0), i));
     VEC_PUSH(arena, values, yielded(op, 1, i));
     return;
-  } else if (op_is(op, "scf.while")) {
+  } else if (is_scf_while(op)) {
     VEC_PUSH(arena, values, yielded(op, 0, i + 1));
     VEC_PUSH(arena, values, block_arg(op_body(op, 1), i));
-  } else if (op_is(op, "arith.select")) {
-    for (int k = 1; k < 3; k++) VEC_PUSH(arena, values, op_operand(op, k));
+  } else if (is_arith_select(op)) {
+    VEC_PUSH(arena, values, arith_select_true_value(op));
+    VEC_PUSH(arena, values, arith_select_false_value(op));
   } else {
     return;
   }
@@ -30,17 +31,15 @@ static void push_neighbours(Arena *arena, ValueVec *values, Value value, bool *c
   bool is_argument = !value_def(value).ptr;
   bool before = is_argument && SAME(mlirBlockArgumentGetOwner(value), op_body(owner, 0));
   *crosses |= op_in_dialect(owner, "func");
-  push_position(arena, values, owner, value_index(value) - (before && op_is(owner, "scf.for")),
-                before);
+  push_position(arena, values, owner, value_index(value) - (before && is_scf_for(owner)), before);
   FOR_USES(use, value) {
     Op user = use_owner(use);
     int i = use_index(use);
     *crosses |= op_in_dialect(user, "func");
-    if (op_is(user, "scf.yield")) push_position(arena, values, op_parent(user), i, true);
-    else if (op_is(user, "scf.condition"))
-      push_position(arena, values, op_parent(user), i - 1, false);
-    else if (op_is(user, "scf.for")) push_position(arena, values, user, i - 3, true);
-    else push_position(arena, values, user, op_is(user, "scf.while") ? i : 0, true);
+    if (is_scf_yield(user)) push_position(arena, values, op_parent(user), i, true);
+    else if (is_scf_condition(user)) push_position(arena, values, op_parent(user), i - 1, false);
+    else if (is_scf_for(user)) push_position(arena, values, user, i - 3, true);
+    else push_position(arena, values, user, is_scf_while(user) ? i : 0, true);
   }
 }
 

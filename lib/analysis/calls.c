@@ -9,7 +9,7 @@ static Function *visit(Arena *arena, CallGraph *graph, MlirSymbolTable symbols, 
   map_put(arena, &graph->by_op, func.ptr, function);
   FOR_NESTED(op, func) {
     function->has_pto_ops |= op_in_dialect(op, "pto");
-    if (!op_is(op, "func.call")) continue;
+    if (!is_func_call(op)) continue;
     Op target = mlirSymbolTableLookup(symbols, string_ref(op_string_attr(op, "callee")));
     Function *callee = visit(arena, graph, symbols, target);
     map_put(arena, &graph->by_op, op.ptr, callee);
@@ -23,7 +23,7 @@ static Function *visit(Arena *arena, CallGraph *graph, MlirSymbolTable symbols, 
 static void visit_module(Arena *arena, CallGraph *graph, Op module) {
   MlirSymbolTable symbols = mlirSymbolTableCreate(module);
   FOR_OPS(op, op_body(module, 0)) {
-    if (op_is(op, "func.func")) visit(arena, graph, symbols, op);
+    if (is_func_func(op)) visit(arena, graph, symbols, op);
     else if (op_is(op, "builtin.module")) visit_module(arena, graph, op);
   }
   mlirSymbolTableDestroy(symbols);
@@ -48,7 +48,7 @@ CallGraph calls_analyse(Arena *arena, Op module) {
     if (!caller->calls) continue;
     const Places *places = places_analyse(arena, caller->op, caller->arguments_overlap);
     FOR_NESTED(op, caller->op) {
-      Function *callee = op_is(op, "func.call") ? map_get(&graph.by_op, op.ptr) : NULL;
+      Function *callee = is_func_call(op) ? map_get(&graph.by_op, op.ptr) : NULL;
       if (callee) callee->arguments_overlap |= operands_overlap(places, op);
     }
   }

@@ -5,12 +5,12 @@ static Body *read_body(Flow *flow, const Target *target, Op op, int region, Step
 static void classify_control(Flow *flow, Step *step) {
   Op op = step->op;
   step->trips = (Range){0, UNBOUNDED};
-  if (op_is(op, "scf.for")) {
+  if (is_scf_for(op)) {
     step->kind = STEP_LOOP;
     step->trips = loop_trips(&flow->places->linears, op);
-  } else if (op_is(op, "scf.while") && step->bodies.len == 2 && !step->bodies.at[0]->steps.len) {
+  } else if (is_scf_while(op) && step->bodies.len == 2 && !step->bodies.at[0]->steps.len) {
     step->kind = STEP_LOOP;
-  } else if (op_is(op, "scf.if") || op_is(op, "scf.index_switch") || op_in_dialect(op, "pto")) {
+  } else if (is_scf_if(op) || is_scf_index_switch(op) || op_in_dialect(op, "pto")) {
     step->kind = STEP_BRANCH;
     step->trips = (Range){step->bodies.len > 1, 1};
   } else {
@@ -23,16 +23,15 @@ static bool classify_leaf(Flow *flow, const Target *target, Step *step) {
   Op op = step->op;
   SyncOp sync;
   TileView view;
-  bool is_call = op_is(op, "func.call"), touches = is_call;
+  bool is_call = is_func_call(op), touches = is_call;
   if (isa_sync(op, &sync)) {
     step->kind = STEP_SYNC;
     flow->has_flags |= sync.kind != SYNC_BARRIER;
     return true;
   }
-  flow->has_flags |= op_is(op, "pto.record_event") || op_is(op, "pto.wait_event");
+  flow->has_flags |= is_pto_record_event(op) || is_pto_wait_event(op);
   bool foreign = is_call || op_in_dialect(op, "memref");
-  if (!foreign && !op_is(op, "func.return") && (!isa_row(op) || isa_tile_view(op, &view)))
-    return false;
+  if (!foreign && !is_func_return(op) && (!isa_row(op) || isa_tile_view(op, &view))) return false;
   for (int i = 0; i < op_operand_count(op); i++) {
     const Place *place = place_of(flow->places, op_operand(op, i));
     if (!place) continue;
@@ -47,7 +46,7 @@ static bool classify_leaf(Flow *flow, const Target *target, Step *step) {
   Pipe pipe = isa_pipe(op, target);
   if (pipe != PIPE_ALL) step->pipe = pipe;
   // Where a FIFO's slots are read in place, the pipe that frees one lets the other core write it.
-  if (op_is(op, "pto.tfree") && (pipe == PIPE_V || pipe == PIPE_MTE1)) {
+  if (is_pto_tfree(op) && (pipe == PIPE_V || pipe == PIPE_MTE1)) {
     const Place *slots = place_borrowed(flow->places, pipe == PIPE_V ? PTO_VEC : PTO_MAT);
     VEC_PUSH(flow->arena, &step->accesses, (Access){0, ACCESS_WRITE, slots});
   }

@@ -53,7 +53,7 @@ static void close_lifetime(Usage *usage) {
   const Step *loop = usage->first_touch;
   while (loop && !(step_repeats(loop) && loop->bodies.at[0]->depth <= usage->depth))
     loop = loop->parent->owner;
-  if (loop && op_is(loop->op, "scf.for")) usage->life.loop = loop;
+  if (loop && is_scf_for(loop->op)) usage->life.loop = loop;
 }
 
 // A loop's argument that was made inside the loop is the very buffer that this trip makes again.

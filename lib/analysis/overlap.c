@@ -92,9 +92,8 @@ static void flows(Places *places, Value from, Value to) {
 }
 
 static bool is_choice(Op op) {
-  return op_is(op, "scf.if") || op_is(op, "scf.for") || op_is(op, "scf.while") ||
-         op_is(op, "scf.index_switch") || op_is(op, "scf.execute_region") ||
-         op_is(op, "arith.select");
+  return is_scf_if(op) || is_scf_for(op) || is_scf_while(op) || is_scf_index_switch(op) ||
+         is_scf_execute_region(op) || is_arith_select(op);
 }
 
 // Passes op's operands, from the one at `first`, to the arguments of `block` or else to the
@@ -110,19 +109,20 @@ static void pass_on(Places *places, Op op, int first, Block block, Op owner) {
 static void connect(Places *places, Op op) {
   const Block results = {0};
   Op parent = op_parent(op);
-  if (op_is(op, "arith.select")) {
-    for (int i = 1; i <= 2; i++) flows(places, op_operand(op, i), op_result(op, 0));
-  } else if (op_is(op, "scf.for")) {
+  if (is_arith_select(op)) {
+    flows(places, arith_select_true_value(op), op_result(op, 0));
+    flows(places, arith_select_false_value(op), op_result(op, 0));
+  } else if (is_scf_for(op)) {
     pass_on(places, op, 3, op_body(op, 0), op);
     pass_on(places, op, 3, results, op);
-  } else if (op_is(op, "scf.while")) {
+  } else if (is_scf_while(op)) {
     pass_on(places, op, 0, op_body(op, 0), op);
-  } else if (op_is(op, "scf.condition")) {
+  } else if (is_scf_condition(op)) {
     pass_on(places, op, 1, op_body(parent, 1), parent);
     pass_on(places, op, 1, results, parent);
-  } else if (op_is(op, "scf.yield") && is_choice(parent)) {
-    bool is_while = op_is(parent, "scf.while");
-    if (is_while || op_is(parent, "scf.for")) pass_on(places, op, 0, op_body(parent, 0), parent);
+  } else if (is_scf_yield(op) && is_choice(parent)) {
+    bool is_while = is_scf_while(parent);
+    if (is_while || is_scf_for(parent)) pass_on(places, op, 0, op_body(parent, 0), parent);
     if (!is_while) pass_on(places, op, 0, results, parent);
   }
 }
@@ -229,20 +229,20 @@ static const Place *derive(Places *places, Op op, Value result, int space, int64
     if (source->choice) return source;
     return keep(places, global_window(places, *source, view, value_type(result)));
   }
-  if (op_is(op, "pto.castptr")) return place_of(places, op_operand(op, 0));
-  if (op_is(op, "pto.addptr") && ptr_read(value_type(result), &elem)) {
-    Place place = *place_of(places, op_operand(op, 0));
-    Linear offset = linear_of(&places->linears, op_operand(op, 1));
+  if (is_pto_castptr(op)) return place_of(places, isa_operand(op, "ptr"));
+  if (is_pto_addptr(op) && ptr_read(value_type(result), &elem)) {
+    Place place = *place_of(places, isa_operand(op, "ptr"));
+    Linear offset = linear_of(&places->linears, isa_operand(op, "offset"));
     place.offset = linear_add(place.offset, offset, elem_bytes(elem));
     return keep(places, place);
   }
-  if (op_is(op, "pto.tassign")) { // which moves its operand too
-    const Place *moved = place_of(places, op_operand(op, 0));
+  if (is_pto_tassign(op)) { // which moves its operand too
+    const Place *moved = place_of(places, isa_operand(op, "tile"));
     if (moved->storage) moved->storage->anywhere = true;
     return place_anywhere(places, space);
   }
 
-  if (op_is(op, "pto.declare_tile") || (space != SPACE_GLOBAL && isa_is_ordered(op)))
+  if (is_pto_declare_tile(op) || (space != SPACE_GLOBAL && isa_is_ordered(op)))
     return place_borrowed(places, space);
   return place_anywhere(places, space);
 }
@@ -271,7 +271,7 @@ Places *places_analyse(Arena *arena, Op func, bool arguments_overlap) {
       int64_t bytes;
       int space = memory_space(value_type(result), &bytes);
       if (space < 0) continue;
-      if (op_is(op, "pto.alloc_tile")) bytes += isa_spill(result);
+      if (is_pto_alloc_tile(op)) bytes += isa_spill(result);
       map_put(arena, &places->places, result.ptr, derive(places, op, result, space, bytes));
     }
     for (int i = 0; i < op_region_count(op); i++)

@@ -44,7 +44,7 @@ static Value *declare_results(Writer *w, Op op) {
 
 static void write_for(Writer *w, Op loop) {
   int count = op_result_count(loop);
-  Value *carried = ARENA_NEW(w->out->arena, Value, count), step = op_operand(loop, 2);
+  Value *carried = ARENA_NEW(w->out->arena, Value, count), step = scf_for_step(loop);
   int64_t stride;
   if (op_has_attr(loop, "unsignedCmp")) cpp_fail(w, loop, "has no C++ form when it is unsigned");
   if (value_constant(step, &stride) && stride <= 0)
@@ -59,7 +59,8 @@ static void write_for(Writer *w, Op loop) {
                             ? arena_printf(w->out->arena, "%s++", index)
                             : arena_printf(w->out->arena, "%s += %s", index, cpp_value(w, step));
   cpp_open(w, "for (%s %s = %s; %s < %s; %s)", cpp_type(w, for_index(loop)), index,
-           cpp_value(w, op_operand(loop, 0)), index, cpp_operand(w, op_operand(loop, 1)), advance);
+           cpp_value(w, scf_for_lowerBound(loop)), index, cpp_operand(w, scf_for_upperBound(loop)),
+           advance);
   cpp_block(w, op_body(loop, 0));
   assign(w, block_terminator(op_body(loop, 0)), 0, carried);
   cpp_close(w);
@@ -67,7 +68,7 @@ static void write_for(Writer *w, Op loop) {
 
 static void write_if(Writer *w, Op branch) {
   Value *results = declare_results(w, branch);
-  cpp_open(w, "if (%s)", cpp_value(w, op_operand(branch, 0)));
+  cpp_open(w, "if (%s)", cpp_value(w, scf_if_condition(branch)));
   for (int r = 0; r < 2; r++) {
     Block body = op_body(branch, r);
     if (r && (!body.ptr || (!op_result_count(branch) && !op_next(block_first(body)).ptr))) break;
@@ -92,7 +93,8 @@ static void write_while(Writer *w, Op loop) {
   cpp_open(w, "while (true)");
   cpp_block(w, before);
   assign(w, block_terminator(before), 1, results);
-  text_line(w->out, "if (!%s) break;", cpp_operand(w, op_operand(block_terminator(before), 0)));
+  text_line(w->out, "if (!%s) break;",
+            cpp_operand(w, scf_condition_condition(block_terminator(before))));
   cpp_block(w, after);
   assign(w, block_terminator(after), 0, carried);
   cpp_close(w);
@@ -118,11 +120,11 @@ static void write_call(Writer *w, Op call) {
 }
 
 bool write_control_op(Writer *w, Op op) {
-  if (op_is(op, "scf.for")) write_for(w, op);
-  else if (op_is(op, "scf.if")) write_if(w, op);
-  else if (op_is(op, "scf.while")) write_while(w, op);
-  else if (op_is(op, "func.call")) write_call(w, op);
-  else if (!op_is(op, "func.return")) return false;
+  if (is_scf_for(op)) write_for(w, op);
+  else if (is_scf_if(op)) write_if(w, op);
+  else if (is_scf_while(op)) write_while(w, op);
+  else if (is_func_call(op)) write_call(w, op);
+  else if (!is_func_return(op)) return false;
   else if (op_operand_count(op)) text_line(w->out, "return %s;", cpp_value(w, op_operand(op, 0)));
   return true;
 }
@@ -132,8 +134,8 @@ void cpp_signature(Writer *w, Op func, const char *qualifiers) {
   cpp_begin_function(w);
   Block entry = op_body(func, 0);
   Op end = block_terminator(entry);
-  if (op_is(end, "func.return") && op_operand_count(end)) result = cpp_type(w, op_operand(end, 0));
-  if (op_is(end, "func.return") && op_operand_count(end) > 1)
+  if (is_func_return(end) && op_operand_count(end)) result = cpp_type(w, op_operand(end, 0));
+  if (is_func_return(end) && op_operand_count(end) > 1)
     cpp_fail(w, func, "has no C++ form with several results");
   Text parameters = {.arena = w->out->arena};
   for (int i = 0; i < block_arg_count(entry); i++) {

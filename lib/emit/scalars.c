@@ -24,50 +24,50 @@ typedef struct {
 
 // clang-format off
 static const Formula formulas[] = {
-    {"arith.addi", "$0 + $1", SUM, SUM, WRAPS},
-    {"arith.subi", "$0 - $1", SUM, SUM, WRAPS},
-    {"arith.muli", "$0 * $1", PRODUCT, PRODUCT, WRAPS},
-    {"arith.divsi", "$0 / $1", PRODUCT, PRODUCT, EXACT},
-    {"arith.remsi", "$0 % $1", PRODUCT, PRODUCT, EXACT},
-    {"arith.divui", "%0 / %1", PRODUCT, PRIMARY, CONVERT},
-    {"arith.remui", "%0 % %1", PRODUCT, PRIMARY, CONVERT},
-    {"arith.floordivsi", "$0 / $1 - ($0 % $1 != 0 && ($0 < 0) != ($1 < 0))", SUM, PRIMARY, EXACT},
-    {"arith.ceildivsi", "$0 / $1 + ($0 % $1 != 0 && ($0 < 0) == ($1 < 0))", SUM, PRIMARY, EXACT},
-    {"arith.ceildivui", "%0 / %1 + (%0 % %1 != 0)", SUM, PRIMARY, CONVERT},
-    {"arith.andi", "$0 & $1", LOOSE, PRIMARY, EXACT},
-    {"arith.ori", "$0 | $1", LOOSE, PRIMARY, EXACT},
-    {"arith.xori", "$0 ^ $1", LOOSE, PRIMARY, EXACT},
-    {"arith.shli", "uint64_t($0) << $1", LOOSE, PRIMARY, CONVERT},
-    {"arith.shrsi", "$0 >> $1", LOOSE, PRIMARY, EXACT},
-    {"arith.shrui", "%0 >> $1", LOOSE, PRIMARY, CONVERT},
-    {"arith.minsi", "^0 < ^1 ? $0 : $1", LOOSE, SUM, EXACT},
-    {"arith.maxsi", "^0 > ^1 ? $0 : $1", LOOSE, SUM, EXACT},
-    {"arith.minui", "%0 < %1 ? $0 : $1", LOOSE, SUM, EXACT},
-    {"arith.maxui", "%0 > %1 ? $0 : $1", LOOSE, SUM, EXACT},
-    {"arith.select", "$0 ? $1 : $2", LOOSE, SUM, EXACT},
-    {"arith.addf", "$0 + $1", SUM, SUM, EXACT},
-    {"arith.subf", "$0 - $1", SUM, SUM, EXACT},
-    {"arith.mulf", "$0 * $1", PRODUCT, PRODUCT, EXACT},
-    {"arith.divf", "$0 / $1", PRODUCT, PRODUCT, EXACT},
-    {"arith.remf", "__builtin_fmod~($0, $1)", PRIMARY, LOOSE, EXACT},
-    {"arith.negf", "-$0", PRODUCT, PRIMARY, EXACT},
-    {"arith.minimumf", "$0 != $0 || $0 < $1 || ($0 == $1 && __builtin_signbit($0)) ? $0 : $1",
+    {ARITH_ADDI, "$0 + $1", SUM, SUM, WRAPS},
+    {ARITH_SUBI, "$0 - $1", SUM, SUM, WRAPS},
+    {ARITH_MULI, "$0 * $1", PRODUCT, PRODUCT, WRAPS},
+    {ARITH_DIVSI, "$0 / $1", PRODUCT, PRODUCT, EXACT},
+    {ARITH_REMSI, "$0 % $1", PRODUCT, PRODUCT, EXACT},
+    {ARITH_DIVUI, "%0 / %1", PRODUCT, PRIMARY, CONVERT},
+    {ARITH_REMUI, "%0 % %1", PRODUCT, PRIMARY, CONVERT},
+    {ARITH_FLOORDIVSI, "$0 / $1 - ($0 % $1 != 0 && ($0 < 0) != ($1 < 0))", SUM, PRIMARY, EXACT},
+    {ARITH_CEILDIVSI, "$0 / $1 + ($0 % $1 != 0 && ($0 < 0) == ($1 < 0))", SUM, PRIMARY, EXACT},
+    {ARITH_CEILDIVUI, "%0 / %1 + (%0 % %1 != 0)", SUM, PRIMARY, CONVERT},
+    {ARITH_ANDI, "$0 & $1", LOOSE, PRIMARY, EXACT},
+    {ARITH_ORI, "$0 | $1", LOOSE, PRIMARY, EXACT},
+    {ARITH_XORI, "$0 ^ $1", LOOSE, PRIMARY, EXACT},
+    {ARITH_SHLI, "uint64_t($0) << $1", LOOSE, PRIMARY, CONVERT},
+    {ARITH_SHRSI, "$0 >> $1", LOOSE, PRIMARY, EXACT},
+    {ARITH_SHRUI, "%0 >> $1", LOOSE, PRIMARY, CONVERT},
+    {ARITH_MINSI, "^0 < ^1 ? $0 : $1", LOOSE, SUM, EXACT},
+    {ARITH_MAXSI, "^0 > ^1 ? $0 : $1", LOOSE, SUM, EXACT},
+    {ARITH_MINUI, "%0 < %1 ? $0 : $1", LOOSE, SUM, EXACT},
+    {ARITH_MAXUI, "%0 > %1 ? $0 : $1", LOOSE, SUM, EXACT},
+    {ARITH_SELECT, "$0 ? $1 : $2", LOOSE, SUM, EXACT},
+    {ARITH_ADDF, "$0 + $1", SUM, SUM, EXACT},
+    {ARITH_SUBF, "$0 - $1", SUM, SUM, EXACT},
+    {ARITH_MULF, "$0 * $1", PRODUCT, PRODUCT, EXACT},
+    {ARITH_DIVF, "$0 / $1", PRODUCT, PRODUCT, EXACT},
+    {ARITH_REMF, "__builtin_fmod~($0, $1)", PRIMARY, LOOSE, EXACT},
+    {ARITH_NEGF, "-$0", PRODUCT, PRIMARY, EXACT},
+    {ARITH_MINIMUMF, "$0 != $0 || $0 < $1 || ($0 == $1 && __builtin_signbit($0)) ? $0 : $1",
      LOOSE, SUM, EXACT},
-    {"arith.maximumf", "$0 != $0 || $0 > $1 || ($0 == $1 && __builtin_signbit($1)) ? $0 : $1",
+    {ARITH_MAXIMUMF, "$0 != $0 || $0 > $1 || ($0 == $1 && __builtin_signbit($1)) ? $0 : $1",
      LOOSE, SUM, EXACT},
-    {"arith.minnumf", "$1 != $1 || $0 < $1 ? $0 : $1", LOOSE, SUM, EXACT},
-    {"arith.maxnumf", "$1 != $1 || $0 > $1 ? $0 : $1", LOOSE, SUM, EXACT},
-    {"arith.index_cast", "^0", LOOSE, LOOSE, CONVERT},
-    {"arith.index_castui", "%0", LOOSE, LOOSE, CONVERT},
-    {"arith.extsi", "^0", LOOSE, LOOSE, CONVERT},
-    {"arith.extui", "%0", LOOSE, LOOSE, CONVERT},
-    {"arith.trunci", "$0", LOOSE, LOOSE, CONVERT},
-    {"arith.sitofp", "^0", LOOSE, LOOSE, CONVERT},
-    {"arith.uitofp", "%0", LOOSE, LOOSE, CONVERT},
-    {"arith.fptosi", "$0", LOOSE, LOOSE, CONVERT},
-    {"arith.fptoui", "uint64_t($0)", LOOSE, LOOSE, CONVERT},
-    {"arith.extf", "$0", LOOSE, LOOSE, CONVERT},
-    {"arith.truncf", "$0", LOOSE, LOOSE, CONVERT},
+    {ARITH_MINNUMF, "$1 != $1 || $0 < $1 ? $0 : $1", LOOSE, SUM, EXACT},
+    {ARITH_MAXNUMF, "$1 != $1 || $0 > $1 ? $0 : $1", LOOSE, SUM, EXACT},
+    {ARITH_INDEX_CAST, "^0", LOOSE, LOOSE, CONVERT},
+    {ARITH_INDEX_CASTUI, "%0", LOOSE, LOOSE, CONVERT},
+    {ARITH_EXTSI, "^0", LOOSE, LOOSE, CONVERT},
+    {ARITH_EXTUI, "%0", LOOSE, LOOSE, CONVERT},
+    {ARITH_TRUNCI, "$0", LOOSE, LOOSE, CONVERT},
+    {ARITH_SITOFP, "^0", LOOSE, LOOSE, CONVERT},
+    {ARITH_UITOFP, "%0", LOOSE, LOOSE, CONVERT},
+    {ARITH_FPTOSI, "$0", LOOSE, LOOSE, CONVERT},
+    {ARITH_FPTOUI, "uint64_t($0)", LOOSE, LOOSE, CONVERT},
+    {ARITH_EXTF, "$0", LOOSE, LOOSE, CONVERT},
+    {ARITH_TRUNCF, "$0", LOOSE, LOOSE, CONVERT},
     {"builtin.unrealized_conversion_cast", "$0", LOOSE, LOOSE, CONVERT}, // gives or drops a sign
     {"math.absi", "$0 < 0 ? -$0 : $0", LOOSE, PRIMARY, EXACT},
     {"math.absf", "__builtin_fabs~($0)", PRIMARY, LOOSE, EXACT},
@@ -97,8 +97,8 @@ static unsigned integer_width(Type type) {
 static bool is_short_float(Type type) { return mlirTypeIsAF16(type) || mlirTypeIsABF16(type); }
 
 static bool find_formula(Op op, Formula *out) {
-  bool integers = op_is(op, "arith.cmpi");
-  if (integers || op_is(op, "arith.cmpf")) {
+  bool integers = is_arith_cmpi(op);
+  if (integers || is_arith_cmpf(op)) {
     const char *const *tests = integers ? integer_tests : float_tests;
     *out = (Formula){NULL, tests[op_int_attr(op, "predicate", 0)], LOOSE, SUM, EXACT};
     return true;
@@ -111,13 +111,13 @@ static bool find_formula(Op op, Formula *out) {
   *out = *formula;
   int64_t divisor;
   if (op_operand_count(op) == 2 && value_constant(op_operand(op, 1), &divisor) && divisor > 0) {
-    if (op_is(op, "arith.floordivsi")) out->pattern = "$0 / $1 - ($0 % $1 < 0)";
-    if (op_is(op, "arith.ceildivsi")) out->pattern = "$0 / $1 + ($0 % $1 > 0)";
+    if (is_arith_floordivsi(op)) out->pattern = "$0 / $1 - ($0 % $1 < 0)";
+    if (is_arith_ceildivsi(op)) out->pattern = "$0 / $1 + ($0 % $1 > 0)";
   }
   if (integer_width(value_type(op_result(op, 0))) == 1) {
-    if (op_is(op, "arith.andi")) out->pattern = "$0 && $1";
-    if (op_is(op, "arith.ori")) out->pattern = "$0 || $1";
-    if (op_is(op, "arith.xori")) out->pattern = value_is(op_operand(op, 1), 1) ? "!$0" : "$0 != $1";
+    if (is_arith_andi(op)) out->pattern = "$0 && $1";
+    if (is_arith_ori(op)) out->pattern = "$0 || $1";
+    if (is_arith_xori(op)) out->pattern = value_is(op_operand(op, 1), 1) ? "!$0" : "$0 != $1";
   }
   return true;
 }
@@ -177,13 +177,12 @@ static bool is_placeholder(const char *at) { return strchr("$%^", *at) && isdigi
 static Expression apply(Writer *w, Op op, const Formula *formula) {
   Type type = value_type(op_result(op, 0));
   unsigned width = integer_width(type);
-  bool selects = op_is(op, "arith.select"), narrow = true;
+  bool selects = is_arith_select(op), narrow = true;
   for (int i = selects; i < op_operand_count(op); i++)
     narrow &= cpp_get(w, op_operand(op, i)).narrow;
   // Sums and products are made in 64 bits, where those of narrower integers cannot overflow.
-  bool widens = formula->fit == WRAPS
-                    ? narrow || width < 64
-                    : op_is(op, "arith.shrsi") && cpp_get(w, op_operand(op, 0)).narrow;
+  bool widens = formula->fit == WRAPS ? narrow || width < 64
+                                      : is_arith_shrsi(op) && cpp_get(w, op_operand(op, 0)).narrow;
   Text text = {.arena = w->out->arena};
   for (const char *at = formula->pattern; *at; at++) {
     if (!is_placeholder(at)) {
@@ -208,7 +207,7 @@ static bool is_read_once(Value value) {
   Op user = value_only_user(value);
   if (!user.ptr || !SAME(op_block(user), op_block(value_def(value)))) return false;
   Formula formula;
-  if (!find_formula(user, &formula)) return !op_is(user, "scf.for");
+  if (!find_formula(user, &formula)) return !is_scf_for(user);
   int reads = 0, index = use_index(mlirValueGetFirstUse(value));
   for (const char *at = formula.pattern; *at; at++)
     reads += is_placeholder(at) && at[1] - '0' == index;
@@ -216,13 +215,13 @@ static bool is_read_once(Value value) {
 }
 
 static bool keeps_bits(Writer *w, Op op) {
-  return (op_is(op, "arith.index_cast") || op_is(op, "arith.index_castui")) &&
+  return (is_arith_index_cast(op) || is_arith_index_castui(op)) &&
          strcmp(cpp_type(w, op_operand(op, 0)), cpp_type(w, op_result(op, 0))) == 0;
 }
 
 bool write_scalar_op(Writer *w, Op op) {
   Formula formula;
-  bool constant = op_is(op, "arith.constant"), bitcast = op_is(op, "arith.bitcast");
+  bool constant = is_arith_constant(op), bitcast = is_arith_bitcast(op);
   if (!constant && !bitcast && !find_formula(op, &formula)) return false;
   Value result = op_result(op, 0);
   if (!value_is_used(result)) return true;

@@ -58,7 +58,7 @@ static void signal_second_core(Writer *w, const Instr *in) {
   Op next = op_next(in->op);
   if (!chip_of(tile_writer(w)->target)->joins_cores || instr_attr(in, "pipe") != PIPE_FIX ||
       id >= SECOND_SET || op_has_attr(in->op, "pto.unicast") || instr_attr(in, "ffts_mode") != 2 ||
-      (op_is(next, "pto.sync.set") && op_int_attr(next, "event_id", -1) == id + SECOND_SET))
+      (is_pto_sync_set(next) && op_int_attr(next, "event_id", -1) == id + SECOND_SET))
     return;
   const char *first = id < 0 ? cpp_operand(w, instr_value(in, "event"))
                              : arena_printf(w->out->arena, "%d", (int)id);
@@ -105,9 +105,9 @@ void mark_source_line(Writer *w, Op op) {
 static bool write_op(Writer *w, Op op) {
   Instr in;
   if (has_memref(op)) return cpp_fail(w, op, "uses a memref; run pto-raise-memrefs first");
-  if (op_has_attr(op, TRACE_ATTR) && op_is(op, "pto.addptr"))
-    text_line(w->out, "// addptr: %s elements past %s", cpp_value(w, op_operand(op, 1)),
-              cpp_value(w, op_operand(op, 0)));
+  if (op_has_attr(op, TRACE_ATTR) && is_pto_addptr(op))
+    text_line(w->out, "// addptr: %s elements past %s", cpp_value(w, isa_operand(op, "offset")),
+              cpp_value(w, isa_operand(op, "ptr")));
   if (instr_read(op, &in)) {
     TileWriter *t = tile_writer(w);
     mark_source_line(w, op);
@@ -118,14 +118,14 @@ static bool write_op(Writer *w, Op op) {
           "#if !defined(__CCE_AICORE__) || defined(_DEBUG) || defined(PTOC_BUILTINS_HPP)\n");
     if (!write_view_op(w, op) && !write_storage_op(w, &in)) write_instruction(w, &in);
     if (explains) text_printf(w->out, "#endif\n");
-    if (op_is(op, "pto.sync.set")) signal_second_core(w, &in);
+    if (is_pto_sync_set(op)) signal_second_core(w, &in);
   } else if (op_in_dialect(op, "pto")) { // a section
     open_core(w, isa_kernel_kind(op));
     cpp_open(w, "%s", "");
     cpp_block(w, op_body(op, 0));
     cpp_close(w);
     close_core(w, isa_kernel_kind(op));
-  } else if (op_is(op, "arith.constant") && kinds_of(value_type(op_result(op, 0))) & KIND_COUNTS) {
+  } else if (is_arith_constant(op) && kinds_of(value_type(op_result(op, 0))) & KIND_COUNTS) {
     text_line(w->out, "MrgSortExecutedNumList %s;", cpp_name(w, op_result(op, 0), "executed"));
   } else {
     return false;
@@ -188,10 +188,10 @@ static bool is_marked_entry(Op func) {
 }
 
 bool tile_is_entry(Op func) {
-  if (!op_is(func, "func.func") || !op_body(func, 0).ptr) return false;
+  if (!is_func_func(func) || !op_body(func, 0).ptr) return false;
   if (is_marked_entry(func)) return true;
   FOR_OPS(other, op_block(func))
-    if (!SAME(other, func) && op_is(other, "func.func") && op_body(other, 0).ptr) return false;
+    if (!SAME(other, func) && is_func_func(other) && op_body(other, 0).ptr) return false;
   return !is_host_function(func);
 }
 
@@ -202,9 +202,9 @@ static const char *qualifiers_in_module(Writer *w, Op func) {
   return "__global__ AICORE";
 }
 
-static bool has_either(Op func, const char *load, const char *store) {
+static bool has_either(Op func, bool (*is_load)(Op), bool (*is_store)(Op)) {
   FOR_NESTED(op, func)
-    if (op_is(op, load) || op_is(op, store)) return true;
+    if (is_load(op) || is_store(op)) return true;
   return false;
 }
 
@@ -218,14 +218,14 @@ static void write_function(TileWriter *t, Op func, bool shared) {
   if (state) return;
   map_put(w->out->arena, &t->visited, func.ptr, &begun);
   FOR_NESTED(op, func)
-    if (op_is(op, "func.call")) write_function(t, cpp_callee(op), shared);
+    if (is_func_call(op)) write_function(t, cpp_callee(op), shared);
   map_put(w->out->arena, &t->visited, func.ptr, &finished);
   if (w->failed) return;
 
-  if (has_either(func, "pto.ssbuf_load", "pto.ssbuf_store"))
+  if (has_either(func, is_pto_ssbuf_load, is_pto_ssbuf_store))
     text_printf(w->out, "#ifndef PTO_SSBUF\n#define PTO_SSBUF(offset) "
                         "(*(volatile __ssbuf__ int32_t *)uint64_t(offset))\n#endif\n");
-  if (t->traced && has_either(func, "pto.load_scalar", "pto.store_scalar"))
+  if (t->traced && has_either(func, is_pto_load_scalar, is_pto_store_scalar))
     text_printf(w->out, "#ifndef PTO_ELEMENT\n#define PTO_ELEMENT(access, pointer, index) "
                         "(pointer)[index]\n#endif\n");
   const char *name = cpp_function_name(w, func);
@@ -248,7 +248,7 @@ bool emit_tile_module(Op module, Text *out) {
   TileWriter t;
   if (!begin(&t, module, out)) return false;
   FOR_OPS(op, op_body(module, 0)) {
-    if (op_is(op, "func.func") && !is_host_function(op)) write_function(&t, op, false);
+    if (is_func_func(op) && !is_host_function(op)) write_function(&t, op, false);
     else if (!is_host_function(op)) cpp_fail(&t.writer, op, "has no form in tile C++");
   }
   return !t.writer.failed;

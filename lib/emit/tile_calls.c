@@ -96,7 +96,7 @@ static const char *printed_type(const char *format) {
 static const char *argument_text(Writer *w, const Instr *in, int slot) {
   Value value = op_operand(in->op, in->first[slot]);
   Type type = value_type(value);
-  if (op_is(in->op, "pto.print") && kinds_of(type) & KIND_SCALAR)
+  if (is_pto_print(in->op) && kinds_of(type) & KIND_SCALAR)
     return arena_printf(w->out->arena, "%s(%s)", printed_type(op_string_attr(in->op, "format")),
                         cpp_value(w, value));
   if (!(in->row->operands[slot].flags & ELEM) || !(kinds_of(type) & KIND_SCALAR))
@@ -200,9 +200,9 @@ static void write_call(Writer *w, const Instr *in) {
   const IsaRow *row = in->row;
   const char *pattern =
       chip_of(tile_writer(w)->target)->joins_cores && row->cpp_joined ? row->cpp_joined : row->cpp;
-  if (tile_writer(w)->traced && op_is(in->op, "pto.load_scalar"))
+  if (tile_writer(w)->traced && is_pto_load_scalar(in->op))
     pattern = "PTO_ELEMENT(load_scalar, $ptr, $offset)";
-  if (tile_writer(w)->traced && op_is(in->op, "pto.store_scalar"))
+  if (tile_writer(w)->traced && is_pto_store_scalar(in->op))
     pattern = "PTO_ELEMENT(store_scalar, $ptr, $offset) = $value";
   if (!pattern) {
     text_line(w->out, "%s%s;", empty_guard(w, in), default_call(w, in));

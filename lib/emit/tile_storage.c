@@ -38,11 +38,8 @@ static const char *optional_value(Writer *w, Value value) {
 // Where a tile starts: its alloc_tile's address, unless something may have moved it since.
 static const char *tile_address(Writer *w, Value tile) {
   TileAlloc alloc;
-  bool fixed = value_def(tile).ptr && isa_tile_alloc(value_def(tile), &alloc) && alloc.addr.ptr;
-  FOR_USES(use, tile) {
-    Op user = use_owner(use);
-    fixed &= !op_is(user, "pto.tassign") && !op_is(user, "pto.tpop") && !op_is(user, "func.call");
-  }
+  bool fixed = value_def(tile).ptr && isa_tile_alloc(value_def(tile), &alloc) && alloc.addr.ptr &&
+               !tile_may_move(tile);
   return fixed ? cpp_operand(w, alloc.addr)
                : arena_printf(w->out->arena, "uint64_t(%s.data())", cpp_operand(w, tile));
 }
@@ -94,7 +91,7 @@ static const char *clipped_extent(Writer *w, const Instr *in, bool rows) {
   const char *offset = cpp_operand(w, instr_value(in, rows ? "row" : "col"));
   const char *valid = arena_printf(w->out->arena, "int64_t(%s.GetValid%s())",
                                    cpp_operand(w, instr_value(in, "source")), rows ? "Row" : "Col");
-  if (op_is(in->op, "pto.subset")) // whose offset wraps around
+  if (is_pto_subset(in->op)) // whose offset wraps around
     offset = arena_printf(w->out->arena, "(%s ? %s %% %s : 0)", valid, offset, valid);
   text_line(w->out, "const int64_t %s = %s - %s;", rest, valid, offset);
   return arena_printf(w->out->arena, "%s < 0 ? 0 : %s < %" PRId64 " ? %s : %" PRId64, rest, rest,
@@ -127,8 +124,7 @@ static void write_reinterpretation(Writer *w, Op op, const TileView *view) {
   tile_buf_read(value_type(op_result(op, 0)), &to);
   int64_t lines = from.col_major ? from.cols : from.rows;
   TileBuf made = tile_storage(op_result(op, 0));
-  bool keeps_stride =
-      op_is(op, "pto.bitcast") && made.rows == stored.rows && made.cols == stored.cols;
+  bool keeps_stride = is_pto_bitcast(op) && made.rows == stored.rows && made.cols == stored.cols;
   if (lines > 1 && !keeps_stride && (stored.rows != from.rows || stored.cols != from.cols))
     cpp_fail(w, op, "takes a strided tile, whose bytes are not one run; copy it with pto.tmov");
   const char *source = cpp_operand(w, view->source);
@@ -189,21 +185,22 @@ bool write_storage_op(Writer *w, const Instr *in) {
   } else if (isa_tile_view(op, &view)) {
     if (view.slot.ptr) write_slot(w, op, &view);
     else if (instr_value(in, "row").ptr) write_part(w, in, &view);
-    else if (op_is(op, "pto.bind_tile")) write_binding(w, in, &view);
+    else if (is_pto_bind_tile(op)) write_binding(w, in, &view);
     else write_reinterpretation(w, op, &view);
-  } else if (op_is(op, "pto.declare_tile")) {
+  } else if (is_pto_declare_tile(op)) {
     declare_tile(w, op, NULL, NULL);
-  } else if (op_is(op, "pto.tassign")) {
-    cpp_bind(w, result, cpp_operand(w, op_operand(op, 0)));
-    text_line(w->out, "TASSIGN(%s, %s);", cpp_value(w, result), cpp_value(w, op_operand(op, 1)));
+  } else if (is_pto_tassign(op)) {
+    cpp_bind(w, result, cpp_operand(w, instr_value(in, "tile")));
+    text_line(w->out, "TASSIGN(%s, %s);", cpp_value(w, result),
+              cpp_value(w, instr_value(in, "addr")));
   } else if (local_array_read(value_type(result), &array)) {
     text_line(w->out, "%s %s[%" PRId64 "] = {};", elem_type(w, op, array.elem),
               cpp_name(w, result, "array"), array.dims[0]);
   } else if (in->row->result == KIND_FIFO) {
     write_fifo(w, in);
-  } else if (op_is(op, "pto.get_prefetch_async_session")) {
+  } else if (is_pto_get_prefetch_async_session(op)) {
     cpp_bind(w, result,
-             arena_printf(w->out->arena, "%s.session", cpp_operand(w, op_operand(op, 0))));
+             arena_printf(w->out->arena, "%s.session", cpp_operand(w, instr_value(in, "context"))));
   } else {
     return false;
   }

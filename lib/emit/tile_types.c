@@ -93,7 +93,7 @@ const char *tile_value_type(Writer *w, Value value) {
   Type type = value_type(value), elem;
   Arena *arena = w->out->arena;
   if (tile_buf_read(type, NULL)) {
-    bool is_parameter = !value_def(value).ptr && op_is(value_owner(value), "func.func");
+    bool is_parameter = !value_def(value).ptr && is_func_func(value_owner(value));
     bool in_signature = is_parameter && !tile_writer(w)->aliases;
     return in_signature ? arena_printf(arena, "%s &", tile_type_text(w, value, false))
                         : tile_type_text(w, value, false);

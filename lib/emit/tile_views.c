@@ -185,14 +185,13 @@ static void declare_view(Writer *w, Op op, const GlobalView *view) {
 // Windows and sizes come straight from the operands of make_tensor_view.
 static bool needs_object(Value view) {
   FOR_USES(use, view)
-    if (!op_is(use_owner(use), "pto.partition_view") &&
-        !op_is(use_owner(use), "pto.get_tensor_view_dim"))
+    if (!is_pto_partition_view(use_owner(use)) && !is_pto_get_tensor_view_dim(use_owner(use)))
       return true;
   return false;
 }
 
 static void write_dim(Writer *w, Op op) {
-  Value view = op_operand(op, 0), dim = op_operand(op, 1);
+  Value view = isa_operand(op, "source"), dim = isa_operand(op, "dim");
   int first = form_of(w, view)->first;
   int64_t constant;
   Text text = {.arena = w->out->arena};
@@ -207,7 +206,7 @@ static void write_dim(Writer *w, Op op) {
 
 bool write_view_op(Writer *w, Op op) {
   GlobalView view;
-  bool is_dim = op_is(op, "pto.get_tensor_view_dim");
+  bool is_dim = is_pto_get_tensor_view_dim(op);
   if (!is_dim && !isa_global_view(op, &view)) return false;
   if (!value_is_used(op_result(op, 0))) return true;
   if (is_dim) write_dim(w, op);

@@ -50,7 +50,7 @@ bool check_flags(Pass *pass) {
     FOR_NESTED(op, (*function)->op) {
       SyncOp sync;
       waits |= isa_sync(op, &sync) && sync.kind == SYNC_WAIT;
-      unseen |= op_is(op, "pto.record_event");
+      unseen |= is_pto_record_event(op);
     }
     if (!waits || unseen) continue;
     const Flow *flow = flow_analyse(arena, *function, pass->target);

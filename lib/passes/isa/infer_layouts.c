@@ -8,10 +8,10 @@ static int layout_of_uses(Value view) {
   FOR_USES(use, view) {
     Op user = use_owner(use);
     int layout = VIEW_INFERRED;
-    if (op_is(user, "pto.partition_view")) {
+    if (is_pto_partition_view(user)) {
       layout = layout_of_uses(op_result(user, 0));
-    } else if (op_is(user, "pto.tload") || op_is(user, "pto.tstore")) {
-      TileBuf tile = tile_storage(isa_operand(user, op_is(user, "pto.tload") ? "dst" : "src"));
+    } else if (is_pto_tload(user) || is_pto_tstore(user)) {
+      TileBuf tile = tile_storage(isa_operand(user, is_pto_tload(user) ? "dst" : "src"));
       layout = enum_read(op_attr(user, "layout"), ENUM_LAYOUT);
       if (layout == VIEW_INFERRED && tile.col_major && !tile.box) layout = VIEW_DN;
     }
@@ -31,7 +31,7 @@ static bool is_boxed(const GlobalView *view) {
 static bool feeds_boxes(Value view) {
   FOR_USES(use, view) {
     Op user = use_owner(use);
-    if (op_is(user, "pto.partition_view") && feeds_boxes(op_result(user, 0))) return true;
+    if (is_pto_partition_view(user) && feeds_boxes(op_result(user, 0))) return true;
     for (int i = 0; i < op_operand_count(user); i++)
       if (tile_storage(op_operand(user, i)).box) return true;
   }
@@ -67,7 +67,7 @@ static void check_runs(Op op, const GlobalView *view, int layout) {
 bool infer_layouts(Pass *pass) {
   FOR_NESTED(op, pass->module) {
     GlobalView view;
-    if (!op_is(op, "pto.make_tensor_view") || !isa_global_view(op, &view)) continue;
+    if (!is_pto_make_tensor_view(op) || !isa_global_view(op, &view)) continue;
     int layout = enum_read(op_attr(op, "layout"), ENUM_LAYOUT);
     if (layout == VIEW_INFERRED) layout = implied_layout(op, &view);
     op_set_attr(op, "layout", enum_get(op_context(op), ENUM_LAYOUT, layout));

@@ -27,7 +27,7 @@ static void build_flag(Inserter *inserter, const Body *body, const Flag *flag, b
     return;
   }
   Value turn = loop_turn(b, &inserter->turns, body->owner->op, flag->trips, index_type(b));
-  Value event = build_binary(b, "arith.addi", turn, build_int(b, index_type(b), first_event(flag)));
+  Value event = build_binary(b, ARITH_ADDI, turn, build_int(b, index_type(b), first_event(flag)));
   BUILD(b, is_set ? "pto.set_flag_dyn" : "pto.wait_flag_dyn", .operands = VALUES(event),
         .attrs = ATTRS({"src_pipe", enum_get(b->context, ENUM_PIPE, flag->from)},
                        {"dst_pipe", enum_get(b->context, ENUM_PIPE, flag->to)}));

@@ -67,7 +67,7 @@ static bool lower_transfer(Builder *b, Op op, size_t kind, const Ends *ends) {
                     (long long)op_int_attr(op, "id", 0), transfers[kind].direction);
   Attrs split = ATTRS({"split", op_attr(op, "split")});
   if (transfers[kind].action == PUSH) {
-    BUILD(b, "pto.tpush", .operands = VALUES(op_operand(op, 0), end->pipe), .attrs = split);
+    BUILD(b, "pto.tpush", .operands = VALUES(isa_operand(op, "src"), end->pipe), .attrs = split);
   } else if (transfers[kind].action == FREE) {
     BUILD(b, "pto.tfree", .operands = VALUES(end->pipe), .attrs = split);
   } else {
@@ -75,7 +75,7 @@ static bool lower_transfer(Builder *b, Op op, size_t kind, const Ends *ends) {
     Value tile = op_result(BUILD(b, "pto.declare_tile", .results = TYPES(type)), 0);
     if (op_operand_count(op))
       BUILD(b, "pto.set_validshape",
-            .operands = VALUES(tile, op_operand(op, 0), op_operand(op, 1)));
+            .operands = VALUES(tile, isa_operand(op, "valid_row"), isa_operand(op, "valid_col")));
     BUILD(b, "pto.tpop", .operands = VALUES(tile, end->pipe), .attrs = split);
     replace_uses(b, op_result(op, 0), tile);
   }
@@ -85,7 +85,7 @@ static bool lower_transfer(Builder *b, Op op, size_t kind, const Ends *ends) {
 
 static bool lower_fifo_op(Pass *pass, Op op, Ends *ends) {
   build_before(pass->builder, op);
-  if (op_is(op, "pto.aic_initialize_pipe") || op_is(op, "pto.aiv_initialize_pipe"))
+  if (is_pto_aic_initialize_pipe(op) || is_pto_aiv_initialize_pipe(op))
     return open_end(pass, op, ends);
   for (size_t i = 0; i < COUNT(transfers); i++)
     if (op_is(op, transfers[i].name)) return lower_transfer(pass->builder, op, i, ends);

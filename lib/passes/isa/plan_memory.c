@@ -222,7 +222,7 @@ static int by_address(const void *x, const void *y) {
 }
 
 static bool is_given(const Tenant *tenant) {
-  return tenant->item.fixed && !op_is(tenant->op, "func.call");
+  return tenant->item.fixed && !is_func_call(tenant->op);
 }
 
 // Starts an empty list with the bytes that are fixed throughout, each counted once.
@@ -241,7 +241,7 @@ static void add_given_items(const Planner *p, PtoSpace space, Items *items) {
 static bool should_rotate(const Tenant *tenant, Policy policy) {
   const Lifetime *tile = tenant->tile;
   if (!policy.rotate || !tile || !tile->loop || has_one_pipe(tile)) return false;
-  if (!op_is(tile->alloc, "pto.alloc_tile")) return false;
+  if (!is_pto_alloc_tile(tile->alloc)) return false;
   if (policy.rotate != ROTATE_ALL && tenant->is_outer) return false;
   return policy.rotate != ROTATE_INNER_INPUTS || tile->writer == PIPE_MTE2 ||
          tile->writer == PIPE_MTE1;
@@ -288,9 +288,9 @@ static Items items_for(Planner *p, PtoSpace space, Policy policy) {
 static void describe_tenant(Text *text, const Tenant *tenant) {
   const char *name = loc_name(op_loc(tenant->op));
   const char *position = loc_position(text->arena, op_loc(tenant->op));
-  if (op_is(tenant->op, "func.call"))
+  if (is_func_call(tenant->op))
     name = arena_printf(text->arena, "the tiles of %s", op_string_attr(tenant->op, "callee"));
-  else if (op_is(tenant->op, "pto.reserve_buffer")) name = op_string_attr(tenant->op, "name");
+  else if (is_pto_reserve_buffer(tenant->op)) name = op_string_attr(tenant->op, "name");
   else if (isa_pipe(tenant->op, target_of(tenant->op)) != PIPE_NONE)
     name = arena_printf(text->arena, "the scratch of a %s without tmp", op_mnemonic(tenant->op));
   text_printf(text, "\n  %s: %" PRId64 " bytes", name ? name : "a tile", tenant->item.bytes);
@@ -396,8 +396,7 @@ static void assign_addresses(Planner *p, Builder *b) {
             loop_turn(b, &turns, tenant->tile->loop->op, tenant->slots, value_type(address));
         build_before(b, tenant->op);
         b->loc = loc_named(b->loc, NULL);
-        address =
-            build_binary(b, "arith.addi", address, build_binary(b, "arith.muli", turn, stride));
+        address = build_binary(b, ARITH_ADDI, address, build_binary(b, ARITH_MULI, turn, stride));
       }
       set_tile_address(b, tenant->op, address);
     }
@@ -439,8 +438,7 @@ static bool check_escapes(const Planner *p) {
                    "an alloc_tile in a loop is the same buffer every time");
     }
   FOR_EACH(step, p->flow->steps)
-    for (int i = 0; plans && op_is((*step)->op, "func.call") && i < op_result_count((*step)->op);
-         i++)
+    for (int i = 0; plans && is_func_call((*step)->op) && i < op_result_count((*step)->op); i++)
       if (value_is_tile_buf(op_result((*step)->op, i)))
         return op_error(
             (*step)->op,

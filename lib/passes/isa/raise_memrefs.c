@@ -28,7 +28,7 @@ static Value multiply(Builder *b, Value x, Value y) {
   if (value_constant(x, &left) && value_constant(y, &right) &&
       !__builtin_mul_overflow(left, right, &product))
     return constant(b, product);
-  return BUILD_VALUE(b, "arith.muli", index_type(b), .operands = VALUES(x, y));
+  return BUILD_VALUE(b, ARITH_MULI, index_type(b), .operands = VALUES(x, y));
 }
 
 static Value advance(Builder *b, Value ptr, Value offset) {
@@ -80,7 +80,7 @@ static bool raise_global_view(Raiser *r, Op op, const Global *source) {
   int count = mixed_list(b, op, "static_offsets", 1, offsets);
   view.rank = mixed_list(b, op, "static_sizes", 2, view.sizes);
   mixed_list(b, op, "static_strides", 3, view.strides);
-  if (op_is(op, "memref.reinterpret_cast")) {
+  if (is_memref_reinterpret_cast(op)) {
     view.start = advance(b, source->base, offsets[0]);
     view.layout = enum_read(op_attr(op, "layout"), ENUM_LAYOUT);
   } else {
@@ -97,10 +97,10 @@ static bool raise_global_view(Raiser *r, Op op, const Global *source) {
 
 static bool raise_global_use(Raiser *r, Op op, int index, const Global *global) {
   Builder *b = r->b;
-  if (op_is(op, "memref.reinterpret_cast") || op_is(op, "memref.subview"))
+  if (is_memref_reinterpret_cast(op) || is_memref_subview(op))
     return raise_global_view(r, op, global);
   const IsaRow *row = br_op_row(op);
-  if (!row && !op_is(op, "func.call"))
+  if (!row && !is_func_call(op))
     return op_error(op, "cannot take a memref in global memory; use !pto.ptr and its views");
   // Whatever takes a pointer or a whole tensor has it among its leading operands.
   unsigned kinds = row ? row->operands[MIN(index, MAX_SLOTS - 1)].kinds : KIND_PTR;
@@ -128,9 +128,9 @@ static void raise_tile(Raiser *r, Op op, TileBuf tile) {
   tile_config_read(op_attr(op, "config"), &tile);
   if (rows.ptr) tile.valid_rows = DYNAMIC;
   if (cols.ptr) tile.valid_cols = DYNAMIC;
-  if (op_is(op, "memref.alloc") || op_is(op, "pto.pointer_cast"))
+  if (is_memref_alloc(op) || is_pto_pointer_cast(op))
     raised = build_alloc_tile(b, tile, isa_operand(op, "addr"), rows, cols);
-  else if (op_is(op, "pto.declare_tile_memref"))
+  else if (is_pto_declare_tile_memref(op))
     raised = op_result(BUILD(b, "pto.declare_tile", .results = TYPES(tile_buf_get(tile))), 0);
   if (!raised.ptr) {
     mlirValueSetType(result, tile_buf_get(tile));
@@ -169,11 +169,11 @@ static void raise_signature(Raiser *r, Op func) {
 
 static bool raise_op(Raiser *r, Op op) {
   build_before(r->b, op);
-  if (op_is(op, "memref.dealloc")) {
+  if (is_memref_dealloc(op)) {
     erase_op(r->b, op);
     return true;
   }
-  if (op_is(op, "func.func")) raise_signature(r, op);
+  if (is_func_func(op)) raise_signature(r, op);
   for (int i = 0; i < op_operand_count(op); i++) {
     const Global *global = map_get(&r->globals, op_operand(op, i).ptr);
     if (global && !raise_global_use(r, op, i, global)) return false;
@@ -182,7 +182,7 @@ static bool raise_op(Raiser *r, Op op) {
   Value result = op_result_count(op) ? op_result(op, 0) : (Value){0};
   bool gives_tile = result.ptr && memref_tile_read(value_type(result), &tile);
   if (op_in_dialect(op, "memref") && !(result.ptr && map_get(&r->globals, result.ptr)) &&
-      !(gives_tile && op_is(op, "memref.alloc")))
+      !(gives_tile && is_memref_alloc(op)))
     return op_error(op, "has no form in pto; of memref, only on-chip alloc and dealloc of a static "
                         "shape, and subview and reinterpret_cast of global memory do");
   if (gives_tile) raise_tile(r, op, tile);
@@ -197,7 +197,7 @@ static bool raise_op(Raiser *r, Op op) {
 bool raise_memrefs(Pass *pass) {
   Raiser r = {.b = pass->builder};
   FOR_OPS(func, op_body(pass->module, 0)) {
-    if (!op_is(func, "func.func") || op_has_attr(func, "pto_exec.entry")) continue;
+    if (!is_func_func(func) || op_has_attr(func, "pto_exec.entry")) continue;
     OpVec ops = ops_named(r.b->arena, func, NULL);
     if (!raise_op(&r, func)) return false;
     FOR_EACH(op, ops)

@@ -17,12 +17,11 @@ typedef VEC(End) Ends;
 static Op find_reserved(Op module, Op import) {
   const char *peer = op_string_attr(import, "peer_func"), *name = op_string_attr(import, "name");
   FOR_OPS(func, op_body(module, 0)) {
-    if (!op_is(func, "func.func") || strcmp(op_string_attr(func, "sym_name"), peer) != 0) continue;
+    if (!is_func_func(func) || strcmp(op_string_attr(func, "sym_name"), peer) != 0) continue;
     Op found = {0};
     int count = 0;
     FOR_NESTED(op, func) {
-      if (!op_is(op, "pto.reserve_buffer") || strcmp(op_string_attr(op, "name"), name) != 0)
-        continue;
+      if (!is_pto_reserve_buffer(op) || strcmp(op_string_attr(op, "name"), name) != 0) continue;
       found = op;
       count++;
     }
@@ -132,16 +131,16 @@ bool resolve_fifos(Pass *pass) {
   OpVec addresses = {0};
   Ends ends = {0};
   FOR_NESTED(op, pass->module) {
-    if (op_is(op, "pto.reserve_buffer") || op_is(op, "pto.import_reserved_buffer")) {
+    if (is_pto_reserve_buffer(op) || is_pto_import_reserved_buffer(op)) {
       Op buffer = op_has_attr(op, "peer_func") ? find_reserved(pass->module, op) : op;
       if (!buffer.ptr) return false;
       if (!op_has_attr(buffer, "base"))
         return op_error(buffer, "has no base; run pto-plan-memory first");
       map_put(b->arena, &reserved, op_result(op, 0).ptr, buffer.ptr);
       VEC_PUSH(b->arena, &addresses, op);
-    } else if (op_is(op, "pto.initialize_l2l_pipe") || op_is(op, "pto.initialize_l2g2l_pipe")) {
+    } else if (is_pto_initialize_l2l_pipe(op) || is_pto_initialize_l2g2l_pipe(op)) {
       Value local = isa_operand(op, "local_addr"), other = isa_operand(op, "peer_local_addr");
-      End end = {op, op_enclosing(op, "func.func"), {{map_get(&reserved, local.ptr)}}, NULL};
+      End end = {op, op_enclosing(op, FUNC_FUNC), {{map_get(&reserved, local.ptr)}}, NULL};
       if (other.ptr) end.buffers[1].ptr = map_get(&reserved, other.ptr);
       VEC_PUSH(b->arena, &ends, end);
     }

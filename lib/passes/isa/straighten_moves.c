@@ -25,15 +25,16 @@ static Value turn_over(Builder *b, Value value) {
   return view;
 }
 
-bool straighten_moves(Pass *pass) {
-  Builder *b = pass->builder;
-  if (!pass->target->moves_by_rows) return true;
-  FOR_NESTED(op, pass->module) {
-    if (!op_is(op, "pto.tmov") || !is_by_columns(op_operand(op, 0)) ||
-        !is_by_columns(op_operand(op, 1)))
-      continue;
-    build_before(b, op);
-    for (int i = 0; i < 2; i++) set_operand(b, op, i, turn_over(b, op_operand(op, i)));
-  }
+static bool straighten(Rewrite *r, Op op) {
+  if (!is_by_columns(isa_operand(op, "src")) || !is_by_columns(isa_operand(op, "dst")))
+    return false;
+  for (int i = 0; i < op_operand_count(op); i++)
+    if (is_by_columns(op_operand(op, i)))
+      set_operand(r->builder, op, i, turn_over(r->builder, op_operand(op, i)));
   return true;
+}
+
+bool straighten_moves(Pass *pass) {
+  return !pass->target->moves_by_rows ||
+         walk_patterns(pass, &(Pattern){"pto.tmov", straighten}, 1, NULL);
 }

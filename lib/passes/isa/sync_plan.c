@@ -327,7 +327,7 @@ static uint8_t pipes_known(const Clock *clock) {
 // Whether it is an scf.for in another, with nothing beside it that could use events.
 static bool is_nested_alone(const Step *loop) {
   const Step *outer = loop->parent->owner;
-  if (!outer || !op_is(outer->op, "scf.for") || !op_is(loop->op, "scf.for")) return false;
+  if (!outer || !is_scf_for(outer->op) || !is_scf_for(loop->op)) return false;
   FOR_EACH(step, loop->parent->steps)
     if (*step != loop && (*step)->kind != STEP_INSTR) return false;
   return true;

@@ -7,7 +7,7 @@ Value build_binary(Builder *b, const char *name, Value x, Value y) {
 
 static Value build_cast(Builder *b, Value x, Type type) {
   if (SAME(value_type(x), type)) return x;
-  return BUILD_VALUE(b, "arith.index_cast", type, .operands = VALUES(x));
+  return BUILD_VALUE(b, ARITH_INDEX_CAST, type, .operands = VALUES(x));
 }
 
 typedef struct Turn {
@@ -26,11 +26,10 @@ Value loop_turn(const Builder *outer, Map *made, Op loop, int period, Type type)
   build_at_start(&b, op_body(loop, 0));
   Type index = index_type(&b);
   Value trip = build_cast(&b, for_index(loop), index);
-  Value start = op_operand(loop, 0), step = op_operand(loop, 2);
-  if (!value_is(start, 0))
-    trip = build_binary(&b, "arith.subi", trip, build_cast(&b, start, index));
-  if (!value_is(step, 1)) trip = build_binary(&b, "arith.divsi", trip, build_cast(&b, step, index));
-  Value value = build_binary(&b, "arith.remsi", trip, build_int(&b, index, period));
+  Value start = scf_for_lowerBound(loop), step = scf_for_step(loop);
+  if (!value_is(start, 0)) trip = build_binary(&b, ARITH_SUBI, trip, build_cast(&b, start, index));
+  if (!value_is(step, 1)) trip = build_binary(&b, ARITH_DIVSI, trip, build_cast(&b, step, index));
+  Value value = build_binary(&b, ARITH_REMSI, trip, build_int(&b, index, period));
   value = build_cast(&b, value, type);
   value_set_name(value, "turn");
   mlirIRRewriterDestroy(b.rewriter);

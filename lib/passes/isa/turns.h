@@ -3,6 +3,7 @@
 #define PTO_PASSES_ISA_TURNS_H
 
 #include "ir/build.h"
+#include "ir/types.h"
 
 Value build_binary(Builder *b, const char *name, Value x, Value y);
 
