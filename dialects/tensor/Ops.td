@@ -51,11 +51,13 @@ defvar validList = " (`valid` ` ` `[` $valid^ `]`)? ";
 def Tensor_CastOp : ComputeOp<"cast", "Conversion; by default to even, or toward zero for integers"> {
   let arguments = (ins Tensor:$source, OptionalAttr<RoundMode>:$mode, UnitAttr:$saturate,
                        TileShape:$tile);
+  let cFold = "tensor_cast_fold";
   let assemblyFormat = !strconcat("$source (`mode` $mode^)? (`saturate` $saturate^)?", fromTo);
 }
 
 def Tensor_BitcastOp : ComputeOp<"bitcast", "The same bytes as other elements; the last axis scales"> {
   let arguments = (ins Tensor:$source, TileShape:$tile);
+  let cFold = "tensor_bitcast_fold";
   let assemblyFormat = !strconcat("$source", fromTo);
 }
 
@@ -78,6 +80,7 @@ def Tensor_ChooseOp : ComputeOp<"choose", "`where` of `compare`, which is what i
 
 def Tensor_ConcatOp : ComputeOp<"concat", "Tensors one after another along an axis"> {
   let arguments = (ins Variadic<Tensor>:$parts, I64Attr:$axis, TileShape:$tile);
+  let cFold = "tensor_alone_fold";
   let assemblyFormat = "$parts `axis` $axis attr-dict `:` type($parts) `->` type($result)";
 }
 
@@ -103,12 +106,13 @@ def Tensor_ArgSortOp : ComputeOp<"argsort", "The positions that sort the last ax
 
 def Tensor_TransposeOp : ComputeOp<"transpose", "Swaps two axes"> {
   let arguments = (ins Tensor:$source, DenseI64ArrayAttr:$axes, TileShape:$tile);
+  let cFold = "tensor_transpose_fold";
   let assemblyFormat = "$source `axes` $axes attr-dict `:` type($source) `->` type($result)";
 }
 
 // Its tile shape is [L0, L1] for m, then for k, then for n.
 // With `mixed`, the operands may be floats of different types. Only the host multiplies those.
-def Tensor_MatmulOp : ComputeOp<"matmul", "Matrix product, summed in f32 or i32; leading axes broadcast"> {
+def Tensor_MatmulOp : ComputeOp<"matmul", "Matrix multiplication, summed in f32 or i32; leading axes broadcast"> {
   let arguments = (ins Tensor:$lhs, Tensor:$rhs, UnitAttr:$a_trans, UnitAttr:$b_trans,
                        UnitAttr:$mixed, TileShape:$tile);
   let assemblyFormat = "$lhs `,` $rhs attr-dict `:` type($lhs) `,` type($rhs) `->` type($result)";
@@ -135,6 +139,7 @@ def Tensor_BroadcastOp : COp<TensorDialect, "broadcast", [NoMemoryEffect], "tens
   let summary = "Repeats axes of size 1";
   let arguments = (ins Tensor:$source, Indices:$valid, TileShape:$tile);
   let results = (outs Tensor:$result);
+  let cFold = "tensor_alone_fold";
   let assemblyFormat = !strconcat("$source", validList, fromTo);
 }
 
@@ -162,9 +167,9 @@ def Tensor_MeetOp : COp<TensorDialect, "meet", [MemoryEffects<[MemWrite]>], "ten
 def Tensor_ReshapeOp : COp<TensorDialect, "reshape", [NoMemoryEffect], "tensor_reshape_verify"> {
   let summary = "The same elements in row-major order, under another shape";
   let arguments = (ins Tensor:$source, Indices:$valid, UnitAttr:$packed);
+  let cFold = "tensor_reshape_fold";
   let results = (outs Tensor:$result);
-  let assemblyFormat =
-      "$source (`valid` ` ` `[` $valid^ `]`)? attr-dict `:` type($source) `->` type($result)";
+  let assemblyFormat = !strconcat("$source", validList, fromTo);
 }
 
 def Tensor_ExtentOp : COp<TensorDialect, "extent", [NoMemoryEffect], "tensor_extent_verify"> {
@@ -190,6 +195,7 @@ def Tensor_ViewOp : PartOp<"view", [], (ins Arg<AnyMemRef, "", [MemRead]>:$sourc
 }
 def Tensor_SliceOp : PartOp<"slice", [NoMemoryEffect], (ins Tensor:$source)> {
   let summary = "Part of a value";
+  let cFold = "tensor_slice_fold";
 }
 
 // With offsets, what overhangs the buffer is dropped. Without them the shapes must agree.

@@ -45,7 +45,7 @@ static bool infer_ravel_index(Op op, Shape *shape) {
 }
 
 static bool infer_factors(Op op, Shape *shape) {
-  int64_t axis = op_int_attr(op, "axis", -1);
+  int64_t axis = tensor_reduce_axis(op);
   if (!check_axis(op, axis, *shape)) return false;
   for (int i = 1; i < op_operand_count(op); i++) {
     Shape factor;
@@ -144,7 +144,7 @@ static bool infer_random(Op op, Shape *shape) {
 }
 
 static bool infer_quantize_mx(Op op, Shape *shape) {
-  int64_t axis = op_int_attr(op, "axis", -1);
+  int64_t axis = tensor_reduce_axis(op);
   if (!check_axis(op, axis, *shape)) return false;
   if (axis < shape->rank - 2 || shape->rank == PTO_MAX_RANK)
     return op_error(op, "wants one of the last two of up to 4 axes, not %" PRId64 " of %s", axis,

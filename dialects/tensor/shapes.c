@@ -87,13 +87,11 @@ static bool infer_choice(Op op, Shape *shape) {
   return check_elements(op, arms.elem, ELEMENTS_VALUES);
 }
 
-bool infer_along(Op op, Shape *shape) {
-  return check_axis(op, op_int_attr(op, "axis", -1), *shape);
-}
+bool infer_along(Op op, Shape *shape) { return check_axis(op, tensor_reduce_axis(op), *shape); }
 
 static bool infer_reduce(Op op, Shape *shape) {
   if (!infer_along(op, shape)) return false;
-  shape->dims[op_int_attr(op, "axis", 0)] = 1;
+  shape->dims[tensor_reduce_axis(op)] = 1;
   return true;
 }
 
@@ -105,7 +103,7 @@ static bool infer_argsort(Op op, Shape *shape) {
   int64_t *size = &shape->dims[shape->rank - 1], count = op_int_attr(op, "count", 0);
   int64_t most = *size == DYNAMIC ? INT32_MAX : *size;
   set_element(op, shape, PTO_I32);
-  if (!op_has_attr(op, "count")) return true;
+  if (!tensor_argsort_count(op).ptr) return true;
   *size = count;
   return check_between(op, "a count", count, 1, most);
 }
@@ -126,11 +124,11 @@ static bool infer_bitcast(Op op, Shape *shape) {
 }
 
 static bool infer_fillpad(Op op, Shape *shape) {
-  return check_scalar(op, op_operand(op, 1), shape->elem);
+  return check_scalar(op, tensor_fillpad_value(op), shape->elem);
 }
 
 bool infer_concat(Op op, Shape *shape) {
-  int64_t axis = op_int_attr(op, "axis", -1);
+  int64_t axis = tensor_reduce_axis(op);
   if (!check_axis(op, axis, *shape)) return false;
   for (int i = 1; i < op_operand_count(op); i++) {
     Shape part, before = *shape;
@@ -151,16 +149,18 @@ bool infer_concat(Op op, Shape *shape) {
 
 bool check_indexed(Op op, Shape source, int operand, Shape *out) {
   Shape index;
-  int64_t axis = op_int_attr(op, "axis", -1);
+  int64_t axis = tensor_reduce_axis(op);
   if (!operand_shape(op, operand, &index) || !check_elements(op, index.elem, ELEMENTS_INDICES) ||
       !check_same_rank(op, source, index) || !check_axis(op, axis, source) ||
-      !broadcast(op, index, source, op_is(op, "pto_tensor.gather") << axis, out))
+      !broadcast(op, index, source, is_tensor_gather(op) << axis, out))
     return false;
   out->elem = source.elem;
   return true;
 }
 
-static bool infer_gather(Op op, Shape *shape) { return check_indexed(op, *shape, 1, shape); }
+static bool infer_gather(Op op, Shape *shape) {
+  return check_indexed(op, *shape, TENSOR_GATHER_INDEX, shape);
+}
 
 static bool infer_transpose(Op op, Shape *shape) {
   int64_t axes[2];
@@ -172,8 +172,8 @@ static bool infer_transpose(Op op, Shape *shape) {
 }
 
 MatmulAxes matmul_axes(Op matmul) {
-  int row = value_shape(op_operand(matmul, 0)).rank - 2;
-  int a = op_has_attr(matmul, "a_trans"), b = op_has_attr(matmul, "b_trans");
+  int row = value_shape(tensor_matmul_lhs(matmul)).rank - 2;
+  int a = tensor_matmul_a_trans(matmul), b = tensor_matmul_b_trans(matmul);
   return (MatmulAxes){row + a, row + !a, row + b, row + !b};
 }
 
@@ -196,8 +196,8 @@ bool infer_matrix_sizes(Op op, Shape *out, Shape b) {
 static bool infer_matmul(Op op, Shape *shape) {
   Shape rhs;
   Elements sums = type_is_float(shape->elem) ? ELEMENTS_FLOATS : 1 << PTO_I32;
-  return operand_shape(op, 1, &rhs) &&
-         check_factors(op, shape->elem, rhs.elem, op_has_attr(op, "mixed")) &&
+  return operand_shape(op, TENSOR_MATMUL_RHS, &rhs) &&
+         check_factors(op, shape->elem, rhs.elem, tensor_matmul_mixed(op)) &&
          infer_matrix_sizes(op, shape, rhs) && infer_cast(op, shape) &&
          check_elements(op, shape->elem, sums);
 }
@@ -254,7 +254,7 @@ bool pto_tensor_infer_type(MlirOperation op) {
 
 bool tensor_extent_verify(Op op) {
   Shape shape;
-  return operand_shape(op, 0, &shape) && check_axis(op, op_int_attr(op, "axis", -1), shape);
+  return operand_shape(op, 0, &shape) && check_axis(op, tensor_reduce_axis(op), shape);
 }
 
 // Whether the last axes, both dynamic, must be the same size given the axes before them.

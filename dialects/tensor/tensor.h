@@ -4,14 +4,19 @@
 
 #include "ir/build.h"
 #include "ir/types.h"
+#include "ops/tensor.h"
 
 // On a function: no op of it may drop data. See pto-guard-extents.
 #define LOSSLESS_ATTR "pto_tensor.lossless"
 
 enum { PART_SOURCE, PART_OFFSETS, PART_VALID }; // operand groups of view and slice
 enum { ASSEMBLE_SOURCE, ASSEMBLE_BUFFER, ASSEMBLE_OFFSETS };
-enum { SCATTER_SOURCE, SCATTER_BUFFER, SCATTER_INDEX };
-enum { CHOOSE_LHS, CHOOSE_RHS, CHOOSE_YES, CHOOSE_NO };
+
+// For code that serves several ops. A view's operands are also those of a slice.
+static inline Value source_of(Op op) { return tensor_unary_source(op); } // the first operand
+static inline int axis_of(Op op) { return (int)op_int_attr(op, "axis", -1); }
+Group given_valid(Op op);             // the valid extents that it is given, if any
+int transposed_axis(Op op, int axis); // the axis itself, unless it is a transpose that moves it
 
 bool is_composite(Op op); // one that pto-expand-composites replaces
 
@@ -45,9 +50,6 @@ typedef struct {
 } AxisRuns;
 AxisRuns reshape_runs(Shape from, Shape to);
 
-// Offsets and valid extents may be empty lists.
-Value build_view(Builder *b, Value buffer, Values offsets, Values valid, Type type, bool in_bounds);
-void build_assemble(Builder *b, Value source, Value buffer, Values offsets);
 Value build_extent(Builder *b, Value tensor, int axis);
 
 #endif

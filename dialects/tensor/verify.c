@@ -20,8 +20,7 @@ static bool check_sizes(Op op, const char *name, bool of_matmul) {
 }
 
 static bool check_tile(Op op) {
-  return check_sizes(op, "tile", op_is(op, "pto_tensor.matmul")) &&
-         check_sizes(op, "cube_tile", true);
+  return check_sizes(op, "tile", is_tensor_matmul(op)) && check_sizes(op, "cube_tile", true);
 }
 
 // A list has one entry for each axis, or is left out.
@@ -41,10 +40,10 @@ bool tensor_compute_verify(Op op) {
   return check_tile(op);
 }
 
-// For an op that is told its shape: a dynamic one needs the valid extents, from operand `first` on.
-static bool check_made(Op op, int first) {
+// For an op that is told its shape: a dynamic one needs the valid extents.
+static bool check_made(Op op) {
   Shape shape = value_shape(op_result(op, 0));
-  int valid = op_operand_count(op) - first;
+  int valid = given_valid(op).count;
   return check_shaped(op, value_type(op_result(op, 0))) && check_tile(op) &&
          ((!valid && shape_is_static(shape)) ||
           check_count(op, "valid extents", shape.rank, valid));
@@ -52,28 +51,28 @@ static bool check_made(Op op, int first) {
 
 bool tensor_full_verify(Op op) {
   Type elem = value_shape(op_result(op, 0)).elem;
-  if (!check_made(op, 1)) return false;
-  bool wide = element_bytes(elem) == 8 && type_is(value_type(op_operand(op, 0)), PTO_I64);
-  return wide || check_scalar(op, op_operand(op, 0), elem);
+  if (!check_made(op)) return false;
+  bool wide = element_bytes(elem) == 8 && type_is(value_type(tensor_full_value(op)), PTO_I64);
+  return wide || check_scalar(op, tensor_full_value(op), elem);
 }
 
 bool tensor_iota_verify(Op op) {
   Shape shape = value_shape(op_result(op, 0));
-  return check_made(op, 0) && check_count(op, "axis", 1, shape.rank) &&
+  return check_made(op) && check_count(op, "axis", 1, shape.rank) &&
          check_elements(op, shape.elem, 1 << PTO_I32);
 }
 
 bool tensor_read_verify(Op op) {
-  Shape shape = value_shape(op_operand(op, 0));
+  Shape shape = value_shape(source_of(op));
   bool real = type_is_float(value_type(op_result(op, 0)));
-  return check_shaped(op, value_type(op_operand(op, 0))) &&
+  return check_shaped(op, value_type(source_of(op))) &&
          check_elements(op, shape.elem,
                         real ? ELEMENTS_FLOATS : ELEMENTS_INDICES | ELEMENTS_BITS) &&
-         check_count(op, "offsets", shape.rank, op_operand_count(op) - 1);
+         check_count(op, "offsets", shape.rank, tensor_read_offsets(op).count);
 }
 
 bool tensor_observe_verify(Op op) {
-  Type type = value_type(op_operand(op, 0));
+  Type type = value_type(source_of(op));
   return mlirTypeIsAIndex(type) || check_shaped(op, type);
 }
 
@@ -81,8 +80,8 @@ bool tensor_meet_verify(Op op) {
   for (int i = 0; i < op_operand_count(op); i++) {
     Value part = op_operand(op, i);
     if (!check_shaped(op, value_type(part)) ||
-        !check_same_rank(op, value_shape(op_operand(op, 0)), value_shape(part)) ||
-        !check_axis(op, op_int_attr(op, "axis", -1), value_shape(part)))
+        !check_same_rank(op, value_shape(source_of(op)), value_shape(part)) ||
+        !check_axis(op, tensor_reduce_axis(op), value_shape(part)))
       return false;
   }
   return true;
@@ -98,18 +97,18 @@ static bool check_pair(Op op, Value a, Value b) {
 }
 
 bool tensor_broadcast_verify(Op op) {
-  Shape from = value_shape(op_operand(op, 0)), to = value_shape(op_result(op, 0));
-  if (!check_pair(op, op_operand(op, 0), op_result(op, 0)) || !check_same_rank(op, from, to))
+  Shape from = value_shape(source_of(op)), to = value_shape(op_result(op, 0));
+  if (!check_pair(op, source_of(op), op_result(op, 0)) || !check_same_rank(op, from, to))
     return false;
   for (int d = 0; d < from.rank; d++)
     if (from.dims[d] != 1 && from.dims[d] != to.dims[d])
       return op_error(op, "cannot repeat %s to fill %s", shape_text(from).s, shape_text(to).s);
-  return check_made(op, 1);
+  return check_made(op);
 }
 
 bool tensor_reshape_verify(Op op) {
-  if (!check_pair(op, op_operand(op, 0), op_result(op, 0))) return false;
-  Shape from = value_shape(op_operand(op, 0)), to = value_shape(op_result(op, 0));
+  if (!check_pair(op, source_of(op), op_result(op, 0))) return false;
+  Shape from = value_shape(source_of(op)), to = value_shape(op_result(op, 0));
   if (shape_is_static(from) && (!shape_is_static(to) || shape_elements(from) != shape_elements(to)))
     return op_error(op, "cannot turn %s, of %" PRId64 " elements, into %s", shape_text(from).s,
                     shape_elements(from), shape_text(to).s);
@@ -121,24 +120,24 @@ bool tensor_reshape_verify(Op op) {
       return op_error(op, "cannot infer the dynamic sizes of %s from %s", shape_text(to).s,
                       shape_text(from).s);
   }
-  if (op_has_attr(op, "packed"))
-    return check_count(op, "valid extents", to.rank, op_operand_count(op) - 1);
-  return check_list(op, "valid extents", to, op_operand_count(op) - 1);
+  if (tensor_reshape_packed(op))
+    return check_count(op, "valid extents", to.rank, given_valid(op).count);
+  return check_list(op, "valid extents", to, given_valid(op).count);
 }
 
 bool tensor_part_verify(Op op) {
-  Shape whole = value_shape(op_operand(op, 0)), part = value_shape(op_result(op, 0));
-  int valid = op_group(op, PART_VALID).count;
-  return check_pair(op, op_operand(op, 0), op_result(op, 0)) && check_same_rank(op, part, whole) &&
-         check_list(op, "offsets", part, op_group(op, PART_OFFSETS).count) &&
-         ((!valid && !op_has_attr(op, "in_bounds")) ||
+  Shape whole = value_shape(source_of(op)), part = value_shape(op_result(op, 0));
+  int valid = given_valid(op).count;
+  return check_pair(op, source_of(op), op_result(op, 0)) && check_same_rank(op, part, whole) &&
+         check_list(op, "offsets", part, tensor_slice_offsets(op).count) &&
+         ((!valid && !tensor_view_in_bounds(op)) ||
           check_count(op, "valid extents", part.rank, valid));
 }
 
 bool tensor_assemble_verify(Op op) {
-  Value source = op_operand(op, ASSEMBLE_SOURCE), buffer = op_operand(op, ASSEMBLE_BUFFER);
+  Value source = tensor_assemble_source(op), buffer = tensor_assemble_buffer(op);
   Shape part = value_shape(source), whole = value_shape(buffer);
-  int offsets = op_operand_count(op) - ASSEMBLE_OFFSETS;
+  int offsets = tensor_assemble_offsets(op).count;
   if (!check_pair(op, source, buffer) || !check_same_rank(op, part, whole)) return false;
   for (int d = 0; !offsets && d < part.rank; d++)
     if (part.dims[d] != whole.dims[d] && part.dims[d] != DYNAMIC && whole.dims[d] != DYNAMIC)
@@ -148,16 +147,16 @@ bool tensor_assemble_verify(Op op) {
 }
 
 bool tensor_scatter_verify(Op op) {
-  Value source = op_operand(op, SCATTER_SOURCE), buffer = op_operand(op, SCATTER_BUFFER);
+  Value source = tensor_scatter_source(op), buffer = tensor_scatter_buffer(op);
   Shape part = value_shape(source), whole = value_shape(buffer), moved;
   if (!check_pair(op, source, buffer) || !check_same_rank(op, part, whole) ||
-      !check_indexed(op, part, SCATTER_INDEX, &moved))
+      !check_indexed(op, part, TENSOR_SCATTER_INDEX, &moved))
     return false;
   for (int d = 0; d < part.rank; d++)
     if (part.dims[d] == 1 && moved.dims[d] != 1)
       return op_error(op, "has positions of shape %s for only %s", shape_text(moved).s,
                       shape_text(part).s);
-  const char *reduce = op_string_attr(op, "reduce");
+  const char *reduce = tensor_scatter_reduce(op);
   const MathRow *row = reduce ? math_row_named(reduce) : NULL;
   if (reduce && !(row && row->traits == (COMMUTES | REPEATS)))
     return op_error(op, "reduces by '%s'; use add, mul, maximum or minimum", reduce);

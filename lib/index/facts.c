@@ -11,7 +11,7 @@ typedef struct {
   int64_t constant;
 } Term;
 
-// The goals that an induction over a loop's trips may assume.
+// The goals that an induction over a loop's iterations may assume.
 typedef struct Assumed {
   Term a, b;
   const struct Assumed *outer;
@@ -30,7 +30,9 @@ static Term term(Value value) {
 
 static Term number(int64_t constant) { return (Term){.constant = constant}; }
 static Op term_def(Term t) { return t.value.ptr ? value_def(t.value) : (Op){0}; }
-static Term operand(Op op, int i) { return term(op_operand(op, i)); }
+static Term side(Op op, bool right) {
+  return term(right ? arith_addi_rhs(op) : arith_addi_lhs(op));
+}
 
 static Linear form(Proof *p, Term t) {
   return t.value.ptr ? linear_of(&p->linears, t.value)
@@ -64,7 +66,8 @@ static bool alternatives(Term t, Term out[2], Op *loop) {
   int index = value_index(t.value) - !value_def(t.value).ptr;
   if (op_region_count(op) && !is_finished(op, index)) return false;
   for (int i = 0; i < 2; i++) {
-    if (is_arith_select(op)) out[i] = operand(op, i + 1);
+    if (is_arith_select(op))
+      out[i] = term(i ? arith_select_false_value(op) : arith_select_true_value(op));
     else if (is_scf_if(op)) out[i] = term(yielded(op, i, index));
     else if (!is_scf_for(op) || index < 0) return false;
     else out[i] = term(i ? yielded(op, 0, index) : for_initial(op, index));
@@ -74,7 +77,7 @@ static bool alternatives(Term t, Term out[2], Op *loop) {
 }
 
 // Whether it is `stop - index` of a loop, which is positive inside it.
-static bool is_trips_left(Proof *p, Term t) {
+static bool is_distance_to_stop(Proof *p, Term t) {
   Op op = term_def(t);
   if (!is_arith_subi(op)) return false;
   Op loop = value_owner(arith_subi_rhs(op));
@@ -85,7 +88,7 @@ static bool is_trips_left(Proof *p, Term t) {
 static bool le(Proof *p, Term a, Term b, const Assumed *assumed);
 
 // Proves the goal for each alternative of one side. Over a loop that is an induction, for which the
-// other side must be the same on every trip.
+// other side must be the same on every iteration.
 static bool le_by_cases(Proof *p, Term a, Term b, bool left, const Assumed *assumed) {
   Term cases[2], other = left ? b : a;
   Op loop;
@@ -102,7 +105,7 @@ static bool le_by_cases(Proof *p, Term a, Term b, bool left, const Assumed *assu
 static bool le_by_factor(Proof *p, Term a, Term b, bool left, const Assumed *assumed) {
   Op product = term_def(left ? a : b);
   if (!is_arith_muli(product)) return false;
-  Term x = operand(product, 0), y = operand(product, 1);
+  Term x = side(product, 0), y = side(product, 1);
   bool factor = left ? le(p, y, number(1), assumed) : le(p, number(1), y, assumed);
   return factor && le(p, left ? x : a, left ? b : x, assumed) && le(p, number(0), x, assumed);
 }
@@ -113,17 +116,15 @@ static bool le(Proof *p, Term a, Term b, const Assumed *assumed) {
   for (const Assumed *goal = assumed; goal; goal = goal->outer)
     if (same(a, goal->a) && same(b, goal->b)) return true;
   Op x = term_def(a), y = term_def(b);
-  if (is_arith_minsi(y))
-    return le(p, a, operand(y, 0), assumed) && le(p, a, operand(y, 1), assumed);
-  if (is_arith_maxsi(x))
-    return le(p, operand(x, 0), b, assumed) && le(p, operand(x, 1), b, assumed);
-  if (is_trips_left(p, b) && !a.value.ptr && a.constant <= 1) return true;
+  if (is_arith_minsi(y)) return le(p, a, side(y, 0), assumed) && le(p, a, side(y, 1), assumed);
+  if (is_arith_maxsi(x)) return le(p, side(x, 0), b, assumed) && le(p, side(x, 1), b, assumed);
+  if (is_distance_to_stop(p, b) && !a.value.ptr && a.constant <= 1) return true;
   for (int i = 0; i < 2; i++)
-    if ((is_arith_minsi(x) && le(p, operand(x, i), b, assumed)) ||
-        (is_arith_maxsi(y) && le(p, a, operand(y, i), assumed)))
+    if ((is_arith_minsi(x) && le(p, side(x, i), b, assumed)) ||
+        (is_arith_maxsi(y) && le(p, a, side(y, i), assumed)))
       return true;
   if (is_arith_muli(y) && same(a, number(0)))
-    return le(p, a, operand(y, 0), assumed) && le(p, a, operand(y, 1), assumed);
+    return le(p, a, side(y, 0), assumed) && le(p, a, side(y, 1), assumed);
   for (int left = 0; left < 2; left++)
     if (le_by_factor(p, a, b, left, assumed) || le_by_cases(p, a, b, left, assumed)) return true;
   return false;

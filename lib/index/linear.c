@@ -256,8 +256,8 @@ static Range range_in_task(Linears *linears, Value value) {
   return ANY;
 }
 
-// How far a loop has moved, divided by its step, counts the trips.
-static bool counts_trips(const Linear *x, const Linear *y) {
+// How far a loop has moved, divided by its step, counts the iterations.
+static bool counts_iterations(const Linear *x, const Linear *y) {
   if (x->unknown || x->constant || x->count != 1 || x->terms[0].factor != 1) return false;
   return x->terms[0].symbol->kind == SYMBOL_COUNTER && linear_same(y, x->terms[0].symbol->operand);
 }
@@ -271,7 +271,7 @@ static Linear describe_quotient(Op op, const Known *x, const Known *y, Symbol *s
     int64_t least = MAX(b.min, 1), most = up ? ceil_div(a.max, least) : a.max / least;
     symbol->range = (Range){a.min / MAX(b.max, 1), a.max == UNBOUNDED ? UNBOUNDED : most};
   }
-  if (!by_constant && counts_trips(&x->form, &y->form)) {
+  if (!by_constant && counts_iterations(&x->form, &y->form)) {
     symbol->kind = SYMBOL_COUNTER, symbol->depth = x->form.terms[0].symbol->depth;
     symbol->range = a, symbol->step = exactly(1), symbol->operand = &one;
   } else if (by_constant && natural && b.min && !up) {
@@ -384,13 +384,13 @@ static Known *known_of(Linears *linears, Value value) {
   return known;
 }
 
-//===--- Across the trips of a loop ---===//
+//===--- Across the iterations of a loop ---===//
 
 static bool is_stable(const Symbol *symbol, Apart apart) {
   return !apart.trips.max || symbol->depth < apart.depth;
 }
 
-// What each trip of the loop at `depth` adds to a symbol.
+// What each iteration of the loop at `depth` adds to a symbol.
 static Range growth(const Symbol *symbol, int depth) {
   if (symbol->depth < depth) return exactly(0);
   if (symbol->kind == SYMBOL_COUNTER && symbol->depth == depth) return symbol->step;
@@ -449,7 +449,8 @@ bool linear_equal(const Linear *a, const Linear *b, Apart apart) {
   return gap.min == 0 && gap.max == 0;
 }
 
-// How far a multiple of a loop's counter, or of its quotient, goes in so many trips; or UNBOUNDED.
+// How far a multiple of a loop's counter, or of its quotient, goes in so many iterations; or
+// UNBOUNDED.
 static int64_t advance(const Linear *x, int depth, int64_t trips) {
   if (x->unknown || x->count != 1 || linear_range(x).min < 0) return UNBOUNDED;
   const Symbol *symbol = x->terms[0].symbol;

@@ -40,10 +40,10 @@ Range linear_range(const Linear *x);
 static inline bool linear_is_constant(const Linear *x) { return !x->unknown && !x->count; }
 bool linear_same(const Linear *a, const Linear *b);
 bool linear_ratio(const Linear *a, const Linear *b, int64_t *out); // whether a = b * a constant
-// The largest n of any `y % n` in it that changes with the trips of the loop at `depth`, or 1.
+// The largest n of any `y % n` in it that changes with the iterations of the loop at `depth`, or 1.
 int64_t linear_period(const Linear *x, int depth);
 
-// Whether it depends only on the trip of the loop at `depth`, in a way that comes round after
+// Whether it depends only on the iteration of the loop at `depth`, in a way that comes round after
 // `trips`: one run of that loop then carries on where another left off.
 bool linear_comes_round(const Linear *x, int depth, int64_t trips);
 

@@ -8,7 +8,6 @@
 #include <string.h>
 
 static Type result_elem(Op op) { return bounds_of(op_result(op, 0)).elem; }
-static int axis_of(Op op) { return (int)op_int_attr(op, "axis", 0); }
 
 // Lets an axis of size 1 stand for every position; `size` is narrowed to what is valid in it.
 static void align_axis(Array *array, Value value, int d, int64_t *size) {

@@ -32,8 +32,8 @@ nested(0)
 """
 
 RUNAWAYS = {
-    "while True: pass": "take over 200000 trips",
-    "[0 for _ in range(1 << 60)]": "take over 200000 trips",
+    "while True: pass": "take over 200000 iterations",
+    "[0 for _ in range(1 << 60)]": "take over 200000 iterations",
     "for _ in range(1 << 60): x[:] = x.erf()\n": "makes over 2000 ops",
     "def forever(): forever()\nforever()": "RecursionError",
     NESTED: "loops may nest 10 deep",

@@ -225,7 +225,7 @@ REFUSED = {
     to_a_global: "changes the list in 'COUNTS'",
     to_a_class: "cannot change 'count'",
     to_an_array: "cannot change a NumPy or torch array",
-    at_random: "one number for all the trips",
+    at_random: "one number for all iterations",
 }
 
 

@@ -1,6 +1,7 @@
 // Scalars and constants as tensors.
 #include "bridge/bridge.h"
 #include "common/checks.h"
+#include "ops/exec.h"
 #include "passes/import/tensors.h"
 
 Type element_for(Type upstream) {
@@ -66,25 +67,24 @@ Tensor constant_of(Importer *im, Attr value) {
   for (int d = 0; d < t.rank; d++) shape.dims[d] = t.axes[d].dim;
   shape.rank = MAX(t.rank, 1);
   shape.elem = shape_of(mlirAttributeGetType(value)).elem;
-  Value buffer =
-      BUILD_VALUE(im->b, "pto_exec.constant", buffer_type(shape), .attrs = ATTRS({"value", value}));
-  Value view = build_view(im->b, buffer, NO_VALUES, NO_VALUES, tensor_type(shape), false);
+  Value buffer = build_exec_constant(im->b, buffer_type(shape), .value = value);
+  Value view = build_tensor_view(im->b, tensor_type(shape), .source = buffer);
   return cast(im, wrap(view, t.axes, t.rank), t.elem);
 }
 
 // The op that takes a scalar of the host's to f32 or i32, or NULL if none keeps its value.
 static const char *widening(Type type) {
-  if (mlirTypeIsAIndex(type)) return "arith.index_cast";
-  if (type_is(type, PTO_F16) || type_is(type, PTO_BF16)) return "arith.extf";
-  if (type_is(type, PTO_I8) || type_is(type, PTO_I16)) return "arith.extsi";
-  return type_is(type, PTO_BOOL) ? "arith.extui" : NULL;
+  if (mlirTypeIsAIndex(type)) return ARITH_INDEX_CAST;
+  if (type_is(type, PTO_F16) || type_is(type, PTO_BF16)) return ARITH_EXTF;
+  if (type_is(type, PTO_I8) || type_is(type, PTO_I16)) return ARITH_EXTSI;
+  return type_is(type, PTO_BOOL) ? ARITH_EXTUI : NULL;
 }
 
 Tensor tensor_of(Importer *im, Value upstream) {
   const Tensor *bound = map_get(&im->tensors, upstream.ptr);
   if (bound) return *bound;
-  if (op_is(value_def(upstream), "arith.constant"))
-    return constant_of(im, op_attr(value_def(upstream), "value"));
+  if (is_arith_constant(value_def(upstream)))
+    return constant_of(im, arith_constant_value(value_def(upstream)));
   Type type = value_type(upstream), elem = element_for(type);
   if (SAME(type, scalar_type_for(elem))) return (Tensor){upstream, .elem = elem};
   if (!widening(type)) {

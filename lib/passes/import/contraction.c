@@ -1,4 +1,4 @@
-// Sums of products as matrix products, whatever the order and the number of their axes.
+// Sums of products as matmuls, whatever the order and the number of their axes.
 #include "common/checks.h"
 #include "passes/import/import.h"
 
@@ -46,13 +46,13 @@ bool contract(Importer *im, Tensor x, Tensor y, AxisSet summed, Type elem, Tenso
   Value lhs = factor(im, &x, matrix_of(im, &x, batch, rows, summed));
   Value rhs = factor(im, &y, matrix_of(im, &y, batch, summed, columns));
   Matrix m = matrix_of(im, &x, batch, rows, columns);
-  Tensor product =
+  Tensor matmul =
       wrap(build_compute(im, "matmul", VALUES(lhs, rhs), elem, (Attrs){0}), m.axes, m.rank);
-  product = reshape(im, product, pick_axes(im, &x, m.order, m.count).axes, m.count);
+  matmul = reshape(im, matmul, pick_axes(im, &x, m.order, m.count).axes, m.count);
 
   *out = x;
-  out->value = product.value, out->elem = elem;
+  out->value = matmul.value, out->elem = elem;
   for (int d = 0; d < out->rank; d++) out->axes[d].source = REPEATED;
-  for (int d = 0; d < m.count; d++) out->axes[m.order[d]] = product.axes[d];
+  for (int d = 0; d < m.count; d++) out->axes[m.order[d]] = matmul.axes[d];
   return true;
 }

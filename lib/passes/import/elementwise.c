@@ -87,10 +87,11 @@ static Tensor choose(Importer *im, Op op, const Tensor *x, const char *detail) {
 static Tensor convert(Importer *im, Op op, const Tensor *x, const char *sign) {
   Type elem = result_element(op);
   Op constant = value_def(x->value);
-  if (op_has_attr(op, "roundingmode")) refuse(im, "it has a rounding mode");
-  if (type_is_float(elem) && type_is_float(x->elem) && op_is(constant, "arith.constant")) {
+  if (arith_truncf_roundingmode(op).ptr) refuse(im, "it has a rounding mode");
+  if (type_is_float(elem) && type_is_float(x->elem) && is_arith_constant(constant)) {
     Tensor folded = *x;
-    folded.value = number(im, elem, mlirFloatAttrGetValueDouble(op_attr(constant, "value"))).value;
+    folded.value =
+        number(im, elem, mlirFloatAttrGetValueDouble(arith_constant_value(constant))).value;
     folded.elem = elem;
     return folded;
   }
@@ -110,13 +111,6 @@ static Tensor convert(Importer *im, Op op, const Tensor *x, const char *sign) {
 static Tensor reinterpret(Importer *im, Op op, const Tensor *x, const char *detail) {
   (void)detail;
   return same_bits(im, *x, result_element(op));
-}
-
-static Tensor round_away(Importer *im, Op op, const Tensor *x, const char *detail) {
-  (void)op, (void)detail;
-  Tensor wide = cast(im, *x, dtype_type(im->b->context, PTO_F32));
-  Tensor half = binary(im, "copysign", number(im, wide.elem, nextafterf(0.5F, 0)), wide);
-  return cast(im, unary(im, "trunc", binary(im, "add", wide, half)), x->elem);
 }
 
 static Tensor multiply_add(Importer *im, Op op, const Tensor *x, const char *detail) {
@@ -151,32 +145,32 @@ static const struct {
   Rule *rule;
   const char *detail;
 } rows[] = {
-    {"arith.addf", direct, "add"},                {"arith.addi", direct, "add"},
-    {"arith.subf", direct, "sub"},                {"arith.subi", direct, "sub"},
-    {"arith.mulf", direct, "mul"},                {"arith.muli", direct, "mul"},
-    {"arith.divf", direct, "div"},                {"arith.negf", direct, "neg"},
-    {"arith.remf", direct, "fmod"},               {"arith.remsi", direct, "fmod"},
-    {"arith.divsi", quotient, "trunc"},           {"arith.ceildivsi", quotient, "ceil"},
-    {"arith.floordivsi", direct, "floor_div"},
-    {"arith.divui", without_sign, "floor_div"},   {"arith.remui", without_sign, "fmod"},
-    {"arith.maximumf", direct, "maximum"},        {"arith.minimumf", direct, "minimum"},
-    {"arith.maxnumf", ignoring_nan, "maximum"},   {"arith.minnumf", ignoring_nan, "minimum"},
-    {"arith.maxsi", direct, "maximum"},           {"arith.minsi", direct, "minimum"},
-    {"arith.maxui", without_sign, "maximum"},     {"arith.minui", without_sign, "minimum"},
-    {"arith.andi", direct, "bitwise_and"},        {"arith.ori", direct, "bitwise_or"},
-    {"arith.xori", direct, "bitwise_xor"},        {"arith.shli", direct, "shift_left"},
-    {"arith.shrsi", direct, "shift_right"},       {"arith.shrui", without_sign, "shift_right"},
-    {"arith.cmpi", compare_integers, ""},         {"arith.cmpf", compare_floats, ""},
-    {"arith.select", choose, ""},                 {"arith.bitcast", reinterpret, ""},
-    {"arith.extf", convert, ""},                  {"arith.truncf", convert, ""},
-    {"arith.extsi", convert, ""},                 {"arith.extui", convert, "from"},
-    {"arith.sitofp", convert, ""},                {"arith.uitofp", convert, "from"},
-    {"arith.fptosi", convert, ""},                {"arith.fptoui", convert, "to"},
-    {"arith.index_cast", convert, ""},            {"arith.index_castui", convert, "from"},
-    {"arith.trunci", convert, ""},
+    {ARITH_ADDF, direct, "add"},                {ARITH_ADDI, direct, "add"},
+    {ARITH_SUBF, direct, "sub"},                {ARITH_SUBI, direct, "sub"},
+    {ARITH_MULF, direct, "mul"},                {ARITH_MULI, direct, "mul"},
+    {ARITH_DIVF, direct, "div"},                {ARITH_NEGF, direct, "neg"},
+    {ARITH_REMF, direct, "fmod"},               {ARITH_REMSI, direct, "fmod"},
+    {ARITH_DIVSI, quotient, "trunc"},           {ARITH_CEILDIVSI, quotient, "ceil"},
+    {ARITH_FLOORDIVSI, direct, "floor_div"},
+    {ARITH_DIVUI, without_sign, "floor_div"},   {ARITH_REMUI, without_sign, "fmod"},
+    {ARITH_MAXIMUMF, direct, "maximum"},        {ARITH_MINIMUMF, direct, "minimum"},
+    {ARITH_MAXNUMF, ignoring_nan, "maximum"},   {ARITH_MINNUMF, ignoring_nan, "minimum"},
+    {ARITH_MAXSI, direct, "maximum"},           {ARITH_MINSI, direct, "minimum"},
+    {ARITH_MAXUI, without_sign, "maximum"},     {ARITH_MINUI, without_sign, "minimum"},
+    {ARITH_ANDI, direct, "bitwise_and"},        {ARITH_ORI, direct, "bitwise_or"},
+    {ARITH_XORI, direct, "bitwise_xor"},        {ARITH_SHLI, direct, "shift_left"},
+    {ARITH_SHRSI, direct, "shift_right"},       {ARITH_SHRUI, without_sign, "shift_right"},
+    {ARITH_CMPI, compare_integers, ""},         {ARITH_CMPF, compare_floats, ""},
+    {ARITH_SELECT, choose, ""},                 {ARITH_BITCAST, reinterpret, ""},
+    {ARITH_EXTF, convert, ""},                  {ARITH_TRUNCF, convert, ""},
+    {ARITH_EXTSI, convert, ""},                 {ARITH_EXTUI, convert, "from"},
+    {ARITH_SITOFP, convert, ""},                {ARITH_UITOFP, convert, "from"},
+    {ARITH_FPTOSI, convert, ""},                {ARITH_FPTOUI, convert, "to"},
+    {ARITH_INDEX_CAST, convert, ""},            {ARITH_INDEX_CASTUI, convert, "from"},
+    {ARITH_TRUNCI, convert, ""},
     {"math.absf", direct, "abs"},                 {"math.absi", direct, "abs"},
     {"math.powf", direct, "pow"},                 {"math.fpowi", integer_power, ""},
-    {"math.roundeven", direct, "round"},          {"math.round", round_away, ""},
+    {"math.roundeven", direct, "round"},          {"math.round", direct, "round_away"},
     {"math.fma", multiply_add, ""},               {"math.clampf", clamp, ""},
     {"math.isinf", against_infinity, "eq"},       {"math.isfinite", against_infinity, "lt"},
     {"math.isnan", is_nan, ""},
@@ -190,7 +184,7 @@ const Tensor *operands_of(Importer *im, Op op) {
 }
 
 Tensor import_elementwise(Importer *im, Op op, const Tensor *operands) {
-  if (op_is(op, "arith.constant")) return constant_of(im, op_attr(op, "value"));
+  if (is_arith_constant(op)) return constant_of(im, arith_constant_value(op));
   for (size_t i = 0; i < COUNT(rows) && !im->failed; i++)
     if (op_is(op, rows[i].name)) return rows[i].rule(im, op, operands, rows[i].detail);
   // The rest of math has our names.

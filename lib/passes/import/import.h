@@ -19,7 +19,7 @@ void import_linalg_op(Importer *im, Op op); // binds the results
 bool import_scalar_op(Importer *im, Op op); // replaces its uses; false if it is none of those
 void import_assertion_in_body(Importer *im, Op op); // which must hold for every element
 
-// The sum of x * y over some axes, as a matrix product. False if it has another form.
+// The sum of x * y over some axes, as a matmul. False if it has another form.
 bool contract(Importer *im, Tensor x, Tensor y, AxisSet summed, Type elem, Tensor *out);
 
 // Records on the function how these sizes follow from its arguments.

@@ -61,8 +61,7 @@ static Value pass_on(Importer *im, Value upstream) {
   Type type = passed_type(im, value_type(upstream));
   Value value = materialize(im, t);
   if (im->failed || SAME(value_type(value), type)) return value;
-  return BUILD_VALUE(im->b, "pto_tensor.slice", type,
-                     .groups = GROUPS(VALUES(value), NO_VALUES, sizes_of(im, &t)));
+  return build_tensor_slice(im->b, type, value, .valid = sizes_of(im, &t));
 }
 
 static const Value *sizes_if_tensor(Importer *im, Value upstream) {
@@ -79,10 +78,7 @@ static const Value *branch_sizes(Importer *im, Op branch, Value yes, Value no) {
     if (value_shape(yes).dims[d] != DYNAMIC || value_is_inside(a[d], branch) ||
         value_is_inside(b[d], branch))
       continue;
-    sizes[d] = SAME(a[d], b[d])
-                   ? a[d]
-                   : BUILD_VALUE(im->b, "arith.select", index_type(im->b),
-                                 .operands = VALUES(op_operand(branch, 0), a[d], b[d]));
+    sizes[d] = SAME(a[d], b[d]) ? a[d] : index_select(im->b, scf_if_condition(branch), a[d], b[d]);
   }
   return sizes;
 }
@@ -90,9 +86,9 @@ static const Value *branch_sizes(Importer *im, Op branch, Value yes, Value no) {
 // TOSA lowers a dynamic broadcast to `if (n == 1) x repeated to the common size, else x`. When the
 // common size is n, both are x.
 static bool repeats_nothing(Importer *im, Op branch, Value yes, Value no) {
-  Op test = value_def(op_operand(branch, 0)), copy = value_def(yes);
-  if (!op_is(test, "arith.cmpi") || op_int_attr(test, "predicate", 0) != CMP_EQ ||
-      !value_is(op_operand(test, 1), 1) || !op_is(copy, "linalg.generic") ||
+  Op test = value_def(scf_if_condition(branch)), copy = value_def(yes);
+  if (!is_arith_cmpi(test) || op_int_attr(test, "predicate", 0) != CMP_EQ ||
+      !value_is(arith_cmpi_rhs(test), 1) || !op_is(copy, "linalg.generic") ||
       op_operand_count(copy) != 2 || !SAME(op_operand(copy, 0), no) ||
       value_is_inside(no, branch) ||
       !SAME(op_operand(block_terminator(op_body(copy, 0)), 0), block_arg(op_body(copy, 0), 0)))
@@ -105,7 +101,7 @@ static bool repeats_nothing(Importer *im, Op branch, Value yes, Value no) {
     MlirAffineExpr at = mlirAffineMapGetResult(read, d);
     same = same_size(from.axes[d], to.axes[d]) &&
            (mlirAffineExprIsADim(at) ? mlirAffineDimExprGetPosition(at) == d
-                                     : SAME(from.axes[d].size, op_operand(test, 0)));
+                                     : SAME(from.axes[d].size, arith_cmpi_lhs(test)));
   }
   return same;
 }
@@ -141,7 +137,7 @@ static bool import_branch(Importer *im, Op op, OpVec *dead) {
 static void import_loop(Importer *im, Op op, Values initial, OpVec *dead) {
   for (int i = 0; i < op_result_count(op); i++) {
     build_before(im->b, op);
-    const Value *sizes = sizes_if_tensor(im, initial.at[3 + i]);
+    const Value *sizes = sizes_if_tensor(im, initial.at[SCF_FOR_INITARGS + i]);
     build_at_start(im->b, op_body(op, 0));
     adopt(im, for_carried(op, i), sizes);
     build_after(im->b, op);
@@ -168,8 +164,8 @@ static void keep(Importer *im, Op op, OpVec *dead) {
   Values given = op_operands(im->b->arena, op);
   for (int i = 0; i < op_operand_count(op); i++)
     if (is_tensor(given.at[i])) set_operand(im->b, op, i, pass_on(im, given.at[i]));
-  if (op_is(op, "scf.for")) return import_loop(im, op, given, dead);
-  if (op_is(op, "func.return")) return record_results(im, op, given);
+  if (is_scf_for(op)) return import_loop(im, op, given, dead);
+  if (is_func_return(op)) return record_results(im, op, given);
   if (op_region_count(op)) return refuse(im, "control flow must be scf.for or scf.if");
   build_after(im->b, op);
   for (int i = 0; i < op_result_count(op); i++) adopt(im, op_result(op, i), NULL);
@@ -210,7 +206,7 @@ static void replace(Importer *im, Op op) {
 // Gives whether the op is to be erased.
 static bool import_op(Importer *im, Op op, OpVec *dead) {
   if (import_scalar_op(im, op)) return true;
-  if (op_is(op, "scf.if")) return !import_branch(im, op, dead);
+  if (is_scf_if(op)) return !import_branch(im, op, dead);
   bool kept = stays(op);
   if (kept) keep(im, op, dead);
   else replace(im, op);
@@ -242,7 +238,6 @@ static bool import_function(Builder *b, Op func) {
 bool import_linalg(Pass *pass) {
   if (!needs_import(pass->module)) return true;
   FOR_OPS(op, op_body(pass->module, 0))
-    if (op_is(op, "func.func") && needs_import(op) && !import_function(pass->builder, op))
-      return false;
+    if (is_func_func(op) && needs_import(op) && !import_function(pass->builder, op)) return false;
   return apply_patterns(pass, NULL, 0, NULL); // folds, and drops what was built in vain
 }

@@ -24,9 +24,8 @@ static Value take_run(Importer *im, Value value, int axis, Value offset, Axis re
     valid[d] = d == axis ? result.size : build_extent(im->b, value, d);
   }
   shape.dims[axis] = result.dim;
-  return BUILD_VALUE(im->b, "pto_tensor.slice", tensor_type(shape),
-                     .groups = GROUPS(VALUES(value), values_at(offsets, shape.rank),
-                                      values_at(valid, result.dim == DYNAMIC ? shape.rank : 0)));
+  return build_tensor_slice(im->b, tensor_type(shape), value, values_at(offsets, shape.rank),
+                            .valid = values_at(valid, result.dim == DYNAMIC ? shape.rank : 0));
 }
 
 static Value gather(Importer *im, Value value, int axis, Tensor index) {
@@ -76,15 +75,14 @@ static Values sizes_to_give(Importer *im, const Tensor *t) {
 
 static Value store(Importer *im, Tensor t) {
   Value value = materialize(im, t);
-  Value buffer = BUILD_VALUE(im->b, "pto_tensor.declare", buffer_type(shape_for(&t)),
-                             .operands = sizes_to_give(im, &t));
-  build_assemble(im->b, value, buffer, NO_VALUES);
+  Value buffer = build_tensor_declare(im->b, buffer_type(shape_for(&t)), sizes_to_give(im, &t));
+  build_tensor_assemble(im->b, value, .buffer = buffer);
   return buffer;
 }
 
 static Tensor load(Importer *im, Value buffer, const Tensor *like) {
   Type type = tensor_type(shape_for(like));
-  return wrap(build_view(im->b, buffer, NO_VALUES, NO_VALUES, type, false), like->axes, like->rank);
+  return wrap(build_tensor_view(im->b, type, .source = buffer), like->axes, like->rank);
 }
 
 // Neither has an axis of size 1. pto_tensor.reshape can infer one size; a buffer can be told all.
@@ -100,12 +98,12 @@ static Tensor regroup(Importer *im, Tensor from, Tensor to) {
     return to;
   }
   if (!unknown || (unknown == 1 && sizes_to_give(im, &from).len))
-    return wrap(BUILD_VALUE(im->b, "pto_tensor.reshape", tensor_type(shape_for(&to)),
-                            .operands = VALUES(materialize(im, from))),
-                to.axes, to.rank);
-  Values operands = values_join(im->b->arena, VALUES(store(im, from)), sizes_to_give(im, &to));
+    return wrap(
+        build_tensor_reshape(im->b, tensor_type(shape_for(&to)), .source = materialize(im, from)),
+        to.axes, to.rank);
+  Value buffer = store(im, from);
   return load(
-      im, BUILD_VALUE(im->b, "pto_tensor.alias", buffer_type(shape_for(&to)), .operands = operands),
+      im, build_tensor_alias(im->b, buffer_type(shape_for(&to)), buffer, sizes_to_give(im, &to)),
       &to);
 }
 
@@ -125,7 +123,7 @@ Tensor paste(Importer *im, Tensor whole, Tensor part, Values offsets) {
   for (int d = 0; d < whole.rank; d++)
     require_inside(im, offsets.at[d], part.axes[d], whole.axes[d], d);
   Value buffer = store(im, whole);
-  build_assemble(im->b, materialize(im, part), buffer, offsets);
+  build_tensor_assemble(im->b, materialize(im, part), buffer, .offsets = offsets);
   return load(im, buffer, &whole);
 }
 

@@ -15,15 +15,12 @@ static const char *operation_of(Op op) {
   static const char *const comparisons[] = {"eq", "ne", "lt", "le", "gt",
                                             "ge", "lt", "le", "gt", "ge"};
   static const char *const names[][2] = {
-      {"arith.addi", "add"},          {"arith.subi", "sub"},
-      {"arith.muli", "mul"},          {"arith.divsi", "div"},
-      {"arith.divui", "div"},         {"arith.floordivsi", "floordiv"},
-      {"arith.ceildivsi", "ceildiv"}, {"arith.ceildivui", "ceildiv"},
-      {"arith.remsi", "rem"},         {"arith.remui", "rem"},
-      {"arith.minsi", "min"},         {"arith.minui", "min"},
-      {"arith.maxsi", "max"},         {"arith.maxui", "max"},
-      {"arith.select", "select"}};
-  if (op_is(op, "arith.cmpi")) return comparisons[op_int_attr(op, "predicate", 0)];
+      {ARITH_ADDI, "add"},          {ARITH_SUBI, "sub"},          {ARITH_MULI, "mul"},
+      {ARITH_DIVSI, "div"},         {ARITH_DIVUI, "div"},         {ARITH_FLOORDIVSI, "floordiv"},
+      {ARITH_CEILDIVSI, "ceildiv"}, {ARITH_CEILDIVUI, "ceildiv"}, {ARITH_REMSI, "rem"},
+      {ARITH_REMUI, "rem"},         {ARITH_MINSI, "min"},         {ARITH_MINUI, "min"},
+      {ARITH_MAXSI, "max"},         {ARITH_MAXUI, "max"},         {ARITH_SELECT, "select"}};
+  if (is_arith_cmpi(op)) return comparisons[op_int_attr(op, "predicate", 0)];
   for (size_t i = 0; i < COUNT(names); i++)
     if (op_is(op, names[i][0])) return names[i][1];
   return NULL;
@@ -46,10 +43,10 @@ static const char *describe(Recipe *r, Value value) {
   int64_t number;
   if (value_constant(value, &number)) return arena_printf(arena, "constant %ld", number);
   if (is_argument(r, value)) return arena_printf(arena, "scalar %d", value_index(value));
-  number = op_is(op, "pto_tensor.extent") ? op_int_attr(op, "axis", 0) : -1;
-  if (op_is(op, "memref.dim")) value_constant(op_operand(op, 1), &number);
-  if (number >= 0 && is_argument(r, op_operand(op, 0)))
-    return arena_printf(arena, "size %d %ld", value_index(op_operand(op, 0)), number);
+  number = is_tensor_extent(op) ? axis_of(op) : -1;
+  if (is_memref_dim(op)) value_constant(memref_dim_index(op), &number);
+  if (number >= 0 && is_argument(r, source_of(op)))
+    return arena_printf(arena, "size %d %ld", value_index(source_of(op)), number);
   const char *text = operation_of(op);
   if (!text) refuse(r->im, "the size of a result must follow from those of the arguments");
   for (int i = 0; text && i < op_operand_count(op); i++)
@@ -58,7 +55,7 @@ static const char *describe(Recipe *r, Value value) {
 }
 
 static size_t step_for(Recipe *r, Value value) {
-  while (op_is(value_def(value), "arith.index_cast")) value = op_operand(value_def(value), 0);
+  while (is_arith_index_cast(value_def(value))) value = arith_index_cast_in(value_def(value));
   size_t *place = map_get(&r->places, value.ptr);
   if (!place) {
     place = ARENA_NEW(r->im->b->arena, size_t, 1);

@@ -24,15 +24,15 @@ static Value rank(Importer *im, Op op) {
 
 static Value element(Importer *im, Op op) {
   Tensor t = tensor_of(im, op_operand(op, 0));
-  Values offsets = group_values(im->b->arena, (Group){op, 1, t.rank});
-  Values operands = values_join(im->b->arena, VALUES(materialize(im, t)),
-                                t.rank ? offsets : VALUES(index_const(im->b, 0)));
+  Value source = materialize(im, t), zero = index_const(im->b, 0);
+  Values offsets =
+      t.rank ? group_values(im->b->arena, (Group){op, 1, t.rank}) : values_at(&zero, 1);
   bool real = type_is_float(t.elem);
   Type wanted = value_type(op_result(op, 0));
   Value read =
-      arith(im, "pto_tensor.read", real ? scalar_type_for(t.elem) : index_type(im->b), operands);
+      build_tensor_read(im->b, real ? scalar_type_for(t.elem) : index_type(im->b), source, offsets);
   if (SAME(value_type(read), wanted)) return read;
-  return arith(im, real ? "arith.truncf" : "arith.index_cast", wanted, VALUES(read));
+  return arith(im, real ? ARITH_TRUNCF : ARITH_INDEX_CAST, wanted, VALUES(read));
 }
 
 static Value evaluate(Importer *im, Op op, MlirAffineMap map, MlirAffineExpr e) {
@@ -45,7 +45,7 @@ static Value evaluate(Importer *im, Op op, MlirAffineMap map, MlirAffineExpr e) 
   Value y = evaluate(im, op, map, mlirAffineBinaryOpExprGetRHS(e));
   if (mlirAffineExprIsAAdd(e)) return index_add(b, x, y);
   if (mlirAffineExprIsAMul(e)) return index_mul(b, x, y);
-  Value quotient = arith(im, mlirAffineExprIsACeilDiv(e) ? "arith.ceildivsi" : "arith.floordivsi",
+  Value quotient = arith(im, mlirAffineExprIsACeilDiv(e) ? ARITH_CEILDIVSI : ARITH_FLOORDIVSI,
                          index_type(b), VALUES(x, y));
   return mlirAffineExprIsAMod(e) ? index_sub(b, x, index_mul(b, quotient, y)) : quotient;
 }
@@ -78,7 +78,7 @@ void import_assertion_in_body(Importer *im, Op op) {
   FOR_AXES(axis, varying) least = reduce(im, "amin", least, axis);
   least.rank = 0;
   Value zero = index_const(b, 0);
-  Value read = arith(im, "pto_tensor.read", index_type(b), VALUES(materialize(im, least), zero));
+  Value read = build_tensor_read(b, index_type(b), materialize(im, least), VALUES(zero));
   Loc outer = b->loc;
   b->loc = op_loc(op);
   require(im, op, index_is_le(b, index_const(b, 1), read));
@@ -97,9 +97,9 @@ bool import_scalar_op(Importer *im, Op op) {
   while (row < COUNT(rows) && !op_is(op, rows[row].name)) row++;
   if (row < COUNT(rows)) result = rows[row].import(im, op);
   // TOSA's size for a broadcast, which is most often that of one axis with itself.
-  else if (op_is(op, "arith.maxui") && mlirTypeIsAIndex(value_type(op_result(op, 0))) &&
-           proven_equal(op_operand(op, 0), op_operand(op, 1)))
-    result = op_operand(op, 0);
+  else if (is_arith_maxui(op) && mlirTypeIsAIndex(value_type(op_result(op, 0))) &&
+           proven_equal(arith_maxui_lhs(op), arith_maxui_rhs(op)))
+    result = arith_maxui_lhs(op);
   else return false;
   if (result.ptr) replace_uses(im->b, op_result(op, 0), result);
   return true;

@@ -86,18 +86,18 @@ static const struct {
   double neutral; // or NaN
   bool skips_nan;
 } reductions[] = {
-    {"arith.addf", "sum", 0, false},
-    {"arith.addi", "sum", 0, false},
-    {"arith.mulf", "prod", 1, false},
-    {"arith.muli", "prod", 1, false},
-    {"arith.maxsi", "amax", NAN, false},
-    {"arith.maximumf", "amax", -INFINITY, false},
-    {"arith.minsi", "amin", NAN, false},
-    {"arith.minimumf", "amin", INFINITY, false},
-    {"arith.maxnumf", "amax", -INFINITY, true},
-    {"arith.minnumf", "amin", INFINITY, true},
-    {"arith.ori", "amax", 0, false},
-    {"arith.andi", "amin", 1, false},
+    {ARITH_ADDF, "sum", 0, false},
+    {ARITH_ADDI, "sum", 0, false},
+    {ARITH_MULF, "prod", 1, false},
+    {ARITH_MULI, "prod", 1, false},
+    {ARITH_MAXSI, "amax", NAN, false},
+    {ARITH_MAXIMUMF, "amax", -INFINITY, false},
+    {ARITH_MINSI, "amin", NAN, false},
+    {ARITH_MINIMUMF, "amin", INFINITY, false},
+    {ARITH_MAXNUMF, "amax", -INFINITY, true},
+    {ARITH_MINNUMF, "amin", INFINITY, true},
+    {ARITH_ORI, "amax", 0, false},
+    {ARITH_ANDI, "amin", 1, false},
 };
 
 // The row of an op that joins an output with one element, and does nothing else; or -1.
@@ -105,7 +105,7 @@ static int reduction_of(const Nest *n, Op op, int *out_side) {
   for (int row = 0; row < (int)COUNT(reductions); row++) {
     if (!op_is(op, reductions[row].joiner)) continue;
     Value result = op_result(op, 0);
-    bool bitwise = op_is(op, "arith.ori") || op_is(op, "arith.andi");
+    bool bitwise = is_arith_ori(op) || is_arith_andi(op);
     if (bitwise != type_is(value_type(result), PTO_BOOL) ||
         !SAME(value_only_user(result), block_terminator(n->body)))
       return -1;
@@ -238,21 +238,20 @@ static Tensor reduce_by_row(const Nest *n, int row, Tensor x) {
 
 static bool is_number(const Tensor *t, double wanted) {
   Op constant = value_def(t->value);
-  if (!op_is(constant, "arith.constant")) return false;
-  Attr value = op_attr(constant, "value");
+  if (!is_arith_constant(constant)) return false;
+  Attr value = arith_constant_value(constant);
   return wanted == (mlirAttributeIsAFloat(value) ? mlirFloatAttrGetValueDouble(value)
                                                  : (double)mlirIntegerAttrGetValueInt(value));
 }
 
 // The cube widens as it multiplies.
 static bool contract_product(const Nest *n, Op product, Tensor *out) {
-  if (!op_is(product, "arith.mulf") && !op_is(product, "arith.muli")) return false;
-  Value x = op_operand(product, 0), y = op_operand(product, 1);
+  if (!is_arith_mulf(product) && !is_arith_muli(product)) return false;
+  Value x = arith_mulf_lhs(product), y = arith_mulf_rhs(product);
   Op x_def = value_def(x), y_def = value_def(y);
-  bool widened = (op_is(x_def, "arith.extf") || op_is(x_def, "arith.extsi")) &&
-                 op_is(y_def, op_name(x_def)) &&
-                 SAME(value_type(op_operand(x_def, 0)), value_type(op_operand(y_def, 0)));
-  if (widened) x = op_operand(x_def, 0), y = op_operand(y_def, 0);
+  bool widened = (is_arith_extf(x_def) || is_arith_extsi(x_def)) && op_is(y_def, op_name(x_def)) &&
+                 SAME(value_type(arith_extf_in(x_def)), value_type(arith_extf_in(y_def)));
+  if (widened) x = arith_extf_in(x_def), y = arith_extf_in(y_def);
   return contract(n->im, tensor_of(n->im, x), tensor_of(n->im, y), n->reduced & ~n->stepped,
                   element_for(value_type(op_result(product, 0))), out);
 }
@@ -271,12 +270,12 @@ static Tensor run_op(const Nest *n, Op op) {
   return neutral ? pair[side] : import_elementwise(im, op, pair);
 }
 
-// Takes a product that is only summed, together with that sum, as a matrix product.
+// Takes a product that is only summed, together with that sum, as a matmul.
 static bool try_contraction(Nest *n, Op op) {
   Op sum = value_only_user(op_result(op, 0));
   int side;
   Tensor result;
-  if (!(n->reduced & ~n->stepped) || (!op_is(sum, "arith.addf") && !op_is(sum, "arith.addi")) ||
+  if (!(n->reduced & ~n->stepped) || (!is_arith_addf(sum) && !is_arith_addi(sum)) ||
       reduction_of(n, sum, &side) < 0 || !contract_product(n, op, &result))
     return false;
   bind(n->im, op_result(op, 0), result);
@@ -353,7 +352,14 @@ static void import_structured(Importer *im, Op op, Attr maps) {
     bind(im, op_result(op, i - n.input_count), n.operands[i].tensor);
 }
 
+// pto_tensor's computes in f32, and linalg's in the type of its elements.
 static Tensor softmax(Importer *im, Tensor x, int axis) {
+  if (type_is(x.elem, PTO_F32)) {
+    x = spread(im, x, 1U << axis);
+    x.value = build_compute(im, "softmax", VALUES(x.value), x.elem,
+                            ATTRS({"axis", attr_int(im->b, x.axes[axis].source)}));
+    return x;
+  }
   Tensor powers = unary(im, "exp", binary(im, "sub", x, reduce(im, "amax", x, axis)));
   return binary(im, "div", powers, reduce(im, "sum", powers, axis));
 }

@@ -64,7 +64,7 @@ static Tensor collapse_shape(Importer *im, Op op) {
 }
 
 static Value listed_size(Importer *im, Op list, int axis) {
-  Attr values = op_is(list, "arith.constant") ? op_attr(list, "value") : (Attr){0};
+  Attr values = is_arith_constant(list) ? arith_constant_value(list) : (Attr){0};
   if (values.ptr && mlirAttributeIsADenseIntElements(values)) {
     Attr size = mlirElementsAttrGetValue(values, 1, &(uint64_t){(uint64_t)axis});
     return index_const(im->b, mlirIntegerAttrGetValueInt(size));
@@ -75,7 +75,7 @@ static Value listed_size(Importer *im, Op list, int axis) {
   }
   Value size = op_operand(list, axis);
   if (mlirTypeIsAIndex(value_type(size))) return size;
-  return BUILD_VALUE(im->b, "arith.index_cast", index_type(im->b), .operands = VALUES(size));
+  return BUILD_VALUE(im->b, ARITH_INDEX_CAST, index_type(im->b), .operands = VALUES(size));
 }
 
 static Tensor reshape_by_list(Importer *im, Op op) {
@@ -126,7 +126,7 @@ static Tensor insert(Importer *im, Op op) {
 
 static Tensor pad(Importer *im, Op op) {
   Value filler = op_operand(block_terminator(op_body(op, 0)), 0);
-  if (value_is_inside(filler, op) && !op_is(value_def(filler), "arith.constant"))
+  if (value_is_inside(filler, op) && !is_arith_constant(value_def(filler)))
     refuse(im, "it must pad with one value");
   int next = 1;
   Indices low = read_indices(im, op, "static_low", &next);

@@ -49,8 +49,7 @@ Values sizes_of(Importer *im, const Tensor *t) {
 Tensor positions(Importer *im, Axis axis) {
   Shape shape = {1, {axis.dim}, dtype_type(im->b->context, PTO_I32)};
   Values valid = values_at(&axis.size, axis.dim == DYNAMIC);
-  return wrap(BUILD_VALUE(im->b, "pto_tensor.iota", tensor_type(shape), .operands = valid), &axis,
-              1);
+  return wrap(build_tensor_iota(im->b, tensor_type(shape), .valid = valid), &axis, 1);
 }
 
 Value build_compute(Importer *im, const char *mnemonic, Values operands, Type elem, Attrs attrs) {
@@ -95,7 +94,7 @@ Value arrange(Importer *im, const Tensor *t, const int *order, int count) {
   }
   Value value = permute(im, t->value, sources, moved);
   if (SAME(value_type(value), tensor_type(shape))) return value;
-  return BUILD_VALUE(im->b, "pto_tensor.reshape", tensor_type(shape), .operands = VALUES(value));
+  return build_tensor_reshape(im->b, tensor_type(shape), .source = value);
 }
 
 static int list_axes(AxisSet set, int out[MAX_AXES]) {
@@ -121,8 +120,7 @@ Tensor spread(Importer *im, Tensor t, AxisSet axes) {
     shape.dims[d] = t.axes[order[d]].dim, operands[1 + d] = t.axes[order[d]].size;
   if (!element_in(t.elem, ELEMENTS_ALL)) refuse(im, "tensors cannot hold %s", type_text(t.elem).s);
   if (!SAME(value_type(value), tensor_type(shape)))
-    value = BUILD_VALUE(im->b, is_uniform(&t) ? "pto_tensor.full" : "pto_tensor.broadcast",
-                        tensor_type(shape),
+    value = BUILD_VALUE(im->b, is_uniform(&t) ? TENSOR_FULL : TENSOR_BROADCAST, tensor_type(shape),
                         .operands = values_at(operands, shape_is_static(shape) ? 1 : 1 + count));
   lay_out(&t, value, all);
   return t;
@@ -148,8 +146,7 @@ void refine(Importer *im, Tensor *t, int axis, Axis wanted) {
   if (own->dim == DYNAMIC || own->source == REPEATED) return;
   Shape shape = value_shape(t->value);
   shape.dims[own->source] = own->dim;
-  t->value = BUILD_VALUE(im->b, "pto_tensor.slice", tensor_type(shape),
-                         .groups = GROUPS(VALUES(t->value), NO_VALUES, NO_VALUES));
+  t->value = build_tensor_slice(im->b, tensor_type(shape), .source = t->value);
 }
 
 static bool same_layout(const Tensor *a, const Tensor *b) {

@@ -6,9 +6,9 @@ static void add_axis(Arena *arena, TensorAxes *axes, Value tensor, int index) {
   VEC_PUSH(arena, axes, (TensorAxis){tensor, index});
 }
 
-static Origin from_operand(Arena *arena, Op op, int operand, int axis) {
+static Origin from_operand(Arena *arena, Value operand, int axis) {
   Origin origin = {.kind = AXIS_MEETS};
-  add_axis(arena, &origin.sources, op_operand(op, operand), axis);
+  add_axis(arena, &origin.sources, operand, axis);
   return origin;
 }
 
@@ -25,27 +25,26 @@ Origin operands_origin(Arena *arena, Op op, int axis, int rank) {
   return origin;
 }
 
-// The op's last operands are the valid extents, if it has any. That of a dynamic axis is its size.
-static Value given_limit(Op op, int count, int axis) {
-  Shape shape = value_shape(op_result(op, 0));
-  if (!count || shape.dims[axis] == DYNAMIC) return (Value){0};
-  Value valid = op_operand(op, op_operand_count(op) - shape.rank + axis);
-  return proven_at_least(valid, shape.dims[axis]) ? (Value){0} : valid;
+// The valid extent of a dynamic axis is its size, and so no limit.
+static Value given_limit(Op op, int axis) {
+  int64_t size = value_shape(op_result(op, 0)).dims[axis];
+  if (!given_valid(op).count || size == DYNAMIC) return (Value){0};
+  Value valid = group_at(given_valid(op), axis);
+  return proven_at_least(valid, size) ? (Value){0} : valid;
 }
 
 static Origin part_origin(Arena *arena, Op op, int axis) {
-  Origin origin = from_operand(arena, op, 0, axis);
-  Group offsets = op_group(op, PART_OFFSETS);
-  origin.kind = op_is(op, "pto_tensor.view") ? AXIS_READ : AXIS_SLICED;
+  Origin origin = from_operand(arena, source_of(op), axis);
+  Group offsets = tensor_slice_offsets(op);
+  origin.kind = is_tensor_view(op) ? AXIS_READ : AXIS_SLICED;
   origin.offset = offsets.count ? group_at(offsets, axis) : (Value){0};
-  origin.limit = given_limit(op, op_group(op, PART_VALID).count, axis);
   return origin;
 }
 
 static Origin reshape_origin(Arena *arena, Op op, int axis) {
-  Value source = op_operand(op, 0);
+  Value source = source_of(op);
   Shape from = value_shape(source), to = value_shape(op_result(op, 0));
-  Origin origin = {AXIS_READ, .limit = given_limit(op, op_operand_count(op) - 1, axis)};
+  Origin origin = {.kind = AXIS_READ};
   AxisRuns runs = reshape_runs(from, to);
   FOR_EACH(run, runs) {
     if (axis < run->to_first || axis >= run->to_end || to.dims[axis] == 1) continue;
@@ -64,36 +63,36 @@ static Origin reshape_origin(Arena *arena, Op op, int axis) {
 
 static Origin made_origin(Arena *arena, Op op, int axis) {
   Origin origin = {.kind = AXIS_MEETS};
-  if (op_is(op, "pto_tensor.broadcast")) {
-    bool repeats = value_shape(op_operand(op, 0)).dims[axis] == 1;
-    add_axis(arena, repeats ? &origin.repeated : &origin.sources, op_operand(op, 0), axis);
+  if (is_tensor_broadcast(op)) {
+    bool repeats = value_shape(source_of(op)).dims[axis] == 1;
+    add_axis(arena, repeats ? &origin.repeated : &origin.sources, source_of(op), axis);
   }
-  origin.limit = given_limit(op, op_operand_count(op) - !op_is(op, "pto_tensor.iota"), axis);
   return origin;
 }
 
 Origin axis_origin(Arena *arena, Op op, int axis) {
   int rank = value_shape(op_result(op, 0)).rank;
-  if (op_is(op, "pto_tensor.view") || op_is(op, "pto_tensor.slice"))
-    return part_origin(arena, op, axis);
-  if (op_is(op, "pto_tensor.reshape")) return reshape_origin(arena, op, axis);
-  if (op_is(op, "pto_tensor.full") || op_is(op, "pto_tensor.iota") ||
-      op_is(op, "pto_tensor.broadcast"))
+  if (is_tensor_view(op) || is_tensor_slice(op)) return part_origin(arena, op, axis);
+  if (is_tensor_reshape(op)) return reshape_origin(arena, op, axis);
+  if (is_tensor_full(op) || is_tensor_iota(op) || is_tensor_broadcast(op))
     return made_origin(arena, op, axis);
-  if (op_is(op, "pto_tensor.matmul") && axis >= rank - 2)
-    return axis == rank - 1 ? from_operand(arena, op, 1, matmul_axes(op).rhs_n)
-                            : from_operand(arena, op, 0, matmul_axes(op).lhs_m);
-  int64_t swapped[2] = {0};
-  op_ints_attr(op, "axes", swapped, 2);
-  if (axis == swapped[0] || axis == swapped[1]) axis = (int)(swapped[0] + swapped[1] - axis);
-  bool along = axis == op_int_attr(op, "axis", -1), last = axis == rank - 1;
-  if (along && op_is(op, "pto_tensor.gather")) return from_operand(arena, op, 1, axis);
+  if (is_tensor_matmul(op) && axis >= rank - 2)
+    return axis == rank - 1 ? from_operand(arena, tensor_matmul_rhs(op), matmul_axes(op).rhs_n)
+                            : from_operand(arena, tensor_matmul_lhs(op), matmul_axes(op).lhs_m);
+  axis = transposed_axis(op, axis);
+  bool along = axis == axis_of(op), last = axis == rank - 1;
+  if (along && is_tensor_gather(op)) return from_operand(arena, tensor_gather_index(op), axis);
   Origin origin = operands_origin(arena, op, axis, rank);
   if (along && !scan_row(op)) origin.kind = AXIS_READ;
-  if (op_is(op, "pto_tensor.fillpad")) origin.kind = AXIS_PADDED;
-  if ((last && (op_is(op, "pto_tensor.bitcast") || op_is(op, "pto_tensor.argsort"))) ||
-      (along && op_is(op, "pto_tensor.concat")))
+  if (is_tensor_fillpad(op)) origin.kind = AXIS_PADDED;
+  if ((last && (is_tensor_bitcast(op) || is_tensor_argsort(op))) || (along && is_tensor_concat(op)))
     origin.kind = AXIS_REGROUPS;
+  return origin;
+}
+
+Origin limited_origin(Arena *arena, Op op, int axis) {
+  Origin origin = axis_origin(arena, op, axis);
+  origin.limit = given_limit(op, axis);
   return origin;
 }
 
@@ -115,7 +114,7 @@ static bool may_overhang(const Origin *origin, int64_t size) {
 }
 
 static AxisFacts result_facts(Arena *arena, const Map *facts, Op op, int axis) {
-  Origin origin = axis_origin(arena, op, axis);
+  Origin origin = limited_origin(arena, op, axis);
   int64_t size = value_shape(op_result(op, 0)).dims[axis];
   AxisFacts found = {.data = origin.kind == AXIS_READ};
   FOR_EACH(source, origin.sources)
@@ -125,7 +124,7 @@ static AxisFacts result_facts(Arena *arena, const Map *facts, Op op, int axis) {
     found = either(found, (AxisFacts){own.partial, false, own.limited});
   }
   if (origin.kind == AXIS_PADDED) return (AxisFacts){.data = found.data};
-  if (op_is(op, "pto_tensor.view") || origin.kind == AXIS_SLICED)
+  if (is_tensor_view(op) || origin.kind == AXIS_SLICED)
     found.partial |= may_overhang(&origin, size);
   found.partial = size != DYNAMIC && (found.partial || origin.limit.ptr);
   found.limited |= origin.limit.ptr != NULL;
@@ -153,7 +152,7 @@ static void pass_on(Search *s, Value from, Value to) {
 
 static void visit(Search *s, Op op) {
   Op parent = op_parent(op);
-  bool yields = op_is(op, "scf.yield"), loop = op_is(yields ? parent : op, "scf.for");
+  bool yields = is_scf_yield(op), loop = is_scf_for(yields ? parent : op);
   for (int i = 0; (yields || loop) && i < op_result_count(yields ? parent : op); i++) {
     Value value = yields ? op_operand(op, i) : for_initial(op, i);
     pass_on(s, value, op_result(yields ? parent : op, i));

@@ -24,8 +24,9 @@ typedef struct {
   Value limit;         // a valid extent that the program gave, or null
 } Origin;
 
-// Of an axis of the result of a pto_tensor op.
+// Of an axis of the result of a pto_tensor op. Only the second finds the limit.
 Origin axis_origin(Arena *arena, Op op, int axis);
+Origin limited_origin(Arena *arena, Op op, int axis);
 // The axes of the op's tensor operands, aligned at their ends, that make one axis of `rank`.
 Origin operands_origin(Arena *arena, Op op, int axis, int rank);
 

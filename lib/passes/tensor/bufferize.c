@@ -7,7 +7,7 @@
 #include "index/index.h"
 #include "ir/names.h"
 #include "passes/passes.h"
-#include "tensor/tensor.h"
+#include "passes/tensor/axes.h"
 
 static bool is_tensor(Value value) { return type_is_tensor(value_type(value)); }
 
@@ -21,7 +21,7 @@ static bool bufferize_arguments(Builder *b, Op func) {
     if (!(type_is_buffer(type) ? check_dense(func, type) : check_shaped(func, type))) return false;
     if (type_is_buffer(type)) continue;
     b->loc = value_loc(argument);
-    Value view = build_view(b, argument, NO_VALUES, NO_VALUES, type, false);
+    Value view = build_tensor_view(b, type, .source = argument);
     replace_uses(b, argument, view);
     set_operand(b, value_def(view), 0, argument);
     mlirValueSetType(argument, buffer_type(shape_of(type)));
@@ -32,7 +32,7 @@ static bool bufferize_arguments(Builder *b, Op func) {
 static bool bufferize_results(Builder *b, Op func) {
   Block entry = op_body(func, 0);
   Op exit = block_terminator(entry);
-  if (!op_is(exit, "func.return")) return op_error(exit, "is not supported; use scf");
+  if (!is_func_return(exit)) return op_error(exit, "is not supported; use scf");
   build_before(b, exit);
   for (int i = 0; i < op_operand_count(exit); i++) {
     Value result = op_operand(exit, i);
@@ -45,7 +45,7 @@ static bool bufferize_results(Builder *b, Op func) {
     if (!check_shaped(exit, value_type(result))) return false;
     Loc loc = loc_named(b->loc, "result");
     Value buffer = mlirBlockAddArgument(entry, buffer_type(value_shape(result)), loc);
-    build_assemble(b, result, buffer, NO_VALUES);
+    build_tensor_assemble(b, result, .buffer = buffer);
   }
   if (op_operand_count(exit)) {
     op_set_attr(func, RETURNED_ATTR, attr_int(b, op_operand_count(exit)));
@@ -65,19 +65,18 @@ static Value size_before(Builder *b, Op outer, Value size, int depth) {
   if (value_constant(size, &constant)) return index_const(b, MAX(constant, 0));
   if (!value_is_inside(size, outer)) return index_max(b, size, index_const(b, 0));
   Op op = value_def(size);
-  if (op_is(op, "pto_tensor.extent"))
-    return bound_before(b, outer, op_operand(op, 0), (int)op_int_attr(op, "axis", 0), depth);
-  bool least = op_is(op, "arith.minsi"), most = op_is(op, "arith.maxsi");
-  if (depth < 2 || !(least || most || op_is(op, "arith.addi"))) return (Value){0};
-  Value x = size_before(b, outer, op_operand(op, 0), depth / 2);
+  if (is_tensor_extent(op)) return bound_before(b, outer, source_of(op), axis_of(op), depth);
+  bool least = is_arith_minsi(op), most = is_arith_maxsi(op);
+  if (depth < 2 || !(least || most || is_arith_addi(op))) return (Value){0};
+  Value x = size_before(b, outer, arith_addi_lhs(op), depth / 2);
   if (least == !!x.ptr) return x;
-  Value y = size_before(b, outer, op_operand(op, 1), depth / 2);
+  Value y = size_before(b, outer, arith_addi_rhs(op), depth / 2);
   return least || !y.ptr ? y : most ? index_max(b, x, y) : index_add(b, x, y);
 }
 
 // The dynamic axis has the elements of its run's sources, over those of the run's other axes.
 static Value reshaped_bound(Builder *b, Op outer, Op reshape, int axis, int depth) {
-  Value source = op_operand(reshape, 0), count = index_const(b, 1);
+  Value source = source_of(reshape), count = index_const(b, 1);
   Shape to = value_shape(op_result(reshape, 0));
   AxisRuns runs = reshape_runs(value_shape(source), to);
   const AxisRun *run = runs.at;
@@ -101,38 +100,23 @@ static Value bound_before(Builder *b, Op outer, Value tensor, int axis, int dept
   Op op = value_owner(tensor);
   int index = value_index(tensor) - !value_def(tensor).ptr, rank = value_shape(tensor).rank;
   if (!depth--) return (Value){0};
-  if (op_is(op, "scf.for")) return bound_before(b, outer, for_initial(op, index), axis, depth);
-  if (op_is(op, "scf.if")) {
+  if (is_scf_for(op)) return bound_before(b, outer, for_initial(op, index), axis, depth);
+  if (is_scf_if(op)) {
     Value x = bound_before(b, outer, yielded(op, 0, index), axis, depth);
     Value y = x.ptr ? bound_before(b, outer, yielded(op, 1, index), axis, depth) : x;
     return y.ptr ? index_max(b, x, y) : y;
   }
-  if (op_is(op, "pto_tensor.full") || op_is(op, "pto_tensor.iota") ||
-      op_is(op, "pto_tensor.broadcast"))
-    return size_before(b, outer, op_operand(op, op_operand_count(op) - rank + axis), depth);
-  if (op_is(op, "pto_tensor.declare") || op_is(op, "pto_tensor.alias"))
+  if (is_tensor_full(op) || is_tensor_iota(op) || is_tensor_broadcast(op))
+    return size_before(b, outer, group_at(given_valid(op), axis), depth);
+  if (is_tensor_declare(op) || is_tensor_alias(op))
     return size_before(b, outer, buffer_given_dim(tensor, axis), depth);
-  if (op_is(op, "pto_tensor.reshape")) return reshaped_bound(b, outer, op, axis, depth);
-  if (op_is(op, "pto_tensor.matmul") && axis >= rank - 2) {
-    MatmulAxes axes = matmul_axes(op);
-    bool rhs = axis == rank - 1;
-    return bound_before(b, outer, op_operand(op, rhs), rhs ? axes.rhs_n : axes.lhs_m, depth);
-  }
+  if (is_tensor_reshape(op)) return reshaped_bound(b, outer, op, axis, depth);
   if (!op_in_dialect(op, "pto_tensor") || !is_tensor(tensor) ||
-      (op_is(op, "pto_tensor.bitcast") && axis == rank - 1))
+      (is_tensor_bitcast(op) && axis == rank - 1))
     return (Value){0};
-  if (op_is(op, "pto_tensor.gather") && axis == op_int_attr(op, "axis", 0))
-    return bound_before(b, outer, op_operand(op, 1), axis, depth);
-  int64_t swapped[2] = {0};
-  op_ints_attr(op, "axes", swapped, 2);
-  if (axis == swapped[0] || axis == swapped[1]) axis = (int)(swapped[0] + swapped[1] - axis);
-  for (int i = 0; i < op_operand_count(op); i++) {
-    Shape source = value_shape(op_operand(op, i));
-    int own = axis - rank + source.rank;
-    if (own >= 0 && source.dims[own] != 1)
-      return bound_before(b, outer, op_operand(op, i), own, depth);
-  }
-  return (Value){0};
+  TensorAxes sources = axis_origin(b->arena, op, axis).sources;
+  if (!sources.len) return (Value){0};
+  return bound_before(b, outer, sources.at[0].tensor, sources.at[0].index, depth);
 }
 
 // The buffer for one result of a loop or a branch; null after an error.
@@ -143,8 +127,8 @@ static Value declare_for(Builder *b, Op op, Value result) {
   for (int d = 0; d < shape.rank; d++) {
     if (shape.dims[d] != DYNAMIC) continue;
     Value size = {0};
-    if (op_is(op, "scf.for")) size = build_extent(b, for_initial(op, value_index(result)), d);
-    for (int arm = 0; arm < 2 && op_is(op, "scf.if"); arm++) {
+    if (is_scf_for(op)) size = build_extent(b, for_initial(op, value_index(result)), d);
+    for (int arm = 0; arm < 2 && is_scf_if(op); arm++) {
       Value bound = bound_before(b, op, yielded(op, arm, value_index(result)), d, 1000);
       if (!bound.ptr) {
         op_error(op,
@@ -157,15 +141,14 @@ static Value declare_for(Builder *b, Op op, Value result) {
     }
     VEC_PUSH(b->arena, &sizes, size);
   }
-  Value buffer =
-      BUILD_VALUE(b, "pto_tensor.declare", buffer_type(shape), .operands = VALUES_OF(sizes));
-  Value named = op_is(op, "scf.for") ? for_carried(op, value_index(result)) : result;
+  Value buffer = build_tensor_declare(b, buffer_type(shape), VALUES_OF(sizes));
+  Value named = is_scf_for(op) ? for_carried(op, value_index(result)) : result;
   value_set_name(buffer, value_name(named));
   return buffer;
 }
 
 // Stores each tensor in its buffer, and lists what is to be carried in the values' place. A loop
-// keeps its shapes from trip to trip; a branch's buffer may be larger than its result.
+// keeps its shapes in every iteration; a branch's buffer may be larger than its result.
 static Values store_all(Builder *b, Op op, Values values, const Value *buffers) {
   ValueVec carried = {0};
   for (size_t i = 0; i < values.len; i++) {
@@ -177,11 +160,11 @@ static Values store_all(Builder *b, Op op, Values values, const Value *buffers) 
     ValueVec origin = {0};
     for (int d = 0; d < value_shape(value).rank; d++) {
       VEC_PUSH(b->arena, &carried, build_extent(b, value, d));
-      if (op_is(op, "scf.if")) VEC_PUSH(b->arena, &origin, index_const(b, 0));
+      if (is_scf_if(op)) VEC_PUSH(b->arena, &origin, index_const(b, 0));
     }
     Op def = value_def(value);
-    bool unchanged = op_is(def, "pto_tensor.view") && SAME(op_operand(def, 0), buffers[i]);
-    if (!unchanged) build_assemble(b, value, buffers[i], VALUES_OF(origin));
+    bool unchanged = is_tensor_view(def) && SAME(source_of(def), buffers[i]);
+    if (!unchanged) build_tensor_assemble(b, value, buffers[i], .offsets = VALUES_OF(origin));
   }
   return VALUES_OF(carried);
 }
@@ -192,9 +175,9 @@ static Values load_all(Builder *b, Op op, const Value *carried, const Value *buf
   for (int i = 0; i < op_result_count(op); i++) {
     Type type = value_type(op_result(op, i));
     int rank = shape_of(type).rank;
-    values[i] = buffers[i].ptr
-                    ? build_view(b, buffers[i], NO_VALUES, values_at(carried, rank), type, true)
-                    : *carried;
+    values[i] = buffers[i].ptr ? build_tensor_view(b, type, buffers[i], NO_VALUES,
+                                                   values_at(carried, rank), true)
+                               : *carried;
     carried += buffers[i].ptr ? rank : 1;
   }
   return values_at(values, op_result_count(op));
@@ -211,8 +194,9 @@ static void move_body(Builder *b, Op op, int region, const Value *buffers) {
 
 static Op rebuild_loop(Builder *b, Op loop, const Value *buffers) {
   int count = op_result_count(loop);
-  Values initial = store_all(b, loop, group_values(b->arena, (Group){loop, 3, count}), buffers);
-  Op rebuilt = build_for(b, op_operand(loop, 0), op_operand(loop, 1), op_operand(loop, 2), initial);
+  Values initial = store_all(b, loop, group_values(b->arena, scf_for_initArgs(loop)), buffers);
+  Op rebuilt =
+      build_for(b, scf_for_lowerBound(loop), scf_for_upperBound(loop), scf_for_step(loop), initial);
   Value *carried = ARENA_NEW(b->arena, Value, initial.len);
   for (int i = 0; i < (int)initial.len; i++) carried[i] = for_carried(rebuilt, i);
   Values state = load_all(b, loop, carried, buffers);
@@ -233,7 +217,7 @@ static Op rebuild_branch(Builder *b, Op branch, const Value *buffers) {
     for (int d = 0; d < (buffers[i].ptr ? shape_of(type).rank : 1); d++)
       VEC_PUSH(b->arena, &types, buffers[i].ptr ? index_type(b) : type);
   }
-  Op rebuilt = build_if(b, op_operand(branch, 0), TYPES_OF(types), true);
+  Op rebuilt = build_if(b, scf_if_condition(branch), TYPES_OF(types), true);
   for (int arm = 0; arm < 2; arm++) move_body(b, branch, arm, buffers);
   return rebuilt;
 }
@@ -244,12 +228,12 @@ static Op handing_on(const Map *made, Op branch, Value result) {
   Op assemble = {0};
   FOR_USES(use, result) {
     Op user = use_owner(use);
-    if (op_is(user, "pto_tensor.assemble") && SAME(op_block(user), op_block(branch)) &&
-        map_get(made, op_operand(user, ASSEMBLE_BUFFER).ptr))
+    if (is_tensor_assemble(user) && SAME(op_block(user), op_block(branch)) &&
+        map_get(made, tensor_assemble_buffer(user).ptr))
       assemble = user;
   }
   if (!assemble.ptr || !shape_is_static(value_shape(result))) return (Op){0};
-  Value buffer = op_operand(assemble, ASSEMBLE_BUFFER);
+  Value buffer = tensor_assemble_buffer(assemble);
   if (SAME(op_block(value_def(buffer)), op_block(branch))) return (Op){0};
   for (Op op = branch; !SAME(op, assemble); op = op_next(op))
     if (touches_buffer(op, buffer)) return (Op){0};
@@ -261,7 +245,7 @@ static Op handing_on(const Map *made, Op branch, Value result) {
 static void view_in_each_arm(Builder *b, Op branch, Value buffer) {
   FOR_OPS(view, op_block(branch)) {
     if (SAME(view, branch)) break;
-    if (!op_is(view, "pto_tensor.view") || !SAME(op_operand(view, 0), buffer)) continue;
+    if (!is_tensor_view(view) || !SAME(source_of(view), buffer)) continue;
     for (int arm = 0; arm < 2; arm++) {
       build_at_start(b, op_body(branch, arm));
       Value own = op_result(mlirRewriterBaseClone(b->rewriter, view), 0);
@@ -283,17 +267,17 @@ static bool bufferize_control(Rewrite *r, Op op) {
   bool any = false;
   for (int i = 0; i < op_result_count(op); i++) {
     if (!is_tensor(op_result(op, i))) continue;
-    bool direct = op_is(op, "scf.if") && !r->target->staged;
+    bool direct = is_scf_if(op) && !r->target->staged;
     Op assemble = direct ? handing_on(r->data, op, op_result(op, i)) : (Op){0};
     buffers[i] =
-        assemble.ptr ? op_operand(assemble, ASSEMBLE_BUFFER) : declare_for(b, op, op_result(op, i));
+        assemble.ptr ? tensor_assemble_buffer(assemble) : declare_for(b, op, op_result(op, i));
     if (!buffers[i].ptr) return rewrite_fail(r);
     if (assemble.ptr) erase_op(b, assemble), view_in_each_arm(b, op, buffers[i]);
     map_put(b->arena, r->data, buffers[i].ptr, op.ptr);
     any = true;
   }
   if (!any) return false;
-  Op rebuilt = op_is(op, "scf.for") ? rebuild_loop(b, op, buffers) : rebuild_branch(b, op, buffers);
+  Op rebuilt = is_scf_for(op) ? rebuild_loop(b, op, buffers) : rebuild_branch(b, op, buffers);
   Value *results = ARENA_NEW(b->arena, Value, op_result_count(rebuilt));
   for (int i = 0; i < op_result_count(rebuilt); i++) results[i] = op_result(rebuilt, i);
   replace_op(b, op, load_all(b, op, results, buffers));
@@ -305,6 +289,6 @@ bool bufferize(Pass *pass) {
     if (is_host_function(func) &&
         !(bufferize_arguments(pass->builder, func) && bufferize_results(pass->builder, func)))
       return false;
-  static const Pattern patterns[] = {{"scf.for", bufferize_control}, {"scf.if", bufferize_control}};
+  static const Pattern patterns[] = {{SCF_FOR, bufferize_control}, {SCF_IF, bufferize_control}};
   return apply_patterns(pass, patterns, COUNT(patterns), &(Map){0});
 }

@@ -10,7 +10,7 @@ static bool is_direct(PtoDType from, PtoDType to) {
   return ELEMENTS_FP8 & (1U << from | 1U << to) ? chips > 0 : chips == PTO_DEVICE_COUNT;
 }
 
-static bool saturates(Parts p) { return op_has_attr(p.whole, "saturate"); }
+static bool saturates(Parts p) { return tensor_cast_saturate(p.whole); }
 
 // One step of the way, which rounds and saturates as the whole does.
 static Value step(Parts p, Value x, PtoDType to) {
@@ -90,7 +90,7 @@ static Value advance(Parts p, Value x, PtoDType to) {
 
 bool route_cast(Rewrite *r, Op op) {
   Parts p = parts_of(r, op);
-  Value x = op_operand(op, 0);
+  Value x = source_of(op);
   PtoDType from = dtype_id(x), to = dtype_id(op_result(op, 0));
   if (from == to) return parts_finish(p, x);
   if (ELEMENTS_FP8 & (1U << from | 1U << to) & ~pto_conversions(PTO_F32, r->target->chip))

@@ -26,7 +26,7 @@ static int64_t part_bytes(const Target *target, Value tensor, Tiling tiling) {
 static int64_t operand_bytes(const Target *target, Op op, Tiling tiling) {
   int64_t bytes = 0;
   for (int i = 0; i < op_operand_count(op); i++)
-    if (!i || !SAME(op_operand(op, i), op_operand(op, 0)))
+    if (!i || !SAME(op_operand(op, i), source_of(op)))
       bytes += part_bytes(target, op_operand(op, i), tiling);
   return bytes;
 }
@@ -80,7 +80,7 @@ static void relieve(CubeTile *t, int space) {
 }
 
 static bool check_cube(const Target *target, Op op) {
-  Type elem = value_shape(op_operand(op, 0)).elem;
+  Type elem = value_shape(source_of(op)).elem;
   CubeTile t = cube_tile_of(op, target);
   int64_t bytes, ignored;
   int space = overflow(target, elem, t, &bytes);
@@ -99,9 +99,8 @@ bool check_tiles(Pass *pass) {
   FOR_NESTED(op, pass->module) {
     if (!pass->target->user_tiles || !op_in_dialect(op, "pto_tensor") || !op_has_attr(op, "tile"))
       continue;
-    if (op_is(op, "pto_tensor.matmul") && !check_cube(pass->target, op)) return false;
-    if ((math_row(op) || op_is(op, "pto_tensor.cast")) && !check_vector(pass->target, op))
-      return false;
+    if (is_tensor_matmul(op) && !check_cube(pass->target, op)) return false;
+    if ((math_row(op) || is_tensor_cast(op)) && !check_vector(pass->target, op)) return false;
   }
   return true;
 }

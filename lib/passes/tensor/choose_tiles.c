@@ -24,7 +24,7 @@ static bool is_vector_work(Op op) {
 // What the op iterates over.
 static Shape work_shape(Op op) {
   bool source = math_is(op, MATH_REDUCE) || !op_result_count(op);
-  return value_shape(source ? op_operand(op, 0) : op_result(op, 0));
+  return value_shape(source ? source_of(op) : op_result(op, 0));
 }
 
 static int64_t within(int64_t step, int64_t size) {
@@ -34,10 +34,8 @@ static int64_t within(int64_t step, int64_t size) {
 // The axis that the op itself needs a tile's rows along, or NO_AXIS.
 static int required_row(Op op) {
   int last = work_shape(op).rank - 1;
-  int64_t axes[2] = {last, last};
-  if (math_is(op, MATH_REDUCE)) axes[0] = op_int_attr(op, "axis", last);
-  else op_ints_attr(op, "axes", axes, 2);
-  return (axes[0] == last) == (axes[1] == last) ? NO_AXIS : (int)MIN(axes[0], axes[1]);
+  int row = math_is(op, MATH_REDUCE) ? axis_of(op) : transposed_axis(op, last);
+  return row == last ? NO_AXIS : row;
 }
 
 // Keeps the largest of the leading steps, and fits the steps to the shape.
@@ -67,7 +65,7 @@ static Tiling default_tiling(Op op, const Target *target, int64_t width) {
   int64_t row_bytes = round_up(width, BOX) * WIDE_ELEMENT;
   int64_t rows = MAX(target->tile_bytes / row_bytes, 1), wanted[PTO_MAX_RANK] = {0};
   if (rows > 8) rows -= rows % 8;
-  if (op_is(op, "pto_tensor.transpose") && required_row(op) != NO_AXIS) rows = SQUARE;
+  if (is_tensor_transpose(op) && required_row(op) != NO_AXIS) rows = SQUARE;
   for (int d = 0; d < PTO_MAX_RANK; d++) wanted[d] = d == work_shape(op).rank - 1 ? width : rows;
   // Rows that adjoin in memory serve the host's caches better than more rows far apart.
   int inner = work_shape(op).rank - 2;
@@ -103,7 +101,7 @@ static void settle_pair(int64_t pair[2], int64_t size, int64_t unit, const Targe
 }
 
 CubeTile cube_tile_of(Op matmul, const Target *target) {
-  Shape lhs = value_shape(op_operand(matmul, 0)), rhs = value_shape(op_operand(matmul, 1));
+  Shape lhs = value_shape(tensor_matmul_lhs(matmul)), rhs = value_shape(tensor_matmul_rhs(matmul));
   MatmulAxes axes = matmul_axes(matmul);
   CubeTile tile = target->cube_tile;
   int64_t s[6];
@@ -136,14 +134,13 @@ static void adopt_through_parts(Arena *arena, OpVec *family, Map *seen, Op op, V
   Op def = value_def(link);
   if (map_get(seen, link.ptr)) return;
   map_put(arena, seen, link.ptr, link.ptr);
-  if (op_is(def, "pto_tensor.slice") ||
-      (op_is(def, "pto_tensor.view") && op_is(value_def(op_operand(def, 0)), "pto_tensor.declare")))
-    adopt_through_parts(arena, family, seen, op, op_operand(def, 0));
+  if (is_tensor_slice(def) || (is_tensor_view(def) && is_tensor_declare(value_def(source_of(def)))))
+    adopt_through_parts(arena, family, seen, op, source_of(def));
   else if (def.ptr && SAME(op_block(def), op_block(op))) adopt(arena, family, seen, def);
   FOR_USES(use, link) {
     Op user = use_owner(use);
     if (!SAME(op_block(user), op_block(op))) continue;
-    if (op_is(user, "pto_tensor.slice") || op_is(user, "pto_tensor.view"))
+    if (is_tensor_slice(user) || is_tensor_view(user))
       adopt_through_parts(arena, family, seen, op, op_result(user, 0));
     else adopt(arena, family, seen, user);
   }
@@ -176,19 +173,19 @@ static void choose_for_family(Builder *b, const Target *target, Map *seen, Op fi
 
 // A chip's tile shapes would suit the host badly, so it has hints of its own.
 static bool take_host_tile(Op op) {
-  bool is_product = op_is(op, "pto_tensor.matmul");
-  const char *name = is_product ? "cpu_cube_tile" : "cpu_vec_tile";
-  Attr sizes = is_product || is_vector_work(op) ? hint(op, name) : (Attr){0};
+  bool is_matmul = is_tensor_matmul(op);
+  const char *name = is_matmul ? "cpu_cube_tile" : "cpu_vec_tile";
+  Attr sizes = is_matmul || is_vector_work(op) ? hint(op, name) : (Attr){0};
   intptr_t count =
       sizes.ptr && mlirAttributeIsADenseI64Array(sizes) ? mlirDenseArrayGetNumElements(sizes) : 0;
-  bool valid = is_product ? count == 6 : count > 0;
+  bool valid = is_matmul ? count == 6 : count > 0;
   for (intptr_t i = 0; i < count; i++) {
     int64_t size = mlirDenseI64ArrayGetElement(sizes, i);
     valid &= size > 0 && size <= INT32_MAX;
   }
   if (sizes.ptr && !valid)
     return op_error(op, "has a hint %s that is no array<i64> of %spositive sizes", name,
-                    is_product ? "6 " : "");
+                    is_matmul ? "6 " : "");
   op_set_attr(op, "tile", sizes);
   return true;
 }
@@ -200,7 +197,7 @@ bool choose_tiles(Pass *pass) {
     if (!pass->target->user_tiles && op_in_dialect(op, "pto_tensor") && !take_host_tile(op))
       return false;
   FOR_NESTED(op, pass->module) {
-    if (op_is(op, "pto_tensor.matmul")) {
+    if (is_tensor_matmul(op)) {
       CubeTile t = cube_tile_of(op, pass->target);
       int64_t sizes[] = {t.m[0], t.m[1], t.k[0], t.k[1], t.n[0], t.n[1]};
       op_set_attr(op, "tile", attr_ints(b, sizes, COUNT(sizes)));

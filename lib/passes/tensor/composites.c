@@ -6,8 +6,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-static int axis_of(Parts p) { return (int)op_int_attr(p.whole, "axis", 0); }
-
 //===--- Elementwise ---===//
 
 static Value define_powi(Parts p, Value x) {
@@ -54,7 +52,7 @@ static Value define_gcd(Parts p, Value x) {
 
 // A factor of quantisation, so that it broadcasts along the axis.
 static Value factor(Parts p, Value given) {
-  return given.ptr && result_shape(p).rank > 1 ? part_unsqueeze(p, given, axis_of(p)) : given;
+  return given.ptr && result_shape(p).rank > 1 ? part_unsqueeze(p, given, axis_of(p.whole)) : given;
 }
 
 static Value define_quantize(Parts p, Value x) {
@@ -82,9 +80,9 @@ static Value define_ravel_index(Parts p, Value x) {
 //===--- Along an axis ---===//
 
 static Value real_of_index(Parts p, Value index) {
-  Value wide = BUILD_VALUE(p.b, "arith.index_cast", dtype_type(p.b->context, PTO_I64),
+  Value wide = BUILD_VALUE(p.b, ARITH_INDEX_CAST, dtype_type(p.b->context, PTO_I64),
                            .operands = VALUES(index));
-  return BUILD_VALUE(p.b, "arith.sitofp", dtype_type(p.b->context, PTO_F32),
+  return BUILD_VALUE(p.b, ARITH_SITOFP, dtype_type(p.b->context, PTO_F32),
                      .operands = VALUES(wide));
 }
 
@@ -126,7 +124,8 @@ static Value join_halves(Parts p, Value low, Value high) {
 
 // The chips add 32 bits. A step that wraps around carries its sign into the upper half.
 static Value define_wide_cumsum(Parts p, Value x) {
-  int axis = axis_of(p), bits = dtype_id(x) == PTO_BOOL ? 1 : 8 * element_bytes(element_of(x));
+  int axis = axis_of(p.whole),
+      bits = dtype_id(x) == PTO_BOOL ? 1 : 8 * element_bytes(element_of(x));
   int64_t length = value_shape(x).dims[axis];
   bits -= bits > 1 && !mlirIntegerTypeIsUnsigned(element_of(x));
   x = part_cast(p, x, PTO_I32);
@@ -141,7 +140,7 @@ static Value define_wide_cumsum(Parts p, Value x) {
 
 // A product that has wrapped around is far from its estimate in f32.
 static Value define_wide_cumprod(Parts p, Value x) {
-  int axis = axis_of(p);
+  int axis = axis_of(p.whole);
   x = part_cast(p, x, PTO_I32);
   Value products = EVAL(p, "cumprod(x, axis)", x, axis), zero = index_const(p.b, 0);
   Value wrong = EVAL(p, "integer(abs(cumprod(real(x), axis) - real(products)) >= 1073741824)", x,
@@ -157,7 +156,7 @@ static Value define_wide_cumprod(Parts p, Value x) {
 
 static bool expand_topk(Rewrite *r, Op op) {
   Parts p = parts_of(r, op);
-  int axis = axis_of(p), last = last_axis(tensor_topk_source(op));
+  int axis = axis_of(p.whole), last = last_axis(tensor_topk_source(op));
   Value rows = part_transpose(p, tensor_topk_source(op), axis, last);
   Value positions = part(p, "argsort", VALUES(rows), PTO_I32,
                          ATTRS({"descending", attr_flag(p.b, tensor_topk_largest(op))},
@@ -222,11 +221,11 @@ Value join_valid(Parts p, Values parts, int axis) {
     build_tensor_assemble(b, *each, buffer, values_at(offsets, shape.rank), p.tile);
     valid[axis] = offsets[axis] = index_add(b, offsets[axis], part_extent(p, *each, axis));
   }
-  return build_view(b, buffer, NO_VALUES, values_at(valid, shape.rank), tensor_type(shape), false);
+  return build_tensor_view(b, tensor_type(shape), buffer, .valid = values_at(valid, shape.rank));
 }
 
 static Value define_packed_concat(Parts p, Value x) {
-  return (void)x, join_valid(p, op_operands(p.b->arena, p.whole), axis_of(p));
+  return (void)x, join_valid(p, op_operands(p.b->arena, p.whole), axis_of(p.whole));
 }
 
 //===--- The pass ---===//
@@ -276,7 +275,7 @@ static bool expand_composite(Rewrite *r, Op op) {
   for (int i = 0; i < MIN(op_operand_count(op), 2); i++) v[i] = op_operand(op, i);
   Value x = v[1].ptr ? part_spread(p, v[0], v[1]) : v[0], y = v[1];
   if (row->define) return parts_finish(p, row->define(p, x));
-  int axis = axis_of(p);
+  int axis = axis_of(p.whole);
   const char *formula = row->for_integers && !has_floats(x) ? row->for_integers : row->formula;
   return parts_finish(p, EVAL(p, formula, x, y, axis));
 }

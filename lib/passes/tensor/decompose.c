@@ -7,26 +7,29 @@ static bool expand_function(Rewrite *r, Op op) {
   if (!row || row->isa) return false;
   Parts p = parts_of(r, op);
   PtoDType wide = has_floats(op_result(op, 0)) ? PTO_F32 : PTO_I32;
-  Value x = part_cast(p, op_operand(op, 0), wide), y = {0};
+  Value x = part_cast(p, tensor_binary_lhs(op), wide), y = {0};
   if (row->kind == MATH_BINARY)
-    y = part_cast(p, op_operand(op, 1), wide), x = part_spread(p, x, y), y = part_spread(p, y, x);
+    y = part_cast(p, tensor_binary_rhs(op), wide), x = part_spread(p, x, y),
+    y = part_spread(p, y, x);
   return parts_finish(p, part_formula(p, row->name, x, y));
 }
 
 static bool expand_compare(Rewrite *r, Op op) {
   Parts p = parts_of(r, op);
-  return parts_finish(p, part_compare(p, op_operand(op, 0), predicate_of(op), op_operand(op, 1)));
+  return parts_finish(
+      p, part_compare(p, tensor_compare_lhs(op), predicate_of(op), tensor_compare_rhs(op)));
 }
 
 // A condition that was just compared need never be stored.
 static bool expand_where(Rewrite *r, Op op) {
   Parts p = parts_of(r, op);
-  Op test = value_def(op_operand(op, 0));
+  Value condition = tensor_where_condition(op);
+  Op test = value_def(condition);
   bool direct = is_comparison(test);
-  Values operands = VALUES(op_operand(direct ? test : op, 0),
-                           direct ? op_operand(test, CHOOSE_RHS) : part_integer(p, 0),
-                           op_operand(op, 1), op_operand(op, 2));
-  Attr predicate = direct ? op_attr(test, "predicate") : attr_string(p.b, "ne");
+  Values operands = VALUES(direct ? tensor_choose_lhs(test) : condition,
+                           direct ? tensor_choose_rhs(test) : part_integer(p, 0),
+                           tensor_where_yes(op), tensor_where_no(op));
+  Attr predicate = attr_string(p.b, is_words[direct ? predicate_of(test) : IS_NE]);
   return parts_finish(
       p, part(p, "choose", operands, dtype_id(op_result(op, 0)), ATTRS({"predicate", predicate})));
 }
@@ -34,10 +37,10 @@ static bool expand_where(Rewrite *r, Op op) {
 // The least position that holds the extreme, or NaN. No elements give -1.
 static bool expand_position(Rewrite *r, Op op) {
   Parts p = parts_of(r, op);
-  Value x = op_operand(op, 0);
-  int axis = (int)op_int_attr(op, "axis", 0), none = INT32_MAX;
+  Value x = source_of(op);
+  int axis = axis_of(op), none = INT32_MAX;
   if (dtype_id(x) != PTO_U32) x = part_cast(p, x, has_floats(x) ? PTO_F32 : PTO_I32);
-  Value best = part_along(p, op_is(op, "pto_tensor.argmax") ? "amax" : "amin", VALUES(x), axis);
+  Value best = part_along(p, is_tensor_argmax(op) ? "amax" : "amin", VALUES(x), axis);
   Value places = part_positions(p, x, axis);
   Value found = EVAL(p, "x == best ? places : none", x, best, places, none);
   if (has_floats(x)) found = EVAL(p, "x == x ? found : places", x, found, places);
@@ -49,8 +52,8 @@ static bool turn_scan(Rewrite *r, Op op) {
   Parts p = parts_of(r, op);
   Shape shape = value_shape(op_result(op, 0));
   int last = shape.rank - 1;
-  if (op_int_attr(op, "axis", 0) != last || !last || shape.dims[last - 1] == 1) return false;
-  Value x = part_transpose(p, op_operand(op, 0), last - 1, last);
+  if (axis_of(op) != last || !last || shape.dims[last - 1] == 1) return false;
+  Value x = part_transpose(p, source_of(op), last - 1, last);
   x = part_along(p, op_mnemonic(op), VALUES(x), last - 1);
   return parts_finish(p, part_transpose(p, x, last - 1, last));
 }
@@ -66,13 +69,13 @@ static Canvas open_canvas(Parts p, const Value *sizes) {
   Canvas c = {p, .shape = value_shape(op_result(p.whole, 0))};
   for (int d = 0; d < c.shape.rank; d++)
     c.offsets[d] = index_const(p.b, 0), c.extents[d] = sizes[d];
-  c.buffer = BUILD_VALUE(p.b, "pto_tensor.declare", buffer_type(c.shape),
-                         .operands = dynamic_sizes(p.b->arena, c.shape, sizes));
+  c.buffer =
+      build_tensor_declare(p.b, buffer_type(c.shape), dynamic_sizes(p.b->arena, c.shape, sizes));
   return c;
 }
 
 static void paste(const Canvas *c, Value tensor) {
-  build_assemble(c->p.b, tensor, c->buffer, values_at(c->offsets, c->shape.rank));
+  build_tensor_assemble(c->p.b, tensor, c->buffer, .offsets = values_at(c->offsets, c->shape.rank));
 }
 
 // Fills what is not valid of a pasted tensor's place, along one axis.
@@ -86,19 +89,18 @@ static void fill_rest(Canvas c, Value tensor, int axis, Value scalar) {
 }
 
 static bool close_canvas(const Canvas *c) {
-  return parts_finish(c->p,
-                      build_view(c->p.b, c->buffer, NO_VALUES, values_at(c->extents, c->shape.rank),
-                                 tensor_type(c->shape), true));
+  return parts_finish(c->p, build_tensor_view(c->p.b, tensor_type(c->shape), c->buffer, NO_VALUES,
+                                              values_at(c->extents, c->shape.rank), true));
 }
 
 static bool expand_fillpad(Rewrite *r, Op op) {
-  Value source = op_operand(op, 0), sizes[PTO_MAX_RANK] = {0};
+  Value source = source_of(op), sizes[PTO_MAX_RANK] = {0};
   int rank = value_shape(source).rank;
   for (int d = 0; d < rank; d++) sizes[d] = part_size(parts_of(r, op), source, d);
   Canvas whole = open_canvas(parts_of(r, op), sizes), rest = whole;
   paste(&whole, source);
   for (int d = 0; d < rank; d++) {
-    fill_rest(rest, source, d, op_operand(op, 1));
+    fill_rest(rest, source, d, tensor_fillpad_value(op));
     rest.extents[d] = build_extent(r->builder, source, d);
   }
   return close_canvas(&whole);
@@ -108,7 +110,7 @@ static bool expand_fillpad(Rewrite *r, Op op) {
 static bool expand_concat(Rewrite *r, Op op) {
   Parts p = parts_of(r, op);
   Builder *b = p.b;
-  int axis = (int)op_int_attr(op, "axis", 0), count = op_operand_count(op);
+  int axis = axis_of(op), count = op_operand_count(op);
   Value sizes[PTO_MAX_RANK] = {0};
   Shape shape = concat_shape(p, op_operands(b->arena, op), axis, sizes);
   Canvas c = open_canvas(p, sizes);
@@ -132,32 +134,32 @@ static bool expand_concat(Rewrite *r, Op op) {
 
 // f32 cannot hold 32 bits, so the keys are sorted by their low half, and then by their high half.
 static Value sort_by_halves(Parts p, Value keys) {
-  Attr descending = op_attr(p.whole, "descending");
+  Attr descending = attr_flag(p.b, tensor_argsort_descending(p.whole));
   Value low = part_cast(p, part_cast(p, keys, PTO_U16), PTO_F32);
   Value high = EVAL(p, "keys >> 16", keys);
   Value first = part(p, "argsort", VALUES(low), PTO_I32, ATTRS({"descending", descending}));
   high = part_gather(p, part_cast(p, high, PTO_F32), first, last_axis(keys));
   Value second = part(p, "argsort", VALUES(high), PTO_I32,
-                      ATTRS({"descending", descending}, {"count", op_attr(p.whole, "count")}));
+                      ATTRS({"descending", descending}, {"count", tensor_argsort_count(p.whole)}));
   return part_gather(p, first, second, last_axis(keys));
 }
 
 // Whether the keys come from integers, or have had their NaNs replaced as below.
 static bool has_no_stray_nan(Value keys) {
   Op def = value_def(keys);
-  if (op_is(def, "pto_tensor.cast")) return !type_is_float(element_of(op_operand(def, 0)));
-  if (!op_is(def, "pto_tensor.choose")) return false;
-  Value tested = op_operand(def, 0), kept = op_operand(def, 2);
-  if (op_is(value_def(kept), "pto_tensor.neg")) kept = op_operand(value_def(kept), 0);
-  return SAME(tested, op_operand(def, CHOOSE_RHS)) && SAME(tested, kept) &&
-         !is_tensor(op_operand(def, 3));
+  if (is_tensor_cast(def)) return !type_is_float(element_of(source_of(def)));
+  if (!is_tensor_choose(def)) return false;
+  Value tested = tensor_choose_lhs(def), kept = tensor_choose_yes(def);
+  if (is_tensor_neg(value_def(kept))) kept = source_of(value_def(kept));
+  return SAME(tested, tensor_choose_rhs(def)) && SAME(tested, kept) &&
+         !is_tensor(tensor_choose_no(def));
 }
 
 // The instructions sort f32, downwards. On a chip, a NaN comes first only if it has no sign.
 static bool orient_sort(Rewrite *r, Op op) {
   Parts p = parts_of(r, op);
-  Value keys = op_operand(op, 0);
-  bool descending = op_has_attr(op, "descending");
+  Value keys = source_of(op);
+  bool descending = tensor_argsort_descending(op);
   if (descending && dtype_id(keys) == PTO_F32 &&
       (target_is_host(r->target) || has_no_stray_nan(keys)))
     return false;
@@ -168,7 +170,7 @@ static bool orient_sort(Rewrite *r, Op op) {
   else if (!target_is_host(r->target) && !has_no_stray_nan(keys))
     keys = EVAL(p, "keys == keys ? keys : nan", keys);
   op_set_attr(op, "descending", attr_flag(p.b, true));
-  set_operand(p.b, op, 0, keys);
+  set_operand(p.b, op, TENSOR_ARGSORT_SOURCE, keys);
   return true;
 }
 
@@ -179,17 +181,17 @@ static bool drop(Rewrite *r, Op op) {
 
 bool decompose(Pass *pass) {
   static const Pattern patterns[] = {
-      {"pto_tensor.compare", expand_compare},
-      {"pto_tensor.where", expand_where},
-      {"pto_tensor.argmax", expand_position},
-      {"pto_tensor.argmin", expand_position},
-      {"pto_tensor.cumsum", turn_scan},
-      {"pto_tensor.cumprod", turn_scan},
-      {"pto_tensor.fillpad", expand_fillpad},
-      {"pto_tensor.concat", expand_concat},
-      {"pto_tensor.argsort", orient_sort},
-      {"pto_tensor.observe", drop},
-      {"pto_tensor.meet", drop},
+      {TENSOR_COMPARE, expand_compare},
+      {TENSOR_WHERE, expand_where},
+      {TENSOR_ARGMAX, expand_position},
+      {TENSOR_ARGMIN, expand_position},
+      {TENSOR_CUMSUM, turn_scan},
+      {TENSOR_CUMPROD, turn_scan},
+      {TENSOR_FILLPAD, expand_fillpad},
+      {TENSOR_CONCAT, expand_concat},
+      {TENSOR_ARGSORT, orient_sort},
+      {TENSOR_OBSERVE, drop},
+      {TENSOR_MEET, drop},
       {"pto_tensor.*", expand_function},
   };
   return apply_patterns(pass, patterns, COUNT(patterns), NULL);

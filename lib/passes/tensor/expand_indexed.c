@@ -31,10 +31,10 @@ typedef struct {
 
 static Walk plan_walk(Builder *b, const Target *target, Op op, Value limit) {
   Walk w = {region_of(b, op_operand(op, op_operand_count(op) - 1)),
-            .axis = (int)op_int_attr(op, "axis", 0),
+            .axis = axis_of(op),
             limit,
             tiling_of(op, target),
-            {{1, 1}, value_shape(op_operand(op, 0)).elem, NO_SPACE}};
+            {{1, 1}, value_shape(source_of(op)).elem, NO_SPACE}};
   w.index_window = region_window(b, &w.index);
   return w;
 }
@@ -43,7 +43,7 @@ static Walk plan_walk(Builder *b, const Target *target, Op op, Value limit) {
 static Value checked_position(Builder *b, const Walk *w, const Point *point) {
   Point place = repeated_in(b, &w->index, *point);
   Value position = load_scalar(b, w->index_window, place.offsets);
-  Value inside = BUILD_VALUE(b, "arith.andi", bool_type(b),
+  Value inside = BUILD_VALUE(b, ARITH_ANDI, bool_type(b),
                              .operands = VALUES(index_is_at_least(b, position, 0),
                                                 build_compare(b, CMP_SLT, position, w->limit)));
   build_require(
@@ -102,8 +102,8 @@ static Value look_up(Builder *b, Walk *w, const Region *source, Value window, Po
 }
 
 void expand_gather(Builder *b, const Target *target, Op op, const Region *out) {
-  Region source = region_of(b, op_operand(op, 0));
-  Walk w = plan_walk(b, target, op, source.extents[op_int_attr(op, "axis", 0)]);
+  Region source = region_of(b, source_of(op));
+  Walk w = plan_walk(b, target, op, source.extents[axis_of(op)]);
   Value from = region_window(b, &source), to = region_window(b, out);
   Op grid;
   Point point = open_grid(b, out, w.tiling.steps, 0, &grid);
@@ -135,14 +135,14 @@ static Value join(Builder *b, const char *mnemonic, Value x, Value y) {
 
 // One point takes all of the axis in order, so no two write the same element.
 void expand_scatter(Builder *b, const Target *target, Op op, const Region *out) {
-  Region source = region_of(b, op_operand(op, SCATTER_SOURCE));
-  Value buffer = op_operand(op, SCATTER_BUFFER), from = region_window(b, &source);
-  Walk w = plan_walk(b, target, op, buffer_dim(b, buffer, (int)op_int_attr(op, "axis", 0)));
+  Region source = region_of(b, tensor_scatter_source(op));
+  Value buffer = tensor_scatter_buffer(op), from = region_window(b, &source);
+  Walk w = plan_walk(b, target, op, buffer_dim(b, buffer, axis_of(op)));
   Op grid;
   Point point = open_across(b, *out, w.tiling.steps, w.axis, &grid);
   Point named = open_walk(b, &w, &point, true);
   Value tile = load_tile(b, from, &point, w.tiling.row, w.tiling.col, w.tile);
-  const char *reduce = op_string_attr(op, "reduce");
+  const char *reduce = tensor_scatter_reduce(op);
   if (reduce)
     tile = join(b, reduce, load_tile(b, buffer, &named, w.tiling.row, w.tiling.col, w.tile), tile);
   store_tile(b, tile, buffer, &named, w.tiling.row, w.tiling.col);
@@ -151,9 +151,9 @@ void expand_scatter(Builder *b, const Target *target, Op op, const Region *out) 
 
 void expand_scan(Builder *b, const Target *target, Op op, const Region *out) {
   const MathRow *row = scan_row(op);
-  Region source = region_of(b, op_operand(op, 0));
+  Region source = region_of(b, source_of(op));
   Value from = region_window(b, &source), to = region_window(b, out), one = index_const(b, 1);
-  int axis = (int)op_int_attr(op, "axis", 0), col = out->shape.rank - 1;
+  int axis = axis_of(op), col = out->shape.rank - 1;
   int64_t steps[PTO_MAX_RANK] = {1, 1, 1, 1, 1};
   if (axis != col) steps[col] = tiling_of(op, target).steps[col];
   TileType type = {{1, steps[col]}, out->shape.elem, NO_SPACE};

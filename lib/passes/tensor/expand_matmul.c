@@ -158,14 +158,14 @@ static void split_depth(Builder *b, Op op, CubeTile tile, Value depth, int64_t b
   value_set_name(partial.buffer, "partial");
   build_product(b, op, tile, depth, &partial, true);
 
-  Value sum = build_view(b, partial.buffer, NO_VALUES, values_at(extents, shape.rank),
-                         tensor_type(shape), true);
+  Value sum = build_tensor_view(b, tensor_type(shape), partial.buffer, NO_VALUES,
+                                values_at(extents, shape.rank), true);
   shape.dims[0] = 1;
   sum = apply(b, "pto_tensor.sum", shape, sum, ATTRS({"axis", attr_int(b, 0)}));
   shape = out->shape, shape.elem = elem;
   sum = apply(b, "pto_tensor.reshape", shape, sum, (Attrs){0});
   if (!SAME(elem, out->shape.elem)) sum = apply(b, "pto_tensor.cast", out->shape, sum, (Attrs){0});
-  build_assemble(b, sum, out->buffer, values_at(out->offsets, shape.rank));
+  build_tensor_assemble(b, sum, out->buffer, .offsets = values_at(out->offsets, shape.rank));
 }
 
 // A cube core cannot clear its accumulator, so a product over no elements is a vector core's fill.

@@ -82,7 +82,7 @@ static Value key_at(const Sort *s, const Merge *m, int run, Value index) {
 }
 
 static Value compare_keys(Builder *b, int predicate, Value x, Value y) {
-  return BUILD_VALUE(b, "arith.cmpf", bool_type(b), .operands = VALUES(x, y),
+  return BUILD_VALUE(b, ARITH_CMPF, bool_type(b), .operands = VALUES(x, y),
                      .attrs = ATTRS({"predicate", attr_int(b, predicate)}));
 }
 
@@ -163,8 +163,7 @@ static void sort_one_window(const Sort *s, Value from, Value to, const Region *o
 
 void expand_argsort(Builder *b, const Target *target, Op op, const Region *out) {
   (void)target;
-  Sort s = {b, region_of(b, op_operand(op, 0)), .col = out->shape.rank - 1,
-            .width = SORT_NARROWEST};
+  Sort s = {b, region_of(b, source_of(op)), .col = out->shape.rank - 1, .width = SORT_NARROWEST};
   int64_t bound = s.rows.shape.dims[s.col];
   while (s.width < SORT_WIDEST && (bound == DYNAMIC || s.width < bound)) s.width *= 4;
   Value from = region_window(b, &s.rows), to = region_window(b, out),

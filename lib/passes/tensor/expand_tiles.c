@@ -7,25 +7,24 @@
 #include "passes/passes.h"
 #include "passes/tensor/grids.h"
 #include "passes/tile/storage.h"
-#include <string.h>
 
 Expander *expander_of(Op op) {
   static const struct {
-    const char *mnemonic;
+    const char *name;
     Expander *expand;
   } table[] = {
-      {"assemble", expand_elementwise}, {"broadcast", expand_elementwise},
-      {"cast", expand_elementwise},     {"choose", expand_elementwise},
-      {"copy", expand_elementwise},     {"full", expand_elementwise},
-      {"bitcast", expand_bitcast},      {"iota", expand_iota},
-      {"transpose", expand_transpose},  {"matmul", expand_matmul},
-      {"gather", expand_gather},        {"scatter", expand_scatter},
-      {"cumsum", expand_scan},          {"cumprod", expand_scan},
-      {"argsort", expand_argsort},
+      {TENSOR_ASSEMBLE, expand_elementwise}, {TENSOR_BROADCAST, expand_elementwise},
+      {TENSOR_CAST, expand_elementwise},     {TENSOR_CHOOSE, expand_elementwise},
+      {TENSOR_COPY, expand_elementwise},     {TENSOR_FULL, expand_elementwise},
+      {TENSOR_BITCAST, expand_bitcast},      {TENSOR_IOTA, expand_iota},
+      {TENSOR_TRANSPOSE, expand_transpose},  {TENSOR_MATMUL, expand_matmul},
+      {TENSOR_GATHER, expand_gather},        {TENSOR_SCATTER, expand_scatter},
+      {TENSOR_CUMSUM, expand_scan},          {TENSOR_CUMPROD, expand_scan},
+      {TENSOR_ARGSORT, expand_argsort},
   };
   if (!op_in_dialect(op, "pto_tensor")) return NULL;
   for (size_t i = 0; i < COUNT(table); i++)
-    if (strcmp(op_mnemonic(op), table[i].mnemonic) == 0) return table[i].expand;
+    if (op_is(op, table[i].name)) return table[i].expand;
   if (!math_row(op) || !math_row(op)->isa) return NULL;
   return math_is(op, MATH_REDUCE) ? expand_reduction : expand_elementwise;
 }
@@ -45,11 +44,10 @@ static bool is_empty(Builder *b, const Region *region) {
 // Whether a ready op can wait for the assemble that is its only user, and write there directly.
 static bool computes_in_place(Op op) {
   Op assemble = value_only_user(op_result(op, 0));
-  if (!op_is(assemble, "pto_tensor.assemble") || !SAME(op_block(op), op_block(assemble)))
-    return false;
+  if (!is_tensor_assemble(assemble) || !SAME(op_block(op), op_block(assemble))) return false;
   for (int i = 0; i < op_operand_count(op); i++) {
     if (!type_is_tensor(value_type(op_operand(op, i)))) continue;
-    Value root = buffer_root(op_operand(value_def(op_operand(op, i)), 0));
+    Value root = buffer_root(source_of(value_def(op_operand(op, i))));
     for (Op later = op; !SAME(later, assemble);) {
       later = op_next(later);
       if (writes_buffer(later, root)) return false;
@@ -87,8 +85,8 @@ static void expand_to_fit(Rewrite *r, Expander *expand, Op op, const Region *out
 static void answer_extents(Builder *b, Value result, const Value *extents) {
   OpVec asking = {0};
   FOR_USES(use, result)
-    if (op_is(use_owner(use), "pto_tensor.extent")) VEC_PUSH(b->arena, &asking, use_owner(use));
-  FOR_EACH(op, asking) replace_op(b, *op, VALUES(extents[op_int_attr(*op, "axis", 0)]));
+    if (is_tensor_extent(use_owner(use))) VEC_PUSH(b->arena, &asking, use_owner(use));
+  FOR_EACH(op, asking) replace_op(b, *op, VALUES(extents[axis_of(*op)]));
 }
 
 static bool expand_compute(Rewrite *r, Op op) {
@@ -109,7 +107,7 @@ static bool expand_compute(Rewrite *r, Op op) {
 }
 
 static bool expand_assemble(Rewrite *r, Op op) {
-  Value source = op_operand(op, ASSEMBLE_SOURCE);
+  Value source = tensor_assemble_source(op);
   if (!is_resolved(source)) return false;
   Region from = region_of(r->builder, source), to = region_assembled(r->builder, op, from.extents);
   expand_to_fit(r, expand_elementwise, op, &to, op);
@@ -119,7 +117,7 @@ static bool expand_assemble(Rewrite *r, Op op) {
 
 static bool expand_scattering(Rewrite *r, Op op) {
   if (!is_ready(op)) return false;
-  Region moved = {.shape = value_shape(op_operand(op, SCATTER_SOURCE))};
+  Region moved = {.shape = value_shape(tensor_scatter_source(op))};
   scatter_extents(r->builder, op, moved.extents);
   expand_to_fit(r, expand_scatter, op, &moved, op);
   erase_op(r->builder, op);
@@ -129,9 +127,9 @@ static bool expand_scattering(Rewrite *r, Op op) {
 static bool expand_read(Rewrite *r, Op op) {
   if (!is_ready(op)) return false;
   Builder *b = r->builder;
-  Region region = region_of(b, op_operand(op, 0));
+  Region region = region_of(b, source_of(op));
   for (int d = 0; d < region.shape.rank; d++) {
-    Value at = op_operand(op, 1 + d), size = region.extents[d];
+    Value at = group_at(tensor_read_offsets(op), d), size = region.extents[d];
     const char *message =
         arena_printf(b->arena, "the index {} is outside axis %d, which has {} elements", d);
     build_require(b, index_is_at_least(b, at, 0), message, VALUES(at, size));
@@ -151,14 +149,14 @@ static Value element_count(Builder *b, Value buffer) {
 }
 
 static bool lower_buffer(Rewrite *r, Op op) {
-  bool alias = op_is(op, "pto_tensor.alias");
+  bool alias = is_tensor_alias(op);
   if (alias) {
-    Value from = element_count(r->builder, op_operand(op, 0));
+    Value from = element_count(r->builder, source_of(op));
     Value to = element_count(r->builder, op_result(op, 0));
     build_require(r->builder, index_is_equal(r->builder, from, to),
                   "cannot see a tensor of {} elements as one of {}", VALUES(from, to));
   }
-  const char *name = alias ? "pto_exec.reshape" : "pto_exec.alloc";
+  const char *name = alias ? EXEC_RESHAPE : EXEC_ALLOC;
   Value buffer = BUILD_VALUE(r->builder, name, value_type(op_result(op, 0)),
                              .operands = op_operands(r->builder->arena, op));
   replace_op(r->builder, op, VALUES(buffer));
@@ -169,7 +167,7 @@ static bool lower_buffer(Rewrite *r, Op op) {
 static bool check_all_expanded(Op module) {
   FOR_NESTED(op, module)
     for (int i = 0; i < op_result_count(op); i++)
-      if (mlirTypeIsATensor(value_type(op_result(op, i))) && !op_is(op, "pto_tensor.view"))
+      if (mlirTypeIsATensor(value_type(op_result(op, i))) && !is_tensor_view(op))
         return op_error(op, "cannot be expanded into tiles");
   FOR_NESTED(op, module)
     for (int i = 0; i < op_operand_count(op); i++)
@@ -180,11 +178,11 @@ static bool check_all_expanded(Op module) {
 
 bool expand_tiles(Pass *pass) {
   static const Pattern patterns[] = {
-      {"pto_tensor.declare", lower_buffer},     {"pto_tensor.alias", lower_buffer},
-      {"pto_tensor.view", resolve_part},        {"pto_tensor.slice", resolve_part},
-      {"pto_tensor.extent", resolve_extent},    {"pto_tensor.reshape", resolve_reshape},
-      {"pto_tensor.assemble", expand_assemble}, {"pto_tensor.scatter", expand_scattering},
-      {"pto_tensor.read", expand_read},         {"pto_tensor.*", expand_compute},
+      {TENSOR_DECLARE, lower_buffer},     {TENSOR_ALIAS, lower_buffer},
+      {TENSOR_VIEW, resolve_part},        {TENSOR_SLICE, resolve_part},
+      {TENSOR_EXTENT, resolve_extent},    {TENSOR_RESHAPE, resolve_reshape},
+      {TENSOR_ASSEMBLE, expand_assemble}, {TENSOR_SCATTER, expand_scattering},
+      {TENSOR_READ, expand_read},         {"pto_tensor.*", expand_compute},
   };
   return apply_patterns(pass, patterns, COUNT(patterns), NULL) && check_all_expanded(pass->module);
 }

@@ -87,10 +87,10 @@ static Value combine(const Body *body, const MathRow *row, Value lhs, Value rhs,
 }
 
 static Value choose(const Body *body, Op op, Value v[4], Type elem) {
-  Type compared = tile_of(v[!type_is_tile(value_type(v[CHOOSE_LHS]))]).elem;
+  Type compared = tile_of(v[!type_is_tile(value_type(v[TENSOR_CHOOSE_LHS]))]).elem;
   for (int i = 0; i < 4; i++)
-    if (i == CHOOSE_LHS || i == CHOOSE_YES || type_is_tile(value_type(v[i])))
-      v[i] = as_whole(body, v[i], i < CHOOSE_YES ? compared : elem);
+    if (i == TENSOR_CHOOSE_LHS || i == TENSOR_CHOOSE_YES || type_is_tile(value_type(v[i])))
+      v[i] = as_whole(body, v[i], i < TENSOR_CHOOSE_YES ? compared : elem);
   return tile_op(body->b, "choose", whole_tile(body, elem), values_at(v, 4),
                  ATTRS({"predicate", op_attr(op, "predicate")}));
 }
@@ -106,8 +106,8 @@ void fill_region(Builder *b, const Region *region, Tiling tiling, Value scalar) 
 
 void expand_elementwise(Builder *b, const Target *target, Op op, const Region *out) {
   Tiling tiling = tiling_of(op, target);
-  if (op_is(op, "pto_tensor.full")) return fill_region(b, out, tiling, op_operand(op, 0));
-  int count = math_is(op, MATH_BINARY) ? 2 : op_is(op, "pto_tensor.choose") ? 4 : 1;
+  if (is_tensor_full(op)) return fill_region(b, out, tiling, tensor_full_value(op));
+  int count = math_is(op, MATH_BINARY) ? 2 : is_tensor_choose(op) ? 4 : 1;
   Region regions[4];
   Value values[4];
   for (int i = 0; i < count; i++) {
@@ -122,7 +122,7 @@ void expand_elementwise(Builder *b, const Target *target, Op op, const Region *o
   Type elem = out->shape.elem;
   if (count == 4) tile = choose(&body, op, values, elem);
   else if (count == 2) tile = combine(&body, math_row(op), values[0], values[1], elem);
-  else if (math_row(op) || op_is(op, "pto_tensor.cast"))
+  else if (math_row(op) || is_tensor_cast(op))
     tile = tile_op(b, op_mnemonic(op), whole_tile(&body, elem), VALUES(tile),
                    ATTRS({"mode", op_attr(op, "mode")}, {"saturate", op_attr(op, "saturate")}));
   close_body(&body, as_whole(&body, tile, elem));
@@ -130,7 +130,7 @@ void expand_elementwise(Builder *b, const Target *target, Op op, const Region *o
 
 void expand_bitcast(Builder *b, const Target *target, Op op, const Region *out) {
   Tiling tiling = tiling_of(op, target);
-  Region source = region_of(b, op_operand(op, 0));
+  Region source = region_of(b, source_of(op));
   int from = element_bytes(source.shape.elem), to = element_bytes(out->shape.elem),
       col = tiling.col;
   if (from != to) tiling.steps[col] = round_up(tiling.steps[col], INT64_C(32) * MAX(from / to, 1));
@@ -159,8 +159,8 @@ void expand_iota(Builder *b, const Target *target, Op op, const Region *out) {
 void expand_reduction(Builder *b, const Target *target, Op op, const Region *out) {
   const MathRow *row = math_row(op);
   Tiling tiling = tiling_of(op, target);
-  int axis = (int)op_int_attr(op, "axis", 0), along = axis == tiling.col ? COLS : ROWS;
-  Region source = region_of(b, op_operand(op, 0));
+  int axis = axis_of(op), along = axis == tiling.col ? COLS : ROWS;
+  Region source = region_of(b, source_of(op));
   Value window = region_window(b, &source);
   Body body = open_body(b, out, tiling, tile_axes(tiling) & ~(1U << axis));
 
@@ -186,7 +186,7 @@ void expand_reduction(Builder *b, const Target *target, Op op, const Region *out
 
 void expand_transpose(Builder *b, const Target *target, Op op, const Region *out) {
   Tiling tiling = tiling_of(op, target);
-  Region source = region_of(b, op_operand(op, 0));
+  Region source = region_of(b, source_of(op));
   Value window = region_window(b, &source);
   Body body = open_body(b, out, tiling, tile_axes(tiling));
 
@@ -197,8 +197,7 @@ void expand_transpose(Builder *b, const Target *target, Op op, const Region *out
   SWAP(point.sizes[axes[0]], point.sizes[axes[1]]);
   TileType type = whole_tile(&body, out->shape.elem);
   if ((axes[0] == tiling.col) == (axes[1] == tiling.col)) { // whole rows change places
-    bool moves = tiling.row == axes[0] || tiling.row == axes[1];
-    int row = moves ? (int)(axes[0] + axes[1]) - tiling.row : tiling.row;
+    int row = transposed_axis(op, tiling.row);
     return close_body(&body, load_tile(b, window, &point, row, tiling.col, type));
   }
   // The instruction works on squares of 16, or 32 for bytes.

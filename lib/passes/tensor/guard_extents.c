@@ -113,7 +113,7 @@ static Reach sliced_reach(Guard *g, const Origin *origin, TensorAxis own) {
   Reach reach = {past(b, whole.data, origin->offset),
                  .limit = past(b, whole.limit, origin->offset)};
   int64_t size = value_shape(own.tensor).dims[own.index];
-  Group valid = op_group(value_def(own.tensor), PART_VALID);
+  Group valid = given_valid(value_def(own.tensor));
   if (!reach.data.ptr) return reach;
   if (size != DYNAMIC) reach.data = index_min(b, reach.data, index_const(b, size));
   else if (valid.count) reach.data = index_min(b, reach.data, group_at(valid, own.index));
@@ -122,14 +122,14 @@ static Reach sliced_reach(Guard *g, const Origin *origin, TensorAxis own) {
 
 static Reach result_reach(Guard *g, Op op, int d) {
   Builder *b = g->b;
-  Origin origin = axis_origin(b->arena, op, d);
+  Origin origin = limited_origin(b->arena, op, d);
   TensorAxis own = {op_result(op, 0), d};
   AxisFacts facts = facts_of(&g->facts, own);
   Reach reach = {0};
   build_before(b, op);
   if (origin.kind == AXIS_MEETS) reach = meet(g, origin.sources);
   else if (origin.kind == AXIS_SLICED) reach = sliced_reach(g, &origin, own);
-  else if (!op_is(op, "pto_tensor.view"))
+  else if (!is_tensor_view(op))
     FOR_EACH(source, origin.sources) require_data(g, *source);
   if (origin.kind == AXIS_PADDED && facts_of(&g->facts, origin.sources.at[0]).partial)
     reach.data = data_of(g, origin.sources.at[0]);
@@ -157,14 +157,14 @@ static Value is_otherwise_empty(Guard *g, Value tensor, int axis) {
 
 static void guard_assemble(Guard *g, Op op) {
   Builder *b = g->b;
-  Value source = op_operand(op, ASSEMBLE_SOURCE);
-  bool placed = op_operand_count(op) > ASSEMBLE_OFFSETS;
+  Value source = tensor_assemble_source(op);
+  bool placed = tensor_assemble_offsets(op).count;
   for (int d = 0; d < value_shape(source).rank; d++) {
     TensorAxis axis = {source, d};
     Reach reach = reach_of(g, axis);
     if (!facts_of(&g->facts, axis).data || (!placed && !reach.data.ptr)) continue;
-    Value size = buffer_dim(b, op_operand(op, ASSEMBLE_BUFFER), d), valid = extent_of(g, axis);
-    Value offset = placed ? op_operand(op, ASSEMBLE_OFFSETS + d) : index_const(b, 0);
+    Value size = buffer_dim(b, tensor_assemble_buffer(op), d), valid = extent_of(g, axis);
+    Value offset = placed ? group_at(tensor_assemble_offsets(op), d) : index_const(b, 0);
     Value room = past(b, size, offset), data = join(b, index_min, reach.data, valid);
     if (reach.data.ptr)
       require_kept(b, index_min(b, join(b, index_min, reach.data, reach.limit), room), valid, d);
@@ -181,15 +181,14 @@ static void guard_assemble(Guard *g, Op op) {
 static void guard_tensor_op(Guard *g, Op op) {
   Arena *arena = g->b->arena;
   build_before(g->b, op);
-  if (op_is(op, "pto_tensor.assemble")) guard_assemble(g, op);
-  int rank = op_operand_count(op) ? value_shape(op_operand(op, 0)).rank : 0;
+  if (is_tensor_assemble(op)) guard_assemble(g, op);
+  int rank = op_operand_count(op) ? value_shape(source_of(op)).rank : 0;
   for (int d = 0; d < rank; d++)
-    if (op_is(op, "pto_tensor.scatter") ||
-        (op_is(op, "pto_tensor.meet") && d == op_int_attr(op, "axis", 0)))
+    if (is_tensor_scatter(op) || (is_tensor_meet(op) && d == axis_of(op)))
       require_all_data(g, operands_origin(arena, op, d, rank).sources);
-  if (op_is(op, "pto_tensor.matmul")) {
-    TensorAxis depths[] = {{op_operand(op, 0), matmul_axes(op).lhs_k},
-                           {op_operand(op, 1), matmul_axes(op).rhs_k}};
+  if (is_tensor_matmul(op)) {
+    TensorAxis depths[] = {{tensor_matmul_lhs(op), matmul_axes(op).lhs_k},
+                           {tensor_matmul_rhs(op), matmul_axes(op).rhs_k}};
     require_all_data(g, (TensorAxes){depths, 2, 2});
   }
   if (!op_result_count(op) || !type_is_tensor(value_type(op_result(op, 0)))) return;
@@ -221,7 +220,8 @@ static Op with_more_results(Guard *g, Op op, Values initial, int more) {
   return wider;
 }
 
-// `data` may be null. The state of a loop is vital: one trip may not drop another's part of it.
+// `data` may be null. The state of a loop is vital: one iteration may not drop another's part of
+// it.
 static void set_merged(Guard *g, TensorAxis axis, Value data, bool vital) {
   AxisFacts facts = facts_of(&g->facts, axis);
   Reach *reach = &reaches_of(g, axis.tensor)[axis.index];
@@ -249,7 +249,7 @@ static PassedVec passed_axes(Guard *g, Op op, int *out_added) {
     for (int d = 0; type_is_tensor(value_type(result)) && d < value_shape(result).rank; d++) {
       AxisFacts facts = facts_of(&g->facts, (TensorAxis){result, d});
       int slot = facts.partial && facts.data ? (*out_added)++ : -1;
-      VEC_PUSH(g->b->arena, &all, (Passed){i, d, slot, op_is(op, "scf.for")});
+      VEC_PUSH(g->b->arena, &all, (Passed){i, d, slot, is_scf_for(op)});
     }
   }
   return all;
@@ -292,7 +292,7 @@ static void leave_block(Guard *g, Op yield, PassedVec passed) {
 static void guard_control(Guard *g, Op op) {
   int count = op_result_count(op), added = 0;
   PassedVec passed = passed_axes(g, op, &added);
-  Values initial = op_is(op, "scf.for") ? enter_loop(g, op, passed) : NO_VALUES;
+  Values initial = is_scf_for(op) ? enter_loop(g, op, passed) : NO_VALUES;
   for (int region = 0; region < op_region_count(op) && op_body(op, region).ptr; region++) {
     guard_block(g, op_body(op, region));
     leave_block(g, block_terminator(op_body(op, region)), passed);
@@ -306,7 +306,7 @@ static void guard_control(Guard *g, Op op) {
 
 static void guard_block(Guard *g, Block block) {
   FOR_OPS(op, block) {
-    if (op_is(op, "scf.for") || op_is(op, "scf.if")) guard_control(g, op);
+    if (is_scf_for(op) || is_scf_if(op)) guard_control(g, op);
     else if (op_in_dialect(op, "pto_tensor")) guard_tensor_op(g, op);
   }
 }
@@ -318,10 +318,10 @@ static void pack_reshapes(Builder *b, Op func, const Map *facts) {
   } Packed;
   VEC(Packed) packed = {0}; // first all are found, since rewriting makes values without facts
   FOR_NESTED(op, func) {
-    if (!op_is(op, "pto_tensor.reshape") || !op_has_attr(op, "packed")) continue;
+    if (!is_tensor_reshape(op) || !tensor_reshape_packed(op)) continue;
     Packed each = {.op = op};
-    for (int d = 0; d < value_shape(op_operand(op, 0)).rank; d++)
-      each.source[d] = facts_of(facts, (TensorAxis){op_operand(op, 0), d});
+    for (int d = 0; d < value_shape(source_of(op)).rank; d++)
+      each.source[d] = facts_of(facts, (TensorAxis){source_of(op), d});
     VEC_PUSH(b->arena, &packed, each);
   }
   FOR_EACH(each, packed) pack_reshape(b, each->op, each->source);

@@ -4,7 +4,6 @@
 #include "passes/tensor/casts.h"
 #include "ptoc/rules.h"
 #include <math.h>
-#include <string.h>
 
 enum { NATIVE = 1 << PTO_F32 | 1 << PTO_F16 | 1 << PTO_I32 };
 
@@ -16,16 +15,16 @@ static bool has_scalar_beyond_f16(Op op, int count) {
   for (int i = 0; i < count; i++) {
     Value operand = op_operand(op, i);
     if (!type_is(value_type(operand), PTO_F32)) continue;
-    if (!op_is(value_def(operand), "arith.constant")) return true;
-    double size = fabs(mlirFloatAttrGetValueDouble(op_attr(value_def(operand), "value")));
+    if (!is_arith_constant(value_def(operand))) return true;
+    double size = fabs(mlirFloatAttrGetValueDouble(arith_constant_value(value_def(operand))));
     if ((size > 65504 && isfinite(size)) || (size > 0 && size < 0x1p-14)) return true;
   }
   return false;
 }
 
-static bool is_among(Op op, const char *const *mnemonics) {
-  while (*mnemonics && strcmp(*mnemonics, op_mnemonic(op)) != 0) mnemonics++;
-  return *mnemonics;
+static bool is_among(Op op, const char *const *names) {
+  while (*names && !op_is(op, *names)) names++;
+  return *names;
 }
 #define IS_AMONG(op, ...) is_among(op, (const char *[]){__VA_ARGS__, NULL})
 
@@ -33,7 +32,7 @@ static bool is_among(Op op, const char *const *mnemonics) {
 static Value flip_sign(Parts p, Value x) {
   Value sign = part_integer(p, INT32_MIN);
   if (is_tensor(x)) return part_math(p, "add", VALUES(x, sign));
-  return BUILD_VALUE(p.b, "arith.xori", value_type(x), .operands = VALUES(x, sign));
+  return BUILD_VALUE(p.b, ARITH_XORI, value_type(x), .operands = VALUES(x, sign));
 }
 
 // A ui32 keeps its bits, or if `ordered`, its place in the order.
@@ -48,19 +47,19 @@ static bool widen_arithmetic(Rewrite *r, Op op) {
   if (!row && !scan_row(op)) return false;
   Parts p = parts_of(r, op);
   Type elem = element_of(op_result(op, 0));
-  if (op_is(op, "pto_tensor.abs") && !type_is_float(elem)) {
-    Value x = op_operand(op, 0);
+  if (is_tensor_abs(op) && !type_is_float(elem)) {
+    Value x = source_of(op);
     return parts_finish(p,
                         type_is(elem, PTO_U32) ? x : EVAL(p, "x = integer(x); maximum(x, -x)", x));
   }
   // Partial results in f16 would lose digits, and only f32 is rounded to whole numbers.
-  bool needs_f32 =
-      IS_AMONG(op, "sum", "prod", "cumsum", "cumprod", "round", "floor", "ceil", "trunc") ||
-      has_scalar_beyond_f16(op, op_operand_count(op));
+  bool needs_f32 = IS_AMONG(op, TENSOR_SUM, TENSOR_PROD, TENSOR_CUMSUM, TENSOR_CUMPROD,
+                            TENSOR_ROUND, TENSOR_FLOOR, TENSOR_CEIL, TENSOR_TRUNC) ||
+                   has_scalar_beyond_f16(op, op_operand_count(op));
   if (type_is(elem, PTO_F16) ? !needs_f32 : is_native(op_result(op, 0))) return false;
-  if (type_is(elem, PTO_U32) && op_is(op, "pto_tensor.shift_right")) return false;
+  if (type_is(elem, PTO_U32) && is_tensor_shift_right(op)) return false;
 
-  bool ordered = IS_AMONG(op, "maximum", "minimum", "amax", "amin");
+  bool ordered = IS_AMONG(op, TENSOR_MAXIMUM, TENSOR_MINIMUM, TENSOR_AMAX, TENSOR_AMIN);
   Value wide[2];
   for (int i = 0; i < op_operand_count(op); i++)
     wide[i] = widen(p, op_operand(op, i), elem, ordered);
@@ -77,7 +76,8 @@ static bool make_remainder_exact(Rewrite *r, Op op) {
   if (!(pto_traits(PTO_OP_TFMOD, r->target->chip) & PTO_BY_QUOTIENT)) return false;
   Parts p = parts_of(r, op);
   PtoDType wide = wide_type(element_of(op_result(op, 0)));
-  Value x = part_cast(p, op_operand(op, 0), wide), y = part_cast(p, op_operand(op, 1), wide);
+  Value x = part_cast(p, tensor_binary_lhs(op), wide),
+        y = part_cast(p, tensor_binary_rhs(op), wide);
   x = part_spread(p, x, y);
   return parts_finish(p, part_formula(p, "exact_fmod", x, part_spread(p, y, x)));
 }
@@ -86,22 +86,22 @@ static bool widen_choice(Rewrite *r, Op op) {
   Parts p = parts_of(r, op);
   Value v[4], result = op_result(op, 0);
   for (int i = 0; i < 4; i++) v[i] = op_operand(op, i);
-  Value compared = v[is_tensor(v[CHOOSE_LHS]) ? CHOOSE_LHS : CHOOSE_RHS];
-  if (dtype_id(compared) == PTO_F16 && has_scalar_beyond_f16(op, CHOOSE_YES)) {
-    set_operand(p.b, op, !is_tensor(v[CHOOSE_LHS]), part_cast(p, compared, PTO_F32));
+  Value compared = v[is_tensor(v[TENSOR_CHOOSE_LHS]) ? TENSOR_CHOOSE_LHS : TENSOR_CHOOSE_RHS];
+  if (dtype_id(compared) == PTO_F16 && has_scalar_beyond_f16(op, TENSOR_CHOOSE_YES)) {
+    set_operand(p.b, op, !is_tensor(v[TENSOR_CHOOSE_LHS]), part_cast(p, compared, PTO_F32));
     return true;
   }
   if (is_native(compared) && is_native(result)) return false;
   for (int i = 0; i < 4; i++) {
-    Value like = i < CHOOSE_YES ? compared : result;
-    if (!is_native(like)) v[i] = widen(p, v[i], element_of(like), i < CHOOSE_YES);
+    Value like = i < TENSOR_CHOOSE_YES ? compared : result;
+    if (!is_native(like)) v[i] = widen(p, v[i], element_of(like), i < TENSOR_CHOOSE_YES);
   }
   Attrs attrs = ATTRS({"predicate", op_attr(op, "predicate")});
   if (!is_comparison(op)) {
     PtoDType elem = is_native(result) ? dtype_id(result) : wide_type(element_of(result));
     return parts_finish(p, part(p, "choose", values_at(v, 4), elem, attrs));
   }
-  v[CHOOSE_YES] = part_real(p, 1), v[CHOOSE_NO] = part_real(p, 0);
+  v[TENSOR_CHOOSE_YES] = part_real(p, 1), v[TENSOR_CHOOSE_NO] = part_real(p, 0);
   Value truth = part(p, "choose", values_at(v, 4), PTO_F16, attrs);
   return parts_finish(p, part_bitcast(p, part_cast(p, truth, PTO_U8), PTO_BOOL));
 }
@@ -111,9 +111,9 @@ static Value full_of_halves(Parts p, Value scalar, Shape shape, Values given) {
   Builder *b = p.b;
   Type half = dtype_type(b->context, PTO_I32), whole = value_type(scalar);
   Value upper =
-      BUILD_VALUE(b, "arith.shrsi", whole, .operands = VALUES(scalar, build_int(b, whole, 32)));
-  Value low = BUILD_VALUE(b, "arith.trunci", half, .operands = VALUES(scalar));
-  Value high = BUILD_VALUE(b, "arith.trunci", half, .operands = VALUES(upper));
+      BUILD_VALUE(b, ARITH_SHRSI, whole, .operands = VALUES(scalar, build_int(b, whole, 32)));
+  Value low = BUILD_VALUE(b, ARITH_TRUNCI, half, .operands = VALUES(scalar));
+  Value high = BUILD_VALUE(b, ARITH_TRUNCI, half, .operands = VALUES(upper));
   PtoDType elem = dtype_of(shape.elem)->id;
   int last = shape.rank - 1;
   Value valid[PTO_MAX_RANK];
@@ -131,17 +131,17 @@ static bool widen_full(Rewrite *r, Op op) {
   Shape shape = value_shape(op_result(op, 0));
   if (element_in(shape.elem, ELEMENTS_FLOATS | 1 << PTO_I32)) return false;
   Parts p = parts_of(r, op);
-  Values valid = group_values(p.b->arena, (Group){op, 1, op_operand_count(op) - 1});
-  if (type_is(value_type(op_operand(op, 0)), PTO_I64))
-    return parts_finish(p, full_of_halves(p, op_operand(op, 0), shape, valid));
+  Values valid = group_values(p.b->arena, given_valid(op));
+  if (type_is(value_type(tensor_full_value(op)), PTO_I64))
+    return parts_finish(p, full_of_halves(p, tensor_full_value(op), shape, valid));
   shape.elem = scalar_type_for(shape.elem);
-  return parts_finish(p, part_full(p, op_operand(op, 0), shape, valid));
+  return parts_finish(p, part_full(p, tensor_full_value(op), shape, valid));
 }
 
 // Scalars are read as f32 or as signed integers.
 static bool widen_scalar_source(Rewrite *r, Op op) {
   Parts p = parts_of(r, op);
-  int operand = op_is(op, "pto_tensor.read") ? 0 : op_operand_count(op) - 1;
+  int operand = is_tensor_read(op) ? 0 : op_operand_count(op) - 1;
   Value x = op_operand(op, operand), wide = x;
   if (type_is_float(element_of(x))) wide = part_cast(p, x, PTO_F32);
   else if (mlirIntegerTypeIsUnsigned(element_of(x)))
@@ -154,7 +154,7 @@ static bool widen_scalar_source(Rewrite *r, Op op) {
 // With a last axis of size 1 added, a transpose moves whole rows.
 static bool transpose_by_moves(Rewrite *r, Op op) {
   Parts p = parts_of(r, op);
-  Value x = op_operand(op, 0);
+  Value x = source_of(op);
   Shape shape = value_shape(x);
   int64_t axes[2];
   op_ints_attr(op, "axes", axes, 2);
@@ -174,10 +174,10 @@ static bool transpose_by_moves(Rewrite *r, Op op) {
 // A gather broadcasts its source against its index, which is 0 along an axis that is repeated.
 static bool broadcast_by_moves(Rewrite *r, Op op) {
   Parts p = parts_of(r, op);
-  Value x = op_operand(op, 0);
+  Value x = source_of(op);
   Shape from = value_shape(x), to = value_shape(op_result(op, 0));
   if (element_in(from.elem, ELEMENTS_VALUES)) return false;
-  Values given = group_values(p.b->arena, (Group){op, 1, op_operand_count(op) - 1});
+  Values given = group_values(p.b->arena, given_valid(op));
   int axis = from.rank - 1;
   while (axis >= 0 && from.dims[axis] != 1) axis--;
   if (axis < 0) return parts_finish(p, part_corner(p, x, to, given));
@@ -192,15 +192,15 @@ static bool broadcast_by_moves(Rewrite *r, Op op) {
 
 bool legalize_types(Pass *pass) {
   static const Pattern patterns[] = {
-      {"pto_tensor.cast", route_cast},
-      {"pto_tensor.choose", widen_choice},
-      {"pto_tensor.fmod", make_remainder_exact},
-      {"pto_tensor.full", widen_full},
-      {"pto_tensor.read", widen_scalar_source},
-      {"pto_tensor.gather", widen_scalar_source},
-      {"pto_tensor.scatter", widen_scalar_source},
-      {"pto_tensor.transpose", transpose_by_moves},
-      {"pto_tensor.broadcast", broadcast_by_moves},
+      {TENSOR_CAST, route_cast},
+      {TENSOR_CHOOSE, widen_choice},
+      {TENSOR_FMOD, make_remainder_exact},
+      {TENSOR_FULL, widen_full},
+      {TENSOR_READ, widen_scalar_source},
+      {TENSOR_GATHER, widen_scalar_source},
+      {TENSOR_SCATTER, widen_scalar_source},
+      {TENSOR_TRANSPOSE, transpose_by_moves},
+      {TENSOR_BROADCAST, broadcast_by_moves},
       {"pto_tensor.*", widen_arithmetic},
   };
   return apply_patterns(pass, patterns, COUNT(patterns), NULL);

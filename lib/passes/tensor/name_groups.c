@@ -3,6 +3,7 @@
 // of matmul there. Later passes may remove loops, so this is settled early.
 #include "passes/hints.h"
 #include "passes/passes.h"
+#include "tensor/tensor.h"
 
 typedef struct {
   int64_t number;
@@ -33,18 +34,17 @@ bool name_groups(Pass *pass) {
   FOR_NESTED(op, pass->module) wanted |= op_has_attr(op, HINTS_ATTR);
   if (!wanted) return true;
   FOR_NESTED(op, pass->module) {
-    if (op_is(op, "func.func") || op_is(op, "scf.for")) {
+    if (is_func_func(op) || is_scf_for(op)) {
       Root *root = ARENA_NEW(b->arena, Root, 1);
       root->number = count++;
       map_put(b->arena, &roots, op.ptr, root);
     }
-    Op owner = op_enclosing(op, "scf.for");
-    if (!owner.ptr) owner = op_enclosing(op, "func.func");
+    Op owner = op_enclosing(op, SCF_FOR);
+    if (!owner.ptr) owner = op_enclosing(op, FUNC_FUNC);
     if (!op_in_dialect(op, "pto_tensor") || !owner.ptr) continue;
     Root *root = map_get(&roots, owner.ptr);
     set_hint(b, op, "root", attr_int(b, root->number));
-    if (op_is(op, "pto_tensor.matmul"))
-      set_hint(b, op, "order", attr_int(b, order_in(b->arena, root, op)));
+    if (is_tensor_matmul(op)) set_hint(b, op, "order", attr_int(b, order_in(b->arena, root, op)));
   }
   return true;
 }

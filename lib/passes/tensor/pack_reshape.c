@@ -72,18 +72,17 @@ static Value move_elements(const Packing *p, Type result) {
   Builder *b = p->b;
   ValueVec origin = {0};
   for (int d = 0; d < p->from.rank; d++) VEC_PUSH(b->arena, &origin, index_const(b, 0));
-  Value dense = BUILD_VALUE(b, "pto_tensor.declare", buffer_type(p->from),
-                            .operands = dynamic_sizes(b->arena, p->from, p->from_sizes));
-  build_assemble(b, p->source, dense, VALUES_OF(origin));
-  Values sizes = dynamic_sizes(b->arena, p->to, p->to_sizes);
-  dense = BUILD_VALUE(b, "pto_tensor.alias", buffer_type(p->to),
-                      .operands = values_join(b->arena, VALUES(dense), sizes));
-  return build_view(b, dense, NO_VALUES, values_at(p->valid, p->to.rank), result, false);
+  Value dense = build_tensor_declare(b, buffer_type(p->from),
+                                     dynamic_sizes(b->arena, p->from, p->from_sizes));
+  build_tensor_assemble(b, p->source, dense, .offsets = VALUES_OF(origin));
+  dense =
+      build_tensor_alias(b, buffer_type(p->to), dense, dynamic_sizes(b->arena, p->to, p->to_sizes));
+  return build_tensor_view(b, result, dense, .valid = values_at(p->valid, p->to.rank));
 }
 
 void pack_reshape(Builder *b, Op reshape, const AxisFacts *source) {
   build_before(b, reshape);
-  Packing p = {b, op_operand(reshape, 0), source, value_shape(op_operand(reshape, 0)),
+  Packing p = {b, source_of(reshape), source, value_shape(source_of(reshape)),
                .to = value_shape(op_result(reshape, 0))};
   Value extents[PTO_MAX_RANK], units = index_const(b, 1);
   for (int d = 0; d < p.from.rank; d++) {
@@ -94,7 +93,7 @@ void pack_reshape(Builder *b, Op reshape, const AxisFacts *source) {
     if (p.from.dims[d] == 1 || !extents[d].ptr) extents[d] = p.from_sizes[d];
   }
   for (int d = 0; d < p.to.rank; d++) {
-    p.valid[d] = op_operand(reshape, 1 + d);
+    p.valid[d] = group_at(given_valid(reshape), d);
     p.to_sizes[d] = index_const(b, p.to.dims[d] == DYNAMIC ? 1 : p.to.dims[d]);
   }
   AxisRuns runs = reshape_runs(p.from, p.to);
@@ -107,5 +106,5 @@ void pack_reshape(Builder *b, Op reshape, const AxisFacts *source) {
   if (p.moves)
     return replace_op(b, reshape, VALUES(move_elements(&p, value_type(op_result(reshape, 0)))));
   op_set_attr(reshape, "packed", (Attr){0});
-  for (int d = 0; d < p.to.rank; d++) set_operand(b, reshape, 1 + d, p.valid[d]);
+  for (int d = 0; d < p.to.rank; d++) set_operand(b, reshape, TENSOR_RESHAPE_VALID + d, p.valid[d]);
 }

@@ -110,7 +110,7 @@ Value part_size(Parts p, Value tensor, int axis) {
 // All of a whole buffer is valid, which is worth knowing before extents are resolved.
 Value part_extent(Parts p, Value tensor, int axis) {
   Op view = value_def(tensor);
-  bool whole = op_is(view, "pto_tensor.view") && op_operand_count(view) == 1 &&
+  bool whole = is_tensor_view(view) && op_operand_count(view) == 1 &&
                value_shape(tensor_view_source(view)).dims[axis] == value_shape(tensor).dims[axis];
   return whole ? buffer_dim(p.b, tensor_view_source(view), axis) : build_extent(p.b, tensor, axis);
 }

@@ -25,7 +25,7 @@ static int64_t tiles_along(int64_t size, int64_t step) {
 }
 
 static void weigh_sides(const Target *target, Op matmul, Side sides[2]) {
-  Shape lhs = value_shape(op_operand(matmul, 0)), rhs = value_shape(op_operand(matmul, 1));
+  Shape lhs = value_shape(tensor_matmul_lhs(matmul)), rhs = value_shape(tensor_matmul_rhs(matmul));
   MatmulAxes axes = matmul_axes(matmul);
   CubeTile tile = cube_tile_of(matmul, target);
   int64_t k = lhs.dims[axes.lhs_k], own[] = {tile.m[0], tile.n[0]};
@@ -64,7 +64,7 @@ static void plan(Builder *b, const Target *target, Setting *setting, Op matmul) 
 bool plan_l1_reuse(Pass *pass) {
   Setting setting = {.name = "cube_l1_reuse", .arena = pass->builder->arena};
   FOR_NESTED(op, pass->module)
-    if (pass->target->staged && op_is(op, "pto_tensor.matmul"))
+    if (pass->target->staged && is_tensor_matmul(op))
       plan(pass->builder, pass->target, &setting, op);
   warn_of_unmatched_keys(&setting);
   return true;

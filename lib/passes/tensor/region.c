@@ -2,12 +2,12 @@
 #include "passes/tensor/region.h"
 #include "exec/exec.h"
 #include "ir/names.h"
+#include "ops/exec.h"
 #include "tile/tile.h"
 
 bool is_resolved(Value value) {
   Op def = value_def(value);
-  return !type_is_tensor(value_type(value)) ||
-         (op_is(def, "pto_tensor.view") && op_has_attr(def, "in_bounds"));
+  return !type_is_tensor(value_type(value)) || (is_tensor_view(def) && tensor_view_in_bounds(def));
 }
 
 static Region whole_buffer(Builder *b, Value buffer) {
@@ -23,24 +23,25 @@ Region region_of(Builder *b, Value resolved) {
   Region region = {.shape = value_shape(resolved)};
   Op view = value_def(resolved);
   for (int d = 0; d < region.shape.rank; d++) {
-    Group offsets = op_group(view, PART_OFFSETS);
-    region.buffer = op_operand(view, 0);
+    Group offsets = tensor_slice_offsets(view);
+    region.buffer = source_of(view);
     region.offsets[d] = offsets.count ? group_at(offsets, d) : index_const(b, 0);
-    region.extents[d] = group_at(op_group(view, PART_VALID), d);
+    region.extents[d] = group_at(given_valid(view), d);
   }
   return region;
 }
 
 void replace_with_region(Builder *b, Op op, const Region *region) {
   int rank = region->shape.rank;
-  Value view = build_view(b, region->buffer, values_at(region->offsets, rank),
-                          values_at(region->extents, rank), value_type(op_result(op, 0)), true);
+  Value view =
+      build_tensor_view(b, value_type(op_result(op, 0)), region->buffer,
+                        values_at(region->offsets, rank), values_at(region->extents, rank), true);
   replace_op(b, op, VALUES(view));
 }
 
 Region region_allocate(Builder *b, Shape shape, const Value *extents) {
-  Region region = whole_buffer(b, BUILD_VALUE(b, "pto_exec.alloc", buffer_type(shape),
-                                              .operands = dynamic_sizes(b->arena, shape, extents)));
+  Region region = whole_buffer(
+      b, build_exec_alloc(b, buffer_type(shape), dynamic_sizes(b->arena, shape, extents)));
   for (int d = 0; d < shape.rank; d++) region.extents[d] = extents[d];
   return region;
 }
@@ -57,12 +58,12 @@ static void narrow(Builder *b, Region *region, int axis, Value offset, Value lim
 }
 
 Region region_assembled(Builder *b, Op assemble, const Value *extents) {
-  Region region = whole_buffer(b, op_operand(assemble, ASSEMBLE_BUFFER));
+  Region region = whole_buffer(b, tensor_assemble_buffer(assemble));
   Shape buffer = region.shape;
-  region.shape = value_shape(op_operand(assemble, ASSEMBLE_SOURCE));
+  region.shape = value_shape(tensor_assemble_source(assemble));
   for (int d = 0; d < buffer.rank; d++) {
-    if (op_operand_count(assemble) > ASSEMBLE_OFFSETS) {
-      narrow(b, &region, d, op_operand(assemble, ASSEMBLE_OFFSETS + d), extents[d]);
+    if (tensor_assemble_offsets(assemble).count) {
+      narrow(b, &region, d, group_at(tensor_assemble_offsets(assemble), d), extents[d]);
       continue;
     }
     int64_t bound = region.shape.dims[d];
@@ -91,26 +92,25 @@ static bool covers_buffer(Builder *b, const Region *region) {
 }
 
 Value region_window(Builder *b, const Region *region) {
-  bool temporary = op_is(value_def(region->buffer), "pto_exec.alloc");
+  bool temporary = is_exec_alloc(value_def(region->buffer));
   if (starts_at_origin(region) && (temporary || covers_buffer(b, region))) return region->buffer;
   int rank = region->shape.rank;
   int64_t sizes[PTO_MAX_RANK];
   for (int d = 0; d < rank; d++) sizes[d] = DYNAMIC;
   Builder named = *b;
   named.loc = loc_named(b->loc, value_name(region->buffer));
-  return BUILD_VALUE(&named, "pto_exec.view", window_type(value_type(region->buffer), sizes),
-                     .groups = GROUPS(VALUES(region->buffer), values_at(region->offsets, rank),
-                                      values_at(region->extents, rank)));
+  return build_exec_view(&named, window_type(value_type(region->buffer), sizes), region->buffer,
+                         values_at(region->offsets, rank), values_at(region->extents, rank));
 }
 
 bool resolve_part(Rewrite *r, Op op) {
   Builder *b = r->builder;
-  Value source = op_operand(op, 0);
+  Value source = source_of(op);
   if (is_resolved(op_result(op, 0)) || !is_resolved(source)) return false;
   Region region =
       type_is_buffer(value_type(source)) ? whole_buffer(b, source) : region_of(b, source);
   region.shape = value_shape(op_result(op, 0));
-  Group offsets = op_group(op, PART_OFFSETS), valid = op_group(op, PART_VALID);
+  Group offsets = tensor_slice_offsets(op), valid = given_valid(op);
   for (int d = 0; d < region.shape.rank; d++) {
     Value limit = valid.count ? group_at(valid, d) : (Value){0};
     if (region.shape.dims[d] != DYNAMIC) {
@@ -124,9 +124,9 @@ bool resolve_part(Rewrite *r, Op op) {
 }
 
 bool resolve_extent(Rewrite *r, Op op) {
-  if (!is_resolved(op_operand(op, 0))) return false;
-  Region region = region_of(r->builder, op_operand(op, 0));
-  replace_op(r->builder, op, VALUES(region.extents[op_int_attr(op, "axis", 0)]));
+  if (!is_resolved(source_of(op))) return false;
+  Region region = region_of(r->builder, source_of(op));
+  replace_op(r->builder, op, VALUES(region.extents[axis_of(op)]));
   return true;
 }
 
@@ -241,26 +241,26 @@ static void reshape_whole(Builder *b, const Region *from, bool checked, Region *
 
 bool resolve_reshape(Rewrite *r, Op op) {
   Builder *b = r->builder;
-  Value source = op_operand(op, 0);
+  Value source = source_of(op);
   if (!is_resolved(source)) return false;
   Region from = region_of(b, source), to = {.shape = value_shape(op_result(op, 0))};
-  bool given = op_operand_count(op) > 1;
+  bool given = given_valid(op).count;
   Shape buffer = to.shape;
   Value sizes[PTO_MAX_RANK] = {0};
   if (is_dense(b, &from)) {
     reshape_whole(b, &from, !given, &to, sizes);
   } else if (given || !reshape_part(b, &from, &to, &buffer, sizes)) {
-    set_operand(b, op, 0,
-                BUILD_VALUE(b, "pto_tensor.copy", value_type(source), .operands = VALUES(source)));
+    set_operand(b, op, TENSOR_RESHAPE_SOURCE,
+                build_tensor_unary(b, TENSOR_COPY, value_type(source), .source = source));
     return true;
   }
   for (int d = 0; d < from.shape.rank; d++) // an empty axis of size 1 leaves nothing valid
     if (from.shape.dims[d] == 1) to.extents[0] = index_mul(b, to.extents[0], from.extents[d]);
   for (int d = 0; given && d < to.shape.rank; d++)
-    to.extents[d] = index_max(b, index_min(b, op_operand(op, 1 + d), sizes[d]), index_const(b, 0));
-  to.buffer = BUILD_VALUE(b, "pto_exec.reshape", buffer_type(buffer),
-                          .operands = values_join(b->arena, VALUES(from.buffer),
-                                                  dynamic_sizes(b->arena, buffer, sizes)));
+    to.extents[d] =
+        index_max(b, index_min(b, group_at(given_valid(op), d), sizes[d]), index_const(b, 0));
+  to.buffer = build_exec_reshape(b, buffer_type(buffer), from.buffer,
+                                 dynamic_sizes(b->arena, buffer, sizes));
   replace_with_region(b, op, &to);
   return true;
 }

@@ -9,16 +9,16 @@
 static Op last_reader(Value value, Block block, Op last) {
   FOR_USES(use, value) {
     Op user = use_owner(use), place = op_ancestor_in(user, block);
-    if (op_is(user, "pto_tensor.extent")) continue;
+    if (is_tensor_extent(user)) continue;
     if (mlirOperationIsBeforeInBlock(last, place)) last = place;
-    if (op_is(user, "pto_tensor.slice") || op_is(user, "pto_tensor.reshape"))
+    if (is_tensor_slice(user) || is_tensor_reshape(user))
       last = last_reader(op_result(user, 0), block, last);
   }
   return last;
 }
 
 static bool conflicts(Op view) {
-  Value root = buffer_root(op_operand(view, 0));
+  Value root = buffer_root(source_of(view));
   Op last = last_reader(op_result(view, 0), op_block(view), view);
   for (Op op = view; !SAME(op, last);) {
     op = op_next(op);
@@ -29,12 +29,12 @@ static bool conflicts(Op view) {
 
 bool resolve_conflicts(Pass *pass) {
   Builder *b = pass->builder;
-  OpVec views = ops_named(b->arena, pass->module, "pto_tensor.view");
+  OpVec views = ops_named(b->arena, pass->module, TENSOR_VIEW);
   FOR_EACH(view, views) {
     if (!conflicts(*view)) continue;
     Value value = op_result(*view, 0);
     build_after(b, *view);
-    Value copy = BUILD_VALUE(b, "pto_tensor.copy", value_type(value), .operands = VALUES(value));
+    Value copy = build_tensor_unary(b, TENSOR_COPY, value_type(value), .source = value);
     replace_uses(b, value, copy);
     set_operand(b, value_def(copy), 0, value);
   }

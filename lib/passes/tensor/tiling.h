@@ -1,4 +1,4 @@
-// How a tensor op's work is cut into tiles.
+// How a tensor op's work is tiled.
 #ifndef PTO_PASSES_TENSOR_TILING_H
 #define PTO_PASSES_TENSOR_TILING_H
 

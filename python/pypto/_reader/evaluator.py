@@ -66,7 +66,7 @@ class Evaluator(Expressions):
             return self.call(method, [function, *args], kwargs)
         if is_random(function) and any(region.repeats for region in self.graph.regions):
             raise UnsupportedError(
-                "this would draw one number for all the trips of a run-time loop; draw it before"
+                "this would draw one number for all iterations of a run-time loop; draw it before"
             )
         if not isinstance(function, FunctionType) or not source.is_own(function):
             self.hand(function, *args, *kwargs.values())
@@ -273,11 +273,11 @@ class Evaluator(Expressions):
     def _While(self, node: ast.While) -> None:
         self._unroll(node, iter(lambda: bool(self.visit(node.test)), False))
 
-    def _unroll(self, node: ast.For | ast.While, trips: Iterator[object]) -> None:
+    def _unroll(self, node: ast.For | ast.While, iterations: Iterator[object]) -> None:
         location = self.graph.location
-        for _ in trips:
+        for _ in iterations:
             self.graph.location = location
-            self.graph.count_trip()
+            self.graph.count_iteration()
             try:
                 self._block(node.body)
             except _Jump as jump:

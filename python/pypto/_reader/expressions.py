@@ -288,7 +288,7 @@ class Expressions:
 
         def expand(depth: int, values: Any) -> Iterator[Any]:
             for value in values:
-                self.graph.count_trip()
+                self.graph.count_iteration()
                 self.assign(clauses[depth].target, value)
                 if not all(self.visit(condition) for condition in clauses[depth].ifs):
                     continue

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from .._core import ir, source
 from .._core.errors import CompileError, Location
-from .._core.limits import MOST_TRIPS
+from .._core.limits import MOST_ITERATIONS
 
 if TYPE_CHECKING:
     from .merge import Plan
@@ -24,15 +24,15 @@ class Graph(ir.Builder):
         self.regions: list[Region] = []  # the run-time loops and branches around this point
         self.unwritten_reads: list[Location] = []  # errors, unless a loop turns out to carry them
         self.pinned = False  # while the source is ptoc's own, the location stays at its call
-        self._trips = 0
+        self._iterations = 0
 
-    def count_trip(self) -> None:
-        """Is told of each trip of a loop that runs while compiling."""
-        self._trips += 1
-        if self._trips > MOST_TRIPS:
+    def count_iteration(self) -> None:
+        """Is told of each iteration of a loop that runs while compiling."""
+        self._iterations += 1
+        if self._iterations > MOST_ITERATIONS:
             raise CompileError(
-                f"this kernel's Python loops take over {MOST_TRIPS} trips while compiling; "
-                "end this one, or make it a run-time loop"
+                f"this kernel's Python loops take over {MOST_ITERATIONS} iterations while "
+                "compiling; end this one, or make it a run-time loop"
             )
 
     def guard_divisor(self, divisor: "SymbolicScalar") -> None:

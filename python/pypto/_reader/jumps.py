@@ -39,9 +39,9 @@ class JumpingEvaluator(Evaluator):
         """Builds a loop over a range, whose step is not 0."""
         name = node.target.id if isinstance(node.target, ast.Name) else None
 
-        def trip(index: Int) -> None:
+        def iteration(index: Int) -> None:
             self.assign(node.target, index)
-            self._trip(node)
+            self._iteration(node)
 
         self._refuse_else(node)
         if holds(node.body, ast.Break) or holds(node.body, ast.Return):
@@ -54,30 +54,32 @@ class JumpingEvaluator(Evaluator):
             def advance() -> None:
                 index = scalar.simplify(variables[counter])
                 variables[counter] = index + step
-                trip(index)
+                iteration(index)
 
             variables[counter] = start
             self._repeat(goes_on, advance)
             del variables[counter]
         elif not scalar.is_unknown(step) and step > 0:
-            regions.loop(self.scopes, (start, stop, step), (None, name), trip)
+            regions.loop(self.scopes, (start, stop, step), (None, name), iteration)
         else:
             span = scalar.wrap(stop - start)
-            trips = (span + step - scalar.wrap(step).min(1).max(-1)) // step
-            regions.loop(self.scopes, (0, trips, 1), (None, None), lambda t: trip(start + t * step))
+            count = (span + step - scalar.wrap(step).min(1).max(-1)) // step
+            regions.loop(
+                self.scopes, (0, count, 1), (None, None), lambda t: iteration(start + t * step)
+            )
 
     def _While(self, node: ast.While) -> None:
         self._refuse_else(node)
-        self._repeat(lambda: self.visit(node.test), lambda: self._trip(node))
+        self._repeat(lambda: self.visit(node.test), lambda: self._iteration(node))
         endless = isinstance(node.test, ast.Constant) and node.test.value
         if endless and not holds(node.body, ast.Break):
             self.scope.variables[_RETURNED] = True
 
-    def _repeat(self, goes_on: Callable[[], object], trip: Callable[[], None]) -> None:
+    def _repeat(self, goes_on: Callable[[], object], iteration: Callable[[], None]) -> None:
         variables = self.scope.variables
 
         def taken() -> Int:
-            trip()
+            iteration()
             leaves = scalar.wrap(variables[BROKE]) | variables[_RETURNED]
             variables[BROKE] = False
             return ~leaves
@@ -88,20 +90,20 @@ class JumpingEvaluator(Evaluator):
 
         regions.repeat(self.scopes, body)
 
-    def _trip(self, node: ast.For | ast.While) -> None:
+    def _iteration(self, node: ast.For | ast.While) -> None:
         self._block(node.body)
         self.scope.variables[_CONTINUED] = False
 
-    def _unroll(self, node: ast.For | ast.While, trips: Iterator[object]) -> None:
+    def _unroll(self, node: ast.For | ast.While, iterations: Iterator[object]) -> None:
         variables, more = self.scope.variables, True
 
-        def trip() -> None:
+        def iteration() -> None:
             nonlocal more
-            if more := next(trips, ABSENT) is not ABSENT:
-                self._trip(node)
+            if more := next(iterations, ABSENT) is not ABSENT:
+                self._iteration(node)
 
         while more and not self._has_jumped():
-            self._unless_jumped(trip)
+            self._unless_jumped(iteration)
         self._block(node.orelse)
         if holds(node.body, ast.Break):  # one in the `else` belongs to the loop around
             if holds(node.orelse, ast.Break):

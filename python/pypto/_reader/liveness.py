@@ -22,7 +22,7 @@ class Liveness:
         self._ignored = ignored
         self.before: dict[ast.stmt, Names] = {}
         self.after: dict[ast.stmt, Names] = {}
-        self.between_trips: dict[ast.stmt, Names] = {}
+        self.between_iterations: dict[ast.stmt, Names] = {}
         nested = (ast.FunctionDef, ast.Lambda, ast.GeneratorExp)
         inner = [n for n in ast.walk(function) if isinstance(n, nested) and n is not function]
         self._always = frozenset[str]().union(*(_names(node, ast.Load) for node in inner))
@@ -47,13 +47,13 @@ class Liveness:
                 head = self._block(node.orelse, live, broken, continued)
                 head |= _names(getattr(node, "test", None), ast.Load)
                 target = _names(getattr(node, "target", None), ast.Store)
-                known = self.between_trips.get(node)  # from the first look at a loop around
+                known = self.between_iterations.get(node)  # from the first look at a loop around
                 head |= (
                     known
                     if known is not None
                     else self._block(node.body, head, live, head) - target
                 )
-                self.between_trips[node] = head
+                self.between_iterations[node] = head
                 self._block(node.body, head, live, head)
                 return head | _names(getattr(node, "iter", None), ast.Load)
             case ast.With(items, body):

@@ -82,7 +82,7 @@ class SymbolicScalar(Opaque):
         if self._value is not None:
             raise CompileError(
                 f"{self!r} is known only at run time, but a constant is needed here "
-                "(for a run-time number of trips, use pypto.loop)"
+                "(for a run-time number of iterations, use pypto.loop)"
             )
         return self._number
 

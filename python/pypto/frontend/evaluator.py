@@ -12,7 +12,7 @@ from .._reader import evaluator, real, regions, scalar
 from .._reader.scalar import Int, SymbolicScalar
 from . import merge, shaping, tensor
 from .graph import Graph
-from .loops import Loop, Trip
+from .loops import Iteration, Loop
 from .tensor import Tensor
 
 merge.register()
@@ -86,23 +86,23 @@ class Evaluator(evaluator.Evaluator):
             raise UnsupportedError("'else' is not supported after a pypto.loop")
         target = next(part.id for part in ast.walk(node.target) if isinstance(part, ast.Name))
 
-        def trip(index: Int, covered: Int, item: object) -> None:
+        def iteration(index: Int, covered: Int, item: object) -> None:
             self.assign(node.target, item)
-            self.graph.trips.append(Trip(index, loop.start, loop.stop, covered))
+            self.graph.iterations.append(Iteration(index, loop.start, loop.stop, covered))
             try:
                 self._run_time_block(node.body)
             finally:
-                self.graph.trips.pop()
+                self.graph.iterations.pop()
 
         def body(factor: int, first: SymbolicScalar) -> None:
             if loop.gives_width:
-                trip(first, loop.step * factor, (first, loop.step * factor))
+                iteration(first, loop.step * factor, (first, loop.step * factor))
                 return
             for copy in range(factor):
                 index = first + copy * loop.step
-                trip(index, loop.step, index)
+                iteration(index, loop.step, index)
 
-        if loop.has_one_trip():  # programs write loop(1) for a scope, which may change shapes
+        if loop.has_one_iteration():  # programs write loop(1) for a scope, which may change shapes
             with options.scope(options.current()):
                 body(1, scalar.wrap(loop.start))
             return

@@ -11,7 +11,7 @@ from .._reader import graph
 
 if TYPE_CHECKING:
     from .._reader.scalar import Int
-    from .loops import Trip
+    from .loops import Iteration
     from .tensor import Tensor
     from .verifying import Observers
 
@@ -25,7 +25,7 @@ class Graph(graph.Graph):
     def __init__(self, location: Location, observers: "Observers") -> None:
         super().__init__(location)
         self.observers = observers
-        self.trips: list[Trip] = []  # the run-time loops around this point
+        self.iterations: list[Iteration] = []  # the run-time loops around this point
         self.tags: dict[ir.Value, dict[str, ir.Attribute]] = {}  # on the kernel's arguments
         self.origins: dict[ir.Value, tuple[Tensor, Sequence[Int]]] = {}  # of views, with offsets
         self.ids: dict[Tensor, int] = {}

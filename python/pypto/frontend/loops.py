@@ -14,13 +14,13 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
-class Trip:
+class Iteration:
     """The pass through a loop's body that is being built."""
 
     index: Int
     start: Int
     stop: Int
-    covered: Int  # the distance to the next trip's index
+    covered: Int  # the distance to the next iteration's index
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class Loop(Opaque):
     def __iter__(self) -> Iterator[Int]:
         raise CompileError("pypto.loop works only directly in a `for` statement of a kernel")
 
-    def has_one_trip(self) -> bool:
+    def has_one_iteration(self) -> bool:
         bounds = (self.start, self.stop, self.step)
         known = not any(map(scalar.is_unknown, bounds))
         return known and self.factors == [1] and len(range(*bounds)) == 1
@@ -83,7 +83,7 @@ def loop(
 ) -> Loop:
     """`for i in loop([start,] stop[, step])` runs at run time, and its body is compiled once.
 
-    Trips overlap as far as their data allows, whatever `parallel` and `submit_before_loop` say.
+    Iterations overlap where their data allows, whatever `parallel` and `submit_before_loop` say.
     """
     return _describe("loop", bounds, (name, idx_name), unroll_list)
 
@@ -101,23 +101,23 @@ def loop_unroll(
     return _describe("loop_unroll", bounds, (name, idx_name or idx), unroll_list)
 
 
-def _trip_of(function: str, index: Int) -> Trip:
-    for trip in reversed(graph.current().trips):
-        if scalar.provably_equal(trip.index, scalar.wrap(index, function)):
-            return trip
+def _iteration_of(function: str, index: Int) -> Iteration:
+    for iteration in reversed(graph.current().iterations):
+        if scalar.provably_equal(iteration.index, scalar.wrap(index, function)):
+            return iteration
     raise CompileError(f"{function} wants the index of a pypto.loop around it, not {index!r}")
 
 
 def is_loop_begin(index: Int) -> Int:
-    """Whether this is the first trip of the loop that `index` belongs to."""
-    trip = _trip_of("is_loop_begin", index)
-    return scalar.wrap(trip.index) == trip.start
+    """Whether this is the first iteration of the loop that `index` belongs to."""
+    iteration = _iteration_of("is_loop_begin", index)
+    return scalar.wrap(iteration.index) == iteration.start
 
 
 def is_loop_end(index: Int) -> Int:
-    """Whether this is the last trip of the loop that `index` belongs to."""
-    trip = _trip_of("is_loop_end", index)
-    return scalar.wrap(trip.index) + trip.covered >= trip.stop
+    """Whether this is the last iteration of the loop that `index` belongs to."""
+    iteration = _iteration_of("is_loop_end", index)
+    return scalar.wrap(iteration.index) + iteration.covered >= iteration.stop
 
 
 def cond(condition: T) -> T:

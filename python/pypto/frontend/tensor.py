@@ -442,7 +442,7 @@ def read(tensor: Tensor, unwritten_ok: bool = False) -> ir.Value:
 
 
 def _count_as_read(tensor: Tensor) -> None:
-    """A statement that reads only its own write, of a loop's previous trip, does not count."""
+    """A statement that reads only its own write, of a loop's previous iteration, does not count."""
     builder = graph.current()
     for location, block in (tensor._copy_writes or {}).items():
         if block.visible or location.line != builder.location.line:

@@ -48,7 +48,9 @@ class View(Opaque):
         self._derivation = derivation
         self._location, self._depth = builder.location, len(builder.regions)
         self._written = self._writing = False
-        self._read_in: Region | None = None  # the outermost later loop, whose next trip reads it
+        self._read_in: Region | None = (
+            None  # the outermost later loop, whose next iteration reads it
+        )
         self._checks: list[ir.Tentative] = []  # that writes have missed it, in case it is read
         self._overwritten: Location | None = None
 
@@ -118,7 +120,9 @@ class View(Opaque):
     def _hand_on(self, put: Callable[[], None]) -> None:
         if not self._written:
             self._written = True
-            if len(graph.current().regions) > self._depth:  # earlier reads may see this next trip
+            if (
+                len(graph.current().regions) > self._depth
+            ):  # earlier reads may see this next iteration
                 raise StartOver(self._depth, lambda: None)
         self._writing = True
         try:

@@ -261,7 +261,7 @@ class Evaluator(jumps.JumpingEvaluator):
             self._in_task(tasks.Task(), lambda: self._on_both_lanes(node, iterable))
         elif isinstance(iterable, loops.Loop):
             if lives := self._lives[-1]:
-                self._keep(lives.between_trips[node])
+                self._keep(lives.between_iterations[node])
             self._refuse_else(node)
             (self._count if iterable.carried is None else self._carry)(node, iterable)
         else:
@@ -270,7 +270,7 @@ class Evaluator(jumps.JumpingEvaluator):
     def _once(self, node: ast.For, index: Int) -> None:
         self._refuse_else(node)
         self.assign(node.target, index)
-        self._trip(node)
+        self._iteration(node)
 
     def _on_both_lanes(self, node: ast.For, lanes: loops.Lanes) -> None:
         launch = self.graph.in_core("split_aiv")

@@ -58,11 +58,11 @@ class Evaluator(JumpingEvaluator):
         else:
             super().iterate(node, iterable)
 
-    def _trip(self, node: ast.For | ast.While) -> None:
+    def _iteration(self, node: ast.For | ast.While) -> None:
         """A struct that a loop makes is the same memory in every trip, so it cannot be kept."""
         variables, made = self.scope.variables, self.graph.needed.records
         before, counts = dict(variables), made.copy()
-        super()._trip(node)
+        super()._iteration(node)
         for name, value in variables.items() if self.graph.regions else ():
             is_new = isinstance(value, structs.Record) and value is not before.get(name)
             if is_new and name in self.scope.own and made[value.kind()] > counts[value.kind()]:  # type: ignore[attr-defined]

@@ -1,4 +1,4 @@
-// The tiles of a product on a target that multiplies in place. The instruction blocks for the
+// The tiles of a matmul on a target that multiplies in place. The instruction blocks for the
 // caches itself, so tiles only share the work among threads.
 #include "passes/tensor/tiling.h"
 
