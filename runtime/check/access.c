@@ -159,9 +159,15 @@ static void note_chip(Checker *checker, const PtoTileType *type) {
 }
 
 static unsigned barriers_of(const Checker *checker, const PtoStep *step) {
+  enum {
+    MAY_HAVE_BARRIERS =
+        PTO_BARRIER_FIRST | PTO_BARRIER_INSIDE | PTO_BARRIER_LAST | PTO_HIDES_SCRATCH
+  };
   PtoUsage use;
   if (step->pipe != PTO_PIPE_V || checker->chip->vector_in_order || !step->operands[0])
     return 0; // an intrinsic has no operands, and is one step
+  if (!(pto_traits(step->call->opcode, (PtoChip)(checker->chip - pto_chips)) & MAY_HAVE_BARRIERS))
+    return 0;
   return pto_step_use(step, &use) ? pto_use_barriers(&use) : 0;
 }
 

@@ -138,7 +138,8 @@ Reach bounds_find(const Core *core, Range range, bool writes, Range *out_limits)
     reach = tensor->read_only ? CONSTANT : SHARED;
   }
   TaskChecker *checker = task->observation;
-  if (reach == SHARED && touched & ~checker->touched) checker->touched |= touched;
+  bool is_noted = reach == SHARED && ((RunChecker *)core->scheduler->observer)->poisons;
+  if (is_noted && touched & ~checker->touched) checker->touched |= touched;
   return reach;
 }
 

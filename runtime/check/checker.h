@@ -49,8 +49,10 @@ typedef struct {
 // A buffer of global memory that tasks may write.
 typedef struct Area {
   Range range;
-  const char *name;  // of its parameter, or NULL
-  PtoTaskId creator; // of a temporary
+  struct PtoBuffer *buffer; // of a temporary, whose observation it is
+  size_t place;             // among the unlisted areas, while it is one
+  const char *name;         // of its parameter, or NULL
+  PtoTaskId creator;        // of a temporary
   bool starts_undefined, is_result;
   Shadow bytes;
   Shadow lines; // which core has last written each cache line back
@@ -69,12 +71,17 @@ typedef struct RunChecker {
   })
   areas; // in the order of their addresses
   Area elsewhere;
+  // A task finds its temporaries through their buffers, so they are listed only once some search
+  // has failed.
+  VECTOR(Area *) unlisted;
+  atomic_bool has_unlisted;
   Past past;               // of all of those
   bool has_undefined;      // some have been stored to a result
   bool poisons;            // new temporaries are filled with POISON, by which unseen writes show
   struct Checker *storing; // those with a store under way, the latest first
   struct Checker *orchestration;
-  uintptr_t stack_top; // of the orchestration
+  struct TaskChecker *tasks; // one for each slot of the scheduler's ring
+  uintptr_t stack_top;       // of the orchestration
 } RunChecker;
 
 enum { POISON = 0xff }; // NaN, or -1
@@ -252,13 +259,14 @@ bool bounds_is_private(const PtoCore *core, Range range);
 // Appends "bytes 0 to 64 of 'x'". `core` may be NULL.
 void bounds_describe(const Core *core, Range range, PtoError *text);
 
-// global.c. Areas need the run's lock, but the orchestration, which alone changes their list, may
-// look one up without it.
+// global.c. Areas need the run's lock, but the orchestration, which alone adds and removes them,
+// may look one up without it while none is unlisted.
 
 Area *global_area(RunChecker *run, uintptr_t address);
-// `name` is a parameter's, or else `creator` has allocated it. NULL if memory has run out.
-Area *global_add_area(RunChecker *run, Range range, const char *name, PtoTaskId creator);
-void global_remove_area(RunChecker *run, uintptr_t address);
+// For a tensor's whole buffer. `name` is a parameter's, or NULL. NULL if memory has run out.
+Area *global_add_area(RunChecker *run, const PtoTensor *tensor, const char *name);
+void global_remove_area(RunChecker *run, Area *area);
+void global_destroy_areas(RunChecker *run);
 void global_aim(Visit *visit, uintptr_t address); // at the area there
 void global_describe(const Area *area, Range range, PtoError *text);
 // Around the stores of one step, the first under the lock that has recorded them.

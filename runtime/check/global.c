@@ -1,5 +1,6 @@
 // The buffers of a run, stores that may repeat another core's, and what the results end up holding.
 #include "check/checker.h"
+#include "task/workspace.h"
 #include "tile/fabric.h"
 
 typedef struct Listing Listing;
@@ -12,37 +13,86 @@ static size_t position(const RunChecker *run, uintptr_t address) {
   return first;
 }
 
-Area *global_area(RunChecker *run, uintptr_t address) {
+static Area *listed_area(RunChecker *run, uintptr_t address) {
   size_t at = position(run, address);
   bool found = at < run->areas.count && run->areas.items[at].area->range.begin <= address;
-  return found ? run->areas.items[at].area : &run->elsewhere;
+  return found ? run->areas.items[at].area : NULL;
 }
 
-Area *global_add_area(RunChecker *run, Range range, const char *name, PtoTaskId creator) {
-  Area *area = heap_take(&run->past.heap, sizeof *area);
-  size_t at = position(run, range.begin);
-  if (!area || !VECTOR_PUSH(&run->areas, (Listing){0})) return NULL;
+static bool list(RunChecker *run, Area *area) {
+  size_t at = position(run, area->range.begin);
+  if (!VECTOR_PUSH(&run->areas, (Listing){0})) return false;
   Listing *place = run->areas.items + at;
   memmove(place + 1, place, (run->areas.count - 1 - at) * sizeof *place);
-  *place = (Listing){range.end, area};
-  Shadow empty = {&run->past, .base = range.begin};
-  *area = (Area){range, name, creator, .bytes = empty, .lines = empty};
-  return area;
+  *place = (Listing){area->range.end, area};
+  return true;
 }
 
-void global_remove_area(RunChecker *run, uintptr_t address) {
-  Area *area = global_area(run, address);
-  if (area == &run->elsewhere) return;
-  size_t at = position(run, address);
-  memmove(run->areas.items + at, run->areas.items + at + 1,
-          (--run->areas.count - at) * sizeof(Listing));
+Area *global_area(RunChecker *run, uintptr_t address) {
+  Area *area = listed_area(run, address);
+  if (!area && run->has_unlisted) {
+    while (run->unlisted.count && list(run, run->unlisted.items[run->unlisted.count - 1]))
+      run->unlisted.count--;
+    if (run->unlisted.count) run->findings.exhausted = true;
+    else run->has_unlisted = false;
+    area = listed_area(run, address);
+  }
+  return area ? area : &run->elsewhere;
+}
+
+Area *global_add_area(RunChecker *run, const PtoTensor *tensor, const char *name) {
+  Area *area = heap_take(&run->past.heap, sizeof *area);
+  if (!area) return NULL;
+  Shadow empty = {&run->past, .base = tensor->address};
+  *area = (Area){{tensor->address, tensor->address + tensor->size},
+                 tensor->buffer,
+                 run->unlisted.count,
+                 name,
+                 tensor->creator,
+                 .bytes = empty,
+                 .lines = empty};
+  if (!area->buffer) return list(run, area) ? area : NULL;
+  if (!VECTOR_PUSH(&run->unlisted, area)) return NULL;
+  atomic_store_explicit(&run->has_unlisted, true, memory_order_relaxed);
+  return area->buffer->observation = area;
+}
+
+void global_remove_area(RunChecker *run, Area *area) {
+  Area **unlisted = run->unlisted.items;
+  if (area->place < run->unlisted.count && unlisted[area->place] == area) {
+    (unlisted[area->place] = unlisted[--run->unlisted.count])->place = area->place;
+  } else {
+    size_t at = position(run, area->range.begin);
+    memmove(run->areas.items + at, run->areas.items + at + 1,
+            (--run->areas.count - at) * sizeof(Listing));
+  }
+  area->buffer->observation = NULL;
   shadow_clear(&area->bytes);
   shadow_clear(&area->lines);
   heap_give(&run->past.heap, area, sizeof *area);
 }
 
+void global_destroy_areas(RunChecker *run) {
+  for (size_t i = 0; i < run->areas.count; i++)
+    if (run->areas.items[i].area->buffer) run->areas.items[i].area->buffer->observation = NULL;
+  for (size_t i = 0; i < run->unlisted.count; i++)
+    run->unlisted.items[i]->buffer->observation = NULL;
+  free(run->areas.items);
+  free((void *)run->unlisted.items);
+}
+
+static Area *area_for(const Visit *visit, uintptr_t address) {
+  const Task *task = visit->checker && visit->checker->core ? visit->checker->core->task : NULL;
+  for (int i = 0; task && i < task->tensor_count; i++) {
+    const PtoTensor *tensor = &task->tensors[i];
+    if (address - tensor->address < tensor->size && tensor->buffer && tensor->buffer->observation)
+      return tensor->buffer->observation;
+  }
+  return global_area(visit->run, address);
+}
+
 void global_aim(Visit *visit, uintptr_t address) {
-  visit->area = global_area(visit->run, address);
+  visit->area = area_for(visit, address);
   visit->shadow = &visit->area->bytes;
   int rank = pto_is_rank ? fabric_locate(address).rank : -1;
   visit->in_one_task = rank >= 0 && rank != pto_fabric.self.rank;

@@ -8,8 +8,8 @@ static bool add_edge(Graph *graph, PtoTaskId before) {
 }
 
 bool graph_add(Graph *graph, const TaskLabel *label, const IdList *before, bool is_awaited) {
-  bool added =
-      VECTOR_PUSH(&graph->nodes, (GraphNode){.label = *label, .first_edge = graph->edges.count});
+  bool added = VECTOR_PUSH(&graph->labels, *label) &&
+               VECTOR_PUSH(&graph->nodes, (GraphNode){.first_edge = graph->edges.count});
   for (size_t i = 0; added && i < before->count; i++) added = add_edge(graph, before->items[i]);
   if (added && graph->awaited) added = add_edge(graph, graph->awaited - 1);
   if (added && is_awaited) graph->awaited = label->id + 1;
@@ -53,6 +53,7 @@ bool graph_follows(Graph *graph, PtoTaskId task, PtoTaskId earlier) {
 
 void graph_destroy(Graph *graph) {
   free(graph->nodes.items);
+  free(graph->labels.items);
   free(graph->edges.items);
   free(graph->stack.items);
 }

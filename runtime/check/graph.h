@@ -7,7 +7,6 @@
 #include "task/task.h"
 
 typedef struct {
-  TaskLabel label;
   size_t first_edge;      // its edges end where the next node's begin
   uint64_t visited;       // by this search
   PtoTaskId follower;     // a task that is known to follow it, or 0
@@ -18,6 +17,7 @@ typedef struct {
 // Zeroed, it is empty.
 typedef struct {
   VECTOR(GraphNode) nodes;
+  VECTOR(TaskLabel) labels; // apart from the nodes, so that a search touches less
   IdList edges, stack;
   PtoTaskId awaited; // one more than the last task that the orchestration has waited for, or 0
   uint64_t search;

@@ -90,8 +90,10 @@ static void use_flag(Checker *checker, const PtoStep *step, bool sets) {
 
 void pipes_check_events(const Checker *checker, const PtoStep *step) {
   PtoUsage use;
-  const PtoTileType *type =
-      step->operands[0] && !checker->sequential ? pto_step_use(step, &use) : NULL;
+  if (checker->sequential || !step->operands[0] ||
+      !pto_instruction(step->call->opcode)->rules[checker->chip - pto_chips].events)
+    return;
+  const PtoTileType *type = pto_step_use(step, &use);
   PtoEvents used = type && type->has_rules ? pto_use_events(&use) : 0;
   for (int event = 0; used && event <= !!(step->traits & PTO_TWO_EVENTS); event++) {
     if (!(used & checker->pending[event])) continue;

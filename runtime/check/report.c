@@ -114,7 +114,7 @@ static void append_trouble(const Visit *visit, const Trouble *trouble, PtoSite s
 
 static void append_task(const Visit *visit, const Event *event, PtoError *text) {
   if (event->core == ORCHESTRATION) error_append(text, "the orchestration");
-  else label_append(text, &visit->run->graph.nodes.items[event->task].label);
+  else label_append(text, &visit->run->graph.labels.items[event->task]);
 }
 
 static void append_race(const Visit *visit, const Trouble *trouble, const Event *first,
@@ -142,7 +142,7 @@ static void append_race(const Visit *visit, const Trouble *trouble, const Event 
 
 // What a task has only declared is known by the task's kernel and line.
 static void set_party(const Visit *visit, FaultKey *key, int party, const Event *event) {
-  const TaskLabel *label = event->name ? NULL : &visit->run->graph.nodes.items[event->task].label;
+  const TaskLabel *label = event->name ? NULL : &visit->run->graph.labels.items[event->task];
   key->names[party] = label ? label->name : event->name;
   key->sites[party] = label ? (PtoSite){label->site.file, label->site.line} : event->site;
 }

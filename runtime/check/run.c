@@ -10,17 +10,12 @@ void run_init(RunChecker *run) {
   run->elsewhere.bytes.past = run->elsewhere.lines.past = &run->past;
 }
 
-static Range buffer_of(const PtoTensor *tensor) {
-  return (Range){tensor->address, tensor->address + tensor->size};
-}
-
 // Other ranks write to a window too, so what this one leaves there is not its last word.
 static bool add_arguments(RunChecker *run, const BoundArguments *arguments) {
   for (int i = 0; i < arguments->view.tensor_count; i++) {
     const PtoTensor *tensor = &arguments->tensors[i];
     if (tensor->read_only || !tensor->size) continue;
-    Area *area = global_add_area(run, buffer_of(tensor),
-                                 run_argument_name(run->scheduler, tensor->address), 0);
+    Area *area = global_add_area(run, tensor, run_argument_name(run->scheduler, tensor->address));
     if (!area) return false;
     area->is_result = fabric_locate(tensor->address).rank < 0;
   }
@@ -47,7 +42,7 @@ static bool watch_allocate(Observer *observer, const PtoTensor *tensor, bool is_
   if (!tensor->size) return true;
   if (run->poisons && !is_filled) memset(pointer_to(tensor->address), POISON, tensor->size);
   pthread_mutex_lock(&run->lock);
-  Area *area = global_add_area(run, buffer_of(tensor), NULL, tensor->creator);
+  Area *area = global_add_area(run, tensor, NULL);
   if (area) area->starts_undefined = !is_filled;
   pthread_mutex_unlock(&run->lock);
   return area;
@@ -56,7 +51,7 @@ static bool watch_allocate(Observer *observer, const PtoTensor *tensor, bool is_
 static void watch_recycle(Observer *observer, const PtoTensor *tensor) {
   RunChecker *run = (RunChecker *)observer;
   pthread_mutex_lock(&run->lock);
-  if (tensor->size) global_remove_area(run, tensor->address);
+  if (tensor->buffer->observation) global_remove_area(run, tensor->buffer->observation);
   pthread_mutex_unlock(&run->lock);
 }
 
@@ -85,7 +80,10 @@ static void watch_pause(Observer *observer) {
 
 void run_see(RunChecker *run, Range range, int how, const void *code) {
   Stream access = scalars_of_pointer(range, how, code);
+  bool locks = run->has_unlisted;
+  if (locks) pthread_mutex_lock(&run->lock);
   access.limits = global_area(run, range.begin)->range;
+  if (locks) pthread_mutex_unlock(&run->lock);
   Checker *checker = range_holds(access.limits, range) ? orchestration_of(run) : NULL;
   if (checker) scalars_add(checker, &access);
 }
@@ -116,10 +114,9 @@ static bool watch_order(Observer *observer, const TaskLabel *label, const IdList
 
 static bool watch_task(Observer *observer, Task *task) {
   RunChecker *run = (RunChecker *)observer;
-  TaskChecker *checker = task->observation = calloc(1, sizeof *checker);
-  if (!checker) return false;
-  checker->run = run;
-  pthread_mutex_init(&checker->lock, NULL);
+  if (!run->tasks && !(run->tasks = malloc(TASK_WINDOW * sizeof *run->tasks))) return false;
+  TaskChecker *checker = task->observation = &run->tasks[task - run->scheduler->ring];
+  *checker = (TaskChecker){.run = run, .lock = PTHREAD_MUTEX_INITIALIZER};
   return true;
 }
 
@@ -179,11 +176,9 @@ static void assume_declared(const Task *task) {
 }
 
 static void watch_release(Observer *observer, Task *task) {
-  TaskChecker *checker = task->observation;
-  if (task->started_units && !scheduler_failed(((RunChecker *)observer)->scheduler))
+  const RunChecker *run = (RunChecker *)observer;
+  if (run->poisons && task->started_units && !scheduler_failed(run->scheduler))
     assume_declared(task);
-  pthread_mutex_destroy(&checker->lock);
-  free(checker);
   task->observation = NULL;
 }
 
@@ -195,8 +190,9 @@ static bool watch_conclude(Observer *observer, PtoError *error) {
   global_check_results(run);
   run->findings.exhausted |= run->graph.exhausted;
   bool sound = findings_conclude(&run->findings, run->scheduler->program->name, error);
+  global_destroy_areas(run);
   past_destroy(&run->past);
-  free(run->areas.items);
+  free(run->tasks);
   graph_destroy(&run->graph);
   free(run->orchestration);
   return sound;

@@ -4,6 +4,7 @@
 #include "check/checker.h"
 #include "ptoc/pointers.h"
 #include "task/run.h"
+#include "tile/fabric.h"
 #include "tile/host.h"
 
 static void keep_inside(void *core, PtoStep *step) {
@@ -21,17 +22,22 @@ static bool is_without_rules(const PtoStep *step) {
   return false;
 }
 
+// Most steps have no bearing on ranks, signals or asynchronous copies.
+static bool comm_is_due(const Checker *checker, const PtoStep *step) {
+  return pto_fabric.capacity || checker->comm.copy_count || step->pipe == PTO_PIPE_S;
+}
+
 static void check(void *context, PtoStep *step) {
   Checker *checker = context;
   if (checker->is_unasked && is_without_rules(step)) return (void)(step->core->observer = NULL);
   if (checker->is_storing) global_end_stores(checker);
   if (step->call->opcode == PTO_OP_TASSIGN) return;
-  comm_check(checker, step);
+  if (comm_is_due(checker, step)) comm_check(checker, step);
   if (!scalars_step(checker, step)) {
     if (checker->scalars.stream_count) scalars_settle(checker);
     if (!pipes_step(checker, step) && !cores_step(checker, step)) access_step(checker, step);
   }
-  comm_record(checker, step);
+  if (comm_is_due(checker, step)) comm_record(checker, step);
 }
 
 static void begin_checking(Checker *checker, PtoCore *tiles) {

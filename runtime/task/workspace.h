@@ -12,6 +12,7 @@ typedef struct PtoBuffer {
   bool open;
   uint64_t position;   // among all the bytes that its run has allocated
   PtoTaskId users_end; // when closed: only tasks before this one can use it
+  void *observation;   // the observer's, which must leave it NULL when its run ends
   struct PtoBuffer *next;
 } PtoBuffer;
 
