@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from kernel import Kernel, Tile
+from kernel import Kernel, Scalar, Tile
 from numpy.testing import assert_array_equal
 from running import results, run
 
@@ -72,6 +72,15 @@ def test_an_assertion_stops_the_run(copy):
         doubled(longer, isa_root=copy)
 
 
+def test_an_assertion_that_is_known_to_be_faulty_is_left_out(copy, monkeypatch):
+    faulty = 'int dstValidRow = 1, srcValidCol = 2; PTO_ASSERT(dstValidRow == srcValidCol, "odd");'
+    edit(copy, "  vmul(", f"  {faulty} vmul(")
+    assert_array_equal(doubled(isa_root=copy), ROW * ROW)
+    monkeypatch.setenv("CXX", "clang++-22 -DPTO_KEEP_ERRATA")
+    with pytest.raises(pypto.Error, match="PTO_ASSERT: odd"):
+        doubled(isa_root=copy)
+
+
 def test_a5_is_checked_against_the_headers_and_runs_on_ours(copy):
     assert_array_equal(doubled(isa_root=copy, target="a5"), ROW + ROW)
     with pytest.raises(pypto.Error, match="a row must fill one register"):
@@ -96,6 +105,17 @@ def test_a_saved_program_is_built_again_and_left_as_it_was(copy, kernel, tmp_pat
     assert_array_equal(results(kernel, ROW, "--enable-insert-sync", "--save", saved), [ROW + ROW])
     assert_array_equal(results(saved, ROW, "--isa-root", copy), [ROW * ROW])
     assert_array_equal(results(saved, ROW), [ROW + ROW])
+
+
+def test_a_saved_kernel_has_the_view_that_the_chip_needs(tmp_path):
+    tiles = {"x": Tile("f32", (8, 64), (8, 9)), "a": Scalar("f32", "3.0")}
+    (tmp_path / "fill.pto").write_text(Kernel(tiles, ["texpands a > x"]).text("fill"))
+    given, saved = np.zeros((8, 9), np.float32), tmp_path / "saved"
+    results(tmp_path / "fill.pto", given, "--enable-insert-sync", "--save", saved)
+    assert "pto.subview" in (saved / "kernels/fill.pto").read_text()
+    assert_array_equal(
+        results(saved / "kernels/fill.pto", given, "--pto-level=level3"), [given + 3]
+    )
 
 
 def test_the_checker_sees_intrinsics(copy, kernel):

@@ -88,7 +88,7 @@ F(copy_gm_to_ubuf) F(copy_gm_to_ubuf_align_v2) F(copy_matrix_cc_to_cbuf) F(copy_
 F(copy_matrix_cc_to_ub) F(copy_ubuf_to_cbuf) F(copy_ubuf_to_gm) F(copy_ubuf_to_gm_align_v2)
 F(copy_ubuf_to_ubuf) F(create_cbuf_matrix) F(create_cbuf_matrix_bf16) F(img2colv2_cbuf_to_ca)
 F(load_cbuf_to_ca) F(load_cbuf_to_ca_mx) F(load_cbuf_to_ca_s4) F(load_cbuf_to_cb)
-F(load_cbuf_to_cb_mx) F(load_cbuf_to_cb_s4) F(mad) F(mad_mx)
+F(load_cbuf_to_cb_mx) F(load_cbuf_to_cb_s4) F(mad) F(mad_mx) F(__cce_pto_get_mx_scale_tile)
 // Registers
 F(get_coreid) F(get_vms4_sr) F(set_atomic_add) F(set_atomic_bf16) F(set_atomic_f16)
 F(set_atomic_f32) F(set_atomic_none) F(set_atomic_s16) F(set_atomic_s32) F(set_atomic_s8)
