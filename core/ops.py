@@ -11,7 +11,8 @@ For the op `pto_tile.load`, the header has:
     build_tile_load(b, type, .source = x, ...)     gives the result, or else the op
 
 Ops of one `cClass`, such as the rows of math.def, share the accessors and the builder of that name,
-and the builder takes the op's name first. MLIR's own dialects get no builders.
+and the builder takes the op's name first. MLIR's own dialects get no builders, and its tensor
+dialect is asked for as `mlir_tensor`.
 """
 
 import json
@@ -156,7 +157,7 @@ def _enum(record: Record) -> Iterator[str]:
 
 
 def header(dialect: str, records: Record) -> Iterator[str]:
-    prefix, done = dialect.removeprefix("pto_"), set()
+    prefix, dialect, done = dialect.removeprefix("pto_"), dialect.removeprefix("mlir_"), set()
     yield '#pragma once\n#include "ir/build.h"'
     for name in records["!instanceof"].get("CEnum", ()):
         yield from _enum(records[name])

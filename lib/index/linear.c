@@ -301,7 +301,7 @@ static Linear describe(Linears *linears, Op op, const Known *const *v, Symbol *s
   Range *range = &symbol->range, a = v[0]->range;
   if (is_memref_dim(op) || is_tensor_extent(op)) return *range = (Range){0, UINT32_MAX}, UNKNOWN;
   if (is_arith_index_cast(op) || is_arith_extsi(op)) // true becomes -1
-    return type_is(value_type(op_operand(op, 0)), PTO_BOOL) ? UNKNOWN : (*range = a, v[0]->form);
+    return type_is(value_type(arith_extsi_in(op)), PTO_BOOL) ? UNKNOWN : (*range = a, v[0]->form);
   if (!v[1]) return UNKNOWN;
   const Linear *x = &v[0]->form, *y = &v[1]->form;
   Range b = v[1]->range;

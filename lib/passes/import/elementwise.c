@@ -134,9 +134,9 @@ static Tensor is_nan(Importer *im, Op op, const Tensor *x, const char *detail) {
   return compare(im, *x, "ne", *x);
 }
 
-static Tensor against_infinity(Importer *im, Op op, const Tensor *x, const char *predicate) {
-  (void)op;
-  return compare(im, unary(im, "abs", *x), predicate, number(im, x->elem, INFINITY));
+static Tensor is_infinite(Importer *im, Op op, const Tensor *x, const char *detail) {
+  (void)op, (void)detail;
+  return compare(im, unary(im, "abs", *x), "eq", number(im, x->elem, INFINITY));
 }
 
 // clang-format off
@@ -168,12 +168,12 @@ static const struct {
     {ARITH_FPTOSI, convert, ""},                {ARITH_FPTOUI, convert, "to"},
     {ARITH_INDEX_CAST, convert, ""},            {ARITH_INDEX_CASTUI, convert, "from"},
     {ARITH_TRUNCI, convert, ""},
-    {"math.absf", direct, "abs"},                 {"math.absi", direct, "abs"},
-    {"math.powf", direct, "pow"},                 {"math.fpowi", integer_power, ""},
-    {"math.roundeven", direct, "round"},          {"math.round", direct, "round_away"},
-    {"math.fma", multiply_add, ""},               {"math.clampf", clamp, ""},
-    {"math.isinf", against_infinity, "eq"},       {"math.isfinite", against_infinity, "lt"},
-    {"math.isnan", is_nan, ""},
+    {MATH_ABSF, direct, "abs"},                 {MATH_ABSI, direct, "abs"},
+    {MATH_POWF, direct, "pow"},                 {MATH_FPOWI, integer_power, ""},
+    {MATH_ROUNDEVEN, direct, "round"},          {MATH_ROUND, direct, "round_away"},
+    {MATH_FMA, multiply_add, ""},               {MATH_CLAMPF, clamp, ""},
+    {MATH_ISINF, is_infinite, ""},              {MATH_ISFINITE, direct, "isfinite"},
+    {MATH_ISNAN, is_nan, ""},
 };
 // clang-format on
 

@@ -2,6 +2,11 @@
 #ifndef PTO_PASSES_IMPORT_IMPORT_H
 #define PTO_PASSES_IMPORT_IMPORT_H
 
+#include "ops/affine.h"
+#include "ops/cf.h"
+#include "ops/linalg.h"
+#include "ops/math.h"
+#include "ops/mlir_tensor.h"
 #include "passes/import/tensors.h"
 
 // Whether any op in `root` is one to import.

@@ -88,12 +88,11 @@ static const Value *branch_sizes(Importer *im, Op branch, Value yes, Value no) {
 static bool repeats_nothing(Importer *im, Op branch, Value yes, Value no) {
   Op test = value_def(scf_if_condition(branch)), copy = value_def(yes);
   if (!is_arith_cmpi(test) || op_int_attr(test, "predicate", 0) != CMP_EQ ||
-      !value_is(arith_cmpi_rhs(test), 1) || !op_is(copy, "linalg.generic") ||
-      op_operand_count(copy) != 2 || !SAME(op_operand(copy, 0), no) ||
-      value_is_inside(no, branch) ||
-      !SAME(op_operand(block_terminator(op_body(copy, 0)), 0), block_arg(op_body(copy, 0), 0)))
+      !value_is(arith_cmpi_rhs(test), 1) || !is_linalg_generic(copy) ||
+      op_operand_count(copy) != 2 || !SAME(group_only(linalg_generic_inputs(copy)), no) ||
+      value_is_inside(no, branch) || !SAME(yielded(copy, 0, 0), block_arg(op_body(copy, 0), 0)))
     return false;
-  Attr maps = op_attr(copy, "indexing_maps");
+  Attr maps = linalg_generic_indexing_maps(copy);
   MlirAffineMap read = mlirAffineMapAttrGetValue(mlirArrayAttrGetElement(maps, 0));
   Tensor from = tensor_of(im, no), to = tensor_of(im, yes);
   bool same = mlirAffineMapIsIdentity(mlirAffineMapAttrGetValue(mlirArrayAttrGetElement(maps, 1)));
@@ -110,7 +109,7 @@ static void import_block(Importer *im, Block block, OpVec *dead);
 
 static bool has_effects(Op branch) {
   FOR_NESTED(op, branch)
-    if (op_is(op, "cf.assert") || uses_contents(op)) return true;
+    if (is_cf_assert(op) || uses_contents(op)) return true;
   return false;
 }
 

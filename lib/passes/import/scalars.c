@@ -10,23 +10,23 @@ static Value arith(Importer *im, const char *name, Type type, Values operands) {
 }
 
 static Value size(Importer *im, Op op) {
-  Tensor t = tensor_of(im, op_operand(op, 0));
+  Tensor t = tensor_of(im, mlir_tensor_dim_source(op));
   int64_t axis;
-  if (value_constant(op_operand(op, 1), &axis) && axis >= 0 && axis < t.rank)
+  if (value_constant(mlir_tensor_dim_index(op), &axis) && axis >= 0 && axis < t.rank)
     return t.axes[axis].size;
   refuse(im, "its axis must be a constant below %d", t.rank);
-  return op_operand(op, 1);
+  return mlir_tensor_dim_index(op);
 }
 
 static Value rank(Importer *im, Op op) {
-  return index_const(im->b, tensor_of(im, op_operand(op, 0)).rank);
+  return index_const(im->b, tensor_of(im, mlir_tensor_rank_tensor(op)).rank);
 }
 
 static Value element(Importer *im, Op op) {
-  Tensor t = tensor_of(im, op_operand(op, 0));
+  Tensor t = tensor_of(im, mlir_tensor_extract_tensor(op));
   Value source = materialize(im, t), zero = index_const(im->b, 0);
   Values offsets =
-      t.rank ? group_values(im->b->arena, (Group){op, 1, t.rank}) : values_at(&zero, 1);
+      t.rank ? group_values(im->b->arena, mlir_tensor_extract_indices(op)) : values_at(&zero, 1);
   bool real = type_is_float(t.elem);
   Type wanted = value_type(op_result(op, 0));
   Value read =
@@ -51,29 +51,29 @@ static Value evaluate(Importer *im, Op op, MlirAffineMap map, MlirAffineExpr e) 
 }
 
 static Value affine(Importer *im, Op op) {
-  MlirAffineMap map = mlirAffineMapAttrGetValue(op_attr(op, "map"));
+  MlirAffineMap map = mlirAffineMapAttrGetValue(affine_apply_map(op));
   Value result = evaluate(im, op, map, mlirAffineMapGetResult(map, 0));
   for (intptr_t i = 1; i < mlirAffineMapGetNumResults(map); i++)
-    result = (op_is(op, "affine.min") ? index_min : index_max)(
+    result = (is_affine_min(op) ? index_min : index_max)(
         im->b, result, evaluate(im, op, map, mlirAffineMapGetResult(map, i)));
   return result;
 }
 
 // Its text stays text: a `{}` there stands for no value.
 static void require(Importer *im, Op op, Value condition) {
-  char *message = arena_printf(im->b->arena, "%s", op_string_attr(op, "msg"));
+  char *message = arena_printf(im->b->arena, "%s", cf_assert_msg(op));
   for (char *braces; (braces = strstr(message, "{}"));) braces[0] = '(', braces[1] = ')';
   build_require(im->b, condition, message, NO_VALUES);
 }
 
 static Value assertion(Importer *im, Op op) {
-  require(im, op, op_operand(op, 0));
+  require(im, op, cf_assert_arg(op));
   return (Value){0};
 }
 
 void import_assertion_in_body(Importer *im, Op op) {
   Builder *b = im->b;
-  Tensor least = cast(im, tensor_of(im, op_operand(op, 0)), dtype_type(b->context, PTO_I32));
+  Tensor least = cast(im, tensor_of(im, cf_assert_arg(op)), dtype_type(b->context, PTO_I32));
   AxisSet varying = varying_axes(&least);
   FOR_AXES(axis, varying) least = reduce(im, "amin", least, axis);
   least.rank = 0;
@@ -89,9 +89,9 @@ bool import_scalar_op(Importer *im, Op op) {
   static const struct {
     const char *name;
     Value (*import)(Importer *im, Op op);
-  } rows[] = {{"tensor.dim", size},     {"tensor.rank", rank},  {"tensor.extract", element},
-              {"affine.apply", affine}, {"affine.min", affine}, {"affine.max", affine},
-              {"cf.assert", assertion}};
+  } rows[] = {{MLIR_TENSOR_DIM, size}, {MLIR_TENSOR_RANK, rank}, {MLIR_TENSOR_EXTRACT, element},
+              {AFFINE_APPLY, affine},  {AFFINE_MIN, affine},     {AFFINE_MAX, affine},
+              {CF_ASSERT, assertion}};
   Value result = {0};
   size_t row = 0;
   while (row < COUNT(rows) && !op_is(op, rows[row].name)) row++;

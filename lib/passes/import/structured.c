@@ -112,7 +112,7 @@ static int reduction_of(const Nest *n, Op op, int *out_side) {
     int index = n->input_count + use_index(mlirValueGetFirstUse(result));
     if (index >= block_arg_count(n->body) || !SAME(value_only_user(block_arg(n->body, index)), op))
       return -1;
-    *out_side = SAME(op_operand(op, 0), block_arg(n->body, index));
+    *out_side = use_index(mlirValueGetFirstUse(block_arg(n->body, index))) == 0;
     return row;
   }
   return -1;
@@ -143,7 +143,7 @@ static void drop_unused_outputs(const Nest *n) {
   Map needed = {0};
   OpVec ops = {0};
   for (Op op = block_first(n->body); !SAME(op, yield); op = op_next(op)) {
-    if (op_is(op, "cf.assert")) mark_needed(n, &needed, op_operand(op, 0));
+    if (is_cf_assert(op)) mark_needed(n, &needed, cf_assert_arg(op));
     else if (op_result_count(op) == 1 && !op_region_count(op)) VEC_PUSH(b->arena, &ops, op);
     else return; // it is refused
   }
@@ -258,9 +258,10 @@ static bool contract_product(const Nest *n, Op product, Tensor *out) {
 
 static Tensor run_op(const Nest *n, Op op) {
   Importer *im = n->im;
-  if (op_is(op, "linalg.index")) return loop_index(n, (int)op_int_attr(op, "dim", 0));
+  if (is_linalg_index(op))
+    return loop_index(n, (int)mlirIntegerAttrGetValueInt(linalg_index_dim(op)));
   const Tensor *operands = operands_of(im, op);
-  if (op_is(op, "tensor.extract")) return look_up(im, operands[0], operands + 1);
+  if (is_mlir_tensor_extract(op)) return look_up(im, operands[0], operands + 1);
   int side, row = n->reduced & ~n->stepped ? reduction_of(n, op, &side) : -1;
   if (row < 0) return import_elementwise(im, op, operands);
   Tensor pair[2] = {operands[0], operands[1]};
@@ -290,8 +291,8 @@ static void run_body(Nest *n) {
       bind(im, block_arg(n->body, i), into_loops(n, &n->operands[i]));
   Op yield = block_terminator(n->body);
   for (Op op = block_first(n->body); !SAME(op, yield) && !im->failed; op = op_next(op)) {
-    if (op_is(n->op, "linalg.generic")) im->op = op; // a named op's body has no lines
-    if (op_is(op, "cf.assert")) import_assertion_in_body(im, op);
+    if (is_linalg_generic(n->op)) im->op = op; // a named op's body has no lines
+    if (is_cf_assert(op)) import_assertion_in_body(im, op);
     else if (op_result_count(op) != 1 || op_region_count(op)) refuse_unknown(im, op);
     else if (!try_contraction(n, op)) bind(im, op_result(op, 0), run_op(n, op));
   }
@@ -345,7 +346,7 @@ static void import_structured(Importer *im, Op op, Attr maps) {
       else if (i >= n.input_count) refine(im, &n.operands[i].tensor, d, axis_fixed(im, 1));
       n.operands[i].axes[d] = n.operands[i].tensor.axes[d];
     }
-  if (op_is(op, "linalg.generic") && op_result_count(op) > 1) drop_unused_outputs(&n);
+  if (is_linalg_generic(op) && op_result_count(op) > 1) drop_unused_outputs(&n);
   choose_stepped(&n);
   if (!im->failed) run_loops(&n, n.stepped);
   for (int i = n.input_count; i < n.count; i++)
@@ -368,8 +369,8 @@ void import_linalg_op(Importer *im, Op op) {
   Attr maps = mlirLinalgGetIndexingMapsAttribute(op);
   if (!op_result_count(op)) refuse(im, "it works on buffers, and must work on tensors");
   else if (maps.ptr) import_structured(im, op, maps);
-  else if (!op_is(op, "linalg.softmax")) refuse_unknown(im, op);
+  else if (!is_linalg_softmax(op)) refuse_unknown(im, op);
   else
     bind(im, op_result(op, 0),
-         softmax(im, tensor_of(im, op_operand(op, 0)), (int)op_int_attr(op, "dimension", 0)));
+         softmax(im, tensor_of(im, linalg_softmax_input(op)), (int)linalg_softmax_dimension(op)));
 }

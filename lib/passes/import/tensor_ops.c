@@ -7,15 +7,18 @@ typedef struct {
   int count;
 } Indices;
 
-// Numbers are listed in an attribute, where DYNAMIC stands for the operand at `*next`.
-static Indices read_indices(Importer *im, Op op, const char *attribute, int *next) {
-  Indices list = {0};
-  list.count = op_ints_attr(op, attribute, list.given, MAX_AXES);
-  for (int d = 0; d < list.count; d++)
+// Numbers are listed in an attribute, where DYNAMIC stands for the next of the operands.
+static Indices read_indices(Importer *im, Attr numbers, Group operands) {
+  Indices list = {.count = (int)mlirDenseArrayGetNumElements(numbers)};
+  for (int d = 0, next = 0; d < list.count; d++) {
+    list.given[d] = mlirDenseI64ArrayGetElement(numbers, d);
     list.at[d] =
-        list.given[d] == DYNAMIC ? op_operand(op, (*next)++) : index_const(im->b, list.given[d]);
+        list.given[d] == DYNAMIC ? group_at(operands, next++) : index_const(im->b, list.given[d]);
+  }
   return list;
 }
+#define INDICES(im, op, kind, list)                                                                \
+  read_indices(im, mlir_tensor_##kind##_static_##list(op), mlir_tensor_##kind##_##list(op))
 
 static Tensor reshape_to(Importer *im, Tensor t, const Value *sizes, int rank) {
   Axis axes[MAX_AXES];
@@ -25,7 +28,7 @@ static Tensor reshape_to(Importer *im, Tensor t, const Value *sizes, int rank) {
 
 static Type result_type(Op op) { return value_type(op_result(op, 0)); }
 static int result_rank(Op op) { return (int)mlirShapedTypeGetRank(result_type(op)); }
-static Tensor operand(Importer *im, Op op, int i) { return tensor_of(im, op_operand(op, i)); }
+static Tensor source(Importer *im, Op op) { return tensor_of(im, source_of(op)); }
 
 // The operands from `next` on are the result's dynamic sizes.
 static Tensor filled(Importer *im, Op op, Tensor t, int next) {
@@ -41,21 +44,20 @@ static Tensor empty(Importer *im, Op op) {
   return filled(im, op, number(im, element_for(result_type(op)), 0), 0);
 }
 
-static Tensor splat(Importer *im, Op op) { return filled(im, op, operand(im, op, 0), 1); }
-
-static Tensor same(Importer *im, Op op) { return operand(im, op, 0); }
+static Tensor splat(Importer *im, Op op) {
+  return filled(im, op, source(im, op), MLIR_TENSOR_SPLAT_DYNAMICSIZES);
+}
 
 static Tensor expand_shape(Importer *im, Op op) {
-  int next = 1;
-  Indices sizes = read_indices(im, op, "static_output_shape", &next);
-  return reshape_to(im, operand(im, op, 0), sizes.at, sizes.count);
+  Indices sizes = INDICES(im, op, expand_shape, output_shape);
+  return reshape_to(im, source(im, op), sizes.at, sizes.count);
 }
 
 static Tensor collapse_shape(Importer *im, Op op) {
-  Tensor t = operand(im, op, 0);
+  Tensor t = source(im, op);
   Value sizes[MAX_AXES];
   for (int d = 0, next = 0; d < result_rank(op); d++) {
-    Attr group = mlirArrayAttrGetElement(op_attr(op, "reassociation"), d);
+    Attr group = mlirArrayAttrGetElement(mlir_tensor_collapse_shape_reassociation(op), d);
     sizes[d] = index_const(im->b, 1);
     for (intptr_t left = mlirArrayAttrGetNumElements(group); left--;)
       sizes[d] = index_mul(im->b, sizes[d], t.axes[next++].size);
@@ -69,7 +71,7 @@ static Value listed_size(Importer *im, Op list, int axis) {
     Attr size = mlirElementsAttrGetValue(values, 1, &(uint64_t){(uint64_t)axis});
     return index_const(im->b, mlirIntegerAttrGetValueInt(size));
   }
-  if (!op_is(list, "tensor.from_elements")) {
+  if (!is_mlir_tensor_from_elements(list)) {
     refuse(im, "its shape must be a constant, or tensor.from_elements");
     return index_const(im->b, 1);
   }
@@ -82,18 +84,18 @@ static Tensor reshape_by_list(Importer *im, Op op) {
   Value sizes[MAX_AXES];
   for (int d = 0; d < result_rank(op); d++) {
     int64_t dim = mlirShapedTypeGetDimSize(result_type(op), d);
-    sizes[d] =
-        dim == DYNAMIC ? listed_size(im, value_def(op_operand(op, 1)), d) : index_const(im->b, dim);
+    sizes[d] = dim == DYNAMIC ? listed_size(im, value_def(mlir_tensor_reshape_shape(op)), d)
+                              : index_const(im->b, dim);
   }
-  return reshape_to(im, operand(im, op, 0), sizes, result_rank(op));
+  return reshape_to(im, source(im, op), sizes, result_rank(op));
 }
 
 static Tensor extract_slice(Importer *im, Op op) {
-  int next = 1, order[MAX_AXES], kept = 0;
-  Indices offsets = read_indices(im, op, "static_offsets", &next);
-  Indices sizes = read_indices(im, op, "static_sizes", &next);
-  Indices steps = read_indices(im, op, "static_strides", &next);
-  Tensor t = operand(im, op, 0);
+  int order[MAX_AXES], kept = 0;
+  Indices offsets = INDICES(im, op, extract_slice, offsets);
+  Indices sizes = INDICES(im, op, extract_slice, sizes);
+  Indices steps = INDICES(im, op, extract_slice, strides);
+  Tensor t = source(im, op);
   for (int d = 0; d < t.rank; d++) {
     t = slice_axis(im, t, d, offsets.at[d], steps.at[d], axis_sized(sizes.at[d]));
     if (kept < result_rank(op) && sizes.given[d] == mlirShapedTypeGetDimSize(result_type(op), kept))
@@ -103,14 +105,14 @@ static Tensor extract_slice(Importer *im, Op op) {
 }
 
 static Tensor insert_slice(Importer *im, Op op) {
-  int next = 2;
-  Indices offsets = read_indices(im, op, "static_offsets", &next);
-  Indices sizes = read_indices(im, op, "static_sizes", &next);
-  Indices steps = read_indices(im, op, "static_strides", &next);
+  Indices offsets = INDICES(im, op, insert_slice, offsets);
+  Indices sizes = INDICES(im, op, insert_slice, sizes);
+  Indices steps = INDICES(im, op, insert_slice, strides);
   for (int d = 0; d < steps.count; d++)
     if (!value_is(steps.at[d], 1) && !value_is(sizes.at[d], 1)) refuse(im, "its strides must be 1");
-  Tensor part = reshape_to(im, operand(im, op, 0), sizes.at, sizes.count);
-  return paste(im, operand(im, op, 1), part, values_at(offsets.at, offsets.count));
+  Tensor part = reshape_to(im, source(im, op), sizes.at, sizes.count);
+  return paste(im, tensor_of(im, mlir_tensor_insert_slice_dest(op)), part,
+               values_at(offsets.at, offsets.count));
 }
 
 static Tensor one_element(Importer *im, Tensor t, int rank) {
@@ -119,19 +121,17 @@ static Tensor one_element(Importer *im, Tensor t, int rank) {
 }
 
 static Tensor insert(Importer *im, Op op) {
-  Tensor whole = operand(im, op, 1);
-  return paste(im, whole, one_element(im, operand(im, op, 0), whole.rank),
-               group_values(im->b->arena, (Group){op, 2, whole.rank}));
+  Tensor whole = tensor_of(im, mlir_tensor_insert_dest(op));
+  return paste(im, whole, one_element(im, source(im, op), whole.rank),
+               group_values(im->b->arena, mlir_tensor_insert_indices(op)));
 }
 
 static Tensor pad(Importer *im, Op op) {
-  Value filler = op_operand(block_terminator(op_body(op, 0)), 0);
+  Value filler = yielded(op, 0, 0);
   if (value_is_inside(filler, op) && !is_arith_constant(value_def(filler)))
     refuse(im, "it must pad with one value");
-  int next = 1;
-  Indices low = read_indices(im, op, "static_low", &next);
-  Indices high = read_indices(im, op, "static_high", &next);
-  Tensor part = operand(im, op, 0), whole = tensor_of(im, filler);
+  Indices low = INDICES(im, op, pad, low), high = INDICES(im, op, pad, high);
+  Tensor part = source(im, op), whole = tensor_of(im, filler);
   whole.rank = part.rank;
   for (int d = 0; d < whole.rank; d++)
     whole.axes[d] =
@@ -155,7 +155,7 @@ static Tensor join(Importer *im, const Tensor *parts, int count, int axis) {
 }
 
 static Tensor concat(Importer *im, Op op) {
-  return join(im, operands_of(im, op), op_operand_count(op), (int)op_int_attr(op, "dim", 0));
+  return join(im, operands_of(im, op), op_operand_count(op), (int)mlir_tensor_concat_dim(op));
 }
 
 static Tensor from_elements(Importer *im, Op op) {
@@ -163,9 +163,10 @@ static Tensor from_elements(Importer *im, Op op) {
   Tensor shaped = empty(im, op), *parts = ARENA_NEW(im->b->arena, Tensor, count);
   // A list of sizes stays on the host.
   Op user = value_only_user(op_result(op, 0));
-  if (!count || (op_is(user, "tensor.reshape") && SAME(op_operand(user, 1), op_result(op, 0))))
+  if (!count ||
+      (is_mlir_tensor_reshape(user) && SAME(mlir_tensor_reshape_shape(user), op_result(op, 0))))
     return shaped;
-  for (int i = 0; i < count; i++) parts[i] = one_element(im, operand(im, op, i), 1);
+  for (int i = 0; i < count; i++) parts[i] = one_element(im, tensor_of(im, op_operand(op, i)), 1);
   return reshape(im, count == 1 ? *parts : join(im, parts, count, 0), shaped.axes, shaped.rank);
 }
 
@@ -174,18 +175,18 @@ Tensor import_tensor_op(Importer *im, Op op) {
     const char *name;
     Tensor (*import)(Importer *im, Op op);
   } rows[] = {
-      {"tensor.empty", empty},
-      {"tensor.splat", splat},
-      {"tensor.cast", same},
-      {"tensor.expand_shape", expand_shape},
-      {"tensor.collapse_shape", collapse_shape},
-      {"tensor.reshape", reshape_by_list},
-      {"tensor.extract_slice", extract_slice},
-      {"tensor.insert_slice", insert_slice},
-      {"tensor.insert", insert},
-      {"tensor.pad", pad},
-      {"tensor.concat", concat},
-      {"tensor.from_elements", from_elements},
+      {MLIR_TENSOR_EMPTY, empty},
+      {MLIR_TENSOR_SPLAT, splat},
+      {MLIR_TENSOR_CAST, source},
+      {MLIR_TENSOR_EXPAND_SHAPE, expand_shape},
+      {MLIR_TENSOR_COLLAPSE_SHAPE, collapse_shape},
+      {MLIR_TENSOR_RESHAPE, reshape_by_list},
+      {MLIR_TENSOR_EXTRACT_SLICE, extract_slice},
+      {MLIR_TENSOR_INSERT_SLICE, insert_slice},
+      {MLIR_TENSOR_INSERT, insert},
+      {MLIR_TENSOR_PAD, pad},
+      {MLIR_TENSOR_CONCAT, concat},
+      {MLIR_TENSOR_FROM_ELEMENTS, from_elements},
   };
   for (size_t i = 0; i < COUNT(rows); i++)
     if (op_is(op, rows[i].name)) return rows[i].import(im, op);
