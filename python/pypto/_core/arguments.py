@@ -2,7 +2,6 @@
 
 import contextvars
 import functools
-import importlib
 import struct
 import sys
 from collections.abc import Callable, Sequence
@@ -13,7 +12,7 @@ import numpy as np
 import _ptoc
 
 from . import source
-from .dtypes import HOST_DTYPES, RUNTIME_CODES, DataType
+from .dtypes import HOST_DTYPES, HOST_NAMES, RUNTIME_CODES, DataType, numpy_type
 from .errors import ArgumentError, Error
 
 HostTensor: TypeAlias = tuple[int, Sequence[int], int, bool]  # dtype code, shape, address, writable
@@ -32,13 +31,18 @@ class Remote:
     worker: Any = None  # that holds it
 
 
-def filled(shape: Sequence[int], dtype: DataType, value: float, others: Sequence[Any]) -> Any:
+def empty(shape: Sequence[int], dtype: DataType, others: Sequence[Any]) -> Any:
     """A NumPy array beside NumPy's arrays, and otherwise a torch tensor."""
-    name = next(name for name, known in HOST_DTYPES.items() if known is dtype)
     if "torch" not in sys.modules or any(isinstance(other, np.ndarray) for other in others):
-        return np.full(shape, value, name)
-    torch = importlib.import_module("torch")
-    return torch.full(shape, value, dtype=getattr(torch, name))
+        return np.empty(shape, numpy_type(dtype))
+    torch = sys.modules["torch"]
+    return torch.empty(shape, dtype=getattr(torch, HOST_NAMES[dtype]), device="cpu")
+
+
+def filled(shape: Sequence[int], dtype: DataType, value: float, others: Sequence[Any]) -> Any:
+    result = empty(shape, dtype, others)
+    result[...] = value
+    return result
 
 
 def _learn_code(dtype: object, name: str) -> int:

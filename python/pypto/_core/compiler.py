@@ -7,8 +7,9 @@ from pathlib import Path
 
 import _ptoc
 
+from . import ir
 from .arguments import HostTensor
-from .errors import CompileWarning, Diagnostic, from_diagnostics
+from .errors import CompileWarning, Diagnostic
 from .monitor import Monitor
 from .options import Options
 from .settings import CompStage
@@ -71,7 +72,7 @@ def run(
     Passes are verified on `hosts`, and `observe` gets what was observed, even after an error.
     """
     try:
-        with Monitor(name, options) as monitor:
+        with ir.reported(), Monitor(name, options) as monitor:
             found = module.compile(
                 os.fsencode(directory),
                 options.target,
@@ -84,8 +85,6 @@ def run(
                 options.value("pass_verify_error_tol"),
                 monitor,
             )
-    except _ptoc.Diagnostics as diagnostics:
-        raise from_diagnostics(diagnostics.args[0]) from None
     finally:
         if observe and (record := directory / "observed.f64").exists():
             observe(record.read_bytes())
@@ -97,10 +96,8 @@ def run(
 
 def assemble(module: _ptoc.Module) -> str:
     """The tile C++ of a module of the pto dialect. Spends the module."""
-    try:
+    with ir.reported():
         return module.assemble()
-    except _ptoc.Diagnostics as diagnostics:
-        raise from_diagnostics(diagnostics.args[0]) from None
 
 
 def _keep_dumps(folder: Path, wanted: Sequence[str]) -> list[Diagnostic]:

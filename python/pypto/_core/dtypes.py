@@ -1,6 +1,9 @@
 """Element types."""
 
 import enum
+from typing import Any
+
+import numpy as np
 
 from .machine import ELEMENTS
 
@@ -63,5 +66,12 @@ BY_ELEMENT = {dtype.element: dtype for dtype in DataType}
 # The types that kernels take.
 _TAKEN = {BY_ELEMENT[row.mlir]: row for row in ELEMENTS.values() if row.numpy and row.name != "f64"}
 HOST_DTYPES = {row.numpy: dtype for dtype, row in _TAKEN.items()}
+HOST_NAMES = {dtype: name for name, dtype in HOST_DTYPES.items()}
 RUNTIME_CODES = {dtype: row.code for dtype, row in _TAKEN.items()}
 BY_RUNTIME_CODE = {code: dtype for dtype, code in RUNTIME_CODES.items()}
+
+
+def numpy_type(dtype: DataType) -> "np.dtype[Any]":
+    if not hasattr(np, HOST_NAMES[dtype]):
+        import ml_dtypes  # noqa: F401  (teaches NumPy the names of its types)
+    return np.dtype(HOST_NAMES[dtype])

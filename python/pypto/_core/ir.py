@@ -165,7 +165,7 @@ class Builder:
     def argument(self, type: Type, name: str | None) -> Value:
         """Adds an argument to the current block."""
         block = self._blocks[-1]
-        with _reported():
+        with reported():
             handle = self._module.add_argument(block.handle, str(type), _place(self.location, name))
         return Value(handle, type, block, self.location)
 
@@ -197,7 +197,7 @@ class Builder:
         for region in regions:
             region.owned = False
             block.removable += region.removable
-        with _reported():
+        with reported():
             op = module.append(
                 block.handle,
                 op_name,
@@ -291,7 +291,8 @@ def _place(location: Location, name: str | None) -> tuple[bytes, int, int, str |
 
 
 @contextlib.contextmanager
-def _reported() -> Iterator[None]:
+def reported() -> Iterator[None]:
+    """Raises the compiler's diagnostics as errors at the user's lines."""
     try:
         yield
     except _ptoc.Diagnostics as diagnostics:

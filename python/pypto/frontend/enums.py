@@ -56,7 +56,7 @@ class ReLuType(enum.Enum):
 
 
 class TransMode(enum.Enum):
-    """How a matrix product rounds FP32 operands to TF32."""
+    """How a matmul rounds FP32 operands to TF32."""
 
     CAST_NONE = 0  # it does not
     CAST_RINT = 1

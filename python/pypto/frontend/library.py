@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from types import FunctionType
 from typing import Any, NamedTuple
@@ -21,7 +20,6 @@ from .kernel import Kernel
 from .shaping import move
 from .tensor import Annotation
 
-_HOST_NAMES = {dtype: name for name, dtype in HOST_DTYPES.items()}
 _LEADING = "..."
 
 _Header = tuple[DataType, Sequence[Any]]  # a tensor's dtype and shape
@@ -67,15 +65,6 @@ def _require_now(condition: object, message: str, *shown: object) -> None:
 
 def _listed(results: Any) -> list[Any]:
     return list(results) if isinstance(results, tuple) else [] if results is None else [results]
-
-
-def _allocate(like: Any, dtype: DataType, shape: Sequence[int]) -> Any:
-    if isinstance(like, np.ndarray):
-        import ml_dtypes  # noqa: F401  (teaches NumPy the names of its types)
-
-        return np.empty(shape, _HOST_NAMES[dtype])
-    torch = sys.modules["torch"]
-    return torch.empty(shape, dtype=getattr(torch, _HOST_NAMES[dtype]), device=like.device)
 
 
 class _Whole(Kernel):
@@ -201,7 +190,7 @@ class Operation(Opaque):
                 _require_now(is_size, "{}: '{}' wants a size, not {!r}", self.name, axis, size)
             dtype = form.dtype or headers[first][0]
             if out is None:
-                outputs.append(_allocate(tensors[first], dtype, shape))
+                outputs.append(arguments.empty(shape, dtype, [tensors[first]]))
             else:
                 self._check_output(outputs[at], dtype, shape)
             ranks[name] = len(shape)

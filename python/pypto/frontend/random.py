@@ -25,18 +25,17 @@ def _words(function: str, name: str, given: object, count: int) -> list[int]:
     return [word - (word >= 1 << 63) * (1 << 64) for word in words]
 
 
-def _distribution(name: str) -> _Draw:
+def _distribution(name: str, is_normal: bool) -> _Draw:
     def draw(shape: _Ints, key: _Ints, counter: _Ints, alg: _Ints, dtype: DataType) -> Tensor:
         if _words(name, "alg", alg, 1) not in ([1], [3]):
             raise UnsupportedError(f"{name}: alg={alg} is not supported; use [1], Philox")
         [seed], first = _words(name, "key", key, 1), _words(name, "counter", counter, 2)
         type = tensor_type(size_list(shape, name), dtype)
-        return compute_all("random", [], [type], key=seed, counter=first, normal=name == "normal")[
-            0
-        ]
+        [drawn] = compute_all("random", [], [type], key=seed, counter=first, normal=is_normal)
+        return drawn
 
     draw.__name__ = draw.__qualname__ = name
     return draw
 
 
-uniform, normal = map(_distribution, ["uniform", "normal"])
+uniform, normal = _distribution("uniform", False), _distribution("normal", True)

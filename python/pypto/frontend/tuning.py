@@ -23,7 +23,7 @@ def get_vec_tile_shapes() -> list[int]:
 def set_cube_tile_shapes(
     m: Sequence[int], k: Sequence[int], n: Sequence[int], enable_split_k: bool = False
 ) -> None:
-    """Sets the [L0, L1] tile sizes of the matrix products that follow."""
+    """Sets the [L0, L1] tile sizes of the matmuls that follow."""
     options.set_options(cube_tile_shapes=(m, k, n), enable_split_k=enable_split_k)
 
 
@@ -35,7 +35,7 @@ def get_cube_tile_shapes() -> tuple[list[int], list[int], list[int], bool]:
 
 
 def set_conv_tile_shapes(tile_l1_info: TileL1Info, tile_l0_info: TileL0Info | None = None) -> None:
-    """Sets the tiles of the matrix products that the following convolutions become."""
+    """Sets the tiles of the matmuls that the following convolutions become."""
     options.set_options(conv_tile_shapes=(tile_l1_info, tile_l0_info))
 
 

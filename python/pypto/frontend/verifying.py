@@ -11,13 +11,11 @@ from typing import Any
 import numpy as np
 
 from .._core import arguments, options, output
-from .._core.dtypes import HOST_DTYPES, DataType
+from .._core.dtypes import DataType, numpy_type
 from .._core.errors import ArgumentError, CompileError, Error, RunError
 from .._reader import scalar
 from . import graph
 from .tensor import Tensor, read
-
-_HOST_NAMES = {dtype: name for name, dtype in HOST_DTYPES.items()}
 
 
 class Observers:
@@ -66,25 +64,17 @@ def _observe(values: Sequence[object], cond: scalar.Int, show: Callable[..., Non
     if not options.current().enable_pass_verify:
         return
     live = {at: x for at, x in enumerate(values) if isinstance(x, Tensor | scalar.SymbolicScalar)}
-    dtypes = {at: _numpy_type(x.dtype) for at, x in live.items() if isinstance(x, Tensor)}
+    dtypes = {at: x.dtype for at, x in live.items() if isinstance(x, Tensor)}
+    if DataType.DT_FP8E8M0 in dtypes.values():
+        raise CompileError("to see scales, view them as DT_UINT8")
 
     def complete(holds: int, *found: Any) -> None:
         seen = dict(zip(live, found, strict=True))
-        seen |= {at: seen[at].astype(dtype) for at, dtype in dtypes.items()}
+        seen |= {at: seen[at].astype(numpy_type(dtype)) for at, dtype in dtypes.items()}
         if holds:
             show(*(seen.get(at, value) for at, value in enumerate(values)))
 
     observers.add([cond, *live.values()], complete)
-
-
-def _numpy_type(dtype: DataType) -> Any:
-    if dtype is DataType.DT_FP8E8M0:
-        raise CompileError("to see scales, view them as DT_UINT8")
-    if not hasattr(np, _HOST_NAMES[dtype]):
-        import ml_dtypes
-
-        return getattr(ml_dtypes, _HOST_NAMES[dtype])
-    return getattr(np, _HOST_NAMES[dtype])
 
 
 def pass_verify_print(*values: object, cond: scalar.Int = 1) -> None:

@@ -7,7 +7,7 @@ import pypto
 from .._reader.scalar import require
 from ..frontend.library import operation
 
-__all__ = ["Tensor", "operation", "product", "require", "valid_like", "wide"]
+__all__ = ["Tensor", "matmul", "operation", "require", "valid_like", "wide"]
 
 Tensor: TypeAlias = Any  # a pypto.Tensor, whose operators and methods type checkers do not see
 
@@ -16,8 +16,8 @@ def wide(x: Tensor) -> Tensor:
     return pypto.cast(x, pypto.DT_FP32)
 
 
-def product(a: Tensor, b: Tensor, b_trans: bool = False) -> Tensor:
-    """A matrix product in FP32. Factors of different types are widened, which is exact."""
+def matmul(a: Tensor, b: Tensor, b_trans: bool = False) -> Tensor:
+    """In FP32. Operands of different types are widened, which is exact."""
     if a.dtype is not b.dtype:
         a, b = wide(a), wide(b)
     return pypto.matmul(a, b, pypto.DT_FP32, b_trans=b_trans)

@@ -4,7 +4,7 @@ import math
 
 import pypto
 
-from ._common import Tensor, operation, product, require, valid_like
+from ._common import Tensor, matmul, operation, require, valid_like
 
 GROUP_BLOCK = 4  # groups at a time
 QUERY_ROWS = 96  # of a block: its tokens, times the heads of a group
@@ -30,7 +30,7 @@ class _Mixture:
         top = self.top.maximum(scores.amax(-1, keepdim=True))
         weights, fade = (scores - top).exp(), (self.top - top).exp()
         self.total = self.total * fade + weights.sum(-1, keepdim=True)
-        self.mixed = self.mixed * fade + product(weights.cast(self.dtype), values)
+        self.mixed = self.mixed * fade + matmul(weights.cast(self.dtype), values)
         self.top = top
 
     def result(self) -> Tensor:
@@ -96,7 +96,7 @@ def flash_attention(
             mixture = _Mixture(block, value_width)
             for at in pypto.loop(0, seen, KEY_BLOCK):
                 part = own, slice(at, at + KEY_BLOCK)
-                scores = product(block, _leading(keys[part], seen - at), True)
+                scores = matmul(block, _leading(keys[part], seen - at), True)
                 scores = scores * _scale(scale, width)
                 if causal:
                     scores = pypto.where(columns <= places - at, scores, -math.inf)
@@ -141,7 +141,7 @@ def paged_attention(
         mixture = _Mixture(query, value_width)
         for at in pypto.loop(0, length, page_size):
             page = table[sequence, at // page_size]
-            scores = product(query, _leading(keys[page], length - at), True)
+            scores = matmul(query, _leading(keys[page], length - at), True)
             mixture.add(scores * _scale(scale, width), values[page])
         attended[sequence] = mixture.result().reshape([heads, value_width])
     return valid_like(attended, queries)
@@ -187,9 +187,9 @@ def latent_attention(
     rotated = width - plain, latents.shape[1] - rank
     require(0 <= rotated[0] == rotated[1], message, *rotated)
     absorbed: Tensor = pypto.tensor([heads, tokens, latents.shape[1]], queries.dtype)
-    absorbed[..., 0:] = product(queries[..., :plain], key_up).cast(queries.dtype)
+    absorbed[..., 0:] = matmul(queries[..., :plain], key_up).cast(queries.dtype)
     absorbed[..., rank:] = queries[..., plain:]
     shared, scale = latents.unsqueeze(0), _scale(scale, width)
     absorbed = valid_like(absorbed, queries)
     mixed = flash_attention(absorbed, shared, shared[..., :rank], causal=causal, scale=scale)
-    return product(mixed, value_up, True).cast(queries.dtype)
+    return matmul(mixed, value_up, True).cast(queries.dtype)

@@ -105,7 +105,7 @@ def _rounded(size: int, most: int) -> int:
 
 
 @jit.inline
-def _product_tile(a: Any, b: Any, row: Any, col: Any, shape: tuple[int, int], b_trans: bool) -> Any:
+def _matmul_tile(a: Any, b: Any, row: Any, col: Any, shape: tuple[int, int], b_trans: bool) -> Any:
     """Of a @ b, in f32."""
     depth = _rounded(a.shape[1], 512 // bytes_of(a.dtype))
     total = pl.create_tensor(shape, pl.FP32)
@@ -135,7 +135,7 @@ def _bands(rows: int, cols: int) -> int:
 def _matmul_all_reduce(
     a: Any, b: Any, out: Any, sums: Any, signals: Any, b_trans: bool, fused: bool, after: Any = None
 ) -> None:
-    """A band of the product travels while the cubes go on to the next."""
+    """A band of the result travels while the cubes go on to the next."""
     rows, cols = out.shape
     (tile, across, height), bands = _tiling(rows, cols), _bands(rows, cols)
     sums, signals = pl.no_dep(sums), pl.no_dep(signals)  # each task has a part of its own
@@ -147,7 +147,7 @@ def _matmul_all_reduce(
             with pl.spmd(down * across, name_hint="multiply", deps=[after]) as task:
                 row = band * height + pl.get_block_idx() // across * tile[0]
                 col = pl.get_block_idx() % across * tile[1]
-                pl.assemble(sums, _product_tile(a, b, row, col, tile, b_trans), [row, col])
+                pl.assemble(sums, _matmul_tile(a, b, row, col, tile, b_trans), [row, col])
             made[band] = task
         for band in pl.range(bands):
             part = pl.slice(_flat(sums), [1, height * cols], [0, band * height * cols])
@@ -169,8 +169,8 @@ def _gated(x: Any, gate: Any, up: Any, hidden: Any) -> Any:
     with pl.spmd(min(down * across, _CUBES), name_hint="gate") as task:
         for index in pl.range(pl.get_block_idx(), down * across, pl.get_block_num()):
             row, col = index // across * tile[0], index % across * tile[1]
-            gated = _product_tile(x, gate, row, col, tile, True)
-            raised = _product_tile(x, up, row, col, tile, True)
+            gated = _matmul_tile(x, gate, row, col, tile, True)
+            raised = _matmul_tile(x, up, row, col, tile, True)
             pl.assemble(hidden, gated / (pl.exp(-gated) + 1) * raised, [row, col])
     return task
 
@@ -198,7 +198,7 @@ def _exchange(collective: Any, op: Any) -> Any:
 
 
 def _windows_for(out: Any) -> tuple[Any, Any]:
-    """A product's sums and signals."""
+    """A matmul's sums and signals."""
     shape, cells = out.shape[1:], [_bands(*out.shape[1:]) + 1]
     sums = pld.alloc_window_buffer(shape, dtype=out.data_type)
     signals = pld.alloc_window_buffer(cells, dtype=pl.INT32)
@@ -206,7 +206,7 @@ def _windows_for(out: Any) -> tuple[Any, Any]:
 
 
 @functools.cache
-def _product(b_trans: bool, fused: bool) -> Any:
+def _matmul_host(b_trans: bool, fused: bool) -> Any:
     @jit
     def matmul_all_reduce(a: Any, b: Any, out: Any, sums: Any, signals: Any) -> None:
         _matmul_all_reduce(a, b, out, sums, signals, b_trans, fused)
@@ -321,17 +321,17 @@ def reduce_scatter(x: Tensor, op: str = "sum") -> Tensor:
 
 def _check_float(dtype: DataType) -> None:
     if dtype not in (pl.FP16, pl.BF16, pl.FP32):
-        raise ArgumentError(f"a product wants FP16, BF16 or FP32, not {dtype.name}")
+        raise ArgumentError(f"a matmul wants FP16, BF16 or FP32, not {dtype.name}")
 
 
 @_located
 def matmul_all_reduce(a: Tensor, b: Tensor, *, b_trans: bool = False, fused: bool = True) -> Tensor:
     """Each rank gets the sum over r of a[r] @ b[r]. Unless `fused`, nothing travels until a rank's
-    whole product is done."""
+    whole matmul is done."""
     dtype, size = _measure(a=(a, "ranks m k"), b=(b, "ranks n k" if b_trans else "ranks k n"))
     _check_float(dtype)
     shape = [size["ranks"], size["m"], size["n"]]
-    return _run(_product(bool(b_trans), bool(fused)), [a, b], shape, dtype)
+    return _run(_matmul_host(bool(b_trans), bool(fused)), [a, b], shape, dtype)
 
 
 @_located

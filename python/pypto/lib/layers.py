@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import pypto
 
-from ._common import Tensor, operation, product, wide
+from ._common import Tensor, matmul, operation, wide
 from .activations import silu
 
 _INPUTS, _OUTPUTS, _WEIGHT = "... inputs", "... outputs", "outputs inputs"
@@ -28,7 +28,7 @@ def _biased(sums: Tensor, bias: Tensor) -> Tensor:
 @operation(_OUTPUTS, x=_INPUTS, weight=_WEIGHT, bias="outputs")
 def linear(x: Tensor, weight: Tensor, bias: Tensor = None) -> Tensor:
     """x @ weight.T + bias."""
-    return _on_rows(x, lambda rows: _biased(product(rows, weight, True), bias).cast(x.dtype))
+    return _on_rows(x, lambda rows: _biased(matmul(rows, weight, True), bias).cast(x.dtype))
 
 
 @operation(_OUTPUTS, x=_INPUTS, gate="hidden inputs", up="hidden inputs", down="outputs hidden")
@@ -43,7 +43,7 @@ def ffn(
     """down(activation(gate(x)) * up(x)): the gated feed-forward block."""
 
     def apply(rows: Tensor) -> Tensor:
-        gated, raised = product(rows, gate, True), product(rows, up, True)
+        gated, raised = matmul(rows, gate, True), matmul(rows, up, True)
         return linear((activation(gated) * raised).cast(x.dtype), down)
 
     return _on_rows(x, apply)

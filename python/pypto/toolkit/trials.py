@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from .._core import arguments, cache
 from .._core.arguments import HostTensor
-from .._core.dtypes import HOST_DTYPES, RUNTIME_CODES
+from .._core.dtypes import BY_RUNTIME_CODE, numpy_type
 from .._core.errors import ArgumentError, CompileWarning
 from .._core.options import Choices, Site
 from ..frontend.kernel import Kernel
@@ -20,14 +20,11 @@ from . import profile
 
 # By the narrowest float in the program, which may be that of a value in between.
 _TOLERANCES = {"f8E": 0.25, "bf16": 0.03, "f16": 0.005, "": 1e-4}
-_DTYPE_NAMES = {RUNTIME_CODES[dtype]: name for name, dtype in HOST_DTYPES.items()}
 _FEWEST_RUNS, _MEASURING_SECONDS = 3, 0.1
 
 
 def _copy_of(host: HostTensor) -> NDArray[Any]:
-    if not hasattr(np, name := _DTYPE_NAMES[host[0]]):
-        import ml_dtypes  # noqa: F401  (teaches NumPy the names of its types)
-    array = np.empty(tuple(host[1]), name)
+    array = np.empty(tuple(host[1]), numpy_type(BY_RUNTIME_CODE[host[0]]))
     ctypes.memmove(array.ctypes.data, host[2], array.nbytes)
     return array
 
