@@ -302,7 +302,7 @@ class Writer(Expressions):
 
     def put(self):
         if self.pick([False, True]):
-            self.write(f"z[{self.integer()} % 6, :, :] = {self.operand(self.shape(2), 2)}")
+            self.write(f"z[{self.integer()} % 6, 0:, 0:] = {self.operand(self.shape(2), 2)}")
         else:
             rows = self.pick([*self.sizes, N])
             places, values = self.positions([rows], 90), self.operand([rows, 75], 1, True)
