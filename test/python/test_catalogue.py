@@ -418,3 +418,8 @@ def test_a_huge_index_does_not_wrap_into_range():
     for position in ([1, (1 << 32) + 1], [(1 << 32) + 1, 1], [1 << 30, 1], [0, 4], [1, -1]):
         with raises_here(pypto.RunError, "is outside"):
             kernel(torch.zeros(4, 4), torch.tensor(position)[:, None], torch.ones(1))
+
+
+def test_bf16_is_gathered_into_part_of_a_tile(target):
+    x, index = uniform(-9, 9, 4, 70).bfloat16(), integers(0, 70, 130)
+    check({"index_select": (lambda x, at: x.index_select(1, at),) * 2}, x, index)

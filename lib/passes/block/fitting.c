@@ -16,6 +16,7 @@ static Value new_scratch(Lowering *l, Type elem, PtoScratch needed, Valid valid)
 static Valid valid_of_buffer(Builder *b, Value buffer) {
   TileBuf tile = storage_of(buffer);
   Op def = value_def(buffer);
+  while (is_pto_bitcast(def)) def = value_def(isa_operand(def, "src"));
   Valid valid;
   for (int axis = ROWS; axis <= COLS; axis++) {
     int64_t extent = axis == ROWS ? tile.valid_rows : tile.valid_cols;
