@@ -13,7 +13,7 @@ class CDialect<string dialectName> : Dialect {
 }
 
 // verify      bool NAME(Op), after the ODS constraints
-// verifyCall  bool NAME(Op, Op callee), for an op with a `callee` symbol
+// verifyCall  bool NAME(Op, Op callee), for each symbol among the op's attributes
 // syntax      bool NAME_parse(BrParser *) and void NAME_print(BrPrinter *, Op)
 // cFold       Value NAME(Op): a value that already exists and equals its one result, or null
 // cClass      ops that name the same one share their C accessors and builder; see ops.py

@@ -62,7 +62,7 @@ void br_print_attr_dict(BrPrinter *p, MlirOperation op, bool with_keyword,
                         const char *const *hidden);
 
 // Ops without regions that a C table describes, at no cost in compile time. A dialect NAME has them
-// by defining `const BrOpTable NAME_op_table`. A row must outlive the process.
+// by defining `const BrOpTable NAME_op_table`. A row may be NULL, or else outlives the process.
 enum { BR_READS = 1, BR_WRITES = 2, BR_ALLOCATES = 4 };
 typedef struct {
   void (*list)(void (*add)(void *dialect, const char *name, const void *row), void *dialect);
@@ -71,6 +71,7 @@ typedef struct {
   bool (*verify)(MlirOperation op);
   unsigned (*effects)(MlirOperation op, int operand); // -1 asks about the op as a whole
 } BrOpTable;
+bool br_is_table_op(MlirOperation op);
 const void *br_op_row(MlirOperation op); // NULL for an op that no table describes
 
 // Queries and rewriting.
@@ -103,11 +104,11 @@ void br_register_pipeline(const char *name, const char *help, const char *passes
 MlirModule br_parse_module(MlirContext context, MlirStringRef text, const char *name);
 void br_print_diagnostics(MlirContext context); // with their source lines, while the context lives
 
-// Tools. They read and write files through these; the first two report their own errors.
+// Tools. They read and write files through these; they report their own errors.
 typedef struct {
   bool (*read)(const char *path, MlirStringCallback take, void *data); // "-" is standard input
   bool (*write)(const char *path, MlirStringRef text);                 // only after a success
-  void (*parsed)(MlirOperation module, MlirStringRef source); // sees each module before all else
+  bool (*parsed)(MlirOperation module, MlirStringRef source); // sees each module before all else
 } BrFiles;
 typedef bool BrTranslate(MlirOperation module, MlirStringCallback write, void *data);
 int br_opt_main(int argc, char **argv, MlirDialectRegistry dialects, BrFiles files);

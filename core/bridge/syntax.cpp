@@ -156,11 +156,15 @@ void br_print_attr_dict(BrPrinter *p, MlirOperation op, bool with_keyword,
 
 LogicalResult br::verifyCall(Operation *op, SymbolTableCollection &symbols,
                              bool (*verify)(MlirOperation, MlirOperation)) {
-  auto name = cast<SymbolRefAttr>(op->getAttr("callee"));
-  Operation *callee = symbols.lookupNearestSymbolFrom(op, name);
-  if (!callee) return op->emitOpError() << "names " << name << ", which is not defined";
-  // Symbol uses are checked first, so `verify` could otherwise meet a malformed op.
-  for (Operation *each : {op, callee})
-    if (failed(each->getName().verifyInvariants(each))) return failure();
-  return success(verify(wrap(op), wrap(callee)));
+  for (NamedAttribute attr : op->getAttrDictionary()) {
+    auto name = dyn_cast<SymbolRefAttr>(attr.getValue());
+    if (!name) continue;
+    Operation *callee = symbols.lookupNearestSymbolFrom(op, name);
+    if (!callee) return op->emitOpError() << "names " << name << ", which is not defined";
+    // Symbol uses are checked first, so `verify` could otherwise meet a malformed op.
+    for (Operation *each : {op, callee})
+      if (failed(each->getName().verifyInvariants(each))) return failure();
+    if (!verify(wrap(op), wrap(callee))) return failure();
+  }
+  return success();
 }

@@ -57,23 +57,25 @@ struct TableOp : Op<TableOp, FromTable, OpTrait::ZeroRegions, OpTrait::ZeroSucce
   }
 };
 
-// A row's address is its op's TypeID.
+// Its address is its op's TypeID.
 struct RowModel : RegisteredOperationName::Model<TableOp> {
   const BrOpTable &table;
+  const void *row;
   RowModel(Dialect *dialect, const BrOpTable &table, const char *opName, const void *row)
-      : Model(dialect), table(table) {
+      : Model(dialect), table(table), row(row) {
     name = StringAttr::get(dialect->getContext(), opName);
-    typeID = TypeID::getFromOpaquePointer(row);
+    typeID = TypeID::getFromOpaquePointer(this);
   }
 };
 
-static const BrOpTable &tableOf(OperationName name) {
-  return static_cast<RowModel *>(name.getAsOpaquePointer())->table;
+static const RowModel &modelOf(OperationName name) {
+  return *static_cast<RowModel *>(name.getAsOpaquePointer());
 }
+static const BrOpTable &tableOf(OperationName name) { return modelOf(name).table; }
 
 ParseResult TableOp::parse(OpAsmParser &in, OperationState &state) {
   BrParser parser{in, &state};
-  return success(tableOf(state.name).parse(&parser, state.name.getTypeID().getAsOpaquePointer()));
+  return success(tableOf(state.name).parse(&parser, modelOf(state.name).row));
 }
 
 void TableOp::print(OpAsmPrinter &out) {
@@ -107,7 +109,8 @@ void addTable(Dialect *dialect, const BrOpTable &table) {
 }
 } // namespace br
 
+bool br_is_table_op(MlirOperation op) { return unwrap(op)->hasTrait<br::FromTable>(); }
+
 const void *br_op_row(MlirOperation op) {
-  OperationName name = unwrap(op)->getName();
-  return name.hasTrait<br::FromTable>() ? name.getTypeID().getAsOpaquePointer() : nullptr;
+  return br_is_table_op(op) ? br::modelOf(unwrap(op)->getName()).row : nullptr;
 }

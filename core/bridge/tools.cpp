@@ -16,9 +16,9 @@ using namespace mlir;
 
 namespace {
 // From here on, a crash is no longer the parser's.
-void endParsing(BrFiles files, Operation *module, StringRef source) {
+bool endParsing(BrFiles files, Operation *module, StringRef source) {
   llvm::CrashRecoveryContext::Disable();
-  files.parsed(wrap(module), wrap(source));
+  return files.parsed(wrap(module), wrap(source));
 }
 
 // The only moment between parsing and the user's passes is the start of the pipeline.
@@ -29,7 +29,7 @@ struct ParsedPass : PassWrapper<ParsedPass, OperationPass<>> {
   ParsedPass(BrFiles files, StringRef source) : files(files), source(source) {}
   StringRef getName() const override { return "read-source"; }
   void runOnOperation() override {
-    endParsing(files, getOperation(), source);
+    if (!endParsing(files, getOperation(), source)) signalPassFailure();
     markAllAnalysesPreserved();
   }
 };
@@ -84,8 +84,9 @@ void br_register_translation(const char *name, const char *help, BrTranslate *tr
                  MLIRContext *context) {
     OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, context);
     if (!module) return failure();
-    endParsing(files, *module, sources->getMemoryBuffer(sources->getMainFileID())->getBuffer());
-    return success(translate(wrap(module->getOperation()), writeTo, &out));
+    StringRef source = sources->getMemoryBuffer(sources->getMainFileID())->getBuffer();
+    return success(endParsing(files, *module, source) &&
+                   translate(wrap(module->getOperation()), writeTo, &out));
   };
   TranslateRegistration registration(name, help, run);
 }

@@ -43,7 +43,7 @@ Op build_op(Builder *b, OpSpec spec) {
   if (spec.results.len)
     mlirOperationStateAddResults(&state, (intptr_t)spec.results.len, spec.results.at);
   FOR_EACH(attr, spec.attrs) add_attr(b, &state, *attr);
-  if (strncmp(spec.name, "pto_tensor.", 11) == 0 || strcmp(spec.name, "pto_tile.grid") == 0)
+  if (strncmp(spec.name, "pto_tensor.", 11) == 0)
     add_attr(b, &state, (NamedAttr){HINTS_ATTR, b->hints});
   for (int i = 0; i < spec.regions; i++) {
     MlirRegion region = mlirRegionCreate();

@@ -105,6 +105,8 @@ void build_yield(Builder *b, Values values);
 static inline Value for_index(Op loop) { return block_arg(op_body(loop, 0), 0); }
 static inline Value for_carried(Op loop, int i) { return block_arg(op_body(loop, 0), i + 1); }
 static inline Value for_initial(Op loop, int i) { return op_operand(loop, i + 3); }
+// The place among a loop's or a branch's results, of a result or of an argument that it carries.
+static inline int carried_index(Value value) { return value_index(value) - !value_def(value).ptr; }
 static inline Value yielded(Op op, int region, int i) {
   return op_operand(block_terminator(op_body(op, region)), i);
 }

@@ -3,13 +3,16 @@ include "common/Common.td"
 
 def BlockDialect : CDialect<"pto_block">;
 
+// A `mixed` kernel has work for more than one of a block's cores, and is split before it is lowered.
+def Cores : CEnum<"Cores", "FOR", ["vector", "cube", "mixed"]>;
+
 // pto_block.kernel @name vector reads(%x: memref<..>) writes(%y: memref<..>) scalars(%n: index) {..}
-// The body is one grid or pto_tile.core, after the constants that it uses.
+// The body is one pto_tile.task, after the constants that it uses.
 def Block_KernelOp : COp<BlockDialect, "kernel",
                          [Symbol, IsolatedFromAbove, SingleBlock, NoTerminator,
                           HasParent<"::mlir::ModuleOp">], "kernel_verify", "kernel"> {
-  let summary = "The work of one kind of core, `vector` or `cube`, over a grid";
-  let arguments = (ins SymbolNameAttr:$sym_name, StrAttr:$core, I64Attr:$reads, I64Attr:$writes);
+  let summary = "A task's work, for buffers and scalars that are yet to be given";
+  let arguments = (ins SymbolNameAttr:$sym_name, Cores:$core, I64Attr:$reads, I64Attr:$writes);
   let regions = (region SizedRegion<1>:$body);
 }
 

@@ -7,9 +7,9 @@
 
 enum { READS, WRITES, SCALARS }; // the operand groups of a call or a task, and a kernel's arguments
 
-Op kernel_grid(Op kernel); // null once a grid that did nothing has been dropped
+Op kernel_task(Op kernel); // null once a task that did nothing has been dropped
 bool kernel_has_calls(Op kernel);
-bool kernel_is_cube(Op kernel);
+Op kernel_named(Op user, const char *name); // in the module around `user`; null if there is none
 
 // That the first three operand groups of `call` are the kernel's arguments.
 bool call_verify(Op call, Op kernel);

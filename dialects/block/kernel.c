@@ -7,19 +7,25 @@
 
 static const char *const group_names[] = {"reads", "writes", "scalars"};
 
-Op kernel_grid(Op kernel) {
+Op kernel_task(Op kernel) {
   FOR_OPS(op, op_body(kernel, 0))
-    if (!op_is(op, "arith.constant")) return op;
+    if (!is_arith_constant(op)) return op;
   return (Op){0};
 }
 
 bool kernel_has_calls(Op kernel) {
   FOR_NESTED(op, kernel)
-    if (op_is(op, "pto_block.call")) return true;
+    if (is_block_call(op)) return true;
   return false;
 }
 
-bool kernel_is_cube(Op kernel) { return strcmp(op_string_attr(kernel, "core"), "cube") == 0; }
+Op kernel_named(Op user, const char *name) {
+  FOR_OPS(op, op_body(op_enclosing(user, "builtin.module"), 0)) {
+    const char *own = op_string_attr(op, "sym_name");
+    if (own && strcmp(own, name) == 0) return op;
+  }
+  return (Op){0};
+}
 
 // The index of a group's first argument; one past SCALARS gives the end.
 static int group_start(Op kernel, int group) {
@@ -75,20 +81,25 @@ void kernel_print(BrPrinter *p, Op kernel) {
   br_print_region(p, mlirOperationGetRegion(kernel, 0));
 }
 
+static bool check_only_read(Value memory) {
+  FOR_USES(use, memory) {
+    Op user = use_owner(use);
+    if (tile_writes_operand(user, use_index(use)))
+      return op_error(user, "writes a buffer that its kernel only reads");
+    if (is_tile_window(user) && op_result_count(user) && !check_only_read(op_result(user, 0)))
+      return false;
+  }
+  return true;
+}
+
 static bool check_argument(Op kernel, Value argument, int group) {
   if (type_is_buffer(value_type(argument)) != (group != SCALARS))
     return op_error(kernel, "cannot have %s among its %s", type_text(value_type(argument)).s,
                     group_names[group]);
-  FOR_USES(use, argument)
-    if (group == READS && op_is(use_owner(use), "pto_tile.store"))
-      return op_error(use_owner(use), "writes a buffer that its kernel only reads");
-  return true;
+  return group != READS || check_only_read(argument);
 }
 
 bool kernel_verify(Op kernel) {
-  const char *core = op_string_attr(kernel, "core");
-  if (strcmp(core, "vector") != 0 && !kernel_is_cube(kernel))
-    return op_error(kernel, "wants a vector or cube core, not '%s'", core);
   int64_t count = block_arg_count(op_body(kernel, 0));
   int64_t reads = op_int_attr(kernel, "reads", 0), writes = op_int_attr(kernel, "writes", 0);
   if (reads < 0 || writes < 0 || reads > count || writes > count - reads)
@@ -96,16 +107,16 @@ bool kernel_verify(Op kernel) {
   for (int group = READS; group <= SCALARS; group++)
     for (int i = group_start(kernel, group); i < group_start(kernel, group + 1); i++)
       if (!check_argument(kernel, block_arg(op_body(kernel, 0), i), group)) return false;
-  Op grid = kernel_grid(kernel);
-  return !grid.ptr ||
-         ((op_is(grid, "pto_tile.grid") || op_is(grid, "pto_tile.core")) && !op_next(grid).ptr) ||
-         op_error(kernel, "wants one grid as its body, after any constants");
+  Op task = kernel_task(kernel);
+  return !task.ptr ||
+         (op_in_dialect(task, "pto_tile") && op_region_count(task) && !op_next(task).ptr) ||
+         op_error(kernel, "wants one task as its body, after any constants");
 }
 
 bool call_verify(Op call, Op kernel) {
-  if (!op_is(kernel, "pto_block.kernel"))
+  if (!is_block_kernel(kernel))
     return op_error(call, "wants a pto_block.kernel, not %s", op_name(kernel));
-  if (op_enclosing(call, "pto_block.kernel").ptr && kernel_has_calls(kernel))
+  if (op_enclosing(call, BLOCK_KERNEL).ptr && kernel_has_calls(kernel))
     return op_error(call, "is in a kernel, so the kernel that it calls can call no other");
   for (int group = READS; group <= SCALARS; group++)
     if (!check_count(call, group_names[group],

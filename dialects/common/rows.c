@@ -30,12 +30,14 @@ bool math_is(Op op, MathKind kind) {
 }
 
 const MathRow *scan_row(Op op) {
-  bool scans = op_is(op, "pto_tensor.cumsum") || op_is(op, "pto_tensor.cumprod");
+  bool scans = is_tensor_cumsum(op) || is_tensor_cumprod(op);
   return scans ? math_row_named(op_mnemonic(op) + strlen("cum")) : NULL;
 }
 
 Value build_empty_result(Builder *b, const MathRow *row, Type elem) {
   Type type = scalar_type_for(elem);
   if (type_is_float(elem)) return build_float(b, type, row->empty);
-  return build_int(b, type, (int64_t)MAX(MIN(row->empty, INT32_MAX), INT32_MIN));
+  int bits = MIN(8 * dtype_of(elem)->bytes, 32) - !mlirIntegerTypeIsUnsigned(elem);
+  double high = ldexp(1, bits) - 1, low = mlirIntegerTypeIsUnsigned(elem) ? 0 : -high - 1;
+  return build_int(b, type, (int32_t)(int64_t)MAX(MIN(row->empty, high), low));
 }

@@ -5,18 +5,13 @@ def ExecDialect : CDialect<"pto_exec">;
 
 // Tasks behave as if they ran in program order: the runtime orders those whose regions conflict.
 // `ordered` lists the reads that a later write must wait for, which simpler does not infer.
-def Exec_TaskOp : COp<ExecDialect, "task", [AttrSizedOperandSegments], "", "", "task_verify"> {
-  let summary = "Submits a kernel, whose grid is shared among `blocks` blocks (none if zero)";
-  let arguments = !con((ins FlatSymbolRefAttr:$callee), KernelOperands, 
-                       (ins Index:$blocks, OptionalAttr<DenseI64ArrayAttr>:$ordered));
-  let assemblyFormat = !strconcat("$callee `blocks` $blocks", kernelOperandsFormat);
-}
-
-// Its kernels take the same arguments, and without any it only gathers what it comes `after`.
 // `untracked` lists the buffers that do not order it; none does if it is `manual`.
+//
+// Its kernels take the same arguments. Without kernels or blocks, its id still stands for the tasks
+// that it comes `after`.
 def Exec_SubmitOp : COp<ExecDialect, "submit", [AttrSizedOperandSegments, MemoryEffects<[MemWrite]>],
-                        "submit_verify"> {
-  let summary = "Submits a launch: a kernel for each of a block's cores that takes part";
+                        "submit_verify", "", "submitted_verify"> {
+  let summary = "Submits a task: a kernel for each of a block's cores that takes part";
   let arguments = !con(KernelOperands,
                        (ins Index:$blocks, Variadic<I64>:$after,
                             OptionalAttr<FlatSymbolRefAttr>:$cube,
@@ -26,8 +21,9 @@ def Exec_SubmitOp : COp<ExecDialect, "submit", [AttrSizedOperandSegments, Memory
                             OptionalAttr<DenseI64ArrayAttr>:$ordered,
                             OptionalAttr<DenseI64ArrayAttr>:$untracked));
   let results = (outs I64:$task);
-  let assemblyFormat =
-      !strconcat("`blocks` $blocks (`after` `(` $after^ `)`)?", kernelOperandsFormat);
+  let assemblyFormat = !strconcat(
+      "(`cube` $cube^)? (`vector` $vector^)? (`second_vector` $second_vector^)? ",
+      "`blocks` $blocks (`after` `(` $after^ `)`)?", kernelOperandsFormat);
 }
 
 def Exec_AllocOp : NewBufferOp<ExecDialect, "alloc"> {
@@ -72,3 +68,5 @@ def Exec_RequireOp : COp<ExecDialect, "require", [MemoryEffects<[MemWrite]>], "r
   let arguments = (ins I1:$condition, StrAttr:$message, Indices:$values);
   let assemblyFormat = "$condition `,` $message (`(` $values^ `)`)? attr-dict";
 }
+
+include "exec/Format1.td"

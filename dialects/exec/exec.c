@@ -1,13 +1,36 @@
 #include "exec/exec.h"
 #include "bridge/bridge.h"
 #include "common/checks.h"
+#include "pto/isa.h"
 #include <string.h>
 
 const char *const core_attrs[] = {"cube", "vector", "second_vector"};
 
+const char *callee_name(Op op) {
+  const char *name = op_string_attr(op, "callee");
+  for (Core core = 0; core < CORE_COUNT && !name; core++)
+    name = op_string_attr(op, core_attrs[core]);
+  return name;
+}
+
+bool kernel_is_cube(Op kernel) {
+  return is_block_kernel(kernel) ? block_kernel_core(kernel) == FOR_CUBE
+                                 : isa_kernel_kind(kernel) == KERNEL_CUBE;
+}
+
+Op build_submit(Builder *b, Op kernel, const Values operands[SCALARS + 1], Value blocks,
+                Values after) {
+  const char *name = kernel.ptr ? op_string_attr(kernel, "sym_name") : NULL;
+  bool cube = name && kernel_is_cube(kernel);
+  bool mixed = is_block_kernel(kernel) && block_kernel_core(kernel) == FOR_MIXED;
+  return value_def(
+      build_exec_submit(b, dtype_type(b->context, PTO_I64), operands[READS], operands[WRITES],
+                        operands[SCALARS], blocks, after, .cube = cube || mixed ? name : NULL,
+                        .vector = cube ? NULL : name, .second_vector = mixed ? name : NULL));
+}
+
 bool is_host_function(Op op) {
-  if (!op_is(op, "func.func") || !op_body(op, 0).ptr || op_has_attr(op, "pto.kernel_kind"))
-    return false;
+  if (!is_func_func(op) || !op_body(op, 0).ptr || op_has_attr(op, "pto.kernel_kind")) return false;
   for (int i = 0; i < block_arg_count(op_body(op, 0)); i++) {
     Type type = value_type(block_arg(op_body(op, 0), i));
     if (strncmp(br_type_name(type).data, "pto.", 4) == 0) return false;
@@ -20,21 +43,20 @@ bool is_host_function(Op op) {
 Value buffer_root(Value buffer) {
   for (;;) {
     Op def = value_def(buffer);
-    if (!op_is(def, "pto_exec.view") && !op_is(def, "pto_exec.reshape") &&
-        !op_is(def, "pto_tensor.alias"))
-      return buffer;
+    if (!is_exec_view(def) && !is_exec_reshape(def) && !is_tensor_alias(def)) return buffer;
     buffer = op_operand(def, 0);
   }
 }
 
 bool is_passed_on(Value root) {
   FOR_USES(use, root)
-    if (op_in_dialect(use_owner(use), "scf") || op_is(use_owner(use), "arith.select")) return true;
-  return op_in_dialect(value_owner(root), "scf") || op_is(value_def(root), "arith.select");
+    if (op_in_dialect(use_owner(use), "scf") || is_arith_select(use_owner(use))) return true;
+  return op_in_dialect(value_owner(root), "scf") || is_arith_select(value_def(root));
 }
 
 Group written_buffers(Op op) {
-  return is_task(op) ? op_group(op, WRITES) : (Group){op, 1, op_is(op, "memref.store")};
+  return is_exec_submit(op) ? exec_submit_writes(op)
+                            : (Group){op, MEMREF_STORE_MEMREF, is_memref_store(op)};
 }
 
 AbiSlots buffer_abi(Type buffer) {
@@ -51,7 +73,7 @@ AbiSlots buffer_abi(Type buffer) {
 
 void build_require(Builder *b, Value condition, const char *message, Values shown) {
   if (value_is(condition, true)) return;
-  BUILD(b, "pto_exec.require", .operands = values_join(b->arena, VALUES(condition), shown),
+  BUILD(b, EXEC_REQUIRE, .operands = values_join(b->arena, VALUES(condition), shown),
         .attrs = ATTRS({"message", attr_string(b, message)}));
 }
 
@@ -78,9 +100,9 @@ bool exec_constant_verify(Op op) {
 bool exec_view_verify(Op op) {
   Type source = value_type(op_operand(op, 0)), result = value_type(op_result(op, 0));
   Shape shape = shape_of(source);
-  Group sizes = op_group(op, VIEW_SIZES);
+  Group sizes = exec_view_sizes(op);
   if (!check_shaped(op, source) || !check_shaped(op, result) ||
-      !check_count(op, "offsets", shape.rank, op_group(op, VIEW_OFFSETS).count) ||
+      !check_count(op, "offsets", shape.rank, exec_view_offsets(op).count) ||
       !check_count(op, "sizes", shape.rank, sizes.count))
     return false;
   // A static size in the type must be the operand's; a constant operand may still be typed `?`.
@@ -100,10 +122,10 @@ bool submit_verify(Op task) {
                   PTO_MAX_TASK_TENSORS, PTO_MAX_TASK_SCALARS);
 }
 
-bool task_verify(Op task, Op kernel) {
+bool submitted_verify(Op task, Op kernel) {
   int buffers = op_group(task, SCALARS).first, scalars = op_group(task, SCALARS).count;
-  if (!submit_verify(task)) return false;
-  if (!op_is(kernel, "func.func") || !op_body(kernel, 0).ptr) return call_verify(task, kernel);
+  if (op_has_attr(kernel, SOURCE_ATTR)) return true;
+  if (!is_func_func(kernel) || !op_body(kernel, 0).ptr) return call_verify(task, kernel);
   int given = scalars + 2;
   for (int i = 0; i < buffers; i++) given += (int)buffer_abi(value_type(op_operand(task, i))).len;
   return check_count(task, "arguments for its lowered kernel", block_arg_count(op_body(kernel, 0)),

@@ -18,16 +18,17 @@ enum { GRID_AXIS_FIELDS = 3, GRID_FIELDS = GRID_AXIS_FIELDS * 16 };
 #define SOURCE_ATTR "pto_exec.source" // on an empty kernel: its C++, written by hand
 #define ORDER_ATTR "order" // on a task: its buffers as the kernel takes them, if not reads first
 
-enum { TASK_BLOCKS = SCALARS + 1, SUBMIT_AFTER }; // operand groups
-enum { VIEW_SOURCE, VIEW_OFFSETS, VIEW_SIZES };   // operand groups
-
 // The cores of a block, and the attributes in which a pto_exec.submit names their kernels.
 typedef enum { CORE_CUBE, CORE_VECTOR, CORE_SECOND_VECTOR, CORE_COUNT } Core;
 extern const char *const core_attrs[CORE_COUNT];
 
-static inline bool is_task(Op op) {
-  return op_is(op, "pto_exec.task") || op_is(op, "pto_exec.submit");
-}
+// Of a call, or else a task's first. NULL if it has none.
+const char *callee_name(Op op);
+static inline Op callee_of(Op op) { return kernel_named(op, callee_name(op)); }
+// A task whose kernel, which may be null, runs on the cores that it is for.
+Op build_submit(Builder *b, Op kernel, const Values operands[SCALARS + 1], Value blocks,
+                Values after);
+bool kernel_is_cube(Op kernel); // before lowering or after
 
 // Whether the function is a program for the host, at any level, rather than a kernel of the ISA.
 bool is_host_function(Op op);

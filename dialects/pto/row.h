@@ -155,6 +155,8 @@ Type subset_type(TileBuf whole, Attr sizes, Value row, Value col);
 const PtoChipTraits *instr_chip(const Instr *in);
 bool check_elem(const Instr *in, const char *slot, PtoElements elems);
 bool check_same_elem(const Instr *in, const char *slot, const char *other);
+bool check_row_attr(Op op, const IsaRow *row, MlirNamedAttribute given);
+bool check_required_attrs(Op op, const IsaRow *row);
 // `what` reads as "%s must be 16, not 8"; a DYNAMIC side passes.
 bool check_equal(const Instr *in, const char *what, int64_t actual, int64_t wanted);
 bool check_range(const Instr *in, const char *what, int64_t actual, int64_t low, int64_t high);

@@ -116,21 +116,28 @@ static const char *attr_kind_name(AttrKind kind) {
 }
 
 // Names with a dot belong to whoever put them there; any other that the row lacks is a mistake.
-static bool verify_attrs(const Instr *in) {
-  for (intptr_t i = 0; i < mlirOperationGetNumAttributes(in->op); i++) {
-    MlirNamedAttribute given = mlirOperationGetAttribute(in->op, i);
-    const char *name = mlirIdentifierStr(given.name).data;
-    const AttrSpec *spec = attr_named(in->row, name, strlen(name));
-    if (!spec && !strchr(name, '.') && strcmp(name, "operandSegmentSizes") != 0)
-      return op_error(in->op, "has no attribute '%s'", name);
-    if (spec && !attr_has_kind(given.attribute, spec->kind))
-      return op_error(in->op, "%s must be %s%s", name, spec->kind <= ENUM_COUNT ? "a #pto." : "",
-                      attr_kind_name(spec->kind));
-  }
-  for (const AttrSpec *spec = in->row->attrs; spec->name; spec++)
-    if (spec->presence == REQUIRED && !op_has_attr(in->op, spec->name))
-      return op_error(in->op, "needs the attribute '%s'", spec->name);
+bool check_row_attr(Op op, const IsaRow *row, MlirNamedAttribute given) {
+  const char *name = mlirIdentifierStr(given.name).data;
+  const AttrSpec *spec = attr_named(row, name, strlen(name));
+  if (!spec)
+    return strchr(name, '.') || strcmp(name, "operandSegmentSizes") == 0 ||
+           op_error(op, "has no attribute '%s'", name);
+  return attr_has_kind(given.attribute, spec->kind) ||
+         op_error(op, "%s must be %s%s", name, spec->kind <= ENUM_COUNT ? "a #pto." : "",
+                  attr_kind_name(spec->kind));
+}
+
+bool check_required_attrs(Op op, const IsaRow *row) {
+  for (const AttrSpec *spec = row->attrs; spec->name; spec++)
+    if (spec->presence == REQUIRED && !op_has_attr(op, spec->name))
+      return op_error(op, "needs the attribute '%s'", spec->name);
   return true;
+}
+
+static bool verify_attrs(const Instr *in) {
+  for (intptr_t i = 0; i < mlirOperationGetNumAttributes(in->op); i++)
+    if (!check_row_attr(in->op, in->row, mlirOperationGetAttribute(in->op, i))) return false;
+  return check_required_attrs(in->op, in->row);
 }
 
 static bool verify_result(const Instr *in) {

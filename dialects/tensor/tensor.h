@@ -9,9 +9,6 @@
 // On a function: no op of it may drop data. See pto-guard-extents.
 #define LOSSLESS_ATTR "pto_tensor.lossless"
 
-enum { PART_SOURCE, PART_OFFSETS, PART_VALID }; // operand groups of view and slice
-enum { ASSEMBLE_SOURCE, ASSEMBLE_BUFFER, ASSEMBLE_OFFSETS };
-
 // For code that serves several ops. A view's operands are also those of a slice.
 static inline Value source_of(Op op) { return tensor_unary_source(op); } // the first operand
 static inline int axis_of(Op op) { return (int)op_int_attr(op, "axis", -1); }

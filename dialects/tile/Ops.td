@@ -1,7 +1,8 @@
-// pto_tile: two-dimensional tile values, computed at each point of a symbolic grid.
+// pto_tile: tasks, which compute on two-dimensional tile values.
 //
 // A tile has a static shape and run-time valid extents. They are given where it is made (`valid`),
-// and otherwise follow from the first operand.
+// and otherwise follow from the first operand. Besides the ops here, every instruction of the ISA
+// that works on tiles is an op on such values: see instruction.h.
 include "common/Common.td"
 
 def TileDialect : CDialect<"pto_tile"> { let useDefaultTypePrinterParser = 1; }
@@ -11,9 +12,12 @@ def Tile : CType<TileDialect, "Tile", "tile", "tile_type"> {
   let parameters = (ins "int64_t":$rows, "int64_t":$cols, "::mlir::Type":$element, "int64_t":$space);
 }
 
-// Each result is storage of its own. That keeps CSE from lengthening a tile's life after fusion has
-// counted what fits.
+// Each result is storage of its own. That keeps CSE from lengthening a tile's life after fusion, or
+// the program itself, has counted what fits.
 defvar NewTile = Res<Tile, "", [MemAlloc]>;
+defvar Window = AnyUnrankedMemRef;
+defvar Memory = AnyTypeOf<[AnyMemRef, Window], "a buffer or a window">;
+defvar Scalar = AnyTypeOf<[Index, F32]>;
 
 class TileOp<string mnemonic, string text, string verify, list<Trait> traits = []>
     : COp<TileDialect, mnemonic, traits, verify> {
@@ -22,36 +26,115 @@ class TileOp<string mnemonic, string text, string verify, list<Trait> traits = [
 }
 defvar Valid = (ins Index:$rows, Index:$cols);
 defvar validFormat = " `valid` ` ` `[` $rows `,` $cols `]` ";
+defvar cornerFormat = " `[` $row `,` $col `]` ";
 defvar fromTo = " attr-dict `:` qualified(type($source)) `->` qualified(type($result))";
 
-// pto_tile.grid [%i, %rows] in %n by 32, ... { body }
-// Each axis cuts an extent into steps; the body gets a point's offset and size. The points are
-// independent: they may run in any order, or at once.
-def Tile_GridOp : COp<TileDialect, "grid", [RecursiveMemoryEffects, SingleBlock, NoTerminator],
-                      "grid_verify", "grid"> {
-  let summary = "Runs its body for each tile of an iteration space";
-  let arguments = (ins Indices:$extents, DenseI64ArrayAttr:$steps);
+// ---- Tasks ----
+
+// pto_tile.task [%i, %rows] in %n by 32, ... { body }
+// %id = pto_tile.task fixed blocks %n after(%other) { body }
+//
+// A task runs on blocks, each of a cube core and two vector cores. Its grid cuts each extent into
+// steps, and the body gets a point's offsets and sizes. The points are independent, and the blocks
+// share them.
+//
+// A `fixed` task is one whose boundaries the program chose. It has no grid, every block runs its
+// body, no pass merges it with another, and its tiles are padded no more than the chip demands.
+// Outside a kernel it states its `blocks`, and gives an id. Buffers order it among other tasks,
+// unless it is `manual` or they are `untracked`; blocks start `together` if they wait for one another.
+def Tile_TaskOp : COp<TileDialect, "task",
+                      [AttrSizedOperandSegments, RecursiveMemoryEffects, SingleBlock, NoTerminator],
+                      "tile_task_verify", "tile_task"> {
+  let summary = "Work for cube cores, vector cores or both";
+  let arguments = (ins Indices:$extents, Optional<Index>:$blocks, Variadic<I64>:$after,
+                       Variadic<AnyMemRef>:$untracked, DenseI64ArrayAttr:$steps, UnitAttr:$fixed,
+                       OptionalAttr<StrAttr>:$label, UnitAttr:$manual, UnitAttr:$together);
+  let results = (outs Optional<I64>:$id);
   let regions = (region SizedRegion<1>:$body);
 }
 
-// `axes` names the buffer's axes that the tile's rows and columns run along; -1 for a single row.
-def Tile_LoadOp : COp<TileDialect, "load", [], "tile_load_verify"> {
-  let summary = "Reads a tile from a buffer; a matrix operand may widen to f32";
-  let arguments = !con((ins Arg<AnyMemRef, "", [MemRead]>:$source), Valid,
-                       (ins Indices:$offsets, DenseI64ArrayAttr:$axes));
-  let results = (outs Tile:$result);
-  let assemblyFormat = !strconcat("$source `[` $offsets `]`", validFormat, "`axes` $axes", fromTo);
+class PositionOp<string mnemonic, string text>
+    : COp<TileDialect, mnemonic, [NoMemoryEffect], "tile_in_task_verify"> {
+  let summary = text;
+  let results = (outs Index:$result);
+  let assemblyFormat = "attr-dict";
+}
+def Tile_BlockIndexOp : PositionOp<"block_index", "Which of the task's blocks is running">;
+def Tile_BlockCountOp : PositionOp<"block_count", "How many blocks the task has">;
+def Tile_LaneOp : PositionOp<"lane", "Which of the block's two vector cores is running">;
+
+def Side : CEnum<"CoreSide", "SIDE", ["vector", "cube"]>;
+def MemoryPipe : CEnum<"MemoryPipe", "VIA", ["scalar", "mte2", "mte3", "fix"]>;
+def Tile_SyncOp : COp<TileDialect, "sync", [MemoryEffects<[MemWrite]>], "tile_in_task_verify"> {
+  let summary = "The other kind of core waits for all that one `side` has given a pipe";
+  let arguments = (ins Side:$side, MemoryPipe:$pipe);
+  let assemblyFormat = "$side $pipe attr-dict";
 }
 
-def Tile_StoreOp : COp<TileDialect, "store", [], "tile_store_verify"> {
-  let summary = "Writes a tile's valid region to a buffer; an accumulator may narrow";
-  let arguments = (ins Tile:$source, Arg<AnyMemRef, "", [MemWrite]>:$buffer, Indices:$offsets,
+// ---- Global memory ----
+
+// Offset and strides count elements. Using it is a run-time error unless it lies `inside`. As a
+// matrix, its leading axes are the rows. If it is `per_lane`, each vector core uses a window of its
+// own; otherwise only the first writes there.
+//
+// It counts as new, so that CSE never merges two loads that the program wrote.
+def Tile_WindowOp : COp<TileDialect, "window", [SameVariadicOperandSize], "tile_window_verify"> {
+  let summary = "A strided part of a buffer";
+  let arguments = (ins AnyMemRef:$buffer, Index:$offset, I1:$inside, Indices:$sizes,
+                       Indices:$strides, UnitAttr:$per_lane);
+  let results = (outs Res<Window, "", [MemAlloc]>:$result);
+  let assemblyFormat = [{
+    $buffer `at` $offset `sizes` ` ` `[` $sizes `]` `strides` ` ` `[` $strides `]` `if` $inside
+    attr-dict `:` type($buffer) `->` type($result)
+  }];
+}
+
+// `axes` names the buffer's axes that the tile's rows and columns run along; -1 for a single row.
+// A window takes no offsets.
+def Tile_LoadOp : COp<TileDialect, "load", [], "tile_load_verify"> {
+  let summary = "Reads a tile from memory; a matrix operand may widen to f32";
+  let arguments = !con((ins Arg<Memory, "", [MemRead]>:$source), Valid,
+                       (ins Indices:$offsets, DenseI64ArrayAttr:$axes));
+  let results = (outs Tile:$result);
+  let assemblyFormat =
+      !strconcat("$source (`` `[` $offsets^ `]`)?", validFormat, "`axes` $axes", fromTo);
+}
+
+class StoreOp<string mnemonic, string text, list<MemoryEffect> effects>
+    : COp<TileDialect, mnemonic, [], "tile_store_verify"> {
+  let summary = text;
+  let arguments = (ins Tile:$source, Arg<Memory, "", effects>:$buffer, Indices:$offsets,
                        DenseI64ArrayAttr:$axes);
   let assemblyFormat = [{
-    $source `into` $buffer `[` $offsets `]` `axes` $axes attr-dict
+    $source `into` $buffer (`` `[` $offsets^ `]`)? `axes` $axes attr-dict
     `:` qualified(type($source)) `,` type($buffer)
   }];
 }
+def Tile_StoreOp : StoreOp<"store", "Writes a tile's valid region, or as much as a window covers; "
+                                    "an accumulator may narrow", [MemWrite]>;
+def Tile_AtomicAddOp : StoreOp<"atomic_add", "A store that adds to what is there", [MemRead, MemWrite]>;
+
+def Tile_LoadIntoOp : TileOp<"load_into", "The tile, with a window loaded into part of it",
+                             "tile_load_into_verify", [AllTypesMatch<["source", "result"]>]> {
+  let arguments = (ins Tile:$source, Arg<Window, "", [MemRead]>:$window, Index:$row, Index:$col);
+  let assemblyFormat = !strconcat("$source", cornerFormat,
+      "`from` $window attr-dict `:` qualified(type($source)) `,` type($window)");
+}
+
+// These two work on the host as well.
+def Tile_ReadOp : COp<TileDialect, "read", [], "tile_element_verify"> {
+  let summary = "A window's first element";
+  let arguments = (ins Arg<Window, "", [MemRead]>:$window);
+  let results = (outs Scalar:$result);
+  let assemblyFormat = "$window attr-dict `:` type($window) `->` type($result)";
+}
+def Tile_WriteOp : COp<TileDialect, "write", [], "tile_element_verify"> {
+  let summary = "Changes a window's first element";
+  let arguments = (ins Arg<Window, "", [MemWrite]>:$window, Scalar:$value);
+  let assemblyFormat = "$value `into` $window attr-dict `:` type($value) `,` type($window)";
+}
+
+// ---- Arithmetic ----
 
 class UnaryOp<string mnemonic, string text>
     : TileOp<mnemonic, text, "tile_unary_verify", [AllTypesMatch<["source", "result"]>]> {
@@ -60,7 +143,7 @@ class UnaryOp<string mnemonic, string text>
   let assemblyFormat = "$source attr-dict `:` qualified(type($source))";
 }
 
-// The right side is a tile of the same shape, one of its rows or columns, or a scalar.
+// The right side is a tile of the same shape, a scalar or, for some, one of its rows or columns.
 class BinaryOp<string mnemonic, string text>
     : TileOp<mnemonic, text, "tile_binary_verify", [AllTypesMatch<["lhs", "result"]>]> {
   let cClass = "binary";
@@ -75,16 +158,12 @@ class ReduceOp<string mnemonic, string text> : TileOp<mnemonic, text, "tile_redu
 }
 
 include "Rows.td"
+def Tile_SinOp : UnaryOp<"sin", "Sine, by the formula that tensors have">;
+def Tile_CosOp : UnaryOp<"cos", "Cosine, likewise">;
 
 def Tile_CastOp : TileOp<"cast", "Conversion to another element type", "tile_cast_verify"> {
   let arguments = (ins Tile:$source, OptionalAttr<RoundMode>:$mode, UnitAttr:$saturate);
   let assemblyFormat = !strconcat("$source (`mode` $mode^)? (`saturate` $saturate^)?", fromTo);
-}
-
-// Between elements of different widths, both tiles have a multiple of 32 columns.
-def Tile_BitcastOp : TileOp<"bitcast", "The same bytes as other elements", "tile_bitcast_verify"> {
-  let arguments = !con((ins Tile:$source), Valid);
-  let assemblyFormat = !strconcat("$source", validFormat, fromTo);
 }
 
 // All have one shape, but `rhs` and `no` may be scalars.
@@ -94,11 +173,6 @@ def Tile_ChooseOp : TileOp<"choose", "`yes` where the comparison holds, and othe
   let assemblyFormat = [{
     $lhs $predicate $rhs `,` $yes `,` $no attr-dict `:` type(operands) `->` qualified(type($result))
   }];
-}
-
-def Tile_IotaOp : TileOp<"iota", "One row of i32, counting up", "tile_iota_verify"> {
-  let arguments = !con((ins Index:$start), Valid);
-  let assemblyFormat = !strconcat("$start", validFormat, "attr-dict `:` qualified(type($result))");
 }
 
 // Both are single rows. Positions are i32, and must lie in the table's valid part.
@@ -121,9 +195,23 @@ def Tile_SortOp : COp<TileDialect, "sort", [NoMemoryEffect,
   }];
 }
 
-def Tile_TransposeOp : TileOp<"transpose", "Rows become columns", "tile_transpose_verify"> {
-  let arguments = (ins Tile:$source);
-  let assemblyFormat = !strconcat("$source", fromTo);
+// `first` discards what the accumulator held. `depth` is how much of k one instruction takes; by
+// default, what fits.
+def Tile_MatmulOp : TileOp<"matmul", "Adds a matrix product to an accumulator",
+                           "tile_matmul_verify", [AllTypesMatch<["sum", "result"]>]> {
+  let arguments = (ins Tile:$sum, Tile:$lhs, Tile:$rhs, I1:$first,
+                       OptionalAttr<ConfinedAttr<I64Attr, [IntPositive]>>:$depth);
+  let assemblyFormat = [{
+    $lhs `,` $rhs `into` $sum `first` $first attr-dict
+    `:` qualified(type($lhs)) `,` qualified(type($rhs)) `->` qualified(type($sum))
+  }];
+}
+
+// ---- New tiles ----
+
+def Tile_EmptyOp : TileOp<"empty", "A tile without contents", "tile_stated_verify"> {
+  let arguments = Valid;
+  let assemblyFormat = !strconcat(validFormat, "attr-dict `:` qualified(type($result))");
 }
 
 def Tile_FullOp : TileOp<"full", "One value everywhere", "tile_full_verify"> {
@@ -132,88 +220,72 @@ def Tile_FullOp : TileOp<"full", "One value everywhere", "tile_full_verify"> {
       !strconcat("$value", validFormat, "attr-dict `:` type($value) `->` qualified(type($result))");
 }
 
-def Tile_BroadcastOp : TileOp<"broadcast", "Repeats a row or a column", "tile_broadcast_verify"> {
+def Tile_IotaOp : TileOp<"iota", "One row of i32, counting up", "tile_iota_verify"> {
+  let arguments = !con((ins Index:$start), Valid);
+  let assemblyFormat = !strconcat("$start", validFormat, "attr-dict `:` qualified(type($result))");
+}
+
+// ---- Shapes, extents and places ----
+
+class RestatingOp<string mnemonic, string text, string verify> : TileOp<mnemonic, text, verify> {
   let arguments = !con((ins Tile:$source), Valid);
   let assemblyFormat = !strconcat("$source", validFormat, fromTo);
 }
+let cFold = "tile_restating_fold" in {
+  def Tile_SetValidOp : RestatingOp<"set_valid", "The same tile, with other valid extents",
+                                    "tile_same_tile_verify">;
+  def Tile_ReshapeOp : RestatingOp<"reshape", "The same bytes under another shape or element type",
+                                   "tile_reshape_verify">;
+  def Tile_BroadcastOp : RestatingOp<"broadcast", "Repeats a row or a column", "tile_broadcast_verify">;
+}
+def Tile_MoveOp : RestatingOp<"move", "A copy, in another space or less valid", "tile_same_tile_verify">;
+// Between elements of different widths, both tiles have a multiple of 32 columns.
+def Tile_BitcastOp : RestatingOp<"bitcast", "A copy of each row's bytes, as other elements",
+                                 "tile_bitcast_verify">;
 
-def Tile_MoveOp : TileOp<"move", "A copy, in another space or less valid", "tile_move_verify"> {
-  let arguments = !con((ins Tile:$source), Valid);
-  let assemblyFormat = !strconcat("$source", validFormat, fromTo);
+def Space : CEnum<"WantedSpace", "WANTS", ["vec", "mat", "left", "right", "acc"]>; // as PtoSpace
+def Tile_PlaceOp : TileOp<"place", "The same tile, which the program wants in that space",
+                          "tile_in_task_verify", [AllTypesMatch<["source", "result"]>]> {
+  let arguments = (ins Tile:$source, Space:$space);
+  let assemblyFormat = "$source `in` $space attr-dict `:` qualified(type($source))";
 }
 
-def Tile_ExtractOp : TileOp<"extract", "Part of a matrix operand", "tile_extract_verify"> {
+def Tile_TransposeOp : TileOp<"transpose", "Rows become columns", "tile_transpose_verify"> {
+  let arguments = (ins Tile:$source);
+  let assemblyFormat = !strconcat("$source", fromTo);
+}
+
+def Tile_ExtractOp : TileOp<"extract", "A rectangle of a tile", "tile_extract_verify"> {
   let arguments = !con((ins Tile:$source), Valid, (ins Index:$row, Index:$col));
-  let assemblyFormat = !strconcat("$source `[` $row `,` $col `]`", validFormat, fromTo);
+  let assemblyFormat = !strconcat("$source", cornerFormat, validFormat, fromTo);
 }
 
-def Tile_AccumulatorOp : COp<TileDialect, "accumulator", [], "tile_accumulator_verify"> {
-  let summary = "A tile without contents, for matmul to sum into";
-  let arguments = Valid;
-  let results = (outs NewTile:$result);
-  let assemblyFormat = !strconcat(validFormat, "attr-dict `:` qualified(type($result))");
+def Tile_InsertOp : TileOp<"insert", "The tile, with a part's valid region written into it",
+                           "tile_insert_verify", [AllTypesMatch<["source", "result"]>]> {
+  let arguments = !con((ins Tile:$source), Valid, (ins Tile:$part, Index:$row, Index:$col));
+  let assemblyFormat = !strconcat("$part `into` $source", cornerFormat, validFormat,
+      "attr-dict `:` qualified(type($part)) `,` qualified(type($source))");
 }
 
-// `first` discards what the accumulator held. Nothing else may use that operand.
-def Tile_MatmulOp : TileOp<"matmul", "Adds a matrix product to an accumulator",
-                           "tile_matmul_verify", [AllTypesMatch<["sum", "result"]>]> {
-  let arguments = (ins Tile:$sum, Tile:$lhs, Tile:$rhs, I1:$first);
-  let assemblyFormat = [{
-    $lhs `,` $rhs `into` $sum `first` $first attr-dict
-    `:` qualified(type($lhs)) `,` qualified(type($rhs)) `->` qualified(type($sum))
-  }];
+def Padding : CEnum<"Padding", "FILL", ["zero", "max", "min"]>;
+def Tile_FillPadOp : TileOp<"fillpad", "The source where it is valid, and elsewhere the padding",
+                            "tile_fillpad_verify"> {
+  let arguments = !con((ins Tile:$source), Valid, (ins Padding:$pad));
+  let assemblyFormat = !strconcat("$source `with` $pad", validFormat, fromTo);
 }
 
-// ---- Launches: tasks that the program itself has cut. launch.h has the rest. ----
-
-// The body gets its block's index, the number of blocks, and which of the block's vector cores it
-// is on. The result names the task. Buffers order it among others, unless it is `manual` or they are
-// `untracked`; blocks start `together` if they wait for one another.
-def Tile_LaunchOp : COp<TileDialect, "launch",
-                        [AttrSizedOperandSegments, SingleBlock, NoTerminator], "launch_verify"> {
-  let summary = "One task: runs its body on each of some blocks of a cube and two vector cores";
-  let arguments = (ins StrAttr:$label, Index:$blocks, Variadic<I64>:$after,
-                       Variadic<AnyMemRef>:$untracked, UnitAttr:$manual, UnitAttr:$together);
-  let results = (outs I64:$task);
-  let regions = (region SizedRegion<1>:$body);
-  let assemblyFormat = [{
-    $label `blocks` $blocks (`after` `(` $after^ `)`)?
-    (`untracked` `(` $untracked^ `:` type($untracked) `)`)? attr-dict-with-keyword $body
-  }];
+def Tile_GetOp : COp<TileDialect, "get", [NoMemoryEffect], "tile_get_verify"> {
+  let summary = "One element of a tile";
+  let arguments = (ins Tile:$source, Index:$row, Index:$col);
+  let results = (outs Scalar:$result);
+  let assemblyFormat =
+      !strconcat("$source", cornerFormat, "attr-dict `:` qualified(type($source)) `->` type($result)");
+}
+def Tile_SetOp : TileOp<"set", "The tile, with one element changed", "tile_in_task_verify",
+                        [AllTypesMatch<["source", "result"]>]> {
+  let arguments = (ins Tile:$source, Index:$row, Index:$col, Scalar:$value);
+  let assemblyFormat = !strconcat("$value `into` $source", cornerFormat,
+                                  "attr-dict `:` type($value) `,` qualified(type($source))");
 }
 
-def Tile_CoreOp : COp<TileDialect, "core", [SingleBlock, NoTerminator], "core_verify"> {
-  let summary = "One core's share of a launch, given its block's index and the number of blocks";
-  let regions = (region SizedRegion<1>:$body);
-  let assemblyFormat = "attr-dict-with-keyword $body";
-}
-
-// Offset and strides count elements. Using it is a run-time error unless it lies `inside`.
-def Tile_WindowOp : COp<TileDialect, "window", [NoMemoryEffect, SameVariadicOperandSize],
-                        "window_verify"> {
-  let summary = "A strided part of a buffer";
-  let arguments = (ins AnyMemRef:$buffer, Index:$offset, I1:$inside, Indices:$sizes,
-                       Indices:$strides);
-  let results = (outs AnyUnrankedMemRef:$result);
-  let assemblyFormat = [{
-    $buffer `at` $offset `sizes` ` ` `[` $sizes `]` `strides` ` ` `[` $strides `]` `if` $inside
-    attr-dict `:` type($buffer) `->` type($result)
-  }];
-}
-
-def Tile_ApplyOp : COp<TileDialect, "apply", [AttrSizedOperandSegments], "applied_verify"> {
-  let summary = "The value that an instruction, or a step of launch.c's table, gives";
-  let arguments = (ins StrAttr:$what, Arg<Variadic<AnyType>, "", [MemRead]>:$inputs,
-                       Indices:$valid);
-  let results = (outs Res<AnyType, "", [MemAlloc]>:$result);
-  let assemblyFormat = [{
-    $what `(` $inputs `)` (`valid` ` ` `[` $valid^ `]`)? attr-dict
-    `:` functional-type($inputs, $result)
-  }];
-}
-
-def Tile_PerformOp : COp<TileDialect, "perform", [], "applied_verify"> {
-  let summary = "Likewise one that gives no value";
-  let arguments = (ins StrAttr:$what, Variadic<AnyType>:$inputs);
-  let assemblyFormat = "$what `(` ($inputs^ `:` type($inputs))? `)` attr-dict";
-}
+include "tile/Format1.td"

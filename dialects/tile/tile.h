@@ -2,7 +2,7 @@
 #ifndef PTO_TILE_TILE_H
 #define PTO_TILE_TILE_H
 
-#include "ir/build.h"
+#include "bridge/bridge.h"
 #include "ir/types.h"
 #include "ops/tile.h"
 
@@ -16,42 +16,70 @@ typedef struct {
 } TileType;
 
 bool type_is_tile(Type type);
+static inline bool is_tile(Value value) { return type_is_tile(value_type(value)); }
 TileType tile_of(Value tile);
 Type tile_type(TileType tile);
+
+// ---- Valid extents ----
 
 typedef struct {
   Value at[2];
 } Valid;
 
-// Operand positions. An op with a `valid` clause has it after its source.
-enum { VALID_ROWS = 1, VALID_COLS, EXTRACT_ROW, EXTRACT_COL };
-enum { MATMUL_SUM, MATMUL_LHS, MATMUL_RHS, MATMUL_FIRST };
+// A null member stands for the whole axis. A tile that a loop carries has the extents that it
+// starts with, and one that a branch gives is whole, until `set_valid` says otherwise.
+Valid tile_valid(Value tile);
+Valid build_valid(Builder *b, Value tile); // the same, without null members
+Value build_with_valid(Builder *b, Value tile, Valid valid);
+static inline Valid valid_transposed(Valid valid) {
+  return (Valid){{valid.at[COLS], valid.at[ROWS]}};
+}
+
+// The operand whose contents the result starts from, and whose memory it may take; or else null.
+Value updated_tile(Op op);
 
 enum { SORT_NARROWEST = 32, SORT_WIDEST = 2048 }; // columns
 
-// A tile's valid extents; null members stand for 1. They are loop-invariant in a carried tile.
-Valid tile_valid(Value tile);
+// ---- Global memory ----
+
+static inline bool is_window(Value value) { return mlirTypeIsAUnrankedMemRef(value_type(value)); }
+Value buffer_behind(Value memory);          // of a window; a buffer is its own
+bool tile_writes_operand(Op op, int index); // a buffer or a window
+bool is_per_lane(Op op);                    // it uses such a window
 
 // A load or a store. For a memref.load, `tile` is the scalar, which lies along no axes.
 typedef struct {
   Op op;
   bool writes;
   Value tile, buffer;
+  Op window; // on that buffer, in place of offsets; or null
   Group offsets;
   int64_t axes[2];
 } Access;
 bool tile_access(Op op, Access *out); // false for any other op
+Attr attr_axes(Builder *b, int row, int col);
 
-// Grids. Building continues inside the new one.
+// ---- Tasks ----
+
+// A task with that grid. Building continues inside it.
 Op build_grid(Builder *b, Values extents, const int64_t *steps);
-static inline int grid_rank(Op grid) { return op_operand_count(grid); }
-static inline Value grid_extent(Op grid, int axis) { return op_operand(grid, axis); }
-static inline Value grid_offset(Op grid, int axis) { return block_arg(op_body(grid, 0), 2 * axis); }
-static inline Value grid_size(Op grid, int axis) {
-  return block_arg(op_body(grid, 0), 2 * axis + 1);
+static inline bool is_grid(Op op) { return is_tile_task(op) && !tile_task_fixed(op); }
+static inline int grid_rank(Op task) { return block_arg_count(op_body(task, 0)) / 2; }
+static inline Value grid_extent(Op task, int axis) { return op_operand(task, axis); }
+static inline Value grid_offset(Op task, int axis) { return block_arg(op_body(task, 0), 2 * axis); }
+static inline Value grid_size(Op task, int axis) {
+  return block_arg(op_body(task, 0), 2 * axis + 1);
 }
-static inline int64_t grid_step(Op grid, int axis) {
-  return mlirDenseI64ArrayGetElement(op_attr(grid, "steps"), axis);
+static inline int64_t grid_step(Op task, int axis) {
+  return mlirDenseI64ArrayGetElement(tile_task_steps(task), axis);
 }
+
+// ---- For this dialect's syntax and verifiers ----
+
+bool parse_grid(BrParser *p, int *rank);
+void print_grid(BrPrinter *p, Op task);
+bool tile_mismatch(Op op, const char *rule, Value a, Value b); // reports it; always false
+bool tile_in_task_verify(Op op);
+bool tile_stated_verify(Op op); // and that constant valid extents fit the result
 
 #endif

@@ -1,7 +1,6 @@
-// !pto_tile.tile, and what can be read off a tile's value.
+// !pto_tile.tile
 #include "bridge/bridge.h"
 #include "common/checks.h"
-#include "common/rows.h"
 #include "tile/tile.h"
 
 enum { PARAM_ELEMENT = 2, PARAM_SPACE };
@@ -59,41 +58,4 @@ TileType tile_of(Value tile) {
 Type tile_type(TileType tile) {
   BrParam p[] = {{tile.dims[ROWS]}, {tile.dims[COLS]}, {.type = tile.elem}, {tile.space}};
   return tile_type_get(mlirTypeGetContext(tile.elem), p);
-}
-
-Valid tile_valid(Value tile) {
-  if (!type_is_tile(value_type(tile))) return (Valid){0};
-  Op op = value_owner(tile);
-  while (op_is(op, "scf.for") || op_is(op, "pto_tile.cast") || op_is(op, "pto_tile.matmul") ||
-         op_is(op, "pto_tile.choose") || op_is(op, "pto_tile.sort") ||
-         op_is(op, "pto_tile.lookup") || math_is(op, MATH_UNARY) || math_is(op, MATH_BINARY)) {
-    tile = op_is(op, "scf.for") ? for_initial(op, value_index(tile) - !value_def(tile).ptr)
-                                : op_operand(op, 0);
-    op = value_owner(tile);
-  }
-  if (op_is(op, "pto_tile.accumulator")) return (Valid){{op_operand(op, 0), op_operand(op, 1)}};
-  if (!op_is(op, "pto_tile.transpose") && !math_is(op, MATH_REDUCE))
-    return (Valid){{op_operand(op, VALID_ROWS), op_operand(op, VALID_COLS)}};
-  Valid valid = tile_valid(op_operand(op, 0));
-  if (math_row(op)) valid.at[op_int_attr(op, "axis", 0)] = (Value){0};
-  else SWAP(valid.at[ROWS], valid.at[COLS]);
-  return valid;
-}
-
-bool tile_access(Op op, Access *out) {
-  if (op_is(op, "memref.load")) {
-    Group offsets = {op, 1, op_operand_count(op) - 1};
-    *out = (Access){op, false, op_result(op, 0), op_operand(op, 0), offsets, {NO_AXIS, NO_AXIS}};
-    return true;
-  }
-  bool writes = op_is(op, "pto_tile.store");
-  if (!writes && !op_is(op, "pto_tile.load")) return false;
-  int first = writes ? 2 : 3;
-  *out = (Access){.op = op,
-                  .writes = writes,
-                  .tile = writes ? op_operand(op, 0) : op_result(op, 0),
-                  .buffer = op_operand(op, writes),
-                  .offsets = {op, first, op_operand_count(op) - first}};
-  op_ints_attr(op, "axes", out->axes, 2);
-  return true;
 }

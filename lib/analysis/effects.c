@@ -1,5 +1,7 @@
 #include "analysis/effects.h"
 #include "exec/exec.h"
+#include "ops/tensor.h"
+#include "tile/tile.h"
 
 typedef enum { NOTHING, READ, WRITE } Effect;
 
@@ -9,9 +11,8 @@ static bool makes_alias(Op op) {
 }
 
 static Effect effect_on_operand(Op op) {
-  if (op_is(op, "memref.dim") || makes_alias(op)) return NOTHING;
-  bool reads =
-      op_is(op, "pto_tensor.view") || op_is(op, "pto_tile.load") || op_is(op, "memref.load");
+  if (is_memref_dim(op) || makes_alias(op)) return NOTHING;
+  bool reads = is_tensor_view(op) || is_tile_load(op) || is_memref_load(op);
   return reads ? READ : WRITE;
 }
 
@@ -38,15 +39,15 @@ bool touches_buffer(Op op, Value root) { return has_effect(op, root, READ); }
 static bool is_read_outside(Value buffer, Op a, Op b) {
   FOR_USES(use, buffer) {
     Op user = use_owner(use);
-    bool harmless = op_is(user, "pto_tile.store") || op_is(user, "memref.dim") ||
-                    op_contains(a, user) || op_contains(b, user);
+    bool harmless =
+        is_tile_store(user) || is_memref_dim(user) || op_contains(a, user) || op_contains(b, user);
     if (makes_alias(user) ? is_read_outside(op_result(user, 0), a, b) : !harmless) return true;
   }
   return false;
 }
 
 bool is_private_to(Value root, Op a, Op b) {
-  return op_is(value_def(root), "pto_exec.alloc") && !is_read_outside(root, a, b);
+  return is_exec_alloc(value_def(root)) && !is_read_outside(root, a, b);
 }
 
 ValueVec captured_values(Arena *arena, Op outer) {
@@ -55,11 +56,23 @@ ValueVec captured_values(Arena *arena, Op outer) {
   for (Op op = outer; op.ptr; op = op_next_nested(outer, op))
     for (int i = 0; i < op_operand_count(op); i++) {
       Value value = op_operand(op, i);
-      if (op_is(value_def(value), "arith.constant") || value_is_inside(value, outer) ||
+      if (is_arith_constant(value_def(value)) || value_is_inside(value, outer) ||
           map_get(&seen, value.ptr))
         continue;
       map_put(arena, &seen, value.ptr, value.ptr);
       VEC_PUSH(arena, &values, value);
     }
   return values;
+}
+
+bool fits_one_task(Arena *arena, Op op, int more_scalars) {
+  int buffers = 0, scalars = more_scalars;
+  ValueVec captured = captured_values(arena, op);
+  FOR_EACH(value, captured) {
+    Type type = value_type(*value);
+    if (type_is_buffer(type)) buffers++;
+    else if (mlirTypeIsAIndex(type) || type_is(type, PTO_I32) || type_is(type, PTO_F32)) scalars++;
+    else return false;
+  }
+  return buffers <= PTO_MAX_TASK_TENSORS && scalars <= PTO_MAX_TASK_SCALARS;
 }

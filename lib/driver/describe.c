@@ -20,7 +20,7 @@ static void add_with_callees(Arena *arena, Block module, Op func, Map *added) {
   if (map_get(added, func.ptr)) return;
   map_put(arena, added, func.ptr, func.ptr);
   FOR_NESTED(op, func)
-    if (op_is(op, "func.call")) add_with_callees(arena, module, task_kernel(op), added);
+    if (is_func_call(op)) add_with_callees(arena, module, callee_of(op), added);
   mlirBlockAppendOwnedOperation(module, mlirOperationClone(func));
 }
 
@@ -94,17 +94,16 @@ static void describe_group(Arena *arena, Op entry, Op task, Kernel *kernel) {
   Map seen = {0};
   FOR_NESTED(op, entry) {
     const char *key = op_string_attr(op, KEY_ATTR);
-    if (!key || !SAME(op_attr(op, "callee"), op_attr(task, "callee")) || map_get(&seen, key))
-      continue;
+    if (!key || callee_name(op) != callee_name(task) || map_get(&seen, key)) continue;
     map_put(arena, &seen, key, key);
     kernel->key = kernel->key ? arena_printf(arena, "%s %s", kernel->key, key) : key;
   }
 }
 
 static bool describe_kernel(Program *program, Op entry, Callee callee) {
-  Op task = callee.task, func = kernel_named(task, callee.name);
+  Op task = callee.task, func = kernel_named(task, mlirFlatSymbolRefAttrGetValue(callee.name).data);
   Text cpp = {.arena = program->arena};
-  Kernel kernel = {.cube = kernel_runs_on_cube(func),
+  Kernel kernel = {.cube = kernel_is_cube(func),
                    .location = loc_position(program->arena, op_loc(task))};
   const char *source = op_string_attr(func, SOURCE_ATTR);
   if (source) {

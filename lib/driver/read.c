@@ -1,8 +1,10 @@
 // What a tool needs to read a module and to report on it.
 #include "driver/read.h"
+#include "block/block.h"
 #include "bridge/bridge.h"
 #include "ir/names.h"
 #include "ir/types.h"
+#include "migrate/migrate.h"
 #include "ptoc/compiler.h"
 #include "support/system.h"
 #include "target/target.h"
@@ -34,12 +36,12 @@ static bool starts_with(MlirStringRef text, const char *magic, size_t length) {
 static bool verify_for(Op module, const char *target, const char *fallback) {
   if (!target && fallback && *fallback && !op_has_attr(module, TARGET_ATTR)) target = fallback;
   FOR_OPS(op, op_body(module, 0))
-    if (op_is(op, "pto_block.kernel") || op_has_attr(op, "pto_exec.entry"))
+    if (is_block_kernel(op) || op_has_attr(op, "pto_exec.entry"))
       target = op_has_attr(module, TARGET_ATTR) ? NULL : target;
   if (target)
     op_set_attr(module, TARGET_ATTR, mlirStringAttrGet(op_context(module), string_ref(target)));
   FOR_NESTED(op, module) {
-    if (op_is(op, "memref.reinterpret_cast")) loosen_cast(op);
+    if (is_memref_reinterpret_cast(op)) loosen_cast(op);
     const char *name = op_string_attr(op, "sym_name");
     if (name && !*name) return op_error(op, "needs a name"); // MLIR reads @"", but cannot print it
   }
@@ -97,6 +99,11 @@ bool read_source(Context context, Arena *arena, const char *path, MlirStringRef 
   return !is_text(*out) || check_text(context, *out, name_of(path));
 }
 
+bool finish_reading(Op module, MlirStringRef source) {
+  if (is_text(source)) adopt_source_names(module, source);
+  return migrate(module);
+}
+
 MlirModule pto_module_read(MlirContext context, const char *path, const char *target,
                            const char *fallback) {
   Arena arena = {0};
@@ -104,11 +111,11 @@ MlirModule pto_module_read(MlirContext context, const char *path, const char *ta
   MlirModule module = {0};
   if (read_source(context, &arena, path, &source))
     module = br_parse_module(context, source, name_of(path));
-  if (module.ptr && !verify_for(mlirModuleGetOperation(module), target, fallback)) {
+  Op op = module.ptr ? mlirModuleGetOperation(module) : (Op){0};
+  if (module.ptr && !(verify_for(op, target, fallback) && finish_reading(op, source))) {
     mlirModuleDestroy(module);
     module = (MlirModule){0};
   }
-  if (module.ptr && is_text(source)) adopt_source_names(mlirModuleGetOperation(module), source);
   arena_free(&arena);
   return module;
 }

@@ -7,5 +7,7 @@
 // Gives text or bytecode that MLIR's parser can take, followed by a NUL. "-" is standard input.
 // False after an error has been reported.
 bool read_source(Context context, Arena *arena, const char *path, MlirStringRef *out);
+// Gives a verified module the names of its source, and the current format.
+bool finish_reading(Op module, MlirStringRef source);
 
 #endif

@@ -31,21 +31,23 @@ static const PassRow passes[] = {
 #include "passes/passes.def"
 };
 
+#define STAGE(passes, level) "," passes ",pto-check-level{level=" level "}"
+#define TO_TILE STAGE("pto-import-linalg," TENSOR_TO_TILE, "tile")
+#define TO_BLOCK STAGE(TILE_TO_BLOCK, "block")
+#define TO_EXEC STAGE(BLOCK_TO_EXEC, "exec")
+#define TO_ISA STAGE(LOWER_TO_ISA, "isa")
+
 // Each starts with pto-set-target, which takes the pipeline's options.
 static const struct {
   const char *name, *help, *passes;
 } pipelines[] = {
-    {"pto-tensor-to-tile", "Lower tensors to grids of tiles",
-     "pto-set-target,pto-import-linalg," TENSOR_TO_TILE},
-    {"pto-tile-to-block", "Fuse grids, and make kernels of them", "pto-set-target," TILE_TO_BLOCK},
-    {"pto-block-to-exec", "Make the graph of tasks", "pto-set-target," BLOCK_TO_EXEC},
+    {"pto-tensor-to-tile", "Lower tensors to grids of tiles", "pto-set-target" TO_TILE},
+    {"pto-tile-to-block", "Fuse tasks, and make kernels of them", "pto-set-target" TO_BLOCK},
+    {"pto-block-to-exec", "Make the graph of tasks", "pto-set-target" TO_EXEC},
     {"pto-lower-to-isa", "Lower kernels to planned, synchronised instructions",
-     "pto-set-target," LOWER_TO_ISA},
-    {"pto-launches-to-exec", "For a program of launches, in place of the first three",
-     "pto-set-target,pto-guard-scalars," LAUNCHES_TO_EXEC},
+     "pto-set-target" TO_ISA},
     {"pto-pipeline", "Lower any program, for target=a2a3, a5 or cpu",
-     "pto-set-target,pto-lower-launches,pto-import-linalg," TENSOR_TO_TILE "," TILE_TO_BLOCK
-     "," BLOCK_TO_EXEC "," LOWER_TO_ISA},
+     "pto-set-target" TO_TILE TO_BLOCK TO_EXEC TO_ISA},
 };
 
 static void add_own_dialects(MlirDialectRegistry registry) {

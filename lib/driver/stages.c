@@ -2,18 +2,20 @@
 #include "driver/verify.h"
 #include "exec/exec.h"
 #include "passes/import/import.h"
+#include "passes/levels.h"
 #include "passes/pipelines.h"
 #include <string.h>
 
-typedef enum { TENSOR, TILE, BLOCK, EXEC, ISA, CPP, BINARY } Stage;
+enum { CPP = LEVEL_COUNT, BINARY }; // the stages after the IR's levels
+typedef int Stage;
 
-static const struct {
-  const char *name, *lowering;
-} stages[] = {
-    [TENSOR] = {"tensor", GUARDED_TO_TILE}, [TILE] = {"tile", TILE_TO_BLOCK},
-    [BLOCK] = {"block", BLOCK_TO_EXEC},     [EXEC] = {"exec", LOWER_TO_ISA},
-    [ISA] = {"isa", FIT_TO_CHIP},           [CPP] = {"cpp", ""},
-};
+static const char *const lowerings[] = {[LEVEL_TENSOR] = GUARDED_TO_TILE,
+                                        [LEVEL_TILE] = TILE_TO_BLOCK,
+                                        [LEVEL_BLOCK] = BLOCK_TO_EXEC,
+                                        [LEVEL_EXEC] = LOWER_TO_ISA,
+                                        [LEVEL_ISA] = FIT_TO_CHIP};
+
+static const char *stage_name(Stage stage) { return stage == CPP ? "cpp" : level_names[stage]; }
 
 typedef struct {
   Program *program;
@@ -25,23 +27,9 @@ typedef struct {
   Map steps_run;
 } Run;
 
-// The highest level of which anything remains.
-static Stage level_of(Op module, Op entry) {
-  Stage level = op_has_attr(entry, ENTRY_ATTR) ? ISA : TENSOR;
-  FOR_NESTED(op, module) {
-    if (op_in_dialect(op, "pto_tensor")) return TENSOR;
-    if (op_is(op, "pto_block.kernel")) level = level == TENSOR ? BLOCK : MIN(level, EXEC);
-    if (op_is(op, "pto_block.call") && op_contains(entry, op))
-      level = level == TENSOR ? BLOCK : MIN(level, BLOCK);
-  }
-  FOR_NESTED(op, entry)
-    if (op_in_dialect(op, "pto_tile")) level = TILE;
-  return level;
-}
-
 static void drop_other_host_functions(Op module, Op entry) {
   FOR_NESTED(op, entry)
-    if (op_is(op, "func.call")) return; // which the emitter refuses by name
+    if (is_func_call(op)) return; // which the emitter refuses by name
   FOR_OPS(op, op_body(module, 0))
     if (is_host_function(op) && !SAME(op, entry)) mlirOperationDestroy(op);
 }
@@ -60,8 +48,8 @@ static bool is_listed(Arena *arena, const char *name, const char *list) {
 static bool read_options(const Run *run, Stage *out_last) {
   const char *stop = run->options->stop_after;
   Arena *arena = run->program->arena;
-  *out_last = stop ? TENSOR : BINARY;
-  while (*out_last < BINARY && strcmp(stages[*out_last].name, stop) != 0) ++*out_last;
+  *out_last = stop ? LEVEL_TENSOR : BINARY;
+  while (*out_last < BINARY && strcmp(stage_name(*out_last), stop) != 0) ++*out_last;
   if (stop && *out_last == BINARY)
     return loc_error(run->program->loc,
                      "cannot stop after '%s'; use tensor, tile, block, exec, isa or cpp", stop);
@@ -129,21 +117,19 @@ bool compile_host_program(Program *program, Op entry, const char *directory,
              options, .verifier = {.arena = program->arena, .options = &options->verify}};
   drop_other_host_functions(run.module, entry);
   if (needs_import(entry) && !run_passes(&run, "pto-import-linalg", false)) return false;
-  Stage first = level_of(run.module, entry), last;
-  program->is_generated = first != ISA; // or else its flags are as the file has them
+  Stage first = level_of(entry), last;
+  program->is_generated = first != LEVEL_ISA; // or else its flags are as the file has them
   if (!read_options(&run, &last)) return false;
-  for (Stage stage = first; stage <= ISA; stage++) {
-    if (!save_module(&run, arena_printf(program->arena, "ir/%s.mlir", stages[stage].name)))
+  for (Stage stage = first; stage <= LEVEL_ISA; stage++) {
+    if (!save_module(&run, arena_printf(program->arena, "ir/%s.mlir", stage_name(stage))))
       return false;
     if (stage >= last) return true;
     if (stage == first &&
         !(run_passes(&run, GUARDS, false) && verify_start(&run.verifier, entry, directory)))
       return false;
-    bool launches = stage == TILE && has_launches(entry);
-    if (!run_passes(&run, launches ? LAUNCHES_TO_EXEC : stages[stage].lowering,
-                    stage < EXEC && !launches))
+    if (!run_passes(&run, lowerings[stage], stage < LEVEL_EXEC) ||
+        (stage < LEVEL_ISA && !check_lowered_to(run.module, stage + 1)))
       return false;
-    stage += launches;
   }
   report(&run, "writing C++");
   if (!check_steps_ran(&run) || !describe_host_program(program, entry) ||

@@ -5,7 +5,6 @@
 #include "emit/graph.h"
 #include "emit/orchestration.h"
 #include "emit/tile.h"
-#include "ir/names.h"
 #include "passes/pipelines.h"
 #include "ptoc/compiler.h"
 #include "ptoc/files.h"
@@ -60,7 +59,7 @@ bool pto_write_output(const char *path, MlirStringRef text, PtoError *error) {
          pto_fail(error, "cannot write the output: %s", strerror(errno));
 }
 
-static const BrFiles files = {read_input, write_output, adopt_source_names};
+static const BrFiles files = {read_input, write_output, finish_reading};
 
 int pto_translate_main(int argc, char **argv) {
   br_register_translation("pto-to-cpp", "Write functions of the pto dialect as tile C++",

@@ -1,8 +1,9 @@
 #include "emit/graph.h"
 #include "analysis/effects.h"
-#include "block/block.h"
 #include "bridge/bridge.h"
+#include "exec/exec.h"
 #include "ir/names.h"
+#include "ops/tensor.h"
 #include "pto/isa.h"
 #include "tile/tile.h"
 #include <inttypes.h>
@@ -55,8 +56,7 @@ static Value root_of(Value memory) {
 }
 
 static bool is_node(Op op) {
-  if (op_region_count(op) || op_is(op, "scf.yield") || op_is(op, "memref.dim") ||
-      op_is(op, "pto_tensor.extent"))
+  if (op_region_count(op) || is_scf_yield(op) || is_memref_dim(op) || is_tensor_extent(op))
     return false;
   if (op_result_count(op) && is_memory(op_result(op, 0))) return false;
   for (int i = 0; i < op_operand_count(op); i++)
@@ -66,7 +66,7 @@ static bool is_node(Op op) {
 
 static unsigned access_of(Op op, int operand) {
   if (op_in_dialect(op, "pto")) return isa_access(op, operand);
-  if (op_is(op, "pto_block.call") || op_is(op, "pto_exec.task"))
+  if (is_block_call(op) || is_exec_submit(op))
     return operand < op_group(op, READS).count ? ACCESS_READ : ACCESS_READ | ACCESS_WRITE;
   return writes_buffer(op, root_of(op_operand(op, operand))) ? ACCESS_WRITE : ACCESS_READ;
 }
@@ -95,7 +95,7 @@ static Node *add_node(Graph *g, const void *key, const char *label, Loc loc, con
 
 static void add_op(Graph *g, Op op) {
   Text label = {.arena = g->arena};
-  const char *callee = op_string_attr(op, "callee");
+  const char *callee = callee_name(op);
   if (op_result_count(op) && value_name(op_result(op, 0)))
     text_printf(&label, "%s = ", value_name(op_result(op, 0)));
   text_printf(&label, "%s", callee ? callee : op_mnemonic(op));
@@ -126,8 +126,8 @@ static void close_braces(Graph *g) {
 }
 
 static const char *region_label(Arena *arena, Op op, int region) {
-  if (op_is(op, "scf.if") && region) return "else";
-  const char *index = op_is(op, "scf.for") ? value_name(for_index(op)) : NULL;
+  if (is_scf_if(op) && region) return "else";
+  const char *index = is_scf_for(op) ? value_name(for_index(op)) : NULL;
   return arena_printf(arena, "%s %s", op_mnemonic(op), index ? index : "");
 }
 
@@ -156,10 +156,10 @@ static void link_value(Graph *g, Value value, Node *to) {
   map_put(g->arena, &to->sources, value.ptr, value.ptr);
   Op def = value_def(value), owner = value_owner(value);
   int index = value_index(value);
-  if (op_is(owner, "scf.for")) {
+  if (is_scf_for(owner)) {
     if (!def.ptr) link_value(g, for_initial(owner, --index), to);
     link_value(g, yielded(owner, 0, index), to);
-  } else if (op_is(owner, "scf.if")) {
+  } else if (is_scf_if(owner)) {
     for (int arm = 0; arm < 2; arm++) link_value(g, yielded(owner, arm, index), to);
   } else {
     add_edge(g, map_get(&g->nodes, def.ptr ? (const void *)def.ptr : value.ptr), to);
@@ -202,7 +202,7 @@ static void add_edges(Graph *g, Block block, bool again) {
       memory_of(g, op_result(op, 0))->writers.len = 0;
     for (int region = 0; region < op_region_count(op); region++)
       add_edges(g, op_body(op, region), again);
-    if (op_is(op, "scf.for") && !again) add_edges(g, op_body(op, 0), true);
+    if (is_scf_for(op) && !again) add_edges(g, op_body(op, 0), true);
   }
 }
 

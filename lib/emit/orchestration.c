@@ -20,26 +20,13 @@ Callees callees_of(Arena *arena, Op entry) {
   Callees callees = {0};
   Map seen = {0};
   FOR_NESTED(op, entry)
-    for (Core core = 0; is_task(op) && core <= CORE_COUNT; core++) {
-      Attr name = op_attr(op, core < CORE_COUNT ? core_attrs[core] : "callee");
+    for (Core core = 0; is_exec_submit(op) && core < CORE_COUNT; core++) {
+      Attr name = op_attr(op, core_attrs[core]);
       if (!name.ptr || map_get(&seen, name.ptr)) continue;
       map_put(arena, &seen, name.ptr, op.ptr);
       VEC_PUSH(arena, &callees, (Callee){name, op});
     }
   return callees;
-}
-
-Op kernel_named(Op task, Attr name) {
-  FOR_OPS(op, op_body(op_enclosing(task, "builtin.module"), 0)) {
-    const char *own = op_string_attr(op, "sym_name");
-    if (own && strcmp(own, mlirFlatSymbolRefAttrGetValue(name).data) == 0) return op;
-  }
-  return (Op){0};
-}
-
-bool kernel_runs_on_cube(Op kernel) {
-  return op_is(kernel, "func.func") ? isa_kernel_kind(kernel) == KERNEL_CUBE
-                                    : kernel_is_cube(kernel);
 }
 
 static const char *as_u32(Writer *w, Value value) {
@@ -107,8 +94,8 @@ static bool write_constant(Writer *w, Op op) {
 static bool write_view(Writer *w, Op op) {
   Shape shape = value_shape(op_result(op, 0));
   const char *name = cpp_name(w, op_result(op, 0), "part");
-  const char *sizes = write_list(w, name, "shape", shape, op_group(op, VIEW_SIZES));
-  const char *offsets = write_list(w, name, "offsets", shape, op_group(op, VIEW_OFFSETS));
+  const char *sizes = write_list(w, name, "shape", shape, exec_view_sizes(op));
+  const char *offsets = write_list(w, name, "offsets", shape, exec_view_offsets(op));
   text_line(w->out, "const ChipTensor %s = %s.view(%s, %s);", name,
             cpp_operand(w, op_operand(op, 0)), sizes, offsets);
   return true;
@@ -148,11 +135,11 @@ static bool write_array(Writer *w, Op op) {
 // A tensor's element waits for the tasks that use it, so the run may have failed meanwhile.
 static bool write_access(Writer *w, Op op) {
   Arena *arena = w->out->arena;
-  int stores = op_is(op, "memref.store");
+  int stores = is_memref_store(op);
   Value buffer = op_operand(op, stores), element = stores ? op_operand(op, 0) : op_result(op, 0);
   Shape shape = value_shape(buffer);
   const char *name = cpp_operand(w, buffer), *type = cpp_type(w, element);
-  if (op_is(value_def(buffer), "memref.alloca")) {
+  if (is_memref_alloca(value_def(buffer))) {
     const char *item =
         arena_printf(arena, "%s[%s]", name, cpp_value(w, op_operand(op, stores + 1)));
     if (stores) text_line(w->out, "%s = %s;", item, cpp_value(w, element));
@@ -244,28 +231,6 @@ static void note_submit(Writer *w, Op task) {
   VEC_PUSH(w->out->arena, host->submits, (Submit){task, line});
 }
 
-static bool write_task(Writer *w, Op task) {
-  const Host *host = w->data;
-  Value blocks = group_at(op_group(task, TASK_BLOCKS), 0);
-  for (int i = op_group(task, WRITES).first; i < op_group(task, SCALARS).first; i++)
-    if (op_is(value_def(buffer_root(op_operand(task, i))), "pto_exec.constant"))
-      return cpp_fail(w, task, "writes to a constant");
-  int64_t constant = 0;
-  const char *count = cpp_operand(w, blocks);
-  if (value_constant(blocks, &constant) && constant > 0) text_line(w->out, "{"), w->out->depth++;
-  else cpp_open(w, "if (%s > 0)", count);
-  text_line(w->out, "CoreTaskArgs %s; // for %s", host->arguments,
-            quote_c(w->out->arena, op_string_attr(task, "callee")));
-  write_arguments(w, task);
-  text_line(w->out, "%s.launch_spec.%s(%s);", host->arguments, host->target->set_blocks, count);
-  note_submit(w, task);
-  text_line(w->out, "rt_submit_%s_task(%td, %s);",
-            kernel_runs_on_cube(task_kernel(task)) ? "aic" : "aiv",
-            kernel_id(host, op_attr(task, "callee")), host->arguments);
-  cpp_close(w);
-  return true;
-}
-
 // A task's id is an i64, which is -1 for none.
 static void write_dependencies(Writer *w, Group after) {
   if (!after.count) return;
@@ -281,39 +246,57 @@ static void write_dependencies(Writer *w, Group after) {
             ((const Host *)w->data)->arguments);
 }
 
-// Without kernels or without blocks, it still stands for the tasks that it follows.
+// The call that submits it, if it has blocks.
+static const char *submission(Writer *w, Op op) {
+  const Host *host = w->data;
+  ptrdiff_t kernels[CORE_COUNT];
+  for (Core core = 0; core < CORE_COUNT; core++)
+    kernels[core] = kernel_id(host, op_attr(op, core_attrs[core]));
+  Arena *arena = w->out->arena;
+  bool cube = kernels[CORE_CUBE] >= 0;
+  if (kernels[CORE_SECOND_VECTOR] < 0 && cube != (kernels[CORE_VECTOR] >= 0))
+    return arena_printf(arena, "rt_submit_%s_task(%td, %s)", cube ? "aic" : "aiv",
+                        kernels[cube ? CORE_CUBE : CORE_VECTOR], host->arguments);
+  return arena_printf(arena, "rt_submit_task(MixedKernels{%td, %td, %td}, %s)", kernels[CORE_CUBE],
+                      kernels[CORE_VECTOR], kernels[CORE_SECOND_VECTOR], host->arguments);
+}
+
+// Without kernels or without blocks, a task whose id is used still stands for those that it
+// follows.
 static bool write_submit(Writer *w, Op op) {
   const Host *host = w->data;
   Arena *arena = w->out->arena;
-  const char *task = host->arguments, *id = cpp_name(w, op_result(op, 0), "id"), *name = NULL;
-  ptrdiff_t kernels[CORE_COUNT];
-  for (Core core = CORE_COUNT; core--;) {
-    kernels[core] = kernel_id(host, op_attr(op, core_attrs[core]));
-    if (kernels[core] >= 0) name = op_string_attr(op, core_attrs[core]);
-  }
-  text_line(w->out, "[[maybe_unused]] int64_t %s;", id);
-  text_line(w->out, "{"), w->out->depth++;
-  if (op_has_attr(op, "manual")) text_line(w->out, "PTO2_SCOPE_GUARD(PTO2ScopeMode::MANUAL);");
+  Group writes = exec_submit_writes(op);
+  for (int i = 0; i < writes.count; i++)
+    if (is_exec_constant(value_def(buffer_root(group_at(writes, i)))))
+      return cpp_fail(w, op, "writes to a constant");
+  const char *task = host->arguments, *name = callee_name(op);
+  const char *id = value_is_used(op_result(op, 0)) ? cpp_name(w, op_result(op, 0), "id") : NULL;
+  const char *count = cpp_operand(w, exec_submit_blocks(op));
+  int64_t constant = 1;
+  bool known = value_constant(exec_submit_blocks(op), &constant) && constant > 0;
+  if (!name && !id) return true;
+  if (id) text_line(w->out, "[[maybe_unused]] int64_t %s;", id);
+  if (id || known) text_line(w->out, "{"), w->out->depth++;
+  else cpp_open(w, "if (%s > 0)", count);
+  if (exec_submit_manual(op)) text_line(w->out, "PTO2_SCOPE_GUARD(PTO2ScopeMode::MANUAL);");
   text_line(w->out, "CoreTaskArgs %s; // for %s", task, name ? quote_c(arena, name) : "no kernel");
   write_arguments(w, op);
-  write_dependencies(w, op_group(op, SUBMIT_AFTER));
-  Value blocks = group_at(op_group(op, TASK_BLOCKS), 0);
-  int64_t constant = 1;
-  bool known = value_constant(blocks, &constant);
+  write_dependencies(w, exec_submit_after(op));
   const char *call = arena_printf(arena, "rt_submit_dummy_task(%s)", task);
-  if (name && constant > 0) {
-    const char *count = cpp_operand(w, blocks);
-    const char *real = arena_printf(arena, "rt_submit_task(MixedKernels{%td, %td, %td}, %s)",
-                                    kernels[0], kernels[1], kernels[2], task);
+  if (name) {
+    bool sure = known || !id;
     text_line(w->out, "%s%s.launch_spec.%s(%s);",
-              known ? "" : arena_printf(arena, "if (%s > 0) ", count), task,
+              sure ? "" : arena_printf(arena, "if (%s > 0) ", count), task,
               host->target->set_blocks, count);
-    if (op_has_attr(op, "together"))
+    if (exec_submit_together(op))
       text_line(w->out, "%s.launch_spec.set_require_sync_start(true);", task);
-    call = known ? real : arena_printf(arena, "(%s > 0 ? %s : %s)", count, real, call);
+    call = sure ? submission(w, op)
+                : arena_printf(arena, "(%s > 0 ? %s : %s)", count, submission(w, op), call);
   }
   note_submit(w, op);
-  text_line(w->out, "%s = int64_t(%s.task_id().raw);", id, call);
+  if (id) text_line(w->out, "%s = int64_t(%s.task_id().raw);", id, call);
+  else text_line(w->out, "%s;", call);
   cpp_close(w);
   return true;
 }
@@ -328,19 +311,10 @@ static bool write_op(Writer *w, Op op) {
     const char *name;
     bool (*write)(Writer *w, Op op);
   } table[] = {
-      {"pto_exec.alloc", write_alloc},
-      {"pto_exec.view", write_view},
-      {"pto_exec.reshape", write_reshape},
-      {"pto_exec.scope", write_scope},
-      {"pto_exec.require", write_require},
-      {"pto_exec.task", write_task},
-      {"memref.dim", write_dim},
-      {"memref.load", write_access},
-      {"memref.store", write_access},
-      {"memref.alloca", write_array},
-      {"pto_exec.submit", write_submit},
-      {"pto_exec.threads", write_threads},
-      {"pto_exec.constant", write_constant},
+      {EXEC_ALLOC, write_alloc},   {EXEC_VIEW, write_view},       {EXEC_RESHAPE, write_reshape},
+      {EXEC_SCOPE, write_scope},   {EXEC_REQUIRE, write_require}, {MEMREF_DIM, write_dim},
+      {MEMREF_LOAD, write_access}, {MEMREF_STORE, write_access},  {MEMREF_ALLOCA, write_array},
+      {EXEC_SUBMIT, write_submit}, {EXEC_THREADS, write_threads}, {EXEC_CONSTANT, write_constant},
   };
   for (size_t i = 0; i < COUNT(table); i++)
     if (op_is(op, table[i].name)) return table[i].write(w, op);
@@ -348,7 +322,7 @@ static bool write_op(Writer *w, Op op) {
     if (!cpp_scalar_type(value_type(op_result(op, i))) && !buffer_variable(w, op_result(op, i)))
       return cpp_fail(w, op, "cannot give %s on the host",
                       type_text(value_type(op_result(op, i))).s);
-  return op_is(op, "func.call") && cpp_fail(w, op, "is not supported on the host");
+  return is_func_call(op) && cpp_fail(w, op, "is not supported on the host");
 }
 
 // What the headers declare, or define as macros.

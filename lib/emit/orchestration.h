@@ -13,9 +13,6 @@ typedef struct {
 } Callee;
 typedef VEC(Callee) Callees;
 Callees callees_of(Arena *arena, Op entry);
-Op kernel_named(Op task, Attr name);
-static inline Op task_kernel(Op task) { return kernel_named(task, op_attr(task, "callee")); }
-bool kernel_runs_on_cube(Op kernel); // before lowering or after
 
 // A task, and the line of the text that submits it.
 typedef struct {

@@ -95,7 +95,7 @@ Values dynamic_sizes(Arena *arena, Shape shape, const Value *sizes) {
 
 Value buffer_given_dim(Value buffer, int axis) {
   Op def = value_def(buffer);
-  if (is_exec_view(def)) return group_at(op_group(def, VIEW_SIZES), axis);
+  if (is_exec_view(def)) return group_at(exec_view_sizes(def), axis);
   bool sized = op_in_dialect(def, "pto_exec") || op_in_dialect(def, "pto_tensor");
   if (!sized) return (Value){0};
   // The dynamic sizes are the last operands.

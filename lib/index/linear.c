@@ -242,16 +242,18 @@ static Known loop_variable(Linears *linears, Op loop, int depth) {
 static Range range_in_task(Linears *linears, Value value) {
   Op owner = value_owner(value);
   int index = value_index(value);
-  if (value_def(value).ptr) return ANY;
-  if (op_is(owner, "pto_tile.grid")) {
+  if (is_tile_lane(owner)) return (Range){0, 1};
+  if (is_tile_block_index(owner) || is_tile_block_count(owner)) {
+    Op task = op_enclosing(owner, TILE_TASK);
+    Value blocks = task.ptr ? tile_task_blocks(task) : (Value){0};
+    int64_t most = blocks.ptr ? MAX(range_of(linears, blocks).max, 1) : UNBOUNDED;
+    return is_tile_block_count(owner) ? (Range){1, most} : (Range){0, bound_add(most, -1)};
+  }
+  if (is_tile_task(owner) && !value_def(value).ptr) {
     int64_t step = grid_step(owner, index / 2), extent;
     bool even =
         step == 1 || (value_constant(grid_extent(owner, index / 2), &extent) && extent % step == 0);
     return index % 2 ? (Range){even ? step : 1, step} : (Range){0, UINT32_MAX};
-  }
-  if (op_is(owner, "pto_tile.launch")) { // its block, how many there are, and its vector core
-    int64_t blocks = range_of(linears, op_operand(owner, 0)).max;
-    return index == 2 ? (Range){0, 1} : (Range){index, bound_add(MAX(blocks, 1), -!index)};
   }
   return ANY;
 }

@@ -10,10 +10,11 @@ void fail(Machine *m, Op op, const char *message) {
 }
 
 Cell *cell(Machine *m, Value value) {
-  Cell *found = map_get(&m->cells, value.ptr);
+  Map *cells = &m->cells[m->core && value_is_inside(value, m->task) ? m->core : 0];
+  Cell *found = map_get(cells, value.ptr);
   if (found) return found;
   found = ARENA_NEW(&m->arena, Cell, 1);
-  map_put(&m->arena, &m->cells, value.ptr, found);
+  map_put(&m->arena, cells, value.ptr, found);
   VEC_PUSH(&m->arena, &m->all, found);
   return found;
 }
@@ -21,6 +22,23 @@ Cell *cell(Machine *m, Value value) {
 double scalar_of(Machine *m, Op op, int i) {
   const Cell *c = cell(m, op_operand(op, i));
   return type_is_float(value_type(op_operand(op, i))) ? c->real : (double)c->integer;
+}
+
+void set_scalar(Machine *m, Value value, double x) {
+  if (type_is_float(value_type(value))) cell(m, value)->real = x;
+  else cell(m, value)->integer = (int64_t)x;
+}
+
+char *scratch_bytes(Machine *m, size_t bytes) {
+  if (bytes > m->scratch.capacity)
+    m->scratch.storage = arena_alloc(&m->arena, m->scratch.capacity = 2 * bytes);
+  return (char *)m->scratch.storage;
+}
+
+Array whole_of(Array array, Value value) {
+  for (int d = 0; d < array.rank && array.data && is_tile(value); d++)
+    array.size[d] = tile_of(value).dims[d];
+  return array;
 }
 
 Shape bounds_of(Value value) {
@@ -35,8 +53,9 @@ Array make_array(Machine *m, Value value, int rank, const int64_t *size) {
   int64_t count = 1;
   bool sound = true;
   for (int d = rank; d--;) {
-    array.size[d] = size[d], array.stride[d] = count;
-    sound &= size[d] >= 0 && !__builtin_mul_overflow(count, size[d], &count);
+    int64_t whole = is_tile(value) ? tile_of(value).dims[d] : size[d];
+    array.size[d] = MIN(size[d], whole), array.stride[d] = count;
+    sound &= size[d] >= 0 && !__builtin_mul_overflow(count, whole, &count);
   }
   if (sound && (size_t)count >= c->capacity) {
     free(c->storage);
@@ -83,4 +102,14 @@ Array array_part(Array array, const int64_t *offsets, const int64_t *limits) {
   }
   if (array_count(array)) array.data = element(&array, start);
   return array;
+}
+
+void assign(Machine *m, Value to, Value from) {
+  const Cell *source = cell(m, from);
+  Cell *target = cell(m, to);
+  target->integer = source->integer, target->real = source->real;
+  if (type_is_buffer(value_type(to))) target->array = source->array;
+  else if (source->array.rank)
+    copy_array(whole_of(source->array, from),
+               whole_of(make_array(m, to, source->array.rank, source->array.size), to));
 }

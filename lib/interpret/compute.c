@@ -54,7 +54,7 @@ static void step_position(Machine *m, Op op) {
   int axis = axis_of(op);
   shape.size[axis] = 1;
   Array out = make_result(m, op, shape);
-  bool largest = op_is(op, "pto_tensor.argmax");
+  bool largest = is_tensor_argmax(op);
   FOR_POSITIONS(p, out) {
     int64_t best = 0, step = in.stride[axis];
     for (int64_t i = 1; i < in.size[axis]; i++) {
@@ -68,7 +68,7 @@ static void step_position(Machine *m, Op op) {
 static void step_scan(Machine *m, Op op) {
   Array in = array_of(m, op, 0), out = make_result(m, op, in);
   int axis = axis_of(op);
-  Binary *join = binary_named(op_is(op, "pto_tensor.cumsum") ? "add" : "mul", result_elem(op));
+  Binary *join = binary_named(is_tensor_cumsum(op) ? "add" : "mul", result_elem(op));
   FOR_POSITIONS(p, out)
     *element(&out, p) =
         p.at[axis] ? join(element(&out, p)[-out.stride[axis]], *element(&in, p)) : *element(&in, p);
@@ -124,9 +124,10 @@ static void swap_axes(Array *array, int64_t a, int64_t b) {
 
 static void step_matmul(Machine *m, Op op) {
   if (op_in_dialect(op, "pto_tile")) {
-    Array a = array_of(m, op, MATMUL_LHS), b = array_of(m, op, MATMUL_RHS);
-    Array sum = array_of(m, op, MATMUL_SUM), out = make_result(m, op, sum);
-    if (!index_of(m, op, MATMUL_FIRST)) copy_array(sum, out);
+    Array a = array_of(m, op, TILE_MATMUL_LHS), b = array_of(m, op, TILE_MATMUL_RHS);
+    Array sum = array_of(m, op, TILE_MATMUL_SUM), out = make_result(m, op, sum);
+    if (!index_of(m, op, TILE_MATMUL_FIRST))
+      copy_array(whole_of(sum, tile_matmul_sum(op)), whole_of(out, op_result(op, 0)));
     return multiply_into(
         array_part(out, (int64_t[]){0, 0}, (int64_t[]){a.size[ROWS], b.size[COLS]}), a, b,
         result_elem(op));
@@ -166,15 +167,12 @@ static void step_full(Machine *m, Op op) {
   fill(make_valid(m, op, 1), rounded(result_elem(op), scalar_of(m, op, 0)));
 }
 
-static void step_accumulator(Machine *m, Op op) { make_valid(m, op, 0); }
-
 static void step_iota(Machine *m, Op op) {
   bool tile = op_in_dialect(op, "pto_tile"); // which has a start before its extents
   Array out = make_valid(m, op, tile);
   FOR_POSITIONS(p, out) *element(&out, p) = (double)(p.at[tile] + (tile ? index_of(m, op, 0) : 0));
 }
 
-// Also a move, which repeats nothing.
 static void step_broadcast(Machine *m, Op op) {
   Array in = array_of(m, op, 0);
   Shape shape = bounds_of(op_result(op, 0));
@@ -263,7 +261,7 @@ static void step_bitcast(Machine *m, Op op) {
   int last = in.rank - 1, from_bytes = number_bytes(from), to_bytes = number_bytes(to);
   shape.size[last] = in.size[last] * from_bytes / to_bytes;
   for (int d = 0; d < op_operand_count(op) - 1; d++) // a tile's own extents
-    shape.size[d] = MIN(shape.size[d], index_of(m, op, VALID_ROWS + d));
+    shape.size[d] = MIN(shape.size[d], index_of(m, op, TILE_BITCAST_ROWS + d));
   Array out = make_result(m, op, shape);
   FOR_POSITIONS(p, out) {
     char bytes[sizeof(int64_t)] = {0};
@@ -302,12 +300,15 @@ static void step_lookup(Machine *m, Op op) {
 }
 
 const StepRow compute_steps[] = {
-    {"sum", step_reduce},      {"prod", step_reduce},         {"amax", step_reduce},
-    {"amin", step_reduce},     {"argmax", step_position},     {"argmin", step_position},
-    {"cumsum", step_scan},     {"cumprod", step_scan},        {"argsort", step_argsort},
-    {"matmul", step_matmul},   {"transpose", step_transpose}, {"accumulator", step_accumulator},
-    {"full", step_full},       {"iota", step_iota},           {"broadcast", step_broadcast},
-    {"move", step_broadcast},  {"fillpad", step_fillpad},     {"concat", step_concat},
-    {"reshape", step_reshape}, {"bitcast", step_bitcast},     {"gather", step_gather},
-    {"sort", step_sort},       {"lookup", step_lookup},       {0},
+    {"sum", step_reduce},          {"prod", step_reduce},
+    {"amax", step_reduce},         {"amin", step_reduce},
+    {"argmax", step_position},     {"argmin", step_position},
+    {"cumsum", step_scan},         {"cumprod", step_scan},
+    {"argsort", step_argsort},     {"matmul", step_matmul},
+    {"transpose", step_transpose}, {"full", step_full},
+    {"iota", step_iota},           {"broadcast", step_broadcast},
+    {"fillpad", step_fillpad},     {"concat", step_concat},
+    {"reshape", step_reshape},     {"bitcast", step_bitcast},
+    {"gather", step_gather},       {"sort", step_sort},
+    {"lookup", step_lookup},       {0},
 };

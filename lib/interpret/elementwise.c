@@ -85,17 +85,13 @@ Binary *binary_named(const char *name, Type elem) {
   return NULL;
 }
 
-// Bit 0 to 3: whether the op's predicate holds for equal, greater, less and unordered.
-static int outcomes_of(Op op) {
-  static const struct {
-    const char *name;
-    int holds;
-  } predicates[] = {{"eq", 1}, {"ne", 14}, {"gt", 2}, {"ge", 3}, {"lt", 4}, {"le", 5}};
-  const char *name = op_string_attr(op, "predicate");
-  for (size_t i = 0; name && i < COUNT(predicates); i++)
-    if (strcmp(predicates[i].name, name) == 0) return predicates[i].holds;
-  return 0;
+bool satisfies(Predicate predicate, double x, double y) {
+  const bool holds[] = {[IS_EQ] = x == y, [IS_NE] = x != y,  [IS_LT] = (x < y),
+                        [IS_LE] = x <= y, [IS_GT] = (x > y), [IS_GE] = x >= y};
+  return holds[predicate];
 }
+
+static bool compares(Op op) { return op_has_attr(op, "predicate"); }
 
 // Makes the result, and gives each operand its shape by repeating axes. `scalars` holds those.
 static Array broadcast(Machine *m, Op op, Array *operands, double *scalars) {
@@ -113,20 +109,23 @@ static Array broadcast(Machine *m, Op op, Array *operands, double *scalars) {
       if (!repeats || !given.size[own]) size[d] = MIN(size[d], given.size[own]);
     }
   }
-  return make_array(m, op_result(op, 0), result.rank, size);
+  return make_array(m, op_result(op, 0), result.rank,
+                    is_tile(op_result(op, 0)) ? array_of(m, op, 0).size : size);
 }
 
 // A scalar takes the type of the tensor beside it: the first two operands are compared, if any are.
 static double typed_scalar(Machine *m, Op op, int i) {
   Type elem = bounds_of(op_result(op, 0)).elem;
-  if (i < 2 && outcomes_of(op)) elem = bounds_of(op_operand(op, !i)).elem;
+  if (i < 2 && compares(op)) elem = bounds_of(op_operand(op, !i)).elem;
   double x = scalar_of(m, op, i);
-  return type_is(elem, PTO_BF16) && !outcomes_of(op) ? x : rounded(elem, x);
+  return type_is(elem, PTO_BF16) && !compares(op) ? x : rounded(elem, x);
 }
 
 bool step_elementwise(Machine *m, Op op) {
   const char *name = op_mnemonic(op);
-  int count = op_operand_count(op), holds = outcomes_of(op);
+  int count = op_operand_count(op);
+  bool holds = compares(op);
+  Predicate predicate = predicate_of(op);
   if (op_result_count(op) != 1 || count > MAX_OPERANDS) return false;
   Type elem = bounds_of(op_result(op, 0)).elem;
   double (*unary)(double) = strcmp(name, "cast") == 0 ? identity : NULL;
@@ -149,11 +148,7 @@ bool step_elementwise(Machine *m, Op op) {
                      number_bytes(elem) < 4 || type_is(elem, PTO_I32) ? PTO_I32 : PTO_I64);
   FOR_POSITIONS(p, out) {
     for (int i = 0; i < count; i++) x[i] = *element(&operands[i], p);
-    bool met = holds ? holds & (x[0] == x[1]  ? 1
-                                : x[0] > x[1] ? 2
-                                : x[0] < x[1] ? 4
-                                              : 8)
-                     : x[0] != 0;
+    bool met = holds ? satisfies(predicate, x[0], x[1]) : x[0] != 0;
     double y = unary        ? unary(x[0])
                : binary     ? binary(x[0], x[1])
                : count == 2 ? met

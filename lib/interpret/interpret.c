@@ -1,75 +1,10 @@
-// Control flow, and the passing of values.
-#include "block/block.h"
-#include "emit/orchestration.h"
+// Finds each op's step, and passes arguments and results.
+#include "exec/exec.h"
 #include "interpret/machine.h"
 #include "support/text.h"
-#include "tile/tile.h"
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-
-static void run_block(Machine *m, Block block);
-
-// A buffer is passed by reference, and anything else is copied.
-static void assign(Machine *m, Value to, Value from) {
-  const Cell *source = cell(m, from);
-  Cell *target = cell(m, to);
-  target->integer = source->integer, target->real = source->real;
-  if (type_is_buffer(value_type(to))) target->array = source->array;
-  else if (source->array.rank)
-    copy_array(source->array, make_array(m, to, source->array.rank, source->array.size));
-}
-
-static void take_results(Machine *m, Op op, int region) {
-  for (int i = 0; i < op_result_count(op) && !m->failed; i++)
-    assign(m, op_result(op, i), yielded(op, region, i));
-}
-
-// The state rests in the results between trips, so carried values may change places.
-static void step_for(Machine *m, Op loop) {
-  int64_t stop = index_of(m, loop, 1), step = index_of(m, loop, 2),
-          *index = &cell(m, for_index(loop))->integer;
-  if (step < 1) return fail(m, loop, "a loop's step must be positive");
-  for (int i = 0; i < op_result_count(loop); i++)
-    assign(m, op_result(loop, i), for_initial(loop, i));
-  for (*index = index_of(m, loop, 0); *index < stop && !m->failed;) {
-    for (int i = 0; i < op_result_count(loop); i++)
-      assign(m, for_carried(loop, i), op_result(loop, i));
-    run_block(m, op_body(loop, 0));
-    take_results(m, loop, 0);
-    if (__builtin_add_overflow(*index, step, index)) break;
-  }
-}
-
-static void step_if(Machine *m, Op branch) {
-  int arm = !index_of(m, branch, 0);
-  run_block(m, op_body(branch, arm));
-  take_results(m, branch, arm);
-}
-
-static void step_grid(Machine *m, Op grid) {
-  Array points = {.rank = grid_rank(grid)};
-  for (int axis = 0; axis < points.rank; axis++)
-    points.size[axis] = ceil_div(MAX(index_of(m, grid, axis), 0), grid_step(grid, axis));
-  FOR_POSITIONS(p, points) {
-    for (int axis = 0; axis < points.rank; axis++) {
-      int64_t step = grid_step(grid, axis), offset = p.at[axis] * step;
-      cell(m, grid_offset(grid, axis))->integer = offset;
-      cell(m, grid_size(grid, axis))->integer = MIN(index_of(m, grid, axis) - offset, step);
-    }
-    run_block(m, op_body(grid, 0));
-  }
-}
-
-static void step_call(Machine *m, Op call) {
-  Op kernel = task_kernel(call);
-  if (!op_is(kernel, "pto_block.kernel"))
-    return fail(m, call, "the interpreter runs only pto_block's kernels");
-  Block body = op_body(kernel, 0);
-  for (int i = 0; i < block_arg_count(body); i++)
-    assign(m, block_arg(body, i), op_operand(call, i));
-  run_block(m, body);
-}
 
 static void step_require(Machine *m, Op op) {
   if (index_of(m, op, 0)) return;
@@ -104,11 +39,9 @@ static void step_nothing(Machine *m, Op op) { (void)m, (void)op; }
 
 static Step *find_step(Op op) {
   static const StepRow control_steps[] = {
-      {"for", step_for},
-      {"if", step_if},
-      {"grid", step_grid},
-      {"call", step_call},
-      {"task", step_call},
+      {"condition", step_nothing},
+      {"syncall", step_nothing},
+      {"fence.barrier_all", step_nothing},
       {"require", step_require},
       {"yield", step_nothing},
       {"return", step_nothing},
@@ -118,29 +51,28 @@ static Step *find_step(Op op) {
       {"meet", step_nothing},
       {0},
   };
-  const StepRow *const tables[] = {memory_steps, compute_steps, control_steps};
-  const char *name = op_is(op, "pto_exec.reshape") ? "alias"
-                     : op_is(op, "memref.load")    ? "read"
-                                                   : op_mnemonic(op);
-  for (size_t i = 0; i < COUNT(tables); i++)
+  const StepRow *const tables[] = {tile_steps, memory_steps, compute_steps, control_steps};
+  const char *name = is_exec_reshape(op)                         ? "alias"
+                     : is_memref_load(op) || is_memref_store(op) ? "read"
+                                                                 : op_mnemonic(op);
+  for (size_t i = !op_in_dialect(op, "pto_tile"); i < COUNT(tables); i++)
     for (const StepRow *row = tables[i]; row->name; row++)
       if (strcmp(row->name, name) == 0) return row->step;
   return NULL;
 }
 
 static bool is_known(Op op) {
-  return strncmp(op_name(op), "pto_", 4) == 0 || op_is(op, "memref.dim") ||
-         op_is(op, "memref.load") || op_is(op, "func.return") || op_is(op, "scf.for") ||
-         op_is(op, "scf.if") || op_is(op, "scf.yield");
+  return strncmp(op_name(op), "pto_", 4) == 0 || is_memref_dim(op) || is_memref_load(op) ||
+         is_memref_store(op) || is_memref_alloca(op) || is_func_return(op) ||
+         op_in_dialect(op, "scf");
 }
 
-static void run_block(Machine *m, Block block) {
-  for (Op op = block_first(block); op.ptr && !m->failed; op = op_next(op)) {
-    Step *step = op_in_dialect(op, "arith") ? step_arith : is_known(op) ? find_step(op) : NULL;
-    if (step) step(m, op);
-    else if (!is_known(op) || !step_elementwise(m, op))
-      fail(m, op, arena_printf(&m->arena, "the interpreter does not know %s", op_name(op)));
-  }
+void run_op(Machine *m, Op op) {
+  bool is_arith = op_in_dialect(op, "arith") || op_is(op, "builtin.unrealized_conversion_cast");
+  Step *step = is_arith ? step_arith : is_known(op) ? find_step(op) : NULL;
+  if (step) step(m, op);
+  else if (!is_known(op) || !step_elementwise(m, op))
+    fail(m, op, arena_printf(&m->arena, "the interpreter does not know %s", op_name(op)));
 }
 
 static void take_argument(Machine *m, Value parameter, const PtoArgument *argument) {
@@ -169,7 +101,7 @@ static void give_back(Array array, Type elem, const PtoArgument *argument) {
 }
 
 bool interpret(Op entry, const PtoArgument *arguments, size_t count, FILE *observed) {
-  Machine machine = {.observed = observed}, *m = &machine;
+  Machine machine = {.observed = observed, .lanes = 1, .end = 1}, *m = &machine;
   Block body = op_body(entry, 0);
   int parameters = block_arg_count(body);
   for (int i = 0; i < parameters; i++) take_argument(m, block_arg(body, i), &arguments[i]);

@@ -3,8 +3,7 @@
 #define PTO_INTERPRET_MACHINE_H
 
 #include "interpret/interpret.h"
-#include "ir/build.h"
-#include "ir/types.h"
+#include "tile/tile.h"
 
 // A buffer, or the valid region of a tensor or a tile.
 typedef struct {
@@ -22,12 +21,20 @@ typedef struct {
   size_t capacity;
 } Cell;
 
+enum { MAX_CORES = 512 }; // that can run in step
+
 typedef struct {
   Arena arena;
-  Map cells;
+  Map cells[MAX_CORES]; // the first core's hold the host's values too
   VEC(Cell *) all;
   FILE *observed;
   bool failed;
+  Cell scratch;
+  // The vector cores that run a fixed task in step, numbered from the first of `first_block`.
+  Op task;
+  int64_t blocks;
+  int first_block, lanes;
+  int first, end, core; // those that are at this op, and the one whose turn it is
 } Machine;
 
 typedef void Step(Machine *m, Op op);
@@ -35,7 +42,10 @@ typedef struct {
   const char *name; // the mnemonic, which means the same in each of our dialects
   Step *step;
 } StepRow;
-extern const StepRow compute_steps[], memory_steps[]; // each ends with a null row
+extern const StepRow compute_steps[], memory_steps[], tile_steps[]; // each ends with a null row
+void run_block(Machine *m, Block block);
+void run_op(Machine *m, Op op); // one without regions, on one core
+void step_window_access(Machine *m, const Access *access);
 Step step_arith;
 bool step_elementwise(Machine *m, Op op); // false for any other op
 
@@ -46,13 +56,17 @@ static inline int64_t index_of(Machine *m, Op op, int i) {
   return cell(m, op_operand(op, i))->integer;
 }
 double scalar_of(Machine *m, Op op, int i);
-Shape bounds_of(Value value); // of a tile too
+void assign(Machine *m, Value to, Value from); // a buffer by reference, and anything else as a copy
+void set_scalar(Machine *m, Value value, double x);
+char *scratch_bytes(Machine *m, size_t bytes); // until the next call
+Shape bounds_of(Value value);                  // of a tile too
 
 // Gives a value zeroed storage of the given sizes. It is empty if there is no memory.
 Array make_array(Machine *m, Value value, int rank, const int64_t *size);
 static inline Array make_result(Machine *m, Op op, Array like) {
   return make_array(m, op_result(op, 0), like.rank, like.size);
 }
+Array whole_of(Array array, Value value); // all of a tile, valid or not; a tensor has no more
 int64_t array_count(Array array);
 void copy_array(Array from, Array to); // over the extents that they share
 // What lies from the offsets on, at most `limits` long. Offsets are not negative.
@@ -73,6 +87,7 @@ static inline double rounded(Type elem, double x) { return convert(elem, x, 0, f
 int number_bytes(Type elem);
 void write_number(Type elem, void *data, int64_t index, double x);
 
+bool satisfies(Predicate predicate, double x, double y);
 typedef double Binary(double x, double y);
 Binary *binary_named(const char *name, Type elem); // NULL if there is none
 

@@ -1,5 +1,6 @@
 // Ops that make buffers, or take parts of buffers and values.
 #include "bridge/bridge.h"
+#include "exec/exec.h"
 #include "interpret/machine.h"
 #include "tensor/tensor.h"
 #include "tile/tile.h"
@@ -36,7 +37,18 @@ static Array given_shape(Machine *m, Op op) {
   return array;
 }
 
-static void step_allocate(Machine *m, Op op) { make_result(m, op, given_shape(m, op)); }
+// A loop may still hold the buffer that this op made before.
+static void step_allocate(Machine *m, Op op) {
+  Cell *own = cell(m, op_result(op, 0));
+  if (own->storage && is_passed_on(op_result(op, 0))) {
+    VEC_PUSH(&m->arena, &m->all, memcpy(ARENA_NEW(&m->arena, Cell, 1), own, sizeof *own));
+    *own = (Cell){0};
+  }
+  Array array = make_result(m, op, given_shape(m, op));
+  int64_t bits = op_int_attr(op, "fill", 0);
+  for (int64_t i = 0; bits && i < array_count(array); i++)
+    array.data[i] = read_number(value_shape(op_result(op, 0)).elem, &bits, 0);
+}
 
 static void step_constant(Machine *m, Op op) {
   Array array = make_result(m, op, given_shape(m, op));
@@ -56,8 +68,8 @@ static void step_alias(Machine *m, Op op) {
 static void step_part(Machine *m, Op op) {
   Shape shape = value_shape(op_result(op, 0));
   int64_t offsets[PTO_MAX_RANK], limits[PTO_MAX_RANK];
-  if (!read_offsets(m, op_group(op, PART_OFFSETS), offsets)) return;
-  read_group(m, op_group(op, PART_VALID), INT64_MAX, limits);
+  if (!read_offsets(m, tensor_view_offsets(op), offsets)) return;
+  read_group(m, tensor_view_valid(op), INT64_MAX, limits);
   for (int d = 0; d < shape.rank; d++)
     if (shape.dims[d] != DYNAMIC) limits[d] = MIN(limits[d], shape.dims[d]);
   Array part = array_part(array_of(m, op, 0), offsets, limits);
@@ -66,27 +78,29 @@ static void step_part(Machine *m, Op op) {
 }
 
 static void step_assemble(Machine *m, Op op) {
-  Array source = array_of(m, op, ASSEMBLE_SOURCE);
+  Array source = array_of(m, op, TENSOR_ASSEMBLE_SOURCE);
   int64_t offsets[PTO_MAX_RANK];
-  if (read_offsets(m, operands_from(op, ASSEMBLE_OFFSETS), offsets))
-    copy_array(source, array_part(array_of(m, op, ASSEMBLE_BUFFER), offsets, source.size));
+  if (read_offsets(m, tensor_assemble_offsets(op), offsets))
+    copy_array(source, array_part(array_of(m, op, TENSOR_ASSEMBLE_BUFFER), offsets, source.size));
 }
 
 static void step_size(Machine *m, Op op) {
   Array array = array_of(m, op, 0);
-  int64_t axis = op_is(op, "memref.dim") ? index_of(m, op, 1) : op_int_attr(op, "axis", 0);
+  int64_t axis = is_memref_dim(op) ? index_of(m, op, 1) : op_int_attr(op, "axis", 0);
   if (axis < 0 || axis >= array.rank) return fail(m, op, "there is no such axis");
   cell(m, op_result(op, 0))->integer = array.size[axis];
 }
 
+// Also the host's store of one element.
 static void step_read(Machine *m, Op op) {
   int64_t offsets[PTO_MAX_RANK];
-  if (!read_offsets(m, operands_from(op, 1), offsets)) return;
-  Array one = array_part(array_of(m, op, 0), offsets, (int64_t[]){1, 1, 1, 1, 1});
+  int stores = is_memref_store(op);
+  if (!read_offsets(m, operands_from(op, stores + 1), offsets)) return;
+  Array one = array_part(array_of(m, op, stores), offsets, (int64_t[]){1, 1, 1, 1, 1});
   if (!array_count(one)) return fail(m, op, "an index is out of range");
-  Cell *out = cell(m, op_result(op, 0));
-  if (type_is_float(value_type(op_result(op, 0)))) out->real = *one.data;
-  else out->integer = (int64_t)*one.data;
+  if (stores)
+    *one.data = rounded(value_type(memref_store_value(op)), scalar_of(m, op, MEMREF_STORE_VALUE));
+  else set_scalar(m, op_result(op, 0), *one.data);
 }
 
 static void step_scatter(Machine *m, Op op) {
@@ -113,11 +127,11 @@ static void step_scatter(Machine *m, Op op) {
 static void step_access(Machine *m, Op op) {
   Access access;
   tile_access(op, &access);
-  Array tile =
-      access.writes
-          ? array_of(m, op, 0)
-          : make_array(m, access.tile, 2,
-                       (int64_t[]){index_of(m, op, VALID_ROWS), index_of(m, op, VALID_COLS)});
+  if (access.window.ptr) return step_window_access(m, &access);
+  Array tile = access.writes ? array_of(m, op, 0)
+                             : make_array(m, access.tile, 2,
+                                          (int64_t[]){index_of(m, op, TILE_LOAD_ROWS),
+                                                      index_of(m, op, TILE_LOAD_COLS)});
   int64_t offsets[PTO_MAX_RANK], limits[PTO_MAX_RANK] = {1, 1, 1, 1, 1};
   if (!array_count(tile) || !read_offsets(m, access.offsets, offsets)) return;
   for (int side = ROWS; side <= COLS; side++)
@@ -129,21 +143,18 @@ static void step_access(Machine *m, Op op) {
     place.stride[side] = access.axes[side] == NO_AXIS ? 0 : part.stride[access.axes[side]];
   if (!access.writes) return copy_array(place, tile);
   Type elem = value_shape(access.buffer).elem;
-  FOR_POSITIONS(p, tile) *element(&place, p) = rounded(elem, *element(&tile, p));
-}
-
-static void step_extract(Machine *m, Op op) {
-  int64_t offsets[PTO_MAX_RANK], valid[PTO_MAX_RANK];
-  if (!read_offsets(m, operands_from(op, EXTRACT_ROW), offsets)) return;
-  read_group(m, (Group){op, VALID_ROWS, 2}, 0, valid);
-  copy_array(array_part(array_of(m, op, 0), offsets, valid),
-             make_array(m, op_result(op, 0), 2, valid));
+  FOR_POSITIONS(p, tile)
+    *element(&place, p) =
+        rounded(elem, *element(&tile, p) + (is_tile_atomic_add(op) ? *element(&place, p) : -0.0));
 }
 
 const StepRow memory_steps[] = {
-    {"declare", step_allocate}, {"alloc", step_allocate},    {"alias", step_alias},
-    {"view", step_part},        {"slice", step_part},        {"assemble", step_assemble},
-    {"dim", step_size},         {"extent", step_size},       {"read", step_read},
-    {"scatter", step_scatter},  {"load", step_access},       {"store", step_access},
-    {"extract", step_extract},  {"constant", step_constant}, {0},
+    {"declare", step_allocate},  {"alloc", step_allocate},
+    {"alias", step_alias},       {"view", step_part},
+    {"slice", step_part},        {"assemble", step_assemble},
+    {"dim", step_size},          {"extent", step_size},
+    {"read", step_read},         {"scatter", step_scatter},
+    {"load", step_access},       {"store", step_access},
+    {"atomic_add", step_access}, {"alloca", step_allocate},
+    {"constant", step_constant}, {0},
 };

@@ -57,10 +57,19 @@ static void set_integer(Cell *out, Type type, int64_t x) {
   out->integer = spare == 63 ? x & 1 : (int64_t)((uint64_t)x << MAX(spare, 0)) >> MAX(spare, 0);
 }
 
+static int64_t unsigned_value(int64_t x, Type type) {
+  unsigned bits = mlirTypeIsAIndex(type) ? 64 : mlirIntegerTypeGetWidth(type);
+  return bits < 64 ? x & ((INT64_C(1) << bits) - 1) : x;
+}
+
 static void step_conversion(Machine *m, Op op, Cell *out, Type type) {
   double x = scalar_of(m, op, 0);
-  if (type_is_float(type)) out->real = op_is(op, "arith.negf") ? -x : rounded(type, x);
+  if (type_is_float(type)) out->real = is_arith_negf(op) ? -x : rounded(type, x);
   else if (type_is_float(value_type(op_operand(op, 0)))) out->integer = (int64_t)rounded(type, x);
+  else if (is_arith_index_castui(op) ||
+           (mlirTypeIsAInteger(type) && mlirIntegerTypeIsUnsigned(type)))
+    out->integer = unsigned_value(index_of(m, op, 0),
+                                  is_arith_index_castui(op) ? value_type(op_operand(op, 0)) : type);
   else set_integer(out, type, index_of(m, op, 0));
 }
 
@@ -70,19 +79,17 @@ void step_arith(Machine *m, Op op) {
   const char *name = op_mnemonic(op);
   int64_t predicate = op_int_attr(op, "predicate", 0), integer;
   bool binary = op_operand_count(op) == 2;
-  if (mlirTypeIsAShaped(type)) fail(m, op, "the interpreter does arith on scalars only");
+  if (is_arith_select(op) && !mlirTypeIsAShaped(value_type(arith_select_condition(op))))
+    assign(m, op_result(op, 0), op_operand(op, index_of(m, op, 0) ? 1 : 2));
+  else if (mlirTypeIsAShaped(type)) fail(m, op, "the interpreter does arith on scalars only");
   else if (value_constant(op_result(op, 0), &integer)) out->integer = integer;
-  else if (op_is(op, "arith.constant") && type_is_float(type))
+  else if (is_arith_constant(op) && type_is_float(type))
     out->real = mlirFloatAttrGetValueDouble(op_attr(op, "value"));
-  else if (op_is(op, "arith.select")) {
-    const Cell *chosen = cell(m, op_operand(op, index_of(m, op, 0) ? 1 : 2));
-    out->integer = chosen->integer, out->real = chosen->real;
-  } else if (op_is(op, "arith.cmpi"))
+  else if (is_arith_cmpi(op))
     out->integer = compare_integers(predicate, index_of(m, op, 0), index_of(m, op, 1));
-  else if (op_is(op, "arith.cmpf"))
+  else if (is_arith_cmpf(op))
     out->integer = compare_floats(predicate, scalar_of(m, op, 0), scalar_of(m, op, 1));
-  else if (op_operand_count(op) == 1 && !op_is(op, "arith.bitcast"))
-    step_conversion(m, op, out, type);
+  else if (op_operand_count(op) == 1 && !is_arith_bitcast(op)) step_conversion(m, op, out, type);
   else if (binary && float_op(name, type))
     out->real = rounded(type, float_op(name, type)(scalar_of(m, op, 0), scalar_of(m, op, 1)));
   else if (binary && integer_op(name, index_of(m, op, 0), index_of(m, op, 1), &integer))

@@ -3,20 +3,21 @@
 #include "exec/exec.h"
 #include "index/index.h"
 #include "passes/passes.h"
+#include "tile/tile.h"
 
 static bool divides(Op op) {
-  static const char *const names[] = {"arith.divsi",     "arith.divui",     "arith.remsi",
-                                      "arith.remui",     "arith.ceildivsi", "arith.ceildivui",
-                                      "arith.floordivsi"};
+  static const char *const names[] = {ARITH_DIVSI,     ARITH_DIVUI,     ARITH_REMSI,
+                                      ARITH_REMUI,     ARITH_CEILDIVSI, ARITH_CEILDIVUI,
+                                      ARITH_FLOORDIVSI};
   for (size_t i = 0; i < COUNT(names); i++)
     if (op_is(op, names[i])) return !mlirTypeIsAShaped(value_type(op_result(op, 0)));
   return false;
 }
 
 static void guard(Builder *b, Op op) {
-  bool loop = op_is(op, "scf.for");
-  if ((!loop && !divides(op)) || op_enclosing(op, "pto_tile.grid").ptr) return;
-  Value value = op_operand(op, loop ? 2 : 1);
+  bool loop = is_scf_for(op);
+  if ((!loop && !divides(op)) || is_grid(op_enclosing(op, TILE_TASK))) return;
+  Value value = loop ? scf_for_step(op) : arith_divsi_rhs(op);
   if (proven_at_least(value, 1)) return;
   build_before(b, op);
   Value zero = build_int(b, value_type(value), 0);

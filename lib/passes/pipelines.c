@@ -1,5 +1,4 @@
 #include "passes/pipelines.h"
-#include "passes/passes.h"
 #include "support/text.h"
 #include <mlir-c/Pass.h>
 
@@ -16,15 +15,4 @@ bool run_pipeline(Op module, const char *passes) {
   mlirPassManagerDestroy(manager);
   arena_free(&arena);
   return ok;
-}
-
-bool has_launches(Op op) {
-  FOR_NESTED(inner, op)
-    if (op_is(inner, "pto_tile.launch") || op_is(inner, "pto_tile.window")) return true;
-  return false;
-}
-
-bool lower_launches(Pass *pass) {
-  return !has_launches(pass->module) ||
-         run_pipeline(pass->module, "pto-guard-scalars," LAUNCHES_TO_EXEC);
 }

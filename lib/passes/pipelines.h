@@ -14,16 +14,13 @@
   "pto-plan-l1-reuse,pto-expand-tiles," TIDY_INDICES "," TIDY_INDICES
 #define TENSOR_TO_TILE GUARDS "," GUARDED_TO_TILE
 #define TILE_TO_BLOCK                                                                              \
-  "pto-fuse-grids,pto-merge-scopes,pto-shrink-buffers,pto-work-in-place,cse,pto-assign-spaces,"    \
-  "pto-partition,pto-share-kernels,"                                                               \
-  "pto-nbuffer"
+  "pto-legalize-tiles,pto-fuse-grids,pto-merge-scopes,pto-shrink-buffers,pto-work-in-place,cse,"   \
+  "pto-assign-spaces," TIDY_INDICES ",pto-tile-matmuls," TIDY_INDICES                              \
+  ",pto-partition,cse,pto-share-kernels,pto-nbuffer"
 #define BLOCK_TO_EXEC "pto-sink-loops,pto-reuse-workspace,pto-make-tasks,pto-order-readers,cse"
-// A program of launches has cut its own tasks, and goes from pto_tile straight to pto_exec.
-#define LAUNCHES_TO_EXEC                                                                           \
-  "pto-place-tiles," TIDY_INDICES ",pto-cut-products," TIDY_INDICES                                \
-  ",pto-outline-launches,canonicalize,cse,pto-share-kernels,pto-make-tasks,pto-order-readers"
 #define LOWER_TO_ISA                                                                               \
-  "pto-lower-kernels,canonicalize,cse,pto-schedule,pto-plan-memory,pto-insert-sync"
+  "pto-legalize-tiles,pto-split-cores,pto-lower-kernels,canonicalize,cse,pto-schedule,"            \
+  "pto-plan-memory,pto-insert-sync"
 // Whatever writes tile C++ runs this first.
 #define FIT_TO_CHIP "pto-fit-instructions"
 
@@ -33,9 +30,6 @@
   "pto-merge-scopes, pto-shrink-buffers, pto-work-in-place, pto-share-kernels, pto-nbuffer, "      \
   "pto-sink-loops, pto-reuse-workspace, "                                                          \
   "pto-schedule"
-
-// Whether a module, or a function, is a program of launches.
-bool has_launches(Op op);
 
 // `passes` is such a list. False after an error has been reported.
 bool run_pipeline(Op module, const char *passes);

@@ -1,10 +1,9 @@
 // Records the target on the module, where every later pass and verifier finds it, and the
 // version of the IR's format.
 #include "exec/exec.h"
+#include "migrate/migrate.h"
 #include "passes/passes.h"
 #include "pto/rules.h"
-
-enum { IR_FORMAT = 1 }; // also that of a module that names none
 
 // Only tensor ops are the same whether or not there are rules.
 static bool has_instructions(Op module) {
@@ -14,18 +13,14 @@ static bool has_instructions(Op module) {
 }
 
 bool set_target(Pass *pass) {
-  if (op_has_attr(pass->module, FORMAT_ATTR) &&
-      op_int_attr(pass->module, FORMAT_ATTR, 0) != IR_FORMAT)
-    return loc_error(op_loc(pass->module),
-                     "this ptoc reads IR of format %d, and the module's " FORMAT_ATTR " is another",
-                     IR_FORMAT);
+  if (!migrate(pass->module)) return false;
   const char *name = pass->options[0];
   const Target *target = *name ? target_named(name) : pass->target;
   if (!target)
     return loc_error(op_loc(pass->module), "unknown target '%s'; use %s", name, target_names());
   bool lowered = false; // tile shapes and layouts are then the old target's
   FOR_OPS(op, op_body(pass->module, 0))
-    lowered |= op_is(op, "pto_block.kernel") || op_has_attr(op, ENTRY_ATTR);
+    lowered |= is_block_kernel(op) || op_has_attr(op, ENTRY_ATTR);
   if (lowered && op_has_attr(pass->module, TARGET_ATTR) && target != pass->target)
     return loc_error(op_loc(pass->module), "the program was lowered for %s, and cannot run on %s",
                      pass->target->name, target->name);

@@ -13,7 +13,7 @@ static bool replace_with(Rewrite *r, Op op, Value value) {
 static bool on_indices(Op op) { return mlirTypeIsAIndex(value_type(op_operand(op, 0))); }
 
 static bool pick_side(Rewrite *r, Op op) {
-  bool larger = op_is(op, "arith.maxsi");
+  bool larger = is_arith_maxsi(op);
   for (int side = 0; side < 2 && on_indices(op); side++)
     if (proven_le(op_operand(op, side), op_operand(op, !side)))
       return replace_with(r, op, op_operand(op, side != larger));
@@ -75,8 +75,7 @@ static bool type_constant_sizes(Rewrite *r, Op view) {
   Shape shape = value_shape(window);
   for (int d = 0; d < shape.rank; d++) {
     int64_t size;
-    if (value_constant(group_at(op_group(view, VIEW_SIZES), d), &size) && size >= 0 &&
-        size <= INT32_MAX)
+    if (value_constant(group_at(exec_view_sizes(view), d), &size) && size >= 0 && size <= INT32_MAX)
       shape.dims[d] = size;
   }
   Type type = window_type(value_type(op_operand(view, 0)), shape.dims);
@@ -93,14 +92,10 @@ static bool drop_met_requirement(Rewrite *r, Op op) {
 
 bool simplify_index(Pass *pass) {
   static const Pattern patterns[] = {
-      {"arith.minsi", pick_side},
-      {"arith.maxsi", pick_side},
-      {"arith.cmpi", decide_comparison},
-      {"scf.for", forward_unchanged_index},
-      {"pto_tile.grid", fix_even_sizes},
-      {"memref.dim", forward_dim},
-      {"pto_exec.view", type_constant_sizes},
-      {"pto_exec.require", drop_met_requirement},
+      {ARITH_MINSI, pick_side},         {ARITH_MAXSI, pick_side},
+      {ARITH_CMPI, decide_comparison},  {SCF_FOR, forward_unchanged_index},
+      {TILE_TASK, fix_even_sizes},      {MEMREF_DIM, forward_dim},
+      {EXEC_VIEW, type_constant_sizes}, {EXEC_REQUIRE, drop_met_requirement},
   };
   return apply_patterns(pass, patterns, COUNT(patterns), NULL);
 }

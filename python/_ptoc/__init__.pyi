@@ -152,6 +152,3 @@ def elements() -> list[tuple[int, str, int, str, str]]:
 
 def chips() -> list[tuple[str, int, bool, bool, bool, bool]]:
     """Each target's row of ptoc/chips.h, as pypto._core.machine.Chip names it."""
-
-def instruction(name: str, target: str, /) -> tuple[int, bool]:
-    """The element types that it takes there, as bits; and whether its integers are exact."""

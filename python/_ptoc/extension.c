@@ -79,19 +79,6 @@ static PyObject *chips(PyObject *Py_UNUSED(self), PyObject *Py_UNUSED(unused)) {
   return rows;
 }
 
-// The element types that an instruction takes on a target, as bits, and whether it is exact.
-static PyObject *instruction(PyObject *Py_UNUSED(self), PyObject *arguments) {
-  const char *name, *target;
-  if (!PyArg_ParseTuple(arguments, "ss", &name, &target)) return NULL;
-  for (PtoChip chip = 0; chip < PTO_CHIP_COUNT; chip++)
-    for (PtoOpcode op = 0; op < PTO_OPCODE_COUNT && strcmp(pto_chips[chip].name, target) == 0; op++)
-      if (strcmp(pto_instruction(op)->name, name) == 0)
-        return Py_BuildValue("IN", pto_elements_taken(op, chip),
-                             PyBool_FromLong(!(pto_traits(op, chip) & PTO_VIA_F32)));
-  return PyErr_Format(PyExc_ValueError, "there is no instruction %s, or no target %s", name,
-                      target);
-}
-
 static PyMethodDef functions[] = {
     {"address", address, METH_O, NULL},
     {"environment", environment, METH_O, NULL},
@@ -101,7 +88,6 @@ static PyMethodDef functions[] = {
     {"libraries", libraries, METH_NOARGS, NULL},
     {"elements", elements, METH_NOARGS, NULL},
     {"chips", chips, METH_NOARGS, NULL},
-    {"instruction", instruction, METH_VARARGS, NULL},
     {0},
 };
 

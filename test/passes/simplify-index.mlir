@@ -54,7 +54,7 @@ func.func @sizes(%n: index, %out: memref<64xf32>) {
   // CHECK: pto_exec.view %buffer[%n] sizes [%c64] : memref<?xf32> -> memref<64xf32,
   %part = pto_exec.view %buffer[%dim] sizes [%c64]
       : memref<?xf32> -> memref<?xf32, strided<[1], offset: ?>>
-  pto_tile.grid [%i, %size] in %c64 by 16 {
+  pto_tile.task [%i, %size] in %c64 by 16 {
     // CHECK: valid [%c1, %c16]
     %t = pto_tile.load %part[%i] valid [%c1, %size] axes [-1, 0]
         : memref<?xf32, strided<[1], offset: ?>> -> !pto_tile.tile<1x16xf32>

@@ -75,7 +75,7 @@ def test_a_program_is_compiled_from_its_annotations(tmp_path):
     assert '"a5"' in (compiled.output_dir / "manifest.json").read_text()
 
     ir.compile(Shift, tmp_path / "sources", dump_passes=True, skip_ptoas=True)
-    assert list(tmp_path.glob("sources/passes/*-pto-place-tiles.mlir"))
+    assert list(tmp_path.glob("sources/passes/*-pto-assign-spaces.mlir"))
     assert not (tmp_path / "sources" / "program.so").exists()
 
 
@@ -130,11 +130,11 @@ def test_arguments_that_do_not_fit(arguments, message):
     ("line", "message"),
     [
         ("out[:] = x + x[0:4, :]", "cannot broadcast"),
-        ("out[:] = pl.matmul(x, x[0:4, :])", "matmul wants [m, k] and [k, n]"),
+        ("out[:] = pl.matmul(x, x[0:4, :])", "wants [m, k] and [k, n]"),
         ("out[:] = pl.cast(x, pl.INT32)", "cast it first"),
         ("out[0:4, :] = x", "cannot assign"),
         ("out[:] = pl.cast(x, pl.FP16, mode='up')", "cast has the modes"),
-        ("out[:] = pl.cast(pl.exp(pl.cast(x, pl.BF16)), pl.FP32)", "on a2a3, not bf16"),
+        ("out[:] = pl.shl(x, x)", "elements, not f32"),
         ("out[:] = pl.full([512, 512], pl.FP32, 0.0)[0:8, 0:8]", "bytes of vec"),
         ("out[:] = (x + 1)[4:12, :]", "do not fit in a tile's 8"),
         ("out[:] = pl.slice(x, [8, n[0]], [0, 0]) + 1", "give run-time extents as valid_shape"),

@@ -10,12 +10,15 @@ from pypto.runtime import RunConfig
 
 CORE = pl.Level.CORE_GROUP
 BF16 = ml_dtypes.bfloat16
-both_chips = pytest.mark.parametrize("platform", ["a2a3sim", "a5sim"])
+every_target = pytest.mark.parametrize("platform", ["a2a3sim", "a5sim", "cpu"])
 
 
 @pytest.fixture(autouse=True)
-def checked():
-    with pypto.options(check=True):
+def checked(request):
+    """The interpreter also runs most programs after every pass, and the results must agree."""
+    on_chip = request.node.name.endswith("sim]")
+    verify = not on_chip and not request.node.get_closest_marker("unverified")
+    with pypto.options(check=True, verify_options={"enable_pass_verify": verify}):
         yield
 
 
@@ -47,7 +50,7 @@ def compute(functions, *inputs, platform="a2a3sim"):
         np.testing.assert_allclose(out[i], whole, rtol=1e-6, err_msg=f"function {i}")
 
 
-@both_chips
+@every_target
 def test_elementwise_operations_broadcast_rows_columns_and_scalars(platform):
     a, b = numbers(8, 24), np.abs(numbers(8, 24, seed=1)) + 1
     compute(
@@ -67,7 +70,7 @@ def test_elementwise_operations_broadcast_rows_columns_and_scalars(platform):
             (lambda x, y: pl.cos(x * 37) + 2, np.cos(a * 37) + 2),
             (lambda x, y: pl.sin(x * 333_331) + 2, np.sin(a * 333_331) + 2),
             (lambda x, y: pl.cos(x * 333_331) + 2, np.cos(a * 333_331) + 2),
-            (lambda x, y: pl.sin(y * 5e6), b * np.nan),
+            (lambda x, y: pl.sin(y * 4_194_304) + 2, np.sin(b * 4_194_304) + 2),
         ],
         a,
         b,
@@ -75,7 +78,7 @@ def test_elementwise_operations_broadcast_rows_columns_and_scalars(platform):
     )
 
 
-@both_chips
+@every_target
 def test_reductions_and_changes_of_shape(platform):
     a, b = numbers(5, 20), numbers(16, 16, seed=1)
     compute(
@@ -119,7 +122,7 @@ def test_casts_round_ties_away_from_zero_unless_told_otherwise():
     )
 
 
-@both_chips
+@every_target
 def test_sorting_gathering_and_scattering(platform):
     rng = np.random.default_rng(0)
     a = rng.permutation(256).reshape(2, 128).astype(np.float32)
@@ -154,7 +157,7 @@ def test_sorting_gathering_and_scattering(platform):
     )
 
 
-@both_chips
+@every_target
 def test_products_pass_between_the_cube_and_the_vector_cores(platform):
     a, b = numbers(16, 48), numbers(32, 48, seed=1)
     product = a @ b.T
@@ -241,6 +244,7 @@ def test_indexed_loads_and_stores():
     np.testing.assert_array_equal(spread, flat)
 
 
+@pytest.mark.unverified
 def test_random_numbers_follow_their_key_and_counter():
     @pl.jit
     def draw(out: pl.Out[pl.Tensor]):

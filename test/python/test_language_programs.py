@@ -8,7 +8,7 @@ import pytest
 import pypto
 import pypto.language as pl
 from pypto.runtime import RunConfig
-from test_language_operations import BF16, CORE, blank, both_chips, checked, numbers  # noqa: F401
+from test_language_operations import BF16, CORE, blank, checked, every_target, numbers  # noqa: F401
 
 ROWS = pl.dynamic("ROWS")
 
@@ -20,7 +20,8 @@ def test_the_example_of_the_manual():
     )  # it checks itself
 
 
-@both_chips
+@every_target
+@pytest.mark.unverified
 def test_attention_over_ragged_lengths_in_one_mixed_kernel(platform):
     @pl.jit
     def attend(
@@ -187,13 +188,14 @@ def split_k(ordered):
     return out, a @ b
 
 
+@pytest.mark.unverified
 def test_in_a_manual_scope_only_deps_order_tasks():
     np.testing.assert_array_equal(*split_k(ordered=True))
     with pytest.raises(pypto.RunError, match="order"):
         split_k(ordered=False)
 
 
-@both_chips
+@every_target
 def test_both_vector_cores_share_a_product_and_all_blocks_meet(platform):
     @pl.jit
     def rotate(a, b, out: pl.Out[pl.Tensor]):
@@ -212,6 +214,7 @@ def test_both_vector_cores_share_a_product_and_all_blocks_meet(platform):
 
 
 @pytest.mark.parametrize("row", [-1, 4])
+@pytest.mark.unverified
 def test_an_index_outside_a_tensor_stops_the_run_at_its_line(row):
     @pl.jit
     def pick(table, rows, out: pl.Out[pl.Tensor]):
@@ -283,7 +286,7 @@ def test_writes_follow_earlier_readers_in_the_order_that_simpler_infers(monkeypa
         assert out.tolist() == wanted
 
 
-@both_chips
+@every_target
 def test_the_vector_cores_keep_program_order_with_each_other(platform):
     @pl.jit
     def count_and_flip(trips: pl.InOut[pl.Tensor], x: pl.InOut[pl.Tensor]):
@@ -301,7 +304,7 @@ def test_the_vector_cores_keep_program_order_with_each_other(platform):
     np.testing.assert_array_equal(x, wanted.T)
 
 
-@both_chips
+@every_target
 def test_no_signal_is_inside_a_branch_that_one_vector_core_takes(platform):
     @pl.jit
     def copy_a_half(x, product: pl.Out[pl.Tensor], out: pl.Out[pl.Tensor]):

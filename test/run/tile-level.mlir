@@ -11,7 +11,7 @@ func.func @fibonacci(%x: memref<21x24xf32>, %out: memref<21x24xf32>) {
   %c5 = arith.constant 5 : index
   %c21 = arith.constant 21 : index
   %c24 = arith.constant 24 : index
-  pto_tile.grid [%row, %rows] in %c21 by 8 {
+  pto_tile.task [%row, %rows] in %c21 by 8 {
     %one = pto_tile.load %x[%row, %c0] valid [%rows, %c24] axes [0, 1] : memref<21x24xf32> -> !tile
     %a, %b = scf.for %i = %c0 to %c5 step %c1 iter_args(%older = %one, %newer = %one)
         -> (!tile, !tile) {

@@ -46,7 +46,7 @@ static bool merge_points(Builder *b, Op grid, int64_t count) {
 static Op merged_copy(Builder *b, MlirSymbolTable symbols, Op kernel, int64_t count) {
   build_after(b, kernel);
   Op copy = mlirRewriterBaseClone(b->rewriter, kernel);
-  if (!kernel_grid(copy).ptr || !merge_points(b, kernel_grid(copy), count)) {
+  if (!kernel_task(copy).ptr || !merge_points(b, kernel_task(copy), count)) {
     erase_op(b, copy);
     return kernel;
   }
@@ -71,7 +71,7 @@ static void drop_uncalled(Builder *b, MlirSymbolTable symbols, OpVec calls, Kern
 
 static void describe_group(Builder *b, Op call, Op kernel, int order) {
   op_set_attr(call, KEY_ATTR, attr_string(b, group_key(b->arena, call, order)));
-  Op grid = kernel_grid(kernel);
+  Op grid = kernel_task(kernel);
   if (!grid.ptr || grid_rank(grid) * GRID_AXIS_FIELDS > GRID_FIELDS) return;
   int64_t fields[GRID_FIELDS], *axis = fields;
   for (int i = 0; i < grid_rank(grid); i++, axis += GRID_AXIS_FIELDS) {
@@ -89,11 +89,11 @@ bool nbuffer(Pass *pass) {
   Setting settings[] = {{.name = "vec_nbuffer", .arena = b->arena},
                         {.name = "cube_nbuffer", .arena = b->arena}};
   MlirSymbolTable symbols = mlirSymbolTableCreate(pass->module);
-  OpVec calls = ops_named(b->arena, pass->module, "pto_block.call");
+  OpVec calls = ops_named(b->arena, pass->module, BLOCK_CALL);
   KernelGroups groups = {0};
   FOR_EACH(call, calls) {
     Op kernel = mlirSymbolTableLookup(symbols, string_ref(op_string_attr(*call, "callee")));
-    if (!op_is(kernel, "pto_block.kernel")) continue;
+    if (!is_block_kernel(kernel)) continue;
     KernelGroup *group = group_of(b->arena, &groups, *call, kernel);
     bool cube = kernel_is_cube(kernel);
     int order = cube ? (int)hint_int(*call, "order", 0) : group->order;

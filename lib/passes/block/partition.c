@@ -1,72 +1,134 @@
-// Makes each grid a kernel, which names the buffers that it reads and writes, and calls it.
+// Makes each task a kernel, which names the buffers that it reads and writes. A fixed task is
+// submitted at once, since the program has said how; any other becomes a call for now.
 #include "analysis/effects.h"
-#include "block/block.h"
-#include "exec/exec.h"
+#include "index/index.h"
 #include "ir/names.h"
+#include "passes/block/cores.h"
 #include "passes/block/outline.h"
 #include "passes/hints.h"
 #include "passes/passes.h"
-#include "tile/tile.h"
+#include "passes/tile/elements.h"
 
-static int group_of(Value value, Op grid) {
-  if (!type_is_buffer(value_type(value))) return SCALARS;
-  FOR_NESTED(op, grid) {
-    if (op_is(op, "pto_tile.store") && SAME(op_operand(op, 1), value)) return WRITES;
-    Group writes = op_is(op, "pto_block.call") ? op_group(op, WRITES) : (Group){0};
-    for (int i = 0; i < writes.count; i++)
-      if (SAME(buffer_root(group_at(writes, i)), buffer_root(value))) return WRITES;
+typedef struct {
+  Builder *b;
+  Op task;
+  Values groups[SCALARS + 1];
+  Values operands; // all of those
+} Outliner;
+
+// ---- What the kernel is given ----
+
+static bool is_recomputable(Op op) {
+  if (!op_in_dialect(op, "arith")) return is_tile_window(op);
+  for (int i = 0; i < op_operand_count(op); i++) {
+    Type type = value_type(op_operand(op, i));
+    if (!mlirTypeIsAIndex(type) && !type_is(type, PTO_F32) && !type_is(type, PTO_BOOL))
+      return false;
   }
-  return READS;
+  return true;
 }
 
-bool fits_one_task(Arena *arena, Op op, int more_scalars) {
-  int buffers = 0, scalars = more_scalars;
-  ValueVec captured = captured_values(arena, op);
-  FOR_EACH(value, captured) {
-    Type type = value_type(*value);
-    if (type_is_buffer(type)) buffers++;
-    else if (mlirTypeIsAIndex(type) || type_is(type, PTO_I32) || type_is(type, PTO_F32)) scalars++;
-    else return false;
+// A task takes few scalars, and of few types. A fixed task's arithmetic is done again inside,
+// from the values that it started with.
+static Value recomputed(Outliner *o, Map *inner, Value value) {
+  Op def = value_def(value);
+  Type type = value_type(value);
+  bool again = is_tile_window(def) || (tile_task_fixed(o->task) && is_recomputable(def));
+  bool as_index = mlirTypeIsAInteger(type) && !type_is(type, PTO_I32);
+  if (value_is_inside(value, o->task) || is_arith_constant(def) || (!again && !as_index))
+    return value;
+  Value known = {map_get(inner, value.ptr)};
+  if (known.ptr) return known;
+  Builder *b = o->b;
+  if (again) {
+    ValueVec operands = {0};
+    for (int i = 0; i < op_operand_count(def); i++)
+      VEC_PUSH(b->arena, &operands, recomputed(o, inner, op_operand(def, i)));
+    Op copy = mlirRewriterBaseClone(b->rewriter, def);
+    mlirOperationSetOperands(copy, (intptr_t)operands.len, operands.at);
+    known = op_result(copy, value_index(value));
+  } else {
+    Op next = mlirRewriterBaseGetOperationAfterInsertion(b->rewriter);
+    build_before(b, o->task);
+    Value number = BUILD_VALUE(b, ARITH_INDEX_CASTUI, index_type(b), .operands = VALUES(value));
+    build_before(b, next);
+    known = type_is(type, PTO_BOOL)
+                ? build_compare(b, CMP_NE, number, index_const(b, 0))
+                : BUILD_VALUE(b, ARITH_INDEX_CAST, type, .operands = VALUES(number));
   }
-  return buffers <= PTO_MAX_TASK_TENSORS && scalars <= PTO_MAX_TASK_SCALARS;
+  map_put(b->arena, inner, value.ptr, known.ptr);
+  return known;
 }
 
-// After the function, and the grid's label or else the last thing that it computes.
-static const char *kernel_name(Arena *arena, Op func, Op grid) {
-  const char *work = ops_named(arena, grid, "pto_block.call").len ? "loop" : "copy";
-  FOR_NESTED(op, grid)
-    if (op_in_dialect(op, "pto_tile") && op_result_count(op) && !op_is(op, "pto_tile.load"))
-      work = loc_name(op_loc(op)) ? loc_name(op_loc(op)) : op_mnemonic(op);
-  if (hint_label(grid, 0)) work = hint_label(grid, 0);
-  return arena_printf(arena, "%.40s_%.40s", op_string_attr(func, "sym_name"), work);
-}
-
-static bool choose_core(const Target *target, Op grid, const char **out) {
-  bool vector = false, cube = false;
-  FOR_NESTED(op, grid) {
-    if (!op_in_dialect(op, "pto_tile") || !op_result_count(op)) continue;
-    int space = tile_of(op_result(op, 0)).space;
-    if (space == NO_SPACE) return op_error(op, "has no memory space; run pto-assign-spaces");
-    *(space == PTO_VEC ? &vector : &cube) = true;
-  }
-  *out = cube ? "cube" : "vector";
-  return !(vector && cube && target->staged) ||
-         op_error(grid, "mixes vector and matrix work, which %s does on different cores",
-                  target->name);
-}
-
-// Makes the ops in a kernel use its arguments, and constants of its own.
-static void isolate(Builder *b, Op kernel, Values operands) {
+static void recompute_scalars(Outliner *o) {
   Map inner = {0};
-  for (int i = 0; i < (int)operands.len; i++) {
-    Value argument = block_arg(op_body(kernel, 0), i);
-    const char *name = value_name(operands.at[i]);
-    value_set_name(argument, name                                     ? name
-                             : mlirTypeIsAIndex(value_type(argument)) ? "extent"
-                                                                      : "given");
-    map_put(b->arena, &inner, operands.at[i].ptr, argument.ptr);
+  OpVec ops = ops_named(o->b->arena, o->task, NULL);
+  if (ops.len) build_before(o->b, ops.at[0]);
+  FOR_EACH(op, ops)
+    for (int i = 0; i < op_operand_count(*op); i++)
+      set_operand(o->b, *op, i, recomputed(o, &inner, op_operand(*op, i)));
+}
+
+static Map written_in(Arena *arena, Op task) {
+  Map written = {0};
+  FOR_NESTED(op, task) {
+    Group writes = is_block_call(op) ? block_call_writes(op) : (Group){0};
+    for (int i = 0; i < writes.count; i++)
+      map_put(arena, &written, buffer_root(group_at(writes, i)).ptr, op.ptr);
+    for (int i = 0; !op_result_count(op) && i < op_operand_count(op); i++)
+      if (tile_writes_operand(op, i))
+        map_put(arena, &written, buffer_behind(op_operand(op, i)).ptr, op.ptr);
   }
-  build_before(b, kernel_grid(kernel));
+  return written;
+}
+
+static int group_of(Value value, const Map *written) {
+  if (!type_is_buffer(value_type(value))) return SCALARS;
+  Op root_writer = {map_get(written, buffer_root(value).ptr)};
+  return map_get(written, value.ptr) || is_block_call(root_writer) ? WRITES : READS;
+}
+
+static void gather_operands(Outliner *o) {
+  Arena *arena = o->b->arena;
+  ValueVec captured = captured_values(arena, o->task), groups[SCALARS + 1] = {0};
+  Map written = written_in(arena, o->task);
+  FOR_EACH(value, captured) VEC_PUSH(arena, &groups[group_of(*value, &written)], *value);
+  for (int group = READS; group <= SCALARS; group++) {
+    o->groups[group] = VALUES_OF(groups[group]);
+    o->operands = values_join(arena, o->operands, o->groups[group]);
+  }
+}
+
+// ---- The kernel ----
+
+// The task's label; or after the function, and the last thing that the task computes.
+static const char *kernel_name(Arena *arena, Op func, Op task) {
+  if (tile_task_label(task) && *tile_task_label(task))
+    return arena_printf(arena, "%.60s", tile_task_label(task));
+  const char *work = ops_named(arena, task, BLOCK_CALL).len ? "loop" : "copy";
+  FOR_NESTED(op, task)
+    if (op_in_dialect(op, "pto_tile") && op_result_count(op) && !is_tile_load(op))
+      work = loc_name(op_loc(op)) ? loc_name(op_loc(op)) : op_mnemonic(op);
+  if (hint_label(task, 0)) work = hint_label(task, 0);
+  return arena_printf(arena, "%.40s_%.40s", func_func_sym_name(func), work);
+}
+
+// Moves the task in, where it uses the kernel's arguments, and constants of its own.
+static void fill_kernel(const Outliner *o, Op kernel) {
+  Builder *b = o->b;
+  Block body = build_block(b, kernel, 0, (Types){0});
+  Map inner = {0};
+  FOR_EACH(value, o->operands) {
+    const char *name = value_name(*value);
+    if (!name) name = mlirTypeIsAIndex(value_type(*value)) ? "extent" : "given";
+    Value argument = mlirBlockAddArgument(body, value_type(*value), loc_named(b->loc, name));
+    map_put(b->arena, &inner, value->ptr, argument.ptr);
+  }
+  op_set_attr(o->task, HINTS_ATTR, (Attr){0}); // these do not make two kernels differ
+  op_set_attr(o->task, "label", (Attr){0});
+  mlirOperationRemoveFromParent(o->task);
+  mlirBlockAppendOwnedOperation(body, o->task);
+  build_before(b, o->task);
   FOR_NESTED(op, kernel)
     for (int i = 0; i < op_operand_count(op); i++) {
       Value value = op_operand(op, i), own = {map_get(&inner, value.ptr)};
@@ -77,55 +139,106 @@ static void isolate(Builder *b, Op kernel, Values operands) {
     }
 }
 
-static bool outline(Builder *b, const Target *target, MlirSymbolTable symbols, Op func, Op grid) {
-  const char *core;
-  if (!choose_core(target, grid, &core)) return false;
-  ValueVec captured = captured_values(b->arena, grid), operands = {0};
-  Values groups[SCALARS + 1];
-  TypeVec types = {0};
-  for (int group = READS; group <= SCALARS; group++) {
-    size_t first = operands.len;
-    FOR_EACH(value, captured) {
-      if (group_of(*value, grid) != group) continue;
-      VEC_PUSH(b->arena, &operands, *value);
-      VEC_PUSH(b->arena, &types, value_type(*value));
-    }
-    groups[group] = (Values){operands.at + first, operands.len - first};
+static Attr untracked_places(const Outliner *o, Group untracked) {
+  int buffers = (int)(o->operands.len - o->groups[SCALARS].len), count = 0;
+  int64_t *places = ARENA_NEW(o->b->arena, int64_t, buffers);
+  for (int at = 0; at < buffers; at++) {
+    bool listed = false;
+    for (int i = 0; i < untracked.count; i++)
+      listed |= SAME(group_at(untracked, i), o->operands.at[at]);
+    if (listed) places[count++] = at;
   }
+  return count ? attr_ints(o->b, places, count) : (Attr){0};
+}
+
+// What orders a fixed task goes to its submission.
+static void submit(const Outliner *o, Op fixed, Op kernel) {
+  Builder *b = o->b;
+  build_before(b, fixed);
+  Op task = build_submit(b, kernel, o->groups, tile_task_blocks(fixed),
+                         group_values(b->arena, tile_task_after(fixed)));
+  op_set_attr(task, "together", op_attr(fixed, "together"));
+  op_set_attr(task, "manual", op_attr(fixed, "manual"));
+  op_set_attr(task, "untracked", untracked_places(o, tile_task_untracked(fixed)));
+  replace_op(b, fixed, VALUES(op_result(task, 0)));
+}
+
+// A task with the same body, and nothing that orders it.
+static Op take_body(Builder *b, Op fixed) {
+  build_before(b, fixed);
+  Op task = build_tile_task(b, (Types){0}, .steps = tile_task_steps(fixed), .fixed = true,
+                            .label = tile_task_label(fixed));
+  mlirRegionTakeBody(mlirOperationGetRegion(task, 0), mlirOperationGetRegion(fixed, 0));
+  return task;
+}
+
+static bool outline(Builder *b, const Target *target, MlirSymbolTable symbols, Op func, Op task) {
+  FOR_NESTED(op, task)
+    if (op_result_count(op) && is_tile(op_result(op, 0)) &&
+        tile_of(op_result(op, 0)).space == NO_SPACE)
+      return op_error(op, "has no memory space; run pto-assign-spaces");
+  bool fixed = tile_task_fixed(task);
+  Outliner o = {b, .task = task};
+  if (fixed && !cores_at_work(target, task)) return submit(&o, task, (Op){0}), true;
+  if (fixed) o.task = take_body(b, task);
+  recompute_scalars(&o);
+  gather_operands(&o);
 
   build_before(b, func);
-  b->loc = loc_named(op_loc(grid), NULL);
-  Op kernel = BUILD(b, "pto_block.kernel", .regions = 1,
-                    .attrs = ATTRS({"sym_name", attr_string(b, kernel_name(b->arena, func, grid))},
-                                   {"core", attr_string(b, core)},
-                                   {"reads", attr_int(b, (int64_t)groups[READS].len)},
-                                   {"writes", attr_int(b, (int64_t)groups[WRITES].len)}));
-  Block body = build_block(b, kernel, 0, TYPES_OF(types));
+  b->loc = loc_named(op_loc(task), NULL);
+  Op kernel = build_block_kernel(b, kernel_name(b->arena, func, o.task), cores_for(target, o.task),
+                                 (int64_t)o.groups[READS].len, (int64_t)o.groups[WRITES].len);
   mlirSymbolTableInsert(symbols, kernel); // renames it if the name is taken
-
-  build_before(b, grid);
-  BUILD(b, "pto_block.call", .groups = {groups, COUNT(groups)},
-        .attrs = ATTRS({"callee", attr_symbol(b, op_string_attr(kernel, "sym_name"))},
-                       {HINTS_ATTR, b->hints}));
-  op_set_attr(grid, HINTS_ATTR, (Attr){0}); // they do not make two kernels differ
-  mlirOperationRemoveFromParent(grid);
-  mlirBlockAppendOwnedOperation(body, grid);
-  isolate(b, kernel, VALUES_OF(operands));
+  if (!fixed) {
+    build_before(b, task);
+    Op call = build_block_call(b, block_kernel_sym_name(kernel), o.groups[READS], o.groups[WRITES],
+                               o.groups[SCALARS]);
+    op_set_attr(call, HINTS_ATTR, b->hints);
+  }
+  fill_kernel(&o, kernel);
+  if (fixed) submit(&o, task, kernel);
   return true;
 }
 
-bool outline_grids(Pass *pass, OpVec grids) {
+bool outline_tasks(Pass *pass, OpVec tasks) {
   MlirSymbolTable symbols = mlirSymbolTableCreate(pass->module);
   bool ok = true;
-  FOR_EACH(grid, grids) {
-    Op func = op_ancestor_in(*grid, op_body(pass->module, 0));
-    if (ok && op_is(func, "func.func"))
-      ok = outline(pass->builder, pass->target, symbols, func, *grid);
+  FOR_EACH(task, tasks) {
+    Op func = op_ancestor_in(*task, op_body(pass->module, 0));
+    if (ok && is_func_func(func)) ok = outline(pass->builder, pass->target, symbols, func, *task);
   }
   mlirSymbolTableDestroy(symbols);
   return ok;
 }
 
+// ---- What stays on the host ----
+
+static bool access_on_host(Rewrite *r, Op op) {
+  if (op_enclosing(op, TILE_TASK).ptr) return false;
+  Builder *b = r->builder;
+  Op window = value_def(tile_read_window(op));
+  Value buffer = tile_window_buffer(window), rest = tile_window_offset(window);
+  Shape shape = value_shape(buffer);
+  build_require(b, tile_window_inside(window), outside_message(b->arena, buffer), NO_VALUES);
+  Value place[1 + PTO_MAX_RANK] = {buffer};
+  for (int d = shape.rank; d--;) {
+    place[1 + d] = d ? index_rem(b, rest, buffer_dim(b, buffer, d)) : rest;
+    if (d) rest = index_div(b, rest, buffer_dim(b, buffer, d));
+  }
+  Values operands = values_at(place, 1 + shape.rank);
+  if (is_tile_read(op)) {
+    Value element = BUILD_VALUE(b, MEMREF_LOAD, shape.elem, .operands = operands);
+    replace_op(b, op, VALUES(scalar_of_element(b, element, value_type(op_result(op, 0)))));
+    return true;
+  }
+  Value element = element_of_scalar(b, tile_write_value(op), shape.elem);
+  BUILD(b, MEMREF_STORE, .operands = values_join(b->arena, VALUES(element), operands));
+  erase_op(b, op);
+  return true;
+}
+
 bool partition(Pass *pass) {
-  return outline_grids(pass, ops_named(pass->builder->arena, pass->module, "pto_tile.grid"));
+  static const Pattern patterns[] = {{TILE_READ, access_on_host}, {TILE_WRITE, access_on_host}};
+  return outline_tasks(pass, ops_named(pass->builder->arena, pass->module, TILE_TASK)) &&
+         apply_patterns(pass, patterns, COUNT(patterns), NULL);
 }

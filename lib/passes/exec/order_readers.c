@@ -7,7 +7,7 @@
 static Op earliest_repeated(Op task, Value root) {
   Op earliest = task;
   for (Op op = op_parent(task); op.ptr && !value_is_inside(root, op); op = op_parent(op))
-    if (op_is(op, "scf.for") || op_is(op, "scf.while")) earliest = op;
+    if (is_scf_for(op) || is_scf_while(op)) earliest = op;
   return earliest;
 }
 
@@ -22,10 +22,10 @@ bool order_readers(Pass *pass) {
       map_put(b->arena, &last_writers, buffer_root(group_at(writes, i)).ptr, op);
   }
   FOR_EACH(task, ops) {
-    if (!is_task(*task) || op_has_attr(*task, "manual")) continue;
+    if (!is_exec_submit(*task) || exec_submit_manual(*task)) continue;
     int64_t ordered[PTO_MAX_TASK_TENSORS];
     int count = 0;
-    for (int i = 0; i < op_group(*task, READS).count; i++) {
+    for (int i = 0; i < exec_submit_reads(*task).count; i++) {
       Value root = buffer_root(op_operand(*task, i));
       const Op *writer = map_get(&last_writers, root.ptr);
       if (is_passed_on(root) ||

@@ -13,6 +13,7 @@ typedef struct {
   Value root;
   int first, last, last_writer; // steps; -1 for none
   Steps users;                  // counted back from `last`
+  bool pinned;                  // the program orders its tasks, or passes it on
 } Usage;
 
 typedef struct {
@@ -29,13 +30,14 @@ static Usage *usage_of(Timeline *t, Value root) {
   Usage *usage = map_get(&t->usages, root.ptr);
   if (usage) return usage;
   usage = ARENA_NEW(t->arena, Usage, 1);
-  *usage = (Usage){root, -1, -1, -1, 0};
+  *usage = (Usage){root, -1, -1, .last_writer = -1};
   map_put(t->arena, &t->usages, root.ptr, usage);
   return usage;
 }
 
-static void record(Timeline *t, int step, Value buffer, bool writes) {
+static void record(Timeline *t, int step, Op user, Value buffer, bool writes) {
   Usage *usage = usage_of(t, buffer_root(buffer));
+  usage->pinned |= !is_block_call(user) && !is_memref_load(user);
   int writer = usage->last_writer;
   if (writer >= 0 && writer != step)
     t->before.at[step] |= earlier_by(t->before.at[writer] | 1, step - writer);
@@ -50,10 +52,10 @@ static void record_step(Timeline *t, Op outer) {
   for (Op op = outer; op.ptr; op = op_next_nested(outer, op)) {
     if (!uses_contents(op)) continue;
     if (step == (int)t->before.len) VEC_PUSH(t->arena, &t->before, 0);
-    int reads = op_is(op, "pto_block.call") ? op_group(op, READS).count : 0;
+    int reads = is_block_call(op) ? op_group(op, READS).count : 0;
     for (int i = 0; i < op_operand_count(op); i++)
       if (type_is_buffer(value_type(op_operand(op, i))))
-        record(t, step, op_operand(op, i), i >= reads);
+        record(t, step, op, op_operand(op, i), i >= reads);
   }
 }
 
@@ -76,8 +78,8 @@ static void reuse_in(Builder *b, Block block) {
   FOR_OPS(op, block) record_step(&t, op);
   VEC(Usage *) kept = {0};
   FOR_OPS(op, block) {
-    Usage *next = op_is(op, "pto_exec.alloc") ? usage_of(&t, op_result(op, 0)) : NULL;
-    if (!next || next->first < 0) continue;
+    Usage *next = is_exec_alloc(op) ? usage_of(&t, op_result(op, 0)) : NULL;
+    if (!next || next->first < 0 || next->pinned || op_has_attr(op, "fill")) continue;
     size_t i = kept.len > WINDOW ? kept.len - WINDOW : 0;
     while (i < kept.len && !may_take_over(&t, next, kept.at[i])) i++;
     if (i == kept.len) {
@@ -91,7 +93,7 @@ static void reuse_in(Builder *b, Block block) {
 }
 
 bool reuse_workspace(Pass *pass) {
-  OpVec allocations = ops_named(pass->builder->arena, pass->module, "pto_exec.alloc");
+  OpVec allocations = ops_named(pass->builder->arena, pass->module, EXEC_ALLOC);
   VEC(Block) blocks = {0};
   Map seen = {0};
   FOR_EACH(op, allocations) {

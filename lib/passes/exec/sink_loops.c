@@ -6,10 +6,11 @@
 #include "exec/exec.h"
 #include "index/index.h"
 #include "ir/names.h"
-#include "passes/block/callers.h"
 #include "passes/block/outline.h"
 #include "passes/exec/trips.h"
 #include "passes/passes.h"
+#include "passes/tile/temporaries.h"
+#include "tile/tile.h"
 
 enum {
   MAX_NEST = 3,
@@ -25,16 +26,15 @@ typedef struct {
 
 static bool is_scalar_work(Op op) {
   if (op_in_dialect(op, "arith")) return !mlirTypeIsAShaped(value_type(op_result(op, 0)));
-  return op_is(op, "memref.dim") || op_is(op, "pto_exec.view") || op_is(op, "pto_exec.reshape") ||
-         op_is(op, "pto_exec.require") || op_is(op, "scf.yield");
+  return is_memref_dim(op) || is_exec_view(op) || is_exec_reshape(op) || is_exec_require(op) ||
+         is_scf_yield(op);
 }
 
 static bool may_be_in_kernel(Op op) {
-  if (op_is(op, "pto_exec.alloc")) return shape_is_static(value_shape(op_result(op, 0)));
-  if (op_is(op, "memref.load"))
+  if (is_exec_alloc(op)) return shape_is_static(value_shape(op_result(op, 0)));
+  if (is_memref_load(op))
     return element_in(value_type(op_result(op, 0)), 1 << PTO_I32 | 1 << PTO_I64 | 1 << PTO_F32);
-  if (!op_is(op, "scf.for") && !op_is(op, "scf.if"))
-    return is_scalar_work(op) || op_is(op, "pto_block.call");
+  if (!is_scf_for(op) && !is_scf_if(op)) return is_scalar_work(op) || is_block_call(op);
   for (int i = 0; i < op_result_count(op); i++)
     if (mlirTypeIsAShaped(value_type(op_result(op, i)))) return false;
   return true;
@@ -44,7 +44,7 @@ static bool may_sink(Arena *arena, Op loop) {
   bool calls = false;
   FOR_NESTED(op, loop) {
     if (!may_be_in_kernel(op)) return false;
-    calls |= op_is(op, "pto_block.call");
+    calls |= is_block_call(op);
   }
   return calls && fits_one_task(arena, loop, MAX_NEST) && trips_are_independent(arena, loop) &&
          place_temporaries(arena, loop).bytes <= CALLER_WORKSPACE;
@@ -55,7 +55,7 @@ static Op next_in_nest(Arena *arena, const Nest *nest) {
   Op inner = {0};
   FOR_OPS(op, op_body(nest->at[nest->len - 1], 0)) {
     if (is_scalar_work(op)) continue;
-    if (inner.ptr || !op_is(op, "scf.for")) return (Op){0};
+    if (inner.ptr || !is_scf_for(op)) return (Op){0};
     inner = op;
   }
   if (!inner.ptr || !trips_are_independent(arena, inner)) return (Op){0};
@@ -68,7 +68,7 @@ static Op next_in_nest(Arena *arena, const Nest *nest) {
 static Op keep_one_trip(Builder *b, Op loop, Value trip) {
   Op inner = {0};
   FOR_OPS(op, op_body(loop, 0))
-    if (op_is(op, "scf.for")) inner = op;
+    if (is_scf_for(op)) inner = op;
   build_before(b, loop);
   Value index = index_add(b, op_operand(loop, 0), index_mul(b, trip, op_operand(loop, 2)));
   value_set_name(index, value_name(for_index(loop)));
@@ -90,7 +90,7 @@ static Op build_choice(Builder *b, const Nest *nest) {
     points = index_mul(b, points, trips[i]);
   }
   if (proven_at_most(points, TRIPS_PER_THREAD - 1)) return (Op){0};
-  Value threads = BUILD_VALUE(b, "pto_exec.threads", index_type(b), .operands = NO_VALUES);
+  Value threads = BUILD_VALUE(b, EXEC_THREADS, index_type(b), .operands = NO_VALUES);
   Value worth = index_is_le(b, index_mul(b, threads, index_const(b, TRIPS_PER_THREAD)), points);
   for (size_t i = 0; i < nest->len; i++)
     worth = index_both(b, worth, index_is_le(b, trips[i], index_const(b, MAX_TRIPS)));
@@ -110,7 +110,7 @@ static void sink_within(Builder *b, Op parent, OpVec *grids) {
   for (int region = 0; region < op_region_count(parent); region++)
     FOR_OPS(op, op_body(parent, region)) {
       Nest nest = {{op}, 1};
-      if (op_is(op, "scf.for") && may_sink(b->arena, op)) {
+      if (is_scf_for(op) && may_sink(b->arena, op)) {
         for (Op inner; nest.len < MAX_NEST && (inner = next_in_nest(b->arena, &nest)).ptr;)
           nest.at[nest.len++] = inner;
         Op grid = build_choice(b, &nest);
@@ -125,5 +125,5 @@ bool sink_loops(Pass *pass) {
   OpVec grids = {0};
   FOR_OPS(func, op_body(pass->module, 0))
     if (is_host_function(func)) sink_within(pass->builder, func, &grids);
-  return outline_grids(pass, grids);
+  return outline_tasks(pass, grids);
 }

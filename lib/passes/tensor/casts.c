@@ -105,3 +105,24 @@ bool route_cast(Rewrite *r, Op op) {
            rewrite_fail(r);
   return parts_finish(p, step(p, nearer, to));
 }
+
+Value part_flip_sign(Parts p, Value x) {
+  Value sign = part_integer(p, INT32_MIN);
+  if (is_tensor(x)) return part_math(p, "add", VALUES(x, sign));
+  return BUILD_VALUE(p.b, ARITH_XORI, value_type(x), .operands = VALUES(x, sign));
+}
+
+Value part_widen(Parts p, Value x, Type elem, bool ordered) {
+  if (!type_is(elem, PTO_U32)) return part_cast(p, x, type_is_float(elem) ? PTO_F32 : PTO_I32);
+  x = part_bitcast(p, x, PTO_I32);
+  return ordered ? part_flip_sign(p, x) : x;
+}
+
+bool expand_integer_abs(Rewrite *r, Op op) {
+  Parts p = parts_of(r, op);
+  Value x = op_operand(op, 0);
+  if (!element_in(element_of(x), ELEMENTS_INTEGERS)) return false;
+  if (dtype_id(x) == PTO_U32) return parts_finish(p, x);
+  x = part_cast(p, x, PTO_I32);
+  return parts_finish(p, part_math(p, "maximum", VALUES(x, part_math(p, "neg", VALUES(x)))));
+}

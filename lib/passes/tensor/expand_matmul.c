@@ -1,6 +1,5 @@
-// The grid of a matrix product. A point is an L1 tile of the result, computed one L0 tile at a
-// time; for each, operands are loaded an L1 step of k at a time, and multiplied an L0 step at a
-// time.
+// The grid of a matmul. A point is an L1 tile of the result, computed one L0 tile at a time; for
+// each, operands are loaded an L1 step of k at a time. pto-tile-matmuls takes those to L0.
 #include "common/checks.h"
 #include "ir/names.h"
 #include "passes/hints.h"
@@ -29,9 +28,9 @@ typedef struct {
   const int64_t *k_tile;
   Point point; // in the result
   Span depth;  // what the point sums over
-} Product;
+} Matmul;
 
-static Value load_factor(Product *p, int side, Span k) {
+static Value load_factor(Matmul *p, int side, Span k) {
   const Factor *f = &p->factors[side];
   Point point = p->point;
   for (int d = 0; d < f->region.shape.rank; d++)
@@ -44,7 +43,7 @@ static Value load_factor(Product *p, int side, Span k) {
                    (TileType){{dims[side], dims[!side]}, f->region.shape.elem, NO_SPACE});
 }
 
-// The L0 part of an L1 tile.
+// One L1 step of a factor that is kept whole.
 static Value extract(Builder *b, Value tile, int side, Span k) {
   int along = side == LEFT ? COLS : ROWS;
   TileType type = tile_of(tile);
@@ -52,40 +51,34 @@ static Value extract(Builder *b, Value tile, int side, Span k) {
   Valid valid = tile_valid(tile);
   Value offsets[2] = {index_const(b, 0), index_const(b, 0)};
   type.dims[along] = k.bound, valid.at[along] = k.size, offsets[along] = k.offset;
-  Value part = BUILD_VALUE(
-      b, "pto_tile.extract", tile_type(type),
-      .operands = VALUES(tile, valid.at[ROWS], valid.at[COLS], offsets[ROWS], offsets[COLS]));
-  value_set_name(part, side == LEFT ? "left" : "right");
-  return part;
+  return build_tile_extract(b, tile_type(type), tile, valid.at[ROWS], valid.at[COLS], offsets[ROWS],
+                            offsets[COLS]);
 }
 
-static Value multiply(Product *p) {
+static Value multiply(Matmul *p) {
   Builder *b = p->b;
   Span m = p->factors[LEFT].own, n = p->factors[RIGHT].own;
   Type elem = scalar_type_for(p->factors[LEFT].region.shape.elem);
   Type type = tile_type((TileType){{m.bound, n.bound}, elem, NO_SPACE});
-  Value sum = BUILD_VALUE(b, "pto_tile.accumulator", type, .operands = VALUES(m.size, n.size));
-
-  Steps outer = open_steps(b, p->depth.size, p->depth.bound, p->k_tile[1], sum);
-  Span k = {index_add(b, p->depth.offset, outer.offset), outer.size, p->k_tile[1]};
+  int64_t step = p->k_tile[1];
+  if (p->factors[LEFT].kept.ptr || p->factors[RIGHT].kept.ptr)
+    step = MIN(step, round_up(p->depth.bound, p->k_tile[0]));
+  Steps steps =
+      open_steps(b, p->depth.size, p->depth.bound, step, build_tile_empty(b, type, m.size, n.size));
+  Span k = {index_add(b, p->depth.offset, steps.offset), steps.size, step};
   Value tiles[2];
-  for (int side = LEFT; side <= RIGHT; side++)
-    tiles[side] = p->factors[side].kept.ptr ? p->factors[side].kept : load_factor(p, side, k);
-
-  Steps inner = open_steps(b, k.size, k.bound, p->k_tile[0], outer.carried);
-  Value done = index_add(b, outer.offset, inner.offset);
   for (int side = LEFT; side <= RIGHT; side++) {
-    Value offset = p->factors[side].kept.ptr ? done : inner.offset;
-    tiles[side] = extract(b, tiles[side], side, (Span){offset, inner.size, p->k_tile[0]});
+    Value kept = p->factors[side].kept;
+    tiles[side] = kept.ptr ? extract(b, kept, side, k) : load_factor(p, side, k);
   }
-  Value first = index_is_equal(b, done, index_const(b, 0));
-  sum = BUILD_VALUE(b, "pto_tile.matmul", type,
-                    .operands = VALUES(inner.carried, tiles[LEFT], tiles[RIGHT], first));
-  return close_steps(b, outer, close_steps(b, inner, sum));
+  Value first = index_is_equal(b, steps.offset, index_const(b, 0));
+  return close_steps(b, steps,
+                     build_tile_matmul(b, type, steps.carried, tiles[LEFT], tiles[RIGHT], first,
+                                       attr_int(b, p->k_tile[0])));
 }
 
 // Steps through the point's L0 tiles along one factor's own axis, which is `axis` of the result.
-static Steps open_own_axis(Product *p, int side, int axis, int64_t step) {
+static Steps open_own_axis(Matmul *p, int side, int axis, int64_t step) {
   Factor *f = &p->factors[side];
   Steps steps = open_steps(p->b, p->point.sizes[axis], step, f->tile[0], (Value){0});
   if (steps.loop.ptr) value_set_name(steps.offset, side == LEFT ? "m" : "n");
@@ -95,13 +88,13 @@ static Steps open_own_axis(Product *p, int side, int axis, int64_t step) {
 }
 
 // With `split`, `out` has a first axis more: one partial product for each L1 step of k.
-static void build_product(Builder *b, Op op, CubeTile tile, Value depth, const Region *out,
-                          bool split) {
+static void build_matmul(Builder *b, Op op, CubeTile tile, Value depth, const Region *out,
+                         bool split) {
   MatmulAxes axes = matmul_axes(op);
-  Product p = {b,
-               {{.own_axis = axes.lhs_m, .k_axis = axes.lhs_k, .tile = tile.m},
-                {.own_axis = axes.rhs_n, .k_axis = axes.rhs_k, .tile = tile.n}},
-               .k_tile = tile.k};
+  Matmul p = {b,
+              {{.own_axis = axes.lhs_m, .k_axis = axes.lhs_k, .tile = tile.m},
+               {.own_axis = axes.rhs_n, .k_axis = axes.rhs_k, .tile = tile.n}},
+              .k_tile = tile.k};
   for (int side = LEFT; side <= RIGHT; side++) {
     p.factors[side].region = region_of(b, op_operand(op, side));
     p.factors[side].window = region_window(b, &p.factors[side].region);
@@ -156,15 +149,15 @@ static void split_depth(Builder *b, Op op, CubeTile tile, Value depth, int64_t b
     shape.dims[d + 1] = out->shape.dims[d], extents[d + 1] = out->extents[d];
   Region partial = region_allocate(b, shape, extents);
   value_set_name(partial.buffer, "partial");
-  build_product(b, op, tile, depth, &partial, true);
+  build_matmul(b, op, tile, depth, &partial, true);
 
   Value sum = build_tensor_view(b, tensor_type(shape), partial.buffer, NO_VALUES,
                                 values_at(extents, shape.rank), true);
   shape.dims[0] = 1;
-  sum = apply(b, "pto_tensor.sum", shape, sum, ATTRS({"axis", attr_int(b, 0)}));
+  sum = apply(b, TENSOR_SUM, shape, sum, ATTRS({"axis", attr_int(b, 0)}));
   shape = out->shape, shape.elem = elem;
-  sum = apply(b, "pto_tensor.reshape", shape, sum, (Attrs){0});
-  if (!SAME(elem, out->shape.elem)) sum = apply(b, "pto_tensor.cast", out->shape, sum, (Attrs){0});
+  sum = apply(b, TENSOR_RESHAPE, shape, sum, (Attrs){0});
+  if (!SAME(elem, out->shape.elem)) sum = apply(b, TENSOR_CAST, out->shape, sum, (Attrs){0});
   build_tensor_assemble(b, sum, out->buffer, .offsets = values_at(out->offsets, shape.rank));
 }
 
@@ -178,9 +171,9 @@ void expand_matmul(Builder *b, const Target *target, Op op, const Region *out) {
   if (splits && (bound == DYNAMIC || bound > tile.k[1]))
     return split_depth(b, op, tile, depth, bound, out);
   Value any = index_is_at_least(b, depth, 1);
-  if (value_is(any, true)) return build_product(b, op, tile, depth, out, false);
+  if (value_is(any, true)) return build_matmul(b, op, tile, depth, out, false);
   build_if(b, any, (Types){0}, true);
-  build_product(b, op, tile, depth, out, false);
+  build_matmul(b, op, tile, depth, out, false);
   build_yield(b, NO_VALUES);
   Tiling tiling = {{1, 1, 1, 1}, out->shape.rank - 2, out->shape.rank - 1};
   tiling.steps[tiling.row] = 32, tiling.steps[tiling.col] = 128;

@@ -68,8 +68,8 @@ static void expand_to_fit(Rewrite *r, Expander *expand, Op op, const Region *out
     bool fits = true;
     for (Op each = op_next(mark); !SAME(each, anchor); each = op_next(each)) {
       VEC_PUSH(b->arena, &made, each);
-      fits &= !op_is(each, "pto_tile.grid") || grid_footprint(b->arena, r->target, each) <=
-                                                   space_usable(&r->target->spaces[PTO_VEC]);
+      fits &= !is_tile_task(each) || grid_footprint(b->arena, r->target, each) <=
+                                         space_usable(&r->target->spaces[PTO_VEC]);
     }
     if (fits) return;
     Tiling tiling = tiling_of(op, r->target);

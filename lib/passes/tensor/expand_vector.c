@@ -65,7 +65,7 @@ static Value load_operand(const Body *body, const Region *region, Value window, 
   if (row == NO_AXIS) type.dims[ROWS] = 1;
   Value tile = load_tile(b, window, &point, row, col, type);
   if (row == NO_AXIS && whole.dims[ROWS] == 1) // it is a whole tile, whose one row may be invalid
-    set_operand(b, value_def(tile), VALID_ROWS, valid_rows(body));
+    set_operand(b, value_def(tile), TILE_LOAD_ROWS, valid_rows(body));
   if (type.dims[ROWS] == whole.dims[ROWS] || type.dims[COLS] == whole.dims[COLS]) return tile;
   type.dims[COLS] = whole.dims[COLS]; // one element becomes a row
   return spread(b, tile, type, index_const(b, 1), valid_cols(body));

@@ -53,33 +53,27 @@ Value close_steps(Builder *b, Steps steps, Value carried) {
   return carried.ptr ? op_result(steps.loop, 0) : carried;
 }
 
-static Attr axes_attr(Builder *b, int row, int col) {
-  return attr_ints(b, (int64_t[]){row, col}, 2);
-}
-
 Value load_tile(Builder *b, Value window, const Point *point, int row, int col, TileType type) {
   Value rows = row == NO_AXIS ? index_const(b, 1) : point->sizes[row];
-  Values operands = values_join(b->arena, VALUES(window, rows, point->sizes[col]),
-                                values_at(point->offsets, value_shape(window).rank));
-  Value tile = BUILD_VALUE(b, "pto_tile.load", tile_type(type), .operands = operands,
-                           .attrs = ATTRS({"axes", axes_attr(b, row, col)}));
+  Value tile =
+      build_tile_load(b, tile_type(type), window, rows, point->sizes[col],
+                      values_at(point->offsets, value_shape(window).rank), attr_axes(b, row, col));
   const char *name = value_name(window);
   value_set_name(tile, name ? arena_printf(b->arena, "%s_tile", name) : NULL);
   return tile;
 }
 
 void store_tile(Builder *b, Value tile, Value window, const Point *point, int row, int col) {
-  Values offsets = values_at(point->offsets, value_shape(window).rank);
-  BUILD(b, "pto_tile.store", .operands = values_join(b->arena, VALUES(tile, window), offsets),
-        .attrs = ATTRS({"axes", axes_attr(b, row, col)}));
+  build_tile_store(b, tile, window, values_at(point->offsets, value_shape(window).rank),
+                   attr_axes(b, row, col));
 }
 
 Value load_scalar(Builder *b, Value buffer, const Value *offsets) {
   Shape shape = value_shape(buffer);
   Values operands = values_join(b->arena, VALUES(buffer), values_at(offsets, shape.rank));
-  Value scalar = BUILD_VALUE(b, "memref.load", shape.elem, .operands = operands);
+  Value scalar = BUILD_VALUE(b, MEMREF_LOAD, shape.elem, .operands = operands);
   if (type_is_float(shape.elem)) return scalar;
-  const char *cast = type_is(shape.elem, PTO_BOOL) ? "arith.index_castui" : "arith.index_cast";
+  const char *cast = type_is(shape.elem, PTO_BOOL) ? ARITH_INDEX_CASTUI : ARITH_INDEX_CAST;
   return BUILD_VALUE(b, cast, index_type(b), .operands = VALUES(scalar));
 }
 

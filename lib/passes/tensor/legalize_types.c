@@ -28,30 +28,11 @@ static bool is_among(Op op, const char *const *names) {
 }
 #define IS_AMONG(op, ...) is_among(op, (const char *[]){__VA_ARGS__, NULL})
 
-// Moves between the orders of ui32 and i32.
-static Value flip_sign(Parts p, Value x) {
-  Value sign = part_integer(p, INT32_MIN);
-  if (is_tensor(x)) return part_math(p, "add", VALUES(x, sign));
-  return BUILD_VALUE(p.b, ARITH_XORI, value_type(x), .operands = VALUES(x, sign));
-}
-
-// A ui32 keeps its bits, or if `ordered`, its place in the order.
-static Value widen(Parts p, Value x, Type elem, bool ordered) {
-  if (!type_is(elem, PTO_U32)) return part_cast(p, x, wide_type(elem));
-  x = part_bitcast(p, x, PTO_I32);
-  return ordered ? flip_sign(p, x) : x;
-}
-
 static bool widen_arithmetic(Rewrite *r, Op op) {
   const MathRow *row = math_row(op);
   if (!row && !scan_row(op)) return false;
   Parts p = parts_of(r, op);
   Type elem = element_of(op_result(op, 0));
-  if (is_tensor_abs(op) && !type_is_float(elem)) {
-    Value x = source_of(op);
-    return parts_finish(p,
-                        type_is(elem, PTO_U32) ? x : EVAL(p, "x = integer(x); maximum(x, -x)", x));
-  }
   // Partial results in f16 would lose digits, and only f32 is rounded to whole numbers.
   bool needs_f32 = IS_AMONG(op, TENSOR_SUM, TENSOR_PROD, TENSOR_CUMSUM, TENSOR_CUMPROD,
                             TENSOR_ROUND, TENSOR_FLOOR, TENSOR_CEIL, TENSOR_TRUNC) ||
@@ -62,10 +43,10 @@ static bool widen_arithmetic(Rewrite *r, Op op) {
   bool ordered = IS_AMONG(op, TENSOR_MAXIMUM, TENSOR_MINIMUM, TENSOR_AMAX, TENSOR_AMIN);
   Value wide[2];
   for (int i = 0; i < op_operand_count(op); i++)
-    wide[i] = widen(p, op_operand(op, i), elem, ordered);
+    wide[i] = part_widen(p, op_operand(op, i), elem, ordered);
   Value result = part(p, op_mnemonic(op), values_at(wide, op_operand_count(op)), PTO_F32,
                       ATTRS({"axis", op_attr(op, "axis")}));
-  if (ordered && type_is(elem, PTO_U32)) result = flip_sign(p, result);
+  if (ordered && type_is(elem, PTO_U32)) result = part_flip_sign(p, result);
   else if (ordered && !type_is_float(elem)) // the extreme of no elements stays one
     result = part_saturate(p, result, dtype_of(elem)->id);
   return parts_finish(p, result);
@@ -94,7 +75,7 @@ static bool widen_choice(Rewrite *r, Op op) {
   if (is_native(compared) && is_native(result)) return false;
   for (int i = 0; i < 4; i++) {
     Value like = i < TENSOR_CHOOSE_YES ? compared : result;
-    if (!is_native(like)) v[i] = widen(p, v[i], element_of(like), i < TENSOR_CHOOSE_YES);
+    if (!is_native(like)) v[i] = part_widen(p, v[i], element_of(like), i < TENSOR_CHOOSE_YES);
   }
   Attrs attrs = ATTRS({"predicate", op_attr(op, "predicate")});
   if (!is_comparison(op)) {
@@ -193,6 +174,7 @@ static bool broadcast_by_moves(Rewrite *r, Op op) {
 bool legalize_types(Pass *pass) {
   static const Pattern patterns[] = {
       {TENSOR_CAST, route_cast},
+      {TENSOR_ABS, expand_integer_abs},
       {TENSOR_CHOOSE, widen_choice},
       {TENSOR_FMOD, make_remainder_exact},
       {TENSOR_FULL, widen_full},

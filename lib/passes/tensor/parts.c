@@ -10,6 +10,7 @@ static Op build_part(Parts p, const char *mnemonic, Values operands, Type type, 
 }
 
 Value part(Parts p, const char *mnemonic, Values operands, PtoDType elem, Attrs attrs) {
+  if (op_in_dialect(p.whole, "pto_tile")) return tile_part(p, mnemonic, operands, elem, attrs);
   Op op = build_part(p, mnemonic, operands, dtype_type(p.b->context, elem), attrs);
   pto_tensor_infer_type(op);
   return op_result(op, 0);

@@ -1,5 +1,6 @@
 // Building the tensor ops that replace another. Each takes that op's tile shape, and its type from
 // the shape rules. Where an op has two sides, either may be a scalar.
+// A tile op has tile ops as its parts, which can only be elementwise.
 #ifndef PTO_PASSES_TENSOR_PARTS_H
 #define PTO_PASSES_TENSOR_PARTS_H
 
@@ -7,6 +8,7 @@
 #include "index/index.h"
 #include "rewrite/pass.h"
 #include "tensor/tensor.h"
+#include "tile/tile.h"
 
 typedef struct {
   Builder *b;
@@ -17,14 +19,19 @@ static inline Parts parts_of(Rewrite *r, Op op) {
   return (Parts){r->builder, op, op_attr(op, "tile")};
 }
 
-static inline bool is_tensor(Value value) { return type_is_tensor(value_type(value)); }
-static inline Type element_of(Value value) { return value_shape(value).elem; }
+static inline bool is_tensor(Value value) {
+  return type_is_tensor(value_type(value)) || is_tile(value);
+}
+static inline Type element_of(Value value) {
+  return is_tile(value) ? tile_of(value).elem : value_shape(value).elem;
+}
 static inline bool has_floats(Value value) { return type_is_float(element_of(value)); }
 static inline PtoDType dtype_id(Value value) { return dtype_of(element_of(value))->id; }
 static inline int last_axis(Value tensor) { return value_shape(tensor).rank - 1; }
 
 // `elem` counts only where the shape rules leave it open.
 Value part(Parts p, const char *mnemonic, Values operands, PtoDType elem, Attrs attrs);
+Value tile_part(Parts p, const char *mnemonic, Values operands, PtoDType elem, Attrs attrs);
 Value part_math(Parts p, const char *mnemonic, Values operands);
 Value part_along(Parts p, const char *mnemonic, Values operands, int axis);
 Value part_compare(Parts p, Value lhs, Predicate predicate, Value rhs);

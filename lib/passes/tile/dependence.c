@@ -3,6 +3,7 @@
 #include "exec/exec.h"
 #include "index/index.h"
 #include "passes/hints.h"
+#include "tile/instruction.h"
 #include <string.h>
 
 enum { MAX_DISTANCE = 400 }; // keeps compile time linear in the length of the program
@@ -18,14 +19,14 @@ Accesses accesses_in(Arena *arena, Op grid) {
 bool direct_accesses(Arena *arena, Value buffer, Accesses *out) {
   FOR_USES(use, buffer) {
     Access access;
-    if (!tile_access(use_owner(use), &access)) return false;
+    if (!tile_access(use_owner(use), &access) || is_tile_atomic_add(access.op)) return false;
     VEC_PUSH(arena, out, access);
   }
   return true;
 }
 
 bool is_congruent(const Access *a, const Access *b) {
-  if (a->offsets.count != b->offsets.count ||
+  if (a->window.ptr || b->window.ptr || a->offsets.count != b->offsets.count ||
       !SAME(op_attr(a->op, "axes"), op_attr(b->op, "axes")) ||
       !SAME(value_type(a->tile), value_type(b->tile)))
     return false;
@@ -34,10 +35,22 @@ bool is_congruent(const Access *a, const Access *b) {
   return true;
 }
 
+static bool uses_window(Op op) {
+  for (int i = 0; i < op_operand_count(op); i++)
+    if (is_window(op_operand(op, i))) return true;
+  return false;
+}
+
+// Its memory is all in plain loads and stores, and every tile's extents are known.
 bool is_vector_grid(Op op) {
-  if (!op_is(op, "pto_tile.grid")) return false;
+  if (!is_grid(op)) return false;
   FOR_NESTED(inner, op)
-    if (op_is(inner, "pto_tile.accumulator")) return false;
+    if (is_tile_matmul(inner) || is_tile_atomic_add(inner) || is_instruction(inner) ||
+        is_tile_block_index(inner) || is_tile_reshape(inner) || is_tile_set_valid(inner) ||
+        ((is_scf_if(inner) || is_arith_select(inner)) && op_result_count(inner) &&
+         is_tile(op_result(inner, 0))) ||
+        uses_window(inner))
+      return false;
   return true;
 }
 
@@ -72,9 +85,9 @@ bool share_windows(Conflicts conflicts) {
 // The buffer that a window is a fixed part of, or else the window itself.
 static Value behind(Value window, int64_t offsets[PTO_MAX_RANK]) {
   Op view = value_def(window);
-  bool fixed = op_is(view, "pto_exec.view");
+  bool fixed = is_exec_view(view);
   for (int d = 0; fixed && d < value_shape(window).rank; d++)
-    fixed = value_constant(group_at(op_group(view, VIEW_OFFSETS), d), &offsets[d]);
+    fixed = value_constant(group_at(exec_view_offsets(view), d), &offsets[d]);
   if (!fixed) memset(offsets, 0, PTO_MAX_RANK * sizeof *offsets);
   return fixed ? op_operand(view, 0) : window;
 }
@@ -107,7 +120,7 @@ void join_windows(Builder *b, Op grid) {
 }
 
 bool stays_in_step(const Access *access, int d, int axis) {
-  Op grid = op_enclosing(access->op, "pto_tile.grid");
+  Op grid = op_enclosing(access->op, TILE_TASK);
   if (d >= access->offsets.count || !SAME(group_at(access->offsets, d), grid_offset(grid, axis)))
     return false;
   for (int side = ROWS; side <= COLS; side++) {

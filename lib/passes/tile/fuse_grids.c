@@ -4,7 +4,6 @@
 #include "common/rows.h"
 #include "exec/exec.h"
 #include "index/facts.h"
-#include "passes/block/outline.h"
 #include "passes/hints.h"
 #include "passes/passes.h"
 #include "passes/tile/dependence.h"
@@ -23,7 +22,7 @@ static bool may_shrink(Op producer, Accesses accesses, Op consumer, int axis) {
     if (!op_in_dialect(use_owner(use), "pto_tile")) return false;
   FOR_NESTED(op, producer)
     if (math_is(op, MATH_REDUCE) &&
-        SAME(tile_valid(op_operand(op, 0)).at[op_int_attr(op, "axis", 0)], size))
+        SAME(tile_valid(tile_reduce_source(op)).at[tile_reduce_axis(op)], size))
       return false;
   return true;
 }
@@ -74,8 +73,7 @@ static void forward(Builder *b, const Access *load) {
   Valid valid = tile_valid(load->tile);
   build_before(b, load->op);
   if (!valid_within(tile, load->tile))
-    tile = BUILD_VALUE(b, "pto_tile.move", value_type(tile),
-                       .operands = VALUES(tile, valid.at[ROWS], valid.at[COLS]));
+    tile = build_tile_move(b, value_type(tile), tile, valid.at[ROWS], valid.at[COLS]);
   replace_op(b, load->op, VALUES(tile));
 }
 
@@ -104,7 +102,7 @@ static bool fits(Arena *arena, const Target *target, Op grid) {
 }
 
 static bool drop_unread_store(Rewrite *r, Op store) {
-  if (!is_private_to(buffer_root(op_operand(store, 1)), (Op){0}, (Op){0})) return false;
+  if (!is_private_to(buffer_root(tile_store_buffer(store)), (Op){0}, (Op){0})) return false;
   erase_op(r->builder, store);
   return true;
 }
@@ -134,14 +132,14 @@ static bool fuse_into_consumer(Rewrite *r, Op producer) {
   erase_op(b, producer);
   erase_op(b, consumer);
   FOR_OPS(op, op_body(fused, 0))
-    if (op_is(op, "pto_tile.store")) drop_unread_store(r, op);
+    if (is_tile_store(op)) drop_unread_store(r, op);
   return true;
 }
 
 bool fuse_grids(Pass *pass) {
   static const Pattern patterns[] = {
-      {"pto_tile.grid", fuse_into_consumer},
-      {"pto_tile.store", drop_unread_store},
+      {TILE_TASK, fuse_into_consumer},
+      {TILE_STORE, drop_unread_store},
   };
   return apply_patterns(pass, patterns, COUNT(patterns), pass->builder);
 }

@@ -42,12 +42,12 @@ static bool align(Rewrite *r, Op grid) {
 
 static size_t scoped_grids(Op module) {
   size_t count = 0;
-  FOR_NESTED(op, module) count += op_is(op, "pto_tile.grid") && hint(op, "scope").ptr;
+  FOR_NESTED(op, module) count += is_tile_task(op) && hint(op, "scope").ptr;
   return count;
 }
 
 bool merge_scopes(Pass *pass) {
-  static const Pattern patterns[] = {{"pto_tile.grid", align}};
+  static const Pattern patterns[] = {{TILE_TASK, align}};
   for (size_t before = SIZE_MAX, now; (now = scoped_grids(pass->module)) > 1 && now < before;
        before = now)
     if (!apply_patterns(pass, patterns, COUNT(patterns), NULL) || !fuse_grids(pass)) return false;

@@ -1,10 +1,11 @@
 // After fusion, a temporary may be used by one grid alone, each point keeping to a slab of its own.
 // On cpu the point then makes just that slab, in its core's workspace, where it stays in the cache.
+#include "exec/exec.h"
 #include "index/index.h"
 #include "ir/names.h"
-#include "passes/block/callers.h"
 #include "passes/passes.h"
 #include "passes/tile/dependence.h"
+#include "passes/tile/temporaries.h"
 
 // Null unless all the buffer's users are loads and stores of one grid, in the block that makes it.
 static Op only_grid(Arena *arena, Op alloc, Accesses *out) {
@@ -12,7 +13,7 @@ static Op only_grid(Arena *arena, Op alloc, Accesses *out) {
   Op grid = op_ancestor_in(out->at[0].op, op_block(alloc));
   FOR_EACH(access, *out)
     if (!op_contains(grid, access->op)) return (Op){0};
-  return op_is(grid, "pto_tile.grid") ? grid : (Op){0};
+  return is_grid(grid) ? grid : (Op){0};
 }
 
 static bool all_stay_in_step(Accesses accesses, int d, int axis) {
@@ -38,7 +39,7 @@ static void shrink(Builder *b, Op alloc) {
     return;
   build_like(b, alloc);
   build_at_start(b, op_body(grid, 0));
-  Value own = BUILD_VALUE(b, "pto_exec.alloc", buffer_type(slab), .operands = NO_VALUES);
+  Value own = BUILD_VALUE(b, EXEC_ALLOC, buffer_type(slab), .operands = NO_VALUES);
   value_set_name(own, value_name(op_result(alloc, 0)));
   FOR_EACH(access, accesses)
     for (int axis = 0; axis < grid_rank(grid); axis++)
@@ -48,7 +49,7 @@ static void shrink(Builder *b, Op alloc) {
 
 bool shrink_buffers(Pass *pass) {
   if (pass->target->staged) return true;
-  OpVec allocations = ops_named(pass->builder->arena, pass->module, "pto_exec.alloc");
+  OpVec allocations = ops_named(pass->builder->arena, pass->module, EXEC_ALLOC);
   FOR_EACH(alloc, allocations) shrink(pass->builder, *alloc);
   return true;
 }

@@ -5,7 +5,8 @@ Type stored_element(Type elem) {
   return type_is(elem, PTO_BOOL) ? dtype_type(mlirTypeGetContext(elem), PTO_U8) : elem;
 }
 
-TileBuf packed_for_cube(const Target *target, TileBuf tile) {
+// The cube finds its operands' boxes from their valid extents, so its tiles are compact.
+static TileBuf compacted(const Target *target, TileBuf tile) {
   if (target->staged && tile.space != PTO_MAT && tile.box) tile.compact = COMPACT_NORMAL;
   return tile;
 }
@@ -20,8 +21,22 @@ TileBuf padded_tile(const Target *target, TileType tile) {
   int64_t rows = round_up(tile.dims[ROWS], bytes && layout.box ? unit : layout.row_multiple);
   int64_t cols = round_up(tile.dims[COLS], unit);
   if (layout.odd_cols && cols / unit % 2 == 0) cols += unit;
-  return packed_for_cube(
+  return compacted(
       target, tile_buf(space, stored_element(tile.elem), rows, cols, DYNAMIC, DYNAMIC, layout));
+}
+
+TileBuf packed_tile(const Target *target, TileType tile) {
+  if (is_column(tile)) SWAP(tile.dims[ROWS], tile.dims[COLS]);
+  TileLayout layout = target->spaces[tile.space].layout;
+  int64_t line = target->row_bytes / element_bytes(tile.elem);
+  int64_t depth = MAX(line, layout.col_multiple); // k, which mat may have on either axis
+  bool deep_rows = tile.space == PTO_MAT || tile.space == PTO_RIGHT;
+  bool deep_cols = tile.space != PTO_ACC && tile.space != PTO_RIGHT;
+  TileBuf storage = tile_buf((PtoSpace)tile.space, stored_element(tile.elem),
+                             round_up(tile.dims[ROWS], deep_rows ? depth : layout.row_multiple),
+                             round_up(tile.dims[COLS], deep_cols ? depth : layout.col_multiple),
+                             DYNAMIC, DYNAMIC, layout);
+  return compacted(target, storage);
 }
 
 TileBuf mask_for(const Target *target, TileType compared) {
@@ -32,20 +47,6 @@ TileBuf mask_for(const Target *target, TileType compared) {
 
 TileBuf select_scratch(const Target *target, Type elem) {
   return padded_tile(target, (TileType){{1, 16}, elem, NO_SPACE});
-}
-
-TileBuf transpose_scratch(const Target *target, TileType source) {
-  TileBuf scratch = padded_tile(target, source);
-  SWAP(source.dims[ROWS], source.dims[COLS]);
-  scratch.rows = padded_tile(target, source).cols;
-  return scratch;
-}
-
-TileBuf cast_scratch(const Target *target, TileType from, TileType to) {
-  TileBuf x = padded_tile(target, from), y = padded_tile(target, to);
-  TileBuf wider = x.cols < y.cols ? x : y;
-  wider.cols = x.cols == y.cols ? 0 : MAX(x.cols, y.cols);
-  return wider;
 }
 
 TileBuf widened_column(const Target *target, TileType column) {
@@ -89,25 +90,23 @@ static void count(Census *census, TileBuf tile, int first, int last) {
 static void count_scratch(Census *census, Op op, int now) {
   const Target *target = census->target;
   if (!op_in_dialect(op, "pto_tile") || !op_result_count(op) || !op_operand_count(op) ||
-      !type_is_tile(value_type(op_operand(op, 0))))
+      !is_tile(op_operand(op, 0)) || !is_tile(op_result(op, 0)))
     return;
   TileType source = tile_of(op_operand(op, 0)), result = tile_of(op_result(op, 0));
-  bool chooses = op_is(op, "pto_tile.choose");
-  int copies = op_is(op, "pto_tile.sort")
+  bool chooses = is_tile_choose(op);
+  int copies = is_tile_sort(op)
                    ? 2
-                   : math_is(op, MATH_REDUCE) || op_is(op, "pto_tile.bitwise_xor") ||
-                         op_is(op, "pto_tile.lookup") || (chooses && !type_is_float(source.elem));
+                   : math_is(op, MATH_REDUCE) || is_tile_bitwise_xor(op) || is_tile_transpose(op) ||
+                         is_tile_lookup(op) || (chooses && !type_is_float(source.elem));
   for (int i = 0; i < copies; i++) count(census, padded_tile(target, source), now, now);
-  if (op_is(op, "pto_tile.sort")) { // two tiles of records
+  if (is_tile_sort(op)) { // two tiles of records
     source.dims[COLS] *= 2;
     for (int i = 0; i < 2; i++) count(census, padded_tile(target, source), now, now);
   }
-  if (op_is(op, "pto_tile.transpose")) count(census, transpose_scratch(target, source), now, now);
   if (chooses) {
     count(census, mask_for(target, source), now, now);
     count(census, select_scratch(target, result.elem), now, now);
   }
-  if (op_is(op, "pto_tile.cast")) count(census, cast_scratch(target, source, result), now, now);
   if (!math_is(op, MATH_BINARY) || !type_is_tile(value_type(op_operand(op, 1)))) return;
   TileType rhs = tile_of(op_operand(op, 1));
   if (rhs.dims[COLS] != source.dims[COLS]) count(census, widened_column(target, rhs), now, now);

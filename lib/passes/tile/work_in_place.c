@@ -1,14 +1,14 @@
 // On cpu, a temporary takes the place of the dying one that it is computed from, element for
 // element. That halves what the cache must hold, and a copy between the two disappears.
+#include "exec/exec.h"
 #include "passes/passes.h"
 #include "passes/tile/dependence.h"
 
 // Whether the store puts each element where the same point has already loaded one.
 static bool overwrites(const Access *store, const Access *load) {
   Op grid = op_parent(store->op);
-  if (!store->writes || load->writes || !op_is(grid, "pto_tile.grid") ||
-      !SAME(op_parent(load->op), grid) || !mlirOperationIsBeforeInBlock(load->op, store->op) ||
-      !is_congruent(store, load))
+  if (!store->writes || load->writes || !is_grid(grid) || !SAME(op_parent(load->op), grid) ||
+      !mlirOperationIsBeforeInBlock(load->op, store->op) || !is_congruent(store, load))
     return false;
   for (int axis = 0; axis < grid_rank(grid); axis++) {
     int d = 0;
@@ -23,14 +23,14 @@ static bool overwrites(const Access *store, const Access *load) {
 static bool is_over_before(const Access *old, const Access *fresh, Block block) {
   Op first = op_ancestor_in(old->op, block), second = op_ancestor_in(fresh->op, block);
   if (!SAME(first, second)) return mlirOperationIsBeforeInBlock(first, second);
-  if (!op_is(first, "scf.if")) return overwrites(fresh, old) && SAME(op_parent(old->op), first);
+  if (!is_scf_if(first)) return overwrites(fresh, old) && SAME(op_parent(old->op), first);
   Block arm = op_body(first, !op_ancestor_in(old->op, op_body(first, 0)).ptr);
   return !op_ancestor_in(fresh->op, arm).ptr || is_over_before(old, fresh, arm);
 }
 
 static bool may_take_over(Arena *arena, Value fresh, Accesses own, Value old) {
   Accesses others = {0};
-  if (SAME(fresh, old) || !op_is(value_def(old), "pto_exec.alloc")) return false;
+  if (SAME(fresh, old) || !is_exec_alloc(value_def(old))) return false;
   Block block = op_block(value_def(old));
   if (!op_ancestor_in(value_def(fresh), block).ptr || !SAME(value_type(old), value_type(fresh)) ||
       !direct_accesses(arena, old, &others))
@@ -71,7 +71,7 @@ static void take_over_a_source(Builder *b, Op alloc) {
 
 bool work_in_place(Pass *pass) {
   if (pass->target->staged) return true; // a chip's loads and stores should overlap instead
-  OpVec allocations = ops_named(pass->builder->arena, pass->module, "pto_exec.alloc");
+  OpVec allocations = ops_named(pass->builder->arena, pass->module, EXEC_ALLOC);
   FOR_EACH(alloc, allocations) take_over_a_source(pass->builder, *alloc);
   return true;
 }

@@ -1,4 +1,4 @@
-"""The tables that the compiler and the runtime share: element types, chips and instructions."""
+"""The tables that the compiler and the runtime share: element types and chips."""
 
 from typing import NamedTuple
 
@@ -24,13 +24,3 @@ class Chip(NamedTuple):
 
 ELEMENTS = {row[1]: Element(*row) for row in _ptoc.elements()}
 CHIPS = {row[0]: Chip(*row) for row in _ptoc.chips()}
-
-
-def takes(target: str, instruction: str, code: int) -> bool:
-    """Whether an instruction, such as "TADD", takes the elements with that code."""
-    return bool(_ptoc.instruction(instruction, target)[0] >> code & 1)
-
-
-def is_exact(target: str, instruction: str) -> bool:
-    """False if the instruction computes its integers through f32."""
-    return _ptoc.instruction(instruction, target)[1]

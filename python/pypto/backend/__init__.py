@@ -1,6 +1,11 @@
-"""The chips that `pypto.language` compiles for."""
+"""The targets that `pypto.language` compiles for."""
 
 import enum
+
+import _ptoc
+
+from .._core import options, source
+from .._core.errors import CompileError
 
 __all__ = ["BackendType", "get_backend_type", "set_backend_type"]
 
@@ -10,15 +15,24 @@ class BackendType(enum.Enum):
 
     Ascend910B = "a2a3"
     Ascend950 = "a5"
+    CPU = "cpu"
 
 
-_chosen = [BackendType.Ascend910B]
+_chosen: list[BackendType] = []
 
 
 def set_backend_type(backend_type: BackendType) -> None:
     """Chooses the chip for compilations that name neither a platform nor a backend."""
-    _chosen[0] = BackendType(backend_type)
+    _chosen[:] = [BackendType(backend_type)]
 
 
 def get_backend_type() -> BackendType:
-    return _chosen[0]
+    """What was set; or else the option `target`, PTO_TARGET or a2a3."""
+    if _chosen:
+        return _chosen[0]
+    target = options.current().target or _ptoc.environment("PTO_TARGET") or "a2a3"
+    try:
+        return BackendType("a2a3" if target == "a3" else target)
+    except ValueError:
+        message = f"unknown target '{target}'; use a2a3, a5 or cpu"
+        raise CompileError(message, source.caller()) from None

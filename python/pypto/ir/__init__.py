@@ -43,7 +43,7 @@ def compile(
     if unknown := settings.keys() - RunConfig.__dataclass_fields__.keys():
         raise UnsupportedError(f"compile: '{min(unknown)}' is not supported", source.caller())
     if platform or backend_type:
-        settings["platform"] = platform or f"{BackendType(backend_type).value}sim"
+        settings["platform"] = platform or BackendType(backend_type).value
     config = RunConfig(
         backend_type=backend_type,
         strategy=strategy,

@@ -1,20 +1,26 @@
-"""Elementwise operations, broadcasts and reductions. Each is named after its instruction."""
+"""Elementwise operations, broadcasts and reductions."""
 
 import operator
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from .._core import ir, machine
+from .._core import ir
 from .._core.dtypes import DataType
 from .._core.errors import CompileError
 from .._reader import real, scalar
-from . import data, graph, memory, numbers, shaping, widening
+from . import data, memory, numbers, shaping
 from .data import Data
 
 _COMMUTATIVE = ("add", "mul", "max", "min", "and", "or", "xor")
 _BITWISE = ("and", "or", "xor")
 _BROADCASTING = ("add", "sub", "mul", "div", "max", "min")  # have forms for a row and a column
+# The ops of pto_tile that are not simply the stem. Those that start with a `t` are instructions.
+_OPS = {
+    "max": "maximum", "min": "minimum", "and": "bitwise_and", "or": "bitwise_or",
+    "xor": "bitwise_xor", "shl": "shift_left", "shr": "shift_right", "rem": "trem",
+    "recip": "trecip", "relu": "trelu", "not": "tnot",
+}  # fmt: skip
 _OF_NUMBERS = {
     "add": "add", "sub": "sub", "mul": "mul", "div": "truediv", "rem": "mod", "and": "and",
     "or": "or", "xor": "xor", "shl": "lshift", "shr": "rshift",
@@ -23,10 +29,10 @@ RELATIONS = ("eq", "ne", "lt", "le", "gt", "ge")
 Operation = Callable[..., Any]
 
 
-def _precision(kind: str, high: bool) -> ir.Attribute:
-    return (
-        {"precisionType": ir.Verbatim(f"#pto<{kind}_precision high_precision>")} if high else None
-    )
+def _precise(kind: str) -> dict[str, ir.Attribute]:
+    """What makes an instruction more exact."""
+    mode = ir.Verbatim(f"#pto<{kind}_precision high_precision>")
+    return {"scratch": True} if kind == "rsqrt" else {"precisionType": mode}
 
 
 def _promoted(a: Data, b: Data) -> tuple[Data, Data]:
@@ -43,9 +49,9 @@ def _repeated(part: Data, like: Data) -> Data:
         raise CompileError(f"cannot broadcast {part!r} to {like!r}")
     if cols != all_cols:
         valid = (1 if rows == 1 else data.flat(like.valid)[0], like.valid[-1])
-        part = data.apply("trowexpand", [part], part, shape=(rows, all_cols), valid=valid)
+        part = data.apply("broadcast", [part], part, shape=(rows, all_cols), valid=valid)
     if rows != all_rows:
-        return data.apply("tcolexpand", [part], like, dtype=part.dtype)
+        return data.apply("broadcast", [part], like, dtype=part.dtype)
     return replace(
         part,
         shape=like.shape,
@@ -69,15 +75,7 @@ def _frame(a: Data, b: Data) -> Data:
     )
 
 
-def _has_remainder(stem: str, dtype: DataType) -> bool:
-    """False for a remainder that has to be made of other instructions, and can be."""
-    what, small = f"t{stem}", dtype.bits < 32 and dtype is not DataType.DT_BOOL
-    if stem not in ("rem", "fmod") or not (small or dtype is DataType.DT_INT32):
-        return True
-    return widening.takes(what, dtype) and machine.is_exact(graph.current().target, what.upper())
-
-
-def _of_tiles(stem: str, a: Data, b: Data, *, options: ir.Attribute = None) -> Data:
+def _of_tiles(stem: str, a: Data, b: Data, precise: bool = False) -> Data:
     a, b = _promoted(a, b)
     like = _frame(a, b)
     if like is b and stem in _COMMUTATIVE:
@@ -85,19 +83,12 @@ def _of_tiles(stem: str, a: Data, b: Data, *, options: ir.Attribute = None) -> D
     if like is not a:
         a = _repeated(a, like)
     (rows, cols), whole = data.plane(b.shape), data.plane(like.shape)
-    if (rows, cols) != whole and stem in _BROADCASTING:
-        if (rows, cols) == (whole[0], 1):
-            return widening.apply(f"trowexpand{stem}", [a, b], like)
-        if (rows, cols) == (1, whole[1]):
-            return widening.apply(f"tcolexpand{stem}", [a, b], like)
+    if stem in _BROADCASTING and (rows, cols) in {(whole[0], 1), (1, whole[1])} - {whole}:
+        return data.apply(_OPS.get(stem, stem), [a, b], like)
     b = b if (rows, cols) == whole else _repeated(b, like)
-    if not _has_remainder(stem, a.dtype):
-        if a.dtype.is_float:
-            wide = (shaping.cast(x, DataType.DT_FP32) for x in (a, b))
-            narrow: Data = shaping.cast(_of_tiles(stem, *wide), a.dtype, "rint")
-            return narrow
-        return widening.remainder(stem, a, b)
-    return widening.apply(f"t{stem}", [a, b], like, options=options)
+    if precise:
+        return data.apply("tdiv", [a, b], like, **_precise(stem))
+    return data.apply(_OPS.get(stem, stem), [a, b], like)
 
 
 def _of_numbers(stem: str, a: Any, b: Any) -> Any:
@@ -130,14 +121,13 @@ def _narrowed(result: Data, operand: Data) -> Any:
     return shaping.cast(result, operand.dtype, "rint") if operand.dtype.is_float else result
 
 
-def binary(stem: str, lhs: Any, rhs: Any, options: ir.Attribute = None) -> Any:
+def binary(stem: str, lhs: Any, rhs: Any, precise: bool = False) -> Any:
     if isinstance(lhs, Data) and isinstance(rhs, Data):
-        return _of_tiles(stem, lhs, rhs, options=options)
+        return _of_tiles(stem, lhs, rhs, precise)
     if isinstance(lhs, Data):
         tile, number = _beside(lhs, rhs, stem)
-        if not _has_remainder(stem, tile.dtype):
-            return _narrowed(_of_tiles(stem, tile, memory.expands(tile, number)), lhs)
-        return _narrowed(widening.apply(f"t{stem}s", [tile, number], tile), lhs)
+        name = "trems" if stem == "rem" else _OPS.get(stem, stem)
+        return _narrowed(data.apply(name, [tile, numbers.to_scalar(number, tile.dtype)], tile), lhs)
     if not isinstance(rhs, Data):
         return _of_numbers(stem, lhs, rhs)
     if stem in _COMMUTATIVE:
@@ -160,18 +150,10 @@ def _expanding(stem: str, axis: int) -> Operation:
         if list(data.plane(data.wanted(rhs, name).shape)) != wanted:
             raise CompileError(f"{name} wants {wanted} to go with {lhs!r}, not {rhs!r}")
         if stem == "expdif":
-            return data.apply("texp", [difference := binary("sub", lhs, rhs)], difference)
+            return data.apply("exp", [difference := binary("sub", lhs, rhs)], difference)
         return binary(stem, lhs, rhs) if stem else _repeated(rhs, lhs)
 
     return operation
-
-
-def _position_of_integer(source: Data, stem: str, axis: int) -> Data:
-    """The first element that equals the extreme is the first greatest among ones and zeros."""
-    extreme = _repeated(_reduction(stem.removeprefix("arg"), axis)(source), source)
-    ones = memory.expands(replace(source, dtype=DataType.DT_FP32), 1)
-    found: Data = _reduction("argmax", axis)(sels(_mask(source, extreme, 0), ones, None, 0))
-    return found
 
 
 def _reduction(stem: str, axis: int) -> Operation:
@@ -183,23 +165,13 @@ def _reduction(stem: str, axis: int) -> Operation:
             (*items[:-1], 1) if axis else (*(1,) * (len(items) - 1), items[-1])
             for items in (source.shape, source.valid)
         )
-        dtype = DataType.DT_INT32 if stem.startswith("arg") else None
-        what = f"t{'row' if axis else 'col'}{stem}"
-        if dtype and not source.dtype.is_float and not widening.takes(what, source.dtype):
-            return _position_of_integer(source, stem, axis)
-        # With scratch, columns are summed in pairs.
-        in_pairs = what == "tcolsum" and isinstance(tmp_tile, Data)
-        options = {"isBinary": ir.Verbatim("true")} if in_pairs else None
-        return widening.apply(
-            what,
-            [source],
-            source,
-            dtype=dtype,
-            shape=shape,
-            valid=valid,
-            scratch=in_pairs,
-            options=options,
-        )
+        like = replace(source, shape=shape, valid=valid)
+        if stem.startswith("arg"):
+            name = f"t{'row' if axis else 'col'}{stem}"
+            return data.apply(name, [source], like, dtype=DataType.DT_INT32)
+        if stem == "sum" and not axis and isinstance(tmp_tile, Data):  # it then sums in pairs
+            return data.apply("tcolsum", [source], like, scratch=True, isBinary=ir.Verbatim("true"))
+        return data.apply(f"a{stem}" if stem in ("max", "min") else stem, [source], like, axis=axis)
 
     return operation
 
@@ -224,13 +196,12 @@ def _function(stem: str) -> Operation:
         if stem == "abs" and numbers.is_number(input):
             return numbers.extreme("max", input, binary("sub", 0, input))
         source = data.wanted(input, stem)
-        if stem in ("exp", "log", "sqrt", "rsqrt", "recip") and not source.dtype.is_float:
+        if stem not in ("neg", "abs", "relu", "not") and not source.dtype.is_float:
             source = shaping.cast(source, DataType.DT_FP32, "rint")
         high = isinstance(high_precision, Data) or isinstance(tmp, Data) or bool(high_precision)
-        precision = _precision(stem, high) if stem in ("log", "recip") else None
-        return widening.apply(
-            f"t{stem}", [source], source, scratch=high and stem == "rsqrt", options=precision
-        )
+        if high and stem in ("log", "recip", "rsqrt"):
+            return data.apply(f"t{stem}", [source], source, **_precise(stem))
+        return data.apply(_OPS.get(stem, stem), [source], source)
 
     return operation
 
@@ -242,14 +213,14 @@ def _partial(stem: str) -> Operation:
         a, b = data.wanted(lhs, f"part_{stem}"), data.wanted(rhs, f"part_{stem}")
         data.require_same_leading_axes(a, b)
         valid = tuple(numbers.extreme("max", x, y) for x, y in zip(a.valid, b.valid, strict=True))
-        return widening.apply(f"tpart{stem}", [a, b], a, valid=valid)
+        return data.apply(f"tpart{stem}", [a, b], a, valid=valid)
 
     return operation
 
 
 def div(lhs: Any, rhs: Any, high_precision: bool = False) -> Any:
     """The quotient of each pair of elements. The operands broadcast, and one may be a number."""
-    return binary("div", lhs, rhs, options=_precision("div", high_precision))
+    return binary("div", lhs, rhs, high_precision)
 
 
 def expand_clone(src: Data, target: Data) -> Data:
@@ -281,24 +252,14 @@ def _mask(lhs: Data, rhs: Any, cmp_type: int) -> Data:
         raise CompileError(f"cmp_type is 0 to 5, for {', '.join(RELATIONS)}; not {cmp_type!r}")
     rows, cols = data.plane(lhs.shape)
     valid = (data.flat(lhs.valid)[0], (lhs.valid[-1] + 7) // 8)
-    relation = RELATIONS[cmp_type]
-    # A chip whose TCMP lacks 16-bit integers compares the others only for equality.
-    limited = not lhs.dtype.is_float and not widening.takes("tcmp", DataType.DT_INT16)
-    if limited and relation not in ("eq", "ne"):  # x <= y when x is their minimum
-        rhs = binary("min" if relation in ("le", "gt") else "max", lhs, rhs)
-        relation = "eq" if relation in ("le", "ge") else "ne"
-    mode = {"cmpMode": ir.Verbatim(f"#pto<cmp {relation}>")}
-    what = "tcmp" if isinstance(rhs, Data) else "tcmps"
-    shape = (rows, (cols + 255) // 256 * 32)
-    return widening.apply(
-        what,
+    return data.apply(
+        "tcmp" if isinstance(rhs, Data) else "tcmps",
         [lhs, rhs],
         lhs,
-        always=limited and lhs.dtype.bits < 32,
         dtype=DataType.DT_UINT8,
-        shape=shape,
+        shape=(rows, (cols + 255) // 256 * 32),
         valid=valid,
-        options=mode,
+        cmpMode=ir.Verbatim(f"#pto<cmp {RELATIONS[cmp_type]}>"),
     )
 
 
@@ -342,6 +303,7 @@ _OF_ONE = {
     "exp": "exponential", "log": "natural logarithm", "sqrt": "square root",
     "rsqrt": "reciprocal square root", "recip": "reciprocal", "neg": "negation",
     "abs": "absolute value", "relu": "positive part", "not_": "bitwise NOT",
+    "sin": "sine", "cos": "cosine",
 }  # fmt: skip
 _OF_SEVERAL = {
     "addc": (3, "a + b + c, for three tiles"),

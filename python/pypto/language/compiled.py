@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .._core import arguments, cache, compiler, housekeeping, options, source
+from .._core.dtypes import RUNTIME_CODES
 from .._core.errors import ArgumentError, CompileError, Error, UnsupportedError
 from .._core.settings import CompStage
 from ..runtime.plan import Launch, Part, Plan
@@ -153,14 +154,24 @@ def _replacing(directory: Path) -> Iterator[Path]:
             path.replace(new)
 
 
+def _host(formal: Formal, value: Any) -> Any:
+    if formal.shape is None:
+        return RUNTIME_CODES[formal.dtype], None, entry.kind_of(formal, value), False
+    return arguments.describe(value, formal.name)
+
+
 def build(
     function: Function,
     parameters: tuple[Formal, ...],
     config: RunConfig,
     keep: bool = False,
     skip_cpp: bool = False,
+    samples: Sequence[Any] = (),
 ) -> CompiledProgram:
-    """Through the cache; with `keep`, the program is then given a directory of its own."""
+    """Through the cache; with `keep`, the program is then given a directory of its own.
+
+    Passes are verified on `samples`, which has a value for each parameter.
+    """
     if function.level is Level.HOST:
         from .distributed.program import DistributedCompiledProgram  # which imports this module
 
@@ -170,6 +181,7 @@ def build(
     reading = entry.read(function, parameters, config.target)
     read = time.perf_counter()
     chosen = options.current()._replace(target=config.target)
+    hosts = list(map(_host, parameters, samples))
     dumps = bool(config.dump_passes or config.dump_ptoas_passes)
     try:
         if dumps or skip_cpp:
@@ -177,10 +189,10 @@ def build(
             chosen = chosen._replace(compile_debug_mode=int(dumps), compile_stage=stage)
             directory = _new_directory(function.name, config.save_kernels_dir)
             with _replacing(directory) as fresh:
-                compiler.warn(compiler.run(reading.module, function.name, fresh, chosen, []))
+                compiler.warn(compiler.run(reading.module, function.name, fresh, chosen, hosts))
             program = cache.Program(directory, None) if skip_cpp else cache.open_program(directory)
         else:
-            program = cache.load(reading.module, function.name, chosen)
+            program = cache.load(reading.module, function.name, chosen, hosts)
             if keep:
                 directory = _new_directory(function.name, config.save_kernels_dir)
                 with _replacing(directory) as fresh:

@@ -7,7 +7,7 @@ reduction or a product takes those elements in, and that stops the run.
 
 import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from .._reader import scalar
@@ -96,7 +96,7 @@ def _of_reduction(source: "Data", axis: int) -> Coverage:
     return _planes(kept, (1, 1)) if axis else _planes((1, 1), kept)
 
 
-def _of_product(lhs: "Data", rhs: "Data", total: Sequence["Data"]) -> Coverage:
+def _of_matmul(lhs: "Data", rhs: "Data", adds: bool) -> Coverage:
     depth = lhs.extents()[1]
     _consume(lhs, 1)
     if not lhs.limited:
@@ -106,7 +106,7 @@ def _of_product(lhs: "Data", rhs: "Data", total: Sequence["Data"]) -> Coverage:
         message = "the left operand has {} valid columns, but the right one only {} valid rows"
         scalar.require(_at_most(depth, defined), message, depth, defined)
     rows = _along(lhs, 0)
-    return _planes(rows if total else _unless_empty(rows, depth), _along(rhs, 1))
+    return _planes(rows if adds else _unless_empty(rows, depth), _along(rhs, 1))
 
 
 def _of_part(source: "Data", corner: Sequence[Int], result: "Data") -> Coverage:
@@ -117,40 +117,40 @@ def _of_part(source: "Data", corner: Sequence[Int], result: "Data") -> Coverage:
     return _planes((rows[0], rows[1]), (cols[0], cols[1]))
 
 
-_REDUCTIONS = {
-    f"t{side}{stem}": axis
-    for axis, side in enumerate(("col", "row"))
-    for stem in ("sum", "prod", "max", "min", "argmax", "argmin")
-}
+_REDUCTIONS = re.compile("sum|prod|amax|amin|tcolsum|t(row|col)arg(max|min)")
 _ELEMENTWISE = re.compile(
-    r"cast|move|valid|t((row|col)expand\w*|(add|sub|mul|div|rem|fmod|max|min|and|or|xor|shl|shr)s?"
-    r"|exp|log|r?sqrt|recip|neg|abs|[lp]?relu|not|sels?|expands)"
+    r"cast|place|set_valid|full|broadcast|add|sub|mul|t?div|fmod|(max|min)imum|bitwise_\w+|shift_\w+"
+    r"|exp|t?log|t?r?sqrt|sin|cos|neg|abs|t(rems?|recip|[lp]?relu|not|sels?)"
 )
 
 
 def follows(what: str) -> bool:
-    named = what in _REDUCTIONS or what in ("matmul", "transpose", "extract")
-    return named or bool(_ELEMENTWISE.fullmatch(what))
+    named = what in ("matmul", "transpose", "extract")
+    return named or bool(_REDUCTIONS.fullmatch(what) or _ELEMENTWISE.fullmatch(what))
 
 
 def of(
-    what: str, inputs: Sequence[object], tiles: Sequence["Data"], result: "Data"
+    what: str,
+    inputs: Sequence[object],
+    tiles: Sequence["Data"],
+    result: "Data",
+    attributes: Mapping[str, object],
 ) -> Coverage | None:
     """Of the result of an operation. None means that it is just as its valid extents say."""
-    if what in _REDUCTIONS:
-        found = _of_reduction(tiles[0], _REDUCTIONS[what])
+    if _REDUCTIONS.fullmatch(what):
+        found = _of_reduction(tiles[0], int(bool(attributes.get("axis")) or "row" in what))
     elif what == "matmul":
-        found = _of_product(tiles[0], tiles[1], tiles[2:])
+        found = _of_matmul(tiles[-2], tiles[-1], adds=len(tiles) > 2)
     elif what == "transpose":
         found = _planes(_along(tiles[0], 1), _along(tiles[0], 0))
     elif what == "extract":
         if tiles[0].coverage is None:
             return None
         found = _of_part(tiles[0], inputs[1:], result)  # type: ignore[arg-type]
-    elif _ELEMENTWISE.fullmatch(what) and (tiles or what == "texpands"):
+    elif _ELEMENTWISE.fullmatch(what) and (tiles or what == "full"):
         operands = tiles[what.startswith("tsel") :]  # a mask has columns of its own
         found = _planes(_meet(operands, result, 0), _meet(operands, result, 1))
-        if what == "valid":  # what a tile held before it was narrowed is still there
+        if what == "set_valid":  # what a tile held before it was narrowed is still there
             found = found._replace(defined=tiles[0].covered().defined)
     else:
         return None

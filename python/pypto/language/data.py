@@ -186,14 +186,19 @@ def apply(
     dtype = dtype or like.dtype
     valid = valid or shape or like.valid
     shape = shape or like.shape
-    value = builder.apply(
-        what, operands(inputs), tile_type(dtype, shape), flat(valid), **attributes
-    )
+    values = operands(inputs)
+    if what in graph.FOLLOWING:
+        values[0] = _with_extents(values[0], flat(valid))
+    value = builder.make(what, values, tile_type(dtype, shape), flat(valid), **attributes)
     result = Data(dtype, shape, valid, tile=value, tile_level=like.tile_level)
     tiles = [item for item in inputs if isinstance(item, Data)]
-    covered = coverage.of(what, inputs, tiles, result)
+    covered = coverage.of(what, inputs, tiles, result, attributes)
     limited = any(tile.limited for tile in tiles) or not coverage.follows(what)
     return replace(result, coverage=covered, limited=limited)
+
+
+def placed(tile: Data, space: str | None) -> Data:
+    return apply("place", [tile], tile, space=space) if space else tile
 
 
 def require_same_leading_axes(a: Data, b: Data) -> None:
@@ -214,8 +219,11 @@ def operands(inputs: Sequence[Any]) -> list[ir.Value]:
     ]
 
 
-def window_value(data: Data) -> ir.Value:
-    """The valid part of a tensor in global memory, without its leading axes of size 1."""
+def window_value(data: Data, written: Sequence[ir.Value] | None = None) -> ir.Value:
+    """The valid part of a tensor in global memory, without its leading axes of size 1.
+
+    If it is to be changed, `written` has what goes into that.
+    """
     assert data.window
     window, builder = data.window, graph.current()
     leading = range(len(data.shape) - 1)
@@ -236,7 +244,9 @@ def window_value(data: Data) -> ir.Value:
         builder.launch.untracked.append(window.buffer.value)
     values = [window.buffer.value, scalar.to_index(window.offset), scalar.to_condition(inside)]
     values += map(scalar.to_index, (*extents, *strides))
-    return builder.value("pto_tile.window", values, ir.Type(f"memref<*x{data.dtype.element}>"))
+    type = ir.Type(f"memref<*x{data.dtype.element}>")
+    per_lane = builder.is_per_lane([*values, *(written or ())], written is not None)
+    return builder.value("pto_tile.window", values, type, per_lane=per_lane)
 
 
 def swapped(items: Sizes, a: int = -2, b: int = -1) -> Sizes:
@@ -252,21 +262,25 @@ def transposed_view(data: Data, a: int = -2, b: int = -1) -> Data:
     return Data(data.dtype, swapped(data.shape, a, b), swapped(data.valid, a, b), window)
 
 
+def _with_extents(tile: ir.Value, valid: Plane) -> ir.Value:
+    builder = graph.current()
+    has = builder.extents.get(tile)
+    return tile if has and same(has, valid) else builder.make("set_valid", [tile], tile.type, valid)
+
+
 def tile_of(data: Data) -> ir.Value:
     if data.tile is not None:
-        return data.tile
+        return _with_extents(data.tile, data.extents())
     assert data.window
     builder = graph.current()
     builder.in_core("this")
-    what, attributes = "load", {"space": data.space}
+    type, valid = tile_type(data.dtype, data.shape), data.extents()
     if is_one(data.window.strides[-1]) or is_one(data.shape[-1]):
-        source = window_value(data)
-    elif len(data.shape) == 2 and is_one(data.window.strides[0]):
-        what, source, attributes = "transpose", tile_of(transposed_view(data)), {}
-    else:
-        raise UnsupportedError("loading a view whose last axis is not contiguous is not supported")
-    type = tile_type(data.dtype, data.shape)
-    return builder.apply(what, [source], type, flat(data.valid), **attributes)
+        tile = builder.make("load", [window_value(data)], type, valid, axes=(0, 1))
+        return builder.make("place", [tile], type, valid, space=data.space) if data.space else tile
+    if len(data.shape) == 2 and is_one(data.window.strides[0]):
+        return builder.make("transpose", [tile_of(transposed_view(data))], type, valid)
+    raise UnsupportedError("loading a view whose last axis is not contiguous is not supported")
 
 
 def loaded(data: Data) -> Data:
@@ -372,7 +386,7 @@ class _OnChip(merge.Plan):
         ends = [scalar.from_value(next(values), natural=True) for _ in range(4 * self.covered)]
         covered = Coverage((ends[0], ends[1]), (ends[2], ends[3])) if ends else None
         return replace(
-            apply("valid", [tile], first, valid=valid),
+            apply("set_valid", [tile], first, valid=valid),
             coverage=covered,
             limited=first.limited,
             identity=first.identity or object(),

@@ -12,6 +12,14 @@ from .._reader.scalar import Int, SymbolicScalar
 from .._reader.scopes import Scope
 from .types import SplitMode
 
+# The ops whose valid extents are their first operand's, and those that derive them from that.
+FOLLOWING = {
+    "add", "sub", "mul", "div", "maximum", "minimum", "fmod", "bitwise_and", "bitwise_or",
+    "bitwise_xor", "shift_left", "shift_right", "neg", "abs", "exp", "log", "sqrt", "rsqrt", "sin",
+    "cos", "cast", "matmul", "place", "set", "load_into",
+}  # fmt: skip
+_DERIVING = {"sum", "prod", "amax", "amin", "transpose"}
+
 
 class PartialCodegenError(CompileError):
     """The program does not produce an output that it declares."""
@@ -76,6 +84,7 @@ class Graph(graph.Graph):
         self.launch: Launch | None = None
         self.manual = False  # within pl.manual_scope
         self.sizes: dict[str, Int] = {}  # what each pl.dynamic name stands for
+        self.extents: dict[ir.Value, tuple[Int, Int]] = {}  # of each tile, as the IR has them
         self.stores: dict[ir.Value, int] = {}  # how many there have been, to each buffer
         # Buffers that a loop or a branch reads in place of a tile that was loaded before it began.
         self.borrowed: dict[ir.Value, regions.Region] = {}
@@ -96,7 +105,7 @@ class Graph(graph.Graph):
 
     def placeholder(self, type: ir.Type) -> ir.Value:
         if type.element.startswith("!"):
-            return self.apply("empty", [], type, (0, 0))
+            return self.make("empty", [], type, (0, 0))
         if type.kind:
             raise CompileError("a jump cannot pass a tensor's choice among several buffers")
         return self.constant(0, type)
@@ -113,37 +122,35 @@ class Graph(graph.Graph):
         if self.launch is not None:
             raise CompileError(f"{what} belongs to the orchestration, outside any in-core scope")
 
-    def apply(
+    def make(
         self,
-        what: str,
+        name: str,
         inputs: Sequence[ir.Value],
         type: ir.Type,
-        valid: Sequence[Int] = (),
+        valid: tuple[Int, Int],
         **attributes: ir.Attribute,
     ) -> ir.Value:
-        extents = [scalar.to_index(extent) for extent in valid]
-        attributes |= {"what": what, **ir.segments(inputs, extents)}
-        if what in ("load", "fetch", "read"):
-            attributes["both_lanes"] = self._is_split()
-        result: ir.Value = self.op("pto_tile.apply", [*inputs, *extents], [type], attributes)[0]
-        return result
+        """A tile with those valid extents, from an op of pto_tile."""
+        if name not in FOLLOWING and name not in _DERIVING:
+            at = 1 if name in ("load", "extract", "insert") else len(inputs)
+            inputs = [*inputs[:at], *map(scalar.to_index, valid), *inputs[at:]]
+        tile = self.value(f"pto_tile.{name}", inputs, type, **attributes)
+        self.extents[tile] = valid
+        return tile
 
-    def perform(self, what: str, inputs: Sequence[ir.Value], **attributes: ir.Attribute) -> None:
+    def perform(self, name: str, inputs: Sequence[ir.Value], **attributes: ir.Attribute) -> None:
         if self.launch:
             self.launch.effects += 1
-        attributes = {"what": what, "both_lanes": self._differs_by_lane(inputs), **attributes}
-        self.op("pto_tile.perform", inputs, [], attributes)
+        self.op(f"pto_tile.{name}", inputs, [], attributes)
 
-    def _is_split(self) -> bool:
-        return self.launch is not None and self.launch.split is not None
-
-    def _differs_by_lane(self, inputs: Sequence[ir.Value]) -> bool:
-        """Where the cores share tiles by halves, what is the same on both is done once, whole."""
+    def is_per_lane(self, operands: Sequence[ir.Value], writes: bool) -> bool:
+        """Where the cores share tiles by halves, a write that is the same on both is done once."""
         launch = self.launch
         if launch is None or launch.split is None:
             return False
         in_branch = launch.uses_lane and len(self.regions) > launch.split_depth
-        return launch.split is SplitMode.NONE or in_branch or not launch.by_lane.isdisjoint(inputs)
+        differs = launch.split is SplitMode.NONE or in_branch
+        return not writes or differs or not launch.by_lane.isdisjoint(operands)
 
     def rebind(self, old: object, new: object) -> None:
         """Makes a change in place visible: every variable that held `old` holds `new`."""

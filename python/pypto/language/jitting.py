@@ -31,8 +31,9 @@ class JITFunction(Function):
             return super().__call__(*args, **kwargs)
         config = config or RunConfig()
         formals, given = self._bind(args, kwargs, complete=True)
-        if config.keeps_files():
-            program = compiled.build(self, formals, config, keep=True)
+        samples = [*given.values()] if options.current().enable_pass_verify else []
+        if config.keeps_files() or samples:
+            program = compiled.build(self, formals, config, config.keeps_files(), samples=samples)
         else:
             program = self._find(formals, config)
         if not config.codegen_only:

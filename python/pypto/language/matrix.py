@@ -35,12 +35,18 @@ def _batch(*operands: Data) -> tuple[int, ...]:
         raise CompileError(f"matmul wants equal leading axes, or ones: not {listed}") from None
 
 
-def _product(lhs: Data, rhs: Data, sum: Data | None, first: Any) -> Data:
+def _matmul(lhs: Data, rhs: Data, sum: Data | None, first: Any) -> Data:
     dtype = DataType.DT_FP32 if lhs.dtype.is_float else DataType.DT_INT32
     shape, valid = (lhs.shape[0], rhs.shape[1]), (lhs.valid[0], rhs.valid[1])
-    inputs: list[Any] = [lhs, rhs]
-    if sum is not None:
-        inputs += [shaping.cast(sum, dtype), scalar.to_condition(first)]
+    start: Any = None if sum is None else shaping.cast(sum, dtype)
+    if sum is None:
+        start, first = (
+            data.apply("empty", [], lhs, dtype=dtype, shape=shape, valid=valid).tile,
+            True,
+        )
+    elif start.plane() != shape:
+        raise CompileError(f"matmul wants a sum like its product, not {sum!r} and {list(shape)}")
+    inputs = [start, lhs, rhs, scalar.to_condition(first)]
     return data.apply("matmul", inputs, lhs, dtype=dtype, shape=shape, valid=valid)
 
 
@@ -56,7 +62,7 @@ def _multiply(lhs: Any, rhs: Any, turned: tuple[bool, bool], sum: Data | None, f
     result = None
     for batch, place in enumerate(np.ndindex(leading)):
         a, b = _matrix(lhs, place, turned[0]), _matrix(rhs, place, turned[1])
-        product = _product(a, b, None if sum is None else _matrix(sum, place, False), first)
+        product = _matmul(a, b, None if sum is None else _matrix(sum, place, False), first)
         if math.prod(leading) == 1:
             return shaping.reshape(product, (*leading, *product.shape))
         message = "a batch of products wants all rows valid, not {} of {}"

@@ -89,7 +89,7 @@ def full(shape: Any, dtype: DataType, value: Any) -> Data:
 def expands(target: Data, scalar: Any) -> Data:
     """A tile like `target`, with one value everywhere."""
     require_fits(scalar, data.wanted(target, "expands").dtype)
-    return data.apply("texpands", [scalar], target)
+    return data.apply("full", [numbers.to_scalar(scalar, target.dtype)], target)
 
 
 def full_tile(shape: Any, dtype: DataType, value: Any) -> Data:
@@ -105,7 +105,7 @@ def create_tile(
     """A new tile in a memory space. Its contents are undefined until it is written."""
     refuse_keywords("create_tile", transpose=transpose)
     space = None if target_memory is MemorySpace.Vec else shaping.space_name(target_memory)
-    return data.apply("empty", [], _blank(shape, dtype, "create_tile", True), space=space)
+    return data.placed(data.apply("empty", [], _blank(shape, dtype, "create_tile", True)), space)
 
 
 def create_l1(shape: Any, dtype: DataType, transpose: bool = False) -> Data:
@@ -187,11 +187,10 @@ def _extract(
     valid = _narrowed(valid, valid_shape)
     corner = _corner(source, shape, offset)
     if data.same(shape, source.shape) and not space:
-        part = data.apply("valid", [source], source, valid=valid)
+        part = data.apply("set_valid", [source], source, valid=valid)
     else:
-        part = data.apply(
-            "extract", [source, *corner], source, shape=shape, valid=valid, space=space
-        )
+        part = data.apply("extract", [source, *corner], source, shape=shape, valid=valid)
+        part = data.placed(part, space)
     return replace(part, limited=part.limited or valid_shape is not None)
 
 
@@ -242,7 +241,7 @@ def slice(
         part = data.loaded(part) if small else part
     if pad_value is not None:
         padded = shaping.fillpad(part, pad_value)
-        part = data.apply("valid", [padded], padded, valid=part.valid)
+        part = data.apply("set_valid", [padded], padded, valid=part.valid)
     return part
 
 
@@ -270,7 +269,8 @@ def load(
     rank = len(tensor.shape)
     shape, offset = data.sizes(shapes, "load", rank), data.sizes(offsets, "load", rank)
     part = view(tensor, shape, offset, valid_shape)
-    return data.loaded(replace(part, tile_level=True, space=shaping.space_name(target_memory)))
+    space = "mat" if target_memory is MemorySpace.Mat else None
+    return data.loaded(replace(part, tile_level=True, space=space))
 
 
 # ---- Writing ----
@@ -323,7 +323,8 @@ def _store(source: Data, target: Data, offset: Sizes, atomic: AtomicType) -> Non
             source, part, view(replace(target, valid=target.window.room), shape, offset)
         )
     tile = data.tile_of(_converted(source, target.dtype))
-    graph.current().perform("store", [tile, data.window_value(part)], atomic=bool(atomic))
+    window = data.window_value(part, [tile])
+    graph.current().perform("atomic_add" if atomic else "store", [tile, window], axes=(0, 1))
     record_store(target)
 
 
@@ -402,7 +403,7 @@ def _insert(target: Data, source: Data, offset: Sizes) -> Data:
     corner = _corner(target, shape, offset)
     source = _converted(source, target.dtype)
     if data.same(valid, target.shape):
-        return update(target, data.apply("valid", [source], target, valid=valid))
+        return update(target, data.apply("set_valid", [source], target, valid=valid))
     reach = [
         scalar.maximum(v, at + n) for v, at, n in zip(target.valid, offset, valid, strict=True)
     ]
@@ -461,7 +462,7 @@ def gather_row(
     corner = _corner(
         data.wanted(dst, "gather_row"), part.valid, data.sizes(dst_offset, "gather_row", 2)
     )
-    return update(dst, data.apply("fetch", [dst, data.window_value(part), *corner], dst))
+    return update(dst, data.apply("load_into", [dst, data.window_value(part), *corner], dst))
 
 
 # ---- Single elements ----
@@ -471,10 +472,10 @@ def _element(source: Data, indices: Any, what: str) -> Sizes:
     return data.sizes(indices, what, len(data.wanted(source, what).shape))
 
 
-def _element_window(source: Data, place: Sizes) -> ir.Value:
+def _element_window(source: Data, place: Sizes, written: list[ir.Value] | None = None) -> ir.Value:
     assert source.window
     return data.window_value(
-        view(replace(source, valid=source.window.room), (1,) * len(place), place)
+        view(replace(source, valid=source.window.room), (1,) * len(place), place), written
     )
 
 
@@ -483,9 +484,11 @@ def read(src: Data, offset: Any) -> Any:
     place, builder = _element(src, offset, "read"), graph.current()
     type = ir.F32 if src.dtype.is_float else ir.INDEX
     if src.is_current():
-        return numbers.from_value(builder.apply("read", [_element_window(src, place)], type))
+        return numbers.from_value(
+            builder.value("pto_tile.read", [_element_window(src, place)], type)
+        )
     corner = _corner(src, (1,) * len(place), place)
-    return numbers.from_value(builder.apply("get", data.operands([src, *corner]), type))
+    return numbers.from_value(builder.value("pto_tile.get", data.operands([src, *corner]), type))
 
 
 def write(dst: Data, offset: Any, value: Any) -> Data:
@@ -495,7 +498,8 @@ def write(dst: Data, offset: Any, value: Any) -> Data:
         raise CompileError(f"write wants a number, not {value!r}")
     require_fits(value, dst.dtype)
     if dst.tile is None:
-        builder.perform("write", [_element_window(dst, place), numbers.to_value(value)])
+        number = numbers.to_value(value)
+        builder.perform("write", [_element_window(dst, place, [number]), number])
         record_store(dst)
         return dst
     if _stands_for_memory(dst):

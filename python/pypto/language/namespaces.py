@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any, NoReturn
 
 from .._core.errors import UnsupportedNameError
-from . import arithmetic, data, graph, matrix, memory, shaping, shuffling, tasks, trigonometry
+from . import arithmetic, data, graph, matrix, memory, shaping, shuffling, tasks
 from .types import MaskPattern, PadValue
 
 
@@ -45,7 +45,6 @@ SHARED: dict[str, Any] = {
     **members(shaping, "fillpad fillpad_expand"),
     **members(matrix, "matmul matmul_acc"),
     **members(shuffling, "sort32 mrgsort scatter_update random"),
-    **members(trigonometry, "sin cos"),
     **members(tasks, "get_block_idx get_block_num get_subblock_idx"),
     "batch_matmul": matrix.matmul,
 }

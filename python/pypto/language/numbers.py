@@ -26,6 +26,18 @@ def to_value(number: Any) -> ir.Value:
     return real.to_value(number) if is_real(number) else scalar.to_index(number)
 
 
+def to_scalar(number: Any, dtype: DataType) -> ir.Value:
+    """What arithmetic takes beside such elements: an f32, an i32, or for 64 bits an index."""
+    if dtype.is_float:
+        return real.to_value(number)
+    whole = cast(number, ScalarType.INDEX) if is_real(number) else number
+    if dtype.bits == 64:
+        return scalar.to_index(whole)
+    if isinstance(whole, int):
+        return graph.current().constant(cast(whole, DataType.DT_INT32), ir.I32)
+    return graph.current().value("arith.index_cast", [scalar.to_index(whole)], ir.I32)
+
+
 def from_value(value: ir.Value) -> Real | SymbolicScalar:
     return Real(value) if value.type == ir.F32 else scalar.from_value(value)
 

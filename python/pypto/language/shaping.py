@@ -8,7 +8,7 @@ from .._core.dtypes import DataType, bytes_of
 from .._core.errors import CompileError, UnsupportedError, refuse_keywords
 from .._reader import scalar
 from .._reader.scalar import Int
-from . import data, graph, numbers, widening
+from . import data, graph, numbers
 from .data import Data, Sizes, is_one
 from .types import MemorySpace, PadValue, SplitMode
 
@@ -162,7 +162,7 @@ def set_validshape(input: Data, valid_rows: Int, valid_cols: Int) -> Data:
         valid = tuple(map(numbers.clamp, given, source.window.room))
         return replace(source, valid=valid, limited=True)
     valid = tuple(map(numbers.clamp, given, source.shape))
-    return replace(data.apply("valid", [source], source, valid=valid), limited=True)
+    return replace(data.apply("set_valid", [source], source, valid=valid), limited=True)
 
 
 def fillpad_expand(value: Data, shape: Any, pad_value: Any = PadValue.zero) -> Data:
@@ -171,7 +171,7 @@ def fillpad_expand(value: Data, shape: Any, pad_value: Any = PadValue.zero) -> D
     if not isinstance(pad, PadValue) or pad is PadValue.null:
         raise CompileError(f"a tile is padded with PadValue.zero, min or max, not {pad_value!r}")
     shape = data.sizes(shape, "fillpad", len(data.wanted(value, "fillpad").shape))
-    return data.apply("fillpad", [value], value, shape=shape, pad=pad.value)
+    return data.apply("fillpad", [value], value, shape=shape, pad=pad.name)
 
 
 def fillpad(value: Data, pad_value: Any = PadValue.zero) -> Data:
@@ -190,9 +190,7 @@ def cast(input: Any, target_type: Any, mode: str | int = "round") -> Any:
         raise CompileError(f"cast has the modes {', '.join(_MODES)}, not {mode!r}")
     if input.dtype is target_type:
         return input
-    if input.dtype.is_float and target_type.is_float and target_type.bits > input.dtype.bits:
-        name = "none"
-    return widening.cast(input, target_type, name)
+    return data.apply("cast", [input], input, dtype=target_type, mode=name)
 
 
 def move(tile: Data, target_memory: MemorySpace, blayout: Any = None, slayout: Any = None) -> Data:
@@ -200,7 +198,7 @@ def move(tile: Data, target_memory: MemorySpace, blayout: Any = None, slayout: A
     refuse_keywords("move", blayout=blayout, slayout=slayout)
     if target_memory is MemorySpace.Acc:
         raise CompileError("only a product leads into Acc")
-    return data.apply("move", [data.wanted(tile, "move")], tile, space=space_name(target_memory))
+    return data.placed(data.wanted(tile, "move"), space_name(target_memory))
 
 
 def concat(src0: Data, src1: Data) -> Data:

@@ -14,10 +14,6 @@ from .types import MaskPattern, MemorySpace
 _PITCHES = {MaskPattern.P0101: 2, MaskPattern.P1010: 2, MaskPattern.P1111: 1}  # the others have 4
 
 
-def _with(**attributes: ir.Attribute) -> dict[str, Any]:
-    return {"options": attributes}
-
-
 def _with_cols(items: Sizes, cols: Any) -> Sizes:
     return (*items[:-1], scalar.simplify(cols))
 
@@ -29,8 +25,8 @@ def arange(
     sizes = data.sizes(shape, "arange")
     if data.plane(sizes)[0] != 1:
         raise CompileError(f"arange fills one row, not {list(sizes)}")
-    attributes = _with(descending=ir.Verbatim("true") if descending else None)
-    return data.apply("tci", [start], Data(dtype, sizes, sizes), **attributes)
+    down = ir.Verbatim("true") if descending else None
+    return data.apply("tci", [start], Data(dtype, sizes, sizes), descending=down)
 
 
 def arange_tile(*args: Any, **kwargs: Any) -> Data:
@@ -46,8 +42,10 @@ def tri(
 ) -> Data:
     """A tile of ones on and below a diagonal, or above it if `upper`, and zeros elsewhere."""
     sizes, valid = data.sizes(shape, "tri", 2), data.sizes(valid_shape or shape, "tri", 2)
-    side = _with(upperOrLower=ir.Verbatim(f"{int(upper)} : i32"))
-    return data.apply("ttri", [diagonal], Data(dtype, sizes, valid, tile_level=True), **side)
+    side = ir.Verbatim(f"{int(upper)} : i32")
+    return data.apply(
+        "ttri", [diagonal], Data(dtype, sizes, valid, tile_level=True), upperOrLower=side
+    )
 
 
 def random(
@@ -62,9 +60,7 @@ def random(
         raise CompileError("random wants two words of a key, four of a counter, and a shape")
     sizes = data.sizes(words[6] if shape is None else shape, "random", 2)
     like = Data(dtype, sizes, data.sizes(valid_shape or sizes, "random", 2))
-    return data.apply(
-        "trandom", words[:6], like, **_with(rounds=ir.Verbatim(f"{int(rounds)} : i32"))
-    )
+    return data.apply("trandom", words[:6], like, rounds=ir.Verbatim(f"{int(rounds)} : i32"))
 
 
 def sort32(src: Data, idx: Data) -> Data:
@@ -94,15 +90,15 @@ def mrgsort(
         )
     shape = _with_cols(src0.shape, sum(src.shape[-1] for src in lists))
     valid = _with_cols(src0.valid, sum(src.valid[-1] for src in lists))
-    attributes = _with(exhausted=ir.Verbatim("true") if exhausted else None)
-    return data.apply("tmrgsort", lists, src0, shape=shape, valid=valid, **attributes)
+    stops = ir.Verbatim("true") if exhausted else None
+    return data.apply("tmrgsort", lists, src0, shape=shape, valid=valid, exhausted=stops)
 
 
 def _pattern(mask_pattern: Any) -> tuple[int, dict[str, Any]]:
     pattern = MaskPattern(mask_pattern)
-    return _PITCHES.get(pattern, 4), _with(
-        maskPattern=ir.Verbatim(f"#pto.mask_pattern<{pattern.name}>")
-    )
+    return _PITCHES.get(pattern, 4), {
+        "maskPattern": ir.Verbatim(f"#pto.mask_pattern<{pattern.name}>")
+    }
 
 
 def gather_mask(src: Data, mask_pattern: Any, *, output_dtype: DataType | None = None) -> Data:
@@ -195,10 +191,6 @@ def mgather(
     if unit == "row":
         idx = shaping.reshape(idx, [1, numbers.product(shape)])
         shape, valid = (idx.shape[1], mem.shape[-1]), (idx.valid[1], mem.valid[-1])
-    attributes = _with(
-        coalesce=ir.Verbatim(f"#pto<coalesce {unit}>"),
-        gatherOob=ir.Verbatim(f"#pto<gather_oob {beyond}>"),
-    )
     return data.apply(
         "mgather",
         [data.window_value(mem), idx],
@@ -206,7 +198,8 @@ def mgather(
         dtype=mem.dtype,
         shape=shape,
         valid=valid,
-        **attributes,
+        coalesce=ir.Verbatim(f"#pto<coalesce {unit}>"),
+        gatherOob=ir.Verbatim(f"#pto<gather_oob {beyond}>"),
     )
 
 
@@ -214,8 +207,8 @@ def mscatter(src: Data, idx: Data, output_tensor: Data) -> Data:
     """Stores each element at its index, which counts through the whole tensor."""
     target = memory.in_memory(output_tensor, "mscatter")
     inputs = data.operands([data.wanted(src, "mscatter"), data.wanted(idx, "mscatter")])
-    options = {"coalesce": ir.Verbatim("#pto<coalesce elem>")}
-    graph.current().perform("mscatter", [*inputs, data.window_value(target)], options=options)
+    inputs.append(data.window_value(target, inputs))
+    graph.current().perform("mscatter", inputs, coalesce=ir.Verbatim("#pto<coalesce elem>"))
     memory.record_store(target)
     return target
 

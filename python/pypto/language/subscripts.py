@@ -57,7 +57,7 @@ def put(target: Data, key: object, value: object) -> None:
                 raise CompileError(f"cannot assign {source!r} to a part of shape {list(shape)}")
         elif len(shape) == len(source.shape):  # what is valid at run time must stay in the part
             valid = tuple(map(scalar.minimum, source.valid, shape))
-            source = data.apply("valid", [source], source, valid=valid)
+            source = data.apply("set_valid", [source], source, valid=valid)
     elif len(shape) == len(source.shape):
         for axis, (at, size) in enumerate(zip(offset, shape, strict=True)):
             extent, ends = source.valid[axis], scalar.wrap(target.shape[axis]) <= at + size

@@ -17,8 +17,6 @@ from . import data, graph, memory, numbers
 from .data import Data
 from .types import AnyType, Level, ScalarType, ScopeMode, SplitMode
 
-_CLUSTERS = {chip.name: chip.clusters for chip in CHIPS.values() if chip.clusters}
-
 
 @dataclass(frozen=True, eq=False)
 class TaskId(graph.Held):
@@ -234,9 +232,9 @@ def launch(task: Task, body: Callable[[], Any]) -> tuple[TaskId, Any]:
     with builder.new_block() as block:
         try:
             with builder.inside(block):
-                names = ("block", "blocks", "lane")
                 index, count, lane = (
-                    scalar.from_value(builder.argument(ir.INDEX, n), natural=True) for n in names
+                    scalar.from_value(builder.value(f"pto_tile.{name}", [], ir.INDEX), natural=True)
+                    for name in ("block_index", "block_count", "lane")
                 )
                 state = graph.Launch(index, count, lane, len(builder.regions), untracked)
                 state.by_lane.add(scalar.to_index(lane))
@@ -254,7 +252,9 @@ def launch(task: Task, body: Callable[[], Any]) -> tuple[TaskId, Any]:
             "label": task.label or builder.scopes[-1].origin.__name__,
             "manual": builder.manual,
             "together": task.together or state.together,
-            **ir.segments(blocks, after, untracked),
+            "fixed": True,
+            "steps": ir.Verbatim("array<i64>"),
+            **ir.segments((), blocks, after, untracked),
         }
         if state.external:
             if state.effects:
@@ -268,7 +268,7 @@ def launch(task: Task, body: Callable[[], Any]) -> tuple[TaskId, Any]:
             )
             return TaskId(id), result
         operands = [*blocks, *after, *untracked]
-        [id] = builder.op("pto_tile.launch", operands, [I64], attributes, regions=[block])
+        [id] = builder.op("pto_tile.task", operands, [I64], attributes, regions=[block])
     for scope in builder.scopes:
         for name, value in scope.variables.items():
             scope.variables[name] = leaving.outside(value)
@@ -388,7 +388,8 @@ def get_subblock_idx() -> Int:
 
 
 def available_cluster_count() -> int:
-    return _CLUSTERS[graph.current().target]
+    """On `cpu`, as many as the default chip has."""
+    return CHIPS[graph.current().target].clusters or CHIPS["a2a3"].clusters
 
 
 def available_aiv_count() -> int:
@@ -405,23 +406,22 @@ def syncall(
         gm_workspace=gm_workspace is not None,
         used_cores=used_cores is not None,
     )
-    cores = {"mix": 0b111, "aic_only": 0b001, "aiv_only": 0b110}
+    cores = ("mix", "aic_only", "aiv_only")
     if core_type not in cores:
         raise CompileError(f"core_type is one of {', '.join(cores)}, not {core_type!r}")
     builder = graph.current()
     builder.in_core("syncall").together = True
-    who: dict[str, Any] = {"cores": cores[core_type], "if_present": core_type == "aiv_only"}
-    barrier = {
-        "mode": ir.Verbatim("#pto.sync_all_mode<hard>"),
-        "core_type": ir.Verbatim(f"#pto.sync_core_type<{core_type}>"),
-    }
     fence()
-    builder.perform("syncall", [], **who, options=barrier)
+    builder.perform(
+        "syncall",
+        [],
+        mode=ir.Verbatim("#pto.sync_all_mode<hard>"),
+        core_type=ir.Verbatim(f"#pto.sync_core_type<{core_type}>"),
+    )
 
 
 def fence() -> None:
     """Makes this core's earlier writes visible before its later ones."""
     builder = graph.current()
     builder.in_core("fence")
-    scope = {"scope": ir.Verbatim("#pto.fence_scope<gm>")}
-    builder.perform("fence.barrier_all", [], cores=0b111, if_present=True, options=scope)
+    builder.perform("fence.barrier_all", [], scope=ir.Verbatim("#pto.fence_scope<gm>"))

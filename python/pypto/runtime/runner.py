@@ -21,7 +21,8 @@ from ..backend import BackendType
 from ..toolkit import profile
 
 OptimizationStrategy = enum.Enum("OptimizationStrategy", "Default")
-PLATFORMS = {"a2a3": "a2a3", "a2a3sim": "a2a3", "a5": "a5", "a5sim": "a5"}
+PLATFORMS = {"a2a3": "a2a3", "a2a3sim": "a2a3", "a5": "a5", "a5sim": "a5", "cpu": "cpu"}
+_SIMULATORS = {target: platform for platform, target in PLATFORMS.items()}
 
 
 def target_of(platform: str) -> str:
@@ -60,7 +61,7 @@ class RunConfig(_DfxOpts):
 
     __test__ = False  # whatever pytest makes of the name
 
-    platform: str = field(default_factory=lambda: f"{backend.get_backend_type().value}sim")
+    platform: str = field(default_factory=lambda: _SIMULATORS[backend.get_backend_type().value])
     backend_type: BackendType | None = None
     device_id: int = 0
     rtol: float = 1e-5

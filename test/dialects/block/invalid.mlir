@@ -1,13 +1,13 @@
 // RUN: pto-opt %s --split-input-file --verify-diagnostics
 
-// expected-error @+1 {{wants a vector or cube core, not 'scalar'}}
+// expected-error @+1 {{one of vector, cube, mixed}}
 pto_block.kernel @k scalar {
-  pto_tile.grid {}
+  pto_tile.task {}
 }
 
 // -----
 
-// expected-error @+1 {{wants one grid as its body}}
+// expected-error @+1 {{wants one task as its body}}
 pto_block.kernel @k vector {
   pto_exec.scope
 }
@@ -16,20 +16,20 @@ pto_block.kernel @k vector {
 
 // expected-error @+1 {{cannot have index among its reads}}
 pto_block.kernel @k vector reads(%n: index) {
-  pto_tile.grid {}
+  pto_tile.task {}
 }
 
 // -----
 
 // expected-error @+1 {{counts more buffers than it has arguments}}
 "pto_block.kernel"() <{sym_name = "k", core = "cube", reads = 1, writes = 0}> ({
-  pto_tile.grid {}
+  pto_tile.task {}
 }) : () -> ()
 
 // -----
 
 pto_block.kernel @k vector reads(%x: memref<4xf32>) scalars(%n: index, %v: f32) {
-  pto_tile.grid {
+  pto_tile.task {
     %a = pto_tile.full %v valid [%n, %n] : f32 -> !pto_tile.tile<1x4xf32>
     // expected-error @+1 {{writes a buffer that its kernel only reads}}
     pto_tile.store %a into %x[%n] axes [-1, 0] : !pto_tile.tile<1x4xf32>, memref<4xf32>
@@ -55,7 +55,7 @@ func.func @f() {
 // -----
 
 pto_block.kernel @k vector reads(%x: memref<4xf32>) {
-  pto_tile.grid {}
+  pto_tile.task {}
 }
 func.func @f(%x: memref<4xf32>, %y: memref<8xf32>, %n: index) {
   // expected-error @+1 {{wants 1 reads, not 0}}
@@ -66,7 +66,7 @@ func.func @f(%x: memref<4xf32>, %y: memref<8xf32>, %n: index) {
 // -----
 
 pto_block.kernel @k vector reads(%x: memref<4xf32>) {
-  pto_tile.grid {}
+  pto_tile.task {}
 }
 func.func @f(%x: memref<4xf32>, %y: memref<8xf32>, %n: index) {
   // expected-error @+1 {{passes memref<8xf32> as argument 0, but the kernel takes memref<4xf32>}}

@@ -3,8 +3,8 @@
 
 // CHECK: pto_block.kernel @k cube reads(%a: memref<4xf32>) writes(%b: memref<?xf32>) scalars(%n: index) {
 pto_block.kernel @k cube reads(%a: memref<4xf32>) writes(%b: memref<?xf32>) scalars(%n: index) {
-  // CHECK: pto_tile.grid [%i, %size] in %n by 4 {
-  pto_tile.grid [%i, %size] in %n by 4 {
+  // CHECK: pto_tile.task [%i, %size] in %n by 4 {
+  pto_tile.task [%i, %size] in %n by 4 {
   }
 }
 func.func @f(%x: memref<4xf32>, %y: memref<?xf32>, %n: index) {

@@ -41,22 +41,22 @@ func.func @f(%x: memref<4xf32>, %n: index) {
 // -----
 
 pto_block.kernel @k vector reads(%x: memref<4xf32>) {
-  pto_tile.grid {}
+  pto_tile.task {}
 }
 func.func @f(%x: memref<4xf32>, %y: memref<8xf32>, %n: index) {
   // expected-error @+1 {{wants 1 reads, not 0}}
-  pto_exec.task @k blocks %n
+  pto_exec.submit vector @k blocks %n
   return
 }
 
 // -----
 
 pto_block.kernel @k vector reads(%x: memref<4xf32>) {
-  pto_tile.grid {}
+  pto_tile.task {}
 }
 func.func @f(%x: memref<4xf32>, %y: memref<8xf32>, %n: index) {
   // expected-error @+1 {{has 0 buffers and 17 scalars; the limits are 32 and 16}}
-  pto_exec.task @k blocks %n scalars(%n, %n, %n, %n, %n, %n, %n, %n, %n, %n, %n, %n, %n, %n, %n, %n, %n
+  pto_exec.submit vector @k blocks %n scalars(%n, %n, %n, %n, %n, %n, %n, %n, %n, %n, %n, %n, %n, %n, %n, %n, %n
       : index, index, index, index, index, index, index, index, index, index, index, index, index, index, index, index, index)
   return
 }
@@ -68,6 +68,6 @@ func.func @k(%x: !pto.ptr<f32>) {
 }
 func.func @f(%x: memref<4xf32>, %y: memref<8xf32>, %n: index) {
   // expected-error @+1 {{wants 1 arguments for its lowered kernel, not 3}}
-  pto_exec.task @k blocks %n reads(%x : memref<4xf32>)
+  pto_exec.submit vector @k blocks %n reads(%x : memref<4xf32>)
   return
 }

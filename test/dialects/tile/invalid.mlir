@@ -22,7 +22,7 @@ func.func private @f(!pto_tile.tile<4x4xf32, l2>)
 
 func.func @f(%n: index) {
   // expected-error @+1 {{has a step of 0}}
-  pto_tile.grid [%i, %size] in %n by 0 {}
+  pto_tile.task [%i, %size] in %n by 0 {}
   return
 }
 
@@ -30,7 +30,7 @@ func.func @f(%n: index) {
 
 func.func @f(%n: index) {
   // expected-error @+1 {{wants 2 block arguments, not 1}}
-  "pto_tile.grid"(%n) <{steps = array<i64: 4>}> ({
+  "pto_tile.task"(%n) <{steps = array<i64: 4>, operandSegmentSizes = array<i32: 1, 0, 0, 0>}> ({
   ^body(%i: index):
   }) : (index) -> ()
   return
@@ -39,9 +39,9 @@ func.func @f(%n: index) {
 // -----
 
 func.func @f(%n: index, %v: f32) {
-  pto_tile.grid {
-    // expected-error @+1 {{cannot be in another grid}}
-    pto_tile.grid {}
+  pto_tile.task {
+    // expected-error @+1 {{cannot be in another task}}
+    pto_tile.task {}
   }
   return
 }
@@ -49,7 +49,7 @@ func.func @f(%n: index, %v: f32) {
 // -----
 
 func.func @f(%n: index, %v: f32) {
-  // expected-error @+1 {{must be in a grid}}
+  // expected-error @+1 {{must be in a task}}
   %a = pto_tile.full %v valid [%n, %n] : f32 -> !pto_tile.tile<4x4xf32>
   return
 }
@@ -57,7 +57,7 @@ func.func @f(%n: index, %v: f32) {
 // -----
 
 func.func @f(%a: !pto_tile.tile<4x4xf32>) {
-  pto_tile.grid {
+  pto_tile.task {
     // expected-error @+1 {{takes a tile from func.func}}
     %b = pto_tile.exp %a : !pto_tile.tile<4x4xf32>
   }
@@ -67,7 +67,7 @@ func.func @f(%a: !pto_tile.tile<4x4xf32>) {
 // -----
 
 func.func @f(%v: f32) {
-  pto_tile.grid {
+  pto_tile.task {
     %n = arith.constant 5 : index
     // expected-error @+1 {{has a valid extent of 5 on an axis of size 4}}
     %a = pto_tile.full %v valid [%n, %n] : f32 -> !pto_tile.tile<4x4xf32>
@@ -78,7 +78,7 @@ func.func @f(%v: f32) {
 // -----
 
 func.func @f(%n: index, %v: f32) {
-  pto_tile.grid {
+  pto_tile.task {
     // expected-error @+1 {{wants an i32 scalar}}
     %a = pto_tile.full %v valid [%n, %n] : f32 -> !pto_tile.tile<4x4xi32>
   }
@@ -88,7 +88,7 @@ func.func @f(%n: index, %v: f32) {
 // -----
 
 func.func @f(%n: index, %v: f32, %x: memref<8x8xf32>) {
-  pto_tile.grid {
+  pto_tile.task {
     // expected-error @+1 {{wants 2 offsets, not 1}}
     %a = pto_tile.load %x[%n] valid [%n, %n] axes [0, 1] : memref<8x8xf32> -> !pto_tile.tile<4x4xf32>
   }
@@ -98,7 +98,7 @@ func.func @f(%n: index, %v: f32, %x: memref<8x8xf32>) {
 // -----
 
 func.func @f(%n: index, %v: f32, %x: memref<8x8xf32>) {
-  pto_tile.grid {
+  pto_tile.task {
     // expected-error @+1 {{cannot lay its tile along axes -1 and 1 of [8, 8]}}
     %a = pto_tile.load %x[%n, %n] valid [%n, %n] axes [-1, 1] : memref<8x8xf32> -> !pto_tile.tile<4x4xf32>
   }
@@ -108,7 +108,7 @@ func.func @f(%n: index, %v: f32, %x: memref<8x8xf32>) {
 // -----
 
 func.func @f(%n: index, %v: f32, %x: memref<8x8xf32>) {
-  pto_tile.grid {
+  pto_tile.task {
     // expected-error @+1 {{wants one element type}}
     %a = pto_tile.load %x[%n, %n] valid [%n, %n] axes [0, 1] : memref<8x8xf32> -> !pto_tile.tile<4x4xf16>
   }
@@ -118,7 +118,7 @@ func.func @f(%n: index, %v: f32, %x: memref<8x8xf32>) {
 // -----
 
 func.func @f(%n: index, %v: f32, %x: memref<8x8xf32>) {
-  pto_tile.grid {
+  pto_tile.task {
     %a = pto_tile.full %v valid [%n, %n] : f32 -> !pto_tile.tile<4x4xf32>
     // expected-error @+1 {{cannot lay its tile along axes 1 and 0}}
     pto_tile.store %a into %x[%n, %n] axes [1, 0] : !pto_tile.tile<4x4xf32>, memref<8x8xf32>
@@ -129,7 +129,7 @@ func.func @f(%n: index, %v: f32, %x: memref<8x8xf32>) {
 // -----
 
 func.func @f(%n: index, %v: i32) {
-  pto_tile.grid {
+  pto_tile.task {
     %a = pto_tile.full %v valid [%n, %n] : i32 -> !pto_tile.tile<4x4xi32>
     // expected-error @+1 {{wants floating-point elements}}
     %b = pto_tile.sqrt %a : !pto_tile.tile<4x4xi32>
@@ -140,7 +140,7 @@ func.func @f(%n: index, %v: i32) {
 // -----
 
 func.func @f(%n: index, %v: f32) {
-  pto_tile.grid {
+  pto_tile.task {
     %a = pto_tile.full %v valid [%n, %n] : f32 -> !pto_tile.tile<4x4xf32>
     %b = pto_tile.full %v valid [%n, %n] : f32 -> !pto_tile.tile<2x4xf32>
     // expected-error @+1 {{cannot repeat}}
@@ -152,7 +152,7 @@ func.func @f(%n: index, %v: f32) {
 // -----
 
 func.func @f(%n: index, %v: f32) {
-  pto_tile.grid {
+  pto_tile.task {
     %a = pto_tile.full %v valid [%n, %n] : f32 -> !pto_tile.tile<1x1xf32>
     // expected-error @+1 {{cannot repeat}}
     %b = pto_tile.broadcast %a valid [%n, %n] : !pto_tile.tile<1x1xf32> -> !pto_tile.tile<4x4xf32>
@@ -163,7 +163,7 @@ func.func @f(%n: index, %v: f32) {
 // -----
 
 func.func @f(%n: index, %v: f32) {
-  pto_tile.grid {
+  pto_tile.task {
     %a = pto_tile.full %v valid [%n, %n] : f32 -> !pto_tile.tile<4x8xf32>
     // expected-error @+1 {{wants axis 0 or 1, not 2}}
     %b = pto_tile.sum %a axis 2 : !pto_tile.tile<4x8xf32> -> !pto_tile.tile<4x1xf32>
@@ -174,7 +174,7 @@ func.func @f(%n: index, %v: f32) {
 // -----
 
 func.func @f(%n: index, %v: f32) {
-  pto_tile.grid {
+  pto_tile.task {
     %a = pto_tile.full %v valid [%n, %n] : f32 -> !pto_tile.tile<4x8xf32>
     // expected-error @+1 {{gives !pto_tile.tile<1x8xf32>}}
     %b = pto_tile.sum %a axis 0 : !pto_tile.tile<4x8xf32> -> !pto_tile.tile<4x1xf32>
@@ -185,7 +185,7 @@ func.func @f(%n: index, %v: f32) {
 // -----
 
 func.func @f(%n: index, %v: f32) {
-  pto_tile.grid {
+  pto_tile.task {
     %a = pto_tile.full %v valid [%n, %n] : f32 -> !pto_tile.tile<4x8xf32>
     // expected-error @+1 {{gives !pto_tile.tile<4x8xf16>}}
     %b = pto_tile.cast %a : !pto_tile.tile<4x8xf32> -> !pto_tile.tile<4x4xf16>
@@ -196,7 +196,7 @@ func.func @f(%n: index, %v: f32) {
 // -----
 
 func.func @f(%n: index, %v: f32) {
-  pto_tile.grid {
+  pto_tile.task {
     %a = pto_tile.full %v valid [%n, %n] : f32 -> !pto_tile.tile<4x8xf32>
     // expected-error @+1 {{gives !pto_tile.tile<8x4xf32>}}
     %b = pto_tile.transpose %a : !pto_tile.tile<4x8xf32> -> !pto_tile.tile<4x8xf32>
@@ -207,7 +207,7 @@ func.func @f(%n: index, %v: f32) {
 // -----
 
 func.func @f(%n: index, %v: f32) {
-  pto_tile.grid {
+  pto_tile.task {
     %a = pto_tile.full %v valid [%n, %n] : f32 -> !pto_tile.tile<4x8xf32>
     // expected-error @+1 {{gives !pto_tile.tile<4x8xf32>}}
     %b = pto_tile.move %a valid [%n, %n] : !pto_tile.tile<4x8xf32> -> !pto_tile.tile<4x4xf32>
@@ -218,9 +218,9 @@ func.func @f(%n: index, %v: f32) {
 // -----
 
 func.func @f(%n: index, %v: f32) {
-  pto_tile.grid {
+  pto_tile.task {
     %a = pto_tile.full %v valid [%n, %n] : f32 -> !pto_tile.tile<4x8xf32>
-    // expected-error @+1 {{gives !pto_tile.tile<4x4xf32>}}
+    // expected-error @+1 {{wants a part that fits the whole}}
     %b = pto_tile.extract %a[%n, %n] valid [%n, %n] : !pto_tile.tile<4x8xf32> -> !pto_tile.tile<8x4xf32>
   }
   return
@@ -228,21 +228,11 @@ func.func @f(%n: index, %v: f32) {
 
 // -----
 
-func.func @f(%n: index, %v: f32) {
-  pto_tile.grid {
-    // expected-error @+1 {{gives !pto_tile.tile<8x8xf32>}}
-    %sum = pto_tile.accumulator valid [%n, %n] : !pto_tile.tile<8x8xf16>
-  }
-  return
-}
-
-// -----
-
 func.func @f(%n: index, %v: f32, %first: i1) {
-  pto_tile.grid {
+  pto_tile.task {
     %a = pto_tile.full %v valid [%n, %n] : f32 -> !pto_tile.tile<8x4xf32>
-    %sum = pto_tile.accumulator valid [%n, %n] : !pto_tile.tile<8x8xf32>
-    // expected-error @+1 {{has k = 4 on the left, but k = 8 on the right}}
+    %sum = pto_tile.empty valid [%n, %n] : !pto_tile.tile<8x8xf32>
+    // expected-error @+1 {{wants [m, k] and [k, n]}}
     %c = pto_tile.matmul %a, %a into %sum first %first : !pto_tile.tile<8x4xf32>, !pto_tile.tile<8x4xf32> -> !pto_tile.tile<8x8xf32>
   }
   return
@@ -250,22 +240,12 @@ func.func @f(%n: index, %v: f32, %first: i1) {
 
 // -----
 
-func.func @f(%n: index, %first: i1) {
-  pto_tile.grid {
-    %sum = pto_tile.accumulator valid [%n, %n] : !pto_tile.tile<8x8xf32>
-    // expected-error @+1 {{nothing else may use it}}
-    %c = pto_tile.matmul %sum, %sum into %sum first %first : !pto_tile.tile<8x8xf32>, !pto_tile.tile<8x8xf32> -> !pto_tile.tile<8x8xf32>
-  }
-  return
-}
-
-// -----
-
 func.func @f(%n: index, %s: f32, %k: i32) {
-  pto_tile.grid {
+  pto_tile.task {
     %a = pto_tile.full %s valid [%n, %n] : f32 -> !pto_tile.tile<1x16xf32>
+    %one = pto_tile.full %s valid [%n, %n] : f32 -> !pto_tile.tile<1x1xf32>
     // expected-error @+1 {{wants two tiles of one type}}
-    %y = pto_tile.fmod %a, %s : !pto_tile.tile<1x16xf32>, f32
+    %y = pto_tile.fmod %a, %one : !pto_tile.tile<1x16xf32>, !pto_tile.tile<1x1xf32>
   }
   return
 }
@@ -273,7 +253,7 @@ func.func @f(%n: index, %s: f32, %k: i32) {
 // -----
 
 func.func @f(%n: index, %s: f32, %k: i32) {
-  pto_tile.grid {
+  pto_tile.task {
     %a = pto_tile.full %s valid [%n, %n] : f32 -> !pto_tile.tile<1x16xf32>
     // expected-error @+1 {{wants multiples of 32 columns, not 16 and 32}}
     %y = pto_tile.bitcast %a valid [%n, %n] : !pto_tile.tile<1x16xf32> -> !pto_tile.tile<1x32xi16>
@@ -284,10 +264,10 @@ func.func @f(%n: index, %s: f32, %k: i32) {
 // -----
 
 func.func @f(%n: index, %s: f32, %k: i32) {
-  pto_tile.grid {
+  pto_tile.task {
     %a = pto_tile.full %s valid [%n, %n] : f32 -> !pto_tile.tile<1x16xf32>
     %b = pto_tile.full %k valid [%n, %n] : i32 -> !pto_tile.tile<1x16xi32>
-    // expected-error @+1 {{wants one type}}
+    // expected-error @+1 {{wants two tiles of one type}}
     %y = pto_tile.choose %a "lt" %b, %a, %s
         : !pto_tile.tile<1x16xf32>, !pto_tile.tile<1x16xi32>, !pto_tile.tile<1x16xf32>, f32
         -> !pto_tile.tile<1x16xf32>
@@ -298,7 +278,7 @@ func.func @f(%n: index, %s: f32, %k: i32) {
 // -----
 
 func.func @f(%n: index, %s: f32, %k: i32) {
-  pto_tile.grid {
+  pto_tile.task {
     // expected-error @+1 {{gives !pto_tile.tile<1x16xi32>}}
     %y = pto_tile.iota %n valid [%n, %n] : !pto_tile.tile<2x16xi32>
   }
@@ -308,7 +288,7 @@ func.func @f(%n: index, %s: f32, %k: i32) {
 // -----
 
 func.func @f(%n: index, %s: f32, %k: i32) {
-  pto_tile.grid {
+  pto_tile.task {
     %a = pto_tile.full %s valid [%n, %n] : f32 -> !pto_tile.tile<1x16xf32>
     %b = pto_tile.full %k valid [%n, %n] : i32 -> !pto_tile.tile<1x16xi32>
     // expected-error @+1 {{wants two rows of one width}}
@@ -320,7 +300,7 @@ func.func @f(%n: index, %s: f32, %k: i32) {
 // -----
 
 func.func @f(%n: index, %s: f32, %k: i32) {
-  pto_tile.grid {
+  pto_tile.task {
     %a = pto_tile.full %s valid [%n, %n] : f32 -> !pto_tile.tile<2x16xf32>
     %b = pto_tile.full %k valid [%n, %n] : i32 -> !pto_tile.tile<1x16xi32>
     // expected-error @+1 {{wants two single rows}}

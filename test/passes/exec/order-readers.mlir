@@ -2,7 +2,7 @@
 
 !buffer = memref<4xf32>
 pto_block.kernel @copy vector reads(%from: !buffer) writes(%to: !buffer) {
-  pto_tile.grid {}
+  pto_tile.task {}
 }
 
 func.func @f(%x: !buffer, %state: !buffer, %out: !buffer, %n: index) {
@@ -10,15 +10,15 @@ func.func @f(%x: !buffer, %state: !buffer, %out: !buffer, %n: index) {
     %fresh = pto_exec.alloc : !buffer
     // Nothing writes x.
     // CHECK: reads(%x {{.*}}){{$}}
-    pto_exec.task @copy blocks %n reads(%x : !buffer) writes(%fresh : !buffer)
+    pto_exec.submit vector @copy blocks %n reads(%x : !buffer) writes(%fresh : !buffer)
     // The next trip has a buffer of its own.
     // CHECK: reads(%fresh {{.*}}){{$}}
-    pto_exec.task @copy blocks %n reads(%fresh : !buffer) writes(%state : !buffer)
+    pto_exec.submit vector @copy blocks %n reads(%fresh : !buffer) writes(%state : !buffer)
     // The next trip overwrites this one.
     // CHECK: reads(%state {{.*}} {ordered = array<i64: 0>}
-    pto_exec.task @copy blocks %n reads(%state : !buffer) writes(%out : !buffer)
+    pto_exec.submit vector @copy blocks %n reads(%state : !buffer) writes(%out : !buffer)
   }
   // CHECK: reads(%state {{.*}}){{$}}
-  pto_exec.task @copy blocks %n reads(%state : !buffer) writes(%out : !buffer)
+  pto_exec.submit vector @copy blocks %n reads(%state : !buffer) writes(%out : !buffer)
   return
 }

@@ -16,7 +16,7 @@ pto_block.kernel @give vector reads(%x: !own) writes(%y: !part) {
 
 // Both loops become axes of one grid.
 // CHECK: pto_block.kernel @nest_loop vector reads(%{{.*}}: memref<?x64xf32>) writes(%{{.*}}: memref<?x64xf32>)
-// CHECK: pto_tile.grid [{{.*}} by 1, [{{.*}} by 1
+// CHECK: pto_tile.task [{{.*}} by 1, [{{.*}} by 1
 // CHECK-NOT: scf.for
 // CHECK: pto_block.call @give
 // CHECK-LABEL: func.func @nest

@@ -21,7 +21,7 @@ func.func @cube(%x: !big) -> !big {
 
 // The operand fits, but not beside the reduction's scratch.
 // CHECK-LABEL: @scratch
-// CHECK: pto_tile.grid [%row, %rows] in %c512 by 32 {
+// CHECK: pto_tile.task [%row, %rows] in %c512 by 32 {
 func.func @scratch(%x: memref<512x512xf32>, %out: memref<512x1xf32>) {
   %v = pto_tensor.view %x : memref<512x512xf32> -> tensor<512x512xf32>
   %s = pto_tensor.sum %v axis 1 {tile = array<i64: 64, 512>} : tensor<512x512xf32> -> tensor<512x1xf32>

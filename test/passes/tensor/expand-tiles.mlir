@@ -3,7 +3,7 @@
 // One grid serves any size, and computes straight into the assembled region.
 // CHECK-LABEL: @broadcast
 // CHECK-NOT: pto_exec.alloc
-// CHECK: pto_tile.grid [%row, %rows] in %{{.*}} by 8, [%col, %cols] in %c1000000 by 64 {
+// CHECK: pto_tile.task [%row, %rows] in %{{.*}} by 8, [%col, %cols] in %c1000000 by 64 {
 // CHECK-NEXT: %bias_tile = pto_tile.load %bias[%col] valid [%c1, %cols] axes [-1, 0]
 // CHECK-NEXT: %x_tile = pto_tile.load %x[%row, %col] valid [%rows, %cols] axes [0, 1]
 // CHECK-NEXT: %y = pto_tile.add %x_tile, %bias_tile
@@ -37,15 +37,13 @@ func.func @split_reduction(%x: memref<4x100xf32>, %out: memref<4x1xf32>) {
 
 // CHECK-LABEL: @matmul
 // CHECK: scf.if
-// CHECK:   pto_tile.grid [%row, %rows] in %c64 by 32, [%col, %cols] in %c64 by 16
+// CHECK:   pto_tile.task [%row, %rows] in %c64 by 32, [%col, %cols] in %c64 by 16
 // CHECK:     scf.for %m = %c0 to %rows step %c16
-// CHECK:       pto_tile.accumulator
+// CHECK:       pto_tile.empty
 // CHECK:       scf.for {{.*}} step %c32
 // CHECK:         pto_tile.load {{.*}} axes [0, 1] {{.*}} -> !pto_tile.tile<16x32xf16>
 // CHECK:         pto_tile.load {{.*}} axes [1, 0] {{.*}} -> !pto_tile.tile<32x16xf16>
-// CHECK:         scf.for {{.*}} step %c16
-// CHECK-COUNT-2:   pto_tile.extract
-// CHECK:           pto_tile.matmul
+// CHECK:         pto_tile.matmul {{.*}} {depth = 16 : i64}
 // CHECK: } else {
 // CHECK:   pto_tile.full
 func.func @matmul(%x: memref<64x?xf16>, %out: memref<64x64xf32>) {

@@ -2,12 +2,12 @@
 
 // Three tiles of n share the left operand, loaded along all of k before their loop.
 // CHECK-LABEL: @by_label
-// CHECK: pto_tile.grid [%row, %rows] in %c64 by 32, [%col, %cols] in %c256 by 96
+// CHECK: pto_tile.task [%row, %rows] in %c64 by 32, [%col, %cols] in %c256 by 96
 // CHECK-NEXT: %a_tile = pto_tile.load %a[%row, %c0] {{.*}} -> !pto_tile.tile<32x128xf16>
 // CHECK-NEXT: scf.for %n = %c0 to %cols step %c32
 // CHECK-NOT: pto_tile.load %a
-// CHECK: pto_tile.load %b
 // CHECK: pto_tile.extract %a_tile
+// CHECK: pto_tile.load %b
 func.func @by_label(%a: tensor<64x100xf16>, %b: tensor<100x256xf16>) -> tensor<64x256xf32> {
   %c = pto_tensor.matmul %a, %b {tile = array<i64: 32, 32, 32, 64, 32, 32>,
       pto.hints = {label = "qk", cube_l1_reuse = {DEFAULT = 1, qk = 3}}}
@@ -18,7 +18,7 @@ func.func @by_label(%a: tensor<64x100xf16>, %b: tensor<100x256xf16>) -> tensor<6
 // -----
 
 // CHECK-LABEL: @by_key_and_side
-// CHECK: pto_tile.grid [%col, %cols] in %c256 by 32
+// CHECK: pto_tile.task [%col, %cols] in %c256 by 32
 // CHECK-NEXT: pto_tile.load %b
 func.func @by_key_and_side(%a: tensor<64x100xf16>, %b: tensor<100x256xf16>) -> tensor<64x256xf32> {
   // expected-warning @+1 {{the key 'func3_0' of cube_l1_reuse_setting matches nothing; there are DEFAULT, func0_0}}

@@ -2,12 +2,12 @@
 
 // CHECK-LABEL: @chain
 // CHECK-NOT: pto_exec.alloc
-// CHECK: pto_tile.grid
+// CHECK: pto_tile.task
 // CHECK-NEXT: %x_tile = pto_tile.load
 // CHECK-NEXT: %total = pto_tile.sum %x_tile
 // CHECK-NEXT: %y = pto_tile.div %x_tile, %total
 // CHECK-NEXT: pto_tile.store %y
-// CHECK-NOT: pto_tile.grid
+// CHECK-NOT: pto_tile.task
 func.func @chain(%x: tensor<1000x64xf32>) -> tensor<1000x64xf32> {
   %total = pto_tensor.sum %x axis 1 : tensor<1000x64xf32> -> tensor<1000x1xf32>
   %y = pto_tensor.div %x, %total : tensor<1000x64xf32>, tensor<1000x1xf32> -> tensor<1000x64xf32>
@@ -17,7 +17,7 @@ func.func @chain(%x: tensor<1000x64xf32>) -> tensor<1000x64xf32> {
 // The producer shrinks to the rows that its consumer needs.
 // CHECK-LABEL: @clipped
 // CHECK: %[[ROWS:.*]] = arith.minsi
-// CHECK: pto_tile.grid [%row, %rows] in %[[ROWS]] by
+// CHECK: pto_tile.task [%row, %rows] in %[[ROWS]] by
 // CHECK: pto_tile.exp
 // CHECK-NEXT: pto_tile.neg
 func.func @clipped(%x: tensor<?x64xf32>, %out: memref<?x64xf32>) {
@@ -31,7 +31,7 @@ func.func @clipped(%x: tensor<?x64xf32>, %out: memref<?x64xf32>) {
 // A point would overwrite what its neighbour has yet to read.
 // CHECK-LABEL: @shifted
 // CHECK: pto_tile.exp
-// CHECK: pto_tile.grid
+// CHECK: pto_tile.task
 // CHECK: pto_tile.store
 func.func @shifted(%x: memref<1000x64xf32>) {
   %c0 = arith.constant 0 : index
@@ -54,7 +54,7 @@ func.func @other_steps(%x: tensor<64x64xf32>) -> tensor<64x64xf32> {
 // Three of these tiles fill the vector space; one grid for all would need a fourth.
 // CHECK-LABEL: @capacity
 // CHECK: pto_tile.add
-// CHECK: pto_tile.grid
+// CHECK: pto_tile.task
 // CHECK: pto_tile.sub
 !big = tensor<256x256xf32>
 func.func @capacity(%x: !big, %y: !big) -> !big {

@@ -6,14 +6,14 @@
 // The halves and the whole are one grid, whose points each join their own rows.
 // CHECK-LABEL: func.func @turned
 // CHECK-NOT: pto_exec.alloc
-// CHECK: pto_tile.grid
+// CHECK: pto_tile.task
 // CHECK-NEXT: %[[OWN:.*]] = pto_exec.alloc : memref<128x128xf32>
 // CHECK: into %[[OWN]][%c0{{.*}}, %c0
 // CHECK: into %[[OWN]][%c0{{.*}}, %c64
 // CHECK: load %[[OWN]]
-// CHECK-NOT: pto_tile.grid
+// CHECK-NOT: pto_tile.task
 // CHIP-LABEL: func.func @turned
-// CHIP-COUNT-3: pto_tile.grid
+// CHIP-COUNT-3: pto_tile.task
 func.func @turned(%x: memref<1024x128xf32>, %y: memref<1024x128xf32>) {
   %c0 = arith.constant 0 : index
   %c64 = arith.constant 64 : index
@@ -62,8 +62,8 @@ func.func @alive(%x: !square) -> !square {
 // CHECK-LABEL: func.func @carried
 // CHECK: scf.for
 // CHECK-NEXT: scf.if
-// CHECK-COUNT-2: pto_tile.grid
-// CHECK-NOT: {{pto_tile.grid|else}}
+// CHECK-COUNT-2: pto_tile.task
+// CHECK-NOT: {{pto_tile.task|else}}
 // CHECK: pto_tile.store
 // CHECK-NEXT: }
 // CHECK-NEXT: }

@@ -85,7 +85,7 @@ def remote_store(
 
 def _perform(name: str, inputs: Sequence[ir.Value], options: dict[str, str], **others: Any) -> None:
     spelled: Any = {key: ir.Verbatim(text) for key, text in options.items()}
-    graph.current().perform(f"comm.{name}", inputs, options=spelled, **others)
+    graph.current().perform(f"comm.{name}", inputs, **spelled, **others)
 
 
 # ---- Copies ----
@@ -129,8 +129,8 @@ def staged(
     most = _STAGE_BYTES // bytes_of(tensors[0].dtype)
     cols = chunk[1] or _stage_size(valid[-1], most)
     rows = chunk[0] or _stage_size(numbers.product(valid[-2:-1]), max(most // max(cols, 32), 1))
-    windows = [data.window_value(replace(tensor, valid=valid)) for tensor in tensors]
-    _perform(name, windows, options, stage_rows=rows, stage_cols=cols, scratch=pipeline)
+    windows = [data.window_value(replace(tensor, valid=valid), []) for tensor in tensors]
+    _perform(name, windows, options, stage=(rows, cols), scratch=pipeline)
 
 
 def copy(
@@ -198,8 +198,8 @@ def _signal(name: str, signal: Data, offsets: Any, value: Any, options: dict[str
     if signal.dtype is not DataType.DT_INT32:
         raise CompileError(f"a signal must be of pl.INT32, not {signal!r}")
     corner = data.sizes(offsets, name, len(signal.shape))
-    cell = data.window_value(memory.view(signal, (1,) * len(corner), corner))
     number = scalar.to_index(scalar.simplify(value, name))
+    cell = data.window_value(memory.view(signal, (1,) * len(corner), corner), [number])
     _perform(f"t{name}", [cell, number], options)
 
 

@@ -1,0 +1,94 @@
+// Matmuls. A target that does not stage their operands multiplies them where they lie, if it can.
+// The loads, the matmul and perhaps the store of its result then become one instruction, which is
+// issued in the place of the last of them.
+#include "index/index.h"
+#include "ir/names.h"
+#include "passes/lower/fitting.h"
+
+// `name` overwrites the sum, and `name.acc` adds to it.
+static bool accumulate(Lowering *l, Op matmul, const char *name, Value lhs, Value rhs) {
+  Builder *b = l->b;
+  Value first = lowered(l, tile_matmul_first(matmul));
+  if (value_is(first, true) && !value_only_user(tile_matmul_sum(matmul)).ptr)
+    place_result(l, matmul, false);
+  else if (!place_update(l, matmul)) return false;
+  Value sum = held(l, op_result(matmul, 0));
+  build_if(b, first, (Types){0}, true);
+  instruct(l, name, VALUES(lhs, rhs), sum);
+  build_yield(b, NO_VALUES);
+  instruct(l, arena_printf(b->arena, "%s.acc", name), VALUES(sum, lhs, rhs), sum);
+  build_yield(b, NO_VALUES);
+  return true;
+}
+
+// Whether `last` follows `first` in its block, and nothing between them may write memory.
+static bool reaches_unchanged(Op first, Op last) {
+  Op op = op_next(first);
+  while (op.ptr && !SAME(op, last) && !op_region_count(op) &&
+         (op_result_count(op) || !op_in_dialect(op, "pto_tile")))
+    op = op_next(op);
+  return SAME(op, last);
+}
+
+static bool reads_in_place(Op matmul, Op last) {
+  for (int i = TILE_MATMUL_LHS; i <= TILE_MATMUL_RHS; i++) {
+    Value factor = op_operand(matmul, i);
+    Access load;
+    if (!tile_access(value_def(factor), &load) || !value_only_user(factor).ptr ||
+        (load.window.ptr && tile_window_sizes(load.window).count > 2) ||
+        !reaches_unchanged(load.op, last))
+      return false;
+  }
+  return true;
+}
+
+// The op that stands for the matmul: itself, or its store. Null if its factors must be loaded. A
+// window may overlap the factors, so only a store to a buffer can be that op.
+static Op last_op_of(Op matmul) {
+  Op store = value_only_user(op_result(matmul, 0));
+  Value sum = tile_matmul_sum(matmul);
+  if (is_tile_store(store) && !is_window(tile_store_buffer(store)) &&
+      value_is(tile_matmul_first(matmul), true) && is_tile_empty(value_def(sum)) &&
+      value_only_user(sum).ptr && reads_in_place(matmul, store))
+    return store;
+  return reads_in_place(matmul, matmul) ? matmul : (Op){0};
+}
+
+static Value view_at(Lowering *l, Op op, Value rows, Value cols) {
+  Access access;
+  tile_access(op, &access);
+  return access_view(l, &access, (Valid){{rows, cols}});
+}
+
+static bool issue(Lowering *l, Op matmul, Op last) {
+  Builder *b = l->b;
+  b->loc = loc_named(op_loc(matmul), NULL);
+  Value left = tile_matmul_lhs(matmul), right = tile_matmul_rhs(matmul);
+  Valid x = valid_of(l, left), y = valid_of(l, right), sum = valid_of(l, op_result(matmul, 0));
+  Value depth = index_min(b, x.at[COLS], y.at[ROWS]);
+  Value lhs = view_at(l, value_def(left), x.at[ROWS], depth);
+  Value rhs = view_at(l, value_def(right), depth, y.at[COLS]);
+  if (SAME(last, matmul)) return accumulate(l, matmul, "tgemm", lhs, rhs);
+  instruct(l, "tgemm", VALUES(lhs, rhs), view_at(l, last, sum.at[ROWS], sum.at[COLS]));
+  return true;
+}
+
+bool lower_matmul(Lowering *l, Op op) {
+  if (!l->target->staged && last_op_of(op).ptr) return issue(l, op, op);
+  Value lhs = held(l, tile_matmul_lhs(op));
+  return accumulate(l, op, "tmatmul", lhs, held(l, tile_matmul_rhs(op)));
+}
+
+static Op matmul_beside(Op op) {
+  if (is_tile_store(op)) op = value_def(tile_store_source(op));
+  else if (is_tile_load(op) || is_tile_empty(op)) op = value_only_user(op_result(op, 0));
+  return is_tile_matmul(op) ? op : (Op){0};
+}
+
+bool lower_in_host_matmul(Lowering *l, Op op) {
+  Op matmul = l->target->staged ? (Op){0} : matmul_beside(op);
+  Op last = matmul.ptr ? last_op_of(matmul) : matmul;
+  if (!last.ptr) return false;
+  if (SAME(last, matmul)) return is_tile_load(op);
+  return !SAME(op, last) || issue(l, matmul, last);
+}
