@@ -96,7 +96,7 @@ def test_writers_of_different_rows_depend_only_on_those_rows():
 
     text = (kernel.compile(random(64), blank((2, 64))) / "ir" / "exec.mlir").read_text()
     [part] = re.findall(r"(%\w+) = pto_exec.view %out\[", text)
-    assert re.search(rf"pto_exec.task .* writes\({part} ", text)
+    assert re.search(rf"pto_exec.submit .*{part}\b", text)
 
 
 def test_a_task_that_fails_stops_the_run_and_not_the_next(target):
