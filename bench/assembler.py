@@ -59,7 +59,7 @@ def kernel(ops: int, style: str) -> Iterator[str]:
         yield from (f"%at{i} = arith.constant {4096 * i} : i64" for i in range(POOL))
     for first in range(0, strips, STRIPS_IN_LOOP):
         if style == "loops":
-            yield f"scf.for %trip{first} = %n0 to %n2 step %n1 {{"
+            yield f"scf.for %iteration{first} = %n0 to %n2 step %n1 {{"
         for number in range(first, min(first + STRIPS_IN_LOOP, strips)):
             yield from strip(number, style)
         if style == "loops":

@@ -27,10 +27,17 @@ LAYERS = [
     "dialects/tile",
     "dialects/block",
     "dialects/exec",
+    "lib/index lib/migrate lib/interpret",
+    "lib/analysis",
+    "lib/passes lib/emit",
+    "lib/passes/tile lib/passes/isa lib/passes/import",
+    "lib/passes/tensor lib/passes/block lib/passes/lower",
+    "lib/passes/exec",
+    "lib/driver lib/assembler lib/report",
 ]
 
 # The trees whose files must all be in a layer, and where `#include "..."` looks.
-TREES = ["runtime", "include", "core", "dialects"]
+TREES = ["runtime", "include", "core", "dialects", "lib"]
 SEARCH_PATH = ["runtime/include", "runtime", "include", "core", "dialects", "lib"]
 
 LEVELS = {ROOT / name: level for level, layer in enumerate(LAYERS) for name in layer.split()}

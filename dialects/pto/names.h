@@ -18,7 +18,7 @@ OP(multi_tile_get) OP(partition_view) OP(pointer_cast) OP(print) OP(record_event
 OP(set_flag) OP(set_flag_dyn) OP(set_validshape) OP(ssbuf_load) OP(ssbuf_store) OP(store_scalar)
 OP(subset) OP(subview) OP(tassign) OP(textract) OP(tfillpad_expand) OP(tfree) OP(timg2col) OP(tload)
 OP(tmov) OP(tpop) OP(treshape) OP(tstore) OP(wait_event) OP(wait_flag) OP(wait_flag_dyn)
-NAMED(sync_set, "sync.set")
+OP(get_subblock_idx) OP(tprint) OP(tsubs) NAMED(sync_set, "sync.set") NAMED(sync_wait, "sync.wait")
 // clang-format on
 #undef OP
 #undef NAMED

@@ -4,15 +4,15 @@ static Body *read_body(Flow *flow, const Target *target, Op op, int region, Step
 
 static void classify_control(Flow *flow, Step *step) {
   Op op = step->op;
-  step->trips = (Range){0, UNBOUNDED};
+  step->iterations = (Range){0, UNBOUNDED};
   if (is_scf_for(op)) {
     step->kind = STEP_LOOP;
-    step->trips = loop_trips(&flow->places->linears, op);
+    step->iterations = loop_iterations(&flow->places->linears, op);
   } else if (is_scf_while(op) && step->bodies.len == 2 && !step->bodies.at[0]->steps.len) {
     step->kind = STEP_LOOP;
   } else if (is_scf_if(op) || is_scf_index_switch(op) || op_in_dialect(op, "pto")) {
     step->kind = STEP_BRANCH;
-    step->trips = (Range){step->bodies.len > 1, 1};
+    step->iterations = (Range){step->bodies.len > 1, 1};
   } else {
     step->kind = STEP_TANGLE;
   }

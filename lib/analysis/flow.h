@@ -38,7 +38,7 @@ struct Step {
   KernelKind core; // of the section around it
   VEC(Access) accesses;
   VEC(Body *) bodies;
-  Range trips; // how many times it runs a body
+  Range iterations; // how many times it runs a body
 };
 
 typedef struct {
@@ -72,7 +72,7 @@ static inline bool step_is_instruction(const Step *step) {
     if (step_is_instruction(*each))
 
 static inline bool step_repeats(const Step *step) {
-  return step->bodies.len && step->trips.max > 1;
+  return step->bodies.len && step->iterations.max > 1;
 }
 
 #endif

@@ -129,7 +129,8 @@ unsigned steady_spaces(const History *history, const Step *loop) {
   unsigned spaces = (1U << SPACE_GLOBAL) - 1;
   for (int i = loop->index; i <= loop->last; i++)
     FOR_EACH(touch, history->touches[i])
-      if (!linear_comes_round(&touch->place->offset, loop->bodies.at[0]->depth, loop->trips.max))
+      if (!linear_comes_round(&touch->place->offset, loop->bodies.at[0]->depth,
+                              loop->iterations.max))
         spaces &= ~(1U << touch->place->storage->space);
   return spaces;
 }
@@ -143,7 +144,8 @@ unsigned contested_spaces(const History *history, const Step *a, const Step *b) 
   return spaces;
 }
 
-Apart trips_apart(const Step *loop, int64_t trips, int64_t most) {
-  int64_t furthest = trips < most ? trips : MAX(trips, bound_add(loop->trips.max, -1));
-  return (Apart){loop->bodies.at[0]->depth, {trips, furthest}};
+Apart iterations_apart(const Step *loop, int64_t iterations, int64_t most) {
+  int64_t furthest =
+      iterations < most ? iterations : MAX(iterations, bound_add(loop->iterations.max, -1));
+  return (Apart){loop->bodies.at[0]->depth, {iterations, furthest}};
 }

@@ -29,16 +29,16 @@ typedef struct {
 // To keep the search short, an access that lies far enough back counts as a hazard unseen.
 const Step *latest_hazard(const History *history, HazardQuery query);
 
-// After how many trips the places that a loop's instructions use come round again; at least 1.
+// After how many iterations the places that a loop's instructions use come round again; at least 1.
 int64_t hazard_period(const Flow *flow, const Step *loop);
 
-// The spaces, as bits, in which a loop with a constant number of trips uses the same places
+// The spaces, as bits, in which a loop with a constant number of iterations uses the same places
 // whenever it runs, and would use them again in the same order if it went on.
 unsigned steady_spaces(const History *history, const Step *loop);
 // Those in which two instructions could conflict at all.
 unsigned contested_spaces(const History *history, const Step *a, const Step *b);
 
-// So many trips of a loop apart; or, when that is `most`, at least so many.
-Apart trips_apart(const Step *loop, int64_t trips, int64_t most);
+// So many iterations of a loop apart; or, when that is `most`, at least so many.
+Apart iterations_apart(const Step *loop, int64_t iterations, int64_t most);
 
 #endif

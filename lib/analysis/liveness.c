@@ -5,10 +5,10 @@
 typedef struct {
   Lifetime life;
   const Step *first_touch, *last_touch, *first_write;
-  int depth;    // its contents must outlast the trips of every loop that is deeper than this
+  int depth;    // its contents must outlast the iterations of every loop that is deeper than this
   bool exposed; // seen through a view or a choice, so that no one write is known to replace it
   bool chosen;  // or kept in a handle: it is used by steps that do not name it
-  bool wanted;  // after its last step: by the next trip of a loop, or by a tile in its place
+  bool wanted;  // after its last step: by the next iteration of a loop, or by a tile in its place
 } Usage;
 
 static void touch(Usage *usage, const Step *step) {
@@ -56,7 +56,8 @@ static void close_lifetime(Usage *usage) {
   if (loop && is_scf_for(loop->op)) usage->life.loop = loop;
 }
 
-// A loop's argument that was made inside the loop is the very buffer that this trip makes again.
+// A loop's argument that was made inside the loop is the very buffer that this iteration makes
+// again.
 static void find_stale_reads(const Step *step, const Access *access, Usage *usages) {
   Value value = op_operand(step->op, access->operand);
   for (TileView view; value_def(value).ptr && isa_tile_view(value_def(value), &view);)

@@ -14,9 +14,10 @@ typedef struct Lifetime {
   Pipe writer;     // the pipe of the first step that touches it
   // The tile that dies where this one is born, and whose very bytes it may take; or NULL.
   const struct Lifetime *in_place_of;
-  // The innermost scf.for that makes the tile anew in each of its trips; or NULL.
+  // The innermost scf.for that makes the tile anew in each of its iterations; or NULL.
   const Step *loop;
-  // A step that reads the tile as a loop's argument when the trip has written it again; or NULL.
+  // A step that reads the tile as a loop's argument when the iteration has written it again; or
+  // NULL.
   const Step *stale_read;
 } Lifetime;
 

@@ -62,7 +62,7 @@ Choice *place_choice(const Place *place);                 // the leader, or NULL
 const Place *place_anywhere(Places *places, int space);
 // The tiles that FIFOs lend, which take turns in the same slots.
 const Place *place_borrowed(Places *places, int space);
-// All that a place may be in any trip; for global memory, at any offset too.
+// All that a place may be in any iteration; for global memory, at any offset too.
 const Place *place_widened(Places *places, const Place *place);
 
 // Both have a storage. `b` is used later, by `apart`.

@@ -2,6 +2,8 @@
 // C++.
 #include "ptoc/assembler.h"
 #include "emit/tile.h"
+#include "ops/memref.h"
+#include "pto/names.h"
 #include "pto/row.h"
 #include <inttypes.h>
 #include <mlir-c/Pass.h>
@@ -10,14 +12,14 @@ static bool check_level(Op op, const PtoAsOptions *options) {
   TileAlloc alloc;
   bool given;
   if (isa_tile_alloc(op, &alloc)) given = alloc.addr.ptr;
-  else if (op_is(op, "memref.alloc")) given = false;
-  else if (op_is(op, "pto.reserve_buffer")) given = !mlirBoolAttrGetValue(op_attr(op, "auto"));
-  else if (op_is(op, "pto.tassign")) given = true;
+  else if (is_memref_alloc(op)) given = false;
+  else if (is_pto_reserve_buffer(op)) given = !mlirBoolAttrGetValue(op_attr(op, "auto"));
+  else if (is_pto_tassign(op)) given = true;
   else return true;
   if (given != options->given_addresses)
     return op_error(op, given ? "gives an address, which needs --pto-level=level3"
                               : "needs an address with --pto-level=level3");
-  return !options->insert_sync || !op_is(op, "pto.tassign") ||
+  return !options->insert_sync || !is_pto_tassign(op) ||
          op_error(op, "cannot be used with --enable-insert-sync");
 }
 
@@ -25,7 +27,7 @@ static bool check_level(Op op, const PtoAsOptions *options) {
 // A window that starts outside has no such excuse.
 static bool check_window(Op op) {
   GlobalView window, whole;
-  if (!op_is(op, "pto.partition_view") || !isa_global_view(op, &window) ||
+  if (!is_pto_partition_view(op) || !isa_global_view(op, &window) ||
       !isa_global_view(value_def(window.base), &whole))
     return true;
   for (int d = 0; d < window.rank; d++) {
@@ -94,7 +96,7 @@ bool pto_as_lower(MlirOperation module, const PtoAsOptions *given) {
   const PtoAsOptions all = with_requests(module, *given), *options = &all;
   FOR_NESTED(op, module) {
     if (!check_level(op, options) || !check_window(op)) return false;
-    if (options->trace_addptr && op_is(op, "pto.addptr"))
+    if (options->trace_addptr && is_pto_addptr(op))
       op_set_attr(op, TRACE_ATTR, mlirUnitAttrGet(op_context(op)));
   }
   return run_passes(module, options);

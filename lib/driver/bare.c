@@ -3,6 +3,7 @@
 #include "emit/tile.h"
 #include "ir/names.h"
 #include "pto/isa.h"
+#include "pto/names.h"
 #include "pto/types.h"
 #include <string.h>
 
@@ -17,11 +18,9 @@ static bool may_write(Value memory) {
   FOR_USES(use, memory) {
     Op user = use_owner(use);
     GlobalView view;
-    bool derives =
-        op_is(user, "pto.addptr") || op_is(user, "pto.castptr") || isa_global_view(user, &view);
+    bool derives = is_pto_addptr(user) || is_pto_castptr(user) || isa_global_view(user, &view);
     if (derives ? may_write(op_result(user, 0))
-                : !op_is(user, "pto.tload") && !op_is(user, "pto.load_scalar") &&
-                      !op_is(user, "pto.tprint"))
+                : !is_pto_tload(user) && !is_pto_load_scalar(user) && !is_pto_tprint(user))
       return true;
   }
   return false;

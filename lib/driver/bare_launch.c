@@ -2,11 +2,13 @@
 #include "driver/bare.h"
 #include "emit/writer.h"
 #include "exec/exec.h"
+#include "ops/func.h"
 #include "pto/isa.h"
+#include "pto/names.h"
 #include <string.h>
 
 static const char *name_of(Op func) { return op_string_attr(func, "sym_name"); }
-static bool is_defined(Op op) { return op_is(op, "func.func") && op_body(op, 0).ptr; }
+static bool is_defined(Op op) { return is_func_func(op) && op_body(op, 0).ptr; }
 static bool is_marked(Op op) {
   return op_has_attr(op, "pto.entry") || op_has_attr(op, "hacc.entry");
 }
@@ -26,7 +28,7 @@ static bool is_kernel(Op func) {
   if (!is_defined(func)) return false;
   if (is_marked(func) || !is_host_function(func)) return true;
   FOR_NESTED(op, func)
-    if (op_is(op, "func.call") && is_defined(cpp_callee(op)) && !is_host_function(cpp_callee(op)))
+    if (is_func_call(op) && is_defined(cpp_callee(op)) && !is_host_function(cpp_callee(op)))
       return true;
   return false;
 }
@@ -86,12 +88,11 @@ static void survey(Arena *arena, Op func, Survey *s) {
   map_put(arena, &s->seen, func.ptr, func.ptr);
   FOR_NESTED(op, func) {
     if (isa_kernel_kind(op) != KERNEL_ANY) s->kinds[isa_kernel_kind(op)] = true;
-    if (op_is(op, "func.call")) survey(arena, cpp_callee(op), s);
-    if (strstr(op_name(op), "pto.tpop") || op_is(op, "pto.sync.wait")) s->link = op;
+    if (is_func_call(op)) survey(arena, cpp_callee(op), s);
+    if (strstr(op_name(op), "pto.tpop") || is_pto_sync_wait(op)) s->link = op;
     s->has_matrix |= strstr(op_name(op), "pto.tmatmul") || strstr(op_name(op), "pto.tgemv");
-    s->has_lanes |=
-        op_is(op, "pto.get_subblock_idx") || op_int_attr(op, "split", 0) != 0 ||
-        (op_is(op, "pto.sync.wait") && op_int_attr(op, "event_id", 0) >= SECOND_CORE_FLAGS);
+    s->has_lanes |= is_pto_get_subblock_idx(op) || op_int_attr(op, "split", 0) != 0 ||
+                    (is_pto_sync_wait(op) && op_int_attr(op, "event_id", 0) >= SECOND_CORE_FLAGS);
   }
 }
 

@@ -192,7 +192,7 @@ static void link_op(Graph *g, Op op, Node *node) {
   }
 }
 
-// A second trip of each loop finds what passes through memory from one trip to the next.
+// A second iteration of each loop finds what passes through memory from one iteration to the next.
 static void add_edges(Graph *g, Block block, bool again) {
   FOR_OPS(op, block) {
     Node *node = map_get(&g->nodes, op.ptr);

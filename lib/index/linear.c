@@ -218,7 +218,7 @@ static Range step_of(Linears *linears, Op loop) {
   return (Range){MAX(step.min, 1), MAX(step.max, 1)}; // scf.for requires a positive step
 }
 
-Range loop_trips(Linears *linears, Op loop) {
+Range loop_iterations(Linears *linears, Op loop) {
   if (scf_for_unsignedCmp(loop)) return NATURAL;
   Linear length = linear_add(linear_of(linears, scf_for_upperBound(loop)),
                              linear_of(linears, scf_for_lowerBound(loop)), -1);
@@ -230,7 +230,8 @@ Range loop_trips(Linears *linears, Op loop) {
 // A loop's variable is its start, and how far it has moved from there.
 static Known loop_variable(Linears *linears, Op loop, int depth) {
   Range step = step_of(linears, loop), stop = range_of(linears, scf_for_upperBound(loop));
-  Range moved = range_mul(step, (Range){0, MAX(bound_add(loop_trips(linears, loop).max, -1), 0)});
+  Range moved =
+      range_mul(step, (Range){0, MAX(bound_add(loop_iterations(linears, loop).max, -1), 0)});
   const Known *start = known_of(linears, scf_for_lowerBound(loop));
   Symbol counter = {SYMBOL_COUNTER, depth, moved, step,
                     .operand = &known_of(linears, scf_for_step(loop))->form};
@@ -389,7 +390,7 @@ static Known *known_of(Linears *linears, Value value) {
 //===--- Across the iterations of a loop ---===//
 
 static bool is_stable(const Symbol *symbol, Apart apart) {
-  return !apart.trips.max || symbol->depth < apart.depth;
+  return !apart.iterations.max || symbol->depth < apart.depth;
 }
 
 // What each iteration of the loop at `depth` adds to a symbol.
@@ -410,7 +411,7 @@ static Range difference(const Linear *a, const Linear *b, Apart apart) {
   Range related = linear_range(&now);
   for (const struct Multiple *term = b->terms; term < b->terms + b->count; term++) {
     if (is_stable(term->symbol, apart)) continue;
-    Range moved = range_mul(growth(term->symbol, apart.depth), apart.trips);
+    Range moved = range_mul(growth(term->symbol, apart.depth), apart.iterations);
     related = range_add(related, range_mul(moved, exactly(term->factor)));
   }
   Range unrelated = range_add(linear_range(b), range_mul(linear_range(a), exactly(-1)));
@@ -453,26 +454,26 @@ bool linear_equal(const Linear *a, const Linear *b, Apart apart) {
 
 // How far a multiple of a loop's counter, or of its quotient, goes in so many iterations; or
 // UNBOUNDED.
-static int64_t advance(const Linear *x, int depth, int64_t trips) {
+static int64_t advance(const Linear *x, int depth, int64_t iterations) {
   if (x->unknown || x->count != 1 || linear_range(x).min < 0) return UNBOUNDED;
   const Symbol *symbol = x->terms[0].symbol;
   int64_t moved = UNBOUNDED;
   if (symbol->kind == SYMBOL_COUNTER && symbol->depth == depth &&
       symbol->step.min == symbol->step.max) {
-    moved = bound_mul(symbol->step.min, trips);
+    moved = bound_mul(symbol->step.min, iterations);
   } else if (symbol->kind == SYMBOL_QUOTIENT) {
-    moved = advance(symbol->operand, depth, trips);
+    moved = advance(symbol->operand, depth, iterations);
     moved = is_bounded(moved) && moved % symbol->divisor == 0 ? moved / symbol->divisor : UNBOUNDED;
   }
   return is_bounded(moved) && x->terms[0].factor > 0 ? bound_mul(moved, x->terms[0].factor)
                                                      : UNBOUNDED;
 }
 
-bool linear_comes_round(const Linear *x, int depth, int64_t trips) {
+bool linear_comes_round(const Linear *x, int depth, int64_t iterations) {
   for (int i = 0; i < x->count; i++) {
     const Symbol *symbol = x->terms[i].symbol;
     if (symbol->kind != SYMBOL_REMAINDER) return false;
-    int64_t moved = advance(symbol->operand, depth, trips);
+    int64_t moved = advance(symbol->operand, depth, iterations);
     if (!is_bounded(moved) || moved % symbol->divisor) return false;
   }
   return !x->unknown;

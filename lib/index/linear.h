@@ -44,14 +44,14 @@ bool linear_ratio(const Linear *a, const Linear *b, int64_t *out); // whether a 
 int64_t linear_period(const Linear *x, int depth);
 
 // Whether it depends only on the iteration of the loop at `depth`, in a way that comes round after
-// `trips`: one run of that loop then carries on where another left off.
-bool linear_comes_round(const Linear *x, int depth, int64_t trips);
+// `iterations`: one run of that loop then carries on where another left off.
+bool linear_comes_round(const Linear *x, int depth, int64_t iterations);
 
-// When two expressions are evaluated: the second comes `trips` later in the loop around both whose
-// body is `depth` regions deep. Zeroed, both are evaluated in one run of a block.
+// When two expressions are evaluated: the second comes `iterations` later in the loop around both
+// whose body is `depth` regions deep. Zeroed, both are evaluated in one run of a block.
 typedef struct {
   int depth;
-  Range trips;
+  Range iterations;
 } Apart;
 int region_depth(Op op); // of the block that holds it
 
@@ -59,6 +59,6 @@ int region_depth(Op op); // of the block that holds it
 bool linear_disjoint(const Linear *a, int64_t a_size, const Linear *b, int64_t b_size, Apart apart);
 bool linear_equal(const Linear *a, const Linear *b, Apart apart); // proved so
 
-Range loop_trips(Linears *linears, Op loop); // of an scf.for
+Range loop_iterations(Linears *linears, Op loop); // of an scf.for
 
 #endif

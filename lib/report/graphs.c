@@ -1,6 +1,7 @@
 // Draws each function of each level with Graphviz.
 #include "emit/graph.h"
 #include "exec/exec.h"
+#include "ops/block.h"
 #include "ptoc/compiler.h"
 #include "report/parts.h"
 #include "support/system.h"
@@ -59,8 +60,7 @@ cJSON *draw_levels(Arena *arena, Context context, const char *program, const cha
     FOR_OPS(op, mlirModuleGetBody(module))
       if (is_host_function(op)) add_graph(&drawing, levels[i].name, op);
     FOR_OPS(op, mlirModuleGetBody(module))
-      if (levels[i].with_kernels && op_is(op, "pto_block.kernel"))
-        add_graph(&drawing, levels[i].name, op);
+      if (levels[i].with_kernels && is_block_kernel(op)) add_graph(&drawing, levels[i].name, op);
     mlirModuleDestroy(module);
   }
   Text svg = {.arena = arena};

@@ -18,7 +18,7 @@ static Value whole_tile(Value value) {
   return value;
 }
 
-// A tile that was first touched before a loop must outlast all its trips.
+// A tile that was first touched before a loop must outlast all its iterations.
 static void extend(Tenancy *tenancy, const Step *step, Range bytes) {
   tenancy->bytes = (Range){MIN(tenancy->bytes.min, bytes.min), MAX(tenancy->bytes.max, bytes.max)};
   tenancy->last = MAX(tenancy->last, step->index);

@@ -54,7 +54,8 @@ bool scope_count_task(Run *run, const TaskLabel *label, PtoError *error) {
   if (++run->scopes[run->depth].tasks != RING_TASKS + 1 || !run->keeps_limits) return true;
   pto_fail(error,
            "simpler lets a scope hold only %d tasks, and this is one more. A loop that carries a "
-           "tensor from trip to trip cannot give each trip a scope: update one tensor in place",
+           "tensor from iteration to iteration cannot give each iteration a scope: update one "
+           "tensor in place",
            RING_TASKS);
   OBSERVER_TELL(run->scheduler.observer, excess, label, error->message);
   return run->scheduler.observer->excess;

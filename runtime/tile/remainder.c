@@ -18,7 +18,7 @@ static int32_t whole(float value) {
   return (int32_t)pto_bits_from_real(PTO_I32, value, (PtoCast){PTO_ROUND_TRUNC, true});
 }
 
-// A tile makes the trip to f32 and back; a scalar does not.
+// A tile makes the iteration to f32 and back; a scalar does not.
 static void integer_remainders(const PtoStep *step, const PtoView *dst, const PtoView *a,
                                const PtoView *b) {
   bool spoils_b = step->traits & PTO_SPOILS_SRC1;

@@ -101,11 +101,11 @@ def test_a_manual_scope_is_checked_by_what_it_touches():
 
 @pl.jit
 def count_in_place(one: pl.Tensor, out: pl.InOut[pl.Tensor]):
-    trip = 0
-    while trip < 17000:
+    iteration = 0
+    while iteration < 17000:
         with pl.at(level=pl.Level.CORE_GROUP):
             out[:, :] = pl.add(out, one)
-        trip = trip + 1
+        iteration = iteration + 1
 
 
 @pl.jit

@@ -313,8 +313,8 @@ class Program:
 
         def model(state):
             values = [state[x.name] for x in initial]
-            for trip in range(0, state[stop], 4):
-                state[index] = trip
+            for iteration in range(0, state[stop], 4):
+                state[index] = iteration
                 state.update(zip((x.name for x in carried), values, strict=True))
                 values = run(state)
             state.update(zip((x.name for x in results), values, strict=True))

@@ -9,7 +9,7 @@
 // CPU: pto.target_arch = "cpu"
 // UNKNOWN: error: unknown target 'gpu'; use a2a3, a5 or cpu
 
-// The source's names survive the trip.
+// The source's names survive the iteration.
 // CHECK: @double(%x: f32)
 // CHECK-NEXT: %twice = arith.addf %x, %x
 func.func @double(%x: f32) -> f32 {

@@ -324,7 +324,7 @@ class Writer(Expressions):
         self.nested(f"for {index} in pypto.loop({bounds}):", index)
 
     def blocks(self):
-        """Each trip makes a block of rows. They are independent, or only nearly so."""
+        """Each iteration makes a block of rows. They are independent, or only nearly so."""
         index, step = f"i{self.level}", self.pick([16, 24, 33])
 
         def at():

@@ -36,28 +36,28 @@ def test_loop_bounds_and_ends(target):
     for bounds in [(0, 0, 1), (5, 2, 1), (0, 1, 1), (0, 9, 3), (2, 10, 3), (1, 4, 7)]:
         out, expected = blank((10, 1), i32), blank((10, 1), i32)
         run(kernel, *map(length, bounds), out)
-        trips = range(*bounds)
-        for i in trips:
-            expected[i] = 10 * (i == trips[0]) + (i == trips[-1])
+        iterations = range(*bounds)
+        for i in iterations:
+            expected[i] = 10 * (i == iterations[0]) + (i == iterations[-1])
         assert_equal(out, expected, f"{bounds}")
 
 
-def test_carried_tensors_swap_on_odd_trips(target):
+def test_carried_tensors_swap_on_odd_iterations(target):
     @pypto.jit
-    def kernel(x: Static, y: Static, trips: Vector, second: Static, first: Static):
+    def kernel(x: Static, y: Static, iterations: Vector, second: Static, first: Static):
         a, b = x, y
-        for i in pypto.loop(trips.shape[0]):
+        for i in pypto.loop(iterations.shape[0]):
             if i % 2 == 1:
                 a, b = b, a
             a = a * 2 + x
         first[:], second[:] = a, b + x
 
     x, y = random((20, 33)), random((20, 33), seed=1)
-    for trips in range(5):
+    for iterations in range(5):
         first, second = blank(x.shape), blank(x.shape)
-        run(kernel, x, y, length(trips), second, first)
+        run(kernel, x, y, length(iterations), second, first)
         a, b = x, y
-        for i in range(trips):
+        for i in range(iterations):
             a, b = (b, a) if i % 2 else (a, b)
             a = a * 2 + x
         assert_close(first, a)
@@ -295,7 +295,7 @@ def test_a_fault_at_run_time_shows_its_line(target, fault, message):
     run(faulty, x, length(99), out)  # and the program can run again
 
 
-def test_a_loop_of_one_trip_is_only_a_scope():
+def test_a_loop_of_one_iteration_is_only_a_scope():
     @pypto.jit
     def kernel(x: Static, out: Static):
         for i in pypto.loop(1):

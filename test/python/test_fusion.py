@@ -1,4 +1,4 @@
-"""What the `cpu` target fuses: chains of vector ops, and loops whose trips are independent."""
+"""What the `cpu` target fuses: chains of vector ops, and loops whose iterations are independent."""
 
 import numpy as np
 import pytest
@@ -92,7 +92,7 @@ def attention(
             out[head, row : row + 16] = mixed / total
 
 
-# With few trips the loop stays on the host.
+# With few iterations the loop stays on the host.
 @pytest.mark.parametrize("tokens", [0, 5, 16, 17, 131])
 def test_attention_is_one_task(tokens):
     q, k, out = random((2, tokens, 24)), random((2, tokens, 24), seed=1), blank((2, tokens, 24))
@@ -102,7 +102,7 @@ def test_attention_is_one_task(tokens):
     assert_close(out, softmax(scores) @ wide(k), 20)
 
 
-def test_trips_that_read_each_other_keep_their_order():
+def test_iterations_that_read_each_other_keep_their_order():
     @pypto.jit
     def running_sum(x: Rows):
         for row in pypto.loop(1, x.shape[0]):
@@ -114,7 +114,7 @@ def test_trips_that_read_each_other_keep_their_order():
     assert_equal(x, expected)
 
 
-def test_a_trip_reads_its_indices_and_checks_them():
+def test_an_iteration_reads_its_indices_and_checks_them():
     @pypto.jit
     def pick(table: Rows, indices: Vector, out: Matrix):
         for row in pypto.loop(indices.shape[0]):
@@ -144,18 +144,18 @@ def test_a_branch_may_swap_what_its_loop_carries():
     @pypto.jit
     def pair(x: Static, out: Static):
         a, b = x + 0, x + 1
-        for trip in pypto.loop(7):
+        for iteration in pypto.loop(7):
             before = a
-            if trip % 3 == 0:
+            if iteration % 3 == 0:
                 a, b = b, a + b
-            elif trip % 3 == 1:
+            elif iteration % 3 == 1:
                 a = a * 2
             out[:] = before + a - b
 
     x, out = random((9, 70), i32), blank((9, 70), i32)
     a, b = x, x + 1
-    for trip in range(7):
+    for iteration in range(7):
         before = a
-        a, b = [(b, a + b), (a * 2, b), (a, b)][trip % 3]
+        a, b = [(b, a + b), (a * 2, b), (a, b)][iteration % 3]
     run(pair, x, out)
     assert_equal(out, before + a - b)

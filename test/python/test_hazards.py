@@ -59,19 +59,19 @@ def test_a_tail_whose_length_is_data(target):
         assert_close(columns, wide(x[:count]).sum(0), 4)
 
 
-def test_a_value_is_used_in_a_loop_of_few_trips_and_after_it(target):
+def test_a_value_is_used_in_a_loop_of_few_iterations_and_after_it(target):
     @pypto.jit
-    def kernel(x: Static, trips: Static, out: Static):
+    def kernel(x: Static, iterations: Static, out: Static):
         y = total = pypto.exp(x)
-        for _ in pypto.loop((trips + 1)[0]):  # the host waits for this sum
+        for _ in pypto.loop((iterations + 1)[0]):  # the host waits for this sum
             total = total + y
         out[:] = total * y
 
     x = random((16, 64))
-    for trips in range(4):
+    for iterations in range(4):
         out = blank(x.shape)
-        run(kernel, x, np.array([trips - 1], i32), out)
-        assert_close(out, np.exp(2 * wide(x)) * (trips + 1), 4)
+        run(kernel, x, np.array([iterations - 1], i32), out)
+        assert_close(out, np.exp(2 * wide(x)) * (iterations + 1), 4)
 
 
 def test_rows_written_in_turn_are_read_whole_and_then_overwritten(target):

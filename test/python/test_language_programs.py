@@ -270,17 +270,17 @@ def test_writes_follow_earlier_readers_in_the_order_that_simpler_infers(monkeypa
         x[0] = 5
 
     @pl.jit
-    def by_the_next_trip(x: pl.InOut[pl.Tensor], out: pl.Out[pl.Tensor]):
-        trip = 0
-        while trip < 2:
+    def by_the_next_iteration(x: pl.InOut[pl.Tensor], out: pl.Out[pl.Tensor]):
+        iteration = 0
+        while iteration < 2:
             with pl.at(level=CORE):
-                x[0] = trip
+                x[0] = iteration
             with pl.at(level=CORE):
-                out[trip] = x[0]
-            trip += 1
+                out[iteration] = x[0]
+            iteration += 1
 
     monkeypatch.setenv("PTO_STRICT", "1")
-    for program, wanted in [(by_the_host, [7, 7]), (by_the_next_trip, [0, 1])]:
+    for program, wanted in [(by_the_host, [7, 7]), (by_the_next_iteration, [0, 1])]:
         out = blank(2, dtype=np.int32)
         program(np.array([7, 7], np.int32), out)
         assert out.tolist() == wanted
@@ -289,10 +289,10 @@ def test_writes_follow_earlier_readers_in_the_order_that_simpler_infers(monkeypa
 @every_target
 def test_the_vector_cores_keep_program_order_with_each_other(platform):
     @pl.jit
-    def count_and_flip(trips: pl.InOut[pl.Tensor], x: pl.InOut[pl.Tensor]):
+    def count_and_flip(iterations: pl.InOut[pl.Tensor], x: pl.InOut[pl.Tensor]):
         with pl.at(level=CORE):
-            trips[0] = 2
-            for _ in pl.range(trips[0]):  # which every core must follow, for its signals
+            iterations[0] = 2
+            for _ in pl.range(iterations[0]):  # which every core must follow, for its signals
                 x[:] = pl.matmul(x, x) + 1
             turned = pl.transpose(x + 0, 0, 1)
             for lane in pl.split_aiv(2, mode=pl.SplitMode.UP_DOWN):

@@ -170,7 +170,7 @@ def under_a_view(x, y):
     y[2:4] = old
 
 
-def under_the_next_trip(x, y):
+def under_the_next_iteration(x, y):
     first = y[1]
     for i in pypto.loop(x.shape[0]):
         y[i] = first * 2  # here
@@ -218,7 +218,7 @@ REFUSED = {
     rebound_in_one_arm: "only rebinds the name 'y'",
     to_a_copy: "writes to a copy that nothing reads",
     under_a_view: "overwrites the view from line",
-    under_the_next_trip: "overwrites the view from line",
+    under_the_next_iteration: "overwrites the view from line",
     past_the_stop: "cannot assign 3 elements on axis 0 to a slice of 2",
     short_of_the_stop: "cannot assign 2 elements on axis 0 to a slice of 3",
     one_row_without_a_stop: "NumPy would repeat this value 3 times",

@@ -1,6 +1,6 @@
 // RUN: %check-values
 
-// Two carried tensors change places on odd trips, and the last block overhangs.
+// Two carried tensors change places on odd iterations, and the last block overhangs.
 // ARG x = np.arange(19 * 5, dtype=np.int32).reshape(19, 5)
 // ARG gain = 3
 // ARG out = np.full((4, 7), -1, np.int32)

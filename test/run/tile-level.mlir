@@ -1,6 +1,6 @@
 // RUN: %check-values
 
-// A program written at the tile level, in which two carried tiles change places on every trip.
+// A program written at the tile level, in which two carried tiles change places on every iteration.
 // ARG x = normal(21, 24)
 // ARG out = filled(7, 21, 24)
 // WANT 1 = x * 8

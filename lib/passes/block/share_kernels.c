@@ -31,7 +31,7 @@ bool share_kernels(Pass *pass) {
   Builder *b = pass->builder;
   Map by_hash = {0}, renamed = {0};
   FOR_OPS(kernel, op_body(pass->module, 0)) {
-    if (!op_is(kernel, "pto_block.kernel")) continue;
+    if (!is_block_kernel(kernel)) continue;
     const void *hash = structural_hash(kernel);
     const Kept *twin = map_get(&by_hash, hash);
     while (twin && !isomorphic(twin->kernel, kernel)) twin = twin->next;

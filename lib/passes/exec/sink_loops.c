@@ -1,21 +1,21 @@
-// Makes one task of a host loop whose trips are independent. Each trip is a point of its grid, and
-// calls the body's kernels in turn, so that its temporaries never leave one core's cache. The loop
-// stays too, for runs with too few trips to go round the threads.
+// Makes one task of a host loop whose iterations are independent. Each iteration is a point of its
+// grid, and calls the body's kernels in turn, so that its temporaries never leave one core's cache.
+// The loop stays too, for runs with too few iterations to go round the threads.
 #include "analysis/effects.h"
 #include "common/checks.h"
 #include "exec/exec.h"
 #include "index/index.h"
 #include "ir/names.h"
 #include "passes/block/outline.h"
-#include "passes/exec/trips.h"
+#include "passes/exec/iterations.h"
 #include "passes/passes.h"
 #include "passes/tile/temporaries.h"
 #include "tile/tile.h"
 
 enum {
   MAX_NEST = 3,
-  MAX_TRIPS = 1 << 18,  // of each loop, so that counting the points cannot overflow
-  TRIPS_PER_THREAD = 2, // with fewer, threads would often idle while the last trips run
+  MAX_ITERATIONS = 1 << 18,  // of each loop, so that counting the points cannot overflow
+  ITERATIONS_PER_THREAD = 2, // with fewer, threads would often idle while the last iterations run
 };
 
 // Loops of which each holds the next, and only scalar work besides.
@@ -46,11 +46,11 @@ static bool may_sink(Arena *arena, Op loop) {
     if (!may_be_in_kernel(op)) return false;
     calls |= is_block_call(op);
   }
-  return calls && fits_one_task(arena, loop, MAX_NEST) && trips_are_independent(arena, loop) &&
+  return calls && fits_one_task(arena, loop, MAX_NEST) && iterations_are_independent(arena, loop) &&
          place_temporaries(arena, loop).bytes <= CALLER_WORKSPACE;
 }
 
-// The loop that is all the work of the nest's last, if it has the same bounds on every trip.
+// The loop that is all the work of the nest's last, if it has the same bounds on every iteration.
 static Op next_in_nest(Arena *arena, const Nest *nest) {
   Op inner = {0};
   FOR_OPS(op, op_body(nest->at[nest->len - 1], 0)) {
@@ -58,19 +58,20 @@ static Op next_in_nest(Arena *arena, const Nest *nest) {
     if (inner.ptr || !is_scf_for(op)) return (Op){0};
     inner = op;
   }
-  if (!inner.ptr || !trips_are_independent(arena, inner)) return (Op){0};
+  if (!inner.ptr || !iterations_are_independent(arena, inner)) return (Op){0};
   for (int i = 0; i < 3; i++)
     if (value_is_inside(op_operand(inner, i), nest->at[0])) return (Op){0};
   return inner;
 }
 
-// Puts one trip of a loop in its place. Gives the loop that was directly inside, if there was one.
-static Op keep_one_trip(Builder *b, Op loop, Value trip) {
+// Puts one iteration of a loop in its place. Gives the loop that was directly inside, if there was
+// one.
+static Op keep_one_iteration(Builder *b, Op loop, Value iteration) {
   Op inner = {0};
   FOR_OPS(op, op_body(loop, 0))
     if (is_scf_for(op)) inner = op;
   build_before(b, loop);
-  Value index = index_add(b, op_operand(loop, 0), index_mul(b, trip, op_operand(loop, 2)));
+  Value index = index_add(b, scf_for_lowerBound(loop), index_mul(b, iteration, scf_for_step(loop)));
   value_set_name(index, value_name(for_index(loop)));
   replace_uses(b, for_index(loop), index);
   erase_op(b, block_terminator(op_body(loop, 0)));
@@ -83,22 +84,23 @@ static Op keep_one_trip(Builder *b, Op loop, Value trip) {
 static Op build_choice(Builder *b, const Nest *nest) {
   Op outer = nest->at[0];
   build_before(b, outer);
-  Value trips[MAX_NEST], zero = index_const(b, 0), points = index_const(b, 1);
+  Value iterations[MAX_NEST], zero = index_const(b, 0), points = index_const(b, 1);
   for (size_t i = 0; i < nest->len; i++) {
-    Value span = index_sub(b, op_operand(nest->at[i], 1), op_operand(nest->at[i], 0));
-    trips[i] = index_ceil_div(b, index_max(b, span, zero), op_operand(nest->at[i], 2));
-    points = index_mul(b, points, trips[i]);
+    Value span = index_sub(b, scf_for_upperBound(nest->at[i]), scf_for_lowerBound(nest->at[i]));
+    iterations[i] = index_ceil_div(b, index_max(b, span, zero), scf_for_step(nest->at[i]));
+    points = index_mul(b, points, iterations[i]);
   }
-  if (proven_at_most(points, TRIPS_PER_THREAD - 1)) return (Op){0};
+  if (proven_at_most(points, ITERATIONS_PER_THREAD - 1)) return (Op){0};
   Value threads = BUILD_VALUE(b, EXEC_THREADS, index_type(b), .operands = NO_VALUES);
-  Value worth = index_is_le(b, index_mul(b, threads, index_const(b, TRIPS_PER_THREAD)), points);
+  Value worth =
+      index_is_le(b, index_mul(b, threads, index_const(b, ITERATIONS_PER_THREAD)), points);
   for (size_t i = 0; i < nest->len; i++)
-    worth = index_both(b, worth, index_is_le(b, trips[i], index_const(b, MAX_TRIPS)));
+    worth = index_both(b, worth, index_is_le(b, iterations[i], index_const(b, MAX_ITERATIONS)));
 
   Op choice = build_if(b, worth, (Types){0}, true);
-  Op grid = build_grid(b, values_at(trips, (int)nest->len), (int64_t[MAX_NEST]){1, 1, 1});
+  Op grid = build_grid(b, values_at(iterations, (int)nest->len), (int64_t[MAX_NEST]){1, 1, 1});
   Op loop = mlirRewriterBaseClone(b->rewriter, outer);
-  for (int i = 0; i < (int)nest->len; i++) loop = keep_one_trip(b, loop, grid_offset(grid, i));
+  for (int i = 0; i < (int)nest->len; i++) loop = keep_one_iteration(b, loop, grid_offset(grid, i));
   build_after(b, grid);
   build_yield(b, NO_VALUES);
   build_yield(b, NO_VALUES);

@@ -97,9 +97,9 @@ static bool copy_rectangle_by_adding(Rewrite *r, Op op) {
   Value large = instr_value(&in, extracts ? "src" : "dst"), col = instr_value(&in, "indexCol");
   TileBuf type = type_of(small);
   int bytes = elem_bytes(type.elem);
-  bool trips = (type.valid_rows == DYNAMIC && value_is(row, 0)) ||
-               (type.valid_cols == DYNAMIC && value_is(col, 0));
-  if (!trips || type.space != PTO_VEC || type_of(large).space != PTO_VEC || bytes == 1 ||
+  bool iterations = (type.valid_rows == DYNAMIC && value_is(row, 0)) ||
+                    (type.valid_cols == DYNAMIC && value_is(col, 0));
+  if (!iterations || type.space != PTO_VEC || type_of(large).space != PTO_VEC || bytes == 1 ||
       constant_or_dynamic(row) == DYNAMIC || constant_or_dynamic(col) == DYNAMIC ||
       !has_known_extents(small))
     return false;

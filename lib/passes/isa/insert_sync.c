@@ -22,11 +22,11 @@ static int first_event(const Flag *flag) { return flag->reserved + flag->event; 
 
 static void build_flag(Inserter *inserter, const Body *body, const Flag *flag, bool is_set) {
   Builder *b = inserter->b;
-  if (flag->trips <= 1) {
+  if (flag->iterations <= 1) {
     (is_set ? build_set_flag : build_wait_flag)(b, flag->from, flag->to, first_event(flag));
     return;
   }
-  Value turn = loop_turn(b, &inserter->turns, body->owner->op, flag->trips, index_type(b));
+  Value turn = loop_turn(b, &inserter->turns, body->owner->op, flag->iterations, index_type(b));
   Value event = build_binary(b, ARITH_ADDI, turn, build_int(b, index_type(b), first_event(flag)));
   BUILD(b, is_set ? "pto.set_flag_dyn" : "pto.wait_flag_dyn", .operands = VALUES(event),
         .attrs = ATTRS({"src_pipe", enum_get(b->context, ENUM_PIPE, flag->from)},
@@ -36,7 +36,7 @@ static void build_flag(Inserter *inserter, const Body *body, const Flag *flag, b
 static void surround_loop(Inserter *inserter, const Step *loop, const Flag *flag) {
   Builder *b = inserter->b;
   Extent *extent = &inserter->extents[loop->index];
-  for (int event = first_event(flag); event < first_event(flag) + flag->trips; event++) {
+  for (int event = first_event(flag); event < first_event(flag) + flag->iterations; event++) {
     build_before(b, loop->op);
     Op set = build_set_flag(b, flag->from, flag->to, event);
     if (SAME(extent->first, loop->op)) extent->first = set;
@@ -68,7 +68,8 @@ static void insert_in_body(const Body *body, const Gap *gaps, void *data) {
       if (gaps[i].barriers & 1U << pipe) build_barrier(b, pipe);
 
     for (const Flag *flag = gaps[i].waits; flag; flag = flag->next_wait)
-      if (flag->trips) surround_loop(inserter, flag->around ? flag->around : body->owner, flag);
+      if (flag->iterations)
+        surround_loop(inserter, flag->around ? flag->around : body->owner, flag);
   }
 }
 

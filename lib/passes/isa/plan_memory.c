@@ -25,7 +25,7 @@ typedef struct {
   size_t packed;        // its item among those packed, which tiles that work in place share
   bool is_outer;        // its loop holds another that makes tiles in its space
   bool is_margin;       // only read, so no part of the footprint
-  int slots;            // that it takes in turn, trip by trip; 0 or 1 if it stays
+  int slots;            // that it takes in turn, iteration by iteration; 0 or 1 if it stays
 } Tenant;
 
 typedef struct {
@@ -251,7 +251,7 @@ static int slots_for(const Tenant *tenant, Policy policy) {
   if (!should_rotate(tenant, policy)) return 1;
   const Lifetime *tile = tenant->tile;
   bool is_far = tile->pipes & (1U << PIPE_MTE2 | 1U << PIPE_MTE3);
-  return policy.third_slot && is_far && tile->loop->trips.max > 2 ? 3 : 2;
+  return policy.third_slot && is_far && tile->loop->iterations.max > 2 ? 3 : 2;
 }
 
 static bool works_in_place(const Lifetime *tile, Policy policy) {
@@ -434,7 +434,8 @@ static bool check_escapes(const Planner *p) {
       plans |= tenant->tile != NULL;
       if (tenant->tile && tenant->tile->stale_read)
         br_warning(op_loc(tenant->tile->stale_read->op),
-                   "this reads a tile from the previous trip, which this trip has already written: "
+                   "this reads a tile from the previous iteration, which this iteration has "
+                   "already written: "
                    "an alloc_tile in a loop is the same buffer every time");
     }
   FOR_EACH(step, p->flow->steps)

@@ -89,13 +89,14 @@ static void print_places(Text *text, const Flow *flow) {
   }
 }
 
-static void print_hazard(Text *text, const Step *later, const Step *earlier, int64_t trips) {
+static void print_hazard(Text *text, const Step *later, const Step *earlier, int64_t iterations) {
   text_printf(text, "\n  ");
   print_step(text, later);
   text_printf(text, " on %s follows ", pipe_name(later->pipe));
   print_step(text, earlier);
   text_printf(text, " on %s", pipe_name(earlier->pipe));
-  if (trips) text_printf(text, ", %" PRId64 " trip%s back", trips, trips > 1 ? "s" : "");
+  if (iterations)
+    text_printf(text, ", %" PRId64 " iteration%s back", iterations, iterations > 1 ? "s" : "");
 }
 
 static void print_carried_hazards(Text *text, const Flow *flow, History *history,
@@ -106,12 +107,12 @@ static void print_carried_hazards(Text *text, const Flow *flow, History *history
   FOR_INSTRUCTIONS(step, flow, loop->index, loop->last)
     FOR_PIPES(pipe) {
       const Step *earlier = NULL;
-      int64_t trips = 0;
-      while (!earlier && trips++ < period) {
-        HazardQuery query = {*step, pipe, .apart = trips_apart(loop, trips, period)};
+      int64_t iterations = 0;
+      while (!earlier && iterations++ < period) {
+        HazardQuery query = {*step, pipe, .apart = iterations_apart(loop, iterations, period)};
         earlier = latest_hazard(history, query);
       }
-      if (earlier) print_hazard(text, *step, earlier, trips);
+      if (earlier) print_hazard(text, *step, earlier, iterations);
     }
 }
 

@@ -10,12 +10,14 @@
 enum {
   EVERY_PIPE = BIT(PIPE_COUNT) - 1,
   MOST_EVENTS = 8,
-  MOST_TRIPS = 4, // that a flag spans; slots that come round less often are treated as if sooner
+  MOST_ITERATIONS =
+      4, // that a flag spans; slots that come round less often are treated as if sooner
   NEVER = -1,
 };
 
-// A time counts gaps from the start of a body, and runs on through the trips of a loop. For each
-// pipe, a clock holds the latest time before which all of that pipe's work is known to be done.
+// A time counts gaps from the start of a body, and runs on through the iterations of a loop. For
+// each pipe, a clock holds the latest time before which all of that pipe's work is known to be
+// done.
 typedef struct {
   int of[PIPE_COUNT];
 } Clock;
@@ -65,7 +67,9 @@ typedef struct {
   Flag *last_carried[PIPE_COUNT][PIPE_COUNT];
 } Run;
 
-static int time_of(const Run *run, int trip, int gap) { return trip * (run->count + 1) + gap; }
+static int time_of(const Run *run, int iteration, int gap) {
+  return iteration * (run->count + 1) + gap;
+}
 
 // `clock` learns of a signal that pipe `from` gave at `time`, when the clocks were `then`.
 static void learn(Clock *clock, const Clocks *then, Pipe from, int time) {
@@ -87,13 +91,13 @@ static void join(Clocks *now, const uint8_t joins[PIPE_COUNT], int time) {
     if (joins[p]) now->at[p] = clock_after(&before, p, joins[p], time);
 }
 
-static void receive(Run *run, const Flag *flag, int trip) {
+static void receive(Run *run, const Flag *flag, int iteration) {
   Clock *clock = &run->now.at[flag->to];
-  if (trip < flag->trips) { // set before the loop, or in its previous run
+  if (iteration < flag->iterations) { // set before the loop, or in its previous run
     if (!flag->around) clock->of[flag->from] = MAX(clock->of[flag->from], 0);
     return;
   }
-  int time = time_of(run, trip - flag->trips, flag->set);
+  int time = time_of(run, iteration - flag->iterations, flag->set);
   learn(clock, &run->past[time], flag->from, time);
 }
 
@@ -103,18 +107,18 @@ static void pass_barriers(Run *run, unsigned barriers, int time) {
   if (barriers) join(&run->now, joins, time);
 }
 
-static void pass_gap(Run *run, int trip, int gap) {
-  int time = time_of(run, trip, gap);
+static void pass_gap(Run *run, int iteration, int gap) {
+  int time = time_of(run, iteration, gap);
   run->past[time] = run->now;
   for (const Flag *flag = run->gaps[gap].waits; flag; flag = flag->next_wait)
-    receive(run, flag, trip);
+    receive(run, flag, iteration);
   pass_barriers(run, run->gaps[gap].barriers, time);
 }
 
-static void pass_step(Run *run, int trip, int slot) {
+static void pass_step(Run *run, int iteration, int slot) {
   const Step *step = run->body->steps.at[slot];
   if (step->kind != STEP_INSTR)
-    join(&run->now, run->planner->summaries[step->index].joins, time_of(run, trip, slot));
+    join(&run->now, run->planner->summaries[step->index].joins, time_of(run, iteration, slot));
 }
 
 static void restart(Run *run) {
@@ -122,7 +126,7 @@ static void restart(Run *run) {
     FOR_PIPES(p) run->now.at[q].of[p] = NEVER;
 }
 
-// Whether a pipe with this clock has waited for an instruction of the first trip.
+// Whether a pipe with this clock has waited for an instruction of the first iteration.
 static bool has_waited(const Planner *planner, Pipe pipe, const Clock *clock, const Step *step) {
   Order order = planner->orders[step->index];
   if (order.before & BIT(pipe)) return true;
@@ -153,7 +157,7 @@ static bool is_ordered(const Step *earlier, const void *data) {
          loops_order(waiter, earlier);
 }
 
-// Pipe `to` must wait for what `from` does before a gap of the first trip.
+// Pipe `to` must wait for what `from` does before a gap of the first iteration.
 typedef struct {
   Pipe from, to;
   int gap; // 0: there is no need
@@ -165,7 +169,7 @@ static bool is_more_pressing(Need a, Need b) {
   return !b.gap || (a_crosses != b_crosses ? a_crosses : a.gap > b.gap);
 }
 
-static Need next_need(const Run *run, int trip, int slot, Apart apart) {
+static Need next_need(const Run *run, int iteration, int slot, Apart apart) {
   const Planner *planner = run->planner;
   const Step *step = run->body->steps.at[slot];
   Need need = {0};
@@ -173,7 +177,7 @@ static Need next_need(const Run *run, int trip, int slot, Apart apart) {
     Pipe to = (*each)->pipe;
     unsigned after = planner->orders[(*each)->index].after;
     Waiter waiter = {planner, run->body, *each,
-                     clock_after(&run->now, to, after, time_of(run, trip, slot))};
+                     clock_after(&run->now, to, after, time_of(run, iteration, slot))};
     FOR_PIPES(from) {
       int known = MAX(waiter.clock.of[from], 0);
       if (known >= run->count || (from == to && pipe_runs_in_order(planner->target, to))) continue;
@@ -210,8 +214,8 @@ static Flag *add_flag(Run *run, Flag wanted) {
   for (link = &run->gaps[flag->wait].waits; *link;) link = &(*link)->next_wait;
   *link = flag;
   Use *uses = &run->uses[flag->from][flag->to][flag->event];
-  if (!flag->trips) use_event(uses, flag->set, flag->wait);
-  for (int i = 0; i < flag->trips; i++) use_event(&uses[i], 0, run->count);
+  if (!flag->iterations) use_event(uses, flag->set, flag->wait);
+  for (int i = 0; i < flag->iterations; i++) use_event(&uses[i], 0, run->count);
   return flag;
 }
 
@@ -226,8 +230,8 @@ static const Flag *add_forward_flag(Run *run, Need need, int wait) {
   return add_flag(run, (Flag){need.from, need.to, set, wait, .event = event});
 }
 
-// Waits for all of the previous trip, as late as a free event allows. Event 0 is never carried
-// from trip to trip, so that one is always free in the first gap.
+// Waits for all of the previous iteration, as late as a free event allows. Event 0 is never carried
+// from iteration to iteration, so that one is always free in the first gap.
 static const Flag *add_opening_flag(Run *run, Need need, int wait) {
   const Use *uses = run->uses[need.from][need.to];
   int event = 0;
@@ -238,9 +242,10 @@ static const Flag *add_opening_flag(Run *run, Need need, int wait) {
 }
 
 // Lets the last flag that is carried as far between these pipes serve one need more.
-static const Flag *extend_carried_flag(Run *run, Need need, int wait, int trips) {
+static const Flag *extend_carried_flag(Run *run, Need need, int wait, int iterations) {
   Flag *flag = run->last_carried[need.from][need.to];
-  if (!flag || flag->trips != trips || flag->wait > wait || flag->set >= need.gap) return NULL;
+  if (!flag || flag->iterations != iterations || flag->wait > wait || flag->set >= need.gap)
+    return NULL;
   Flag **link = &run->gaps[flag->set].sets;
   while (*link != flag) link = &(*link)->next_set;
   *link = flag->next_set;
@@ -249,17 +254,17 @@ static const Flag *extend_carried_flag(Run *run, Need need, int wait, int trips)
   return run->gaps[flag->set].sets = flag;
 }
 
-// Short of events, flags are joined, and then carried for fewer trips than they might be.
-static const Flag *add_carried_flag(Run *run, Need need, int wait, int trips) {
+// Short of events, flags are joined, and then carried for fewer iterations than they might be.
+static const Flag *add_carried_flag(Run *run, Need need, int wait, int iterations) {
   const Use *uses = run->uses[need.from][need.to];
   for (int free = 0, i = event_count(run, need.from, need.to) - 1; i > 0; i--) {
     free = uses[i].last == NEVER ? free + 1 : 0;
-    if (free < trips) continue;
-    Flag flag = {need.from, need.to, need.gap, MIN(wait, need.gap - 1), trips, .event = i};
+    if (free < iterations) continue;
+    Flag flag = {need.from, need.to, need.gap, MIN(wait, need.gap - 1), iterations, .event = i};
     return run->last_carried[need.from][need.to] = add_flag(run, flag);
   }
-  const Flag *extended = extend_carried_flag(run, need, wait, trips);
-  return extended || trips == 1 ? extended : add_carried_flag(run, need, wait, trips - 1);
+  const Flag *extended = extend_carried_flag(run, need, wait, iterations);
+  return extended || iterations == 1 ? extended : add_carried_flag(run, need, wait, iterations - 1);
 }
 
 static bool is_idle(const Run *run, Pipe pipe, int first_gap, int last_gap) {
@@ -270,38 +275,39 @@ static bool is_idle(const Run *run, Pipe pipe, int first_gap, int last_gap) {
   return true;
 }
 
-static void meet(Run *run, Need need, int trip, int slot) {
+static void meet(Run *run, Need need, int iteration, int slot) {
   if (need.from == need.to) {
     run->gaps[slot].barriers |= BIT(need.to);
-    pass_barriers(run, BIT(need.to), time_of(run, trip, slot));
+    pass_barriers(run, BIT(need.to), time_of(run, iteration, slot));
     return;
   }
-  if (!trip) {
-    receive(run, add_forward_flag(run, need, slot), trip);
+  if (!iteration) {
+    receive(run, add_forward_flag(run, need, slot), iteration);
     return;
   }
   // Where either pipe has nothing to do between its end of the flag and the edge of the body, that
   // end moves across the edge at no cost, and the flag need not be carried.
   const Flag *flag = NULL;
-  if (trip == 1 && is_idle(run, need.from, need.gap, run->count)) {
+  if (iteration == 1 && is_idle(run, need.from, need.gap, run->count)) {
     flag = add_opening_flag(run, need, slot);
-  } else if (trip == 1 && is_idle(run, need.to, 0, slot)) {
+  } else if (iteration == 1 && is_idle(run, need.to, 0, slot)) {
     flag = add_forward_flag(run, need, run->count);
-    if (flag) trip--;
+    if (flag) iteration--;
   }
-  if (!flag) flag = add_carried_flag(run, need, slot, trip);
-  receive(run, flag ? flag : add_opening_flag(run, need, slot), trip);
+  if (!flag) flag = add_carried_flag(run, need, slot, iteration);
+  receive(run, flag ? flag : add_opening_flag(run, need, slot), iteration);
 }
 
-// Orders one trip after the first, or the first within itself.
-static void plan_trip(Run *run, int trip, Apart apart) {
+// Orders one iteration after the first, or the first within itself.
+static void plan_iteration(Run *run, int iteration, Apart apart) {
   Planner *planner = run->planner;
   for (int slot = 0; slot < run->count; slot++) {
     const Step *step = run->body->steps.at[slot];
-    pass_gap(run, trip, slot);
-    for (Need need; (need = next_need(run, trip, slot, apart)).gap;) meet(run, need, trip, slot);
-    pass_step(run, trip, slot);
-    if (trip) continue;
+    pass_gap(run, iteration, slot);
+    for (Need need; (need = next_need(run, iteration, slot, apart)).gap;)
+      meet(run, need, iteration, slot);
+    pass_step(run, iteration, slot);
+    if (iteration) continue;
     FOR_INSTRUCTIONS(each, planner->flow, step->index, step->last) {
       planner->orders[(*each)->index].slot = slot;
       history_record(planner->history, *each);
@@ -314,7 +320,7 @@ static void plan_trip(Run *run, int trip, Apart apart) {
             use_event(&run->uses[p][q][i], slot + 1, slot); // between two gaps
       }
   }
-  pass_gap(run, trip, run->count);
+  pass_gap(run, iteration, run->count);
 }
 
 static uint8_t pipes_known(const Clock *clock) {
@@ -339,7 +345,7 @@ static unsigned lent_events(const Run *run, Pipe from, Pipe to) {
   return lent;
 }
 
-// Runs through the finished body once, to see it and its instructions from outside. More trips
+// Runs through the finished body once, to see it and its instructions from outside. More iterations
 // would only order more.
 static Summary summarise(Run *run, bool may_be_skipped) {
   Planner *planner = run->planner;
@@ -360,9 +366,10 @@ static Summary summarise(Run *run, bool may_be_skipped) {
   bool passes_on = is_nested_alone(run->body->owner);
   for (int gap = 0; gap <= run->count; gap++)
     for (const Flag *flag = run->gaps[gap].sets; flag; flag = flag->next_set) {
-      if (flag->around) summary.lent[flag->from][flag->to] |= (BIT(flag->trips) - 1) << flag->event;
-      if (!flag->trips || flag->around) continue;
-      receive(run, flag, flag->trips); // after the loop
+      if (flag->around)
+        summary.lent[flag->from][flag->to] |= (BIT(flag->iterations) - 1) << flag->event;
+      if (!flag->iterations || flag->around) continue;
+      receive(run, flag, flag->iterations); // after the loop
       summary.joins[flag->to] |= BIT(flag->from);
     }
   FOR_PIPES(p) {
@@ -409,7 +416,7 @@ static void add_fences(Run *run) {
 // The outer loop throughout which a loop's runs can be ordered as if they were one, so that its
 // pipes need not drain between them; or NULL.
 static const Step *joining_loop(const Step *loop) {
-  bool is_constant = loop->trips.min == loop->trips.max, repeats = false;
+  bool is_constant = loop->iterations.min == loop->iterations.max, repeats = false;
   for (; is_nested_alone(loop); repeats |= step_repeats(loop)) loop = loop->parent->owner;
   return is_constant && repeats ? loop : NULL;
 }
@@ -417,7 +424,8 @@ static const Step *joining_loop(const Step *loop) {
 static void lend_flags(Run *run, const Step *around) {
   for (int gap = 0; gap <= run->count; gap++)
     for (Flag *flag = run->gaps[gap].sets; flag; flag = flag->next_set)
-      if (flag->trips && run->body->owner->trips.max % flag->trips == 0) flag->around = around;
+      if (flag->iterations && run->body->owner->iterations.max % flag->iterations == 0)
+        flag->around = around;
 }
 
 static void start_uses(Run *run) {
@@ -435,28 +443,29 @@ static Summary plan_body(Planner *planner, const Body *body) {
   FOR_EACH(step, body->steps) plan_step(planner, *step);
   const Step *owner = body->owner;
   bool is_loop = owner && owner->kind == STEP_LOOP;
-  int last_trip = 0;
+  int last_iteration = 0;
   if (is_loop && step_repeats(owner))
-    last_trip =
-        (int)MIN(MIN(hazard_period(planner->flow, owner), MOST_TRIPS), owner->trips.max - 1);
+    last_iteration = (int)MIN(MIN(hazard_period(planner->flow, owner), MOST_ITERATIONS),
+                              owner->iterations.max - 1);
 
   Run run = {.planner = planner, .body = body, .count = (int)body->steps.len};
   run.gaps = ARENA_NEW(&run.arena, Gap, run.count + 1);
-  run.past = ARENA_NEW(&run.arena, Clocks, time_of(&run, last_trip + 1, 0));
+  run.past = ARENA_NEW(&run.arena, Clocks, time_of(&run, last_iteration + 1, 0));
   start_uses(&run);
   add_fences(&run);
   restart(&run);
   history_clear(planner->history);
-  plan_trip(&run, 0, (Apart){0});
-  const Step *joins =
-      last_trip && last_trip == hazard_period(planner->flow, owner) ? joining_loop(owner) : NULL;
-  for (int trip = 1; trip <= last_trip; trip++) {
-    Apart apart = trips_apart(owner, trip, last_trip);
-    if (joins && trip == last_trip) apart.trips.max = UNBOUNDED;
-    plan_trip(&run, trip, apart);
+  plan_iteration(&run, 0, (Apart){0});
+  const Step *joins = last_iteration && last_iteration == hazard_period(planner->flow, owner)
+                          ? joining_loop(owner)
+                          : NULL;
+  for (int iteration = 1; iteration <= last_iteration; iteration++) {
+    Apart apart = iterations_apart(owner, iteration, last_iteration);
+    if (joins && iteration == last_iteration) apart.iterations.max = UNBOUNDED;
+    plan_iteration(&run, iteration, apart);
   }
   if (joins) lend_flags(&run, joins);
-  Summary summary = owner ? summarise(&run, !owner->trips.min) : (Summary){0};
+  Summary summary = owner ? summarise(&run, !owner->iterations.min) : (Summary){0};
   if (joins) summary.steady = steady_spaces(planner->history, owner);
   planner->emit(body, run.gaps, planner->data);
   arena_free(&run.arena);

@@ -11,10 +11,10 @@
 typedef struct Flag {
   Pipe from, to;
   int set, wait; // gaps
-  // How many trips of the loop lie between the two. With any, the wait's gap comes first; the flag
-  // has that many events, from `event` up, which trips take in turn; and all of them are set before
-  // the loop and waited for after it.
-  int trips;
+  // How many iterations of the loop lie between the two. With any, the wait's gap comes first; the
+  // flag has that many events, from `event` up, which iterations take in turn; and all of them are
+  // set before the loop and waited for after it.
+  int iterations;
   int event;
   int reserved; // events that instructions take for themselves; `event` counts from after them
   const Step *around; // an outer loop that it is set before and waited for after instead; or NULL

@@ -25,11 +25,13 @@ Value loop_turn(const Builder *outer, Map *made, Op loop, int period, Type type)
                .arena = outer->arena};
   build_at_start(&b, op_body(loop, 0));
   Type index = index_type(&b);
-  Value trip = build_cast(&b, for_index(loop), index);
+  Value iteration = build_cast(&b, for_index(loop), index);
   Value start = scf_for_lowerBound(loop), step = scf_for_step(loop);
-  if (!value_is(start, 0)) trip = build_binary(&b, ARITH_SUBI, trip, build_cast(&b, start, index));
-  if (!value_is(step, 1)) trip = build_binary(&b, ARITH_DIVSI, trip, build_cast(&b, step, index));
-  Value value = build_binary(&b, ARITH_REMSI, trip, build_int(&b, index, period));
+  if (!value_is(start, 0))
+    iteration = build_binary(&b, ARITH_SUBI, iteration, build_cast(&b, start, index));
+  if (!value_is(step, 1))
+    iteration = build_binary(&b, ARITH_DIVSI, iteration, build_cast(&b, step, index));
+  Value value = build_binary(&b, ARITH_REMSI, iteration, build_int(&b, index, period));
   value = build_cast(&b, value, type);
   value_set_name(value, "turn");
   mlirIRRewriterDestroy(b.rewriter);

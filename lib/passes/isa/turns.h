@@ -1,4 +1,4 @@
-// Arithmetic for what takes turns from one trip of a loop to the next: slots and events.
+// Arithmetic for what takes turns from one iteration of a loop to the next: slots and events.
 #ifndef PTO_PASSES_ISA_TURNS_H
 #define PTO_PASSES_ISA_TURNS_H
 
@@ -7,8 +7,8 @@
 
 Value build_binary(Builder *b, const char *name, Value x, Value y);
 
-// The number of an scf.for's trip modulo `period`, as an index or an i64. It is computed at the
-// start of the body, once for each entry of `made`. The builder stays where it is.
+// The number of an scf.for's iteration modulo `period`, as an index or an i64. It is computed at
+// the start of the body, once for each entry of `made`. The builder stays where it is.
 Value loop_turn(const Builder *outer, Map *made, Op loop, int period, Type type);
 
 #endif

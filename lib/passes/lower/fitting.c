@@ -224,7 +224,7 @@ static bool is_multiple(Value value, int64_t unit) {
   if (value_constant(value, &constant)) return constant % unit == 0;
   if (!def.ptr)
     return is_scf_for(loop) && SAME(value, for_index(loop)) &&
-           is_multiple(op_operand(loop, 0), unit) && is_multiple(op_operand(loop, 2), unit);
+           is_multiple(scf_for_lowerBound(loop), unit) && is_multiple(scf_for_step(loop), unit);
   if (is_arith_muli(def))
     return is_multiple(op_operand(def, 0), unit) || is_multiple(op_operand(def, 1), unit);
   return (is_arith_addi(def) || is_arith_subi(def) || is_arith_minsi(def) || is_arith_maxsi(def)) &&

@@ -166,7 +166,7 @@ static void split_depth(Builder *b, Op op, CubeTile tile, Value depth, int64_t b
 void expand_matmul(Builder *b, const Target *target, Op op, const Region *out) {
   CubeTile tile = cube_tile_of(op, target);
   Value depth = matmul_depth(b, op);
-  int64_t bound = value_shape(op_operand(op, 0)).dims[matmul_axes(op).lhs_k];
+  int64_t bound = value_shape(tensor_matmul_lhs(op)).dims[matmul_axes(op).lhs_k];
   bool splits = target->user_tiles ? hint(op, "split_k").ptr != NULL : bound != DYNAMIC;
   if (splits && (bound == DYNAMIC || bound > tile.k[1]))
     return split_depth(b, op, tile, depth, bound, out);

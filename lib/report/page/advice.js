@@ -19,7 +19,7 @@ const DIAGNOSES = [
     applies: ({idle, blockTime}) => idle && blockTime < 2,
     bound: () => "dispatch",
     advice: () =>
-        "Its blocks are shorter than what starting them costs. Give each loop trip more work: larger views, or loop_unroll.",
+        "Its blocks are shorter than what starting them costs. Give each loop iteration more work: larger views, or loop_unroll.",
   },
   {
     applies: ({idle}) => idle,

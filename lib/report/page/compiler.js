@@ -31,7 +31,7 @@ async function graphsTab(run, clock, page) {
   const rows = graphs.map((graph) => [graph.level, graph.name]);
   const table = list(["Level", "Function"], rows, choose, Math.min(page.item, rows.length - 1));
   const bar = box("bar", html("label", {}, "Zoom ", zoom),
-      html("span", {class: "note"}, "Dashed edges pass from one trip of a loop to the next."));
+      html("span", {class: "note"}, "Dashed edges pass from one iteration of a loop to the next."));
   return box("row", box("side", table), box("column", bar, pane));
 }
 

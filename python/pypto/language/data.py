@@ -103,7 +103,7 @@ class Data(Opaque):
         return all(map(graph.is_visible, used))
 
     def is_current(self) -> bool:
-        """Whether its window holds its contents. A later trip's store may yet prove that wrong."""
+        """Whether its window holds its contents. A later iteration's store may disprove it."""
         if self.window is None or self.tile is None:
             return self.window is not None
         builder, buffer = graph.current(), self.window.buffer.value

@@ -248,7 +248,7 @@ class Evaluator(jumps.JumpingEvaluator):
     def _For(self, node: ast.For) -> None:
         if isinstance(node.iter, ast.Call) and self.visit(node.iter.func) is builtins.range:
             raise CompileError(
-                "say which loop this is: pl.range, or pl.unroll to compile each trip"
+                "say which loop this is: pl.range, or pl.unroll to compile each iteration"
             )
         super()._For(node)
 
@@ -281,16 +281,18 @@ class Evaluator(jumps.JumpingEvaluator):
         finally:  # a loop around this may be read again
             launch.split = outer
 
-    def _range(self, node: ast.For, loop: loops.Loop, trip: Callable[[Int], None]) -> None:
-        """After a `break`, the remaining trips do nothing."""
+    def _range(self, node: ast.For, loop: loops.Loop, iteration: Callable[[Int], None]) -> None:
+        """After a `break`, the remaining iterations do nothing."""
         assert loop.bounds
         start, stop, step = loop.bounds
         name = next(part.id for part in ast.walk(node.target) if isinstance(part, ast.Name))
         if isinstance(step, int) and step < 0:
-            trips = scalar.ceildiv(start - stop, -step)
-            regions.loop(self.scopes, (0, trips, 1), (None, None), lambda t: trip(start + t * step))
+            iterations = scalar.ceildiv(start - stop, -step)
+            regions.loop(
+                self.scopes, (0, iterations, 1), (None, None), lambda t: iteration(start + t * step)
+            )
         else:
-            regions.loop(self.scopes, loop.bounds, (None, name), trip)
+            regions.loop(self.scopes, loop.bounds, (None, name), iteration)
         self.scope.variables[jumps.BROKE] = False
 
     def _count(self, node: ast.For, loop: loops.Loop) -> None:
@@ -309,7 +311,7 @@ class Evaluator(jumps.JumpingEvaluator):
                 raise UnsupportedError("a jump in a loop with init_values is not supported")
         count = len(loop.carried)
 
-        def trip(index: "Int | None") -> None:
+        def iteration(index: "Int | None") -> None:
             self.assign(node.target, variables[key] if index is None else (index, variables[key]))
             self._block(node.body[index is None : -1])
             values = tuple(self._items(call.args))
@@ -319,9 +321,9 @@ class Evaluator(jumps.JumpingEvaluator):
 
         variables[key] = loop.carried
         if loop.bounds:
-            self._range(node, loop, trip)
+            self._range(node, loop, iteration)
         else:
-            self._repeat(functools.partial(self._condition, node, key), lambda: trip(None))
+            self._repeat(functools.partial(self._condition, node, key), lambda: iteration(None))
         results: Any = variables.pop(key)
         for target in getattr(last, "targets", None) or filter(
             None, [getattr(last, "target", None)]
@@ -335,10 +337,10 @@ class Evaluator(jumps.JumpingEvaluator):
                 return self.visit(condition)
         return loops.cond(None)
 
-    def _repeat(self, goes_on: Callable[[], object], trip: Callable[[], None]) -> None:
+    def _repeat(self, goes_on: Callable[[], object], iteration: Callable[[], None]) -> None:
         if self.graph.launch:
             raise UnsupportedError("'while' is not supported on a core; use pl.range with 'break'")
-        super()._repeat(goes_on, trip)
+        super()._repeat(goes_on, iteration)
 
     def _in_task(self, task: tasks.Task, body: Callable[[], None]) -> tasks.TaskId | None:
         if self.graph.launch is None:

@@ -37,7 +37,7 @@ def _bounds(what: str, given: tuple[Int, ...]) -> tuple[Int, Int, Int]:
 
 
 def range(*args: Int, init_values: Any = None) -> Loop:
-    """A run-time loop. Whatever its body assigns is carried to the next trip."""
+    """A run-time loop. Whatever its body assigns is carried to the next iteration."""
     return Loop(_bounds("a loop", args), None if init_values is None else tuple(init_values))
 
 
@@ -54,7 +54,7 @@ def pipeline(*args: Int, stage: int, init_values: Any = None) -> Loop:
 
 
 def unroll(*args: int) -> builtins.range:
-    """A loop whose body is compiled for each of its trips."""
+    """A loop whose body is compiled for each of its iterations."""
     bounds = _bounds("unroll", args)
     if any(map(scalar.is_unknown, bounds)):
         raise CompileError("unroll wants bounds that are known when it is compiled; use pl.range")
@@ -72,7 +72,7 @@ def cond(condition: Any) -> NoReturn:
 
 
 def yield_(*values: Any) -> Any:
-    """Gives its arguments. At the end of a loop with `init_values`, they are the next trip's."""
+    """Gives its arguments. In a loop with `init_values`, they are the next iteration's."""
     return values[0] if len(values) == 1 else values
 
 

@@ -59,14 +59,16 @@ class Evaluator(JumpingEvaluator):
             super().iterate(node, iterable)
 
     def _iteration(self, node: ast.For | ast.While) -> None:
-        """A struct that a loop makes is the same memory in every trip, so it cannot be kept."""
+        """A struct that a loop makes is the same memory each time, so it cannot be kept."""
         variables, made = self.scope.variables, self.graph.needed.records
         before, counts = dict(variables), made.copy()
         super()._iteration(node)
         for name, value in variables.items() if self.graph.regions else ():
             is_new = isinstance(value, structs.Record) and value is not before.get(name)
             if is_new and name in self.scope.own and made[value.kind()] > counts[value.kind()]:  # type: ignore[attr-defined]
-                reason = "a struct that a run-time loop makes lasts for one trip; copy its fields"
+                reason = (
+                    "a struct that a run-time loop makes lasts for one iteration; copy its fields"
+                )
                 variables[name] = Lost(reason, self.graph.location)
 
     def assign(self, target: ast.expr, value: Any) -> None:

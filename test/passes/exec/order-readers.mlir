@@ -11,10 +11,10 @@ func.func @f(%x: !buffer, %state: !buffer, %out: !buffer, %n: index) {
     // Nothing writes x.
     // CHECK: reads(%x {{.*}}){{$}}
     pto_exec.submit vector @copy blocks %n reads(%x : !buffer) writes(%fresh : !buffer)
-    // The next trip has a buffer of its own.
+    // The next iteration has a buffer of its own.
     // CHECK: reads(%fresh {{.*}}){{$}}
     pto_exec.submit vector @copy blocks %n reads(%fresh : !buffer) writes(%state : !buffer)
-    // The next trip overwrites this one.
+    // The next iteration overwrites this one.
     // CHECK: reads(%state {{.*}} {ordered = array<i64: 0>}
     pto_exec.submit vector @copy blocks %n reads(%state : !buffer) writes(%out : !buffer)
   }

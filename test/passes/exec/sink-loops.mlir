@@ -54,7 +54,7 @@ func.func @nest(%x: !whole, %y: !whole, %n: index) {
   return
 }
 
-// The trips overlap; read what the one before wrote; and share a temporary.
+// The iterations overlap; read what the one before wrote; and share a temporary.
 // CHECK-LABEL: func.func @dependent
 // CHECK-NOT: pto_exec.threads
 func.func @dependent(%y: !whole, %n: index) {

@@ -54,7 +54,7 @@ func.func @parts(%x: !M, %rows: tensor<3xi64>, %gain: tensor<f32>, %n: index)
     linalg.yield %kept : f32
   } -> tensor<3x8xf32>
 
-  %doubled = scf.for %trip = %c0 to %n step %c1 iter_args(%now = %x) -> !M {
+  %doubled = scf.for %iteration = %c0 to %n step %c1 iter_args(%now = %x) -> !M {
     %next = arith.addf %now, %now : !M
     scf.yield %next : !M
   }

@@ -21,7 +21,7 @@ func.func @never_set(%in: !window, %x: !tile) {
   return
 }
 
-func.func @set_by_an_earlier_trip(%n: index, %event: index) {
+func.func @set_by_an_earlier_iteration(%n: index, %event: index) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   scf.for %i = %c0 to %n step %c1 {

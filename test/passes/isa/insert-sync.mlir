@@ -55,7 +55,7 @@ func.func @partly_overlapping(%in: !window, %out: !window, %other: !window) {
   return
 }
 
-// The wait stands before the loop, which may run no trips.
+// The wait stands before the loop, which may run no iterations.
 // CHECK-LABEL: @empty_loop
 // CHECK: pto.tload
 // CHECK-NEXT: set_flag[<PIPE_MTE2>, <PIPE_V>, <EVENT_ID0>]

@@ -71,7 +71,7 @@ func.func @overwrites_what_it_carries(%first: !tile, %n: index, %zero: f32) {
   %last = scf.for %i = %c0 to %n step %c1 iter_args(%old = %first) -> !tile {
     %new = pto.alloc_tile : !tile
     pto.texpands ins(%zero : f32) outs(%new : !tile)
-    // CHECK: :[[@LINE+1]]:5: warning: this reads a tile from the previous trip, which this trip has already written
+    // CHECK: :[[@LINE+1]]:5: warning: this reads a tile from the previous iteration, which this iteration has already written
     pto.tadd ins(%old, %new : !tile, !tile) outs(%new : !tile)
     scf.yield %new : !tile
   }

@@ -42,7 +42,7 @@ func.func @row_forbids_in_place(%in: !window, %out: !window) {
   return
 }
 
-// The next trip reads x again, so neither y nor z may take its place.
+// The next iteration reads x again, so neither y nor z may take its place.
 // CHECK-LABEL: @live_round_the_loop
 // CHECK: alloc_tile addr = %c0_i64
 // CHECK-COUNT-2: alloc_tile addr = %c4096_i64

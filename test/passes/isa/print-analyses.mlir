@@ -37,4 +37,4 @@ func.func @k(%in: !window, %n: index) {
 // CHECK-NEXT: Hazards in k
 // CHECK-NEXT: texp ({{.*}}:19) on PIPE_V follows tload ({{.*}}:18) on PIPE_MTE2
 // CHECK-NEXT: texp ({{.*}}:21) on PIPE_V follows texp ({{.*}}:19) on PIPE_V
-// CHECK-NEXT: tload ({{.*}}:18) on PIPE_MTE2 follows texp ({{.*}}:19) on PIPE_V, 1 trip back
+// CHECK-NEXT: tload ({{.*}}:18) on PIPE_MTE2 follows texp ({{.*}}:19) on PIPE_V, 1 iteration back

@@ -7,7 +7,7 @@
 !view = !pto.tensor_view<?x?xf32>
 !ring = !pto.multi_tile_buf<!tile, count=3>
 
-// A load waits only for the store of three trips before, and the loop has no barrier.
+// A load waits only for the store of three iterations before, and the loop has no barrier.
 // CHECK-LABEL: @three_slots
 // CHECK-COUNT-3: set_flag[<PIPE_MTE3>, <PIPE_MTE2>,
 // CHECK-NEXT: scf.for
@@ -27,8 +27,8 @@ func.func @three_slots(%in: !window, %p: !pto.ptr<f32>, %rows: index) {
   %all = pto.make_tensor_view %p, shape = [%rows, %c64], strides = [%c64, %c1] : !view
   %ring = pto.alloc_multi_tile : !ring
   scf.for %row = %c0 to %rows step %c16 {
-    %trip = arith.divui %row, %c16 : index
-    %slot = arith.remui %trip, %c3 : index
+    %iteration = arith.divui %row, %c16 : index
+    %slot = arith.remui %iteration, %c3 : index
     %x = pto.multi_tile_get %ring[%slot] : !ring -> !tile
     %part = pto.partition_view %all, offsets = [%row, %c0], sizes = [%c16, %c64] : !view -> !window
     pto.tload ins(%in : !window) outs(%x : !tile)
@@ -62,7 +62,7 @@ func.func @spare_capacity(%in: !window, %sum: !tile, %start: index, %stop: index
   return
 }
 
-// Six trips bring the slots round, so the inner loop's flags stay set from one run to the next.
+// Six iterations bring the slots round, so the inner loop's flags stay set from one run to the next.
 // CHECK-LABEL: @nested
 // CHECK-COUNT-3: set_flag[<PIPE_V>, <PIPE_MTE2>,
 // CHECK-NEXT: scf.for

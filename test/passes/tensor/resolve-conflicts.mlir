@@ -20,10 +20,10 @@ func.func @shifted_through_a_slice_and_an_alias(%x: memref<4xf32>, %i: index) {
   return
 }
 
-// CHECK-LABEL: @written_on_an_earlier_trip
+// CHECK-LABEL: @written_on_an_earlier_iteration
 // CHECK: pto_tensor.copy %v
 // CHECK: scf.for
-func.func @written_on_an_earlier_trip(%x: memref<4xf32>, %n: index) {
+func.func @written_on_an_earlier_iteration(%x: memref<4xf32>, %n: index) {
   %v = pto_tensor.view %x : memref<4xf32> -> tensor<4xf32>
   scf.for %i = %n to %n step %n {
     %e = pto_tensor.exp %v : tensor<4xf32>

@@ -133,7 +133,9 @@ class Host(evaluator.Evaluator):
         self.ranks, self.plan, self._launcher = ranks, Plan(), launcher
         self._sizes: dict[str, int] = {}
         self._buffers: dict[object, WindowBuffer] = {}
-        self._allocations = collections.Counter[object]()  # by place, but for those of other trips
+        self._allocations = collections.Counter[
+            object
+        ]()  # by place, but for those of other iterations
         self._name = ""  # that the statement in hand assigns to
         self._own: dict[object, Callable[..., Any]] = {
             world_size: lambda: ranks,
@@ -206,10 +208,10 @@ class Host(evaluator.Evaluator):
         if isinstance(iterable, loops.Loop):
             if iterable.bounds is None or iterable.carried is not None:
                 raise UnsupportedError("a host function's loop cannot have init_values")
-            iterable = self._trips(range(*map(int, iterable.bounds)))
+            iterable = self._iterations(range(*map(int, iterable.bounds)))
         super().iterate(node, iterable)
 
-    def _trips(self, indices: range) -> Iterator[int]:
+    def _iterations(self, indices: range) -> Iterator[int]:
         before = self._allocations
         for index in indices:
             self._allocations = before.copy()
@@ -251,7 +253,7 @@ class Host(evaluator.Evaluator):
     def _allocate(
         self, size: Any, *, dtype: DataType | None = None, name: str = ""
     ) -> WindowBuffer:
-        """Every trip of a pl.range gets the same buffer, as it is the ranks that it goes over."""
+        """Every iteration of a pl.range gets the same buffer, since it goes over the ranks."""
         if dtype is None and not isinstance(size, int):
             raise CompileError(
                 "alloc_window_buffer wants a number of bytes, or a shape and a dtype"

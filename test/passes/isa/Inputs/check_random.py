@@ -52,7 +52,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--target", choices=CAPACITIES, default="a2a3")
     parser.add_argument("--addressed", action="store_true", help="tiles come with addresses")
-    parser.add_argument("--nests", action="store_true", help="loops with constant trips, nested")
+    parser.add_argument(
+        "--nests", action="store_true", help="loops with constant iterations, nested"
+    )
     parser.add_argument("--first", type=int, default=0, help="seed")
     parser.add_argument("--count", type=int, default=100)
     options, passes = parser.parse_known_args()

@@ -288,7 +288,7 @@ class Kernel:
         counter = self.name()
         opening = f"scf.for {counter} = {start} to {stop} step {step}"
         carried = []
-        if self.random.random() < 0.2:  # two tiles that change places in every trip
+        if self.random.random() < 0.2:  # two tiles that change places in every iteration
             carried = [Tile(self.name(), 4), Tile(self.name(), 4)]
             results = [Tile(self.name(), 4), Tile(self.name(), 4)]
             firsts = ", ".join(f"{t.name} = {self.source(4).name}" for t in carried)
@@ -305,9 +305,9 @@ class Kernel:
             self.keep(results[0])
 
     def nest(self, depth):
-        """Loops with constant trips, one in another, whose flags may stay set from run to run."""
-        counter, trips = self.name(), self.random.choice([2, 3, 4, 6, 6][: 8 - 2 * self.depth])
-        bounds = f"{self.index(0)} to {self.index(trips)} step {self.index(1)}"
+        """Nested loops with constant trip counts, whose flags may stay set from run to run."""
+        counter, iterations = self.name(), self.random.choice([2, 3, 4, 6, 6][: 8 - 2 * self.depth])
+        bounds = f"{self.index(0)} to {self.index(iterations)} step {self.index(1)}"
         with self.scope(f"scf.for {counter} = {bounds} {{"):
             self.counters.append(counter)
             self.block(self.random.randint(0, 3) if depth > 1 else self.random.randint(2, 6))

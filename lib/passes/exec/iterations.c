@@ -1,11 +1,11 @@
-// A buffer that outlives a trip, and is written, must be reached only through views that move on
-// from trip to trip, by at least as much as they cover.
-#include "passes/exec/trips.h"
+// A buffer that outlives an iteration, and is written, must be reached only through views that move
+// on from iteration to iteration, by at least as much as they cover.
+#include "passes/exec/iterations.h"
 #include "exec/exec.h"
 #include "index/linear.h"
 #include "ops/exec.h"
 
-// Whether what `later` covers in any later trip is apart from what `view` covers now.
+// Whether what `later` covers in any later iteration is apart from what `view` covers now.
 static bool move_apart(Linears *linears, Op view, Op later, Op loop) {
   Apart apart = {region_depth(loop) + 1, {1, UNBOUNDED}};
   for (int axis = 0; axis < exec_view_sizes(view).count; axis++) {
@@ -21,13 +21,11 @@ static bool move_apart(Linears *linears, Op view, Op later, Op loop) {
 static bool is_shared_out(Arena *arena, Value root, Op loop) {
   OpVec views = {0};
   FOR_NESTED(op, loop)
-    for (int i = 0;
-         (op_is(op, "pto_block.call") || op_is(op, "memref.load")) && i < op_operand_count(op);
-         i++) {
+    for (int i = 0; (is_block_call(op) || is_memref_load(op)) && i < op_operand_count(op); i++) {
       if (!SAME(buffer_root(op_operand(op, i)), root)) continue;
       Op view = value_def(op_operand(op, i));
-      if (!op_is(view, "pto_exec.view") || value_is_inside(op_operand(view, 0), loop) ||
-          (views.len && !SAME(op_operand(view, 0), op_operand(views.at[0], 0))))
+      if (!is_exec_view(view) || value_is_inside(exec_view_source(view), loop) ||
+          (views.len && !SAME(exec_view_source(view), exec_view_source(views.at[0]))))
         return false;
       VEC_PUSH(arena, &views, view);
     }
@@ -38,14 +36,14 @@ static bool is_shared_out(Arena *arena, Value root, Op loop) {
   return views.len;
 }
 
-bool trips_are_independent(Arena *arena, Op loop) {
+bool iterations_are_independent(Arena *arena, Op loop) {
   int64_t step;
-  if (op_result_count(loop) || !value_constant(op_operand(loop, 2), &step) || step < 1 ||
+  if (op_result_count(loop) || !value_constant(scf_for_step(loop), &step) || step < 1 ||
       !mlirTypeIsAIndex(value_type(for_index(loop))))
     return false;
   Map seen = {0};
   FOR_NESTED(op, loop) {
-    Group writes = op_is(op, "pto_block.call") ? op_group(op, WRITES) : (Group){0};
+    Group writes = is_block_call(op) ? block_call_writes(op) : (Group){0};
     for (int i = 0; i < writes.count; i++) {
       Value root = buffer_root(group_at(writes, i));
       if (value_is_inside(root, loop) || map_get(&seen, root.ptr)) continue;
