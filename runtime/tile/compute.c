@@ -243,6 +243,10 @@ static bool is_column_major(const PtoView *view) {
 
 void pto_map(PtoCore *core, PtoFunction f, const PtoView *dst, const PtoView *a, const PtoView *b) {
   if (pto_view_empty(dst) || pto_core_failed(core)) return;
+  if (f == PTO_FN_EXPDIF && dst->element != PTO_F32) { // the difference is rounded too
+    pto_map(core, PTO_FN_SUB, dst, a, b);
+    return pto_map(core, PTO_FN_EXP, dst, dst, dst);
+  }
   PtoView flipped[3];
   if (is_column_major(dst)) {
     flipped[0] = pto_view_transposed(dst), dst = &flipped[0];

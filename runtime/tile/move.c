@@ -32,11 +32,24 @@ static bool reaches_global(const PtoStep *step, const PtoTile *tile) {
   return pto_chips[tile->type->chip].is_host || step->core->hosted;
 }
 
+// The part of a global tensor that a tile's valid region meets. a2a3 steps from the end of one row
+// to the next by the tensor's own gap, so rows that are shorter than the tensor's close up.
+static PtoView *global_window(PtoStep *step, int index, int role, const PtoTile *tile) {
+  const PtoGlobal *global = step->operands[index];
+  const PtoTileType *type = tile->type;
+  PtoView *view = pto_step_global(step, index, role, tile->valid_rows, tile->valid_cols);
+  if (type->has_rules && type->chip == PTO_CHIP_A2A3 && type->space == PTO_VEC && !type->box &&
+      !type->col_major && global->format == PTO_LAYOUT_ND && view->rows > 1 &&
+      global->extents[3] >= view->rows && view->cols == tile->valid_cols)
+    view->down.stride[0] -= global->extents[4] - view->cols;
+  return view;
+}
+
 void pto_run_load(PtoStep *step) {
   if (!pto_core_failed(step->core)) pto_block_poll();
   const PtoTile *tile = pto_step_tile(step, 0);
   if (tile->type->is_conv) return pto_conv_transfer(step, 0, 1);
-  PtoView *src = pto_step_global(step, 1, PTO_READ, tile->valid_rows, tile->valid_cols);
+  PtoView *src = global_window(step, 1, PTO_READ, tile);
   PtoView *dst = padded_window(step, tile->type, src->rows, src->cols);
   if (step->call->opcode == PTO_OP_TPREFETCH && tile->type->has_rules && src->rows > 1 &&
       src->cols != tile->type->cols)
@@ -61,8 +74,7 @@ void pto_run_store(PtoStep *step) {
   const PtoTile *tile = pto_step_tile(step, 1);
   if (tile->type->is_conv) return pto_conv_transfer(step, 1, 0);
   bool adds = step->call->options[0] & PTO_MOVE_ADD;
-  PtoView *dst =
-      pto_step_global(step, 0, adds ? PTO_UPDATE : PTO_WRITE, tile->valid_rows, tile->valid_cols);
+  PtoView *dst = global_window(step, 0, adds ? PTO_UPDATE : PTO_WRITE, tile);
   PtoView *src = pto_step_window(step, 1, PTO_READ, 0, 0, dst->rows, dst->cols);
   int space = tile->type->space;
   if (space != PTO_VEC && space != PTO_MAT && space != PTO_ACC && !reaches_global(step, tile))

@@ -78,13 +78,11 @@ void pto_run_add_pairs(PtoStep *step) {
   PtoView *dst = pto_step_valid(step, 0, PTO_WRITE), *src = pto_step_source(step, 1, dst);
   if (!pto_step_begin(step)) return;
   PtoCore *core = step->core;
-  PtoView padded = pto_temporary(core, src->element, src->rows, pto_round_up(src->cols, 2));
-  if (pto_view_empty(&padded)) return;
-  PtoView start = pto_view_window(&padded, 0, 0, src->rows, src->cols);
-  pto_fill(core, &padded, 0);
-  pto_copy(core, &start, src, (PtoCast){0});
+  PtoView paired = pto_view_window(src, 0, 0, src->rows, src->cols / 2 * 2); // an odd last is left
+  PtoView terms = pto_temporary_copy(core, src->element, &paired);
   pto_fill(core, dst, 0);
-  PtoView even = pto_view_every(&padded, 0, 2), odd = pto_view_every(&padded, 1, 2);
+  if (pto_view_empty(&terms)) return;
+  PtoView even = pto_view_every(&terms, 0, 2), odd = pto_view_every(&terms, 1, 2);
   PtoView sums = pto_view_window(dst, 0, 0, even.rows, even.cols);
   pto_map(core, PTO_FN_ADD, &sums, &even, &odd);
 }

@@ -171,12 +171,21 @@ PtoView *pto_step_valid(PtoStep *step, int index, int role) {
   return pto_step_window(step, index, role, 0, 0, tile->valid_rows, tile->valid_cols);
 }
 
+static int64_t capacity_in(const PtoTileType *type, PtoElement element) {
+  return (int64_t)type->rows * type->cols * pto_bits(type->element) / pto_bits(element);
+}
+
 void pto_step_scratch(PtoStep *step, int index) {
   const PtoTile *tile = step->operands[index];
   if (!tile || !tile->address) return; // the host needs no scratch, so it may be unplaced
-  // Its valid region means nothing.
+  // Its valid region means nothing, unless its type is only a bound that no space could hold.
+  const PtoTileType *type = tile->type;
+  bool is_bound =
+      !type->automatic && (size_t)capacity_in(type, PTO_U8) > step->core->spaces[type->space].size;
   step->aliases[index].tile =
-      (PtoTile){tile->type, tile->address, tile->type->rows, tile->type->cols};
+      is_bound ? (PtoTile){type, tile->address, 1,
+                           pto_min(tile->valid_rows * tile->valid_cols, type->cols)}
+               : (PtoTile){type, tile->address, type->rows, type->cols};
   step->operands[index] = &step->aliases[index].tile;
   pto_step_valid(step, index, PTO_SCRATCH);
 }
@@ -189,10 +198,6 @@ void pto_step_redirect(PtoStep *step, PtoCore *receiver) {
   ptrdiff_t offset = access->view.data - step->core->spaces[type->space].data;
   access->view.data = receiver->spaces[type->space].data + offset;
   access->receiver = receiver;
-}
-
-static int64_t capacity_in(const PtoTileType *type, PtoElement element) {
-  return (int64_t)type->rows * type->cols * pto_bits(type->element) / pto_bits(element);
 }
 
 PtoTileType *pto_step_recast(PtoStep *step, int index, PtoElement element, int64_t rows,

@@ -42,7 +42,7 @@ case(
     b=Operand(cols="8"),
 )
 case("TROWEXPANDEXPDIF(d, a, b)", ("f32",), lambda a, b: np.exp(a - b), b=COLUMN)
-case("TCOLEXPANDEXPDIF(d, a, b)", ("f32",), lambda a, b: np.exp(a - b), b=ROW)
+case("TCOLEXPANDEXPDIF(d, a, b)", ("f32", "f16"), lambda a, b: np.exp(a - b), b=ROW)
 case("TROWEXPAND(d, a)", ("f32", "f16", "i8"), lambda a: a, a=COLUMN)
 case("TCOLEXPAND(d, a)", ("f32", "f16"), lambda a: a, a=ROW)
 case("TADD(d, d, a)", ("f32",), lambda d, a: d + a, d=Operand(layout="dn"), a=Operand(layout="nz"))
@@ -163,7 +163,7 @@ for name, where, value in (("MAX", np.argmax, np.max), ("MIN", np.argmin, np.min
 
 
 def add_pairs(a):
-    sums = np.add.reduceat(a, np.arange(0, a.shape[1], 2), axis=1)
+    sums = a[:, :-1:2] + a[:, 1::2]
     return np.pad(sums, ((0, 0), (0, a.shape[1] - sums.shape[1])))
 
 

@@ -79,7 +79,9 @@ inline void ffts_cross_core_sync(pipe_t pipe, uint64_t message, PTO_SITE) {
 inline void wait_flag_dev(pipe_t pipe, int64_t id, PTO_SITE) {
   ptoc::issue(PTO_OP_wait_flag_dev, site, pipe, id);
 }
-inline void wait_flag_dev(int64_t id, PTO_SITE) { wait_flag_dev(PIPE_S, id, site); }
+inline void wait_flag_dev(int64_t id, PTO_SITE) { // four bits of it count, as in the message
+  wait_flag_dev(PIPE_S, id < 0 ? id : id & 15, site);
+}
 inline void set_intra_block(pipe_t pipe, int64_t id, PTO_SITE) {
   ptoc::issue(PTO_OP_set_intra_block, site, pipe, id);
 }

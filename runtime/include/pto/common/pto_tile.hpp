@@ -78,6 +78,14 @@ struct Tile : pto_impl::Storage<Rows_ * Cols_ * sizeof(T)>, PtoTile {
       : PtoTile{&description, this->place(), ValidRow == DYNAMIC ? rows : ValidRow,
                 ValidCol == DYNAMIC ? cols : ValidCol} {}
 
+  // On a chip a new tile's address is never set, so `tile = Tile(rows)` changes only the extents.
+  Tile(const Tile &) = default;
+  Tile &operator=(const Tile &other) {
+    if (other.address) address = other.address;
+    valid_rows = other.valid_rows, valid_cols = other.valid_cols, k_aligned = other.k_aligned;
+    return *this;
+  }
+
   T *&data() { return reinterpret_cast<T *&>(address); }
   T *data() const { return static_cast<T *>(address); }
 

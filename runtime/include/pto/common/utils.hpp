@@ -22,6 +22,13 @@ constexpr uint32_t CeilAlignment(uint32_t n, uint32_t unit) {
   return unit ? (n + unit - 1) / unit * unit : 0;
 }
 
+// One element in so many is picked.
+template <MaskPattern Pattern> constexpr int GetTimesByMask() {
+  return Pattern == MaskPattern::P1111 ? 1 : Pattern <= MaskPattern::P1010 ? 2 : 4;
+}
+
 } // namespace pto
+
+#define PTO_CEIL(n, unit) (((n) + (unit) - 1) / (unit) * (unit))
 
 #endif

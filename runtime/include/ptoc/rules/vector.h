@@ -370,10 +370,12 @@ PTO_RULE PtoBreach check_whole_repeats(const PtoUsage *use) {
 // What is picked along the rows is packed into one run.
 PTO_RULE PtoBreach check_packed(const PtoUsage *use) {
   const PtoOperand *dst = dst_of(use);
-  return first(check_same_size(use),
-               exactly(PTO_DST, "have all its # columns valid",
-                       use->options[1] == 0 && !is_empty(dst) ? dst->valid_cols : PTO_UNKNOWN,
-                       dst->cols));
+  return first(check_same_size(use), exactly(PTO_DST, "have all its # columns valid",
+                                             use->options[1] == 0 && !is_empty(dst) &&
+                                                     dst->rows > 1 && dst->valid_rows != 1
+                                                 ? dst->valid_cols
+                                                 : PTO_UNKNOWN,
+                                             dst->cols));
 }
 
 // The elements of tmp are taken for bytes, which hold a bit for each element of src. After them
