@@ -108,6 +108,7 @@ aclError aclrtMemsetAsync(void *to, size_t room, int32_t byte, size_t size, aclr
 }
 
 aclError aclrtCmoAsync(void *data, size_t size, aclrtCmoType type, aclrtStream stream) {
+  if (type == ACL_RT_CMO_TYPE_PREFETCH) pto_memory_touch(data);
   return valid(data);
 }
 

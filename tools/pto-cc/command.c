@@ -80,8 +80,10 @@ static bool read_vendor_flag(Command *command, const char *word) {
 static int read_word(Command *command, char **words, const char **language, Words **destination) {
   Arena *arena = command->arena;
   const char *word = *words, *value;
-  bool is_pair = is_among(word, "-o -x -I -D -U -L -l -isystem -iquote -idirafter -include -MF -MT "
-                                "-MQ -mllvm -Xclang -Xlinker -z -u -target");
+  bool is_pair =
+      is_among(word, "-o -x -I -D -U -L -l -isystem -iquote -idirafter -include -MF -MT "
+                     "-MQ -mllvm -Xclang -Xlinker -z -u -target -include-pch -imacros -isysroot "
+                     "--sysroot --param -Xpreprocessor -Xassembler -MJ -T -e");
   if (is_pair && !words[1]) return complain("%s needs a value", word);
   Words *list = NULL;
   if ((value = after(word, "-o"))) command->output = is_pair ? words[1] : value;

@@ -28,8 +28,8 @@ static const char USAGE[] =
   "-Xclang -fcuda-include-gpubinary -Xclang /dev/null -fPIC -include cce/prelude.hpp"
 #define TO_IR "-S -emit-llvm -Xclang -disable-llvm-passes"
 
-// The work is in the runtime, so a core's code is not optimised. Its pointers are the checker's to
-// see, and its branches the cost model's.
+// The work is in the runtime, so a core's code is not optimised. Its pointers are shown to
+// the checker and the cost model.
 #define ON_CORE                                                                                    \
   "-O0 -fPIC -gline-tables-only -gdwarf-4 -fsanitize=kernel-address "                              \
   "-mllvm -asan-instrumentation-with-call-threshold=0 -mllvm -asan-stack=0 -mllvm "                \
@@ -291,6 +291,20 @@ static bool compile(Driver *driver, const char *input, const char *object) {
   return save(path, &text) && run(with_files(arena, words, "-c -fPIC", path, object));
 }
 
+// Gives each side's text in turn.
+static bool preprocess(Driver *driver, const char *input) {
+  const Command *command = &driver->command;
+  Text text = {.arena = command->arena};
+  for (Side side = CUBE; side < SIDES; side++) {
+    if (side != HOST && !command->has_side[side]) continue;
+    const char *path = temporary(driver, ".i");
+    if (!run(with_files(command->arena, parser(driver, side, side, false), "-E", input, path)) ||
+        !load(path, &text))
+      return false;
+  }
+  return command->output ? save(command->output, &text) : fputs(text_string(&text), stdout) >= 0;
+}
+
 static const char *object_for(Driver *driver, const char *input) {
   const Command *command = &driver->command;
   if (!command->stop || strcmp(command->stop, "-c") != 0) return temporary(driver, ".o");
@@ -323,8 +337,9 @@ static bool drive(Driver *driver) {
     if (is_kernel_source(command, operand)) {
       if (!command->architecture)
         return complain("%s: name the chip, with --npu-arch or --cce-aicore-arch", word);
-      if (command->stop && strchr("SE", command->stop[1]))
-        return complain("%s: %s is not supported for a kernel", word, command->stop);
+      if (command->stop && strcmp(command->stop, "-E") == 0) return preprocess(driver, word);
+      if (command->stop && strcmp(command->stop, "-S") == 0)
+        return complain("%s: -S is not supported for a kernel", word);
       if (!compile(driver, operand->word, word = object_for(driver, word))) return false;
       if (command->stop) continue;
     }

@@ -185,6 +185,8 @@ class Redirection(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
         on_npu = any(map(is_on_npu, _tensors(args)))
         if on_npu and function in (torch.topk, torch.Tensor.topk):
             function = _ordered_topk
+        if on_npu and function is torch.empty_like:  # torch_npu's does not copy the strides
+            kwargs.setdefault("memory_format", torch.contiguous_format)
         if _capturing:
             result = _record(functools.partial(function, *args, **kwargs))
         else:
@@ -193,8 +195,6 @@ class Redirection(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
             if not (to_host if on_npu else to_npu) or not isinstance(result, torch.Tensor):
                 return result
             result = result.clone()
-        if to_npu and not on_npu and isinstance(result, torch.Tensor):
-            result = result.contiguous()  # as torch_npu leaves it
         if to_npu or (on_npu and not to_host):
             for tensor in _tensors(result):
                 setattr(tensor, _MARK, True)

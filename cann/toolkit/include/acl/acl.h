@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -82,7 +83,7 @@ aclError aclrtMemcpyAsync(void *to, size_t room, const void *from, size_t size,
                           aclrtMemcpyKind kind, aclrtStream stream);
 aclError aclrtMemset(void *to, size_t room, int32_t byte, size_t size);
 aclError aclrtMemsetAsync(void *to, size_t room, int32_t byte, size_t size, aclrtStream stream);
-aclError aclrtCmoAsync(void *data, size_t size, aclrtCmoType type, aclrtStream stream); // no effect
+aclError aclrtCmoAsync(void *data, size_t size, aclrtCmoType type, aclrtStream stream);
 
 // Synchronising gives ACL_ERROR_RT_AICORE_EXCEPTION while there is a fault to take.
 aclError aclrtCreateStream(aclrtStream *stream);

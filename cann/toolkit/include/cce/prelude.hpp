@@ -22,6 +22,11 @@
 #include "ptoc/cce.hpp"
 #endif
 #include "ptoc/device/scalars.hpp"
+
+// An instruction's inner name, which some kernels call.
+#define TCOLEXPAND_IMPL TCOLEXPAND
+#define TCONCAT_IMPL TCONCAT
+#define TROWEXPANDSUB_IMPL TROWEXPANDSUB
 #endif
 #include "ptoc/pointers.h"
 
@@ -34,6 +39,7 @@
 
 #undef __global__
 #define __global__ __attribute__((global))
+#define __fp16 _Float16
 #define __host__
 #define __kfc_workspace__
 #define aicore [gnu::unused] // as in `[aicore]`
@@ -45,8 +51,12 @@
 
 // Clang calls this for `<<<blocks, l2, stream>>>`, and then the stub that pto-cc makes the launch.
 extern "C" int pto_launch_configure(uint32_t blocks);
-static inline int hipConfigureCall(uint32_t blocks, const void * = nullptr,
-                                   const void * = nullptr) {
+namespace ptoc {
+struct Ignored { // the L2's settings, or on a5 a number of bytes
+  template <class T> Ignored(T) {}
+};
+} // namespace ptoc
+static inline int hipConfigureCall(uint32_t blocks, ptoc::Ignored = 0, const void * = nullptr) {
   return pto_launch_configure(blocks);
 }
 

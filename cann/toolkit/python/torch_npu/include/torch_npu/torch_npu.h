@@ -17,6 +17,15 @@
 #include <ATen/ATen.h>
 #endif
 
+// torch_npu's empty_like does not copy a tensor's strides.
+namespace at {
+inline Tensor npu_empty_like(const Tensor &like, TensorOptions options = {},
+                             std::optional<MemoryFormat> format = {}) {
+  return empty_like(like, options, format.value_or(MemoryFormat::Contiguous));
+}
+} // namespace at
+
+#define empty_like npu_empty_like
 #define PrivateUse1 CPU
 #define kPrivateUse1 kCPU
 #define AutogradPrivateUse1 AutogradCPU
