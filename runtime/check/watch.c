@@ -101,13 +101,14 @@ void watch_end(Observer *observer, Core *core) {
 
 // A chip's own address is no pointer here, and nothing lies behind the end of a space.
 static void keep_pointer(PtoCore *tiles, uintptr_t address, size_t size, const void *code) {
+  enum { LOWEST_HOST_ADDRESS = 4 << 20 };
   int space = 0;
   while (space < PTO_TILE_SPACES &&
          address - (uintptr_t)tiles->spaces[space].data >= PTO_SPACE_ALIGNMENT)
     space++;
   PtoMemory memory = space < PTO_TILE_SPACES ? tiles->spaces[space] : (PtoMemory){0};
   uintptr_t offset = address - (uintptr_t)memory.data;
-  if (offset >= PTO_SPACE_ALIGNMENT || offset + size <= memory.size) return;
+  if (offset >= LOWEST_HOST_ADDRESS || offset + size <= memory.size) return;
   PtoSite site = source_of(code);
   const char *file = site.file ? site.file : "?";
   if (memory.data)
@@ -127,8 +128,10 @@ static void keep_pointer(PtoCore *tiles, uintptr_t address, size_t size, const v
 void pto_pointer_access(const void *address, size_t size, int how, const void *code) {
   enum { NEAR = 4096 }; // to this frame, and so on the stack
   Core *core = core_current();
-  if (core && size && (uintptr_t)address - (uintptr_t)__builtin_frame_address(0) > NEAR)
+  if (core && size && (uintptr_t)address - (uintptr_t)__builtin_frame_address(0) > NEAR) {
     keep_pointer(core->tiles, (uintptr_t)address, size, code);
+    OBSERVER_TELL(core->scheduler->observer, pointer, core, (uintptr_t)address);
+  }
   Run *run = core ? NULL : run_if_healthy();
   if (core ? core->tiles->observer != check : !run || !run->scheduler.options.check) return;
   Checker *block = core ? core->observation : NULL;

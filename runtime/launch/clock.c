@@ -58,8 +58,10 @@ static bool find_cached(Launch *launch, uint64_t *out_digest, PtoError *error) {
   memcpy(words, &timing, sizeof words);
   for (size_t i = 0; i < COUNT_OF(words); i++) digest = digest_add(digest, words[i]);
   for (size_t i = 0; i < launch->program.parameter_count; i++) {
-    launch->placements[i].is_cached = (double)launch->ages[i] <= timing.l2_mib * (1 << 20);
-    digest = digest_add(digest, launch->placements[i].is_cached);
+    Placement *placement = &launch->placements[i];
+    placement->is_cached = (double)launch->ages[i] <= timing.l2_mib * (1 << 20);
+    placement->is_evicted = !placement->is_cached && launch->ages[i] != NEVER_USED;
+    digest = digest_add(digest, placement->is_cached + 2 * placement->is_evicted);
   }
   *out_digest = digest;
   return true;

@@ -152,6 +152,7 @@ static bool run(Launch *launch, PtoError *error) {
   int is_dry = 0;
   PtoError unmodelled;
   if (!read_setting("PTO_DRY", 0, 1, &is_dry, error)) return false;
+  launch->program.is_dry = is_dry;
   orchestrated = launch;
   bool is_modelled = clock_advance(launch, &unmodelled);
   return (is_dry || pto_program_run(&launch->program, launch->arguments,

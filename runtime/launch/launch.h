@@ -41,6 +41,7 @@ typedef struct {
 } Allocation;
 
 bool memory_find(uintptr_t address, Allocation *out_allocation);
+#define NEVER_USED UINT64_MAX
 uint64_t memory_age(const Allocation *allocation); // its bytes, and all that were used after them
 
 // clock.c: models the launch, if the clock is held or profiles are wanted, and changes no argument.

@@ -79,7 +79,7 @@ bool pto_memory_was_touched(const void *address) {
 }
 
 uint64_t memory_age(const Allocation *allocation) {
-  if (!allocation->used) return UINT64_MAX;
+  if (!allocation->used) return NEVER_USED;
   uint64_t age = 0;
   pthread_mutex_lock(&lock);
   for (size_t i = 0; i < allocations.count; i++)

@@ -73,6 +73,16 @@ static uint64_t evict(Cache *cache) {
   return written;
 }
 
+// Half of it is taken to have been written, and so costs time to displace.
+void cache_crowd(Cache *cache) {
+  uint32_t lines = (uint32_t)(cache->capacity / GENERATIONS);
+  while (lines && cache->held + lines <= cache->capacity &&
+         VECTOR_PUSH(&cache->generations, (Generation){0})) {
+    cache->generations.items[cache->generations.count - 2] = (Generation){lines, lines / 2};
+    cache->held += lines;
+  }
+}
+
 void cache_fill(Cache *cache, uint64_t address, uint64_t size) {
   for (uint64_t line = address / LINE_BYTES; line * LINE_BYTES < address + size; line++) {
     touch(cache, line, line, false);

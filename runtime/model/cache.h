@@ -26,7 +26,9 @@ typedef struct {
 
 // `extent` is beyond the highest address. False when memory runs out.
 bool cache_init(Cache *cache, const PtoTiming *timing, uint64_t extent);
-void cache_fill(Cache *cache, uint64_t address, uint64_t size); // before any transfer
+// Before any transfer, and in this order: fills L2 with other data, and brings some bytes in.
+void cache_crowd(Cache *cache);
+void cache_fill(Cache *cache, uint64_t address, uint64_t size);
 void cache_free(Cache *cache);
 
 typedef struct {

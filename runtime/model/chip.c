@@ -347,6 +347,15 @@ static void link_jobs(Chip *chip) {
   }
 }
 
+static void prepare_cache(Cache *cache, const Recording *recording) {
+  const PlacedArgument *arguments = recording->arguments.items;
+  for (size_t i = 0; i < recording->arguments.count; i++)
+    if (arguments[i].placement->is_evicted) cache_crowd(cache);
+  for (size_t i = 0; i < recording->arguments.count; i++)
+    if (arguments[i].placement->is_cached)
+      cache_fill(cache, arguments[i].address, arguments[i].size);
+}
+
 bool chip_replay(Model *model, const PtoProgram *program, const PtoRunOptions *options,
                  PtoError *error) {
   Trace *trace = &model->trace;
@@ -362,11 +371,7 @@ bool chip_replay(Model *model, const PtoProgram *program, const PtoRunOptions *o
                .sampled = calloc(program->kernel_count + 1, sizeof(bool))};
   if (chip.jobs && chip.successors && chip.sampled && !trace->exhausted &&
       cache_init(&chip.cache, chip.timing, recording->workspace + trace->workspace_bytes)) {
-    for (size_t i = 0; i < recording->arguments.count; i++) {
-      const PlacedArgument *argument = &recording->arguments.items[i];
-      if (argument->placement->is_cached)
-        cache_fill(&chip.cache, argument->address, argument->size);
-    }
+    prepare_cache(&chip.cache, recording);
     link_jobs(&chip);
     run(&chip);
   } else {

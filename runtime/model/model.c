@@ -8,8 +8,10 @@
 enum { ALIGNMENT = 1024 };
 
 // A window stays where it is, since other ranks' are found from there. No write to it is made.
-static bool is_private(const PtoParameter *parameter, const PtoArgument *argument) {
-  return parameter->rank != PTO_SCALAR_RANK && (parameter->written || parameter->returned) &&
+static bool is_private(const PtoProgram *program, size_t index, const PtoArgument *argument) {
+  const PtoParameter *parameter = &program->parameters[index];
+  return !program->is_dry && parameter->rank != PTO_SCALAR_RANK &&
+         (parameter->written || parameter->returned) &&
          fabric_locate((uintptr_t)argument->data).rank < 0;
 }
 
@@ -19,7 +21,7 @@ static bool place_arguments(Recording *recording, const PtoProgram *program,
   const PtoTensor *tensor = bound->tensors;
   for (size_t i = 0; i < program->parameter_count; i++) {
     if (program->parameters[i].rank == PTO_SCALAR_RANK) continue;
-    if (is_private(&program->parameters[i], &copies[i])) {
+    if (is_private(program, i, &copies[i])) {
       if (!(copies[i].data = malloc(tensor->size + 1))) return false;
       if (tensor->size) memcpy(copies[i].data, (void *)(uintptr_t)tensor->address, tensor->size);
     }
@@ -45,7 +47,7 @@ static bool record(Model *model, PtoProgram *program, const PtoArgument *argumen
   PtoArgument *copies = calloc(count + 1, sizeof *copies);
   for (size_t i = 0; copies && i < count; i++) {
     copies[i] = arguments[i];
-    if (is_private(&program->parameters[i], &arguments[i])) copies[i].data = NULL;
+    if (is_private(program, i, &arguments[i])) copies[i].data = NULL;
   }
   model->trace = (Trace){.modelled = true};
   bool is_placed = copies && place_arguments(recording, program, &bound, copies);
@@ -54,10 +56,10 @@ static bool record(Model *model, PtoProgram *program, const PtoArgument *argumen
                              : pto_fail(error, "%s: no memory for the cost model", program->name);
   // A launch's pointers cannot be moved, so it has run in place, and the copies undo that.
   for (size_t i = 0; is_placed && program->is_launch && i < count; i++)
-    if (is_private(&program->parameters[i], &arguments[i]))
+    if (is_private(program, i, &arguments[i]))
       memcpy(arguments[i].data, copies[i].data, bound.tensors[i].size);
   for (size_t i = 0; copies && i < count; i++)
-    if (is_private(&program->parameters[i], &arguments[i])) free(copies[i].data);
+    if (is_private(program, i, &arguments[i])) free(copies[i].data);
   free(copies);
   return succeeded;
 }

@@ -11,8 +11,8 @@ static const PtoSoc parts[] = {
     {"Ascend910B2", PTO_CHIP_A2A3, 24, 64, "clock_ghz=1.8"},
     {"Ascend910B3", PTO_CHIP_A2A3, 20, 64, "clock_ghz=1.8"},
     {"Ascend910B4", PTO_CHIP_A2A3, 20, 32, "clock_ghz=1.65,l2_mib=96,hbm_rate=420"},
-    {"Ascend950PR", PTO_CHIP_A5, 32, 128, ""},
-    {"Ascend950DT", PTO_CHIP_A5, 32, 96, "hbm_rate=1952"},
+    {"Ascend950DT", PTO_CHIP_A5, 32, 96, ""},
+    {"Ascend950PR", PTO_CHIP_A5, 32, 128, "hbm_rate=992"},
 };
 
 // A name may lack the maker's word, and may go on to say which bin or board it is.

@@ -45,8 +45,30 @@ static void observe(void *context, PtoStep *step) {
   if (pto_core_failed(step->core)) return;
   recorder->opcode = step->call->opcode;
   recorder->site = step->call->site;
-  recorder->state.delay += cost == PTO_COST_SYNC ? 1 : (float)recorder->recording->timing.issue;
+  if (cost != PTO_COST_SCALAR)
+    recorder->state.delay += cost == PTO_COST_SYNC ? 1 : (float)recorder->recording->timing.issue;
   if (!record_order(recorder, step, cost)) record_work(recorder, step, cost);
+}
+
+// The scalar unit's own work delays whatever it issues next.
+
+static Recorder *recorder_of(const Core *core) {
+  return core && core->tiles->observer == observe ? core->tiles->observer_context : NULL;
+}
+
+void pto_model_branch(void) {
+  Recorder *recorder = recorder_of(core_current());
+  if (recorder) recorder->state.delay += (float)recorder->recording->timing.scalar_branch;
+}
+
+static void follow(Observer *observer, Core *core, uintptr_t address) {
+  const PtoTiming *timing = &((Recording *)observer)->timing;
+  Recorder *recorder = recorder_of(core);
+  PtoMemory vec = core->tiles->spaces[PTO_VEC];
+  if (recorder && address - (uintptr_t)vec.data < vec.size)
+    recorder->state.delay += (float)timing->scalar_access;
+  else if (recorder && tensor_holding(core->task, address))
+    recorder->state.delay += (float)timing->scalar_global;
 }
 
 static Recorder *take_recorder(Recording *recording, Core *core) {
@@ -80,9 +102,15 @@ static void begin(Observer *observer, Core *core, const void *stack_top) {
 
 static void end(Observer *observer, Core *core) {
   (void)observer;
-  if (core->tiles->observer == observe && !pto_core_failed(core->tiles))
-    recorder_finish(core->tiles->observer_context);
+  Recorder *recorder = recorder_of(core);
+  if (!recorder || pto_core_failed(core->tiles)) return;
+  if (recorder->state.delay > 0) // the last of its scalar work
+    recorder_add(recorder, (Action){.kind = ACT_BARRIER, .pipe = PTO_PIPE_S});
+  recorder_finish(recorder);
 }
 
-const Observer recording_observer = {
-    .is_silent = true, .may_read = may_read, .begin_block = begin, .end_block = end};
+const Observer recording_observer = {.is_silent = true,
+                                     .may_read = may_read,
+                                     .begin_block = begin,
+                                     .end_block = end,
+                                     .pointer = follow};

@@ -56,7 +56,8 @@ bool pto_timing_read(PtoChip chip, PtoTiming *out_timing, PtoError *error) {
 void timing_of_launch(PtoTiming *timing) {
   timing->launch_us = timing->kernel_us;
   timing->dispatch_us = timing->block_us;
-  timing->submit_us = timing->start_us = 0;
+  timing->start_us = timing->block_start_us;
+  timing->submit_us = 0;
 }
 
 enum { REPEAT_BYTES = 256, BLOCK_BYTES = 32, BOX_ROWS = 16, CUBE_START = 6 };
@@ -72,13 +73,15 @@ static const VectorCost one_source = {13, 1, 18},
                             [PTO_COST_DIV] = {11, 4, 19},    [PTO_COST_EXP] = {13, 2, 18},
                             [PTO_COST_SQRT] = {14, 2, 25},   [PTO_COST_CONVERT] = {14, 2, 18},
                             [PTO_COST_REDUCE] = {14, 7, 32}, [PTO_COST_SHUFFLE] = {14, 8, 32},
-                            [PTO_COST_SORT] = {14, 16, 32}};
+                            [PTO_COST_SORT] = {14, 0, 32}};
 
 static double units(int64_t size, int64_t unit) { return ceil((double)size / (double)unit); }
 
-static PtoCycles vector_cycles(const PtoWork *work) {
+static PtoCycles vector_cycles(const PtoTiming *timing, const PtoWork *work) {
   VectorCost cost = vector_costs[work->cost], add = vector_costs[PTO_COST_ADD];
-  double lines = (double)work->lines, each = units(work->line_bytes, REPEAT_BYTES);
+  if (work->cost == PTO_COST_SORT) cost.slope = timing->sort_repeat;
+  double lines = (double)work->lines * timing->vector_repeat,
+         each = units(work->line_bytes, REPEAT_BYTES);
   if (work->cost == PTO_COST_REDUCE && each > 1) // halves the lines until each is one repeat
     return (PtoCycles){ceil(log2(each)) * (add.head + add.tail) + lines * (each - 1) * add.slope +
                            cost.head + lines * cost.slope,
@@ -129,6 +132,6 @@ PtoCycles pto_work_cycles(const PtoTiming *timing, const PtoWork *work) {
     return (PtoCycles){CUBE_START + units(work->lines, BOX_ROWS) * units(work->columns, BOX_ROWS) *
                                         units(work->line_bytes, BLOCK_BYTES) * (1 + work->is_f32),
                        0};
-  default: return vector_cycles(work);
+  default: return vector_cycles(timing, work);
   }
 }

@@ -43,8 +43,14 @@ static Operands operands_of(const PtoStep *step) {
   return found;
 }
 
+// By the only times published, the cube stages and multiplies 4-bit floats no faster than bytes.
+static int slowness(const PtoView *view) { return pto_bits(view->element) == 4 ? 2 : 1; }
+
 static PtoWork work_on_tiles(const Operands *operands, PtoCost cost) {
-  const PtoAccess *tile = operands->largest;
+  const PtoAccess *result = operands->result;
+  int to = result ? result->tile->type->space : PTO_GLOBAL;
+  bool stages = to == PTO_LEFT || to == PTO_RIGHT;
+  const PtoAccess *tile = stages ? result : operands->largest; // img2col reads all of an image
   const PtoView *view = &tile->view;
   bool down = tile->tile->type->col_major && !tile->tile->type->box;
   PtoWork work = {.cost = cost,
@@ -57,14 +63,51 @@ static PtoWork work_on_tiles(const Operands *operands, PtoCost cost) {
     work.lines = work.lines > 0;
     work.line_bytes = size_of(tile);
   }
+  if (stages) work.line_bytes *= slowness(view);
   return work;
+}
+
+// What a2a3's device headers add for each row of these instructions, which they cannot issue whole:
+// intrinsics that only start, intrinsics that wait for the last, and trips through the scalar unit.
+// The `accesses` of that unit are for each element.
+static const struct {
+  uint8_t starts, waits, trips, accesses;
+} by_rows[PTO_OPCODE_COUNT] = {
+    [PTO_OP_TCVT] = {.starts = 1},      [PTO_OP_TCOLEXPAND] = {.starts = 1},
+    [PTO_OP_TCMP] = {.starts = 1},      [PTO_OP_TCMPS] = {.starts = 1},
+    [PTO_OP_TSELS] = {.starts = 1},     [PTO_OP_TCOLSUM] = {.waits = 1},
+    [PTO_OP_TCOLPROD] = {.waits = 1},   [PTO_OP_TCOLMAX] = {.waits = 1},
+    [PTO_OP_TCOLMIN] = {.waits = 1},    [PTO_OP_TSEL] = {.waits = 2},
+    [PTO_OP_TTRI] = {.waits = 2},       [PTO_OP_TGATHER] = {.waits = 2},
+    [PTO_OP_TCOLARGMAX] = {.waits = 3}, [PTO_OP_TCOLARGMIN] = {.waits = 3},
+    [PTO_OP_TROWARGMAX] = {.waits = 8}, [PTO_OP_TROWARGMIN] = {.waits = 8},
+    [PTO_OP_TREM] = {.waits = 11},      [PTO_OP_TREMS] = {.waits = 11},
+    [PTO_OP_TROWPROD] = {.waits = 20},  [PTO_OP_TROWEXPAND] = {.trips = 1},
+    [PTO_OP_TCI] = {.accesses = 1},     [PTO_OP_TSCATTER] = {.accesses = 3},
+    [PTO_OP_TPOWS] = {.accesses = 3},   [PTO_OP_TPOW] = {.accesses = 4},
+};
+
+// A row of one block is done otherwise, and an intrinsic is already one of those parts.
+static double cycles_by_rows(const Recorder *recorder, const PtoStep *step, const PtoAccess *tile) {
+  const PtoTiming *timing = &recorder->recording->timing;
+  const PtoView *view = &tile->view;
+  PtoOpcode opcode = recorder->opcode;
+  if (pto_chips[tile->tile->type->chip].has_registers || tile->tile->type->cols == INT32_MAX ||
+      bytes_of(view, view->cols) <= BOX_LINE_BYTES)
+    return 0;
+  bool is_scalar = opcode != PTO_OP_TCI || step->pipe == PTO_PIPE_S;
+  return (double)(view->rows - 1) * (by_rows[opcode].starts * timing->row_start +
+                                     by_rows[opcode].waits * timing->row_wait) +
+         (double)view->rows * by_rows[opcode].trips * timing->row_trip +
+         (double)(view->rows * view->cols * is_scalar) * by_rows[opcode].accesses *
+             timing->scalar_access;
 }
 
 static PtoWork product(const Operands *operands) {
   const PtoView *left = &operands->source->view;
   return (PtoWork){.cost = PTO_COST_MATMUL,
                    .lines = left->rows,
-                   .line_bytes = bytes_of(left, left->cols),
+                   .line_bytes = bytes_of(left, left->cols) * slowness(left),
                    .columns = operands->result->view.cols,
                    .is_f32 = left->element == PTO_F32};
 }
@@ -116,6 +159,8 @@ static void place_bytes(Recorder *recorder, const PtoView *view, bool boxed, Act
   if (!view_range(view, &range)) return;
   int64_t across = view->across.stride[0] == 1 ? pto_axis_run(&view->across, 0, view->cols) : 1,
           down = view->down.stride[0] == 1 ? pto_axis_run(&view->down, 0, view->rows) : 1;
+  if (!boxed && across == view->cols && view->down.stride[0] == across)
+    across *= pto_axis_run(&view->down, 0, view->rows);
   int64_t length = across > 1 ? across : down, runs = view->rows * view->cols / length,
           run = bytes_of(view, length), span = (int64_t)(range.end - range.begin);
   int64_t pitch = runs > 1 ? (span - run) / (runs - 1) : run;
@@ -197,6 +242,7 @@ void record_work(Recorder *recorder, const PtoStep *step, PtoCost cost) {
     else if (recorder->opcode == PTO_OP_TPUSH) work.to = work.from == PTO_VEC ? PTO_MAT : PTO_VEC;
   }
   PtoCycles cycles = pto_work_cycles(&recorder->recording->timing, &work);
+  if (operands.largest) cycles.busy += cycles_by_rows(recorder, step, operands.largest);
   action.busy = (float)cycles.busy;
   action.latency = (float)cycles.latency;
   if (action.bytes.runs == 0) action.kind = ACT_WORK;

@@ -33,6 +33,8 @@ struct Observer {
   void (*begin_block)(Observer *, Core *, const void *stack_top);
   void (*end_block)(Observer *, Core *);
   void (*stop_block)(Observer *, Core *); // after a fault
+
+  void (*pointer)(Observer *, Core *, uintptr_t address); // that instrumented code follows
 };
 
 #define OBSERVER_TELL(observer, hook, ...)                                                         \

@@ -46,7 +46,8 @@ typedef struct {
 // How a chip holds an argument.
 typedef struct {
   bool is_nz, bypasses, prefetched;
-  bool is_cached; // in L2 as the run begins
+  bool is_cached;  // in L2 as the run begins
+  bool is_evicted; // or else it was, until other data filled L2
 } Placement;
 
 typedef struct {
@@ -59,6 +60,7 @@ struct PtoProgram {
   char *directory; // an absolute path
   PtoChip chip;
   bool is_launch;    // one kernel that the host starts itself, whose arguments hold pointers
+  bool is_dry;       // ...and whose results nobody wants
   bool is_generated; // the compiler has placed every flag and dependency
   Accesses accesses; // of the orchestration
   int clusters;      // 0 for the host, which has as many as threads

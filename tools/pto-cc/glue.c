@@ -91,9 +91,35 @@ static void write_place(Text *out, const char *pack, size_t index) {
               index);
 }
 
+// In its namespaces, or a built-in.
+static bool is_the_isas(const Function *function) {
+  static const char issue[] = "@_ZN4ptoc5issue";
+  for (const char *const *name = (const char *[]){"_ZN3pto", "_ZNK3pto", "_ZN4ptoc", NULL}; *name;
+       name++)
+    if (strncmp(function->name, *name, strlen(*name)) == 0) return true;
+  return memmem(function->begin, (size_t)(function->end - function->begin), issue, strlen(issue));
+}
+
+// The cost model takes a kernel's branches for the measure of its scalar work. Those of the ISA's
+// headers are in the instructions' own costs.
+static void write_with_branches_counted(const Module *module, Text *out) {
+  const char *copied = module->text;
+  FOR_EACH(function, module->functions) {
+    if (is_the_isas(function)) continue;
+    for (const char *at = function->begin; at < function->end; at = strchr(at, '\n') + 1) {
+      if (strncmp(at, "  br i1 ", strlen("  br i1 ")) != 0) continue;
+      text_append(out, copied, (size_t)(at - copied));
+      text_printf(out, "  call void @pto_model_branch()\n");
+      copied = at;
+    }
+  }
+  text_append(out, copied, strlen(copied));
+  text_printf(out, "declare void @pto_model_branch()\n");
+}
+
 void write_device_module(const Source *source, Side side, Text *out) {
   const Module *module = &source->modules[side];
-  text_append(out, module->text, strlen(module->text));
+  write_with_branches_counted(module, out);
   FOR_EACH(kernel, source->kernels) {
     if (!kernel->bodies[side]) continue;
     Parameters parameters = function_parameters(module, kernel->bodies[side]);

@@ -44,11 +44,12 @@ typedef enum {
   X(resolve_us, 2, 2)                                                                              \
   X(stitch_us, 2, 2)                                                                               \
   /* A kernel that the host launches itself */                                                     \
-  X(kernel_us, 3, 3)                                                                               \
+  X(kernel_us, 4.9, 6.3)                                                                           \
   X(block_us, 0.02, 0.02)                                                                          \
+  X(block_start_us, 1.9, 1.9)                                                                      \
   /* A core's own ways between memories */                                                         \
   X(load_vec_rate, 58.6, 58.6)                                                                     \
-  X(load_mat_rate, 101, 101)                                                                       \
+  X(load_mat_rate, 101, 120)                                                                       \
   X(store_vec_rate, 109.4, 109.4)                                                                  \
   X(store_acc_rate, 77.9, 77.9)                                                                    \
   X(vec_to_vec_rate, 594, 594)                                                                     \
@@ -60,18 +61,26 @@ typedef enum {
   X(move_start, 10, 10)                                                                            \
   X(burst, 1, 1)                                                                                   \
   X(burst_bytes, 256, 256)                                                                         \
-  /* Order */                                                                                      \
+  /* The vector unit */                                                                            \
+  X(vector_repeat, 0.77, 0.77)                                                                     \
+  X(sort_repeat, 52, 52)                                                                           \
+  X(row_start, 5.6, 5.6)                                                                           \
+  X(row_wait, 26, 26)                                                                              \
+  X(row_trip, 24, 24)                                                                              \
+  /* The scalar unit, and order */                                                                 \
   X(issue, 4, 4)                                                                                   \
-  X(scalar_access, 20, 20)                                                                         \
+  X(scalar_access, 5.8, 5.8)                                                                       \
+  X(scalar_global, 20, 20)                                                                         \
+  X(scalar_branch, 5, 5)                                                                           \
   X(flag_latency, 10, 10)                                                                          \
-  X(signal_latency, 200, 50)                                                                       \
+  X(signal_latency, 270, 50)                                                                       \
   /* What all the cores share */                                                                   \
   X(l2_mib, 192, 128)                                                                              \
   X(l2_read_rate, 2640, 3600)                                                                      \
   X(l2_write_rate, 2064, 3600)                                                                     \
-  X(hbm_rate, 768, 992)                                                                            \
-  X(hit_latency, 50, 50)                                                                           \
-  X(miss_latency, 200, 200)                                                                        \
+  X(hbm_rate, 768, 1870)                                                                           \
+  X(hit_latency, 340, 340)                                                                         \
+  X(miss_latency, 460, 460)                                                                        \
   /* Other chips */                                                                                \
   X(link_rate, 5.7, 6.4)                                                                           \
   X(link_us, 2.7, 2.7)
@@ -86,6 +95,9 @@ PTO_API const PtoTiming *pto_timing(PtoChip chip); // NULL for the host
 
 // The same, with those of the chip's part and then those of PTO_MODEL laid over them.
 PTO_API bool pto_timing_read(PtoChip chip, PtoTiming *out_timing, PtoError *error);
+
+// Code that pto-cc has compiled calls this at each conditional branch.
+PTO_API void pto_model_branch(void);
 
 // What one instruction has to do.
 typedef struct {
