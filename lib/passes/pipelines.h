@@ -7,7 +7,7 @@
 #define TIDY_INDICES "cse,pto-simplify-index,canonicalize,cse"
 
 // These add what a program's meaning leaves to be checked, so passes are verified from there on.
-#define GUARDS "pto-guard-scalars,pto-expand-composites,pto-guard-extents"
+#define GUARDS "pto-guard-scalars,pto-widen-chains,pto-expand-composites,pto-guard-extents"
 #define GUARDED_TO_TILE                                                                            \
   "pto-decompose,pto-simplify-tensors,cse,pto-check-tiles,pto-bufferize,"                          \
   "pto-legalize-types,pto-resolve-conflicts,pto-name-groups,pto-choose-tiles,"                     \

@@ -2,11 +2,22 @@
 
 import difflib
 import importlib
+import sys
 from types import ModuleType
 
 import _ptoc
 
-from . import experimental, frontend, operation, platform, pypto_impl, runtime, toolkit
+from . import (
+    _aliases,
+    error,
+    experimental,
+    frontend,
+    operation,
+    platform,
+    pypto_impl,
+    runtime,
+    toolkit,
+)
 from ._core.dtypes import DataType, bytes_of
 from ._core.errors import (
     ArgumentError,
@@ -100,12 +111,17 @@ from .frontend.arithmetic import (
 )
 from .frontend.element import Element
 from .frontend.enums import (
+    AtomicType,
     CachePolicy,
     CastMode,
     DequantScaleRoundingMode,
+    OpType,
+    OutType,
     PrecisionType,
+    ReduceMode,
     ReLuType,
     SaturationMode,
+    ScatterMode,
     StatusType,
     TileOpFormat,
     TopKAlgo,
@@ -168,9 +184,12 @@ from .frontend.shaping import (
     zeros,
 )
 from .frontend.signature import from_torch
+from .frontend.tensor import Annotation as TensorAnnotation
 from .frontend.tensor import Tensor
+from .frontend.tracing import function
 from .frontend.tuning import (
     PassConfigKey,
+    PassConfigs,
     get_codegen_options,
     get_conv_tile_shapes,
     get_cube_tile_shapes,
@@ -204,8 +223,10 @@ __version__ = _ptoc.VERSION
 
 tensor = Tensor
 element = Element
+greater = gt
 index_add_ub, index_add__ub = index_add, index_add_
 symbolic_scalar = SymbolicScalar
+SymInt = int | SymbolicScalar
 DYNAMIC = DYN = StatusType.DYNAMIC
 STATIC = StatusType.STATIC
 ROUND_UP, ROUND_DOWN = DequantScaleRoundingMode
@@ -219,9 +240,11 @@ globals().update(DataType.__members__)  # the rest, which type checkers do not s
 
 from . import lib  # noqa: E402  (it is written with the names above)
 
+_aliases.install(sys.modules[__name__])
+
 
 def __getattr__(name: str) -> ModuleType:
-    if name in ("backend", "ir", "language"):  # the tile language loads only when it is wanted
+    if name in ("backend", "ir", "language", "passes"):  # these load only when they are wanted
         return importlib.import_module(f".{name}", __name__)
     close = difflib.get_close_matches(name, [n for n in globals() if n[0] != "_"], 1, cutoff=0.9)
     hint = f" (did you mean {close[0]}?)" if close else ""

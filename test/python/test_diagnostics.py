@@ -124,25 +124,6 @@ def test_try(x, out, n):
         pass
 
 
-@refused("'break' is not supported inside a run-time loop or branch", UnsupportedError)
-def test_break_from_run_time_loop(x, out, n):
-    for _ in pypto.loop(n):
-        break  # here
-
-
-@refused("'continue' is not supported inside a run-time loop or branch", UnsupportedError)
-def test_continue_from_run_time_branch(x, out, n):
-    for i in range(2):
-        if n > i:
-            continue  # here
-
-
-@refused("'return' is not supported inside a run-time loop or branch", UnsupportedError)
-def test_return_from_run_time_branch(x, out, n):
-    if n > 1:
-        return  # here
-
-
 @refused("known only at run time")
 def test_run_time_while(x, out, n):
     while n > 0:  # here
@@ -345,7 +326,7 @@ def test_a_tile_that_cannot_fit():
 def test_operations_outside_a_kernel():
     with raises_here(CompileError, "only inside a pypto.frontend.jit kernel"):
         pypto.zeros(4)  # here
-    assert not hasattr(pypto, "function")
+    assert not hasattr(pypto, "get_last_function")
 
 
 def test_a_function_without_source():

@@ -36,6 +36,11 @@ class DataType(enum.Enum):
     DT_INT4 = ("i4", 4)
     DT_FP4_E2M1 = ("f4E2M1FN", 4)
     DT_FP4_E2M1X2 = ("f4E2M1x2", 8)
+    DT_FP4_E1M2 = ("f4E1M2", 4)
+    DT_FP4_E1M2X2 = ("f4E1M2x2", 8)
+    DT_UINT4 = ("ui4", 4)
+    DT_FP8 = ("f8", 8)
+    DT_HF4 = ("hif4", 4)
     DT_HF8 = ("hif8", 8)
 
     def __init__(self, element: str, bits: int) -> None:

@@ -69,6 +69,10 @@ def _names(name: str, value: Any) -> tuple[str, ...]:
     return tuple(_text(name, item) for item in value)
 
 
+def _names_or_all(name: str, value: Any) -> object:
+    return value if value == "all" else _names(name, value)
+
+
 def _switch(name: str, value: Any) -> bool:
     if not isinstance(value, bool):
         raise CompileError(f"{name} wants True or False, not {value!r}")
@@ -214,12 +218,17 @@ SETTINGS = {
     "dump_pass_graph": Setting("debug_options", _names, ()),
     "enable_pass_verify": Setting("verify_options", _switch, False),
     "pass_verify_error_tol": Setting("verify_options", _tolerances, (1e-3, 1e-3)),
+    "pass_verify_save_tensor": Setting("verify_options", _switch, False),
+    "pass_verify_save_tensor_dir": Setting("verify_options", _text_or_empty, ""),
     # These are checked and change nothing. docs/python.md gives the reason for each.
     "enable_slice": Setting("pass_options", _switch, False, local=True),
     "ooo_sched_mode": Setting("pass_options", _one_of("", "GAPMIN", "HLF"), "", local=True),
+    "sg_set_ooo_scope": Setting("pass_options", _at_least(-1), -1, local=True),
+    "sg_set_tunevf_mode": Setting("pass_options", _one_of(0, 1, 2), 0, local=True),
     "auto_mix_partition": Setting("pass_options", _one_of(0), 0, local=True),
     "combine_axis": Setting("operation_options", _switch, True, local=True),
     "support_dynamic_aligned": Setting("codegen_options", _switch, False, local=True),
+    "pass_verify_pass_filter": Setting("verify_options", _names_or_all, "all"),
     "max_workspace_kb": Setting("runtime_options", _at_least(0), 0),
     "device_sched_parallelism": Setting("runtime_options", _count, 1),
     "ready_on_host_tensors": Setting("runtime_options", _names, ()),

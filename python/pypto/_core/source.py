@@ -1,6 +1,7 @@
 """The source reader: from a function object to the syntax tree that it was compiled from."""
 
 import ast
+import contextlib
 import enum
 import functools
 import inspect
@@ -9,6 +10,7 @@ import os
 import sys
 import sysconfig
 import time
+import traceback
 from collections.abc import Iterator
 from types import CodeType, FunctionType, ModuleType, TracebackType
 from typing import TypeAlias, TypeGuard
@@ -20,10 +22,11 @@ FunctionNode: TypeAlias = ast.FunctionDef | ast.Lambda
 _STARTED = time.time()
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))
 _OWN_FOLDERS = ("_core", "_reader", "frontend", "language", "ir", "runtime", "../pypto_pro")
-_OWN_FILES = ("__init__.py", "experimental.py", "pypto_impl.py")
+_OWN_FILES = ("__init__.py", "experimental.py", "pypto_impl.py", "_aliases.py")
 _OWN_CODE = tuple(
     os.path.normpath(os.path.join(_PACKAGE, part)) for part in (*_OWN_FOLDERS, *_OWN_FILES)
 )
+_PASSED_OVER = (*_OWN_CODE, contextlib.__file__)
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib") + os.sep
 _RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _LIBRARIES = frozenset({"numpy", "torch", "ml_dtypes"})
@@ -72,9 +75,16 @@ def is_own(thing: object) -> bool:
 def caller() -> Location:
     """The nearest line, up the stack, that is not ptoc's."""
     frame = sys._getframe(1)
-    while frame.f_back and frame.f_code.co_filename.startswith(_OWN_CODE):
+    while frame.f_back and frame.f_code.co_filename.startswith(_PASSED_OVER):
         frame = frame.f_back
     return Location(frame.f_code.co_filename, frame.f_lineno)
+
+
+def raised_at(error: BaseException) -> Location | None:
+    """The innermost line of an error's traceback that is not ptoc's."""
+    steps = traceback.walk_tb(error.__traceback__)
+    places = [Location(frame.f_code.co_filename, line) for frame, line in steps]
+    return next((at for at in reversed(places) if not at.file.startswith(_PASSED_OVER)), None)
 
 
 def hide_own_frames(error: BaseException) -> None:

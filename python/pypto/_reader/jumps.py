@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from .._core.errors import UnsupportedError
 from . import regions, scalar
 from .evaluator import Evaluator
-from .merge import ABSENT
+from .merge import ABSENT, Lost
 from .scalar import Int
 
 # No variable of the user's has these names.
@@ -95,11 +95,13 @@ class JumpingEvaluator(Evaluator):
         self.scope.variables[_CONTINUED] = False
 
     def _unroll(self, node: ast.For | ast.While, iterations: Iterator[object]) -> None:
-        variables, more = self.scope.variables, True
+        variables, more, location = self.scope.variables, True, self.graph.location
 
         def iteration() -> None:
             nonlocal more
+            self.graph.location = location
             if more := next(iterations, ABSENT) is not ABSENT:
+                self.graph.count_iteration()
                 self._iteration(node)
 
         while more and not self._has_jumped():
@@ -150,8 +152,14 @@ class JumpingEvaluator(Evaluator):
     def _jump(self, jump: str) -> None:
         """What has no value here needs none, since no path from here reads it."""
         variables = self.scope.variables
-        variables.update(dict.fromkeys(sorted(self.scope.own - variables.keys()), ABSENT))
+        for name in sorted(self._wanted_later()):
+            if isinstance(variables.get(name, ABSENT), Lost):
+                variables[name] = ABSENT
         variables[jump] = True
+
+    def _wanted_later(self) -> frozenset[str]:
+        """The variables that may be read where this path joins another."""
+        return self.scope.own
 
     def _return(self, value: object) -> None:
         self.scope.variables[_RESULT] = value

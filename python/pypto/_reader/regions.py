@@ -3,12 +3,15 @@
 A body is evaluated against a record of all the state that it can reach. Both arms of a branch start
 from that record. A loop's body is evaluated again, with what it changed as loop-carried values,
 until it changes nothing new.
+
+Each builder is a generator of steps, which yields a body wherever that is to be evaluated. `run`
+calls them; a language that cannot call its bodies hands control back to them instead.
 """
 
 import contextlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 from .._core import ir, options
 from .._core.errors import CompileError
@@ -20,6 +23,8 @@ from .scalar import Int, SymbolicScalar
 from .scopes import Closure, Scope, Variables
 
 _UNBOUND: Any = object()
+
+Steps: TypeAlias = Generator[Callable[[], Any], Any, Any]
 
 
 class StartOver(BaseException):
@@ -159,7 +164,25 @@ def _cannot_change(value: object, name: str | None) -> CompileError:
     )
 
 
-def _until_built(scopes: Sequence[Scope], build: Callable[[Region], Any]) -> Any:
+def run(steps: Steps) -> Any:
+    """Calls each body, and tells the builder what came of it."""
+    resume: Callable[[Any], Callable[[], Any]] = steps.send
+    outcome = None
+    while True:
+        try:
+            body = resume(outcome)
+        except StopIteration as end:
+            return end.value
+        try:
+            resume, outcome = steps.send, body()
+        except StopIteration:  # which a generator would not pass on
+            steps.close()
+            raise
+        except BaseException as exception:
+            resume, outcome = steps.throw, exception
+
+
+def _until_built(scopes: Sequence[Scope], build: Callable[[Region], Steps]) -> Steps:
     """Builds a region, starting over whenever its body asks."""
     builder = graph.current()
     location = builder.location
@@ -168,7 +191,7 @@ def _until_built(scopes: Sequence[Scope], build: Callable[[Region], Any]) -> Any
     while True:
         region = Region(scopes)
         try:
-            return build(region)
+            return (yield from build(region))
         except StartOver as request:
             if request.depth != len(builder.regions):
                 raise
@@ -220,16 +243,26 @@ def branch(
     otherwise: Callable[[], object],
 ) -> object:
     """Builds an scf.if of both arms, and gives what the one that is taken returns."""
-    builder = graph.current()
     test = scalar.to_condition(condition)
+    return run(branch_steps(scopes, lambda: test, then, otherwise))
 
-    def build(region: Region) -> object:
+
+def branch_steps(
+    scopes: Sequence[Scope],
+    test: Callable[[], ir.Value],
+    then: Callable[[], object],
+    otherwise: Callable[[], object],
+) -> Steps:
+    """The condition is asked for after the arms."""
+    builder = graph.current()
+
+    def build(region: Region) -> Steps:
         result = _Slot(0, 0, [None], None)
         with builder.new_block() as first, builder.new_block() as second:
             ends = []
             for block, arm in ((first, then), (second, otherwise)):
                 with region.entered(block):
-                    returned = arm()
+                    returned = yield arm
                 ends.append({**region.changes(), result: returned})
                 region.restore()
 
@@ -246,7 +279,7 @@ def branch(
             types = _types(plans)
             name = types[0][1] if len(types) == 1 else None
             values = builder.op(
-                "scf.if", [test], [t for t, _ in types], regions=[first, second], name=name
+                "scf.if", [test()], [t for t, _ in types], regions=[first, second], name=name
             )
         _install(plans, iter(values))
         return result.get()
@@ -259,15 +292,23 @@ def loop(
     bounds: Sequence[Int],
     names: tuple[str | None, str | None],
     body: Callable[[SymbolicScalar], None],
-    attributes: Mapping[str, ir.Attribute] | None = None,
 ) -> None:
     """Builds an scf.for over (start, stop, step). The names are the loop's and its index's."""
+    run(loop_steps(scopes, bounds, names, body))
+
+
+def loop_steps(
+    scopes: Sequence[Scope],
+    bounds: Sequence[Int],
+    names: tuple[str | None, str | None],
+    body: Callable[[SymbolicScalar], object],
+) -> Steps:
     builder = graph.current()
     if sum(region.repeats for region in builder.regions) == MOST_LOOPS:
         raise CompileError(f"run-time loops may nest {MOST_LOOPS} deep, no more")
     limits = [scalar.to_index(bound) for bound in bounds]
 
-    def begin() -> Callable[[], None]:
+    def begin() -> Callable[[], object]:
         argument = builder.argument(ir.INDEX, names[1])
         index = scalar.from_value(argument, natural=scalar.is_natural(bounds[0]))
         return lambda: body(index)
@@ -275,11 +316,9 @@ def loop(
     def close(block: ir.Block, initial: list[ir.Value], name: str | None) -> list[ir.Value]:
         types = [value.type for value in initial]
         operands = [*limits, *initial]
-        return builder.op(
-            "scf.for", operands, types, attributes, regions=[block], name=names[0] or name
-        )
+        return builder.op("scf.for", operands, types, regions=[block], name=names[0] or name)
 
-    _carry(scopes, begin, lambda _, carried: _yield(carried), close)
+    return _carry(scopes, begin, lambda _, carried: _yield(carried), close)
 
 
 def repeat(scopes: Sequence[Scope], body: Callable[[], Any]) -> None:
@@ -296,7 +335,7 @@ def repeat(scopes: Sequence[Scope], body: Callable[[], Any]) -> None:
                 _yield([builder.argument(type, None) for type in types])
             return builder.op("scf.while", initial, types, regions=[block, back], name=name)
 
-    _carry(scopes, lambda: body, end, close)
+    run(_carry(scopes, lambda: body, end, close))
 
 
 def _carry(
@@ -304,21 +343,21 @@ def _carry(
     begin: Callable[[], Callable[[], Any]],
     end: Callable[[Any, list[ir.Value]], None],
     close: Callable[[ir.Block, list[ir.Value], str | None], list[ir.Value]],
-) -> None:
+) -> Steps:
     """Builds a loop. `begin` adds the leading arguments of its block, and gives the body.
 
     `end` ends the block, given the body's result and what is carried. `close` makes the op.
     """
     builder = graph.current()
 
-    def attempt(region: Region, plans: dict[_Slot, Plan]) -> bool:
+    def attempt(region: Region, plans: dict[_Slot, Plan]) -> Steps:
         """Evaluates the body with what `plans` carries. False, having widened them, if too few."""
         initial, types = _flatten(plans), _types(plans)
         with builder.new_block() as block:
             with region.entered(block):
                 body = begin()
                 _install(plans, iter([builder.argument(type, name) for type, name in types]))
-                result = body()
+                result = yield body
             enough, fresh = True, {}
             for slot, value in ({slot: slot.get() for slot in plans} | region.changes()).items():
                 before = region.before(slot)
@@ -338,13 +377,13 @@ def _carry(
         _install(plans | fresh, iter(results))
         return True
 
-    def build(region: Region) -> None:
+    def build(region: Region) -> Steps:
         plans: dict[_Slot, Plan] = {}
         region.repeats = True
-        while not attempt(region, plans):
+        while not (yield from attempt(region, plans)):
             region.start_over()
 
-    _until_built(scopes, build)
+    return _until_built(scopes, build)
 
 
 def _deleted(plan: Plan) -> Plan:

@@ -1,13 +1,20 @@
 """The targets that `pypto.language` compiles for."""
 
 import enum
+from typing import NoReturn
 
 import _ptoc
 
 from .._core import options, source
-from .._core.errors import CompileError
+from .._core.errors import CompileError, UnsupportedNameError
 
-__all__ = ["BackendType", "get_backend_type", "set_backend_type"]
+__all__ = [
+    "BackendType",
+    "get_backend_type",
+    "is_backend_configured",
+    "reset_for_testing",
+    "set_backend_type",
+]
 
 
 class BackendType(enum.Enum):
@@ -26,6 +33,15 @@ def set_backend_type(backend_type: BackendType) -> None:
     _chosen[:] = [BackendType(backend_type)]
 
 
+def reset_for_testing() -> None:
+    """Forgets that choice."""
+    _chosen.clear()
+
+
+def is_backend_configured() -> bool:
+    return bool(_chosen)
+
+
 def get_backend_type() -> BackendType:
     """What was set; or else the option `target`, PTO_TARGET or a2a3."""
     if _chosen:
@@ -36,3 +52,7 @@ def get_backend_type() -> BackendType:
     except ValueError:
         message = f"unknown target '{target}'; use a2a3, a5 or cpu"
         raise CompileError(message, source.caller()) from None
+
+
+def __getattr__(name: str) -> NoReturn:
+    raise UnsupportedNameError(f"pypto.backend.{name} is not supported")

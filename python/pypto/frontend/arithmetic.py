@@ -33,6 +33,8 @@ def _named(function: Any, name: str, operator: str | None, reflected: bool = Fal
 def _unary(op: str, operator: str | None = None, keeps_integers: bool = False) -> _Unary:
     def apply(input: Tensor, precision_type: PrecisionType = PrecisionType.INTRINSIC) -> Tensor:
         check_kind("precision_type", precision_type, PrecisionType)
+        if op in ("exp2", "expm1") and not dtype_of(input).is_float:
+            input = cast(input, DataType.DT_FP32)
         kept = keeps_integers and not dtype_of(input).is_float
         return clone(input) if kept else compute(op, [read(input)])
 
@@ -78,6 +80,7 @@ bitwise_left_shift = _binary("bitwise_left_shift", "lshift", "shift_left")
 bitwise_right_shift = _binary("bitwise_right_shift", "rshift", "shift_right")
 
 eq, ne, lt, le, gt, ge = map(_comparison, ["eq", "ne", "lt", "le", "gt", "ge"])
+Tensor.greater = gt  # type: ignore[attr-defined]
 
 _MOST_FACTORS = 4  # up to which a constant power is a product
 

@@ -75,3 +75,11 @@ class TopKAlgo(enum.Enum):
 
     MERGE_SORT = 0
     RADIX_SELECT = 1
+
+
+# PyPTO's operations choose among these for themselves, so programs only name them.
+OpType = enum.Enum("OpType", "EQ NE LT LE GT GE", start=0)
+OutType = enum.Enum("OutType", "BOOL BIT", start=0)
+ScatterMode = enum.Enum("ScatterMode", "NONE ADD MULTIPLY", start=0)
+ReduceMode = enum.Enum("ReduceMode", "ATOMIC_ADD", start=0)
+AtomicType = enum.Enum("AtomicType", "SET ADD", start=0)

@@ -1,18 +1,19 @@
 """What the tensor language adds to the source reader: its loops, and names for its tensors."""
 
 import ast
+import contextlib
 import functools
 from collections.abc import Mapping
 from types import FunctionType
 from typing import Any
 
 from .._core import options, source
-from .._core.errors import CompileError, UnsupportedError
-from .._reader import evaluator, real, regions, scalar
-from .._reader.scalar import Int, SymbolicScalar
+from .._core.errors import CompileError
+from .._reader import evaluator, jumps, liveness, real, regions
+from .._reader.scalar import SymbolicScalar
 from . import merge, shaping, tensor
 from .graph import Graph
-from .loops import Iteration, Loop
+from .loops import Loop
 from .tensor import Tensor
 
 merge.register()
@@ -43,8 +44,12 @@ def _state_taken_by(function: source.FunctionNode, node: ast.Assign) -> str | No
     return name if stored else None
 
 
-class Evaluator(evaluator.Evaluator):
+class Evaluator(jumps.JumpingEvaluator):
     graph: Graph
+
+    def __init__(self, graph: Graph) -> None:
+        super().__init__(graph)
+        self._branches: list[ast.If] = []  # that are being evaluated
 
     def run(self, function: FunctionType, variables: Mapping[str, object]) -> None:
         """Evaluates a kernel's body."""
@@ -82,30 +87,39 @@ class Evaluator(evaluator.Evaluator):
             super().iterate(node, iterable)
 
     def _run_time_loop(self, node: ast.For, loop: Loop) -> None:
-        if node.orelse:
-            raise UnsupportedError("'else' is not supported after a pypto.loop")
+        """After a `break` or a `return`, the remaining iterations do nothing."""
+        self._refuse_else(node)
         target = next(part.id for part in ast.walk(node.target) if isinstance(part, ast.Name))
 
-        def iteration(index: Int, covered: Int, item: object) -> None:
+        def iteration(item: object) -> None:
             self.assign(node.target, item)
-            self.graph.iterations.append(Iteration(index, loop.start, loop.stop, covered))
-            try:
-                self._run_time_block(node.body)
-            finally:
-                self.graph.iterations.pop()
+            self._iteration(node)
 
         def body(factor: int, first: SymbolicScalar) -> None:
-            if loop.gives_width:
-                iteration(first, loop.step * factor, (first, loop.step * factor))
-                return
-            for copy in range(factor):
-                index = first + copy * loop.step
-                iteration(index, loop.step, index)
+            with contextlib.closing(loop.items(factor, first)) as items:
+                for item in items:
+                    self._unless_jumped(functools.partial(iteration, item))
 
-        if loop.has_one_iteration():  # programs write loop(1) for a scope, which may change shapes
+        if loop.has_one_iteration():
             with options.scope(options.current()):
-                body(1, scalar.wrap(loop.start))
-            return
-        for factor, bounds in loop.tiers():
-            names = (loop.name, loop.index_name or target)
-            regions.loop(self.scopes, bounds, names, functools.partial(body, factor))
+                body(1, SymbolicScalar(loop.start))
+        else:
+            for factor, bounds in loop.tiers():
+                names = (loop.name, loop.index_name or target)
+                regions.loop(self.scopes, bounds, names, functools.partial(body, factor))
+        self.scope.variables[jumps.BROKE] = False
+
+    _While = evaluator.Evaluator._While  # it runs while compiling
+
+    def _If(self, node: ast.If) -> None:
+        self._branches.append(node)
+        try:
+            super()._If(node)
+        finally:
+            self._branches.pop()
+
+    def _wanted_later(self) -> frozenset[str]:
+        """A branch would copy any other tensor for nothing."""
+        after = liveness.of(self.scope.node).after
+        later = (after.get(branch, ()) for branch in self._branches)
+        return self.scope.own & frozenset[str]().union(*later)

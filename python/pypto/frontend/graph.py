@@ -1,17 +1,18 @@
 """The state of one reading of a kernel in the tensor language."""
 
 import functools
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
 from .._core import ir, options
-from .._core.errors import Location
+from .._core.dtypes import BY_ELEMENT
+from .._core.errors import CompileError, Location
 from .._core.settings import Merging
 from .._reader import graph
 
 if TYPE_CHECKING:
     from .._reader.scalar import Int
-    from .loops import Iteration
+    from .loops import Iteration, Loop
     from .tensor import Tensor
     from .verifying import Observers
 
@@ -30,6 +31,44 @@ class Graph(graph.Graph):
         self.origins: dict[ir.Value, tuple[Tensor, Sequence[Int]]] = {}  # of views, with offsets
         self.ids: dict[Tensor, int] = {}
         self.copy_writes: dict[Location, bool] = {}  # to copies: whether anything read them
+
+    def placeholder(self, type: ir.Type) -> ir.Value:
+        if not type.kind:
+            return super().placeholder(type)
+        zero = self.constant(0, ir.F32 if BY_ELEMENT[type.element].is_float else ir.I32)
+        valid = [self.constant(0, ir.INDEX)] * len(type.shape) if None in type.shape else []
+        return self.value("pto_tensor.full", [zero, *valid], type)
+
+    def entry(self, name: str, types: Sequence[ir.Type], body: ir.Block) -> None:
+        """Makes the program's function, and reports the errors that had to wait for its end."""
+        with self.inside(body):
+            self.op("func.return", terminator=True)
+        self.function(name, types, body, [*self.tags.values()], ["pto_tensor.lossless"])
+        for location in self.unwritten_reads:
+            message = "this reads a declared tensor before anything is written to it"
+            raise CompileError(message, location)
+        for location in (place for place, read in self.copy_writes.items() if not read):
+            raise CompileError(
+                "this writes to a copy that nothing reads afterwards, and not to the tensor that "
+                "it was made from; write to that, or to a subscript of it",
+                location,
+            )
+
+    # ---- What differs where Python itself runs the program (tracing.py) ----
+
+    def iterate(self, loop: "Loop") -> Iterator[Any]:
+        raise CompileError("pypto.loop works only directly in a `for` statement of a kernel")
+
+    def decide(self, condition: Any) -> Any:
+        return condition
+
+    def attempt(self, write: Callable[[], None]) -> None:
+        """Makes a write, which may ask for a loop or a branch to start over."""
+        write()
+
+    def adopt(self, tensor: "Tensor") -> None:
+        """Is told of the first use of a tensor that was declared outside."""
+        raise CompileError("this tensor was declared outside the kernel; declare it inside")
 
 
 def _merging(setting: Merging | None) -> ir.Attribute:

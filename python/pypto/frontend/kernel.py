@@ -32,7 +32,6 @@ from . import graph, signature, tensor, verifying
 from .enums import TileOpFormat
 from .evaluator import Evaluator
 
-_FLAGS = ["pto_tensor.lossless"]
 _MOST_PROGRAMS = 256  # kept loaded for one kernel
 
 
@@ -320,7 +319,7 @@ class Kernel(Opaque):
     def _build(self, call: _Call, hosts: Sequence[HostTensor]) -> _Compiled:
         if call.options.run_mode is RunMode.NPU:
             options.warn_of_simulation()
-        observers = verifying.Observers()
+        observers = verifying.Observers(call.options.value("pass_verify_save_tensor_dir"))
         module, dependencies = self._read(call, observers)
         try:
             program = cache.load(
@@ -355,21 +354,10 @@ class Kernel(Opaque):
                     types, tensors = self._declare(builder, call)
                     builder.location = self._location
                     evaluator.run(self._function, tensors | call.constants)
-                    builder.op("func.return", terminator=True)
-                builder.function(
-                    self._function.__name__, types, body, [*builder.tags.values()], _FLAGS
-                )
+                    verifying.save_parameters(tensors)
+                builder.entry(self._function.__name__, types, body)
         except Error as error:
             raise error.at(builder.location) from error.__cause__
-        if builder.unwritten_reads:
-            message = "this reads a declared tensor before anything is written to it"
-            raise CompileError(message, builder.unwritten_reads[0])
-        for location in (place for place, read in builder.copy_writes.items() if not read):
-            raise CompileError(
-                "this writes to a copy that nothing reads afterwards, and not to the tensor that "
-                "it was made from; write to that, or to a subscript of it",
-                location,
-            )
         return builder.finish(), Dependencies(
             [self._function, *call.constants.values()], evaluator.usage
         )

@@ -1,16 +1,15 @@
 """`pypto.loop` and its relatives. They describe a loop; the `for` statement builds it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any
 
+from .._core import compiler, source
 from .._core.errors import CompileError
 from .._core.objects import Opaque
 from .._reader import scalar
 from .._reader.scalar import Int
 from . import graph
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +32,23 @@ class Loop(Opaque):
     factors: list[int]  # largest first, ending in 1
     gives_width: bool  # the body covers a whole tier's step itself, instead of being repeated
 
-    def __iter__(self) -> Iterator[Int]:
-        raise CompileError("pypto.loop works only directly in a `for` statement of a kernel")
+    def __iter__(self) -> Iterator[Any]:
+        return graph.current().iterate(self)
+
+    def items(self, factor: int, first: Int) -> Generator[Any, None, None]:
+        """What the `for` statement's target gets, in one step of a tier."""
+        iterations, width = graph.current().iterations, self.step * factor
+        for copy in range(1 if self.gives_width else factor):
+            index = first if self.gives_width else first + copy * self.step
+            covered = width if self.gives_width else self.step
+            iterations.append(Iteration(index, self.start, self.stop, covered))
+            try:
+                yield (index, width) if self.gives_width else index
+            finally:
+                iterations.pop()
 
     def has_one_iteration(self) -> bool:
+        """Programs write loop(1) for a scope, which may change shapes."""
         bounds = (self.start, self.stop, self.step)
         known = not any(map(scalar.is_unknown, bounds))
         return known and self.factors == [1] and len(range(*bounds)) == 1
@@ -57,7 +69,11 @@ def _describe(
     bounds: Sequence[Int],
     names: tuple[str | None, str | None],
     unroll_list: Sequence[int] | None,
+    unknown: Iterable[str],
 ) -> Loop:
+    for keyword in unknown:
+        place = graph.current().location if graph.in_kernel() else source.caller()
+        compiler.warn([(*place, f"{function} has no keyword '{keyword}', and ignores it")])
     if not 1 <= len(bounds) <= 3:
         raise CompileError(f"{function} wants ([start,] stop[, step]), not {len(bounds)} arguments")
     given = [scalar.simplify(bound, function) for bound in bounds]
@@ -80,12 +96,13 @@ def loop(
     unroll_list: Sequence[int] | None = None,
     parallel: bool = False,
     submit_before_loop: bool = False,
+    **unknown: object,
 ) -> Loop:
     """`for i in loop([start,] stop[, step])` runs at run time, and its body is compiled once.
 
     Iterations overlap where their data allows, whatever `parallel` and `submit_before_loop` say.
     """
-    return _describe("loop", bounds, (name, idx_name), unroll_list)
+    return _describe("loop", bounds, (name, idx_name), unroll_list, unknown)
 
 
 def loop_unroll(
@@ -96,9 +113,10 @@ def loop_unroll(
     parallel: bool = False,
     submit_before_loop: bool = False,
     idx: str | None = None,
+    **unknown: object,
 ) -> Loop:
     """`for i, k in loop_unroll(n, unroll_list=[16, 4])`: the body covers k items, 16, 4 or 1."""
-    return _describe("loop_unroll", bounds, (name, idx_name or idx), unroll_list)
+    return _describe("loop_unroll", bounds, (name, idx_name or idx), unroll_list, unknown)
 
 
 def _iteration_of(function: str, index: Int) -> Iteration:
@@ -120,6 +138,6 @@ def is_loop_end(index: Int) -> Int:
     return scalar.wrap(iteration.index) + iteration.covered >= iteration.stop
 
 
-def cond(condition: T) -> T:
-    """Gives its argument: `if` takes a run-time condition as it is."""
-    return condition
+def cond(scalar: Any, file: str | None = None, lineno: int | None = None) -> Any:
+    """A run-time condition, for `if`. Only `pypto.function` needs it; `jit` takes one as it is."""
+    return graph.current().decide(scalar) if graph.in_kernel() else scalar

@@ -10,7 +10,7 @@ from .._core.errors import UnsupportedError, refuse_keywords
 from . import graph
 from .compute import check_kind, compute, compute_all, constant, given
 from .enums import DequantScaleRoundingMode, ReLuType, TransMode
-from .shaping import axis_of, keeping_padding
+from .shaping import axis_of, keeping_padding, unsqueeze
 from .tensor import Tensor, element_of, int_list, method, read, type_of
 
 
@@ -37,6 +37,12 @@ def _with_epilogue(
     return compute(op, values + bias + scales, element_of(dtype), **attributes)
 
 
+def _ranked_like(matrix: Tensor, other: Tensor) -> Tensor:
+    while 2 <= len(type_of(matrix).shape) < len(type_of(other).shape):
+        matrix = unsqueeze(matrix, 0)
+    return matrix
+
+
 @method()
 def matmul(
     input: Tensor,
@@ -54,6 +60,7 @@ def matmul(
     `relu_type`, and `scale` or `scale_tensor`.
     """
     turns: dict[str, Any] = {"a_trans": bool(a_trans), "b_trans": bool(b_trans)}
+    input, mat2 = _ranked_like(input, mat2), _ranked_like(mat2, input)
     if extend_params or type_of(input).element.startswith("f8"):
         return _with_epilogue("fused_matmul", [input, mat2], out_dtype, extend_params, **turns)
     turns |= graph.tuning(matmul=True)

@@ -61,7 +61,6 @@ def rms_norm(input: Tensor, gamma: Tensor | None = None, epsilon: float = 1e-6) 
 def var(
     input: Tensor,
     dim: int | Sequence[int] | None = None,
-    *,
     correction: int = 1,
     keepdim: bool = False,
 ) -> Tensor:

@@ -80,6 +80,12 @@ def ones(*size: Any, dtype: DataType | None = None) -> Tensor:
     return _filled(1, size, dtype)
 
 
+@method()
+def fill_(self: Tensor, other: Any) -> Tensor:
+    move(self, full(self.shape, other, self.dtype))
+    return self
+
+
 @method("__pos__")
 def clone(input: Tensor) -> Tensor:
     """A tensor of the same elements, which later writes to either do not share."""
@@ -138,10 +144,30 @@ def assemble(src: Any, offsets: Any, dst: Tensor | None = None, parallel: bool =
 Tensor.assemble = lambda self, input, offsets: assemble(input, offsets, self)  # type: ignore[attr-defined]
 
 
-@method()
 def move(self: Tensor, other: Tensor) -> None:
     """Assigns the whole tensor, as `self[:] = other` does."""
     tensor.write(self, other, None)
+
+
+def _move_any(self: Tensor, other: Tensor) -> None:
+    """Assigns the whole tensor. One of the kernel's own also takes another dtype or shape."""
+    if tensor.can_be_replaced(self, other):
+        tensor.replace(self, other)
+    elif self._type and self.dim != other.dim and _wide(self.shape) == _wide(other.shape):
+        move(self, _reshaped(other, type_of(self).shape))
+    else:
+        move(self, other)
+
+
+def _wide(shape: Sequence[Int]) -> list[int | None]:
+    return [
+        size if isinstance(size, int) else None
+        for size in shape
+        if not scalar.provably_equal(size, 1)
+    ]
+
+
+Tensor.move = _move_any  # type: ignore[attr-defined]
 
 
 def _reshaped(input: Tensor, shape: ir.Shape, valid: Sequence[Int] = ()) -> Tensor:

@@ -38,7 +38,6 @@ class Described:
 def from_torch(
     tensor: Any,
     name: str = "",
-    *,
     dynamic_axis: Sequence[int] | None = None,
     tensor_format: TileOpFormat | None = None,
     dtype: DataType | None = None,
@@ -128,6 +127,8 @@ def annotations(
                     raise CompileError(message, locate(function)) from None
         if annotation is Tensor:
             annotation = Annotation()
+        if isinstance(annotation, Tensor):
+            annotation = annotation._declared
         if isinstance(annotation, Annotation) and name != "return":
             found[name] = annotation
     return found

@@ -22,6 +22,7 @@ class _Axis(NamedTuple):
     valid: "Int | None" = None  # if it ends sooner, because its stop counts from the valid end
     is_index: bool = False
     is_open: bool = False  # `start:`, which as a target gives only an offset
+    is_bare: bool = False  # `:`
 
 
 def _expand_key(input: Tensor, key: object) -> list[Any]:
@@ -63,7 +64,7 @@ def _from_end(position: Int, end: Int) -> Int:
 def _slice(input: Tensor, axis: int, part: slice) -> _Axis:
     size = input.shape[axis]
     if part.start is None and part.stop is None:
-        return _Axis(0, size)
+        return _Axis(0, size, is_bare=True)
     start = 0 if part.start is None else scalar.simplify(part.start)
     stop = size if part.stop is None else scalar.simplify(part.stop)
     is_open = part.stop is None and scalar.is_natural(start)
@@ -198,6 +199,7 @@ def _fitted(whole: Tensor, window: list[_Axis], value: Tensor) -> Tensor:
     """The value, with its axes of size 1 repeated over the slices that have ends."""
     value = _with_every_axis(whole, window, value)
     sizes, valid, repeats = value.shape, value.valid_shape, False
+    by_offsets = any(axis.is_open for axis in window)  # then a bare `:` is one too
     for at, axis in enumerate(window):
         room, single = _room(whole, at, axis), type_of(value).shape[at] == 1
         if axis.is_open:
@@ -211,7 +213,7 @@ def _fitted(whole: Tensor, window: list[_Axis], value: Tensor) -> Tensor:
             sizes[at], valid[at], repeats = axis.length, room, True
             if isinstance(room, int):
                 sizes[at] = room
-        elif not axis.is_index:
+        elif not axis.is_index and not (by_offsets and axis.is_bare):
             if scalar.settled(scalar.wrap(axis.length) <= sizes[at]) is not True:
                 message = f"cannot assign {{}} elements on axis {at} to a slice of {{}}"
                 scalar.require(room <= sizes[at], message, sizes[at], room)

@@ -11,10 +11,11 @@ The operations attach themselves as methods, with `@method`.
 """
 
 import enum
+import functools
 import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, ParamSpec, TypeVar
 
 import _ptoc
 
@@ -33,15 +34,16 @@ from .enums import CachePolicy, TileOpFormat
 if TYPE_CHECKING:
     from .views import View
 
+P = ParamSpec("P")
 F = TypeVar("F", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True)
 class Annotation:
-    """What `pypto.Tensor(...)` gives outside a kernel. It is checked when the kernel is called."""
+    """What a tensor was declared with outside a kernel. It is checked when that is called."""
 
-    shape: object = None
-    dtype: object = None
+    shape: Any = None
+    dtype: Any = None
     format: object = None
 
 
@@ -59,13 +61,14 @@ class Unwritten:
 
 
 class Tensor(Opaque):
-    """In a kernel, declares a tensor without contents. Outside one, annotates a parameter."""
+    """Declares a tensor without contents. Outside a kernel, that also annotates a parameter."""
 
     __slots__ = (
         "_base",
         "_buffer",
         "_cell",
         "_copy_writes",
+        "_declared",
         "_depth",
         "_format",
         "_is_argument",
@@ -80,6 +83,7 @@ class Tensor(Opaque):
     __hash__ = object.__hash__
 
     name: str
+    _declared: Annotation | None  # outside a kernel; the rest is unset until a function uses it
     _type: ir.Type | None  # None until a tensor declared without a shape is assigned
     _sizes: tuple[Int, ...] | None  # None where the value tells
     _depth: int  # how many run-time loops and branches were open when it was made
@@ -98,33 +102,42 @@ class Tensor(Opaque):
     def __new__(
         cls, shape: Any = None, dtype: Any = None, name: str = "", format: Any = None
     ) -> Any:
-        if not graph.in_kernel():
-            return Annotation(shape, dtype, format)
-        if shape is None or len(shape) == 0:
-            tensor = _new(None, None, None, name)
-        else:
-            sizes = tuple(size_list(shape, "a tensor's shape"))
-            type = tensor_type(sizes, dtype or DataType.DT_FP32)
-            tensor = _new(type, sizes, Unwritten(type, sizes), name)
-        tensor._format = format_of(format)
+        declared = Annotation(shape, dtype, format)
+        if graph.in_kernel():
+            return declare(declared, name)
+        tensor = object.__new__(cls)
+        tensor.name, tensor._declared = name, declared
         return tensor
 
     def __class_getitem__(cls, parameters: Any) -> Annotation:
         if isinstance(parameters, tuple) and not isinstance(parameters[0], int | enum.Enum):
-            return Annotation(*parameters)
+            kinds = (DataType, TileOpFormat)
+            given = (next((p for p in parameters if isinstance(p, k)), None) for k in kinds)
+            named = all(isinstance(p, (*kinds, str)) for p in parameters[1:])
+            return Annotation(parameters[0], *(given if named else parameters[1:]))
         return Annotation(parameters)
 
     @property
     def dtype(self) -> DataType:
+        if self._declared and not graph.in_kernel():
+            return self._declared.dtype or DataType.DT_FP32
         return BY_ELEMENT[type_of(self).element]
 
     @property
     def dim(self) -> int:
-        return len(type_of(self).shape)
+        return len(type_of(self).shape if graph.in_kernel() else self.shape)
 
     @property
     def format(self) -> TileOpFormat:
-        return _owner(self)._format
+        return format_of(self._declared.format) if self._declared else _owner(self)._format
+
+    def is_empty(self) -> bool:
+        """Whether it was declared without a shape, and is not assigned yet."""
+        return self._type is None if graph.in_kernel() else not self.shape
+
+    def copy(self, name: str = "") -> "Tensor":
+        """Declares another like it, without contents."""
+        return Tensor(self.shape, self.dtype, name or self.name, self.format)
 
     @property
     def id(self) -> int:
@@ -148,6 +161,8 @@ class Tensor(Opaque):
     @property
     def shape(self) -> list[Any]:
         """An int for each static axis, and a SymbolicScalar for each dynamic one."""
+        if self._declared and not graph.in_kernel():
+            return list(self._declared.shape or ())
         if self._sizes is not None:
             return list(self._sizes)
         sizes = enumerate(type_of(self).shape)
@@ -162,13 +177,18 @@ class Tensor(Opaque):
         return [extent(value, axis) for axis in range(self.dim)]
 
     def __repr__(self) -> str:
+        if self._declared:
+            return f"Tensor({self._declared.shape}, {self._declared.dtype})"
         if self._type is None:
             return "Tensor()"
         sizes = ", ".join("?" if size is None else str(size) for size in self._type.shape)
         return f"Tensor([{sizes}], {self.dtype.name})"
 
     def __getattr__(self, name: str) -> Any:
-        raise UnsupportedNameError(f"Tensor.{name} is not supported")
+        if name not in self.__slots__:
+            raise UnsupportedNameError(f"Tensor.{name} is not supported")
+        graph.current().adopt(self)
+        return object.__getattribute__(self, name)
 
     if TYPE_CHECKING:  # `method` attaches these
 
@@ -279,10 +299,31 @@ def extent(value: ir.Value, axis: int) -> scalar.SymbolicScalar:
 def _new(type: ir.Type | None, sizes: tuple[Int, ...] | None, held: Any, name: str = "") -> Tensor:
     tensor = object.__new__(Tensor)
     tensor.name, tensor._type, tensor._sizes, tensor._cell = name, type, sizes, [held]
+    tensor._declared = None
     tensor._depth, tensor._format = len(graph.current().regions), TileOpFormat.TILEOP_ND
     tensor._buffer, tensor._is_argument, tensor._base, tensor._twins = None, False, None, set()
     tensor._view = tensor._views = tensor._copy_writes = None
     return tensor
+
+
+def declare(declared: Annotation, name: str) -> Tensor:
+    if declared.shape is None or len(declared.shape) == 0:
+        tensor = _new(None, None, None, name)
+    else:
+        sizes = tuple(size_list(declared.shape, "a tensor's shape"))
+        type = tensor_type(sizes, declared.dtype or DataType.DT_FP32)
+        tensor = _new(type, sizes, Unwritten(type, sizes), name)
+    tensor._format = format_of(declared.format)
+    return tensor
+
+
+_STATE = [slot for slot in Tensor.__slots__ if slot not in ("name", "_declared")]
+
+
+def become(tensor: Tensor, other: Tensor | None) -> None:
+    """Gives an object the state of a new tensor, or else takes its own away."""
+    for slot in _STATE:
+        setattr(tensor, slot, getattr(other, slot)) if other is not None else delattr(tensor, slot)
 
 
 def from_value(value: ir.Value) -> Tensor:
@@ -537,6 +578,15 @@ def _record_write(tensor: Tensor) -> None:
         builder.copy_writes.setdefault(builder.location, False)
 
 
+def _attempted(write: Callable[P, None]) -> Callable[P, None]:
+    @functools.wraps(write)
+    def attempt(*args: P.args, **kwargs: P.kwargs) -> None:
+        graph.current().attempt(lambda: write(*args, **kwargs))
+
+    return attempt
+
+
+@_attempted
 def scatter(tensor: Tensor, source: Tensor, index: Tensor, axis: int, reduce: str | None) -> None:
     """Writes the source's elements to the index's positions along one axis."""
     if tensor._view:
@@ -568,6 +618,26 @@ def _is_like(tensor: Tensor, other: Tensor) -> bool:
     return is_value and tensor._type == other._type and None not in type_of(other).shape
 
 
+def can_be_replaced(tensor: Tensor, source: Tensor) -> bool:
+    """Whether `move` is to give it the source's other dtype or shape. Nothing else may see that."""
+    old, new = tensor._type, type_of(source)
+    if old is None or tensor._is_argument or tensor._base or tensor._twins:
+        return False
+    sizes = zip(old.shape, new.shape, strict=False)
+    differs = old.element != new.element or len(old.shape) != len(new.shape)
+    differs |= any(None not in pair and pair[0] != pair[1] for pair in sizes)
+    return differs and (tensor._depth == len(graph.current().regions) or _is_fresh(tensor))
+
+
+def replace(tensor: Tensor, source: Tensor) -> None:
+    """As if it had been declared without a shape, and were now assigned."""
+    value, blank = from_value(read(source)), _new(None, None, None)
+    blank._depth = tensor._depth
+    become(tensor, blank)
+    write(tensor, value, None)
+
+
+@_attempted
 def write(tensor: Tensor, source: Tensor, offsets: Sequence[Int] | None) -> None:
     """Writes the source's valid region at the offsets, or as the whole tensor."""
     if tensor._view:

@@ -4,7 +4,7 @@ import contextvars
 import csv
 import math
 import string
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +21,9 @@ from .tensor import Tensor, read
 class Observers:
     """What one kernel wants to be shown. Each observer's values come one after another."""
 
-    def __init__(self) -> None:
+    def __init__(self, folder: str = "") -> None:
         self._all: list[tuple[int, Callable[..., None]]] = []
-        self._folder: Path | None = None
+        self._folder = Path(folder) if folder else None
 
     def add(self, values: Sequence["Tensor | scalar.Int"], show: Callable[..., None]) -> None:
         for value in values:
@@ -50,7 +50,7 @@ class Observers:
             raise CompileError(f"pass_verify_save wants a file's name, not {name!r}")
         self._folder = self._folder or output.new_folder() / "tensor"
         try:
-            self._folder.mkdir(exist_ok=True)
+            self._folder.mkdir(parents=True, exist_ok=True)
             data.tofile(self._folder / f"{name}.data")
             with open(self._folder / f"{name}.csv", "w", newline="") as file:
                 csv.writer(file).writerows([["shape", list(data.shape)], ["dtype", dtype.name]])
@@ -96,6 +96,13 @@ def pass_verify_save(
             raise error.at(place) from None
 
     _observe([tensor, fname, *kwargs.values()], cond, save)
+
+
+def save_parameters(tensors: Mapping[str, Any]) -> None:
+    """At a kernel's end, if the options ask."""
+    for name, tensor in tensors.items():
+        if isinstance(tensor, Tensor) and options.current().value("pass_verify_save_tensor"):
+            pass_verify_save(tensor, name)
 
 
 _goldens: contextvars.ContextVar[tuple[Sequence[Any], Sequence[Any]]] = contextvars.ContextVar(

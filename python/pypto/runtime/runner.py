@@ -21,6 +21,7 @@ from ..backend import BackendType
 from ..toolkit import profile
 
 OptimizationStrategy = enum.Enum("OptimizationStrategy", "Default")
+MemoryPlanner = enum.Enum("MemoryPlanner", "PYPTO DSA_RP PTOAS")
 PLATFORMS = {"a2a3": "a2a3", "a2a3sim": "a2a3", "a5": "a5", "a5sim": "a5", "cpu": "cpu"}
 _SIMULATORS = {target: platform for platform, target in PLATFORMS.items()}
 
@@ -49,9 +50,12 @@ class _DfxOpts:
         except Error as error:
             raise error.at(source.caller()) from None
 
+    def any_dfx_enabled(self) -> bool:
+        return bool(self.enable_chip_swimlane or self.enable_dep_gen or self.enable_pmu)
+
     def options(self) -> options.Options:
         """The current ones, with a profile if any of these asks for one."""
-        traced = self.enable_chip_swimlane or self.enable_dep_gen or self.enable_pmu
+        traced = self.any_dfx_enabled()
         return options.current()._replace(runtime_debug_mode=1) if traced else options.current()
 
 
@@ -82,14 +86,18 @@ class RunConfig(_DfxOpts):
     ring_dep_pool: Any = None
     distributed_config: Any = None
     analyze_auto_scopes_for_deps: bool = False
-    memory_planner: Any = None
+    memory_planner: MemoryPlanner | None = None
+    enable_pypto_l0c_double_buffer: bool | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if target_of(self.platform) == "a2a3" and self.backend_type is BackendType.Ascend950:
             self.platform = self.platform.replace("a2a3", "a5")
         self.backend_type = BackendType(self.target)
-        absent = ("diagnostic_phase", "disabled_diagnostics", "golden_data_dir", "memory_planner")
+        absent = ("diagnostic_phase", "disabled_diagnostics", "golden_data_dir")
+        if not isinstance(self.memory_planner, MemoryPlanner | None):
+            message = f"memory_planner wants a MemoryPlanner, not {self.memory_planner!r}"
+            raise ArgumentError(message, source.caller())
         try:
             refuse_keywords("RunConfig", **{name: getattr(self, name) for name in absent})
         except Error as error:
@@ -102,6 +110,19 @@ class RunConfig(_DfxOpts):
     def keeps_files(self) -> bool:
         wishes = ("dump_passes", "dump_ptoas_passes", "save_kernels", "save_kernels_dir")
         return self.codegen_only or self.compile_profiling or any(getattr(self, w) for w in wishes)
+
+
+@dataclass
+class RunResult:
+    """What a test's harness reports. ptoc itself raises errors instead."""
+
+    __test__ = False
+
+    passed: bool
+    test_name: str | None = None
+    error: str | None = None
+    execution_time: float | None = None
+    profile: dict[str, Any] | None = None
 
 
 def number(value: Any, name: str) -> int | float:
@@ -186,6 +207,13 @@ def run(program: Any, *tensors: Any, config: RunConfig | None = None) -> Any:
     if tensors and not config.codegen_only:
         result(*tensors, config=config)
     return result
+
+
+def compile_program(program: Any, work_dir: str | os.PathLike[str], **settings: Any) -> None:
+    """`pypto.ir.compile`, for `execute_compiled` to run."""
+    from .. import ir  # which imports this module
+
+    ir.compile(program, work_dir, **settings)
 
 
 def pto_isa_include_dir() -> Path:

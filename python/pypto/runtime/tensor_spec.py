@@ -22,3 +22,12 @@ class TensorSpec:
         if given is None or isinstance(given, int | float):
             return torch.full(self.shape, given or 0, dtype=self.dtype)
         return torch.as_tensor(given() if callable(given) else given, dtype=self.dtype)
+
+
+@dataclass
+class ScalarSpec:
+    """A scalar argument, with the name of its C type."""
+
+    name: str
+    value: int | float
+    ctype: str = "int64"
