@@ -63,6 +63,13 @@ def Tile_BlockIndexOp : PositionOp<"block_index", "Which of the task's blocks is
 def Tile_BlockCountOp : PositionOp<"block_count", "How many blocks the task has">;
 def Tile_LaneOp : PositionOp<"lane", "Which of the block's two vector cores is running">;
 
+// It stands directly in a scf.for. This is how a task has a `while`.
+def Tile_AgainOp : COp<TileDialect, "again", [MemoryEffects<[MemWrite]>], "tile_again_verify"> {
+  let summary = "The loop around it ends with this iteration, unless the condition holds";
+  let arguments = (ins I1:$condition);
+  let assemblyFormat = "$condition attr-dict";
+}
+
 def Side : CEnum<"CoreSide", "SIDE", ["vector", "cube"]>;
 def MemoryPipe : CEnum<"MemoryPipe", "VIA", ["scalar", "mte2", "mte3", "fix"]>;
 def Tile_SyncOp : COp<TileDialect, "sync", [MemoryEffects<[MemWrite]>], "tile_in_task_verify"> {

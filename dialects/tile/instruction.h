@@ -13,6 +13,7 @@
 
 // Those that passes know by name.
 #define TILE_FENCE "pto_tile.fence.barrier_all"
+#define TILE_INVALIDATE "pto_tile.cmo.cacheinvalid"
 #define TILE_SYNCALL "pto_tile.syncall"
 #define TILE_NOTIFY "pto_tile.comm.tnotify"
 #define TILE_WAIT "pto_tile.comm.twait"

@@ -61,6 +61,7 @@ Attr attr_axes(Builder *b, int row, int col);
 
 // ---- Tasks ----
 
+Op loop_test(Op loop); // the `again` of a scf.for that may end early; or else null
 // A task with that grid. Building continues inside it.
 Op build_grid(Builder *b, Values extents, const int64_t *steps);
 static inline bool is_grid(Op op) { return is_tile_task(op) && !tile_task_fixed(op); }

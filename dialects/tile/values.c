@@ -112,4 +112,11 @@ bool tile_access(Op op, Access *out) {
   return true;
 }
 
+Op loop_test(Op loop) {
+  if (!is_scf_for(loop)) return (Op){0};
+  FOR_OPS(op, op_body(loop, 0))
+    if (is_tile_again(op)) return op;
+  return (Op){0};
+}
+
 Attr attr_axes(Builder *b, int row, int col) { return attr_ints(b, (int64_t[]){row, col}, 2); }

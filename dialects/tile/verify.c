@@ -43,6 +43,17 @@ bool tile_in_task_verify(Op op) {
   return check_windows(op);
 }
 
+bool tile_again_verify(Op op) {
+  Op loop = op_parent(op);
+  if (loop.ptr && (!is_scf_for(loop) || !SAME(loop_test(loop), op)))
+    return op_error(op, "must be directly in a scf.for, and the only one there");
+  int64_t start, stop;
+  if (loop.ptr && !(value_constant(scf_for_lowerBound(loop), &start) &&
+                    value_constant(scf_for_upperBound(loop), &stop) && stop - 1 > start))
+    return op_error(op, "wants a loop with constant bounds, which are at least 2 apart");
+  return tile_in_task_verify(op);
+}
+
 bool tile_stated_verify(Op op) {
   Valid valid = tile_valid(op_result(op, 0));
   for (int d = ROWS; d <= COLS; d++) {

@@ -30,6 +30,7 @@ static void run_for(Machine *m, Op loop) {
     }
     run_block(m, op_body(loop, 0));
     take_results(m, loop, block_terminator(op_body(loop, 0)), 0);
+    if (loop_test(loop).ptr && !index_of(m, loop_test(loop), 0)) break;
     if (__builtin_add_overflow(index, step, &index)) break;
   }
 }
@@ -108,6 +109,7 @@ static void run_call(Machine *m, Op call) {
 }
 
 static bool is_taken_alike(Machine *m, Op op) {
+  if (loop_test(op).ptr) return false;
   for (int i = 0; i < (is_scf_for(op) ? SCF_FOR_INITARGS : is_scf_if(op)); i++) {
     m->core = m->first;
     int64_t first = index_of(m, op, i);
@@ -129,6 +131,7 @@ static void run_region_op(Machine *m, Op op, Step *run) {
 
 void run_block(Machine *m, Block block) {
   for (Op op = block_first(block); op.ptr && !m->failed; op = op_next(op)) {
+    if (is_tile_again(op)) continue;
     Step *run = is_scf_for(op)                            ? run_for
                 : is_scf_if(op)                           ? run_if
                 : is_scf_while(op)                        ? run_while

@@ -15,7 +15,7 @@
 #define TENSOR_TO_TILE GUARDS "," GUARDED_TO_TILE
 #define TILE_TO_BLOCK                                                                              \
   "pto-legalize-tiles,pto-fuse-grids,pto-merge-scopes,pto-shrink-buffers,pto-work-in-place,cse,"   \
-  "pto-assign-spaces," TIDY_INDICES ",pto-tile-matmuls," TIDY_INDICES                              \
+  "pto-cut-products,pto-assign-spaces," TIDY_INDICES ",pto-tile-matmuls," TIDY_INDICES             \
   ",pto-partition,cse,pto-share-kernels,pto-nbuffer"
 #define BLOCK_TO_EXEC "pto-sink-loops,pto-reuse-workspace,pto-make-tasks,pto-order-readers,cse"
 #define LOWER_TO_ISA                                                                               \

@@ -138,7 +138,7 @@ def test_arguments_that_do_not_fit(arguments, message):
         ("out[:] = pl.full([512, 512], pl.FP32, 0.0)[0:8, 0:8]", "bytes of vec"),
         ("out[:] = (x + 1)[4:12, :]", "do not fit in a tile's 8"),
         ("out[:] = pl.slice(x, [8, n[0]], [0, 0]) + 1", "give run-time extents as valid_shape"),
-        ("out[:] = pl.tpop_from_aic()", "pl.tpop_from_aic is not supported"),
+        ("out[:] = pl.tpop_from_aic()", "belongs in an AIV function that a Group"),
         ("for i in range(2): pass", "pl.range, or pl.unroll"),
         ("for i in pl.unroll(n[0]): pass", "use pl.range"),
         ("for i in pl.spmd(2): pass", "belongs to the orchestration"),

@@ -49,7 +49,7 @@ def test_attention_over_ragged_lengths_in_one_mixed_kernel(platform):
         attend(q, k, v, out, config=RunConfig(platform=platform))
         weights = np.exp(q @ k.T)
         np.testing.assert_allclose(out, weights @ v / weights.sum(-1, keepdims=True), atol=2e-5)
-    assert len(attend._programs) == 1
+    assert len(attend._cache) == 1
 
 
 def test_carried_tiles_may_trade_places_and_keep_their_old_values():

@@ -13,10 +13,12 @@ enum {
 static bool has_effect(Op op) { return op_in_dialect(op, "pto_tile") && !op_result_count(op); }
 static bool on_cube(Value value) { return is_tile(value) && tile_of(value).space != PTO_VEC; }
 
+static bool is_fence(Op op) { return op_is(op, TILE_FENCE) || op_is(op, TILE_INVALIDATE); }
+
 static unsigned performers(const Target *target, Op op) {
   static const unsigned barriers[] = {ON_VECTORS, ON_CUBE, ON_ALL}; // by sync_core_type
-  if (!has_effect(op)) return 0;
-  if (is_tile_sync(op) || op_is(op, TILE_FENCE)) return ON_ALL;
+  if (!has_effect(op) || is_tile_again(op)) return 0;
+  if (is_tile_sync(op) || is_fence(op)) return ON_ALL;
   if (op_is(op, TILE_SYNCALL))
     return barriers[enum_read(op_attr(op, "core_type"), ENUM_SYNC_CORES)];
   if (target->staged && op_operand_count(op) && on_cube(op_operand(op, 0))) return ON_CUBE;
@@ -28,7 +30,7 @@ unsigned cores_at_work(const Target *target, Op task) {
   unsigned cores = 0;
   FOR_NESTED(op, task) {
     unsigned own = performers(target, op);
-    if (!op_is(op, TILE_FENCE) && !(op_is(op, TILE_SYNCALL) && own == ON_VECTORS)) cores |= own;
+    if (!is_fence(op) && !(op_is(op, TILE_SYNCALL) && own == ON_VECTORS)) cores |= own;
   }
   return cores;
 }
@@ -54,6 +56,7 @@ static void need_op(Arena *arena, Map *needed, Op op) {
   int operands = is_scf_for(op) ? SCF_FOR_INITARGS : op_operand_count(op);
   for (int i = 0; i < operands; i++) need_value(arena, needed, op_operand(op, i));
   need_op(arena, needed, op_parent(op));
+  if (loop_test(op).ptr) need_op(arena, needed, loop_test(op));
 }
 
 static void need_value(Arena *arena, Map *needed, Value value) {

@@ -222,6 +222,37 @@ static bool house_result(Lowering *l, Op op, int i) {
   return copy_into(l, for_initial(op, i), lowered(l, for_initial(op, i)), home, op);
 }
 
+// A loop that may end early is a scf.while with all its work before the condition. It carries the
+// index first, so its block has the arguments of a scf.for.
+static Op open_loop(Lowering *l, Op op, ValueVec initial) {
+  Builder *b = l->b;
+  Value start = lowered(l, scf_for_lowerBound(op)), stop = lowered(l, scf_for_upperBound(op));
+  if (!loop_test(op).ptr)
+    return build_for(b, start, stop, lowered(l, scf_for_step(op)), VALUES_OF(initial));
+  Values carried = values_join(b->arena, VALUES(start), VALUES_OF(initial));
+  TypeVec types = {0};
+  FOR_EACH(value, carried) VEC_PUSH(b->arena, &types, value_type(*value));
+  Op loop = BUILD(b, SCF_WHILE, .operands = carried, .results = TYPES_OF(types), .regions = 2);
+  Block back = build_block(b, loop, 1, TYPES_OF(types));
+  ValueVec arguments = {0};
+  for (int i = 0; i < block_arg_count(back); i++)
+    VEC_PUSH(b->arena, &arguments, block_arg(back, i));
+  build_at_end(b, back);
+  BUILD(b, SCF_YIELD, .operands = VALUES_OF(arguments));
+  build_at_end(b, build_block(b, loop, 0, TYPES_OF(types)));
+  return loop;
+}
+
+static void close_body(Lowering *l, Op op, Values scalars) {
+  Builder *b = l->b;
+  if (!loop_test(op).ptr) return build_yield(b, scalars);
+  Value next = index_add(b, lowered(l, for_index(op)), lowered(l, scf_for_step(op)));
+  Value again = index_both(b, lowered(l, tile_again_condition(loop_test(op))),
+                           build_compare(b, CMP_SLT, next, lowered(l, scf_for_upperBound(op))));
+  Op end = BUILD(b, SCF_CONDITION, .operands = values_join(b->arena, VALUES(again, next), scalars));
+  build_after(b, op_parent(end));
+}
+
 // One tile may be yielded into the home of another, so those are put aside first.
 static bool yield(Lowering *l, Op op, int region) {
   int count = op_result_count(op);
@@ -242,7 +273,7 @@ static bool yield(Lowering *l, Op op, int region) {
     if (is_tile(op_result(op, i)) &&
         !copy_into(l, yielded(op, region, i), sources[i], home_of(l, op_result(op, i)), op))
       return false;
-  build_yield(l->b, VALUES_OF(scalars));
+  close_body(l, op, VALUES_OF(scalars));
   return true;
 }
 
@@ -259,10 +290,8 @@ bool lower_control(Lowering *l, Op op) {
     if (loop) VEC_PUSH(l->b->arena, &initial, lowered(l, for_initial(op, i)));
   }
   int regions = loop || !op_body(op, 1).ptr ? 1 : 2;
-  Op copy =
-      loop ? build_for(l->b, lowered(l, scf_for_lowerBound(op)), lowered(l, scf_for_upperBound(op)),
-                       lowered(l, scf_for_step(op)), VALUES_OF(initial))
-           : build_if(l->b, lowered(l, scf_if_condition(op)), TYPES_OF(types), regions == 2);
+  Op copy = loop ? open_loop(l, op, initial)
+                 : build_if(l->b, lowered(l, scf_if_condition(op)), TYPES_OF(types), regions == 2);
   if (loop) {
     set_lowered(l, for_index(op), for_index(copy));
     value_set_name(for_index(copy), value_name(for_index(op)));
@@ -270,7 +299,7 @@ bool lower_control(Lowering *l, Op op) {
   for (int i = 0, kept = 0; i < op_result_count(op); i++) {
     if (is_tile(op_result(op, i))) continue;
     if (loop) set_lowered(l, for_carried(op, i), for_carried(copy, kept));
-    set_lowered(l, op_result(op, i), op_result(copy, kept++));
+    set_lowered(l, op_result(op, i), op_result(copy, kept++ + is_scf_while(copy)));
   }
   for (int region = 0; region < regions; region++)
     if (!lower_block(l, op_body(op, region)) || !yield(l, op, region)) return false;

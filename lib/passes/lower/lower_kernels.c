@@ -132,8 +132,8 @@ bool lower_op(Lowering *l, Op op) {
 bool lower_block(Lowering *l, Block block) {
   Chains chains = {.l = l};
   FOR_OPS(op, block) {
-    if (is_scf_yield(op) || is_tile_task(op) || is_tile_window(op) || chains_take(&chains, op))
-      continue;
+    if (is_scf_yield(op) || is_tile_task(op) || is_tile_window(op) || is_tile_again(op)) continue;
+    if (chains_take(&chains, op)) continue;
     if (!lower_op(l, op)) return false;
   }
   chains_finish(&chains);

@@ -1,11 +1,13 @@
-// In a lossless function, a chain of additions, subtractions and multiplications of f16 is computed
-// in f32, so each of its values is rounded once. A lone op already is.
+// In a lossless function, a chain of additions, subtractions and multiplications of f16 tensors is
+// computed in f32, so each of its values is rounded once. A lone op already is; one with a scalar
+// ends the chain, as in PyPTO.
 #include "passes/passes.h"
 #include "passes/tensor/parts.h"
 
 static bool is_link(Op op) {
   return (is_tensor_add(op) || is_tensor_sub(op) || is_tensor_mul(op)) &&
-         dtype_id(op_result(op, 0)) == PTO_F16;
+         dtype_id(op_result(op, 0)) == PTO_F16 && dtype_id(tensor_binary_lhs(op)) == PTO_F16 &&
+         dtype_id(tensor_binary_rhs(op)) == PTO_F16;
 }
 
 static bool are_linked(Op op, Op other) {

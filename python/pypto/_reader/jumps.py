@@ -88,6 +88,9 @@ class JumpingEvaluator(Evaluator):
             variables[_RETURNED] = False
             return self.choose(goes_on(), taken, lambda: False)
 
+        self._build_while(body)
+
+    def _build_while(self, body: Callable[[], object]) -> None:
         regions.repeat(self.scopes, body)
 
     def _iteration(self, node: ast.For | ast.While) -> None:

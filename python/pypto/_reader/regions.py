@@ -338,6 +338,26 @@ def repeat(scopes: Sequence[Scope], body: Callable[[], Any]) -> None:
     run(_carry(scopes, lambda: body, end, close))
 
 
+def repeat_counted(scopes: Sequence[Scope], body: Callable[[], Any], most: int, test: str) -> None:
+    """The same as a scf.for of at most so many iterations, which the op `test` ends."""
+    builder = graph.current()
+    limits = [*map(scalar.to_index, (0, most, 1))]
+
+    def begin() -> Callable[[], Any]:
+        builder.argument(ir.INDEX, None)
+        return body
+
+    def end(again: Int, carried: list[ir.Value]) -> None:
+        builder.op(test, [scalar.to_condition(again)])
+        _yield(carried)
+
+    def close(block: ir.Block, initial: list[ir.Value], name: str | None) -> list[ir.Value]:
+        types = [value.type for value in initial]
+        return builder.op("scf.for", [*limits, *initial], types, regions=[block], name=name)
+
+    run(_carry(scopes, begin, end, close))
+
+
 def _carry(
     scopes: Sequence[Scope],
     begin: Callable[[], Callable[[], Any]],

@@ -7,8 +7,12 @@ import _ptoc
 
 from .._core import options, source
 from .._core.errors import CompileError, UnsupportedNameError
+from .chips import Backend, Backend910B, Backend950
 
 __all__ = [
+    "Backend",
+    "Backend910B",
+    "Backend950",
     "BackendType",
     "get_backend_type",
     "is_backend_configured",

@@ -424,9 +424,8 @@ def jit(**given: Any) -> Callable[[Callable[..., None]], Kernel]: ...
 def jit(function: Callable[..., None] | None = None, /, **given: Any) -> Any:
     """Makes a function a kernel. The keywords are those of `pypto.options`, and outrank them."""
     surroundings = sys._getframe(1).f_locals
-    given.pop("new_ir", None)  # chooses between PyPTO's two readers of one language
-    if given.get("create_new_logical_tensor") is False:
-        del given["create_new_logical_tensor"]
+    for name in ("new_ir", "create_new_logical_tensor"):  # these choose among PyPTO's own readers
+        given.pop(name, None)
 
     def decorate(function: Callable[..., None]) -> Kernel:
         if (

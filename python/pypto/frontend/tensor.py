@@ -137,7 +137,8 @@ class Tensor(Opaque):
 
     def copy(self, name: str = "") -> "Tensor":
         """Declares another like it, without contents."""
-        return Tensor(self.shape, self.dtype, name or self.name, self.format)
+        other: Tensor = Tensor(self.shape, self.dtype, name or self.name, self.format)
+        return other
 
     @property
     def id(self) -> int:

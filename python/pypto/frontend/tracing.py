@@ -63,7 +63,7 @@ class _Trace(graph.Graph):
         self._requests: list[StartOver] = []  # which wait for the end of a body
         self._scalars: dict[ir.Value, tuple[str, Sequence[ir.Value], Any, Any]] = {}
 
-    location = property(lambda _: source.caller(), lambda _, place: None)  # type: ignore[assignment]
+    location = property(lambda _: source.caller(), lambda _, place: None)
 
     def op(self, op_name: str, operands: Sequence[ir.Value] = (), *args: Any, **kwargs: Any) -> Any:
         results = super().op(op_name, operands, *args, **kwargs)

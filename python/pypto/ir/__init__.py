@@ -7,16 +7,19 @@ from typing import Any
 from .._core import source
 from .._core.errors import ArgumentError, UnsupportedError
 from ..backend import BackendType
+from ..backend.chips import CoreType
 from ..language import compiled, namespaces, text
 from ..language.compiled import CompiledProgram
 from ..language.functions import Function, Program
-from ..language.types import FunctionType, ParamDirection
+from ..language.types import FunctionType, MemorySpace, ParamDirection
 from ..runtime.runner import OptimizationStrategy, RunConfig
 
 __all__ = [
     "CompiledProgram",
+    "CoreType",
     "Function",
     "FunctionType",
+    "MemorySpace",
     "OptimizationStrategy",
     "ParamDirection",
     "Program",

@@ -1,5 +1,6 @@
 """Elementwise operations, broadcasts and reductions."""
 
+import inspect
 import operator
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -9,7 +10,7 @@ from .._core import ir
 from .._core.dtypes import DataType
 from .._core.errors import CompileError
 from .._reader import real, scalar
-from . import data, memory, numbers, shaping
+from . import batches, data, memory, numbers, shaping
 from .data import Data
 
 _COMMUTATIVE = ("add", "mul", "max", "min", "and", "or", "xor")
@@ -25,11 +26,12 @@ _OF_NUMBERS = {
     "add": "add", "sub": "sub", "mul": "mul", "div": "truediv", "rem": "mod", "and": "and",
     "or": "or", "xor": "xor", "shl": "lshift", "shr": "rshift",
 }  # fmt: skip
+_BLOCK_BYTES = 32
 RELATIONS = ("eq", "ne", "lt", "le", "gt", "ge")
 Operation = Callable[..., Any]
 
 
-def _precise(kind: str) -> dict[str, ir.Attribute]:
+def _precise(kind: str) -> dict[str, Any]:
     """What makes an instruction more exact."""
     mode = ir.Verbatim(f"#pto<{kind}_precision high_precision>")
     return {"scratch": True} if kind == "rsqrt" else {"precisionType": mode}
@@ -44,11 +46,12 @@ def _promoted(a: Data, b: Data) -> tuple[Data, Data]:
 def _repeated(part: Data, like: Data) -> Data:
     """A row, a column or one element, in the shape of `like`."""
     (rows, cols), (all_rows, all_cols) = data.plane(part.shape), data.plane(like.shape)
-    data.require_same_leading_axes(part, like)
+    if not data.have_same_leading_axes(part, like):
+        return _repeated_by_matrices(part, like)
     if rows not in (1, all_rows) or cols not in (1, all_cols):
         raise CompileError(f"cannot broadcast {part!r} to {like!r}")
     if cols != all_cols:
-        valid = (1 if rows == 1 else data.flat(like.valid)[0], like.valid[-1])
+        valid = (1 if rows == 1 else like.extents()[0], like.valid[-1])
         part = data.apply("broadcast", [part], part, shape=(rows, all_cols), valid=valid)
     if rows != all_rows:
         return data.apply("broadcast", [part], like, dtype=part.dtype)
@@ -61,10 +64,43 @@ def _repeated(part: Data, like: Data) -> Data:
     )
 
 
+def _repeated_by_matrices(part: Data, like: Data) -> Data:
+    frame = _outer_frame(part, like)
+    if not data.same(frame.shape, like.shape):
+        raise CompileError(f"cannot broadcast {part!r} to {like!r}")
+    part, frame = shaping.held(part), replace(frame, dtype=part.dtype)
+    matrix = Data(part.dtype, frame.shape[-2:], frame.valid[-2:])
+    return batches.stacked(frame, lambda at: _repeated(batches.matrix_of(part, at), matrix))
+
+
+def _outer_frame(a: Data, b: Data) -> Data:
+    """Of operands whose leading axes differ, which broadcast as in NumPy."""
+    rank = max(len(a.shape), len(b.shape))
+    first, second = ([(1, 1)] * rank + [*zip(x.shape, x.valid, strict=True)] for x in (a, b))
+    axes = []
+    for x, y in zip(first[-rank:], second[-rank:], strict=True):
+        if x[0] != y[0] and 1 not in (x[0], y[0]):
+            raise CompileError(f"cannot broadcast {a!r} and {b!r}")
+        axes.append(y if x[0] < y[0] else x)
+    shape, valid = zip(*axes, strict=True)
+    return Data(a.dtype, shape, valid, tile_level=a.tile_level)
+
+
+def _require_inner_rows(a: Data, b: Data) -> None:
+    """That `b` is valid where `a` is, on the axes that their coverage does not tell apart."""
+    if data.same(a.shape, b.shape) and b.may_have_gaps():
+        message = "the operands have {} and {} valid elements on axis {}"
+        for axis in data.leading_axes(a.shape)[1:]:
+            x, y = a.valid[axis], b.valid[axis]
+            scalar.require(scalar.wrap(x) <= y, message, x, y, axis)
+
+
 def _frame(a: Data, b: Data) -> Data:
     """What the result of two operands is like."""
-    data.require_same_leading_axes(a, b)
     first, second = data.plane(a.shape), data.plane(b.shape)
+    if not data.have_same_leading_axes(a, b):
+        frame = _outer_frame(a, b)
+        return next((x for x in (a, b) if data.same(x.shape, frame.shape)), frame)
     if all(x >= y for x, y in zip(first, second, strict=True)):
         return a
     if all(x <= y for x, y in zip(first, second, strict=True)):
@@ -82,6 +118,9 @@ def _of_tiles(stem: str, a: Data, b: Data, precise: bool = False) -> Data:
         a, b = b, a
     if like is not a:
         a = _repeated(a, like)
+    if not data.have_same_leading_axes(b, like):
+        b = _repeated(b, like)
+    _require_inner_rows(a, b)
     (rows, cols), whole = data.plane(b.shape), data.plane(like.shape)
     if stem in _BROADCASTING and (rows, cols) in {(whole[0], 1), (1, whole[1])} - {whole}:
         return data.apply(_OPS.get(stem, stem), [a, b], like)
@@ -140,6 +179,17 @@ def _binary(stem: str) -> Operation:
     return lambda lhs, rhs, tmp=None: binary(stem, lhs, rhs)
 
 
+def _side_by_side(block: Data, like: Data) -> Data:
+    """Each row's block of 32 bytes, repeated along the row."""
+    width, block = int(block.shape[-1]), shaping.held(block)
+    if like.shape[-1] % width:
+        raise CompileError(f"blocks of {width} elements do not fill the rows of {like!r}")
+    result = data.apply("empty", [], like, dtype=block.dtype)
+    for col in range(0, like.shape[-1], width):
+        result = data.apply("insert", [result, block, 0, col], result)
+    return result
+
+
 def _expanding(stem: str, axis: int) -> Operation:
     """The right side has one value for each row (axis 1), or for each column."""
 
@@ -147,7 +197,10 @@ def _expanding(stem: str, axis: int) -> Operation:
         name = f"{'row' if axis else 'col'}_expand{stem and '_'}{stem}"
         wanted = list(data.plane(data.wanted(lhs, name).shape))
         wanted[axis] = 1
-        if list(data.plane(data.wanted(rhs, name).shape)) != wanted:
+        block = [wanted[0], _BLOCK_BYTES * 8 // data.wanted(rhs, name).dtype.bits]
+        if axis and stem and list(data.plane(rhs.shape)) == block:
+            rhs = _side_by_side(rhs, lhs)
+        elif list(data.plane(rhs.shape)) != wanted:
             raise CompileError(f"{name} wants {wanted} to go with {lhs!r}, not {rhs!r}")
         if stem == "expdif":
             return data.apply("exp", [difference := binary("sub", lhs, rhs)], difference)
@@ -176,16 +229,22 @@ def _reduction(stem: str, axis: int) -> Operation:
     return operation
 
 
-def _same_shape(what: str, count: int) -> Operation:
-    """Its first `count` arguments go to the instruction as they are; any other is scratch."""
+def _same_shape(what: str, names: str) -> Operation:
+    """Its operands, which have these names, go to the instruction as they are."""
+    kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
+    parameters = [inspect.Parameter(name, kind) for name in names.split()]
+    signature = inspect.Signature([*parameters, inspect.Parameter("tmp", kind, default=None)])
 
-    def operation(*given: Any, tmp: Any = None) -> Data:
-        if not count <= len(given) <= count + 1:
-            raise CompileError(f"{what[1:]} wants {count} operands, not {len(given)}")
-        for other in (x for x in given[1:count] if isinstance(x, Data)):
+    def operation(*args: Any, **kwargs: Any) -> Data:
+        try:
+            given = signature.bind(*args, **kwargs).args[: len(parameters)]
+        except TypeError as error:
+            raise CompileError(f"{what[1:]} wants {len(parameters)} operands: {error}") from None
+        for other in (x for x in given[1:] if isinstance(x, Data)):
             data.require_same_leading_axes(data.wanted(given[0], what[1:]), other)
-        return data.apply(what, given[:count], data.wanted(given[0], what[1:]))
+        return data.apply(what, given, data.wanted(given[0], what[1:]))
 
+    vars(operation)["__signature__"] = signature
     return operation
 
 
@@ -251,7 +310,7 @@ def _mask(lhs: Data, rhs: Any, cmp_type: int) -> Data:
     if cmp_type not in range(len(RELATIONS)):
         raise CompileError(f"cmp_type is 0 to 5, for {', '.join(RELATIONS)}; not {cmp_type!r}")
     rows, cols = data.plane(lhs.shape)
-    valid = (data.flat(lhs.valid)[0], (lhs.valid[-1] + 7) // 8)
+    valid = (lhs.extents()[0], (lhs.valid[-1] + 7) // 8)
     return data.apply(
         "tcmp" if isinstance(rhs, Data) else "tcmps",
         [lhs, rhs],
@@ -284,7 +343,14 @@ def sel(mask: Data, lhs: Data, rhs: Data, tmp: Any = None) -> Data:
 
 def sels(mask: Data, src: Data, tmp: Any, scalar: Any) -> Data:
     """Takes `src` where the mask from `cmp` is set, and `scalar` elsewhere."""
-    memory.require_fits(scalar, data.wanted(src, "sels").dtype)
+    dtype = data.wanted(src, "sels").dtype
+    if (
+        isinstance(scalar, int | float)
+        and not dtype.is_float
+        and -(1 << dtype.bits - 1) <= scalar < 0
+    ):
+        scalar = numbers.cast(scalar, dtype)  # instructions have no unsigned scalars
+    memory.require_fits(scalar, dtype)
     return data.apply("tsels", [mask, src, scalar], data.wanted(src, "sels"))
 
 
@@ -306,12 +372,12 @@ _OF_ONE = {
     "sin": "sine", "cos": "cosine",
 }  # fmt: skip
 _OF_SEVERAL = {
-    "addc": (3, "a + b + c, for three tiles"),
-    "subc": (3, "a - b + c, for three tiles"),
-    "addsc": (3, "a + s + b, for two tiles and the number s"),
-    "subsc": (3, "a - s + b, for two tiles and the number s"),
-    "lrelu": (2, "x where it is positive, and x times a number elsewhere"),
-    "prelu": (2, "x where it is positive, and x times another tile elsewhere"),
+    "addc": ("lhs rhs rhs2", "a + b + c, for three tiles"),
+    "subc": ("lhs rhs rhs2", "a - b + c, for three tiles"),
+    "addsc": ("lhs rhs rhs2", "a + s + b, for two tiles and the number s"),
+    "subsc": ("lhs rhs rhs2", "a - s + b, for two tiles and the number s"),
+    "lrelu": ("tile slope", "x where it is positive, and x times a number elsewhere"),
+    "prelu": ("tile slope", "x where it is positive, and x times another tile elsewhere"),
 }
 _OF_LINES = {
     "sum": "sum", "prod": "product", "max": "maximum", "min": "minimum",
@@ -327,8 +393,8 @@ def _rows() -> Iterator[tuple[str, Operation, str]]:
             yield name, _binary(stem), text
     for name, noun in _OF_ONE.items():
         yield name, _function(name.rstrip("_")), f"The {noun} of each element."
-    for name, (count, text) in _OF_SEVERAL.items():
-        yield name, _same_shape(f"t{name}", count), f"Gives {text}."
+    for name, (operands, text) in _OF_SEVERAL.items():
+        yield name, _same_shape(f"t{name}", operands), f"Gives {text}."
     for stem in ("add", "mul", "max", "min"):
         text = f"The {_OF_TWO[stem]} where both operands are valid, and elsewhere the one that is."
         yield f"part_{stem}", _partial(stem), text

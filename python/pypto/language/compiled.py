@@ -13,7 +13,13 @@ from typing import Any, NamedTuple
 
 from .._core import arguments, cache, compiler, housekeeping, options, source
 from .._core.dtypes import RUNTIME_CODES
-from .._core.errors import ArgumentError, CompileError, Error, UnsupportedError
+from .._core.errors import (
+    ArgumentError,
+    CompileError,
+    Error,
+    UnsupportedError,
+    UnsupportedNameError,
+)
 from .._core.settings import CompStage
 from ..runtime.plan import Launch, Part, Plan
 from ..runtime.runner import Executable, RunConfig
@@ -46,6 +52,17 @@ class CompiledProgram:
     @property
     def param_names(self) -> list[str]:
         return [formal.name for formal in self.parameters]
+
+    @property
+    def output_indices(self) -> list[int]:
+        return [at for at, x in enumerate(self.parameters) if x.direction is ParamDirection.Out]
+
+    @property
+    def has_return(self) -> bool:
+        return bool(self._returned)
+
+    def __getattr__(self, name: str) -> Any:
+        raise UnsupportedNameError(f"CompiledProgram.{name} is not supported")
 
     def __call__(self, *args: Any, config: RunConfig | None = None) -> Any:
         """With a tensor that a worker holds, it runs on that worker."""

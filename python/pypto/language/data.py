@@ -1,13 +1,14 @@
 """Tensors and tiles, as a function's source sees them.
 
 One lies in global memory, or on the chip, or both: a slice that a core takes is loaded there and
-then. On the chip all axes but the last become rows. The objects never change; an operation that
+then. On the chip all axes but the last become rows, and where an inner one is partly valid, the
+valid rows have gaps. The objects never change; an operation that
 works in place rebinds the variables that held the old one.
 """
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from .._core import ir
 from .._core.dtypes import BY_ELEMENT, DataType
 from .._core.errors import CompileError, UnsupportedError, UnsupportedNameError
 from .._core.objects import Opaque
-from .._reader import merge, scalar
+from .._reader import merge, regions, scalar
 from .._reader.scalar import Int
 from . import coverage, graph, numbers
 from .coverage import Coverage, Plane
@@ -41,6 +42,7 @@ class Window(Opaque):
     room: Sizes  # how much of each axis exists
     inside: Int = True  # otherwise, touching it is an error
     untracked: bool = False  # by pl.no_dep
+    boxes: Any = None  # the layout and the shape of a tensor of scales, which only `load` reads
 
 
 class PartOf(NamedTuple):
@@ -82,7 +84,15 @@ class Data(Opaque):
         return flat(self.shape)
 
     def extents(self) -> Plane:
-        return flat(self.valid)
+        return reach(self.shape, self.valid)
+
+    def is_gapless(self) -> Int:
+        """Whether its valid rows follow one another."""
+        inner = leading_axes(self.shape)[1:]
+        return numbers.every(scalar.wrap(self.valid[axis]) == self.shape[axis] for axis in inner)
+
+    def may_have_gaps(self) -> bool:
+        return is_static(self.shape) and self.is_gapless() is not True
 
     def covered(self) -> Coverage:
         return self.coverage or Coverage(self.extents(), self.extents())
@@ -146,6 +156,25 @@ def flat(shape: Sizes) -> tuple[Int, Int]:
     return numbers.product(shape[:-1]), shape[-1]
 
 
+def leading_axes(shape: Sizes) -> list[int]:
+    """Those that make up the rows, and are longer than 1."""
+    return [axis for axis in range(len(shape) - 1) if not is_one(shape[axis])]
+
+
+def reach(shape: Sizes, valid: Sizes) -> tuple[Int, Int]:
+    """The valid rows and columns, with any gaps between the rows."""
+    inner = leading_axes(shape)[1:] if len(shape) == len(valid) and is_static(shape) else []
+    return flat(tuple(shape[axis] if axis in inner else n for axis, n in enumerate(valid)))
+
+
+def require_gapless(tile: Data, what: str) -> None:
+    if tile.may_have_gaps():
+        message = f"{what} wants a tile of whose leading axes only the first is partly valid"
+        scalar.require(
+            scalar.wrap(tile.is_gapless()) | (scalar.wrap(flat(tile.valid)[0]) == 0), message
+        )
+
+
 def plane(shape: Sizes) -> tuple[int, int]:
     """The rows and columns of a tile of this shape."""
     if not shape or not is_static(shape) or min(map(int, shape)) < 1:
@@ -188,8 +217,8 @@ def apply(
     shape = shape or like.shape
     values = operands(inputs)
     if what in graph.FOLLOWING:
-        values[0] = _with_extents(values[0], flat(valid))
-    value = builder.make(what, values, tile_type(dtype, shape), flat(valid), **attributes)
+        values[0] = _with_extents(values[0], reach(shape, valid))
+    value = builder.make(what, values, tile_type(dtype, shape), reach(shape, valid), **attributes)
     result = Data(dtype, shape, valid, tile=value, tile_level=like.tile_level)
     tiles = [item for item in inputs if isinstance(item, Data)]
     covered = coverage.of(what, inputs, tiles, result, attributes)
@@ -201,10 +230,14 @@ def placed(tile: Data, space: str | None) -> Data:
     return apply("place", [tile], tile, space=space) if space else tile
 
 
-def require_same_leading_axes(a: Data, b: Data) -> None:
+def have_same_leading_axes(a: Data, b: Data) -> bool:
     """On the chip they are only rows, which pair off rightly if these axes agree."""
     x, y = ([*itertools.dropwhile(is_one, tile.shape[:-1])] for tile in (a, b))
-    if x and y and not same(tuple(x), tuple(y)) and max(len(x), len(y)) > 1:
+    return not x or not y or same(tuple(x), tuple(y)) or max(len(x), len(y)) == 1
+
+
+def require_same_leading_axes(a: Data, b: Data) -> None:
+    if not have_same_leading_axes(a, b):
         raise UnsupportedError(
             f"broadcasting the leading axes of {a!r} and {b!r} is not supported; reshape them alike"
         )
@@ -226,6 +259,10 @@ def window_value(data: Data, written: Sequence[ir.Value] | None = None) -> ir.Va
     """
     assert data.window
     window, builder = data.window, graph.current()
+    if window.boxes:
+        raise UnsupportedError(
+            f"anything but pl.load of a tensor in {window.boxes[0]} is not supported"
+        )
     leading = range(len(data.shape) - 1)
     axes = [axis for axis in leading if not is_one(data.shape[axis])]
     extents = [data.valid[axis] for axis in axes] or [1]
@@ -268,6 +305,58 @@ def _with_extents(tile: ir.Value, valid: Plane) -> ir.Value:
     return tile if has and same(has, valid) else builder.make("set_valid", [tile], tile.type, valid)
 
 
+def each_run(part: Data, body: Callable[[Data, Int], object], cell: list[Any]) -> None:
+    """Loops over the runs of adjacent valid rows of a window. Each comes with its row in a tile.
+
+    The loops carry what `cell` holds.
+    """
+    assert part.window
+    *outer, last = leading_axes(part.shape)
+    pitches, window = dense_strides(part.shape[:-1]), part.window
+    axes = [last, len(part.shape) - 1]
+    shape, valid, strides, room = (
+        tuple(items[axis] for axis in axes)
+        for items in (part.shape, part.valid, window.strides, window.room)
+    )
+    units = numbers.product(n for axis, n in enumerate(part.valid) if axis not in outer + axes)
+
+    def within(depth: int, offset: Int, row: Int) -> None:
+        if depth == len(outer):
+            place = replace(window, offset=offset, strides=strides, room=room)
+            body(Data(part.dtype, shape, (valid[0] * units, valid[1]), place), row)
+            return
+        axis = outer[depth]
+
+        def step(at: Int) -> None:
+            within(depth + 1, offset + at * window.strides[axis], row + at * pitches[axis])
+
+        regions.loop([cell], (0, part.valid[axis], 1), (None, None), step)  # type: ignore[list-item]
+
+    within(0, window.offset, 0)
+
+
+def _load_with_gaps(part: Data) -> ir.Value:
+    """The gaps hold zeros."""
+    rows = Data(part.dtype, plane(part.shape), part.extents())
+
+    def at_once() -> Data:
+        return apply("load", [window_value(part)], rows, axes=(0, 1))
+
+    def by_runs() -> Data:
+        cell = [apply("full", [numbers.to_scalar(0, part.dtype)], rows)]
+
+        def load(run: Data, row: Int) -> None:
+            cell[0] = apply("insert", [cell[0], run, row, 0], rows)
+
+        each_run(part, load, cell)
+        return replace(cell[0], coverage=None)
+
+    gapless = part.is_gapless()
+    known = not scalar.is_unknown(gapless)
+    tile: Any = by_runs() if known else regions.branch([], gapless, at_once, by_runs)
+    return tile_of(tile)
+
+
 def tile_of(data: Data) -> ir.Value:
     if data.tile is not None:
         return _with_extents(data.tile, data.extents())
@@ -275,7 +364,10 @@ def tile_of(data: Data) -> ir.Value:
     builder = graph.current()
     builder.in_core("this")
     type, valid = tile_type(data.dtype, data.shape), data.extents()
-    if is_one(data.window.strides[-1]) or is_one(data.shape[-1]):
+    by_rows = is_one(data.window.strides[-1]) or is_one(data.shape[-1])
+    if by_rows and not data.space and data.may_have_gaps():
+        return _load_with_gaps(data)
+    if by_rows:
         tile = builder.make("load", [window_value(data)], type, valid, axes=(0, 1))
         return builder.make("place", [tile], type, valid, space=data.space) if data.space else tile
     if len(data.shape) == 2 and is_one(data.window.strides[0]):

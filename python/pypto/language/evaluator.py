@@ -4,28 +4,39 @@ import ast
 import builtins
 import functools
 import operator
+import types
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from types import FunctionType
 from typing import Any
 
 from .._core import source
 from .._core.errors import CompileError, UnsupportedError
 from .._core.objects import Opaque
-from .._reader import jumps, liveness, merge, regions, scalar
+from .._reader import evaluator, jumps, liveness, merge, regions, scalar
 from .._reader.real import Real
 from .._reader.scalar import Int
-from . import arithmetic, data, external, loops, matrix, memory, numbers, subscripts, tasks
+from . import arithmetic, data, external, fifos, loops, matrix, memory, numbers, subscripts, tasks
 from .data import Data
 from .functions import Function, is_bind_dynamic
 from .graph import Graph, Held, PartialCodegenError
-from .types import DynVar
+from .types import Annotation, DynVar, FunctionType, SplitMode, TensorLayout
 
 _STEMS = {
     "add": "add", "sub": "sub", "mul": "mul", "truediv": "div", "mod": "rem", "and": "and",
     "or": "or", "xor": "xor", "lshift": "shl", "rshift": "shr",
 }  # fmt: skip
+_MOST_REPEATS = 1 << 60  # of a `while` on a core
 _NAMES = {"equal": "eq", "unequal": "ne"}  # of the reader's own functions
+
+
+def _is_group(function: Function) -> bool:
+    """Whether it calls a cube function and a vector function, which must run together."""
+    if function.func_type is not FunctionType.Group or not function.program:
+        return False
+    nodes = ast.walk(evaluator.definition(function.source))
+    called = (function.program.get_function(n.attr) for n in nodes if isinstance(n, ast.Attribute))
+    kinds = {callee.func_type for callee in called if callee and not callee.external}
+    return {FunctionType.AIC, FunctionType.AIV} <= kinds
 
 
 def submit(
@@ -42,12 +53,16 @@ def spmd_submit(
     sync_start: bool = False,
     deps: Any = None,
     allow_early_resolve: bool = False,
+    predicate: Any = None,
+    dumps: Any = None,
     **kwargs: Any,
 ) -> tuple[Any, tasks.TaskId]:
     """Submits a kernel as one task of `core_num` blocks."""
-    if not isinstance(kernel, Function) or not kernel.in_core:
+    if not isinstance(kernel, Function) or not (kernel.in_core or _is_group(kernel)):
         raise CompileError(f"only an in-core function can be submitted, not {kernel!r}")
-    task = tasks.spmd(core_num, sync_start=sync_start, name_hint=kernel.name, deps=deps)
+    task = tasks.spmd(
+        core_num, sync_start=sync_start, name_hint=kernel.name, deps=deps, predicate=predicate
+    )
     id, result = tasks.launch(task, lambda: kernel(*args, **kwargs))
     return result, id
 
@@ -90,11 +105,51 @@ class Evaluator(jumps.JumpingEvaluator):
                 raise UnsupportedError(f"a core's loop or branch cannot call '{function.name}'")
             accepted = {name: self._accepted(function, name, x) for name, x in given.items()}
             body = functools.partial(external.call, function, accepted)
+        if self.graph.launch and (group := self.graph.launch.group) and not group.current:
+            on_cube = function.func_type is FunctionType.AIC
+            shared = function.attrs.get("split", SplitMode.NONE) is not SplitMode.NONE
+            group.members.append(member := fifos.Member(body, on_cube, shared))
+            return member
         return body() if self.graph.launch else tasks.launch(tasks.Task(function.name), body)[1]
+
+    def _read_group(self, function: Function, arguments: Mapping[str, object]) -> object:
+        launch = self.graph.in_core("a group")
+        launch.group = group = fifos.Group([self.scopes, self._lives])
+        try:
+            result = self.inline(function, arguments)
+            group.run()
+        finally:
+            launch.group = None
+        results = result if isinstance(result, tuple) else (result,)
+        found = tuple(x.result if isinstance(x, fifos.Member) else x for x in results)
+        return found if isinstance(result, tuple) else found[0]
+
+    def _Call(self, node: ast.Call) -> object:
+        """A task's predicate is read when its `deps` have ended."""
+        late = next((keyword for keyword in node.keywords if keyword.arg == "predicate"), None)
+        if late is None or self.visit(node.func) not in (tasks.spmd, submit, spmd_submit):
+            return super()._Call(node)
+        kwargs = {str(k.arg): self.visit(k.value) for k in node.keywords if k is not late}
+        kwargs["predicate"] = lambda: (holds := self.visit(late.value)) is None or holds
+        return self.call(self.visit(node.func), self._items(node.args), kwargs)
+
+    def _AnnAssign(self, node: ast.AnnAssign) -> None:
+        """Only the annotation tells what a pop is to give."""
+        call, launch = node.value, self.graph.launch
+        in_group = launch and launch.group and isinstance(call, ast.Call)
+        if not in_group or self.visit(call.func) not in (fifos.tpop_from_aic, fifos.tpop_from_aiv):  # type: ignore[union-attr]
+            return super()._AnnAssign(node)
+        wanted, tile = self.visit(node.annotation), self.visit(call)  # type: ignore[arg-type]
+        if isinstance(wanted, Annotation):
+            tile = fifos.as_declared(tile, wanted.shape, wanted.dtype, wanted.view().valid_shape)
+        return self.assign(node.target, tile)
 
     def inline(self, function: Function, arguments: Mapping[str, object]) -> object:
         """Reads a function's body, where its dynamic sizes stand for those of these arguments."""
-        outer = self.graph.sizes
+        outer, launch = self.graph.sizes, self.graph.launch
+        if _is_group(function) and not (launch and launch.group):
+            whole = functools.partial(self._read_group, function, arguments)
+            return whole() if launch else tasks.launch(tasks.Task(function.name), whole)[1]
         if any(scope.origin is function.source for scope in self.scopes):
             raise UnsupportedError(f"'{function.name}' calls itself, which is not supported")
         named: dict[str, list[Int]] = {}
@@ -130,7 +185,13 @@ class Evaluator(jumps.JumpingEvaluator):
                 raise CompileError(
                     f"'{name}' of {function.name} wants {annotation.dtype}, not {value!r}"
                 )
-            if valid := annotation.valid_shape():
+            view = annotation.view()
+            if not self.scopes and (view.stride or view.layout is TensorLayout.DN):
+                value = memory.with_strides(value, view.stride)
+            if view.layout in (TensorLayout.MX_A_ZZ, TensorLayout.MX_B_NN) and value.window:
+                boxes = value.window.boxes or (view.layout, value.shape)
+                value = replace(value, window=replace(value.window, boxes=boxes))
+            if valid := view.valid_shape:
                 known = [
                     self.graph.sizes.get(v.name, n) if isinstance(v, DynVar) else v
                     for v, n in zip(valid, value.valid, strict=True)
@@ -141,7 +202,7 @@ class Evaluator(jumps.JumpingEvaluator):
     def _enter(
         self,
         node: source.FunctionNode,
-        origin: FunctionType,
+        origin: types.FunctionType,
         parent: Any,
         variables: Mapping[str, object],
     ) -> object:
@@ -286,7 +347,12 @@ class Evaluator(jumps.JumpingEvaluator):
         assert loop.bounds
         start, stop, step = loop.bounds
         name = next(part.id for part in ast.walk(node.target) if isinstance(part, ast.Name))
-        if isinstance(step, int) and step < 0:
+        launch = self.graph.launch
+        if launch and launch.group and _exchanges(node) and data.is_static(loop.bounds):
+            for at in range(start, stop, step):
+                self.graph.count_iteration()
+                iteration(at)
+        elif isinstance(step, int) and step < 0:
             iterations = scalar.ceildiv(start - stop, -step)
             regions.loop(
                 self.scopes, (0, iterations, 1), (None, None), lambda t: iteration(start + t * step)
@@ -337,15 +403,16 @@ class Evaluator(jumps.JumpingEvaluator):
                 return self.visit(condition)
         return loops.cond(None)
 
-    def _repeat(self, goes_on: Callable[[], object], iteration: Callable[[], None]) -> None:
+    def _build_while(self, body: Callable[[], object]) -> None:
         if self.graph.launch:
-            raise UnsupportedError("'while' is not supported on a core; use pl.range with 'break'")
-        super()._repeat(goes_on, iteration)
+            regions.repeat_counted(self.scopes, body, _MOST_REPEATS, "pto_tile.again")
+        else:
+            super()._build_while(body)
 
     def _in_task(self, task: tasks.Task, body: Callable[[], None]) -> tasks.TaskId | None:
         if self.graph.launch is None:
             return tasks.launch(task, body)[0]
-        if task.deps or task.untracked:
+        if task.deps or task.untracked or task.predicate:
             raise CompileError("this scope is part of the task around it; give that the deps")
         body()
         return None
@@ -367,6 +434,12 @@ class Evaluator(jumps.JumpingEvaluator):
         id = self._in_task(context, rest)
         if item.optional_vars:
             self.assign(item.optional_vars, id)
+
+
+def _exchanges(loop: ast.For) -> bool:
+    """Whether it uses a FIFO or an event."""
+    names = (node.attr for node in ast.walk(loop) if isinstance(node, ast.Attribute))
+    return any(name.startswith(("tpush_", "tpop_", "sync_set", "sync_wait")) for name in names)
 
 
 def _assigned_in_place(target: object, value: Any) -> object:

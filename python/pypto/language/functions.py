@@ -16,6 +16,7 @@ from .._reader import evaluator, graph
 from .types import Annotation, AnyType, DynVar, FunctionType, Level, ParamDirection, Scalar
 
 _IN_CORE = (FunctionType.InCore, FunctionType.AIC, FunctionType.AIV)
+_ATTRIBUTES = {"split", "dual_aiv_dispatch", "slot_num"}  # how the cores share its work
 _ON_CHIP = (None, Level.AIV, Level.AIC, Level.CORE_GROUP, Level.CHIP_DIE, Level.CHIP)
 
 
@@ -54,6 +55,7 @@ class Function(Opaque):
         level: Level | None = None,
         role: Any = None,
         external: External | None = None,
+        attrs: Mapping[str, Any] | None = None,
     ) -> None:
         if not isinstance(function, types.FunctionType):
             raise CompileError(
@@ -63,7 +65,7 @@ class Function(Opaque):
         source.remember(function)
         self.source, self.name = function, function.__name__
         self.func_type, self.level, self.role = func_type, level, role
-        self.external = external
+        self.external, self.attrs = external, dict(attrs or {})
         self.in_core = func_type in _IN_CORE
         self.location = Location(function.__code__.co_filename, function.__code__.co_firstlineno)
         self.program: Program | None = None  # of which it is a method
@@ -208,8 +210,13 @@ def function(
     strict_ssa: bool = False,
     auto_scope: bool = True,
     external_source: Any = None,
+    attrs: Mapping[str, Any] | None = None,
 ) -> Any:
     """Marks a function as part of a program: its orchestration, or a kernel for a core."""
+    attrs = dict(attrs or {})
+    if unknown := attrs.keys() - _ATTRIBUTES:
+        message = f"function: the attribute '{min(unknown)}' is not supported"
+        raise UnsupportedError(message, source.caller())
     cores = {FunctionType.AIC: "cube", FunctionType.AIV: "vector"}
     if external_source and type not in cores:
         raise CompileError("external_source wants the type AIC or AIV", source.caller())
@@ -224,8 +231,15 @@ def function(
         level=level,
         role=role,
         external=external,
+        attrs=attrs,
     )
     return make if func is None else make(func)
+
+
+def func_attr(attrs: Mapping[str, Any]) -> None:
+    """At the start of a function's body: what `attrs=` of its decorator would say."""
+    if unknown := attrs.keys() - _ATTRIBUTES:
+        raise UnsupportedError(f"func_attr: the attribute '{min(unknown)}' is not supported")
 
 
 def inline(func: Callable[..., Any]) -> Function:
@@ -233,6 +247,8 @@ def inline(func: Callable[..., Any]) -> Function:
     return Function(func, FunctionType.Inline, surroundings())
 
 
-def program(cls: type | None = None) -> Any:
+def program(cls: type | None = None, *, strict_ssa: bool = False) -> Any:
     """Makes a program of a class whose methods are marked with `pl.function`."""
+    if strict_ssa:
+        raise UnsupportedError("program: strict_ssa=True is not supported", source.caller())
     return Program if cls is None else Program(cls)

@@ -1,5 +1,6 @@
 """The state of one reading of a program in the tile language."""
 
+import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -66,9 +67,13 @@ class Launch:
     lane: SymbolicScalar
     depth: int  # of the host's run-time loops and branches around it
     untracked: list[ir.Value]  # buffers that do not order it
+    outside: ir.Block  # where it is submitted
+    submitted: Int  # how many blocks, as the host knows it
     split: Any = None  # the SplitMode, while both vector cores take part
     split_depth: int = 0  # of run-time loops and branches, where that began
     by_lane: set[ir.Value] = field(default_factory=set)  # what may differ between the two
+    halves: list[tuple[Int, Int]] = field(default_factory=list)  # extents, of a half and its whole
+    group: Any = None  # the fifos.Group whose functions are being read
     uses_lane: bool = False
     together: bool = False
     effects: int = 0  # how many things it performs
@@ -85,6 +90,7 @@ class Graph(graph.Graph):
         self.manual = False  # within pl.manual_scope
         self.sizes: dict[str, Int] = {}  # what each pl.dynamic name stands for
         self.extents: dict[ir.Value, tuple[Int, Int]] = {}  # of each tile, as the IR has them
+        self.batches: dict[ir.Value, Any] = {}  # each tile's batches.Batch, if it has one
         self.stores: dict[ir.Value, int] = {}  # how many there have been, to each buffer
         # Buffers that a loop or a branch reads in place of a tile that was loaded before it began.
         self.borrowed: dict[ir.Value, regions.Region] = {}
@@ -121,6 +127,16 @@ class Graph(graph.Graph):
     def on_host(self, what: str) -> None:
         if self.launch is not None:
             raise CompileError(f"{what} belongs to the orchestration, outside any in-core scope")
+
+    @contextlib.contextmanager
+    def on_the_host(self) -> Iterator[None]:
+        """From within a task: what is built here comes before it."""
+        launch, inner = self.in_core("this"), self._blocks
+        self.launch, self._blocks = None, inner[: inner.index(launch.outside) + 1]
+        try:
+            yield
+        finally:
+            self.launch, self._blocks = launch, inner
 
     def make(
         self,

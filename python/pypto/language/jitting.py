@@ -21,7 +21,7 @@ _MOST_PROGRAMS = 256  # kept loaded for one function
 class JITFunction(Function):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._programs: dict[Hashable, CompiledProgram] = {}
+        self._cache: dict[Hashable, CompiledProgram] = {}  # programs clear it by this name
         self._lock = threading.RLock()
 
     @untraced
@@ -75,11 +75,11 @@ class JITFunction(Function):
         isa_root = options.current().isa_root
         key = (formals, values, devices, config.target, isa_root, cache.environment())
         with self._lock:
-            program = self._programs.get(key)
+            program = self._cache.get(key)
             if program is None or not program.dependencies.unchanged():
-                if len(self._programs) >= _MOST_PROGRAMS:
-                    del self._programs[next(iter(self._programs))]
-                program = self._programs[key] = compiled.build(self, formals, config)
+                if len(self._cache) >= _MOST_PROGRAMS:
+                    del self._cache[next(iter(self._cache))]
+                program = self._cache[key] = compiled.build(self, formals, config)
             return program
 
 

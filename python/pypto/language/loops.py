@@ -41,7 +41,7 @@ def range(*args: Int, init_values: Any = None) -> Loop:
     return Loop(_bounds("a loop", args), None if init_values is None else tuple(init_values))
 
 
-def parallel(*args: Int, init_values: Any = None) -> Loop:
+def parallel(*args: Int, init_values: Any = None, chunk: int | None = None) -> Loop:
     """The same: its tasks overlap as far as their tensors and `deps` allow."""
     return range(*args, init_values=init_values)
 

@@ -1,6 +1,7 @@
 """Matrix products. Floats are summed in f32, and bytes in i32."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,21 +9,15 @@ import numpy as np
 from .._core.dtypes import DataType
 from .._core.errors import CompileError, UnsupportedError
 from .._reader import scalar
-from . import arithmetic, data, graph, memory, shaping
-from .data import Data
+from .._reader.scalar import Int
+from . import arithmetic, batches, data, graph, memory, shaping
+from .data import Data, Sizes
 
 
-def _matrix(operand: Data, place: tuple[int, ...], transposed: bool) -> Data:
+def _matrix(operand: Data, place: Sizes, transposed: bool) -> Data:
     """The matrix of an operand at a place in the batch, where its axes of size 1 repeat."""
-    leading = operand.shape[:-2]
-    if not all(map(data.is_one, leading)):
-        own = [
-            0 if data.is_one(size) else at
-            for size, at in zip(leading, place[-len(leading) :], strict=True)
-        ]
-        operand = memory.slice(operand, [*(1,) * len(leading), *operand.shape[-2:]], [*own, 0, 0])
-    operand = shaping.reshape(operand, data.plane(operand.shape))
-    return shaping.transpose_view(operand) if transposed else operand
+    matrix = shaping.matrix_at(operand, place)
+    return shaping.transpose_view(matrix) if transposed else matrix
 
 
 def _batch(*operands: Data) -> tuple[int, ...]:
@@ -33,6 +28,15 @@ def _batch(*operands: Data) -> tuple[int, ...]:
     except ValueError:
         listed = " and ".join(map(repr, operands))
         raise CompileError(f"matmul wants equal leading axes, or ones: not {listed}") from None
+
+
+def _valid_batch(leading: tuple[int, ...], *operands: Data) -> list[Int]:
+    valid: list[Int] = [*leading]
+    for operand in operands:
+        for axis in range(-len(operand.shape), -2):
+            if not data.is_one(operand.shape[axis]):
+                valid[axis + 2] = scalar.minimum(valid[axis + 2], operand.valid[axis])
+    return valid
 
 
 def _matmul(lhs: Data, rhs: Data, sum: Data | None, first: Any) -> Data:
@@ -59,22 +63,19 @@ def _multiply(lhs: Any, rhs: Any, turned: tuple[bool, bool], sum: Data | None, f
         math.prod(leading)
     }:
         raise CompileError(f"cannot add the product of {lhs!r} and {rhs!r} to {sum!r}")
-    result = None
-    for batch, place in enumerate(np.ndindex(leading)):
+    if math.prod(leading) > 1:
+        lhs, rhs = shaping.held(lhs), shaping.held(rhs)
+        sum = None if sum is None else shaping.held(sum)
+
+    def product(place: Sizes) -> Data:
         a, b = _matrix(lhs, place, turned[0]), _matrix(rhs, place, turned[1])
-        product = _matmul(a, b, None if sum is None else _matrix(sum, place, False), first)
-        if math.prod(leading) == 1:
-            return shaping.reshape(product, (*leading, *product.shape))
-        message = "a batch of products wants all rows valid, not {} of {}"
-        scalar.require(
-            product.valid[0] == product.shape[0], message, product.valid[0], product.shape[0]
-        )
-        if result is None:
-            shape, valid = ((*leading, *sizes) for sizes in (product.shape, product.valid))
-            result = data.apply("empty", [], product, shape=shape, valid=valid)
-        result = data.apply("insert", [result, product, batch * product.shape[0], 0], result)
-    assert result is not None
-    return result
+        return _matmul(a, b, None if sum is None else _matrix(sum, place, False), first)
+
+    one = product((0,) * len(leading))
+    if math.prod(leading) == 1:
+        return shaping.reshape(one, (*leading, *one.shape))
+    valid = (*_valid_batch(leading, lhs, rhs), *one.valid)
+    return batches.joined(replace(one, shape=(*leading, *one.shape), valid=valid), product)
 
 
 def matmul(
@@ -111,3 +112,27 @@ def matmul_acc(
 def matmul_bias(lhs: Data, rhs: Data, bias: Data) -> Any:
     """The matrix product plus `bias`, a row that is added to every row."""
     return arithmetic.binary("add", matmul(lhs, rhs), bias)
+
+
+def _check_phase(acc_phase: str) -> None:
+    phases = ("unspecified", "partial", "final")
+    if acc_phase not in phases:
+        raise CompileError(f"acc_phase is one of {', '.join(phases)}, not {acc_phase!r}")
+
+
+def gemv(lhs: Data, rhs: Data, acc_phase: str = "unspecified") -> Data:
+    """`matmul`. The compiler orders a product and its store, whatever `acc_phase` says."""
+    _check_phase(acc_phase)
+    return matmul(lhs, rhs)
+
+
+def gemv_acc(acc: Data, lhs: Data, rhs: Data, acc_phase: str = "unspecified") -> Data:
+    """Likewise for `matmul_acc`."""
+    _check_phase(acc_phase)
+    return matmul_acc(acc, lhs, rhs)
+
+
+def gemv_bias(lhs: Data, rhs: Data, bias: Data, acc_phase: str = "unspecified") -> Any:
+    """Likewise for `matmul_bias`."""
+    _check_phase(acc_phase)
+    return matmul_bias(lhs, rhs, bias)

@@ -14,9 +14,9 @@ from .._core.dtypes import HOST_DTYPES, DataType, bytes_of
 from .._core.errors import CompileError, UnsupportedError, refuse_keywords
 from .._reader import real, regions, scalar
 from .._reader.scalar import Int
-from . import coverage, data, graph, numbers, shaping, tasks
+from . import batches, coverage, data, graph, numbers, shaping, tasks
 from .data import Data, Sizes, is_one
-from .types import AtomicType, MemorySpace, TensorLayout
+from .types import AtomicType, MemorySpace, TensorLayout, as_element
 
 _LARGEST_TILE = 512 << 10  # bytes; a larger slice stays a view of global memory
 _COPIED_AT_ONCE = 4096  # elements
@@ -25,6 +25,7 @@ _COPIED_AT_ONCE = 4096  # elements
 
 
 def _dtype(dtype: object, what: str) -> DataType:
+    dtype = as_element(dtype)
     if not isinstance(dtype, DataType):
         raise CompileError(f"{what} wants a dtype such as pl.FP32, not {dtype!r}")
     if dtype not in HOST_DTYPES.values():
@@ -61,6 +62,7 @@ def create_tensor(
     """A tensor in global memory, or a tile within a core. Only `init_value` gives it contents."""
     refuse_keywords("create_tensor", layout=layout is not TensorLayout.ND and layout)
     blank, builder = _blank(shape, dtype, "create_tensor"), graph.current()
+    dtype = blank.dtype
     if builder.launch:
         return data.apply("empty", [], blank) if init_value is None else expands(blank, init_value)
     if not 1 <= len(blank.shape) <= _ptoc.MAX_RANK:
@@ -101,10 +103,13 @@ def create_tile(
     dtype: DataType,
     target_memory: MemorySpace = MemorySpace.Vec,
     transpose: bool | None = None,
+    *,
+    flat_layout: bool | None = None,
 ) -> Data:
     """A new tile in a memory space. Its contents are undefined until it is written."""
-    refuse_keywords("create_tile", transpose=transpose)
-    space = None if target_memory is MemorySpace.Vec else shaping.space_name(target_memory)
+    refuse_keywords("create_tile", flat_layout=flat_layout)
+    in_vec = target_memory is MemorySpace.Vec or transpose  # which alone can be filled by columns
+    space = None if in_vec else shaping.space_name(target_memory)
     return data.placed(data.apply("empty", [], _blank(shape, dtype, "create_tile", True)), space)
 
 
@@ -117,6 +122,18 @@ def dim(tensor: Data, axis: int) -> Int:
     """The size of one axis of a tensor."""
     shape = data.wanted(tensor, "dim").shape
     return shape[shaping.axis_of(tensor, axis, "dim")]
+
+
+def with_strides(tensor: Data, strides: Any) -> Data:
+    """An argument whose elements lie otherwise in its buffer; by default, by columns."""
+    assert tensor.window
+    by_columns = data.swapped(data.dense_strides(data.swapped(tensor.shape)))
+    strides = data.sizes(strides, "stride", len(tensor.shape)) if strides else by_columns
+    last = sum((size - 1) * stride for size, stride in zip(tensor.shape, strides, strict=True))
+    inside = numbers.every(scalar.wrap(stride) >= 0 for stride in strides)
+    inside = scalar.wrap(inside) & (scalar.wrap(last) < numbers.product(tensor.shape))
+    scalar.require(inside, "these strides lead outside the argument")
+    return replace(tensor, window=replace(tensor.window, strides=strides))
 
 
 def no_dep(tensor: Data) -> Data:
@@ -316,6 +333,12 @@ def _require_whole_data(source: Data, written: Data, place: Data) -> None:
 def _store(source: Data, target: Data, offset: Sizes, atomic: AtomicType) -> None:
     assert target.window
     rank = len(target.shape)
+    if (batch := batches.batch_of(source)) and len(source.shape) <= rank:
+        for place in batches.places(source.shape):
+            shift = ((0,) * rank + place + (0, 0))[-rank:]
+            corner = data.sizes([a + b for a, b in zip(offset, shift, strict=True)], "store")
+            _store_matrix(batch.make(place), target, corner, atomic)
+        return
     shape, valid = (_ranked(items, rank, source.shape) for items in (source.shape, source.valid))
     part = view(replace(target, valid=target.window.room), shape, offset, valid)
     if target.window.buffer.value in graph.current().parameters:
@@ -323,9 +346,36 @@ def _store(source: Data, target: Data, offset: Sizes, atomic: AtomicType) -> Non
             source, part, view(replace(target, valid=target.window.room), shape, offset)
         )
     tile = data.tile_of(_converted(source, target.dtype))
-    window = data.window_value(part, [tile])
-    graph.current().perform("atomic_add" if atomic else "store", [tile, window], axes=(0, 1))
+    whole = Data(target.dtype, source.shape, source.valid, tile=tile)
+
+    def put(tile: ir.Value, place: Data) -> None:
+        window = data.window_value(place, [tile])
+        graph.current().perform("atomic_add" if atomic else "store", [tile, window], axes=(0, 1))
+
+    def put_run(run: Data, row: Int) -> None:
+        put(data.tile_of(data.apply("extract", [whole, row, 0], run)), run)
+
+    def by_runs() -> None:
+        data.each_run(part, put_run, [])
+
+    if not part.may_have_gaps():
+        put(tile, part)
+    elif scalar.is_unknown(gapless := part.is_gapless()):
+        regions.branch([], gapless, lambda: put(tile, part), by_runs)
+    else:
+        by_runs()
     record_store(target)
+
+
+def _store_matrix(matrix: Data, target: Data, corner: Sizes, atomic: AtomicType) -> None:
+    """One of a batch, which may overhang."""
+    assert target.window
+    ends = zip(corner[:-2], target.window.room, strict=False)
+    inside = numbers.every(scalar.wrap(at) < end for at, end in ends)
+    if scalar.is_unknown(inside):
+        regions.branch([], inside, lambda: _store(matrix, target, corner, atomic), lambda: None)
+    elif inside:
+        _store(matrix, target, corner, atomic)
 
 
 def _copy(source: Data, target: Data, offset: Sizes, atomic: AtomicType) -> None:
@@ -401,6 +451,7 @@ def _insert(target: Data, source: Data, offset: Sizes) -> Data:
     rank = len(target.shape)
     shape, valid = (_ranked(items, rank, source.shape) for items in (source.shape, source.valid))
     corner = _corner(target, shape, offset)
+    data.require_gapless(source, "writing into a tile")
     source = _converted(source, target.dtype)
     if data.same(valid, target.shape):
         return update(target, data.apply("set_valid", [source], target, valid=valid))
@@ -455,10 +506,12 @@ def gather_row(
     *,
     valid_shape: Any = None,
 ) -> Data:
-    """Loads rows of a tensor straight into part of a tile, in place."""
-    refuse_keywords("gather_row", transpose=transpose)
+    """Loads rows of a tensor straight into part of a tile, in place; or else as its columns."""
     shape, offset = data.sizes(shapes, "gather_row", 2), data.sizes(src_offset, "gather_row", 2)
     part = view(in_memory(src, "gather_row"), shape, offset, valid_shape)
+    if transpose:
+        place = data.sizes(dst_offset, "gather_row", 2)
+        return _insert(data.wanted(dst, "gather_row"), shaping.transpose_view(part), place)
     corner = _corner(
         data.wanted(dst, "gather_row"), part.valid, data.sizes(dst_offset, "gather_row", 2)
     )

@@ -5,8 +5,22 @@ import types
 from collections.abc import Iterable
 from typing import Any, NoReturn
 
+from .._core import keywords
 from .._core.errors import UnsupportedNameError
-from . import arithmetic, data, graph, matrix, memory, shaping, shuffling, tasks
+from . import (
+    arithmetic,
+    barriers,
+    data,
+    fifos,
+    graph,
+    halves,
+    matrix,
+    memory,
+    scaled,
+    shaping,
+    shuffling,
+    tasks,
+)
 from .types import MaskPattern, PadValue
 
 
@@ -14,6 +28,15 @@ def refuse(prefix: str, name: str, known: Iterable[str]) -> NoReturn:
     close = difflib.get_close_matches(name, [n for n in known if n[0] != "_"], 1, cutoff=0.9)
     hint = f" (did you mean {close[0]}?)" if close else ""
     raise UnsupportedNameError(f"{prefix}.{name} is not supported{hint}")
+
+
+# PyPTO's other names for the first two parameters.
+_POSITIONS = dict.fromkeys(("tile", "tensor", "target", "data", "src0", "acc"), 0)
+_POSITIONS |= dict.fromkeys(("row_vec", "col_vec", "src1", "indices"), 1)
+
+
+def _lenient(operations: dict[str, Any]) -> dict[str, Any]:
+    return {name: keywords.accepting(function, _POSITIONS) for name, function in operations.items()}
 
 
 def namespace(name: str, members: dict[str, Any], prefix: str = "pl") -> Any:
@@ -33,33 +56,42 @@ def _prefetch(src: Any, ctx: Any) -> None:
     graph.current().in_core("async_prefetch")
 
 
-def _fillpad_inplace(value: Any, pad_value: Any = PadValue.zero) -> Any:
-    return memory.update(value, shaping.fillpad(value, pad_value))
+def _fillpad_inplace(tile: Any, pad_value: Any = PadValue.zero) -> Any:
+    return memory.update(tile, shaping.fillpad(tile, pad_value))
 
 
 # What tensors and tiles both have.
-SHARED: dict[str, Any] = {
-    **arithmetic.OPERATIONS,
-    **members(memory, "slice assemble read write expands gather_row"),
-    **members(shaping, "reshape reinterpret_view transpose cast concat set_validshape"),
-    **members(shaping, "fillpad fillpad_expand"),
-    **members(matrix, "matmul matmul_acc"),
-    **members(shuffling, "sort32 mrgsort scatter_update random"),
-    **members(tasks, "get_block_idx get_block_num get_subblock_idx"),
-    "batch_matmul": matrix.matmul,
-}
+SHARED: dict[str, Any] = _lenient(
+    {
+        **arithmetic.OPERATIONS,
+        **members(memory, "slice assemble read write expands gather_row"),
+        **members(shaping, "reshape reinterpret_view transpose cast concat set_validshape"),
+        **members(shaping, "fillpad fillpad_expand"),
+        **members(matrix, "matmul matmul_acc"),
+        **members(shuffling, "sort32 mrgsort scatter_update random"),
+        **members(tasks, "get_block_idx get_block_num get_subblock_idx"),
+        **members(halves, "aiv_shard aic_gather"),
+        "batch_matmul": matrix.matmul,
+    }
+)
 OF_TENSORS: dict[str, Any] = {
     **members(memory, "create_tensor create_l1 full dim no_dep"),
-    **members(shuffling, "arange gather scatter"),
+    **members(shuffling, "arange gather scatter paged_gather"),
+    "dump_tag": tasks.dump_tag,
 }
 OF_TILES: dict[str, Any] = {
-    **members(memory, "create_tile load store"),
-    **members(shaping, "move aiv_shard"),
-    "matmul_bias": matrix.matmul_bias,
-    "gemv": matrix.matmul,
-    "gemv_acc": matrix.matmul_acc,
-    "gemv_bias": matrix.matmul_bias,
+    **members(memory, "create_tile store"),
+    **members(scaled, "load matmul_mx matmul_mx_acc matmul_mx_bias"),
+    "move": shaping.move,
+    **members(matrix, "matmul_bias gemv gemv_acc gemv_bias"),
+    **members(fifos, "tpush_to_aiv tpush_to_aic tpop_from_aic tpop_from_aiv"),
     **members(shuffling, "tri gatherb mgather mscatter"),
+}
+OF_FIFOS: dict[str, Any] = {
+    **members(fifos, "AUTO tpush_to_aiv tpush_to_aic tpop_from_aic tpop_from_aiv"),
+    **members(fifos, "reserve_buffer import_peer_buffer"),
+    **dict.fromkeys(("tfree_to_aic", "tfree_to_aiv"), fifos.tfree),
+    **dict.fromkeys(("aic_initialize_pipe", "aiv_initialize_pipe"), fifos.initialize_pipe),
 }
 
 tensor = namespace(
@@ -93,9 +125,14 @@ tile = namespace(
 )
 system = namespace(
     "system",
-    members(
-        tasks, "syncall fence task_dummy task_invalid available_cluster_count available_aiv_count"
-    ),
+    {
+        **OF_FIFOS,
+        **members(tasks, "task_dummy task_invalid available_cluster_count available_aiv_count"),
+        **members(barriers, "syncall fence cacheinvalid sync_set sync_wait set_ffts"),
+        **dict.fromkeys(
+            ("sync_src", "sync_dst", "bar_v", "bar_m", "bar_all"), barriers.between_pipes
+        ),
+    },
 )
 array = namespace(
     "array",
@@ -105,5 +142,13 @@ array = namespace(
         "update_element": tasks.update_element,
     },
 )
-prefetch = namespace("prefetch", {"make_context": lambda: None, "async_prefetch": _prefetch})
-optimizations = namespace("optimizations", members(tasks, "split cross_core_slot"))
+prefetch = namespace(
+    "prefetch",
+    {
+        "make_context": lambda: None,
+        "async_prefetch": _prefetch,
+        "session": lambda ctx: None,
+        "wait": lambda event, session_handle: True,
+    },
+)
+optimizations = namespace("optimizations", members(tasks, "split cross_core_slot auto_chunk"))

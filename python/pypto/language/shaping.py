@@ -5,16 +5,17 @@ from dataclasses import replace
 from typing import Any
 
 from .._core.dtypes import DataType, bytes_of
-from .._core.errors import CompileError, UnsupportedError, refuse_keywords
+from .._core.errors import CompileError, UnsupportedError
 from .._reader import scalar
 from .._reader.scalar import Int
-from . import data, graph, numbers
+from . import batches, data, graph, numbers
 from .data import Data, Sizes, is_one
-from .types import MemorySpace, PadValue, SplitMode
+from .types import MemorySpace, PadValue, TensorLayout, as_element
 
 _MODES = ("none", "rint", "round", "floor", "ceil", "trunc", "odd")
 _PADS = {0: PadValue.zero, math.inf: PadValue.max, -math.inf: PadValue.min}
 _SPACES = (MemorySpace.Vec, MemorySpace.Mat, MemorySpace.Left, MemorySpace.Right, MemorySpace.Acc)
+_APPLIED_IN_VEC = (MemorySpace.Bias, MemorySpace.LeftScale, MemorySpace.RightScale)
 
 
 def space_name(space: MemorySpace) -> str:
@@ -32,6 +33,18 @@ def axis_of(source: Data, axis: int, what: str) -> int:
 
 def _wide_axes(shape: Sizes) -> list[int]:
     return [axis for axis, size in enumerate(shape) if not is_one(size)]
+
+
+def _wide(shape: Sizes) -> list[Int]:
+    return [shape[axis] for axis in _wide_axes(shape)]
+
+
+def _gapless(tile: Data) -> list[Int]:
+    """Its extents, given that it has either no gaps or no rows."""
+    first, *inner = data.leading_axes(tile.shape)
+    valid = [tile.shape[axis] if axis in inner else n for axis, n in enumerate(tile.valid)]
+    valid[first] = scalar.select(tile.is_gapless(), valid[first], 0)
+    return valid
 
 
 def _reshaped_extents(old: Sizes, extents: Sizes, new: Sizes, whole_rows: bool = False) -> Sizes:
@@ -79,6 +92,11 @@ def reshape(input: Data, shape: Any) -> Data:
     fits = new == old if data.is_static((old, new)) else scalar.wrap(new) <= old
     scalar.require(fits, "cannot reshape {} elements to {}", old, new)
     valid = _reshaped_extents(source.shape, source.valid, shape)
+    if source.tile and source.may_have_gaps() and _wide(shape) != _wide(source.shape):
+        data.require_gapless(source, "this reshape")
+        if source.is_current():  # a plain load can be made again in another space
+            whole = tuple(map(scalar.simplify, _gapless(source)))
+            source = data.loaded(replace(source, valid=whole, tile=None))
     strides = source.window and _viewed_strides(source, shape)
     window = None
     if source.window and strides:
@@ -95,8 +113,23 @@ def reshape(input: Data, shape: Any) -> Data:
 
 
 def view(tensor: Data, shape: Any = None, valid_shape: Any = None, *, layout: Any = None) -> Data:
-    refuse_keywords("view", valid_shape=valid_shape, layout=layout)
-    return reshape(tensor, shape)
+    """The same storage under another shape. The layout DN exchanges the last two axes."""
+    source = data.wanted(tensor, "view")
+    if layout not in (None, TensorLayout.ND, TensorLayout.DN) or not source.window:
+        raise UnsupportedError(f"view: {layout or 'a tile'} is not supported")
+    by_columns = not is_one(source.window.strides[-1])
+    if shape is not None and layout is TensorLayout.DN:
+        source = data.transposed_view(reshape(source, data.swapped(data.sizes(shape, "view"))))
+    elif shape is not None:
+        source = reshape(source, shape)
+    elif layout is None:
+        raise CompileError("view wants a shape or a layout")
+    elif by_columns != (layout is TensorLayout.DN):
+        source = data.transposed_view(source)
+    if not valid_shape:
+        return source
+    given = data.sizes(valid_shape, "valid_shape", len(source.shape))
+    return replace(source, valid=tuple(map(numbers.clamp, given, source.valid)), limited=True)
 
 
 def reinterpret_view(data_: Data, dtype: DataType, *, shape: Any = None) -> Data:
@@ -111,20 +144,28 @@ def reinterpret_view(data_: Data, dtype: DataType, *, shape: Any = None) -> Data
     return result if shape is None else reshape(result, shape)
 
 
-def _transpose_each(source: Data, shape: Sizes, valid: Sizes) -> Data:
-    """The matrices of a batch."""
-    rows, cols = data.plane(source.shape[-2:])
-    result = data.apply("empty", [], source, shape=shape, valid=valid)
-    for batch in range(data.plane(shape)[0] // cols):
-        part = data.apply(
-            "extract",
-            [source, batch * rows, 0],
-            source,
-            shape=(rows, cols),
-            valid=source.valid[-2:],
-        )
-        result = data.apply("insert", [result, transpose_view(part), batch * cols, 0], result)
-    return result
+def matrix_at(source: Data, place: Sizes) -> Data:
+    """One matrix of a batch, by the shortest way: made anew, loaded anew, or else extracted."""
+    if len(source.shape) < 3 or not _wide_axes(source.shape[:-2]):
+        return reshape(source, data.plane(source.shape))
+    own = batches.own_place(source.shape, place)
+    if batch := batches.batch_of(source):
+        return batch.make(own)
+    if not source.is_current():
+        return batches.matrix_of(source, own)
+    assert source.window
+    window, rows = source.window, source.valid[-2] * batches.holds(source, own)
+    offset = sum((a * b for a, b in zip(own, window.strides, strict=False)), window.offset)
+    window = replace(window, offset=offset, strides=window.strides[-2:], room=window.room[-2:])
+    valid = (scalar.simplify(rows), source.valid[-1])
+    part = replace(source, shape=source.shape[-2:], valid=valid, window=window, tile=None)
+    return data.loaded(replace(part, coverage=None, part_of=None))
+
+
+def held(source: Data) -> Data:
+    """The elements as they are now, whatever is stored later."""
+    by_rows = source.window and is_one(source.window.strides[-1])
+    return data.loaded(source) if source.tile is None and by_rows else source
 
 
 def transpose(input: Data, axis1: int, axis2: int, tmp_tile: Any = None) -> Data:
@@ -138,10 +179,13 @@ def transpose(input: Data, axis1: int, axis2: int, tmp_tile: Any = None) -> Data
     shape, valid = data.swapped(source.shape, a, b), data.swapped(source.valid, a, b)
     if data.plane(shape) != data.plane(source.shape)[::-1] or b != len(shape) - 1:
         if a == len(shape) - 2:
-            return _transpose_each(source, shape, valid)
+            source = held(source)
+            like = replace(source, shape=shape, valid=valid)
+            return batches.joined(like, lambda at: transpose_view(matrix_at(source, at)))
         if len(_wide_axes(source.shape[a : b + 1])) > 1:
             raise UnsupportedError(f"transposing axes {a} and {b} of {source!r} is not supported")
         return reshape(source, shape)
+    data.require_gapless(source, "this transpose")
     return data.apply("transpose", [source], source, shape=shape, valid=valid)
 
 
@@ -171,7 +215,14 @@ def fillpad_expand(value: Data, shape: Any, pad_value: Any = PadValue.zero) -> D
     if not isinstance(pad, PadValue) or pad is PadValue.null:
         raise CompileError(f"a tile is padded with PadValue.zero, min or max, not {pad_value!r}")
     shape = data.sizes(shape, "fillpad", len(data.wanted(value, "fillpad").shape))
-    return data.apply("fillpad", [value], value, shape=shape, pad=pad.name)
+    if not value.may_have_gaps():
+        return data.apply("fillpad", [value], value, shape=shape, pad=pad.name)
+    if not data.same(shape[:-2], value.shape[:-2]):
+        raise UnsupportedError("padding the outer axes of a tile with gaps is not supported")
+    source, like = held(value), replace(value, shape=shape, valid=shape)
+    return batches.stacked(
+        like, lambda at: fillpad_expand(batches.matrix_of(source, at), shape[-2:], pad)
+    )
 
 
 def fillpad(value: Data, pad_value: Any = PadValue.zero) -> Data:
@@ -183,6 +234,7 @@ def cast(input: Any, target_type: Any, mode: str | int = "round") -> Any:
     """By default, ties round away from zero."""
     if not isinstance(input, Data):
         return numbers.cast(input, target_type)
+    target_type = as_element(target_type)
     if not isinstance(target_type, DataType):
         raise CompileError(f"a tensor cannot be cast to {target_type!r}")
     name = _MODES[mode] if isinstance(mode, int) and 0 <= mode < len(_MODES) else mode
@@ -190,12 +242,17 @@ def cast(input: Any, target_type: Any, mode: str | int = "round") -> Any:
         raise CompileError(f"cast has the modes {', '.join(_MODES)}, not {mode!r}")
     if input.dtype is target_type:
         return input
-    return data.apply("cast", [input], input, dtype=target_type, mode=name)
+    result = data.apply("cast", [input], input, dtype=target_type, mode=name)
+    if (batch := batches.batch_of(input)) and result.tile:
+        each = batch._replace(make=lambda at: cast(batch.make(at), target_type, mode))
+        graph.current().batches[result.tile] = each
+    return result
 
 
 def move(tile: Data, target_memory: MemorySpace, blayout: Any = None, slayout: Any = None) -> Data:
-    """Copies a tile to another memory space."""
-    refuse_keywords("move", blayout=blayout, slayout=slayout)
+    """Copies a tile to another memory space, in the layout that the compiler chooses."""
+    if target_memory in _APPLIED_IN_VEC:
+        target_memory = MemorySpace.Vec
     if target_memory is MemorySpace.Acc:
         raise CompileError("only a product leads into Acc")
     return data.placed(data.wanted(tile, "move"), space_name(target_memory))
@@ -212,19 +269,3 @@ def concat(src0: Data, src1: Data) -> Data:
     for part, col in ((a, 0), (b, a.shape[-1])):
         result = data.apply("insert", [result, part, 0, col], result)
     return result
-
-
-def aiv_shard(x: Data) -> Data:
-    """Within `split_aiv`: this vector core's half of a tile."""
-    launch = graph.current().in_core("aiv_shard")
-    if launch.split in (None, SplitMode.NONE):
-        raise CompileError("aiv_shard belongs in a pl.split_aiv loop that splits rows or columns")
-    axis = int(launch.split is SplitMode.LEFT_RIGHT)
-    shape, valid = list(data.plane(data.wanted(x, "aiv_shard").shape)), list(data.flat(x.valid))
-    if shape[axis] % 2:
-        raise CompileError(f"aiv_shard cannot halve {shape[axis]} of {x!r}")
-    shape[axis] //= 2
-    corner: list[Int] = [0, 0]
-    corner[axis] = launch.lane * shape[axis]
-    valid[axis] = numbers.clamp(valid[axis] - corner[axis], shape[axis])
-    return data.apply("extract", [x, *corner], x, shape=tuple(shape), valid=tuple(valid))

@@ -49,18 +49,26 @@ def tri(
 
 
 def random(
-    *words: Any,
-    shape: Any = None,
+    key0: Any,
+    key1: Any,
+    counter0: Any,
+    counter1: Any,
+    counter2: Any,
+    counter3: Any,
+    shape: Any,
     valid_shape: Any = None,
     dtype: DataType = DataType.DT_UINT32,
     rounds: int = 10,
 ) -> Data:
-    """Philox numbers from two words of a key and four of a counter, which the shape follows."""
-    if len(words) != 6 + (shape is None):
-        raise CompileError("random wants two words of a key, four of a counter, and a shape")
-    sizes = data.sizes(words[6] if shape is None else shape, "random", 2)
+    """Philox numbers from two words of a key and four of a counter."""
+    if isinstance(valid_shape, DataType):  # a tensor's form has none
+        valid_shape, dtype, rounds = None, valid_shape, dtype if isinstance(dtype, int) else rounds
+    sizes, words = (
+        data.sizes(shape, "random", 2),
+        [key0, key1, counter0, counter1, counter2, counter3],
+    )
     like = Data(dtype, sizes, data.sizes(valid_shape or sizes, "random", 2))
-    return data.apply("trandom", words[:6], like, rounds=ir.Verbatim(f"{int(rounds)} : i32"))
+    return data.apply("trandom", words, like, rounds=ir.Verbatim(f"{int(rounds)} : i32"))
 
 
 def sort32(src: Data, idx: Data) -> Data:
@@ -125,9 +133,32 @@ def gather_flat(src: Data, indices: Data, tmp: Any = None, by_rows: bool = False
     return data.apply("tgather", [src, indices], like, scratch=True, by_rows=by_rows)
 
 
+def _gather_along(source: Data, axis: int, index: Data) -> Data:
+    """Along a leading axis: each position becomes one among all the source's elements."""
+    sizes = zip(source.shape, index.shape, strict=False)
+    if len(source.shape) != len(index.shape) or any(
+        a < b for at, (a, b) in enumerate(sizes) if at != axis
+    ):
+        raise CompileError(f"gather wants an index within its source, not {index!r} and {source!r}")
+    strides, (rows, cols) = data.dense_strides(source.shape), data.plane(index.shape)
+    pitches = data.dense_strides(index.shape[:-1])
+    cell: Any = [data.apply("empty", [], Data(DataType.DT_INT32, (rows, cols), (rows, cols)))]
+
+    def count(row: Any) -> None:
+        others = (at for at in range(len(pitches)) if at != axis)
+        start = sum(row // pitches[at] % index.shape[at] * strides[at] for at in others)
+        cell[0] = data.apply("insert", [cell[0], arange(start, [1, cols]), row, 0], cell[0])
+
+    regions.loop([cell], (0, rows, 1), (None, "row"), count)
+    steps = arithmetic.binary("mul", shaping.cast(index, DataType.DT_INT32), strides[axis])
+    positions = arithmetic.binary("add", steps, shaping.reshape(cell[0], index.shape))
+    whole = source if data.same(source.valid, source.shape) else shaping.fillpad(source)
+    return gather_flat(shaping.reshape(whole, [1, numbers.product(source.shape)]), positions)
+
+
 def gather(
     input: Data,
-    dim: int | None = None,
+    dim: Any = None,
     index: Data | None = None,
     *,
     mask_pattern: Any = None,
@@ -139,8 +170,12 @@ def gather(
     refuse_keywords("gather", kvalue=kvalue is not None, **comparison)
     if mask_pattern is not None:
         return gather_mask(input, mask_pattern, output_dtype=output_dtype)
-    _last_axis(input, dim, "gather")
-    index = data.wanted(index, "gather")
+    index, axis = (
+        data.wanted(index, "gather"),
+        shaping.axis_of(data.wanted(input, "gather"), dim, "gather"),
+    )
+    if axis < len(input.shape) - 1:
+        return _gather_along(input, axis, index)
     if data.plane(input.shape)[0] < data.plane(index.shape)[0] or not data.same(
         input.shape[1:-1], index.shape[1:-1]
     ):
@@ -176,22 +211,24 @@ def mgather(
     *,
     gather_oob: Any = "undefined",
     target_memory: MemorySpace = MemorySpace.Vec,
-    **others: Any,
+    scratch: Any = None,
+    valid_shape: Any = None,
 ) -> Data:
     """Loads whole rows of a tensor, or single elements, by their indices."""
-    refuse_keywords(
-        "mgather",
-        target_memory=target_memory is not MemorySpace.Vec and target_memory,
-        **{name: value is not None for name, value in others.items()},
-    )
+    if target_memory not in (MemorySpace.Vec, MemorySpace.Mat):
+        raise CompileError(f"mgather reaches Vec or Mat, not {target_memory}")
     mem, idx = memory.in_memory(mem, "mgather"), data.wanted(idx, "mgather")
     unit = _choice("coalesce", coalesce, ("row", "elem"))
     beyond = _choice("gather_oob", gather_oob, ("undefined", "clamp", "wrap", "zero"))
+    if unit == "row":
+        idx = shaping.reshape(idx, [1, numbers.product(idx.shape)])
+    if valid_shape is not None:
+        given = data.sizes(valid_shape, "mgather", 2)
+        idx = shaping.set_validshape(idx, *((1, given[0]) if unit == "row" else given))
     shape, valid = idx.shape, idx.valid
     if unit == "row":
-        idx = shaping.reshape(idx, [1, numbers.product(shape)])
         shape, valid = (idx.shape[1], mem.shape[-1]), (idx.valid[1], mem.valid[-1])
-    return data.apply(
+    result = data.apply(
         "mgather",
         [data.window_value(mem), idx],
         idx,
@@ -201,11 +238,46 @@ def mgather(
         coalesce=ir.Verbatim(f"#pto<coalesce {unit}>"),
         gatherOob=ir.Verbatim(f"#pto<gather_oob {beyond}>"),
     )
+    result = result if valid_shape is None else shaping.set_validshape(result, *given)
+    return replace(result, tile_level=True)
+
+
+def paged_gather(
+    src: Data,
+    indices: Data,
+    block_table: Data,
+    block_size: Any,
+    size: int,
+    max_indices: int,
+    *,
+    space: MemorySpace = MemorySpace.Mat,
+    col_off: Any = 0,
+    is_trans: bool = False,
+    is_b_matrix: bool = False,
+) -> Data:
+    """Loads `size` columns of rows of a pool, whose pages the table lists."""
+    pool = memory.in_memory(src, "paged_gather")
+    rows, table = (
+        shaping.reshape(x, [numbers.product(data.wanted(x, "paged_gather").shape)])
+        for x in (indices, block_table)
+    )
+    count = scalar.minimum(rows.valid[0], max_indices)
+    cell: Any = [memory.create_tile([max_indices, size], pool.dtype, space)]
+
+    def load(at: Any) -> None:
+        page, within = divmod(memory.read(rows, at), block_size)
+        row = memory.read(table, page) * block_size + within
+        cell[0] = memory.gather_row(cell[0], pool, [at, 0], [row, col_off], [1, size])
+
+    regions.loop([cell], (0, count, 1), (None, "row"), load)
+    result = replace(shaping.set_validshape(cell[0], count, size), tile_level=False)
+    return shaping.transpose_view(result) if is_trans else result
 
 
 def mscatter(src: Data, idx: Data, output_tensor: Data) -> Data:
     """Stores each element at its index, which counts through the whole tensor."""
     target = memory.in_memory(output_tensor, "mscatter")
+    data.require_gapless(data.wanted(src, "mscatter"), "mscatter")
     inputs = data.operands([data.wanted(src, "mscatter"), data.wanted(idx, "mscatter")])
     inputs.append(data.window_value(target, inputs))
     graph.current().perform("mscatter", inputs, coalesce=ir.Verbatim("#pto<coalesce elem>"))
@@ -243,6 +315,7 @@ def _scattered(dst: Data, src: Data, where: list[Data], **attributes: Any) -> Da
     def spread(values: Data) -> Data:
         return data.apply("tscatter", [values, *where], dst, **attributes)
 
+    data.require_gapless(src, "scatter")
     picked = replace(spread(memory.expands(src, 1)), tile_level=True)
     result = arithmetic.sel(arithmetic.cmp(picked, 1), spread(src), dst)
     if dst.tile:

@@ -11,7 +11,7 @@ from .._core.errors import CompileError, UnsupportedError, refuse_keywords
 from .._core.ir import I64
 from .._core.machine import CHIPS
 from .._core.objects import Opaque
-from .._reader import merge, scalar
+from .._reader import merge, regions, scalar
 from .._reader.scalar import Int
 from . import data, graph, memory, numbers
 from .data import Data
@@ -169,6 +169,7 @@ class Task(Opaque):
     deps: Any = None
     together: bool = False
     untracked: Sequence[Data] = field(default_factory=tuple)
+    predicate: Callable[[], Any] | None = None  # is read in the task, which does nothing unless so
 
     def __iter__(self) -> Iterator[Int]:
         raise CompileError("pl.spmd works only directly in a `for` or `with` statement")
@@ -224,11 +225,22 @@ class _Leaving:
         return self._tensors[id(tile)]
 
 
+def _if_wanted(task: Task, body: Callable[[], Any]) -> Any:
+    holds = task.predicate() if task.predicate else True
+    if not scalar.is_unknown(holds) and holds:
+        return body()
+    results = []
+    test = scalar.wrap(holds)
+    regions.branch(graph.current().scopes, test, lambda: results.append(body()), lambda: None)
+    return results[-1]
+
+
 def launch(task: Task, body: Callable[[], Any]) -> tuple[TaskId, Any]:
     """Reads the body as one task. Tiles that it returns or leaves in variables become tensors."""
     builder = graph.current()
     location, after = builder.location, _ids(task.deps)
     untracked = [tensor.window.buffer.value for tensor in task.untracked if tensor.window]
+    outside = builder.block
     with builder.new_block() as block:
         try:
             with builder.inside(block):
@@ -236,10 +248,12 @@ def launch(task: Task, body: Callable[[], Any]) -> tuple[TaskId, Any]:
                     scalar.from_value(builder.value(f"pto_tile.{name}", [], ir.INDEX), natural=True)
                     for name in ("block_index", "block_count", "lane")
                 )
-                state = graph.Launch(index, count, lane, len(builder.regions), untracked)
+                state = graph.Launch(
+                    index, count, lane, len(builder.regions), untracked, outside, task.blocks
+                )
                 state.by_lane.add(scalar.to_index(lane))
                 builder.launch = state
-                result = body()
+                result = _if_wanted(task, body)
         finally:
             builder.launch = None
         builder.location, leaving = location, _Leaving(block, state)
@@ -299,6 +313,9 @@ def cross_core_slot(*, slot_num: int) -> Optimization:
     return Optimization(slot_num=slot_num)
 
 
+auto_chunk = Optimization()  # a task runs all the iterations of its loops
+
+
 def _check_optimizations(given: Any) -> None:
     for item in given or ():
         if not isinstance(item, Optimization):
@@ -322,7 +339,6 @@ def at(
         "at",
         level=level is not Level.CORE_GROUP and level,
         role=role,
-        dumps=dumps,
         windowize=windowize,
     )
     _check_optimizations(optimizations)
@@ -342,9 +358,8 @@ def spmd(
 ) -> Task:
     """`for i in pl.spmd(n):` or `with pl.spmd(n) as id:` runs its body on n blocks."""
     graph.current().on_host("pl.spmd")
-    refuse_keywords("spmd", predicate=predicate is not None)
     _check_optimizations(optimizations)
-    return Task(name_hint, scalar.simplify(core_num, "spmd"), deps, sync_start)
+    return Task(name_hint, scalar.simplify(core_num, "spmd"), deps, sync_start, predicate=predicate)
 
 
 @contextlib.contextmanager
@@ -396,32 +411,6 @@ def available_aiv_count() -> int:
     return 2 * available_cluster_count()
 
 
-def syncall(
-    *, core_type: str = "mix", mode: str = "hard", gm_workspace: Any = None, used_cores: Any = None
-) -> None:
-    """Waits for that kind of core in every block of the task, after finishing its own stores."""
-    refuse_keywords(
-        "syncall",
-        mode=mode != "hard" and mode,
-        gm_workspace=gm_workspace is not None,
-        used_cores=used_cores is not None,
-    )
-    cores = ("mix", "aic_only", "aiv_only")
-    if core_type not in cores:
-        raise CompileError(f"core_type is one of {', '.join(cores)}, not {core_type!r}")
-    builder = graph.current()
-    builder.in_core("syncall").together = True
-    fence()
-    builder.perform(
-        "syncall",
-        [],
-        mode=ir.Verbatim("#pto.sync_all_mode<hard>"),
-        core_type=ir.Verbatim(f"#pto.sync_core_type<{core_type}>"),
-    )
-
-
-def fence() -> None:
-    """Makes this core's earlier writes visible before its later ones."""
-    builder = graph.current()
-    builder.in_core("fence")
-    builder.perform("fence.barrier_all", [], scope=ir.Verbatim("#pto.fence_scope<gm>"))
+def dump_tag(tensor: Data) -> Data:
+    """Marks a tensor for `enable_dump_args`, and does nothing without that."""
+    return data.wanted(tensor, "dump_tag")

@@ -18,6 +18,8 @@ SplitMode = enum.Enum("SplitMode", "NONE UP_DOWN LEFT_RIGHT", start=0)
 ScopeMode = enum.Enum("ScopeMode", "AUTO MANUAL")
 TensorLayout = enum.Enum("TensorLayout", "ND DN NZ MX_A_ZZ MX_B_NN")
 TileLayout = enum.Enum("TileLayout", "none_box row_major col_major")
+CompactMode = enum.Enum("CompactMode", "null normal", start=0)
+PipeType = enum.Enum("PipeType", "MTE1 MTE2 MTE3 M V S FIX ALL")
 ParamDirection = enum.Enum("ParamDirection", "In Out InOut")
 AtomicType = enum.IntEnum("AtomicType", "None_ Add", start=0)
 MaskPattern = enum.IntEnum("MaskPattern", "P0101 P1010 P0001 P0010 P0100 P1000 P1111")
@@ -51,12 +53,38 @@ def dynamic(name: str) -> DynVar:
     return DynVar(name)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class TensorView:
-    """In a tensor's annotation: how much of each axis holds data."""
+    """In a tensor's annotation: how its elements lie, and how much of each axis holds data."""
+
+    stride: Any = None
+    layout: TensorLayout = TensorLayout.ND
+    valid_shape: Any = None
+
+
+@dataclass(frozen=True)
+class TileView:
+    """In a tile's annotation. Only `valid_shape` counts: the compiler chooses layouts."""
 
     valid_shape: Any = None
-    layout: TensorLayout = TensorLayout.ND
+    stride: Any = None
+    start_offset: Any = None
+    blayout: Any = None
+    slayout: Any = None
+    fractal: Any = None
+    pad: Any = None
+    compact: Any = None
+
+
+@dataclass(frozen=True)
+class MemRef:
+    """In a tile's annotation: a wish for memory of its own. The planner places every tile."""
+
+    name: str = ""
+    slots: int = 1
+
+    def __getitem__(self, slot: object) -> "MemRef":
+        return self
 
 
 @dataclass(frozen=True)
@@ -76,15 +104,26 @@ class Annotation:
                 f"write pl.{self.kind}[[sizes], dtype], not {given!r}", source.caller()
             )
         shape = tuple(given[0]) if isinstance(given[0], list | tuple) else (given[0],)
-        return replace(self, shape=shape, dtype=given[1], extras=given[2:])
+        dtype = given[1] if self.kind == "Array" else as_element(given[1])
+        return replace(self, shape=shape, dtype=dtype, extras=given[2:])
 
-    def valid_shape(self) -> Any:
-        """Refuses a layout that is not row-major."""
-        views = [extra for extra in self.extras if isinstance(extra, TensorView)]
-        for layout in (*self.extras, *(view.layout for view in views)):
-            if isinstance(layout, TensorLayout) and layout is not TensorLayout.ND:
-                raise UnsupportedError(f"a tensor with {layout} is not supported")
-        return views[0].valid_shape if views else None
+    def view(self) -> TensorView:
+        """Refuses a layout that is no matter of strides."""
+        views = [extra for extra in self.extras if isinstance(extra, TensorView | TileView)]
+        view = views[0] if views else TensorView()
+        if isinstance(view, TileView):
+            return TensorView(valid_shape=view.valid_shape)
+        bare = [x for x in self.extras if isinstance(x, TensorLayout) and self.kind == "Tensor"]
+        if TensorLayout.DN in bare or TensorLayout.NZ in (*bare, view.layout):
+            raise UnsupportedError(
+                "a tensor in NZ, or in DN outside a TensorView, is not supported"
+            )
+        return replace(view, layout=bare[0]) if bare else view
+
+
+def as_element(dtype: Any) -> Any:
+    """A tensor holds indices in 64 bits."""
+    return DataType.DT_INT64 if dtype is ScalarType.INDEX else dtype
 
 
 class _Direction:

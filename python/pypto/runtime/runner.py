@@ -216,6 +216,11 @@ def compile_program(program: Any, work_dir: str | os.PathLike[str], **settings: 
     ir.compile(program, work_dir, **settings)
 
 
+def ensure_pto_isa_root() -> Path:
+    """The folder above that of `pto_isa_include_dir`. Nothing is fetched."""
+    return pto_isa_include_dir().parent
+
+
 def pto_isa_include_dir() -> Path:
     """The folder that holds pto/pto-inst.hpp."""
     return cache.include_directory()

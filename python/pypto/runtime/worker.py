@@ -206,7 +206,11 @@ def _address_of(
 class ChipWorker(Worker):
     """One chip, for programs without a host function. It needs no MPI."""
 
-    def __init__(self, config: RunConfig | None = None) -> None:
+    def __init__(
+        self, config: RunConfig | None = None, *, level: int = 2, runtime: str | None = None
+    ) -> None:
+        other = runtime not in (None, "tensormap_and_ringbuffer") and runtime
+        refuse_keywords("ChipWorker", level=level != 2 and level, runtime=other)
         super().__init__(1)
         self.platform = (config or RunConfig()).platform
 

@@ -72,6 +72,7 @@ def install() -> None:
         config=SimpleNamespace(allow_internal_format=False),
         NPUGraph=devices.Graph,
         graph=devices.capture,
+        is_current_stream_capturing=devices.is_capturing,
     )
     _module(
         "torch_npu",

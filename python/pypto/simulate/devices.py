@@ -115,6 +115,10 @@ class Graph:
 _capturing: list[Graph] = []
 
 
+def is_capturing() -> bool:
+    return bool(_capturing)
+
+
 @contextlib.contextmanager
 def capture(graph: Graph) -> Iterator[None]:
     """torch.npu.graph: as on a device, kernels and in-place operations wait for `replay`."""

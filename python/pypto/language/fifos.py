@@ -1,0 +1,229 @@
+"""Groups: a cube function and a vector function that exchange tiles through FIFOs.
+
+The two become one task. They are read in turns, each until it waits for the other, so a tile that
+is popped is simply the one that was pushed, and the compiler carries it between the cores as it
+does any other. Their loops are unrolled to pair pushes with pops.
+"""
+
+import collections
+import contextvars
+import threading
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from .._core.errors import CompileError, UnsupportedError
+from .._core.objects import Opaque
+from .._reader import scalar
+from . import data, graph, halves
+from .data import Data
+from .types import SplitMode
+
+AUTO = -1  # as a buffer's address
+
+
+@dataclass(eq=False)
+class Member(Opaque):
+    """One function's reading. Until the group has run, it also stands for the result."""
+
+    body: Callable[[], Any]
+    on_cube: bool
+    shared: bool  # it is written for whole tiles, and the compiler is to share them out
+    result: Any = None
+    error: BaseException | None = None
+    done: bool = False
+    turn: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(0))
+
+
+class Group:
+    """A thread holds each reading's place, and only one runs at a time."""
+
+    def __init__(self, stacks: list[list[Any]]) -> None:
+        """`stacks` are the reader's, which each member has for itself."""
+        self.members: list[Member] = []
+        self.current: Member | None = None
+        self._stacks, self._back = stacks, threading.Semaphore(0)
+        self._queues = collections.defaultdict[Hashable, collections.deque[Any]](collections.deque)
+        self._depth, self._steps, self._ending = 0, 0, False
+
+    def _queue(self, key: tuple[str, Any], to_cube: bool) -> collections.deque[Any]:
+        builder = graph.current()
+        if len(builder.regions) > self._depth or scalar.is_unknown(key[1]):
+            raise UnsupportedError(
+                "a FIFO or an event that depends on a run-time loop, branch or id is not "
+                "supported; write both cores' work in one function"
+            )
+        self._steps += 1
+        return self._queues[key, to_cube]
+
+    def send(self, key: tuple[str, Any], item: Any) -> None:
+        assert self.current
+        self._queue(key, not self.current.on_cube).append(item)
+
+    def receive(self, key: tuple[str, Any]) -> Any:
+        assert self.current
+        member, builder = self.current, graph.current()
+        queue, launch = self._queue(key, member.on_cube), builder.in_core("this")
+        while not queue:
+            stacks, state = (
+                [*map(list, self._stacks)],
+                (builder.location, builder.sizes, launch.split),
+            )
+            self._back.release()
+            member.turn.acquire()
+            for stack, own in zip(self._stacks, stacks, strict=True):
+                stack[:] = own
+            builder.location, builder.sizes, launch.split = state
+            if self._ending:
+                raise CompileError(f"this waits for the other core's {key[0]} {key[1]} for ever")
+        self._steps += 1
+        return queue.popleft()
+
+    def _read(self, member: Member) -> None:
+        member.turn.acquire()
+        try:
+            member.result = member.body()
+        except BaseException as error:
+            member.error = error
+        member.done = True
+        self._back.release()
+
+    def _give_turn(self, member: Member) -> None:
+        stacks, launch = [*map(list, self._stacks)], graph.current().in_core("this")
+        self.current = member
+        member.turn.release()
+        self._back.acquire()
+        launch.split = None
+        for stack, own in zip(self._stacks, stacks, strict=True):
+            stack[:] = own
+
+    def run(self) -> None:
+        self._depth = len(graph.current().regions)
+        for member in self.members:
+            context = contextvars.copy_context()
+            threading.Thread(target=context.run, args=(self._read, member), daemon=True).start()
+        errors: list[BaseException] = []
+        while waiting := [member for member in self.members if not member.done]:
+            steps = self._steps
+            for member in waiting:
+                self._give_turn(member)
+                errors += filter(None, [member.error])
+                self._ending |= bool(errors)
+            self._ending |= steps == self._steps and not any(m.done for m in waiting)
+        if errors:
+            raise errors[0]
+
+
+def _group(what: str, on_cube: bool) -> Group:
+    group: Group | None = graph.current().in_core(what).group
+    if not group or not group.current or group.current.on_cube != on_cube:
+        kind = "AIC" if on_cube else "AIV"
+        raise CompileError(f"{what} belongs in an {kind} function that a Group function calls")
+    return group
+
+
+def _halved(group: Group, split: int) -> bool:
+    """Whether each vector core has half of the tile. Both then run the rest of the function."""
+    if split not in range(5):
+        raise CompileError(f"split is 0 to 4, not {split!r}")
+    if split > 2:
+        raise UnsupportedError("splitting an odd size is not supported; give a valid_shape")
+    assert group.current
+    if not split or group.current.shared:
+        return False
+    launch = graph.current().in_core("this")
+    launch.split, launch.split_depth = SplitMode(split), len(graph.current().regions)
+    return True
+
+
+def _whole(tile: Any, what: str) -> Data:
+    tile = data.wanted(tile, what)
+    return Data(tile.dtype, tile.shape, tile.valid, tile=data.tile_of(tile), tile_level=True)
+
+
+def tpush_to_aiv(
+    tile: Data, *, split: int, lane_stride: None = None, id: int | None = None
+) -> None:
+    """Sends a tile from the cube to the vector cores."""
+    if lane_stride is not None:
+        raise UnsupportedError("tpush_to_aiv: lane_stride is not supported")
+    _group("tpush_to_aiv", True).send(("FIFO", id or 0), _whole(tile, "tpush_to_aiv"))
+
+
+def tpush_to_aic(tile: Data, *, split: int, id: int | None = None) -> None:
+    """Sends a tile, or each vector core's half of one, to the cube."""
+    group, tile = _group("tpush_to_aic", False), _whole(tile, "tpush_to_aic")
+    group.send(("FIFO", id or 0), halves.aic_gather(tile) if _halved(group, split) else tile)
+
+
+def _checked(tile: Data, shape: Any, dtype: Any) -> Data:
+    fits = shape is None or data.same(data.sizes(shape, "a pop"), tile.shape)
+    if not fits or dtype not in (None, tile.dtype):
+        raise CompileError(f"this wants {shape} of {dtype}, but the FIFO holds {tile!r}")
+    return tile
+
+
+def tpop_from_aic(
+    *,
+    shape: Any = None,
+    dtype: Any = None,
+    split: int = 0,
+    lane_stride: None = None,
+    id: Any = None,
+) -> Data:
+    """The cube's next tile, or this vector core's half of it."""
+    group = _group("tpop_from_aic", False)
+    tile = group.receive(("FIFO", id or 0))
+    return _checked(halves.aiv_shard(tile) if _halved(group, split) else tile, shape, dtype)
+
+
+def tpop_from_aiv(*, shape: Any = None, dtype: Any = None, split: int = 0, id: Any = None) -> Data:
+    """The vector cores' next tile."""
+    return _checked(_group("tpop_from_aiv", True).receive(("FIFO", id or 0)), shape, dtype)
+
+
+def as_declared(tile: Data, shape: Any, dtype: Any, valid: Any) -> Data:
+    """What a pop gives a variable with that annotation."""
+    _checked(tile, shape, dtype)
+    if not valid:
+        return tile
+    valid = tuple(
+        map(scalar.minimum, data.sizes(valid, "valid_shape", len(tile.shape)), tile.valid)
+    )
+    return replace(data.apply("set_valid", [tile], tile, valid=valid), limited=True)
+
+
+# ---- The compiler finds room for the tiles on their way, and frees it ----
+
+
+def tfree(tile: Data, *, split: int | None = None, id: int | None = None) -> None:
+    """Ends the use of a popped tile."""
+    data.wanted(tile, "tfree")
+
+
+def reserve_buffer(*, name: str, size: int, base: int = AUTO) -> int:
+    """Asks for room for a FIFO's slots."""
+    graph.current().in_core("reserve_buffer")
+    return base
+
+
+def import_peer_buffer(*, name: str, peer_func: str) -> int:
+    """Names the room that the other function has reserved."""
+    graph.current().in_core("import_peer_buffer")
+    return AUTO
+
+
+def initialize_pipe(
+    c2v_consumer_buf: Any = 0,
+    v2c_consumer_buf: Any = 0,
+    *,
+    dir_mask: int,
+    slot_size: int,
+    slot_num: int | None = None,
+    local_slot_num: int | None = None,
+    id: int | None = None,
+) -> None:
+    """Declares a FIFO: 1 from the cube, 2 to it, or 3 for both."""
+    graph.current().in_core("initialize_pipe")
+    if dir_mask not in (1, 2, 3):
+        raise CompileError(f"dir_mask is 1, 2 or 3, not {dir_mask!r}")
