@@ -27,6 +27,7 @@ class Launch:
     constants: dict[str, int] = field(default_factory=dict)  # of the source, given other values
     macros: dict[str, int] = field(default_factory=dict)
     l2: Literal["empty", "warm", "flushed"] = "empty"
+    is_drained: bool = False  # its script waits for the device before the first event
     blocks: int | None = None  # in place of the source's number
     scale: float = 1
 
@@ -115,7 +116,9 @@ def ladder(step: str, batch: int, heads: int, length: int, chunk: int) -> Launch
     tensors = [*halves(size, size, size, *[2 * CORES * SQUARE] * 2), *mask, *halves(size)]
     arguments = [CORES, 0, *tensors, batch, length] if number > "01" else [4, 0, *tensors]
     file, macros = f"{step}/linear_attention.cpp", _linear_macros(heads, chunk)
-    return Launch(file, "call_kernel", arguments, macros=macros, l2="flushed", scale=scale)
+    launch = Launch(file, "call_kernel", arguments, macros=macros, is_drained=True, scale=scale)
+    launch.l2 = "warm" if number == "01" else "flushed"  # by the last run's own tensors
+    return launch
 
 
 def linear(order: str, batch: int, length: int) -> Launch:
@@ -125,7 +128,9 @@ def linear(order: str, batch: int, length: int) -> Launch:
     tensors = halves(size, size, size, room, size if by_token else room, SQUARE, size)
     arguments = [CORES, 0, *tensors, 0, batch, length, by_token, by_token, 0]
     file, macros = "linear_attention.cpp", _linear_macros(20, WIDTH)
-    return Launch(file, "call_kernel", arguments, macros=macros, l2="flushed", scale=scale)
+    return Launch(
+        file, "call_kernel", arguments, macros=macros, l2="flushed", is_drained=True, scale=scale
+    )
 
 
 def tilelang(kernel: str) -> Launch:

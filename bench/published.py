@@ -23,13 +23,14 @@ from pypto.simulate import cann, npu
 GUESSES: dict[str, dict[str, float]] = {
     "a2a3": {
         "kernel_us": 3,
+        "wake_us": 50,
         "block_start_us": 0.8,
+        "load_vec_rate": 58.6,
         "load_mat_rate": 101,
-        "hbm_rate": 768,
+        "burst": 1,
         "hit_latency": 200,
-        "miss_latency": 400,
         "signal_latency": 200,
-        "vector_repeat": 1,
+        "vector_repeat": 2,
         "sort_repeat": 32,
         "row_start": 10,
         "row_trip": 40,
@@ -38,15 +39,20 @@ GUESSES: dict[str, dict[str, float]] = {
     },
     "a5": {"kernel_us": 3, "store_acc_rate": 77.9},
 }
+MISS_CYCLES = 150  # beyond those of a hit, in pto-isa's simulator
+PULL = 0.07  # of the guesses: being e times off weighs as much as this error in a kernel's time
 LONGEST_FITTED_US = 12000  # the longer cases repeat shorter ones, and are slow to model
 
-# Gives the kernel's launcher one signature, whatever its own.
+# Gives the kernel's launcher one signature, whatever its own. An empty kernel shows what any
+# launch costs, which is not scaled up.
 ENTRY = """
 struct PublishedWord {{
   uint64_t value;
   template <class T> operator T() const {{ return (T)value; }}
 }};
 extern "C" void published_launch(PublishedWord *words) {{ {function}({words}); }}
+__global__ AICORE void published_empty() {{}}
+extern "C" void published_nothing() {{ published_empty<<<1, nullptr, nullptr>>>(); }}
 """
 
 
@@ -64,7 +70,7 @@ class Case:
         library = folder / (re.sub(r"\W", "_", self.name) + ".so")
         if not library.exists():
             self.compile(roots[project] / path, library)
-        self.function = ctypes.CDLL(str(library)).published_launch
+        self.library = ctypes.CDLL(str(library))
 
     def compile(self, source: Path, library: Path) -> None:
         launch = self.describe()
@@ -95,13 +101,19 @@ class Case:
             if launch.l2 != "empty":
                 cann.library.pto_memory_touch(tensor.ctypes.data)
         words = np.array([a if isinstance(a, int) else a.ctypes.data for a in launch.arguments])
-        start, end = npu.Event(enable_timing=True), npu.Event(enable_timing=True)
+        start, middle, end = (npu.Event(enable_timing=True) for _ in range(3))
+        wait: Callable[[], None] = npu.synchronize if launch.is_drained else lambda: None
         start.record()
-        self.function(words.ctypes)
+        wait()
+        self.library.published_nothing()
+        middle.record()
+        wait()
+        self.library.published_launch(words.ctypes)
         end.record()
         for tensor in tensors:
             cann.library.pto_memory_forget(tensor.ctypes.data)
-        return start.elapsed_time(end) * 1000 * launch.scale
+        fixed = start.elapsed_time(middle)
+        return 1000 * (fixed + (middle.elapsed_time(end) - fixed) * launch.scale)
 
 
 def fit(cases: list[Case], guesses: dict[str, float], start: dict[str, float]) -> dict[str, float]:
@@ -111,11 +123,14 @@ def fit(cases: list[Case], guesses: dict[str, float], start: dict[str, float]) -
     guessed = np.log(list(guesses.values()))
 
     def named(logs: NDArray[np.float64]) -> dict[str, float]:
-        return {name: float(f"{np.exp(x):.3g}") for name, x in zip(guesses, logs, strict=True)}
+        found = {name: float(f"{np.exp(x):.3g}") for name, x in zip(guesses, logs, strict=True)}
+        if "hit_latency" in found:  # the times cannot tell the two apart
+            found["miss_latency"] = found["hit_latency"] + MISS_CYCLES
+        return found
 
     def errors(logs: NDArray[np.float64]) -> NDArray[np.float64]:
         ratios = [case.model(named(logs)) / case.published for case in cases]
-        return np.concatenate([weights * np.log(ratios), 0.04 * (logs - guessed)])
+        return np.concatenate([weights * np.log(ratios), PULL * (logs - guessed)])
 
     logs = np.log([start.get(name, guess) for name, guess in guesses.items()])
     now = errors(logs)

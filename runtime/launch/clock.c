@@ -18,6 +18,7 @@ typedef struct {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_int holders;
+static atomic_bool is_drained;
 static double now;
 static VECTOR(Known) known;
 
@@ -41,7 +42,10 @@ double pto_clock_read(void) {
   return time;
 }
 
+void pto_clock_drain(void) { is_drained = true; }
+
 void pto_clock_charge(size_t bytes) {
+  is_drained = false;
   const PtoSoc *part = holders > 0 ? pto_soc(PTO_CHIP_COUNT, NULL) : NULL;
   PtoTiming timing;
   if (!part || !pto_timing_read(part->chip, &timing, NULL)) return;
@@ -50,21 +54,19 @@ void pto_clock_charge(size_t bytes) {
   pthread_mutex_unlock(&lock);
 }
 
-// A tensor is in L2 if it fits there with all that has been used since.
-static bool find_cached(Launch *launch, uint64_t *out_digest, PtoError *error) {
-  PtoTiming timing;
-  if (!pto_timing_read(launch->program.chip, &timing, error)) return false;
-  uint64_t words[sizeof timing / sizeof(uint64_t)], digest = launch->digest;
-  memcpy(words, &timing, sizeof words);
+// A tensor is in L2 if it fits there with all that has been used since. Gives a digest of all that
+// decides the launch's time.
+static uint64_t find_cached(Launch *launch, const PtoTiming *timing) {
+  uint64_t words[sizeof *timing / sizeof(uint64_t)], digest = launch->digest;
+  memcpy(words, timing, sizeof words);
   for (size_t i = 0; i < COUNT_OF(words); i++) digest = digest_add(digest, words[i]);
   for (size_t i = 0; i < launch->program.parameter_count; i++) {
     Placement *placement = &launch->placements[i];
-    placement->is_cached = (double)launch->ages[i] <= timing.l2_mib * (1 << 20);
+    placement->is_cached = (double)launch->ages[i] <= timing->l2_mib * (1 << 20);
     placement->is_evicted = !placement->is_cached && launch->ages[i] != NEVER_USED;
     digest = digest_add(digest, placement->is_cached + 2 * placement->is_evicted);
   }
-  *out_digest = digest;
-  return true;
+  return digest;
 }
 
 static bool profile(Launch *launch, const char *folder, double *out_time, PtoError *error) {
@@ -93,10 +95,10 @@ static bool save_profile(Launch *launch, const char *root, PtoError *error) {
 }
 
 // Needs the lock. Of each kernel, the profile of the longest launch is kept.
-static bool find_time(Launch *launch, const char *root, double *out_time, PtoError *error) {
-  Known added = {.kernel = launch->source};
+static bool find_time(Launch *launch, const PtoTiming *timing, const char *root, double *out_time,
+                      PtoError *error) {
+  Known added = {find_cached(launch, timing), launch->source, 0};
   double longest = 0;
-  if (!find_cached(launch, &added.digest, error)) return false;
   for (size_t i = 0; i < known.count; i++) {
     const Known *other = &known.items[i];
     if (other->digest == added.digest) return *out_time = other->time, true;
@@ -111,11 +113,14 @@ static bool find_time(Launch *launch, const char *root, double *out_time, PtoErr
 bool clock_advance(Launch *launch, PtoError *error) {
   const char *root = getenv("PTO_LAUNCH_PROFILES");
   if (root && !*root) root = NULL;
+  bool wakes = atomic_exchange(&is_drained, false);
   if (holders <= 0 && !root) return true;
+  PtoTiming timing;
+  if (!pto_timing_read(launch->program.chip, &timing, error)) return false;
   double time = 0;
   pthread_mutex_lock(&lock);
-  bool succeeded = find_time(launch, root, &time, error);
-  now += time;
+  bool succeeded = find_time(launch, &timing, root, &time, error);
+  now += time + (wakes ? timing.wake_us : 0);
   pthread_mutex_unlock(&lock);
   return succeeded;
 }

@@ -119,8 +119,7 @@ static void add_tensors(Launch *launch) {
     if (size_of(tensor) <= TABLE_BYTES)
       find_pointers(launch, tensor->data, size_of(tensor), "stored ");
   }
-  for (size_t i = 0; i < launch->program.parameter_count; i++)
-    pto_memory_touch(launch->arguments[i].data);
+  memory_touch_together(launch->arguments, launch->program.parameter_count);
 }
 
 static bool prepare(Launch *launch, PtoError *error) {

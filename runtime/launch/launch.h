@@ -41,6 +41,7 @@ typedef struct {
 } Allocation;
 
 bool memory_find(uintptr_t address, Allocation *out_allocation);
+void memory_touch_together(const PtoArgument *tensors, size_t count); // L2 keeps all or none
 #define NEVER_USED UINT64_MAX
 uint64_t memory_age(const Allocation *allocation); // its bytes, and all that were used after them
 

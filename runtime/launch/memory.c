@@ -58,11 +58,18 @@ void pto_memory_forget(const void *data) {
   pthread_mutex_unlock(&lock);
 }
 
-void pto_memory_touch(const void *address) {
+void memory_touch_together(const PtoArgument *tensors, size_t count) {
   pthread_mutex_lock(&lock);
-  Allocation *found = around((uintptr_t)address);
-  if (found) found->used = ++uses;
+  uses++;
+  for (size_t i = 0; i < count; i++) {
+    Allocation *found = around((uintptr_t)tensors[i].data);
+    if (found) found->used = uses;
+  }
   pthread_mutex_unlock(&lock);
+}
+
+void pto_memory_touch(const void *address) {
+  memory_touch_together(&(PtoArgument){.data = (void *)address}, 1);
 }
 
 bool memory_find(uintptr_t address, Allocation *out_allocation) {

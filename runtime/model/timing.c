@@ -62,26 +62,33 @@ void timing_of_launch(PtoTiming *timing) {
 
 enum { REPEAT_BYTES = 256, BLOCK_BYTES = 32, BOX_ROWS = 16, CUBE_START = 6 };
 
-// Cycles before the first repeat of 256 bytes, for each, and after the last.
+// Cycles before the first repeat of 256 bytes, for each, and after the last. A slope of 0 is a
+// parameter.
 typedef struct {
   double head, slope, tail;
 } VectorCost;
 
 static const VectorCost one_source = {13, 1, 18},
                         vector_costs[PTO_COST_COUNT] = {
-                            [PTO_COST_ADD] = {10, 2, 14},    [PTO_COST_MUL] = {10, 2, 15},
-                            [PTO_COST_DIV] = {11, 4, 19},    [PTO_COST_EXP] = {13, 2, 18},
-                            [PTO_COST_SQRT] = {14, 2, 25},   [PTO_COST_CONVERT] = {14, 2, 18},
+                            [PTO_COST_ADD] = {10, 0, 14},    [PTO_COST_MUL] = {10, 0, 15},
+                            [PTO_COST_DIV] = {11, 4, 19},    [PTO_COST_EXP] = {13, 0, 18},
+                            [PTO_COST_SQRT] = {14, 2, 25},   [PTO_COST_CONVERT] = {14, 0, 18},
                             [PTO_COST_REDUCE] = {14, 7, 32}, [PTO_COST_SHUFFLE] = {14, 8, 32},
                             [PTO_COST_SORT] = {14, 0, 32}};
 
 static double units(int64_t size, int64_t unit) { return ceil((double)size / (double)unit); }
 
+// The unit takes at most one repeat in a cycle.
+static VectorCost fitted(const PtoTiming *timing, PtoCost kind) {
+  VectorCost cost = vector_costs[kind];
+  if (cost.slope == 0)
+    cost.slope = kind == PTO_COST_SORT ? timing->sort_repeat : fmax(timing->vector_repeat, 1);
+  return cost;
+}
+
 static PtoCycles vector_cycles(const PtoTiming *timing, const PtoWork *work) {
-  VectorCost cost = vector_costs[work->cost], add = vector_costs[PTO_COST_ADD];
-  if (work->cost == PTO_COST_SORT) cost.slope = timing->sort_repeat;
-  double lines = (double)work->lines * timing->vector_repeat,
-         each = units(work->line_bytes, REPEAT_BYTES);
+  VectorCost cost = fitted(timing, work->cost), add = fitted(timing, PTO_COST_ADD);
+  double lines = (double)work->lines, each = units(work->line_bytes, REPEAT_BYTES);
   if (work->cost == PTO_COST_REDUCE && each > 1) // halves the lines until each is one repeat
     return (PtoCycles){ceil(log2(each)) * (add.head + add.tail) + lines * (each - 1) * add.slope +
                            cost.head + lines * cost.slope,

@@ -73,6 +73,11 @@ is_initialized, manual_seed_all = is_available, manual_seed
 
 
 def synchronize(device: object = None) -> None:
+    library.pto_clock_drain()
+    raise_fault()
+
+
+def _wait_on_device(other: object = None) -> None:
     raise_fault()
 
 
@@ -142,7 +147,8 @@ class Event:
         return time.value
 
     query = staticmethod(is_available)
-    synchronize = wait = staticmethod(synchronize)
+    synchronize = staticmethod(synchronize)
+    wait = staticmethod(_wait_on_device)
 
 
 class Stream:
@@ -159,7 +165,8 @@ class Stream:
         return event
 
     query = staticmethod(is_available)
-    synchronize = wait_event = wait_stream = staticmethod(synchronize)
+    synchronize = staticmethod(synchronize)
+    wait_event = wait_stream = staticmethod(_wait_on_device)
 
 
 _stream = Stream()

@@ -53,6 +53,9 @@ PTO_API void pto_clock_release(void);
 PTO_API double pto_clock_read(void);
 PTO_API void pto_clock_charge(size_t bytes); // for work that is no kernel: moving so many bytes
 
+// Python has waited for the device, which then idles for `wake_us` if its next work is a launch.
+PTO_API void pto_clock_drain(void);
+
 #ifdef __cplusplus
 }
 #endif

@@ -44,14 +44,15 @@ typedef enum {
   X(resolve_us, 2, 2)                                                                              \
   X(stitch_us, 2, 2)                                                                               \
   /* A kernel that the host launches itself */                                                     \
-  X(kernel_us, 4.9, 6.3)                                                                           \
+  X(kernel_us, 5.8, 9.3)                                                                           \
+  X(wake_us, 140, 140)                                                                             \
   X(block_us, 0.02, 0.02)                                                                          \
-  X(block_start_us, 1.9, 1.9)                                                                      \
+  X(block_start_us, 2.5, 2.5)                                                                      \
   /* A core's own ways between memories */                                                         \
-  X(load_vec_rate, 58.6, 58.6)                                                                     \
-  X(load_mat_rate, 101, 120)                                                                       \
+  X(load_vec_rate, 80, 80)                                                                         \
+  X(load_mat_rate, 89.6, 120)                                                                      \
   X(store_vec_rate, 109.4, 109.4)                                                                  \
-  X(store_acc_rate, 77.9, 77.9)                                                                    \
+  X(store_acc_rate, 77.9, 53.5)                                                                    \
   X(vec_to_vec_rate, 594, 594)                                                                     \
   X(vec_to_mat_rate, 128, 128)                                                                     \
   X(mat_to_left_rate, 256, 256)                                                                    \
@@ -59,19 +60,19 @@ typedef enum {
   X(acc_to_chip_rate, 74.3, 128)                                                                   \
   X(other_rate, 18.6, 18.6)                                                                        \
   X(move_start, 10, 10)                                                                            \
-  X(burst, 1, 1)                                                                                   \
+  X(burst, 0.61, 1)                                                                                \
   X(burst_bytes, 256, 256)                                                                         \
   /* The vector unit */                                                                            \
-  X(vector_repeat, 0.77, 0.77)                                                                     \
-  X(sort_repeat, 52, 52)                                                                           \
-  X(row_start, 5.6, 5.6)                                                                           \
+  X(vector_repeat, 1, 1)                                                                           \
+  X(sort_repeat, 39, 39)                                                                           \
+  X(row_start, 8, 8)                                                                               \
   X(row_wait, 26, 26)                                                                              \
-  X(row_trip, 24, 24)                                                                              \
+  X(row_trip, 19, 19)                                                                              \
   /* The scalar unit, and order */                                                                 \
   X(issue, 4, 4)                                                                                   \
-  X(scalar_access, 5.8, 5.8)                                                                       \
+  X(scalar_access, 5.5, 5.5)                                                                       \
   X(scalar_global, 20, 20)                                                                         \
-  X(scalar_branch, 5, 5)                                                                           \
+  X(scalar_branch, 5.8, 5.8)                                                                       \
   X(flag_latency, 10, 10)                                                                          \
   X(signal_latency, 270, 50)                                                                       \
   /* What all the cores share */                                                                   \
@@ -79,8 +80,8 @@ typedef enum {
   X(l2_read_rate, 2640, 3600)                                                                      \
   X(l2_write_rate, 2064, 3600)                                                                     \
   X(hbm_rate, 768, 1870)                                                                           \
-  X(hit_latency, 340, 340)                                                                         \
-  X(miss_latency, 460, 460)                                                                        \
+  X(hit_latency, 190, 190)                                                                         \
+  X(miss_latency, 340, 340)                                                                        \
   /* Other chips */                                                                                \
   X(link_rate, 5.7, 6.4)                                                                           \
   X(link_us, 2.7, 2.7)
