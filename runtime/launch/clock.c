@@ -4,6 +4,7 @@
 #include "ptoc/profile.h"
 
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -18,7 +19,8 @@ typedef struct {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_int holders;
-static atomic_bool is_drained;
+static _Atomic uintptr_t last_work; // the kernel that was launched last, or one of these
+enum { OTHER_WORK, DRAINED };
 static double now;
 static VECTOR(Known) known;
 
@@ -42,15 +44,15 @@ double pto_clock_read(void) {
   return time;
 }
 
-void pto_clock_drain(void) { is_drained = true; }
+void pto_clock_drain(void) { last_work = DRAINED; }
 
 void pto_clock_charge(size_t bytes) {
-  is_drained = false;
+  last_work = OTHER_WORK;
   const PtoSoc *part = holders > 0 ? pto_soc(PTO_CHIP_COUNT, NULL) : NULL;
   PtoTiming timing;
   if (!part || !pto_timing_read(part->chip, &timing, NULL)) return;
   pthread_mutex_lock(&lock);
-  now += timing.kernel_us + (double)bytes / (timing.hbm_rate * timing.clock_ghz * 1000);
+  now += timing.repeat_us + (double)bytes / (timing.hbm_rate * timing.clock_ghz * 1000);
   pthread_mutex_unlock(&lock);
 }
 
@@ -113,14 +115,16 @@ static bool find_time(Launch *launch, const PtoTiming *timing, const char *root,
 bool clock_advance(Launch *launch, PtoError *error) {
   const char *root = getenv("PTO_LAUNCH_PROFILES");
   if (root && !*root) root = NULL;
-  bool wakes = atomic_exchange(&is_drained, false);
+  uintptr_t before = atomic_exchange(&last_work, (uintptr_t)launch->source);
   if (holders <= 0 && !root) return true;
   PtoTiming timing;
   if (!pto_timing_read(launch->program.chip, &timing, error)) return false;
   double time = 0;
   pthread_mutex_lock(&lock);
   bool succeeded = find_time(launch, &timing, root, &time, error);
-  now += time + (wakes ? timing.wake_us : 0);
+  if (succeeded) now += time + (before == DRAINED ? timing.wake_us : 0);
+  if (succeeded && before == (uintptr_t)launch->source) // queued behind itself, it starts sooner
+    now -= fmax(timing.kernel_us + timing.block_start_us - timing.repeat_us, 0);
   pthread_mutex_unlock(&lock);
   return succeeded;
 }

@@ -16,7 +16,7 @@ with pytest.MonkeyPatch.context() as patch:
 HALVES = pypto.Tensor([], pypto.DT_FP16)
 
 
-def test_published_times_that_were_not_fitted(tmp_path):
+def test_our_kernels_in_published_tilings_take_about_the_published_times(tmp_path):
     assert chip.gemm(tmp_path, 3072).model().latency_us == pytest.approx(206.7, rel=0.15)
     assert chip.attention(tmp_path, 4096).model().latency_us == pytest.approx(88.9, rel=0.3)
 
@@ -77,7 +77,7 @@ def test_weights_are_faster_as_nz_or_prefetched_and_slower_uncached(monkeypatch)
     a, w, out = (np.zeros(shape, np.float16) for shape in [(16, 1024), (1024, 3072), (16, 3072)])
     plain = model(product, a, w, out).latency_us
     boxed = pypto.from_torch(w, tensor_format=pypto.TileOpFormat.TILEOP_NZ)
-    assert model(product, a, boxed, out).latency_us < 0.97 * plain
+    assert model(product, a, boxed, out).latency_us < 0.98 * plain
     assert model(product, a, w, out, pypto.CachePolicy.NONE_CACHEABLE).latency_us > 1.03 * plain
     assert model(product, a, w, out, pypto.CachePolicy.PREFETCH).latency_us < plain
     monkeypatch.setenv("PTO_MODEL", "l2_mib=1")

@@ -69,6 +69,55 @@ def test_its_benchmark_gets_modelled_times_and_a_report(tmp_path):
     assert base64.b64encode(b"kernels/scale_f32.cpp") in page.read_bytes()
 
 
+TIMING = """
+import torch, torch_npu
+from jit import load
+scale, (x, y) = load("scale"), torch.ones(2, 64, device="npu")
+large = [torch.ones(32 << 20, dtype=torch.uint8, device="npu") for _ in range(2)]
+def launch():
+    scale(1, x, y, 64, 2.0)
+def time(before, work):
+    start, end = (torch.npu.Event(enable_timing=True) for _ in range(2))
+    launch(), before(), start.record(), work(), end.record()
+    print(1000 * start.elapsed_time(end))
+for before in y.zero_, torch.npu.synchronize, launch:
+    time(before, launch)
+time(launch, lambda: large[0].copy_(large[1]))
+"""
+
+
+def test_what_precedes_a_launch_decides_when_it_starts(tmp_path):
+    shutil.copytree(PROJECT, tmp_path, dirs_exist_ok=True)
+    (tmp_path / "timing.py").write_text(TIMING)
+    result = simulate("--part", "950DT", "timing.py", cwd=tmp_path)
+    plain, drained, repeated, copy = map(float, result.stdout.split())
+    assert (drained - plain, plain - repeated) == pytest.approx((140, 4.1), abs=0.01)
+    assert (64 << 20) / copy / 1e6 == pytest.approx(3.02, rel=0.02)  # TB/s, as published
+
+
+def test_scalar_work_takes_time(tmp_path):
+    kernels = "__global__ void k(long *out, int n) { for (int i = 0; i < n; i++) out[127] = 0; }"
+    launch = """aclrtEvent events[2];
+    for (int n : {0, 1000, 2000}) {
+      for (auto &event : events) aclrtCreateEvent(&event);
+      aclrtMemset(out + 64, 8, 0, 8), aclrtRecordEvent(events[0], nullptr);
+      k<<<1, 0, 0>>>(out, n);
+      float time;
+      aclrtRecordEvent(events[1], nullptr), aclrtEventElapsedTime(&time, events[0], events[1]);
+      printf("%.0f ", 1000 * time);
+    }"""
+    model = "clock_ghz=1,scalar_branch=5,scalar_global=20,kernel_us=1,block_start_us=1"
+    result = outcome(tmp_path, kernels, launch, "--cce-aicore-arch=dav-c220-vec", PTO_MODEL=model)
+    assert result.stdout == "2 27 52 "
+
+
+def test_prefetching_and_preprocessing(tmp_path):
+    source = "#include <pto/npu/kernels/Pto_prefetch.hpp>\n#ifdef __DAV_CUBE__\nint cube;\n#endif"
+    assert outcome(tmp_path, source, "pto::PTO_PREFETCH(out, 1024, nullptr)").returncode == 0
+    assert build(tmp_path, source, "", "--npu-arch=dav-2201", "-E").returncode == 0
+    assert (tmp_path / "k").read_text().count("int cube;") == 1
+
+
 def test_launches_are_parsed_and_any_argument_passes(tmp_path):
     kernels = r"""
     #include <string>

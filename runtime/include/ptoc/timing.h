@@ -45,6 +45,7 @@ typedef enum {
   X(stitch_us, 2, 2)                                                                               \
   /* A kernel that the host launches itself */                                                     \
   X(kernel_us, 5.8, 9.3)                                                                           \
+  X(repeat_us, 4.2, 4.2)                                                                           \
   X(wake_us, 140, 140)                                                                             \
   X(block_us, 0.02, 0.02)                                                                          \
   X(block_start_us, 2.5, 2.5)                                                                      \
@@ -79,7 +80,7 @@ typedef enum {
   X(l2_mib, 192, 128)                                                                              \
   X(l2_read_rate, 2640, 3600)                                                                      \
   X(l2_write_rate, 2064, 3600)                                                                     \
-  X(hbm_rate, 768, 1870)                                                                           \
+  X(hbm_rate, 768, 2255)                                                                           \
   X(hit_latency, 190, 190)                                                                         \
   X(miss_latency, 340, 340)                                                                        \
   /* Other chips */                                                                                \
