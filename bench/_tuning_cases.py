@@ -14,7 +14,7 @@ from pypto.toolkit import Summary, model
 ROWS = 884736
 
 
-@pypto.jit(target="a2a3")
+@pypto.jit(target="a2a3", pass_options={"auto_mix_partition": 0})
 def decode_attention(q: pypto.Tensor, k: pypto.Tensor, v: pypto.Tensor, out: pypto.Tensor) -> None:
     """A root function for each group of 16 heads, which attends to its own 512 keys."""
     for i in pypto.loop(q.shape[0] // 16):

@@ -31,7 +31,7 @@ LAYERS = [
     "lib/analysis",
     "lib/passes lib/emit",
     "lib/passes/tile lib/passes/isa lib/passes/import",
-    "lib/passes/tensor lib/passes/block lib/passes/lower",
+    "lib/passes/tensor lib/passes/block lib/passes/lower lib/passes/loops",
     "lib/passes/exec",
     "lib/driver lib/assembler lib/report",
 ]

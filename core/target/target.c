@@ -14,7 +14,7 @@
 #define ASCEND                                                                    \
   .row_bytes = 32, .event_ids = 8, .staged = true, .user_tiles = true,            \
   .tile_bytes = 32 * KIB, .widest_row = 32 * KIB, .max_tile_dim = 4080,           \
-  .cube_tile = {{128, 128}, {64, 256}, {256, 256}}
+  .attention_block = {128, 1024}
 
 static const Target targets[] = {
     {"a2a3",
@@ -48,7 +48,7 @@ static const Target targets[] = {
       [PTO_ACC]     = {8192 * KIB, 0, 64, HOST_ROWS}},
      .chip = PTO_CHIP_CPU, .row_bytes = 1, .bitwise_bytes = 4,
      .tile_bytes = 64 * KIB, .widest_row = 256 * KIB, .max_tile_dim = 65536,
-     .max_blocks = 256,
+     .max_blocks = 256, .attention_block = {96, 256},
      .macro = "PTO_TARGET_CPU", .set_blocks = "set_block_num"},
 };
 // clang-format on

@@ -44,8 +44,8 @@ typedef struct {
   int64_t tile_bytes;   // the default size of a vec tile
   int64_t widest_row;   // in bytes: rows up to this long are kept whole by default
   int64_t max_tile_dim; // an instruction's limit on either extent of a matrix tile, and on rows
-  CubeTile cube_tile;   // the default, if staged
-  int max_blocks;       // a grid's points are shared among at most this many blocks
+  int64_t attention_block[2]; // the most rows and columns of scores that a core takes at once
+  int max_blocks;             // a grid's points are shared among at most this many blocks
 
   const char *macro;      // that tells the tile header which target it is compiled for
   const char *set_blocks; // the orchestration interface's name for setting a task's blocks

@@ -85,9 +85,13 @@ static bool check_sizes(Op op, int given) {
 bool new_buffer_verify(Op op) { return check_sizes(op, op_operand_count(op)); }
 
 bool same_buffer_verify(Op op) {
-  if (!check_dense(op, value_type(op_operand(op, 0))) || !check_sizes(op, op_operand_count(op) - 1))
+  Type source = value_type(op_operand(op, 0));
+  if (!check_shaped(op, source)) return false;
+  Shape from = shape_of(source), to = value_shape(op_result(op, 0));
+  bool is_run = from.rank == 1 && op_in_dialect(op, "pto_exec") &&
+                SAME(source, window_type(buffer_type(from), from.dims));
+  if ((!is_run && !check_dense(op, source)) || !check_sizes(op, op_operand_count(op) - 1))
     return false;
-  Shape from = value_shape(op_operand(op, 0)), to = value_shape(op_result(op, 0));
   if (!check_same_element(op, from.elem, to.elem)) return false;
   return !shape_is_static(from) || !shape_is_static(to) ||
          shape_elements(from) == shape_elements(to) ||

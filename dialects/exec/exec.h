@@ -33,6 +33,7 @@ bool kernel_is_cube(Op kernel); // before lowering or after
 // Whether the function is a program for the host, at any level, rather than a kernel of the ISA.
 bool is_host_function(Op op);
 
+static inline bool is_buffer_alias(Op op) { return is_exec_view(op) || is_exec_reshape(op); }
 // The argument or allocation that a buffer is part of. Distinct roots never overlap.
 Value buffer_root(Value buffer);
 // Whether a loop or a branch passes a root on, so that it may be written under another name.

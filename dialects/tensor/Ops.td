@@ -90,9 +90,11 @@ def Tensor_FillPadOp : ComputeOp<"fillpad", "Makes every element valid, with one
   let assemblyFormat = "$source `,` $value attr-dict `:` type($source) `,` type($value)";
 }
 
-// The two have one rank, and broadcast on the other axes.
+// The two have one rank, and broadcast on the other axes. `in_bounds` promises that every position
+// is valid, which spares the check.
 def Tensor_GatherOp : ComputeOp<"gather", "The elements at the given positions along one axis"> {
-  let arguments = (ins Tensor:$source, Tensor:$index, I64Attr:$axis, TileShape:$tile);
+  let arguments = (ins Tensor:$source, Tensor:$index, I64Attr:$axis, UnitAttr:$in_bounds,
+                       TileShape:$tile);
   let assemblyFormat =
       "$source `at` $index `axis` $axis attr-dict `:` type(operands) `->` type($result)";
 }

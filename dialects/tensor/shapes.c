@@ -179,8 +179,8 @@ MatmulAxes matmul_axes(Op matmul) {
 
 bool infer_matrix_sizes(Op op, Shape *out, Shape b) {
   Shape a = *out;
-  if (a.rank != b.rank || a.rank < 2 || a.rank > 4)
-    return op_error(op, "wants operands of one rank, from 2 to 4, not %s and %s", shape_text(a).s,
+  if (a.rank != b.rank || a.rank < 2)
+    return op_error(op, "wants operands of one rank, 2 or more, not %s and %s", shape_text(a).s,
                     shape_text(b).s);
   MatmulAxes axes = matmul_axes(op);
   int64_t a_k = a.dims[axes.lhs_k], b_k = b.dims[axes.rhs_k];

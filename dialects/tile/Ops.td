@@ -53,6 +53,19 @@ def Tile_TaskOp : COp<TileDialect, "task",
   let regions = (region SizedRegion<1>:$body);
 }
 
+// pto_tile.stage [%i, %rows] in %n by 16, ... { body }
+//
+// A grid inside a task, all of it for the cube core or all for the vector cores. Stages pass their
+// results through buffers. `halves` is an axis and an offset: the first vector core takes the points
+// below that offset, and the second the rest. Without it, the first takes them all.
+def Tile_StageOp : COp<TileDialect, "stage", [RecursiveMemoryEffects, SingleBlock, NoTerminator],
+                       "tile_stage_verify", "tile_stage"> {
+  let summary = "One kind of core's part of a task";
+  let arguments = (ins Indices:$extents, DenseI64ArrayAttr:$steps,
+                       OptionalAttr<DenseI64ArrayAttr>:$halves);
+  let regions = (region SizedRegion<1>:$body);
+}
+
 class PositionOp<string mnemonic, string text>
     : COp<TileDialect, mnemonic, [NoMemoryEffect], "tile_in_task_verify"> {
   let summary = text;
@@ -77,6 +90,18 @@ def Tile_SyncOp : COp<TileDialect, "sync", [MemoryEffects<[MemWrite]>], "tile_in
   let arguments = (ins Side:$side, MemoryPipe:$pipe);
   let assemblyFormat = "$side $pipe attr-dict";
 }
+
+// Counting semaphores, which order the stages of a task. Each `side` has one for each channel, and
+// may be at most 15 signals ahead of the other's waits.
+class SemaphoreOp<string mnemonic, string text>
+    : COp<TileDialect, mnemonic, [MemoryEffects<[MemWrite]>], "tile_semaphore_verify"> {
+  let summary = text;
+  let cClass = "semaphore";
+  let arguments = (ins Side:$side, ConfinedAttr<I64Attr, [IntMinValue<0>, IntMaxValue<4>]>:$channel);
+  let assemblyFormat = "$side $channel attr-dict";
+}
+def Tile_SignalOp : SemaphoreOp<"signal", "That side signals, once its stores so far are done">;
+def Tile_AwaitOp : SemaphoreOp<"await", "The other side waits for that side's next signal">;
 
 // ---- Global memory ----
 
@@ -117,8 +142,8 @@ class StoreOp<string mnemonic, string text, list<MemoryEffect> effects>
     `:` qualified(type($source)) `,` type($buffer)
   }];
 }
-def Tile_StoreOp : StoreOp<"store", "Writes a tile's valid region, or as much as a window covers; "
-                                    "an accumulator may narrow", [MemWrite]>;
+def Tile_StoreOp : StoreOp<"store", "Writes a tile's valid region, or else exactly what a window "
+                                    "covers; an accumulator may narrow", [MemWrite]>;
 def Tile_AtomicAddOp : StoreOp<"atomic_add", "A store that adds to what is there", [MemRead, MemWrite]>;
 
 def Tile_LoadIntoOp : TileOp<"load_into", "The tile, with a window loaded into part of it",
@@ -189,7 +214,7 @@ def Tile_LookupOp : TileOp<"lookup", "The table's elements, of 2 or 4 bytes, at 
   let assemblyFormat = "$positions `in` $table attr-dict `:` functional-type(operands, results)";
 }
 
-// One row of 32, 128, 512 or 2048 f32. NaN is the greatest; positions rise among equal keys, and
+// One row of 32, 128, 256, 512, 1024 or 2048 f32. NaN is the greatest; positions rise among equal keys, and
 // must do so at the start.
 def Tile_SortOp : COp<TileDialect, "sort", [NoMemoryEffect,
                       AllTypesMatch<["keys", "sorted_keys"]>,

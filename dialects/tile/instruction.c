@@ -102,11 +102,21 @@ bool instruction_of(Op op, Instruction *out) {
 
 // ---- The ops ----
 
+// Tile ops of their own do these, or else passes decide them.
+static bool is_for_passes(const IsaRow *family, const IsaRow *row) {
+  if (family == sync_rows)
+    return strcmp(row->name, "pto.syncall") != 0 && strcmp(row->name, "pto.fence.barrier_all") != 0;
+  return family == storage_rows || family == fifo_rows || family == matrix_rows ||
+         row->opcode == PTO_OP_TLOAD || row->opcode == PTO_OP_TSTORE ||
+         row->opcode == PTO_OP_TEXTRACT || row->opcode == PTO_OP_TINSERT;
+}
+
 static void list_ops(void (*add)(void *dialect, const char *name, const void *row), void *dialect) {
   for (const IsaFamily *family = isa_families; family->rows; family++) {
-    if (family->rows == storage_rows || family->rows == fifo_rows) continue;
     for (const IsaRow *row = family->rows; row->name; row++) {
-      if (row->result || row->flags & HOST_ONLY || next_form(row)) continue;
+      if (row->result || row->flags & HOST_ONLY || next_form(row) ||
+          is_for_passes(family->rows, row))
+        continue;
       Phrase name;
       snprintf(name.s, sizeof name.s, "pto_tile.%s", mnemonic_of(row));
       add(dialect, name.s, NULL);
@@ -127,7 +137,8 @@ static bool parse(BrParser *p, const void *row) {
   if (!br_parse_attr_dict(p, false) || !br_expect(p, ":") || !br_parse_type(p, &type)) return false;
   if (!mlirTypeIsAFunction(type) || mlirFunctionTypeGetNumInputs(type) != inputs ||
       mlirFunctionTypeGetNumResults(type) != states)
-    return br_error(p, "expected a type for each input, and a result just if there is `valid`");
+    return br_error(p,
+                    "expected a type for each input, and a result if and only if there is `valid`");
   for (int i = 0; i < inputs + 2 * states; i++)
     if (!br_resolve(p, i < inputs ? mlirFunctionTypeGetInput(type, i)
                                   : mlirIndexTypeGet(br_context(p))))
@@ -198,6 +209,9 @@ static bool verify(Op op) {
   if (results && !stated) return op_error(op, "may give one tile, and then states its extents");
   if (!instruction_of(op, &instruction))
     return op_error(op, "has no form that takes and gives such values");
+  FOR_EACH(slot, instruction)
+    if (slot->role == SLOT_RESULT && slot->read)
+      return op_error(op, "reads its destination, so it is not supported on tile values");
   return check_attributes(op, instruction.row) &&
          (results ? tile_stated_verify(op) && check_tiles(op, &instruction)
                   : tile_in_task_verify(op));

@@ -99,8 +99,25 @@ void tile_task_print(BrPrinter *p, Op task) {
   br_print_region(p, mlirOperationGetRegion(task, 0));
 }
 
-static bool check_grid(Op task) {
-  int rank = tile_task_extents(task).count;
+bool tile_stage_parse(BrParser *p) {
+  int rank = 0;
+  return parse_grid(p, &rank) && br_parse_attr_dict(p, true) && br_parse_region(p);
+}
+
+void tile_stage_print(BrPrinter *p, Op stage) {
+  print_grid(p, stage);
+  br_print_attr_dict(p, stage, true, (const char *[]){"steps", NULL});
+  br_print(p, " ");
+  br_print_region(p, mlirOperationGetRegion(stage, 0));
+}
+
+bool has_matmul(Op grid) {
+  FOR_NESTED(op, grid)
+    if (is_tile_matmul(op)) return true;
+  return false;
+}
+
+static bool check_grid(Op task, int rank) {
   Block body = op_body(task, 0);
   if (rank > PTO_MAX_RANK) return op_error(task, "has %d axes; at most 5 are allowed", rank);
   if (!check_count(task, "steps", rank, op_ints_attr(task, "steps", NULL, 0)) ||
@@ -118,7 +135,7 @@ static bool check_grid(Op task) {
 
 bool tile_task_verify(Op task) {
   if (op_enclosing(task, TILE_TASK).ptr) return op_error(task, "cannot be in another task");
-  if (!check_grid(task)) return false;
+  if (!check_grid(task, tile_task_extents(task).count)) return false;
   if (tile_task_fixed(task) && grid_rank(task))
     return op_error(task, "is fixed, so it has no grid");
   bool submits = tile_task_fixed(task) && !op_in_dialect(op_parent(task), "pto_block");
@@ -126,6 +143,28 @@ bool tile_task_verify(Op task) {
                 tile_task_manual(task) || tile_task_together(task);
   if (submits != (tile_task_blocks(task).ptr != NULL) || submits != op_result_count(task) ||
       (orders && !submits))
-    return op_error(task, "has blocks, an id and an order just if it is fixed and in no kernel");
+    return op_error(task, "must have blocks and an id if it is fixed and outside a kernel, and "
+                          "may have those or an order only then");
   return true;
+}
+
+static bool check_between_stages(Op op) {
+  return (is_grid(op_enclosing(op, TILE_TASK)) && !op_enclosing(op, TILE_STAGE).ptr) ||
+         op_error(op, "must be in a task that is not fixed, and outside its stages");
+}
+
+bool tile_semaphore_verify(Op op) { return check_between_stages(op); }
+
+bool tile_stage_verify(Op stage) {
+  if (!check_between_stages(stage) || !check_grid(stage, op_operand_count(stage))) return false;
+  FOR_NESTED(op, stage)
+    for (int i = 0; i < op_operand_count(op); i++)
+      if (is_tile(op_operand(op, i)) && !value_is_inside(op_operand(op, i), stage))
+        return op_error(op, "takes a tile from outside its stage");
+  int64_t halves[2];
+  int count = op_ints_attr(stage, "halves", halves, 2);
+  return !tile_stage_halves(stage).ptr ||
+         (count == 2 && halves[0] >= 0 && halves[0] < grid_rank(stage) && halves[1] > 0 &&
+          halves[1] % grid_step(stage, (int)halves[0]) == 0) ||
+         op_error(stage, "expects 'halves' to be an axis, and a multiple of that axis's step");
 }

@@ -39,6 +39,9 @@ static inline Valid valid_transposed(Valid valid) {
 Value updated_tile(Op op);
 
 enum { SORT_NARROWEST = 32, SORT_WIDEST = 2048 }; // columns
+static inline int64_t wider_sort(int64_t width) {
+  return width * (width == SORT_NARROWEST ? 4 : 2);
+}
 
 // ---- Global memory ----
 
@@ -65,6 +68,7 @@ Op loop_test(Op loop); // the `again` of a scf.for that may end early; or else n
 // A task with that grid. Building continues inside it.
 Op build_grid(Builder *b, Values extents, const int64_t *steps);
 static inline bool is_grid(Op op) { return is_tile_task(op) && !tile_task_fixed(op); }
+// These read a stage as well.
 static inline int grid_rank(Op task) { return block_arg_count(op_body(task, 0)) / 2; }
 static inline Value grid_extent(Op task, int axis) { return op_operand(task, axis); }
 static inline Value grid_offset(Op task, int axis) { return block_arg(op_body(task, 0), 2 * axis); }
@@ -74,6 +78,14 @@ static inline Value grid_size(Op task, int axis) {
 static inline int64_t grid_step(Op task, int axis) {
   return mlirDenseI64ArrayGetElement(tile_task_steps(task), axis);
 }
+
+enum { SEMAPHORE_CHANNELS = 5, SEMAPHORE_LIMIT = 15 };
+static inline bool is_semaphore(Op op) { return is_tile_signal(op) || is_tile_await(op); }
+// Where the vector cores part so many rows between them, if the steps allow.
+static inline int64_t vector_half(int64_t rows) {
+  return round_up(ceil_div(rows, 2), rows > 32 ? 8 : 1);
+}
+bool has_matmul(Op grid); // which makes it the cube's
 
 // ---- For this dialect's syntax and verifiers ----
 

@@ -214,10 +214,10 @@ bool tile_lookup_verify(Op op) {
 bool tile_sort_verify(Op op) {
   TileType keys = tile_of(tile_sort_keys(op)), positions = tile_of(tile_sort_positions(op));
   int64_t width = SORT_NARROWEST;
-  while (width < SORT_WIDEST && width < keys.dims[COLS]) width *= 4;
+  while (width < SORT_WIDEST && width < keys.dims[COLS]) width = wider_sort(width);
   if (keys.dims[ROWS] != 1 || positions.dims[ROWS] != 1 || keys.dims[COLS] != width ||
       positions.dims[COLS] != width)
-    return op_error(op, "wants two rows of one width: 32, 128, 512 or 2048");
+    return op_error(op, "wants two rows of one width: 32, or a power of two from 128 to 2048");
   return check_elements(op, keys.elem, 1 << PTO_F32) &&
          check_elements(op, positions.elem, 1 << PTO_I32) && tile_in_task_verify(op);
 }

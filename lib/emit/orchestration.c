@@ -13,7 +13,8 @@ typedef struct {
   Callees callees;
   const char *arguments; // the identifier that each task's arguments have in their own block
   Submits *submits;
-  size_t counted; // the bytes of the text before the last of those
+  size_t counted;   // the bytes of the text before the last of those
+  size_t allocated; // of the ops that follow, along with an earlier one
 } Host;
 
 Callees callees_of(Arena *arena, Op entry) {
@@ -51,19 +52,32 @@ static const char *write_list(Writer *w, const char *name, const char *suffix, S
   return identifier;
 }
 
-static bool write_alloc(Writer *w, Op op) {
-  Shape shape = value_shape(op_result(op, 0));
-  const char *name = cpp_name(w, op_result(op, 0), "temporary");
-  const char *sizes = write_list(w, name, "shape", shape, (Group){op, 0, op_operand_count(op)});
-  const char *info = cpp_identifier(w, arena_printf(w->out->arena, "%s_info", name));
-  const char *owner = cpp_identifier(w, arena_printf(w->out->arena, "%s_owner", name));
-  text_line(w->out, "TensorCreateInfo %s(%s, %d, DataType::%s);", info, sizes, shape.rank,
-            dtype_of(shape.elem)->member);
-  if (op_has_attr(op, "fill")) // the bits of an element
-    text_line(w->out, "%s.set_initial_value(%" PRIu64 "ULL);", info,
-              (uint64_t)op_int_attr(op, "fill", 0));
-  text_line(w->out, "TaskOutputTensors %s = alloc_tensors(%s);", owner, info);
-  text_line(w->out, "const ChipTensor &%s = %s.get_ref(0);", name, owner);
+// An allocation costs as much as a task, so those that adjoin are made at once.
+static bool write_alloc(Writer *w, Op first) {
+  Host *host = w->data;
+  Arena *arena = w->out->arena;
+  if (host->allocated) return host->allocated--, true;
+  VEC(const char *) names = {0};
+  Text infos = {.arena = arena};
+  for (Op op = first; is_exec_alloc(op) && names.len < PTO_MAX_TASK_TENSORS; op = op_next(op)) {
+    Shape shape = value_shape(op_result(op, 0));
+    const char *name = cpp_name(w, op_result(op, 0), "temporary");
+    const char *sizes = write_list(w, name, "shape", shape, exec_alloc_sizes(op));
+    const char *info = cpp_identifier(w, arena_printf(arena, "%s_info", name));
+    text_line(w->out, "TensorCreateInfo %s(%s, %d, DataType::%s);", info, sizes, shape.rank,
+              dtype_of(shape.elem)->member);
+    if (op_has_attr(op, "fill")) // the bits of an element
+      text_line(w->out, "%s.set_initial_value(%" PRIu64 "ULL);", info,
+                (uint64_t)op_int_attr(op, "fill", 0));
+    text_printf(&infos, "%s%s", names.len ? ", " : "", info);
+    VEC_PUSH(arena, &names, name);
+  }
+  const char *owner =
+      cpp_identifier(w, arena_printf(arena, "%s_owner", names.len ? names.at[0] : ""));
+  text_line(w->out, "TaskOutputTensors %s = alloc_tensors(%s);", owner, text_string(&infos));
+  FOR_EACH(name, names)
+    text_line(w->out, "const ChipTensor &%s = %s.get_ref(%td);", *name, owner, name - names.at);
+  host->allocated = names.len - 1;
   return true;
 }
 

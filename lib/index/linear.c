@@ -250,7 +250,7 @@ static Range range_in_task(Linears *linears, Value value) {
     int64_t most = blocks.ptr ? MAX(range_of(linears, blocks).max, 1) : UNBOUNDED;
     return is_tile_block_count(owner) ? (Range){1, most} : (Range){0, bound_add(most, -1)};
   }
-  if (is_tile_task(owner) && !value_def(value).ptr) {
+  if ((is_tile_task(owner) || is_tile_stage(owner)) && !value_def(value).ptr) {
     int64_t step = grid_step(owner, index / 2), extent;
     bool even =
         step == 1 || (value_constant(grid_extent(owner, index / 2), &extent) && extent % step == 0);

@@ -69,6 +69,20 @@ static void run_blocks(Machine *m, Op task, int first, int count) {
   m->core = m->first = 0, m->end = m->lanes = 1;
 }
 
+static void run_points(Machine *m, Op grid) {
+  Array points = {.rank = grid_rank(grid)};
+  for (int axis = 0; axis < points.rank; axis++)
+    points.size[axis] = ceil_div(MAX(index_of(m, grid, axis), 0), grid_step(grid, axis));
+  FOR_POSITIONS(p, points) {
+    for (int axis = 0; axis < points.rank; axis++) {
+      int64_t step = grid_step(grid, axis), offset = p.at[axis] * step;
+      cell(m, grid_offset(grid, axis))->integer = offset;
+      cell(m, grid_size(grid, axis))->integer = MIN(index_of(m, grid, axis) - offset, step);
+    }
+    run_block(m, op_body(grid, 0));
+  }
+}
+
 static void run_task(Machine *m, Op task) {
   if (tile_task_blocks(task).ptr) m->blocks = cell(m, tile_task_blocks(task))->integer;
   if (tile_task_fixed(task)) {
@@ -79,18 +93,8 @@ static void run_task(Machine *m, Op task) {
       run_blocks(m, task, (int)block, together ? (int)m->blocks : 1);
     return;
   }
-  Array points = {.rank = grid_rank(task)};
-  for (int axis = 0; axis < points.rank; axis++)
-    points.size[axis] = ceil_div(MAX(index_of(m, task, axis), 0), grid_step(task, axis));
   m->blocks = 1, m->first_block = 0;
-  FOR_POSITIONS(p, points) {
-    for (int axis = 0; axis < points.rank; axis++) {
-      int64_t step = grid_step(task, axis), offset = p.at[axis] * step;
-      cell(m, grid_offset(task, axis))->integer = offset;
-      cell(m, grid_size(task, axis))->integer = MIN(index_of(m, task, axis) - offset, step);
-    }
-    run_block(m, op_body(task, 0));
-  }
+  run_points(m, task);
 }
 
 static void run_call(Machine *m, Op call) {
@@ -136,8 +140,10 @@ void run_block(Machine *m, Block block) {
                 : is_scf_if(op)                           ? run_if
                 : is_scf_while(op)                        ? run_while
                 : is_tile_task(op)                        ? run_task
+                : is_tile_stage(op)                       ? run_points
                 : is_block_call(op) || is_exec_submit(op) ? run_call
                                                           : NULL;
+    if (is_semaphore(op)) continue;
     if (run) run_region_op(m, op, run);
     bool for_first_lane = m->lanes > 1 && !op_result_count(op) && !is_per_lane(op);
     for (int core = m->first; !run && core < m->end && !m->failed; core++) {

@@ -315,7 +315,7 @@ bool migrate(Op module) {
   OpVec old = {0};
   FOR_NESTED(op, module)
     if (is_of_format1(op)) VEC_PUSH(&arena, &old, op);
-  bool ok = true;
+  bool ok = format == 1 || !old.len || op_error(old.at[0], "exists only in format 1 of the IR");
   FOR_EACH(op, old) ok = ok && migrate_op(&b, *op);
   if (ok && format < IR_FORMAT && op_has_attr(module, FORMAT_ATTR))
     op_set_attr(module, FORMAT_ATTR, attr_int(&b, IR_FORMAT));

@@ -66,6 +66,13 @@ void merge_hints(Builder *b, Op from, Op into) {
     set_hint(b, into, "label", mlirArrayAttrGet(b->context, (intptr_t)labels.len, labels.at));
 }
 
+bool is_tuned_apart(Op op) {
+  static const char *const settings[] = {"vec_nbuffer", "cube_nbuffer", "scope", "split_k"};
+  bool tuned = false;
+  for (size_t i = 0; i < COUNT(settings); i++) tuned |= hint(op, settings[i]).ptr != NULL;
+  return !hint_int(op, "fuse_loops", !tuned);
+}
+
 bool in_one_scope(Op a, Op b) {
   return hint(a, "scope").ptr && SAME(hint(a, "scope"), hint(b, "scope"));
 }

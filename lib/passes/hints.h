@@ -11,6 +11,9 @@ const char *hint_label(Op op, int index); // a fused grid has several; NULL past
 void set_hint(Builder *b, Op op, const char *name, Attr value);
 void merge_hints(Builder *b, Op from, Op into); // `into` keeps its own, and gains the other labels
 
+// Settings that merge or part tasks are about those tasks, unless the program asks for both.
+bool is_tuned_apart(Op op);
+
 bool in_one_scope(Op a, Op b);
 bool scopes_may_mix(Op a, Op b);
 

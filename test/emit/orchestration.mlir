@@ -34,7 +34,7 @@ func.func @layer(%x: memref<?x32xf32>, %gain: f32, %weights: tensor<32x32xf32>) 
   %tokens = memref.dim %x, %c0 : memref<?x32xf32>
   scf.for %row = %c0 to %tokens step %c16 {
     %part = pto_tensor.view %x[%row, %c0] : memref<?x32xf32> -> tensor<16x32xf32>
-    %hidden = pto_tensor.matmul %part, %weights
+    %hidden = pto_tensor.matmul %part, %weights {pto.hints = {fuse_loops = 0}}
         : tensor<16x32xf32>, tensor<32x32xf32> -> tensor<16x32xf32>
     %scaled = pto_tensor.mul %hidden, %gain : tensor<16x32xf32>, f32 -> tensor<16x32xf32>
     pto_tensor.assemble %scaled into %x[%row, %c0] : tensor<16x32xf32>, memref<?x32xf32>

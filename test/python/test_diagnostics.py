@@ -270,7 +270,7 @@ def test_a_kernel_does_not_call_a_kernel():
     [
         ({"debug_options": {"trace": 1}}, "'trace' of debug_options"),
         ({"runtime_options": {"device_sched_mode": 4}}, "device_sched_mode=4 is not supported"),
-        ({"pass_options": {"auto_mix_partition": 1}}, "auto_mix_partition=1 is not supported"),
+        ({"pass_options": {"auto_mix_partition": 2}}, "auto_mix_partition=2 is not supported"),
         ({"old_ir": False}, "the option 'old_ir' is not supported"),
         ({"num_threads": 0}, "num_threads wants a positive"),
         ({"runtime_options": {"run_mode": "sim"}}, "run_mode wants RunMode.NPU or RunMode.SIM"),

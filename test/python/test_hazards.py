@@ -89,7 +89,7 @@ def test_rows_written_in_turn_are_read_whole_and_then_overwritten(target):
 
 
 def test_writers_of_different_rows_depend_only_on_those_rows():
-    @pypto.jit
+    @pypto.jit(pass_options={"auto_mix_partition": 0})
     def kernel(x: Static, out: Rows):
         for row in pypto.loop(out.shape[0]):
             out[row] = x + row

@@ -52,7 +52,7 @@ def test_it_does_not_depend_on_the_hosts_threads():
 
 
 def test_an_index_that_a_task_computes_is_followed():
-    @pypto.jit
+    @pypto.jit(pass_options={"auto_mix_partition": 0})
     def some_rows(count: pypto.Tensor, x: pypto.Tensor, out: pypto.Tensor):
         for i in pypto.loop((count + 1)[0]):
             out[i:, :] = out[i : i + 1, :] + x[i : i + 1, :]

@@ -91,7 +91,7 @@ def test_tasks_that_share_a_kernel_keep_their_own_lines(tmp_path, monkeypatch):
     [trace] = map(load, tmp_path.glob("*/merged_swimlane.json"))
     lines = [f"{__file__}:{twice.__code__.co_firstlineno + n}" for n in (1, 2)]
     assert len({block["args"]["kernel"] for block in spans(trace, "cube")}) == 1
-    assert [block["args"]["source"] for block in spans(trace, "cube")] == lines
+    assert [*dict.fromkeys(block["args"]["source"] for block in spans(trace, "cube"))] == lines
 
 
 def test_the_cpu_target_is_only_measured(profiled):
@@ -160,6 +160,7 @@ def test_a_wrong_variable_is_refused(profiled, monkeypatch, name):
 def test_there_is_no_limit_on_tasks_and_names_stay_text(tmp_path, monkeypatch):
     def chain(x: pypto.Tensor([pypto.DYNAMIC, 8]), out: pypto.Tensor):
         pypto.set_semantic_label('=a"b\\')
+        pypto.set_pass_options(auto_mix_partition=0)
         for i in pypto.loop(x.shape[0]):
             out[0:, :] = out[0:1, :] + x[i : i + 1, :]
 

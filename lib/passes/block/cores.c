@@ -10,7 +10,9 @@ enum {
   ON_ALL = ON_CUBE | ON_VECTORS
 };
 
-static bool has_effect(Op op) { return op_in_dialect(op, "pto_tile") && !op_result_count(op); }
+static bool has_effect(Op op) {
+  return op_in_dialect(op, "pto_tile") && !op_result_count(op) && !is_tile_stage(op);
+}
 static bool on_cube(Value value) { return is_tile(value) && tile_of(value).space != PTO_VEC; }
 
 static bool is_fence(Op op) { return op_is(op, TILE_FENCE) || op_is(op, TILE_INVALIDATE); }
@@ -166,8 +168,9 @@ static Touches touches_of(const Orderer *o, Op root) {
   Touches touches = {0};
   for (Op op = root; op.ptr; op = op_next_nested(root, op))
     for (int i = 0; i < op_operand_count(op); i++) {
-      Value buffer = buffer_behind(op_operand(op, i));
-      if (!type_is_buffer(value_type(buffer)) || is_tile_window(op)) continue;
+      Value buffer = buffer_root(buffer_behind(op_operand(op, i)));
+      if (!type_is_buffer(value_type(buffer)) || is_tile_window(op) || is_buffer_alias(op))
+        continue;
       bool writes = tile_writes_operand(op, i);
       if (is_remote_signal(op)) buffer = (Value){0}, writes = true;
       Touch touch = {buffer, true, writes, pipe_of(op, writes), FOR_OTHER_SIDE};

@@ -5,6 +5,7 @@
 #include "ir/names.h"
 #include "passes/block/cores.h"
 #include "passes/block/outline.h"
+#include "passes/block/stages.h"
 #include "passes/hints.h"
 #include "passes/passes.h"
 #include "passes/tile/elements.h"
@@ -12,6 +13,7 @@
 typedef struct {
   Builder *b;
   Op task;
+  bool recomputes;
   Values groups[SCALARS + 1];
   Values operands; // all of those
 } Outliner;
@@ -28,12 +30,12 @@ static bool is_recomputable(Op op) {
   return true;
 }
 
-// A task takes few scalars, and of few types. A fixed task's arithmetic is done again inside,
-// from the values that it started with.
+// A task takes few scalars, and of few types. The arithmetic of one that is fixed or has stages
+// is done again inside, from the values that it started with.
 static Value recomputed(Outliner *o, Map *inner, Value value) {
   Op def = value_def(value);
   Type type = value_type(value);
-  bool again = is_tile_window(def) || (tile_task_fixed(o->task) && is_recomputable(def));
+  bool again = is_tile_window(def) || (o->recomputes && is_recomputable(def));
   bool as_index = mlirTypeIsAInteger(type) && !type_is(type, PTO_I32);
   if (value_is_inside(value, o->task) || is_arith_constant(def) || (!again && !as_index))
     return value;
@@ -69,6 +71,38 @@ static void recompute_scalars(Outliner *o) {
       set_operand(o->b, *op, i, recomputed(o, &inner, op_operand(*op, i)));
 }
 
+static Value captured_buffer(Op task, Value buffer) {
+  while (value_is_inside(buffer, task) && is_buffer_alias(value_def(buffer)))
+    buffer = exec_view_source(value_def(buffer));
+  return buffer;
+}
+
+// A copy, at the insertion point, of the views and reshapes that lead from a root to `buffer`.
+static Value alias_again(Builder *b, Value buffer) {
+  if (!is_buffer_alias(value_def(buffer))) return buffer;
+  Value source = alias_again(b, exec_view_source(value_def(buffer)));
+  Op copy = mlirRewriterBaseClone(b->rewriter, value_def(buffer));
+  set_operand(b, copy, EXEC_VIEW_SOURCE, source);
+  return op_result(copy, 0);
+}
+
+// Hazards are found within a kernel, where two arguments count as distinct. So where one buffer
+// would arrive under two names and is written, the kernel makes those names itself.
+static void capture_roots(Builder *b, Op task) {
+  ValueVec captured = captured_values(b->arena, task);
+  FOR_EACH(value, captured) {
+    if (!is_buffer_alias(value_def(*value))) continue;
+    int names = 0;
+    FOR_EACH(other, captured) names += SAME(buffer_root(*other), buffer_root(*value));
+    if (names < 2 || !writes_buffer(task, buffer_root(*value))) continue;
+    build_at_start(b, op_body(task, 0));
+    Value own = alias_again(b, *value);
+    FOR_NESTED(op, task)
+      for (int i = 0; i < op_operand_count(op); i++)
+        if (SAME(op_operand(op, i), *value)) set_operand(b, op, i, own);
+  }
+}
+
 static Map written_in(Arena *arena, Op task) {
   Map written = {0};
   FOR_NESTED(op, task) {
@@ -77,7 +111,8 @@ static Map written_in(Arena *arena, Op task) {
       map_put(arena, &written, buffer_root(group_at(writes, i)).ptr, op.ptr);
     for (int i = 0; !op_result_count(op) && i < op_operand_count(op); i++)
       if (tile_writes_operand(op, i))
-        map_put(arena, &written, buffer_behind(op_operand(op, i)).ptr, op.ptr);
+        map_put(arena, &written, captured_buffer(task, buffer_behind(op_operand(op, i))).ptr,
+                op.ptr);
   }
   return written;
 }
@@ -105,9 +140,10 @@ static void gather_operands(Outliner *o) {
 static const char *kernel_name(Arena *arena, Op func, Op task) {
   if (tile_task_label(task) && *tile_task_label(task))
     return arena_printf(arena, "%.60s", tile_task_label(task));
-  const char *work = ops_named(arena, task, BLOCK_CALL).len ? "loop" : "copy";
+  bool loops = ops_named(arena, task, BLOCK_CALL).len || has_stages(task);
+  const char *work = loops ? "loop" : "copy";
   FOR_NESTED(op, task)
-    if (op_in_dialect(op, "pto_tile") && op_result_count(op) && !is_tile_load(op))
+    if (!loops && op_in_dialect(op, "pto_tile") && op_result_count(op) && !is_tile_load(op))
       work = loc_name(op_loc(op)) ? loc_name(op_loc(op)) : op_mnemonic(op);
   if (hint_label(task, 0)) work = hint_label(task, 0);
   return arena_printf(arena, "%.40s_%.40s", func_func_sym_name(func), work);
@@ -178,10 +214,12 @@ static bool outline(Builder *b, const Target *target, MlirSymbolTable symbols, O
         tile_of(op_result(op, 0)).space == NO_SPACE)
       return op_error(op, "has no memory space; run pto-assign-spaces");
   bool fixed = tile_task_fixed(task);
-  Outliner o = {b, .task = task};
+  Outliner o = {b, task, .recomputes = fixed || has_stages(task)};
   if (fixed && !cores_at_work(target, task)) return submit(&o, task, (Op){0}), true;
   if (fixed) o.task = take_body(b, task);
   recompute_scalars(&o);
+  if (cores_for(target, o.task) == FOR_MIXED || has_stages(o.task))
+    capture_roots(b, o.task), recompute_scalars(&o);
   gather_operands(&o);
 
   build_before(b, func);

@@ -1,6 +1,7 @@
 // Makes three kernels of each mixed one, for a block's cube core and its two vector cores.
 #include "index/index.h"
 #include "passes/block/cores.h"
+#include "passes/block/stages.h"
 #include "passes/passes.h"
 #include "passes/pipelines.h"
 
@@ -9,7 +10,8 @@ static Attr make_share(Pass *pass, MlirSymbolTable symbols, Op mixed, Core core)
   Builder *b = pass->builder;
   build_before(b, mixed);
   Op kernel = mlirRewriterBaseClone(b->rewriter, mixed);
-  if (!keep_share(b, pass->target, kernel_task(kernel), core)) return (Attr){0};
+  if (has_stages(kernel)) keep_stages(b, kernel, core);
+  else if (!keep_share(b, pass->target, kernel_task(kernel), core)) return (Attr){0};
   const char *name =
       arena_printf(b->arena, "%s_%s", block_kernel_sym_name(mixed), core_attrs[core]);
   op_set_attr(kernel, "sym_name", attr_string(b, name));
@@ -33,10 +35,11 @@ static bool split(Pass *pass, MlirSymbolTable symbols, Op kernel, Map *shares) {
     build_at_end(b, op_body(kernel, 0));
     task = build_grid(b, NO_VALUES, NULL);
   }
+  if (cores != FOR_MIXED) keep_stages(b, kernel, CORE_COUNT);
   if (cores != FOR_MIXED)
     return !pass->target->staged || !tile_task_fixed(task) ||
            keep_share(b, pass->target, task, cores == FOR_CUBE ? CORE_CUBE : CORE_VECTOR);
-  order_cores(b, pass->target, task);
+  if (!has_stages(kernel)) order_cores(b, pass->target, task);
   Attr *names = ARENA_NEW(b->arena, Attr, CORE_COUNT);
   for (Core core = 0; core < CORE_COUNT; core++)
     if (!(names[core] = make_share(pass, symbols, kernel, core)).ptr) return false;

@@ -17,7 +17,10 @@ static Value block_count(Builder *b, const Target *target, Op call, Op grid) {
     Value step = index_const(b, grid_step(grid, axis));
     points = index_mul(b, points, index_ceil_div(b, index_max(b, extent, zero), step));
   }
-  Value blocks = index_min(b, points, index_const(b, target->max_blocks));
+  // A second round of blocks would share a chip's cube cores less evenly.
+  bool cube = target->staged && kernel_is_cube(op_parent(grid));
+  Value blocks =
+      index_min(b, points, index_const(b, cube ? chip_of(target)->clusters : target->max_blocks));
   if (is_arith_minsi(value_def(blocks)) && !value_name(blocks)) value_set_name(blocks, "blocks");
   return blocks;
 }
@@ -53,9 +56,40 @@ static void open_scope(Builder *b, Op loop) {
   }
 }
 
+// Moves the arithmetic that gives a value before `anchor`, which is in the same block as its user.
+// False if something else gives it.
+static bool hoist_size(Value value, Op anchor) {
+  Op op = value_def(value);
+  if (!op.ptr || !SAME(op_block(op), op_block(anchor)) || mlirOperationIsBeforeInBlock(op, anchor))
+    return true;
+  bool pure =
+      is_arith_constant(op) || is_arith_muli(op) || is_arith_minsi(op) || is_exec_threads(op);
+  for (int i = 0; pure && i < op_operand_count(op); i++)
+    pure = hoist_size(op_operand(op, i), anchor);
+  if (pure) mlirOperationMoveBefore(op, anchor);
+  return pure;
+}
+
+// Allocations that adjoin are made at once. One of unknown size waits for the checks before it.
+static void gather_allocations(Block block) {
+  Op first = {0}, last = {0};
+  bool checked = false;
+  FOR_OPS(op, block) {
+    checked |= is_exec_require(op);
+    if (!is_exec_alloc(op)) continue;
+    bool joins = first.ptr && (!checked || !op_operand_count(op));
+    for (int i = 0; joins && i < op_operand_count(op); i++)
+      joins = hoist_size(op_operand(op, i), first);
+    if (joins) mlirOperationMoveAfter(op, last);
+    else first = op, checked = false;
+    last = op;
+  }
+}
+
 // The orchestration interface holds a size in 32 bits.
-static void guard_sizes(Builder *b, Op op) {
-  build_before(b, op);
+static void guard_sizes(Builder *b, Op op, Op anchor) {
+  build_before(b, anchor);
+  build_like(b, op);
   for (int i = is_exec_reshape(op); i < op_operand_count(op); i++) {
     Value size = op_operand(op, i);
     build_require(b, index_is_at_least(b, size, 0), "a tensor cannot have the size {}",
@@ -69,7 +103,16 @@ bool make_tasks(Pass *pass) {
   FOR_OPS(op, op_body(pass->module, 0))
     if (is_host_function(op)) op_set_attr(op, ENTRY_ATTR, attr_flag(pass->builder, true));
   FOR_NESTED(op, pass->module)
-    if (is_exec_alloc(op) || is_exec_reshape(op)) guard_sizes(pass->builder, op);
+    for (int i = 0; i < op_region_count(op) && !is_block_kernel(op); i++)
+      if (!op_enclosing(op, BLOCK_KERNEL).ptr) gather_allocations(op_body(op, i));
+  Op anchor = {0};
+  FOR_NESTED(op, pass->module) {
+    if (!anchor.ptr) anchor = op;
+    bool in_stages = pass->target->staged && op_enclosing(op, BLOCK_KERNEL).ptr;
+    if ((is_exec_alloc(op) || is_exec_reshape(op)) && !in_stages)
+      guard_sizes(pass->builder, op, anchor);
+    if (!is_exec_alloc(op) || !is_exec_alloc(op_next(op))) anchor = (Op){0};
+  }
   static const Pattern patterns[] = {{BLOCK_CALL, submit}};
   MlirSymbolTable symbols = mlirSymbolTableCreate(pass->module);
   bool ok = apply_patterns(pass, patterns, COUNT(patterns), &symbols);

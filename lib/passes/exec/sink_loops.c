@@ -7,28 +7,15 @@
 #include "index/index.h"
 #include "ir/names.h"
 #include "passes/block/outline.h"
-#include "passes/exec/iterations.h"
 #include "passes/passes.h"
+#include "passes/tile/iterations.h"
 #include "passes/tile/temporaries.h"
 #include "tile/tile.h"
 
 enum {
-  MAX_NEST = 3,
   MAX_ITERATIONS = 1 << 18,  // of each loop, so that counting the points cannot overflow
   ITERATIONS_PER_THREAD = 2, // with fewer, threads would often idle while the last iterations run
 };
-
-// Loops of which each holds the next, and only scalar work besides.
-typedef struct {
-  Op at[MAX_NEST];
-  size_t len;
-} Nest;
-
-static bool is_scalar_work(Op op) {
-  if (op_in_dialect(op, "arith")) return !mlirTypeIsAShaped(value_type(op_result(op, 0)));
-  return is_memref_dim(op) || is_exec_view(op) || is_exec_reshape(op) || is_exec_require(op) ||
-         is_scf_yield(op);
-}
 
 static bool may_be_in_kernel(Op op) {
   if (is_exec_alloc(op)) return shape_is_static(value_shape(op_result(op, 0)));
@@ -50,46 +37,10 @@ static bool may_sink(Arena *arena, Op loop) {
          place_temporaries(arena, loop).bytes <= CALLER_WORKSPACE;
 }
 
-// The loop that is all the work of the nest's last, if it has the same bounds on every iteration.
-static Op next_in_nest(Arena *arena, const Nest *nest) {
-  Op inner = {0};
-  FOR_OPS(op, op_body(nest->at[nest->len - 1], 0)) {
-    if (is_scalar_work(op)) continue;
-    if (inner.ptr || !is_scf_for(op)) return (Op){0};
-    inner = op;
-  }
-  if (!inner.ptr || !iterations_are_independent(arena, inner)) return (Op){0};
-  for (int i = 0; i < 3; i++)
-    if (value_is_inside(op_operand(inner, i), nest->at[0])) return (Op){0};
-  return inner;
-}
-
-// Puts one iteration of a loop in its place. Gives the loop that was directly inside, if there was
-// one.
-static Op keep_one_iteration(Builder *b, Op loop, Value iteration) {
-  Op inner = {0};
-  FOR_OPS(op, op_body(loop, 0))
-    if (is_scf_for(op)) inner = op;
-  build_before(b, loop);
-  Value index = index_add(b, scf_for_lowerBound(loop), index_mul(b, iteration, scf_for_step(loop)));
-  value_set_name(index, value_name(for_index(loop)));
-  replace_uses(b, for_index(loop), index);
-  erase_op(b, block_terminator(op_body(loop, 0)));
-  move_contents(b, op_body(loop, 0));
-  erase_op(b, loop);
-  return inner;
-}
-
 // Gives the new grid; null if it could never be worth running.
 static Op build_choice(Builder *b, const Nest *nest) {
   Op outer = nest->at[0];
-  build_before(b, outer);
-  Value iterations[MAX_NEST], zero = index_const(b, 0), points = index_const(b, 1);
-  for (size_t i = 0; i < nest->len; i++) {
-    Value span = index_sub(b, scf_for_upperBound(nest->at[i]), scf_for_lowerBound(nest->at[i]));
-    iterations[i] = index_ceil_div(b, index_max(b, span, zero), scf_for_step(nest->at[i]));
-    points = index_mul(b, points, iterations[i]);
-  }
+  Value iterations[MAX_NEST], points = count_iterations(b, nest, iterations);
   if (proven_at_most(points, ITERATIONS_PER_THREAD - 1)) return (Op){0};
   Value threads = BUILD_VALUE(b, EXEC_THREADS, index_type(b), .operands = NO_VALUES);
   Value worth =
@@ -98,9 +49,10 @@ static Op build_choice(Builder *b, const Nest *nest) {
     worth = index_both(b, worth, index_is_le(b, iterations[i], index_const(b, MAX_ITERATIONS)));
 
   Op choice = build_if(b, worth, (Types){0}, true);
-  Op grid = build_grid(b, values_at(iterations, (int)nest->len), (int64_t[MAX_NEST]){1, 1, 1});
-  Op loop = mlirRewriterBaseClone(b->rewriter, outer);
-  for (int i = 0; i < (int)nest->len; i++) loop = keep_one_iteration(b, loop, grid_offset(grid, i));
+  Op grid = build_grid(b, values_at(iterations, (int)nest->len), (int64_t[MAX_NEST]){1, 1, 1, 1});
+  Value numbers[MAX_NEST];
+  for (int i = 0; i < (int)nest->len; i++) numbers[i] = grid_offset(grid, i);
+  build_iteration(b, nest, numbers);
   build_after(b, grid);
   build_yield(b, NO_VALUES);
   build_yield(b, NO_VALUES);
@@ -113,8 +65,7 @@ static void sink_within(Builder *b, Op parent, OpVec *grids) {
     FOR_OPS(op, op_body(parent, region)) {
       Nest nest = {{op}, 1};
       if (is_scf_for(op) && may_sink(b->arena, op)) {
-        for (Op inner; nest.len < MAX_NEST && (inner = next_in_nest(b->arena, &nest)).ptr;)
-          nest.at[nest.len++] = inner;
+        nest = nest_from(b->arena, op);
         Op grid = build_choice(b, &nest);
         if (grid.ptr) VEC_PUSH(b->arena, grids, grid);
       }

@@ -87,6 +87,25 @@ static Value beside(Lowering *l, Value operand, Value like, Valid valid) {
              : element_of_scalar(l->b, lowered(l, operand), signless(tile_of(like).elem));
 }
 
+// Without registers, a selection starts anew for each row. Rows without padding can be one row.
+static bool may_join_rows(Lowering *l, Op choice) {
+  bool dense = !chip_of(l->target)->has_registers && l->target->staged && !l->packed;
+  for (int i = -1; i < op_operand_count(choice); i++) {
+    Value tile = i < 0 ? op_result(choice, 0) : op_operand(choice, i);
+    dense &= !is_tile(tile) || (tile_of(tile).dims[ROWS] > 1 &&
+                                storage_for(l, tile_of(tile)).cols == tile_of(tile).dims[COLS] &&
+                                value_is(valid_of(l, tile).at[COLS], tile_of(tile).dims[COLS]));
+  }
+  return dense;
+}
+
+static Value as_one_row(Lowering *l, Value buffer, Valid joined) {
+  if (!value_is_tile_buf(buffer)) return buffer;
+  TileBuf storage = storage_of(buffer);
+  storage.cols *= storage.rows, storage.rows = 1;
+  return with_valid(l->b, seen_as(l->b, buffer, storage), joined);
+}
+
 // Integers may be compared only for equality: x <= y when x is their minimum.
 bool lower_choose(Lowering *l, Op op) {
   Builder *b = l->b;
@@ -97,17 +116,25 @@ bool lower_choose(Lowering *l, Op op) {
         no = beside(l, tile_choose_no(op), tile, valid);
   Value out = place_result(l, op, false);
   Predicate predicate = tile_choose_predicate(op);
+  TileType type = held_type(l, compared);
+  valid = as_held(l, tile, valid);
+  if (may_join_rows(l, op)) {
+    valid = (Valid){{index_const(b, 1), index_mul(b, valid.at[ROWS], valid.at[COLS])}};
+    type.dims[COLS] *= type.dims[ROWS], type.dims[ROWS] = 1;
+    Value *buffers[] = {&lhs, &rhs, &yes, &no, &out};
+    for (size_t i = 0; i < COUNT(buffers); i++) *buffers[i] = as_one_row(l, *buffers[i], valid);
+  }
   if (!can_compare(l->target, tile_of(compared).elem, (int)predicate)) {
-    Value extreme = buffer_like(l, compared, "extreme");
+    Value extreme = named_buffer(l, storage_of(lhs), valid, "extreme");
     if (!value_is_tile_buf(rhs)) instruct(l, "texpands", VALUES(rhs), extreme), rhs = extreme;
     instruct(l, predicate == IS_LE || predicate == IS_GT ? "tmin" : "tmax", VALUES(lhs, rhs),
              extreme);
     rhs = extreme;
     predicate = predicate == IS_LE || predicate == IS_GE ? IS_EQ : IS_NE;
   }
-  Valid bytes = as_held(l, tile, valid);
+  Valid bytes = valid;
   bytes.at[COLS] = index_ceil_div(b, bytes.at[COLS], index_const(b, 8));
-  Value mask = named_buffer(l, mask_for(l->target, held_type(l, compared)), bytes, "mask");
+  Value mask = named_buffer(l, mask_for(l->target, type), bytes, "mask");
   build_instr(b, value_is_tile_buf(rhs) ? "tcmp" : "tcmps", VALUES(lhs, rhs), VALUES(mask),
               ATTRS({"cmpMode", enum_get(b->context, ENUM_CMP, (int)predicate)}));
   Value scratch =
@@ -146,7 +173,8 @@ static Value filled_up(Lowering *l, Value tile, TilePad pad) {
   return whole;
 }
 
-// The instructions work on (key, position) records: runs of 32, then merges of four runs.
+// The instructions work on (key, position) records: runs of 32, then merges of four runs. Where
+// only two are left, each counts as two.
 bool lower_sort(Lowering *l, Op op) {
   Builder *b = l->b;
   Value keys = filled_up(l, tile_sort_keys(op), PAD_MIN);
@@ -159,8 +187,10 @@ bool lower_sort(Lowering *l, Op op) {
            records);
   for (int64_t run = INT64_C(2) * SORT_NARROWEST; run < storage.cols; run *= 4) {
     Value merged = named_buffer(l, storage, (Valid){0}, "records");
-    instruct(l, "tmrgsort", VALUES(records, build_int(b, dtype_type(b->context, PTO_I32), run)),
-             merged);
+    instruct(
+        l, "tmrgsort",
+        VALUES(records, build_int(b, dtype_type(b->context, PTO_I32), MIN(run, storage.cols / 4))),
+        merged);
     records = merged;
   }
   for (int i = 0; i < 2; i++) { // the first two patterns pick the even and the odd elements

@@ -71,19 +71,29 @@ static bool lower_position(Lowering *l, Op op) {
   return true;
 }
 
-// Each side and pipe has a flag. The cube may have a set of them for each vector core.
-static bool lower_sync(Lowering *l, Op op) {
+// The cube may have a set of flags for each vector core.
+static void use_flag(Lowering *l, bool signals, Pipe pipe, int64_t flag) {
   enum { SECOND_SET = 16 };
-  static const Pipe pipes[] = {PIPE_S, PIPE_MTE2, PIPE_MTE3, PIPE_FIX}; // by MemoryPipe
   Builder *b = l->b;
-  bool signals = l->cube == (tile_sync_side(op) == SIDE_CUBE);
-  int64_t flag = (int64_t)COUNT(pipes) * tile_sync_side(op) + tile_sync_pipe(op);
-  Attr pipe = enum_get(b->context, ENUM_PIPE, (int)(signals ? pipes[tile_sync_pipe(op)] : PIPE_S));
   for (int set = 0; set <= (l->cube && chip_of(l->target)->joins_cores); set++)
     BUILD(b, signals ? "pto.sync.set" : "pto.sync.wait",
-          .attrs =
-              ATTRS({"pipe", pipe}, {"event_id", mlirIntegerAttrGet(dtype_type(b->context, PTO_I32),
-                                                                    flag + set * SECOND_SET)}));
+          .attrs = ATTRS({"pipe", enum_get(b->context, ENUM_PIPE, (int)(signals ? pipe : PIPE_S))},
+                         {"event_id", mlirIntegerAttrGet(dtype_type(b->context, PTO_I32),
+                                                         flag + set * SECOND_SET)}));
+}
+
+// Each side and pipe has a flag.
+static bool lower_sync(Lowering *l, Op op) {
+  static const Pipe pipes[] = {PIPE_S, PIPE_MTE2, PIPE_MTE3, PIPE_FIX}; // by MemoryPipe
+  use_flag(l, l->cube == (tile_sync_side(op) == SIDE_CUBE), pipes[tile_sync_pipe(op)],
+           (int64_t)COUNT(pipes) * tile_sync_side(op) + tile_sync_pipe(op));
+  return true;
+}
+
+// A task with stages has no syncs, so these take the same flags.
+static bool lower_semaphore(Lowering *l, Op op) {
+  use_flag(l, is_tile_signal(op), l->cube ? PIPE_FIX : PIPE_MTE3,
+           2 * op_int_attr(op, "channel", 0) + tile_semaphore_side(op));
   return true;
 }
 
@@ -105,6 +115,7 @@ static Lower *lowering_of(Op op) {
       {TILE_BLOCK_INDEX, lower_position}, {TILE_LANE, lower_position},    {TILE_SET, lower_set},
       {TILE_BLOCK_COUNT, lower_position}, {TILE_SYNC, lower_sync},        {SCF_FOR, lower_control},
       {MEMREF_LOAD, lower_scalar_load},   {EXEC_REQUIRE, lower_require},  {SCF_IF, lower_control},
+      {TILE_SIGNAL, lower_semaphore},     {TILE_AWAIT, lower_semaphore},
   };
   // clang-format on
   if (op_in_dialect(op, "arith")) return lower_arith;
@@ -115,7 +126,8 @@ static Lower *lowering_of(Op op) {
 
 bool lower_op(Lowering *l, Op op) {
   l->b->loc = loc_named(op_loc(op), NULL);
-  if (is_caller_op(op) && !l->target->staged) return lower_caller_op(l, op);
+  if (is_buffer_alias(op) || is_memref_dim(op) || (is_caller_op(op) && !l->target->staged))
+    return lower_caller_op(l, op);
   Lower *lower = op_in_dialect(op, "pto_tensor") ? NULL : lowering_of(op);
   if (!lower) return op_error(op, "is not supported in a kernel");
   for (int i = 0; i < op_result_count(op); i++) {

@@ -85,6 +85,8 @@ bool lower_in_host_matmul(Lowering *l,
                           Op op); // false unless it is part of one that is made in place
 
 void instruct(Lowering *l, const char *mnemonic, Values ins, Value out); // within the chip's rules
+// Stops the kernel here if a constant row or column lies outside the tile.
+void check_corner(Lowering *l, Value tile, Value row, Value col);
 Value window_view(Lowering *l, Op window);
 Value access_view(Lowering *l, const Access *access, Valid valid); // of so much of it
 

@@ -121,6 +121,7 @@ bool lower_load_into(Lowering *l, Op op) {
   TileBuf storage = storage_of(lowered(l, tile));
   int64_t first = 0;
   value_constant(row, &first);
+  check_corner(l, tile, row, tile_load_into_col(op));
   if (first < 0 || first >= storage.rows) return true;
   Value part = part_of(l->b, lowered(l, tile), lowered(l, row), storage.rows - first, storage.cols,
                        extent_of(l, window));

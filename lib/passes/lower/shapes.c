@@ -20,7 +20,18 @@ static void set_element(Lowering *l, Value tile, Value row, Value col, Value ele
   instruct(l, "tsetval", VALUES(offset_in(l, tile, row, col), element), lowered(l, tile));
 }
 
+void check_corner(Lowering *l, Value tile, Value row, Value col) {
+  for (int axis = ROWS; axis <= COLS; axis++) {
+    int64_t at, size = tile_of(tile).dims[axis];
+    if (value_constant(axis == ROWS ? row : col, &at) && (at < 0 || at >= size))
+      build_check(l, build_int(l->b, bool_type(l->b), 0),
+                  "the index {} is outside a tile's axis of {} elements",
+                  VALUES(index_const(l->b, at), index_const(l->b, size)));
+  }
+}
+
 bool lower_get(Lowering *l, Op op) {
+  check_corner(l, source_of(op), tile_get_row(op), tile_get_col(op));
   Value element =
       get_element(l, source_of(op), lowered(l, tile_get_row(op)), lowered(l, tile_get_col(op)));
   set_lowered(l, op_result(op, 0), scalar_of_element(l->b, element, value_type(op_result(op, 0))));
@@ -29,6 +40,7 @@ bool lower_get(Lowering *l, Op op) {
 
 bool lower_set(Lowering *l, Op op) {
   Value tile = op_result(op, 0);
+  check_corner(l, tile, tile_set_row(op), tile_set_col(op));
   if (!place_update(l, op)) return false;
   Value element =
       element_of_scalar(l->b, lowered(l, tile_set_value(op)), stored_element(tile_of(tile).elem));

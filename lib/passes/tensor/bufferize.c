@@ -197,6 +197,7 @@ static Op rebuild_loop(Builder *b, Op loop, const Value *buffers) {
   Values initial = store_all(b, loop, group_values(b->arena, scf_for_initArgs(loop)), buffers);
   Op rebuilt =
       build_for(b, scf_for_lowerBound(loop), scf_for_upperBound(loop), scf_for_step(loop), initial);
+  op_set_attr(rebuilt, HINTS_ATTR, op_attr(loop, HINTS_ATTR));
   Value *carried = ARENA_NEW(b->arena, Value, initial.len);
   for (int i = 0; i < (int)initial.len; i++) carried[i] = for_carried(rebuilt, i);
   Values state = load_all(b, loop, carried, buffers);

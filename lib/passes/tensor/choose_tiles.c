@@ -8,12 +8,13 @@
 #include "tile/tile.h"
 
 enum {
-  WIDE_ELEMENT = 4,     // bytes: any op may have been widened to f32
-  UNKNOWN_WIDTH = 1024, // columns, for a dynamic last axis
-  COLUMN_WIDTH = 256,   // columns, for a reduction that runs down them
-  SQUARE = 64,          // rows and columns of a transpose
-  WORTH_A_TILE = 2048,  // elements, on the host
-  BOX = 16,             // rows are padded to so many columns, and matrix tiles in both axes
+  WIDE_ELEMENT = 4,         // bytes: any op may have been widened to f32
+  UNKNOWN_WIDTH = 1024,     // columns, for a dynamic last axis
+  COLUMN_WIDTH = 256,       // columns, for a reduction that runs down them
+  SQUARE = 64,              // rows and columns of a transpose
+  WORTH_A_TILE = 2048,      // elements, on the host
+  BOX = 16,                 // rows are padded to so many columns, and matrix tiles in both axes
+  STAGE_PRODUCTS = 1 << 25, // about as long for one core as starting a task
 };
 
 static bool is_vector_work(Op op) {
@@ -57,7 +58,12 @@ static Tiling settle(Op op, const Target *target, const int64_t *wanted) {
 static int64_t natural_width(Op op, const Target *target) {
   Shape shape = work_shape(op);
   int64_t size = shape.dims[shape.rank - 1];
-  if (required_row(op) != NO_AXIS) return within(math_row(op) ? COLUMN_WIDTH : SQUARE, size);
+  int row = required_row(op);
+  if (row != NO_AXIS && !math_row(op)) return within(SQUARE, size);
+  if (row != NO_AXIS) { // a short axis leaves room for more columns
+    int64_t rows = shape.dims[row] > 0 ? shape.dims[row] : INT32_MAX;
+    return within(MAX(target->tile_bytes / WIDE_ELEMENT / rows / BOX * BOX, COLUMN_WIDTH), size);
+  }
   return size == DYNAMIC ? UNKNOWN_WIDTH : within(target->widest_row / WIDE_ELEMENT, size);
 }
 
@@ -66,6 +72,7 @@ static Tiling default_tiling(Op op, const Target *target, int64_t width) {
   int64_t rows = MAX(target->tile_bytes / row_bytes, 1), wanted[PTO_MAX_RANK] = {0};
   if (rows > 8) rows -= rows % 8;
   if (is_tensor_transpose(op) && required_row(op) != NO_AXIS) rows = SQUARE;
+  if (is_tensor_gather(op) && target->staged) rows = MIN(rows, SQUARE); // it takes one at a time
   for (int d = 0; d < PTO_MAX_RANK; d++) wanted[d] = d == work_shape(op).rank - 1 ? width : rows;
   // Rows that adjoin in memory serve the host's caches better than more rows far apart.
   int inner = work_shape(op).rank - 2;
@@ -100,19 +107,37 @@ static void settle_pair(int64_t pair[2], int64_t size, int64_t unit, const Targe
   pair[1] = round_up(within(MIN(pair[1], target->max_tile_dim), size), pair[0]);
 }
 
+MatmulSize matmul_size(Op matmul) {
+  Shape lhs = value_shape(tensor_matmul_lhs(matmul)), out = value_shape(op_result(matmul, 0));
+  MatmulSize size = {out.dims[out.rank - 2],        lhs.dims[matmul_axes(matmul).lhs_k],
+                     out.dims[out.rank - 1],        .batch = 1,
+                     element_bytes(lhs.elem),       element_bytes(out.elem),
+                     tensor_matmul_a_trans(matmul), tensor_matmul_b_trans(matmul)};
+  for (int d = 0; d < out.rank - 2; d++)
+    size.batch = MIN(size.batch * (out.dims[d] == DYNAMIC ? BOX : out.dims[d]), INT16_MAX);
+  return size;
+}
+
+bool is_for_one_core(Op matmul) {
+  Op loop = op_enclosing(matmul, SCF_FOR);
+  MatmulSize s = matmul_size(matmul);
+  if (!loop.ptr || is_tuned_apart(matmul)) return false;
+  return hint(loop, "added").ptr ||
+         (MIN(MIN(s.m, s.n), s.k) > 0 && MAX(MAX(s.m, s.n), s.k) <= SHALLOW &&
+          s.batch * s.m * s.n * s.k <= STAGE_PRODUCTS);
+}
+
 CubeTile cube_tile_of(Op matmul, const Target *target) {
-  Shape lhs = value_shape(tensor_matmul_lhs(matmul)), rhs = value_shape(tensor_matmul_rhs(matmul));
-  MatmulAxes axes = matmul_axes(matmul);
-  CubeTile tile = target->cube_tile;
+  MatmulSize size = matmul_size(matmul);
   int64_t s[6];
-  if (op_ints_attr(matmul, "tile", s, 6))
-    tile = (CubeTile){{s[0], s[1]}, {s[2], s[3]}, {s[4], s[5]}};
-  else if (!target->staged)
-    tile = host_cube_tile(target, lhs.dims[axes.lhs_m], lhs.dims[axes.lhs_k], rhs.dims[axes.rhs_n],
-                          axes.rhs_k > axes.rhs_n);
-  settle_pair(tile.m, lhs.dims[axes.lhs_m], 1, target);
-  settle_pair(tile.k, lhs.dims[axes.lhs_k], element_bytes(lhs.elem) == 1 ? 2 * BOX : BOX, target);
-  settle_pair(tile.n, rhs.dims[axes.rhs_n], 1, target);
+  CubeTile tile =
+      op_ints_attr(matmul, "tile", s, 6) ? (CubeTile){{s[0], s[1]}, {s[2], s[3]}, {s[4], s[5]}}
+      : !target->staged
+          ? host_cube_tile(target, size.m, size.k, size.n, size.b_trans)
+          : chip_cube_tile(target, size, is_for_one_core(matmul) ? 1 : chip_of(target)->clusters);
+  settle_pair(tile.m, size.m, 1, target);
+  settle_pair(tile.k, size.k, size.bytes == 1 ? 2 * BOX : BOX, target);
+  settle_pair(tile.n, size.n, 1, target);
   return tile;
 }
 
@@ -150,6 +175,29 @@ static void set_tile(Builder *b, Op op, Tiling tiling) {
   op_set_attr(op, "tile", attr_ints(b, tiling.steps, work_shape(op).rank));
 }
 
+static bool holds_matmul(Op loop) {
+  FOR_NESTED(op, loop)
+    if (is_tensor_matmul(op)) return true;
+  return false;
+}
+
+// Beside a matmul, a loop's vector work may be shared between a block's two vector cores. If every
+// op parts its rows at the same place, neither core has to wait for the other.
+static Tiling part_evenly(Op op, const Target *target, Tiling tiling) {
+  Op loop = op_enclosing(op, SCF_FOR);
+  if (!target->staged || !loop.ptr || tiling.row == NO_AXIS || required_row(op) != NO_AXIS)
+    return tiling;
+  while (op_enclosing(loop, SCF_FOR).ptr) loop = op_enclosing(loop, SCF_FOR);
+  Shape shape = work_shape(op);
+  int64_t outer = 1, *step = &tiling.steps[tiling.row];
+  for (int d = 0; d < tiling.row; d++) outer *= shape.dims[d] == DYNAMIC ? 1 : shape.dims[d];
+  if (shape.dims[tiling.row] < 2 || outer % 2 == 0 || !holds_matmul(loop)) return tiling;
+  int64_t half = vector_half(shape.dims[tiling.row]), even = MIN(*step, half);
+  while (half % even) even--;
+  if (2 * even >= MIN(*step, half)) *step = even;
+  return tiling;
+}
+
 static void choose_for_family(Builder *b, const Target *target, Map *seen, Op first) {
   OpVec family = {0};
   int64_t width = 1;
@@ -168,7 +216,8 @@ static void choose_for_family(Builder *b, const Target *target, Map *seen, Op fi
         adopt_through_parts(b->arena, &family, seen, op, link);
     }
   }
-  FOR_EACH(op, family) set_tile(b, *op, default_tiling(*op, target, width));
+  FOR_EACH(op, family)
+    set_tile(b, *op, part_evenly(*op, target, default_tiling(*op, target, width)));
 }
 
 // A chip's tile shapes would suit the host badly, so it has hints of its own.

@@ -57,38 +57,11 @@ Value define_fused_matmul(Parts p, Value x) {
   return multiply(p, x, tensor_fused_matmul_rhs(p.whole), e);
 }
 
-//===--- Convolution, as a gather of each window ---===//
-
-// For each place in the window and then each output: the input's element, or else 0.
-static Value gather_windows(Parts p, Value x, Shape window, Shape out) {
-  Shape in = value_shape(x);
-  int64_t strides[3], dilations[3], pads[6], plane = 1, places = 1, outputs = 1;
-  int rank = op_ints_attr(p.whole, "strides", strides, 3);
-  op_ints_attr(p.whole, "dilations", dilations, 3), op_ints_attr(p.whole, "padding", pads, 6);
-  for (int d = 2; d < in.rank; d++)
-    plane *= in.dims[d], places *= window.dims[d], outputs *= out.dims[d];
-  Value flat = part_iota(p, places * outputs, (Value){0}), position = {0}, inside = {0};
-  for (int64_t d = 0, per_tap = places * outputs, per_output = outputs; d < rank; d++) {
-    int64_t size = in.dims[d + 2], last = size - 1, before = pads[2 * d];
-    int64_t pitch = per_tap /= window.dims[d + 2], count = window.dims[d + 2], gap = dilations[d];
-    Value tap = EVAL(p, "floor_div(flat, pitch) % count * gap", flat, pitch, count, gap);
-    pitch = per_output /= out.dims[d + 2], count = out.dims[d + 2], gap = strides[d];
-    Value at = EVAL(p, "tap + floor_div(flat, pitch) % count * gap - before", flat, pitch, count,
-                    gap, tap, before);
-    Value nearest = EVAL(p, "minimum(maximum(at, 0), last)", at, last);
-    position = d ? EVAL(p, "position * size + nearest", position, size, nearest) : nearest;
-    inside = EVAL(p, d ? "inside & (at == nearest)" : "at == nearest", at, nearest, inside);
-  }
-  x = part_reshape(p, x, (Shape){3, .dims = {in.dims[0], in.dims[1], plane}}, NO_VALUES);
-  Value taken = part_gather(p, x, position, 2);
-  taken = part_math(p, "where", VALUES(inside, taken, part_real(p, 0)));
-  int64_t groups = tensor_conv_groups(p.whole), k = window.dims[1] * places;
-  return part_reshape(p, taken, (Shape){4, .dims = {in.dims[0], groups, k, outputs}}, NO_VALUES);
-}
+//===--- Convolution ---===//
 
 Value define_conv(Parts p, Value x) {
   Value weight = tensor_conv_weight(p.whole);
-  Value columns = gather_windows(p, x, value_shape(weight), result_shape(p));
+  Value columns = unfold(p, x, value_shape(weight), result_shape(p));
   int64_t groups = tensor_conv_groups(p.whole);
   Shape by_filter = {4, .dims = {1, groups, value_shape(weight).dims[0] / groups, 1}};
   Epilogue e = {tensor_conv_bias(p.whole), tensor_conv_scales(p.whole)};

@@ -118,7 +118,7 @@ static Value join_halves(Parts p, Value low, Value high) {
   Value lows = part_bitcast(p, part_cast(p, low, PTO_I64), PTO_I32);
   Value highs = part_bitcast(p, part_cast(p, high, PTO_I64), PTO_I32);
   Value places = part_positions(p, lows, last), evens = EVAL(p, "places & -2", places);
-  highs = part_gather(p, highs, evens, last);
+  highs = part_lookup(p, highs, evens, last);
   return part_bitcast(p, part_choose(p, places, IS_EQ, evens, lows, highs), PTO_I64);
 }
 
@@ -161,7 +161,7 @@ static bool expand_topk(Rewrite *r, Op op) {
   Value positions = part(p, "argsort", VALUES(rows), PTO_I32,
                          ATTRS({"descending", attr_flag(p.b, tensor_topk_largest(op))},
                                {"count", attr_int(p.b, tensor_topk_k(op))}));
-  Value values = part_transpose(p, part_gather(p, rows, positions, last), axis, last);
+  Value values = part_transpose(p, part_lookup(p, rows, positions, last), axis, last);
   replace_op(p.b, op, VALUES(values, part_transpose(p, positions, axis, last)));
   return true;
 }
@@ -198,7 +198,7 @@ Value take_strided(Parts p, Value x, int64_t first, int64_t step) {
   Value rest = index_max(b, index_sub(b, part_extent(p, x, last), index_const(b, first)), zero);
   Value counts =
       part_iota(p, length == DYNAMIC ? length : length / step, index_ceil_div(b, rest, each));
-  return part_gather(p, x, EVAL(p, "counts * step + first", counts, step, first), last);
+  return part_lookup(p, x, EVAL(p, "counts * step + first", counts, step, first), last);
 }
 
 static Value define_strided(Parts p, Value x) {

@@ -9,6 +9,8 @@ typedef Value Definition(Parts p, Value x);
 Definition define_conv, define_fused_matmul, define_scaled_matmul, define_random;
 PatternFn expand_quantize_mx;
 
+// Of a conv: its input as [batch, groups, a filter's weights, outputs].
+Value unfold(Parts p, Value x, Shape filters, Shape out);
 Value join_valid(Parts p, Values parts, int axis); // their valid regions, one after another
 Value take_strided(Parts p, Value x, int64_t first, int64_t step); // along the last axis
 

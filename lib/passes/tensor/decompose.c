@@ -138,10 +138,10 @@ static Value sort_by_halves(Parts p, Value keys) {
   Value low = part_cast(p, part_cast(p, keys, PTO_U16), PTO_F32);
   Value high = EVAL(p, "keys >> 16", keys);
   Value first = part(p, "argsort", VALUES(low), PTO_I32, ATTRS({"descending", descending}));
-  high = part_gather(p, part_cast(p, high, PTO_F32), first, last_axis(keys));
+  high = part_lookup(p, part_cast(p, high, PTO_F32), first, last_axis(keys));
   Value second = part(p, "argsort", VALUES(high), PTO_I32,
                       ATTRS({"descending", descending}, {"count", tensor_argsort_count(p.whole)}));
-  return part_gather(p, first, second, last_axis(keys));
+  return part_lookup(p, first, second, last_axis(keys));
 }
 
 // Whether the keys come from integers, or have had their NaNs replaced as below.

@@ -3,6 +3,7 @@
 #include "exec/exec.h"
 #include "ir/names.h"
 #include "passes/tensor/grids.h"
+#include <string.h>
 
 // Narrows a point to each element in turn, along one axis.
 static Steps open_elements(Builder *b, Point *point, int axis, int64_t bound, Value carried) {
@@ -26,6 +27,7 @@ typedef struct {
   Value limit; // of an index
   Tiling tiling;
   TileType tile;
+  bool in_bounds;
   Steps loops[PTO_MAX_RANK];
 } Walk;
 
@@ -34,7 +36,8 @@ static Walk plan_walk(Builder *b, const Target *target, Op op, Value limit) {
             .axis = axis_of(op),
             limit,
             tiling_of(op, target),
-            {{1, 1}, value_shape(source_of(op)).elem, NO_SPACE}};
+            {{1, 1}, value_shape(source_of(op)).elem, NO_SPACE},
+            op_has_attr(op, "in_bounds")};
   w.index_window = region_window(b, &w.index);
   return w;
 }
@@ -43,6 +46,7 @@ static Walk plan_walk(Builder *b, const Target *target, Op op, Value limit) {
 static Value checked_position(Builder *b, const Walk *w, const Point *point) {
   Point place = repeated_in(b, &w->index, *point);
   Value position = load_scalar(b, w->index_window, place.offsets);
+  if (w->in_bounds) return position;
   Value inside = BUILD_VALUE(b, ARITH_ANDI, bool_type(b),
                              .operands = VALUES(index_is_at_least(b, position, 0),
                                                 build_compare(b, CMP_SLT, position, w->limit)));
@@ -73,6 +77,13 @@ static void close_walk(Builder *b, const Walk *w, Op grid) {
   build_after(b, grid);
 }
 
+static Value cast_tile(Builder *b, Value tile, Type elem) {
+  TileType type = tile_of(tile);
+  if (SAME(type.elem, elem)) return tile;
+  type.elem = elem;
+  return tile_op(b, "cast", type, VALUES(tile), (Attrs){0});
+}
+
 enum { LONGEST_TABLE = 8192 }; // elements
 
 static bool fits_lookup(const Walk *w, Shape source) {
@@ -81,16 +92,45 @@ static bool fits_lookup(const Walk *w, Shape source) {
          element_in(source.elem, ELEMENTS_LOOKED_UP) && type_is(w->index.shape.elem, PTO_I32);
 }
 
+// The least and the greatest of a point's positions stand for them all, until one is at fault.
+static void check_positions(Builder *b, const Walk *w, Point point) {
+  int row = w->tiling.row, col = w->tiling.col;
+  Steps loops[PTO_MAX_RANK] = {0};
+  point = repeated_in(b, &w->index, point);
+  TileType type = {{1, w->tiling.steps[col]}, w->index.shape.elem, NO_SPACE};
+  if (row != NO_AXIS && w->index.shape.dims[row] == 1) point.sizes[row] = index_const(b, 1);
+  else if (row != NO_AXIS) type.dims[ROWS] = w->tiling.steps[row];
+  Value positions = load_tile(b, w->index_window, &point, row, col, type), ends[2];
+  positions = cast_tile(b, positions, dtype_type(b->context, PTO_F32));
+  for (int i = 0; i < 2; i++) {
+    ends[i] = positions;
+    for (int axis = ROWS; axis <= COLS; axis++) {
+      TileType reduced = tile_of(ends[i]);
+      if (reduced.dims[axis] == 1) continue;
+      reduced.dims[axis] = 1;
+      ends[i] = tile_op(b, i ? "amax" : "amin", reduced, VALUES(ends[i]),
+                        ATTRS({"axis", attr_int(b, axis)}));
+    }
+    ends[i] = build_tile_get(b, index_type(b), cast_tile(b, ends[i], type.elem), index_const(b, 0),
+                             index_const(b, 0));
+  }
+  Value outside = index_either(b, index_is_le(b, ends[0], index_const(b, -1)),
+                               index_is_le(b, w->limit, ends[1]));
+  build_if(b, outside, (Types){0}, false);
+  if (row != NO_AXIS) loops[row] = open_elements(b, &point, row, DYNAMIC, (Value){0});
+  loops[col] = open_elements(b, &point, col, DYNAMIC, (Value){0});
+  checked_position(b, w, &point);
+  for (int d = col; d >= 0; d--) close_steps(b, loops[d], (Value){0});
+  build_yield(b, NO_VALUES);
+}
+
 // Along the last axis, a source's row is loaded whole, and its elements are picked on the chip.
 static Value look_up(Builder *b, Walk *w, const Region *source, Value window, Point *point) {
   int col = w->tiling.col;
+  if (!w->in_bounds) check_positions(b, w, *point);
   for (int d = 0; d < col; d++)
     w->loops[d] = open_elements(b, point, d, w->tiling.steps[d], (Value){0});
-  Point each = *point, row = repeated_in(b, source, *point);
-  Steps checks = open_elements(b, &each, col, DYNAMIC, (Value){0});
-  checked_position(b, w, &each);
-  close_steps(b, checks, (Value){0});
-
+  Point row = repeated_in(b, source, *point);
   row.offsets[col] = index_const(b, 0), row.sizes[col] = w->limit;
   TileType type = {{1, source->shape.dims[col]}, source->shape.elem, NO_SPACE};
   Value table = load_tile(b, window, &row, NO_AXIS, col, type);
@@ -118,13 +158,6 @@ void expand_gather(Builder *b, const Target *target, Op op, const Region *out) {
   close_walk(b, &w, grid);
 }
 
-static Value cast_tile(Builder *b, Value tile, Type elem) {
-  TileType type = tile_of(tile);
-  if (SAME(type.elem, elem)) return tile;
-  type.elem = elem;
-  return tile_op(b, "cast", type, VALUES(tile), (Attrs){0});
-}
-
 static Value join(Builder *b, const char *mnemonic, Value x, Value y) {
   Type elem = tile_of(x).elem, wide = elem;
   if (type_is(elem, PTO_BF16)) wide = dtype_type(b->context, PTO_F32);
@@ -133,19 +166,35 @@ static Value join(Builder *b, const char *mnemonic, Value x, Value y) {
   return cast_tile(b, tile_op(b, mnemonic, tile_of(x), VALUES(x, y), (Attrs){0}), elem);
 }
 
-// One point takes all of the axis in order, so no two write the same element.
+enum { OWNERS = 24, WORTH_OWNING = 64 }; // the latter in columns
+
+// One point takes all of the axis in order, so no two write the same element. Where whole rows
+// move, several points go through the axis, and each moves those whose places it owns.
 void expand_scatter(Builder *b, const Target *target, Op op, const Region *out) {
-  Region source = region_of(b, tensor_scatter_source(op));
+  Region source = region_of(b, tensor_scatter_source(op)), shared = *out;
   Value buffer = tensor_scatter_buffer(op), from = region_window(b, &source);
   Walk w = plan_walk(b, target, op, buffer_dim(b, buffer, axis_of(op)));
+  int axis = w.axis, col = w.tiling.col;
+  bool owned = target->staged && axis != col && w.index.shape.dims[col] == 1 &&
+               w.tiling.steps[col] >= WORTH_OWNING;
+  int64_t steps[PTO_MAX_RANK];
+  memcpy(steps, w.tiling.steps, sizeof steps);
+  steps[axis] = 1, shared.shape.dims[axis] = owned ? OWNERS : 1;
+  Value owners = shared.extents[axis] =
+      owned ? index_min(b, out->extents[axis], index_const(b, OWNERS)) : index_const(b, 1);
   Op grid;
-  Point point = open_across(b, *out, w.tiling.steps, w.axis, &grid);
+  Point point = open_grid(b, &shared, steps, 0, &grid);
+  Value owner = point.offsets[axis];
+  point.offsets[axis] = index_const(b, 0), point.sizes[axis] = out->extents[axis];
   Point named = open_walk(b, &w, &point, true);
-  Value tile = load_tile(b, from, &point, w.tiling.row, w.tiling.col, w.tile);
+  if (owned)
+    build_if(b, index_is_equal(b, index_rem(b, named.offsets[axis], owners), owner), (Types){0},
+             false);
+  Value tile = load_tile(b, from, &point, w.tiling.row, col, w.tile);
   const char *reduce = tensor_scatter_reduce(op);
-  if (reduce)
-    tile = join(b, reduce, load_tile(b, buffer, &named, w.tiling.row, w.tiling.col, w.tile), tile);
-  store_tile(b, tile, buffer, &named, w.tiling.row, w.tiling.col);
+  if (reduce) tile = join(b, reduce, load_tile(b, buffer, &named, w.tiling.row, col, w.tile), tile);
+  store_tile(b, tile, buffer, &named, w.tiling.row, col);
+  if (owned) build_yield(b, NO_VALUES);
   close_walk(b, &w, grid);
 }
 

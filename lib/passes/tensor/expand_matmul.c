@@ -168,14 +168,14 @@ void expand_matmul(Builder *b, const Target *target, Op op, const Region *out) {
   Value depth = matmul_depth(b, op);
   int64_t bound = value_shape(tensor_matmul_lhs(op)).dims[matmul_axes(op).lhs_k];
   bool splits = target->user_tiles ? hint(op, "split_k").ptr != NULL : bound != DYNAMIC;
-  if (splits && (bound == DYNAMIC || bound > tile.k[1]))
+  if (splits && out->shape.rank < PTO_MAX_RANK && (bound == DYNAMIC || bound > tile.k[1]))
     return split_depth(b, op, tile, depth, bound, out);
   Value any = index_is_at_least(b, depth, 1);
   if (value_is(any, true)) return build_matmul(b, op, tile, depth, out, false);
   build_if(b, any, (Types){0}, true);
   build_matmul(b, op, tile, depth, out, false);
   build_yield(b, NO_VALUES);
-  Tiling tiling = {{1, 1, 1, 1}, out->shape.rank - 2, out->shape.rank - 1};
+  Tiling tiling = {{1, 1, 1, 1, 1}, out->shape.rank - 2, out->shape.rank - 1};
   tiling.steps[tiling.row] = 32, tiling.steps[tiling.col] = 128;
   Type scalar = scalar_type_for(out->shape.elem);
   fill_region(b, out, tiling,

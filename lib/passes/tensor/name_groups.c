@@ -34,17 +34,19 @@ bool name_groups(Pass *pass) {
   FOR_NESTED(op, pass->module) wanted |= op_has_attr(op, HINTS_ATTR);
   if (!wanted) return true;
   FOR_NESTED(op, pass->module) {
-    if (is_func_func(op) || is_scf_for(op)) {
+    if (is_func_func(op) || (is_scf_for(op) && !hint(op, "added").ptr)) {
       Root *root = ARENA_NEW(b->arena, Root, 1);
       root->number = count++;
       map_put(b->arena, &roots, op.ptr, root);
     }
     Op owner = op_enclosing(op, SCF_FOR);
+    while (owner.ptr && hint(owner, "added").ptr) owner = op_enclosing(owner, SCF_FOR);
     if (!owner.ptr) owner = op_enclosing(op, FUNC_FUNC);
     if (!op_in_dialect(op, "pto_tensor") || !owner.ptr) continue;
     Root *root = map_get(&roots, owner.ptr);
     set_hint(b, op, "root", attr_int(b, root->number));
-    if (is_tensor_matmul(op)) set_hint(b, op, "order", attr_int(b, order_in(b->arena, root, op)));
+    if (is_tensor_matmul(op) && !hint(op, "replaced").ptr)
+      set_hint(b, op, "order", attr_int(b, order_in(b->arena, root, op)));
   }
   return true;
 }

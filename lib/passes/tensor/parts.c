@@ -83,6 +83,12 @@ Value part_gather(Parts p, Value tensor, Value index, int axis) {
   return part_along(p, "gather", VALUES(tensor, part_reshape(p, index, shape, NO_VALUES)), axis);
 }
 
+Value part_lookup(Parts p, Value tensor, Value index, int axis) {
+  Value found = part_gather(p, tensor, index, axis);
+  op_set_attr(value_def(found), "in_bounds", attr_flag(p.b, true));
+  return found;
+}
+
 Value part_full(Parts p, Value scalar, Shape shape, Values extents) {
   Values operands = values_join(p.b->arena, VALUES(scalar), extents);
   return op_result(build_part(p, "full", operands, tensor_type(shape), (Attrs){0}), 0);

@@ -47,6 +47,8 @@ Value part_corner(Parts p, Value tensor, Shape shape, Values valid); // a slice 
 Value part_unsqueeze(Parts p, Value tensor, int axis);
 Value part_transpose(Parts p, Value tensor, int a, int b);
 Value part_gather(Parts p, Value tensor, Value index, int axis); // the index may lack leading axes
+Value part_lookup(Parts p, Value tensor, Value index,
+                  int axis); // the same, at positions known to be valid
 
 Value part_full(Parts p, Value scalar, Shape shape, Values extents);
 Value part_spread(Parts p, Value value, Value like); // a scalar becomes a tensor like that one

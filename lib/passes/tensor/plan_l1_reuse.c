@@ -49,9 +49,12 @@ static void plan(Builder *b, const Target *target, Setting *setting, Op matmul) 
   bool fits[] = {sides[0].bytes <= capacity, sides[1].bytes <= capacity};
   int side = fits[0] == fits[1] ? sides[1].tiles > sides[0].tiles : fits[1];
   if (choice.side && strcmp(choice.side, "auto") != 0) side = strcmp(choice.side, "right") == 0;
-  // Left to itself, it keeps a point for each cube core: half as many as there are blocks.
-  int64_t spare = sides[0].tiles * sides[1].tiles / (target->max_blocks / 2);
-  int64_t count = MIN(choice.count ? choice.count : MIN(spare, AUTOMATIC_COUNT), sides[side].tiles);
+  // Left to itself, it keeps a point for each cube core.
+  MatmulSize size = matmul_size(matmul);
+  int64_t spare = sides[0].tiles * sides[1].tiles / chip_of(target)->clusters;
+  spare = size.m == DYNAMIC || size.n == DYNAMIC ? 1 : MIN(spare, AUTOMATIC_COUNT);
+  if (is_for_one_core(matmul) && size.k <= SHALLOW) spare = INT64_MAX;
+  int64_t count = MIN(choice.count ? choice.count : spare, sides[side].tiles);
   if (count < 2 || hint(matmul, "split_k").ptr) return;
   if (fits[side]) set_hint(b, matmul, side ? "keep_right" : "keep_left", attr_int(b, count));
   else if (choice.named)

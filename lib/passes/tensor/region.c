@@ -46,11 +46,21 @@ Region region_allocate(Builder *b, Shape shape, const Value *extents) {
   return region;
 }
 
-// Narrows one axis to what lies from `offset` on, and at most `limit` if that is not null.
-static void narrow(Builder *b, Region *region, int axis, Value offset, Value limit) {
+void require_offset(Builder *b, Value offset, int axis) {
   build_require(b, index_is_at_least(b, offset, 0),
                 arena_printf(b->arena, "the offset on axis %d is {}, which is negative", axis),
                 VALUES(offset));
+}
+
+void require_same_size(Builder *b, Value given, Value place, int axis) {
+  const char *message = arena_printf(
+      b->arena, "cannot assign a value of size {} on axis %d to a tensor of size {}", axis);
+  build_require(b, index_is_equal(b, given, place), message, VALUES(given, place));
+}
+
+// Narrows one axis to what lies from `offset` on, and at most `limit` if that is not null.
+static void narrow(Builder *b, Region *region, int axis, Value offset, Value limit) {
+  require_offset(b, offset, axis);
   Value rest = index_sub(b, region->extents[axis], offset);
   if (limit.ptr) rest = index_min(b, rest, limit);
   region->extents[axis] = index_max(b, rest, index_const(b, 0));
@@ -68,12 +78,7 @@ Region region_assembled(Builder *b, Op assemble, const Value *extents) {
     }
     int64_t bound = region.shape.dims[d];
     Value size = bound == DYNAMIC ? extents[d] : index_const(b, bound);
-    build_require(b, index_is_equal(b, size, region.extents[d]),
-                  arena_printf(b->arena,
-                               "cannot assign a value of size {} on axis %d to a tensor "
-                               "of size {}",
-                               d),
-                  VALUES(size, region.extents[d]));
+    require_same_size(b, size, region.extents[d], d);
     region.extents[d] = extents[d];
   }
   return region;

@@ -21,6 +21,9 @@ void replace_with_region(Builder *b, Op op, const Region *region);
 Region region_allocate(Builder *b, Shape shape, const Value *extents);
 // What an assemble writes of a value with the given extents.
 Region region_assembled(Builder *b, Op assemble, const Value *extents);
+// Its checks, with an offset and without.
+void require_offset(Builder *b, Value offset, int axis);
+void require_same_size(Builder *b, Value given, Value place, int axis);
 // A buffer that starts at the region's offsets, and lets tasks depend on little more than it.
 Value region_window(Builder *b, const Region *region);
 

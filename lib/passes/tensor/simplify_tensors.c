@@ -2,7 +2,7 @@
 // The driver also applies the dialect's folds.
 #include "common/checks.h"
 #include "passes/passes.h"
-#include "tensor/tensor.h"
+#include "passes/tensor/blocks.h"
 
 // pto-resolve-conflicts puts back the copies that are needed.
 static bool drop(Rewrite *r, Op op) {
@@ -45,6 +45,27 @@ static bool absorb_widening(Rewrite *r, Op matmul) {
   return false;
 }
 
+// The accumulator's store rounds as the cast would.
+static bool absorb_narrowing(Rewrite *r, Op cast) {
+  Value sums = source_of(cast), result = op_result(cast, 0);
+  if (!is_tensor_matmul(value_def(sums)) || !type_is(value_shape(sums).elem, PTO_F32) ||
+      !element_in(value_shape(result).elem, 1 << PTO_F16 | 1 << PTO_BF16) ||
+      op_has_attr(cast, "mode") || tensor_cast_saturate(cast) || count_readers(sums) != 1)
+    return false;
+  mlirValueSetType(sums, value_type(result));
+  return drop(r, cast);
+}
+
+// A chip's scalar unit counts, which is slow enough to be worth doing once.
+static bool hoist_iota(Rewrite *r, Op iota) {
+  Op loop = op_enclosing(iota, SCF_FOR);
+  if (!r->target->staged || !loop.ptr ||
+      (op_operand_count(iota) && value_is_inside(op_operand(iota, 0), loop)))
+    return false;
+  mlirRewriterBaseMoveOpBefore(r->builder->rewriter, iota, loop);
+  return true;
+}
+
 static bool join_reshapes(Rewrite *r, Op op) {
   Op inner = value_def(source_of(op));
   if (!is_tensor_reshape(inner) || given_valid(op).count || given_valid(inner).count ||
@@ -54,12 +75,31 @@ static bool join_reshapes(Rewrite *r, Op op) {
   return true;
 }
 
+// Past axes of size 1, an axis moves without any element moving.
+static bool reshape_instead(Rewrite *r, Op transpose) {
+  Shape shape = value_shape(source_of(transpose));
+  int64_t axes[2];
+  op_ints_attr(transpose, "axes", axes, 2);
+  int longer = 0;
+  for (int64_t d = MIN(axes[0], axes[1]); d <= MAX(axes[0], axes[1]); d++)
+    longer += shape.dims[d] != 1;
+  if (longer > 1 || MAX(axes[0], axes[1]) == shape.rank - 1 || !shape_is_static(shape))
+    return false;
+  replace_op(r->builder, transpose,
+             VALUES(build_tensor_reshape(r->builder, value_type(op_result(transpose, 0)),
+                                         .source = source_of(transpose))));
+  return true;
+}
+
 bool simplify_tensors(Pass *pass) {
   static const Pattern patterns[] = {
       {TENSOR_COPY, drop},
       {TENSOR_MUL, drop_unit_factor},
       {TENSOR_DIV, drop_unit_factor},
       {TENSOR_RESHAPE, join_reshapes},
+      {TENSOR_TRANSPOSE, reshape_instead},
+      {TENSOR_IOTA, hoist_iota},
+      {TENSOR_CAST, absorb_narrowing},
       {TENSOR_MATMUL, absorb_transpose},
       {TENSOR_MATMUL, absorb_widening},
   };

@@ -16,8 +16,21 @@ Tiling tiling_of(Op op, const Target *target);
 bool halve_tiling(
     Tiling *tiling); // its rows, or else its columns; false when it is as small as can be
 CubeTile cube_tile_of(Op matmul, const Target *target);
-// The default where operands are not staged. The sizes may be DYNAMIC; `transposed` is of the
-// right.
+
+typedef struct {
+  int64_t m, k, n; // these may be DYNAMIC
+  int64_t batch, bytes, result_bytes;
+  bool a_trans, b_trans;
+} MatmulSize;
+MatmulSize matmul_size(Op matmul);
+
+// Whether one core will do all of it, as a stage of a loop's pipeline. The tiles of such a matmul
+// share an operand in L1 if its k is at most SHALLOW.
+enum { SHALLOW = 1024 };
+bool is_for_one_core(Op matmul);
+
+// The defaults where operands are staged, and where they are not. `transposed` is of the right.
+CubeTile chip_cube_tile(const Target *target, MatmulSize size, int64_t cores);
 CubeTile host_cube_tile(const Target *target, int64_t m, int64_t k, int64_t n, bool transposed);
 
 #endif

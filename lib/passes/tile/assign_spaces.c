@@ -337,9 +337,27 @@ static void place_task(Placer *p) {
     if (is_unwanted(ops.at[i])) erase_op(p->b, ops.at[i]);
 }
 
+// A branch's tile counts as whole, so one that is not must be given its extents again.
+static bool check_branch(Op branch) {
+  for (int i = 0; i < 2 * op_result_count(branch); i++) {
+    Value tile = yielded(branch, i % 2, i / 2);
+    Valid valid = tile_valid(tile);
+    bool partial = false;
+    for (int axis = ROWS; axis <= COLS; axis++)
+      partial |= valid.at[axis].ptr && !proven_at_least(valid.at[axis], tile_of(tile).dims[axis]);
+    FOR_USES(use, op_result(branch, i / 2))
+      if (partial && !is_tile_set_valid(use_owner(use)) && !op_in_dialect(use_owner(use), "scf"))
+        return op_error(use_owner(use), "takes a branch's tile, which may be only partly valid; "
+                                        "state its extents with " TILE_SET_VALID);
+  }
+  return true;
+}
+
 static bool check_task(Op task) {
   FOR_NESTED(op, task)
-    if ((op_region_count(op) && !is_scf_for(op) && !is_scf_if(op)) ||
+    if (is_scf_if(op) && !check_branch(op)) return false;
+  FOR_NESTED(op, task)
+    if ((op_region_count(op) && !is_scf_for(op) && !is_scf_if(op) && !is_tile_stage(op)) ||
         (gives_tile(op) && !op_region_count(op) && !op_in_dialect(op, "pto_tile") &&
          !is_arith_select(op)))
       return op_error(op, "is not supported in a task");

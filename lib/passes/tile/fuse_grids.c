@@ -9,7 +9,10 @@
 #include "passes/tile/dependence.h"
 #include "passes/tile/storage.h"
 
-enum { MAX_BODY = 200 }; // keeps compile time linear in the length of the program
+enum {
+  MAX_BODY = 200,      // keeps compile time linear in the length of the program
+  MOST_REPEATED = 256, // elements of a tile that each point of a consumer may compute for itself
+};
 
 // A producer may cover less, if only the consumer sees what it writes, and if each element of that
 // is the same whatever the size of its tile.
@@ -79,13 +82,14 @@ static void forward(Builder *b, const Access *load) {
 
 // A fused copy of the two grids, before the consumer.
 static Op build_fused(Builder *b, Op producer, Op consumer) {
-  bool parted = !share_windows(conflicts_between(b->arena, producer, consumer));
+  bool parted = grid_rank(producer) == grid_rank(consumer) &&
+                !share_windows(conflicts_between(b->arena, producer, consumer));
   build_before(b, consumer);
   Op first = mlirRewriterBaseClone(b->rewriter, producer);
   Op fused = mlirRewriterBaseClone(b->rewriter, consumer);
   Accesses consumed = accesses_in(b->arena, fused);
   merge_hints(b, producer, fused);
-  for (int i = 0; i < 2 * grid_rank(fused); i++)
+  for (int i = 0; i < 2 * grid_rank(first); i++)
     replace_uses(b, block_arg(op_body(first, 0), i), block_arg(op_body(fused, 0), i));
   build_at_start(b, op_body(fused, 0));
   move_contents(b, op_body(first, 0));
@@ -107,13 +111,55 @@ static bool drop_unread_store(Rewrite *r, Op store) {
   return true;
 }
 
+// In a pipeline, a grid also joins the next of the same lag without depending on it, since each
+// stage takes time to start and to end.
+static Op neighbour(Op grid) {
+  Op next = op_next(grid);
+  return is_tile_task(next) && hint(grid, "lag").ptr && SAME(hint(grid, "lag"), hint(next, "lag"))
+             ? next
+             : (Op){0};
+}
+
+// One small tile, which only the consumer reads, and from nothing that the consumer changes.
+static bool may_repeat(const Target *target, Op producer, Accesses produced, Op consumer) {
+  if (!target->staged || grid_rank(producer) || !is_vector_grid(consumer) || !grid_rank(consumer) ||
+      !scopes_may_mix(producer, consumer))
+    return false;
+  FOR_EACH(access, produced) {
+    Value root = buffer_root(access->buffer);
+    if (!is_tile(access->tile) || !SAME(op_parent(access->op), producer) ||
+        tile_of(access->tile).dims[ROWS] * tile_of(access->tile).dims[COLS] > MOST_REPEATED ||
+        (access->writes ? !is_private_to(root, producer, consumer) || writes_buffer(consumer, root)
+                        : writes_buffer(consumer, root)))
+      return false;
+  }
+  FOR_NESTED(op, producer)
+    if (is_tile_iota(op)) return false;
+  return true;
+}
+
+static bool reads_any(Arena *arena, Op grid, Accesses produced) {
+  Accesses accesses = accesses_in(arena, grid);
+  FOR_EACH(load, accesses)
+    FOR_EACH(store, produced)
+      if (!load->writes && store->writes &&
+          SAME(buffer_root(load->buffer), buffer_root(store->buffer)))
+        return true;
+  return false;
+}
+
 // The fused grid is tried out unseen by the pattern driver, and shown to it only if it fits.
 static Op try_fusion(Builder *quiet, const Target *target, Op producer, Op *consumer) {
   Accesses produced = accesses_in(quiet->arena, producer);
   *consumer = first_dependent(producer, produced);
-  if (!may_fuse(quiet->arena, target, producer, produced, *consumer)) return (Op){0};
+  bool repeats = may_repeat(target, producer, produced, *consumer);
+  if (!repeats && !may_fuse(quiet->arena, target, producer, produced, *consumer)) {
+    *consumer = neighbour(producer);
+    if (!may_fuse(quiet->arena, target, producer, produced, *consumer)) return (Op){0};
+  }
   Op fused = build_fused(quiet, producer, *consumer);
-  if (fits(quiet->arena, target, fused)) return fused;
+  if (fits(quiet->arena, target, fused) && !(repeats && reads_any(quiet->arena, fused, produced)))
+    return fused;
   erase_op(quiet, fused);
   return (Op){0};
 }

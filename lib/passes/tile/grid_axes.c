@@ -48,6 +48,13 @@ Op sink_axis(Builder *b, Op grid, int axis) {
   return sunk;
 }
 
+Op drop_axis(Builder *b, Op grid, int axis) {
+  Op rest = open_like(b, grid, axis, 0);
+  copy_body(b, grid, rest, axis, index_const(b, 0), grid_extent(grid, axis));
+  erase_op(b, grid);
+  return rest;
+}
+
 // The copies need no guards, so their instructions can interleave. A short last point takes a loop.
 Op unroll_axis(Builder *b, Op grid, int axis, int64_t count) {
   int64_t step = grid_step(grid, axis);

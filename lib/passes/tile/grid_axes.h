@@ -7,6 +7,8 @@
 
 // One point does the whole axis, in a loop.
 Op sink_axis(Builder *b, Op grid, int axis);
+// For an axis that is known to have exactly one point.
+Op drop_axis(Builder *b, Op grid, int axis);
 // One point does `count` neighbours along the axis, written out one after the other.
 Op unroll_axis(Builder *b, Op grid, int axis, int64_t count);
 

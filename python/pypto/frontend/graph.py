@@ -91,6 +91,7 @@ def _tuning(now: options.Options, matmul: bool) -> dict[str, ir.Attribute]:
         "scope": scope,
         "scope_parallel": parallel,
         "scope_cross": cross,
+        "fuse_loops": now.auto_mix_partition,
         "vec_nbuffer": _merging(now.vec_nbuffer_setting),
         "cpu_vec_tile": now.cpu_vec_tile_shapes,
     }

@@ -6,10 +6,7 @@ import pypto
 
 from ._common import Tensor, matmul, operation, require, valid_like
 
-GROUP_BLOCK = 4  # groups at a time
-QUERY_ROWS = 96  # of a block: its tokens, times the heads of a group
-KEY_BLOCK = 256  # positions
-
+_MERGED_ROWS = 128  # with fewer tokens, a group's heads are one matrix, so its keys are read once
 _LOWEST = -3e38  # a maximum to start from: with -inf, a row without keys would give NaN
 _LEAST = 1e-30  # likewise for a sum of weights, which is otherwise at least 1
 
@@ -67,7 +64,7 @@ def flash_attention(
     """
     *leading, heads, length, width = queries.shape
     groups, value_width = keys.shape[-3], values.shape[-1]
-    if leading:
+    if len(leading) > 1:
         batch: Tensor = pypto.tensor([*leading, heads, length, value_width], queries.dtype)
         for item in pypto.loop(queries.valid_shape[0]):
             parts = queries[item], keys[item], values[item]
@@ -75,35 +72,22 @@ def flash_attention(
         return valid_like(batch, queries)
 
     sharing = _group_size("flash_attention", heads, groups)
-    tokens, positions = queries.valid_shape[1], min(keys.valid_shape[1], values.valid_shape[1])
+    tokens, positions = queries.valid_shape[-2], min(keys.valid_shape[-2], values.valid_shape[-2])
+    grouped = queries.reshape([*leading, groups, sharing, length, width])
+    rows: Tensor = pypto.arange(length)
+    if sharing > 1 and isinstance(length, int) and length < _MERGED_ROWS:
+        grouped = pypto.fillpad(queries).reshape([*leading, groups, 1, sharing * length, width])
+        rows = pypto.arange(sharing * length) % length
+    scores = matmul(grouped, _leading(keys, positions).unsqueeze(-3), True) * _scale(scale, width)
     if causal:
         message = "flash_attention: {} causal tokens want as many positions at least, not {}"
         require(tokens <= positions, message, tokens, positions)
-    grouped = queries.reshape([groups, sharing, length, width])
-    attended: Tensor = pypto.tensor([groups, sharing, length, value_width], queries.dtype)
-    together, step = min(groups, GROUP_BLOCK), max(QUERY_ROWS // sharing, 1)
-    for group in pypto.loop(0, groups, together):
-        for first in pypto.loop(0, tokens, step):
-            # A group's heads are one matrix, so that its keys are read once.
-            own = slice(group, group + together)
-            block = grouped[own, :, first : first + step].transpose(1, 2)
-            block = block.reshape([together, step * sharing, width])
-            before = positions - tokens + first
-            seen = min(before + step, positions) if causal else positions
-            rows: Tensor = pypto.arange(step * sharing)
-            places = (rows // sharing + before).unsqueeze(1)
-            columns: Tensor = pypto.arange(KEY_BLOCK)
-            mixture = _Mixture(block, value_width)
-            for at in pypto.loop(0, seen, KEY_BLOCK):
-                part = own, slice(at, at + KEY_BLOCK)
-                scores = matmul(block, _leading(keys[part], seen - at), True)
-                scores = scores * _scale(scale, width)
-                if causal:
-                    scores = pypto.where(columns <= places - at, scores, -math.inf)
-                mixture.add(scores, values[part])
-            mixed = mixture.result().reshape([together, step, sharing, value_width])
-            attended[group:, :, first:] = mixed.transpose(1, 2)
-    return valid_like(attended.reshape([heads, length, value_width]), queries)
+        columns: Tensor = pypto.arange(scores.shape[-1])
+        seen = columns <= (rows + (positions - tokens)).unsqueeze(1)
+        scores = pypto.where(seen, scores, -math.inf)
+    weights = pypto.softmax(scores, -1).cast(queries.dtype)
+    mixed = matmul(weights, _leading(values, positions).unsqueeze(-3)).cast(queries.dtype)
+    return valid_like(mixed.reshape([*leading, heads, length, value_width]), queries)
 
 
 def _leading(block: Tensor, count: int) -> Tensor:

@@ -57,7 +57,7 @@ def moe(
     """
     tokens, k, count, outputs = x.valid_shape[0], experts.shape[1], gate.shape[0], down.shape[1]
     choices = experts[:tokens].reshape([tokens * k])
-    order: Tensor = pypto.argsort(choices, descending=False)
+    order: Tensor = pypto.argsort(wide(choices), descending=False)
     numbers: Tensor = pypto.arange(count)
     loads = (numbers.unsqueeze(1) == choices.unsqueeze(0)).cast(pypto.DT_INT32).sum(-1)
     owners = order // k

@@ -161,7 +161,7 @@ func.func @f(%x: tensor<4x8xf32>, %y: tensor<9x4xf32>) {
 // -----
 
 func.func @f(%x: tensor<4x8xf32>, %y: tensor<8xf32>) {
-  // expected-error @+1 {{wants operands of one rank, from 2 to 4}}
+  // expected-error @+1 {{wants operands of one rank, 2 or more}}
   %z = pto_tensor.matmul %x, %y : tensor<4x8xf32>, tensor<8xf32> -> tensor<4xf32>
   return
 }

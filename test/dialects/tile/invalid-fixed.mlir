@@ -156,7 +156,7 @@ func.func @f(%x: memref<8xf32>, %n: index, %yes: i1) {
 
 // -----
 func.func @f(%n: index) {
-  // expected-error @+1 {{has blocks, an id and an order just if it is fixed}}
+  // expected-error @+1 {{must have blocks and an id if it is fixed}}
   pto_tile.task blocks %n {}
   return
 }

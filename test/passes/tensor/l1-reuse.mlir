@@ -35,7 +35,8 @@ func.func @by_key_and_side(%a: tensor<64x100xf16>, %b: tensor<100x256xf16>) -> t
 // CHECK: in %c4096 by 512, [%col, %cols] in %c1024 by 256
 // CHECK-NEXT: pto_tile.load %b
 func.func @automatic(%a: tensor<4096x256xf16>, %b: tensor<256x1024xf16>) -> tensor<4096x1024xf32> {
-  %c = pto_tensor.matmul %a, %b : tensor<4096x256xf16>, tensor<256x1024xf16> -> tensor<4096x1024xf32>
+  %c = pto_tensor.matmul %a, %b {tile = array<i64: 128, 128, 64, 256, 256, 256>}
+      : tensor<4096x256xf16>, tensor<256x1024xf16> -> tensor<4096x1024xf32>
   return %c : tensor<4096x1024xf32>
 }
 

@@ -1,0 +1,261 @@
+#include "passes/tensor/blocks.h"
+#include "ir/names.h"
+#include "passes/hints.h"
+#include "passes/tensor/region.h"
+
+enum { MOST_CHAINED = 150 }; // ops; keeps compile time linear in the length of the program
+
+// ---- Boxes ----
+
+Box box_for(Box box, Value tensor) {
+  Shape shape = value_shape(tensor);
+  int missing = box.rank - shape.rank;
+  Box own = {shape.rank, .limited = box.limited - missing};
+  for (int d = 0; d < shape.rank; d++)
+    if (shape.dims[d] != 1)
+      own.sizes[d] = box.sizes[d + missing], own.offsets[d] = box.offsets[d + missing];
+  if (own.limited >= 0 && own.sizes[own.limited]) own.limit = box.limit;
+  return own;
+}
+
+Shape block_shape(Box box, Value tensor) {
+  Shape shape = value_shape(tensor);
+  box = box_for(box, tensor);
+  for (int d = 0; d < shape.rank; d++)
+    if (box.sizes[d]) shape.dims[d] = box.sizes[d];
+  return shape;
+}
+
+Values block_extents(Parts p, Box box, Value tensor) {
+  Builder *b = p.b;
+  box = box_for(box, tensor);
+  Value *extents = ARENA_NEW(b->arena, Value, box.rank);
+  for (int d = 0; d < box.rank; d++) {
+    extents[d] = part_extent(p, tensor, d);
+    if (!box.sizes[d]) continue;
+    Value rest =
+        index_min(b, index_sub(b, extents[d], box.offsets[d]), index_const(b, box.sizes[d]));
+    if (box.limit.ptr && d == box.limited) rest = index_min(b, rest, box.limit);
+    extents[d] = index_max(b, rest, index_const(b, 0));
+  }
+  return values_at(extents, box.rank);
+}
+
+Value slice_block(Parts p, Box box, Value tensor) {
+  if (!is_tensor(tensor)) return tensor;
+  Box own = box_for(box, tensor);
+  bool whole = true;
+  for (int d = 0; d < own.rank; d++) {
+    whole &= !own.sizes[d];
+    if (!own.sizes[d]) own.offsets[d] = index_const(p.b, 0);
+  }
+  if (whole) return tensor;
+  return build_tensor_slice(p.b, tensor_type(block_shape(box, tensor)), tensor,
+                            values_at(own.offsets, own.rank),
+                            .valid = own.limit.ptr ? block_extents(p, box, tensor) : NO_VALUES);
+}
+
+// ---- Chains ----
+
+bool is_pointwise_op(Op op) {
+  return op_in_dialect(op, "pto_tensor") &&
+         (math_is(op, MATH_UNARY) || math_is(op, MATH_BINARY) || is_tensor_cast(op) ||
+          is_tensor_choose(op) || is_tensor_full(op) ||
+          (is_tensor_bitcast(op) && element_bytes(element_of(source_of(op))) ==
+                                        element_bytes(element_of(op_result(op, 0)))));
+}
+
+int count_readers(Value tensor) {
+  int count = 0;
+  FOR_USES(use, tensor) count += !is_tensor_extent(use_owner(use));
+  return count;
+}
+
+Op only_reader(Value tensor) {
+  Op reader = {0};
+  FOR_USES(use, tensor) {
+    if (is_tensor_extent(use_owner(use))) continue;
+    if (reader.ptr && !SAME(reader, use_owner(use))) return (Op){0};
+    reader = use_owner(use);
+  }
+  return reader;
+}
+
+static bool is_matrix(Value tensor) {
+  Shape shape = value_shape(tensor);
+  return shape.rank > 1 && shape.dims[shape.rank - 1] != 1 && shape.dims[shape.rank - 2] != 1;
+}
+
+// As a mask is, which comes from no matrix.
+static bool is_made_anew(Op op, int depth) {
+  for (int i = 0; is_pointwise_op(op) && i < op_operand_count(op); i++) {
+    Value operand = op_operand(op, i);
+    if (is_tensor(operand) && is_matrix(operand) &&
+        (!depth || !is_made_anew(value_def(operand), depth - 1)))
+      return false;
+  }
+  return is_pointwise_op(op);
+}
+
+static bool may_join(const Chain *chain, Value tensor, Value end) {
+  Op op = value_def(tensor);
+  if (!is_tensor(tensor) || !is_matrix(tensor) || map_get(&chain->ops, op.ptr) ||
+      chain->ops.len > MOST_CHAINED)
+    return false;
+  if (is_made_anew(op, 3)) return true;
+  if (!(is_pointwise_op(op) || is_tensor_matmul(op)) ||
+      !SAME(op_block(op), op_block(value_def(end))))
+    return false;
+  Shape own = value_shape(tensor), all = value_shape(end);
+  bool private = own.rank == all.rank; // and not repeated for each of a batch
+  for (int d = 0; private && d < own.rank; d++) private = own.dims[d] != 1 || all.dims[d] == 1;
+  FOR_USES(use, tensor) {
+    Op user = use_owner(use);
+    private &= SAME(tensor, end) || is_tensor_extent(user) ||
+               (map_get(&chain->ops, user.ptr) && !is_tensor_matmul(user));
+  }
+  return private;
+}
+
+// An op is tried each time that one of its readers joins, and so also when the last does.
+static void grow(Arena *arena, Chain *chain, Value tensor, Value end) {
+  Op op = value_def(tensor);
+  if (!op.ptr || !may_join(chain, tensor, end)) return;
+  map_put(arena, &chain->ops, op.ptr, op.ptr);
+  if (is_tensor_matmul(op)) VEC_PUSH(arena, &chain->matmuls, op);
+  for (int i = 0; !is_tensor_matmul(op) && i < op_operand_count(op); i++)
+    grow(arena, chain, op_operand(op, i), end);
+}
+
+void chain_back_from(Arena *arena, Chain *chain, Value tensor) {
+  grow(arena, chain, tensor, tensor);
+}
+
+// ---- Blocks ----
+
+Value repeat_on(Blocker *blocker, Op op, Values operands) {
+  Builder *b = blocker->p.b;
+  Op copy = mlirRewriterBaseClone(b->rewriter, op);
+  mlirOperationSetOperands(copy, (intptr_t)operands.len, operands.at);
+  mlirValueSetType(op_result(copy, 0), tensor_type(block_shape(blocker->box, op_result(op, 0))));
+  if (hint_int(op, "fuse_loops", true)) set_hint(b, copy, "fuse_loops", attr_int(b, true));
+  return op_result(copy, 0);
+}
+
+static Value factor_block(Blocker *blocker, Op matmul, int side) {
+  MatmulAxes axes = matmul_axes(matmul);
+  Box all = box_for(blocker->box, op_result(matmul, 0)), box = all;
+  int own = side ? axes.rhs_n : axes.lhs_m, from = all.rank - 2 + side;
+  box.sizes[side ? axes.rhs_k : axes.lhs_k] = 0;
+  box.sizes[own] = all.sizes[from], box.offsets[own] = all.offsets[from];
+  box.limited = all.limited == from ? own : NO_AXIS;
+  return slice_block(blocker->p, box, op_operand(matmul, side));
+}
+
+static Value make_block(Blocker *blocker, Value tensor) {
+  Op op = value_def(tensor);
+  Parts p = blocker->p;
+  if (!op.ptr || !map_get(&blocker->chain->ops, op.ptr))
+    return slice_block(p, blocker->box, tensor);
+  Value same = blocker->stands_for ? blocker->stands_for(blocker, op) : (Value){0};
+  if (same.ptr && SAME(value_type(same), value_type(tensor))) return block_of(blocker, same);
+  if (is_tensor_full(op)) same = tensor_full_value(op);
+  if (same.ptr && !is_tensor(same) && SAME(value_type(same), scalar_type_for(element_of(tensor))))
+    return part_full(p, same, block_shape(blocker->box, tensor),
+                     block_extents(p, blocker->box, tensor));
+  ValueVec operands = {0};
+  for (int i = 0; i < op_operand_count(op); i++)
+    VEC_PUSH(p.b->arena, &operands,
+             is_tensor_matmul(op) ? factor_block(blocker, op, i)
+                                  : block_of(blocker, op_operand(op, i)));
+  return repeat_on(blocker, op, VALUES_OF(operands));
+}
+
+Value block_of(Blocker *blocker, Value tensor) {
+  Value block = {map_get(&blocker->made, tensor.ptr)};
+  if (!block.ptr) block = is_tensor(tensor) ? make_block(blocker, tensor) : tensor;
+  map_put(blocker->p.b->arena, &blocker->made, tensor.ptr, block.ptr);
+  return block;
+}
+
+// ---- Loops ----
+
+Op build_added_loop(Builder *b, Value start, Value stop, int64_t step, Values carried) {
+  Op loop = build_for(b, start, stop, index_const(b, step), carried);
+  op_set_attr(loop, HINTS_ATTR, b->hints);
+  set_hint(b, loop, "added", attr_flag(b, true));
+  if (hint_int(loop, "fuse_loops", true)) set_hint(b, loop, "fuse_loops", attr_int(b, true));
+  b->hints = op_attr(loop, HINTS_ATTR);
+  return loop;
+}
+
+// Blocks go straight to where the whole was to be assembled, after the checks that would make.
+static void take_assemble(BlockLoops *loops, Op assemble) {
+  Builder *b = loops->p.b;
+  Attr hints = b->hints;
+  build_before(b, assemble);
+  loops->buffer = tensor_assemble_buffer(assemble);
+  loops->corner = group_values(b->arena, tensor_assemble_offsets(assemble));
+  for (int d = 0; !loops->corner.len && d < loops->box.rank; d++)
+    require_same_size(b, part_size(loops->p, loops->result, d), buffer_dim(b, loops->buffer, d), d);
+  for (int d = 0; d < (int)loops->corner.len; d++) require_offset(b, loops->corner.at[d], d);
+  Op next = op_next(assemble);
+  erase_op(b, assemble);
+  build_before(b, next);
+  b->loc = op_loc(loops->p.whole), b->hints = hints;
+}
+
+BlockLoops open_blocks(Builder *b, Value result, const int64_t *sizes, Value worth) {
+  Op whole = value_def(result);
+  Shape shape = value_shape(result);
+  BlockLoops loops = {{b, .whole = whole}, result, .box = {shape.rank, .limited = NO_AXIS}};
+  Values extents = part_extents(loops.p, result);
+  Op reader = only_reader(result);
+  if (is_tensor_assemble(reader) && SAME(op_block(reader), op_block(whole)))
+    take_assemble(&loops, reader);
+  else
+    loops.buffer =
+        build_tensor_declare(b, buffer_type(shape), dynamic_sizes(b->arena, shape, extents.at));
+  b->loc = loc_named(b->loc, NULL);
+  if (worth.ptr && !value_is(worth, true)) loops.choice = build_if(b, worth, (Types){0}, true);
+  for (int d = 0; d < shape.rank; d++) {
+    if (!sizes[d] || (shape.dims[d] != DYNAMIC && shape.dims[d] <= sizes[d])) continue;
+    Op loop = build_added_loop(b, index_const(b, 0), extents.at[d], sizes[d], NO_VALUES);
+    int back = shape.rank - 1 - d;
+    value_set_name(for_index(loop), back == 0 ? "col" : back == 1 ? "row" : "batch");
+    loops.box.sizes[d] = sizes[d], loops.box.offsets[d] = for_index(loop), loops.loops++;
+  }
+  return loops;
+}
+
+static void write_block(const BlockLoops *loops, Box box, Value block) {
+  for (int d = 0; d < box.rank; d++) {
+    if (!box.sizes[d]) box.offsets[d] = index_const(loops->p.b, 0);
+    if (loops->corner.len)
+      box.offsets[d] = index_add(loops->p.b, loops->corner.at[d], box.offsets[d]);
+  }
+  build_tensor_assemble(loops->p.b, block, loops->buffer,
+                        .offsets = values_at(box.offsets, box.rank));
+}
+
+void close_blocks(BlockLoops *loops, Value block, const Chain *chain) {
+  Builder *b = loops->p.b;
+  write_block(loops, loops->box, block);
+  for (int i = 0; i < loops->loops; i++) build_yield(b, NO_VALUES);
+  if (loops->choice.ptr) {
+    build_yield(b, NO_VALUES);
+    Blocker whole = {loops->p, chain, .box = {loops->box.rank, .limited = NO_AXIS}};
+    write_block(loops, whole.box, block_of(&whole, loops->result));
+    build_yield(b, NO_VALUES);
+  }
+  FOR_EACH(matmul, chain->matmuls) set_hint(b, *matmul, "replaced", attr_flag(b, true));
+  if (!count_readers(loops->result)) return;
+  Value view = build_tensor_view(b, value_type(loops->result), loops->buffer, NO_VALUES,
+                                 part_extents(loops->p, loops->result), true);
+  OpVec readers = {0};
+  FOR_USES(use, loops->result)
+    if (!is_tensor_extent(use_owner(use))) VEC_PUSH(b->arena, &readers, use_owner(use));
+  FOR_EACH(reader, readers)
+    for (int i = 0; i < op_operand_count(*reader); i++)
+      if (SAME(op_operand(*reader, i), loops->result)) set_operand(b, *reader, i, view);
+}

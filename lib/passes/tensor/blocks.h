@@ -1,0 +1,64 @@
+// Computing a tensor one block at a time, in loops. The ops that gave it whole stay, for their
+// extents and their checks; nothing reads what they write, so their work is dropped later.
+#ifndef PTO_PASSES_TENSOR_BLOCKS_H
+#define PTO_PASSES_TENSOR_BLOCKS_H
+
+#include "passes/tensor/parts.h"
+
+// Part of a tensor, or of any that broadcasts to it. A size of 0 takes the whole axis.
+typedef struct {
+  int rank;
+  int64_t sizes[PTO_MAX_RANK];
+  Value offsets[PTO_MAX_RANK];
+  Value limit; // of the valid extent on one axis, or null
+  int limited; // that axis
+} Box;
+Box box_for(Box box, Value tensor); // with that tensor's axes
+Shape block_shape(Box box, Value tensor);
+Values block_extents(Parts p, Box box, Value tensor);
+Value slice_block(Parts p, Box box, Value tensor);
+
+// Whether each element of its result depends only on the operands' elements in that place.
+bool is_pointwise_op(Op op);
+int count_readers(Value tensor); // the uses of its elements, which an `extent` is not
+Op only_reader(Value tensor);    // or null
+
+// Ops that are done again on blocks. Other tensors are sliced.
+typedef struct {
+  Map ops;
+  OpVec matmuls;
+} Chain;
+// Adds the pointwise ops and matmuls from which `tensor` comes, as far as only the chain reads them
+// or they cost less to repeat than to store.
+void chain_back_from(Arena *arena, Chain *chain, Value tensor);
+
+typedef struct Blocker Blocker;
+struct Blocker {
+  Parts p;
+  const Chain *chain;
+  Box box;
+  Map made;                              // a tensor's block
+  Value (*stands_for)(Blocker *, Op op); // may give an operand that the op equals in this box
+  const void *data;
+};
+Value block_of(Blocker *blocker, Value tensor);
+// A copy of the op, for the block of its result.
+Value repeat_on(Blocker *blocker, Op op, Values operands);
+
+// Loops over a result's blocks, after the op that gives it. Building continues inside.
+typedef struct {
+  Parts p;
+  Value result, buffer;
+  Values corner; // in the buffer; none for its origin
+  Box box;
+  int loops;
+  Op choice;
+} BlockLoops;
+// Where `worth` is false at run time, the chain is done whole instead.
+BlockLoops open_blocks(Builder *b, Value result, const int64_t *sizes, Value worth);
+void close_blocks(BlockLoops *loops, Value block, const Chain *chain);
+
+// A loop that the program did not write. It is fused unless the program forbids that.
+Op build_added_loop(Builder *b, Value start, Value stop, int64_t step, Values carried);
+
+#endif
