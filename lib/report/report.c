@@ -24,7 +24,7 @@ static const unsigned char script[] = {
 #embed "page/elements.js" suffix(, )
 #embed "page/runs.js" suffix(, )
 #embed "page/lanes.js" suffix(, )
-#embed "page/advice.js" suffix(, )
+#embed "page/bounds.js" suffix(, )
 #embed "page/timeline.js" suffix(, )
 #embed "page/kernels.js" suffix(, )
 #embed "page/compiler.js" suffix(, )
@@ -145,7 +145,7 @@ static void add_program(Report *report, const char *program, const char *scratch
 static bool add_run(Report *report, const char *folder, const char *scratch, PtoError *error) {
   static const char *const traces[] = {"merged_swimlane.json",
                                        "CostModelSimulationOutput/merged_swimlane.json",
-                                       "CostModelSimulationOutput/pipe_trace.json"};
+                                       "CostModelSimulationOutput/pipe_trace.json", "advice.json"};
   const char *text = add_file(report, folder, "profile.json");
   if (!text) return pto_fail(error, "cannot read %s/profile.json: %s", folder, strerror(errno));
   cJSON *profile = cJSON_Parse(text);

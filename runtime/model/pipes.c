@@ -39,6 +39,7 @@ static void trace_work(const Replay *replay, const Runner *runner, const Action 
 static double work(const Replay *replay, Runner *runner, PipeState *pipe, const Action *action,
                    double start, double end, double latency) {
   runner->usage.busy[action->pipe] += end - start;
+  if (action->pipe == PTO_PIPE_M) runner->usage.flops += action->flops;
   if (runner->traced >= 0) trace_work(replay, runner, action, start, end);
   pipe->free = end;
   return end + latency;

@@ -45,6 +45,7 @@ typedef struct {
     struct {
       uint32_t kind, arrivals;
     } meeting;
+    uint32_t flops; // of work on the matrix pipe
   };
 } Action;
 

@@ -246,5 +246,7 @@ void record_work(Recorder *recorder, const PtoStep *step, PtoCost cost) {
   action.busy = (float)cycles.busy;
   action.latency = (float)cycles.latency;
   if (action.bytes.runs == 0) action.kind = ACT_WORK;
+  if (work.cost == PTO_COST_MATMUL && operands.source)
+    action.flops = clamped(2 * work.lines * operands.source->view.cols * work.columns);
   recorder_add(recorder, action);
 }

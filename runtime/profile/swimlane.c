@@ -12,7 +12,8 @@ PtoSummary summarise(const PtoProgram *program, const Trace *trace) {
     const TraceEvent *event = &trace->events.items[i];
     first = event->start < first ? event->start : first;
     last = event->end > last ? event->end : last;
-    busy[event_kernel(trace, event)->core] += event->end - event->start;
+    CoreKind kind = event_kernel(trace, event)->core; // a core that waits or copies is not at work
+    busy[kind] += llround(event->usage.busy[kind == CUBE ? PTO_PIPE_M : PTO_PIPE_V]);
     summary.blocks += event->member == 0;
     summary.tasks += event->member == 0 && event->block == 0;
   }
@@ -92,6 +93,7 @@ static void put_usage(FILE *file, const Usage *usage) {
   }
   put(file, "},\"read_bytes\":%" PRIu64 ",\"written_bytes\":%" PRIu64 ",\"missed_bytes\":%" PRIu64,
       usage->read_bytes, usage->written_bytes, usage->missed_bytes);
+  if (usage->flops) put(file, ",\"flops\":%" PRIu64, usage->flops);
 }
 
 static int lane_of(CoreKind kind, int core) { return ((int)kind + 1) * LANES_PER_KIND + core; }
@@ -153,6 +155,9 @@ bool write_swimlane(FILE *file, const void *context) {
       PTO_PROFILE_FORMAT, clock, subject->rank, trace->origin);
   put_string(file, ",\"name\":", program->name);
   put_string(file, ",\"target\":", program->target);
+  const PtoTiming *timing = trace->modelled ? &subject->model->recording.timing : NULL;
+  if (timing)
+    put(file, ",\"hbm_bytes_per_us\":%lld", llround(timing->hbm_rate * timing->clock_ghz * 1000));
   put_summary(file, ",\n\"summary\":", &summary);
   put_kernels(file, program);
   put_tasks(file, program, trace);

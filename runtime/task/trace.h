@@ -21,7 +21,7 @@ typedef struct {
 // What a modelled block used.
 typedef struct {
   double busy[PTO_PIPE_COUNT]; // nanoseconds
-  uint64_t read_bytes, written_bytes, missed_bytes;
+  uint64_t read_bytes, written_bytes, missed_bytes, flops;
 } Usage;
 
 // One member of one block. Times are nanoseconds from the run's start.

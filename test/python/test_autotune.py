@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import pypto
+import pypto.language as pl
 from pypto.toolkit import knobs, model
 from support import random
 
@@ -76,3 +77,21 @@ def test_wrong_arguments_are_refused(wrong):
         pypto.autotune(pypto.jit(double), X, X.copy(), **wrong)
     with pytest.raises(pypto.ArgumentError, match=r"wants a pypto\.jit kernel"):
         pypto.autotune(double, X, X.copy())
+
+
+def test_it_tunes_the_constants_of_a_tile_kernel_and_leaves_them():
+    rows, done = 8, 256  # with less of the second it is faster, and wrong
+
+    @pl.jit
+    def twice(x: pl.Tensor, out: pl.Out[pl.Tensor]):
+        with pl.at(level=pl.Level.CORE_GROUP):
+            for at in pl.range(0, done, rows):
+                out[at : at + rows, :] = x[at : at + rows, :] * 2.0
+
+    x, out = np.zeros((2, 256, 64), np.float32)
+    found = pypto.autotune(twice, x, out)
+    assert (rows, done) == (8, 256)
+    assert found.wrong
+    [line] = found.lines
+    rows = int(line.removeprefix("rows = "))
+    assert model(twice, x, out).latency_us == found.after_us < found.before_us

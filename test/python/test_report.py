@@ -13,6 +13,7 @@ import pytest
 
 import pypto
 from pypto import toolkit
+from pypto.toolkit import knobs
 
 LABEL = '</script><img src=x onerror="document.title=1">"&\\'
 
@@ -109,6 +110,9 @@ def test_every_tab(folders, tmp_path):
         "test_report.py:",
         "func0_",
         "MTE2",
+        "GB/s",
+        "Roofline",
+        "LinePipeBusy",
     ):
         assert wanted in seen["task"]
     assert "out[:] = product.exp()  # <b>last</b>" in seen["task"]
@@ -122,6 +126,25 @@ def test_every_tab(folders, tmp_path):
     assert "Measured on the host" in seen["measured"]
     assert "odelled" not in seen["measured"]
     assert (seen["title"], seen["images"]) == ("layer: ptoc report", 0)
+
+
+def test_advice_is_what_the_model_has_tried(tmp_path, monkeypatch):
+    def product(x: pypto.Tensor, out: pypto.Tensor):
+        pypto.set_cube_tile_shapes([16, 16], [16, 16], [16, 16])
+        out[:] = x @ x
+
+    monkeypatch.setenv("TILE_FWK_OUTPUT_DIR", str(tmp_path / "output"))
+    for name in knobs.KNOBS.keys() - {"cube_tile_shapes"}:
+        monkeypatch.delitem(knobs.KNOBS, name)
+    x, out = np.zeros((2, 512, 512), np.float16)
+    found = pypto.autotune(pypto.jit(product, target="a2a3"), x, out, budget=3, report=True)
+    [folder] = (tmp_path / "output").iterdir()
+    trace = json.loads((folder / "CostModelSimulationOutput/merged_swimlane.json").read_text())
+    assert sum(event["args"].get("flops", 0) for event in trace["traceEvents"]) == 2 * 512**3
+    assert trace["summary"]["latency_us"] == found.before_us > found.after_us
+    script = """await until(() => text().includes("TFLOP/s"));
+                return {kernels: await open("kernels", "Tried")};"""
+    assert found.lines[-1] in in_browser(folder / "report.html", script, tmp_path)["kernels"]
 
 
 def test_a_frame_does_not_grow_with_the_trace(folders, tmp_path):

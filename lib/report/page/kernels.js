@@ -5,9 +5,32 @@ async function sourceView(run, source) {
   return line && html("pre", {class: "wrap", title: source}, line.trim());
 }
 
-function adviceView(trace, kernel) {
-  const found = diagnose(trace, kernel);
-  return found && [html("h3", {}, `Bound by ${found.bound}`), html("p", {}, found.advice)];
+function boundView(trace, kernel) {
+  const bound = boundOf(trace, kernel);
+  return bound && html("h3", {}, `Bound by ${bound}`);
+}
+
+/** Only what the autotuner has tried. */
+async function adviceView(run) {
+  const found = await run.json("advice.json");
+  if (!found) return note("For advice, run pypto.autotune(kernel, ..., report=True).");
+  if (!found.lines.length) return note("The autotuner found nothing faster.");
+  return [
+    html("h3", {}, `Tried: ${time(found.before_us)} to ${time(found.after_us)}, ${found.clock}`),
+    html("pre", {}, found.lines.join("\n")),
+  ];
+}
+
+/** The source lines whose instructions keep the pipes busy longest. */
+function linesView(lanes, total) {
+  const lines = new Map();
+  for (const {args, cat, dur} of lanes.flatMap((lane) => lane.events)) {
+    const key = `${baseName(args?.source)}\n${cat}`;
+    lines.set(key, (lines.get(key) ?? 0) + dur);
+  }
+  const longest = [...lines].sort((a, b) => b[1] - a[1]).slice(0, 8);
+  return list(["Line", "Pipe", "Busy"],
+      longest.map(([key, dur]) => [...key.split("\n"), meter(dur / total, 100)]));
 }
 
 function busyView(busy, total) {
@@ -30,7 +53,7 @@ async function pipesView(run, kernel, args) {
   });
   view.element.style.height = `${AXIS + 18 * lanes.length}px`;
   const which = `block ${block.block} of task ${block.task}${block.cut ? ", its start only" : ""}`;
-  return [html("h3", {}, `Modelled pipes: ${which}`), view.element];
+  return [html("h3", {}, `Modelled pipes: ${which}`), view.element, linesView(lanes, block.dur)];
 }
 
 /** Addresses go up, and the kernel's instructions go across. */
@@ -87,7 +110,7 @@ async function kernelView(run, trace, kernel) {
       ],
     ]),
     await sourceView(run, kernel.source),
-    adviceView(trace, kernel),
+    boundView(trace, kernel),
     busyView(kernel.busy, kernel.time),
     modelled && (await pipesView(run, kernel)),
     await memoryView(run, kernel),
@@ -109,7 +132,7 @@ async function kernelsTab(run, clock) {
                                time(kernel.time),
                                meter(kernel.time / total, 40),
                                percent(kernel.critical / trace.end),
-                               diagnose(trace, kernel)?.bound,
+                               boundOf(trace, kernel),
   ]);
   const headings = [
     "Kernel", "Core", "Blocks", "Core time", "Share", "On the path",
@@ -119,5 +142,5 @@ async function kernelsTab(run, clock) {
       list(headings, rows, async (at) => show(side, await kernelView(run, trace, kernels[at])));
   const hint = clock === "measured" &&
                note("What bounds a kernel on a chip is part of the modelled view, on a2a3 and a5.");
-  return [summaryBar(trace), box("row", box("scroll", table, hint), side)];
+  return [summaryBar(trace), box("row", box("scroll", table, hint, await adviceView(run)), side)];
 }

@@ -72,13 +72,14 @@ async function taskView(run, trace, event, pick) {
       ["Task", `${task.id}${task.critical ? ", on the critical path" : ""}`],
       ["Block", `${args.block} of ${task.blocks}, on ${event.lane.name}`],
       ["Time", `${time(event.dur)}, from ${time(event.ts)}`],
+      ...ratesOf(trace, task),
       ["Source", baseName(args.source)],
       ["Tuning key", args.key && `${args.key}, ${args.subgraphs} subgraphs`],
       ["Waits for", links(task.before)],
       ["Needed by", links(task.waiters)],
     ]),
     await sourceView(run, args.source),
-    adviceView(trace, kernel),
+    boundView(trace, kernel),
     busyView(args.busy, event.dur),
     trace.clock === "modelled" && (await pipesView(run, kernel, args)),
   ];
@@ -101,9 +102,7 @@ async function timelineTab(run, clock) {
       `critical path (${trace.path.length} tasks)`);
   const help = html("span", {class: "note"}, "Scroll to zoom, drag to pan, double-click to reset");
   const warning =
-      waitsForOrchestrator(trace) &&
-      box("bar",
-          "Submitting tasks takes most of this run. Fewer, larger tasks will shorten it; faster kernels will not.");
+      waitsForOrchestrator(trace) && box("bar", "Submitting tasks takes most of this run.");
   return [summaryBar(trace, toggle, help), warning, box("row", box("column", view.element), side)];
 }
 

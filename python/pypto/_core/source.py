@@ -21,7 +21,16 @@ FunctionNode: TypeAlias = ast.FunctionDef | ast.Lambda
 
 _STARTED = time.time()
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))
-_OWN_FOLDERS = ("_core", "_reader", "frontend", "language", "ir", "runtime", "../pypto_pro")
+_OWN_FOLDERS = (
+    "_core",
+    "_reader",
+    "frontend",
+    "language",
+    "ir",
+    "runtime",
+    "toolkit",
+    "../pypto_pro",
+)
 _OWN_FILES = ("__init__.py", "experimental.py", "pypto_impl.py", "_aliases.py")
 _OWN_CODE = tuple(
     os.path.normpath(os.path.join(_PACKAGE, part)) for part in (*_OWN_FOLDERS, *_OWN_FILES)

@@ -87,6 +87,7 @@ KNOBS = {
     "cube_l1_reuse_setting": Knob(True, True, _no_starts, _merge_moves),
     "vec_nbuffer_setting": Knob(True, False, _no_starts, _merge_moves),
     "cube_nbuffer_setting": Knob(True, True, _no_starts, _merge_moves),
+    "auto_mix_partition": Knob(True, False, _no_starts, lambda now: [0, 1]),
     "cpu_cube_tile_shapes": Knob(False, True, lambda *_: _CPU_CUBE_STARTS, _cube_moves),
     "cpu_vec_tile_shapes": Knob(False, False, _vec_starts, _vec_moves),
 }
@@ -106,5 +107,7 @@ def statement(name: str, settings: dict[str, Any]) -> str:
         return f"pypto.set_vec_tile_shapes({', '.join(map(str, value))})"
     if name.endswith("_setting"):
         return f"pypto.set_pass_options({name}={dict(value)})"
+    if name == "auto_mix_partition":
+        return f"pypto.set_pass_options({name}={value})"
     shown = f"[{_pairs(value)}]" if name == "cpu_cube_tile_shapes" else value
     return f"pypto.set_options({name}={shown})"

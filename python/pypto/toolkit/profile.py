@@ -2,6 +2,7 @@
 
 import contextlib
 import contextvars
+import json
 import os
 import warnings
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -47,6 +48,7 @@ class Watch(NamedTuple):
 
 
 _watch: contextvars.ContextVar[Watch | None] = contextvars.ContextVar("pypto watch", default=None)
+_advice: contextvars.ContextVar[object] = contextvars.ContextVar("pypto advice", default=None)
 _simulated: set[Hashable] = set()  # the calls that RunMode.SIM has modelled
 
 
@@ -59,6 +61,16 @@ def watching(measures: bool) -> Iterator[Watch]:
         yield watch
     finally:
         _watch.reset(token)
+
+
+@contextlib.contextmanager
+def advising(advice: object) -> Iterator[None]:
+    """Profiles get this as their advice.json."""
+    token = _advice.set(advice)
+    try:
+        yield
+    finally:
+        _advice.reset(token)
 
 
 def model(function: Callable[..., object], /, *args: Any, **kwargs: Any) -> Summary:
@@ -126,6 +138,8 @@ def run(program: cache.Program, hosts: list[HostTensor], options: Options, rank:
         folder = output.new_folder()
         print(loaded.profile(how, os.fsencode(folder), True, True, whole, rank)[2], end="")
         print(f"profile: {folder}")
+        if advice := _advice.get():
+            (folder / "advice.json").write_text(json.dumps(advice))
         traces.report(folder)
         return
     problem = None

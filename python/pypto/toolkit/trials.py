@@ -23,13 +23,13 @@ _TOLERANCES = {"f8E": 0.25, "bf16": 0.03, "f16": 0.005, "": 1e-4}
 _FEWEST_RUNS, _MEASURING_SECONDS = 3, 0.1
 
 
-def _copy_of(host: HostTensor) -> NDArray[Any]:
+def copy_of(host: HostTensor) -> NDArray[Any]:
     array = np.empty(tuple(host[1]), numpy_type(BY_RUNTIME_CODE[host[0]]))
     ctypes.memmove(array.ctypes.data, host[2], array.nbytes)
     return array
 
 
-def _agree(found: NDArray[Any], wanted: NDArray[Any], tolerance: float) -> bool:
+def agree(found: NDArray[Any], wanted: NDArray[Any], tolerance: float) -> bool:
     """Floats may differ by a share of themselves, and of a typical element."""
     if (same := found.tobytes() == wanted.tobytes()) or wanted.dtype.kind in "iub":
         return same
@@ -68,7 +68,7 @@ class Trials:
 
     def _run(self, program: cache.Program) -> tuple[float, list[NDArray[Any]]]:
         hosts = list(self.variants.hosts)
-        copies = {at: _copy_of(hosts[at]) for at, written in enumerate(self._written) if written}
+        copies = {at: copy_of(hosts[at]) for at, written in enumerate(self._written) if written}
         for at, copy in copies.items():
             hosts[at] = arguments.describe(copy, "a copy")
         with profile.watching(measures=True) as watch:
@@ -93,4 +93,4 @@ class Trials:
         if tolerance is None:
             tolerance = next(x for name, x in _TOLERANCES.items() if f"x{name}" in self.text)
         pairs = zip(self._run(program)[1], self._wanted, strict=True)
-        return all(_agree(found, wanted, tolerance) for found, wanted in pairs)
+        return all(agree(found, wanted, tolerance) for found, wanted in pairs)

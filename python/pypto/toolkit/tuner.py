@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import inspect
 import json
 import math
 import numbers
@@ -9,18 +10,20 @@ import os
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import _ptoc
 
-from .._core import cache, housekeeping, source
+from .._core import arguments, cache, housekeeping, options, source
 from .._core.errors import ArgumentError, CompileError, from_failure
 from .._core.options import Choices, Site
 from ..frontend.kernel import Kernel
+from . import profile
+from .constants import ConstantSearch
 from .knobs import KNOBS, statement
-from .trials import Trials
+from .trials import Trials, copy_of
 
 FORMAT = 1
 _LEAST_GAIN = {True: 0.002, False: 0.03}  # by whether times are modelled, and so free of noise
@@ -193,11 +196,13 @@ def _remember(path: Path, sites: list[Site], search: _Search, budget: float) -> 
         fresh.replace(path)
 
 
-def _search(name: str, search: _Search, start: float, budget: float) -> None:
+def _follow(
+    name: str, search: _Search | ConstantSearch, steps: Iterator[None], start: float, budget: float
+) -> None:
     """A terminal gets a bar that changes and then goes."""
     terminal = sys.stderr if sys.stderr and sys.stderr.isatty() else None
     try:
-        for _ in search.run():
+        for _ in steps:
             spent = time.monotonic() - start
             bar = "#" * min(round(_BAR * spent / budget), _BAR)
             state = f"{spent:.0f}/{budget:.0f} s, {search.count} tried, best {search.after:.1f} us"
@@ -211,50 +216,94 @@ def _search(name: str, search: _Search, start: float, budget: float) -> None:
     finally:
         if terminal:
             print("\r\x1b[K", end="", file=terminal, flush=True)
-    search.tidy()
 
 
 def _is_amount(value: Any) -> bool:
     return isinstance(value, numbers.Real) and math.isfinite(value) and float(value) >= 0
 
 
+class _Request(NamedTuple):
+    args: Sequence[Any]
+    kwargs: Mapping[str, Any]
+    budget: float
+    tolerance: float | None
+    scratch: str
+
+
+def _tune_settings(kernel: Kernel, request: _Request) -> tuple[Tuning, Callable[[], None]]:
+    """Also gives what makes the kernel use the winner."""
+    args, kwargs, budget, tolerance, scratch = request
+    start, trials = time.monotonic(), Trials(kernel, args, kwargs, scratch)
+    path = _record_path(trials, tolerance)
+    if recalled := _recall(path, trials, budget):
+        (before, after, choices), counts = recalled, (0, 0)
+    else:
+        try:
+            search = _Search(trials, start + budget, tolerance)
+        except _ptoc.Failure as failure:
+            raise from_failure(failure.args[0]).at(source.caller()) from None
+        _follow(kernel.name, search, search.run(), start, budget)
+        search.tidy()
+        _remember(path, trials.sites, search, budget)
+        before, after, choices = search.before, search.after, search.best
+        counts = search.count, search.wrong
+    clock = "modelled" if trials.is_modelled else "measured"
+    tuning = Tuning(clock, before, after, *counts, _lines(kernel.name, trials.sites, choices))
+    return tuning, lambda: trials.variants.adopt(choices)
+
+
+def _tune_constants(kernel: Any, request: _Request) -> tuple[Tuning, Callable[[], None]]:
+    args, kwargs, budget, tolerance, scratch = request
+    start, search = time.monotonic(), ConstantSearch(kernel, args, kwargs)
+    _follow(kernel.__name__, search, search.run(start + budget, tolerance, scratch), start, budget)
+    lines = [f"{name} = {value}" for name, value in search.best.items()]
+    tuning = Tuning("modelled", search.before, search.after, search.count, search.wrong, lines)
+    return tuning, lambda: None
+
+
+def _write_report(kernel: Any, request: _Request, tuning: Tuning) -> None:
+    def copied(value: Any) -> Any:
+        is_tensor = arguments.is_host_tensor(value)
+        return copy_of(arguments.describe(value, "an argument")) if is_tensor else value
+
+    kwargs = {name: copied(value) for name, value in request.kwargs.items()}
+    profiled = options.options(debug_options={"runtime_debug_mode": 1})
+    with profiled, profile.advising(tuning._asdict()):
+        kernel(*map(copied, request.args), **kwargs)
+
+
 def autotune(
-    kernel: Kernel,
+    kernel: Callable[..., Any],
     /,
     *args: Any,
     budget: float = 60,
     tolerance: float | None = None,
     kwargs: Mapping[str, Any] | None = None,
+    report: bool = False,
 ) -> Tuning:
-    """Searches for `budget` seconds for settings that make `kernel(*args, **kwargs)` faster.
+    """Searches for `budget` seconds for what makes `kernel(*args, **kwargs)` faster.
 
-    Prints the lines to paste, and has the kernel use them from now on for arguments like these.
+    Prints the lines to paste. A tensor kernel uses them from now on, for arguments like these.
     A winner's floats are within `tolerance` of the kernel's own. No argument changes.
+    With `report`, the kernel is first profiled as it is, and its report shows those lines.
     """
-    if not isinstance(kernel, Kernel):
-        raise ArgumentError(f"autotune wants a pypto.jit kernel, not {kernel!r}", source.caller())
+    if not inspect.isfunction(getattr(kernel, "__wrapped__", None)):
+        raise ArgumentError(
+            f"autotune wants a pypto.jit kernel, or one of pl.jit, not {kernel!r}", source.caller()
+        )
     if not (_is_amount(budget) and budget > 0 and _is_amount(tolerance or 0)):
         message = (
             f"autotune wants a positive budget and tolerance, not {budget!r} and {tolerance!r}"
         )
         raise ArgumentError(message, source.caller())
-    start, name = time.monotonic(), kernel.name
     with tempfile.TemporaryDirectory(prefix="pypto-autotune-") as scratch:
-        trials = Trials(kernel, args, kwargs or {}, scratch)
-        path = _record_path(trials, tolerance)
-        if recalled := _recall(path, trials, budget):
-            (before, after, choices), counts = recalled, (0, 0)
+        request = _Request(args, kwargs or {}, budget, tolerance, scratch)
+        if isinstance(kernel, Kernel):
+            tuning, adopt = _tune_settings(kernel, request)
         else:
-            try:
-                search = _Search(trials, start + budget, tolerance)
-            except _ptoc.Failure as failure:
-                raise from_failure(failure.args[0]).at(source.caller()) from None
-            _search(name, search, start, budget)
-            _remember(path, trials.sites, search, budget)
-            before, after, choices = search.before, search.after, search.best
-            counts = search.count, search.wrong
-    trials.variants.adopt(choices)
-    clock = "modelled" if trials.is_modelled else "measured"
-    tuning = Tuning(clock, before, after, *counts, _lines(name, trials.sites, choices))
-    print(f"autotune {name}: {tuning}")
+            tuning, adopt = _tune_constants(kernel, request)
+    print(f"autotune {kernel.__name__}: {tuning}")
+    if report:
+        _write_report(kernel, request, tuning)
+    adopt()
     return tuning
