@@ -13,7 +13,7 @@ write_basic_package_version_file(${generated}/ptocConfigVersion.cmake COMPATIBIL
 file(GLOB modules CONFIGURE_DEPENDS cmake/*.cmake)
 list(FILTER modules EXCLUDE REGEX "/(Common|Install|Mlir|Sanitizers)\\.cmake$")
 
-set(shared_tools pto-as pto-cc pto-run pto-translate)
+set(shared_tools pto-as pto-bc pto-cc pto-run pto-translate)
 set_target_properties(ptoc pto_runtime pto-rank ${shared_tools} pto-opt-alone PROPERTIES
   INSTALL_RPATH $ORIGIN/../lib)
 set_target_properties(ptoc_mlir pto-opt pto-lsp-server PROPERTIES

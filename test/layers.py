@@ -27,7 +27,7 @@ LAYERS = [
     "dialects/tile",
     "dialects/block",
     "dialects/exec",
-    "lib/index lib/migrate lib/interpret",
+    "lib/index lib/migrate lib/bytecode lib/interpret",
     "lib/analysis",
     "lib/passes lib/emit",
     "lib/passes/tile lib/passes/isa lib/passes/import",

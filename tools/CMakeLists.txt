@@ -1,4 +1,4 @@
-foreach(tool pto-as pto-run pto-translate)
+foreach(tool pto-as pto-bc pto-run pto-translate)
   add_executable(${tool} ${tool}.c)
   target_link_libraries(${tool} PRIVATE ptoc)
 endforeach()

@@ -25,8 +25,8 @@ static void print_help(void) {
          "Input and output default to the standard streams.\n\n",
          program);
   pto_as_describe_flags(write_to, stdout);
-  printf("  --%-33s %s\n", "emit-pto-ir", "write the lowered .pto, not C++");
-  printf("  --%-33s %s\n", "list-ops", "describe every op");
+  printf("  --%-36s %s\n", "emit-pto-ir", "write the lowered .pto, not C++");
+  printf("  --%-36s %s\n", "list-ops", "describe every op");
   printf("  --version\n  --help\n");
 }
 
@@ -46,8 +46,8 @@ static int assemble(const char *input, const char *output, const PtoAsOptions *o
   size_t length = 0;
   FILE *memory = open_memstream(&text, &length);
   if (!memory) return fail(strerror(errno), "");
-  if (keeps_ir) mlirOperationPrint(root, write_to, memory);
-  int status = !keeps_ir && !pto_as_emit(root, write_to, memory);
+  int status = !(keeps_ir ? pto_as_export(root, false, write_to, memory)
+                          : pto_as_emit(root, write_to, memory));
   if (ferror(memory) | fclose(memory)) status = fail(strerror(errno), "");
   PtoError error;
   if (!status && !pto_write_output(output, mlirStringRefCreate(text, length), &error))
@@ -67,8 +67,9 @@ int main(int argc, char **argv) {
     int taken = pto_as_read_flag(&options, argv + i, &error);
     if (taken < 0) return fail(error.message, "");
     if (taken) i += taken - 1;
-    else if (is_flag(word, "help") || is_flag(word, "h")) return print_help(), 0;
-    else if (is_flag(word, "version")) return puts("ptoas 0.27 (ptoc " PTO_VERSION ")") < 0;
+    else if (is_flag(word, "help") || is_flag(word, "help-hidden") || is_flag(word, "h"))
+      return print_help(), 0;
+    else if (is_flag(word, "version")) return puts("ptoas 0.60 (ptoc " PTO_VERSION ")") < 0;
     else if (is_flag(word, "list-ops")) return pto_as_describe_ops(write_to, stdout), 0;
     else if (is_flag(word, "emit-pto-ir")) keeps_ir = true;
     else if (is_flag(word, "o") && i + 1 == argc) return fail(word, "needs a file name");

@@ -32,6 +32,8 @@ bool br_parse_dims(BrParser *p, int64_t *out, int capacity,
                    int *out_rank); // `4x?x`, with the last x
 bool br_parse_extents(BrParser *p, int64_t *out, int capacity, int *out_rank); // `4x?`
 bool br_parse_type(BrParser *p, MlirType *out);
+bool br_accept_type(BrParser *p,
+                    MlirType *out); // silent when absent; `*out` is null after an error
 bool br_parse_attr(BrParser *p, MlirAttribute *out);
 
 // Only while parsing an op. Operands wait in a queue until br_resolve gives the oldest its type.

@@ -63,6 +63,13 @@ bool br_parse_extents(BrParser *p, int64_t *out, int capacity, int *out_rank) {
   return parseDims(p, out, capacity, out_rank, false);
 }
 
+bool br_accept_type(BrParser *p, MlirType *out) {
+  Type type;
+  OptionalParseResult found = p->in.parseOptionalType(type);
+  *out = wrap(found.has_value() && succeeded(*found) ? type : Type());
+  return found.has_value();
+}
+
 bool br_parse_type(BrParser *p, MlirType *out) {
   Type type;
   if (p->in.parseType(type)) return false;

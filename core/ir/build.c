@@ -109,6 +109,10 @@ Attr attr_int(Builder *b, int64_t value) {
   return mlirIntegerAttrGet(mlirIntegerTypeGet(b->context, 64), value);
 }
 
+Attr attr_i32(Builder *b, int64_t value) {
+  return mlirIntegerAttrGet(mlirIntegerTypeGet(b->context, 32), value);
+}
+
 Attr attr_ints(Builder *b, const int64_t *values, int count) {
   return mlirDenseI64ArrayGet(b->context, count, values);
 }

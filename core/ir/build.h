@@ -88,6 +88,7 @@ void move_contents(Builder *b, Block block);
 static inline Type index_type(Builder *b) { return mlirIndexTypeGet(b->context); }
 static inline Type bool_type(Builder *b) { return mlirIntegerTypeGet(b->context, 1); }
 Attr attr_int(Builder *b, int64_t value); // i64
+Attr attr_i32(Builder *b, int64_t value);
 Attr attr_ints(Builder *b, const int64_t *values, int count);
 Attr attr_string(Builder *b, const char *value); // null for NULL
 Attr attr_symbol(Builder *b, const char *name);  // likewise

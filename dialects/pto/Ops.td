@@ -11,7 +11,7 @@ def Pto_Dialect : CDialect<"pto"> {
   }];
 }
 
-// One class serves every enumeration of attrs.c. `fields` holds those of a tile_buf_config.
+// One class serves every enumeration of attrs.c. `fields` holds those of a record.
 def Pto_Keyword : CAttr<Pto_Dialect, "Keyword", "keyword", "pto_keyword"> {
   let parameters = (ins "int64_t":$kind, "int64_t":$value, "::mlir::Attribute":$fields);
   let extraClassDefinition = [{
@@ -29,7 +29,10 @@ def Pto_MultiTileBuf : CType<Pto_Dialect, "MultiTileBuf", "multi_tile_buf", "pto
   let parameters = (ins "::mlir::Type":$slot, "int64_t":$count);
 }
 def Pto_Ptr : CType<Pto_Dialect, "Ptr", "ptr", "pto_ptr"> {
-  let parameters = (ins "::mlir::Type":$elem);
+  let parameters = (ins "::mlir::Type":$elem, "int64_t":$space);
+}
+def Pto_Struct : CType<Pto_Dialect, "Struct", "struct", "pto_struct"> {
+  let parameters = (ins "::mlir::Type":$fields); // a tuple
 }
 def Pto_EventIdArray : CType<Pto_Dialect, "EventIdArray", "eventid_array", "pto_eventid_array"> {
   let parameters = (ins "int64_t":$size);
@@ -54,6 +57,8 @@ def Pto_AsyncEvent : Pto_Plain<"AsyncEvent", "async_event">;
 def Pto_PrefetchContext : Pto_Plain<"PrefetchContext", "prefetch_async_context">;
 def Pto_F8E8M0 : Pto_Plain<"F8E8M0", "f8E8M0">;
 def Pto_HiF8 : Pto_Plain<"HiF8", "hif8">;
+def Pto_HiF8x2 : Pto_Plain<"HiF8x2", "hif8x2">;
+def Pto_BF16x2 : Pto_Plain<"BF16x2", "bf16x2">;
 def Pto_F4E2M1x2 : Pto_Plain<"F4E2M1x2", "f4E2M1x2">;
 def Pto_F4E1M2x2 : Pto_Plain<"F4E1M2x2", "f4E1M2x2">;
 
@@ -65,3 +70,16 @@ class Pto_Section<string kind>
 }
 def Pto_SectionCubeOp : Pto_Section<"cube">;
 def Pto_SectionVectorOp : Pto_Section<"vector">;
+
+def Pto_FusionRegionOp : COp<Pto_Dialect, "fusion_region", [RecursiveMemoryEffects],
+                             "pto_fusion_region_verify"> {
+  let summary = "Instructions that may be fused. It runs them once, and gives what it yields";
+  let results = (outs Variadic<AnyType>:$outputs);
+  let regions = (region SizedRegion<1>:$body);
+  let assemblyFormat = "$body attr-dict `:` type(results)";
+}
+def Pto_YieldOp : Op<Pto_Dialect, "yield", [Terminator, HasParent<"FusionRegionOp">]> {
+  let summary = "Ends a fusion_region";
+  let arguments = (ins Variadic<AnyType>:$values);
+  let assemblyFormat = "`(` $values `)` attr-dict `:` functional-type($values, results)";
+}

@@ -1,4 +1,5 @@
 #include "pto/attrs.h"
+#include "ptoc/rules/element_sets.h"
 #include <stdio.h>
 #include <string.h>
 
@@ -13,6 +14,27 @@ enum { KIND, VALUE, FIELDS, PARAM_COUNT };
    "TMOV_M2V", "TMOV_V2M",   "TMATMUL",    "TVEC",     "TVECWAIT_EVENT"}
 
 // clang-format off
+// The word, the C++ name, and the Epilogue's `from`, `to`, `scaling` and `joined_only`.
+#define FIXPIPE_QUANTS(X)                                                                          \
+  X("no_convert",           "NoQuant",        I32 | F32, 0,      UNSCALED,  false)                 \
+  X("f32_f16",              "F322F16",        F32,       F16,    UNSCALED,  false)                 \
+  X("f32_bf16",             "F322BF16",       F32,       BF16,   UNSCALED,  false)                 \
+  X("req8_scalar",          "REQ8",           I32,       B8,     BY_SCALAR, false)                 \
+  X("req8_vec",             "VREQ8",          I32,       I8,     BY_VECTOR, false)                 \
+  X("deqf16_scalar",        "DEQF16",         I32,       F16,    BY_SCALAR, false)                 \
+  X("deqf16_vec",           "VDEQF16",        I32,       F16,    BY_VECTOR, false)                 \
+  X("qf322b8_pre_scalar",   "QF322B8_PRE",    F32,       B8,     BY_SCALAR, false)                 \
+  X("qf322b8_pre_vec",      "VQF322B8_PRE",   F32,       I8,     BY_VECTOR, false)                 \
+  X("qf322f16_pre_scalar",  "QF322F16_PRE",   F32,       F16,    BY_SCALAR, false)                 \
+  X("qf322bf16_pre_scalar", "QF322BF16_PRE",  F32,       BF16,   BY_SCALAR, false)                 \
+  X("qs322bf16_pre_scalar", "QS322BF16_PRE",  I32,       BF16,   BY_SCALAR, true)                  \
+  X("qs322bf16_pre_vec",    "VQS322BF16_PRE", I32,       BF16,   BY_VECTOR, true)                  \
+  X("qf322hif8_pre_scalar", "QF322HIF8_PRE",  F32,       HIF8,   BY_SCALAR, true)                  \
+  X("qf322fp8_pre_scalar",  "QF322FP8_PRE",   F32,       F8E4M3, BY_SCALAR, true)
+#define QUANT_WORD(word, ...) word,
+#define QUANT_MEMBER(word, member, ...) member,
+#define QUANT_EPILOGUE(word, member, ...) {NZ_TO_ND, 0, 0, __VA_ARGS__},
+
 #define PRECISION(name, scope)                                                                     \
   {name, true, {"default", "high_precision"}, scope, {"DEFAULT", "HIGH_PRECISION"}}
 
@@ -51,7 +73,7 @@ static const Enumeration enumerations[ENUM_COUNT] = {
                             "SyncAllMode::", {"Hard", "Soft"}},
     [ENUM_SYNC_CORES] = {"sync_core_type", .words = {"aiv_only", "aic_only", "mix"},
                          "SyncCoreType::", {"AIVOnly", "AICOnly", "Mix"}},
-    [ENUM_FENCE] = {"fence_scope", .words = {"gm"}, "DSB_", {"DDR"}},
+    [ENUM_FENCE] = {"fence_scope", .words = {"gm", "local_memory", "all"}, "DSB_", {"DDR", "UB", "ALL"}},
     [ENUM_ROUND] = {"round_mode", true, {"NONE", "RINT", "ROUND", "FLOOR", "CEIL", "TRUNC", "ODD",
                                          "CAST_RINT"}, "RoundMode::CAST_", {[7] = "RINT"}},
     [ENUM_SATURATION] = {"saturation_mode", true, {"ON", "OFF"}, .scope = "SaturationMode::"},
@@ -59,7 +81,8 @@ static const Enumeration enumerations[ENUM_COUNT] = {
                   "CmpMode::", {"EQ", "NE", "LT", "LE", "GT", "GE"}},
     [ENUM_RELU] = {"relu_pre_mode", true, {"no_relu", "normal_relu"},
                    "ReluPreMode::", {"NoRelu", "NormalRelu"}},
-    [ENUM_QUANT] = {"quant_type", true, {"INT8_SYM", "INT8_ASYM"}, .scope = "QuantType::"},
+    [ENUM_QUANT] = {"quant_type", true, {"INT8_SYM", "INT8_ASYM", "MXFP8", "MXFP4_E2M1"},
+                    .scope = "QuantType::"},
     [ENUM_ATOMIC] = {"atomic_type", true, {"atomic_none", "atomic_add"},
                      "AtomicType::", {"AtomicNone", "AtomicAdd"}},
     [ENUM_STORE_PHASE] = {"st_phase", true, {"unspecified", "partial", "final"},
@@ -82,27 +105,55 @@ static const Enumeration enumerations[ENUM_COUNT] = {
     [ENUM_DIV_PRECISION] = PRECISION("div_precision", "DivAlgorithm::"),
     [ENUM_LOG_PRECISION] = PRECISION("log_precision", "LogAlgorithm::"),
     [ENUM_RECIP_PRECISION] = PRECISION("recip_precision", "RecipAlgorithm::"),
+    [ENUM_EXP_PRECISION] = PRECISION("exp_precision", "ExpAlgorithm::"),
+    [ENUM_SQRT_PRECISION] = PRECISION("sqrt_precision", "SqrtAlgorithm::"),
+    [ENUM_RSQRT_PRECISION] = PRECISION("rsqrt_precision", "RsqrtAlgorithm::"),
+    [ENUM_POW_PRECISION] = PRECISION("pow_precision", "PowAlgorithm::"),
+    [ENUM_REM_PRECISION] = PRECISION("rem_precision", "RemAlgorithm::"),
+    [ENUM_FMOD_PRECISION] = PRECISION("fmod_precision", "FmodAlgorithm::"),
+    [ENUM_SCATTER_CONFLICT] = {"scatter_conflict", true, {"default", "last"},
+                               "ScatterConflict::", {"Default", "Last"}},
+    [ENUM_PRINT_FORMAT] = {"print_format", true,
+                           {"width8_precision4", "width8_precision2", "width10_precision6"}, "PrintFormat::",
+                           {"Width8_Precision4", "Width8_Precision2", "Width10_Precision6"}},
+    [ENUM_INSERT_MODE] = {"tinsert_mode", .words = {"split2", "split4"},
+                          "TInsertMode::", {"SPLIT2", "SPLIT4"}},
+    [ENUM_SCALE_RULE] = {"quant_scale_alg", true, {"ocp", "nv"}, "MxQuantAlg::", {"Ocp", "Nv"}},
+    [ENUM_GROUP_AXIS] = {"mx_group_axis", true, {"axis0", "axis1"}, "", {"0", "1"}},
+    [ENUM_EXPONENT_LAYOUT] = {"vec_store_mode", true, {"nd", "nz"}, "VecStoreMode::", {"ND", "NZ"}},
+    [ENUM_FIXPIPE_LAYOUT] = {"fixpipe_layout", .words = {"nz2nd", "nz2dn", "nz2nz"},
+                             "LayoutMode_t::", {"NZ2ND", "NZ2DN", "NZ2NZ"}},
+    [ENUM_FIXPIPE_QUANT] = {"fixpipe_quant", .words = {FIXPIPE_QUANTS(QUANT_WORD)},
+                            "QuantMode_t::", {FIXPIPE_QUANTS(QUANT_MEMBER)}},
 };
 // clang-format on
 
-// The fields of a tile_buf_config, in order; the last is optional.
-static const struct {
+typedef struct {
   const char *key;
   AttrKind kind;
-} config_fields[] = {{"blayout", ENUM_BLAYOUT},
-                     {"slayout", ENUM_SLAYOUT},
-                     {"s_fractal_size", ATTR_I32},
-                     {"pad", ENUM_PAD},
-                     {"compact", ENUM_COMPACT}};
+} Field;
+
+static const Field epilogue_fields[] = {
+    {"layout", ENUM_FIXPIPE_LAYOUT}, {"quant", ENUM_FIXPIPE_QUANT}, {"relu", ENUM_RELU}};
+
+// The last is optional.
+static const Field config_fields[] = {{"blayout", ENUM_BLAYOUT},
+                                      {"slayout", ENUM_SLAYOUT},
+                                      {"s_fractal_size", ATTR_I32},
+                                      {"pad", ENUM_PAD},
+                                      {"compact", ENUM_COMPACT}};
 
 const Enumeration *enumeration(AttrKind kind) { return &enumerations[kind]; }
 
 Phrase enum_choices(AttrKind kind) {
   Phrase phrase = {0};
-  char *end = phrase.s;
   const char *const *words = enumerations[kind].words;
   for (int i = 0; words[i]; i++)
-    end = stpcpy(stpcpy(end, !i ? "" : words[i + 1] ? ", " : " or "), words[i]);
+    snprintf(phrase.s + strlen(phrase.s), sizeof phrase.s - strlen(phrase.s), "%s%s",
+             !i             ? ""
+             : words[i + 1] ? ", "
+                            : " or ",
+             words[i]);
   return phrase;
 }
 
@@ -133,8 +184,10 @@ bool attr_has_kind(Attr attr, AttrKind kind) {
   case ATTR_I32:
     return is_integer(attr) &&
            mlirIntegerAttrGetValueInt(attr) == (int32_t)mlirIntegerAttrGetValueInt(attr);
+  case ATTR_PIPE_LIKE: return MAX(enum_read(attr, ENUM_PIPE), enum_read(attr, ENUM_OP_TYPE)) >= 0;
   case ATTR_I64: return is_integer(attr);
   case ATTR_STRING: return mlirAttributeIsAString(attr);
+  case ATTR_ELEMENT: return mlirAttributeIsAType(attr) && elem_bit(mlirTypeAttrGetValue(attr));
   case ATTR_SYMBOL: return mlirAttributeIsAFlatSymbolRef(attr);
   case ATTR_INTS:
     if (!mlirAttributeIsAArray(attr)) return false;
@@ -154,6 +207,18 @@ bool tile_config_read(Attr attr, TileBuf *tile) {
   tile->fractal = (int)mlirDenseI64ArrayGetElement(fields, 2);
   tile->pad = (TilePad)mlirDenseI64ArrayGetElement(fields, 3);
   tile->compact = (TileCompact)mlirDenseI64ArrayGetElement(fields, 4);
+  return true;
+}
+
+bool epilogue_read(Attr attr, Epilogue *out) {
+  static const Epilogue quants[] = {FIXPIPE_QUANTS(QUANT_EPILOGUE)};
+  BrParam params[PARAM_COUNT];
+  if (enum_read(attr, ATTR_EPILOGUE) < 0 || !pto_keyword_params(attr, params)) return false;
+  int quant = (int)mlirDenseI64ArrayGetElement(params[FIELDS].attr, 1);
+  *out = quants[quant];
+  out->layout = mlirDenseI64ArrayGetElement(params[FIELDS].attr, 0);
+  out->quant = quant;
+  out->relu = (int)mlirDenseI64ArrayGetElement(params[FIELDS].attr, 2);
   return true;
 }
 
@@ -182,7 +247,11 @@ bool parse_enum_word(BrParser *p, AttrKind kind, int64_t *out) {
 bool parse_known_attr(BrParser *p, AttrKind kind, Attr *out) {
   Context context = br_context(p);
   int64_t value;
-  if (kind < ENUM_COUNT && br_accept(p, "<")) {
+  if ((kind < ENUM_COUNT || kind == ATTR_PIPE_LIKE) && br_accept(p, "<")) {
+    for (int pipe = 0; kind == ATTR_PIPE_LIKE && enumerations[ENUM_PIPE].words[pipe]; pipe++)
+      if (br_accept(p, enumerations[ENUM_PIPE].words[pipe]))
+        return *out = enum_get(context, ENUM_PIPE, pipe), br_expect(p, ">");
+    if (kind == ATTR_PIPE_LIKE) kind = ENUM_OP_TYPE;
     if (!parse_enum_word(p, kind, &value)) return false;
     *out = enum_get(context, kind, (int)value);
     return br_expect(p, ">");
@@ -246,10 +315,33 @@ static void print_config(BrPrinter *p, Attr fields) {
   br_print(p, ">");
 }
 
+static bool parse_epilogue(BrParser *p, BrParam *params) {
+  int64_t fields[COUNT(epilogue_fields)];
+  for (size_t i = 0; i < COUNT(epilogue_fields); i++)
+    if (!br_expect(p, i ? "," : "<") || !br_expect(p, epilogue_fields[i].key) ||
+        !br_expect(p, "=") || !parse_enum_word(p, epilogue_fields[i].kind, &fields[i]))
+      return false;
+  params[KIND].i = ATTR_EPILOGUE;
+  params[FIELDS].attr = mlirDenseI64ArrayGet(br_context(p), COUNT(fields), fields);
+  return br_expect(p, ">");
+}
+
+static void print_epilogue(BrPrinter *p, Attr fields) {
+  for (size_t i = 0; i < COUNT(epilogue_fields); i++) {
+    br_print(p, i ? ", " : "acc_push_epilogue<");
+    br_print(p, epilogue_fields[i].key);
+    br_print(p, " = ");
+    br_print(p, enumerations[epilogue_fields[i].kind]
+                    .words[mlirDenseI64ArrayGetElement(fields, (intptr_t)i)]);
+  }
+  br_print(p, ">");
+}
+
 bool pto_keyword_parse(BrParser *p, BrParam *params) {
   MlirStringRef name;
   if (!br_parse_word(p, &name)) return false;
   if (mlirStringRefEqual(name, string_ref("tile_buf_config"))) return parse_config(p, params);
+  if (mlirStringRefEqual(name, string_ref("acc_push_epilogue"))) return parse_epilogue(p, params);
   params[KIND].i = ATTR_VECTOR_FUNCTION;
   if (mlirStringRefEqual(name, string_ref("vector_function"))) return true;
   for (AttrKind kind = 0; kind < ENUM_COUNT; kind++) {
@@ -264,6 +356,8 @@ bool pto_keyword_parse(BrParser *p, BrParam *params) {
 void pto_keyword_print(BrPrinter *p, const BrParam *params) {
   if (params[KIND].i == ATTR_TILE_CONFIG) {
     print_config(p, params[FIELDS].attr);
+  } else if (params[KIND].i == ATTR_EPILOGUE) {
+    print_epilogue(p, params[FIELDS].attr);
   } else if (params[KIND].i == ATTR_VECTOR_FUNCTION) {
     br_print(p, "vector_function");
   } else {

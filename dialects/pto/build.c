@@ -51,7 +51,7 @@ Value build_partition_view(Builder *b, Value view, Values offsets, Values sizes)
                      .groups = GROUPS(VALUES(view), offsets, sizes));
 }
 
-static const IsaRow *row_named(const char *name) {
+const IsaRow *isa_row_named(const char *name) {
   for (const IsaFamily *family = isa_families; family->rows; family++)
     for (const IsaRow *row = family->rows; row->name; row++)
       if (strcmp(row->name, name) == 0) return row;
@@ -70,7 +70,7 @@ Op build_instr(Builder *b, const char *mnemonic, Values ins, Values outs, Attrs 
     types[i] = value_type(given[i]);
     order[i] = (int)i;
   }
-  fit_clauses(row_named(name), types, (int)ins.len, (int)outs.len, order);
+  fit_clauses(isa_row_named(name), types, (int)ins.len, (int)outs.len, order);
   for (size_t i = 0; i < count; i++) operands[i] = given[order[i]];
   return BUILD(b, name, .operands = {operands, count}, .attrs = attrs);
 }

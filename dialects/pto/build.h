@@ -20,6 +20,8 @@ Value build_make_tensor_view(Builder *b, Value ptr, Values shape, Values strides
                              ViewLayout layout);
 Value build_partition_view(Builder *b, Value view, Values offsets, Values sizes);
 
+const IsaRow *isa_row_named(const char *name); // the first form of "pto.tadd"; or NULL
+
 // Any instruction, by its mnemonic, with operands in the order of its text:
 //   build_instr(b, "trowsum", VALUES(x, scratch), VALUES(sum), NO_ATTRS);
 #define NO_ATTRS ((Attrs){0})

@@ -42,6 +42,7 @@ Pipe isa_pipe(Op op, const Target *target) {
   if (row->flags & FREES && chip_of(target)->joins_cores)
     return isa_kernel_kind(op) == KERNEL_CUBE ? PIPE_MTE1 : PIPE_V;
   if (!pto_instruction(row->opcode)->form->routes || !instr_read(op, &in)) return row_pipe(row);
+  if (in.row->flags & NO_PIPE) return PIPE_NONE;
   PtoUsage use = instr_use(&in, target);
   return compiler_pipe(pto_use_pipe(&use));
 }
@@ -304,6 +305,16 @@ bool isa_sync(Op op, SyncOp *out) {
   return true;
 }
 
+bool isa_signals_both(Op op) {
+  if (!is_pto_sync_set(op)) return false;
+  int64_t id = op_int_attr(op, "event_id", -1);
+  Op next = op_next(op);
+  return chip_of(target_of(op))->joins_cores &&
+         enum_read(op_attr(op, "pipe"), ENUM_PIPE) == PIPE_FIX && id < SECOND_CORE_EVENTS &&
+         !op_has_attr(op, "pto.unicast") && op_int_attr(op, "ffts_mode", 2) == 2 &&
+         !(is_pto_sync_set(next) && op_int_attr(next, "event_id", -1) == id + SECOND_CORE_EVENTS);
+}
+
 PtoCost isa_cost(Op op) {
   const IsaRow *row = br_op_row(op);
   return row ? pto_instruction(row->opcode)->cost : PTO_COST_FREE;
@@ -321,4 +332,9 @@ KernelKind isa_kernel_kind(Op op) {
     if (is_func_func(op)) return enum_read(op_attr(op, KERNEL_KIND_ATTR), ENUM_KERNEL_KIND);
   }
   return KERNEL_ANY;
+}
+
+bool isa_is_marked_entry(Op func) {
+  return op_has_attr(func, "pto.entry") || op_has_attr(func, "pto.kernel") ||
+         op_has_attr(func, "pto.aicore") || op_has_attr(func, "hacc.entry");
 }

@@ -8,7 +8,7 @@
 #include "ptoc/rules.h"
 
 typedef struct IsaRow IsaRow;
-const IsaRow *isa_row(Op op); // NULL outside the dialect, and for the two sections
+const IsaRow *isa_row(Op op); // NULL outside the dialect, and for the ops of Ops.td
 
 typedef enum {
   PIPE_NONE = -1, // declarations, views and scalar queries
@@ -93,6 +93,11 @@ typedef struct {
 } SyncOp;
 bool isa_sync(Op op, SyncOp *out);
 
+// A cube core may have a set of flags for each of its vector cores. A sync.set on its FIX pipe goes
+// to both, unless it is marked pto.unicast or the program goes on to signal the second.
+enum { SECOND_CORE_EVENTS = 16 };
+bool isa_signals_both(Op op);
+
 PtoCost isa_cost(Op op);
 
 // An instruction may set and wait for flags by itself, with the events from 0 on. This raises each
@@ -118,8 +123,16 @@ Value isa_operand(Op op, const char *name);
 // debugging.
 #define DIAGNOSTIC_ATTR "pto.diagnostic"
 
+// On declare_global, as array<i64>. Without it the tensor is dense.
+#define STRIDES_ATTR "__pto.globaltensor_strides"
+// Of a FIFO that does not say.
+static inline int64_t default_slot_count(int64_t dir_mask) { return dir_mask == 3 ? 4 : 8; }
+// On a lowered FIFO: the id that the front end gave it.
+#define FIFO_ID_ATTR "__pto.frontend_id"
+
 #define KERNEL_KIND_ATTR "pto.kernel_kind"
 typedef enum { KERNEL_ANY = -1, KERNEL_CUBE, KERNEL_VECTOR } KernelKind;
 KernelKind isa_kernel_kind(Op op); // of the section or function that is, or is around, `op`
+bool isa_is_marked_entry(Op func);
 
 #endif

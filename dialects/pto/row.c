@@ -9,6 +9,7 @@ const IsaFamily isa_families[] = {
     {"Elementwise", elementwise_rows},
     {"Reductions and broadcasts", reduce_rows},
     {"Gathering, sorting and generating", shuffle_rows},
+    {"Block scaling", mx_rows},
     {"Synchronisation", sync_rows},
     {"FIFOs between cube and vector cores", fifo_rows},
     {"Communication", comm_rows},
@@ -16,7 +17,7 @@ const IsaFamily isa_families[] = {
     {0},
 };
 
-// By bit; the last four are plain types.
+// By bit.
 static const char *const kind_names[] = {"a tile",
                                          "a multi_tile_buf",
                                          "a pointer",
@@ -34,7 +35,10 @@ static const char *const kind_names[] = {"a tile",
                                          "a !pto.pipe",
                                          "an async_session",
                                          "an async_event",
-                                         "a prefetch_async_context"};
+                                         "a prefetch_async_context",
+                                         "a pointer to a core's memory",
+                                         "a struct",
+                                         "a tile in scaling"};
 
 const char *kind_name(unsigned kinds) { return kind_names[__builtin_ctz(kinds)]; }
 
@@ -43,8 +47,13 @@ static unsigned integer_kinds(unsigned width) {
   return width <= 64 ? exact | KIND_INTEGER | KIND_SCALAR : 0;
 }
 
+static unsigned tile_kinds(TileBuf tile) {
+  return KIND_TILE | (tile.space == PTO_SCALING ? KIND_FACTORS : 0);
+}
+
 static unsigned memref_kinds(Type type) {
-  if (memref_tile_read(type, NULL)) return KIND_MEMREF | KIND_TILE;
+  TileBuf tile;
+  if (memref_tile_read(type, &tile)) return KIND_MEMREF | tile_kinds(tile);
   int space = enum_read(mlirMemRefTypeGetMemorySpace(type), ENUM_SPACE);
   bool global = (space < 0 || space >= SPACE_GM) && elem_bit(shape_of(type).elem) &&
                 mlirShapedTypeGetRank(type) <= PTO_MAX_RANK;
@@ -52,7 +61,8 @@ static unsigned memref_kinds(Type type) {
 }
 
 unsigned kinds_of(Type type) {
-  if (tile_buf_read(type, NULL)) return KIND_TILE;
+  TileBuf tile;
+  if (tile_buf_read(type, &tile)) return tile_kinds(tile);
   if (mlirTypeIsAIndex(type)) return KIND_INDEX | KIND_INTEGER | KIND_SCALAR;
   if (partition_view_read(type, NULL)) return KIND_WINDOW;
   if (tensor_view_read(type, NULL)) return KIND_TENSOR;
@@ -62,6 +72,8 @@ unsigned kinds_of(Type type) {
   if (type_is_buffer(type)) return memref_kinds(type);
   if (multi_tile_buf_read(type, NULL, NULL)) return KIND_MULTI_TILE;
   if (local_array_read(type, NULL)) return KIND_ARRAY;
+  if (local_ptr_read(type, NULL, NULL)) return KIND_LOCAL_PTR;
+  if (struct_read(type, NULL)) return KIND_STRUCT;
   if (mlirTypeIsAVector(type)) {
     Shape shape = shape_of(type);
     bool counts = shape.rank == 1 && shape.dims[0] == 4 && mlirTypeIsAInteger(shape.elem) &&
@@ -105,20 +117,27 @@ static bool in_clause(const Slot *slot, int clause) {
   return clause < 0 || (int)(slot->flags & OUTS) == clause;
 }
 
-bool fit_slots(const IsaRow *row, int clause, const Type *types, int count, int *out_counts) {
+static bool is_required(const Slot *slot) { return !(slot->flags & (OPTIONAL | VARIADIC)); }
+
+// `without` is a slot that gets nothing, or NULL.
+static bool share_out(const IsaRow *row, int clause, const Slot *without, const Type *types,
+                      int count, int *out_counts) {
   int slots = slot_count(row), spare = count, lists = 0, next = 0;
   for (const Slot *slot = row->operands; slot < row->operands + slots; slot++) {
     if (!in_clause(slot, clause)) continue;
     lists += (slot->flags & VARIADIC) != 0;
-    spare -= !(slot->flags & (OPTIONAL | VARIADIC));
+    spare -= is_required(slot) && slot != without;
   }
   if (spare < 0) return false;
   int share = lists ? spare / lists : 0;
   for (int s = 0; s < slots; s++) {
     const Slot *slot = &row->operands[s];
     if (!in_clause(slot, clause)) continue;
-    bool required = !(slot->flags & (OPTIONAL | VARIADIC));
-    int limit = slot->flags & UNEVEN ? spare : slot->flags & VARIADIC ? share : 1;
+    bool required = is_required(slot) && slot != without;
+    int limit = slot == without          ? 0
+                : slot->flags & UNEVEN   ? spare
+                : slot->flags & VARIADIC ? share
+                                         : 1;
     int most = required ? 1 : MIN(spare, limit), taken = 0;
     while (taken < most && kinds_of(types[next + taken]) & slot->kinds) taken++;
     if (required && !taken) return false;
@@ -126,6 +145,18 @@ bool fit_slots(const IsaRow *row, int clause, const Type *types, int count, int 
     next += out_counts[s] = taken;
   }
   return next == count;
+}
+
+bool fit_slots(const IsaRow *row, int clause, const Type *types, int count, int *out_counts) {
+  if (share_out(row, clause, NULL, types, count, out_counts)) return true;
+  for (const Slot *slot = row->operands; slot < row->operands + slot_count(row); slot++)
+    if (slot_is_implied(slot)) return share_out(row, clause, slot, types, count, out_counts);
+  return false;
+}
+
+bool fit_without_tmp(const IsaRow *row, const Type *types, int count, int *out_counts) {
+  int tmp = slot_named(row, "tmp", strlen("tmp"));
+  return tmp >= 0 && share_out(row, -1, &row->operands[tmp], types, count, out_counts);
 }
 
 const IsaRow *fit_clauses(const IsaRow *row, const Type *types, int ins, int outs, int *out_order) {
@@ -148,7 +179,7 @@ static bool fit_segments(const IsaRow *row, Attr sizes, const Type *types, int c
   for (int s = 0; s < slots; s++) {
     const Slot *slot = &row->operands[s];
     counts[s] = mlirDenseI32ArrayGetElement(sizes, s);
-    if (counts[s] < !(slot->flags & (OPTIONAL | VARIADIC)) ||
+    if (counts[s] < (is_required(slot) && !slot_is_implied(slot)) ||
         counts[s] > (slot->flags & VARIADIC ? count : 1) || next + counts[s] > count)
       return false;
     for (int i = 0; i < counts[s]; i++)
@@ -163,12 +194,19 @@ bool instr_read(Op op, Instr *out) {
   if (!out->row || count > MAX_OPERANDS) return false;
   Type types[MAX_OPERANDS] = {0};
   for (int i = 0; i < count; i++) types[i] = value_type(op_operand(op, i));
-  Attr sizes = out->row->syntax ? op_attr(op, "operandSegmentSizes") : (Attr){0};
+  bool segmented = out->row->syntax || out->row->flags & SEGMENTED;
+  Attr sizes = segmented ? op_attr(op, "operandSegmentSizes") : (Attr){0};
   while (out->row && !(sizes.ptr ? fit_segments(out->row, sizes, types, count, out->count)
                                  : fit_slots(out->row, -1, types, count, out->count)))
     out->row = next_form(out->row);
   for (int s = 1; s < MAX_SLOTS; s++) out->first[s] = out->first[s - 1] + out->count[s - 1];
   return out->row;
+}
+
+int instr_implied_slot(const Instr *in) {
+  for (int s = 0; s < slot_count(in->row); s++)
+    if (!in->count[s] && slot_is_implied(&in->row->operands[s])) return s;
+  return -1;
 }
 
 Group instr_group(const Instr *in, const char *slot) {
@@ -207,7 +245,8 @@ Type elem_of(Type type) {
   if (partition_view_read(type, &shape) || tensor_view_read(type, &shape) ||
       local_array_read(type, &shape))
     return shape.elem;
-  return ptr_read(type, &shape.elem) ? shape.elem : shape_of(type).elem;
+  bool points = ptr_read(type, &shape.elem) || local_ptr_read(type, &shape.elem, NULL);
+  return points ? shape.elem : shape_of(type).elem;
 }
 
 Type instr_elem(const Instr *in) {

@@ -6,6 +6,7 @@
 
 #include "pto/attrs.h"
 #include "pto/isa.h"
+#include <string.h>
 
 // What a value can be, as bits; a type may be of several kinds.
 enum {
@@ -27,6 +28,9 @@ enum {
   KIND_SESSION = 1 << 15,
   KIND_EVENT = 1 << 16,
   KIND_PREFETCH = 1 << 17,
+  KIND_LOCAL_PTR = 1 << 18,
+  KIND_STRUCT = 1 << 19,
+  KIND_FACTORS = 1 << 20, // a tile in scaling
 };
 unsigned kinds_of(Type type);
 const char *kind_name(unsigned kinds); // of the lowest: "a tile"
@@ -44,6 +48,7 @@ enum {
   IN_PLACE = 1 << 11, // dst may be the same bytes, unless the chip's rules say otherwise
   PARTIAL = 1 << 12,  // only some of its valid region is written
   UNEVEN = 1 << 13,   // a VARIADIC slot that takes every operand up to one of another kind
+  KEYED = 1 << 14,    // in `ins`, written last, after a keyword and with its own type
 };
 
 typedef struct {
@@ -51,6 +56,12 @@ typedef struct {
   unsigned kinds, flags;
   unsigned spaces; // of a tile, as bits; 0: any
 } Slot;
+
+// Scratch that the C++ call takes, but that the text may leave to pto-add-scratch.
+static inline bool slot_is_implied(const Slot *slot) {
+  return slot->flags & ACCESS_SCRATCH && !(slot->flags & OPTIONAL) &&
+         strcmp(slot->name, "tmp") == 0;
+}
 
 typedef struct {
   const char *name;
@@ -71,8 +82,10 @@ enum {
   TYPE_EACH = 1 << 8, // in `ins`, each operand is followed by its own type
   FREES = 1 << 9,     // with joined cores it runs on the pipe that waited for the slot: V or MTE1
   HOST_ONLY = 1 << 10,
-  NO_PIPE = 1 << 11, // it orders the pipes, and does no work on one
-  FENCED = 1 << 12,  // it counts as work on every pipe, and so gets a barrier on either side
+  NO_PIPE = 1 << 11,     // it orders the pipes, and does no work on one
+  FENCED = 1 << 12,      // it counts as work on every pipe, and so gets a barrier on either side
+  SEGMENTED = 1 << 13,   // only its clauses, or operandSegmentSizes, tell which operands it has
+  TWO_RESULTS = 1 << 14, // of the same kind
 };
 
 enum { MAX_SLOTS = 8, MAX_ATTRS = 8 };
@@ -88,8 +101,10 @@ struct IsaRow {
   AttrSpec attrs[MAX_ATTRS];
 
   // NULL: `ins(...) outs(...) {...}`. Otherwise words between spaces: $operand, @operand (its
-  // type), @all, @result, #attribute, `keys` ({name = value, ...} of the row's attributes), `attrs`
-  // (a dictionary of all that are not yet written), `<?` optional `?>`, and literals.
+  // type), $all, @all, @result, #attribute, `keys` ({name = value, ...} of the row's attributes),
+  // `named` ((name = %operand : type, ...)), `attrs` (a dictionary of all that are not yet
+  // written),
+  // `<?` optional `?>`, and literals. All forms of an op have the same.
   const char *syntax;
 
   // NULL: the mnemonic in capitals, with the outs and then the ins. Otherwise alternatives between
@@ -109,9 +124,12 @@ typedef struct {
 } IsaFamily;
 extern const IsaFamily isa_families[]; // ends likewise
 extern const IsaRow storage_rows[], move_rows[], matrix_rows[], elementwise_rows[], reduce_rows[],
-    shuffle_rows[], sync_rows[], fifo_rows[], comm_rows[], scalar_rows[];
+    shuffle_rows[], mx_rows[], sync_rows[], fifo_rows[], comm_rows[], scalar_rows[];
 const IsaRow *next_form(const IsaRow *row); // NULL after the last
 int slot_count(const IsaRow *row);
+static inline int row_result_count(const IsaRow *row) {
+  return !row->result ? 0 : row->flags & TWO_RESULTS ? 2 : 1;
+}
 Pipe row_pipe(const IsaRow *row); // unless its instruction has routes
 bool row_works_in_place(const IsaRow *row, const Target *target);   // where its slots allow that
 int slot_named(const IsaRow *row, const char *name, size_t length); // -1 when there is none
@@ -120,6 +138,7 @@ const AttrSpec *attr_named(const IsaRow *row, const char *name, size_t length);
 // Shares values among the slots whose OUTS bit is `clause` (-1: all), setting their counts.
 enum { MAX_OPERANDS = 24 };
 bool fit_slots(const IsaRow *row, int clause, const Type *types, int count, int *out_counts);
+bool fit_without_tmp(const IsaRow *row, const Type *types, int count, int *out_counts);
 // The form that takes these ins and outs, and for each of its operands the position among them.
 const IsaRow *fit_clauses(const IsaRow *row, const Type *types, int ins, int outs, int *out_order);
 
@@ -129,13 +148,15 @@ struct Instr {
   const IsaRow *row;
   int first[MAX_SLOTS], count[MAX_SLOTS];
 };
-bool instr_read(Op op, Instr *out); // false for other ops, and when no form fits
+bool instr_read(Op op, Instr *out);      // false for other ops, and when no form fits
+int instr_implied_slot(const Instr *in); // that of a tmp which is left out; or else -1
 Group instr_group(const Instr *in, const char *slot);
 Value instr_value(const Instr *in, const char *slot); // null when absent
 // A number, truth value or enumerator. When absent: its default, or else -1.
 int64_t instr_attr(const Instr *in, const char *name);
 bool tile_read(Type type, TileBuf *out);               // in either form
 TileBuf instr_tile(const Instr *in, const char *slot); // zeroed when absent or not a tile
+bool instr_goes_down(const Instr *in);                 // a pattern's axis is "col"
 Type elem_of(Type type);                               // of any container; a scalar is its own
 Type instr_elem(const Instr *in); // of its first ELEM operand that is no scalar; null without one
 
@@ -143,6 +164,7 @@ Type instr_elem(const Instr *in); // of its first ELEM operand that is no scalar
 // layout, extents and strides are left to the emitter.
 PtoUsage instr_use(const Instr *in, const Target *target);
 void instr_place_use(const Instr *in, PtoUsage *use);
+int64_t tile_start(Value tile);                     // its address, or PTO_UNKNOWN
 int instr_part_slot(const Instr *in, PtoPart part); // -1 when absent
 Value instr_part(const Instr *in, PtoPart part);    // null when absent
 PtoBreachText instr_breach_text(const Instr *in, const PtoUsage *use, PtoBreach breach);
@@ -161,6 +183,10 @@ bool check_required_attrs(Op op, const IsaRow *row);
 bool check_equal(const Instr *in, const char *what, int64_t actual, int64_t wanted);
 bool check_range(const Instr *in, const char *what, int64_t actual, int64_t low, int64_t high);
 int64_t constant_or_dynamic(Value value); // DYNAMIC for a null value too
+
+// That each of the slots that are present is in bytes of its own, as far as can be told.
+bool check_apart(const Instr *in, const char *const *slots);
+bool verify_exponent_move(const Instr *in);
 
 // For messages and documentation.
 Phrase form_text(const IsaRow *row);   // "ins(src, tmp?) outs(dst)"

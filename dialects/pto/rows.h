@@ -31,6 +31,20 @@ enum { PLAIN = ROW_MAJOR | UNBOXED, LIKE_DST = ELEM | SAME_ROWS | SAME_COLS | RO
 #define INDEX(name, flags)          {name, KIND_INDEX, flags}
 #define GLOBAL(name, flags)         {name, KIND_WINDOW | KIND_TENSOR, flags}
 
+// Some instructions have a slower and more exact algorithm.
+#define PRECISION_KIND(name)                                                                       \
+  (PTO_OP_##name == PTO_OP_TDIV  || PTO_OP_##name == PTO_OP_TDIVS ||                               \
+   PTO_OP_##name == PTO_OP_TROWEXPANDDIV || PTO_OP_##name == PTO_OP_TCOLEXPANDDIV ? ENUM_DIV_PRECISION \
+   : PTO_OP_##name == PTO_OP_TPOW || PTO_OP_##name == PTO_OP_TPOWS ? ENUM_POW_PRECISION            \
+   : PTO_OP_##name == PTO_OP_TEXP   ? ENUM_EXP_PRECISION                                           \
+   : PTO_OP_##name == PTO_OP_TLOG   ? ENUM_LOG_PRECISION                                           \
+   : PTO_OP_##name == PTO_OP_TRECIP ? ENUM_RECIP_PRECISION                                         \
+   : PTO_OP_##name == PTO_OP_TSQRT  ? ENUM_SQRT_PRECISION                                          \
+   : PTO_OP_##name == PTO_OP_TRSQRT ? ENUM_RSQRT_PRECISION                                         \
+   : PTO_OP_##name == PTO_OP_TREM   ? ENUM_REM_PRECISION                                           \
+   : PTO_OP_##name == PTO_OP_TFMOD  ? ENUM_FMOD_PRECISION : 0)
+#define TUNED(name) PTO_OP_##name, .attrs = {{PRECISION_KIND(name) ? "precisionType" : NULL, PRECISION_KIND(name)}}
+
 // A row of ptoc/instructions.def becomes <form>_ROW(mnemonic, summary, NAME, function).
 #define REGULAR_ROW(form, name, op, cost, function, summary, ...) form##_ROW("pto." #op, summary, name, function)
 // clang-format on

@@ -21,6 +21,31 @@ static bool verify_async_copy(const Instr *in) {
   return check_equal(in, "the length of dst", sizes[0], sizes[1]);
 }
 
+static Shape shape_of_view(Value view) {
+  Shape shape;
+  Type type = value_type(view);
+  return partition_view_read(type, &shape) || tensor_view_read(type, &shape) ? shape
+                                                                             : shape_of(type);
+}
+
+// A copy goes by the sizes of src.
+static bool verify_copy(const Instr *in) {
+  Shape dst = shape_of_view(instr_value(in, "dst")), src = shape_of_view(instr_value(in, "src"));
+  for (int d = 0; d < dst.rank; d++)
+    if (!check_range(in, "a size of dst", dst.dims[d], 1, DYNAMIC) ||
+        (dst.rank == src.rank && !check_equal(in, "a size of dst", dst.dims[d], src.dims[d])))
+      return false;
+  return true;
+}
+
+static bool verify_prefetch(const Instr *in) {
+  Shape shape = shape_of_view(instr_value(in, "src"));
+  for (int d = 0; d < shape.rank - 1; d++)
+    if (shape.dims[d] > 1)
+      return op_error(in->op, "src must be one row, not %s", shape_text(shape).s);
+  return true;
+}
+
 static bool verify_group(const Instr *in) {
   Group group = instr_group(in, "group");
   if (!group.count) return op_error(in->op, "needs a group of at least one tensor");
@@ -60,7 +85,7 @@ static bool verify_signal(const Instr *in) { return check_elem(in, "signal", B32
 #define STAGE(name, flags) {name, KIND_TILE, ACCESS_SCRATCH | ELEM | (flags), VEC}
 #define STAGES             STAGE("ping", 0), STAGE("pong", OPTIONAL)
 #define STAGED_COPY(opcode)                                                                        \
-  {COPY, STAGES}, opcode, .flags = ORDERED | FENCED,                                               \
+  {COPY, STAGES}, opcode, .flags = ORDERED | FENCED, .verify = verify_copy,                        \
   .syntax = "( $dst , $src , buf ( $ping <? , $pong ?> ) : @all ) attrs"
 #define MEMBERS(access) GLOBAL("group", (access) | ELEM | VARIADIC)
 #define ROOT            {"root", ATTR_I32, REQUIRED}
@@ -122,7 +147,7 @@ const IsaRow comm_rows[] = {
     {"pto.tprefetch_async", "Starts to bring global memory into the cache",
      {GLOBAL("src", ACCESS_READ), {"context", KIND_PREFETCH}}, PTO_OP_TPREFETCH_ASYNC, .flags = ORDERED,
      .result = KIND_EVENT, .syntax = "( $src , $context : @src , @context ) attrs -> @result",
-     .cpp = "TPREFETCH_ASYNC($src, $context)"},
+     .cpp = "TPREFETCH_ASYNC($src, $context)", .verify = verify_prefetch},
     {"pto.get_prefetch_async_session", "The session in which to wait for a prefetch",
      {{"context", KIND_PREFETCH}}, PTO_OP_none, .flags = ORDERED, .result = KIND_SESSION,
      .syntax = "$context attrs : @context -> @result", .cpp = ""},

@@ -12,6 +12,17 @@ static bool verify_host_product(const Instr *in, TileBuf lhs, TileBuf rhs, TileB
          check_range(in, "the valid columns of rhs", rhs.valid_cols, 0, dst.cols);
 }
 
+// A factor has a scale for every 32 values of K.
+static bool check_scales(const Instr *in, TileBuf lhs, TileBuf rhs) {
+  TileBuf a = instr_tile(in, "lhs_scale"), b = instr_tile(in, "rhs_scale");
+  if (!a.elem.ptr || instr_chip(in)->is_host || lhs.cols % 64) return true; // left to the rules
+  int64_t groups = ceil_div(lhs.cols, 32);
+  return check_range(in, "the rows of lhs_scale", a.rows, lhs.rows, DYNAMIC) &&
+         check_equal(in, "the cols of lhs_scale", a.cols, groups) &&
+         check_equal(in, "the rows of rhs_scale", b.rows, groups) &&
+         check_equal(in, "the cols of rhs_scale", b.cols, rhs.cols);
+}
+
 static bool verify_product(const Instr *in) {
   TileBuf lhs = instr_tile(in, "lhs"), rhs = instr_tile(in, "rhs"), dst = instr_tile(in, "dst");
   TileBuf bias = instr_tile(in, "bias");
@@ -21,11 +32,12 @@ static bool verify_product(const Instr *in) {
   if (instr_chip(in)->is_host) return verify_host_product(in, lhs, rhs, dst);
   return (lhs.rows == 1 || check_equal(in, "the rows of dst", dst.rows, lhs.rows)) &&
          check_equal(in, "the rows of rhs", rhs.rows, lhs.cols) &&
-         check_equal(in, "the cols of dst", dst.cols, rhs.cols);
+         check_equal(in, "the cols of dst", dst.cols, rhs.cols) && check_scales(in, lhs, rhs);
 }
 
 static bool verify_gemv(const Instr *in) {
   return check_equal(in, "the valid rows of lhs", instr_tile(in, "lhs").valid_rows, 1) &&
+         check_range(in, "the valid rows of dst", instr_tile(in, "dst").valid_rows, 1, DYNAMIC) &&
          verify_product(in);
 }
 

@@ -3,12 +3,14 @@
 
 static bool verify_row_reduction(const Instr *in) {
   TileBuf dst = instr_tile(in, "dst");
-  return !value_is_tile_buf(instr_value(in, "dst")) ||
+  return !value_is_tile_buf(instr_value(in, "dst")) || (!dst.valid_rows && !dst.valid_cols) ||
          check_equal(in, "the valid columns of dst", dst.valid_cols, 1);
 }
 
 static bool verify_row_position(const Instr *in) {
-  return check_elem(in, "dst", B32) && verify_row_reduction(in);
+  return check_elem(in, "dst", B32) &&
+         (!value_is_tile_buf(instr_value(in, "dst")) ||
+          check_equal(in, "the valid columns of dst", instr_tile(in, "dst").valid_cols, 1));
 }
 
 static bool verify_col_position(const Instr *in) {
@@ -16,17 +18,21 @@ static bool verify_col_position(const Instr *in) {
          check_equal(in, "the valid rows of dst", instr_tile(in, "dst").valid_rows, 1);
 }
 
+// A tile with no valid rows and no valid columns marks an instruction that does nothing.
+static bool verify_spread(const Instr *in) {
+  TileBuf dst = instr_tile(in, "dst");
+  return !dst.valid_rows == !dst.valid_cols || instr_chip(in)->is_host ||
+         op_error(in->op, "dst must have both valid rows and valid columns, or neither");
+}
+
 static bool verify_by_row(const Instr *in) {
   int64_t rows = MAX(instr_tile(in, "dst").valid_rows, 0);
+  if (instr_attr(in, "precisionType") > 0 && !instr_value(in, "tmp").ptr)
+    return op_error(in->op, "needs a tmp for high_precision");
   return check_range(in, "the valid rows of src0", instr_tile(in, "src0").valid_rows, rows,
                      DYNAMIC) &&
          check_range(in, "the valid rows of src1", instr_tile(in, "src1").valid_rows, rows,
                      DYNAMIC);
-}
-
-static bool verify_col_sum(const Instr *in) {
-  return !instr_attr(in, "isBinary") || instr_value(in, "tmp").ptr ||
-         op_error(in->op, "isBinary needs a tmp operand");
 }
 
 // clang-format off
@@ -44,10 +50,10 @@ static bool verify_col_sum(const Instr *in) {
    .verify = verify_col_position},
 #define BY_ROW_ROW(mnemonic, summary, name, ...)                                                   \
   {mnemonic, summary, {IN("src0", ELEM | IN_PLACE), IN("src1", ELEM), TMP(OPTIONAL), DST(ELEM | ROW_MAJOR)}, \
-   PTO_OP_##name, .verify = verify_by_row},
+   TUNED(name), .verify = verify_by_row},
 #define BY_COL_ROW(mnemonic, summary, name, ...)                                                   \
   {mnemonic, summary,                                                                              \
-   {IN("src0", LIKE_DST | IN_PLACE), IN("src1", ELEM | SAME_COLS | ROW_MAJOR), DST(ELEM | ROW_MAJOR)}, PTO_OP_##name},
+   {IN("src0", LIKE_DST | IN_PLACE), IN("src1", ELEM | SAME_COLS | ROW_MAJOR), DST(ELEM | ROW_MAJOR)}, TUNED(name)},
 #define UNARY_ROW(...)
 #define TUNED_UNARY_ROW(...)
 #define BINARY_ROW(...)
@@ -60,13 +66,13 @@ static bool verify_col_sum(const Instr *in) {
 const IsaRow reduce_rows[] = {
     {"pto.texpands", "Fills dst with scalar", {SCALAR("scalar"), OUT_AT(VEC | MAT, "dst", ELEM)}, PTO_OP_TEXPANDS},
     {"pto.trowexpand", "Fills each row with the first element of that row of src",
-     {IN("src", ELEM | SAME_ROWS | UNBOXED), DST(ELEM | PLAIN)}, PTO_OP_TROWEXPAND},
+     {IN("src", ELEM | SAME_ROWS | UNBOXED), DST(ELEM | PLAIN)}, PTO_OP_TROWEXPAND, .verify = verify_spread},
     {"pto.tcolexpand", "Fills each row with the first row of src",
      {IN("src", ELEM | SAME_COLS | PLAIN), DST(ELEM | PLAIN)}, PTO_OP_TCOLEXPAND},
     {"pto.tcolsum", "The sum of each column; in pairs if isBinary",
      {IN("src", ELEM | SAME_COLS | PLAIN), TMP(OPTIONAL), DST(ELEM | PLAIN)}, PTO_OP_TCOLSUM, ATTRS_IN,
      .attrs = {{"isBinary", ATTR_BOOL}},
-     .cpp = "TCOLSUM($dst, $src)|TCOLSUM($dst, $src, $tmp, #isBinary)", .verify = verify_col_sum},
+     .cpp = "TCOLSUM($dst, $src)|TCOLSUM($dst, $src, $tmp, #isBinary)"},
 #define PTO_REGULAR REGULAR_ROW
 #include "ptoc/instructions.def"
     {0},

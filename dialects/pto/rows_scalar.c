@@ -23,12 +23,50 @@ static bool verify_array(const Instr *in) {
   Value array = op_operand_count(in->op) ? instr_value(in, "array") : op_result(in->op, 0);
   Shape shape;
   local_array_read(value_type(array), &shape);
-  if (shape.rank != 1 || shape.dims[0] < 1)
-    return op_error(in->op, "an array has one static, positive size, not %s", shape_text(shape).s);
+  for (int d = 0; d < shape.rank; d++)
+    if (shape.dims[d] < 1)
+      return op_error(in->op, "an array has static, positive sizes, not %s", shape_text(shape).s);
   if (!op_operand_count(in->op)) return true;
-  return check_range(in, "index", constant_or_dynamic(instr_value(in, "index")), 0,
-                     shape.dims[0] - 1) &&
-         (op_result_count(in->op) ? verify_load(in) : verify_store(in));
+  Group indices = instr_group(in, "index");
+  if (!check_equal(in, "the number of indices", indices.count, shape.rank)) return false;
+  for (int d = 0; d < shape.rank; d++)
+    if (!check_range(in, "index", constant_or_dynamic(group_at(indices, d)), 0, shape.dims[d] - 1))
+      return false;
+  return op_result_count(in->op) ? verify_load(in) : verify_store(in);
+}
+
+static bool verify_field(const Instr *in) {
+  Attr path = op_attr(in->op, "path");
+  Type type = value_type(instr_value(in, "record")), fields;
+  if (!op_is(value_def(instr_value(in, "record")), "pto.declare_struct"))
+    return op_error(in->op, "takes a struct only from declare_struct, in the same function");
+  for (intptr_t i = 0; i < mlirArrayAttrGetNumElements(path); i++) {
+    int64_t field = mlirIntegerAttrGetValueInt(mlirArrayAttrGetElement(path, i));
+    if (!struct_read(type, &fields)) return op_error(in->op, "has a path that goes past a scalar");
+    if (!check_range(in, "a field", field, 0, mlirTupleTypeGetNumTypes(fields) - 1)) return false;
+    type = mlirTupleTypeGetType(fields, field);
+  }
+  Type given = value_type(in->row->result ? op_result(in->op, 0) : instr_value(in, "value"));
+  return SAME(type, given) ||
+         op_error(in->op, "has a path to %s, not to %s", type_text(type).s, type_text(given).s);
+}
+
+static bool verify_struct(const Instr *in) {
+  FOR_USES(use, op_result(in->op, 0))
+    if (!op_in_dialect(use_owner(use), "pto"))
+      return op_error(in->op, "gives a struct that cannot leave its scope, as it would through %s",
+                      op_name(use_owner(use)));
+  return true;
+}
+
+// A tile outside vec is printed by way of global memory.
+static bool verify_tile_print(const Instr *in) {
+  TileBuf tile = instr_tile(in, "src");
+  bool staged = instr_value(in, "staging").ptr;
+  if (!tile.elem.ptr) return !staged || op_error(in->op, "takes a staging window only for a tile");
+  return staged || tile.space == PTO_VEC || instr_chip(in)->is_host ||
+         op_error(in->op, "src must be in vec, not %s, unless there is a staging window",
+                  space_name(tile.space));
 }
 
 // The format reaches printf, so it must take just the one value.
@@ -54,7 +92,8 @@ static bool verify_print(const Instr *in) {
 #define NEW_ARRAY                                                                                  \
   .opcode = PTO_OP_none, .flags = DECLARES, .result = KIND_ARRAY, .syntax = "attrs -> @result",        \
   .cpp = "", .verify = verify_array
-#define ELEMENT     {"array", KIND_ARRAY}, INDEX("index", 0)
+#define ELEMENT     {"array", KIND_ARRAY}, INDEX("index", VARIADIC)
+#define FIELD       PTO_OP_none, .flags = ORDERED, .attrs = {{"path", ATTR_INTS, REQUIRED}}, .verify = verify_field
 #define ARRAY_GET   PTO_OP_none, .flags = ORDERED, .cpp = "$array[$index]", .verify = verify_array
 #define ARRAY_SET   PTO_OP_none, .flags = ORDERED, .cpp = "$array[$index] = $value", .verify = verify_array
 
@@ -91,6 +130,12 @@ const IsaRow scalar_rows[] = {
      .syntax = "$array [ $index ] attrs : @array"},
     {"pto.eventid_array_set", "Writes one", {ELEMENT, INDEX("value", 0)}, ARRAY_SET,
      .syntax = "$array [ $index ] , $value attrs : @array"},
+    {"pto.declare_struct", "A struct of scalars, all zero", .opcode = PTO_OP_none, .flags = DECLARES,
+     .result = KIND_STRUCT, .syntax = "attrs -> @result", .cpp = "", .verify = verify_struct},
+    {"pto.struct_get", "The field at the end of a path", {{"record", KIND_STRUCT}}, FIELD, .result = KIND_SCALAR,
+     .syntax = "$record #path attrs : @record -> @result", .cpp = "$record#path"},
+    {"pto.struct_set", "Writes one", {{"record", KIND_STRUCT}, {"value", KIND_SCALAR}}, FIELD,
+     .syntax = "$record #path , $value attrs : @record , @value", .cpp = "$record#path = $value"},
 
     {"pto.set_vector_mask", "Sets the vector mask, which every tile instruction sets again",
      {{"high", KIND_I64}, {"low", KIND_I64}}, SETTING("set_vector_mask($high, $low)"),
@@ -103,8 +148,10 @@ const IsaRow scalar_rows[] = {
      SETTING("set_ctrl(#by_columns ? sbitset1(get_ctrl(), 51) : sbitset0(get_ctrl(), 51))"),
      .attrs = {{"by_columns", ATTR_BOOL}}, .syntax = "attrs"},
 
-    {"pto.tprint", "Prints a tile or a window", {{"src", KIND_TILE | KIND_WINDOW, ACCESS_READ, VEC}},
-     PTO_OP_TPRINT, .flags = ORDERED},
+    {"pto.tprint", "Prints a tile or a window", 
+     {{"src", KIND_TILE | KIND_WINDOW, ACCESS_READ}, GLOBAL("staging", ACCESS_SCRATCH | OPTIONAL)},
+     PTO_OP_TPRINT, .flags = ORDERED, .attrs = {{"printFormat", ENUM_PRINT_FORMAT}},
+     .cpp = "TPRINT($src)|TPRINT<#printFormat>($src, $staging?)", .verify = verify_tile_print},
     {"pto.print", "Prints a scalar or an address, as printf would",
      {{"scalar", KIND_SCALAR | KIND_PTR}}, PTO_OP_TPRINT,
      .flags = ORDERED | NO_PIPE, .attrs = {{"format", ATTR_STRING, REQUIRED}},

@@ -4,12 +4,16 @@
 
 enum { CMP_EQ = 0, CMP_GT = 4 };
 
-static bool verify_gather_index(const Instr *in) { return check_elem(in, "indices", B16 | B32); }
+static bool verify_gather_index(const Instr *in) {
+  if (!instr_value(in, "tmp").ptr && !instr_chip(in)->is_host && !instr_chip(in)->joins_cores)
+    return op_error(in->op, "needs both indices and tmp on %s", instr_chip(in)->name);
+  return check_elem(in, "indices", B16 | B32);
+}
 
 static bool verify_mask(const Instr *in) {
   const char *axis = op_string_attr(in->op, "axis");
-  if (axis && strcmp(axis, "row") != 0)
-    return op_error(in->op, "applies a pattern only along \"row\", not \"%s\"", axis);
+  if (axis && strcmp(axis, "row") != 0 && !instr_goes_down(in))
+    return op_error(in->op, "applies a pattern along \"row\" or \"col\", not \"%s\"", axis);
   return check_equal(in, "the bytes of an element of dst", elem_bytes(instr_tile(in, "dst").elem),
                      elem_bytes(instr_tile(in, "src").elem));
 }
@@ -26,6 +30,27 @@ static bool verify_scatter(const Instr *in) {
 
 static bool verify_indexed_memory(const Instr *in) { return check_elem(in, "idx", B32); }
 
+static bool verify_table_load(const Instr *in) {
+  bool to_mat = instr_tile(in, "dst").space == PTO_MAT;
+  if (to_mat == (instr_tile(in, "idx").elem.ptr != NULL))
+    return op_error(in->op, "takes idx from global memory for a dst in mat, and only then");
+  return verify_indexed_memory(in);
+}
+
+static bool verify_merge_lists(const Instr *in) {
+  TileBuf tmp = instr_tile(in, "tmp"), dst = instr_tile(in, "dst");
+  return !tmp.cols || instr_chip(in)->is_host ||
+         check_range(in, "the cols of tmp", tmp.cols, dst.cols, DYNAMIC);
+}
+
+// The vector unit counts in tmp.
+static bool verify_count(const Instr *in) {
+  int64_t least = elem_bytes(instr_tile(in, "dst").elem) == 2 ? 1792 : 768;
+  return instr_chip(in)->is_host || instr_chip(in)->joins_cores ||
+         check_range(in, "the bytes of scratch", tile_buf_bytes(instr_tile(in, "scratch")), least,
+                     DYNAMIC);
+}
+
 static bool verify_merge_runs(const Instr *in) {
   int64_t length = constant_or_dynamic(instr_value(in, "blockLen"));
   return length == DYNAMIC || (length > 0 && length % 64 == 0) ||
@@ -34,7 +59,13 @@ static bool verify_merge_runs(const Instr *in) {
 }
 
 static bool verify_histogram(const Instr *in) {
-  return check_elem(in, "src", B16) && check_elem(in, "idx", B8) && check_elem(in, "dst", B32) &&
+  if (op_has_attr(in->op, "byte") && op_has_attr(in->op, "isMSB") &&
+      instr_attr(in, "byte") != instr_attr(in, "isMSB"))
+    return op_error(in->op, "has byte and isMSB, which disagree");
+  return check_range(in, "byte", instr_attr(in, "byte"), 0,
+                     elem_bytes(instr_tile(in, "src").elem) - 1) &&
+         check_elem(in, "src", B16 | B32) && check_elem(in, "idx", B8) &&
+         check_elem(in, "dst", B32) &&
          check_range(in, "the cols of dst", instr_tile(in, "dst").cols, 256, DYNAMIC);
 }
 
@@ -57,11 +88,11 @@ static bool verify_random(const Instr *in) {
 
 const IsaRow shuffle_rows[] = {
     {"pto.tgather", "The elements of src at the given positions",
-     {IN("src", ELEM), DST(ELEM), IN("indices", 0), TMP(OPTIONAL)}, PTO_OP_TGATHER, .cpp = "TGATHER($dst, $src, $indices, $tmp)",
+     {IN("src", ELEM), DST(ELEM), IN("indices", 0), TMP(0)}, PTO_OP_TGATHER, .cpp = "TGATHER($dst, $src, $indices, $tmp)",
      .verify = verify_gather_index},
     {"pto.tgather", "The elements of src that a repeating pattern picks",
      {IN("src", ELEM | ROW_MAJOR), DST(ROW_MAJOR | PARTIAL)}, PTO_OP_TGATHER_MASK, MASK_PATTERN,
-     .cpp = "TGATHER<@dst, @src, #maskPattern>($dst, $src)"},
+     .cpp = "TGATHER<@dst, @src, #maskPattern, #axis?>($dst, $src)"},
     {"pto.tgather", "The positions of the elements that compare with kValue, and how many there are",
      {IN("src", ELEM), DST(PARTIAL), OUT_AT(VEC, "cdst", PARTIAL),
       {"kValue", KIND_SCALAR | KIND_TILE, ACCESS_READ}, TMP(0)}, PTO_OP_TGATHER_CMP,
@@ -75,20 +106,21 @@ const IsaRow shuffle_rows[] = {
      {IN("src", ELEM), IN("indexes", 0), DST(ELEM | PARTIAL)}, PTO_OP_TSCATTER, .verify = verify_scatter},
     {"pto.tscatter", "Puts them at the positions that a repeating pattern picks",
      {IN("src", ELEM), DST(ELEM | PARTIAL)}, PTO_OP_TSCATTER,
-     MASK_PATTERN, .cpp = "TSCATTER<#maskPattern>($dst, $src)"},
+     MASK_PATTERN, .cpp = "TSCATTER<#maskPattern, #axis?>($dst, $src)"},
     {"pto.mgather", "Loads the rows or elements of mem that idx names",
      {GLOBAL("mem", ACCESS_READ | ELEM),
       {"idx", KIND_TILE | KIND_WINDOW, ACCESS_READ, VEC}, GLOBAL("scratch", ACCESS_SCRATCH | OPTIONAL),
       OUT_AT(VEC | MAT, "dst", ELEM)}, PTO_OP_MGATHER,
      .attrs = {COALESCE, {"gatherOob", ENUM_GATHER_OOB}},
      .cpp = "MGATHER($dst, $mem, $idx)|MGATHER<#coalesce, #gatherOob>($dst, $mem, $idx, $scratch?)",
-     .verify = verify_indexed_memory},
+     .verify = verify_table_load},
     {"pto.mscatter", "Stores to the rows or elements of mem that idx names",
      {IN("src", ELEM), IN("idx", 0), GLOBAL("mem", ACCESS_WRITE | OUTS | ELEM | PARTIAL)},
      PTO_OP_MSCATTER,
-     .attrs = {COALESCE, {"scatterAtomicOp", ENUM_SCATTER_ATOMIC}, {"scatterOob", ENUM_SCATTER_OOB}},
+     .attrs = {COALESCE, {"scatterAtomicOp", ENUM_SCATTER_ATOMIC}, {"scatterOob", ENUM_SCATTER_OOB},
+               {"scatterConflict", ENUM_SCATTER_CONFLICT, OMISSIBLE}},
      .cpp = "MSCATTER($mem, $src, $idx)|"
-            "MSCATTER<#coalesce, #scatterAtomicOp, #scatterOob>($mem, $src, $idx)",
+            "MSCATTER<#coalesce, #scatterAtomicOp, #scatterOob, #scatterConflict?>($mem, $src, $idx)",
      .verify = verify_indexed_memory},
 
     {"pto.tsort32", "Sorts each 32 elements downwards, into (value, index) records",
@@ -96,22 +128,28 @@ const IsaRow shuffle_rows[] = {
      PTO_OP_TSORT32, .verify = verify_indexed_memory},
     {"pto.tmrgsort", "Merges each four sorted runs of blockLen",
      {IN("src", ELEM), {"blockLen", KIND_INTEGER}, DST(ELEM)}, PTO_OP_TMRGSORT,
-     .verify = verify_merge_runs},
+     SEGMENTED, .verify = verify_merge_runs},
     {"pto.tmrgsort", "Merges two to four sorted lists, counting what it took from each",
      {IN("src0", ELEM), IN("src1", ELEM), IN("src2", ELEM | OPTIONAL), IN("src3", ELEM | OPTIONAL),
-      TMP(ELEM), DST(ELEM | PARTIAL), {"executed", KIND_COUNTS, OUTS}}, PTO_OP_TMRGSORT, ATTRS_IN, .attrs = {{"exhausted", ATTR_BOOL}},
+      TMP(ELEM), DST(ELEM | PARTIAL), {"executed", KIND_COUNTS, OUTS}}, PTO_OP_TMRGSORT,
+     ATTRS_IN | SEGMENTED, .verify = verify_merge_lists, .attrs = {{"exhausted", ATTR_BOOL}},
      .cpp = "TMRGSORT<@dst, @tmp, @src0, @src1, @src2?, @src3?, #exhausted>($dst, $executed, $tmp, "
             "$src0, $src1, $src2?, $src3?)"},
     {"pto.thistogram", "Counts the values of one byte of each element, row by row",
      {IN("src", PLAIN), IN("idx", UNBOXED), DST(PLAIN)}, PTO_OP_THISTOGRAM,
-     .attrs = {{"isMSB", ATTR_BOOL, DEFAULTED, true}},
-     .cpp = "THISTOGRAM<HistByte::BYTE_1>($dst, $src, $idx)|"
-            "THISTOGRAM<HistByte(#isMSB)>($dst, $src, $idx)",
+     .attrs = {{"byte", ATTR_I32, DEFAULTED, 1}, {"isMSB", ATTR_BOOL, OMISSIBLE}},
+     .cpp = "THISTOGRAM<HistByte::BYTE_#byte>($dst, $src, $idx)|"
+            "THISTOGRAM<HistByte(#isMSB)>($dst, $src, $idx)|"
+            "THISTOGRAM<HistByte(#byte & #isMSB)>($dst, $src, $idx)",
      .verify = verify_histogram},
 
     {"pto.tci", "Counts up or down from start", {{"start", KIND_INTEGER, ELEM}, DST(ELEM | PARTIAL)},
-     PTO_OP_TCI, ATTRS_IN, .attrs = {{"descending", ATTR_BOOL}},
+     PTO_OP_TCI, .attrs = {{"descending", ATTR_BOOL}},
      .cpp = "TCI<@dst, @dst::DType, #descending>($dst, $start)"},
+    {"pto.tci", "The same. The scalar unit counts, and leaves the scratch alone",
+     {{"start", KIND_INTEGER, ELEM}, {"scratch", KIND_TILE, 0, VEC}, DST(ELEM | PARTIAL)},
+     PTO_OP_TCI, .attrs = {{"descending", ATTR_BOOL}},
+     .cpp = "TCI<@dst, @dst::DType, #descending>($dst, $start)", .verify = verify_count},
     {"pto.ttri", "Ones on one side of a diagonal, and zeros on the other",
      {{"diagonal", KIND_INTEGER}, DST(ELEM | ROW_MAJOR)}, PTO_OP_TTRI,
      ATTRS_IN, .attrs = {{"upperOrLower", ATTR_I32}},

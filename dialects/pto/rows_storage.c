@@ -1,5 +1,6 @@
 // Declaring tiles, and viewing them and global memory.
 #include "pto/rows.h"
+#include "pto/rules.h"
 #include <inttypes.h>
 
 static Type result_type(const Instr *in) { return value_type(op_result(in->op, 0)); }
@@ -13,12 +14,36 @@ static bool check_given(const Instr *in, const char *slot, int64_t valid, int64_
   return check_range(in, slot, constant_or_dynamic(value), 0, physical);
 }
 
+// The chips' Tile<> asserts the same.
+static bool check_whole_lines(const Instr *in, TileBuf tile) {
+  enum { BLOCK_BYTES = 32, MX_FRACTAL = 32 };
+  int64_t height, width, line = (tile.col_major ? tile.rows : tile.cols) * elem_bytes(tile.elem);
+  if (tile.fractal == 16) return op_error(in->op, "fractal must be 32, 512 or 1024, not 16");
+  if (!tile.box)
+    return line % BLOCK_BYTES == 0 ||
+           op_error(in->op, "needs %s of a multiple of %d bytes, not %" PRId64,
+                    tile.col_major ? "columns" : "rows", BLOCK_BYTES, line);
+  tile_buf_box(tile, &height, &width);
+  bool any_rows = tile.rows == 1 || tile.space == PTO_VEC || tile.fractal == MX_FRACTAL;
+  return ((any_rows || tile.rows % height == 0) && tile.cols % width == 0) ||
+         op_error(in->op,
+                  "needs whole boxes of %" PRId64 "x%" PRId64 ", which %" PRId64 "x%" PRId64
+                  " is not",
+                  height, width, tile.rows, tile.cols);
+}
+
 static bool verify_alloc(const Instr *in) {
   TileAlloc alloc;
   isa_tile_alloc(in->op, &alloc);
   if (type_is_buffer(result_type(in))) return op_error(in->op, "gives a tile_buf, not a memref");
   if (alloc.tile.fractal == 4096 && !instr_chip(in)->is_host)
     return op_error(in->op, "fractal=4096 needs the cpu target");
+  if (alloc.count > 1 && alloc.tile.compact == COMPACT_ROW_PLUS_ONE)
+    return op_error(in->op, "cannot hold row_plus_one tiles, which are larger than their shape");
+  if (op_has_attr(in->op, "pto.multi_buffer_addrs"))
+    return op_error(in->op, "cannot have pto.multi_buffer_addrs: its slots follow one another");
+  if (!instr_chip(in)->is_host && is_under_rules(in->op) && !check_whole_lines(in, alloc.tile))
+    return false;
   return check_given(in, "valid_row", alloc.tile.valid_rows, alloc.tile.rows) &&
          check_given(in, "valid_col", alloc.tile.valid_cols, alloc.tile.cols);
 }
@@ -37,6 +62,48 @@ static bool verify_same_type(const Instr *in) {
   return SAME(source, result_type(in)) ||
          op_error(in->op, "result must be %s, not %s", type_text(source).s,
                   type_text(result_type(in)).s);
+}
+
+static bool verify_assign(const Instr *in) {
+  TileBuf tile = instr_tile(in, "tile");
+  int64_t address = constant_or_dynamic(instr_value(in, "addr"));
+  int64_t alignment = target_of(in->op)->spaces[tile.space].alignment;
+  if (address != DYNAMIC && alignment && address % alignment)
+    return op_error(in->op, "has the address %" PRId64 ", but %s needs a multiple of %" PRId64,
+                    address, space_name(tile.space), alignment);
+  return verify_same_type(in);
+}
+
+static bool verify_address(const Instr *in) {
+  PtoSpace space, own = instr_tile(in, "source").space;
+  local_ptr_read(result_type(in), NULL, &space);
+  return check_same_elem(in, "source", "result") &&
+         (space == own || op_error(in->op, "result must point into %s", space_name(own)));
+}
+
+// -1 for an integer.
+static int pointed_space(Type type) {
+  PtoSpace space;
+  return local_ptr_read(type, NULL, &space) ? (int)space
+         : kinds_of(type) & KIND_PTR        ? SPACE_GM
+                                            : -1;
+}
+
+static bool verify_pointer_cast(const Instr *in) {
+  Type from = value_type(op_operand(in->op, 0)), to = result_type(in);
+  int a = pointed_space(from), b = pointed_space(to);
+  if (a >= 0 && b >= 0) return a == b || op_error(in->op, "cannot change a pointer's space");
+  return (MAX(a, b) >= 0 && kinds_of(a < 0 ? from : to) & KIND_I64) ||
+         op_error(in->op, "converts a pointer to another, or to or from an i64");
+}
+
+// Nothing tells which tensor such an address is in, so no tile may be moved through it.
+static bool verify_from_integer(const Instr *in) {
+  FOR_USES(use, op_result(in->op, 0))
+    if (!is_pto_load_scalar(use_owner(use)) && !is_pto_store_scalar(use_owner(use)))
+      return op_error(in->op, "gives a pointer only for load_scalar and store_scalar, not for %s",
+                      op_name(use_owner(use)));
+  return true;
 }
 
 static bool verify_set_valid(const Instr *in) {
@@ -78,6 +145,12 @@ static bool check_axis(const Instr *in, const char *slot, int64_t size, int64_t 
                   slot, box);
 }
 
+// The result's type decides, so an operand that says otherwise would be ignored.
+static bool check_stated(const Instr *in, const char *slot, int64_t valid, int64_t physical) {
+  int64_t given = constant_or_dynamic(instr_value(in, slot));
+  return check_range(in, slot, given, 0, physical) && check_equal(in, slot, given, valid);
+}
+
 static bool verify_part(const Instr *in) {
   TileBuf whole = instr_tile(in, "source"), part;
   tile_read(result_type(in), &part);
@@ -99,10 +172,8 @@ static bool verify_part(const Instr *in) {
   return check_same_elem(in, "source", "result") &&
          check_equal(in, "the result's rows", part.rows, size_at(sizes, 0)) &&
          check_equal(in, "the result's cols", part.cols, size_at(sizes, 1)) &&
-         check_range(in, "valid_row", constant_or_dynamic(instr_value(in, "valid_row")), 0,
-                     part.rows) &&
-         check_range(in, "valid_col", constant_or_dynamic(instr_value(in, "valid_col")), 0,
-                     part.cols);
+         check_stated(in, "valid_row", part.valid_rows, part.rows) &&
+         check_stated(in, "valid_col", part.valid_cols, part.cols);
 }
 
 static bool verify_reinterpretation(const Instr *in) {
@@ -160,6 +231,15 @@ static bool verify_partition(const Instr *in) {
   return true;
 }
 
+static bool verify_global(const Instr *in) {
+  Shape shape;
+  if (!tensor_view_read(result_type(in), &shape) || !shape_is_static(shape))
+    return op_error(in->op, "gives a tensor_view with static sizes");
+  return !op_has_attr(in->op, STRIDES_ATTR) ||
+         check_equal(in, "the number of strides", op_ints_attr(in->op, STRIDES_ATTR, NULL, 0),
+                     shape.rank);
+}
+
 static bool verify_dim(const Instr *in) {
   int rank = view_shape(value_type(instr_value(in, "source"))).rank;
   return check_range(in, "dim", constant_or_dynamic(instr_value(in, "dim")), 0, rank - 1);
@@ -171,6 +251,14 @@ static bool verify_dim(const Instr *in) {
   {{"addr", KIND_I64, OPTIONAL}, VALID_EXTENTS}, PTO_OP_none, .flags = DECLARES, .result = kind,     \
   .syntax = "<? addr = $addr ?> <? valid_row = $valid_row ?> <? valid_col = $valid_col ?> "        \
             "attrs : @result", .cpp = "", .verify = verify_alloc
+#define OF_TILE(kind, call)                                                                        \
+  {{"source", KIND_TILE}}, PTO_OP_none, .flags = ORDERED, .result = kind,                          \
+  .syntax = "$source attrs : @source -> @result", .cpp = call
+#define ADDRESS (KIND_PTR | KIND_LOCAL_PTR | KIND_INTEGER)
+#define CAST(from, to) {{"ptr", from}}, PTO_OP_none, .result = to, .syntax = "$ptr attrs : @ptr -> @result"
+#define OF_AXIS                                                                                    \
+  {{"source", KIND_TENSOR | KIND_WINDOW}, INDEX("dim", 0)}, PTO_OP_none, .result = KIND_INDEX,     \
+  .syntax = "$source , $dim : @source -> @result attrs", .cpp = "", .verify = verify_dim
 #define REINTERPRETATION                                                                           \
   {{"src", KIND_TILE}}, PTO_OP_none, .flags = VIEWS, .result = KIND_TILE,                            \
   .syntax = "$src attrs : @src -> @result", .cpp = "", .verify = verify_reinterpretation
@@ -188,11 +276,17 @@ const IsaRow storage_rows[] = {
      .cpp = ""},
     {"pto.tassign", "Moves a tile to another address; the result is the same tile",
      {{"tile", KIND_TILE}, {"addr", KIND_I64}}, PTO_OP_none, .flags = ORDERED, .result = KIND_TILE,
-     .syntax = "$tile , $addr attrs : @tile -> @result", .cpp = "", .verify = verify_same_type},
+     .syntax = "$tile , $addr attrs : @tile -> @result", .cpp = "", .verify = verify_assign},
     {"pto.set_validshape", "Changes a tile's valid extents",
      {{"source", KIND_TILE}, INDEX("valid_row", 0), INDEX("valid_col", 0)}, PTO_OP_none,
      .flags = ORDERED, .syntax = "$source , $valid_row , $valid_col attrs : @source",
      .cpp = "$source.SetValidShape($valid_row, $valid_col)", .verify = verify_set_valid},
+    {"pto.get_validshape", "A tile's valid rows and columns", {{"source", KIND_TILE}}, PTO_OP_none,
+     .flags = ORDERED | TWO_RESULTS, .result = KIND_INDEX, .syntax = "$source attrs : @source", .cpp = ""},
+    {"pto.tile_valid_rows", "Its valid rows alone", OF_TILE(KIND_INDEX, "$source.GetValidRow()")},
+    {"pto.tile_valid_cols", "Its valid columns alone", OF_TILE(KIND_INDEX, "$source.GetValidCol()")},
+    {"pto.tile_buf_addr", "Its address, for a function to use", OF_TILE(KIND_LOCAL_PTR, "$source.data()"),
+     .verify = verify_address},
     {"pto.subview", "A rectangle of a tile, sharing its memory",
      {{"source", KIND_TILE}, INDEX("row", 0), INDEX("col", 0), VALID_EXTENTS}, PTO_OP_none,
      .flags = VIEWS, .result = KIND_TILE, .attrs = {{"sizes", ATTR_INTS, REQUIRED}},
@@ -210,9 +304,12 @@ const IsaRow storage_rows[] = {
      {{"ptr", KIND_PTR}, INDEX("offset", 0)}, PTO_OP_none, .result = KIND_PTR,
      .syntax = "$ptr , $offset attrs : @ptr -> @result", .cpp = "$ptr + $offset",
      .verify = verify_same_type},
-    {"pto.castptr", "The same address, as a pointer to another type", {{"ptr", KIND_PTR}}, PTO_OP_none,
-     .result = KIND_PTR, .syntax = "$ptr attrs : @ptr -> @result",
-     .cpp = "reinterpret_cast<@result>($ptr)"},
+    {"pto.castptr", "The same address, as a pointer to another type, or to or from an i64",
+     CAST(ADDRESS, ADDRESS), .cpp = "reinterpret_cast<@result>($ptr)", .verify = verify_pointer_cast},
+    {"pto.ptrtoint", "A pointer's address, in bytes", CAST(KIND_PTR, KIND_I64),
+     .cpp = "reinterpret_cast<int64_t>($ptr)"},
+    {"pto.inttoptr", "The pointer to such an address", CAST(KIND_I64, KIND_PTR),
+     .cpp = "reinterpret_cast<@result>(uint64_t($ptr))", .verify = verify_from_integer},
     {"pto.core_workspace", "So many bytes of the global memory that this core has to itself",
      {INDEX("offset", 0), INDEX("bytes", 0)}, PTO_OP_none, .flags = HOST_ONLY | ORDERED,
      .result = KIND_PTR, .syntax = "$offset , $bytes attrs -> @result",
@@ -225,11 +322,13 @@ const IsaRow storage_rows[] = {
     {"pto.partition_view", "A window on a tensor",
      {{"source", KIND_TENSOR}, INDEX("offsets", VARIADIC), INDEX("sizes", VARIADIC)}, PTO_OP_none,
      .result = KIND_WINDOW,
-     .syntax = "$source , offsets = [ $offsets ] , sizes = [ $sizes ] attrs : @source -> @result",
+     .syntax = "$source , offsets = [ $offsets ] , sizes = [ $sizes ] attrs : @source <? -> @result ?>",
      .cpp = "", .verify = verify_partition},
-    {"pto.get_tensor_view_dim", "One size of a tensor",
-     {{"source", KIND_TENSOR}, INDEX("dim", 0)}, PTO_OP_none, .result = KIND_INDEX,
-     .syntax = "$source , $dim : @source -> @result attrs", .cpp = "", .verify = verify_dim},
+    {"pto.get_tensor_view_dim", "One size of a tensor or a window", OF_AXIS},
+    {"pto.get_tensor_view_stride", "One of its strides", OF_AXIS},
+    {"pto.declare_global", "A tensor without memory, until `talloc` or `tpop` aims it at a FIFO's slot",
+     .opcode = PTO_OP_none, .flags = DECLARES, .result = KIND_TENSOR, .syntax = "attrs -> @result", .cpp = "",
+     .verify = verify_global},
 
     {"pto.bind_tile", "Memref form: gives a buffer a layout and valid extents",
      {{"source", KIND_TILE}, VALID_EXTENTS}, PTO_OP_none, .flags = VIEWS, .result = KIND_TILE,

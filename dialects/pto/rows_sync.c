@@ -27,9 +27,18 @@ static bool verify_cross_core(const Instr *in) {
 
 static bool verify_sync_all(const Instr *in) {
   bool soft = instr_attr(in, "mode");
-  return soft == (instr_value(in, "workspace").ptr != NULL)
-             ? check_elem(in, "workspace", B32)
-             : op_error(in->op, "takes a workspace in soft mode, and only then");
+  Value workspace = instr_value(in, "workspace");
+  if (soft != (workspace.ptr != NULL))
+    return op_error(in->op, "takes a workspace in soft mode, and only then");
+  Shape shape;
+  int64_t count = DYNAMIC;
+  if (soft &&
+      (tensor_view_read(value_type(workspace), &shape) ||
+       partition_view_read(value_type(workspace), &shape)) &&
+      shape_is_static(shape))
+    for (count = 1; shape.rank-- && count < 16;) count *= MIN(shape.dims[shape.rank], 16);
+  return check_elem(in, "workspace", in->row->operands[0].kinds == KIND_PTR ? I32 : B32) &&
+         check_range(in, "the elements of workspace", count, 16, DYNAMIC);
 }
 
 static bool verify_invalidate(const Instr *in) {
@@ -52,18 +61,29 @@ static bool verify_invalidate(const Instr *in) {
   SYNC, .attrs = {{"src_op", ENUM_OP_TYPE, REQUIRED}, {"dst_op", ENUM_OP_TYPE, REQUIRED}, EVENT_ID}, \
   .syntax = "[ #src_op , #dst_op , #event_id ] attrs", .cpp = ""
 #define BUFFER_TOKEN(call)                                                                         \
-  SYNC, .attrs = {{"op_type", ENUM_OP_TYPE, REQUIRED}, {"buf_id", ATTR_I32, REQUIRED},             \
+  SYNC, .attrs = {{"op_type", ATTR_PIPE_LIKE, REQUIRED}, {"buf_id", ATTR_I32, REQUIRED},             \
                   {"mode", ATTR_I32}},                                                             \
   .syntax = "[ #op_type , #buf_id ] attrs", .cpp = call "(#op_type, #buf_id, #mode)",              \
   .verify = verify_buffer_id
 #define DYNAMIC_TOKEN(call)                                                                        \
-  {INDEX("id", 0)}, SYNC, .attrs = {{"pipe", ENUM_PIPE, REQUIRED}, {"mode", ATTR_I32}},            \
+  {INDEX("id", 0)}, SYNC, .attrs = {{"pipe", ATTR_PIPE_LIKE, REQUIRED}, {"mode", ATTR_I32}},          \
   .syntax = "[ #pipe , $id ] attrs", .cpp = call "(#pipe, $id, #mode)", .verify = verify_buffer_id
 #define CROSS_CORE(...)                                                                            \
   {INDEX("event", OPTIONAL)}, SYNC,                                                                \
   .attrs = {{"pipe", ENUM_PIPE, REQUIRED}, {"event_id", ATTR_I32, OMISSIBLE}, __VA_ARGS__},        \
   .syntax = "#pipe , <? $event ?> <? #event_id ?> attrs", .verify = verify_cross_core
 #define SIGNAL "ffts_cross_core_sync(#pipe, getFFTSMsg(#ffts_mode, $event?, #event_id?))"
+#define AWAIT  "wait_flag_dev(#event_id)|wait_flag_dev($event)"
+#define ALL_CORES(kinds)                                                                           \
+  {{"workspace", kinds, ACCESS_READ | ACCESS_WRITE | OPTIONAL}, {"cores", KIND_I32, OPTIONAL}}, SYNC, \
+  .attrs = {{"mode", ENUM_SYNC_ALL_MODE, REQUIRED}, {"core_type", ENUM_SYNC_CORES, REQUIRED}},     \
+  .syntax = "( <? $workspace <? , $cores ?> : @workspace <? , @cores ?> ?> ) mode = #mode , "      \
+            "core_type = #core_type attrs", .verify = verify_sync_all
+#define INVALIDATE(kinds, address)                                                                 \
+  {{"view", kinds, ACCESS_READ | OPTIONAL}}, SYNC, .attrs = {{"space", ENUM_SPACE, OMISSIBLE}},    \
+  .syntax = "<? all #space ?> <? $view single_cache_line : @view ?> attrs", .verify = verify_invalidate, \
+  .cpp = "dcci((__gm__ void *)" address ", cache_line_t::SINGLE_CACHE_LINE)|"                      \
+         "dcci((__gm__ void *)0, cache_line_t::ENTIRE_DATA_CACHE)"
 
 const IsaRow sync_rows[] = {
     {"pto.set_flag", "Raises a flag once src_pipe has finished its earlier work", FLAG("set_flag")},
@@ -86,30 +106,31 @@ const IsaRow sync_rows[] = {
 
     {"pto.sync.set", "Raises a flag on another core", CROSS_CORE({"ffts_mode", ATTR_I32, DEFAULTED, 2}),
      .cpp = SIGNAL, .cpp_joined = "set_intra_block(#pipe, $event?, #event_id?)|" SIGNAL},
-    {"pto.sync.wait", "Waits for a flag from another core", CROSS_CORE(),
-     .cpp = "wait_flag_dev(#event_id)|wait_flag_dev($event)",
+    {"pto.sync.wait", "Waits for a flag from another core", CROSS_CORE({"ffts_mode", ATTR_I32, DEFAULTED, 2}),
+     .cpp = AWAIT,
      .cpp_joined = "wait_intra_block(#pipe, $event?, #event_id?)"},
-    {"pto.sync.wait_peers", "Waits for a flag that cores of this kind raise, with ffts_mode 0 or 1",
-     CROSS_CORE(), .cpp = "wait_flag_dev(#event_id)|wait_flag_dev($event)",
+    {"pto.sync.wait_peers", "An older name for `wait_cross_block`", CROSS_CORE(), .cpp = AWAIT,
      .cpp_joined = "wait_flag_dev(#pipe, $event?, #event_id?)"},
+    {"pto.set_cross_block", "Raises a flag on the cores of this kind: all of them, or with ffts_mode 1 the block's",
+     CROSS_CORE({"ffts_mode", ATTR_I32}), .cpp = SIGNAL},
+    {"pto.wait_cross_block", "Waits for such a flag", CROSS_CORE(), .cpp = AWAIT,
+     .cpp_joined = "wait_flag_dev(#pipe, $event?, #event_id?)"},
+    {"pto.set_intra_block", "`sync.set`, which on a5 reaches only the vector core that the event names",
+     CROSS_CORE(), .cpp = ""},
+    {"pto.wait_intra_block", "Another name for `sync.wait`", CROSS_CORE(), .cpp = ""},
     {"pto.set_ffts", "Names the memory that carries flags between cores", {{"ffts", KIND_PTR}}, SYNC,
      .syntax = "$ffts attrs : @ffts", .cpp = "set_ffts_base_addr(uint64_t($ffts))"},
-    {"pto.syncall", "A barrier across cores",
-     {GLOBAL("workspace", ACCESS_READ | ACCESS_WRITE | OPTIONAL), {"cores", KIND_I32, OPTIONAL}}, SYNC,
-     .attrs = {{"mode", ENUM_SYNC_ALL_MODE, REQUIRED}, {"core_type", ENUM_SYNC_CORES, REQUIRED}},
-     .syntax = "( <? $workspace <? , $cores ?> : @workspace <? , @cores ?> ?> ) mode = #mode , "
-               "core_type = #core_type attrs",
-     .cpp = "SYNCALL<#core_type>()|SYNCALL<#mode, #core_type>($workspace, $cores?)",
-     .verify = verify_sync_all},
+    {"pto.syncall", "A barrier across cores", ALL_CORES(KIND_WINDOW | KIND_TENSOR),
+     .cpp = "SYNCALL<#core_type>()|SYNCALL<#mode, #core_type>($workspace, $cores?)"},
+    {"pto.syncall", "The same, counting in the 16 elements at a pointer", ALL_CORES(KIND_PTR),
+     .cpp = "GlobalTensor<int32_t, pto::Shape<1, 1, 1, 1, 16>, pto::Stride<16, 16, 16, 16, 1>> "
+            "sync_counts($workspace);\nSYNCALL<#mode, #core_type>(sync_counts, $cores?)"},
     {"pto.fence.barrier_all", "Makes earlier writes visible to others before later ones", SYNC,
      .attrs = {{"scope", ENUM_FENCE, REQUIRED}}, .syntax = "#scope attrs",
      .cpp = "pipe_barrier(PIPE_ALL);\ndsb(#scope)"},
     {"pto.cmo.cacheinvalid", "Drops a line of the scalar cache, or all of them",
-     {GLOBAL("view", ACCESS_READ | OPTIONAL)}, SYNC, .attrs = {{"space", ENUM_SPACE, OMISSIBLE}},
-     .syntax = "<? all #space ?> <? $view single_cache_line : @view ?> attrs",
-     .cpp = "dcci((__gm__ void *)$view.data(), cache_line_t::SINGLE_CACHE_LINE)|"
-            "dcci((__gm__ void *)0, cache_line_t::ENTIRE_DATA_CACHE)",
-     .verify = verify_invalidate},
+     INVALIDATE(KIND_WINDOW | KIND_TENSOR, "$view.data()")},
+    {"pto.cmo.cacheinvalid", "Drops the line at a pointer", INVALIDATE(KIND_PTR, "$view")},
     {0},
 };
 // clang-format on

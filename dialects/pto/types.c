@@ -10,6 +10,7 @@
 DECLARE_TYPE(pto_tile_buf)
 DECLARE_TYPE(pto_multi_tile_buf)
 DECLARE_TYPE(pto_ptr)
+DECLARE_TYPE(pto_struct)
 DECLARE_TYPE(pto_eventid_array)
 
 bool type_is_named(Type type, const char *name) {
@@ -146,8 +147,9 @@ static bool parse_long_tile(BrParser *p, BrParam *params) {
   return true;
 }
 
-// `vec, 16x64xf32, valid=?x64, ...`
-static bool parse_short_tile(BrParser *p, BrParam *params) {
+// `vec, 16x64xf32, valid=?x64, ...`. With `counted`, it ends after the `, count` of a
+// multi_tile_buf.
+static bool parse_short_tile(BrParser *p, BrParam *params, bool counted) {
   int64_t dims[2];
   int rank;
   if (!parse_enum_word(p, ENUM_SPACE, &params[SPACE].i) || !br_expect(p, ",") ||
@@ -158,6 +160,7 @@ static bool parse_short_tile(BrParser *p, BrParam *params) {
   params[COLS].i = params[V_COL].i = dims[1];
   params[FRACTAL].i = 512;
   for (unsigned seen = 0; br_accept(p, ",");) {
+    if (counted && br_accept(p, "count")) return true;
     int key = br_accept(p, "valid") ? V_ROW : BLAYOUT;
     while (key != V_ROW && key < TILE_KEYS && !br_accept(p, tile_keys[key])) key++;
     if (key == TILE_KEYS)
@@ -174,7 +177,7 @@ static bool parse_short_tile(BrParser *p, BrParam *params) {
     params[V_ROW].i = dims[0];
     params[V_COL].i = dims[1];
   }
-  return true;
+  return !counted || br_error(p, "expected count");
 }
 
 static bool check_field(BrParser *p, const BrParam *params, int key, int64_t low, int64_t high) {
@@ -186,9 +189,7 @@ static bool check_field(BrParser *p, const BrParam *params, int key, int64_t low
                      low, high, value);
 }
 
-static bool parse_tile_fields(BrParser *p, BrParam *params) {
-  if (!(br_accept(p, "loc") ? parse_long_tile(p, params) : parse_short_tile(p, params)))
-    return false;
+static bool check_tile_fields(BrParser *p, const BrParam *params) {
   if (params[SPACE].i >= PTO_SPACE_COUNT) return br_error(p, "a tile cannot be in global memory");
   if (params[SPACE].i > PTO_SCALING) return br_error(p, "MX scales are written as `scaling`");
   if (!fractal_is_valid(params[FRACTAL].i))
@@ -199,7 +200,12 @@ static bool parse_tile_fields(BrParser *p, BrParam *params) {
          check_field(p, params, V_ROW, 0, params[ROWS].i) &&
          check_field(p, params, V_COL, 0, params[COLS].i) &&
          check_field(p, params, PAD, 0, PAD_MIN) &&
-         check_field(p, params, COMPACT, 0, COMPACT_ROW_PLUS_ONE) && br_expect(p, ">");
+         check_field(p, params, COMPACT, 0, COMPACT_ROW_PLUS_ONE);
+}
+
+static bool parse_tile_fields(BrParser *p, BrParam *params) {
+  return (br_accept(p, "loc") ? parse_long_tile(p, params) : parse_short_tile(p, params, false)) &&
+         check_tile_fields(p, params) && br_expect(p, ">");
 }
 
 bool pto_tile_buf_parse(BrParser *p, BrParam *params) {
@@ -240,11 +246,21 @@ bool multi_tile_buf_read(Type type, TileBuf *out_slot, int *out_count) {
   return tile_buf_read(params[0].type, out_slot);
 }
 
+// A tile_buf, or the short spelling of its fields; and then `, count`.
+static bool parse_slot(BrParser *p, Type *out) {
+  if (br_accept_type(p, out))
+    return out->ptr &&
+           (tile_buf_read(*out, NULL) ||
+            parse_error(p, "a slot is a tile_buf, not %s", type_text(*out).s)) &&
+           br_expect(p, ",") && br_expect(p, "count");
+  BrParam params[TILE_KEYS] = {0};
+  if (!parse_short_tile(p, params, true) || !check_tile_fields(p, params)) return false;
+  *out = pto_tile_buf_get(br_context(p), params);
+  return true;
+}
+
 bool pto_multi_tile_buf_parse(BrParser *p, BrParam *params) {
-  if (!br_expect(p, "<") || !br_parse_type(p, &params[0].type)) return false;
-  if (!tile_buf_read(params[0].type, NULL))
-    return parse_error(p, "a slot is a tile_buf, not %s", type_text(params[0].type).s);
-  if (!br_expect(p, ",") || !br_expect(p, "count") || !br_expect(p, "=") ||
+  if (!br_expect(p, "<") || !parse_slot(p, &params[0].type) || !br_expect(p, "=") ||
       !br_parse_int(p, &params[1].i))
     return false;
   if (params[1].i < 2 || params[1].i > 16)
@@ -262,29 +278,88 @@ void pto_multi_tile_buf_print(BrPrinter *p, const BrParam *params) {
 
 // Global memory and arrays.
 
-Type ptr_get(Type elem) { return pto_ptr_get(mlirTypeGetContext(elem), &(BrParam){.type = elem}); }
+// The hardware's names for the spaces, which a pointer's type uses.
+static const char *const buffer_names[] = {
+    [PTO_VEC] = "ub",  [PTO_MAT] = "l1",  [PTO_LEFT] = "l0a",  [PTO_RIGHT] = "l0b",
+    [PTO_ACC] = "l0c", [PTO_BIAS] = "bt", [PTO_SCALING] = "fb"};
+
+Type ptr_get(Type elem) {
+  return pto_ptr_get(mlirTypeGetContext(elem), (BrParam[]){{.type = elem}, {SPACE_GM}});
+}
 
 bool ptr_read(Type type, Type *out_elem) {
-  BrParam param;
-  if (!pto_ptr_params(type, &param)) return false;
-  if (out_elem) *out_elem = param.type;
+  BrParam params[2];
+  if (!pto_ptr_params(type, params) || params[1].i != SPACE_GM) return false;
+  if (out_elem) *out_elem = params[0].type;
   return true;
 }
 
+bool local_ptr_read(Type type, Type *out_elem, PtoSpace *out_space) {
+  BrParam params[2];
+  if (!pto_ptr_params(type, params) || params[1].i == SPACE_GM) return false;
+  if (out_elem) *out_elem = params[0].type;
+  if (out_space) *out_space = (PtoSpace)params[1].i;
+  return true;
+}
+
+static bool parse_ptr_space(BrParser *p, int64_t *out) {
+  for (*out = 0; *out < (int64_t)COUNT(buffer_names); ++*out)
+    if (br_accept(p, buffer_names[*out])) return true;
+  return parse_enum_word(p, ENUM_SPACE, out) &&
+         (*out == SPACE_GM || *out <= PTO_SCALING || br_error(p, "no pointer leads there"));
+}
+
+static bool parse_ptr_fields(BrParser *p, BrParam *params) {
+  params[1].i = SPACE_GM;
+  return parse_elem(p, &params[0].type) &&
+         (!br_accept(p, ",") || parse_ptr_space(p, &params[1].i)) && br_expect(p, ">");
+}
+
 bool parse_ptr_body(BrParser *p, Type *out) {
-  Type elem;
-  if (!parse_elem(p, &elem) || !br_expect(p, ">")) return false;
-  *out = ptr_get(elem);
+  BrParam params[2];
+  if (!parse_ptr_fields(p, params)) return false;
+  *out = pto_ptr_get(br_context(p), params);
   return true;
 }
 
 bool pto_ptr_parse(BrParser *p, BrParam *params) {
-  return br_expect(p, "<") && parse_elem(p, &params->type) && br_expect(p, ">");
+  return br_expect(p, "<") && parse_ptr_fields(p, params);
 }
 
 void pto_ptr_print(BrPrinter *p, const BrParam *params) {
   br_print(p, "<");
-  br_print_type(p, params->type);
+  br_print_type(p, params[0].type);
+  if (params[1].i != SPACE_GM) br_print(p, ", "), br_print(p, buffer_names[params[1].i]);
+  br_print(p, ">");
+}
+
+bool struct_read(Type type, Type *out_fields) {
+  BrParam param;
+  if (!pto_struct_params(type, &param)) return false;
+  if (out_fields) *out_fields = param.type;
+  return true;
+}
+
+bool pto_struct_parse(BrParser *p, BrParam *params) {
+  Arena arena = {0};
+  TypeVec fields = {0};
+  bool ok = br_expect(p, "<");
+  for (Type field; ok && (!fields.len || br_accept(p, ","));) {
+    ok = br_parse_type(p, &field) &&
+         (elem_bit(field) || struct_read(field, NULL) ||
+          parse_error(p, "a field is a scalar or a struct, not %s", type_text(field).s));
+    if (ok) VEC_PUSH(&arena, &fields, field);
+  }
+  if (ok) params->type = mlirTupleTypeGet(br_context(p), (intptr_t)fields.len, fields.at);
+  arena_free(&arena);
+  return ok && br_expect(p, ">");
+}
+
+void pto_struct_print(BrPrinter *p, const BrParam *params) {
+  for (intptr_t i = 0; i < mlirTupleTypeGetNumTypes(params->type); i++) {
+    br_print(p, i ? ", " : "<");
+    br_print_type(p, mlirTupleTypeGetType(params->type, i));
+  }
   br_print(p, ">");
 }
 
@@ -343,6 +418,11 @@ Type partition_view_get(Shape shape) {
 
 bool partition_view_read(Type type, Shape *out) {
   return read_shaped(pto_shaped_partition_tensor_view_params, type, out);
+}
+
+Type local_array_get(Shape shape) {
+  BrParam param = {.type = tensor_type(shape)};
+  return pto_shaped_local_array_get(mlirTypeGetContext(shape.elem), &param);
 }
 
 bool local_array_read(Type type, Shape *out) {

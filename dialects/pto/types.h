@@ -37,6 +37,11 @@ bool multi_tile_buf_read(Type type, TileBuf *out_slot, int *out_count);
 // !pto.ptr: global memory.
 Type ptr_get(Type elem);
 bool ptr_read(Type type, Type *out_elem);
+// !pto.ptr<f32, ub>: an address in one of a core's own spaces.
+bool local_ptr_read(Type type, Type *out_elem, PtoSpace *out_space);
+
+// !pto.struct: scalars and other structs, as the members of a tuple.
+bool struct_read(Type type, Type *out_fields);
 
 // !pto.tensor_view and !pto.partition_tensor_view: a strided tensor, and a window on one.
 Type tensor_view_get(Shape shape);
@@ -45,6 +50,7 @@ Type partition_view_get(Shape shape);
 bool partition_view_read(Type type, Shape *out);
 
 // !pto.local_array and !pto.eventid_array, whose elements are indices.
+Type local_array_get(Shape shape);
 bool local_array_read(Type type, Shape *out);
 
 // The memref form: a memref in an on-chip space is a tile of its last dimension by all the others,

@@ -68,6 +68,8 @@ static int64_t address_of(Value tile, int depth) {
   return start < 0 || start > INT32_MAX || tile_may_move(tile) ? PTO_UNKNOWN : start;
 }
 
+int64_t tile_start(Value tile) { return address_of(tile, 8); }
+
 static PtoOperand operand_of(Value value, const Target *target) {
   unsigned kinds = kinds_of(value_type(value));
   if (kinds & KIND_TILE) {
@@ -93,6 +95,11 @@ static PtoOperand operand_of(Value value, const Target *target) {
                       .col_stride = PTO_UNKNOWN};
 }
 
+bool instr_goes_down(const Instr *in) {
+  const char *axis = op_string_attr(in->op, "axis");
+  return axis && strcmp(axis, "col") == 0;
+}
+
 // As the runtime's handlers will get them.
 static void read_options(const Instr *in, int64_t *options) {
   switch (in->row->opcode) {
@@ -101,6 +108,7 @@ static void read_options(const Instr *in, int64_t *options) {
   case PTO_OP_TGATHER_CMP: options[1] = instr_attr(in, "cmpMode"); break;
   case PTO_OP_MGATHER:
   case PTO_OP_MSCATTER: options[0] = MAX(instr_attr(in, "coalesce"), 0); break;
+  case PTO_OP_TGATHER_MASK: options[1] = instr_goes_down(in); break;
   case PTO_OP_TCOLSUM: options[0] = instr_attr(in, "isBinary"); break;
   case PTO_OP_TMRGSORT: options[1] = instr_attr(in, "exhausted") > 0; break;
   case PTO_OP_TDIVS: options[0] = in->row->operands[0].kinds == KIND_SCALAR; break;
@@ -134,7 +142,7 @@ void instr_place_use(const Instr *in, PtoUsage *use) {
     PtoOperand *x = &use->parts[part];
     values[part] = instr_part(in, part);
     if (!x->given || x->space == PTO_GLOBAL) continue;
-    x->address = address_of(values[part], 8);
+    x->address = tile_start(values[part]);
     PtoPart first = 0;
     while (!SAME(values[first], values[part])) first++;
     if (x->address == PTO_UNKNOWN) x->address = nowhere * (first + 1);

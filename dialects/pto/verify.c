@@ -15,7 +15,8 @@ static void append_slots(Phrase *phrase, const IsaRow *row, int clause) {
   for (const Slot *slot = row->operands; slot < row->operands + slot_count(row); slot++) {
     if (clause >= 0 && (int)(slot->flags & OUTS) != clause) continue;
     append(phrase, separator, slot->name);
-    append(phrase, slot->flags & OPTIONAL ? "?" : "", slot->flags & VARIADIC ? "..." : "");
+    append(phrase, slot->flags & OPTIONAL || slot_is_implied(slot) ? "?" : "",
+           slot->flags & VARIADIC ? "..." : "");
     separator = ", ";
   }
 }
@@ -101,6 +102,38 @@ bool check_range(const Instr *in, const char *what, int64_t actual, int64_t low,
                   high, actual);
 }
 
+// The start of a view, within the tile that it is cut from. Views may yet form a circle.
+static Value root_of(Value tile, int64_t *offset) {
+  TileView view;
+  *offset = 0;
+  for (int depth = 0; depth < 8 && value_def(tile).ptr && isa_tile_view(value_def(tile), &view) &&
+                      view.offset != DYNAMIC;
+       depth++)
+    tile = view.source, *offset += view.offset;
+  return tile;
+}
+
+static int64_t reach_of(Value tile) {
+  TileView view;
+  return value_def(tile).ptr && isa_tile_view(value_def(tile), &view)
+             ? view.bytes
+             : tile_buf_bytes(tile_storage(tile));
+}
+
+static bool share_bytes(Value a, Value b) {
+  int64_t x = tile_start(a), y = tile_start(b);
+  if ((x == PTO_UNKNOWN || y == PTO_UNKNOWN) && !SAME(root_of(a, &x), root_of(b, &y))) return false;
+  return x < y + reach_of(b) && y < x + reach_of(a);
+}
+
+bool check_apart(const Instr *in, const char *const *slots) {
+  for (const char *const *a = slots; *a; a++)
+    for (const char *const *b = a + 1; *b && instr_value(in, *a).ptr; b++)
+      if (instr_value(in, *b).ptr && share_bytes(instr_value(in, *a), instr_value(in, *b)))
+        return op_error(in->op, "%s and %s must not share bytes", *a, *b);
+  return true;
+}
+
 static const char *attr_kind_name(AttrKind kind) {
   switch (kind) {
   case ATTR_BOOL: return "true or false";
@@ -109,19 +142,23 @@ static const char *attr_kind_name(AttrKind kind) {
   case ATTR_I64: return "an integer";
   case ATTR_INTS: return "a list of integers";
   case ATTR_STRING: return "a string";
+  case ATTR_ELEMENT: return "a type of element";
   case ATTR_SYMBOL: return "a symbol";
+  case ATTR_PIPE_LIKE: return "a pipe or a type of op";
+  case ATTR_EPILOGUE: return "a #pto.acc_push_epilogue";
   case ATTR_TILE_CONFIG: return "tile_buf_config";
   default: return enumeration(kind)->mnemonic;
   }
 }
 
-// Names with a dot belong to whoever put them there; any other that the row lacks is a mistake.
+// Names with a dot belong to whoever put them there, as `candidates` does to PTOAS's library of
+// templates. Any other that the row lacks is a mistake.
 bool check_row_attr(Op op, const IsaRow *row, MlirNamedAttribute given) {
   const char *name = mlirIdentifierStr(given.name).data;
   const AttrSpec *spec = attr_named(row, name, strlen(name));
   if (!spec)
     return strchr(name, '.') || strcmp(name, "operandSegmentSizes") == 0 ||
-           op_error(op, "has no attribute '%s'", name);
+           strcmp(name, "candidates") == 0 || op_error(op, "has no attribute '%s'", name);
   return attr_has_kind(given.attribute, spec->kind) ||
          op_error(op, "%s must be %s%s", name, spec->kind <= ENUM_COUNT ? "a #pto." : "",
                   attr_kind_name(spec->kind));
@@ -142,10 +179,14 @@ static bool verify_attrs(const Instr *in) {
 
 static bool verify_result(const Instr *in) {
   unsigned kinds = in->row->result;
-  if (!check_equal(in, "the number of results", op_result_count(in->op), kinds != 0)) return false;
-  Type type = kinds ? value_type(op_result(in->op, 0)) : (Type){0};
-  return !kinds || kinds_of(type) & kinds ||
-         op_error(in->op, "result must be %s, not %s", kind_name(kinds), type_text(type).s);
+  int count = op_result_count(in->op);
+  if (!check_equal(in, "the number of results", count, row_result_count(in->row))) return false;
+  for (int i = 0; i < count; i++) {
+    Type type = value_type(op_result(in->op, i));
+    if (!(kinds_of(type) & kinds))
+      return op_error(in->op, "result must be %s, not %s", kind_name(kinds), type_text(type).s);
+  }
+  return true;
 }
 
 Phrase space_choices(unsigned spaces) {
@@ -221,13 +262,14 @@ static bool verify_place(const Instr *in, const Target *target) {
 }
 
 // A memref tells only its elements and its space. pto-fit-instructions opens a type that is too
-// static.
+// static, and pto-add-scratch supplies a missing tmp.
 static bool verify_rules(const Instr *in, const Target *target) {
   if (!in->row->opcode) return true;
   PtoUsage use = instr_use(in, target);
   instr_place_use(in, &use);
   PtoBreach breach = pto_use_check(&use);
   if (!breach.kind || breach.kind == PTO_BREACH_FIXED || !is_under_rules(in->op)) return true;
+  if (breach.kind == PTO_BREACH_SCRATCH && !use.parts[PTO_TMP].given) return true;
   for (int i = 0; breach.kind > PTO_BREACH_ROUTE && i < op_operand_count(in->op); i++)
     if (type_is_buffer(value_type(op_operand(in->op, i)))) return true;
   return op_error(in->op, "%s", instr_breach_text(in, &use, breach).text);
@@ -245,4 +287,21 @@ bool isa_verify(Op op) {
   return target && verify_result(&in) && verify_attrs(&in) && verify_place(&in, target) &&
          verify_operands(&in, target) && (!in.row->verify || in.row->verify(&in)) &&
          verify_rules(&in, target);
+}
+
+bool pto_fusion_region_verify(Op op) {
+  Block body = op_body(op, 0);
+  Op end = block_terminator(body);
+  if (block_arg_count(body)) return op_error(op, "must have a body without arguments");
+  if (!is_pto_yield(end)) return op_error(op, "must end with pto.yield");
+  if (op_operand_count(end) != op_result_count(op))
+    return op_error(op, "has %d results, but yields %d values", op_result_count(op),
+                    op_operand_count(end));
+  for (int i = 0; i < op_result_count(op); i++) {
+    Type wanted = value_type(op_result(op, i)), given = value_type(op_operand(end, i));
+    if (!SAME(wanted, given))
+      return op_error(op, "must yield %s as value %d, not %s", type_text(wanted).s, i,
+                      type_text(given).s);
+  }
+  return true;
 }

@@ -9,6 +9,7 @@ static int memory_space(Type type, int64_t *out_bytes) {
     *out_bytes = tile_buf_bytes(tile) * count;
     return (int)tile.space;
   }
+  if (local_ptr_read(type, NULL, &tile.space)) return (int)tile.space;
   bool global = ptr_read(type, NULL) || tensor_view_read(type, NULL) ||
                 partition_view_read(type, NULL) || type_is_buffer(type);
   return global ? SPACE_GLOBAL : -1;
@@ -229,7 +230,9 @@ static const Place *derive(Places *places, Op op, Value result, int space, int64
     if (source->choice) return source;
     return keep(places, global_window(places, *source, view, value_type(result)));
   }
-  if (is_pto_castptr(op)) return place_of(places, isa_operand(op, "ptr"));
+  if (is_pto_castptr(op) && place_of(places, op_operand(op, 0)))
+    return place_of(places, op_operand(op, 0));
+  if (is_pto_tile_buf_addr(op)) return place_of(places, op_operand(op, 0));
   if (is_pto_addptr(op) && ptr_read(value_type(result), &elem)) {
     Place place = *place_of(places, isa_operand(op, "ptr"));
     Linear offset = linear_of(&places->linears, isa_operand(op, "offset"));
@@ -242,7 +245,8 @@ static const Place *derive(Places *places, Op op, Value result, int space, int64
     return place_anywhere(places, space);
   }
 
-  if (is_pto_declare_tile(op) || (space != SPACE_GLOBAL && isa_is_ordered(op)))
+  if (is_pto_declare_tile(op) || is_pto_declare_global(op) ||
+      (space != SPACE_GLOBAL && isa_is_ordered(op)))
     return place_borrowed(places, space);
   return place_anywhere(places, space);
 }

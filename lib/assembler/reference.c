@@ -103,12 +103,13 @@ static void describe_conversions(Text *out) {
 void pto_as_describe_ops(MlirStringCallback write, void *data) {
   Arena arena = {0};
   Text out = {.arena = &arena};
-  text_printf(&out,
-              "# The ops of the pto dialect\n\n"
-              "`pto-as --list-ops` writes this page from the instruction table; [isa.md](isa.md) "
-              "has the syntax.\nA `?` marks what may be left out. \"In place\" lists the inputs "
-              "whose memory the output may take.\n`section.cube` and `section.vector`, which hold "
-              "code for one kind of core, are the only other ops.\n");
+  text_printf(
+      &out,
+      "# The ops of the pto dialect\n\n"
+      "`pto-as --list-ops` writes this page from the instruction table; [isa.md](isa.md) "
+      "has the syntax.\nA `?` marks what may be left out. \"In place\" lists the inputs "
+      "whose memory the output may take.\n`section.cube` and `section.vector`, which hold "
+      "code for one kind of core, and `fusion_region` with its `yield` are the only other ops.\n");
   for (const IsaFamily *family = isa_families; family->rows; family++) {
     text_printf(&out, "\n## %s\n\n", family->title);
     text_line(&out,

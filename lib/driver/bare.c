@@ -2,6 +2,7 @@
 #include "driver/bare.h"
 #include "emit/tile.h"
 #include "ir/names.h"
+#include "migrate/migrate.h"
 #include "pto/isa.h"
 #include "pto/names.h"
 #include "pto/types.h"
@@ -78,13 +79,21 @@ static void write_kernel_entry(const Program *program, const char *function, Tex
   text_line(out, ");\n}");
 }
 
+static const char *exported_text(Arena *arena, Op module) {
+  Op copy = mlirOperationClone(module);
+  follow_ptoas_conventions(copy);
+  const char *text = ir_text(arena, copy);
+  mlirOperationDestroy(copy);
+  return text;
+}
+
 static bool describe_half(Program *program, Op func, bool cube, bool shared) {
   if (!func.ptr) return true;
   Arena *arena = program->arena;
   Text cpp = {.arena = arena};
   Kernel kernel = {.cube = cube,
                    .location = loc_position(arena, op_loc(func)),
-                   .pto = ir_text(arena, op_parent(func))};
+                   .pto = exported_text(arena, op_parent(func))};
   if (!emit_tile_kernel(func, &cpp, &kernel.name)) return false;
   write_kernel_entry(program, kernel.name, &cpp);
   kernel.cpp = text_string(&cpp);
@@ -123,7 +132,7 @@ static const char *orchestration(const Program *program, Launch launch, int bloc
 
 static bool has_hand_placed_flags(Op module) {
   static const char *const beginnings[] = {"pto.set_flag", "pto.record_event", "pto.get_buf",
-                                           "pto.sync"};
+                                           "pto.sync",     "pto.set_intra",    "pto.set_cross"};
   FOR_NESTED(op, module)
     for (size_t i = 0; i < COUNT(beginnings); i++)
       if (strncmp(op_name(op), beginnings[i], strlen(beginnings[i])) == 0) return true;

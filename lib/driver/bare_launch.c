@@ -9,9 +9,6 @@
 
 static const char *name_of(Op func) { return op_string_attr(func, "sym_name"); }
 static bool is_defined(Op op) { return is_func_func(op) && op_body(op, 0).ptr; }
-static bool is_marked(Op op) {
-  return op_has_attr(op, "pto.entry") || op_has_attr(op, "hacc.entry");
-}
 
 // Whether `func` holds an op whose attribute `key` names `other`.
 static bool refers_to(Op func, const char *key, Op other) {
@@ -26,7 +23,7 @@ static bool is_called(Op func) { return refers_to(op_parent(func), "callee", fun
 
 static bool is_kernel(Op func) {
   if (!is_defined(func)) return false;
-  if (is_marked(func) || !is_host_function(func)) return true;
+  if (isa_is_marked_entry(func) || !is_host_function(func)) return true;
   FOR_NESTED(op, func)
     if (is_func_call(op) && is_defined(cpp_callee(op)) && !is_host_function(cpp_callee(op)))
       return true;
@@ -54,14 +51,14 @@ static Op partner_of(Op func) {
 
 bool find_bare_entry(Op module, const char *name, Op *out) {
   bool any_marked = false;
-  FOR_OPS(op, op_body(module, 0)) any_marked |= is_marked(op);
+  FOR_OPS(op, op_body(module, 0)) any_marked |= isa_is_marked_entry(op);
   Arena arena = {0};
   Text names = {.arena = &arena};
   int count = 0;
   FOR_OPS(op, op_body(module, 0)) {
     if (!is_defined(op) ||
         !(name         ? strcmp(name_of(op), name) == 0
-          : any_marked ? is_marked(op)
+          : any_marked ? isa_is_marked_entry(op)
                        : !is_called(op)) ||
         (count && SAME(partner_of(op), *out)))
       continue;
@@ -83,16 +80,17 @@ typedef struct {
 } Survey;
 
 static void survey(Arena *arena, Op func, Survey *s) {
-  enum { SECOND_CORE_FLAGS = 16 };
   if (!is_defined(func) || map_get(&s->seen, func.ptr)) return;
   map_put(arena, &s->seen, func.ptr, func.ptr);
   FOR_NESTED(op, func) {
     if (isa_kernel_kind(op) != KERNEL_ANY) s->kinds[isa_kernel_kind(op)] = true;
     if (is_func_call(op)) survey(arena, cpp_callee(op), s);
-    if (strstr(op_name(op), "pto.tpop") || is_pto_sync_wait(op)) s->link = op;
+    bool waits = is_pto_sync_wait(op) || op_is(op, "pto.wait_intra_block");
+    bool joins_both = op_is(op, "pto.set_cross_block") && op_int_attr(op, "ffts_mode", 0) == 2;
+    if (strstr(op_name(op), "pto.tpop") || waits || joins_both) s->link = op;
     s->has_matrix |= strstr(op_name(op), "pto.tmatmul") || strstr(op_name(op), "pto.tgemv");
-    s->has_lanes |= is_pto_get_subblock_idx(op) || op_int_attr(op, "split", 0) != 0 ||
-                    (is_pto_sync_wait(op) && op_int_attr(op, "event_id", 0) >= SECOND_CORE_FLAGS);
+    s->has_lanes |= joins_both || is_pto_get_subblock_idx(op) || op_int_attr(op, "split", 0) != 0 ||
+                    (waits && op_int_attr(op, "event_id", 0) >= SECOND_CORE_EVENTS);
   }
 }
 

@@ -4,6 +4,7 @@
 #include "emit/tile.h"
 #include "exec/exec.h"
 #include "ir/names.h"
+#include "migrate/migrate.h"
 #include <string.h>
 
 const char *ir_text(Arena *arena, Op op) {
@@ -28,6 +29,7 @@ const char *kernel_pto_text(Arena *arena, Op func) {
   MlirModule alone = mlirModuleCreateEmpty(op_loc(func));
   op_set_attr(mlirModuleGetOperation(alone), TARGET_ATTR, op_attr(op_parent(func), TARGET_ATTR));
   add_with_callees(arena, mlirModuleGetBody(alone), func, &(Map){0});
+  follow_ptoas_conventions(mlirModuleGetOperation(alone));
   const char *text = ir_text(arena, mlirModuleGetOperation(alone));
   mlirModuleDestroy(alone);
   return text;

@@ -2,6 +2,7 @@
 #include "driver/read.h"
 #include "block/block.h"
 #include "bridge/bridge.h"
+#include "bytecode/bytecode.h"
 #include "ir/names.h"
 #include "ir/types.h"
 #include "migrate/migrate.h"
@@ -34,6 +35,7 @@ static bool starts_with(MlirStringRef text, const char *magic, size_t length) {
 // The rules depend on the target, so it is set before anything is verified.
 // A program that has been lowered keeps its own, for pto-set-target to compare.
 static bool verify_for(Op module, const char *target, const char *fallback) {
+  adopt_device_name(module);
   if (!target && fallback && *fallback && !op_has_attr(module, TARGET_ATTR)) target = fallback;
   FOR_OPS(op, op_body(module, 0))
     if (is_block_kernel(op) || op_has_attr(op, "pto_exec.entry"))
@@ -45,7 +47,9 @@ static bool verify_for(Op module, const char *target, const char *fallback) {
     const char *name = op_string_attr(op, "sym_name");
     if (name && !*name) return op_error(op, "needs a name"); // MLIR reads @"", but cannot print it
   }
-  return target_of(module) && mlirOperationVerify(module);
+  if (!target_of(module)) return false;
+  adopt_ptoas_conventions(module);
+  return mlirOperationVerify(module);
 }
 
 // What is wrong with the token at `at`, if MLIR's parser would not survive it; otherwise NULL.
@@ -82,21 +86,30 @@ static bool check_text(Context context, MlirStringRef source, const char *name) 
 }
 
 static const char *name_of(const char *path) { return strcmp(path, "-") == 0 ? "<stdin>" : path; }
-static bool is_text(MlirStringRef source) { return !starts_with(source, "ML\xefR", 4); }
+static bool is_pto_bytecode(MlirStringRef source) {
+  return starts_with(source, BYTECODE_MAGIC, sizeof BYTECODE_MAGIC);
+}
+static bool is_text(MlirStringRef source) {
+  return !starts_with(source, "ML\xefR", 4) && !is_pto_bytecode(source);
+}
 
-bool read_source(Context context, Arena *arena, const char *path, MlirStringRef *out) {
+static bool read_bytes(Context context, Arena *arena, const char *path, MlirStringRef *out) {
   Text text = {.arena = arena};
   Loc nowhere = mlirLocationUnknownGet(context);
   int error = strcmp(path, "-") == 0 ? read_stream(stdin, &text) : read_file(path, &text);
   *out = mlirStringRefCreate(text_string(&text), text.len);
   if (error) return loc_error(nowhere, "cannot read %s: %s", path, strerror(error));
-  if (starts_with(*out, "PTOBC", sizeof "PTOBC"))
-    return loc_error(nowhere, "%s is in PTOAS's own binary format; give text or MLIR bytecode",
-                     name_of(path));
   if (starts_with(*out, "\xff\xfe", 2) || starts_with(*out, "\xfe\xff", 2))
     return loc_error(nowhere, "%s is in UTF-16; save it as UTF-8", name_of(path));
   if (starts_with(*out, "\xef\xbb\xbf", 3)) out->data += 3, out->length -= 3;
   return !is_text(*out) || check_text(context, *out, name_of(path));
+}
+
+bool read_source(Context context, Arena *arena, const char *path, MlirStringRef *out) {
+  return read_bytes(context, arena, path, out) &&
+         (!is_pto_bytecode(*out) ||
+          loc_error(mlirLocationUnknownGet(context),
+                    "%s is PTO bytecode; give it to pto-bc decode first", name_of(path)));
 }
 
 bool finish_reading(Op module, MlirStringRef source) {
@@ -109,8 +122,9 @@ MlirModule pto_module_read(MlirContext context, const char *path, const char *ta
   Arena arena = {0};
   MlirStringRef source;
   MlirModule module = {0};
-  if (read_source(context, &arena, path, &source))
-    module = br_parse_module(context, source, name_of(path));
+  if (read_bytes(context, &arena, path, &source))
+    module = is_pto_bytecode(source) ? read_bytecode(context, source, name_of(path), check_text)
+                                     : br_parse_module(context, source, name_of(path));
   Op op = module.ptr ? mlirModuleGetOperation(module) : (Op){0};
   if (module.ptr && !(verify_for(op, target, fallback) && finish_reading(op, source))) {
     mlirModuleDestroy(module);

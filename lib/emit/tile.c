@@ -24,7 +24,7 @@ static bool is_reserved(const char *name) {
       "SLayout", "PadValue", "CompactMode", "Direction", "TPipe", "set_flag", "wait_flag",
       "pipe_barrier", "get_block_idx", "get_block_num", "get_subblockid", "get_subblockdim",
       "set_mask_norm", "set_vector_mask", "get_buf", "rls_buf", "trap", "dsb", "dcci", "philox_key",
-      "philox_counter", "comm_members", "comm_group", "block_idx", "block_num", "kernel_entry", "AICORE", "DYNAMIC", "PIPE_*",
+      "philox_counter", "comm_members", "comm_group", "sync_counts", "block_idx", "block_num", "kernel_entry", "AICORE", "DYNAMIC", "PIPE_*",
       "EVENT_ID*", "PTO_*", "DSB_*"};
   // clang-format on
   for (size_t i = 0; i < COUNT(names); i++) {
@@ -50,19 +50,11 @@ static void close_core(Writer *w, KernelKind kind) {
     text_printf(w->out, "#endif\n");
 }
 
-// A cube core may have a set of flags for each of its vector cores. A signal from its FIX pipe
-// goes to both, unless it is marked pto.unicast or the program goes on to signal the second.
 static void signal_second_core(Writer *w, const Instr *in) {
-  enum { SECOND_SET = 16 };
   int64_t id = instr_attr(in, "event_id");
-  Op next = op_next(in->op);
-  if (!chip_of(tile_writer(w)->target)->joins_cores || instr_attr(in, "pipe") != PIPE_FIX ||
-      id >= SECOND_SET || op_has_attr(in->op, "pto.unicast") || instr_attr(in, "ffts_mode") != 2 ||
-      (is_pto_sync_set(next) && op_int_attr(next, "event_id", -1) == id + SECOND_SET))
-    return;
   const char *first = id < 0 ? cpp_operand(w, instr_value(in, "event"))
                              : arena_printf(w->out->arena, "%d", (int)id);
-  text_line(w->out, "set_intra_block(PIPE_FIX, %s + %d);", first, SECOND_SET);
+  text_line(w->out, "set_intra_block(PIPE_FIX, %s + %d);", first, SECOND_CORE_EVENTS);
 }
 
 static bool has_memref(Op op) {
@@ -118,8 +110,8 @@ static bool write_op(Writer *w, Op op) {
           "#if !defined(__CCE_AICORE__) || defined(_DEBUG) || defined(PTOC_BUILTINS_HPP)\n");
     if (!write_view_op(w, op) && !write_storage_op(w, &in)) write_instruction(w, &in);
     if (explains) text_printf(w->out, "#endif\n");
-    if (is_pto_sync_set(op)) signal_second_core(w, &in);
-  } else if (op_in_dialect(op, "pto")) { // a section
+    if (isa_signals_both(op)) signal_second_core(w, &in);
+  } else if (is_pto_section_cube(op) || is_pto_section_vector(op)) {
     open_core(w, isa_kernel_kind(op));
     cpp_open(w, "%s", "");
     cpp_block(w, op_body(op, 0));
@@ -146,8 +138,8 @@ static void write_declaration(Writer *w, Op func) {
   text_printf(w->out, "AICORE %s %s(", result, cpp_function_name(w, func));
   for (intptr_t i = 0; i < inputs; i++) {
     Type input = mlirFunctionTypeGetInput(type, i);
-    const char *format = ptr_read(input, &input) ? "%s__gm__ %s *" : "%s%s";
-    text_printf(w->out, format, i ? ", " : "", elem_type(w, func, input));
+    const char *pointer = pointer_type(w, func, input);
+    text_printf(w->out, "%s%s", i ? ", " : "", pointer ? pointer : elem_type(w, func, input));
   }
   text_printf(w->out, ");\n");
 }
@@ -183,13 +175,11 @@ static bool is_private(Op func) {
   return visibility && strcmp(visibility, "public") != 0;
 }
 
-static bool is_marked_entry(Op func) {
-  return op_has_attr(func, "pto.entry") || op_has_attr(func, "hacc.entry");
-}
-
 bool tile_is_entry(Op func) {
   if (!is_func_func(func) || !op_body(func, 0).ptr) return false;
-  if (is_marked_entry(func)) return true;
+  if (isa_is_marked_entry(func)) return true;
+  Op end = block_terminator(op_body(func, 0));
+  if (is_func_return(end) && op_operand_count(end)) return false;
   FOR_OPS(other, op_block(func))
     if (!SAME(other, func) && is_func_func(other) && op_body(other, 0).ptr) return false;
   return !is_host_function(func);
@@ -199,7 +189,7 @@ static const char *qualifiers_in_module(Writer *w, Op func) {
   if (!tile_is_entry(func)) return is_private(func) ? "static AICORE" : "AICORE";
   if (op_operand_count(block_terminator(op_body(func, 0))))
     cpp_fail(w, func, "is an entry, and so cannot return a value");
-  return "__global__ AICORE";
+  return isa_is_marked_entry(func) ? "extern \"C\" __global__ AICORE" : "__global__ AICORE";
 }
 
 static bool has_either(Op func, bool (*is_load)(Op), bool (*is_store)(Op)) {

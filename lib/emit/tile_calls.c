@@ -18,7 +18,7 @@ typedef struct {
   char mark;
   const char *name, *end;
   size_t length;
-  bool may_be_absent, after_cast;
+  bool may_be_absent, after_cast, is_subscript;
   int slot;             // -1 for an attribute or the result
   const AttrSpec *attr; // NULL for anything else
 } Placeholder;
@@ -35,6 +35,7 @@ static bool read_placeholder(const IsaRow *row, const char *at, Placeholder *out
 }
 
 static bool is_present(const Instr *in, const Placeholder *p) {
+  if (p->attr && strcmp(p->attr->name, "axis") == 0) return instr_goes_down(in);
   if (p->attr) return p->attr->presence == DEFAULTED || op_has_attr(in->op, p->attr->name);
   return p->slot < 0 || in->count[p->slot];
 }
@@ -70,13 +71,45 @@ static const char *ints_text(Writer *w, Attr list) {
   return text_string(&text);
 }
 
+// ".f1.f0"
+static const char *path_text(Writer *w, Attr path) {
+  Text text = {.arena = w->out->arena};
+  for (intptr_t i = 0; i < mlirArrayAttrGetNumElements(path); i++)
+    text_printf(&text, ".f%" PRId64, mlirIntegerAttrGetValueInt(mlirArrayAttrGetElement(path, i)));
+  return text_string(&text);
+}
+
+static const char *epilogue_text(Writer *w, Attr attr) {
+  Epilogue epilogue;
+  epilogue_read(attr, &epilogue);
+  return type_alias(w, "Epilogue",
+                    arena_printf(w->out->arena, "FixpipeParams<%s, %s, %s>",
+                                 enum_member(w, ENUM_FIXPIPE_LAYOUT, epilogue.layout),
+                                 enum_member(w, ENUM_FIXPIPE_QUANT, epilogue.quant),
+                                 enum_member(w, ENUM_RELU, epilogue.relu)));
+}
+
 static const char *attr_text(Writer *w, const Instr *in, const AttrSpec *spec) {
   static const char *const splits[] = {"NO_SPLIT", "UP_DOWN", "LEFT_RIGHT", "UP_DOWN_ODD",
                                        "LEFT_RIGHT_ODD"};
   Arena *arena = w->out->arena;
+  Attr attr = op_attr(in->op, spec->name);
+  if (strcmp(spec->name, "axis") == 0)
+    return in->row->opcode == PTO_OP_TSCATTER ? "ScatterAxis::SCATTER_COL"
+                                              : "GatherAxis::GATHER_COL";
   if (spec->kind == ATTR_STRING) return quote_c(arena, op_string_attr(in->op, spec->name));
-  if (spec->kind == ATTR_INTS) return ints_text(w, op_attr(in->op, spec->name));
+  if (spec->kind == ATTR_INTS) return (strcmp(spec->name, "path") ? ints_text : path_text)(w, attr);
+  if (spec->kind == ATTR_EPILOGUE) return epilogue_text(w, attr);
+  if (spec->kind == ATTR_ELEMENT) return elem_type(w, in->op, mlirTypeAttrGetValue(attr));
+  if (spec->kind == ATTR_PIPE_LIKE) {
+    AttrKind kind = attr_has_kind(attr, ENUM_PIPE) ? ENUM_PIPE : ENUM_OP_TYPE;
+    return enum_member(w, kind, enum_read(attr, kind));
+  }
   int64_t value = instr_attr(in, spec->name);
+  if (spec->kind == ENUM_SCALE_RULE) // the header's name for it goes on to the format
+    return arena_printf(arena, "%s%s", enum_member(w, spec->kind, value),
+                        format_of(instr_tile(in, "dst").elem)->bits == 4 ? "MxFp4E2M1"
+                                                                         : "MxFp8E4M3");
   if (spec->kind < ENUM_COUNT) return enum_member(w, spec->kind, value);
   if (spec->kind == ATTR_BOOL) return value ? "true" : "false";
   if (strcmp(spec->name, "split") == 0)
@@ -106,10 +139,10 @@ static const char *argument_text(Writer *w, const Instr *in, int slot) {
   return arena_printf(w->out->arena, "%s(%s)", elem_type(w, in->op, elem), cpp_value(w, value));
 }
 
-static const char *list_text(Writer *w, const Instr *in, int slot) {
+static const char *list_text(Writer *w, const Instr *in, int slot, const char *separator) {
   Text text = {.arena = w->out->arena};
   for (int i = 0; i < in->count[slot]; i++)
-    text_printf(&text, "%s%s", i ? ", " : "",
+    text_printf(&text, "%s%s", i ? separator : "",
                 cpp_value(w, op_operand(in->op, in->first[slot] + i)));
   return text.at;
 }
@@ -119,7 +152,8 @@ static const char *placeholder_text(Writer *w, const Instr *in, const Placeholde
   Value value = p->slot < 0 ? op_result(in->op, 0) : op_operand(in->op, in->first[p->slot]);
   if (p->mark == '@') return cpp_type(w, value);
   if (p->slot < 0) return cpp_value(w, value);
-  if (in->row->operands[p->slot].flags & VARIADIC) return list_text(w, in, p->slot);
+  if (in->row->operands[p->slot].flags & VARIADIC)
+    return list_text(w, in, p->slot, p->is_subscript ? "][" : ", ");
   bool stands_alone = *p->end && strchr(",)]", *p->end) && !p->after_cast;
   return stands_alone ? argument_text(w, in, p->slot) : cpp_operand(w, value);
 }
@@ -133,6 +167,7 @@ static const char *fill_in(Writer *w, const Instr *in, const char *pattern) {
       continue;
     }
     p.after_cast = at > pattern && at[-1] == ')';
+    p.is_subscript = at > pattern && at[-1] == '[';
     at = p.end;
     if (is_present(in, &p)) text_printf(&text, "%s", placeholder_text(w, in, &p));
     else if (text.at && text.at[text.len - 1] == '{') at += strlen(", ");
@@ -145,6 +180,8 @@ static const char *default_call(Writer *w, const Instr *in) {
   Text text = {.arena = w->out->arena};
   for (const char *c = op_mnemonic(in->op); *c; c++)
     text_append(&text, &(char){*c == '.' ? '_' : (char)toupper(*c)}, 1);
+  const AttrSpec *precision = attr_named(in->row, "precisionType", strlen("precisionType"));
+  if (instr_attr(in, "precisionType") > 0) text_printf(&text, "<%s>", attr_text(w, in, precision));
   const char *separator = "(";
   for (int outs = 1; outs >= 0; outs--)
     for (int s = 0; s < MAX_SLOTS; s++) {
@@ -196,6 +233,11 @@ static const char *empty_guard(Writer *w, const Instr *in) {
   return extents.len ? arena_printf(text.arena, "%s) ", text.at) : "";
 }
 
+static bool grows(const Instr *in) {
+  TileBuf src = instr_tile(in, "src"), dst = instr_tile(in, "dst");
+  return src.rows != dst.rows || src.cols != dst.cols;
+}
+
 static void write_call(Writer *w, const Instr *in) {
   const IsaRow *row = in->row;
   const char *pattern =
@@ -204,6 +246,7 @@ static void write_call(Writer *w, const Instr *in) {
     pattern = "PTO_ELEMENT(load_scalar, $ptr, $offset)";
   if (tile_writer(w)->traced && is_pto_store_scalar(in->op))
     pattern = "PTO_ELEMENT(store_scalar, $ptr, $offset) = $value";
+  if (row->opcode == PTO_OP_TFILLPAD && grows(in)) pattern = "TFILLPAD_EXPAND($dst, $src)";
   if (!pattern) {
     text_line(w->out, "%s%s;", empty_guard(w, in), default_call(w, in));
     return;
@@ -267,7 +310,8 @@ void write_instruction(Writer *w, const Instr *in) {
     if (use.parts[part].space == PTO_GLOBAL)
       describe_view(w, instr_part(in, part), &use.parts[part]);
   PtoBreach breach = pto_use_check(&use);
-  if (breach.kind && is_under_rules(in->op))
+  if (instr_implied_slot(in) >= 0) cpp_fail(w, in->op, "has no tmp; run pto-add-scratch first");
+  else if (breach.kind && is_under_rules(in->op))
     cpp_fail(w, in->op, "%s", instr_breach_text(in, &use, breach).text);
   else if (pto_instruction(use.opcode)->cost == PTO_COST_REMOTE) write_staged_call(w, in);
   else write_call(w, in);

@@ -33,6 +33,7 @@ static inline TileWriter *tile_writer(Writer *w) { return (TileWriter *)w; }
 const char *tile_value_type(Writer *w, Value value);           // the writer's type hook
 const char *tile_type_text(Writer *w, Value value, bool open); // `open`: with DYNAMIC valid extents
 const char *elem_type(Writer *w, Op op, Type elem);
+const char *pointer_type(Writer *w, Op op, Type type); // NULL for any other type
 const char *type_alias(Writer *w, const char *wish, const char *type);
 
 // tile_views.c and tile_storage.c: each `write_` is false for an op that is not its own.

@@ -154,8 +154,10 @@ const char *fifo_type(Writer *w, Value fifo) {
   int64_t slots = instr_attr(&in, "slot_num"), local = instr_attr(&in, "local_slot_num");
   if (local < 0) local = instr_value(&in, "gm_addr").ptr ? slots : MIN(slots, 2);
   const char *type = arena_printf(
-      w->out->arena, "TPipe<%" PRId64 ", Direction::%s, %" PRId64 ", %" PRId64 ", %" PRId64 ", %s>",
+      w->out->arena,
+      "TPipe<%" PRId64 ", Direction::%s%s, %" PRId64 ", %" PRId64 ", %" PRId64 ", %s>",
       instr_attr(&in, "flag_base"), directions[instr_attr(&in, "dir_mask")],
+      instr_value(&in, "gm_addr").ptr && chip_of(tile_writer(w)->target)->joins_cores ? "_GM" : "",
       instr_attr(&in, "slot_size"), slots, local,
       instr_attr(&in, "nosplit") > 0 ? "true" : "false");
   return type_alias(w, "Fifo", type);
@@ -163,14 +165,44 @@ const char *fifo_type(Writer *w, Value fifo) {
 
 static void write_fifo(Writer *w, const Instr *in) {
   Value global = instr_value(in, "gm_addr"), peer = instr_value(in, "peer_local_addr");
-  const char *local = cpp_value(w, instr_value(in, "local_addr"));
+  const char *local = optional_value(w, instr_value(in, "local_addr")),
+             *slots = optional_value(w, global);
+  if (!local) local = "0";
+  if (slots && !ptr_read(value_type(global), NULL))
+    slots = arena_printf(w->out->arena, "%s.data()", slots);
   bool to_cube = instr_attr(in, "dir_mask") == 2;
   const char *type = cpp_type(w, op_result(in->op, 0));
   text_line(w->out, "%s %s(%s, %s, %s);", type, cpp_name(w, op_result(in->op, 0), "fifo"),
-            global.ptr ? cpp_value(w, global) : "nullptr", to_cube ? "0" : local,
+            slots ? slots : "nullptr", to_cube ? "0" : local,
             to_cube    ? local
             : peer.ptr ? cpp_value(w, peer)
                        : "0");
+}
+
+static void write_array(Writer *w, Op op, Shape array) {
+  Text sizes = {.arena = w->out->arena};
+  for (int d = 0; d < array.rank; d++) text_printf(&sizes, "[%" PRId64 "]", array.dims[d]);
+  text_line(w->out, "%s %s%s = {};", elem_type(w, op, array.elem),
+            cpp_name(w, op_result(op, 0), "array"), sizes.at);
+}
+
+static const char *field_type(Writer *w, Op op, Type type) {
+  Type fields;
+  if (!struct_read(type, &fields)) return elem_type(w, op, type);
+  Text text = {.arena = w->out->arena};
+  text_printf(&text, "struct {");
+  for (intptr_t i = 0; i < mlirTupleTypeGetNumTypes(fields); i++)
+    text_printf(&text, " %s f%d;", field_type(w, op, mlirTupleTypeGetType(fields, i)), (int)i);
+  text_printf(&text, " }");
+  return text.at;
+}
+
+static void write_extents(Writer *w, Op op) {
+  for (int i = 0; i < 2; i++)
+    if (value_is_used(op_result(op, i)))
+      cpp_define(w, op_result(op, i), i ? "cols" : "rows",
+                 arena_printf(w->out->arena, "%s.GetValid%s()", cpp_operand(w, op_operand(op, 0)),
+                              i ? "Col" : "Row"));
 }
 
 bool write_storage_op(Writer *w, const Instr *in) {
@@ -194,8 +226,15 @@ bool write_storage_op(Writer *w, const Instr *in) {
     text_line(w->out, "TASSIGN(%s, %s);", cpp_value(w, result),
               cpp_value(w, instr_value(in, "addr")));
   } else if (local_array_read(value_type(result), &array)) {
-    text_line(w->out, "%s %s[%" PRId64 "] = {};", elem_type(w, op, array.elem),
-              cpp_name(w, result, "array"), array.dims[0]);
+    write_array(w, op, array);
+  } else if (in->row->result == KIND_STRUCT) {
+    text_line(w->out, "%s %s = {};", field_type(w, op, value_type(result)),
+              cpp_name(w, result, "record"));
+  } else if (is_pto_get_validshape(op)) {
+    write_extents(w, op);
+  } else if (is_pto_declare_global(op)) {
+    const char *type = view_type(w, result);
+    text_line(w->out, "%s %s(nullptr);", type, cpp_name(w, result, "slot"));
   } else if (in->row->result == KIND_FIFO) {
     write_fifo(w, in);
   } else if (is_pto_get_prefetch_async_session(op)) {

@@ -89,8 +89,22 @@ const char *tile_type_text(Writer *w, Value value, bool open) {
   return map_get(&t->tile_names, key);
 }
 
+const char *pointer_type(Writer *w, Op op, Type type) {
+  static const char *const qualifiers[] = {[PTO_VEC] = "__ubuf__",    [PTO_MAT] = "__cbuf__",
+                                           [PTO_LEFT] = "__ca__",     [PTO_RIGHT] = "__cb__",
+                                           [PTO_ACC] = "__cc__",      [PTO_BIAS] = "",
+                                           [PTO_SCALING] = "__fbuf__"};
+  Type elem;
+  PtoSpace space;
+  bool local = local_ptr_read(type, &elem, &space);
+  if (!local && !ptr_read(type, &elem)) return NULL;
+  return arena_printf(w->out->arena, "%s %s *", local ? qualifiers[space] : "__gm__",
+                      elem_type(w, op, elem));
+}
+
 const char *tile_value_type(Writer *w, Value value) {
-  Type type = value_type(value), elem;
+  Type type = value_type(value);
+  Shape array;
   Arena *arena = w->out->arena;
   if (tile_buf_read(type, NULL)) {
     bool is_parameter = !value_def(value).ptr && is_func_func(value_owner(value));
@@ -98,12 +112,12 @@ const char *tile_value_type(Writer *w, Value value) {
     return in_signature ? arena_printf(arena, "%s &", tile_type_text(w, value, false))
                         : tile_type_text(w, value, false);
   }
-  if (ptr_read(type, &elem))
-    return arena_printf(arena, "__gm__ %s *", elem_type(w, value_owner(value), elem));
+  if (ptr_read(type, NULL) || local_ptr_read(type, NULL, NULL))
+    return pointer_type(w, value_owner(value), type);
   if (tensor_view_read(type, NULL) || partition_view_read(type, NULL)) return view_type(w, value);
   unsigned kinds = kinds_of(type);
   if (kinds & KIND_FIFO) return fifo_type(w, value);
-  if (kinds & KIND_ARRAY)
+  if (local_array_read(type, &array) && array.rank == 1)
     return arena_printf(arena, "%s *", elem_type(w, value_owner(value), elem_of(type)));
   return kinds & KIND_COUNTS ? "MrgSortExecutedNumList"
          : format_of(type)   ? format_of(type)->cpp

@@ -52,6 +52,36 @@ static ViewForm passed_form(Type type) {
   return form;
 }
 
+static ViewForm declared_form(Op op) {
+  ViewForm form = passed_form(value_type(op_result(op, 0)));
+  if (op_ints_attr(op, STRIDES_ATTR, form.strides + form.first, PTO_MAX_RANK - form.first) > 0)
+    return form;
+  for (int64_t d = PTO_MAX_RANK - 1, stride = 1; d >= form.first; d--) {
+    form.strides[d] = MIN(stride, INT32_MAX);
+    stride = form.strides[d] * MAX(form.sizes[d], 0);
+  }
+  return form;
+}
+
+// Nothing in the module passes such a parameter, so it has the layout that its tiles ask for.
+static int layout_of_parameter(Value view) {
+  FOR_USES(use, view) {
+    Op user = use_owner(use);
+    if (!is_pto_tload(user) && !is_pto_tstore(user)) continue;
+    TileBuf tile = tile_storage(isa_operand(user, is_pto_tload(user) ? "dst" : "src"));
+    bool by_cols = tile.box ? tile.box == BOX_COL_MAJOR && !tile.col_major : tile.col_major;
+    int stated = enum_read(op_attr(user, "layout"), ENUM_LAYOUT);
+    return stated >= 0 ? stated : by_cols;
+  }
+  return 0;
+}
+
+static bool is_called(Op func) {
+  FOR_NESTED(op, op_parent(func))
+    if (is_func_call(op) && SAME(cpp_callee(op), func)) return true;
+  return false;
+}
+
 // The unused dimensions have one element, so their strides are never multiplied by more than 0.
 static void fill_unused(ViewForm *form) {
   int64_t size = form->sizes[form->first], stride = form->strides[form->first];
@@ -73,16 +103,19 @@ static ViewForm *form_of(Writer *w, Value view) {
   *form = passed_form(value_type(view));
   bool started = crosses;
   FOR_EACH(member, members) {
-    GlobalView made;
+    GlobalView made = {0};
     Op def = value_def(*member);
     map_put(arena, forms, member->ptr, form);
-    if (!isa_global_view(def, &made)) continue;
-    ViewForm own = own_form(w, def, &made);
+    if (!is_pto_declare_global(def) && !isa_global_view(def, &made)) continue;
+    ViewForm own = is_pto_declare_global(def) ? declared_form(def) : own_form(w, def, &made);
     if (crosses) memcpy(own.sizes, form->sizes, sizeof own.sizes);
     if (started) join(w, def, form, own);
     else *form = own;
     started = true;
   }
+  if (members.len == 1 && !value_def(view).ptr && is_func_func(value_owner(view)) &&
+      !is_called(value_owner(view)))
+    form->layout = layout_of_parameter(view);
   form->alias = NULL;
   fill_unused(form);
   return form;
@@ -125,6 +158,8 @@ const char *view_type(Writer *w, Value view) {
 static const char *read_extent(Writer *w, Value view, int d, bool stride) {
   const ViewForm *form = form_of(w, view);
   GlobalView made;
+  if (isa_global_view(value_def(view), &made) && stride && made.offsets[0].ptr)
+    return read_extent(w, made.base, d, true);
   if (isa_global_view(value_def(view), &made))
     return cpp_operand(w, (stride ? made.strides : made.sizes)[d - form->first]);
   int64_t known = (stride ? form->strides : form->sizes)[d];
@@ -182,11 +217,14 @@ static void declare_view(Writer *w, Op op, const GlobalView *view) {
   else text_line(w->out, "%s %s(%s);", type, name, address);
 }
 
+static bool asks_extent(Op op) {
+  return is_pto_get_tensor_view_dim(op) || is_pto_get_tensor_view_stride(op);
+}
+
 // Windows and sizes come straight from the operands of make_tensor_view.
 static bool needs_object(Value view) {
   FOR_USES(use, view)
-    if (!is_pto_partition_view(use_owner(use)) && !is_pto_get_tensor_view_dim(use_owner(use)))
-      return true;
+    if (!is_pto_partition_view(use_owner(use)) && !asks_extent(use_owner(use))) return true;
   return false;
 }
 
@@ -194,19 +232,20 @@ static void write_dim(Writer *w, Op op) {
   Value view = isa_operand(op, "source"), dim = isa_operand(op, "dim");
   int first = form_of(w, view)->first;
   int64_t constant;
+  bool stride = is_pto_get_tensor_view_stride(op);
   Text text = {.arena = w->out->arena};
   if (!value_constant(dim, &constant)) {
     for (constant = 0; first + constant < PTO_MAX_RANK - 1; constant++)
       text_printf(&text, "%s == %" PRId64 " ? %s : ", cpp_operand(w, dim), constant,
-                  read_extent(w, view, first + (int)constant, false));
+                  read_extent(w, view, first + (int)constant, stride));
   }
-  text_printf(&text, "%s", read_extent(w, view, first + (int)constant, false));
+  text_printf(&text, "%s", read_extent(w, view, first + (int)constant, stride));
   cpp_define(w, op_result(op, 0), "size", text.at);
 }
 
 bool write_view_op(Writer *w, Op op) {
   GlobalView view;
-  bool is_dim = is_pto_get_tensor_view_dim(op);
+  bool is_dim = asks_extent(op);
   if (!is_dim && !isa_global_view(op, &view)) return false;
   if (!value_is_used(op_result(op, 0))) return true;
   if (is_dim) write_dim(w, op);

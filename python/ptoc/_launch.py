@@ -13,6 +13,7 @@ def _become(tool: str) -> NoReturn:
 
 
 pto_as = partial(_become, "pto-as")
+pto_bc = partial(_become, "pto-bc")
 pto_cc = partial(_become, "pto-cc")
 pto_opt = partial(_become, "pto-opt")
 pto_run = partial(_become, "pto-run")

@@ -29,6 +29,17 @@ PtoElements pto_conversions(PtoDType from, PtoChip chip) {
   return pto_chips[chip].is_host ? ANY_ELEMENT : conversions_of(from, chip);
 }
 
+// Conversions to integers saturate unless they are among these, which wrap as PyTorch's do.
+bool pto_saturates_by_default(PtoDType to, PtoDType from) {
+  static const PtoDType wrapping[][2] = {
+      {PTO_U8, PTO_F16},  {PTO_I8, PTO_F16},  {PTO_I16, PTO_F16},
+      {PTO_I16, PTO_F32}, {PTO_I32, PTO_I64}, {PTO_I16, PTO_I32},
+  };
+  for (size_t i = 0; i < sizeof wrapping / sizeof *wrapping; i++)
+    if (wrapping[i][0] == to && wrapping[i][1] == from) return false;
+  return PTO_INTEGERS >> to & 1;
+}
+
 PtoBreach pto_use_check(const PtoUsage *use) {
   return on_host(use) ? among(use, lead_of(use), pto_elements_taken(use->opcode, use->chip))
                       : check_use(use);

@@ -184,17 +184,6 @@ void pto_run_formula(PtoStep *step) {
   pto_copy(step->core, dst, &result, (PtoCast){.saturate = formula->narrows});
 }
 
-// Conversions to integers saturate unless they are among these, which wrap as PyTorch's do.
-static bool saturates_by_default(PtoElement to, PtoElement from) {
-  static const PtoElement wrapping[][2] = {
-      {PTO_U8, PTO_F16},  {PTO_I8, PTO_F16},  {PTO_I16, PTO_F16},
-      {PTO_I16, PTO_F32}, {PTO_I32, PTO_I64}, {PTO_I16, PTO_I32},
-  };
-  for (size_t i = 0; i < sizeof wrapping / sizeof *wrapping; i++)
-    if (wrapping[i][0] == to && wrapping[i][1] == from) return false;
-  return pto_is_integer(to);
-}
-
 static void round_to_integral(PtoCore *core, const PtoView *dst, const PtoView *src,
                               PtoRound mode) {
   PtoView copy = pto_temporary_copy(core, PTO_F32, src);
@@ -218,7 +207,7 @@ static PtoElement plain_bits(PtoElement element) {
 // What the chip makes of the modes that were asked for.
 static PtoCast cast_of(const PtoStep *step, PtoElement to, PtoElement from) {
   PtoSaturate saturate = (PtoSaturate)step->call->options[1];
-  bool usually = saturates_by_default(to, from), whole = pto_is_integer(to);
+  bool usually = pto_saturates_by_default(to, from), whole = pto_is_integer(to);
   PtoCast cast = {(PtoRound)step->call->options[0],
                   saturate == PTO_SATURATE_DEFAULT ? usually : saturate == PTO_SATURATE_ON};
   if (to == from && !cast.round && step->traits & PTO_ON_DEVICE) cast.round = PTO_ROUND_EVEN;

@@ -20,9 +20,9 @@ func.func @f(%t: !t) {
 // -----
 
 !t = !pto.tile_buf<vec, 8x16xf32>
-func.func @f(%t: !t, %d: !t, %i: !pto.tile_buf<vec, 8x16xi32>) {
-  // CHECK: 'pto.tgather' has no C++ form with these operands and attributes
-  pto.tgather ins(%t, %i : !t, !pto.tile_buf<vec, 8x16xi32>) outs(%d : !t)
+func.func @f(%t: !t, %d: !t, %i: !t) {
+  // CHECK: 'pto.trem' has no tmp; run pto-add-scratch first
+  pto.trem ins(%t, %i : !t, !t) outs(%d : !t)
   return
 }
 
@@ -72,7 +72,7 @@ func.func @g() {
 // -----
 
 // CHECK: is an entry, and so cannot return a value
-func.func @f(%n: i32) -> i32 { return %n : i32 }
+func.func @f(%n: i32) -> i32 attributes {pto.entry} { return %n : i32 }
 
 // -----
 

@@ -1,9 +1,12 @@
 // Orders the pipes with flags and barriers wherever their instructions touch the same bytes.
+#include "passes/isa/plain_sync.h"
 #include "passes/isa/sync_plan.h"
 #include "passes/isa/turns.h"
 #include "passes/passes.h"
 #include "pto/attrs.h"
 #include "pto/build.h"
+#include <stdlib.h>
+#include <string.h>
 
 #define TAIL_HINT "pto.auto_sync_tail_hint"
 
@@ -122,19 +125,35 @@ static void join_scalar_ends(Builder *b, const Target *target, Op op) {
   }
 }
 
+static void sync_by_flags(Builder *b, const Flow *flow, const Target *target) {
+  Inserter inserter = {b, ARENA_NEW(b->arena, Extent, flow->steps.len), {0}};
+  FOR_EACH(step, flow->steps) inserter.extents[(*step)->index] = (Extent){(*step)->op, (*step)->op};
+  plan_sync(flow, target, insert_in_body, &inserter);
+  FOR_EACH(step, flow->steps) join_scalar_ends(b, target, (*step)->op);
+}
+
 bool insert_sync(Pass *pass) {
-  if (!pass->target->event_ids) return true;
+  const char *method = *pass->options[0] ? pass->options[0] : "flags";
+  bool barriers = strcmp(method, "barriers") == 0, tokens = strcmp(method, "tokens") == 0;
+  Target target = *pass->target;
+  long events = *pass->options[1] ? strtol(pass->options[1], NULL, 10) : INT16_MAX;
+  if ((!barriers && !tokens && strcmp(method, "flags") != 0) || events < 1)
+    return loc_error(op_loc(pass->module),
+                     "method is flags, barriers or tokens, and events at least 1");
+  if (!target.event_ids) return true;
+  if (tokens && !chip_of(&target)->has_mutexes)
+    return loc_error(op_loc(pass->module), "%s cannot order its pipes with get_buf and rls_buf",
+                     target.name);
+  target.event_ids = (int)MIN(events, target.event_ids);
   Builder *b = pass->builder;
   CallGraph graph = calls_analyse(b->arena, pass->module);
   FOR_EACH(function, graph.functions) {
     const Flow *flow = flow_analyse(b->arena, *function, pass->target);
     if (!flow) return false;
-    if (flow->has_flags) continue;
-    Inserter inserter = {b, ARENA_NEW(b->arena, Extent, flow->steps.len), {0}};
-    FOR_EACH(step, flow->steps)
-      inserter.extents[(*step)->index] = (Extent){(*step)->op, (*step)->op};
-    plan_sync(flow, pass->target, insert_in_body, &inserter);
-    FOR_EACH(step, flow->steps) join_scalar_ends(b, pass->target, (*step)->op);
+    if (flow->has_flags && !barriers) continue;
+    if (barriers) sync_by_barriers(b, flow);
+    else if (tokens) sync_by_tokens(b, flow);
+    else sync_by_flags(b, flow, &target);
     if (!insert_tail(b, flow)) return false;
   }
   return true;

@@ -21,6 +21,24 @@ static bool lower_barrier(Rewrite *r, Op op) {
   return true;
 }
 
+// The flags between a block's cores have two spellings, and a wait may say which mode it is for.
+static bool respell_signal(Rewrite *r, Op op) {
+  Instr in;
+  instr_read(op, &in);
+  bool among_peers = attr_named(in.row, "ffts_mode", strlen("ffts_mode"));
+  if (among_peers && instr_attr(&in, "ffts_mode") == 2) return false;
+  bool sets = op_is(op, "pto.set_intra_block");
+  BUILD(r->builder,
+        sets          ? "pto.sync.set"
+        : among_peers ? "pto.wait_cross_block"
+                      : "pto.sync.wait",
+        .operands = op_operands(r->builder->arena, op),
+        .attrs = ATTRS({"pipe", op_attr(op, "pipe")}, {"event_id", op_attr(op, "event_id")},
+                       {"pto.unicast", attr_flag(r->builder, sets)}));
+  erase_op(r->builder, op);
+  return true;
+}
+
 // a5's vector pipe keeps its own order, and has no barrier.
 static bool drop_vector_barrier(Rewrite *r, Op op) {
   if (enum_read(op_attr(op, "pipe"), ENUM_PIPE) != PIPE_V || !r->target->event_ids ||
@@ -31,9 +49,10 @@ static bool drop_vector_barrier(Rewrite *r, Op op) {
 }
 
 bool lower_events(Pass *pass) {
-  static const Pattern patterns[] = {{"pto.record_event", lower_event},
-                                     {"pto.wait_event", lower_event},
-                                     {"pto.barrier_sync", lower_barrier},
-                                     {"pto.barrier", drop_vector_barrier}};
+  static const Pattern patterns[] = {
+      {"pto.record_event", lower_event},        {"pto.wait_event", lower_event},
+      {"pto.barrier_sync", lower_barrier},      {"pto.set_intra_block", respell_signal},
+      {"pto.wait_intra_block", respell_signal}, {"pto.sync.wait", respell_signal},
+      {"pto.barrier", drop_vector_barrier}};
   return walk_patterns(pass, patterns, COUNT(patterns), NULL);
 }

@@ -1,5 +1,7 @@
-// The two ends of a FIFO are known by the reserved buffer that they share. This makes them agree on
-// their flags and on splitting, and then replaces each reserved buffer by its address.
+// The two ends of a FIFO are known by the reserved buffer that they share, or else by its id. This
+// makes them agree on their flags and on splitting, and then replaces each reserved buffer by its
+// address.
+#include "passes/isa/epilogues.h"
 #include "passes/passes.h"
 #include "pto/row.h"
 #include <inttypes.h>
@@ -48,19 +50,34 @@ static bool check_same(const End *end, const char *name) {
                   own, other, op_string_attr(end->peer->func, "sym_name"));
 }
 
+// Of a front end's FIFO whose entries are tensors; otherwise -1.
+static int64_t bare_id(const End *end) {
+  return isa_operand(end->op, "local_addr").ptr ? -1 : op_int_attr(end->op, FIFO_ID_ATTR, -1);
+}
+
+static bool shares_id(const End *a, const End *b) {
+  return bare_id(a) >= 0 && bare_id(a) == bare_id(b) &&
+         isa_kernel_kind(a->op) != isa_kernel_kind(b->op) &&
+         SAME(op_attr(a->op, "dir_mask"), op_attr(b->op, "dir_mask"));
+}
+
 static bool find_peer(End *end, const Ends *ends) {
   int count = 0;
   FOR_EACH(other, *ends) {
-    if (other == end || !shares_buffer(end, other)) continue;
+    if (other == end || !(shares_buffer(end, other) || shares_id(end, other))) continue;
     end->peer = other;
     count++;
   }
-  if (!end->buffers[0].ptr && !end->buffers[1].ptr)
+  if (bare_id(end) >= 0 && count != 1) return end->peer = NULL, true;
+  if (bare_id(end) < 0 && !end->buffers[0].ptr && !end->buffers[1].ptr)
     return op_has_attr(end->op, "flag_base") ||
            op_error(end->op, "needs a flag_base, or an address from pto.reserve_buffer or "
                              "pto.import_reserved_buffer by which to find its other end");
   if (count != 1)
     return op_error(end->op, "needs one other end that shares its buffer, but has %d", count);
+  if (isa_kernel_kind(end->op) != KERNEL_ANY &&
+      isa_kernel_kind(end->op) == isa_kernel_kind(end->peer->op))
+    return op_error(end->op, "shares its buffer with another end on the same kind of core");
   return check_same(end, "dir_mask") && check_same(end, "slot_size") &&
          check_same(end, "slot_num") && check_same(end, "flag_base");
 }
@@ -101,7 +118,7 @@ static bool assign_flags(const End *end, const Ends *ends) {
   if (base < 0) {
     unsigned taken = ~0U << CROSS_CORE_FLAGS;
     FOR_EACH(other, *ends)
-      if ((SAME(other->func, end->func) || SAME(other->func, end->peer->func)) &&
+      if ((SAME(other->func, end->func) || (end->peer && SAME(other->func, end->peer->func))) &&
           given_base(other) >= 0)
         taken |= flags_from(other, given_base(other));
     for (base = 0; base < CROSS_CORE_FLAGS && taken & flags_from(end, base);) base += 2;
@@ -125,6 +142,19 @@ static void check_room(const End *end) {
   }
 }
 
+// Ends that go by their ids take their flags first, in that order, so that they agree even where
+// the other end is in another file.
+static bool assign_all_flags(const Ends *ends) {
+  for (int64_t done = -1, next; true; done = next) {
+    next = INT64_MAX;
+    FOR_EACH(end, *ends)
+      if (bare_id(end) > done) next = MIN(next, bare_id(end));
+    FOR_EACH(end, *ends)
+      if (bare_id(end) == (next == INT64_MAX ? -1 : next) && !assign_flags(end, ends)) return false;
+    if (next == INT64_MAX) return true;
+  }
+}
+
 bool resolve_fifos(Pass *pass) {
   Builder *b = pass->builder;
   Map reserved = {0}; // an address -> its reserve_buffer
@@ -140,7 +170,8 @@ bool resolve_fifos(Pass *pass) {
       VEC_PUSH(b->arena, &addresses, op);
     } else if (is_pto_initialize_l2l_pipe(op) || is_pto_initialize_l2g2l_pipe(op)) {
       Value local = isa_operand(op, "local_addr"), other = isa_operand(op, "peer_local_addr");
-      End end = {op, op_enclosing(op, FUNC_FUNC), {{map_get(&reserved, local.ptr)}}, NULL};
+      End end = {.op = op, .func = op_enclosing(op, FUNC_FUNC)};
+      if (local.ptr) end.buffers[0].ptr = map_get(&reserved, local.ptr);
       if (other.ptr) end.buffers[1].ptr = map_get(&reserved, other.ptr);
       VEC_PUSH(b->arena, &ends, end);
     }
@@ -148,9 +179,11 @@ bool resolve_fifos(Pass *pass) {
   FOR_EACH(end, ends)
     if (!find_peer(end, &ends)) return false;
   FOR_EACH(end, ends) {
-    if (!agree_on_splitting(end) || !assign_flags(end, &ends)) return false;
+    if (!agree_on_splitting(end) || !check_epilogue(end->op, end->peer ? end->peer->op : (Op){0}))
+      return false;
     check_room(end);
   }
+  if (!assign_all_flags(&ends)) return false;
   FOR_EACH(op, addresses) {
     Op buffer = {map_get(&reserved, op_result(*op, 0).ptr)};
     build_before(b, *op);

@@ -163,7 +163,8 @@ PTO_API const PtoInstruction *pto_instruction(PtoOpcode opcode);
 // The host has no traits. It takes what any chip does, and with any integer type all of them.
 PTO_API PtoElements pto_elements_taken(PtoOpcode opcode, PtoChip chip);
 PTO_API unsigned pto_traits(PtoOpcode opcode, PtoChip chip);
-PTO_API PtoElements pto_conversions(PtoDType from, PtoChip chip); // what TCVT can make of it
+PTO_API PtoElements pto_conversions(PtoDType from, PtoChip chip);  // what TCVT can make of it
+PTO_API bool pto_saturates_by_default(PtoDType to, PtoDType from); // of a TCVT that does not say
 
 PTO_API PtoBreach pto_use_check(const PtoUsage *use); // the first rule that it breaks
 PTO_API PtoPipe pto_use_pipe(const PtoUsage *use);

@@ -181,7 +181,7 @@ func.func @f(%a: !a, %d: !a) {
 !d = !pto.tile_buf<vec, 8x16xf32, pad=1>
 func.func @f(%a: !a, %d: !d) {
   // expected-error @+1 {{the cols of dst must be from 8 to 8, not 16}}
-  pto.tfillpad ins(%a : !a) outs(%d : !d)
+  pto.tfillpad_inplace ins(%a : !a) outs(%d : !d)
   return
 }
 
@@ -378,15 +378,6 @@ func.func @f(%a: !a, %d: !d) {
 // -----
 
 !a = !pto.tile_buf<vec, 8x8xf32>
-func.func @f(%a: !a, %d: !a) {
-  // expected-error @+1 {{isBinary needs a tmp operand}}
-  pto.tcolsum ins(%a {isBinary = true} : !a) outs(%d : !a)
-  return
-}
-
-// -----
-
-!a = !pto.tile_buf<vec, 8x8xf32>
 !i = !pto.tile_buf<vec, 8x16xi16>
 func.func @f(%a: !a, %i: !i, %d: !a) {
   // expected-error @+1 {{indices must hold i32 or u32 on a2a3, not i16}}
@@ -408,8 +399,8 @@ func.func @f(%a: !a, %x: f32, %d: !d) {
 
 !a = !pto.tile_buf<vec, 8x8xf32>
 func.func @f(%a: !a, %d: !a) {
-  // expected-error @+1 {{applies a pattern only along "row", not "col"}}
-  pto.tgather ins(%a, {maskPattern = #pto.mask_pattern<P0101>} : !a, "col") outs(%d : !a)
+  // expected-error @+1 {{applies a pattern along "row" or "col", not "down"}}
+  pto.tgather ins(%a, {maskPattern = #pto.mask_pattern<P0101>} : !a, "down") outs(%d : !a)
   return
 }
 

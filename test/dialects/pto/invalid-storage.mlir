@@ -256,7 +256,7 @@ func.func @f(%x: f32, %d: !d) {
 // -----
 
 func.func @f() {
-  // expected-error @+1 {{an array has one static, positive size, not [?]}}
+  // expected-error @+1 {{an array has static, positive sizes, not [?]}}
   %a = pto.declare_local_array -> !pto.local_array<?xi32>
   return
 }

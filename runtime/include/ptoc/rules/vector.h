@@ -69,7 +69,9 @@ PTO_RULE PtoBreach check_tmp_cols(const PtoUsage *use, int64_t least) {
              : breach(PTO_BREACH_SCRATCH, PTO_TMP, "have at least # valid columns", least, cols);
 }
 PTO_RULE PtoBreach check_tmp_row(const PtoUsage *use) {
-  return check_tmp_cols(use, dst_of(use)->valid_cols);
+  return first(unless(!tmp_of(use)->given || tmp_of(use)->valid_rows || is_empty(dst_of(use)),
+                      PTO_BREACH_SCRATCH, PTO_TMP, "have a valid row"),
+               check_tmp_cols(use, dst_of(use)->valid_cols));
 }
 PTO_RULE PtoBreach check_tmp_row_and_mask(const PtoUsage *use) {
   return check_tmp_cols(use, dst_of(use)->cols + 2 * units(dst_of(use)->cols, 64));
@@ -160,8 +162,8 @@ PTO_RULE PtoBreach check_narrowing(const PtoUsage *use) {
 }
 PTO_RULE PtoBreach check_quantisation(const PtoUsage *use) {
   return first3(among(use, PTO_DST, B8),
-                unless(tmp_of(use)->given, PTO_BREACH_SCRATCH, PTO_TMP, "be given"),
-                unless(src1_of(use)->col_major, PTO_BREACH_LAYOUT, PTO_SRC1, "be column-major"));
+                unless(src1_of(use)->col_major, PTO_BREACH_LAYOUT, PTO_SRC1, "be column-major"),
+                unless(tmp_of(use)->given, PTO_BREACH_SCRATCH, PTO_TMP, "be given"));
 }
 // Only the MX forms, which have exponents in place of scales, take narrow floats.
 PTO_RULE PtoBreach check_scaled_source(const PtoUsage *use) {
@@ -178,6 +180,16 @@ PTO_RULE PtoBreach check_comparison(const PtoUsage *use) {
   return first(like(use, PTO_SRC1, PTO_SRC0),
                unless(!holds(src_of(use), I32) || use->options[0] <= UNEQUAL_MODE, PTO_BREACH_MODE,
                       PTO_SRC0, "be compared only for equality while it holds i32"));
+}
+
+// The compare mask is loaded from tmp: a bit for each element of a repeat.
+PTO_RULE PtoBreach check_mask_room(const PtoUsage *use) {
+  const PtoOperand *tmp = tmp_of(use);
+  int64_t least = REPEAT_BYTES / size_of(dst_of(use)) / 8;
+  return !tmp->given || tmp->rows * tmp->cols * size_of(tmp) >= least
+             ? kept()
+             : breach(PTO_BREACH_SCRATCH, PTO_TMP, "have at least # bytes", least,
+                      tmp->rows * tmp->cols * size_of(tmp));
 }
 
 // Its limit may be the first element of a tile.

@@ -6,6 +6,15 @@ import sys
 from pathlib import Path
 
 WITHOUT_CPP = {"tselc"}  # tested where it is refused
+# These need a2a3, two results or a FIFO of their own, and are run by test_assembled_ops.py.
+RUN_ELSEWHERE = {"taddrelu", "get_validshape", "declare_global", "tpush.fixpipe"}
+RUN_ELSEWHERE |= {
+    "talloc",
+    "talloc_to_aiv",
+    "talloc_to_aic",
+    "set_quant_scalar",
+    "set_quant_vector",
+}
 
 
 def op_lines(path):
@@ -28,4 +37,4 @@ known = set(re.findall(r"^\| `([\w.]+)`(?!.*cpu only)", page, re.MULTILINE)) | {
     "section.vector",
 }
 used = {re.search(r"pto\.([\w.]+)", line).group(1) for line in written}
-assert used | WITHOUT_CPP == known, known - used
+assert used | WITHOUT_CPP | RUN_ELSEWHERE == known, known - used
