@@ -2,6 +2,8 @@
 #include "driver/bare.h"
 #include "emit/writer.h"
 #include "exec/exec.h"
+#include "ir/names.h"
+#include "ops/arith.h"
 #include "ops/func.h"
 #include "pto/isa.h"
 #include "pto/names.h"
@@ -94,9 +96,32 @@ static void survey(Arena *arena, Op func, Survey *s) {
   }
 }
 
+// PyPTO gives a vector function one parameter more than its cube function: which core it is on.
+static void bind_lane(Arena *arena, Op func, Op partner) {
+  if (isa_kernel_kind(func) != KERNEL_VECTOR) SWAP(func, partner);
+  Block body = op_body(func, 0);
+  int last = block_arg_count(op_body(partner, 0));
+  if (block_arg_count(body) != last + 1 || op_operand_count(block_terminator(body))) return;
+  Value parameter = block_arg(body, last);
+  if (!value_name(parameter) || !strstr(value_name(parameter), "subblock_idx") ||
+      !type_is(value_type(parameter), PTO_I32))
+    return;
+  Builder b = {mlirIRRewriterCreate(op_context(func)), op_context(func), op_loc(func),
+               .arena = arena};
+  build_at_start(&b, body);
+  Value lane = BUILD_VALUE(&b, "pto.get_subblock_idx", dtype_type(b.context, PTO_I64),
+                           .operands = NO_VALUES);
+  replace_uses(&b, parameter,
+               BUILD_VALUE(&b, ARITH_TRUNCI, value_type(parameter), .operands = VALUES(lane)));
+  mlirBlockEraseArgument(body, (unsigned)last);
+  func_update_type(&b, func, (Types){0});
+  mlirIRRewriterDestroy(b.rewriter);
+}
+
 // Where both vector cores would do the very same work, one stands for the two.
 bool plan_launch(const Program *program, Op entry, Launch *out) {
   Op partner = partner_of(entry);
+  if (partner.ptr) bind_lane(program->arena, entry, partner);
   Survey s = {0};
   survey(program->arena, entry, &s);
   survey(program->arena, partner, &s);

@@ -1,6 +1,7 @@
 """Ops that only hand-written .pto has, run under the checker and in the model."""
 
 import contextlib
+import re
 
 import ml_dtypes
 import numpy as np
@@ -306,4 +307,28 @@ def test_a_flag_on_a5_reaches_both_vector_cores(tmp_path):
     found = execute(
         tmp_path, mixed(arrays, cube, vector), arrays, "--enable-insert-sync", "--target=a5"
     )
+    np.testing.assert_array_equal(found["out"], PRODUCT)
+
+
+def test_a_vector_function_is_told_which_core_it_is_on(tmp_path):
+    opening = """{dir_mask = 1, slot_size = 1024}
+        (gm_slot_buffer = %slots_p : !slots_p, c2v_consumer_buf = %buffer : i32)"""
+    cube = f"""
+      %buffer = pto.import_reserved_buffer {{name = "in", peer_func = @vector}} -> i32
+      pto.aic_initialize_pipe {opening}
+      pto.tpush_to_aiv(%sum : !acc) {{split = 1}}"""
+    vector = f"""
+      %buffer = pto.reserve_buffer {{name = "in", size = 8192, location = <vec>, auto = true}}
+          -> i32
+      pto.aiv_initialize_pipe {opening}
+      %index = arith.index_cast %subblock_idx : i32 to index
+      %row = arith.muli %index, %c8 : index
+      %to = pto.partition_view %out_v, offsets = [%row, %c0], sizes = [%c8, %c16] : !out_v
+      %got = pto.tpop_from_aic {{split = 1}} -> !half
+      pto.tstore ins(%got : !half) outs(%to : !half_w)
+      pto.tfree_from_aic {{split = 1}}"""
+    arrays = {"a": SQUARE, "slots": values(32, 64), "out": values(16, 16), "half": values(8, 16)}
+    text = re.sub(r"func.func @kernel.*?return\s*}", "", mixed(arrays, cube, vector), flags=re.S)
+    text = re.sub(r"(@vector\(.*?)\)", r"\1, %subblock_idx: i32)", text)
+    found = execute(tmp_path, text, arrays, "--enable-insert-sync")
     np.testing.assert_array_equal(found["out"], PRODUCT)

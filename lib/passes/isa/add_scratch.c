@@ -71,6 +71,8 @@ static TileBuf scratch_type(const Instr *in, const PtoUsage *use, bool is_used) 
     needed =
         (PtoScratch){dst.rows, instr_tile(in, use->opcode == PTO_OP_TPOW ? "src0" : "src").cols *
                                    elem_bytes(elem)};
+  } else if (use->opcode == PTO_OP_TREM && needed.rows) {
+    needed.rows = 2; // the chip uses one, and PTOAS asks for two
   } else if (!needed.rows) {
     needed = (PtoScratch){1, is_used ? REPEAT_BYTES : BLOCK_BYTES};
   }
