@@ -3,6 +3,7 @@
 #define PTOC_ORCHESTRATION_API_H
 
 #include "task_args.h"
+#include "task_graphs.h"
 
 struct PTO2OrchestrationConfig {
   int expected_arg_count;

@@ -38,7 +38,14 @@ struct ChipTaskArgs {
 };
 
 struct TensorCreateInfo {
-  PtoNewTensor raw{};
+  union {
+    PtoNewTensor raw{};
+    struct { // its first members, by simpler's names
+      uint32_t ndims, shapes[MAX_TENSOR_DIMS];
+      DataType dtype;
+      bool manual_dep;
+    };
+  };
 
   TensorCreateInfo() = default;
   TensorCreateInfo(const uint32_t shape[], uint32_t rank, DataType dtype = DataType::FLOAT32,
@@ -50,12 +57,25 @@ struct TensorCreateInfo {
       raw.shape[axis] = shape[axis];
   }
 
+  uint64_t buffer_size_bytes() const {
+    uint64_t bytes = get_element_size(dtype);
+    for (uint32_t axis = 0; axis < ndims && axis < PTO_MAX_RANK; axis++) bytes *= shapes[axis];
+    return bytes;
+  }
+
   // Every element starts as the low bytes of `value`, which is not converted.
   template <typename T = uint64_t> void set_initial_value(T value) {
     raw.filled = true;
     raw.fill = to_u64(value);
   }
 };
+
+// Lays such a tensor at the start of a buffer that already exists.
+inline void init_tensor_from_create_info(ChipTensor &tensor, const TensorCreateInfo &info,
+                                         void *address, uint64_t bytes) {
+  tensor = make_tensor_external(address, info.shapes, info.ndims, info.dtype, info.manual_dep);
+  tensor.buffer.size = bytes;
+}
 
 struct MixedKernels {
   int32_t aic_kernel_id = INVALID_KERNEL_ID;

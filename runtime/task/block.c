@@ -113,7 +113,10 @@ static void run_blocks(void *argument) {
     OBSERVER_TELL(observer, begin_block, core, __builtin_frame_address(0));
     bool joined = is_joined(core) && !pto_core_failed(core->tiles);
     if (joined) join_neighbours(core);
+    core->deferred_count = 0;
     core->kernel->entry(core->args);
+    for (int i = 0; i < core->deferred_count; i++)
+      core->deferred[i].wait(core->deferred[i].address, core->deferred[i].value);
     fabric_flush(); // no copy may outlive the buffers of its task
     OBSERVER_TELL(observer, end_block, core);
     if (joined) await_neighbours();
@@ -223,9 +226,16 @@ static void *block_shared(PtoSharing sharing, uint64_t key, size_t size) {
   return shared->data;
 }
 
+static void block_defer(PtoDeferred deferred) {
+  Core *core = current;
+  if (core->deferred_count == PTO_MAX_DEFERRED)
+    pto_run_abort("a block may defer its end for only %d conditions", PTO_MAX_DEFERRED);
+  core->deferred[core->deferred_count++] = deferred;
+}
+
 static const PtoBlockServices services = {
-    block_info,  block_wait, block_wait_signal, block_test_signal, block_notify,
-    block_yield, block_poll, block_shared,      block_is_joined,   block_neighbour};
+    block_info, block_wait,   block_wait_signal, block_test_signal, block_notify, block_yield,
+    block_poll, block_shared, block_is_joined,   block_neighbour,   block_defer};
 
 void core_run(Core *core) {
   beat(core);

@@ -112,6 +112,9 @@ typedef struct Core {
   const PtoSignalWait *signal; // in place of `awaited`, while it is suspended for one
   int naps;                    // since it last loaded a tile, or found a signal ready
   struct Core *next;
+
+  PtoDeferred deferred[PTO_MAX_DEFERRED];
+  int deferred_count;
 } Core;
 
 // Runs the core's block, on this thread, until it ends or is suspended.

@@ -33,6 +33,12 @@ void pto_block_yield(void) {
   if (services) services->yield();
 }
 
+bool pto_block_defer(PtoDeferred deferred) {
+  const PtoBlockServices *services = pto_core_services();
+  if (services) services->defer(deferred);
+  return services;
+}
+
 void pto_block_poll(void) {
   const PtoBlockServices *services = pto_core_services();
   if (services) services->poll();

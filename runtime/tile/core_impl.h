@@ -27,6 +27,7 @@ typedef struct {
   void *(*shared)(PtoSharing sharing, uint64_t key, size_t size);
   bool (*is_joined)(void);
   PtoCore *(*neighbour)(bool is_cube, int32_t sub_index);
+  void (*defer)(PtoDeferred deferred);
 } PtoBlockServices;
 
 enum { PTO_SCRATCH_SLOTS = 16, PTO_KNOWN_PROGRAMS = 251 };

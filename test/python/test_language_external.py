@@ -114,3 +114,28 @@ def test_what_is_refused(write):
 
     with pytest.raises(pypto.CompileError, match=r"k\.cpp:6:"):
         whole(x, out)
+
+
+COUNT = """AsyncCtx context = get_async_ctx(args);
+  float *counter = data(args[0]);
+  save_expected_notification_counter(context, counter, args[1]);
+  send_notification(counter, 1, pto::comm::NotifyOp::AtomicAdd);"""
+
+
+def test_a_deferred_task_ends_when_its_counter_is_raised(write):
+    source, folders = write(COUNT)
+    source.write_text('#include "pto_async_kernel_api.h"\n' + source.read_text())
+
+    @pl.jit.extern(source=source, include_dirs=folders)
+    def arrive(counter: pl.InOut[pl.Tensor], wanted: pl.Scalar[pl.INDEX]): ...
+
+    @pl.jit
+    def entry(counter: pl.InOut[pl.Tensor], wanted):
+        count = wanted[0]
+        with pl.spmd(3):
+            arrive(counter, count)
+
+    entry(counter := np.zeros(16, np.int32), np.array([3]))
+    assert counter[0] == 3
+    with pytest.raises(pypto.RunError, match="deadlock"):
+        entry(np.zeros(16, np.int32), np.array([4]))

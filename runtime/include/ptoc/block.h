@@ -53,6 +53,17 @@ PTO_API void pto_block_yield(void);
 // nanoseconds.
 PTO_API void pto_block_poll(void);
 
+// A wait that follows the kernel's return, and so postpones the end of its task.
+typedef struct {
+  void (*wait)(uint64_t address, uint32_t value);
+  uint64_t address;
+  uint32_t value;
+} PtoDeferred;
+enum { PTO_MAX_DEFERRED = 64 }; // for one block; the run fails at the next
+
+// False outside a task.
+PTO_API bool pto_block_defer(PtoDeferred deferred);
+
 typedef enum { PTO_SHARE_CLUSTER, PTO_SHARE_TASK } PtoSharing;
 
 // Memory that starts as zeros and is the same for every caller with this key among the cores of

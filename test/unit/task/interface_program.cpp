@@ -27,10 +27,22 @@ void scale(const ChipTensor &from, const ChipTensor &to, float factor) {
   rt_submit_aiv_task(SCALE, args);
 }
 
+void scaling_graph(const GraphTaskArgs &args, int times) {
+  scale(args.tensor(0).ref(), args.tensor(1).ref(), times * from_u64<float>(args.scalar(0)));
+}
+
+void scale_in_graph(const ChipTensor &from, const ChipTensor &to, float factor) {
+  GraphTaskArgs args;
+  args.add_input(from);
+  args.add_inout(to);
+  args.add_scalar(factor / 2);
+  always_assert(rt_submit_graph(scaling_graph, args, 2).task_id.is_valid());
+}
+
 void views(const ChipTensor &x, const ChipTensor &out, float factor) {
   uint32_t shape[] = {2, 4}, corner[] = {0, 0}, flat[] = {1, 8}, order[] = {1, 0}, none[] = {0, 4},
            far[] = {9, 9};
-  scale(x.transpose(0, 1).slice(0, 1, 4, 2), out.view(shape, corner), factor);
+  scale_in_graph(x.transpose(0, 1).slice(0, 1, 4, 2), out.view(shape, corner), factor);
   scale(x.slice(0, 2, 4).reshape(flat, 2).permute(order).slice(0, 2, 6).transpose(1, 0),
         row_of(out, 2), 1);
   scale(x.view(none, far), out.view(none, far), 1);
