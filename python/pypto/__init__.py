@@ -236,6 +236,7 @@ DT_FP16 = DataType.DT_FP16
 DT_BF16 = DataType.DT_BF16
 DT_INT32 = DataType.DT_INT32
 DT_INT8 = DataType.DT_INT8
+DT_FP8E4M3FN, DT_FP4 = DataType.DT_FP8E4M3, DataType.DT_FP4_E2M1
 globals().update(DataType.__members__)  # the rest, which type checkers do not see
 
 from . import lib  # noqa: E402  (it is written with the names above)

@@ -329,8 +329,11 @@ def test_leading_axes_broadcast_as_numpy_does_or_are_refused():
     assert_equal(out, a @ b)
     with raises_here(CompileError, "equal leading axes, or ones"):
         product(numbered(2, 3, 16, 16), numbered(3, 2, 16, 16), out)
-    with raises_here(CompileError, "broadcasting the leading axes"):
-        total(numbered(2, 1, 16), numbered(1, 2, 16), blank((2, 2, 16)))
+    a, b, out = numbered(2, 1, 16), numbered(1, 2, 16), blank((2, 2, 16))
+    total(a, b, out)
+    assert_equal(out, a + b)
+    with raises_here(CompileError, "cannot broadcast"):
+        total(numbered(2, 3, 16), numbered(3, 2, 16), out)
 
 
 def test_what_both_vector_cores_would_repeat_is_done_once():

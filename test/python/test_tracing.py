@@ -133,4 +133,5 @@ def test_other_spellings():
     assert importlib.import_module("pypto.symbolic_scalar").SymInt is pypto.SymInt
     assert importlib.import_module("pypto.op.math").exp is pypto.exp
     assert pypto.tensor is pypto.Tensor
+    assert (pypto.DataType.FP8E4M3FN, pypto.DataType.INT16.get_bit()) == (pypto.DT_FP8E4M3, 16)
     assert issubclass(pypto.ArgumentError, pypto.error.FeError)

@@ -12,7 +12,18 @@ def _row(name: str) -> tuple[str, int]:
     return ELEMENTS[name].mlir, ELEMENTS[name].bits
 
 
-class DataType(enum.Enum):
+class _Spellings(enum.EnumMeta):
+    """The tile language leaves out the prefix, and has two names of its own."""
+
+    def __getattr__(cls, name: str) -> Any:
+        own = {"FP8E4M3FN": "FP8E4M3", "FP4": "FP4_E2M1"}.get(name, name)
+        members = vars(cls).get("_member_map_", {})
+        if (found := members.get(name) or members.get(f"DT_{own}")) is None:
+            raise AttributeError(name)
+        return found
+
+
+class DataType(enum.Enum, metaclass=_Spellings):
     """Every element type that programs name. Its value is (name in the IR, bits)."""
 
     DT_FP32 = _row("f32")
@@ -50,6 +61,9 @@ class DataType(enum.Enum):
 
     def get_byte(self) -> int:
         return bytes_of(self)
+
+    def get_bit(self) -> int:
+        return self.bits
 
     def limits(self) -> tuple[int, int]:
         """The lowest and the highest value of an integer type."""

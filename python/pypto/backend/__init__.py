@@ -7,13 +7,17 @@ import _ptoc
 
 from .._core import options, source
 from .._core.errors import CompileError, UnsupportedNameError
-from .chips import Backend, Backend910B, Backend950
+from .chips import Backend, Backend910B, Backend950, Cluster, Core, Die, SoC
 
 __all__ = [
     "Backend",
     "Backend910B",
     "Backend950",
     "BackendType",
+    "Cluster",
+    "Core",
+    "Die",
+    "SoC",
     "get_backend_type",
     "is_backend_configured",
     "reset_for_testing",

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 building, in_kernel = graph.building, graph.in_kernel
 
+_FLAGS = ["pto_tensor.lossless"]
+
 
 class Graph(graph.Graph):
     real_type = ir.F64  # as Python's: the orchestration computes them
@@ -43,7 +45,7 @@ class Graph(graph.Graph):
         """Makes the program's function, and reports the errors that had to wait for its end."""
         with self.inside(body):
             self.op("func.return", terminator=True)
-        self.function(name, types, body, [*self.tags.values()], ["pto_tensor.lossless"])
+        self.function(name, types, body, [*self.tags.values()], _FLAGS)
         for location in self.unwritten_reads:
             message = "this reads a declared tensor before anything is written to it"
             raise CompileError(message, location)

@@ -36,8 +36,13 @@ class CompiledProgram:
     unbound: Sequence[str] = ()  # the SubWorkers that need callbacks
 
     def __init__(
-        self, program: cache.Program, parameters: tuple[Formal, ...], reading: entry.Reading
+        self,
+        program: cache.Program,
+        function: Function,
+        parameters: tuple[Formal, ...],
+        reading: entry.Reading,
     ) -> None:
+        self._function = function
         self.output_dir = program.directory
         self.parameters = parameters
         self.dependencies = reading.dependencies
@@ -56,6 +61,10 @@ class CompiledProgram:
     @property
     def output_indices(self) -> list[int]:
         return [at for at, x in enumerate(self.parameters) if x.direction is ParamDirection.Out]
+
+    @property
+    def program(self) -> "LoweredProgram":
+        return _lowered(self._function, self.output_dir)
 
     @property
     def has_return(self) -> bool:
@@ -222,7 +231,7 @@ def build(
         raise CompileError(f"cannot write the program: {error}", source.caller()) from None
     except Error as error:
         raise error.at(function.location) from None
-    return CompiledProgram(program, parameters, reading)
+    return CompiledProgram(program, function, parameters, reading)
 
 
 def compile_declared(program: Any, config: RunConfig, skip_cpp: bool = False) -> CompiledProgram:
@@ -263,8 +272,12 @@ def lower(function: Function, parameters: tuple[Formal, ...], config: RunConfig)
     with tempfile.TemporaryDirectory() as scratch:
         settings = RunConfig(platform=config.platform, save_kernels_dir=scratch)
         directory = build(function, parameters, settings, skip_cpp=True).output_dir
-        kernels = json.loads((directory / "manifest.json").read_bytes())["kernels"]
-        mlir = (directory / "ir" / "isa.mlir").read_text(encoding="utf-8")
+        return _lowered(function, directory)
+
+
+def _lowered(function: Function, directory: Path) -> LoweredProgram:
+    kernels = json.loads((directory / "manifest.json").read_bytes())["kernels"]
+    mlir = (directory / "ir" / "isa.mlir").read_text(encoding="utf-8")
     kinds = {
         k["name"]: FunctionType.AIC if k["core"] == "cube" else FunctionType.AIV for k in kernels
     }

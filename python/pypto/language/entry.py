@@ -8,7 +8,7 @@ import _ptoc
 
 from .._core import arguments, ir
 from .._core.dependencies import Dependencies
-from .._core.dtypes import BY_RUNTIME_CODE, DataType
+from .._core.dtypes import BY_RUNTIME_CODE, HOST_DTYPES, DataType
 from .._core.errors import ArgumentError, Error, UnsupportedError
 from .._reader import graph as reader
 from .._reader import scalar
@@ -60,6 +60,10 @@ def _tensor(function: Function, name: str, sample: Any) -> tuple[DataType, ir.Sh
     else:
         dtype, given = described(sample, name)
         shape = list(given)
+    if dtype not in HOST_DTYPES.values():
+        raise UnsupportedError(
+            f"a tensor of {dtype.name}, as '{name}' is, is not supported", function.location
+        )
     if annotation and annotation.dtype not in (None, dtype):
         raise ArgumentError(f"'{name}' wants {annotation.dtype}, not {dtype}")
     if declared and (

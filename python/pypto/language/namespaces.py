@@ -36,7 +36,10 @@ _POSITIONS |= dict.fromkeys(("row_vec", "col_vec", "src1", "indices"), 1)
 
 
 def _lenient(operations: dict[str, Any]) -> dict[str, Any]:
-    return {name: keywords.accepting(function, _POSITIONS) for name, function in operations.items()}
+    made = {name: keywords.accepting(function, _POSITIONS) for name, function in operations.items()}
+    for name, function in made.items():
+        function.__name__ = function.__qualname__ = name
+    return made
 
 
 def namespace(name: str, members: dict[str, Any], prefix: str = "pl") -> Any:
@@ -90,8 +93,10 @@ OF_TILES: dict[str, Any] = {
 OF_FIFOS: dict[str, Any] = {
     **members(fifos, "AUTO tpush_to_aiv tpush_to_aic tpop_from_aic tpop_from_aiv"),
     **members(fifos, "reserve_buffer import_peer_buffer"),
-    **dict.fromkeys(("tfree_to_aic", "tfree_to_aiv"), fifos.tfree),
-    **dict.fromkeys(("aic_initialize_pipe", "aiv_initialize_pipe"), fifos.initialize_pipe),
+    **_lenient(dict.fromkeys(("tfree_to_aic", "tfree_to_aiv"), fifos.tfree)),
+    **_lenient(
+        dict.fromkeys(("aic_initialize_pipe", "aiv_initialize_pipe"), fifos.initialize_pipe)
+    ),
 }
 
 tensor = namespace(
