@@ -15,13 +15,6 @@ PtoView cce_right(char *data, PtoElement element, int64_t k, int64_t n) {
                   cce_even(size));
 }
 
-static double to_hf32(double value, bool away) {
-  enum { MANTISSA_BITS = 11 };
-  if (!isfinite(value) || value == 0) return value;
-  int unit = ilogb(value) - MANTISSA_BITS;
-  return ldexp(pto_round(ldexp(value, -unit), away ? PTO_ROUND_AWAY : PTO_ROUND_EVEN), unit);
-}
-
 // As a row-major matrix in the core's scratch.
 static double *unpack(Cce *cce, const PtoView *view) {
   uint64_t control = cce->step.core->control;
@@ -31,7 +24,7 @@ static double *unpack(Cce *cce, const PtoView *view) {
   for (int64_t row = 0, at = 0; values && row < view->rows; row++) {
     for (int64_t col = 0; col < view->cols; col++) {
       double value = pto_view_real(view, row, col);
-      values[at++] = rounds ? to_hf32(value, control >> PTO_CONTROL_HF32_AWAY & 1) : value;
+      values[at++] = rounds ? pto_round_factor(value, PTO_CHIP_A2A3, control) : value;
     }
   }
   return values;

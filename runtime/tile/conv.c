@@ -106,6 +106,12 @@ void pto_conv_reorder(PtoStep *step) {
   if (!to || !from) return;
   Geometry in = map_geometry(step, from);
   Geometry out = is_filter(to->format) ? filter_geometry(step, to, in) : map_geometry(step, to);
+  if (is_filter(to->format) && in.extent[G] > 1 && from->tile.type->has_rules) {
+    // A chip takes the source's groups to lie as far apart as padded ones would.
+    int64_t pitch = pto_max(out.extent[N] * out.extent[N0], in.extent[N]) * in.stride[N];
+    in.size += (in.extent[G] - 1) * (pitch - in.stride[G]);
+    in.stride[G] = pitch;
+  }
   PtoView *dst = pto_step_flat(step, 0, PTO_WRITE, out.size),
           *src = pto_step_flat(step, 1, PTO_READ, in.size);
   pto_step_same_element(step, dst, src);

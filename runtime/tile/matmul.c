@@ -1,5 +1,6 @@
 // Matrix products. M and K come from the left tile's valid region, and N from the right tile's.
 // In a GEMV, M is 1 and K is the right tile's too.
+#include "ptoc/builtins.h"
 #include "tile/handlers.h"
 #include "tile/product.h"
 
@@ -61,6 +62,14 @@ static void multiply_scaled(PtoCore *core, const PtoView *c, const PtoView *a, c
   pto_multiply(core, c, &left, &right, accumulate);
 }
 
+static PtoView rounded_to_tf32(PtoCore *core, PtoChip chip, const PtoView *factor) {
+  PtoView copy = pto_temporary_copy(core, PTO_F32, factor);
+  float *values = (float *)copy.data;
+  for (int64_t i = 0; i < copy.rows * copy.cols; i++)
+    values[i] = (float)pto_round_factor(values[i], chip, core->control);
+  return copy;
+}
+
 static void check_elements(PtoStep *step, PtoElement c, PtoElement a, PtoElement b) {
   bool bytes = pto_bits(a) == 8 && pto_bits(b) == 8;
   int integers = pto_is_integer(a) + pto_is_integer(b);
@@ -102,8 +111,14 @@ void pto_run_matmul(PtoStep *step) {
   } else if (addend && step->operands[3] != step->operands[0]) {
     pto_move(step->core, c, addend, (PtoCast){0});
   }
+  PtoView factors[2] = {*a, *b};
+  if (a->element == PTO_F32 && step->core->control >> PTO_CONTROL_HF32 & 1) {
+    for (int i = 0; i < 2; i++)
+      factors[i] = rounded_to_tf32(step->core, left->type->chip, &factors[i]);
+    if (pto_core_failed(step->core)) return;
+  }
   if (scales[0]) multiply_scaled(step->core, c, a, b, scales, addend);
-  else pto_multiply(step->core, c, a, b, addend);
+  else pto_multiply(step->core, c, &factors[0], &factors[1], addend);
 }
 
 static PtoView *whole_global(PtoStep *step, int index, int role) {

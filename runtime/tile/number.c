@@ -1,5 +1,8 @@
 #include "tile/number.h"
 
+#include "ptoc/builtins.h"
+#include "ptoc/chips.h"
+
 #include <math.h>
 
 static uint64_t ones(int count) { return count == 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1; }
@@ -182,4 +185,11 @@ uint64_t pto_bits_from_scalar(PtoElement to, PtoScalar scalar) {
   if (!scalar.is_real) return pto_bits_convert(to, PTO_I64, scalar.integer, (PtoCast){0});
   PtoCast cast = {pto_is_integer(to) ? PTO_ROUND_TRUNC : PTO_ROUND_EVEN, pto_is_integer(to)};
   return pto_bits_from_real(to, scalar.real, cast);
+}
+
+double pto_round_factor(double value, PtoChip chip, uint64_t control) {
+  if (!isfinite(value) || value == 0) return value;
+  int unit = ilogb(value) - (pto_chips[chip].has_registers ? 10 : 11);
+  PtoRound ties = control >> PTO_CONTROL_HF32_AWAY & 1 ? PTO_ROUND_AWAY : PTO_ROUND_EVEN;
+  return ldexp(pto_round(ldexp(value, -unit), ties), unit);
 }

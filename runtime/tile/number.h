@@ -49,4 +49,7 @@ int64_t pto_bits_to_integer(PtoElement from, uint64_t bits);
 // To an integral value.
 double pto_round(double value, PtoRound mode);
 
+// An f32 factor as the cube takes it in TF32 mode. `control` is the core's register.
+double pto_round_factor(double value, PtoChip chip, uint64_t control);
+
 #endif

@@ -96,7 +96,8 @@ void pto_run_interleave(PtoStep *step) {
   if (pto_view_empty(&whole)) return;
   for (int i = 0; i < 2; i++) {
     parts[0][i] = pto_view_every(&whole, i, 2);
-    parts[1][i] = pto_view_window(&whole, 0, i * cols, rows, cols);
+    // Of an odd number of columns, both results begin with src0's, and src1's last is left out.
+    parts[1][i] = pto_view_window(&whole, 0, i * (undoes ? cols : cols / 2 * 2), rows, cols);
     pto_copy(step->core, &parts[undoes][i], src[i], (PtoCast){0});
   }
   for (int i = 0; i < 2; i++) pto_copy(step->core, dst[i], &parts[!undoes][i], (PtoCast){0});

@@ -137,8 +137,8 @@ void pto_run_partial_find(PtoStep *step) {
   for (int64_t r = 0; r < dst->rows; r++) {
     for (int64_t c = 0; c < dst->cols; c++) {
       bool first = covers(a, r, c) &&
-                   (!covers(b, r, c) || pto_beats(step->variant, dst->element,
-                                                  pto_view_get(a, r, c), pto_view_get(b, r, c)));
+                   (!covers(b, r, c) || !pto_beats(step->variant, dst->element,
+                                                   pto_view_get(b, r, c), pto_view_get(a, r, c)));
       pto_view_set(dst, r, c, pto_view_get(first ? a : b, r, c));
       pto_view_set(dst_index, r, c, pto_view_get(first ? a_index : b_index, r, c));
     }

@@ -191,7 +191,7 @@ for name in ("ADD", "MUL", "MAX", "MIN"):
         lambda a, b, f=ARITHMETIC[name]: merge_part(f, a, b),
         b=PART,
     )
-for name, f in (("MAX", np.greater), ("MIN", np.less)):
+for name, f in (("MAX", np.greater_equal), ("MIN", np.less_equal)):
     case(
         f"TPARTARG{name}(d, a, b, e, i, j)",
         ("f32",),

@@ -131,7 +131,8 @@ case(
 
 
 def interleave(a, b):
-    return dict(zip("dc", np.hsplit(np.stack([a, b], axis=2).reshape(len(a), -1), 2), strict=True))
+    whole, n = np.stack([a, b], axis=2).reshape(len(a), -1), a.shape[1]
+    return {"d": whole[:, :n], "c": whole[:, n // 2 * 2 :][:, :n]}
 
 
 case("TINTERLEAVE(c, d, b, a)", ("f32", "i8"), interleave)

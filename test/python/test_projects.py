@@ -111,6 +111,17 @@ def test_scalar_work_takes_time(tmp_path):
     assert result.stdout == "2 27 52 "
 
 
+def test_registers_are_read_in_the_chips_assembly(tmp_path):
+    kernels = r"""__global__ void k(long *out) {
+      uint64_t pc = 1, ticks = 0;
+      asm volatile("MOV %0, PC\n" : "+l"(pc));
+      asm volatile("MOV %0, SYS_CNT\n" : "+l"(ticks));
+      preload((void *)pc, 2), out[0] = ticks > 0;
+    }"""
+    result = outcome(tmp_path, kernels, "k<<<1, 0, 0>>>(out)", "--cce-aicore-arch=dav-c220-vec")
+    assert result.stdout == "1 "
+
+
 def test_prefetching_and_preprocessing(tmp_path):
     source = "#include <pto/npu/kernels/Pto_prefetch.hpp>\n#ifdef __DAV_CUBE__\nint cube;\n#endif"
     assert outcome(tmp_path, source, "pto::PTO_PREFETCH(out, 1024, nullptr)").returncode == 0

@@ -100,26 +100,48 @@ static bool is_the_isas(const Function *function) {
   return memmem(function->begin, (size_t)(function->end - function->begin), issue, strlen(issue));
 }
 
+// Gives the line's replacement if it is the chip's assembly for reading a register, or else NULL.
+// Nothing can be done with the program counter but to preload from it.
+static const char *register_read(const char *line, const char *end) {
+  static const char *const reads[][2] = {{"\"MOV $0, SYS_CNT", "call i64 @pto_system_ticks()"},
+                                         {"\"MOV $0, PC", "add i64 0, 0"}};
+  if (!memmem(line, (size_t)(end - line), "= call i64 asm ", strlen("= call i64 asm ")))
+    return NULL;
+  for (size_t i = 0; i < sizeof reads / sizeof *reads; i++)
+    if (memmem(line, (size_t)(end - line), reads[i][0], strlen(reads[i][0]))) return reads[i][1];
+  return NULL;
+}
+
 // The cost model takes a kernel's branches for the measure of its scalar work. Those of the ISA's
 // headers are in the instructions' own costs.
-static void write_with_branches_counted(const Module *module, Text *out) {
+static void write_for_the_host(const Module *module, Text *out) {
   const char *copied = module->text;
   FOR_EACH(function, module->functions) {
     if (is_the_isas(function)) continue;
     for (const char *at = function->begin; at < function->end; at = strchr(at, '\n') + 1) {
-      if (strncmp(at, "  br i1 ", strlen("  br i1 ")) != 0) continue;
-      text_append(out, copied, (size_t)(at - copied));
-      text_printf(out, "  call void @pto_model_branch()\n");
-      copied = at;
+      const char *end = strchr(at, '\n'), *read = register_read(at, end);
+      if (read) {
+        const char *place = memmem(at, (size_t)(end - at), ", !dbg ", strlen(", !dbg "));
+        text_append(out, copied, (size_t)(strchr(at, '=') - copied));
+        text_printf(out, "= %s%.*s", read, place ? (int)strcspn(place + 1, ",\n") + 1 : 0,
+                    place ? place : "");
+        copied = end;
+      } else if (strncmp(at, "  br i1 ", strlen("  br i1 ")) == 0) {
+        text_append(out, copied, (size_t)(at - copied));
+        text_printf(out, "  call void @pto_model_branch()\n");
+        copied = at;
+      }
     }
   }
   text_append(out, copied, strlen(copied));
   text_printf(out, "declare void @pto_model_branch()\n");
+  if (!strstr(module->text, "@pto_system_ticks("))
+    text_printf(out, "declare i64 @pto_system_ticks()\n");
 }
 
 void write_device_module(const Source *source, Side side, Text *out) {
   const Module *module = &source->modules[side];
-  write_with_branches_counted(module, out);
+  write_for_the_host(module, out);
   FOR_EACH(kernel, source->kernels) {
     if (!kernel->bodies[side]) continue;
     Parameters parameters = function_parameters(module, kernel->bodies[side]);

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import shutil
 import sys
 from pathlib import Path
 from typing import Any
@@ -39,6 +40,8 @@ def enter() -> None:
     _put_first("LD_LIBRARY_PATH", HOME / "lib64")
     _put_first("LIBRARY_PATH", HOME / "lib64")
     _put_first("PYTHONPATH", HOME / "python")
+    if shutil.which("make"):  # projects count on it: under Ninja, a shell expands their $ORIGIN
+        os.environ.setdefault("CMAKE_GENERATOR", "Unix Makefiles")
 
 
 def raise_fault() -> None:

@@ -10,7 +10,7 @@ extern "C" {
 
 // Bits of the control register.
 enum {
-  PTO_CONTROL_HF32 = 46,      // the cube rounds f32 operands to 11 bits of mantissa,
+  PTO_CONTROL_HF32 = 46,      // the cube rounds f32 operands to 11 bits of mantissa (a5: 10),
   PTO_CONTROL_HF32_AWAY = 47, // with ties away from zero
   PTO_CONTROL_COUNTS = 56,    // the vector mask is a number of elements
   PTO_CONTROL_WRAPS = 59,     // a conversion to an integer does not saturate

@@ -133,6 +133,13 @@ struct Tile : pto_impl::Storage<Rows_ * Cols_ * sizeof(T)>, PtoTile {
   bool GetKAligned() const { return k_aligned; }
   void SetKAligned(bool aligned) { k_aligned = aligned; }
 
+  // The mode is the core's, and holds for all its f32 products until it is reset.
+  void SetMadTF32Mode(RoundMode ties = RoundMode::CAST_ROUND) {
+    uint64_t control = sbitset0(sbitset1(get_ctrl(), PTO_CONTROL_HF32), PTO_CONTROL_HF32_AWAY);
+    set_ctrl(ties == RoundMode::CAST_ROUND ? sbitset1(control, PTO_CONTROL_HF32_AWAY) : control);
+  }
+  void ResetMadMode() { set_ctrl(sbitset0(get_ctrl(), PTO_CONTROL_HF32)); }
+
 private:
   // A line of 32 bytes holds twice as many 4-bit values as the Inner extents say.
   static constexpr int twice = IsTwinType<T>() && (isInnerColMajor ? Rows : Cols) % 64 == 0 ? 2 : 1;

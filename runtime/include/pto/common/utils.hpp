@@ -22,6 +22,16 @@ constexpr uint32_t CeilAlignment(uint32_t n, uint32_t unit) {
   return unit ? (n + unit - 1) / unit * unit : 0;
 }
 
+enum class TileLayoutCustom : uint8_t { ND, DN, NZ, ZN, ZZ, NONE };
+
+template <class T> constexpr TileLayoutCustom GetTileLayoutCustom() {
+  using Name = TileLayoutCustom;
+  if (!T::isBoxedLayout) return T::isRowMajor ? Name::ND : Name::DN;
+  if (T::SFractalSize != 512) return Name::NONE;
+  if (T::isInnerRowMajor) return T::isRowMajor ? Name::ZZ : Name::NZ;
+  return T::isRowMajor ? Name::ZN : Name::NONE;
+}
+
 // One element in so many is picked.
 template <MaskPattern Pattern> constexpr int GetTimesByMask() {
   return Pattern == MaskPattern::P1111 ? 1 : Pattern <= MaskPattern::P1010 ? 2 : 4;
