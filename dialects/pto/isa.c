@@ -225,6 +225,7 @@ bool isa_tile_view(Op op, TileView *out) {
   *out = (TileView){.source = op_operand(op, 0), .bytes = tile_buf_bytes(tile)};
   if (is_pto_multi_tile_get(op)) {
     out->slot = isa_operand(op, "slot");
+    out->bytes = slot_bytes(tile);
     int64_t slot = constant_or_dynamic(out->slot);
     out->offset = slot == DYNAMIC ? DYNAMIC : slot * out->bytes;
   } else if (is_part(op)) {
@@ -268,7 +269,7 @@ bool isa_tile_alloc(Op op, TileAlloc *out) {
   Type type = value_type(op_result(op, 0));
   if (!tile_read(type, &out->tile)) multi_tile_buf_read(type, &out->tile, &out->count);
   out->tile.space = physical_space(op_result(op, 0), out->tile.space);
-  out->bytes = out->count * tile_buf_bytes(out->tile);
+  out->bytes = out->count > 1 ? out->count * slot_bytes(out->tile) : tile_buf_bytes(out->tile);
   return true;
 }
 
@@ -329,7 +330,9 @@ KernelKind isa_kernel_kind(Op op) {
   for (; op.ptr; op = op_parent(op)) {
     if (is_pto_section_cube(op)) return KERNEL_CUBE;
     if (is_pto_section_vector(op)) return KERNEL_VECTOR;
-    if (is_func_func(op)) return enum_read(op_attr(op, KERNEL_KIND_ATTR), ENUM_KERNEL_KIND);
+    if (!is_func_func(op)) continue;
+    if (!op_has_attr(op, KERNEL_KIND_ATTR) && op_parent(op).ptr) op = op_parent(op);
+    return enum_read(op_attr(op, KERNEL_KIND_ATTR), ENUM_KERNEL_KIND);
   }
   return KERNEL_ANY;
 }

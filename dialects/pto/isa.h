@@ -132,7 +132,7 @@ static inline int64_t default_slot_count(int64_t dir_mask) { return dir_mask == 
 
 #define KERNEL_KIND_ATTR "pto.kernel_kind"
 typedef enum { KERNEL_ANY = -1, KERNEL_CUBE, KERNEL_VECTOR } KernelKind;
-KernelKind isa_kernel_kind(Op op); // of the section or function that is, or is around, `op`
+KernelKind isa_kernel_kind(Op op); // of the nearest section or function, or else its module
 bool isa_is_marked_entry(Op func);
 
 #endif

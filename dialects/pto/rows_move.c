@@ -28,7 +28,9 @@ static bool verify_fixpipe_options(const Instr *in) {
     if (mode >= 0 && instr_tile(in, "dst").space != PTO_VEC)
       return op_error(in->op, "accToVecMode needs dst in vec, not %s",
                       space_name(instr_tile(in, "dst").space));
-    if (mode >= 2 && (fp || scalar)) return op_error(in->op, "cannot scale in a dual mode");
+    bool converts = !SAME(src.elem, instr_tile(in, "dst").elem) && !instr_chip(in)->is_host;
+    if (mode >= 2 && (fp || scalar || converts))
+      return op_error(in->op, "cannot scale or convert in a dual mode");
     return check_elem(in, "src", I32 | F32);
   }
   const char *option = instr_value(in, "preQuantScalar").ptr ? "preQuantScalar"

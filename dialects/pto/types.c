@@ -239,6 +239,10 @@ void pto_tile_buf_print(BrPrinter *p, const BrParam *params) {
   br_print(p, ">");
 }
 
+int64_t slot_bytes(TileBuf slot) {
+  return round_up(tile_buf_bytes(slot), MAX(target_named("a2a3")->spaces[slot.space].alignment, 1));
+}
+
 bool multi_tile_buf_read(Type type, TileBuf *out_slot, int *out_count) {
   BrParam params[2];
   if (!pto_multi_tile_buf_params(type, params)) return false;

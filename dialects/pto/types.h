@@ -33,6 +33,7 @@ static inline bool value_is_tile_buf(Value v) { return tile_buf_read(value_type(
 
 // !pto.multi_tile_buf: `count` tiles of one type, taken in rotation.
 bool multi_tile_buf_read(Type type, TileBuf *out_slot, int *out_count);
+int64_t slot_bytes(TileBuf slot); // from one to the next, so that each is aligned
 
 // !pto.ptr: global memory.
 Type ptr_get(Type elem);

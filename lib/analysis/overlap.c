@@ -6,7 +6,7 @@ static int memory_space(Type type, int64_t *out_bytes) {
   int count = 1;
   *out_bytes = UNBOUNDED;
   if (tile_buf_read(type, &tile) || multi_tile_buf_read(type, &tile, &count)) {
-    *out_bytes = tile_buf_bytes(tile) * count;
+    *out_bytes = count > 1 ? slot_bytes(tile) * count : tile_buf_bytes(tile);
     return (int)tile.space;
   }
   if (local_ptr_read(type, NULL, &tile.space)) return (int)tile.space;

@@ -128,9 +128,9 @@ static bool run_passes(Op module, const PtoAsOptions *options) {
            options->most_events ? options->most_events : INT16_MAX);
   // clang-format off
   const Stage stages[] = {
+      {"pto-inline-regions", true, "pto-fusion-plan,pto-op-scheduling,pto-fusion-region-gen,pto-mark-last-use", NULL},
       {"pto-structure-branches", true, NULL, NULL},
       {"pto-raise-memrefs", true, "pto-view-to-memref,pto-canonicalize-ir", NULL},
-      {"pto-inline-regions", true, "pto-fusion-plan,pto-op-scheduling,pto-fusion-region-gen,pto-mark-last-use", NULL},
       {"pto-lower-fifos", true, "pto-lower-frontend-pipe-ops,pto-infer-validate-pipe-init", NULL},
       {"pto-lower-events", true, "pto-lowering-sync-to-pipe", NULL},
       {"pto-infer-layouts", !options->keep_layouts, "pto-infer-layout", NULL},

@@ -56,7 +56,8 @@ static bool verify_for(Op module, const char *target, const char *fallback) {
 static const char *fatal_token(const char *at) {
   if (*at == '#' && strspn(at + 1, "0123456789") > 6) // it makes room for so many results
     return "a result's number may have 6 digits, no more";
-  if (strncmp(at, "array<", 6) == 0 && strncmp(at + 6 + strspn(at + 6, " \t\r\n"), "index", 5) == 0)
+  if (*at == 'a' && strncmp(at, "array<", 6) == 0 &&
+      strncmp(at + 6 + strspn(at + 6, " \t\r\n"), "index", 5) == 0)
     return "an array cannot hold index; use i64";
   return NULL;
 }
@@ -74,8 +75,8 @@ static bool check_text(Context context, MlirStringRef source, const char *name) 
     else if (state != CODE || !*at) continue;
     else if (*at == '/' && at[1] == '/') state = COMMENT;
     else if (*at == '-' && at[1] == '>') at++;
-    else if (strchr("([{<", *at)) depth += at[1] != '=';
-    else if (strchr(")]}>", *at)) depth -= depth && at[1] != '=';
+    else if (*at == '(' || *at == '[' || *at == '{' || *at == '<') depth += at[1] != '=';
+    else if (*at == ')' || *at == ']' || *at == '}' || *at == '>') depth -= depth && at[1] != '=';
     const char *problem = state == CODE ? fatal_token(at) : NULL;
     if (depth <= DEEPEST && !problem) continue;
     Loc loc = mlirLocationFileLineColGet(context, string_ref(name), line, 1);

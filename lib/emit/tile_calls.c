@@ -302,6 +302,14 @@ static void write_staged_call(Writer *w, const Instr *in) {
     if (names[count]) cpp_bind(w, op_operand(in->op, count), names[count]);
 }
 
+// The chip's headers do not compile for a tile whose type leaves nothing valid.
+static bool does_nothing(const Instr *in, const PtoUsage *use) {
+  unsigned traits = pto_traits(use->opcode, use->chip);
+  const PtoOperand *x = &use->parts[traits & PTO_NONEMPTY_SOURCES ? PTO_SRC0 : PTO_DST];
+  return traits && use->opcode && !(in->row->flags & ORDERED) && !in->row->result && x->given &&
+         x->space != PTO_GLOBAL && (!x->valid_rows || !x->valid_cols);
+}
+
 // The rules are asked again, now that addresses and the tensors' types are known.
 void write_instruction(Writer *w, const Instr *in) {
   PtoUsage use = instr_use(in, tile_writer(w)->target);
@@ -314,5 +322,5 @@ void write_instruction(Writer *w, const Instr *in) {
   else if (breach.kind && is_under_rules(in->op))
     cpp_fail(w, in->op, "%s", instr_breach_text(in, &use, breach).text);
   else if (pto_instruction(use.opcode)->cost == PTO_COST_REMOTE) write_staged_call(w, in);
-  else write_call(w, in);
+  else if (!does_nothing(in, &use)) write_call(w, in);
 }

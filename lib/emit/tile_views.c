@@ -65,13 +65,15 @@ static ViewForm declared_form(Op op) {
 
 // Nothing in the module passes such a parameter, so it has the layout that its tiles ask for.
 static int layout_of_parameter(Value view) {
+  enum { MX_A_ZZ = 5, MX_B_NN = 8 }; // of #pto.layout
   FOR_USES(use, view) {
     Op user = use_owner(use);
     if (!is_pto_tload(user) && !is_pto_tstore(user)) continue;
     TileBuf tile = tile_storage(isa_operand(user, is_pto_tload(user) ? "dst" : "src"));
     bool by_cols = tile.box ? tile.box == BOX_COL_MAJOR && !tile.col_major : tile.col_major;
     int stated = enum_read(op_attr(user, "layout"), ENUM_LAYOUT);
-    return stated >= 0 ? stated : by_cols;
+    bool scales = tile.box && format_of(tile.elem)->id == PTO_F8E8M0;
+    return stated >= 0 ? stated : !scales ? by_cols : tile.col_major ? MX_B_NN : MX_A_ZZ;
   }
   return 0;
 }

@@ -353,3 +353,23 @@ func.func @f() attributes {pto.kernel_kind = #pto.kernel_kind<cube>} {
   pto.aic_initialize_pipe {dir_mask = 1, slot_size = 64, acc_push_epilogue = #pto.acc_push_epilogue<layout = nz2nd, quant = qf322fp8_pre_scalar, relu = no_relu>}()
   return
 }
+
+// -----
+
+!x = !pto.tile_buf<vec, 8x64xf32>
+!i = !pto.tile_buf<vec, 8x8xi32, valid=8x1>
+func.func @f(%x: !x, %i: !i, %w: !pto.partition_tensor_view<64x64xf32>) {
+  // expected-error @+1 {{idx must have at most 1 valid row on a2a3, not 8}}
+  pto.mscatter ins(%x, %i : !x, !i) outs(%w : !pto.partition_tensor_view<64x64xf32>)
+  return
+}
+
+// -----
+
+!x = !pto.tile_buf<acc, 32x32xf32, blayout=col_major, slayout=row_major, fractal=1024>
+!d = !pto.tile_buf<vec, 16x32xf16>
+func.func @f(%x: !x, %d: !d) attributes {pto.target_arch = "a5"} {
+  // expected-error @+1 {{cannot scale or convert in a dual mode}}
+  pto.tmov ins(%x : !x) outs(%d : !d) {accToVecMode = #pto.acc_to_vec_mode<dual_mode_split_m>}
+  return
+}

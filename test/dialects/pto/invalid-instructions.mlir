@@ -85,7 +85,7 @@ func.func @f(%a: !a, %d: !d) {
 !a = !pto.tile_buf<acc, 16x16xf32>
 !d = !pto.tile_buf<vec, 8x8xf32>
 func.func @f(%a: !a, %q: i64, %d: !d) {
-  // expected-error @+1 {{cannot scale in a dual mode}}
+  // expected-error @+1 {{cannot scale or convert in a dual mode}}
   pto.tmov ins(%a, %q : !a, i64) outs(%d : !d) {accToVecMode = #pto.acc_to_vec_mode<dual_mode_split_m>}
   return
 }

@@ -450,6 +450,16 @@ PTO_RULE PtoBreach check_table_indices(const PtoUsage *use) {
 PTO_RULE int64_t written_rows(const PtoOperand *x) { return x->fixed_rows ? x->valid_rows : -1; }
 PTO_RULE int64_t written_cols(const PtoOperand *x) { return x->fixed_cols ? x->valid_cols : -1; }
 
+// Where the types tell, the indices of rows are one row.
+PTO_RULE PtoBreach check_index_row(const PtoUsage *use) {
+  const PtoOperand *indices = src1_of(use);
+  bool is_told = use->options[0] == 0 && indices->given && indices->space == PTO_VEC &&
+                 written_cols(indices) > 0 &&
+                 written_rows(&use->parts[use->opcode == PTO_OP_MGATHER ? PTO_DST : PTO_SRC0]) > 0;
+  return first(check_table_indices(use), at_most(PTO_SRC1, "have at most # valid row",
+                                                 is_told ? written_rows(indices) : 0, 1));
+}
+
 // The types must say that there is an index for each row or element; DYNAMIC matches only itself.
 PTO_RULE PtoBreach check_written_indices(const PtoUsage *use) {
   enum { BY_ROW, BY_ELEMENT }; // of Coalesce
