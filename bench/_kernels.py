@@ -286,3 +286,14 @@ def gated_linear_attention(heads: int, tokens: int) -> Program:
     inputs.append(logs.cumsum(-1).reshape(heads, tokens, 1))
     flops = 4 * heads * tokens * HEAD * (CHUNK + HEAD)
     return Program(_gated, inputs, [blank(heads, tokens, HEAD)], expected, flops)
+
+
+@pypto.jit
+def _causal(q: pypto.Tensor, k: pypto.Tensor, v: pypto.Tensor, out: pypto.Tensor) -> None:
+    out[:] = lib.flash_attention(q, k, v, causal=True)
+
+
+def causal_attention(heads: int, length: int) -> Program:
+    inputs, out = [normal(heads, length, HEAD) for _ in range(3)], blank(heads, length, HEAD)
+    flops = 2 * heads * length**2 * HEAD
+    return Program(_causal, inputs, [out], lambda *qkv: [attend(*qkv, causal=True)], flops)

@@ -7,8 +7,6 @@
 enum {
   NO_NEED = INT_MIN / 2,
   FAR = 3, // iterations by which a side may run ahead where no buffer holds it back
-  // The signals of one body may meet those of the next on a channel.
-  MOST_AHEAD = SEMAPHORE_LIMIT / 2,
 };
 
 typedef struct {
@@ -103,6 +101,21 @@ static int most_ahead(const Needs *n, CoreSide side) {
   return most;
 }
 
+// The signals of an inner body may meet those of the next on its channel.
+static bool may_overflow(const Needs *n) {
+  int room = is_tile_task(op_parent(n->body->owner)) ? SEMAPHORE_LIMIT - 1 : SEMAPHORE_LIMIT / 2;
+  return MAX(most_ahead(n, SIDE_VECTOR), most_ahead(n, SIDE_CUBE)) > room;
+}
+
+// Makes each wait one for a signal of at most so many whole iterations before.
+static void tighten(Needs *n, int iterations) {
+  for (CoreSide side = SIDE_VECTOR; side <= SIDE_CUBE; side++) {
+    for (int step = 0, *time = n->needs[side]; step < n->steps; step++, time++)
+      while (*time != NO_NEED && *time < step - iterations * n->steps) *time += n->steps;
+    drop_covered(n, side);
+  }
+}
+
 // The sides take turns: each node waits for all that the other side has before it.
 static void serialise(Needs *n) {
   int nodes = n->steps / STEPS_PER_NODE, first = is_scf_for(n->body->owner) ? -nodes : 0;
@@ -127,7 +140,8 @@ Handshakes plan_handshakes(Arena *arena, const Body *body, Node *const *order) {
   for (int from = 0; from < nodes; from++)
     for (int to = 0; to < nodes; to++) add_needs(&n, from, to);
   drop_covered(&n, SIDE_VECTOR), drop_covered(&n, SIDE_CUBE);
-  if (MAX(most_ahead(&n, SIDE_VECTOR), most_ahead(&n, SIDE_CUBE)) > MOST_AHEAD) {
+  for (int iterations = FAR; iterations && may_overflow(&n); iterations--) tighten(&n, iterations);
+  if (may_overflow(&n)) {
     serialise(&n);
     drop_covered(&n, SIDE_VECTOR), drop_covered(&n, SIDE_CUBE);
   }

@@ -183,6 +183,8 @@ static void assign_lags(Arena *arena, Body *body) {
 }
 
 // A temporary needs a slot for each iteration that is under way between its first use and its last.
+// One more lets a side run ahead where iterations differ, as long as the rings stay in L2.
+enum { SPARE_BYTES = 1 << 20 };
 static void count_slots(Arena *arena, Body *body) {
   FOR_OPS(op, body->block) {
     int first = MAX_LAG, last = 0;
@@ -190,7 +192,10 @@ static void count_slots(Arena *arena, Body *body) {
       FOR_EACH(touch, node->touches)
         if (SAME(value_def(touch->root), op))
           first = MIN(first, node->lag), last = MAX(last, node->lag);
-    if (is_exec_alloc(op)) set_distance(arena, body, op_result(op, 0), MAX(last - first, 0) + 1);
+    if (!is_exec_alloc(op)) continue;
+    Shape shape = value_shape(op_result(op, 0));
+    bool spare = last > first && shape_elements(shape) <= SPARE_BYTES / element_bytes(shape.elem);
+    set_distance(arena, body, op_result(op, 0), MAX(last - first, 0) + 1 + spare);
   }
 }
 

@@ -138,6 +138,7 @@ Value repeat_on(Blocker *blocker, Op op, Values operands) {
   Op copy = mlirRewriterBaseClone(b->rewriter, op);
   mlirOperationSetOperands(copy, (intptr_t)operands.len, operands.at);
   mlirValueSetType(op_result(copy, 0), tensor_type(block_shape(blocker->box, op_result(op, 0))));
+  if (!is_tensor_matmul(op) && !op_has_attr(op, "tile")) op_set_attr(copy, "tile", blocker->p.tile);
   if (hint_int(op, "fuse_loops", true)) set_hint(b, copy, "fuse_loops", attr_int(b, true));
   return op_result(copy, 0);
 }

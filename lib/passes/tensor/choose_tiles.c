@@ -198,6 +198,15 @@ static Tiling part_evenly(Op op, const Target *target, Tiling tiling) {
   return tiling;
 }
 
+// In a pipeline, what takes only a column from wider work is most often in a later stage.
+static bool is_other_stage(const Target *target, Op op, Op user, int64_t width) {
+  Op loop = op_enclosing(op, SCF_FOR);
+  if (!target->staged || !loop.ptr || !is_vector_work(user) || natural_width(op, target) > 1)
+    return false;
+  int64_t own = natural_width(user, target);
+  return own > 1 && own < width && holds_matmul(loop);
+}
+
 static void choose_for_family(Builder *b, const Target *target, Map *seen, Op first) {
   OpVec family = {0};
   int64_t width = 1;
@@ -208,7 +217,9 @@ static void choose_for_family(Builder *b, const Target *target, Map *seen, Op fi
     for (int j = 0; j < op_operand_count(op); j++)
       adopt(b->arena, &family, seen, value_def(op_operand(op, j)));
     if (op_result_count(op)) {
-      FOR_USES(use, op_result(op, 0)) adopt(b->arena, &family, seen, use_owner(use));
+      FOR_USES(use, op_result(op, 0))
+        if (!is_other_stage(target, op, use_owner(use), width))
+          adopt(b->arena, &family, seen, use_owner(use));
     }
     for (int j = -op_result_count(op); j < op_operand_count(op) && !target->staged; j++) {
       Value link = j < 0 ? op_result(op, 0) : op_operand(op, j);

@@ -10,6 +10,7 @@
 
 enum {
   ROW_UNIT = 16,
+  NARROW_ROWS = 32, // see `narrow_tile`
   ROWS_OVERHEAD = 32,   // what a block of rows costs besides its rows, in rows
   UNKNOWN_SIZE = 4096,  // of a dynamic axis
   MOST_TUNED = 1 << 24, // scores that stay whole for the sake of a program's merge settings
@@ -126,6 +127,7 @@ typedef struct {
   const Attention *a;
   Box rows; // of the result
   int64_t step;
+  bool staged;
   Diagonal diagonal;
   Value state[STATE]; // null before the first block
 } Online;
@@ -210,13 +212,26 @@ static void add_columns(Online *o, Value stop) {
   for (int i = 0; i < STATE; i++) o->state[i] = op_result(loop, i);
 }
 
+// For work on few columns, which would otherwise get the few rows of the wider work's tiles.
+static Attr narrow_tile(const Online *o, int64_t cols) {
+  int64_t tile[PTO_MAX_RANK] = {1, 1, 1, 1, 1};
+  int row = o->rows.rank - 2;
+  int64_t half = vector_half(block_shape(o->rows, o->a->result).dims[row]);
+  tile[row] = half > NARROW_ROWS ? half / 2 : half, tile[row + 1] = cols;
+  return o->staged && half > 0 ? attr_ints(o->p.b, tile, o->rows.rank) : o->p.tile;
+}
+
 // Only the square on the diagonal needs its mask, and what follows that has no weight.
 static void add_visible_columns(Online *o, Value cols) {
   Builder *b = o->p.b;
   int row = o->rows.rank - 2;
   Value edge = index_add(b, o->rows.offsets[row], o->diagonal.offset);
   Value clear = index_max(b, index_min(b, edge, cols), index_const(b, 0));
-  add_block(o, with_columns(o, clear, o->rows.sizes[row], (Value){0}), true);
+  int64_t side = o->rows.sizes[row];
+  Attr given = o->p.tile;
+  o->p.tile = narrow_tile(o, side);
+  add_block(o, with_columns(o, clear, side, (Value){0}), true);
+  o->p.tile = given;
   add_columns(o, clear);
 }
 
@@ -235,7 +250,7 @@ static Value attend(Online *o) {
     Value none = BUILD_VALUE(
         b, ARITH_SELECT, element_of(total),
         .operands = VALUES(index_is_at_least(b, cols, 1), part_real(p, 0), part_real(p, 1)));
-    total = EVAL(p, "total + none", total, none);
+    total = part_math((Parts){b, p.whole, narrow_tile(o, 1)}, "add", VALUES(total, none));
   }
   return part_cast(p, EVAL(p, "mixed / total", mixed, total), dtype_id(a->result));
 }
@@ -265,7 +280,7 @@ static void rewrite_attention(Builder *b, const Target *target, Attention *a) {
   BlockLoops loops = open_blocks(b, a->result, sizes, worth);
   int64_t blocks = batch * ceil_div(likely(shape.dims[row]), sizes[row]);
   int64_t step = choose_columns(target, blocks, likely(scores.dims[row + 1]));
-  Value block = attend(&(Online){loops.p, a, loops.box, .step = step});
+  Value block = attend(&(Online){loops.p, a, loops.box, .step = step, target->staged});
   Op whole[] = {value_def(a->top),   value_def(a->shifted), value_def(a->weights),
                 value_def(a->total), a->division,           a->product};
   for (size_t i = 0; i < COUNT(whole); i++) include(b->arena, a, whole[i]);
