@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+import ml_dtypes
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
@@ -297,3 +298,27 @@ def causal_attention(heads: int, length: int) -> Program:
     inputs, out = [normal(heads, length, HEAD) for _ in range(3)], blank(heads, length, HEAD)
     flops = 2 * heads * length**2 * HEAD
     return Program(_causal, inputs, [out], lambda *qkv: [attend(*qkv, causal=True)], flops)
+
+
+@pypto.jit(target="a5")
+def _mx(
+    a: pypto.Tensor,
+    b: pypto.Tensor,
+    a_scales: pypto.Tensor,
+    b_scales: pypto.Tensor,
+    out: pypto.Tensor,
+) -> None:
+    out[:] = pypto.scaled_mm(
+        a, b, pypto.DT_BF16, a_scales, b_scales, b_trans=True, scale_b_trans=True
+    )
+
+
+def mxfp8_matmul(size: int) -> Program:
+    def expected(a: Array, b: Array, *scales: Array) -> list[Array]:
+        left, right = (np.repeat(each.reshape(size, -1), 32, 1) for each in scales)
+        return [(a * left) @ (b * right).T]
+
+    powers = np.resize(2.0 ** RANDOM.integers(-2, 3, 1009), (2, size, size // 64, 2))
+    inputs = [normal(size, size, dtype=ml_dtypes.float8_e5m2) for _ in range(2)]
+    inputs += [*powers.astype(ml_dtypes.float8_e8m0fnu)]
+    return Program(_mx, inputs, [blank(size, size, dtype=ml_dtypes.bfloat16)], expected)

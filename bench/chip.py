@@ -42,16 +42,19 @@ CONVOLUTIONS: dict[Sizes, float | None] = {
     (512, 16, 96, 6144): 1097.9,
     (640, 15, 128, 7680): 2131.2,
 }
+MXFP8: dict[Sizes, float | None] = {(2048,): 38.3, (4096,): 187.9, (6144,): 602.0, (8192,): 1474.9}
 FAMILIES = [
     Family(k.gemm, (400,), {(3072,): 206.7}),
     Family(k.library_attention, (1300,), ATTENTION),
     Family(k.plain_attention, (1300,), ATTENTION),
     Family(k.conv, (16, 8, 48, 64), CONVOLUTIONS),
     Family(k.topk, (48, 1024, 1000), {(4800, 1024, 1000): 324.1}),
+    Family(k.mxfp8_matmul, (704,), MXFP8),
     Family(k.norm_and_quantise, (100, 4096), {(8192, 4096): None}),
     Family(k.ffn, (400, 256, 1024), {(2048, 2048, 5632): None, (16, 4096, 11008): None}),
     Family(k.paged_decode, (30, 8, 2, 384), {(48, 32, 8, 2048): None}),
     Family(k.latent_attention, (16, 32, 1100), {(128, 32, 4096): None}),
+    Family(k.causal_attention, (8, 1200), {(16, 2048): None, (4, 8192): None}),
     Family(k.moe, (100, 128, 96, 4), {(2048, 2048, 1408, 8): None}),
     Family(k.decoder_layer, (300, 512, 704), {(2048, 2048, 5632): None}),
     Family(k.gated_linear_attention, (26, 256), {(32, 4096): None}),
@@ -61,7 +64,7 @@ FAMILIES = [
 def check(program: k.Program) -> None:
     with pypto.options(check=True):
         program.kernel(*program.inputs, *program.outputs)
-    wide = (x.astype(np.float32) if x.dtype.kind == "f" else x for x in program.inputs)
+    wide = (x.astype(np.float32) if x.dtype.kind != "i" else x for x in program.inputs)
     for found, wanted in zip(program.outputs, program.expected(*wide), strict=True):
         slack = 0 if wanted.dtype.kind == "i" else 0.006 * abs(wanted).max()
         np.testing.assert_allclose(found.astype(np.float32), wanted, 0, slack)

@@ -64,4 +64,9 @@ static inline const PtoChipTraits *chip_of(const Target *target) {
 static inline bool target_is_host(const Target *target) { return chip_of(target)->is_host; }
 static inline int64_t space_usable(const Space *space) { return space->capacity - space->reserved; }
 
+// Whether the cube takes 8-bit floats, with MX scales or without.
+static inline bool multiplies_fp8(const Target *target) {
+  return target->spaces[PTO_LEFT_SCALES].capacity;
+}
+
 #endif

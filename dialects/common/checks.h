@@ -45,4 +45,7 @@ static inline Predicate predicate_of(Op op) { return tensor_compare_predicate(op
 bool new_buffer_verify(Op op);  // operands: a size for each dynamic axis of the result
 bool same_buffer_verify(Op op); // operands: a buffer, then such sizes
 
+// So many elements along k share an MX scale, and the cube takes two such blocks at a time.
+enum { MX_BLOCK = 32, MX_DEPTH = 2 * MX_BLOCK };
+
 #endif

@@ -14,7 +14,14 @@ void set_tile_address(Builder *b, Op op, Value addr);
 void set_reserved_base(Builder *b, Op op, int64_t base);
 
 // Offsets, sizes and strides are index values, counted in elements.
-typedef enum { VIEW_INFERRED = -1, VIEW_ND, VIEW_DN, VIEW_NZ } ViewLayout;
+typedef enum {
+  VIEW_INFERRED = -1,
+  VIEW_ND,
+  VIEW_DN,
+  VIEW_NZ,
+  VIEW_MX_A_ND,
+  VIEW_MX_B_DN = 7
+} ViewLayout;
 Value build_addptr(Builder *b, Value ptr, Value offset);
 Value build_make_tensor_view(Builder *b, Value ptr, Values shape, Values strides,
                              ViewLayout layout);

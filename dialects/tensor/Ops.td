@@ -114,10 +114,14 @@ def Tensor_TransposeOp : ComputeOp<"transpose", "Swaps two axes"> {
 
 // Its tile shape is [L0, L1] for m, then for k, then for n.
 // With `mixed`, the operands may be floats of different types. Only the host multiplies those.
+// 8-bit floats may have MX `scales`, one for each 32 of k: [..., m, k / 32] and [..., n, k / 32].
 def Tensor_MatmulOp : ComputeOp<"matmul", "Matrix multiplication, summed in f32 or i32; leading axes broadcast"> {
-  let arguments = (ins Tensor:$lhs, Tensor:$rhs, UnitAttr:$a_trans, UnitAttr:$b_trans,
-                       UnitAttr:$mixed, TileShape:$tile);
-  let assemblyFormat = "$lhs `,` $rhs attr-dict `:` type($lhs) `,` type($rhs) `->` type($result)";
+  let arguments = (ins Tensor:$lhs, Tensor:$rhs, Variadic<Tensor>:$scales, UnitAttr:$a_trans,
+                       UnitAttr:$b_trans, UnitAttr:$mixed, TileShape:$tile);
+  let assemblyFormat = [{
+    $lhs `,` $rhs (`scales` `(` $scales^ `:` type($scales) `)`)? attr-dict
+    `:` type($lhs) `,` type($rhs) `->` type($result)
+  }];
 }
 
 include "tensor/Composites.td"

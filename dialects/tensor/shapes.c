@@ -193,13 +193,35 @@ bool infer_matrix_sizes(Op op, Shape *out, Shape b) {
   return true;
 }
 
+static bool check_matmul_scales(Op op, Shape lhs, Shape result) {
+  Group given = tensor_matmul_scales(op);
+  int64_t k = lhs.dims[matmul_axes(op).lhs_k];
+  if (given.count &&
+      (given.count != 2 || !element_in(lhs.elem, ELEMENTS_FP8) || k <= 0 || k % MX_DEPTH))
+    return op_error(op, "wants two scales, 8-bit floats and a k that is a multiple of %d",
+                    MX_DEPTH);
+  for (int side = 0, row = result.rank - 2; side < given.count; side++) {
+    Shape scales = value_shape(group_at(given, side));
+    bool fits = scales.rank == result.rank && type_is(scales.elem, PTO_F8E8M0) &&
+                scales.dims[row + 1] == k / MX_BLOCK;
+    for (int d = 0; fits && d <= row; d++) {
+      int64_t wanted = result.dims[d < row ? d : row + side];
+      fits = scales.dims[d] == wanted || MIN(scales.dims[d], wanted) == DYNAMIC ||
+             (d < row && scales.dims[d] == 1);
+    }
+    if (!fits) return op_error(op, "cannot take %s as scales", shape_text(scales).s);
+  }
+  return true;
+}
+
 static bool infer_matmul(Op op, Shape *shape) {
-  Shape rhs;
+  Shape lhs = *shape, rhs;
   Elements sums = type_is_float(shape->elem) ? ELEMENTS_FLOATS : 1 << PTO_I32;
   return operand_shape(op, TENSOR_MATMUL_RHS, &rhs) &&
-         check_factors(op, shape->elem, rhs.elem, tensor_matmul_mixed(op)) &&
-         infer_matrix_sizes(op, shape, rhs) && infer_cast(op, shape) &&
-         check_elements(op, shape->elem, sums);
+         ((element_in(lhs.elem, ELEMENTS_FP8) && element_in(rhs.elem, ELEMENTS_FP8)) ||
+          check_factors(op, lhs.elem, rhs.elem, tensor_matmul_mixed(op))) &&
+         infer_matrix_sizes(op, shape, rhs) && check_matmul_scales(op, lhs, *shape) &&
+         infer_cast(op, shape) && check_elements(op, shape->elem, sums);
 }
 
 static const Rule rules[] = {
@@ -207,7 +229,7 @@ static const Rule rules[] = {
     {TENSOR_CAST, 1, false, ELEMENTS_ALL, infer_cast},
     {TENSOR_BITCAST, 1, false, ELEMENTS_ALL, infer_bitcast},
     {TENSOR_TRANSPOSE, 1, false, ELEMENTS_ALL, infer_transpose},
-    {TENSOR_MATMUL, 2, false, ELEMENTS_FACTORS, infer_matmul},
+    {TENSOR_MATMUL, 2, false, ELEMENTS_FACTORS | ELEMENTS_FP8, infer_matmul},
     {TENSOR_COMPARE, 2, true, ELEMENTS_VALUES, infer_compare},
     {TENSOR_WHERE, 3, false, 1 << PTO_BOOL, infer_choice},
     {TENSOR_CHOOSE, 4, true, ELEMENTS_VALUES, infer_choice},

@@ -2,6 +2,7 @@
 #ifndef PTO_TENSOR_TENSOR_H
 #define PTO_TENSOR_TENSOR_H
 
+#include "common/checks.h"
 #include "ir/build.h"
 #include "ir/types.h"
 #include "ops/tensor.h"
@@ -28,9 +29,8 @@ typedef struct {
 } MatmulAxes;
 MatmulAxes matmul_axes(Op matmul);
 
-// So many elements along k share an MX scale. Scales come in pairs, on their last axis.
-enum { MX_BLOCK = 32 };
-// For a side of a scaled_matmul: its m or n, its k, and where its scales keep the former.
+// For a side of a scaled_matmul: its m or n, its k, and where its scales keep the former. Those
+// come in pairs, on their last axis.
 typedef struct {
   int own, k, scales_own;
 } MxAxes;

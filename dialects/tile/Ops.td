@@ -228,13 +228,14 @@ def Tile_SortOp : COp<TileDialect, "sort", [NoMemoryEffect,
 }
 
 // `first` discards what the accumulator held. `depth` is how much of k one instruction takes; by
-// default, what fits.
+// default, what fits. MX `scales` are [m, k / 32] and [k / 32, n], and k is then a multiple of 64.
 def Tile_MatmulOp : TileOp<"matmul", "Adds a matrix product to an accumulator",
                            "tile_matmul_verify", [AllTypesMatch<["sum", "result"]>]> {
-  let arguments = (ins Tile:$sum, Tile:$lhs, Tile:$rhs, I1:$first,
+  let arguments = (ins Tile:$sum, Tile:$lhs, Tile:$rhs, I1:$first, Variadic<Tile>:$scales,
                        OptionalAttr<ConfinedAttr<I64Attr, [IntPositive]>>:$depth);
   let assemblyFormat = [{
-    $lhs `,` $rhs `into` $sum `first` $first attr-dict
+    $lhs `,` $rhs `into` $sum `first` $first (`scales` `(` $scales^ `:` qualified(type($scales)) `)`)?
+    attr-dict
     `:` qualified(type($lhs)) `,` qualified(type($rhs)) `->` qualified(type($sum))
   }];
 }

@@ -231,6 +231,15 @@ bool tile_matmul_verify(Op op) {
       !(element_in(lhs.elem, ELEMENTS_FP8) && element_in(rhs.elem, ELEMENTS_FP8)) &&
       !(target && target_is_host(target) && type_is_float(lhs.elem) && type_is_float(rhs.elem)))
     return tile_mismatch(op, "one type of element", left, right);
+  Group scales = tile_matmul_scales(op);
+  for (int side = 0; side < scales.count; side++) {
+    TileType own = tile_of(group_at(scales, side));
+    if (scales.count != 2 || !element_in(lhs.elem, ELEMENTS_FP8) || lhs.dims[COLS] % MX_DEPTH ||
+        !type_is(own.elem, PTO_F8E8M0) || own.dims[!side] * MX_BLOCK != lhs.dims[COLS] ||
+        own.dims[side] != (side ? rhs : lhs).dims[side])
+      return tile_mismatch(op, "8-bit floats, and a scale for each 32 of k", side ? right : left,
+                           group_at(scales, side));
+  }
   return check_elements(op, lhs.elem, ELEMENTS_FACTORS | ELEMENTS_FP8) &&
          check_result(op,
                       (TileType){{lhs.dims[ROWS], rhs.dims[COLS]}, scalar_type_for(lhs.elem), 0});

@@ -1,13 +1,15 @@
 #include "analysis/overlap.h"
+#include "pto/variables.h"
 
 // The space of a tile, pointer or view and, for a tile, its size; -1 for any other type.
-static int memory_space(Type type, int64_t *out_bytes) {
+static int memory_space(Value value, int64_t *out_bytes) {
+  Type type = value_type(value);
   TileBuf tile;
   int count = 1;
   *out_bytes = UNBOUNDED;
   if (tile_buf_read(type, &tile) || multi_tile_buf_read(type, &tile, &count)) {
     *out_bytes = count > 1 ? slot_bytes(tile) * count : tile_buf_bytes(tile);
-    return (int)tile.space;
+    return (int)physical_space(value, tile.space);
   }
   if (local_ptr_read(type, NULL, &tile.space)) return (int)tile.space;
   bool global = ptr_read(type, NULL) || tensor_view_read(type, NULL) ||
@@ -255,7 +257,7 @@ static void place_arguments(Places *places, Op op, Block block, bool distinct) {
   for (int i = 0; block.ptr && i < block_arg_count(block); i++) {
     Value value = block_arg(block, i);
     int64_t bytes;
-    int space = memory_space(value_type(value), &bytes);
+    int space = memory_space(value, &bytes);
     if (space < 0) continue;
     const Place *place;
     if (distinct)
@@ -273,7 +275,7 @@ Places *places_analyse(Arena *arena, Op func, bool arguments_overlap) {
     for (int i = 0; i < op_result_count(op); i++) {
       Value result = op_result(op, i);
       int64_t bytes;
-      int space = memory_space(value_type(result), &bytes);
+      int space = memory_space(result, &bytes);
       if (space < 0) continue;
       if (is_pto_alloc_tile(op)) bytes += isa_spill(result);
       map_put(arena, &places->places, result.ptr, derive(places, op, result, space, bytes));

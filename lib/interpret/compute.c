@@ -105,14 +105,30 @@ static void step_sort(Machine *m, Op op) {
   }
 }
 
-static void multiply_into(Array out, Array a, Array b, Type elem) {
+// Elsewhere a scale is only moved, so it is held as if it were any 8-bit float.
+static double scale_of(Type any, double held) {
+  uint8_t code;
+  write_number(dtype_type(mlirTypeGetContext(any), PTO_F8E8M0), &code, 0, held);
+  return code == UINT8_MAX ? NAN : ldexp(1, code - 127);
+}
+
+// `scales` are null, or for each side by its own axis and then by k.
+static void multiply_into(Array out, Array a, Array b, const Array *scales, Type elem) {
   int row = out.rank - 2, col = row + 1;
   int64_t depth = MIN(a.size[col], b.size[row]), a_step = a.stride[col], b_step = b.stride[row];
   a.stride[col] = b.stride[row] = 0;
   FOR_POSITIONS(p, out) {
     const double *x = element(&a, p), *y = element(&b, p);
     double sum = *element(&out, p);
-    for (int64_t k = 0; k < depth; k++) sum += x[k * a_step] * y[k * b_step];
+    for (int64_t k = 0; k < depth; k++) {
+      double term = x[k * a_step] * y[k * b_step];
+      for (int side = 0; scales && side < 2; side++) {
+        Array own = scales[side];
+        own.stride[row + side] = own.stride[row], own.stride[col - side] = 0;
+        term *= scale_of(elem, element(&own, p)[k / MX_BLOCK * scales[side].stride[col]]);
+      }
+      sum += term;
+    }
     *element(&out, p) = rounded(elem, sum);
   }
 }
@@ -123,13 +139,21 @@ static void swap_axes(Array *array, int64_t a, int64_t b) {
 }
 
 static void step_matmul(Machine *m, Op op) {
-  if (op_in_dialect(op, "pto_tile")) {
+  Group given = is_tile_matmul(op) ? tile_matmul_scales(op) : tensor_matmul_scales(op);
+  Array both[2], *scales = given.count ? both : NULL;
+  for (int side = 0; side < given.count; side++) {
+    both[side] = array_of(m, op, given.first + side);
+    for (int d = 0; d < both[side].rank - 2; d++)
+      if (value_shape(group_at(given, side)).dims[d] == 1) both[side].stride[d] = 0;
+  }
+  if (is_tile_matmul(op)) {
+    if (scales) swap_axes(&scales[1], ROWS, COLS);
     Array a = array_of(m, op, TILE_MATMUL_LHS), b = array_of(m, op, TILE_MATMUL_RHS);
     Array sum = array_of(m, op, TILE_MATMUL_SUM), out = make_result(m, op, sum);
     if (!index_of(m, op, TILE_MATMUL_FIRST))
       copy_array(whole_of(sum, tile_matmul_sum(op)), whole_of(out, op_result(op, 0)));
     return multiply_into(
-        array_part(out, (int64_t[]){0, 0}, (int64_t[]){a.size[ROWS], b.size[COLS]}), a, b,
+        array_part(out, (int64_t[]){0, 0}, (int64_t[]){a.size[ROWS], b.size[COLS]}), a, b, scales,
         result_elem(op));
   }
   Array a = array_of(m, op, 0), b = array_of(m, op, 1);
@@ -138,7 +162,9 @@ static void step_matmul(Machine *m, Op op) {
   if (op_has_attr(op, "b_trans")) swap_axes(&b, row, col);
   Array shape = align(op, &a, &b, row, NO_AXIS);
   shape.size[row] = a.size[row], shape.size[col] = b.size[col];
-  multiply_into(make_result(m, op, shape), a, b, result_elem(op));
+  for (int side = 0; side < given.count; side++)
+    shape.size[row + side] = MIN(shape.size[row + side], both[side].size[row]);
+  multiply_into(make_result(m, op, shape), a, b, scales, result_elem(op));
 }
 
 static void step_transpose(Machine *m, Op op) {

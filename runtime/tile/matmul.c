@@ -78,6 +78,16 @@ static void check_elements(PtoStep *step, PtoElement c, PtoElement a, PtoElement
                    pto_element_name(b), pto_element_name(c));
 }
 
+// The cube is given only the matrices.
+static void check_scales_place(PtoStep *step, const PtoTile *matrix, const PtoTile *scales) {
+  uint64_t wanted = pto_tile_offset(matrix->address) / 16, given = pto_tile_offset(scales->address);
+  if (pto_chips[matrix->type->chip].has_registers && !scales->type->automatic && given != wanted)
+    pto_step_fault(step,
+                   "has scales at %" PRIu64 ", but the chip reads them at %" PRIu64
+                   ", a sixteenth of their matrix's address",
+                   given, wanted);
+}
+
 void pto_run_matmul(PtoStep *step) {
   const PtoTile *left = pto_step_tile(step, 1), *right = pto_step_tile(step, 2);
   bool gemv = step->variant, bias = step->call->options[0];
@@ -98,6 +108,8 @@ void pto_run_matmul(PtoStep *step) {
     scales[1] = pto_step_window(step, 5, PTO_READ, 0, 0, groups, n);
     for (int i = 0; i < 2; i++)
       if (pto_bits(scales[i]->element) != 8) pto_step_refuse(step, scales[i]->element);
+    check_scales_place(step, left, pto_step_tile(step, 4));
+    check_scales_place(step, right, pto_step_tile(step, 5));
   }
   pto_step_in_space(step, 0, PTO_ACC);
   pto_step_in_space(step, 1, PTO_LEFT);

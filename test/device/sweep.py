@@ -28,6 +28,7 @@ FINE = ("refused", "same", "compiles")
 ERRATUM = "fine but for a faulty assertion"
 PROGRAMS = [
     "test/lowering/test_random_programs.py",
+    "test/python/test_pipelines.py",
     "test/check/test_random_kernels.py",
     "test/python/test_random_sources.py",
     "test/python/test_random_tiles.py",

@@ -14,7 +14,7 @@ T = pypto.Tensor
 @pytest.fixture(autouse=True, params=["a5", "cpu"])
 def fp8_target(request):
     with pypto.options(target=request.param, check=True):
-        yield
+        yield request.param
 
 
 def quantized(x, up):
@@ -49,7 +49,8 @@ def test_quant_mx(mode, axis):
         np.testing.assert_array_equal(ours.astype(np.float64), theirs.astype(np.float64))
 
 
-def test_scaled_mm_in_every_orientation():
+@pytest.mark.parametrize("k", [100, 128])
+def test_scaled_mm_in_every_orientation(k):
     turns = [(a, not a, s, s) for a, s in itertools.product([False, True], repeat=2)]
 
     @pypto.jit
@@ -64,7 +65,7 @@ def test_scaled_mm_in_every_orientation():
                 x, y, pypto.DT_FP32, p, q, **dict(zip(names, flags, strict=True))
             )
 
-    rng, (m, k, n) = np.random.default_rng(1), (5, 100, 19)
+    rng, m, n = np.random.default_rng(1), 5, 19
     a, b = rng.normal(size=(m, k)).astype(E4M3), rng.normal(size=(k, n)).astype(E5M2)
     sa, sb = (2.0 ** rng.integers(-3, 3, shape) for shape in ([m, 2, 2], [2, n, 2]))
     left = a.astype(float) * sa.reshape(m, 4).repeat(32, 1)[:, :k]
@@ -72,6 +73,31 @@ def test_scaled_mm_in_every_orientation():
     out = np.zeros((4, m, n), np.float32)
     kernel(a, b, sa.astype(E8M0), sb.astype(E8M0), out)
     np.testing.assert_allclose(out, [left @ right] * 4, rtol=1e-5, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("m", "k", "n", "verified"), [(3, 8256, 40, True), (700, 576, 1100, False)]
+)
+def test_the_cube_applies_scales_itself(fp8_target, m, k, n, verified):
+    @pypto.jit(verify_options={"enable_pass_verify": verified})
+    def kernel(
+        a: T([pypto.DYNAMIC, ...]),
+        b: T,
+        sa: T([pypto.DYNAMIC, ...]),
+        sb: T,
+        out: T([pypto.DYNAMIC, ...]),
+    ):
+        out[:] = pypto.scaled_mm(a, b, pypto.DT_FP32, sa, sb) + 1
+
+    rng = np.random.default_rng(3)
+    a, b = (rng.integers(-2, 3, shape).astype(float) for shape in ([m, k], [k, n]))
+    sa, sb = (2.0 ** rng.integers(-1, 2, shape) for shape in ([m, k // 64, 2], [k // 64, n, 2]))
+    given = a.astype(E4M3), b.astype(E5M2), sa.astype(E8M0), sb.astype(E8M0), np.zeros((m, n), "f")
+    kernel(*given)
+    left, right = sa.reshape(m, -1).repeat(32, 1), sb.swapaxes(1, 2).reshape(-1, n).repeat(32, 0)
+    np.testing.assert_array_equal(given[-1], (a * left) @ (b * right) + 1)
+    text = (kernel.compile(*given) / "ir/isa.mlir").read_text()
+    assert ("tmatmul.mx" in text) == (fp8_target == "a5")
 
 
 def test_a_tail_goes_through_both():

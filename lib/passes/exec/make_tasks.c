@@ -17,10 +17,12 @@ static Value block_count(Builder *b, const Target *target, Op call, Op grid) {
     Value step = index_const(b, grid_step(grid, axis));
     points = index_mul(b, points, index_ceil_div(b, index_max(b, extent, zero), step));
   }
-  // A second round of blocks would share a chip's cube cores less evenly.
-  bool cube = target->staged && kernel_is_cube(op_parent(grid));
-  Value blocks =
-      index_min(b, points, index_const(b, cube ? chip_of(target)->clusters : target->max_blocks));
+  // A second round of blocks would share the cube cores less evenly. Parts differ in their number.
+  bool by_cores = target->staged && kernel_is_cube(op_parent(grid)) &&
+                  !proven_at_most(points, chip_of(target)->clusters / 2);
+  Value blocks = index_min(b, points,
+                           by_cores ? build_exec_threads(b, index_type(b))
+                                    : index_const(b, target->max_blocks));
   if (is_arith_minsi(value_def(blocks)) && !value_name(blocks)) value_set_name(blocks, "blocks");
   return blocks;
 }

@@ -25,6 +25,7 @@ typedef struct {
   size_t packed;        // its item among those packed, which tiles that work in place share
   bool is_outer;        // its loop holds another that makes tiles in its space
   bool is_margin;       // only read, so no part of the footprint
+  const void *matrix;   // the Tenant whose address decides this one's, for MX scales
   int slots;            // that it takes in turn, iteration by iteration; 0 or 1 if it stays
 } Tenant;
 
@@ -213,6 +214,43 @@ static void add_tiles(Planner *p) {
     qsort(tenants, p->tenants[space].len, sizeof *tenants, by_tenancy);
     FOR_EACH(tenant, p->tenants[space])
       if (tenant->tile) p->tenant_of[tenant->tile->id] = tenant;
+  }
+}
+
+// The cube is not told where MX scales are: it looks at a sixteenth of their matrix's address. So
+// the two are planned as one.
+enum { SCALES_RATIO = 16 };
+
+static Tenant *tenant_for(const Planner *p, Value tile) {
+  for (Op op; (op = value_def(tile)).ptr && !is_pto_alloc_tile(op) && op_operand_count(op);)
+    tile = op_operand(op, 0);
+  for (PtoSpace space = 0; value_is_tile_buf(tile) && space < PTO_SPACE_COUNT; space++)
+    FOR_EACH(tenant, p->tenants[space])
+      if (SAME(tenant->op, value_def(tile))) return tenant;
+  return NULL;
+}
+
+static void pair_scales(Planner *p) {
+  static const char *const roles[][2] = {{"lhs", "lhs_scale"}, {"rhs", "rhs_scale"}};
+  FOR_EACH(step, p->flow->steps)
+    for (size_t i = 0; isa_cost((*step)->op) == PTO_COST_MATMUL && i < COUNT(roles); i++) {
+      Value given = isa_operand((*step)->op, roles[i][1]);
+      Tenant *scales = given.ptr ? tenant_for(p, given) : NULL;
+      Tenant *matrix = scales ? tenant_for(p, isa_operand((*step)->op, roles[i][0])) : NULL;
+      if (!matrix || !scales->tile) continue;
+      scales->matrix = matrix;
+      matrix->item.first = MIN(matrix->item.first, scales->item.first);
+      matrix->item.last = MAX(matrix->item.last, scales->item.last);
+    }
+}
+
+static void follow_matrices(Planner *p, PtoSpace space) {
+  FOR_EACH(tenant, p->tenants[space]) {
+    const Tenant *matrix = tenant->matrix;
+    if (!matrix) continue;
+    tenant->item.address = matrix->item.address / SCALES_RATIO;
+    tenant->slots = matrix->tile && matrix->tile->loop == tenant->tile->loop ? matrix->slots : 1;
+    if (tenant->slots > 1) tenant->item.bytes = matrix->item.bytes / SCALES_RATIO;
   }
 }
 
@@ -413,6 +451,7 @@ static void gather_tenants(Planner *p, const Flow *flow) {
   add_hidden_scratch(p);
   add_overreach(p);
   add_tiles(p);
+  pair_scales(p);
 }
 
 bool memory_suffices(const Flow *flow, const Target *target) {
@@ -457,6 +496,7 @@ static bool plan_function(Planner *p, Builder *b, const Function *function) {
   if (!check_escapes(p)) return false;
   for (PtoSpace space = 0; space < PTO_SPACE_COUNT; space++)
     if (!arrange(p, space)) return report_overflow(p, space);
+  follow_matrices(p, PTO_LEFT_SCALES), follow_matrices(p, PTO_RIGHT_SCALES);
   p->footprint = ARENA_NEW(p->arena, Footprint, 1);
   assign_addresses(p, b);
   map_put(p->arena, &p->footprints, function, p->footprint);

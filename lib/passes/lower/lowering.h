@@ -81,6 +81,8 @@ Lower lower_view, lower_move, lower_extract, lower_insert, lower_reshape, lower_
     lower_transpose, lower_fillpad, lower_get, lower_set;             // shapes.c
 Lower lower_math, lower_cast, lower_choose, lower_lookup, lower_sort; // arithmetic.c
 Lower lower_matmul;                                                   // matmuls.c
+Lower lower_scales;                                                   // scales.c
+bool gives_scales(Op op);
 bool lower_in_host_matmul(Lowering *l,
                           Op op); // false unless it is part of one that is made in place
 

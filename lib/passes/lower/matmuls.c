@@ -6,7 +6,7 @@
 #include "passes/lower/fitting.h"
 
 // `name` overwrites the sum, and `name.acc` adds to it.
-static bool accumulate(Lowering *l, Op matmul, const char *name, Value lhs, Value rhs) {
+static bool accumulate(Lowering *l, Op matmul, const char *name, Values factors) {
   Builder *b = l->b;
   Value first = lowered(l, tile_matmul_first(matmul));
   if (value_is(first, true) && !value_only_user(tile_matmul_sum(matmul)).ptr)
@@ -14,9 +14,10 @@ static bool accumulate(Lowering *l, Op matmul, const char *name, Value lhs, Valu
   else if (!place_update(l, matmul)) return false;
   Value sum = held(l, op_result(matmul, 0));
   build_if(b, first, (Types){0}, true);
-  instruct(l, name, VALUES(lhs, rhs), sum);
+  instruct(l, name, factors, sum);
   build_yield(b, NO_VALUES);
-  instruct(l, arena_printf(b->arena, "%s.acc", name), VALUES(sum, lhs, rhs), sum);
+  instruct(l, arena_printf(b->arena, "%s.acc", name), values_join(b->arena, VALUES(sum), factors),
+           sum);
   build_yield(b, NO_VALUES);
   return true;
 }
@@ -68,15 +69,19 @@ static bool issue(Lowering *l, Op matmul, Op last) {
   Value depth = index_min(b, x.at[COLS], y.at[ROWS]);
   Value lhs = view_at(l, value_def(left), x.at[ROWS], depth);
   Value rhs = view_at(l, value_def(right), depth, y.at[COLS]);
-  if (SAME(last, matmul)) return accumulate(l, matmul, "tgemm", lhs, rhs);
+  if (SAME(last, matmul)) return accumulate(l, matmul, "tgemm", VALUES(lhs, rhs));
   instruct(l, "tgemm", VALUES(lhs, rhs), view_at(l, last, sum.at[ROWS], sum.at[COLS]));
   return true;
 }
 
 bool lower_matmul(Lowering *l, Op op) {
+  if (tile_matmul_scales(op).count && !multiplies_fp8(l->target))
+    return op_error(op, "with scales is not supported on %s", l->target->name);
   if (!l->target->staged && last_op_of(op).ptr) return issue(l, op, op);
-  Value lhs = held(l, tile_matmul_lhs(op));
-  return accumulate(l, op, "tmatmul", lhs, held(l, tile_matmul_rhs(op)));
+  Value lhs = held(l, tile_matmul_lhs(op)), rhs = held(l, tile_matmul_rhs(op));
+  Values scales = lowered_group(l, tile_matmul_scales(op));
+  if (!scales.len) return accumulate(l, op, "tmatmul", VALUES(lhs, rhs));
+  return accumulate(l, op, "tmatmul.mx", VALUES(lhs, scales.at[0], rhs, scales.at[1]));
 }
 
 static Op matmul_beside(Op op) {

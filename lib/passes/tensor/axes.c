@@ -70,15 +70,22 @@ static Origin made_origin(Arena *arena, Op op, int axis) {
   return origin;
 }
 
+static Origin factor_origin(Arena *arena, Op matmul, int side) {
+  MatmulAxes axes = matmul_axes(matmul);
+  Origin origin = from_operand(arena, op_operand(matmul, side), side ? axes.rhs_n : axes.lhs_m);
+  Group scales = tensor_matmul_scales(matmul);
+  if (scales.count)
+    add_axis(arena, &origin.sources, group_at(scales, side), MIN(axes.lhs_m, axes.lhs_k));
+  return origin;
+}
+
 Origin axis_origin(Arena *arena, Op op, int axis) {
   int rank = value_shape(op_result(op, 0)).rank;
   if (is_tensor_view(op) || is_tensor_slice(op)) return part_origin(arena, op, axis);
   if (is_tensor_reshape(op)) return reshape_origin(arena, op, axis);
   if (is_tensor_full(op) || is_tensor_iota(op) || is_tensor_broadcast(op))
     return made_origin(arena, op, axis);
-  if (is_tensor_matmul(op) && axis >= rank - 2)
-    return axis == rank - 1 ? from_operand(arena, tensor_matmul_rhs(op), matmul_axes(op).rhs_n)
-                            : from_operand(arena, tensor_matmul_lhs(op), matmul_axes(op).lhs_m);
+  if (is_tensor_matmul(op) && axis >= rank - 2) return factor_origin(arena, op, axis - rank + 2);
   axis = transposed_axis(op, axis);
   bool along = axis == axis_of(op), last = axis == rank - 1;
   if (along && is_tensor_gather(op)) return from_operand(arena, tensor_gather_index(op), axis);

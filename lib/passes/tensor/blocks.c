@@ -143,14 +143,16 @@ Value repeat_on(Blocker *blocker, Op op, Values operands) {
   return op_result(copy, 0);
 }
 
-static Value factor_block(Blocker *blocker, Op matmul, int side) {
+static Value factor_block(Blocker *blocker, Op matmul, int operand) {
   MatmulAxes axes = matmul_axes(matmul);
+  int side = operand % 2;
   Box all = box_for(blocker->box, op_result(matmul, 0)), box = all;
   int own = side ? axes.rhs_n : axes.lhs_m, from = all.rank - 2 + side;
-  box.sizes[side ? axes.rhs_k : axes.lhs_k] = 0;
+  if (operand > 1) own = all.rank - 2; // of scales
+  box.sizes[all.rank - 2] = box.sizes[all.rank - 1] = 0;
   box.sizes[own] = all.sizes[from], box.offsets[own] = all.offsets[from];
   box.limited = all.limited == from ? own : NO_AXIS;
-  return slice_block(blocker->p, box, op_operand(matmul, side));
+  return slice_block(blocker->p, box, op_operand(matmul, operand));
 }
 
 static Value make_block(Blocker *blocker, Value tensor) {

@@ -42,7 +42,8 @@ struct Blocker {
   const void *data;
 };
 Value block_of(Blocker *blocker, Value tensor);
-// A copy of the op, for the block of its result. Vector work without a tile shape takes that of `p`.
+// A copy of the op, for the block of its result. Vector work without a tile shape takes that of
+// `p`.
 Value repeat_on(Blocker *blocker, Op op, Values operands);
 
 // Loops over a result's blocks, after the op that gives it. Building continues inside.

@@ -1,4 +1,5 @@
 // A matmul's tile shape on a chip: the one for which the cost model gives the busiest core least.
+#include "common/checks.h"
 #include "passes/tensor/tiling.h"
 #include "ptoc/timing.h"
 #include <math.h>
@@ -62,8 +63,11 @@ CubeTile chip_cube_tile(const Target *target, MatmulSize size, int64_t cores) {
     if (rows * cols * SUM_BYTES > space_usable(&target->spaces[PTO_ACC])) continue;
     int64_t k0 = deepest(target, PTO_LEFT, MAX(rows, cols) * size.bytes, DEEPEST_L0);
     int64_t k1 = deepest(target, PTO_MAT, (rows + cols) * size.bytes, DEEPEST_L1);
+    if (size.is_scaled && (rows + cols) * (2 * k1 + MIN(size.k, KEPT_SCALES) / MX_BLOCK) >
+                              space_usable(&target->spaces[PTO_MAT]))
+      k1 /= 2;
     int64_t whole = round_up(size.k, k0);
-    if (cores == 1 && size.k <= SHALLOW &&
+    if (cores == 1 && size.k <= SHALLOW && !size.is_scaled &&
         (rows + 2 * cols) * whole * size.bytes <= space_usable(&target->spaces[PTO_MAT]))
       k1 = whole;
     CubeTile tile = {{m, m}, {k0, k1}, {n, n}};

@@ -109,10 +109,15 @@ static void settle_pair(int64_t pair[2], int64_t size, int64_t unit, const Targe
 
 MatmulSize matmul_size(Op matmul) {
   Shape lhs = value_shape(tensor_matmul_lhs(matmul)), out = value_shape(op_result(matmul, 0));
-  MatmulSize size = {out.dims[out.rank - 2],        lhs.dims[matmul_axes(matmul).lhs_k],
-                     out.dims[out.rank - 1],        .batch = 1,
-                     element_bytes(lhs.elem),       element_bytes(out.elem),
-                     tensor_matmul_a_trans(matmul), tensor_matmul_b_trans(matmul)};
+  MatmulSize size = {out.dims[out.rank - 2],
+                     lhs.dims[matmul_axes(matmul).lhs_k],
+                     out.dims[out.rank - 1],
+                     .batch = 1,
+                     element_bytes(lhs.elem),
+                     element_bytes(out.elem),
+                     tensor_matmul_a_trans(matmul),
+                     tensor_matmul_b_trans(matmul),
+                     tensor_matmul_scales(matmul).count};
   for (int d = 0; d < out.rank - 2; d++)
     size.batch = MIN(size.batch * (out.dims[d] == DYNAMIC ? BOX : out.dims[d]), INT16_MAX);
   return size;
@@ -136,7 +141,7 @@ CubeTile cube_tile_of(Op matmul, const Target *target) {
           ? host_cube_tile(target, size.m, size.k, size.n, size.b_trans)
           : chip_cube_tile(target, size, is_for_one_core(matmul) ? 1 : chip_of(target)->clusters);
   settle_pair(tile.m, size.m, 1, target);
-  settle_pair(tile.k, size.k, size.bytes == 1 ? 2 * BOX : BOX, target);
+  settle_pair(tile.k, size.k, size.is_scaled ? MX_DEPTH : size.bytes == 1 ? 2 * BOX : BOX, target);
   settle_pair(tile.n, size.n, 1, target);
   return tile;
 }

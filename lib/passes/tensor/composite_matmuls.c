@@ -1,5 +1,6 @@
 // The composite ops around a matmul: with an epilogue, of MX operands, and as a convolution.
 #include "exec/exec.h"
+#include "passes/tensor/axes.h"
 #include "passes/tensor/composites.h"
 
 enum { TF32_BITS = -(1 << 13) }; // of an f32: what the chips keep of a scale
@@ -30,11 +31,12 @@ static Value finish_sums(Parts p, Value sums, Epilogue e) {
   return (clamps ? part_saturate : part_cast)(p, sums, to->id);
 }
 
-// bf16 holds either kind of 8-bit float exactly. The tiles along k are then halved, so that it
-// takes the room that was meant for them.
-static Value multiply(Parts p, Value lhs, Value rhs, Epilogue e) {
+// Where the cube takes no 8-bit floats, bf16 holds either kind exactly. The tiles along k are then
+// halved, so that it takes the room that was meant for them.
+static Value multiply(Parts p, Value lhs, Value rhs, Values scales, Epilogue e) {
   Parts cube = {p.b, p.whole, op_attr(p.whole, "cube_tile")};
-  if (is_tensor_scaled_matmul(p.whole) || element_in(element_of(lhs), ELEMENTS_FP8)) {
+  if (element_in(element_of(lhs), ELEMENTS_FP8) ? !multiplies_fp8(target_of(p.whole))
+                                                : is_tensor_scaled_matmul(p.whole)) {
     lhs = part_cast(p, lhs, PTO_BF16), rhs = part_cast(p, rhs, PTO_BF16);
     int64_t sizes[6], *k = sizes + 2;
     if (op_ints_attr(p.whole, "cube_tile", sizes, 6)) {
@@ -48,13 +50,14 @@ static Value multiply(Parts p, Value lhs, Value rhs, Epilogue e) {
                 element_in(result, ELEMENTS_FLOATS);
   Attrs turns =
       ATTRS({"a_trans", op_attr(p.whole, "a_trans")}, {"b_trans", op_attr(p.whole, "b_trans")});
-  Value sums = part(cube, "matmul", VALUES(lhs, rhs), dtype_of(direct ? result : sum)->id, turns);
+  Value sums = part(cube, "matmul", values_join(p.b->arena, VALUES(lhs, rhs), scales),
+                    dtype_of(direct ? result : sum)->id, turns);
   return finish_sums(p, sums, e);
 }
 
 Value define_fused_matmul(Parts p, Value x) {
   Epilogue e = {tensor_fused_matmul_bias(p.whole), tensor_fused_matmul_scales(p.whole)};
-  return multiply(p, x, tensor_fused_matmul_rhs(p.whole), e);
+  return multiply(p, x, tensor_fused_matmul_rhs(p.whole), NO_VALUES, e);
 }
 
 //===--- Convolution ---===//
@@ -68,7 +71,7 @@ Value define_conv(Parts p, Value x) {
   if (e.bias.ptr) e.bias = part_reshape(p, e.bias, by_filter, NO_VALUES);
   if (e.scales.ptr) e.scales = part_reshape(p, e.scales, by_filter, NO_VALUES);
   by_filter.dims[3] = value_shape(columns).dims[2];
-  Value sums = multiply(p, part_reshape(p, weight, by_filter, NO_VALUES), columns, e);
+  Value sums = multiply(p, part_reshape(p, weight, by_filter, NO_VALUES), columns, NO_VALUES, e);
   return part_reshape(p, sums, result_shape(p), NO_VALUES);
 }
 
@@ -124,6 +127,19 @@ bool expand_quantize_mx(Rewrite *r, Op op) {
   return true;
 }
 
+static void require_scales(Parts p, int side, Value x, Value scales) {
+  Builder *b = p.b;
+  MxAxes axes = mx_axes(p.whole, side);
+  int pairs = 2 * last_axis(scales) - 3 - axes.scales_own;
+  Value sizes[] = {part_size(p, x, axes.own),
+                   index_ceil_div(b, part_size(p, x, axes.k), index_const(b, MX_DEPTH)),
+                   part_size(p, scales, axes.scales_own), part_size(p, scales, pairs)};
+  build_require(
+      b,
+      index_both(b, index_is_equal(b, sizes[0], sizes[2]), index_is_equal(b, sizes[1], sizes[3])),
+      "scaled_matmul wants {} by {} pairs of scales, not {} by {}", values_at(sizes, 4));
+}
+
 // As bf16, which is exact unless the result is subnormal.
 static Value apply_scales(Parts p, int side, Value x, Value scales) {
   Builder *b = p.b;
@@ -131,14 +147,6 @@ static Value apply_scales(Parts p, int side, Value x, Value scales) {
   Value codes = part_cast(p, part_bitcast(p, scales, PTO_U8), PTO_I32);
   int own = last_axis(scales) - 2, pairs = own + 1;
   Value factors = part_transpose(p, power_of_two(p, codes, codes), axes.scales_own, own);
-  Value sizes[] = {part_size(p, x, axes.own),
-                   index_ceil_div(b, part_size(p, x, axes.k), index_const(b, 2 * MX_BLOCK)),
-                   part_size(p, factors, own), part_size(p, factors, pairs)};
-  build_require(
-      b,
-      index_both(b, index_is_equal(b, sizes[0], sizes[2]), index_is_equal(b, sizes[1], sizes[3])),
-      "scaled_matmul wants {} by {} pairs of scales, not {} by {}", values_at(sizes, 4));
-
   Shape flat = value_shape(factors);
   Value valid[PTO_MAX_RANK];
   flat.rank--;
@@ -151,10 +159,54 @@ static Value apply_scales(Parts p, int side, Value x, Value scales) {
   return part_cast(p, scale_blocks(p, x, factors, axes.k), PTO_BF16);
 }
 
+// The cube takes only whole pairs of blocks.
+static bool suits_the_cube(Parts p, const Value *factors, const Value *scales) {
+  if (!multiplies_fp8(target_of(p.whole))) return false;
+  Map facts = find_axis_facts(p.b->arena, op_enclosing(p.whole, FUNC_FUNC));
+  for (int side = 0; side < 2; side++) {
+    MxAxes axes = mx_axes(p.whole, side);
+    int last = last_axis(scales[side]), pairs = 2 * last - 3 - axes.scales_own;
+    Shape own = value_shape(factors[side]), given = value_shape(scales[side]);
+    int64_t k = own.dims[axes.k];
+    if (k <= 0 || k % MX_DEPTH || given.dims[pairs] == DYNAMIC ||
+        facts_of(&facts, (TensorAxis){factors[side], axes.k}).partial ||
+        facts_of(&facts, (TensorAxis){scales[side], pairs}).partial ||
+        facts_of(&facts, (TensorAxis){scales[side], last}).partial)
+      return false;
+    for (int d = 0; d < last - 2; d++) // nor may the scales alone have a leading axis
+      if (given.dims[d] != 1 && own.dims[d + own.rank - last] == 1) return false;
+  }
+  return true;
+}
+
+// As a matrix with a row for each of m or n. Pairs move as one element.
+static Value scale_rows(Parts p, int side, Value scales, int rank) {
+  int row = last_axis(scales) - 2;
+  p.tile = (Attr){0};
+  Shape shape = value_shape(scales);
+  shape.rank--;
+  if (mx_axes(p.whole, side).scales_own == row) {
+    shape.dims[row + 1] *= 2;
+    scales = part_reshape(p, scales, shape, NO_VALUES);
+  } else {
+    shape.dims[row + 1] *= shape.dims[row + 1] == DYNAMIC ? 1 : 2;
+    scales = part_bitcast(p, part_reshape(p, scales, shape, NO_VALUES), PTO_I16);
+    scales = part_bitcast(p, part_transpose(p, scales, row, row + 1), PTO_F8E8M0);
+  }
+  while (last_axis(scales) + 1 < rank) scales = part_unsqueeze(p, scales, 0);
+  return scales;
+}
+
 Value define_scaled_matmul(Parts p, Value x) {
   Op op = p.whole;
-  x = apply_scales(p, 0, x, tensor_scaled_matmul_lhs_scales(op));
-  Value y = apply_scales(p, 1, tensor_scaled_matmul_rhs(op), tensor_scaled_matmul_rhs_scales(op));
-  return multiply(p, x, y,
+  Value factors[] = {x, tensor_scaled_matmul_rhs(op)};
+  Value scales[] = {tensor_scaled_matmul_lhs_scales(op), tensor_scaled_matmul_rhs_scales(op)};
+  bool native = suits_the_cube(p, factors, scales);
+  for (int side = 0; side < 2; side++) {
+    require_scales(p, side, factors[side], scales[side]);
+    if (native) scales[side] = scale_rows(p, side, scales[side], last_axis(x) + 1);
+    else factors[side] = apply_scales(p, side, factors[side], scales[side]);
+  }
+  return multiply(p, factors[0], factors[1], values_at(scales, native ? 2 : 0),
                   (Epilogue){tensor_scaled_matmul_bias(op), tensor_scaled_matmul_scales(op)});
 }

@@ -1,6 +1,7 @@
 // The grid of a matmul. A point is an L1 tile of the result, computed one L0 tile at a time; for
 // each, operands are loaded an L1 step of k at a time. pto-tile-matmuls takes those to L0.
 #include "common/checks.h"
+#include "exec/exec.h"
 #include "ir/names.h"
 #include "passes/hints.h"
 #include "passes/tensor/grids.h"
@@ -24,14 +25,14 @@ typedef struct {
 
 typedef struct {
   Builder *b;
-  Factor factors[2];
+  Factor factors[2], scales[2]; // the latter without windows, if there are none
+  bool keeps_scales;
   const int64_t *k_tile;
   Point point; // in the result
   Span depth;  // what the point sums over
 } Matmul;
 
-static Value load_factor(Matmul *p, int side, Span k) {
-  const Factor *f = &p->factors[side];
+static Value load_factor(Matmul *p, const Factor *f, int side, Span k) {
   Point point = p->point;
   for (int d = 0; d < f->region.shape.rank; d++)
     if (f->region.shape.dims[d] == 1) point.offsets[d] = index_const(p->b, 0);
@@ -55,6 +56,11 @@ static Value extract(Builder *b, Value tile, int side, Span k) {
                             offsets[COLS]);
 }
 
+static Span in_blocks(Builder *b, Span k) {
+  Value each = index_const(b, MX_BLOCK);
+  return (Span){index_div(b, k.offset, each), index_div(b, k.size, each), k.bound / MX_BLOCK};
+}
+
 static Value multiply(Matmul *p) {
   Builder *b = p->b;
   Span m = p->factors[LEFT].own, n = p->factors[RIGHT].own;
@@ -63,18 +69,28 @@ static Value multiply(Matmul *p) {
   int64_t step = p->k_tile[1];
   if (p->factors[LEFT].kept.ptr || p->factors[RIGHT].kept.ptr)
     step = MIN(step, round_up(p->depth.bound, p->k_tile[0]));
+  int scaled = p->scales[LEFT].window.ptr ? 2 : 0;
+  Value scales[2];
+  for (int side = LEFT; side < scaled; side++) {
+    Span all = {p->depth.offset, p->depth.size, round_up(p->depth.bound, step)};
+    p->scales[side].own = p->factors[side].own;
+    if (p->keeps_scales) scales[side] = load_factor(p, &p->scales[side], side, in_blocks(b, all));
+  }
   Steps steps =
       open_steps(b, p->depth.size, p->depth.bound, step, build_tile_empty(b, type, m.size, n.size));
   Span k = {index_add(b, p->depth.offset, steps.offset), steps.size, step};
   Value tiles[2];
   for (int side = LEFT; side <= RIGHT; side++) {
     Value kept = p->factors[side].kept;
-    tiles[side] = kept.ptr ? extract(b, kept, side, k) : load_factor(p, side, k);
+    tiles[side] = kept.ptr ? extract(b, kept, side, k) : load_factor(p, &p->factors[side], side, k);
   }
+  for (int side = LEFT; side < scaled; side++)
+    scales[side] = p->keeps_scales ? extract(b, scales[side], side, in_blocks(b, k))
+                                   : load_factor(p, &p->scales[side], side, in_blocks(b, k));
   Value first = index_is_equal(b, steps.offset, index_const(b, 0));
   return close_steps(b, steps,
                      build_tile_matmul(b, type, steps.carried, tiles[LEFT], tiles[RIGHT], first,
-                                       attr_int(b, p->k_tile[0])));
+                                       values_at(scales, scaled), attr_int(b, p->k_tile[0])));
 }
 
 // Steps through the point's L0 tiles along one factor's own axis, which is `axis` of the result.
@@ -83,7 +99,8 @@ static Steps open_own_axis(Matmul *p, int side, int axis, int64_t step) {
   Steps steps = open_steps(p->b, p->point.sizes[axis], step, f->tile[0], (Value){0});
   if (steps.loop.ptr) value_set_name(steps.offset, side == LEFT ? "m" : "n");
   p->point.offsets[axis] = index_add(p->b, p->point.offsets[axis], steps.offset);
-  f->own = (Span){p->point.offsets[axis], steps.size, f->tile[0]};
+  int64_t unit = element_in(f->region.shape.elem, ELEMENTS_FP8) ? 32 : 1; // their sums' padding too
+  f->own = (Span){p->point.offsets[axis], steps.size, round_up(f->tile[0], unit)};
   return steps;
 }
 
@@ -100,6 +117,21 @@ static void build_matmul(Builder *b, Op op, CubeTile tile, Value depth, const Re
     p.factors[side].window = region_window(b, &p.factors[side].region);
   }
   p.depth = (Span){index_const(b, 0), depth, p.factors[LEFT].region.shape.dims[axes.lhs_k]};
+  Group scales = tensor_matmul_scales(op);
+  for (int side = LEFT, row = MIN(axes.lhs_m, axes.lhs_k); side < scales.count; side++) {
+    Factor *f = &p.scales[side];
+    *f = (Factor){region_of(b, group_at(scales, side)), .own_axis = row, row + 1};
+    f->window = region_window(b, &f->region);
+    Value whole = index_const(b, p.depth.bound);
+    build_require(b,
+                  index_both(b, index_is_equal(b, depth, whole),
+                             index_is_equal(b, f->region.extents[row + 1],
+                                            in_blocks(b, (Span){whole, whole, 0}).size)),
+                  "a matmul with scales wants all of its k valid, not {}", VALUES(depth));
+  }
+  p.keeps_scales = !split && p.depth.bound <= KEPT_SCALES &&
+                   (tile.m[0] + tile.n[0]) * (2 * tile.k[1] + p.depth.bound / MX_BLOCK) <=
+                       space_usable(&target_of(op)->spaces[PTO_MAT]);
   int64_t sharing[] = {hint_int(op, "keep_left", 1), hint_int(op, "keep_right", 1)};
   int kept = sharing[LEFT] > 1 ? LEFT : sharing[RIGHT] > 1 ? RIGHT : NEITHER;
   if (split || p.depth.bound < 1) kept = NEITHER;
@@ -122,7 +154,8 @@ static void build_matmul(Builder *b, Op op, CubeTile tile, Value depth, const Re
   Steps outer_steps = open_own_axis(&p, outer, row - split + outer, steps[row + outer]);
   if (kept != NEITHER)
     p.factors[kept].kept =
-        load_factor(&p, kept, (Span){p.depth.offset, depth, round_up(p.depth.bound, tile.k[0])});
+        load_factor(&p, &p.factors[kept], kept,
+                    (Span){p.depth.offset, depth, round_up(p.depth.bound, tile.k[0])});
   Steps inner_steps = open_own_axis(&p, !outer, row - split + !outer, steps[row + !outer]);
   Value sum = multiply(&p);
   for (int side = LEFT; side <= RIGHT; side++)

@@ -10,7 +10,7 @@
 
 enum {
   ROW_UNIT = 16,
-  NARROW_ROWS = 32, // see `narrow_tile`
+  NARROW_ROWS = 32,     // see `narrow_tile`
   ROWS_OVERHEAD = 32,   // what a block of rows costs besides its rows, in rows
   UNKNOWN_SIZE = 4096,  // of a dynamic axis
   MOST_TUNED = 1 << 24, // scores that stay whole for the sake of a program's merge settings
@@ -69,7 +69,7 @@ static bool match_attention(Arena *arena, Attention *a, Op sum) {
   left = after_casts(arena, a, left);
   FOR_USES(use, left)
     if (is_tensor_matmul(use_owner(use))) a->product = use_owner(use);
-  if (!a->product.ptr || tensor_matmul_a_trans(a->product) ||
+  if (!a->product.ptr || tensor_matmul_a_trans(a->product) || op_operand_count(a->product) > 2 ||
       SAME(tensor_matmul_rhs(a->product), left) ||
       count_readers(left) != 1 + SAME(left, a->weights))
     return false;

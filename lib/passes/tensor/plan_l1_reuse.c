@@ -54,6 +54,7 @@ static void plan(Builder *b, const Target *target, Setting *setting, Op matmul) 
   int64_t spare = sides[0].tiles * sides[1].tiles / chip_of(target)->clusters;
   spare = size.m == DYNAMIC || size.n == DYNAMIC ? 1 : MIN(spare, AUTOMATIC_COUNT);
   if (is_for_one_core(matmul) && size.k <= SHALLOW) spare = INT64_MAX;
+  if (size.is_scaled) spare = 1;
   int64_t count = MIN(choice.count ? choice.count : spare, sides[side].tiles);
   if (count < 2 || hint(matmul, "split_k").ptr) return;
   if (fits[side]) set_hint(b, matmul, side ? "keep_right" : "keep_left", attr_int(b, count));

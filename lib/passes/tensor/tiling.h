@@ -20,7 +20,7 @@ CubeTile cube_tile_of(Op matmul, const Target *target);
 typedef struct {
   int64_t m, k, n; // these may be DYNAMIC
   int64_t batch, bytes, result_bytes;
-  bool a_trans, b_trans;
+  bool a_trans, b_trans, is_scaled;
 } MatmulSize;
 MatmulSize matmul_size(Op matmul);
 
@@ -28,6 +28,10 @@ MatmulSize matmul_size(Op matmul);
 // share an operand in L1 if its k is at most SHALLOW.
 enum { SHALLOW = 1024 };
 bool is_for_one_core(Op matmul);
+
+// The scales along all of k stay in L1 up to this depth, since a short row loads no faster than a
+// long one.
+enum { KEPT_SCALES = 8192 };
 
 // The defaults where operands are staged, and where they are not. `transposed` is of the right.
 CubeTile chip_cube_tile(const Target *target, MatmulSize size, int64_t cores);

@@ -29,7 +29,9 @@ static int64_t smaller_piece(int64_t size, int64_t piece, int64_t unit) {
 }
 
 static int64_t box_unit(const Matmul *p) {
-  return element_bytes(tile_of(p->lhs).elem) == 1 ? 32 : 16;
+  return tile_matmul_scales(p->op).count            ? MX_DEPTH
+         : element_bytes(tile_of(p->lhs).elem) == 1 ? 32
+                                                    : 16;
 }
 
 // All of k if that fits; or else what leaves room to fetch the next piece meanwhile.
@@ -82,7 +84,18 @@ static Value multiply(const Matmul *p, Value sum, Valid corner) {
                        (Valid){{valid.at[ROWS], depth}});
   Value rhs = piece_of(b, p->rhs, (TileType){{piece, n}, .space = PTO_RIGHT}, at, corner.at[COLS],
                        (Valid){{depth, valid.at[COLS]}});
-  sum = build_tile_matmul(b, value_type(sum), sum, lhs, rhs, .first = first);
+  Group given = tile_matmul_scales(p->op);
+  Value scales[2];
+  for (int side = ROWS; side < given.count; side++) {
+    TileType type = {{m, n}, .space = side ? PTO_RIGHT_SCALES : PTO_LEFT_SCALES};
+    Valid from = corner, part = valid;
+    Value each = index_const(b, MX_BLOCK);
+    type.dims[!side] = piece / MX_BLOCK;
+    from.at[!side] = index_div(b, at, each), part.at[!side] = index_div(b, depth, each);
+    scales[side] = piece_of(b, group_at(given, side), type, from.at[ROWS], from.at[COLS], part);
+  }
+  sum = build_tile_matmul(b, value_type(sum), sum, lhs, rhs, first,
+                          .scales = values_at(scales, given.count));
   if (loop.ptr) build_yield(b, VALUES(sum));
   return loop.ptr ? op_result(loop, 0) : sum;
 }
