@@ -297,7 +297,7 @@ def _causal(q: pypto.Tensor, k: pypto.Tensor, v: pypto.Tensor, out: pypto.Tensor
 def causal_attention(heads: int, length: int) -> Program:
     inputs, out = [normal(heads, length, HEAD) for _ in range(3)], blank(heads, length, HEAD)
     flops = 2 * heads * length**2 * HEAD
-    return Program(_causal, inputs, [out], lambda *qkv: [attend(*qkv, causal=True)], flops)
+    return Program(_causal, inputs, [out], lambda q, k, v: [attend(q, k, v, True)], flops)
 
 
 @pypto.jit(target="a5")

@@ -140,7 +140,7 @@ static void swap_axes(Array *array, int64_t a, int64_t b) {
 
 static void step_matmul(Machine *m, Op op) {
   Group given = is_tile_matmul(op) ? tile_matmul_scales(op) : tensor_matmul_scales(op);
-  Array both[2], *scales = given.count ? both : NULL;
+  Array both[2] = {0}, *scales = given.count ? both : NULL;
   for (int side = 0; side < given.count; side++) {
     both[side] = array_of(m, op, given.first + side);
     for (int d = 0; d < both[side].rank - 2; d++)
