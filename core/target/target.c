@@ -48,7 +48,7 @@ static const Target targets[] = {
       [PTO_ACC]     = {8192 * KIB, 0, 64, HOST_ROWS}},
      .chip = PTO_CHIP_CPU, .row_bytes = 1, .bitwise_bytes = 4,
      .tile_bytes = 64 * KIB, .widest_row = 256 * KIB, .max_tile_dim = 65536,
-     .max_blocks = 256, .attention_block = {96, 256},
+     .max_blocks = 256, .attention_block = {128, 512},
      .macro = "PTO_TARGET_CPU", .set_blocks = "set_block_num"},
 };
 // clang-format on

@@ -15,21 +15,12 @@ typedef struct {
   bool as_chip; // a NaN lies beyond the infinity of its sign; elsewhere every NaN is the greatest
 } Key;
 
-static int64_t signed_magnitude(PtoElement element, uint32_t bits) {
-  uint32_t sign = 1U << (pto_bits(element) - 1);
-  return bits & sign ? -(int64_t)(bits - sign) : bits;
-}
-
-static bool greater(Key key, Record a, Record b) {
-  uint32_t mask = key.element == PTO_F32 ? UINT32_MAX : UINT16_MAX;
-  if (!key.as_chip) return pto_beats(PTO_FN_MAX, key.element, a.value & mask, b.value & mask);
-  return signed_magnitude(key.element, a.value & mask) >
-         signed_magnitude(key.element, b.value & mask);
-}
-
-static Record record_at(const PtoView *view, int64_t index) {
-  uint64_t bits = pto_view_get(view, 0, index);
-  return (Record){(uint32_t)bits, (uint32_t)(bits >> 32)};
+// A number that orders values as the instructions do.
+static int64_t rank_of(Key key, uint32_t value) {
+  bool wide = key.element == PTO_F32;
+  uint32_t sign = wide ? 1U << 31 : 1U << 15, size = value & (sign - 1);
+  if (!key.as_chip && size > (wide ? 0x7f800000 : 0x7c00)) return sign;
+  return value & sign ? -(int64_t)size : size;
 }
 
 static uint64_t record_bits(Record record) { return record.value | (uint64_t)record.index << 32; }
@@ -56,19 +47,21 @@ void pto_run_sort(PtoStep *step) {
   for (int64_t r = 0; r < src->rows; r++) {
     for (int64_t first = 0; first < src->cols; first += BLOCK) {
       Record block[BLOCK];
-      int64_t count = pto_min(BLOCK, src->cols - first);
+      int64_t count = pto_min(BLOCK, src->cols - first), orders[BLOCK];
       for (int64_t i = 0; i < count; i++) {
-        Record next = {(uint32_t)pto_view_get(src, r, first + i),
-                       (uint32_t)pto_view_get(indices, shared ? 0 : r, first + i)};
-        int64_t j = i;
-        for (; j > 0 &&
-               (!key.as_chip && next.index < block[j - 1].index ? !greater(key, block[j - 1], next)
-                                                                : greater(key, next, block[j - 1]));
-             j--)
-          block[j] = block[j - 1];
-        block[j] = next;
+        block[i] = (Record){(uint32_t)pto_view_get(src, r, first + i),
+                            (uint32_t)pto_view_get(indices, shared ? 0 : r, first + i)};
+        orders[i] = rank_of(key, block[i].value);
       }
-      for (int64_t i = 0; i < count; i++) pto_view_set(dst, r, first + i, record_bits(block[i]));
+      for (int64_t i = 0; i < count; i++) { // counting has no branch to mispredict
+        int64_t place = 0;
+        for (int64_t j = 0; j < count; j++) {
+          bool by_index = !key.as_chip & (block[j].index != block[i].index);
+          bool earlier = by_index ? block[j].index < block[i].index : j < i;
+          place += orders[j] + earlier > orders[i];
+        }
+        pto_view_set(dst, r, first + place, record_bits(block[i]));
+      }
     }
   }
 }
@@ -77,18 +70,21 @@ void pto_run_sort(PtoStep *step) {
 // first.
 static int64_t merge(Key key, const PtoView *dst, const PtoView lists[], int count,
                      bool until_one_ends, int64_t taken[MAX_LISTS]) {
-  for (int64_t done = 0;; done++) {
-    int best = -1;
-    for (int i = 0; i < count; i++) {
-      if (taken[i] == lists[i].cols) {
-        if (until_one_ends) return done;
-      } else if (best < 0 || greater(key, record_at(&lists[i], taken[i]),
-                                     record_at(&lists[best], taken[best]))) {
-        best = i;
-      }
+  static const int64_t ENDED = INT64_MIN;
+  uint64_t heads[MAX_LISTS] = {0};
+  int64_t ranks[MAX_LISTS] = {ENDED, ENDED, ENDED, ENDED};
+  for (int64_t done = 0, from = 0, to = count;; done++) {
+    for (int64_t i = from; i < to; i++) {
+      bool ended = taken[i] == lists[i].cols;
+      if (ended && until_one_ends) return done;
+      if (!ended) heads[i] = pto_view_get(&lists[i], 0, taken[i]);
+      ranks[i] = ended ? ENDED : rank_of(key, (uint32_t)heads[i]);
     }
-    if (best < 0 || done == dst->cols) return done;
-    pto_view_set(dst, 0, done, pto_view_get(&lists[best], 0, taken[best]++));
+    int low = ranks[1] > ranks[0], high = 2 + (ranks[3] > ranks[2]);
+    from = ranks[high] > ranks[low] ? high : low, to = from + 1;
+    if (ranks[from] == ENDED || done == dst->cols) return done;
+    pto_view_set(dst, 0, done, heads[from]);
+    taken[from]++;
   }
 }
 

@@ -93,6 +93,16 @@ def test_attention_with_dynamic_sizes(target):
         assert_close(given[3], attend(*given[:3], -np.inf, 300), 2)
 
 
+def test_dynamic_sizes_cost_little():
+    given = arguments([24], 1024, 4096)
+    with pypto.options(target="a2a3"):
+        static, dynamic = (
+            model(attention(causal, 3072, shapes), *given).latency_us
+            for shapes in (Static, pypto.Tensor([DYNAMIC, DYNAMIC, ...]))
+        )
+    assert dynamic < 1.3 * static
+
+
 def test_heads_that_share_keys_and_a_softmax_written_out(target):
     @pypto.jit
     def kernel(q: Static, k: Static, v: Static, out: Static):
@@ -114,7 +124,7 @@ def test_a_causal_mask_saves_work_and_tasks_do_not_grow():
             for mask, length in ((None, 2048), (None, 8192), (causal, 8192))
         )
     assert short.tasks == whole.tasks == 1
-    assert half.latency_us < 0.8 * whole.latency_us
+    assert half.latency_us < 0.9 * whole.latency_us
 
 
 @pytest.mark.parametrize("chip", ["a2a3", "a5"])

@@ -30,7 +30,25 @@ static bool is_recomputable(Op op) {
   return true;
 }
 
-// A task takes few scalars, and of few types. The arithmetic of one that is fixed or has stages
+static void find_scalars(Arena *arena, Map *seen, Value value, int *count) {
+  Op def = value_def(value);
+  if (is_arith_constant(def) || map_get(seen, value.ptr)) return;
+  map_put(arena, seen, value.ptr, value.ptr);
+  *count += !is_recomputable(def);
+  for (int i = 0; is_recomputable(def) && i < op_operand_count(def); i++)
+    find_scalars(arena, seen, op_operand(def, i), count);
+}
+
+bool loop_fits_one_task(Arena *arena, Op loop, int buffers, int scalars) {
+  ValueVec captured = captured_values(arena, loop);
+  Map seen = {0};
+  FOR_EACH(value, captured)
+    if (type_is_buffer(value_type(*value))) buffers++;
+    else find_scalars(arena, &seen, *value, &scalars);
+  return buffers <= PTO_MAX_TASK_TENSORS && scalars <= PTO_MAX_TASK_SCALARS;
+}
+
+// A task takes few scalars, and of few types. The arithmetic of one that is fixed or was a loop
 // is done again inside, from the values that it started with.
 static Value recomputed(Outliner *o, Map *inner, Value value) {
   Op def = value_def(value);
@@ -136,11 +154,15 @@ static void gather_operands(Outliner *o) {
 
 // ---- The kernel ----
 
+static bool was_loop(Arena *arena, Op task) {
+  return ops_named(arena, task, BLOCK_CALL).len || has_stages(task);
+}
+
 // The task's label; or after the function, and the last thing that the task computes.
 static const char *kernel_name(Arena *arena, Op func, Op task) {
   if (tile_task_label(task) && *tile_task_label(task))
     return arena_printf(arena, "%.60s", tile_task_label(task));
-  bool loops = ops_named(arena, task, BLOCK_CALL).len || has_stages(task);
+  bool loops = was_loop(arena, task);
   const char *work = loops ? "loop" : "copy";
   FOR_NESTED(op, task)
     if (!loops && op_in_dialect(op, "pto_tile") && op_result_count(op) && !is_tile_load(op))
@@ -214,7 +236,7 @@ static bool outline(Builder *b, const Target *target, MlirSymbolTable symbols, O
         tile_of(op_result(op, 0)).space == NO_SPACE)
       return op_error(op, "has no memory space; run pto-assign-spaces");
   bool fixed = tile_task_fixed(task);
-  Outliner o = {b, task, .recomputes = fixed || has_stages(task)};
+  Outliner o = {b, task, .recomputes = fixed || was_loop(b->arena, task)};
   if (fixed && !cores_at_work(target, task)) return submit(&o, task, (Op){0}), true;
   if (fixed) o.task = take_body(b, task);
   recompute_scalars(&o);

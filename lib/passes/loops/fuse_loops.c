@@ -5,6 +5,7 @@
 #include "index/index.h"
 #include "index/linear.h"
 #include "ir/names.h"
+#include "passes/block/outline.h"
 #include "passes/hints.h"
 #include "passes/loops/estimate.h"
 #include "passes/loops/pipeline.h"
@@ -18,17 +19,14 @@ enum {
 };
 
 static bool fits(Arena *arena, Op loop) {
-  ValueVec captured = captured_values(arena, loop);
-  int buffers = 0;
+  int rings = 0;
   int64_t bytes = 0;
-  FOR_EACH(value, captured) buffers += type_is_buffer(value_type(*value));
   FOR_NESTED(op, loop) {
     if (!is_exec_alloc(op)) continue;
     Shape shape = value_shape(op_result(op, 0));
-    buffers++, bytes += MIN(shape_elements(shape), MOST_WORKSPACE) * element_bytes(shape.elem);
+    rings++, bytes += MIN(shape_elements(shape), MOST_WORKSPACE) * element_bytes(shape.elem);
   }
-  return buffers <= PTO_MAX_TASK_TENSORS && bytes < MOST_WORKSPACE &&
-         fits_one_task(arena, loop, MORE_SCALARS + MAX_NEST);
+  return bytes < MOST_WORKSPACE && loop_fits_one_task(arena, loop, rings, MORE_SCALARS);
 }
 
 // A branch with a matmul in one arm and vector work in the other becomes two, of one side each.

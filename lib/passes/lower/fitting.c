@@ -296,6 +296,6 @@ void move_rectangle(Lowering *l, bool extracts, Value part, Value whole, Value r
 }
 
 bool packs_gathered_rows(const Target *target) {
-  PtoOperand tile = {true, PTO_VEC, PTO_F32, 1, 8, 1, 1, .address = PTO_UNKNOWN};
+  PtoOperand tile = {true, PTO_VEC, PTO_F32, 2, 8, 2, 1, .address = PTO_UNKNOWN};
   return pto_use_check(&(PtoUsage){.opcode = PTO_OP_TGATHER_MASK, target->chip, {tile, tile}}).kind;
 }

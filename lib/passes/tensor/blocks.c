@@ -7,14 +7,21 @@ enum { MOST_CHAINED = 150 }; // ops; keeps compile time linear in the length of 
 
 // ---- Boxes ----
 
+void box_step(Builder *b, Box *box, int axis, Value offset, int64_t size, Value stop) {
+  box->sizes[axis] = size, box->offsets[axis] = offset;
+  box->extents[axis] = index_min(b, index_sub(b, stop, offset), index_const(b, size));
+}
+
+static void copy_axis(Box *to, int axis, const Box *from, int own) {
+  to->sizes[axis] = from->sizes[own], to->offsets[axis] = from->offsets[own];
+  to->extents[axis] = from->extents[own];
+}
+
 Box box_for(Box box, Value tensor) {
   Shape shape = value_shape(tensor);
-  int missing = box.rank - shape.rank;
-  Box own = {shape.rank, .limited = box.limited - missing};
+  Box own = {.rank = shape.rank};
   for (int d = 0; d < shape.rank; d++)
-    if (shape.dims[d] != 1)
-      own.sizes[d] = box.sizes[d + missing], own.offsets[d] = box.offsets[d + missing];
-  if (own.limited >= 0 && own.sizes[own.limited]) own.limit = box.limit;
+    if (shape.dims[d] != 1) copy_axis(&own, d, &box, d + box.rank - shape.rank);
   return own;
 }
 
@@ -27,32 +34,28 @@ Shape block_shape(Box box, Value tensor) {
 }
 
 Values block_extents(Parts p, Box box, Value tensor) {
-  Builder *b = p.b;
   box = box_for(box, tensor);
-  Value *extents = ARENA_NEW(b->arena, Value, box.rank);
-  for (int d = 0; d < box.rank; d++) {
-    extents[d] = part_extent(p, tensor, d);
-    if (!box.sizes[d]) continue;
-    Value rest =
-        index_min(b, index_sub(b, extents[d], box.offsets[d]), index_const(b, box.sizes[d]));
-    if (box.limit.ptr && d == box.limited) rest = index_min(b, rest, box.limit);
-    extents[d] = index_max(b, rest, index_const(b, 0));
-  }
+  Value *extents = ARENA_NEW(p.b->arena, Value, box.rank);
+  for (int d = 0; d < box.rank; d++)
+    extents[d] = box.sizes[d] ? box.extents[d] : part_extent(p, tensor, d);
   return values_at(extents, box.rank);
+}
+
+static bool is_whole(Box box) {
+  for (int d = 0; d < box.rank; d++)
+    if (box.sizes[d]) return false;
+  return true;
 }
 
 Value slice_block(Parts p, Box box, Value tensor) {
   if (!is_tensor(tensor)) return tensor;
   Box own = box_for(box, tensor);
-  bool whole = true;
-  for (int d = 0; d < own.rank; d++) {
-    whole &= !own.sizes[d];
+  if (is_whole(own)) return tensor;
+  for (int d = 0; d < own.rank; d++)
     if (!own.sizes[d]) own.offsets[d] = index_const(p.b, 0);
-  }
-  if (whole) return tensor;
   return build_tensor_slice(p.b, tensor_type(block_shape(box, tensor)), tensor,
                             values_at(own.offsets, own.rank),
-                            .valid = own.limit.ptr ? block_extents(p, box, tensor) : NO_VALUES);
+                            block_extents(p, box, tensor), true);
 }
 
 // ---- Chains ----
@@ -146,12 +149,12 @@ Value repeat_on(Blocker *blocker, Op op, Values operands) {
 static Value factor_block(Blocker *blocker, Op matmul, int operand) {
   MatmulAxes axes = matmul_axes(matmul);
   int side = operand % 2;
+  if (is_whole(blocker->box)) return block_of(blocker, op_operand(matmul, operand));
   Box all = box_for(blocker->box, op_result(matmul, 0)), box = all;
   int own = side ? axes.rhs_n : axes.lhs_m, from = all.rank - 2 + side;
   if (operand > 1) own = all.rank - 2; // of scales
   box.sizes[all.rank - 2] = box.sizes[all.rank - 1] = 0;
-  box.sizes[own] = all.sizes[from], box.offsets[own] = all.offsets[from];
-  box.limited = all.limited == from ? own : NO_AXIS;
+  copy_axis(&box, own, &all, from);
   return slice_block(blocker->p, box, op_operand(matmul, operand));
 }
 
@@ -211,7 +214,7 @@ static void take_assemble(BlockLoops *loops, Op assemble) {
 BlockLoops open_blocks(Builder *b, Value result, const int64_t *sizes, Value worth) {
   Op whole = value_def(result);
   Shape shape = value_shape(result);
-  BlockLoops loops = {{b, .whole = whole}, result, .box = {shape.rank, .limited = NO_AXIS}};
+  BlockLoops loops = {{b, .whole = whole}, result, .box.rank = shape.rank};
   Values extents = part_extents(loops.p, result);
   Op reader = only_reader(result);
   if (is_tensor_assemble(reader) && SAME(op_block(reader), op_block(whole)))
@@ -226,7 +229,8 @@ BlockLoops open_blocks(Builder *b, Value result, const int64_t *sizes, Value wor
     Op loop = build_added_loop(b, index_const(b, 0), extents.at[d], sizes[d], NO_VALUES);
     int back = shape.rank - 1 - d;
     value_set_name(for_index(loop), back == 0 ? "col" : back == 1 ? "row" : "batch");
-    loops.box.sizes[d] = sizes[d], loops.box.offsets[d] = for_index(loop), loops.loops++;
+    box_step(b, &loops.box, d, for_index(loop), sizes[d], extents.at[d]);
+    loops.loops++;
   }
   return loops;
 }
@@ -244,14 +248,14 @@ static void write_block(const BlockLoops *loops, Box box, Value block) {
 void close_blocks(BlockLoops *loops, Value block, const Chain *chain) {
   Builder *b = loops->p.b;
   write_block(loops, loops->box, block);
+  FOR_EACH(matmul, chain->matmuls) set_hint(b, *matmul, "replaced", attr_flag(b, true));
   for (int i = 0; i < loops->loops; i++) build_yield(b, NO_VALUES);
   if (loops->choice.ptr) {
     build_yield(b, NO_VALUES);
-    Blocker whole = {loops->p, chain, .box = {loops->box.rank, .limited = NO_AXIS}};
+    Blocker whole = {loops->p, chain, .box.rank = loops->box.rank};
     write_block(loops, whole.box, block_of(&whole, loops->result));
     build_yield(b, NO_VALUES);
   }
-  FOR_EACH(matmul, chain->matmuls) set_hint(b, *matmul, "replaced", attr_flag(b, true));
   if (!count_readers(loops->result)) return;
   Value view = build_tensor_view(b, value_type(loops->result), loops->buffer, NO_VALUES,
                                  part_extents(loops->p, loops->result), true);

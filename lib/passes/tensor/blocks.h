@@ -10,9 +10,10 @@ typedef struct {
   int rank;
   int64_t sizes[PTO_MAX_RANK];
   Value offsets[PTO_MAX_RANK];
-  Value limit; // of the valid extent on one axis, or null
-  int limited; // that axis
+  // How much is valid. All that meet in the box have so much, so their grids are seen to be alike.
+  Value extents[PTO_MAX_RANK];
 } Box;
+void box_step(Builder *b, Box *box, int axis, Value offset, int64_t size, Value stop);
 Box box_for(Box box, Value tensor); // with that tensor's axes
 Shape block_shape(Box box, Value tensor);
 Values block_extents(Parts p, Box box, Value tensor);

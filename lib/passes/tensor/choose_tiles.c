@@ -11,6 +11,7 @@ enum {
   WIDE_ELEMENT = 4,         // bytes: any op may have been widened to f32
   UNKNOWN_WIDTH = 1024,     // columns, for a dynamic last axis
   COLUMN_WIDTH = 256,       // columns, for a reduction that runs down them
+  LONGEST_COUNT = 512, // of an iota, which a chip's scalar unit makes
   SQUARE = 64,              // rows and columns of a transpose
   WORTH_A_TILE = 2048,      // elements, on the host
   BOX = 16,                 // rows are padded to so many columns, and matrix tiles in both axes
@@ -186,6 +187,13 @@ static bool holds_matmul(Op loop) {
   return false;
 }
 
+int64_t even_rows(int64_t size, int64_t step) {
+  if (size < 2) return step;
+  int64_t half = vector_half(size), even = MIN(step, half);
+  while (half % even) even--;
+  return 2 * even >= MIN(step, half) ? even : step;
+}
+
 // Beside a matmul, a loop's vector work may be shared between a block's two vector cores. If every
 // op parts its rows at the same place, neither core has to wait for the other.
 static Tiling part_evenly(Op op, const Target *target, Tiling tiling) {
@@ -197,9 +205,7 @@ static Tiling part_evenly(Op op, const Target *target, Tiling tiling) {
   int64_t outer = 1, *step = &tiling.steps[tiling.row];
   for (int d = 0; d < tiling.row; d++) outer *= shape.dims[d] == DYNAMIC ? 1 : shape.dims[d];
   if (shape.dims[tiling.row] < 2 || outer % 2 == 0 || !holds_matmul(loop)) return tiling;
-  int64_t half = vector_half(shape.dims[tiling.row]), even = MIN(*step, half);
-  while (half % even) even--;
-  if (2 * even >= MIN(*step, half)) *step = even;
+  *step = even_rows(shape.dims[tiling.row], *step);
   return tiling;
 }
 
@@ -232,6 +238,8 @@ static void choose_for_family(Builder *b, const Target *target, Map *seen, Op fi
         adopt_through_parts(b->arena, &family, seen, op, link);
     }
   }
+  FOR_EACH(op, family)
+    if (is_tensor_iota(*op) && target->staged) width = MIN(width, LONGEST_COUNT);
   FOR_EACH(op, family)
     set_tile(b, *op, part_evenly(*op, target, default_tiling(*op, target, width)));
 }

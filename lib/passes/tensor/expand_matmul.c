@@ -209,7 +209,8 @@ void expand_matmul(Builder *b, const Target *target, Op op, const Region *out) {
   build_matmul(b, op, tile, depth, out, false);
   build_yield(b, NO_VALUES);
   Tiling tiling = {{1, 1, 1, 1, 1}, out->shape.rank - 2, out->shape.rank - 1};
-  tiling.steps[tiling.row] = 32, tiling.steps[tiling.col] = 128;
+  tiling.steps[tiling.row] = even_rows(out->shape.dims[tiling.row], 32);
+  tiling.steps[tiling.col] = 128;
   Type scalar = scalar_type_for(out->shape.elem);
   fill_region(b, out, tiling,
               type_is_float(scalar) ? build_float(b, scalar, 0) : build_int(b, scalar, 0));

@@ -142,11 +142,15 @@ static Value mix(const Online *o, Blocker *blocker, Value weights) {
   map_put(arena, &blocker->made, op_result(a->division, 0).ptr, weights.ptr);
   Box box = o->rows;
   int col = box.rank - 1, depth = matmul_axes(a->product).rhs_k;
-  box.sizes[col - 1] = 0, box.sizes[depth] = blocker->box.sizes[col];
-  box.offsets[depth] = blocker->box.offsets[col], box.limit = blocker->box.limit,
-  box.limited = depth;
+  Value values = tensor_matmul_rhs(a->product), first = blocker->box.offsets[col];
+  box.sizes[col - 1] = 0;
+  if (blocker->box.sizes[col]) { // fewer values may be valid than scores
+    Value stop = index_min(o->p.b, part_extent(o->p, values, depth),
+                           index_add(o->p.b, first, blocker->box.extents[col]));
+    box_step(o->p.b, &box, depth, first, blocker->box.sizes[col], index_max(o->p.b, stop, first));
+  }
   Value left = block_of(blocker, tensor_matmul_lhs(a->product));
-  Value right = slice_block(o->p, box, tensor_matmul_rhs(a->product));
+  Value right = slice_block(o->p, box, values);
   Value mixed = repeat_on(&(Blocker){o->p, .box = o->rows}, a->product, VALUES(left, right));
   Shape shape = value_shape(mixed);
   shape.elem = element_of(weights);
@@ -177,9 +181,7 @@ static void add_block(Online *o, Box box, bool masked) {
 
 static Box with_columns(const Online *o, Value first, int64_t size, Value stop) {
   Box box = o->rows;
-  int col = box.limited = box.rank - 1;
-  box.sizes[col] = size, box.offsets[col] = first;
-  if (stop.ptr) box.limit = index_sub(o->p.b, stop, first);
+  box_step(o->p.b, &box, box.rank - 1, first, size, stop);
   return box;
 }
 
@@ -203,11 +205,11 @@ static void add_columns(Online *o, Value stop) {
   if (bound != DYNAMIC && bound <= o->step)
     return add_block(o, stop.ptr ? with_columns(o, zero, bound, stop) : o->rows, !stop.ptr);
   if (!o->state[TOP].ptr) start_state(o);
-  Op loop = build_added_loop(b, zero, stop.ptr ? stop : part_extent(o->p, o->a->scores, col),
-                             o->step, values_at(o->state, STATE));
+  Value end = stop.ptr ? stop : part_extent(o->p, o->a->scores, col);
+  Op loop = build_added_loop(b, zero, end, o->step, values_at(o->state, STATE));
   value_set_name(for_index(loop), "col");
   for (int i = 0; i < STATE; i++) value_set_name(o->state[i] = for_carried(loop, i), names[i]);
-  add_block(o, with_columns(o, for_index(loop), o->step, stop), !stop.ptr);
+  add_block(o, with_columns(o, for_index(loop), o->step, end), !stop.ptr);
   build_yield(b, values_at(o->state, STATE));
   for (int i = 0; i < STATE; i++) o->state[i] = op_result(loop, i);
 }
@@ -230,7 +232,7 @@ static void add_visible_columns(Online *o, Value cols) {
   int64_t side = o->rows.sizes[row];
   Attr given = o->p.tile;
   o->p.tile = narrow_tile(o, side);
-  add_block(o, with_columns(o, clear, side, (Value){0}), true);
+  add_block(o, with_columns(o, clear, side, cols), true);
   o->p.tile = given;
   add_columns(o, clear);
 }
@@ -271,7 +273,8 @@ static void rewrite_attention(Builder *b, const Target *target, Attention *a) {
   int row = shape.rank - 2;
   int64_t sizes[PTO_MAX_RANK] = {0}, batch = 1;
   for (int d = 0; d < row; d++) sizes[d] = 1, batch *= shape.dims[d] == DYNAMIC ? 1 : shape.dims[d];
-  sizes[row] = choose_rows(target, batch, likely(shape.dims[row]));
+  sizes[row] = shape_is_static(shape) ? choose_rows(target, batch, shape.dims[row])
+ : target->attention_block[ROWS];
   bool small = shape_is_static(scores) && shape_elements(scores) <= MOST_TUNED;
   if (shape.dims[row + 1] == DYNAMIC || (small && is_tuned_apart(a->product))) return;
   build_after(b, value_def(a->result));

@@ -118,6 +118,11 @@ bool resolve_part(Rewrite *r, Op op) {
   Group offsets = tensor_slice_offsets(op), valid = given_valid(op);
   for (int d = 0; d < region.shape.rank; d++) {
     Value limit = valid.count ? group_at(valid, d) : (Value){0};
+    if (tensor_slice_in_bounds(op) && offsets.count) {
+      region.offsets[d] = index_add(b, region.offsets[d], group_at(offsets, d));
+      region.extents[d] = limit;
+      continue;
+    }
     if (region.shape.dims[d] != DYNAMIC) {
       Value bound = index_const(b, region.shape.dims[d]);
       limit = limit.ptr ? index_min(b, limit, bound) : bound;

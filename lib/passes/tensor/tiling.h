@@ -15,6 +15,8 @@ typedef struct {
 Tiling tiling_of(Op op, const Target *target);
 bool halve_tiling(
     Tiling *tiling); // its rows, or else its columns; false when it is as small as can be
+// At most `step` rows, and if it can be, a number at which the two vector cores part `size` evenly.
+int64_t even_rows(int64_t size, int64_t step);
 CubeTile cube_tile_of(Op matmul, const Target *target);
 
 typedef struct {

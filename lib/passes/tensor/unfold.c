@@ -108,7 +108,8 @@ Value unfold(Parts p, Value x, Shape filters, Shape out) {
   step = MAX(MIN(step, BLOCK_ELEMENTS / MAX(all.dims[2], 1)), 1);
   w.first = for_index(build_added_loop(b, zero, valid.at[0], step, NO_VALUES));
   value_set_name(w.first, "plane");
-  Box box = {flat.rank, {step}, {w.first}, .limited = NO_AXIS};
+  Box box = {.rank = flat.rank};
+  box_step(b, &box, 0, w.first, step, valid.at[0]);
   Value planes = padded(&w, slice_block(p, box, x));
   copy_taps(&w, planes, value_shape(planes), w.axes - 1, 1, zero, 1);
   build_yield(b, NO_VALUES);

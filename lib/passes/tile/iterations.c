@@ -3,6 +3,7 @@
 #include "passes/tile/iterations.h"
 #include "analysis/effects.h"
 #include "exec/exec.h"
+#include "index/facts.h"
 #include "index/index.h"
 #include "index/linear.h"
 #include "ir/names.h"
@@ -26,14 +27,21 @@ static bool is_invariant_within(Value value, Op loop, int *steps) {
 
 bool is_invariant(Value value, Op loop) { return is_invariant_within(value, loop, &(int){200}); }
 
+// A size that another loop has chosen has no range, but may be seen to be one step at most.
+static int64_t most_covered(Linears *linears, Op view, int axis, Op loop) {
+  Value size = group_at(exec_view_sizes(view), axis);
+  int64_t most = range_of(linears, size).max, step = range_of(linears, scf_for_step(loop)).max;
+  return most > step && proven_at_most(size, step) ? step : most;
+}
+
 // Whether what `later` covers in any later iteration is apart from what `view` covers now.
 static bool move_apart(Linears *linears, Op view, Op later, Op loop) {
   Apart apart = {region_depth(loop) + 1, {1, UNBOUNDED}};
   for (int axis = 0; axis < exec_view_sizes(view).count; axis++) {
     Linear a = linear_of(linears, group_at(exec_view_offsets(view), axis));
     Linear b = linear_of(linears, group_at(exec_view_offsets(later), axis));
-    if (linear_disjoint(&a, range_of(linears, group_at(exec_view_sizes(view), axis)).max, &b,
-                        range_of(linears, group_at(exec_view_sizes(later), axis)).max, apart))
+    if (linear_disjoint(&a, most_covered(linears, view, axis, loop), &b,
+                        most_covered(linears, later, axis, loop), apart))
       return true;
   }
   return false;

@@ -53,7 +53,7 @@ Temporaries place_temporaries(Arena *arena, Op outer) {
     *next = (Temporary){.last = *op, .bytes = temporary_bytes(value_shape(buffer))};
     note_uses(next, buffer, op_block(*op));
     if (!next->first.ptr) next->first = *op;
-    else next->last = latest_place(next->last);
+    else next->last = latest_place(next->last), mlirOperationMoveBefore(*op, next->first);
     for (const Temporary *t = all; t < next;) {
       bool clash = t->offset < next->offset + next->bytes && next->offset < t->offset + t->bytes &&
                    are_live_together(t, next);

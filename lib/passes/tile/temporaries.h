@@ -15,6 +15,7 @@ typedef struct {
 } Temporaries;
 
 // For those of static size inside `outer`. Two share bytes only if they are never live at once.
+// Each is moved to its first use, since the checker spoils its bytes where it is made.
 Temporaries place_temporaries(Arena *arena, Op outer);
 
 #endif
