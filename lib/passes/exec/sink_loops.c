@@ -33,7 +33,8 @@ static bool may_sink(Arena *arena, Op loop) {
     if (!may_be_in_kernel(op)) return false;
     calls |= is_block_call(op);
   }
-  return calls && loop_fits_one_task(arena, loop, 0, MAX_NEST) && iterations_are_independent(arena, loop) &&
+  return calls && loop_fits_one_task(arena, loop, 0, MAX_NEST) &&
+         iterations_are_independent(arena, loop) &&
          place_temporaries(arena, loop).bytes <= CALLER_WORKSPACE;
 }
 

@@ -54,8 +54,7 @@ Value slice_block(Parts p, Box box, Value tensor) {
   for (int d = 0; d < own.rank; d++)
     if (!own.sizes[d]) own.offsets[d] = index_const(p.b, 0);
   return build_tensor_slice(p.b, tensor_type(block_shape(box, tensor)), tensor,
-                            values_at(own.offsets, own.rank),
-                            block_extents(p, box, tensor), true);
+                            values_at(own.offsets, own.rank), block_extents(p, box, tensor), true);
 }
 
 // ---- Chains ----

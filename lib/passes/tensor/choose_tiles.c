@@ -11,7 +11,7 @@ enum {
   WIDE_ELEMENT = 4,         // bytes: any op may have been widened to f32
   UNKNOWN_WIDTH = 1024,     // columns, for a dynamic last axis
   COLUMN_WIDTH = 256,       // columns, for a reduction that runs down them
-  LONGEST_COUNT = 512, // of an iota, which a chip's scalar unit makes
+  LONGEST_COUNT = 512,      // of an iota, which a chip's scalar unit makes
   SQUARE = 64,              // rows and columns of a transpose
   WORTH_A_TILE = 2048,      // elements, on the host
   BOX = 16,                 // rows are padded to so many columns, and matrix tiles in both axes

@@ -274,7 +274,7 @@ static void rewrite_attention(Builder *b, const Target *target, Attention *a) {
   int64_t sizes[PTO_MAX_RANK] = {0}, batch = 1;
   for (int d = 0; d < row; d++) sizes[d] = 1, batch *= shape.dims[d] == DYNAMIC ? 1 : shape.dims[d];
   sizes[row] = shape_is_static(shape) ? choose_rows(target, batch, shape.dims[row])
- : target->attention_block[ROWS];
+                                      : target->attention_block[ROWS];
   bool small = shape_is_static(scores) && shape_elements(scores) <= MOST_TUNED;
   if (shape.dims[row + 1] == DYNAMIC || (small && is_tuned_apart(a->product))) return;
   build_after(b, value_def(a->result));

@@ -169,7 +169,7 @@ func.func @f(%x: tensor<4x8xf32>, %y: tensor<8xf32>) {
 // -----
 
 func.func @f(%x: tensor<4x4xi32>, %y: tensor<4x4xi32>) {
-  // expected-error @+1 {{wants f32, f16, i8 or bf16 elements, not i32}}
+  // expected-error @+1 {{f8E4M3FN or f8E5M2 elements, not i32}}
   %z = pto_tensor.matmul %x, %y : tensor<4x4xi32>, tensor<4x4xi32> -> tensor<4x4xi32>
   return
 }

@@ -82,10 +82,11 @@ func.func @dependent(%y: !whole, %n: index) {
   return
 }
 
-// A task cannot be given an i1.
+// A task cannot be given an i1, so it computes the condition again.
+// CHECK-LABEL: pto_block.kernel @takes_a_condition_loop
+// CHECK: arith.cmpi sgt
 // CHECK-LABEL: func.func @takes_a_condition
-// CHECK-NOT: pto_exec.threads
-// CHECK: return
+// CHECK: pto_block.call @takes_a_condition_loop
 func.func @takes_a_condition(%x: !whole, %n: index) {
   %c0 = arith.constant 0 : index
   %c8 = arith.constant 8 : index

@@ -2,7 +2,7 @@
 !all = memref<4096x64xf32>
 !part = tensor<64x64xf32>
 
-// The vector stage runs an iteration behind the cube's, from a ring of two slots.
+// The vector stage runs an iteration behind the cube's, from a ring of two slots and a spare.
 // CHECK-LABEL: pto_block.kernel @skewed_loop mixed
 // CHECK: scf.for
 // CHECK:   pto_tile.await "vector" 0
@@ -10,7 +10,7 @@
 // CHECK:       pto_tile.matmul
 // CHECK:   pto_tile.signal "cube" 0
 // CHECK-LABEL: func.func @skewed
-// CHECK: %[[SIZE:.*]] = arith.muli %{{.*}}, %c8192
+// CHECK: %[[SIZE:.*]] = arith.muli %{{.*}}, %c12288
 // CHECK: pto_exec.alloc[%[[SIZE]]]
 // CHECK-NOT: scf.for
 // CHECK: pto_block.call @skewed_loop

@@ -5,9 +5,9 @@
 
 // CHECK-LABEL: @gated
 // CHECK: scf.for {{.*}} step %c128
-// CHECK: scf.for {{.*}} step %c256
-// CHECK-COUNT-2: pto_tensor.matmul {{.*}} -> tensor<128x256xf32>
-// CHECK: pto_tensor.mul {{.*}} -> tensor<128x256xf32>
+// CHECK: scf.for {{.*}} step %c512
+// CHECK-COUNT-2: pto_tensor.matmul {{.*}} -> tensor<128x512xf32>
+// CHECK: pto_tensor.mul {{.*}} -> tensor<128x512xf32>
 // CHECK-NEXT: pto_tensor.assemble {{.*}} into %out
 // TASKS-LABEL: func.func @gated(
 // TASKS: pto_exec.submit
