@@ -8,6 +8,7 @@
 #include "ir/names.h"
 #include "passes/block/outline.h"
 #include "passes/passes.h"
+#include "passes/tile/captures.h"
 #include "passes/tile/iterations.h"
 #include "passes/tile/temporaries.h"
 #include "tile/tile.h"

@@ -5,11 +5,11 @@
 #include "index/index.h"
 #include "index/linear.h"
 #include "ir/names.h"
-#include "passes/block/outline.h"
 #include "passes/hints.h"
 #include "passes/loops/estimate.h"
 #include "passes/loops/pipeline.h"
 #include "passes/passes.h"
+#include "passes/tile/captures.h"
 #include "passes/tile/iterations.h"
 #include <math.h>
 

@@ -30,8 +30,8 @@ pto_block.kernel @give vector reads(%x: !own) writes(%y: !part) {
 // ISA-LABEL: func.func @nest_loop
 // ISA: %[[A:.*]] = pto.core_workspace %c2097152, %c1024
 // ISA: %[[B:.*]] = pto.core_workspace %c2098496, %c1024
-// ISA: %[[C:.*]] = pto.core_workspace %c2097152, %c1024
 // ISA: call @pass(%[[A]], %[[B]], %c0, %c1)
+// ISA: %[[C:.*]] = pto.core_workspace %c2097152, %c1024
 // ISA: call @pass(%[[B]], %[[C]], %c0, %c1)
 func.func @nest(%x: !whole, %y: !whole, %n: index) {
   %c0 = arith.constant 0 : index
