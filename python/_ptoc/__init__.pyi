@@ -8,6 +8,7 @@ _Place: TypeAlias = tuple[bytes, int, int, str | None]  # file, line, column, na
 _Tensor: TypeAlias = tuple[int, Sequence[int], int, bool]  # dtype code, shape, address, unused
 
 MAX_RANK: int
+MAX_TENSORS: int
 VERSION: str
 
 class Diagnostics(Exception):

@@ -103,6 +103,7 @@ PyMODINIT_FUNC PyInit__ptoc(void) {
                PyModule_AddObjectRef(self, "Diagnostics", diagnostics_error) ||
                PyModule_AddObjectRef(self, "Failure", runtime_error) ||
                PyModule_AddStringConstant(self, "VERSION", PTO_VERSION) ||
+               PyModule_AddIntConstant(self, "MAX_TENSORS", PTO_MAX_ENTRY_TENSORS) ||
                PyModule_AddIntConstant(self, "MAX_RANK", PTO_MAX_RANK)))
     Py_CLEAR(self);
   return self;

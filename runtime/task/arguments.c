@@ -90,7 +90,7 @@ static bool overlap(const PtoTensor *a, const PtoTensor *b) {
 
 static bool check_aliasing(const PtoProgram *program, const BoundArguments *bound,
                            PtoError *error) {
-  const char *names[MAX_ENTRY_TENSORS];
+  const char *names[PTO_MAX_ENTRY_TENSORS];
   int count = 0;
   for (size_t i = 0; i < program->parameter_count; i++)
     if (program->parameters[i].rank != PTO_SCALAR_RANK)

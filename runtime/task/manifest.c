@@ -225,9 +225,9 @@ static bool check_parameter_counts(const PtoProgram *program, PtoError *error) {
   for (size_t i = 0; i < program->parameter_count; i++)
     scalars += program->parameters[i].rank == PTO_SCALAR_RANK;
   size_t tensors = program->parameter_count - scalars;
-  return (tensors <= MAX_ENTRY_TENSORS && scalars <= MAX_ENTRY_SCALARS) ||
+  return (tensors <= PTO_MAX_ENTRY_TENSORS && scalars <= PTO_MAX_ENTRY_SCALARS) ||
          pto_fail(error, "a program takes at most %d tensors and %d scalars, but has %zu and %zu",
-                  MAX_ENTRY_TENSORS, MAX_ENTRY_SCALARS, tensors, scalars);
+                  PTO_MAX_ENTRY_TENSORS, PTO_MAX_ENTRY_SCALARS, tensors, scalars);
 }
 
 static bool read_fields(PtoProgram *program, PtoError *error) {

@@ -6,8 +6,6 @@
 #include "ptoc/task.h"
 #include "ptoc/tile.h"
 
-enum { MAX_ENTRY_TENSORS = 256, MAX_ENTRY_SCALARS = 128 };
-
 typedef enum { CUBE, VECTOR_CORE, CORE_KINDS } CoreKind;
 extern const char *const core_kind_names[CORE_KINDS];
 
@@ -85,8 +83,8 @@ bool manifest_read(PtoProgram *program, const char *path, PtoError *error);
 
 typedef struct {
   PtoEntryArguments view;
-  PtoTensor tensors[MAX_ENTRY_TENSORS];
-  uint64_t scalars[MAX_ENTRY_SCALARS];
+  PtoTensor tensors[PTO_MAX_ENTRY_TENSORS];
+  uint64_t scalars[PTO_MAX_ENTRY_SCALARS];
 } BoundArguments;
 
 // Checks a call and puts it into the form that the entry function takes.

@@ -174,6 +174,20 @@ static bool orient_sort(Rewrite *r, Op op) {
   return true;
 }
 
+// A matmul transposes a matrix as it loads it.
+static bool absorb_transpose(Rewrite *r, Op op) {
+  for (int side = 0; side < 2 && !tensor_matmul_scales(op).count; side++) {
+    Op turn = value_def(op_operand(op, side));
+    int last = last_axis(op_operand(op, side));
+    if (transposed_axis(turn, last) != last - 1) continue;
+    const char *flag = side ? "b_trans" : "a_trans";
+    op_set_attr(op, flag, attr_flag(r->builder, !op_has_attr(op, flag)));
+    set_operand(r->builder, op, side, source_of(turn));
+    return true;
+  }
+  return false;
+}
+
 static bool drop(Rewrite *r, Op op) {
   erase_op(r->builder, op);
   return true;
@@ -190,6 +204,7 @@ bool decompose(Pass *pass) {
       {TENSOR_FILLPAD, expand_fillpad},
       {TENSOR_CONCAT, expand_concat},
       {TENSOR_ARGSORT, orient_sort},
+      {TENSOR_MATMUL, absorb_transpose},
       {TENSOR_OBSERVE, drop},
       {TENSOR_MEET, drop},
       {"pto_tensor.*", expand_function},

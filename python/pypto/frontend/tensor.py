@@ -331,6 +331,11 @@ def from_value(value: ir.Value) -> Tensor:
     return _new(value.type, None, value)
 
 
+def with_sizes(tensor: Tensor, sizes: Sequence[Int]) -> Tensor:
+    """Its value, for a caller that has simpler expressions for the sizes."""
+    return _new(type_of(tensor), tuple(sizes), read(tensor))
+
+
 def as_copy(tensor: Tensor) -> Tensor:
     """Marks a copy that a reader may take for a view, so that a write which nothing reads fails."""
     tensor._copy_writes = {}

@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum { PTO_MAX_ENTRY_TENSORS = 256, PTO_MAX_ENTRY_SCALARS = 128 }; // a program's arguments
+
 #ifdef __cplusplus
 extern "C" {
 #endif

@@ -8,11 +8,9 @@ import ml_dtypes  # noqa: F401  (it tells NumPy the names of its types)
 import numpy as np
 import torch
 
-from ._core import source
-from ._core.arguments import writes
-from ._core.errors import ArgumentError
-
-__all__ = ["custom_op"]
+from .._core import source
+from .._core.arguments import writes
+from .._core.errors import ArgumentError
 
 _CONSTANTS = {"int": "SymInt", "float": "float", "bool": "bool", "str": "str"}
 _BITS = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
