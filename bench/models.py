@@ -27,7 +27,11 @@ def _image() -> dict[str, Any]:
 
 
 MODELS: dict[str, tuple[str, str, Callable[[], dict[str, Any]]]] = {
-    "smollm2": ("HuggingFaceTB/SmolLM2-135M-Instruct", "AutoModelForCausalLM", lambda: _tokens(128)),
+    "smollm2": (
+        "HuggingFaceTB/SmolLM2-135M-Instruct",
+        "AutoModelForCausalLM",
+        lambda: _tokens(128),
+    ),
     "minilm": ("sentence-transformers/all-MiniLM-L6-v2", "AutoModel", lambda: _tokens(128)),
     "resnet50": ("microsoft/resnet-50", "AutoModelForImageClassification", _image),
     "dinov2": ("facebook/dinov2-small", "AutoModel", _image),

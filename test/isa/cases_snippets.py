@@ -35,7 +35,8 @@ SNIPPETS = {
     "PrefetchAsyncContext context; TPREFETCH_ASYNC(h, context).Wait(context.session)": G,
     "TPRINT(a)": G,
     'cce::printf("why"); trap()': "the kernel stopped itself, after printing: why",
-    "TileLeft<float, 16, 8, 8, 1> l; TileRight<float, 8, 16, 1, 8> r; TileAcc<float, 16, 16, 8, 8> s;"
+    "TileLeft<float, 16, 8, 8, 1> l; TileRight<float, 8, 16, 1, 8> r;"
+    "TileAcc<float, 16, 16, 8, 8> s;"
     "TASSIGN(l, 0); TASSIGN(r, 0); TASSIGN(s, 0); TEXPANDS(l, 4097.0f); TEXPANDS(r, 1.0f);"
     "l.SetMadTF32Mode(); TMATMUL(s, l, r); l.ResetMadMode(); TMATMUL_ACC(s, s, l, r);"
     "TSTORE(g, s); TLOAD(a, g)": 4098 + 4097,

@@ -20,10 +20,11 @@ def samples(page, language):
 
 @pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/torch.md"])
 def test_a_python_sample_passes_its_own_check(page, tmp_path):
-    [sample] = samples(page, "python")
-    assert "assert " in sample
-    (tmp_path / "sample.py").write_text(sample)
-    runpy.run_path(str(tmp_path / "sample.py"))
+    assert samples(page, "python")
+    for number, sample in enumerate(samples(page, "python")):
+        assert "assert" in sample
+        (file := tmp_path / f"sample{number}.py").write_text(sample)
+        runpy.run_path(str(file))
 
 
 @pytest.mark.parametrize("page", ["docs/dialects.md", "docs/isa.md"])

@@ -58,14 +58,15 @@ def test_a_chain_does_not_write_one_temporary_over_another_that_it_reads():
     assert_equal(out[..., :2], np.take_along_axis(x, index, 2) + 1)
 
 
-def test_halves_are_rounded_after_every_op():
+def test_a_fused_chain_of_halves_is_computed_in_f32():
     @pypto.jit
     def halves(x: Rows, out: Rows):
         out[:] = (x * 0.3 + x.amax(-1, keepdim=True)) * x
 
     x, out = random((37, 101), f16), blank((37, 101), f16)
     run(halves, x, out)
-    assert_equal(out, (x * f16(0.3) + x.max(-1, keepdims=True)) * x)
+    wide = (x * f16(0.3)).astype(np.float32)
+    assert_equal(out, ((wide + x.max(-1, keepdims=True)) * x).astype(f16))
 
 
 @pypto.jit

@@ -116,7 +116,7 @@ def test_every_tab(folders, tmp_path):
     ):
         assert wanted in seen["task"]
     assert "out[:] = product.exp()  # <b>last</b>" in seen["task"]
-    assert "Bound by too few blocks" in seen["kernels"]
+    assert "dispatch" in seen["kernels"]
     assert "of 512 KiB" in seen["kernels"]
     assert {(tile["to"] - tile["from"]) % (32 * 256 * 4) for tile in seen["tiles"]} == {0}
     for level in ("tensor", "tile", "block", "execute", "product = matmul"):

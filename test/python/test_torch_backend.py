@@ -54,7 +54,13 @@ def movement(x, y, i, j):
         *(torch.cat([x, i, x[:0]]), torch.stack([x, x], 1), x.roll(2, 1), x.triu(1)),
         *(F.pad(x, (2, -1, 0, 3), value=2), F.pad(cube, (2, 1), mode="reflect")),
         *(part + 1 for part in x.split(5, 1)),
-        *(x[i[0] % 5], x[:, j], x[i % 5, j], cube[i[:, 0] % 5, :, j[:5] % 6], F.embedding(j % 5, x)),
+        *(
+            x[i[0] % 5],
+            x[:, j],
+            x[i % 5, j],
+            cube[i[:, 0] % 5, :, j[:5] % 6],
+            F.embedding(j % 5, x),
+        ),
         *(x.gather(1, i % 12), x.scatter_add(1, i % 12, x), x.index_add(1, j % 12, x)),
         cube.permute(2, 0, 1).contiguous(),
     ]

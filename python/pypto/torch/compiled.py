@@ -103,7 +103,9 @@ class _Graph:
         nodes = [*module.graph.nodes]
         self._placeholders = [node for node in nodes if node.op == "placeholder"]
         self._constants = {
-            node: operator.attrgetter(node.target)(module) for node in nodes if node.op == "get_attr"
+            node: operator.attrgetter(node.target)(module)
+            for node in nodes
+            if node.op == "get_attr"
         }
         # Where a call gives each symbol: as an argument, or else as the size of one's axis.
         self._symbols: dict[Any, tuple[Any, int | None]] = {}

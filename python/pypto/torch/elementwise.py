@@ -16,8 +16,8 @@ def _direct(names: str, function: Callable[..., Any], grows: bool = False) -> No
 
 
 _SAME_NAMES = """sqrt rsqrt exp exp2 expm1 sigmoid log log2 log10 log1p sin cos tan asin acos atan
-    sign sinh cosh tanh asinh acosh atanh erf erfc floor ceil trunc reciprocal relu neg abs atan2 hypot
-    copysign maximum minimum remainder fmod gcd isnan isfinite signbit eq ne lt le gt ge
+    sign sinh cosh tanh asinh acosh atanh erf erfc floor ceil trunc reciprocal relu neg abs atan2
+    hypot copysign maximum minimum remainder fmod gcd isnan isfinite signbit eq ne lt le gt ge
     bitwise_and bitwise_or bitwise_xor bitwise_not bitwise_right_shift logical_and logical_not"""
 for _name in _SAME_NAMES.split():
     _direct(_name, getattr(pypto, _name))

@@ -42,7 +42,7 @@ def _refuse_unknown(nodes: Sequence[Any], default: Location) -> None:
             unknown.setdefault(f"{node.target} is not supported", locate(node, default))
     for message, location in unknown.items():
         error = UnsupportedError(message, location)
-        error.related = [(place, text) for text, place in unknown.items()][1:]
+        error.related += [(place, text) for text, place in unknown.items()][1:]
         raise error
 
 
@@ -74,7 +74,9 @@ class _Lowering:
 
     def wanted(self, fake: Any) -> Wanted:
         shape = [scalar.simplify(sizes.evaluate(size, self.symbols)) for size in fake.shape]
-        return Wanted(shape or [1], pypto.DT_FP32 if is_float_scalar(fake) else held_type(fake.dtype))
+        return Wanted(
+            shape or [1], pypto.DT_FP32 if is_float_scalar(fake) else held_type(fake.dtype)
+        )
 
     def watch(self, estimate: Any) -> None:
         self.watched.append(self.builder.location)

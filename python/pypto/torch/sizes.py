@@ -27,7 +27,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(["FloorDiv", "CleanDiv"], operator.floordiv),
     **dict.fromkeys(["Mod", "PythonMod"], operator.mod),
     **dict.fromkeys(["IntTrueDiv", "FloatTrueDiv"], operator.truediv),
-    **dict.fromkeys(["ToFloat", "Identity"], operator.pos),
+    **{name: lambda only: only for name in ("ToFloat", "Identity")},
 }
 
 

@@ -222,8 +222,8 @@ class Host(evaluator.Evaluator):
             return self._call_function(function, args, dict(kwargs))
         if any(argument is RUNTIME for argument in (*args, *kwargs.values())):
             raise Undecided
-        if inspect.isfunction(function) and function in self._own:
-            return self._own[function](*args, **kwargs)
+        if inspect.isfunction(function) and inspect.unwrap(function) in self._own:
+            return self._own[inspect.unwrap(function)](*args, **kwargs)
         return super().call(function, args, kwargs)
 
     def _call_function(
