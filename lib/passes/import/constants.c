@@ -6,6 +6,7 @@
 
 Type element_for(Type upstream) {
   Type elem = shape_of(upstream).elem;
+  if (mlirTypeIsAF64(elem)) return dtype_type(mlirTypeGetContext(elem), PTO_F32);
   return mlirTypeIsAIndex(elem) ? dtype_type(mlirTypeGetContext(elem), PTO_I32) : elem;
 }
 
@@ -46,6 +47,14 @@ static Attr as_i32(Importer *im, Attr value) {
   return mlirDenseElementsAttrInt32Get(type, count, all);
 }
 
+static Attr as_f32(Importer *im, Attr value) {
+  int64_t count = mlirElementsAttrGetNumElements(value);
+  float *all = ARENA_NEW(im->b->arena, float, count);
+  for (int64_t i = 0; i < count; i++) all[i] = (float)mlirDenseElementsAttrGetDoubleValue(value, i);
+  Type type = tensor_type((Shape){1, {count}, dtype_type(im->b->context, PTO_F32)});
+  return mlirDenseElementsAttrFloatGet(type, count, all);
+}
+
 Tensor constant_of(Importer *im, Attr value) {
   Type type = mlirAttributeGetType(value);
   if (!type_is_tensor(type)) return scalar_constant(im, value);
@@ -60,7 +69,8 @@ Tensor constant_of(Importer *im, Attr value) {
     return t;
 
   if (dense && (type_is(t.elem, PTO_BOOL) || !SAME(t.elem, shape_of(type).elem)))
-    value = as_i32(im, value);
+    value = (type_is_float(t.elem) ? as_f32 : as_i32)(im, value);
+  if (!dense && mlirTypeIsAF64(shape_of(type).elem)) refuse(im, "a resource cannot hold f64");
   if (!br_elements_bytes(value).data) refuse(im, "its elements are elided, or not dense");
   if (t.rank > PTO_MAX_RANK) refuse(im, "a constant's rank is at most %d", PTO_MAX_RANK);
   if (im->failed) return t;
@@ -72,9 +82,10 @@ Tensor constant_of(Importer *im, Attr value) {
   return cast(im, wrap(view, t.axes, t.rank), t.elem);
 }
 
-// The op that takes a scalar of the host's to f32 or i32, or NULL if none keeps its value.
+// The op that takes a scalar of the host's to f32 or i32, or NULL if there is none.
 static const char *widening(Type type) {
   if (mlirTypeIsAIndex(type)) return ARITH_INDEX_CAST;
+  if (mlirTypeIsAF64(type)) return ARITH_TRUNCF;
   if (type_is(type, PTO_F16) || type_is(type, PTO_BF16)) return ARITH_EXTF;
   if (type_is(type, PTO_I8) || type_is(type, PTO_I16)) return ARITH_EXTSI;
   return type_is(type, PTO_BOOL) ? ARITH_EXTUI : NULL;

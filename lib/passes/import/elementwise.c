@@ -110,6 +110,7 @@ static Tensor convert(Importer *im, Op op, const Tensor *x, const char *sign) {
 
 static Tensor reinterpret(Importer *im, Op op, const Tensor *x, const char *detail) {
   (void)detail;
+  if (element_bytes(x->elem) != element_bytes(result_element(op))) refuse(im, "f64 is held in f32");
   return same_bits(im, *x, result_element(op));
 }
 
@@ -183,10 +184,51 @@ const Tensor *operands_of(Importer *im, Op op) {
   return operands;
 }
 
+// The chips compute on 32 bits, which wrap around. The same value in f32 tells whether i64 would
+// differ, with a margin for its rounding.
+static void require_small(Importer *im, Op op, Tensor estimate) {
+  Tensor small = compare(im, unary(im, "abs", estimate), "lt", number(im, estimate.elem, 0x1p30));
+  require_everywhere(im, op, small, "an i64 value is not between -2^30 and 2^30");
+}
+
+static bool is_checked_after(Op op) {
+  return is_arith_addi(op) || is_arith_subi(op) || is_arith_muli(op);
+}
+
+static Tensor narrowed(Importer *im, Op op, Tensor x) {
+  Type i32 = dtype_type(im->b->context, PTO_I32);
+  if (!type_is(x.elem, PTO_I64)) return x;
+  if (is_uniform(&x)) return x.elem = i32, x;
+  Op maker = value_def(x.value);
+  bool takes_any_i32 = is_checked_after(op) || is_arith_cmpi(op) || is_arith_select(op);
+  if (takes_any_i32 && is_tensor_cast(maker) && SAME(value_shape(source_of(maker)).elem, i32))
+    return x.value = source_of(maker), x.elem = i32, x;
+  require_small(im, op, cast(im, x, dtype_type(im->b->context, PTO_F32)));
+  return cast(im, x, i32);
+}
+
+static Tensor in_32_bits(Importer *im, Op op, const Tensor *x, Rule *rule, const char *detail) {
+  Type f32 = dtype_type(im->b->context, PTO_F32);
+  Tensor narrow[3];
+  for (int i = 0; i < op_operand_count(op); i++) narrow[i] = narrowed(im, op, x[i]);
+  if (is_checked_after(op))
+    require_small(im, op, binary(im, detail, cast(im, narrow[0], f32), cast(im, narrow[1], f32)));
+  return cast(im, rule(im, op, narrow, detail), result_element(op));
+}
+
+// Whether it computes on i64, and would give the same on i32 where that holds the values.
+static bool may_be_narrowed(Op op, const Tensor *x, Rule *rule) {
+  return type_is(x[op_operand_count(op) - 1].elem, PTO_I64) && rule != convert &&
+         rule != reinterpret && rule != without_sign && !is_arith_shli(op) && !is_arith_shrsi(op);
+}
+
 Tensor import_elementwise(Importer *im, Op op, const Tensor *operands) {
   if (is_arith_constant(op)) return constant_of(im, arith_constant_value(op));
   for (size_t i = 0; i < COUNT(rows) && !im->failed; i++)
-    if (op_is(op, rows[i].name)) return rows[i].rule(im, op, operands, rows[i].detail);
+    if (op_is(op, rows[i].name))
+      return may_be_narrowed(op, operands, rows[i].rule)
+                 ? in_32_bits(im, op, operands, rows[i].rule, rows[i].detail)
+                 : rows[i].rule(im, op, operands, rows[i].detail);
   // The rest of math has our names.
   if (op_in_dialect(op, "math") && math_row_named(op_mnemonic(op)))
     return direct(im, op, operands, op_mnemonic(op));

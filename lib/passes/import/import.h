@@ -22,7 +22,8 @@ Tensor import_elementwise(Importer *im, Op op, const Tensor *operands);
 Tensor import_tensor_op(Importer *im, Op op);
 void import_linalg_op(Importer *im, Op op); // binds the results
 bool import_scalar_op(Importer *im, Op op); // replaces its uses; false if it is none of those
-void import_assertion_in_body(Importer *im, Op op); // which must hold for every element
+// Stops the run, at the op's line, unless every element is true.
+void require_everywhere(Importer *im, Op op, Tensor holds, const char *message);
 
 // The sum of x * y over some axes, as a matmul. False if it has another form.
 bool contract(Importer *im, Tensor x, Tensor y, AxisSet summed, Type elem, Tensor *out);

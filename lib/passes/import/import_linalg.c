@@ -35,6 +35,8 @@ static Type passed_type(Importer *im, Type type) {
   if (mlirShapedTypeGetRank(type) > PTO_MAX_RANK || mlirTypeIsAIndex(shape.elem))
     refuse(im, "it cannot pass on a %s: the rank's limit is %d, and elements may not be indices",
            type_text(type).s, PTO_MAX_RANK);
+  if (mlirTypeIsAF64(shape.elem))
+    refuse(im, "it cannot pass on a %s: only intermediates may be f64", type_text(type).s);
   if (!shape.rank) shape.dims[shape.rank++] = 1;
   return tensor_type(shape);
 }

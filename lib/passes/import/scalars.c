@@ -32,6 +32,7 @@ static Value element(Importer *im, Op op) {
   Value read =
       build_tensor_read(im->b, real ? scalar_type_for(t.elem) : index_type(im->b), source, offsets);
   if (SAME(value_type(read), wanted)) return read;
+  if (mlirTypeIsAF64(wanted)) return arith(im, ARITH_EXTF, wanted, VALUES(read));
   return arith(im, real ? ARITH_TRUNCF : ARITH_INDEX_CAST, wanted, VALUES(read));
 }
 
@@ -60,20 +61,20 @@ static Value affine(Importer *im, Op op) {
 }
 
 // Its text stays text: a `{}` there stands for no value.
-static void require(Importer *im, Op op, Value condition) {
-  char *message = arena_printf(im->b->arena, "%s", cf_assert_msg(op));
+static void require(Importer *im, const char *text, Value condition) {
+  char *message = arena_printf(im->b->arena, "%s", text);
   for (char *braces; (braces = strstr(message, "{}"));) braces[0] = '(', braces[1] = ')';
   build_require(im->b, condition, message, NO_VALUES);
 }
 
 static Value assertion(Importer *im, Op op) {
-  require(im, op, cf_assert_arg(op));
+  require(im, cf_assert_msg(op), cf_assert_arg(op));
   return (Value){0};
 }
 
-void import_assertion_in_body(Importer *im, Op op) {
+void require_everywhere(Importer *im, Op op, Tensor holds, const char *message) {
   Builder *b = im->b;
-  Tensor least = cast(im, tensor_of(im, cf_assert_arg(op)), dtype_type(b->context, PTO_I32));
+  Tensor least = cast(im, holds, dtype_type(b->context, PTO_I32));
   AxisSet varying = varying_axes(&least);
   FOR_AXES(axis, varying) least = reduce(im, "amin", least, axis);
   least.rank = 0;
@@ -81,7 +82,7 @@ void import_assertion_in_body(Importer *im, Op op) {
   Value read = build_tensor_read(b, index_type(b), materialize(im, least), VALUES(zero));
   Loc outer = b->loc;
   b->loc = op_loc(op);
-  require(im, op, index_is_le(b, index_const(b, 1), read));
+  require(im, message, index_is_le(b, index_const(b, 1), read));
   b->loc = outer;
 }
 

@@ -292,7 +292,8 @@ static void run_body(Nest *n) {
   Op yield = block_terminator(n->body);
   for (Op op = block_first(n->body); !SAME(op, yield) && !im->failed; op = op_next(op)) {
     if (is_linalg_generic(n->op)) im->op = op; // a named op's body has no lines
-    if (is_cf_assert(op)) import_assertion_in_body(im, op);
+    if (is_cf_assert(op))
+      require_everywhere(im, op, tensor_of(im, cf_assert_arg(op)), cf_assert_msg(op));
     else if (op_result_count(op) != 1 || op_region_count(op)) refuse_unknown(im, op);
     else if (!try_contraction(n, op)) bind(im, op_result(op, 0), run_op(n, op));
   }

@@ -32,7 +32,7 @@ typedef struct {
 // The axes of `value` that are nobody's source have size 1. Rank 0 broadcasts against any other.
 typedef struct {
   Value value; // a tensor of pto_tensor, or else the f32 or i32 scalar that every element is
-  Type elem;   // i32 stands for index
+  Type elem;   // i32 also stands for index, and f32 for f64
   int rank;
   Axis axes[MAX_AXES];
 } Tensor;

@@ -26,7 +26,7 @@ func.func @buffers(%x: memref<4xf32>, %y: memref<4xf32>) {
 }
 
 // -----
-// expected-error @+1 {{tensors cannot hold f64}}
+// expected-error @+1 {{only intermediates may be f64}}
 func.func @doubles(%x: tensor<4xf64>) -> tensor<4xf64> {
   %y = math.exp %x : tensor<4xf64>
   return %y : tensor<4xf64>
@@ -34,9 +34,9 @@ func.func @doubles(%x: tensor<4xf64>) -> tensor<4xf64> {
 
 // -----
 func.func @wide(%x: tensor<4xi64>) -> tensor<4xi64> {
-  // expected-error @+2 {{'pto_tensor.add' wants}}
-  // expected-error @+1 {{'arith.addi' cannot be imported}}
-  %y = arith.addi %x, %x : tensor<4xi64>
+  // expected-error @+2 {{'pto_tensor.shift_left' wants}}
+  // expected-error @+1 {{'arith.shli' cannot be imported}}
+  %y = arith.shli %x, %x : tensor<4xi64>
   return %y : tensor<4xi64>
 }
 
