@@ -52,6 +52,13 @@ def main(rows):
     graph.replay()
     assert (result == 13).all()
 
+    (graph := torch.npu.NPUGraph()).capture_begin()
+    assert torch.npu.is_current_stream_capturing()
+    accumulate(x, total)
+    graph.capture_end()
+    graph.replay()
+    assert (total == 15).all()
+
     ranks = torch.arange(99.0, device="npu").sin().topk(50, sorted=False).values.tolist()
     assert ranks == sorted(ranks, reverse=True)
 

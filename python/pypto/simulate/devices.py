@@ -104,6 +104,16 @@ class Graph:
 
     def __init__(self) -> None:
         self.calls: list[tuple[Callable[[], object], object]] = []  # each with its first result
+        self._capture = contextlib.ExitStack()
+
+    def capture_begin(self) -> None:
+        self._capture.enter_context(capture(self))
+
+    def reset(self) -> None:
+        self.calls.clear()
+
+    def capture_end(self) -> None:
+        self._capture.close()
 
     def replay(self) -> None:
         for call, first in self.calls:
