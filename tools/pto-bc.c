@@ -22,6 +22,8 @@ static void write_output(MlirStringRef text, void *data) {
 
 int main(int argc, char **argv) {
   if (argc == 2 && strcmp(argv[1], "--help") == 0) return fputs(usage, stdout) < 0;
+  if (argc == 2 && strcmp(argv[1], "--version") == 0)
+    return puts("pto-bc (ptoc " PTO_VERSION ")") < 0;
   bool encodes = argc > 1 && strcmp(argv[1], "encode") == 0;
   bool ok = encodes || (argc > 1 && strcmp(argv[1], "decode") == 0);
   const char *input = NULL, *target = NULL;
