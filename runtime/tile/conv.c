@@ -106,7 +106,7 @@ void pto_conv_reorder(PtoStep *step) {
   if (!to || !from) return;
   Geometry in = map_geometry(step, from);
   Geometry out = is_filter(to->format) ? filter_geometry(step, to, in) : map_geometry(step, to);
-  if (is_filter(to->format) && in.extent[G] > 1 && from->tile.type->has_rules) {
+  if (is_filter(to->format) && in.extent[G] > 1 && !pto_chips[from->tile.type->chip].is_host) {
     // A chip takes the source's groups to lie as far apart as padded ones would.
     int64_t pitch = pto_max(out.extent[N] * out.extent[N0], in.extent[N]) * in.stride[N];
     in.size += (in.extent[G] - 1) * (pitch - in.stride[G]);
