@@ -8,11 +8,15 @@
 
 enum { MX_GROUP = 32 };
 
+static PtoView powers_of(PtoCore *core, const PtoView *scales) {
+  PtoView exponents = *scales;
+  exponents.element = PTO_F8E8M0;
+  return pto_temporary_copy(core, PTO_F32, &exponents);
+}
+
 // Multiplies each row of `values` by its scales, one for each group along the row.
 static void apply_scales(PtoCore *core, const PtoView *values, const PtoView *scales) {
-  PtoView powers = *scales;
-  powers.element = PTO_F8E8M0;
-  powers = pto_temporary_copy(core, PTO_F32, &powers);
+  PtoView powers = powers_of(core, scales);
   powers = pto_view_stretched(&powers, MX_GROUP, values->cols);
   pto_map(core, PTO_FN_MUL, values, values, &powers);
 }
@@ -28,27 +32,27 @@ static bool is_extreme(const PtoView *scales) {
   return false;
 }
 
-static double element_at(const PtoView *view, PtoElement as, int64_t row, int64_t col) {
-  return pto_element_decode(as, pto_view_get(view, row, col));
-}
-
 // Sums each group of k first, and then applies its two scales together.
 static void multiply_by_groups(PtoCore *core, const PtoView *c, const PtoView *a, const PtoView *b,
                                const PtoView *const scales[2], bool accumulate) {
   PtoView sums = pto_temporary(core, PTO_F32, c->rows, c->cols);
-  for (int64_t g = 0; g < scales[0]->cols; g++) {
+  PtoView totals = pto_temporary_copy(core, PTO_F32, c);
+  PtoView by_row = powers_of(core, scales[0]), by_col = powers_of(core, scales[1]);
+  if (pto_core_failed(core)) return;
+  for (int64_t g = 0; g < by_row.cols; g++) {
     int64_t first = g * MX_GROUP, count = pto_min(MX_GROUP, a->cols - first);
     PtoView left = pto_view_window(a, 0, first, a->rows, count),
             right = pto_view_window(b, first, 0, count, b->cols);
     pto_multiply(core, &sums, &left, &right, false);
+    float *sum = (float *)sums.data, *total = (float *)totals.data;
     for (int64_t r = 0; r < c->rows; r++)
-      for (int64_t n = 0; n < c->cols; n++) {
-        double sum = element_at(&sums, PTO_F32, r, n) * element_at(scales[0], PTO_F8E8M0, r, g) *
-                     element_at(scales[1], PTO_F8E8M0, g, n);
-        if (g || accumulate) sum += element_at(c, PTO_F32, r, n);
-        pto_view_set(c, r, n, pto_element_encode(PTO_F32, sum));
+      for (int64_t n = 0; n < c->cols; n++, sum++, total++) {
+        double scaled = (double)*sum * ((float *)by_row.data)[r * by_row.cols + g] *
+                        ((float *)by_col.data)[g * c->cols + n];
+        *total = (float)(g || accumulate ? scaled + *total : scaled);
       }
   }
+  pto_copy(core, c, &totals, (PtoCast){0});
 }
 
 static void multiply_scaled(PtoCore *core, const PtoView *c, const PtoView *a, const PtoView *b,
