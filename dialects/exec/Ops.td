@@ -69,4 +69,10 @@ def Exec_RequireOp : COp<ExecDialect, "require", [MemoryEffects<[MemWrite]>], "r
   let assemblyFormat = "$condition `,` $message (`(` $values^ `)`)? attr-dict";
 }
 
+def Exec_RecordOp : COp<ExecDialect, "record", [AttrSizedOperandSegments, MemoryEffects<[MemWrite]>]> {
+  let summary = "Shows a debugger the first `values` of each axis of a buffer, or else those integers";
+  let arguments = (ins StrAttr:$label, Optional<AnyMemRef>:$buffer, Indices:$values);
+  let assemblyFormat = "$label ($buffer^ `:` type($buffer))? ` ` `[` $values `]` attr-dict";
+}
+
 include "exec/Format1.td"

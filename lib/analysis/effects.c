@@ -12,7 +12,7 @@ static bool makes_alias(Op op) {
 
 static Effect effect_on_operand(Op op) {
   if (is_memref_dim(op) || makes_alias(op)) return NOTHING;
-  bool reads = is_tensor_view(op) || is_tile_load(op) || is_memref_load(op);
+  bool reads = is_tensor_view(op) || is_tile_load(op) || is_memref_load(op) || is_exec_record(op);
   return reads ? READ : WRITE;
 }
 

@@ -205,6 +205,28 @@ static bool write_require(Writer *w, Op op) {
   return true;
 }
 
+// Only ptoc's runtime has this call; a program holds it only while it is being debugged.
+static bool write_record(Writer *w, Op op) {
+  Arena *arena = w->out->arena;
+  Value buffer = exec_record_buffer(op);
+  Group values = exec_record_values(op);
+  if (buffer.ptr && values.count != value_shape(buffer).rank)
+    return cpp_fail(w, op, "wants an extent for each axis");
+  Text list = {.arena = arena};
+  for (int i = 0; i < values.count; i++)
+    text_printf(&list, "%s, ", cpp_value(w, group_at(values, i)));
+  const char *name = cpp_identifier(w, "recorded"), *position = loc_position(arena, op_loc(op));
+  if (!position) position = ":0";
+  const char *colon = strrchr(position, ':');
+  const char *file = quote_c(arena, arena_printf(arena, "%.*s", (int)(colon - position), position));
+  text_line(w->out, "const int64_t %s[] = {%s0};", name, text_string(&list));
+  text_line(w->out, "pto_record_tensor(%s, {%s, %s}, %s, %s, %d);",
+            quote_c(arena, exec_record_label(op)), file, colon + 1,
+            buffer.ptr ? arena_printf(arena, "%s.raw()", cpp_operand(w, buffer)) : "nullptr", name,
+            values.count);
+  return true;
+}
+
 static bool is_listed(Op task, const char *list, int64_t operand) {
   int64_t listed[PTO_MAX_TASK_TENSORS];
   int count = op_ints_attr(task, list, listed, COUNT(listed));
@@ -329,6 +351,7 @@ static bool write_op(Writer *w, Op op) {
       {EXEC_SCOPE, write_scope},   {EXEC_REQUIRE, write_require}, {MEMREF_DIM, write_dim},
       {MEMREF_LOAD, write_access}, {MEMREF_STORE, write_access},  {MEMREF_ALLOCA, write_array},
       {EXEC_SUBMIT, write_submit}, {EXEC_THREADS, write_threads}, {EXEC_CONSTANT, write_constant},
+      {EXEC_RECORD, write_record},
   };
   for (size_t i = 0; i < COUNT(table); i++)
     if (op_is(op, table[i].name)) return table[i].write(w, op);

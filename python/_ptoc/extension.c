@@ -2,6 +2,7 @@
 #include "extension.h"
 #include "ptoc/compiler.h"
 #include "ptoc/profile.h"
+#include "ptoc/record.h"
 #include "ptoc/report.h"
 #include "ptoc/rules.h"
 #include <dlfcn.h>
@@ -79,7 +80,18 @@ static PyObject *chips(PyObject *Py_UNUSED(self), PyObject *Py_UNUSED(unused)) {
   return rows;
 }
 
+static PyObject *record_to(PyObject *Py_UNUSED(self), PyObject *arguments) {
+  const char *path;
+  PtoError error;
+  if (!PyArg_ParseTuple(arguments, "z", &path)) return NULL;
+  PyThreadState *thread = PyEval_SaveThread(); // the debugger may be a thread of this process
+  bool connected = pto_record_to(path, &error);
+  PyEval_RestoreThread(thread);
+  return connected ? Py_NewRef(Py_None) : raise_failure(&error);
+}
+
 static PyMethodDef functions[] = {
+    {"record_to", record_to, METH_VARARGS, NULL},
     {"address", address, METH_O, NULL},
     {"environment", environment, METH_O, NULL},
     {"environment_profiles", environment_profiles, METH_NOARGS, NULL},

@@ -9,6 +9,7 @@ import _ptoc
 
 from . import (
     _aliases,
+    debug,
     error,
     experimental,
     frontend,

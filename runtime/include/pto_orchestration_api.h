@@ -2,6 +2,7 @@
 #ifndef PTOC_ORCHESTRATION_API_H
 #define PTOC_ORCHESTRATION_API_H
 
+#include "ptoc/record.h"
 #include "task_args.h"
 #include "task_graphs.h"
 

@@ -254,6 +254,7 @@ void core_run(Core *core) {
   }
   current = core;
   pto_core_enter(core->tiles, core->info.index, core->info.count);
+  core->tiles->task = (int64_t)core->task->label.id, core->tiles->member = core->member;
   fiber_resume(core->fiber);
   const char *fault = pto_core_leave(core->tiles);
   current = NULL;

@@ -58,4 +58,7 @@ const PtoTensor *scope_allocate(Run *run, const PtoNewTensor *request, PtoTaskId
 // Makes every buffer idle. No task is left.
 void scope_release_all(Run *run);
 
+// Holds the orchestration until the tasks that write the tensor have ended.
+void await_tensor(const PtoTensor *tensor, PtoTaskSite site);
+
 #endif

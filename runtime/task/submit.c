@@ -283,6 +283,18 @@ static void *await_element(const PtoTensor *tensor, uint32_t rank, const uint32_
   return address;
 }
 
+void await_tensor(const PtoTensor *tensor, PtoTaskSite site) {
+  Run *run = run_enter("wait for a tensor");
+  Task *task = reserve(run, "record", site);
+  Operand operand = {tensor, PTO_USE_READ};
+  Request request = {
+      .label = &task->label, .kind = REQUEST_EMPTY, .operands = &operand, .operand_count = 1};
+  PtoError error;
+  if (!order_task(run, task, &request, &error)) refuse(run, task, &error);
+  scheduler_publish(&run->scheduler, task);
+  run_wait(run, (Goal){task->label.id, false, "to record a tensor"});
+}
+
 uint64_t pto_tensor_get(const PtoTensor *tensor, uint32_t rank, const uint32_t *index,
                         PtoTaskSite site) {
   uint64_t bits = 0;

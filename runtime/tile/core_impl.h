@@ -50,6 +50,7 @@ struct PtoCore {
   bool skips;  // the observer's verdict on the latest step: it is to have no effect
   bool silent; // it prints nothing
   int32_t block_index, block_count;
+  int64_t task, member; // for a debugger
   bool stream;
   const char *next_load; // a guess, to be prefetched: what follows the latest load
   bool hosted;           // made for a thread that is no block

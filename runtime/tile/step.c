@@ -2,6 +2,7 @@
 
 #include "tile/handlers.h"
 #include "tile/host.h"
+#include "tile/record.h"
 #include "tile/source.h"
 
 #include <inttypes.h>
@@ -69,6 +70,7 @@ void pto_step_end(PtoStep *step) {
   PtoCore *core = step->core;
   if (pto_is_rank) pto_fabric_leave(step);
   if (core->after_step) core->after_step(core->observer_context);
+  if (record_mode & RECORD_TILES && !core->skips && !pto_core_failed(core)) record_step(step);
   core->scratch_used = 0;
   if (!pto_core_failed(core)) return;
   if (core->hosted) pto_host_fail(core);

@@ -18,7 +18,9 @@ def samples(page, language):
     return re.findall(rf"(?ms)^```{language}\n(.*?)^```$", (ROOT / page).read_text())
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/torch.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/python.md", "docs/torch.md", "docs/debugging.md"]
+)
 def test_a_python_sample_passes_its_own_check(page, tmp_path):
     assert samples(page, "python")
     for number, sample in enumerate(samples(page, "python")):

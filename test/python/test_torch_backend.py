@@ -198,6 +198,16 @@ def test_strides_views_and_writes_are_as_in_eager_mode():
     assert ours[2].data_ptr() == args[1].data_ptr()
 
 
+def test_values_are_compared_at_the_models_lines():
+    def model(x):
+        shifted = x - 2
+        return shifted.log() * 3
+
+    finding = pypto.debug.compare(compiled(model), torch.rand(4, 4))
+    assert finding.location.line == model.__code__.co_firstlineno + 2
+    assert (finding.kind, finding.value.name) == ("nan", "log")
+
+
 def test_the_options_around_a_call_apply():
     model, x = torch.compile(lambda x: x @ x, backend="ptoc"), torch.randn(64, 64)
     with pypto.options(target="a5"):

@@ -46,6 +46,7 @@ class Options(NamedTuple):
     enable_pmu_trace: bool | None = None
     dump_pass_graph: tuple[str, ...] | None = None
     enable_pass_verify: bool | None = None
+    recorded: bool = False  # `pypto.debug` is watching; no setting gives this
     others: frozenset[tuple[str, object]] = frozenset()  # except those that only `value` reads
 
     def value(self, name: str) -> Any:

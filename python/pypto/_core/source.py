@@ -24,6 +24,7 @@ _PACKAGE = os.path.dirname(os.path.dirname(__file__))
 _OWN_FOLDERS = (
     "_core",
     "_reader",
+    "debug",
     "torch",
     "frontend",
     "language",

@@ -266,6 +266,9 @@ class Expressions:
                 kwargs[name] = item
         if any(function is builtin for builtin in _NEED_A_FRAME):
             raise UnsupportedError(f"{function.__name__}() is not supported in a kernel")
+        if function is builtins.breakpoint:
+            self.breakpoint()
+            return None
         if (function is builtins.min or function is builtins.max) and not kwargs:
             items: list[Any] = list(args[0]) if len(args) == 1 else args  # type: ignore[call-overload]
             if any(isinstance(item, SymbolicScalar | real.Real) for item in items):
@@ -277,6 +280,12 @@ class Expressions:
         if function is SymbolicScalar and not kwargs and [*map(type, args)] == [str]:
             args = [self.visit(ast.copy_location(ast.Name(str(args[0])), node))]  # that variable
         return self.call(function, args, kwargs)
+
+    def breakpoint(self) -> None:
+        raise UnsupportedError(
+            "breakpoint() is not supported in this language; run the kernel with "
+            "pypto.debug.step(kernel, *arguments), and use the debugger's `break` command"
+        )
 
     def _generate(
         self, clauses: Sequence[ast.comprehension], item: Callable[[], Any]

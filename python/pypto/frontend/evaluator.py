@@ -11,7 +11,7 @@ from .._core import options, source
 from .._core.errors import CompileError
 from .._reader import evaluator, jumps, liveness, real, regions
 from .._reader.scalar import SymbolicScalar
-from . import merge, shaping, tensor
+from . import merge, shaping, showing, tensor
 from .graph import Graph
 from .loops import Loop
 from .tensor import Tensor
@@ -65,6 +65,25 @@ class Evaluator(jumps.JumpingEvaluator):
         super().bind(name, value)
         if isinstance(value, Tensor):
             tensor.set_name(value, name)
+
+    def assign(self, target: ast.expr, value: Any) -> None:
+        super().assign(target, value)
+        self._record(target, value)
+
+    def _AugAssign(self, node: ast.AugAssign) -> None:
+        super()._AugAssign(node)
+        if isinstance(node.target, ast.Name):
+            self._record(node.target, self.scope.lookup(node.target.id))
+
+    def _record(self, target: ast.expr, value: object) -> None:
+        """What is stored in a part of a tensor goes by that tensor's name."""
+        if options.current().recorded and not self.graph.pinned:
+            named = target.value if isinstance(target, ast.Subscript) else target
+            if isinstance(named, ast.Name | ast.Attribute):
+                showing.show(f"value {ast.unparse(named)}", value)
+
+    def breakpoint(self) -> None:
+        showing.stop(self.scope.variables)
 
     def replaces_output(self, argument: object, value: object) -> bool:
         if not isinstance(argument, Tensor) or not tensor.storage_of(argument)._is_argument:

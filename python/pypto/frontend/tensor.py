@@ -537,6 +537,22 @@ def give_buffer(tensor: Tensor) -> None:
         tensor._cell[0] = tuple(extent(value, axis) for axis in range(tensor.dim))
 
 
+def stored(tensor: Tensor) -> ir.Value:
+    """The buffer that a value is given."""
+    give_buffer(tensor)
+    return _buffer_of(tensor)
+
+
+def has_contents(tensor: Tensor) -> bool:
+    """Whether reading it now is no error, and leaves no later write an error."""
+    return (
+        not tensor._declared
+        and tensor._type is not None
+        and not isinstance(tensor._cell[0], Unwritten | Lost)
+        and not (tensor._view and tensor._view.is_stale())
+    )
+
+
 def _part_from_twins(tensor: Tensor, assigned: Tensor | None) -> None:
     """A write may or may not reach a twin, which is then lost, unless it is what was assigned."""
     lost = Lost(

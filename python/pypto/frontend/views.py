@@ -71,6 +71,10 @@ class View(Opaque):
         self._confirm()
         return read(self._derivation.take()) if self._written else self.taken
 
+    def is_stale(self) -> bool:
+        """Whether its elements may have been overwritten."""
+        return bool(self._overwritten or self._checks)
+
     def _confirm(self) -> None:
         if self._overwritten:
             error = CompileError(self._complaint(), self._overwritten)

@@ -21,6 +21,7 @@ import _ptoc
 from .._core import arguments, cache, source
 from .._core import options as settings
 from .._core.errors import Error, Location, RunError, from_failure
+from ..debug import sessions
 from ..toolkit import profile
 from . import graphs, lowering, sizes
 from .graphs import value_of
@@ -86,7 +87,8 @@ class _Program:
         given += [torch.tensor([symbols[symbol]], device="cpu") for symbol in self._integers]
         hosts = [arguments.describe(x, "an input") for x in (*given, *outputs, overflow)]
         try:
-            profile.run(program, hosts, options)
+            with sessions.of_tensors() if options.recorded else contextlib.nullcontext():
+                profile.run(program, hosts, options)
         except _ptoc.Failure as failure:
             raise from_failure(failure.args[0].removeprefix(f"{_NAME}: ")) from None
         if (at := int(overflow)) > 0:

@@ -13,7 +13,7 @@ from .._core import ir, options
 from .._core.dtypes import DataType
 from .._core.errors import Error, Location, UnsupportedError
 from .._reader import scalar
-from ..frontend import graph, tensor, verifying
+from ..frontend import graph, showing, tensor, verifying
 from ..frontend.enums import TileOpFormat
 from . import elementwise, movement, products, reductions, sizes  # noqa: F401  (they add rules)
 from .graphs import Part, hint, is_empty, is_float_scalar, locate, memory_order, value_of
@@ -192,6 +192,8 @@ def lower(name: str, part: Part, integers: Sequence[Any], location: Location) ->
                 for node in part.nodes:
                     builder.location = locate(node, location)
                     state.values[node] = state.compute(node)
+                    if options.current().recorded:
+                        showing.show(f"value {node.name}", state.values[node])
                 for node in part.outputs:
                     builder.location, fake = locate(node, location), value_of(node)
                     result = pypto.permute(state.operand(node), memory_order(fake) or [0])
