@@ -149,9 +149,15 @@ folder_layers() { "$python" test/layers.py; }
 python_format() { "$python" -m ruff format --check .; }
 python_lint() { "$python" -m ruff check .; }
 python_types() { "$python" -m mypy; }
+# As a user's editor sees them; the `type: ignore`s in misspelt.py must all be needed.
+example_types() {
+  "$python" -m mypy --config-file= --check-untyped-defs --warn-unused-ignores \
+    --follow-imports=silent --cache-dir=build/mypy examples/{add,layer_norm,paged_attention}.py \
+    examples/{quantized_linear,transformer_block}.py test/python/misspelt.py
+}
 
 job_lint() {
-  local commands=(c_format c_lint folder_layers python_format python_lint python_types)
+  local commands=(c_format c_lint folder_layers python_format python_lint python_types example_types)
   run_all
 }
 

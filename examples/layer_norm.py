@@ -1,11 +1,13 @@
 """A dynamic axis, a run-time loop and its tail: one program normalises any number of rows."""
 
+from typing import Annotated
+
 import numpy as np
 
 import pypto
 
 BLOCK = 32
-Rows = pypto.Tensor([pypto.DYNAMIC, pypto.STATIC], pypto.DT_FP16)
+Rows = Annotated[pypto.Tensor, [pypto.DYNAMIC, pypto.STATIC], pypto.DT_FP16]
 
 
 def normalised(x):

@@ -1,14 +1,16 @@
 """One step of decoding against a paged cache: indices and trip counts that come from data."""
 
+from typing import Annotated
+
 import numpy as np
 
 import pypto
 from pypto import DT_FP16, DT_FP32, DT_INT32, DYNAMIC, STATIC
 
 PAGE = 64  # tokens
-Heads = pypto.Tensor([DYNAMIC, STATIC, STATIC], DT_FP16)  # [sequence, head, width]
-Tokens = pypto.Tensor([DYNAMIC, STATIC], DT_FP16)  # [token, width], shared by the heads
-Integers = pypto.Tensor([DYNAMIC], DT_INT32)
+Heads = Annotated[pypto.Tensor, [DYNAMIC, STATIC, STATIC], DT_FP16]  # [sequence, head, width]
+Tokens = Annotated[pypto.Tensor, [DYNAMIC, STATIC], DT_FP16]  # [token, width], shared by the heads
+Integers = Annotated[pypto.Tensor, [DYNAMIC], DT_INT32]
 
 
 @pypto.jit
@@ -21,7 +23,7 @@ def paged_attention(
     queries: Heads,
     keys: Tokens,
     values: Tokens,
-    pages: pypto.Tensor([DYNAMIC, DYNAMIC], DT_INT32),
+    pages: Annotated[pypto.Tensor, [DYNAMIC, DYNAMIC], DT_INT32],
     lengths: Integers,
     out: Heads,
 ):

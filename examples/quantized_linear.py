@@ -1,5 +1,7 @@
 """An INT8 matrix product, with tile shapes, labels and a merge setting."""
 
+from typing import Annotated
+
 import numpy as np
 
 import pypto
@@ -8,10 +10,10 @@ from pypto import DT_FP32, DT_INT8, DT_INT32
 
 @pypto.jit(pass_options={"cube_l1_reuse_setting": {"product": 2}})
 def quantized_linear(
-    x: pypto.Tensor([pypto.DYNAMIC, pypto.STATIC], DT_FP32),
-    weight: pypto.Tensor([], DT_INT8),
-    weight_scale: pypto.Tensor([], DT_FP32),
-    out: pypto.Tensor([pypto.DYNAMIC, pypto.STATIC], DT_FP32),
+    x: Annotated[pypto.Tensor, [pypto.DYNAMIC, pypto.STATIC], DT_FP32],
+    weight: Annotated[pypto.Tensor, [], DT_INT8],
+    weight_scale: Annotated[pypto.Tensor, [], DT_FP32],
+    out: Annotated[pypto.Tensor, [pypto.DYNAMIC, pypto.STATIC], DT_FP32],
 ):
     pypto.set_semantic_label("quantize")
     pypto.set_vec_tile_shapes(16, x.shape[1])

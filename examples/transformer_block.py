@@ -7,6 +7,7 @@ import argparse
 import math
 import sys
 import time
+from typing import Annotated
 
 import numpy as np
 
@@ -51,17 +52,17 @@ def attend(q, keys, values, column):
 
 @pypto.frontend.jit
 def transformer_block(
-    x: pypto.Tensor([DYNAMIC, WIDTH], DT_FP32),
-    attention_gain: pypto.Tensor([WIDTH], DT_FP32),
-    w_query: pypto.Tensor([WIDTH, WIDTH], DT_FP32),
-    w_key: pypto.Tensor([WIDTH, WIDTH], DT_FP32),
-    w_value: pypto.Tensor([WIDTH, WIDTH], DT_FP32),
-    w_output: pypto.Tensor([WIDTH, WIDTH], DT_FP32),
-    mlp_gain: pypto.Tensor([WIDTH], DT_FP32),
-    w_gate: pypto.Tensor([WIDTH, HIDDEN], DT_FP32),
-    w_up: pypto.Tensor([WIDTH, HIDDEN], DT_FP32),
-    w_down: pypto.Tensor([HIDDEN, WIDTH], DT_FP32),
-    out: pypto.Tensor([DYNAMIC, WIDTH], DT_FP32),
+    x: Annotated[pypto.Tensor, [DYNAMIC, WIDTH], DT_FP32],
+    attention_gain: Annotated[pypto.Tensor, [WIDTH], DT_FP32],
+    w_query: Annotated[pypto.Tensor, [WIDTH, WIDTH], DT_FP32],
+    w_key: Annotated[pypto.Tensor, [WIDTH, WIDTH], DT_FP32],
+    w_value: Annotated[pypto.Tensor, [WIDTH, WIDTH], DT_FP32],
+    w_output: Annotated[pypto.Tensor, [WIDTH, WIDTH], DT_FP32],
+    mlp_gain: Annotated[pypto.Tensor, [WIDTH], DT_FP32],
+    w_gate: Annotated[pypto.Tensor, [WIDTH, HIDDEN], DT_FP32],
+    w_up: Annotated[pypto.Tensor, [WIDTH, HIDDEN], DT_FP32],
+    w_down: Annotated[pypto.Tensor, [HIDDEN, WIDTH], DT_FP32],
+    out: Annotated[pypto.Tensor, [DYNAMIC, WIDTH], DT_FP32],
 ):
     tokens = x.shape[0]
     normed = pypto.rms_norm(x, attention_gain, EPSILON)

@@ -238,16 +238,31 @@ DT_BF16 = DataType.DT_BF16
 DT_INT32 = DataType.DT_INT32
 DT_INT8 = DataType.DT_INT8
 DT_FP8E4M3FN, DT_FP4 = DataType.DT_FP8E4M3, DataType.DT_FP4_E2M1
-globals().update(DataType.__members__)  # the rest, which type checkers do not see
+DT_INT16 = DataType.DT_INT16
+DT_INT64 = DataType.DT_INT64
+DT_UINT8 = DataType.DT_UINT8
+DT_UINT16 = DataType.DT_UINT16
+DT_UINT32 = DataType.DT_UINT32
+DT_UINT64 = DataType.DT_UINT64
+DT_BOOL = DataType.DT_BOOL
+DT_FP8E4M3 = DataType.DT_FP8E4M3
+DT_FP8E5M2 = DataType.DT_FP8E5M2
+DT_FP8E8M0 = DataType.DT_FP8E8M0
+globals().update(DataType.__members__)  # those that can only be named
 
 from . import lib  # noqa: E402  (it is written with the names above)
 
 _aliases.install(sys.modules[__name__])
 
 
-def __getattr__(name: str) -> ModuleType:
+def _missing(name: str) -> ModuleType:
     if name in ("backend", "ir", "language", "passes"):  # these load only when they are wanted
         return importlib.import_module(f".{name}", __name__)
     close = difflib.get_close_matches(name, [n for n in globals() if n[0] != "_"], 1, cutoff=0.9)
     hint = f" (did you mean {close[0]}?)" if close else ""
     raise UnsupportedNameError(f"pypto.{name} is not supported{hint}")
+
+
+globals()["__getattr__"] = (
+    _missing  # where type checkers do not see it, and so refuse a misspelling
+)

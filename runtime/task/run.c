@@ -1,6 +1,7 @@
 // A run from its start to its end, and how it fails.
 #include "task/run.h"
 #include "task/pool.h"
+#include "tile/record.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -63,6 +64,7 @@ static bool resolve_options(PtoRunOptions *options, PtoError *error) {
        !read_setting("PTO_NUM_THREADS", 0, MAX_THREADS, &options->threads, error)))
     return false;
   options->strict |= strict;
+  if (record_mode & RECORD_TILES) options->threads = 1; // so that the order is always the same
   if (options->threads == 0) {
     if (cpu_count == 0) cpu_count = pool_cpu_count();
     options->threads = cpu_count < MAX_THREADS ? cpu_count : MAX_THREADS;

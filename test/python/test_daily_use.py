@@ -1,8 +1,13 @@
 """What surrounds a kernel in daily work: tracebacks, `python -c`, help and versions."""
 
+import ast
+import contextlib
 import inspect
+import os
+import pty
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -51,3 +56,36 @@ def test_the_tile_language_has_help():
 @pytest.mark.parametrize("tool", ["pto-as", "pto-opt", "pto-run", "pto-translate"])
 def test_version(tool):
     assert f"ptoc {pypto.__version__}" in output_of(path_of(tool), "--version")
+
+
+def test_a_kernel_on_standard_input(tmp_path):
+    (path := tmp_path / "program.py").write_text(PROGRAM.format("x + 1"))
+    with open(path) as file:
+        assert subprocess.check_output([sys.executable], stdin=file, text=True) == "32.0\n"
+
+
+def test_a_kernel_typed_at_the_prompt(tmp_path):
+    typed = PROGRAM.format("x + 1").replace("\n@", "\n\n@").replace("\nx,", "\n\nx,")
+    keyboard, terminal = pty.openpty()
+    settings = {"stdin": terminal, "stdout": terminal, "env": os.environ | {"HOME": str(tmp_path)}}
+    with subprocess.Popen([sys.executable, "-q"], stderr=terminal, **settings):
+        os.close(terminal)
+        os.write(keyboard, f"{typed}exit()\n".encode())
+        shown = b""
+        with contextlib.suppress(OSError):  # when the terminal closes
+            while piece := os.read(keyboard, 4096):
+                shown += piece
+    os.close(keyboard)
+    assert b"32.0" in shown
+
+
+def test_the_declared_methods_are_those_of_a_tensor():
+    tree = ast.parse(Path(pypto.frontend.methods.__file__ + "i").read_text())
+    declared = {node.name for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)}
+    declared |= {x.id for node in ast.walk(tree) for x in getattr(node, "targets", ())}
+    attached = {
+        name
+        for name, member in vars(pypto.Tensor).items()
+        if inspect.isfunction(member) and not member.__qualname__.startswith("Tensor.")
+    }
+    assert declared <= attached and all(name[:2] == "__" for name in attached - declared)

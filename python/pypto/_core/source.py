@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from types import CodeType, FunctionType, ModuleType, TracebackType
 from typing import TypeAlias, TypeGuard
 
+from . import interactive
 from .errors import CompileError, Location
 
 FunctionNode: TypeAlias = ast.FunctionDef | ast.Lambda
@@ -137,7 +138,7 @@ class _Text:
     def codes(self) -> frozenset[CodeType]:
         try:
             return frozenset(nested_code(compile(self.tree, self.file, "exec", dont_inherit=True)))
-        except SyntaxError:
+        except (SyntaxError, ValueError):
             return frozenset()
 
     def find(self, code: CodeType) -> FunctionNode | None:
@@ -185,11 +186,13 @@ def remember(function: FunctionType) -> None:
             versions.append(_Text(file, lines))
 
 
-@functools.cache
-def _command() -> _Text:
-    """The program that `python -c` was given, if any."""
-    text = "".join(sys.orig_argv[-len(sys.argv) :][:1]) if sys.argv[:1] == ["-c"] else ""
-    return _Text("<string>", text.splitlines(keepends=True))
+@functools.lru_cache(maxsize=256)
+def _without_a_file(code: CodeType) -> FunctionNode | None:
+    """Searches what was typed or piped for a text that compiles to this very code."""
+    for text in interactive.texts():
+        if code in (found := _Text("<string>", text.splitlines(keepends=True))).codes:
+            return found.find(code)
+    return None
 
 
 def read(function: FunctionType) -> FunctionNode | None:
@@ -198,8 +201,7 @@ def read(function: FunctionType) -> FunctionNode | None:
     remember(function)
     versions = _versions.get(code.co_filename)
     if not versions:
-        command = _command()
-        return _find(command, code) if code in command.codes else None
+        return _without_a_file(code)
     if len(versions) == 1 and not versions[0].edited:
         return _find(versions[0], code)
     for version in reversed(versions):

@@ -346,7 +346,8 @@ def definition(function: FunctionType) -> ast.FunctionDef:
     node = source.read(function)
     if not isinstance(node, ast.FunctionDef):
         raise CompileError(
-            f"cannot read the source of '{function.__name__}'; define it with `def`, in a file"
+            f"cannot read the source of '{function.__name__}'; "
+            "define it with `def`, in a file, a notebook or at the prompt, and not through a pipe"
         )
     return node
 

@@ -37,7 +37,7 @@ def main() -> int:
     take = show if chosen.print else recording.take if chosen.save else None
     session = Session(take, stops=not take)
     with session.listening():
-        environment = os.environ | {"PTO_RECORD": session.path, "PTO_NUM_THREADS": "1"}
+        environment = os.environ | {"PTO_RECORD": session.path}
         try:
             status = subprocess.run(chosen.command, env=environment).returncode
         except OSError as error:

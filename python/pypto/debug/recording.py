@@ -68,8 +68,7 @@ class Recording:
 
 @contextlib.contextmanager
 def watched(session: sessions.Session, instructions: bool = False) -> Iterator[None]:
-    """One thread runs the blocks, so that the order is always the same."""
-    chosen = options.current()._replace(recorded=not instructions, num_threads=1)
+    chosen = options.current()._replace(recorded=not instructions)
     with sessions.watching(session), options.scope(chosen):
         yield
 

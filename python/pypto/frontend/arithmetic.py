@@ -10,7 +10,7 @@ from .compute import Operand, check_kind, compute, constant, dtype_of, operands
 from .element import Element
 from .enums import CastMode, PrecisionType, SaturationMode
 from .shaping import clone, move, reshape
-from .tensor import Tensor, element_of, method, read, type_of
+from .tensor import Tensor, attach, element_of, method, read, type_of
 
 
 class _Unary(Protocol):
@@ -80,7 +80,7 @@ bitwise_left_shift = _binary("bitwise_left_shift", "lshift", "shift_left")
 bitwise_right_shift = _binary("bitwise_right_shift", "rshift", "shift_right")
 
 eq, ne, lt, le, gt, ge = map(_comparison, ["eq", "ne", "lt", "le", "gt", "ge"])
-Tensor.greater = gt  # type: ignore[attr-defined]
+attach("greater", gt)
 
 _MOST_FACTORS = 4  # up to which a constant power is a product
 
@@ -97,7 +97,7 @@ def pow(
     return compute("pow", operands(input, other))
 
 
-Tensor.__rpow__ = lambda self, other: pow(other, self)
+attach("__rpow__", lambda self, other: pow(other, self))
 
 
 def where(condition: Tensor, input: Operand, other: Operand) -> Tensor:
@@ -108,7 +108,7 @@ def where(condition: Tensor, input: Operand, other: Operand) -> Tensor:
     return compute("where", [read(condition), *arms], element_of(dtype))
 
 
-Tensor.where = lambda self, condition, y: where(condition, self, y)  # type: ignore[attr-defined]
+attach("where", lambda self, condition, y: where(condition, self, y))
 
 
 @method()

@@ -19,6 +19,7 @@ from .shaping import axis_of, clone, concat, extents, reshape, transpose, unsque
 from .tensor import (
     Tensor,
     as_copy,
+    attach,
     from_value,
     indices,
     int_list,
@@ -122,8 +123,8 @@ def triu(input: Tensor, diagonal: Int = 0) -> Tensor:
     return _triangle(input, diagonal, upper=True)
 
 
-Tensor.tril_ = lambda self, diagonal=0: self.move(tril(self, diagonal)) or self  # type: ignore[attr-defined]
-Tensor.triu_ = lambda self, diagonal=0: self.move(triu(self, diagonal)) or self  # type: ignore[attr-defined]
+attach("tril_", lambda self, diagonal=0: self.move(tril(self, diagonal)) or self)
+attach("triu_", lambda self, diagonal=0: self.move(triu(self, diagonal)) or self)
 
 
 @method()

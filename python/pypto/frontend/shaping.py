@@ -16,6 +16,7 @@ from .element import element_scalar
 from .tensor import (
     Tensor,
     as_copy,
+    attach,
     from_value,
     indices,
     int_list,
@@ -141,7 +142,7 @@ def assemble(src: Any, offsets: Any, dst: Tensor | None = None, parallel: bool =
         tensor.write(whole, part, _offset_list(whole, starts))
 
 
-Tensor.assemble = lambda self, input, offsets: assemble(input, offsets, self)  # type: ignore[attr-defined]
+attach("assemble", lambda self, input, offsets: assemble(input, offsets, self))
 
 
 def move(self: Tensor, other: Tensor) -> None:
@@ -167,7 +168,7 @@ def _wide(shape: Sequence[Int]) -> list[int | None]:
     ]
 
 
-Tensor.move = _move_any  # type: ignore[attr-defined]
+attach("move", _move_any)
 
 
 def _reshaped(input: Tensor, shape: ir.Shape, valid: Sequence[Int] = ()) -> Tensor:
@@ -226,7 +227,7 @@ def reshape(
     With a `valid_shape` of as many elements as are valid, those are what it holds.
     """
     if inplace and isinstance(input, Tensor) and input._view:
-        return input.reshape(shape, valid_shape=valid_shape)  # type: ignore[no-any-return]
+        return input.reshape(shape, valid_shape=valid_shape)
     input = tensor.shape_giver(input) if inplace else input
     type_of(input)
     sizes, count = int_list(shape, "reshape"), _product(input.shape)
@@ -255,4 +256,4 @@ def concat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     return compute("packed_concat", [*map(read, tensors)], axis=axis_of(tensors[0], dim))
 
 
-Tensor.concat = lambda self, tensors, dim=0: concat([self, *tensors], dim)  # type: ignore[attr-defined]
+attach("concat", lambda self, tensors, dim=0: concat([self, *tensors], dim))

@@ -125,6 +125,8 @@ def annotations(
                 if "tensor" in annotation.lower():
                     message = f"cannot evaluate the annotation of '{name}': {error}"
                     raise CompileError(message, locate(function)) from None
+        if hasattr(annotation, "__metadata__") and annotation.__origin__ is Tensor:
+            annotation = Tensor.__class_getitem__(annotation.__metadata__)
         if annotation is Tensor:
             annotation = Annotation()
         if isinstance(annotation, Tensor):

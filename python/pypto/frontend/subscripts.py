@@ -132,7 +132,7 @@ def _is_contiguous(input: Tensor, window: Sequence[_Axis]) -> bool:
 def _get_item(input: Tensor, key: object) -> Tensor | scalar.SymbolicScalar:
     """One element of an integer tensor is a run-time integer. `x[axis:index]` is a gather."""
     if isinstance(key, slice) and isinstance(key.stop, Tensor):
-        return input.gather(key.start, key.stop)  # type: ignore[no-any-return]
+        return input.gather(key.start, key.stop)
     window = _window(input, key)
     dropped = _indexed(window)
     if len(dropped) == input.dim:

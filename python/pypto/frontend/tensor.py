@@ -30,6 +30,7 @@ from .._reader.regions import StartOver
 from .._reader.scalar import Int
 from . import graph
 from .enums import CachePolicy, TileOpFormat
+from .methods import Methods
 
 if TYPE_CHECKING:
     from .views import View
@@ -60,7 +61,7 @@ class Unwritten:
         return graph.current().value("pto_tensor.full", [zero, *valid], self.type)
 
 
-class Tensor(Opaque):
+class Tensor(Methods, Opaque):
     """Declares a tensor without contents. Outside a kernel, that also annotates a parameter."""
 
     __slots__ = (
@@ -185,25 +186,13 @@ class Tensor(Opaque):
         sizes = ", ".join("?" if size is None else str(size) for size in self._type.shape)
         return f"Tensor([{sizes}], {self.dtype.name})"
 
-    def __getattr__(self, name: str) -> Any:
-        if name not in self.__slots__:
-            raise UnsupportedNameError(f"Tensor.{name} is not supported")
-        graph.current().adopt(self)
-        return object.__getattribute__(self, name)
+    if not TYPE_CHECKING:  # which would take any name
 
-    if TYPE_CHECKING:  # `method` attaches these
-
-        def __getitem__(self, key: Any) -> Any: ...
-        def __setitem__(self, key: Any, value: Any) -> None: ...
-        def __neg__(self) -> "Tensor": ...
-        def __add__(self, other: Any) -> "Tensor": ...
-
-        __pos__ = __abs__ = __invert__ = __neg__
-        __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __matmul__ = __add__
-        __truediv__ = __rtruediv__ = __floordiv__ = __rfloordiv__ = __mod__ = __rmod__ = __add__
-        __and__ = __rand__ = __or__ = __ror__ = __xor__ = __rxor__ = __pow__ = __rpow__ = __add__
-        __lshift__ = __rlshift__ = __rshift__ = __rrshift__ = __add__
-        __lt__ = __le__ = __gt__ = __ge__ = __add__
+        def __getattr__(self, name: str) -> Any:
+            if name not in self.__slots__:
+                raise UnsupportedNameError(f"Tensor.{name} is not supported")
+            graph.current().adopt(self)
+            return object.__getattribute__(self, name)
 
     def __bool__(self) -> bool:
         raise CompileError("a tensor is neither true nor false")
@@ -212,16 +201,21 @@ class Tensor(Opaque):
         raise UnsupportedError("iterating over a tensor is not supported; use pypto.loop")
 
 
+def attach(name: str, function: Callable[..., Any]) -> None:
+    """Makes it a method of Tensor. methods.pyi declares each one."""
+    setattr(Tensor, name, function)
+
+
 def method(*operators: str) -> Callable[[F], F]:
     """Makes a function a method of Tensor too, under its own name and these."""
 
-    def attach(function: F) -> F:
+    def decorate(function: F) -> F:
         for name in (function.__name__, *operators):
             if not name.startswith("_") or name in operators:
                 setattr(Tensor, name, function)
         return function
 
-    return attach
+    return decorate
 
 
 # ---- Checks and conversions of the operations' arguments ----

@@ -24,7 +24,7 @@ for _name in _SAME_NAMES.split():
 
 
 def _truth(x: Tensor) -> Any:
-    return cast(x, pypto.DataType.DT_BOOL)
+    return cast(x, pypto.DT_BOOL)
 
 
 _direct("mul", pypto.mul, grows=True)
@@ -103,7 +103,7 @@ def _copy(wanted: Wanted, _: Tensor, source: Tensor, non_blocking: bool = False)
 
 def _full(wanted: Wanted, value: Any) -> Any:
     whole = isinstance(value, float) and not wanted.dtype.is_float
-    if wanted.dtype is pypto.DataType.DT_BOOL:
+    if wanted.dtype is pypto.DT_BOOL:
         value, whole = value != 0, False
     return pypto.full(wanted.shape, int(value) if whole else value, wanted.dtype)
 
