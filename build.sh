@@ -11,6 +11,7 @@ Installs what is missing, builds, and then does the job:
   demo      runs a transformer block and compares it with NumPy
   test      runs the lit, cmocka and pytest suites; arguments go to pytest
   bench     runs the benchmarks; arguments go to bench/run.py
+  docs      builds the manual and its generated reference into build/docs
   lint      checks the format and runs the linters
   sanitize  runs lit and cmocka under ASan and UBSan, and the task runtime's tests under TSan
   fuzz      fuzzes the readers of files; arguments go to test/fuzz/run.py
@@ -82,6 +83,8 @@ build() {
 }
 
 job_demo() { "$python" examples/transformer_block.py "$@"; }
+
+job_docs() { "$python" tools/docs/build_site.py "$@"; }
 
 job_bench() { "$python" bench/run.py "$@"; }
 
@@ -169,6 +172,7 @@ test | bench)
   python_packages+=("${test_packages[@]}")
   [[ $job == test ]] || python_packages+=(matplotlib)
   ;;
+docs) python_packages+=(sphinx myst-parser furo) ;;
 lint)
   system_packages+=("${mpi_packages[@]}" clang-format-22 clang-tidy-22)
   python_packages+=("${lint_packages[@]}")

@@ -102,3 +102,10 @@ def test_links_lead_somewhere_and_to_every_page():
                 broken.append(f"{page.name}: {file}#{anchor}")
     assert broken == []
     assert set(PAGES[1:]) <= reached
+
+
+def test_the_attention_tutorial(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "tutorial.py").write_text("\n".join(samples("docs/attention.md", "python")))
+    runpy.run_path("tutorial.py")
+    assert list(tmp_path.glob("output/*/report.html"))

@@ -38,6 +38,7 @@ def elementwise(x, y, i, j):
         *(x + i, i / 3, i // 3, i % 3, torch.div(i, 3, rounding_mode="trunc"), i * j, i << 2),
         *(x > i, i == j, (i > 0) & (x < 0), (i > 0) + (x < 0), ~(i > j), i.logical_or(j)),
         *(torch.where(x > 0, i, 0.5), x.masked_fill(i > 0, -math.inf).isinf(), (x * 9).long()),
+        torch.where(i > 0, (i.abs().log() * 9).long(), 0),
         *(x.half() * y, x.sum() * y, x.bool(), torch.full_like(i, 7), torch.arange(1, 2, 0.25)),
     ]
 
@@ -63,6 +64,7 @@ def movement(x, y, i, j):
         ),
         *(x.gather(1, i % 12), x.scatter_add(1, i % 12, x), x.index_add(1, j % 12, x)),
         cube.permute(2, 0, 1).contiguous(),
+        x.reshape(5, 1, 2, 3, 2, 1).permute(4, 1, 3, 0, 5, 2).reshape(6, 10) + 1,
     ]
 
 
@@ -172,6 +174,17 @@ def test_a_convolutional_network_that_autograd_records():
 def test_bf16():
     model = nn.Sequential(nn.Linear(32, 48), nn.SiLU(), nn.Linear(48, 16)).bfloat16()
     check(model, torch.randn(9, 32).bfloat16(), tolerance=0.02)
+
+
+@pytest.mark.parametrize("norm_first", [False, True])
+def test_torchs_own_fused_layers(norm_first):
+    layer = nn.TransformerEncoderLayer(16, 2, 24, batch_first=True, norm_first=norm_first).eval()
+    padding = torch.arange(7) >= torch.tensor([[7], [4]])
+
+    def both(x):
+        return layer(x, src_key_padding_mask=padding), *layer.self_attn(x, x, x, padding)
+
+    check(both, torch.randn(2, 7, 16))
 
 
 def test_gradients():

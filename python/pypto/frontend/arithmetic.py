@@ -9,6 +9,7 @@ from .._core.errors import UnsupportedError
 from .compute import Operand, check_kind, compute, constant, dtype_of, operands
 from .element import Element
 from .enums import CastMode, PrecisionType, SaturationMode
+from .formulas import docstring
 from .shaping import clone, move, reshape
 from .tensor import Tensor, attach, element_of, method, read, type_of
 
@@ -25,6 +26,7 @@ class _Binary(Protocol):
 
 def _named(function: Any, name: str, operator: str | None, reflected: bool = False) -> Any:
     function.__name__ = function.__qualname__ = name
+    function.__doc__ = docstring(name, "other" in function.__annotations__)
     if reflected:
         setattr(Tensor, f"__r{operator}__", lambda self, other: function(other, self))
     return method(*([f"__{operator}__"] if operator else []))(function)
@@ -89,6 +91,7 @@ _MOST_FACTORS = 4  # up to which a constant power is a product
 def pow(
     input: Operand, other: Operand, precision_type: PrecisionType = PrecisionType.INTRINSIC
 ) -> Tensor:
+    """For each element, input ** other. Either may be a number."""
     check_kind("precision_type", precision_type, PrecisionType)
     if isinstance(other, int | float) and other in range(1, _MOST_FACTORS + 1):
         return compute("powi", operands(input), exponent=int(other))
@@ -146,11 +149,13 @@ def cast(
 
 @method()
 def relu(input: Tensor) -> Tensor:
+    """For each element, max(x, 0)."""
     return maximum(input, 0)
 
 
 @method()
 def lrelu(input: Tensor, negative_slope: Operand = 0.01) -> Tensor:
+    """For each element, x if it is positive, and otherwise x * negative_slope."""
     return compute("leaky_relu", operands(input, negative_slope))
 
 
@@ -162,6 +167,7 @@ def prelu(input: Tensor, weight: Tensor) -> Tensor:
 
 @method()
 def reciprocal(input: Tensor, precision_type: PrecisionType = PrecisionType.INTRINSIC) -> Tensor:
+    """For each element, 1 / x."""
     return div(1, input, precision_type)
 
 
@@ -174,6 +180,7 @@ def clip(input: Tensor, min: Operand | None = None, max: Operand | None = None) 
 
 @method()
 def expand_exp_dif(input: Tensor, other: Tensor) -> Tensor:
+    """For each element, exp(input - other)."""
     return exp(sub(input, other))
 
 
@@ -186,20 +193,24 @@ def axpy_(y: Tensor, x: Tensor, alpha: Operand = 1) -> Tensor:
 
 @method()
 def isnan(input: Tensor) -> Tensor:
+    """For each element, whether it is NaN."""
     return ne(input, input)
 
 
 @method()
 def logical_not(input: Tensor) -> Tensor:
+    """For each element, whether it is 0."""
     return bitwise_not(cast(input, DataType.DT_BOOL))
 
 
 @method()
 def logical_and(input: Tensor, other: Tensor) -> Tensor:
+    """For each element, whether neither operand is 0."""
     return bitwise_and(cast(input, DataType.DT_BOOL), cast(other, DataType.DT_BOOL))
 
 
 @method("__invert__")
 def bitwise_not(input: Tensor) -> Tensor:
+    """For each element, ~x."""
     lowest, highest = dtype_of(input).limits()
     return bitwise_xor(input, -1 if lowest else highest)

@@ -94,6 +94,7 @@ def scatter_(
 def scatter(
     input: Tensor, dim: int, index: Tensor, src: Operand, *, reduce: str | None = None
 ) -> Tensor:
+    """`scatter_` on a copy."""
     return scatter_(clone(input), dim, index, src, reduce=reduce)
 
 
@@ -131,6 +132,7 @@ def index_add_(
 def index_add(
     input: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: Operand = 1
 ) -> Tensor:
+    """`index_add_` on a copy."""
     return index_add_(clone(input), dim, index, source, alpha=alpha)
 
 

@@ -20,17 +20,20 @@ def _along(op: str, input: Tensor, dim: int) -> Tensor:
     return compute(op, [read(input)], axis=axis_of(input, dim))
 
 
-def _reduction(op: str) -> _Reduction:
+def _reduction(op: str, meaning: str) -> _Reduction:
     def apply(input: Tensor, dim: int, keepdim: bool = False) -> Tensor:
         result = _along(op, input, dim)
         return result if keepdim else drop_axes(result, [axis_of(input, dim)])
 
     apply.__name__ = apply.__qualname__ = op
+    apply.__doc__ = f"The {meaning} the valid elements along an axis."
     return method()(apply)
 
 
-sum, prod, amax, amin = map(_reduction, ["sum", "prod", "amax", "amin"])
-argmax, argmin = map(_reduction, ["argmax", "argmin"])
+sum, prod = _reduction("sum", "sum of"), _reduction("prod", "product of")
+amax, amin = _reduction("amax", "greatest of"), _reduction("amin", "least of")
+argmax = _reduction("argmax", "first position, as INT32, of the greatest of")
+argmin = _reduction("argmin", "first position, as INT32, of the least of")
 
 
 @method()

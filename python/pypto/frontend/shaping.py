@@ -60,6 +60,7 @@ def full(
     *,
     valid_shape: Sequence[Int] | None = None,
 ) -> Tensor:
+    """A tensor with one value everywhere."""
     sizes = size_list(size, "full")
     for length in sizes:
         scalar.require(length >= 0, "a tensor cannot have the size {}", length)
@@ -74,10 +75,12 @@ def _filled(value: int, size: Sequence[Any], dtype: DataType | None) -> Tensor:
 
 
 def zeros(*size: Any, dtype: DataType | None = None) -> Tensor:
+    """A tensor of zeros, by default in FP32."""
     return _filled(0, size, dtype)
 
 
 def ones(*size: Any, dtype: DataType | None = None) -> Tensor:
+    """A tensor of ones, by default in FP32."""
     return _filled(1, size, dtype)
 
 

@@ -69,6 +69,9 @@ def accessors(group: str) -> tuple[Callable[..., None], Callable[[], dict[str, A
         values = {name: now.value(name) for name, row in SETTINGS.items() if row.group == group}
         return {name: dict(x) if name.endswith("_setting") else x for name, x in values.items()}
 
+    for verb, function in ("set", set_group), ("get", get_group):
+        function.__name__ = function.__qualname__ = f"{verb}_{group}"
+        function.__doc__ = f"{verb.title()}s the `{group}` that later kernels and operations use."
     return set_group, get_group
 
 

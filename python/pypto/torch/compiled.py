@@ -5,13 +5,11 @@ or misaligned.
 """
 
 import contextlib
-import functools
 import operator
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import torch
-from torch._decomp import core_aten_decompositions, get_decompositions
 from torch._dynamo.backends.common import aot_autograd
 from torch._functorch.aot_autograd import make_boxed_func
 from torch.nn.attention import SDPBackend, sdpa_kernel
@@ -23,26 +21,10 @@ from .._core import options as settings
 from .._core.errors import Error, Location, RunError, from_failure
 from ..debug import sessions
 from ..toolkit import profile
-from . import graphs, lowering, sizes
+from . import decompositions, graphs, lowering, sizes
 from .graphs import value_of
-from .rules import rule_for
 
 _NAME = "model"
-
-# Beyond PyTorch's core set.
-_DECOMPOSED = """_adaptive_avg_pool2d _native_batch_norm_legit _native_batch_norm_legit_functional
-    native_batch_norm native_dropout_backward elu std std_mean index_add
-    index_copy reflection_pad1d reflection_pad2d replication_pad1d replication_pad2d
-    upsample_nearest1d upsample_nearest2d upsample_bilinear2d upsample_bicubic2d _fused_rms_norm
-    linalg_vector_norm embedding_dense_backward""".split()  # noqa: SIM905
-
-
-@functools.cache
-def _decompositions() -> dict[Any, Callable[..., Any]]:
-    """PyTorch's formulas for the operators that have no rule."""
-    more = [getattr(torch.ops.aten, name) for name in _DECOMPOSED if hasattr(torch.ops.aten, name)]
-    table = {**core_aten_decompositions(), **get_decompositions(more)}
-    return {target: formula for target, formula in table.items() if not rule_for(target)}
 
 
 def _as_stored(tensor: Any, order: list[int]) -> Any:
@@ -159,4 +141,6 @@ def backend(module: Any, inputs: Sequence[Any], options: Mapping[str, Any] | Non
     # The gradient of attention comes from its plain formula.
     trains = torch.is_grad_enabled() and any(getattr(x, "requires_grad", False) for x in inputs)
     with sdpa_kernel(SDPBackend.MATH) if trains else contextlib.nullcontext():
-        return aot_autograd(fw_compiler=compile, decompositions=_decompositions())(module, inputs)
+        return aot_autograd(fw_compiler=compile, decompositions=decompositions.table())(
+            module, inputs
+        )

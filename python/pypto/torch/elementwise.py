@@ -89,7 +89,7 @@ def _where(wanted: Wanted, condition: Tensor, yes: Any, no: Any) -> Any:
     return pypto.where(_truth(condition), cast(yes, wanted.dtype), cast(no, wanted.dtype))
 
 
-@rule("_to_copy convert_element_type", grows=True)
+@rule("_to_copy convert_element_type", converts=True)
 def _convert(wanted: Wanted, x: Tensor, *_: Any, device: Any = None, **__: Any) -> Any:
     if device is not None and device.type != "cpu":
         raise UnsupportedError(f"moving a tensor to {device} is not supported")

@@ -16,8 +16,8 @@ from .._reader import scalar
 from ..frontend import graph, showing, tensor, verifying
 from ..frontend.enums import TileOpFormat
 from . import elementwise, movement, products, reductions, sizes  # noqa: F401  (they add rules)
-from .graphs import Part, hint, is_empty, is_float_scalar, locate, memory_order, value_of
-from .rules import Rule, Wanted, cast, held_type, reshaped, rule_for, stored_type
+from .graphs import Part, hint, is_empty, is_float_scalar, is_tensor, locate, memory_order, value_of
+from .rules import Rule, Wanted, cast, held_type, reshaped, rule_for, stored_type, wide
 
 # INT32 wraps around, so the same sum in FP32 tells whether int64 would have differed. The margin
 # covers that sum's rounding.
@@ -95,6 +95,8 @@ class _Lowering:
             return [self.fitted(*pair, name) for pair in zip(result, fake, strict=True)]
         shape, dtype = self.wanted(fake)
         result = cast(result, dtype)
+        if len(shape) > _ptoc.MAX_RANK:
+            return result
         if result.dim != len(shape) or not _may_agree(result.shape, shape):
             result = reshaped(result, shape)
         if tensor.type_of(result) != tensor.tensor_type(shape, dtype):
@@ -135,7 +137,13 @@ class _Lowering:
         if rule is None:  # one of several results
             return self.values[node.args[0]][node.args[1]]
         common = _common_type(node, rule) if rule.promotes else None
-        if rule.grows and first.dtype is torch.int64 and not _only_widens(node):
+        if not rule.any_rank and any(map(_is_too_deep, (node, *node.all_input_nodes))):
+            raise UnsupportedError(f"{node.target} is not supported above rank {_ptoc.MAX_RANK}")
+        if rule.converts and first.dtype is torch.int64 and _has_floats(node.args[0]):
+            real = wide(self.operand(node.args[0]))
+            self.watch(real := pypto.where(pypto.isfinite(real), real, 0))  # else it is undefined
+            return self.fitted(real, fake, node.name)
+        if rule.grows and first.dtype is torch.int64:
             roughly = wanted._replace(dtype=pypto.DT_FP32)
             self.watch(self.apply(rule, node, roughly, common and pypto.DT_FP32))
         return self.fitted(self.apply(rule, node, wanted, common), fake, node.name)
@@ -153,10 +161,12 @@ def given_type(fake: Any) -> DataType:
     return pypto.DT_FP32 if is_float_scalar(fake) else stored_type(fake.dtype)
 
 
-def _only_widens(node: Any) -> bool:
-    """Whether it converts integers that are known to fit."""
-    converts = node.target.__name__.startswith(("_to_copy", "convert_element_type"))
-    return converts and not value_of(node.args[0]).dtype.is_floating_point
+def _has_floats(node: Any) -> bool:
+    return bool(value_of(node).dtype.is_floating_point)
+
+
+def _is_too_deep(node: Any) -> bool:
+    return is_tensor(node) and value_of(node).dim() > _ptoc.MAX_RANK
 
 
 def _common_type(node: Any, rule: Rule) -> DataType:

@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+import _ptoc
 import pypto
 
 from .._core.errors import UnsupportedError
@@ -14,13 +15,27 @@ from ..frontend.element import element_scalar
 from ..frontend.tensor import Tensor, read, scatter
 from .rules import Wanted, cast, is_same_shape, padded, replaced, reshaped, rule, section, spread
 
-rule("alias clone detach lift_fresh_copy view.default _unsafe_view squeeze unsqueeze")(
-    lambda _, x, *__, **___: x
-)
+rule(
+    "alias clone detach lift_fresh_copy view.default _unsafe_view squeeze unsqueeze", any_rank=True
+)(lambda _, x, *__, **___: x)
 rule("expand")(lambda wanted, x, *_, **__: spread(x, wanted.shape))
-rule("permute")(lambda _, x, order: pypto.permute(x, order or [0]))
 rule("tril")(lambda _, x, diagonal=0: pypto.tril(x, diagonal))
 rule("triu")(lambda _, x, diagonal=0: pypto.triu(x, diagonal))
+
+
+@rule("permute", any_rank=True)
+def _permute(wanted: Wanted, x: Any, order: Sequence[int]) -> Any:
+    if len(order) <= _ptoc.MAX_RANK:
+        return pypto.permute(x, order or [0])
+    order = [axis % len(order) for axis in order]
+    sizes, held = dict(zip(order, wanted.shape, strict=True)), sorted(order)
+    for place, axis in enumerate(order):  # each in turn changes places with those before it
+        if (at := held.index(axis)) != place:
+            groups = held[:place], held[place:at], [axis], held[at + 1 :]
+            x = reshaped(x, [math.prod(map(sizes.__getitem__, group)) for group in groups])
+            x = pypto.transpose(x, 1, 2)
+            held.insert(place, held.pop(at))
+    return x
 
 
 def _from_start(position: Any, size: Any) -> Any:

@@ -28,16 +28,18 @@ class Wanted(NamedTuple):
 
 class Rule(NamedTuple):
     build: Callable[..., Any]
-    promotes: bool  # its tensors are first cast to their common type
-    grows: bool  # an integer result may need more bits than its operands
+    promotes: bool = False  # its tensors are first cast to their common type
+    grows: bool = False  # an integer result may need more bits than its operands
+    converts: bool = False  # it changes nothing but the dtype
+    any_rank: bool = False  # above the limit, it takes and gives the elements in any shape
 
 
 RULES: dict[str, Rule] = {}  # by `name.overload`, or by the name alone for every overload
 
 
-def rule(names: str, promotes: bool = False, grows: bool = False) -> Callable[[F], F]:
+def rule(names: str, **traits: bool) -> Callable[[F], F]:
     def enter(build: F) -> F:
-        RULES.update(dict.fromkeys(names.split(), Rule(build, promotes, grows)))
+        RULES.update(dict.fromkeys(names.split(), Rule(build, **traits)))
         return build
 
     return enter
