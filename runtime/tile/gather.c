@@ -26,6 +26,12 @@ static void check_sizes(PtoStep *step, const PtoView *dst, PtoView *src) {
   pto_step_same_element(step, dst, src);
 }
 
+__attribute__((always_inline)) static inline void
+pick(PtoElement element, char *to, const char *table, const int64_t *places, int64_t count) {
+  for (int64_t i = 0; i < count; i++)
+    pto_bits_store(element, to, i, pto_bits_load(element, table, places[i]));
+}
+
 void pto_run_gather(PtoStep *step) {
   PtoView *dst = pto_step_valid(step, 0, PTO_WRITE), *table = table_of(step, 1);
   PtoView *indices = indices_like(step, 2, dst->rows, dst->cols);
@@ -34,10 +40,14 @@ void pto_run_gather(PtoStep *step) {
   if (!pto_step_begin(step)) return;
   PtoView wide = pto_temporary_copy(step->core, PTO_I64, indices);
   PtoView result = pto_temporary(step->core, dst->element, wide.rows, wide.cols);
-  for (int64_t i = 0; i < result.rows * result.cols; i++) {
-    int64_t index = ((const int64_t *)wide.data)[i];
-    if (!in_range(step, index, table->cols)) return;
-    pto_bits_store(dst->element, result.data, i, pto_bits_load(dst->element, table->data, index));
+  const int64_t *places = (const int64_t *)wide.data, count = result.rows * result.cols;
+  const int64_t limit = table->cols;
+  for (int64_t i = 0; i < count; i++)
+    if ((uint64_t)places[i] >= (uint64_t)limit) return (void)in_range(step, places[i], limit);
+  switch (pto_bits(dst->element)) { // a constant width makes each a plain loop
+  case 32: pick(PTO_U32, result.data, table->data, places, count); break;
+  case 16: pick(PTO_U16, result.data, table->data, places, count); break;
+  default: pick(dst->element, result.data, table->data, places, count); break;
   }
   pto_copy(step->core, dst, &result, (PtoCast){0});
 }

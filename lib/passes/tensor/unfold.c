@@ -16,12 +16,14 @@ typedef struct {
   int axes;
   Shape filters, out;
   int64_t strides[3], dilations[3], pads[6];
-  Value orders[3];      // see `by_remainder`
+  Value order;          // of the last axis, if it has a stride; see `by_remainder`
   Value columns, first; // the result's buffer, as [planes, taps, outputs], and the loop's plane
 } Windows;
 
+// A whole number of strides.
 static int64_t padded_size(const Windows *w, Shape in, int axis) {
-  return in.dims[1 + axis] + w->pads[2L * axis] + w->pads[2L * axis + 1];
+  int64_t size = in.dims[1 + axis] + w->pads[2L * axis] + w->pads[2L * axis + 1];
+  return ceil_div(size, w->strides[axis]) * w->strides[axis];
 }
 
 static Value padded(const Windows *w, Value planes) {
@@ -44,9 +46,9 @@ static Value padded(const Windows *w, Value planes) {
 
 // The positions 0, s, 2s, ..., then 1, s + 1, ..., in which order a tap meets neighbours.
 static Value by_remainder(Parts p, int64_t size, int64_t stride) {
-  int64_t last = size - 1, run = ceil_div(size, stride);
-  Value at = part_iota(p, stride * run, (Value){0});
-  return EVAL(p, "minimum(at % run * stride + floor_div(at, run), last)", at, run, stride, last);
+  int64_t run = size / stride;
+  Value at = part_iota(p, size, (Value){0});
+  return EVAL(p, "at % run * stride + floor_div(at, run)", at, run, stride);
 }
 
 // `x` has the planes and the axes up to this one, and then `inner` outputs. `tap` counts the later
@@ -63,23 +65,28 @@ static void copy_taps(const Windows *w, Value x, Shape in, int axis, int64_t inn
   }
   int64_t outer = 1, size = in.dims[1 + axis], count = w->filters.dims[SPATIAL + axis];
   for (int d = 0; d <= axis; d++) outer *= in.dims[d];
-  if (w->orders[axis].ptr) {
-    x = part_reshape(p, x, (Shape){2 + (inner > 1), .dims = {outer, size, inner}}, NO_VALUES);
-    x = part_lookup(p, x, inner > 1 ? part_unsqueeze(p, w->orders[axis], 1) : w->orders[axis], 1);
-    size = value_shape(x).dims[1];
+  int64_t stride = w->strides[axis], outputs = w->out.dims[SPATIAL + axis];
+  bool by_runs = stride > 1 && axis < w->axes - 1; // a tap meets one run in each stride
+  Shape whole = {2, {outer, size * inner}, in.elem}, met = {2, {outer, outputs * inner}, in.elem};
+  if (by_runs) {
+    whole = (Shape){3, {outer, size / stride, stride * inner}, in.elem};
+    met = (Shape){3, {outer, outputs, inner}, in.elem};
   }
-  x = part_reshape(p, x, (Shape){2, .dims = {outer, size * inner}}, NO_VALUES);
+  x = part_reshape(p, x, whole, NO_VALUES);
+  if (stride > 1 && !by_runs) x = part_lookup(p, x, w->order, 1);
   Value own = for_index(build_added_loop(b, zero, index_const(b, count), 1, NO_VALUES));
   value_set_name(own, "tap");
-  Value stride = index_const(b, w->strides[axis]);
   Value at = index_mul(b, own, index_const(b, w->dilations[axis]));
-  at = index_add(b, index_div(b, at, stride),
-                 index_mul(b, index_rem(b, at, stride), index_const(b, size / w->strides[axis])));
-  Shape met = {2, {outer, inner * w->out.dims[SPATIAL + axis]}, in.elem};
+  Value first = index_div(b, at, index_const(b, stride)),
+        rest = index_rem(b, at, index_const(b, stride));
+  Value run = index_const(b, inner);
+  Value start =
+      index_mul(b, index_add(b, first, index_mul(b, rest, index_const(b, size / stride))), run);
   x = build_tensor_slice(b, tensor_type(met), x,
-                         .offsets = VALUES(zero, index_mul(b, at, index_const(b, inner))));
+                         .offsets = by_runs ? VALUES(zero, first, index_mul(b, rest, run))
+                                            : VALUES(zero, start));
   tap = index_add(b, tap, index_mul(b, own, index_const(b, taps)));
-  copy_taps(w, x, in, axis - 1, met.dims[1], tap, taps * count);
+  copy_taps(w, x, in, axis - 1, outputs * inner, tap, taps * count);
   build_yield(b, NO_VALUES);
 }
 
@@ -95,8 +102,8 @@ Value unfold(Parts p, Value x, Shape filters, Shape out) {
   for (int axis = 0; axis < w.axes; axis++) {
     flat.dims[1 + axis] = in.dims[SPATIAL + axis];
     all.dims[1] *= filters.dims[SPATIAL + axis], all.dims[2] *= out.dims[SPATIAL + axis];
-    if (w.strides[axis] > 1)
-      w.orders[axis] = by_remainder(p, padded_size(&w, flat, axis), w.strides[axis]);
+    if (w.strides[axis] > 1 && axis == w.axes - 1)
+      w.order = by_remainder(p, padded_size(&w, flat, axis), w.strides[axis]);
   }
   x = part_reshape(p, x, flat, NO_VALUES);
   Value zero = index_const(b, 0);

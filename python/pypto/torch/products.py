@@ -9,7 +9,7 @@ import pypto
 
 from .._core.errors import refuse_keywords
 from .._reader import scalar
-from ..frontend.tensor import Tensor
+from ..frontend.tensor import Tensor, stored
 from .rules import Wanted, along, cast, padded, reshaped, rule, section, spread, wide
 
 
@@ -49,6 +49,7 @@ def _attention(
     refuse_keywords("scaled_dot_product_attention", dropout_p=dropout_p)
     if (mask := attn_mask) is not None:
         mask = wide(reshaped(mask, [1] * (queries.dim - mask.dim) + mask.shape))
+        stored(mask := pypto.clone(mask))  # or else it would be computed again for each head
     if (groups := keys.shape[1]) != queries.shape[1]:
         queries, keys, values = (_grouped(x, groups) for x in (queries, keys, values))
         mask = None if mask is None else _grouped(mask, groups)

@@ -5,6 +5,7 @@ in the place of PyTorch's. A tensor of rank 0 has the shape [1], and int64 is he
 rule returns is cast and reshaped to the wanted result, so a reduction may keep its axes.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -110,6 +111,11 @@ def along(vector: Tensor, axis: int, rank: int) -> Any:
 
 
 def section(x: Tensor, axis: int, start: Any, count: Any, step: int = 1) -> Any:
+    inner = math.prod(x.shape[axis:][1:])
+    if step > 1 and not scalar.provably_equal(inner, 1):  # the first run of each `step`
+        outer, beyond = math.prod(x.shape[:axis]), start + count * step - x.shape[axis]
+        runs = reshaped(padded(x, axis, -start, beyond, 0), [outer, count, step * inner])
+        return reshaped(section(runs, 2, 0, inner), replaced(x.shape, axis, count))
     if step != 1:
         return pypto.index_select(x, axis, pypto.arange(count) * step + start)
     if scalar.provably_equal(count, x.shape[axis]):

@@ -139,7 +139,8 @@ static void convert(const PtoRows *dst, const PtoRows *src, int64_t rows, int64_
   CASE(F32, U8, true);
   CASE(F16, F32, nearest);
   CASE(F16, I32, nearest);
-  CASE(F16, I8, nearest);
+  CASE(F16, I8, true);
+  CASE(F16, U8, true);
   CASE(BF16, F32, nearest);
   CASE(I32, F32, whole);
   CASE(I32, I8, whole);
@@ -147,6 +148,8 @@ static void convert(const PtoRows *dst, const PtoRows *src, int64_t rows, int64_
   CASE(I8, F32, whole);
   CASE(U8, F32, whole);
   CASE(I8, F16, whole);
+  CASE(U8, F16, whole);
+  CASE(I32, F16, whole);
 #undef CASE
   pto_kernels_reference.convert(dst, src, rows, cols, cast);
 }

@@ -249,10 +249,10 @@ static void fill_patterns(PtoElement element, void *data) {
 
 static void conversions_match_the_reference(void **state) {
   static const PtoElement pairs[][2] = {
-      {PTO_F32, PTO_F16}, {PTO_F32, PTO_BF16}, {PTO_F32, PTO_I32},    {PTO_F32, PTO_I8},
-      {PTO_F16, PTO_I8},  {PTO_I64, PTO_I32},  {PTO_F16, PTO_I32},    {PTO_I32, PTO_I8},
-      {PTO_F32, PTO_I16}, {PTO_F32, PTO_U8},   {PTO_F32, PTO_F8E4M3}, {PTO_F32, PTO_F8E5M2},
-      {PTO_I64, PTO_U32},
+      {PTO_F32, PTO_F16},    {PTO_F32, PTO_BF16}, {PTO_F32, PTO_I32}, {PTO_F32, PTO_I8},
+      {PTO_F16, PTO_I8},     {PTO_I64, PTO_I32},  {PTO_F16, PTO_I32}, {PTO_I32, PTO_I8},
+      {PTO_F16, PTO_U8},     {PTO_F32, PTO_I16},  {PTO_F32, PTO_U8},  {PTO_F32, PTO_F8E4M3},
+      {PTO_F32, PTO_F8E5M2}, {PTO_I64, PTO_U32},
   };
   static uint64_t in[SAMPLES], actual[SAMPLES], wanted[SAMPLES];
   const PtoKernels *kernels = *state;
