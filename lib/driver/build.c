@@ -36,6 +36,8 @@ static void add_compiling(const Program *program, Words *words, const char *sour
                           const char *const *flags) {
   Arena *arena = program->arena;
   add_words(arena, words, "-O0 -w -fwrapv -fPIC -pipe");
+  add_words(arena, words,
+            "-fsanitize=integer-divide-by-zero"); // runtime/task/division.c reports it
   VEC_PUSH(arena, words, arena_printf(arena, "-D%s", program->target->macro));
   VEC_PUSH(arena, words, arena_printf(arena, "-I%s/../include", runtime_folder(arena)));
   VEC_PUSH(arena, words, as_operand(arena, source));

@@ -72,8 +72,16 @@ static void note_places(TileWriter *t, Op func) {
     if (!isa_sync(op, &sync)) map_put(t->writer.out->arena, &t->places, place_of(op), op.ptr);
 }
 
+static bool may_divide_by_zero(Op op) {
+  int64_t divisor;
+  return (is_arith_divsi(op) || is_arith_divui(op) || is_arith_remsi(op) || is_arith_remui(op) ||
+          is_arith_floordivsi(op) || is_arith_ceildivsi(op) || is_arith_ceildivui(op)) &&
+         !value_constant(op_operand(op, 1), &divisor);
+}
+
 static bool needs_source_line(const TileWriter *t, Op op) {
   SyncOp sync;
+  if (op_in_dialect(op, "arith")) return may_divide_by_zero(op);
   if (isa_sync(op, &sync)) return sync.kind != SYNC_BARRIER && !map_get(&t->places, place_of(op));
   return isa_pipe(op, t->target) != PIPE_NONE || isa_is_ordered(op);
 }
@@ -120,6 +128,7 @@ static bool write_op(Writer *w, Op op) {
   } else if (is_arith_constant(op) && kinds_of(value_type(op_result(op, 0))) & KIND_COUNTS) {
     text_line(w->out, "MrgSortExecutedNumList %s;", cpp_name(w, op_result(op, 0), "executed"));
   } else {
+    if (op_in_dialect(op, "arith")) mark_source_line(w, op);
     return false;
   }
   return true;

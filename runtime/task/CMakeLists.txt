@@ -2,7 +2,7 @@ find_package(Threads REQUIRED)
 find_library(CJSON_LIBRARY cjson REQUIRED)
 
 target_sources(pto_runtime PRIVATE
-  arguments.c block.c counters.c fiber.c file.c index.c manifest.c npy.c order.c pool.c program.c
+  arguments.c block.c counters.c division.c fiber.c file.c index.c manifest.c npy.c order.c pool.c program.c
   queue.c record.c region.c results.c run.c scheduler.c scope.c submit.c support.c tensor.c trace.c
   workspace.c)
 target_link_libraries(pto_runtime PRIVATE ${CJSON_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
