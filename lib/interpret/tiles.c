@@ -146,7 +146,7 @@ static void step_element(Machine *m, Op op) {
                     ? window_of(m, op, holder)
                     : from_corner(m, op, is_tile_set(op) ? make_copy(m, op) : whole_input(m, op, 0),
                                   TILE_GET_ROW);
-  if (!array_count(place)) return fail(m, op, "an index is out of range");
+  if (!place.data || !array_count(place)) return fail(m, op, "an index is out of range");
   if (is_tile_read(op) || is_tile_get(op)) return set_scalar(m, op_result(op, 0), *place.data);
   Type elem = is_window(holder) ? value_shape(buffer_behind(holder)).elem : result_elem(op);
   *place.data = rounded(elem, scalar_of(m, op, op_operand_count(op) - 1));
@@ -299,7 +299,7 @@ static void step_indexed_memory(Machine *m, Op op) {
     if (count && place >= count && beyond != ZERO && beyond)
       place = beyond == CLAMP ? count - 1 : place % count;
     if (place >= count && beyond == ZERO) continue;
-    if (place < 0 || place >= count || (by_rows && p.at[COLS] >= width))
+    if (!memory.data || place < 0 || place >= count || (by_rows && p.at[COLS] >= width))
       return fail(m, op, "an index is out of range");
     double *far = by_rows ? &memory.data[place * memory.stride[memory.rank - 2] + p.at[COLS]]
                           : &memory.data[place];

@@ -209,7 +209,7 @@ static Tensor narrowed(Importer *im, Op op, Tensor x) {
 
 static Tensor in_32_bits(Importer *im, Op op, const Tensor *x, Rule *rule, const char *detail) {
   Type f32 = dtype_type(im->b->context, PTO_F32);
-  Tensor narrow[3];
+  Tensor narrow[3] = {0};
   for (int i = 0; i < op_operand_count(op); i++) narrow[i] = narrowed(im, op, x[i]);
   if (is_checked_after(op))
     require_small(im, op, binary(im, detail, cast(im, narrow[0], f32), cast(im, narrow[1], f32)));
