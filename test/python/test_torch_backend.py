@@ -145,17 +145,28 @@ def test_generating_compiles_no_program_for_each_length(monkeypatch):
     assert 0 < len(loads) <= 3
 
 
+@pytest.mark.filterwarnings("ignore:var.*degrees of freedom")
 def test_dynamic_sizes():
     model = nn.Sequential(nn.Linear(8, 24), nn.GELU(), nn.LayerNorm(24), nn.Linear(24, 4))
 
+    def turned(x, n):
+        return x.view(x.shape[1], 2, -1).sum(1), x.var(1, correction=n).isfinite()
+
     def whole(x, n):
-        return model(x).flatten(0, 1).mean(0) * n, torch.arange(n) + x.shape[1]
+        return model(x).flatten(0, 1).mean(0) * n, torch.arange(n) + x.shape[1], *turned(x, n)
 
     ours = compiled(whole, dynamic=True)
     for rows, n in [(3, 5), (7, 6), (70, 90)]:
         with torch.no_grad():
             x = torch.randn(2, rows, 8)
             torch.testing.assert_close(ours(x, n), whole(x, n))
+
+
+def test_dynamic_sizes_that_must_be_constants():
+    ours, w = compiled(F.conv2d, dynamic=True), torch.randn(4, 2, 3, 3)
+    for width, stride in (8, 2), (9, 3):
+        x = torch.randn(1, 2, 7, width)
+        torch.testing.assert_close(ours(x, w, None, stride), F.conv2d(x, w, None, stride))
 
 
 def test_more_weights_than_one_program_takes():

@@ -4,7 +4,7 @@
 
 #include "ir/build.h"
 
-Type signless(Type elem); // what arith takes; a float is its own
+Type signless(Type type); // what arith takes; a float is its own
 Value scalar_of_element(Builder *b, Value element, Type scalar);
 Value element_of_scalar(Builder *b, Value scalar, Type elem);
 

@@ -18,7 +18,7 @@ import _ptoc
 
 from .._core import arguments, cache, source
 from .._core import options as settings
-from .._core.errors import Error, Location, RunError, from_failure
+from .._core.errors import CompileError, Error, Location, RunError, from_failure
 from ..debug import sessions
 from ..toolkit import profile
 from . import decompositions, graphs, lowering, sizes
@@ -44,20 +44,32 @@ class _Program:
         self._orders = {x: graphs.memory_order(value_of(x)) for x in (*part.inputs, *part.outputs)}
         shown = {sizes.symbol_of(size) for x in part.inputs for size in value_of(x).shape}
         self._integers = [symbol for symbol in symbols if symbol not in shown]
+        self._specialises = False  # some symbol must be a constant, as an image's width must
         self._loaded: dict[Hashable, tuple[cache.Program, list[Location]]] = {}
 
-    def _load(self, options: settings.Options) -> tuple[cache.Program, list[Location]]:
-        if (key := (options, cache.environment())) not in self._loaded:
-            with settings.scope(options):
-                module, watched = lowering.lower(_NAME, self._part, self._integers, self._location)
-            self._loaded[key] = cache.load(module, _NAME, options), watched
+    def _load(
+        self, symbols: Mapping[Any, int], options: settings.Options
+    ) -> tuple[cache.Program, list[Location]]:
+        fixed = symbols if self._specialises else {}
+        if (key := (options, cache.environment(), *fixed.values())) not in self._loaded:
+            try:
+                with settings.scope(options):
+                    lowered = lowering.lower(
+                        _NAME, self._part, self._integers, fixed, self._location
+                    )
+                self._loaded[key] = cache.load(lowered.module, _NAME, options), lowered.watched
+            except CompileError:
+                if self._specialises or not symbols:
+                    raise
+                self._specialises = True
+                return self._load(symbols, options)
         return self._loaded[key]
 
     def run(
         self, known: dict[Any, Any], symbols: Mapping[Any, int], options: settings.Options
     ) -> None:
         """Adds its outputs to the tensors that are `known`."""
-        program, watched = self._load(options)
+        program, watched = self._load(symbols, options)
         outputs = []
         for node in self._part.outputs:
             shape = [sizes.evaluate(size, symbols) for size in value_of(node).shape]

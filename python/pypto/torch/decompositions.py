@@ -12,11 +12,12 @@ from torch.nn import functional
 from .rules import rule_for
 
 # PyTorch's own, beyond its core set.
-_MORE = """_adaptive_avg_pool2d _native_batch_norm_legit _native_batch_norm_legit_functional
+_MORE = """_native_batch_norm_legit _native_batch_norm_legit_functional
     native_batch_norm native_dropout_backward elu std std_mean index_add index_copy
     reflection_pad1d reflection_pad2d replication_pad1d replication_pad2d upsample_nearest1d
     upsample_nearest2d upsample_bilinear2d upsample_bicubic2d _fused_rms_norm linalg_vector_norm
-    embedding_dense_backward"""
+    embedding_dense_backward narrow_copy permute_copy unbind_copy addmv dist
+    grid_sampler_2d _batch_norm_with_update_functional _batch_norm_no_update"""
 _KEY_PADDING = 1  # a mask's type
 
 

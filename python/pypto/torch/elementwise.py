@@ -27,8 +27,14 @@ def _truth(x: Tensor) -> Any:
     return cast(x, pypto.DT_BOOL)
 
 
+def _ignoring_nan(function: Callable[..., Any], x: Tensor, y: Tensor) -> Any:
+    return pypto.where(pypto.isnan(x), y, pypto.where(pypto.isnan(y), x, function(x, y)))
+
+
 _direct("mul", pypto.mul, grows=True)
 _direct("pow", pypto.pow, grows=True)
+_direct("fmax", lambda x, y: _ignoring_nan(pypto.maximum, x, y))
+_direct("fmin", lambda x, y: _ignoring_nan(pypto.minimum, x, y))
 _direct("floor_divide", pypto.floor_div)
 _direct("leaky_relu", pypto.lrelu)
 _direct("logical_or", lambda x, y: _truth(x) | _truth(y))

@@ -1,7 +1,7 @@
 """Builds the `pto_tensor` program of a functional ATen graph."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -47,16 +47,17 @@ def _refuse_unknown(nodes: Sequence[Any], default: Location) -> None:
 
 
 class _Lowering:
-    def __init__(self, builder: graph.Graph) -> None:
+    def __init__(self, builder: graph.Graph, fixed: Mapping[Any, int]) -> None:
         self.builder, self.default = builder, builder.location
         self.types: list[ir.Type] = []
-        self.symbols: dict[Any, Any] = {}
+        self.fixed = fixed
+        self.symbols: dict[Any, Any] = dict(fixed)
         self.values: dict[Any, Any] = {}
         self.watched: list[Location] = []
         self.overflow = pypto.zeros(1, dtype=pypto.DT_INT32)
 
     def argument(self, shape: Sequence[Any], dtype: DataType, name: str) -> Any:
-        static = [size if isinstance(size, int) else sizes.constant(size) for size in shape]
+        static = [sizes.constant(size, self.fixed) for size in shape]
         if len(static) > _ptoc.MAX_RANK:
             raise UnsupportedError(f"'{name}' has rank {len(static)}, above {_ptoc.MAX_RANK}")
         self.types.append(ir.Type(dtype.element, "memref", tuple(static) or (1,)))
@@ -133,7 +134,7 @@ class _Lowering:
         first = fake[0] if isinstance(fake, list | tuple) else fake
         wanted = self.wanted(first)
         if fake is first and is_empty(fake):
-            return pypto.zeros(wanted.shape, dtype=wanted.dtype)
+            return pypto.zeros([0] if _is_too_deep(node) else wanted.shape, dtype=wanted.dtype)
         if rule is None:  # one of several results
             return self.values[node.args[0]][node.args[1]]
         common = _common_type(node, rule) if rule.promotes else None
@@ -186,17 +187,20 @@ def _example(operand: Any) -> Any:
     return hint(operand)
 
 
-def lower(name: str, part: Part, integers: Sequence[Any], location: Location) -> Lowered:
-    """`integers` are the symbols that no input has as a size."""
+def lower(
+    name: str, part: Part, integers: Sequence[Any], fixed: Mapping[Any, int], location: Location
+) -> Lowered:
+    """`integers` are the symbols that are no input's size. `fixed` has every symbol, or none."""
     _refuse_unknown(part.nodes, location)
     builder = graph.Graph(location, verifying.Observers())
     try:
         with graph.building(builder), options.scope(options.current()), builder.new_block() as body:
             with builder.inside(body):
-                state = _Lowering(builder)
+                state = _Lowering(builder, fixed)
                 stored = [*map(state.buffer, part.inputs)]
                 for symbol in integers:
-                    state.symbols[symbol] = state.argument([1], DataType.DT_INT64, str(symbol))[0]
+                    given = state.argument([1], DataType.DT_INT64, str(symbol))
+                    state.symbols.setdefault(symbol, given[0])
                 for node, buffer in zip(part.inputs, stored, strict=True):
                     state.take_input(node, buffer)
                 for node in part.nodes:

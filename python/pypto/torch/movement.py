@@ -15,9 +15,13 @@ from ..frontend.element import element_scalar
 from ..frontend.tensor import Tensor, read, scatter
 from .rules import Wanted, cast, is_same_shape, padded, replaced, reshaped, rule, section, spread
 
-rule(
-    "alias clone detach lift_fresh_copy view.default _unsafe_view squeeze unsqueeze", any_rank=True
-)(lambda _, x, *__, **___: x)
+
+@rule("alias clone detach lift_fresh_copy squeeze unsqueeze", any_rank=True)
+@rule("view.default view_copy.default _unsafe_view", any_rank=True)
+def _reshape(wanted: Wanted, x: Tensor, *_: Any, **__: Any) -> Any:
+    return x if len(wanted.shape) > _ptoc.MAX_RANK else reshaped(x, wanted.shape)
+
+
 rule("expand")(lambda wanted, x, *_, **__: spread(x, wanted.shape))
 rule("tril")(lambda _, x, diagonal=0: pypto.tril(x, diagonal))
 rule("triu")(lambda _, x, diagonal=0: pypto.triu(x, diagonal))

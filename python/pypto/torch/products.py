@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import pypto
 
-from .._core.errors import refuse_keywords
+from .._core.errors import UnsupportedError, refuse_keywords
 from .._reader import scalar
 from ..frontend.tensor import Tensor, stored
 from .rules import Wanted, along, cast, padded, reshaped, rule, section, spread, wide
@@ -170,6 +170,27 @@ def _average_pool(
     return x / divisor if divisor else x
 
 
+def _adaptive_pool(wanted: Wanted, x: Any, counts: Sequence[Any]) -> Any:
+    x = wide(x)
+    for axis in range(-len(counts), 0):
+        size, count = x.shape[axis], wanted.shape[axis]
+        if scalar.is_unknown(size) or scalar.is_unknown(count):
+            raise UnsupportedError("adaptive pooling of a dynamic axis is not supported")
+        starts = pypto.arange(count) * size // count
+        lengths = pypto.ceil_div((pypto.arange(count) + 1) * size, count) - starts
+        taps = (
+            pypto.where(
+                along(lengths > tap, axis, x.dim),
+                pypto.index_select(x, axis, pypto.minimum(starts + tap, size - 1)),
+                0,
+            )
+            for tap in range(-(-size // count) + bool(size % count))
+        )
+        x = functools.reduce(pypto.add, taps) / along(cast(lengths, pypto.DT_FP32), axis, x.dim)
+    return x
+
+
 for _axes in 2, 3:
+    rule(f"_adaptive_avg_pool{_axes}d")(_adaptive_pool)
     rule(f"max_pool{_axes}d_with_indices")(functools.partial(_max_pool, _axes))
     rule(f"avg_pool{_axes}d")(functools.partial(_average_pool, _axes))

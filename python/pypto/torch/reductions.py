@@ -6,7 +6,7 @@ from typing import Any
 
 import pypto
 
-from .._reader import scalar
+from .._reader import real, scalar
 from ..frontend.tensor import Tensor
 from .rules import Wanted, along, cast, reshaped, rule, wide
 
@@ -51,7 +51,8 @@ def _moments(x: Any, axes: Sequence[int], correction: Any = 0) -> tuple[Any, Any
     x, count = wide(x), _count(x, axes)
     mean = _reduced(pypto.sum, x, axes) / count
     centred = x - mean
-    freedom = max(count - correction, 0) if isinstance(count, int) else count - correction
+    freedom = count - correction
+    freedom = real.extreme("max", freedom, 0) if real.is_unknown(freedom) else max(freedom, 0)
     return mean, centred, _reduced(pypto.sum, centred * centred, axes) / freedom
 
 

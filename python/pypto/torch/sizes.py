@@ -51,6 +51,7 @@ def _value(expression: Any, symbols: Mapping[Any, Any]) -> Any:
     return functools.reduce(function, (_value(part, symbols) for part in expression.args))
 
 
-def constant(size: Any) -> int | None:
-    """A symbolic size's one value, if PyTorch has found it to have only one."""
-    return int(size.node.expr) if size.node.expr.is_number else None
+def constant(size: Any, fixed: Mapping[Any, int]) -> int | None:
+    """Its value, unless that depends on a symbol that is not fixed."""
+    is_known = not isinstance(size, SYMBOLIC) or size.node.expr.free_symbols <= fixed.keys()
+    return evaluate(size, fixed) if is_known else None
