@@ -134,15 +134,39 @@ PtoUsage instr_use(const Instr *in, const Target *target) {
   return use;
 }
 
+// The addresses with which vector tiles were made, if no two of them overlap there. No rule then
+// needs to know whether one has moved, which would take a walk over all its uses.
+static bool start_apart(const Instr *in, const PtoUsage *use, int64_t starts[PTO_PARTS]) {
+  int64_t ends[PTO_PARTS] = {0};
+  for (PtoPart part = 0; part < PTO_PARTS; part++) {
+    if (!use->parts[part].given || use->parts[part].space == PTO_GLOBAL) continue;
+    Value tile = instr_part(in, part);
+    TileAlloc alloc;
+    if (use->parts[part].space != PTO_VEC || !is_pto_alloc_tile(value_def(tile)) ||
+        !isa_tile_alloc(value_def(tile), &alloc))
+      return false;
+    starts[part] = constant_or_dynamic(alloc.addr);
+    if (starts[part] < 0 || starts[part] > INT32_MAX) return false;
+    ends[part] = starts[part] + tile_buf_bytes(tile_storage(tile));
+    for (PtoPart other = 0; other < part; other++)
+      if (starts[part] < ends[other] && starts[other] < ends[part] &&
+          !SAME(tile, instr_part(in, other)))
+        return false;
+  }
+  return true;
+}
+
 // Operands that are one value lie at one address, even before they have it.
 void instr_place_use(const Instr *in, PtoUsage *use) {
   const int64_t nowhere = INT64_C(1) << 40;
   Value values[PTO_PARTS];
+  int64_t starts[PTO_PARTS] = {0};
+  bool apart = start_apart(in, use, starts);
   for (PtoPart part = 0; part < PTO_PARTS; part++) {
     PtoOperand *x = &use->parts[part];
     values[part] = instr_part(in, part);
     if (!x->given || x->space == PTO_GLOBAL) continue;
-    x->address = tile_start(values[part]);
+    x->address = apart ? starts[part] : tile_start(values[part]);
     PtoPart first = 0;
     while (!SAME(values[first], values[part])) first++;
     if (x->address == PTO_UNKNOWN) x->address = nowhere * (first + 1);
