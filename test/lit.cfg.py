@@ -20,6 +20,8 @@ config.test_source_root = str(source)
 config.test_exec_root = str(build / "lit")
 config.environment["PATH"] = os.pathsep.join([str(build / "bin"), llvm, os.environ["PATH"]])
 config.recursiveExpansionLimit = 2
+if params.get("preload"):
+    config.available_features.add("sanitized")
 config.substitutions += [
     ("%check-values", f"%python {source}/run/check_values.py %s %t"),
     ("%python", params.get("python", str(source.parent / ".venv/bin/python"))),

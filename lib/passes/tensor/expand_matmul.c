@@ -129,7 +129,7 @@ static void build_matmul(Builder *b, Op op, CubeTile tile, Value depth, const Re
                                             in_blocks(b, (Span){whole, whole, 0}).size)),
                   "a matmul with scales wants all of its k valid, not {}", VALUES(depth));
   }
-  p.keeps_scales = !split && p.depth.bound <= KEPT_SCALES &&
+  p.keeps_scales = !split && p.depth.bound > 0 && p.depth.bound <= KEPT_SCALES &&
                    (tile.m[0] + tile.n[0]) * (2 * tile.k[1] + p.depth.bound / MX_BLOCK) <=
                        space_usable(&target_of(op)->spaces[PTO_MAT]);
   int64_t sharing[] = {hint_int(op, "keep_left", 1), hint_int(op, "keep_right", 1)};
