@@ -157,3 +157,14 @@ def test_auto_mix_partition_decides_whether_a_loop_is_one_task():
         assert_close(out, wide(x) @ x * 2, 16)
         tasks.append(model(kernel, x, out).tasks)
     assert tasks == [1, 120, 120, 1]
+
+
+def test_the_checker_sees_a_gap_in_a_temporary_that_is_copied_out():
+    @pypto.jit(check=True)
+    def half_written(x: pypto.Tensor, out: pypto.Tensor):
+        scratch = pypto.tensor([8], pypto.DT_INT32)
+        scratch[0:] = x
+        out[:] = scratch
+
+    with pytest.raises(pypto.RunError, match="nothing has written"):
+        half_written(np.ones(4, np.int32), np.zeros(8, np.int32))

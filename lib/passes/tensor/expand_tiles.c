@@ -159,6 +159,7 @@ static bool lower_buffer(Rewrite *r, Op op) {
   const char *name = alias ? EXEC_RESHAPE : EXEC_ALLOC;
   Value buffer = BUILD_VALUE(r->builder, name, value_type(op_result(op, 0)),
                              .operands = op_operands(r->builder->arena, op));
+  op_set_attr(value_def(buffer), "pto.maybe_unwritten", op_attr(op, "pto.maybe_unwritten"));
   replace_op(r->builder, op, VALUES(buffer));
   return true;
 }

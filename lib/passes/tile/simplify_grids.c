@@ -123,6 +123,8 @@ static bool compute_in_place(Builder *b, Op grid) {
       (other.ptr && SAME(op_block(other), op_block(alloc)) &&
        mlirOperationIsBeforeInBlock(alloc, other)))
     return false;
+  // The checker takes an argument to be written, so it would miss a gap that the user has left.
+  if (op_has_attr(alloc, "pto.maybe_unwritten")) return false;
   for (Op op = op_next(alloc); !SAME(op, grid); op = op_next(op))
     if (touches_buffer(op, to)) return false;
   for (Op op = op_next(grid); op.ptr; op = op_next(op))

@@ -522,7 +522,7 @@ def give_buffer(tensor: Tensor) -> None:
         "pto_tensor.declare",
         _dynamic_sizes(tensor),
         [type._replace(kind="memref")],
-        format_tag(tensor._format),
+        format_tag(tensor._format) | {"pto.maybe_unwritten": value is None and not builder.pinned},
         name=tensor.name or None,
     )
     tensor._buffer, tensor._sizes, tensor._cell[0] = buffer, sizes, None
