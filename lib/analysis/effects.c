@@ -65,8 +65,8 @@ ValueVec captured_values(Arena *arena, Op outer) {
   return values;
 }
 
-bool fits_one_task(Arena *arena, Op op, int more_scalars) {
-  int buffers = 0, scalars = more_scalars;
+bool fits_one_task(Arena *arena, Op op) {
+  int buffers = 0, scalars = 0;
   ValueVec captured = captured_values(arena, op);
   FOR_EACH(value, captured) {
     Type type = value_type(*value);

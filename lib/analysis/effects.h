@@ -15,7 +15,7 @@ bool is_private_to(Value root, Op a, Op b);
 // The values that ops in `outer` take from outside it, in order of first use, after its own
 // operands. Constants are left out.
 ValueVec captured_values(Arena *arena, Op outer);
-// Whether a task can be given all of those, and so many scalars more.
-bool fits_one_task(Arena *arena, Op op, int more_scalars);
+// Whether a task can be given all of those.
+bool fits_one_task(Arena *arena, Op op);
 
 #endif

@@ -149,7 +149,8 @@ def exchange(pops):
     return Exchange
 
 
-def test_a_group_exchanges_tiles_both_ways(platform):
+def test_a_group_exchanges_tiles_both_ways(platform, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # `ir.compile` writes its folder there
     x, w = numbers(32, 32), numbers(32, 32).T.copy()
     out = ir.compile(exchange(2), platform=platform)(x, w)
     np.testing.assert_array_equal(out, (x @ w + np.arange(32)[:, None] // 16 * 16) @ w)

@@ -101,7 +101,7 @@ static Op build_fused(Builder *b, Op producer, Op consumer) {
 }
 
 static bool fits(Arena *arena, const Target *target, Op grid) {
-  return fits_one_task(arena, grid, 0) && ops_named(arena, grid, NULL).len <= MAX_BODY &&
+  return fits_one_task(arena, grid) && ops_named(arena, grid, NULL).len <= MAX_BODY &&
          grid_footprint(arena, target, grid) <= space_usable(&target->spaces[PTO_VEC]);
 }
 
