@@ -28,6 +28,9 @@ class Launch:
     macros: dict[str, int] = field(default_factory=dict)
     l2: Literal["empty", "warm", "flushed"] = "empty"
     is_drained: bool = False  # its script waits for the device before the first event
+    is_repeated: bool = False  # it is the mean of many launches, one behind the other
+    launches: int = 1  # those before the last only warm the cores, and were not timed
+    includes: str = "."  # a further folder of headers, from the kernel's
     blocks: int | None = None  # in place of the source's number
     scale: float = 1
 
@@ -79,7 +82,45 @@ def attention(length: int) -> Launch:
         *floats(length),
     ]
     function = f"LaunchTFA<{length}, 128, {length}, 128, 128, 256, 4, 8, false, false, 4>"
-    return Launch("fa_performance_kernel.cpp", function, arguments, l2="warm")
+    return Launch("fa_performance_kernel.cpp", function, arguments, l2="warm", launches=2)
+
+
+def jit_attention(queries: int, keys: int) -> Launch:
+    slots, blocks = 8 * queries, queries // WIDTH
+    arguments = [0, WIDTH, queries, keys, 0, *halves(queries * WIDTH, keys * WIDTH, keys * WIDTH)]
+    arguments += [*floats(queries * WIDTH, slots * 256), *halves(slots * 256)]
+    arguments += floats(slots, slots * WIDTH, *[blocks * queries] * 2, blocks * queries * WIDTH)
+    launch = Launch("fa_kernel.cpp", "call_kernel", arguments, l2="warm", is_repeated=True)
+    launch.includes = "../../../kernels/manual/common/flash_atten"
+    return launch
+
+
+def swizzle(m: int) -> Launch:
+    arguments = [20, 0, *halves(m * 4096, 4096 * 4096, m * 4096), m, 4096, 4096]
+    file = "matmul_custom_pto.cpp"
+    return Launch(file, "call_kernel", arguments, "c220-cube", l2="flushed", is_repeated=True)
+
+
+def _inverse(batch: int, length: int, heads: int, chunk: int, flags: int) -> Launch:
+    size, starts = batch * length * heads * chunk, np.arange(batch + 1, dtype=np.int32) * length
+    tensors = [*floats(size), *halves(size, chunk * chunk)]
+    arguments = [CORES, 0, *tensors, chunk, size // chunk**2, heads | flags, starts]
+    launch = Launch("fast_inverse.cpp", "call_kernel", arguments, "c220-cube", l2="flushed")
+    launch.includes = "../../../csrc/kernel"
+    return launch
+
+
+def inverse(length: int, chunk: int) -> Launch:
+    launch = _inverse(32, length, 4, chunk, 0)
+    launch.arguments += [0, 0, 0]
+    launch.is_drained = True
+    return launch
+
+
+def solve_tril() -> Launch:
+    launch = _inverse(16, 1024, 16, WIDTH, 1 << 16)  # the flag asks for the lower triangle
+    launch.scale = 16
+    return launch
 
 
 def _mx(m: int, k: int, n: int, bits: int) -> Launch:

@@ -1,16 +1,20 @@
 """The cost model beside the hardware times in cost/published.csv, on the kernels that were timed.
 
-It needs checkouts of the two projects, at the commits that the table names.
+It needs clones of the two projects, with the commits that the table names.
 """
 
 import argparse
 import csv
 import ctypes
+import io
 import os
 import re
 import subprocess
+import tarfile
 import tempfile
 from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -36,6 +40,10 @@ GUESSES: dict[str, dict[str, float]] = {
         "row_trip": 40,
         "scalar_access": 10,
         "scalar_branch": 4,
+        "move_start": 10,
+        "miss_line": 1.5,
+        "scattered_miss": 15,
+        "scattered_write": 0.5,
     },
     "a5": {"kernel_us": 3, "store_acc_rate": 77.9},
 }
@@ -56,6 +64,15 @@ extern "C" void published_nothing() {{ published_empty<<<1, nullptr, nullptr>>>(
 """
 
 
+def extract(clone: Path, commit: str, folder: Path) -> Path:
+    tree = folder / commit
+    if not tree.exists():
+        archive = subprocess.check_output(["git", "-C", clone, "archive", commit])
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(tree)
+    return tree
+
+
 class Case:
     def __init__(self, row: dict[str, str], roots: dict[str, Path], folder: Path) -> None:
         self.kernel, self.part, self.half = row["kernel"], row["part"], row["half"]
@@ -66,10 +83,10 @@ class Case:
         case = {key: int(value) for key, value in re.findall(r"(\w+)=(\d+)", row["case"])}
         self.describe: Callable[[], _published.Launch]
         self.describe = lambda: getattr(_published, family)(*variant, **case)
-        project, _, path = row["source"].split()
+        project, commit, path = row["source"].split()
         library = folder / (re.sub(r"\W", "_", self.name) + ".so")
         if not library.exists():
-            self.compile(roots[project] / path, library)
+            self.compile(extract(roots[project], commit, folder) / path, library)
         self.library = ctypes.CDLL(str(library))
 
     def compile(self, source: Path, library: Path) -> None:
@@ -84,6 +101,7 @@ class Case:
         copy.write_text(text + ENTRY.format(function=launch.function, words=words))
         (library.parent / "generated_cases.h").write_text("#define TFA_FOR_EACH_CASE(X)\n")
         flags = [f"--cce-aicore-arch=dav-{launch.core}", f"-I{source}", f"-I{source}/include"]
+        flags += [f"-I{source / launch.includes}"]
         flags += [f"-D{name}={value}" for name, value in launch.macros.items()]
         flags += ["-xcce", "-std=c++17", "-w", "-shared", str(copy), "-o", str(library)]
         subprocess.run([cann.HOME / "bin" / "bisheng", *flags], check=True)
@@ -101,19 +119,21 @@ class Case:
             if launch.l2 != "empty":
                 cann.library.pto_memory_touch(tensor.ctypes.data)
         words = np.array([a if isinstance(a, int) else a.ctypes.data for a in launch.arguments])
-        start, middle, end = (npu.Event(enable_timing=True) for _ in range(3))
-        wait: Callable[[], None] = npu.synchronize if launch.is_drained else lambda: None
-        start.record()
-        wait()
-        self.library.published_nothing()
-        middle.record()
-        wait()
-        self.library.published_launch(words.ctypes)
-        end.record()
+        events = [npu.Event(enable_timing=True)]
+        events[0].record()
+        nothing = self.library.published_nothing
+        for call in partial(self.library.published_launch, words.ctypes), nothing, nothing:
+            if launch.is_drained:
+                npu.synchronize()
+            call()
+            events.append(npu.Event(enable_timing=True))
+            events[-1].record()
         for tensor in tensors:
             cann.library.pto_memory_forget(tensor.ctypes.data)
-        fixed = start.elapsed_time(middle)
-        return 1000 * (fixed + (middle.elapsed_time(end) - fixed) * launch.scale)
+        whole, alone, repeated = (1000 * a.elapsed_time(b) for a, b in pairwise(events))
+        return (repeated if launch.is_repeated else alone) + (
+            whole - alone * launch.launches
+        ) * launch.scale
 
 
 def fit(cases: list[Case], guesses: dict[str, float], start: dict[str, float]) -> dict[str, float]:

@@ -56,14 +56,43 @@ void pto_cce_load_padded(Cce *cce) {
   int64_t line = pto_round_up(left + bytes + right, CCE_BLOCK);
   PtoView src = cce_access(cce, CCE_GLOBAL, PTO_READ, bursts(cce, 1, CCE_GLOBAL, bytes, 4, 1));
   PtoView dst = cce_access(cce, PTO_VEC, PTO_WRITE, bursts(cce, 0, PTO_VEC, line, 5, CCE_BLOCK));
-  if (!cce_begin(cce)) return;
-  for (int64_t row = 0; row < dst.rows; row++) {
-    char *to = dst.data + pto_view_offset(&dst, row, 0);
-    const char *padding = left + right ? (char *)&cce->registers->copy_padding : to;
-    if (bytes) memcpy(to + left, src.data + pto_view_offset(&src, row, 0), (size_t)bytes);
-    for (int64_t at = 0; at < left; at++) to[at] = padding[at % size];
-    for (int64_t at = left + bytes; at < line; at++) to[at] = padding[at % size];
-  }
+  if (cce_begin(cce))
+    cce_move_padded(&dst, &src, left, size, left + right ? &cce->registers->copy_padding : NULL);
+}
+
+// Between the cube's mat space and a vector core's own, on a5. In a block whose cores are all of
+// one kind, each stands for the cube and the first vector core.
+void pto_cce_copy_across(Cce *cce) {
+  int to = cce->step.variant, from = to == PTO_VEC ? PTO_MAT : PTO_VEC;
+  cce->step.pipe = to == PTO_VEC ? PTO_PIPE_MTE1 : PTO_PIPE_MTE3;
+  int lane = to == PTO_VEC ? (int)cce_field(cce, 4, 1, "vector core") : 0;
+  PtoCore *receiver = pto_block_is_joined() ? pto_block_neighbour(to == PTO_MAT, lane)
+                      : lane                ? NULL
+                                            : cce->step.core;
+  int64_t bytes = CCE_BLOCK * cce_field(cce, 1, 16, "burst length");
+  PtoView src = cce_access(cce, from, PTO_READ, bursts(cce, 1, from, bytes, 2, CCE_BLOCK));
+  if (!receiver) return;
+  cce_access(cce, to, PTO_WRITE, bursts(cce, 0, to, bytes, 3, CCE_BLOCK));
+  if (cce->step.access_count < 2) return;
+  if (receiver != cce->step.core) pto_step_redirect(&cce->step, receiver);
+  PtoView dst = cce->step.accesses[1].view;
+  if (cce_begin(cce)) cce_move(&dst, &src);
+}
+
+// MX scales go by lines of blocks, each block a box of 16 by 2.
+void pto_cce_stage_scales(Cce *cce) {
+  cce->step.pipe = PTO_PIPE_MTE1;
+  int to = cce->step.variant;
+  int64_t lines = cce_field(cce, 2, 8, "number of lines");
+  int64_t bytes = CCE_BLOCK * cce_field(cce, 3, 8, "number of blocks");
+  int64_t stride = CCE_BLOCK * cce_field(cce, 4, 16, "source stride");
+  char *first = cce_pointer(cce, 1, PTO_MAT, CCE_BLOCK) +
+                stride * cce_field(cce, 0, 16, "first line") +
+                CCE_BLOCK * cce_field(cce, 1, 16, "first block");
+  copy(cce, to,
+       pto_view_strided(cce_pointer(cce, 0, to, CCE_BLOCK), PTO_U8, lines, bytes,
+                        CCE_BLOCK * cce_field(cce, 5, 16, "destination stride"), 1),
+       PTO_MAT, pto_view_strided(first, PTO_U8, lines, bytes, stride, 1));
 }
 
 // Cuts row-major matrices into columns one block wide, and fills the last with zeros. The source's

@@ -18,12 +18,12 @@ static const struct Row {
 #undef ROW
 };
 
-static const PtoTileType whole_spaces[PTO_SPACE_COUNT] = {
-#define ROW(id, ...)                                                                               \
-  {.chip = PTO_CHIP_A2A3, .space = id, .element = PTO_U8, .rows = INT32_MAX, .cols = INT32_MAX},
-    PTO_SPACES(ROW)
-#undef ROW
-};
+#define WHOLE(on, id)                                                                              \
+  {.chip = on, .space = id, .element = PTO_U8, .rows = INT32_MAX, .cols = INT32_MAX},
+#define ON_A2A3(id, ...) WHOLE(PTO_CHIP_A2A3, id)
+#define ON_A5(id, ...) WHOLE(PTO_CHIP_A5, id)
+static const PtoTileType whole_spaces[][PTO_SPACE_COUNT] = {[PTO_CHIP_A2A3] = {PTO_SPACES(ON_A2A3)},
+                                                            [PTO_CHIP_A5] = {PTO_SPACES(ON_A5)}};
 
 void cce_open(Cce *cce, const char *name, PtoOpcode like, PtoSite site) {
   cce->like = (PtoCall){.opcode = like, .site = site};
@@ -119,7 +119,8 @@ static const PtoTile *tile_for(Cce *cce, int space, int role, const PtoView *vie
     pto_step_fault(&cce->step, "%s bytes %td to %td of the %s space, which has %zu",
                    role & PTO_WRITE ? "writes" : "reads", (ptrdiff_t)(range.begin - base),
                    (ptrdiff_t)(range.end - base), pto_space_name(space), memory.size);
-  cce->spaces[space] = (PtoTile){&whole_spaces[space], memory.data, INT32_MAX, INT32_MAX};
+  cce->spaces[space] =
+      (PtoTile){&whole_spaces[cce->call->chip][space], memory.data, INT32_MAX, INT32_MAX};
   return &cce->spaces[space];
 }
 
@@ -211,5 +212,16 @@ void cce_move(const PtoView *dst, const PtoView *src) {
       memmove(dst->data + pto_view_offset(dst, row, col) * size,
               src->data + pto_view_offset(src, row, col) * size, (size_t)(run * size));
     }
+  }
+}
+
+void cce_move_padded(const PtoView *dst, const PtoView *src, int64_t left, int64_t size,
+                     const uint64_t *padding) {
+  for (int64_t row = 0; row < dst->rows; row++) {
+    char *to = dst->data + pto_view_offset(dst, row, 0);
+    const char *element = padding ? (const char *)padding : to + left;
+    if (src->cols) memcpy(to + left, src->data + pto_view_offset(src, row, 0), (size_t)src->cols);
+    for (int64_t at = 0; at < left; at++) to[at] = element[at % size];
+    for (int64_t at = left + src->cols; at < dst->cols; at++) to[at] = element[at % size];
   }
 }

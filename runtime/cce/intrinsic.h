@@ -98,6 +98,11 @@ void cce_store(Cce *cce, const PtoView *dst, const PtoView *src);
 // Copies the bits of each element.
 void cce_move(const PtoView *dst, const PtoView *src);
 
+// Copies rows of bytes to `left` bytes into longer rows. The rest gets copies of an element of
+// `size` bytes: `padding`, or if that is NULL the row's first.
+void cce_move_padded(const PtoView *dst, const PtoView *src, int64_t left, int64_t size,
+                     const uint64_t *padding);
+
 // An axis of `size` indices `near` elements apart, which repeats every `far` elements.
 static inline PtoAxis cce_axis(int64_t size, int64_t near, int64_t far) {
   return (PtoAxis){.depth = 1, .size = {size}, .stride = {near, far}};

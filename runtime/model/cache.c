@@ -94,6 +94,16 @@ static double occupy(double *free_at, double start, double cycles) {
   return *free_at = fmax(*free_at, start) + cycles;
 }
 
+// A port has only so many requests in flight. Runs that are shorter than a line and lie apart take
+// one each, so it waits far longer for those that miss.
+static double stall_of(const PtoTiming *timing, const Action *action, uint64_t missed_bytes) {
+  bool is_scattered =
+      action->bytes.run_bytes < LINE_BYTES && action->bytes.pitch > action->bytes.run_bytes;
+  if (action->kind == ACT_WRITE) return is_scattered * timing->scattered_write * action->bytes.runs;
+  return (double)missed_bytes / LINE_BYTES *
+         (timing->miss_line + is_scattered * timing->scattered_miss);
+}
+
 Passage cache_transfer(Cache *cache, const Action *action, const uint64_t *addresses,
                        double start) {
   const PtoTiming *timing = cache->timing;
@@ -122,5 +132,6 @@ Passage cache_transfer(Cache *cache, const Action *action, const uint64_t *addre
     cache->hbm_busy += cycles;
     end = fmax(end, occupy(&cache->hbm_free, start, cycles));
   }
-  return (Passage){end, reads ? far : 0};
+  uint64_t missed = reads ? far : 0;
+  return (Passage){end, missed, stall_of(timing, action, missed)};
 }

@@ -34,6 +34,7 @@ void cache_free(Cache *cache);
 typedef struct {
   double end; // when the shared ways are done with it
   uint64_t missed_bytes;
+  double stall; // how much longer it holds its core's port
 } Passage;
 
 Passage cache_transfer(Cache *cache, const Action *action, const uint64_t *addresses, double start);

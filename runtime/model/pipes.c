@@ -149,6 +149,7 @@ void replay_transfer(Replay *replay, Cache *cache, double start) {
       (uint64_t)action->bytes.runs * action->bytes.run_bytes;
   usage->missed_bytes += passage.missed_bytes;
   finish(runner, pipe, action,
-         work(replay, runner, pipe, action, start, later(start + action->busy, passage.end),
+         work(replay, runner, pipe, action, start,
+              later(start + action->busy + passage.stall, passage.end),
               passage.missed_bytes ? cache->timing->miss_latency : action->latency));
 }

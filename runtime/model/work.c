@@ -50,7 +50,9 @@ static PtoWork work_on_tiles(const Operands *operands, PtoCost cost) {
   const PtoAccess *result = operands->result;
   int to = result ? result->tile->type->space : PTO_GLOBAL;
   bool stages = to == PTO_LEFT || to == PTO_RIGHT;
-  const PtoAccess *tile = stages ? result : operands->largest; // img2col reads all of an image
+  bool drains = result && operands->source && operands->source->tile->type->space == PTO_ACC;
+  // img2col reads all of an image, and the rate out of acc is that of the converted bytes.
+  const PtoAccess *tile = stages || drains ? result : operands->largest;
   const PtoView *view = &tile->view;
   bool down = tile->tile->type->col_major && !tile->tile->type->box;
   PtoWork work = {.cost = cost,

@@ -21,18 +21,27 @@ static void follow_packing(PtoCore *core, PtoUsage *use, bool has_conv_tile) {
     if ((mark = packed_mark(core, x))) x->compact |= *mark;
 }
 
-// A product marks the boxes of acc that it fills with its pitch, which a way out of acc then finds.
+enum {
+  BOX_SIDE = 16,
+  ACC_BOX_BYTES = 1024,
+  ACC_BOXES = sizeof((PtoCore){0}).pitches / sizeof(uint16_t)
+};
+
 // With one column of boxes there is no pitch.
+void pto_mark_pitch(PtoCore *core, uint64_t address, int64_t rows, int64_t cols) {
+  int64_t down = pto_round_up(rows, BOX_SIDE) / BOX_SIDE,
+          first = (int64_t)(address / ACC_BOX_BYTES);
+  int64_t across = pto_round_up(cols, BOX_SIDE) / BOX_SIDE;
+  for (int64_t box = first; box < pto_min(first + down * across, ACC_BOXES); box++)
+    core->pitches[box] = across > 1 ? (uint16_t)(down * BOX_SIDE) : 0;
+}
+
 static void follow_pitch(PtoCore *core, PtoUsage *use) {
-  enum { SIDE = 16, BOX_BYTES = 1024, BOXES = sizeof core->pitches / sizeof *core->pitches };
   PtoOperand *dst = &use->parts[PTO_DST], *src = &use->parts[PTO_SRC0];
-  if (src->given && src->space == PTO_ACC && (uint64_t)src->address < (uint64_t)BOXES * BOX_BYTES)
-    src->pitch = core->pitches[src->address / BOX_BYTES];
-  if (pto_instruction(use->opcode)->pipe != PTO_PIPE_M || dst->address == PTO_UNKNOWN) return;
-  int64_t down = pto_round_up(src->valid_rows, SIDE) / SIDE, first = dst->address / BOX_BYTES;
-  int64_t across = pto_round_up(use->parts[PTO_SRC1].valid_cols, SIDE) / SIDE;
-  for (int64_t box = first; box < pto_min(first + down * across, BOXES); box++)
-    core->pitches[box] = across > 1 ? (uint16_t)(down * SIDE) : 0;
+  if (src->given && src->space == PTO_ACC && (uint64_t)src->address / ACC_BOX_BYTES < ACC_BOXES)
+    src->pitch = core->pitches[src->address / ACC_BOX_BYTES];
+  if (pto_instruction(use->opcode)->pipe == PTO_PIPE_M && dst->address != PTO_UNKNOWN)
+    pto_mark_pitch(core, (uint64_t)dst->address, src->valid_rows, use->parts[PTO_SRC1].valid_cols);
 }
 
 static PtoOperand tile_operand(const PtoCore *core, const PtoTile *tile) {

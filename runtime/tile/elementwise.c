@@ -25,6 +25,14 @@ static PtoView *source(PtoStep *step, int index, const PtoView *dst) {
 }
 
 static void apply(PtoStep *step, const PtoView *dst, const PtoView *a, const PtoView *b) {
+  bool shifts = step->variant == PTO_FN_SHL || step->variant == PTO_FN_SHR;
+  PtoView counts;
+  if (shifts && step->traits & PTO_ON_DEVICE && pto_bits(dst->element) == 64) { // six bits count
+    PtoView mask = pto_view_strided(&(uint64_t){63}, dst->element, dst->rows, dst->cols, 0, 0);
+    counts = pto_temporary(step->core, dst->element, dst->rows, dst->cols);
+    pto_map(step->core, PTO_FN_AND, &counts, b, &mask);
+    b = &counts;
+  }
   if (step->traits & PTO_BY_QUOTIENT) pto_chip_remainder(step, dst, a, b);
   else pto_map(step->core, step->variant, dst, a, b);
 }

@@ -18,7 +18,7 @@ static int32_t whole(float value) {
   return (int32_t)pto_bits_from_real(PTO_I32, value, (PtoCast){PTO_ROUND_TRUNC, true});
 }
 
-// A tile makes the iteration to f32 and back; a scalar does not.
+// A tile is converted to f32 and back; a scalar does not.
 static void integer_remainders(const PtoStep *step, const PtoView *dst, const PtoView *a,
                                const PtoView *b) {
   bool spoils_b = step->traits & PTO_SPOILS_SRC1;
@@ -34,9 +34,24 @@ static void integer_remainders(const PtoStep *step, const PtoView *dst, const Pt
   }
 }
 
+// As C has it, whichever instruction asks; and 0 for a divisor of 0.
+static void long_remainders(const PtoView *dst, const PtoView *a, const PtoView *b) {
+  for (int64_t r = 0; r < dst->rows; r++) {
+    for (int64_t c = 0; c < dst->cols; c++) {
+      int64_t x = pto_view_integer(a, r, c), y = pto_view_integer(b, r, c);
+      pto_view_set(dst, r, c,
+                   y ? (uint64_t)pto_function_integer(PTO_FN_FMOD, x, y, dst->element == PTO_U64)
+                     : 0);
+    }
+  }
+}
+
 void pto_chip_remainder(PtoStep *step, const PtoView *dst, const PtoView *a, const PtoView *b) {
   PtoCore *core = step->core;
   PtoFunction f = step->variant;
+  if (pto_bits(dst->element) == 64) return long_remainders(dst, a, b);
+  if (step->call->options[1] && pto_chips[pto_step_tile(step, 0)->type->chip].has_registers)
+    return pto_map(core, f, dst, a, b); // HIGH_PRECISION is exact
   if (pto_is_integer(dst->element))
     return step->traits & PTO_VIA_F32 ? integer_remainders(step, dst, a, b)
                                       : pto_map(core, f, dst, a, b);

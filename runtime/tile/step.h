@@ -71,6 +71,9 @@ const PtoTileType *pto_step_use(const PtoStep *step, PtoUsage *out);
 // Sets the step's pipe and traits. Faults and returns false if it breaks a rule of its chip.
 bool pto_step_admit(PtoStep *step);
 
+// A matmul marks the boxes of acc that it fills with its pitch, which a move out of acc then finds.
+void pto_mark_pitch(PtoCore *core, uint64_t address, int64_t rows, int64_t cols);
+
 // Declares the scratch that the chip takes for want of operand `index`, as blocks of such elements.
 // NULL if it takes none.
 PtoView *pto_step_hidden_scratch(PtoStep *step, int index, PtoElement element);

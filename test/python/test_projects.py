@@ -91,7 +91,7 @@ def test_what_precedes_a_launch_decides_when_it_starts(tmp_path):
     (tmp_path / "timing.py").write_text(TIMING)
     result = simulate("--part", "950DT", "timing.py", cwd=tmp_path)
     plain, drained, repeated, copy = map(float, result.stdout.split())
-    assert (drained - plain, plain - repeated) == pytest.approx((140, 4.1), abs=0.01)
+    assert (drained - plain, plain - repeated) == pytest.approx((125, 6.1), abs=0.01)
     assert (64 << 20) / copy / 1e6 == pytest.approx(3.02, rel=0.02)  # TB/s, as published
 
 
@@ -200,6 +200,66 @@ __global__ AICORE void racing(float *data) {
 __global__ AICORE void straying(long *out) { out[140] = 1; }
 __global__ AICORE void indirect(long **table) { table[0][141] = 1; }
 """
+
+
+def test_an_a5s_copies_loop_pad_and_cross_to_the_cube(tmp_path):
+    kernels = """#include <pto/pto-inst.hpp>
+    __global__ void k(long *out) {
+    #ifdef __DAV_VEC__
+      if (get_subblockid() == 0) {
+        set_pad_val_outtoub(9), set_loop_size_outtoub(1 << 21 | 2);
+        set_loop1_stride_outtoub(64ul << 40 | 80);
+        copy_gm_to_ubuf_align_v2((long *)0, out + 64, 0, 2, 24, 0, 0, true, 0, 32, 32);
+        set_flag(PIPE_MTE2, PIPE_MTE3, EVENT_ID0), wait_flag(PIPE_MTE2, PIPE_MTE3, EVENT_ID0);
+        copy_ubuf_to_cbuf((void *)512, (void *)0, 0, 1, 4, 0, 0);
+        set_intra_block(PIPE_MTE3, 0);
+      } else {
+        wait_intra_block(PIPE_MTE3, 1);
+        copy_ubuf_to_gm_align_v2(out, (void *)256, 0, 2, 32, 0, 64, 32);
+      }
+    #else
+      wait_intra_block(PIPE_MTE1, 0);
+      copy_cbuf_to_ubuf((void *)256, (void *)(512 + 32), 1, 2, 1, 1, 0);
+      set_intra_block(PIPE_MTE1, 17);
+    #endif
+    }"""
+    launch = (
+        "for (int i = 0; i < 64; i++) out[i] = 0, out[64 + i] = i < 20 ? i : 0; k<<<1, 0, 0>>>(out)"
+    )
+    result = outcome(tmp_path, kernels, launch, "--npu-arch=dav-3510")
+    assert result.stdout.split()[:8] == ["4", "5", "6", "9", "14", "15", "16", "9"], result.stderr
+
+
+@pytest.mark.parametrize("kind", ["GM_FIFO", "VEC_FIFO"])
+def test_a_manual_fifo_gives_each_vector_core_its_half(tmp_path, kind):
+    kernels = """#include <pto/pto-inst.hpp>
+    using namespace pto;
+    __global__ void k(long *out, float *slots) {
+      using Sums = TileAcc<float, 32, 16>;
+      using Half = Tile<TileType::Vec, float, 16, 16>;
+      TMPipe<0, FIFOType::KIND, 2, 1, Sums, Half, false, 0> pipe(slots, 0);
+    #ifdef __DAV_CUBE__
+      Tile<TileType::Mat, half, 32, 16, BLayout::ColMajor, 32, 16, SLayout::RowMajor> ones;
+      TileLeft<half, 32, 16> a; TileRight<half, 16, 16> b; Sums c;
+      TASSIGN(ones, 0), TASSIGN(a, 0), TASSIGN(b, 0), TASSIGN(c, 0);
+      create_cbuf_matrix((uint16_t *)0, 16 << 16 | 1, uint16_t(0x3c00));
+      create_cbuf_matrix((uint16_t *)512, 16 << 16 | 1, uint16_t(0x4000));
+      pipe_barrier(PIPE_ALL), TEXTRACT(a, ones, 0, 0), TEXTRACT(b, ones, 0, 0);
+      pipe_barrier(PIPE_ALL), TMATMUL(c, a, b), pipe_barrier(PIPE_ALL);
+      TPUSH(c, pipe);
+    #else
+      Half half;
+      TASSIGN(half, 0);
+      pipe.cons.setEntryOffset(1024 * get_subblockid());
+      TPOP(half, pipe), pipe_barrier(PIPE_ALL);
+      out[16 * get_subblockid()] = half.GetValue(0);
+      if (FIFOType::KIND == FIFOType::VEC_FIFO) TFREE(pipe);
+    #endif
+    }""".replace("KIND", kind)
+    launch = """float *slots; aclrtMalloc((void **)&slots, 4096, {});
+      for (int i = 0; i < 128; i++) out[i] = 0; k<<<1, 0, 0>>>(out, slots)"""
+    result = outcome(tmp_path, kernels, launch, "--npu-arch=dav-3510")
+    assert result.stdout.split() == ["16", "32"], result.stderr
 
 
 def test_faults_name_their_lines_and_fail_the_program(tmp_path):

@@ -158,6 +158,7 @@ static Words parser(const Driver *driver, Side side, Side guise, bool on_device_
   add_all(arena, &words, command->common);
   if (side != HOST) {
     add_split(arena, &words, "-Xclang -fcuda-is-device -fwrapv -DPTO_WATCH_POINTERS " ON_CORE);
+    if (on_device_headers) add_word(arena, &words, "-fgpu-allow-device-init"); // see its prelude
     return words;
   }
   add_word(arena, &words, "-DPTO_TYPES_VERIFIED"); // by the other sides

@@ -20,6 +20,10 @@
 #include "pto/common/pto_instr.hpp"
 #include "pto/common/utils.hpp"
 
+#if defined(PTO_NPU_ARCH_A5) && defined(__CCE__)
+#include "pto/common/manual_fifo.hpp"
+#endif
+
 #ifdef PTO_TARGET_CPU
 #include "pto/cpu/fused.hpp"
 #elif !defined(PTO_NO_DEVICE_RULES) && !defined(PTO_TYPES_VERIFIED)

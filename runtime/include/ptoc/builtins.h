@@ -18,13 +18,22 @@ enum {
 
 typedef enum { PTO_ATOMIC_ADD, PTO_ATOMIC_MAX, PTO_ATOMIC_MIN } PtoAtomic;
 
+// The two loops around the bursts of an a5's copy. `counts` has the inner one's in its low 21 bits
+// and the outer one's above them. A stride has the bytes of global memory in its low 40 bits, and
+// those of the core's above them.
+typedef struct {
+  uint64_t counts, strides[2];
+} PtoCopyLoops;
+enum { PTO_LOOPS_TO_VEC, PTO_LOOPS_TO_MAT, PTO_LOOPS_TO_GLOBAL, PTO_LOOP_ROUTES };
+
 // What one intrinsic leaves for a later one. A block starts with a full mask, and zeros elsewhere.
 typedef struct {
   uint64_t mask[2], comparison[2]; // a bit for each lane, the low half first
   uint64_t kept, merged;           // how many elements vreducev2 and vmrgsort4 have taken
   uint64_t dequant_scale;          // an f16
   uint64_t lines[8][8];            // the addresses that a transposition joins
-  uint64_t copy_padding;
+  uint64_t copy_padding, mat_padding;
+  PtoCopyLoops loops[PTO_LOOP_ROUTES];
   uint64_t flag_address;                          // a store there is a message to other cores
   uint64_t image[2], image_padding, image_repeat; // for img2col
   uint64_t matrices, quant_word, quant_address;   // for the fix-pipe

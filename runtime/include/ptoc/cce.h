@@ -1,5 +1,5 @@
-// The intrinsics of an a2a3 core, in which pto-isa's device headers are written, and the one call
-// that issues them. ptoc/cce.hpp gives each its C++ signature.
+// The intrinsics in which pto-isa's device headers are written, but for those on a5's registers,
+// and the one call that issues them. ptoc/cce.hpp gives each its C++ signature.
 #ifndef PTOC_CCE_H
 #define PTOC_CCE_H
 
@@ -20,6 +20,8 @@ enum {
   PTO_CCE_WORD = PTO_CCE_REAL | PTO_CCE_INTEGER | PTO_CCE_ONLY(BF16),
   PTO_CCE_SUM = PTO_CCE_ONLY(F32) | PTO_CCE_ONLY(I32),
   PTO_CCE_FACTOR = PTO_CCE_REAL | PTO_CCE_ONLY(BF16) | PTO_CCE_ONLY(I8),
+  PTO_CCE_SCALED =
+      PTO_CCE_ONLY(F8E4M3) | PTO_CCE_ONLY(F8E5M2) | PTO_CCE_ONLY(F4E2M1) | PTO_CCE_ONLY(F4E1M2),
 };
 
 // clang-format off
@@ -54,7 +56,28 @@ enum {
 
 // X(name, form, like, variant, the sources' types, the result's). The form gives the signature, and
 // the handler, pto_cce_<form>. To the checker and the cost model it is like that tile instruction.
-#define PTO_INTRINSICS(X)                                                                          \
+#define PTO_INTRINSICS(X) PTO_COMMON_INTRINSICS(X) PTO_A2A3_INTRINSICS(X) PTO_A5_INTRINSICS(X)
+
+#define PTO_COMMON_INTRINSICS(X)                                                                   \
+  PTO_CCE_COPY(X, copy_gm_to_ubuf, copy_blocks, TLOAD, CCE_GLOBAL_TO_VEC)                          \
+  PTO_CCE_COPY(X, copy_gm_to_cbuf, copy_blocks, TLOAD, CCE_GLOBAL_TO_MAT)                          \
+  PTO_CCE_COPY(X, copy_ubuf_to_gm, copy_blocks, TSTORE, CCE_VEC_TO_GLOBAL)                         \
+  PTO_CCE_COPY(X, copy_ubuf_to_ubuf, copy_blocks, TMOV, CCE_VEC_TO_VEC)                            \
+  X(create_cbuf_matrix, fill_blocks, TEXPANDS, 0, PTO_CCE_WORD, PTO_CCE_WORD)                      \
+  X(create_cbuf_matrix_bf16, fill_blocks, TEXPANDS, 0, PTO_CCE_WORD, PTO_CCE_ONLY(BF16))           \
+  X(mad, multiply, TMATMUL, 0, PTO_CCE_FACTOR, PTO_CCE_SUM)
+
+#define PTO_A5_INTRINSICS(X)                                                                       \
+  PTO_CCE_COPY(X, copy_gm_to_ubuf_align_v2, load_looped, TLOAD, PTO_LOOPS_TO_VEC)                  \
+  PTO_CCE_COPY(X, copy_gm_to_cbuf_align_v2, load_looped, TLOAD, PTO_LOOPS_TO_MAT)                  \
+  PTO_CCE_COPY(X, copy_ubuf_to_gm_align_v2, store_looped, TSTORE, PTO_LOOPS_TO_GLOBAL)             \
+  PTO_CCE_COPY(X, copy_cbuf_to_ubuf, copy_across, TMOV, PTO_VEC)                                   \
+  PTO_CCE_COPY(X, copy_ubuf_to_cbuf, copy_across, TMOV, PTO_MAT)                                   \
+  PTO_CCE_COPY(X, load_cbuf_to_ca_mx, stage_scales, TEXTRACT, PTO_LEFT_SCALES)                     \
+  PTO_CCE_COPY(X, load_cbuf_to_cb_mx, stage_scales, TEXTRACT, PTO_RIGHT_SCALES)                    \
+  X(mad_mx, multiply_scaled, TMATMUL, 0, PTO_CCE_SCALED, PTO_CCE_ONLY(F32))
+
+#define PTO_A2A3_INTRINSICS(X)                                                                     \
   PTO_CCE_MAP(X, vadd, binary, TADD, ADD, SIGNED)                                                  \
   PTO_CCE_MAP(X, vsub, binary, TSUB, SUB, SIGNED)                                                  \
   PTO_CCE_MAP(X, vmul, binary, TMUL, MUL, SIGNED)                                                  \
@@ -125,22 +148,15 @@ enum {
   PTO_CCE_SIZED_COPIES(X, b8, b8, U8)                                                              \
   PTO_CCE_SIZED_COPIES(X, b16, b16, U16)                                                           \
   PTO_CCE_SIZED_COPIES(X, b32, b32s, U32)                                                          \
-  PTO_CCE_COPY(X, copy_gm_to_ubuf, copy_blocks, TLOAD, CCE_GLOBAL_TO_VEC)                          \
-  PTO_CCE_COPY(X, copy_gm_to_cbuf, copy_blocks, TLOAD, CCE_GLOBAL_TO_MAT)                          \
-  PTO_CCE_COPY(X, copy_ubuf_to_gm, copy_blocks, TSTORE, CCE_VEC_TO_GLOBAL)                         \
   PTO_CCE_COPY(X, copy_cbuf_to_gm, copy_blocks, TSTORE, CCE_MAT_TO_GLOBAL)                         \
-  PTO_CCE_COPY(X, copy_ubuf_to_ubuf, copy_blocks, TMOV, CCE_VEC_TO_VEC)                            \
   PTO_CCE_COPY(X, copy_cbuf_to_bt, copy_bias, TMOV, 0)                                             \
   PTO_CCE_COPY(X, copy_cbuf_to_fbuf, copy_scales, TMOV, 0)                                         \
-  X(create_cbuf_matrix, fill_blocks, TEXPANDS, 0, PTO_CCE_WORD, PTO_CCE_WORD)                      \
-  X(create_cbuf_matrix_bf16, fill_blocks, TEXPANDS, 0, PTO_CCE_WORD, PTO_CCE_ONLY(BF16))           \
   PTO_CCE_COPY(X, load_cbuf_to_ca, stage, TEXTRACT, PTO_LEFT)                                      \
   PTO_CCE_COPY(X, load_cbuf_to_cb, stage, TEXTRACT, PTO_RIGHT)                                     \
   PTO_CCE_COPY(X, load_cbuf_to_ca_transpose, stage_transposed, TEXTRACT, PTO_LEFT)                 \
   PTO_CCE_COPY(X, load_cbuf_to_cb_transpose, stage_transposed, TEXTRACT, PTO_RIGHT)                \
   PTO_CCE_COPY(X, img2colv2_cbuf_to_ca, stage_image, TEXTRACT, PTO_LEFT)                           \
   PTO_CCE_COPY(X, img2colv2_cbuf_to_cb, stage_image, TEXTRACT, PTO_RIGHT)                          \
-  X(mad, multiply, TMATMUL, 0, PTO_CCE_FACTOR, PTO_CCE_SUM)                                        \
   X(copy_matrix_cc_to_gm, drain_to_global, TSTORE, 0, PTO_CCE_SUM, PTO_CCE_ANY)                    \
   X(copy_matrix_cc_to_cbuf, drain_to_mat, TMOV, 0, PTO_CCE_SUM, PTO_CCE_ANY)
 // clang-format on
@@ -163,6 +179,7 @@ typedef struct {
   const volatile void *pointers[PTO_CCE_MAX_POINTERS];
   int64_t fields[PTO_CCE_MAX_FIELDS];
   uint64_t scalar; // its bits
+  PtoChip chip;
 } PtoCceCall;
 
 // Runs an intrinsic on the calling thread's core. What cannot run becomes the core's fault.

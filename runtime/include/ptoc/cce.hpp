@@ -1,5 +1,5 @@
-// The intrinsics of an a2a3 core, under the device compiler's names and signatures. This header
-// needs no pto/pto-inst.hpp, and goes with ours or with pto-isa's.
+// The intrinsics of a2a3, or with PTO_NPU_ARCH_A5 those of a5, under the device compiler's names
+// and signatures. This header needs no pto/pto-inst.hpp, and goes with ours or with pto-isa's.
 //
 // A block is 32 bytes and a repeat is eight blocks. Strides and gaps count blocks, unless the
 // handler in runtime/cce says otherwise. A number too large for its field stops the kernel.
@@ -18,6 +18,14 @@ namespace __cce_scalar {
 enum addr_cal_mode_t { inc, dec };
 }
 using __cce_scalar::addr_cal_mode_t;
+
+#ifdef PTO_NPU_ARCH_A5
+#define PTO_CCE_CHIP PTO_CHIP_A5
+#define PTO_OWN_INTRINSICS PTO_A5_INTRINSICS
+#else
+#define PTO_CCE_CHIP PTO_CHIP_A2A3
+#define PTO_OWN_INTRINSICS PTO_A2A3_INTRINSICS
+#endif
 
 namespace ptoc {
 
@@ -66,7 +74,7 @@ struct Fields {
 __attribute__((noinline, visibility("hidden"), no_sanitize("address"))) inline void
 issue(PtoIntrinsic intrinsic, PtoSite site, PtoElement to, PtoElement from,
       const Pointers &pointers, const Fields &fields, uint64_t scalar = 0) {
-  PtoCceCall call = {intrinsic, site, to, from, {}, {}, scalar};
+  PtoCceCall call = {intrinsic, site, to, from, {}, {}, scalar, PTO_CCE_CHIP};
   __builtin_memcpy(call.pointers, pointers.at, sizeof call.pointers);
   __builtin_memcpy(call.fields, fields.at, sizeof call.fields);
   pto_cce_issue(&call);
@@ -75,10 +83,10 @@ issue(PtoIntrinsic intrinsic, PtoSite site, PtoElement to, PtoElement from,
 } // namespace ptoc
 
 // PTO_CCE_DEFINE(name, sources' types, result's types, (parameters), pointers, fields, scalar). In
-// the parameters, D is the result's element type and S the sources'.
+// the parameters, D is the result's element type, S the sources', and B that of a right factor.
 #define PTO_CCE_LIST(...) __VA_ARGS__
 #define PTO_CCE_DEFINE(name, sources, results, parameters, ...)                                    \
-  template <class D = void, class S = D>                                                           \
+  template <class D = void, class S = D, class B = S>                                              \
   __attribute__((no_sanitize("address"))) void name(PTO_CCE_LIST parameters, PTO_SITE) {           \
     constexpr PtoElement to = ptoc::element_of<D>, from = ptoc::element_of<S>;                     \
     static_assert(ptoc::is_among(sources, from) &&                                                 \
@@ -192,6 +200,26 @@ issue(PtoIntrinsic intrinsic, PtoSite site, PtoElement to, PtoElement from,
   (D *c, const S *a, const S *b, int64_t m, int64_t k, int64_t n, int64_t unit_flag,               \
    bool aligns_k, bool from_bias, bool from_zero),                                                 \
   {c, a, b}, {m, k, n, unit_flag, aligns_k, from_bias, from_zero})
+#define PTO_CCE_multiply_scaled(...) PTO_CCE_DEFINE(__VA_ARGS__,                                   \
+  (D *c, const S *a, const B *b, int64_t m, int64_t k, int64_t n, int64_t unit_flag,               \
+   bool never_flat, bool from_bias, bool from_zero),                                               \
+  {c, a, b}, {m, k, n, unit_flag, never_flat, from_bias, from_zero, ptoc::element_of<B>})
+#define PTO_CCE_stage_scales(...) PTO_CCE_DEFINE(__VA_ARGS__,                                      \
+  (uint64_t dst, const void *src, int64_t first_line, int64_t first_block, int64_t lines,          \
+   int64_t blocks, int64_t src_stride, int64_t dst_stride),                                        \
+  {(void *)(dst % (1 << 16)), src}, {first_line, first_block, lines, blocks, src_stride, dst_stride})
+#define PTO_CCE_load_looped(...) PTO_CCE_DEFINE(__VA_ARGS__,                                       \
+  (D *dst, const void *src, int64_t, int64_t bursts, int64_t bytes, int64_t left, int64_t right,   \
+   bool pads, ptoc::Mode, int64_t src_stride, int64_t dst_stride),                                 \
+  {dst, src}, {bursts, bytes, src_stride, dst_stride, left, right, pads})
+#define PTO_CCE_store_looped(...) PTO_CCE_DEFINE(__VA_ARGS__,                                      \
+  (void *dst, const void *src, int64_t, int64_t bursts, int64_t bytes, ptoc::Mode,                 \
+   int64_t dst_stride, int64_t src_stride),                                                        \
+  {dst, src}, {bursts, bytes, src_stride, dst_stride})
+#define PTO_CCE_copy_across(...) PTO_CCE_DEFINE(__VA_ARGS__,                                       \
+  (void *dst, const void *src, int64_t core, int64_t bursts, int64_t blocks, int64_t src_gap,      \
+   int64_t dst_gap),                                                                               \
+  {dst, src}, {bursts, blocks, src_gap, dst_gap, core})
 #define PTO_CCE_DRAIN(...) PTO_CCE_DEFINE(__VA_ARGS__,                                             \
   (D *dst, const S *src, int64_t, int64_t n, int64_t m, int64_t dst_stride, int64_t src_stride,    \
    int64_t unit_flag, int64_t quant, int64_t relu, bool splits, bool to_rows),                     \
@@ -205,7 +233,8 @@ issue(PtoIntrinsic intrinsic, PtoSite site, PtoElement to, PtoElement from,
 
 #define PTO_CCE_SIGNATURE(name, form, like, variant, sources, results)                             \
   PTO_CCE_##form(name, sources, results)
-PTO_INTRINSICS(PTO_CCE_SIGNATURE)
+PTO_COMMON_INTRINSICS(PTO_CCE_SIGNATURE)
+PTO_OWN_INTRINSICS(PTO_CCE_SIGNATURE)
 
 // Registers.
 
@@ -219,6 +248,18 @@ PTO_CCE_SETTER(set_l3d_rpt, image_repeat)
 PTO_CCE_SETTER(set_nd_para, matrices)
 PTO_CCE_SETTER(set_quant_pre, quant_word)
 PTO_CCE_SETTER(set_fpc, quant_address)
+#ifdef PTO_NPU_ARCH_A5
+PTO_CCE_SETTER(set_pad_val_outtoub, copy_padding)
+PTO_CCE_SETTER(set_pad_val_outtol1, mat_padding)
+#define PTO_CCE_LOOPS(route, index)                                                                \
+  PTO_CCE_SETTER(set_loop_size_##route, loops[index].counts)                                       \
+  PTO_CCE_SETTER(set_loop1_stride_##route, loops[index].strides[0])                                \
+  PTO_CCE_SETTER(set_loop2_stride_##route, loops[index].strides[1])
+PTO_CCE_LOOPS(outtoub, PTO_LOOPS_TO_VEC)
+PTO_CCE_LOOPS(outtol1, PTO_LOOPS_TO_MAT)
+PTO_CCE_LOOPS(ubtoout, PTO_LOOPS_TO_GLOBAL)
+#undef PTO_CCE_LOOPS
+#endif
 #undef PTO_CCE_SETTER
 
 inline void set_deqscale(_Float16 scale) { pto_registers()->dequant_scale = ptoc::bits_of(scale); }

@@ -44,14 +44,14 @@ typedef enum {
   X(resolve_us, 2, 2)                                                                              \
   X(stitch_us, 2, 2)                                                                               \
   /* A kernel that the host launches itself */                                                     \
-  X(kernel_us, 5.8, 9.3)                                                                           \
+  X(kernel_us, 7, 9.3)                                                                             \
   X(repeat_us, 4.2, 4.2)                                                                           \
-  X(wake_us, 140, 140)                                                                             \
+  X(wake_us, 125, 125)                                                                             \
   X(block_us, 0.02, 0.02)                                                                          \
-  X(block_start_us, 2.5, 2.5)                                                                      \
+  X(block_start_us, 3.3, 2.5)                                                                      \
   /* A core's own ways between memories */                                                         \
-  X(load_vec_rate, 80, 80)                                                                         \
-  X(load_mat_rate, 89.6, 120)                                                                      \
+  X(load_vec_rate, 88.6, 88.6)                                                                     \
+  X(load_mat_rate, 93.3, 120)                                                                      \
   X(store_vec_rate, 109.4, 109.4)                                                                  \
   X(store_acc_rate, 77.9, 53.5)                                                                    \
   X(vec_to_vec_rate, 594, 594)                                                                     \
@@ -60,22 +60,22 @@ typedef enum {
   X(mat_to_right_rate, 128, 256)                                                                   \
   X(acc_to_chip_rate, 74.3, 128)                                                                   \
   X(other_rate, 18.6, 18.6)                                                                        \
-  X(move_start, 10, 10)                                                                            \
-  X(burst, 0.61, 1)                                                                                \
+  X(move_start, 12.7, 10)                                                                          \
+  X(burst, 0.43, 1)                                                                                \
   X(burst_bytes, 256, 256)                                                                         \
   /* The vector unit */                                                                            \
   X(vector_repeat, 1, 1)                                                                           \
-  X(sort_repeat, 39, 39)                                                                           \
-  X(row_start, 8, 8)                                                                               \
+  X(sort_repeat, 38.4, 38.4)                                                                       \
+  X(row_start, 7.6, 7.6)                                                                           \
   X(row_wait, 26, 26)                                                                              \
-  X(row_trip, 19, 19)                                                                              \
+  X(row_trip, 23, 23)                                                                              \
   /* The scalar unit, and order */                                                                 \
   X(issue, 4, 4)                                                                                   \
-  X(scalar_access, 5.5, 5.5)                                                                       \
+  X(scalar_access, 5, 5)                                                                           \
   X(scalar_global, 20, 20)                                                                         \
-  X(scalar_branch, 5.8, 5.8)                                                                       \
+  X(scalar_branch, 5.3, 5.3)                                                                       \
   X(flag_latency, 10, 10)                                                                          \
-  X(signal_latency, 270, 50)                                                                       \
+  X(signal_latency, 163, 50)                                                                       \
   /* What all the cores share */                                                                   \
   X(l2_mib, 192, 128)                                                                              \
   X(l2_read_rate, 2640, 3600)                                                                      \
@@ -83,6 +83,9 @@ typedef enum {
   X(hbm_rate, 768, 2255)                                                                           \
   X(hit_latency, 190, 190)                                                                         \
   X(miss_latency, 340, 340)                                                                        \
+  X(miss_line, 1.4, 1.4)                                                                           \
+  X(scattered_miss, 19, 19)                                                                        \
+  X(scattered_write, 0.5, 0.5)                                                                     \
   /* Other chips */                                                                                \
   X(link_rate, 5.7, 6.4)                                                                           \
   X(link_us, 2.7, 2.7)

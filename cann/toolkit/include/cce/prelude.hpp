@@ -18,15 +18,28 @@
 #include "ptoc/device/prelude.hpp"
 #else
 #include "pto/common/call.hpp"
-#ifdef PTO_NPU_ARCH_A2A3
 #include "ptoc/cce.hpp"
-#endif
 #include "ptoc/device/scalars.hpp"
 
 // An instruction's inner name, which some kernels call.
 #define TCOLEXPAND_IMPL TCOLEXPAND
 #define TCONCAT_IMPL TCONCAT
 #define TROWEXPANDSUB_IMPL TROWEXPANDSUB
+#ifdef PTO_NPU_ARCH_A5
+namespace pto {
+constexpr uint32_t BLOCK_SIZE = 32, B4_C0_SIZE = 64;
+constexpr uint16_t SYNC_AIC_FLAG = 11, SYNC_AIV_FLAG = 12, SYNC_AIC_AIV_FLAG = 13,
+                   SYNC_AIV_ONLY_ALL = 14, SYNC_FLAG_ID_MAX = 16;
+template <class T, class Dst, class Src>
+void TMovToVecNd2Nz(T *to, T *from, uint32_t rows, uint32_t cols, uint32_t) {
+  Dst dst;
+  Src src;
+  TASSIGN(dst, uint64_t(to)), TASSIGN(src, uint64_t(from));
+  dst.valid_rows = src.valid_rows = rows, dst.valid_cols = src.valid_cols = cols;
+  TMOV(dst, src);
+}
+} // namespace pto
+#endif
 #endif
 #include "ptoc/pointers.h"
 

@@ -14,6 +14,9 @@ constexpr int MX_COL_LEN = 2, MX_ROW_LEN = 16, MX_BLOCK_SIZE = 32;
 constexpr uint32_t TMP_UB_SIZE = 8 << 10, TMP_UB_OFFSET = 184 << 10;
 constexpr uint32_t SHIFT_BLOCK_LEN = 4, SHIFT_BLOCK_BYTE = 5, SHIFT_FRACTAL_BYTE = 9;
 constexpr uint64_t MASK_LEN = 64;
+constexpr uint32_t SHIFT_MX_ADDR = 4;
+constexpr int FIXP_BURST_UNIT_LEN = 64, MAD_MODE_BIT = 46, MAD_ROUND_MODE_BIT = 47;
+constexpr int PTO_RANDOM_KEY_SIZE = 2, PTO_RANDOM_COUNTER_SIZE = 4;
 constexpr int32_t SYNCALL_SOFT_WORKSPACE_INT32 = 16;
 
 constexpr int NUM_1 = 1, NUM_4 = 4, NUM_8 = 8, NUM_12 = 12, NUM_16 = 16, NUM_32 = 32, NUM_64 = 64,

@@ -32,6 +32,8 @@ struct Fifo : PtoFifo {
     void setEntryOffset(int bytes) { offset = bytes; }
     int next() { return count++, offset; }
   } prod, cons;
+  using Producer = End;
+  using Consumer = End;
 };
 } // namespace pto_impl
 

@@ -155,6 +155,9 @@ PTO_TEMPLATE((Coalesce Unit = Coalesce::Row, GatherOOB Outside = GatherOOB::Unde
 PTO_TEMPLATE((Coalesce Unit, GatherOOB Outside = GatherOOB::Undefined, class...), MGATHER,
              (TileRef dst, GlobalRef table, GlobalRef indices, GlobalRef),
              {&dst, &table, nullptr, &indices}, {int(Unit), int(Outside)})
+PTO_TEMPLATE((Coalesce Unit, GatherOOB Outside, GatherExec, class...), MGATHER,
+             (TileRef dst, GlobalRef table, GlobalRef indices, GlobalRef),
+             {&dst, &table, nullptr, &indices}, {int(Unit), int(Outside)})
 PTO_DEFINE(MSCATTER, (GlobalRef table, TileRef src, TileRef indices), {&src, &table, &indices},
            {-1})
 PTO_TEMPLATE((Coalesce Unit, ScatterAtomicOp Atomic = ScatterAtomicOp::None,

@@ -9,17 +9,22 @@
 #define PTO_TYPES (class...)
 #define PTO_TUNED (auto = 0, class...)
 
+// The second option of the forms below. A template parameter of this name hides it.
+constexpr int PtoPrecision = 0;
+#define PTO_PRECISION {0, int(PtoPrecision)}
+
 // An instruction of two, three or four tiles, or with a scalar after the first two.
 #define PTO_TILES2(head, name) PTO_TEMPLATE(head, name, (TileRef a, TileRef b), {&a, &b})
 #define PTO_TILES3(head, name)                                                                     \
-  PTO_TEMPLATE(head, name, (TileRef a, TileRef b, TileRef c), {&a, &b, &c})
+  PTO_TEMPLATE(head, name, (TileRef a, TileRef b, TileRef c), {&a, &b, &c}, PTO_PRECISION)
 #define PTO_TILES4(head, name)                                                                     \
-  PTO_TEMPLATE(head, name, (TileRef a, TileRef b, TileRef c, TileRef d), {&a, &b, &c, &d})
+  PTO_TEMPLATE(head, name, (TileRef a, TileRef b, TileRef c, TileRef d), {&a, &b, &c, &d},         \
+               PTO_PRECISION)
 #define PTO_SCALAR2(head, name)                                                                    \
-  PTO_TEMPLATE(head, name, (TileRef a, TileRef b, pto_impl::Scalar s), {&a, &b}, {}, s)
+  PTO_TEMPLATE(head, name, (TileRef a, TileRef b, pto_impl::Scalar s), {&a, &b}, PTO_PRECISION, s)
 #define PTO_SCALAR3(head, name)                                                                    \
   PTO_TEMPLATE(head, name, (TileRef a, TileRef b, pto_impl::Scalar s, TileRef c), {&a, &b, &c},    \
-               {}, s)
+               PTO_PRECISION, s)
 
 // The regular instructions, by their form in ptoc/instructions.def.
 #define PTO_UNARY(head, name) PTO_TILES2(head, name)
@@ -42,7 +47,8 @@
 
 namespace pto {
 
-#define PTO_REGULAR(form, name, ...) PTO_##form(PTO_TYPES, name) PTO_##form((auto, class...), name)
+#define PTO_REGULAR(form, name, ...)                                                               \
+  PTO_##form(PTO_TYPES, name) PTO_##form((auto PtoPrecision, class...), name)
 #include "ptoc/instructions.def"
 
 // Elementwise

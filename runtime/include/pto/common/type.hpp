@@ -139,6 +139,7 @@ enum class AccToVecMode : uint8_t {
 };
 
 enum class Coalesce : uint8_t { Row, Elem };
+enum class GatherExec : uint8_t { Scalar, Simt };
 enum class GatherAxis : uint8_t { GATHER_ROW, GATHER_COL };
 enum class GatherOOB : uint8_t { Undefined, Clamp, Wrap, Zero };
 enum class ScatterAxis : uint8_t { SCATTER_ROW, SCATTER_COL };

@@ -78,7 +78,14 @@ extern "C" __attribute__((weak, visibility("hidden"))) bfloat16_t __truncsfbf2(f
 // The tile types specialise a template on __gm__, which is empty here.
 #pragma push_macro("__CCE_AICORE__")
 #undef __CCE_AICORE__
+#if defined(__CCE__) && defined(PTO_WATCH_POINTERS)
+// For a core, pto-cc's clang defines only the marked ones of the constants that need a constructor.
+#pragma clang attribute push(__attribute__((device)), apply_to = variable(is_global))
 #include <pto/common/pto_tile.hpp>
+#pragma clang attribute pop
+#else
+#include <pto/common/pto_tile.hpp>
+#endif
 #pragma pop_macro("__CCE_AICORE__")
 
 #include <pto/pto-inst.hpp>

@@ -1,0 +1,2 @@
+// One header serves both chips.
+#include "pto/npu/a2a3/custom/TSyncCVID.hpp"
