@@ -9,7 +9,7 @@ enum {
   FARTHEST = 400,  // ops from a matmul to the end of its epilogue
   LARGEST = 1024,  // rows or columns of a block
   MOST_SHARED = 4, // tiles of a block, between which the cube's pipes do not drain
-  DRAIN = 256,     // what that takes, as a matmul's depth
+  DRAIN = 64,      // what that takes, as a matmul's depth
 };
 
 static bool has_same_dims(Value a, Value b) {

@@ -43,6 +43,9 @@ void TMovToVecNd2Nz(T *to, T *from, uint32_t rows, uint32_t cols, uint32_t) {
 #endif
 #include "ptoc/pointers.h"
 
+// Blocks do not take turns on a core here, so each counts as having cores of its own.
+inline uint32_t get_coreid() { return get_block_idx() * get_subblockdim() + get_subblockid(); }
+
 // pto-isa's headers bring these with them, and kernels count on that.
 #include <climits>
 #include <cstddef>
