@@ -113,7 +113,7 @@ def Tile_AwaitOp : SemaphoreOp<"await", "The other side waits for that side's ne
 def Tile_WindowOp : COp<TileDialect, "window", [SameVariadicOperandSize], "tile_window_verify"> {
   let summary = "A strided part of a buffer";
   let arguments = (ins AnyMemRef:$buffer, Index:$offset, I1:$inside, Indices:$sizes,
-                       Indices:$strides, UnitAttr:$per_lane);
+                       Indices:$strides, UnitAttr:$per_lane, UnitAttr:$halved);
   let results = (outs Res<Window, "", [MemAlloc]>:$result);
   let assemblyFormat = [{
     $buffer `at` $offset `sizes` ` ` `[` $sizes `]` `strides` ` ` `[` $strides `]` `if` $inside

@@ -8,4 +8,7 @@
 #include "passes/passes.def"
 #undef PASS
 
+// On a loop: how many slots its tiles take in turn, where the program has said so.
+#define STAGES_ATTR "pto.stages"
+
 #endif

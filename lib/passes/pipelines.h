@@ -10,14 +10,14 @@
 #define GUARDS "pto-guard-scalars,pto-widen-chains,pto-expand-composites,pto-guard-extents"
 #define GUARDED_TO_TILE                                                                            \
   "pto-decompose,pto-simplify-tensors,cse,pto-check-tiles,pto-online-softmax,pto-block-epilogues," \
-  "pto-bufferize,"                                                                                 \
+  "pto-fold-transposes,pto-bufferize,"                                                             \
   "pto-legalize-types,pto-resolve-conflicts,pto-name-groups,pto-choose-tiles,"                     \
   "pto-plan-l1-reuse,pto-expand-tiles," TIDY_INDICES "," TIDY_INDICES
 #define TENSOR_TO_TILE GUARDS "," GUARDED_TO_TILE
 #define TILE_TO_BLOCK                                                                              \
   "pto-legalize-tiles,pto-simplify-grids,cse,pto-order-grids,pto-fuse-grids,pto-merge-scopes,"     \
   "pto-shrink-buffers,pto-work-in-place,cse,pto-cut-products,pto-assign-spaces," TIDY_INDICES      \
-  ",pto-tile-matmuls," TIDY_INDICES                                                                \
+  ",pto-halve-vectors,pto-tile-matmuls," TIDY_INDICES                                              \
   ",pto-fuse-loops,canonicalize,pto-partition,cse,pto-share-kernels,pto-nbuffer"
 #define BLOCK_TO_EXEC "pto-sink-loops,pto-reuse-workspace,pto-make-tasks,pto-order-readers,cse"
 #define LOWER_TO_ISA                                                                               \
@@ -28,7 +28,8 @@
 
 // Without any of these, a program still gives its values.
 #define OPTIONAL_PASSES                                                                            \
-  "pto-simplify-tensors, pto-online-softmax, pto-block-epilogues, "                                \
+  "pto-simplify-tensors, pto-online-softmax, pto-block-epilogues, pto-fold-transposes, "           \
+  "pto-halve-vectors, "                                                                            \
   "pto-plan-l1-reuse, pto-simplify-index, pto-fuse-grids, "                                        \
   "pto-merge-scopes, pto-shrink-buffers, pto-work-in-place, pto-share-kernels, pto-nbuffer, "      \
   "pto-simplify-grids, pto-order-grids, pto-fuse-loops, pto-sink-loops, pto-reuse-workspace, "     \

@@ -112,10 +112,27 @@ static const char *register_read(const char *line, const char *end) {
   return NULL;
 }
 
+// For a core, clang also marks as constant what a constructor has yet to fill. Gives what is
+// unwritten.
+static const char *write_variables(const char *text, Text *out) {
+  static const char marker[] = " constant ";
+  for (const char *at = text; (at = strstr(at, "\n@")); at++) {
+    size_t length = strcspn(at + 1, "\n");
+    const char *word = memmem(at, length, marker, strlen(marker));
+    if (!word ||
+        !memmem(at, length, " zeroinitializer, comdat", strlen(" zeroinitializer, comdat")))
+      continue;
+    text_append(out, text, (size_t)(word - text));
+    text_printf(out, " global ");
+    text = word + strlen(marker);
+  }
+  return text;
+}
+
 // The cost model takes a kernel's branches for the measure of its scalar work. Those of the ISA's
 // headers are in the instructions' own costs.
 static void write_for_the_host(const Module *module, Text *out) {
-  const char *copied = module->text;
+  const char *copied = write_variables(module->text, out);
   FOR_EACH(function, module->functions) {
     if (is_the_isas(function)) continue;
     for (const char *at = function->begin; at < function->end; at = strchr(at, '\n') + 1) {

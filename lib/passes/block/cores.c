@@ -118,9 +118,10 @@ bool keep_share(Builder *b, const Target *target, Op task, Core core) {
 // A vector core's touch is kept twice: for the cube, and by how the two vector cores share it.
 typedef enum {
   FOR_OTHER_SIDE,
-  FIRST_LANE, // only that one does it
-  EACH_LANE,  // both do the same, as each needs the value
-  SPLIT_LANES // each has its own part, which is for the program to keep apart
+  FIRST_LANE,  // only that one does it
+  EACH_LANE,   // both do the same, as each needs the value
+  SPLIT_LANES, // each has its own part, which is for the program to keep apart
+  HALVED       // likewise, but a core's part of one store may be the other's of the next
 } Sharing;
 
 typedef struct {
@@ -178,7 +179,10 @@ static Touches touches_of(const Orderer *o, Op root) {
       if (!takes_part(o, CORE_VECTOR, op)) continue;
       touch.cube = false;
       remember(o->b->arena, &touches, touch);
-      touch.sharing = is_per_lane(op)                         ? SPLIT_LANES
+      touch.sharing = is_tile_window(value_def(op_operand(op, i))) &&
+                              tile_window_halved(value_def(op_operand(op, i)))
+                          ? HALVED
+                      : is_per_lane(op)                       ? SPLIT_LANES
                       : takes_part(o, CORE_SECOND_VECTOR, op) ? EACH_LANE
                                                               : FIRST_LANE;
       remember(o->b->arena, &touches, touch);
@@ -200,7 +204,7 @@ static void hand_over(Builder *b, Op op, Touch from, Touches *pending) {
 }
 
 static bool on_other_cores(Touch a, Touch b) {
-  return a.sharing && b.sharing ? a.sharing != b.sharing
+  return a.sharing && b.sharing ? a.sharing != b.sharing || a.sharing == HALVED
                                 : a.sharing == b.sharing && a.cube != b.cube;
 }
 

@@ -288,6 +288,9 @@ static bool should_rotate(const Tenant *tenant, Policy policy) {
 static int slots_for(const Tenant *tenant, Policy policy) {
   if (!should_rotate(tenant, policy)) return 1;
   const Lifetime *tile = tenant->tile;
+  enum { MOST_SLOTS = 4 }; // that a flag can span
+  int stated = (int)MIN(op_int_attr(tile->loop->op, STAGES_ATTR, 0), MOST_SLOTS);
+  if (stated > 0) return policy.third_slot ? stated : MIN(stated, 2);
   bool is_far = tile->pipes & (1U << PIPE_MTE2 | 1U << PIPE_MTE3);
   return policy.third_slot && is_far && tile->loop->iterations.max > 2 ? 3 : 2;
 }

@@ -158,28 +158,66 @@ static NodeSet *closure(Arena *arena, const NodeSet *successors, size_t count) {
   return reach;
 }
 
+typedef struct {
+  Node *nodes;
+  size_t count;
+  const NodeSet *next, *reach;
+} Precedence;
+
 // A node lags one more than those of the other side that it follows, unless a recurrence holds
-// both. Work that follows no other side's is left as late as it can be, beside its consumer.
-static void assign_lags(Arena *arena, Body *body) {
-  size_t count = body->nodes.len;
-  Node *nodes = body->nodes.at;
-  const NodeSet *next = find_successors(arena, body), *reach = closure(arena, next, count);
-#define GAP(i, j) ((nodes[i].sides ^ nodes[j].sides) == ON_BOTH && !has(&reach[j], i))
+// both.
+static int gap(const Precedence *p, size_t i, size_t j) {
+  return (p->nodes[i].sides ^ p->nodes[j].sides) == ON_BOTH && !has(&p->reach[j], i);
+}
+
+// Gives each node the longest path to it as its lag, or with `backwards` the longest from it.
+static void measure_paths(const Precedence *p, bool backwards) {
   for (bool changed = true; changed;) {
     changed = false;
-    for (size_t i = 0; i < count; i++)
-      for (size_t j = 0; j < count; j++) {
-        int least = has(&next[i], j) ? MIN(nodes[i].lag + GAP(i, j), MAX_LAG) : 0;
-        if (nodes[j].lag < least) nodes[j].lag = least, changed = true;
+    for (size_t i = 0; i < p->count; i++)
+      for (size_t j = 0; j < p->count; j++) {
+        int *from = &p->nodes[backwards ? j : i].lag, *to = &p->nodes[backwards ? i : j].lag;
+        int least = has(&p->next[i], j) ? MIN(*from + gap(p, i, j), MAX_LAG) : 0;
+        if (*to < least) *to = least, changed = true;
       }
   }
-  for (size_t i = count; i--;) {
+}
+
+// Work that follows no other side's goes beside its consumer, so that its result needs fewer slots.
+static void postpone_sources(const Precedence *p) {
+  for (size_t i = p->count; i--;) {
     int latest = INT32_MAX;
-    for (size_t j = i + 1; j < count; j++)
-      if (has(&next[i], j)) latest = MIN(latest, nodes[j].lag - GAP(i, j));
-    if (!nodes[i].lag && !has(&reach[i], i) && latest != INT32_MAX) nodes[i].lag = MAX(latest, 0);
+    for (size_t j = i + 1; j < p->count; j++)
+      if (has(&p->next[i], j)) latest = MIN(latest, p->nodes[j].lag - gap(p, i, j));
+    if (!p->nodes[i].lag && !has(&p->reach[i], i) && latest != INT32_MAX)
+      p->nodes[i].lag = MAX(latest, 0);
   }
-#undef GAP
+}
+
+static bool asks_for(Op loop, const char *mode) {
+  FOR_NESTED(op, loop) {
+    Attr given = is_grid(op) ? hint(op, "schedule") : (Attr){0};
+    if (given.ptr && mlirAttributeIsAString(given))
+      return mlirStringRefEqual(mlirStringAttrGetValue(given),
+                                mlirStringRefCreateFromCString(mode));
+  }
+  return false;
+}
+
+// By the hint `schedule`: with GAPMIN each node starts as soon as it can, and with HLF those go
+// first that have the longest way to the end. By default, the former with its sources postponed.
+static void assign_lags(Arena *arena, Body *body) {
+  Precedence p = {body->nodes.at, body->nodes.len, .next = find_successors(arena, body)};
+  p.reach = closure(arena, p.next, p.count);
+  bool by_level = asks_for(body->owner, "HLF");
+  measure_paths(&p, by_level);
+  int highest = 0;
+  FOR_EACH(node, body->nodes) highest = MAX(highest, node->lag);
+  if (by_level) {
+    FOR_EACH(node, body->nodes) node->lag = highest - node->lag;
+  } else if (!asks_for(body->owner, "GAPMIN")) {
+    postpone_sources(&p);
+  }
 }
 
 // A temporary needs a slot for each iteration that is under way between its first use and its last.

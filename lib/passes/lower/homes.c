@@ -4,6 +4,7 @@
 #include "index/index.h"
 #include "ir/names.h"
 #include "passes/lower/fitting.h"
+#include "passes/passes.h"
 
 // A buffer, and every tile so far that lies in it.
 typedef struct {
@@ -293,6 +294,7 @@ bool lower_control(Lowering *l, Op op) {
   Op copy = loop ? open_loop(l, op, initial)
                  : build_if(l->b, lowered(l, scf_if_condition(op)), TYPES_OF(types), regions == 2);
   if (loop) {
+    op_set_attr(copy, STAGES_ATTR, op_attr(op, STAGES_ATTR));
     set_lowered(l, for_index(op), for_index(copy));
     value_set_name(for_index(copy), value_name(for_index(op)));
   }

@@ -2,6 +2,7 @@
 #include "ir/names.h"
 #include "passes/hints.h"
 #include "passes/tensor/region.h"
+#include <string.h>
 
 enum { MOST_CHAINED = 150 }; // ops; keeps compile time linear in the length of the program
 
@@ -81,6 +82,40 @@ Op only_reader(Value tensor) {
     reader = use_owner(use);
   }
   return reader;
+}
+
+void replace_readers(Builder *b, Value tensor, Value with) {
+  OpVec readers = {0};
+  FOR_USES(use, tensor)
+    if (!is_tensor_extent(use_owner(use))) VEC_PUSH(b->arena, &readers, use_owner(use));
+  FOR_EACH(reader, readers)
+    for (int i = 0; i < op_operand_count(*reader); i++)
+      if (SAME(op_operand(*reader, i), tensor)) set_operand(b, *reader, i, with);
+}
+
+bool match_axes(Op op, int from[PTO_MAX_RANK]) {
+  if (!is_tensor_reshape(op) || given_valid(op).count) return false;
+  Shape source = value_shape(source_of(op)), result = value_shape(op_result(op, 0));
+  int at = 0, kept = 0;
+  for (int d = 0; d < source.rank; d++) kept += source.dims[d] != 1;
+  for (int d = 0; d < result.rank; d++) {
+    from[d] = NO_AXIS;
+    if (result.dims[d] == 1) continue;
+    while (at < source.rank && source.dims[at] == 1) at++;
+    if (at == source.rank || source.dims[at] != result.dims[d] || source.dims[at] == DYNAMIC)
+      return false;
+    from[d] = at++, kept--;
+  }
+  return !kept;
+}
+
+bool moves_nothing(Op transpose, Shape part) {
+  int64_t axes[2];
+  op_ints_attr(transpose, "axes", axes, 2);
+  int longer = 0;
+  for (int64_t d = MIN(axes[0], axes[1]); d <= MAX(axes[0], axes[1]); d++)
+    longer += part.dims[d] != 1;
+  return longer <= 1 && MAX(axes[0], axes[1]) < part.rank - 1;
 }
 
 static bool is_matrix(Value tensor) {
@@ -210,6 +245,51 @@ static void take_assemble(BlockLoops *loops, Op assemble) {
   b->loc = op_loc(loops->p.whole), b->hints = hints;
 }
 
+static bool starts_at_zero(Op slice) {
+  Group offsets = tensor_slice_offsets(slice);
+  for (int d = 0; d < offsets.count; d++)
+    if (!value_is(group_at(offsets, d), 0)) return false;
+  return true;
+}
+
+// A transposition of the rows with an earlier axis, if that is all that reads the result.
+static Op transposer_of(Value result, int *axis) {
+  int places[PTO_MAX_RANK], rank = value_shape(result).rank, from[PTO_MAX_RANK];
+  for (int d = 0; d < rank; d++) places[d] = d;
+  Op op = only_reader(result);
+  for (; op.ptr && !is_tensor_transpose(op); op = only_reader(op_result(op, 0))) {
+    if (is_tensor_slice(op) && SAME(value_type(op_result(op, 0)), value_type(source_of(op))) &&
+        starts_at_zero(op))
+      continue;
+    if (!match_axes(op, from)) return (Op){0};
+    for (int d = 0; d <= last_axis(op_result(op, 0)); d++)
+      from[d] = from[d] == NO_AXIS ? NO_AXIS : places[from[d]];
+    memcpy(places, from, sizeof places);
+  }
+  int last = op.ptr ? last_axis(op_result(op, 0)) : 0;
+  if (last < 2 || places[last] != rank - 1 || places[last - 1] != rank - 2 ||
+      transposed_axis(op, last - 1) != last - 2 || places[last - 2] == NO_AXIS)
+    return (Op){0};
+  *axis = places[last - 2];
+  return op;
+}
+
+// Where the blocks are of one head each, the buffer has a row of all the heads for each token, as
+// its reader wants it. Gives whether it is so.
+static bool declare_transposed(BlockLoops *loops, const int64_t *sizes) {
+  Builder *b = loops->p.b;
+  Shape shape = value_shape(loops->result);
+  Op transposer = shape_is_static(shape) ? transposer_of(loops->result, &loops->moved) : (Op){0};
+  int col = shape.rank - 1;
+  if (!transposer.ptr || sizes[loops->moved] != 1 || sizes[col] ||
+      shape.dims[loops->moved] * shape.dims[col] > INT32_MAX)
+    return false;
+  shape.dims[col] *= shape.dims[loops->moved], shape.dims[loops->moved] = 1;
+  loops->buffer = build_tensor_declare(b, buffer_type(shape), NO_VALUES);
+  loops->transposer = transposer;
+  return true;
+}
+
 BlockLoops open_blocks(Builder *b, Value result, const int64_t *sizes, Value worth) {
   Op whole = value_def(result);
   Shape shape = value_shape(result);
@@ -218,7 +298,7 @@ BlockLoops open_blocks(Builder *b, Value result, const int64_t *sizes, Value wor
   Op reader = only_reader(result);
   if (is_tensor_assemble(reader) && SAME(op_block(reader), op_block(whole)))
     take_assemble(&loops, reader);
-  else
+  else if ((worth.ptr && !value_is(worth, true)) || !declare_transposed(&loops, sizes))
     loops.buffer =
         build_tensor_declare(b, buffer_type(shape), dynamic_sizes(b->arena, shape, extents.at));
   b->loc = loc_named(b->loc, NULL);
@@ -240,8 +320,24 @@ static void write_block(const BlockLoops *loops, Box box, Value block) {
     if (loops->corner.len)
       box.offsets[d] = index_add(loops->p.b, loops->corner.at[d], box.offsets[d]);
   }
+  if (loops->transposer.ptr) {
+    Value width = part_size(loops->p, loops->result, box.rank - 1);
+    box.offsets[box.rank - 1] = index_mul(loops->p.b, box.offsets[loops->moved], width);
+    box.offsets[loops->moved] = index_const(loops->p.b, 0);
+  }
   build_tensor_assemble(loops->p.b, block, loops->buffer,
                         .offsets = values_at(box.offsets, box.rank));
+}
+
+static void replace_transposer(const BlockLoops *loops) {
+  Builder *b = loops->p.b;
+  Value old = op_result(loops->transposer, 0);
+  build_after(b, loops->transposer);
+  Value whole = build_tensor_view(b, tensor_type(value_shape(loops->buffer)), loops->buffer,
+                                  NO_VALUES, NO_VALUES, false);
+  whole = part_reshape(loops->p, whole, value_shape(old), NO_VALUES);
+  replace_readers(b, old,
+                  part_corner(loops->p, whole, value_shape(old), part_extents(loops->p, old)));
 }
 
 void close_blocks(BlockLoops *loops, Value block, const Chain *chain) {
@@ -255,13 +351,9 @@ void close_blocks(BlockLoops *loops, Value block, const Chain *chain) {
     write_block(loops, whole.box, block_of(&whole, loops->result));
     build_yield(b, NO_VALUES);
   }
+  if (loops->transposer.ptr) return replace_transposer(loops);
   if (!count_readers(loops->result)) return;
-  Value view = build_tensor_view(b, value_type(loops->result), loops->buffer, NO_VALUES,
-                                 part_extents(loops->p, loops->result), true);
-  OpVec readers = {0};
-  FOR_USES(use, loops->result)
-    if (!is_tensor_extent(use_owner(use))) VEC_PUSH(b->arena, &readers, use_owner(use));
-  FOR_EACH(reader, readers)
-    for (int i = 0; i < op_operand_count(*reader); i++)
-      if (SAME(op_operand(*reader, i), loops->result)) set_operand(b, *reader, i, view);
+  replace_readers(b, loops->result,
+                  build_tensor_view(b, value_type(loops->result), loops->buffer, NO_VALUES,
+                                    part_extents(loops->p, loops->result), true));
 }

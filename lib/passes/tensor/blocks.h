@@ -24,6 +24,15 @@ bool is_pointwise_op(Op op);
 int count_readers(Value tensor); // the uses of its elements, which an `extent` is not
 Op only_reader(Value tensor);    // or null
 
+void replace_readers(Builder *b, Value tensor, Value with);
+
+// Whether the op is a reshape that only adds and drops axes of size 1. Gives the source's axis for
+// each of the result's, or NO_AXIS.
+bool match_axes(Op op, int from[PTO_MAX_RANK]);
+// Whether a transposition would keep the order of the elements of a part of this shape, and its
+// rows.
+bool moves_nothing(Op transpose, Shape part);
+
 // Ops that are done again on blocks. Other tensors are sliced.
 typedef struct {
   Map ops;
@@ -55,6 +64,8 @@ typedef struct {
   Box box;
   int loops;
   Op choice;
+  Op transposer; // whose result the buffer holds, if any; it moves the axis `moved` past the rows
+  int moved;
 } BlockLoops;
 // Where `worth` is false at run time, the chain is done whole instead.
 BlockLoops open_blocks(Builder *b, Value result, const int64_t *sizes, Value worth);

@@ -7,7 +7,8 @@
 enum { UNKNOWN_SIZE = 4096, BOX = 16, SUM_BYTES = 4, DEEPEST_L0 = 256, DEEPEST_L1 = 512 };
 
 // The earlier win ties.
-static const int64_t sides[] = {256, 128, 192, 96, 64, 48, 32, 16, 176, 160, 144, 208, 224, 240, 112, 80};
+static const int64_t sides[] = {256, 128, 192, 96,  64,  48,  32,  16,
+                                176, 160, 144, 208, 224, 240, 112, 80};
 static const double least_gain = 1.005;
 
 static double cycles(const Target *target, PtoWork work) {

@@ -47,12 +47,13 @@ static bool expand_position(Rewrite *r, Op op) {
   return parts_finish(p, EVAL(p, "n = amin(found, axis); n != none ? n : -1", found, axis, none));
 }
 
-// A scan steps along its axis, so it is quicker when whole rows take each step together.
+// A scan steps along its axis, so it is quicker when whole rows take each step together. A chip
+// turns each tile instead.
 static bool turn_scan(Rewrite *r, Op op) {
   Parts p = parts_of(r, op);
   Shape shape = value_shape(op_result(op, 0));
   int last = shape.rank - 1;
-  if (axis_of(op) != last || !last || shape.dims[last - 1] == 1) return false;
+  if (axis_of(op) != last || !last || shape.dims[last - 1] == 1 || r->target->staged) return false;
   Value x = part_transpose(p, source_of(op), last - 1, last);
   x = part_along(p, op_mnemonic(op), VALUES(x), last - 1);
   return parts_finish(p, part_transpose(p, x, last - 1, last));

@@ -198,7 +198,60 @@ void expand_scatter(Builder *b, const Target *target, Op op, const Region *out) 
   close_walk(b, &w, grid);
 }
 
+// Joins the rows of a tile, in order, to the running total. Gives the tile of totals.
+static Value scan_rows(Builder *b, const MathRow *row, Value tile, Value *total) {
+  Value zero = index_const(b, 0), one = index_const(b, 1);
+  Valid valid = tile_valid(tile);
+  Value totals = build_tile_empty(b, value_type(tile), valid.at[ROWS], valid.at[COLS]);
+  Op loop = build_for(b, zero, valid.at[ROWS], one, VALUES(*total, totals));
+  Value at = for_index(loop);
+  Value line = build_tile_extract(b, value_type(*total), tile, one, valid.at[COLS], at, zero);
+  line = join(b, row->joiner, for_carried(loop, 0), line);
+  build_yield(b, VALUES(line, build_tile_insert(b, value_type(tile), for_carried(loop, 1),
+                                                valid.at[ROWS], valid.at[COLS], line, at, zero)));
+  *total = op_result(loop, 0);
+  return op_result(loop, 1);
+}
+
+static Value transposed(Builder *b, Value tile) {
+  TileType type = tile_of(tile);
+  return tile_op(b, "transpose",
+                 (TileType){{type.dims[COLS], type.dims[ROWS]}, type.elem, NO_SPACE}, VALUES(tile),
+                 (Attrs){0});
+}
+
+// A chip loads a tile of steps at a time, for several lines side by side. Along the last axis it
+// turns the tile, so that a step is still one row.
+static void scan_by_tiles(Builder *b, const Target *target, Op op, const Region *out) {
+  enum { STEPS = 64, WIDEST = 128, UNIT = 16 };
+  const MathRow *row = scan_row(op);
+  Region source = region_of(b, source_of(op));
+  Value from = region_window(b, &source), to = region_window(b, out);
+  int axis = axis_of(op), last = out->shape.rank - 1, across = axis == last ? last - 1 : last;
+  int64_t steps[PTO_MAX_RANK] = {1, 1, 1, 1, 1}, lines = WIDEST * 2L * chip_of(target)->clusters;
+  if (shape_is_static(out->shape))
+    lines = shape_elements(out->shape) / MAX(out->shape.dims[axis], 1);
+  steps[across] =
+      MIN(round_up(MAX(ceil_div(lines, 2L * chip_of(target)->clusters), 1), UNIT), WIDEST);
+  TileType line = {{1, steps[across]}, out->shape.elem, NO_SPACE}, type = line;
+  type.dims[axis == last] = STEPS, type.dims[axis != last] = steps[across];
+  Op grid;
+  Point point = open_across(b, *out, steps, axis, &grid);
+  Values start =
+      VALUES(build_empty_result(b, row, line.elem), index_const(b, 1), point.sizes[across]);
+  Steps loop =
+      open_steps(b, point.sizes[axis], DYNAMIC, STEPS, tile_op(b, "full", line, start, (Attrs){0}));
+  point.offsets[axis] = loop.offset, point.sizes[axis] = loop.size;
+  Value tile = load_tile(b, from, &point, MIN(axis, across), last, type), total = loop.carried;
+  tile = scan_rows(b, row, axis == last ? transposed(b, tile) : tile, &total);
+  store_tile(b, axis == last ? transposed(b, tile) : tile, to, &point, MIN(axis, across), last);
+  close_steps(b, loop, total);
+  build_after(b, grid);
+}
+
 void expand_scan(Builder *b, const Target *target, Op op, const Region *out) {
+  if (target->staged && out->shape.rank > 1 && element_bytes(out->shape.elem) > 1)
+    return scan_by_tiles(b, target, op, out);
   const MathRow *row = scan_row(op);
   Region source = region_of(b, source_of(op));
   Value from = region_window(b, &source), to = region_window(b, out), one = index_const(b, 1);

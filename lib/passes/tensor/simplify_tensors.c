@@ -78,13 +78,7 @@ static bool join_reshapes(Rewrite *r, Op op) {
 // Past axes of size 1, an axis moves without any element moving.
 static bool reshape_instead(Rewrite *r, Op transpose) {
   Shape shape = value_shape(source_of(transpose));
-  int64_t axes[2];
-  op_ints_attr(transpose, "axes", axes, 2);
-  int longer = 0;
-  for (int64_t d = MIN(axes[0], axes[1]); d <= MAX(axes[0], axes[1]); d++)
-    longer += shape.dims[d] != 1;
-  if (longer > 1 || MAX(axes[0], axes[1]) == shape.rank - 1 || !shape_is_static(shape))
-    return false;
+  if (!moves_nothing(transpose, shape) || !shape_is_static(shape)) return false;
   replace_op(r->builder, transpose,
              VALUES(build_tensor_reshape(r->builder, value_type(op_result(transpose, 0)),
                                          .source = source_of(transpose))));

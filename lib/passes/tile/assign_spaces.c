@@ -8,6 +8,7 @@
 #include "exec/exec.h"
 #include "index/index.h"
 #include "ir/names.h"
+#include "passes/hints.h"
 #include "passes/passes.h"
 #include "passes/tile/branches.h"
 #include "tile/tile.h"
@@ -130,6 +131,7 @@ static Workspace *workspace_for(Placer *p, Type elem, bool from_vector) {
   Value buffer =
       build_exec_alloc(b, buffer_type((Shape){1, {DYNAMIC}, elem}), .sizes = VALUES(size));
   value_set_name(buffer, from_vector ? "to_cube" : "from_cube");
+  if (from_vector) set_hint(b, value_def(buffer), "to_cube", attr_flag(b, true));
   VEC_PUSH(b->arena, &p->workspaces, (Workspace){elem, from_vector, buffer, value_def(slot)});
   return &p->workspaces.at[p->workspaces.len - 1];
 }

@@ -10,8 +10,8 @@
 #include "index/index.h"
 #include "ir/names.h"
 #include "passes/passes.h"
+#include "passes/tile/pieces.h"
 #include "passes/tile/storage.h"
-#include "tile/instruction.h"
 
 typedef struct {
   Builder *b;
@@ -39,21 +39,6 @@ static bool is_staged(MlirOpOperand use) {
   return is_factor(user, use_index(use)) ||
          (is_tile_place(user) && tile_place_space(user) != WANTS_VEC &&
           tile_place_space(user) != WANTS_ACC);
-}
-
-static bool is_arithmetic(Op op) {
-  static const char *const instructions[] = {"pto_tile.trelu",  "pto_tile.tlrelu", "pto_tile.tdiv",
-                                             "pto_tile.trecip", "pto_tile.trsqrt", "pto_tile.tlog"};
-  for (size_t i = 0; i < COUNT(instructions); i++)
-    if (op_is(op, instructions[i])) return true;
-  return math_is(op, MATH_UNARY) || math_is(op, MATH_BINARY) || is_tile_choose(op) ||
-         is_tile_full(op) || is_tile_broadcast(op);
-}
-
-static bool is_plain_access(Op op) {
-  Access access;
-  return tile_access(op, &access) && access.window.ptr && !access.axes[ROWS] &&
-         tile_window_sizes(access.window).count == 2;
 }
 
 // ---- Finding a web ----
@@ -220,26 +205,18 @@ static bool shrink_part(Web *w, int axis, int64_t unit) {
 
 static bool is_cut(const Web *w, int axis) { return w->part.dims[axis] < w->whole.dims[axis]; }
 
-static Value remains(const Web *w, Value extent, int axis) {
-  Builder *b = w->b;
-  if (!is_cut(w, axis)) return extent;
-  Value rest = index_max(b, index_sub(b, extent, w->corner[axis]), index_const(b, 0));
-  return index_min(b, rest, index_const(b, w->part.dims[axis]));
+static Piece piece_along(const Web *w, int axis) {
+  return (Piece){axis, w->corner[axis], w->part.dims[axis]};
 }
 
-static Value part_of_window(const Web *w, Op whole) {
-  Builder *b = w->b;
-  Value offset = tile_window_offset(whole), sizes[2];
-  for (int axis = ROWS; axis <= COLS; axis++) {
-    Value stride = group_at(tile_window_strides(whole), axis);
-    offset = index_add(b, offset, index_mul(b, w->corner[axis], stride));
-    sizes[axis] = remains(w, group_at(tile_window_sizes(whole), axis), axis);
-  }
-  Op window = mlirRewriterBaseClone(b->rewriter, whole);
-  set_operand(b, window, TILE_WINDOW_OFFSET, offset);
+static Value remains(const Web *w, Value extent, int axis) {
+  return is_cut(w, axis) ? piece_extent(w->b, piece_along(w, axis), extent) : extent;
+}
+
+static Value part_of_window(const Web *w, Value window) {
   for (int axis = ROWS; axis <= COLS; axis++)
-    set_operand(b, window, TILE_WINDOW_SIZES + axis, sizes[axis]);
-  return op_result(window, 0);
+    if (is_cut(w, axis)) window = piece_window(w->b, piece_along(w, axis), window);
+  return window;
 }
 
 static Value part_of_input(const Web *w, Op op, int index) {
@@ -261,20 +238,13 @@ static Value part_of_input(const Web *w, Op op, int index) {
                             corner[COLS]);
 }
 
-// The first of the two operands that state an op's valid extents; or else -1.
-static int stated_extents(Op op) {
-  if (is_tile_empty(op) || is_instruction(op)) return op_operand_count(op) - 2;
-  bool states = is_tile_load(op) || is_tile_full(op) || is_tile_broadcast(op);
-  return states || is_tile_set_valid(op) ? 1 : -1;
-}
-
 static void cut_operands(const Web *w, Op op) {
   Builder *b = w->b;
   build_before(b, op);
   int stated = stated_extents(op);
   for (int i = 0; i < op_operand_count(op); i++) {
     Value x = op_operand(op, i);
-    if (is_window(x)) x = part_of_window(w, value_def(x));
+    if (is_window(x)) x = part_of_window(w, x);
     else if (is_tile(x) && !has(w, x.ptr)) x = part_of_input(w, op, i);
     else if (stated >= 0 && (i == stated || i == stated + 1)) x = remains(w, x, i - stated);
     set_operand(b, op, i, x);

@@ -204,6 +204,7 @@ SETTINGS = {
     "cube_l1_reuse_setting": Setting("pass_options", _merging, (), local=True),
     "sg_set_scope": Setting("pass_options", _scope, (-1, False, False), local=True),
     "auto_mix_partition": Setting("pass_options", _one_of(0, 1), 0, local=True),
+    "ooo_sched_mode": Setting("pass_options", _one_of("", "GAPMIN", "HLF"), "", local=True),
     "disabled_passes": Setting("pass_options", _names, ()),
     "run_mode": Setting("runtime_options", _member(RunMode), RunMode.SIM),
     "stitch_function_max_num": Setting("runtime_options", _count),
@@ -223,7 +224,6 @@ SETTINGS = {
     "pass_verify_save_tensor_dir": Setting("verify_options", _text_or_empty, ""),
     # These are checked and change nothing. docs/python.md gives the reason for each.
     "enable_slice": Setting("pass_options", _switch, False, local=True),
-    "ooo_sched_mode": Setting("pass_options", _one_of("", "GAPMIN", "HLF"), "", local=True),
     "sg_set_ooo_scope": Setting("pass_options", _at_least(-1), -1, local=True),
     "sg_set_tunevf_mode": Setting("pass_options", _one_of(0, 1, 2), 0, local=True),
     "combine_axis": Setting("operation_options", _switch, True, local=True),

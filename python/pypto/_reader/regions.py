@@ -292,9 +292,10 @@ def loop(
     bounds: Sequence[Int],
     names: tuple[str | None, str | None],
     body: Callable[[SymbolicScalar], None],
+    attributes: dict[str, ir.Attribute] | None = None,
 ) -> None:
     """Builds an scf.for over (start, stop, step). The names are the loop's and its index's."""
-    run(loop_steps(scopes, bounds, names, body))
+    run(loop_steps(scopes, bounds, names, body, attributes))
 
 
 def loop_steps(
@@ -302,6 +303,7 @@ def loop_steps(
     bounds: Sequence[Int],
     names: tuple[str | None, str | None],
     body: Callable[[SymbolicScalar], object],
+    attributes: dict[str, ir.Attribute] | None = None,
 ) -> Steps:
     builder = graph.current()
     if sum(region.repeats for region in builder.regions) == MOST_LOOPS:
@@ -316,7 +318,9 @@ def loop_steps(
     def close(block: ir.Block, initial: list[ir.Value], name: str | None) -> list[ir.Value]:
         types = [value.type for value in initial]
         operands = [*limits, *initial]
-        return builder.op("scf.for", operands, types, regions=[block], name=names[0] or name)
+        return builder.op(
+            "scf.for", operands, types, attributes or {}, regions=[block], name=names[0] or name
+        )
 
     return _carry(scopes, begin, lambda _, carried: _yield(carried), close)
 

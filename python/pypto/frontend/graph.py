@@ -95,6 +95,7 @@ def _tuning(now: options.Options, matmul: bool) -> dict[str, ir.Attribute]:
         "scope_parallel": parallel,
         "scope_cross": cross,
         "fuse_loops": now.auto_mix_partition,
+        "schedule": now.ooo_sched_mode or None,
         "vec_nbuffer": _merging(now.vec_nbuffer_setting),
         "cpu_vec_tile": now.cpu_vec_tile_shapes,
     }

@@ -346,6 +346,7 @@ class Evaluator(jumps.JumpingEvaluator):
         """After a `break`, the remaining iterations do nothing."""
         assert loop.bounds
         start, stop, step = loop.bounds
+        staged: dict[str, ir.Attribute] = {"pto.stages": loop.stages}
         name = next(part.id for part in ast.walk(node.target) if isinstance(part, ast.Name))
         launch = self.graph.launch
         if launch and launch.group and _exchanges(node) and data.is_static(loop.bounds):
@@ -355,10 +356,14 @@ class Evaluator(jumps.JumpingEvaluator):
         elif isinstance(step, int) and step < 0:
             iterations = scalar.ceildiv(start - stop, -step)
             regions.loop(
-                self.scopes, (0, iterations, 1), (None, None), lambda t: iteration(start + t * step)
+                self.scopes,
+                (0, iterations, 1),
+                (None, None),
+                lambda t: iteration(start + t * step),
+                staged,
             )
         else:
-            regions.loop(self.scopes, loop.bounds, (None, name), iteration)
+            regions.loop(self.scopes, loop.bounds, (None, name), iteration, staged)
         self.scope.variables[jumps.BROKE] = False
 
     def _count(self, node: ast.For, loop: loops.Loop) -> None:

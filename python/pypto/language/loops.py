@@ -2,7 +2,7 @@
 
 import builtins
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
 from .._core.errors import CompileError
@@ -16,6 +16,7 @@ from .types import SplitMode
 class Loop(Opaque):
     bounds: tuple[Int, Int, Int] | None  # None for `while_`
     carried: tuple[Any, ...] | None
+    stages: int | None = None
 
     def __iter__(self) -> Iterator[Int]:
         raise CompileError("pl.range works only directly in a `for` statement")
@@ -47,10 +48,10 @@ def parallel(*args: Int, init_values: Any = None, chunk: int | None = None) -> L
 
 
 def pipeline(*args: Int, stage: int, init_values: Any = None) -> Loop:
-    """The same: the planner gives a loop's tiles two buffers wherever they fit."""
+    """The same, with `stage` buffers for each tile that passes between pipes, as far as they fit."""
     if not isinstance(stage, int) or stage < 1:
         raise CompileError(f"pipeline wants a positive constant as stage, not {stage!r}")
-    return range(*args, init_values=init_values)
+    return replace(range(*args, init_values=init_values), stages=stage)
 
 
 def unroll(*args: int) -> builtins.range:

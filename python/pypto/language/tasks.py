@@ -170,6 +170,7 @@ class Task(Opaque):
     together: bool = False
     untracked: Sequence[Data] = field(default_factory=tuple)
     predicate: Callable[[], Any] | None = None  # is read in the task, which does nothing unless so
+    split: int | None = None  # the axis by which the vector cores share its tiles
 
     def __iter__(self) -> Iterator[Int]:
         raise CompileError("pl.spmd works only directly in a `for` or `with` statement")
@@ -267,6 +268,7 @@ def launch(task: Task, body: Callable[[], Any]) -> tuple[TaskId, Any]:
             "manual": builder.manual,
             "together": task.together or state.together,
             "fixed": True,
+            "pto.hints": None if task.split is None else {"split": task.split},
             "steps": ir.Verbatim("array<i64>"),
             **ir.segments((), blocks, after, untracked),
         }
@@ -304,7 +306,7 @@ class Optimization:
 
 
 def split(mode: SplitMode, *, slot_num: int | None = None) -> Optimization:
-    """An optimization for `pl.at`: how a task's tiles are shared by the two vector cores."""
+    """An optimization for `pl.at`: each vector core of a mixed task takes half of its tiles."""
     return Optimization(mode, slot_num)
 
 
@@ -316,10 +318,12 @@ def cross_core_slot(*, slot_num: int) -> Optimization:
 auto_chunk = Optimization()  # a task runs all the iterations of its loops
 
 
-def _check_optimizations(given: Any) -> None:
+def _split_axis(given: Any) -> int | None:
+    axes = {SplitMode.UP_DOWN: 0, SplitMode.LEFT_RIGHT: 1}
     for item in given or ():
         if not isinstance(item, Optimization):
             raise UnsupportedError(f"the optimization {item!r} is not supported")
+    return next((axes[item.mode] for item in given or () if item.mode in axes), None)
 
 
 def at(
@@ -341,9 +345,8 @@ def at(
         role=role,
         windowize=windowize,
     )
-    _check_optimizations(optimizations)
     untracked = [data.wanted(tensor, "no_dep_args") for tensor in no_dep_args or ()]
-    return Task(name_hint, deps=deps, untracked=untracked)
+    return Task(name_hint, deps=deps, untracked=untracked, split=_split_axis(optimizations))
 
 
 def spmd(
@@ -358,8 +361,8 @@ def spmd(
 ) -> Task:
     """`for i in pl.spmd(n):` or `with pl.spmd(n) as id:` runs its body on n blocks."""
     graph.current().on_host("pl.spmd")
-    _check_optimizations(optimizations)
-    return Task(name_hint, scalar.simplify(core_num, "spmd"), deps, sync_start, predicate=predicate)
+    blocks, axis = scalar.simplify(core_num, "spmd"), _split_axis(optimizations)
+    return Task(name_hint, blocks, deps, sync_start, predicate=predicate, split=axis)
 
 
 @contextlib.contextmanager
