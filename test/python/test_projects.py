@@ -284,6 +284,17 @@ def test_faults_name_their_lines_and_fail_the_program(tmp_path):
     assert (unchecked.returncode, unchecked.stdout) == (0, "0 ")
 
 
+def test_a_copy_of_the_isa_is_used_on_request(tmp_path, monkeypatch):
+    monkeypatch.setenv("PTO_ISA_ROOT", str(Path(__file__).parents[1] / "device/Inputs/isa"))
+    kernels = """#include <pto/pto-inst.hpp>
+    __global__ void k(long *out) {
+    #ifdef __DAV_CUBE__
+      *pto::GlobalTensor<long, void, void>(out).data = 7;
+    #endif
+    }"""
+    assert outcome(tmp_path, kernels, "k<<<1, 0, 0>>>(out)").stdout.startswith("7 ")
+
+
 def test_a_copy_of_the_isa_is_passed_over(tmp_path):
     (tmp_path / "isa/pto").mkdir(parents=True)
     (tmp_path / "isa/pto/pto-inst.hpp").write_text("#error the project's own copy")

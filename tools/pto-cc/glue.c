@@ -115,16 +115,10 @@ static const char *register_read(const char *line, const char *end) {
 // For a core, clang also marks as constant what a constructor has yet to fill. Gives what is
 // unwritten.
 static const char *write_variables(const char *text, Text *out) {
-  static const char marker[] = " constant ";
-  for (const char *at = text; (at = strstr(at, "\n@")); at++) {
-    size_t length = strcspn(at + 1, "\n");
-    const char *word = memmem(at, length, marker, strlen(marker));
-    if (!word ||
-        !memmem(at, length, " zeroinitializer, comdat", strlen(" zeroinitializer, comdat")))
-      continue;
-    text_append(out, text, (size_t)(word - text));
+  static const char marker[] = " externally_initialized constant ";
+  for (const char *at; (at = strstr(text, marker)); text = at + strlen(marker)) {
+    text_append(out, text, (size_t)(at - text));
     text_printf(out, " global ");
-    text = word + strlen(marker);
   }
   return text;
 }

@@ -346,7 +346,7 @@ class Evaluator(jumps.JumpingEvaluator):
         """After a `break`, the remaining iterations do nothing."""
         assert loop.bounds
         start, stop, step = loop.bounds
-        staged: dict[str, ir.Attribute] = {"pto.stages": loop.stages}
+        staged: dict[str, Any] = {"pto.stages": loop.stages}
         name = next(part.id for part in ast.walk(node.target) if isinstance(part, ast.Name))
         launch = self.graph.launch
         if launch and launch.group and _exchanges(node) and data.is_static(loop.bounds):

@@ -48,7 +48,7 @@ def parallel(*args: Int, init_values: Any = None, chunk: int | None = None) -> L
 
 
 def pipeline(*args: Int, stage: int, init_values: Any = None) -> Loop:
-    """The same, with `stage` buffers for each tile that passes between pipes, as far as they fit."""
+    """The same, with `stage` buffers for each tile that passes between pipes, if they fit."""
     if not isinstance(stage, int) or stage < 1:
         raise CompileError(f"pipeline wants a positive constant as stage, not {stage!r}")
     return replace(range(*args, init_values=init_values), stages=stage)

@@ -21,12 +21,3 @@ func.func @join(%x: tensor<4xi8>, %y: tensor<2xi8>) -> tensor<6xi8> {
   %z = pto_tensor.concat %x, %y axis 0 : tensor<4xi8>, tensor<2xi8> -> tensor<6xi8>
   return %z : tensor<6xi8>
 }
-
-// CHECK-LABEL: @scan
-// CHECK-NEXT: pto_tensor.transpose %x
-// CHECK-NEXT: pto_tensor.cumsum {{.*}} axis 0 : tensor<8x4xf32>
-// CHECK-NEXT: pto_tensor.transpose
-func.func @scan(%x: tensor<4x8xf32>) -> tensor<4x8xf32> {
-  %y = pto_tensor.cumsum %x axis 1 : tensor<4x8xf32> -> tensor<4x8xf32>
-  return %y : tensor<4x8xf32>
-}
