@@ -20,7 +20,9 @@ typedef enum {
   VIEW_DN,
   VIEW_NZ,
   VIEW_MX_A_ND,
-  VIEW_MX_B_DN = 7
+  VIEW_MX_A_ZZ = 5,
+  VIEW_MX_B_DN = 7,
+  VIEW_MX_B_NN
 } ViewLayout;
 Value build_addptr(Builder *b, Value ptr, Value offset);
 Value build_make_tensor_view(Builder *b, Value ptr, Values shape, Values strides,

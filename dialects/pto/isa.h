@@ -43,6 +43,10 @@ bool isa_overwrites(Op op, int operand);
 // must keep its place among all others.
 bool isa_is_ordered(Op op);
 
+// On an instruction that may be fused: for each of its tiles, 1 if nothing reads the contents
+// again.
+#define LAST_USE_ATTR "pto.last_use"
+
 // An op whose result shares the memory of another tile, or of a multi-buffer tile.
 typedef struct {
   Value source;

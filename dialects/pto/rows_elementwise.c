@@ -149,7 +149,8 @@ const IsaRow elementwise_rows[] = {
      TWO_STEPS(TSUBS, "$scalar", "$src1")},
 
     {"pto.tcvt", "Converts to the element type of dst",
-     {IN("src", SAME_ROWS | SAME_COLS), DST(0), TMP(OPTIONAL)}, PTO_OP_TCVT, .flags = ATTRS_IN,
+     {IN("src", SAME_ROWS | SAME_COLS | IN_PLACE), DST(0), TMP(OPTIONAL)}, PTO_OP_TCVT,
+     .flags = ATTRS_IN,
      .attrs = {{"rmode", ENUM_ROUND, DEFAULTED, 7}, {"satmode", ENUM_SATURATION, OMISSIBLE},
                {"sat_mode", ENUM_SATURATION, OMISSIBLE}},
      .cpp = "TCVT($dst, $src, $tmp?, #rmode, #satmode?, #sat_mode?)", .verify = verify_convert},

@@ -128,7 +128,7 @@ static bool run_passes(Op module, const PtoAsOptions *options) {
            options->most_events ? options->most_events : INT16_MAX);
   // clang-format off
   const Stage stages[] = {
-      {"pto-inline-regions", true, "pto-fusion-plan,pto-op-scheduling,pto-fusion-region-gen,pto-mark-last-use", NULL},
+      {"pto-inline-regions", true, NULL, NULL},
       {"pto-structure-branches", true, NULL, NULL},
       {"pto-raise-memrefs", true, "pto-view-to-memref,pto-canonicalize-ir", NULL},
       {"pto-lower-fifos", true, "pto-lower-frontend-pipe-ops,pto-infer-validate-pipe-init", NULL},
@@ -138,6 +138,7 @@ static bool run_passes(Op module, const PtoAsOptions *options) {
       {"pto-add-scratch", true, "pto-materialize-implicit-tmp", options->given_addresses ? "plan=false" : NULL},
       {"pto-check-flags", true, NULL, NULL},
       {"pto-schedule", options->insert_sync && !options->keep_order && options->sync != PTO_AS_BARRIERS, NULL, NULL},
+      {"pto-group-fusible", options->may_fuse, "pto-fusion-plan,pto-op-scheduling,pto-fusion-region-gen,pto-mark-last-use", NULL},
       {"pto-plan-memory", true, NULL, NULL},
       {"pto-print-hazards", options->insert_sync && options->sync_debug, NULL, NULL},
       {"pto-insert-sync", options->insert_sync, "pto-graph-sync-solver,pto-bufid-sync,pto-inject-barrier-all-sync", sync.s},

@@ -26,7 +26,7 @@ static const Flag flags[] = {
     {"enable-inject-barrier-all-sync", SYNC, PTO_AS_BARRIERS, NULL, "put a barrier before each instruction"},
     {"enable-bufid_sync", SYNC, PTO_AS_TOKENS, NULL, "on a5, order the pipes with get_buf and rls_buf"},
     {"graph-sync-solver-event-id-max", EVENTS, 0, "COUNT", "use at most so many events between two pipes"},
-    {"enable-op-fusion", SWITCH, FIELD(may_fuse), NULL, "on a5; the C++ compiler fuses, so the text is the same"},
+    {"enable-op-fusion", SWITCH, FIELD(may_fuse), NULL, "on a5, group vector instructions and mark last uses"},
     {"disable-schedule", SWITCH, FIELD(keep_order), NULL, "keep instructions in their order"},
     {"disable-infer-layout", SWITCH, FIELD(keep_layouts), NULL, "take a view without a layout as nd"},
     {"emit-addptr-trace", SWITCH, FIELD(trace_addptr), NULL, "comment on pointer arithmetic"},

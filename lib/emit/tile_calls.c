@@ -238,6 +238,20 @@ static bool grows(const Instr *in) {
   return src.rows != dst.rows || src.cols != dst.cols;
 }
 
+// For the chip's compiler, in the order of the call: dst, and then the other tiles.
+static const char *last_use_marks(Writer *w, const Instr *in) {
+  int64_t marks[MAX_OPERANDS];
+  int count = MIN(op_ints_attr(in->op, LAST_USE_ATTR, marks, MAX_OPERANDS), MAX_OPERANDS), at = 0;
+  if (count <= 0) return "";
+  Text text = {.arena = w->out->arena};
+  for (int i = 0; i < op_operand_count(in->op) && at < count; i++) {
+    if (!value_is_tile_buf(op_operand(in->op, i))) continue;
+    if (!(isa_access(in->op, i) & ACCESS_WRITE)) text_printf(&text, ", %d", marks[at] != 0);
+    at++;
+  }
+  return arena_printf(text.arena, "[[pto::last_use(0%s)]] ", text_string(&text));
+}
+
 static void write_call(Writer *w, const Instr *in) {
   const IsaRow *row = in->row;
   const char *pattern =
@@ -248,7 +262,7 @@ static void write_call(Writer *w, const Instr *in) {
     pattern = "PTO_ELEMENT(store_scalar, $ptr, $offset) = $value";
   if (row->opcode == PTO_OP_TFILLPAD && grows(in)) pattern = "TFILLPAD_EXPAND($dst, $src)";
   if (!pattern) {
-    text_line(w->out, "%s%s;", empty_guard(w, in), default_call(w, in));
+    text_line(w->out, "%s%s%s;", empty_guard(w, in), last_use_marks(w, in), default_call(w, in));
     return;
   }
   if (!*pattern) {
@@ -266,6 +280,8 @@ static void write_call(Writer *w, const Instr *in) {
   bool fills_result = strstr(pattern, "$result");
   if (fills_result) text_line(w->out, "%s %s;", cpp_type(w, result), cpp_name(w, result, "v"));
   const char *code = fill_in(w, in, pattern);
+  if (!result.ptr && !strchr(code, '\n'))
+    code = arena_printf(w->out->arena, "%s%s", last_use_marks(w, in), code);
   if (result.ptr && !fills_result && value_is_used(result)) cpp_define(w, result, "v", code);
   else if (!result.ptr || row->flags & ORDERED) write_statements(w, empty_guard(w, in), code);
 }

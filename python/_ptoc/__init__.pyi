@@ -81,13 +81,14 @@ class Program:
         check: int,  # 1 or -1 for on or off; 0 leaves it to the runtime
         stitch_function_max_num: int,
         device_sched_mode: int,
+        clusters: int = 0,  # at most; 0 for all
         /,
     ) -> None: ...
     def has_model(self) -> bool:
         """Whether its target is a chip."""
     def profile(
         self,
-        how: tuple[list[_Tensor], int, int, int, int],
+        how: tuple[list[_Tensor], int, int, int, int, int],
         folder: bytes | None,
         measure: bool,
         model: bool,

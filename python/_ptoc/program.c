@@ -61,8 +61,9 @@ static bool run(const Program *self, PyObject *how, const PtoProfileOptions *pro
   PyObject *tensors;
   PtoRunOptions options = {.interrupted = check_signals};
   int check;
-  if (!PyArg_ParseTuple(how, "O!iiii", &PyList_Type, &tensors, &options.threads, &check,
-                        &options.stitch_function_max_num, &options.device_sched_mode))
+  if (!PyArg_ParseTuple(how, "O!iiii|i", &PyList_Type, &tensors, &options.threads, &check,
+                        &options.stitch_function_max_num, &options.device_sched_mode,
+                        &options.clusters))
     return false;
   options.check = check > 0, options.no_check = check < 0;
   PtoArgument *converted = to_arguments(tensors);

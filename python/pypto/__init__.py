@@ -255,9 +255,11 @@ from . import lib  # noqa: E402  (it is written with the names above)
 _aliases.install(sys.modules[__name__])
 
 
-def _missing(name: str) -> ModuleType:
+def _missing(name: str) -> object:
     if name in ("backend", "ir", "language", "passes"):  # these load only when they are wanted
         return importlib.import_module(f".{name}", __name__)
+    if name in (helpers := importlib.import_module(".logging", __name__)).__all__:
+        return getattr(helpers, name)
     close = difflib.get_close_matches(name, [n for n in globals() if n[0] != "_"], 1, cutoff=0.9)
     hint = f" (did you mean {close[0]}?)" if close else ""
     raise UnsupportedNameError(f"pypto.{name} is not supported{hint}")

@@ -2,14 +2,21 @@
 
 from typing import NoReturn
 
-from ._core import monitor
+from ._core import monitor, output
 from ._core.errors import UnsupportedNameError
 from ._core.settings import TileL0Info, TileL1Info
 from .frontend.arithmetic import div
 from .frontend.element import Element
 from .frontend.tensor import Tensor
 
-__all__ = ["Element", "GetCompilerMonitorTotalElapsed", "ScalarDivS", "TileL0Info", "TileL1Info"]
+__all__ = [
+    "Element",
+    "GetCompilerMonitorTotalElapsed",
+    "LogTopFolder",
+    "ScalarDivS",
+    "TileL0Info",
+    "TileL1Info",
+]
 
 
 def ScalarDivS(tensor: Tensor, number: Element, reverse: bool = False) -> Tensor:
@@ -19,6 +26,11 @@ def ScalarDivS(tensor: Tensor, number: Element, reverse: bool = False) -> Tensor
 def GetCompilerMonitorTotalElapsed() -> float:
     """The seconds that this process has spent compiling."""
     return monitor.total_seconds
+
+
+def LogTopFolder() -> str:
+    """The folder of the latest profile or dump."""
+    return str(output.latest or output.new_folder())
 
 
 def __getattr__(name: str) -> NoReturn:

@@ -103,6 +103,7 @@ static bool execute(Run *run, const PtoProgram *program, const PtoRunOptions *op
   run->has_warned = false;
   bool on_chip = !pto_chips[program->chip].is_host;
   run->keeps_limits = options->strict || (on_chip && !options->no_check);
+  run->lends = on_chip && !run->keeps_limits && !program->is_generated;
   order_begin(&run->order, options->strict || (on_chip && options->check), options->check, trace);
   scheduler_begin(&run->scheduler, program, options, trace, observer);
 

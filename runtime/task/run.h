@@ -22,7 +22,10 @@ typedef struct Run {
   BoundArguments arguments;
   Order order;
   bool keeps_limits; // those of simpler
-  bool has_warned;   // of a scope's bytes
+  // The next scope may still use a closed one's buffers. On the chip that is a race with the
+  // allocator, which PyPTO's own orchestration runs for each tensor that a loop carries.
+  bool lends;
+  bool has_warned; // of a scope's bytes
   Workspace workspace;
   Scope scopes[MAX_SCOPE_DEPTH];
   int depth;          // of the innermost scope; the entry function's own is 0

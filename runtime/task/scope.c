@@ -82,6 +82,7 @@ static void make_room(Run *run, size_t size) {
   Workspace *workspace = &run->workspace;
   size_t budget = (size_t)run->scheduler.options.threads * CLOSED_BYTES_PER_THREAD;
   for (const PtoBuffer *oldest; (oldest = workspace->closed);) {
+    if (run->lends && oldest->users_end == workspace->closed_last->users_end) return;
     if (oldest->users_end > scheduler_finished(&run->scheduler)) {
       if (workspace->closed_bytes <= budget || workspace_has_idle(workspace, size)) return;
       run_wait(run, (Goal){oldest->users_end - 1, true, "for workspace"});
@@ -121,7 +122,7 @@ const PtoTensor *scope_allocate(Run *run, const PtoNewTensor *request, PtoTaskId
   if (request->filled)
     fill(buffer->data, tensor.size, request->fill, pto_abi_dtype_size(tensor.dtype));
   tensor.address = (uintptr_t)buffer->data;
-  tensor.creator = creator;
+  tensor.creator = tensor.allocator = creator;
   tensor.manual = request->manual;
   tensor.buffer = buffer;
   buffer->tensor = tensor;

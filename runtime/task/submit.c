@@ -84,14 +84,15 @@ static bool check_arguments(const Task *task, const PtoTaskArguments *arguments,
   return true;
 }
 
-static bool check_operand(const Operand *operand, int position, PtoError *error) {
+static bool check_operand(Run *run, const Operand *operand, int position, PtoError *error) {
   const PtoTensor *tensor = operand->tensor;
   if (tensor->rank < 1 || tensor->rank > PTO_MAX_RANK || pto_abi_dtype_size(tensor->dtype) == 0)
     return pto_fail(error, "tensor %d was never initialised", position);
-  if (tensor->buffer &&
-      (!tensor->buffer->open || tensor->buffer->tensor.creator != tensor->creator))
+  PtoBuffer *buffer = tensor->buffer;
+  if (buffer && (buffer->tensor.allocator != tensor->allocator ||
+                 !(buffer->open || (run->lends && workspace_reopen(&run->workspace, buffer)))))
     return pto_fail(error, "tensor %d was allocated by task %" PRIu64 " in a scope that has closed",
-                    position, tensor->creator);
+                    position, tensor->allocator);
   if (tensor->read_only && use_writes(operand->use))
     return pto_fail(error,
                     "writes tensor %d, an argument that the manifest does not mark as written",
@@ -117,7 +118,7 @@ static bool set_tensors(Run *run, Task *task, const PtoTaskArguments *arguments,
     out_operands[i] = (Operand){&task->tensors[i], arguments->uses[i]};
     if (arguments->uses[i] == PTO_USE_CREATE) continue;
     memcpy(&task->tensors[i], arguments->tensors[i], sizeof(PtoTensor));
-    if (!check_operand(&out_operands[i], i, error)) return false;
+    if (!check_operand(run, &out_operands[i], i, error)) return false;
   }
   uint64_t written = 0;
   task->inputs = task->untracked = 0;
@@ -149,8 +150,8 @@ static void *select_element(PtoTensor *element, const PtoTensor *tensor, uint32_
                              element->offset * pto_abi_dtype_size(element->dtype));
 }
 
-static bool set_condition(Task *task, const PtoPredicate *predicate, PtoTensor *out_element,
-                          PtoError *error) {
+static bool set_condition(Run *run, Task *task, const PtoPredicate *predicate,
+                          PtoTensor *out_element, PtoError *error) {
   if (predicate->test > PTO_IF_LE || !predicate->tensor)
     return pto_fail(error, "its predicate has no tensor or no comparison");
   const void *element =
@@ -159,7 +160,7 @@ static bool set_condition(Task *task, const PtoPredicate *predicate, PtoTensor *
   if (!strstr(type, "INT") && strcmp(type, "BOOL") != 0)
     return pto_fail(error, "a predicate must read an integer, but this one reads %s", type);
   task->condition = (Condition){predicate->test, out_element->dtype, element, predicate->value};
-  return check_operand(&(Operand){out_element, PTO_USE_READ}, task->tensor_count, error);
+  return check_operand(run, &(Operand){out_element, PTO_USE_READ}, task->tensor_count, error);
 }
 
 // Gives the task an edge from each of order.before that is unfinished.
@@ -232,7 +233,7 @@ static bool build(Run *run, Task *task, const PtoLaunch *launch, const PtoTaskAr
                      .stated_count = arguments->dependency_count};
   PtoTensor element;
   if (arguments->predicate.test != PTO_ALWAYS) {
-    if (!set_condition(task, &arguments->predicate, &element, error) ||
+    if (!set_condition(run, task, &arguments->predicate, &element, error) ||
         !may_read(run, &element, error))
       return false;
     if (run->order.strict) { // simpler leaves a predicate's producer for the program to state
@@ -272,7 +273,7 @@ static void *await_element(const PtoTensor *tensor, uint32_t rank, const uint32_
   Request request = {
       .label = &task->label, .kind = REQUEST_ELEMENT, .operands = &operand, .operand_count = 1};
   PtoError error;
-  if (!check_operand(&operand, 0, &error) ||
+  if (!check_operand(run, &operand, 0, &error) ||
       (use == PTO_USE_READ && !may_read(run, &element, &error)) ||
       !order_task(run, task, &request, &error))
     refuse(run, task, &error);

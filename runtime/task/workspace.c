@@ -101,6 +101,18 @@ void workspace_close(Workspace *workspace, const PtoBuffer *mark, PtoTaskId user
   }
 }
 
+bool workspace_reopen(Workspace *workspace, PtoBuffer *buffer) {
+  PtoBuffer *before = NULL, **link = &workspace->closed;
+  while (*link && *link != buffer) before = *link, link = &before->next;
+  if (!*link || buffer->users_end != workspace->closed_last->users_end) return false;
+  pop(link);
+  if (workspace->closed_last == buffer) workspace->closed_last = before;
+  workspace->closed_bytes -= class_bytes(buffer->size_class);
+  buffer->open = true;
+  push(&workspace->open, buffer);
+  return true;
+}
+
 void workspace_recycle(Workspace *workspace) {
   PtoBuffer *buffer = pop(&workspace->closed);
   size_t size = class_bytes(buffer->size_class);

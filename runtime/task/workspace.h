@@ -35,6 +35,9 @@ PtoBuffer *workspace_open(Workspace *workspace, size_t size);
 // Closes the buffers opened since `workspace->open` was `mark`.
 void workspace_close(Workspace *workspace, const PtoBuffer *mark, PtoTaskId users_end);
 
+// Opens a closed buffer again, with its contents. False unless it is among the last to have closed.
+bool workspace_reopen(Workspace *workspace, PtoBuffer *buffer);
+
 // Makes `workspace->closed`, the oldest closed buffer, idle.
 void workspace_recycle(Workspace *workspace);
 

@@ -55,11 +55,14 @@ GOOD = blank((2, 4))
 @pytest.mark.parametrize(
     ("x", "message"),
     [
-        (blank((2, 5)), "'x' wants the shape [DYNAMIC, 4], not [2, 5]"),
-        (blank(4), "'x' wants the shape [DYNAMIC, 4], not [4]"),
+        (blank((2, 5)), "'x' is [2, 5], which does not match the shape of its annotation"),
+        (blank(4), "does not match the shape of its annotation, [DYNAMIC, 4]"),
         (blank(()), "'x' has rank 0"),
         (blank((1,) * 6), "'x' has rank 6"),
-        (blank((2, 4), f16), "'x' wants DT_FP32, not DT_FP16"),
+        (
+            blank((2, 4), f16),
+            "is DT_FP16, which does not match the dtype of its annotation, DT_FP32",
+        ),
         (blank((2, 4), np.float64), "'x' has dtype float64"),
         (blank((2, 4), ">f4"), "'x' has dtype >f4"),
         (blank((4, 2)).T, "'x' is not contiguous"),

@@ -185,3 +185,100 @@ def test_scaled_products_and_layouts(platform):
     run(kernel, platform, a.astype(e4m3), scales[0], b.astype(e4m3), scales[1], c, out)
     wanted = (a * left.repeat(32, 1)) @ (b * right.repeat(32, 1).T) + c.T
     np.testing.assert_array_equal(out, wanted)
+
+
+def instructions(kernel, platform, *arguments):
+    return kernel.lower(*arguments, config=RunConfig(platform=platform)).mlir
+
+
+@pytest.mark.parametrize("rows, depth, cols", [(30, 48, 40), (128, 512, 256), (256, 32, 512)])
+def test_the_cube_adds_a_bias(platform, rows, depth, cols):
+    @pl.jit
+    def kernel(a, b, bias, out):
+        with pl.at(level=CORE):
+            out[:, :] = pl.matmul_bias(a[:, :], b[:, :], bias[:, :])
+
+    a, b = numbers(rows, depth, dtype=f16), numbers(depth, cols, dtype=f16)
+    arguments = a, b, numbers(1, cols), np.zeros((rows, cols), f32)
+    run(kernel, platform, *arguments, verify=rows == 30)
+    np.testing.assert_array_equal(arguments[3], a.astype(f32) @ b.astype(f32) + arguments[2])
+    assert ("tmatmul.bias" in instructions(kernel, platform, *arguments)) == (platform != "cpu")
+
+
+@pytest.mark.parametrize(
+    "m, k, n, boxed", [(16, 64, 32, True), (256, 512, 288, True), (32, 128, 64, False)]
+)
+def test_a5_s_cube_applies_scales(platform, m, k, n, boxed):
+    e4m3, e8m0, groups = ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e8m0fnu, k // 32
+    if platform != "a5sim":
+        pytest.skip("only a5 has the instruction")
+    layouts = (pl.MX_A_ZZ, pl.MX_B_NN) if boxed else (pl.ND, pl.ND)
+
+    @pl.jit
+    def kernel(
+        a,
+        left: pl.Tensor[[m, groups], pl.FP8E8M0, layouts[0]],
+        b,
+        right: pl.Tensor[[groups, n], pl.FP8E8M0, layouts[1]],
+        bias,
+        out,
+    ):
+        with pl.at(level=CORE):
+            rows, cols = pl.load(left, [0, 0], [m, groups]), pl.load(right, [0, 0], [groups, n])
+            out[:, :] = pl.matmul_mx_bias(a[:, :], rows, b[:, :], cols, bias[:, :])
+
+    def in_boxes(scales):
+        return scales.reshape(-1, 16, groups // 2, 2).transpose(0, 2, 1, 3)
+
+    a, b, bias, out = numbers(m, k), numbers(k, n), numbers(1, n), np.zeros((m, n), f32)
+    left, right = 2.0 ** (numbers(m, groups) // 2), 2.0 ** (numbers(n, groups) // 2)
+    stored = (in_boxes(left), in_boxes(right)) if boxed else (left, right.T)
+    rows, cols = (x.flatten().astype(e8m0) for x in stored)
+    arguments = a.astype(e4m3), rows.reshape(m, -1), b.astype(e4m3), cols.reshape(-1, n), bias, out
+    run(kernel, platform, *arguments)
+    np.testing.assert_array_equal(
+        out, (a * left.repeat(32, 1)) @ (b * right.repeat(32, 1).T) + bias
+    )
+    text = instructions(kernel, platform, *arguments)
+    assert "tmatmul.mx.bias" in text
+    assert ("loc=vec" in text or "<vec" in text) != boxed
+
+
+def test_fifos_work_in_loops_with_run_time_bounds(platform, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = pl.dynamic("rows")
+    matrix, square = pl.Tensor[[rows, 32], pl.FP32], pl.Tensor[[32, 32], pl.FP32]
+
+    @pl.program
+    class Program:
+        @pl.function(type=pl.FunctionType.AIC)
+        def cube(self, a: matrix, b: square):
+            pl.tpush_to_aiv(pl.matmul(a[0:16, :], b[:, :]), split=1)  # it stays one ahead
+            for row in pl.range(16, pl.tensor.dim(a, 0), 16):
+                pl.tpush_to_aiv(pl.matmul(pl.load(a, [row, 0], [16, 32]), b[:, :]), split=1)
+
+        @pl.function(type=pl.FunctionType.AIV)
+        def vector(self, out: pl.Out[matrix]):
+            count, half = pl.tensor.dim(out, 0) // 16 - 1, pl.tile.get_subblock_idx() * 8
+            total = pl.full([8, 32], pl.FP32, 0.0)
+            for step in pl.range(count):
+                total = total + pl.tpop_from_aic(split=1)
+                pl.store(total, [step * 16 + half, 0], out)
+            pl.store(total + pl.tpop_from_aic(split=1), [count * 16 + half, 0], out)
+
+        @pl.function(type=pl.FunctionType.Group)
+        def both(self, a: matrix, b: square, out: pl.Out[matrix]):
+            self.cube(a, b)
+            self.vector(out)
+
+        @pl.function(type=pl.FunctionType.Orchestration)
+        def main(self, a: matrix, b: square, out: pl.Out[matrix]):
+            self.both(a, b, out)
+
+    compiled, b = ir.compile(Program, platform=platform), numbers(32, 32)
+    for count in (1, 5):
+        a, out = numbers(16 * count, 32), np.zeros((16 * count, 32), f32)
+        compiled(a, b, out)
+        np.testing.assert_array_equal(out, (a @ b).reshape(-1, 16, 32).cumsum(0).reshape(-1, 32))
+    with pytest.raises(pypto.RunError, match="rows"):
+        compiled(numbers(32, 32), b, out)

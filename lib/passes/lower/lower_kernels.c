@@ -120,6 +120,7 @@ static Lower *lowering_of(Op op) {
   // clang-format on
   if (op_in_dialect(op, "arith")) return lower_arith;
   if (gives_scales(op)) return lower_scales;
+  if (gives_bias(op)) return lower_bias;
   for (size_t i = 0; i < COUNT(table); i++)
     if (op_is(op, table[i].name)) return table[i].lower;
   return math_row(op) ? lower_math : op_in_dialect(op, "pto_tile") ? lower_instruction : NULL;

@@ -83,12 +83,15 @@ Lower lower_math, lower_cast, lower_choose, lower_lookup, lower_sort; // arithme
 Lower lower_matmul;                                                   // matmuls.c
 Lower lower_scales;                                                   // scales.c
 bool gives_scales(Op op);
+Lower lower_bias; // matmuls.c
+bool gives_bias(Op op);
 bool lower_in_host_matmul(Lowering *l,
                           Op op); // false unless it is part of one that is made in place
 
 void instruct(Lowering *l, const char *mnemonic, Values ins, Value out); // within the chip's rules
 // Stops the kernel here if a constant row or column lies outside the tile.
 void check_corner(Lowering *l, Value tile, Value row, Value col);
+Value strided_view(Lowering *l, Op window, Values sizes, Values strides, ViewLayout layout);
 Value window_view(Lowering *l, Op window);
 Value access_view(Lowering *l, const Access *access, Valid valid); // of so much of it
 

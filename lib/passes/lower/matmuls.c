@@ -5,9 +5,37 @@
 #include "ir/names.h"
 #include "passes/lower/fitting.h"
 
-// `name` overwrites the sum, and `name.acc` adds to it.
+bool gives_bias(Op op) {
+  return (is_tile_load(op) && tile_of(op_result(op, 0)).space == PTO_BIAS) ||
+         (is_tile_broadcast(op) && tile_of(op_result(op, 0)).space == PTO_ACC);
+}
+
+// A row reaches the bias table through mat. The matmul itself repeats it.
+bool lower_bias(Lowering *l, Op op) {
+  enum { BIAS_UNIT = 16 }; // elements
+  Access load;
+  if (!tile_access(op, &load)) return true;
+  TileType row = tile_of(load.tile);
+  Valid valid = valid_of(l, load.tile);
+  TileBuf storage = tile_buf(PTO_MAT, row.elem, 1, round_up(row.dims[COLS], BIAS_UNIT), DYNAMIC,
+                             DYNAMIC, l->target->spaces[PTO_BIAS].layout);
+  Value staged = new_buffer(l->b, storage, valid);
+  instruct(l, "tload", VALUES(access_view(l, &load, valid)), staged);
+  storage.space = PTO_BIAS;
+  set_lowered(l, load.tile, new_buffer(l->b, storage, valid));
+  instruct(l, "tmov", VALUES(staged), lowered(l, load.tile));
+  return true;
+}
+
+// `name` overwrites the sum, `name.acc` adds to it, and `name.bias` starts from a row.
 static bool accumulate(Lowering *l, Op matmul, const char *name, Values factors) {
   Builder *b = l->b;
+  Op start = value_def(tile_matmul_sum(matmul));
+  if (gives_bias(start)) {
+    Values inputs = values_join(b->arena, factors, VALUES(lowered(l, op_operand(start, 0))));
+    instruct(l, arena_printf(b->arena, "%s.bias", name), inputs, place_result(l, matmul, false));
+    return true;
+  }
   Value first = lowered(l, tile_matmul_first(matmul));
   if (value_is(first, true) && !value_only_user(tile_matmul_sum(matmul)).ptr)
     place_result(l, matmul, false);

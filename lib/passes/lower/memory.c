@@ -16,7 +16,7 @@ static Value start_of(Lowering *l, Op window) {
   return global_of(l, buffer)->pointer;
 }
 
-static Value strided_view(Lowering *l, Op window, Values sizes, Values strides, ViewLayout layout) {
+Value strided_view(Lowering *l, Op window, Values sizes, Values strides, ViewLayout layout) {
   Builder *b = l->b;
   Value start = build_addptr(b, start_of(l, window), lowered(l, tile_window_offset(window)));
   Value zeros[PTO_MAX_RANK];

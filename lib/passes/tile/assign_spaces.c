@@ -11,7 +11,7 @@
 #include "passes/hints.h"
 #include "passes/passes.h"
 #include "passes/tile/branches.h"
-#include "tile/tile.h"
+#include "passes/tile/storage.h"
 
 enum { ANY_SPACE = NO_SPACE }; // of a tile without contents
 
@@ -49,11 +49,71 @@ static Placement *placement(Placer *p, Value tile) {
 static int home(Placer *p, Value tile) { return placement(p, tile)->home; }
 static Value source_of(Op op) { return op_operand(op, 0); }
 
+static Value unplaced(Value tile) {
+  while (is_tile_place(value_def(tile))) tile = source_of(value_def(tile));
+  return tile;
+}
+
+// ---- Biases ----
+
+static bool is_written_in(Op task, Value buffer) {
+  FOR_NESTED(op, task) {
+    if (!is_tile_window(op) || !SAME(tile_window_buffer(op), buffer)) continue;
+    FOR_USES(use, op_result(op, 0))
+      if (!is_tile_load(use_owner(use))) return true;
+  }
+  return false;
+}
+
+// The load of the row that a broadcast repeats, or of a longer one.
+static Op load_of_row(Op broadcast) {
+  Op def = value_def(unplaced(source_of(broadcast)));
+  return is_tile_extract(def) ? value_def(unplaced(source_of(def))) : def;
+}
+
+// Whether the op repeats a row that can be read into the bias table, for one matmul to start from.
+static bool is_bias(const Placer *p, Op op) {
+  Access load;
+  if (!is_tile_broadcast(op) || !p->target->staged) return false;
+  Value sum = op_result(op, 0);
+  Op matmul = value_only_user(sum);
+  TileType row = tile_of(source_of(op));
+  return is_tile_matmul(matmul) && SAME(tile_matmul_sum(matmul), sum) &&
+         value_is(tile_matmul_first(matmul), false) && SAME(op_block(matmul), op_block(op)) &&
+         row.dims[COLS] == tile_of(sum).dims[COLS] && row.dims[COLS] > 1 &&
+         row.dims[COLS] * element_bytes(row.elem) <= space_usable(&p->target->spaces[PTO_BIAS]) &&
+         tile_access(load_of_row(op), &load) && tile_of(load.tile).dims[ROWS] == 1 &&
+         load.window.ptr && !load.axes[ROWS] && !is_written_in(p->task, load.buffer);
+}
+
+// The table is small, so the row is read again just where it is needed.
+static void load_bias(Placer *p, Op broadcast) {
+  Builder *b = p->b;
+  Value row = unplaced(source_of(broadcast));
+  Op window = value_def(tile_load_source(load_of_row(broadcast)));
+  mlirRewriterBaseMoveOpBefore(b->rewriter, broadcast, value_only_user(op_result(broadcast, 0)));
+  build_before(b, broadcast);
+  Valid valid = build_valid(b, row);
+  Value offset = tile_window_offset(window);
+  if (is_tile_extract(value_def(row)))
+    offset = index_add(b, offset, tile_extract_col(value_def(row)));
+  Value part = build_tile_window(
+      b, value_type(op_result(window, 0)), tile_window_buffer(window), offset,
+      tile_window_inside(window), values_at(valid.at, 2),
+      .strides = VALUES(index_const(b, tile_of(row).dims[COLS]), index_const(b, 1)));
+  TileType type = tile_of(row);
+  type.space = PTO_BIAS;
+  set_operand(b, broadcast, 0,
+              build_tile_load(b, tile_type(type), part, valid.at[ROWS], valid.at[COLS],
+                              .axes = attr_axes(b, ROWS, COLS)));
+}
+
 // ---- Where each tile is computed ----
 
 static int natural_space(Placer *p, Op op, Value tile) {
   if (tile_of(tile).space != NO_SPACE) return tile_of(tile).space;
   if (is_tile_empty(op)) return ANY_SPACE;
+  if (is_bias(p, op)) return PTO_ACC;
   if (is_tile_place(op) && (p->target->staged || tile_place_space(op) == WANTS_ACC))
     return (int)tile_place_space(op);
   if (is_tile_set_valid(op) || is_tile_place(op)) return home(p, source_of(op));
@@ -176,11 +236,6 @@ static Value pass_through_workspace(Placer *p, Value whole, Value part, int spac
                          loaded.at[ROWS], loaded.at[COLS], .axes = attr_axes(b, ROWS, COLS));
 }
 
-static Value unplaced(Value tile) {
-  while (is_tile_place(value_def(tile))) tile = source_of(value_def(tile));
-  return tile;
-}
-
 static bool can_be_made_again(Value tile) {
   Op def = value_def(unplaced(tile));
   return is_tile_load(def) || is_tile_empty(def) ||
@@ -201,8 +256,11 @@ static bool is_only_multiplied(Value tile) {
 static bool can_be_made_in(Value tile, int space) {
   Op def = value_def(tile);
   if (can_be_made_again(tile)) return true;
+  // Scales in mat are transposed only as they pass to the right side, so never twice.
+  if (type_is(tile_of(tile).elem, PTO_F8E8M0) && is_tile_transpose(value_only_user(tile)))
+    return space == PTO_MAT && unboxes_scales(def);
   return space == PTO_MAT &&
-         (is_tile_transpose(def) ||
+         (is_tile_transpose(def) || unboxes_scales(def) ||
           (is_tile_extract(def) && can_be_made_again(source_of(def)) && is_only_multiplied(tile)));
 }
 
@@ -298,7 +356,8 @@ static Value realise(Placer *p, Value tile, int space) {
   if (is_tile_extract(op) && home(p, source_of(op)) == PTO_ACC && space == PTO_VEC)
     return pass_through_workspace(p, source_of(op), tile, space);
   for (int i = 0; i < op_result_count(op); i++) settle(p, op_result(op, i), space);
-  need_inputs(p, op, space);
+  if (is_tile_broadcast(op) && space == PTO_ACC) load_bias(p, op);
+  else need_inputs(p, op, space);
   return tile;
 }
 

@@ -5,6 +5,28 @@ Type stored_element(Type elem) {
   return type_is(elem, PTO_BOOL) ? dtype_type(mlirTypeGetContext(elem), PTO_U8) : elem;
 }
 
+static bool is_axis(Op window, int axis, int64_t size, int64_t stride) {
+  return axis >= 0 && value_is(group_at(tile_window_sizes(window), axis), size) &&
+         value_is(group_at(tile_window_strides(window), axis), stride);
+}
+
+// The window's axes are rows of boxes, a box's rows, columns of boxes and a box's columns. One of
+// size 1 may be absent.
+bool unboxes_scales(Op op) {
+  Access load;
+  Op first = is_tile_reshape(op) ? value_def(op_operand(op, 0)) : op;
+  if (!is_tile_load(first) || !tile_access(first, &load) || !load.window.ptr ||
+      !value_only_user(load.tile).ptr)
+    return false;
+  TileType scales = tile_of(op_result(op, 0));
+  int64_t down = scales.dims[ROWS] / SCALE_BOX_ROWS, across = scales.dims[COLS] / SCALE_BOX_COLS;
+  int last = tile_window_sizes(load.window).count - 1;
+  return type_is(scales.elem, PTO_F8E8M0) && last == 1 + (down > 1) + (across > 1) &&
+         is_axis(load.window, last, SCALE_BOX_COLS, 1) &&
+         is_axis(load.window, down > 1, SCALE_BOX_ROWS, SCALE_BOX_COLS) &&
+         (across == 1 || is_axis(load.window, last - 1, across, SCALE_BOX_ROWS * SCALE_BOX_COLS));
+}
+
 // The cube finds its operands' boxes from their valid extents, so its tiles are compact.
 static TileBuf compacted(const Target *target, TileBuf tile) {
   if (target->staged && tile.space != PTO_MAT && tile.box) tile.compact = COMPACT_NORMAL;

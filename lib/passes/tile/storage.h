@@ -25,4 +25,9 @@ TileBuf select_scratch(const Target *target, Type elem);
 // most that are live at once.
 int64_t grid_footprint(Arena *arena, const Target *target, Op grid);
 
+// Whether the op puts MX scales in rows, having loaded them from boxes of this shape. It is a
+// reshape, or for one column of boxes the load itself.
+enum { SCALE_BOX_ROWS = 16, SCALE_BOX_COLS = 2 };
+bool unboxes_scales(Op op);
+
 #endif

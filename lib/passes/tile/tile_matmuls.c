@@ -62,24 +62,20 @@ static Value piece_of(Builder *b, Value tile, TileType type, Value row, Value co
   return piece;
 }
 
-// Adds to `sum` the part of the product that starts at `corner`.
-static Value multiply(const Matmul *p, Value sum, Valid corner) {
+static Value valid_depth(const Matmul *p) {
+  return index_min(p->b, build_valid(p->b, p->lhs).at[COLS], build_valid(p->b, p->rhs).at[ROWS]);
+}
+
+// Adds to `sum` the part of the product that starts at `corner`, for `piece` of k from `at` on.
+static Value multiply_piece(const Matmul *p, Value sum, Valid corner, Value first, Value at,
+                            int64_t piece) {
   Builder *b = p->b;
   int64_t m = tile_of(sum).dims[ROWS], n = tile_of(sum).dims[COLS], k = tile_of(p->lhs).dims[COLS];
-  int64_t piece = choose_depth(p, m, n);
-  Value zero = index_const(b, 0), at = zero, step = index_const(b, piece);
-  Value depth = index_min(b, build_valid(b, p->lhs).at[COLS], build_valid(b, p->rhs).at[ROWS]);
-  Value first = tile_matmul_first(p->op);
+  Value depth = valid_depth(p), step = index_const(b, piece);
+  if (piece < k)
+    depth =
+        value_is(depth, k) && k % piece == 0 ? step : index_min(b, index_sub(b, depth, at), step);
   Valid valid = build_valid(b, sum);
-  Op loop = {0};
-  if (piece < k) {
-    loop = build_for(b, zero, depth, step, VALUES(sum));
-    at = for_index(loop), sum = for_carried(loop, 0);
-    value_set_name(at, "k");
-    first = index_both(b, first, index_is_equal(b, at, zero));
-    bool even = value_is(depth, k) && k % piece == 0;
-    depth = even ? step : index_min(b, index_sub(b, depth, at), step);
-  }
   Value lhs = piece_of(b, p->lhs, (TileType){{m, piece}, .space = PTO_LEFT}, corner.at[ROWS], at,
                        (Valid){{valid.at[ROWS], depth}});
   Value rhs = piece_of(b, p->rhs, (TileType){{piece, n}, .space = PTO_RIGHT}, at, corner.at[COLS],
@@ -94,10 +90,24 @@ static Value multiply(const Matmul *p, Value sum, Valid corner) {
     from.at[!side] = index_div(b, at, each), part.at[!side] = index_div(b, depth, each);
     scales[side] = piece_of(b, group_at(given, side), type, from.at[ROWS], from.at[COLS], part);
   }
-  sum = build_tile_matmul(b, value_type(sum), sum, lhs, rhs, first,
-                          .scales = values_at(scales, given.count));
-  if (loop.ptr) build_yield(b, VALUES(sum));
-  return loop.ptr ? op_result(loop, 0) : sum;
+  return build_tile_matmul(b, value_type(sum), sum, lhs, rhs, first,
+                           .scales = values_at(scales, given.count));
+}
+
+// The same for all of k. A bias is not in acc to be carried, so its piece comes before the loop.
+static Value multiply(const Matmul *p, Value sum, Valid corner) {
+  Builder *b = p->b;
+  int64_t piece = choose_depth(p, tile_of(sum).dims[ROWS], tile_of(sum).dims[COLS]);
+  Value zero = index_const(b, 0), step = index_const(b, piece), first = tile_matmul_first(p->op);
+  bool is_whole = piece >= tile_of(p->lhs).dims[COLS], biased = is_tile_broadcast(value_def(sum));
+  if (is_whole || biased) sum = multiply_piece(p, sum, corner, first, zero, piece);
+  if (is_whole) return sum;
+  Op loop = build_for(b, biased ? step : zero, valid_depth(p), step, VALUES(sum));
+  Value at = for_index(loop);
+  value_set_name(at, "k");
+  first = index_both(b, first, index_is_equal(b, at, zero));
+  build_yield(b, VALUES(multiply_piece(p, for_carried(loop, 0), corner, first, at, piece)));
+  return op_result(loop, 0);
 }
 
 static bool is_only_stored(Value tile) {

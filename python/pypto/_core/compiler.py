@@ -55,7 +55,7 @@ def keeps_files(options: Options) -> bool:
 
 def dumps_passes(options: Options) -> bool:
     """The report of a profiled run shows them too."""
-    profiled = options.runtime_debug_mode == 1
+    profiled = options.runtime_debug_mode in (1, 2)
     return bool(options.compile_debug_mode or options.dump_pass_graph or profiled)
 
 

@@ -3,7 +3,7 @@
 import linecache
 import re
 from collections.abc import Iterable
-from typing import NamedTuple, Self, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, Self, TypeAlias
 
 Diagnostic: TypeAlias = tuple[str, int, int, str]  # file, line, column, message
 
@@ -71,6 +71,15 @@ class RunError(Error):
 
 class CompileWarning(UserWarning):
     """The program is right, but a tuning control did not do what was asked."""
+
+
+class Refusing:
+    """A base for objects that have only some of the attributes of PyPTO's."""
+
+    if not TYPE_CHECKING:  # so that a type checker still refuses a misspelling
+
+        def __getattr__(self, name):
+            raise UnsupportedNameError(f"{type(self).__name__}.{name} is not supported")
 
 
 def refuse_keywords(function: str, **used: object) -> None:

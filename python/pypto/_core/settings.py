@@ -215,7 +215,7 @@ SETTINGS = {
     "compile_timeout_stage": Setting("host_options", _at_least(0), 0),
     "compile_monitor_print_interval": Setting("host_options", _at_least(0), 60),
     "compile_debug_mode": Setting("debug_options", _one_of(0, 1), 0),
-    "runtime_debug_mode": Setting("debug_options", _one_of(0, 1, 4), 0),
+    "runtime_debug_mode": Setting("debug_options", _one_of(0, 1, 2, 3, 4), 0),
     "enable_pmu_trace": Setting("codegen_options", _switch, False),
     "dump_pass_graph": Setting("debug_options", _names, ()),
     "enable_pass_verify": Setting("verify_options", _switch, False),

@@ -5,14 +5,14 @@ from typing import Any
 
 from .._core import ir
 from .._core.dtypes import BY_ELEMENT, DataType
-from .._core.errors import CompileError
+from .._core.errors import CompileError, Refusing
 from .._reader import real, scalar
 from .._reader.real import Real
 from . import graph, tensor
 
 
 @dataclass(frozen=True)
-class Element:
+class Element(Refusing):
     """A number with a dtype."""
 
     dtype: DataType

@@ -12,13 +12,13 @@ import _ptoc
 
 from .._core import arguments, ir, source
 from .._core.dtypes import BY_RUNTIME_CODE, RUNTIME_CODES, DataType
-from .._core.errors import ArgumentError, CompileError, Error, Location
+from .._core.errors import ArgumentError, CompileError, Error, Location, Refusing
 from .enums import StatusType, TileOpFormat
 from .tensor import Annotation, Tensor, element_of, format_of
 
 
 @dataclass(frozen=True, eq=False)
-class Described:
+class Described(Refusing):
     """What `from_torch` gives: an argument that says which of its axes are dynamic."""
 
     data: Any
@@ -30,6 +30,15 @@ class Described:
     @property
     def shape(self) -> list[int]:
         return list(self.data.shape)
+
+    ori_shape = shape
+
+    @property
+    def dim(self) -> int:
+        return len(self.shape)
+
+    def set_cache_policy(self, policy: object, value: bool) -> None:
+        """A hint, as on a tensor in a kernel."""
 
     def describe(self, name: str) -> arguments.HostTensor:
         return RUNTIME_CODES[self.dtype], *arguments.describe(self.data, name)[1:]
@@ -91,7 +100,10 @@ class TensorParameter:
         format_of(self._annotation.format)
         if wanted is not None and element_of(wanted) != dtype.element:
             assert isinstance(wanted, DataType)
-            raise ArgumentError(f"'{self.name}' wants {wanted.name}, not {dtype.name}")
+            raise ArgumentError(
+                f"'{self.name}' is {dtype.name}, which does not match the dtype of its "
+                f"annotation, {wanted.name}"
+            )
         if not 1 <= len(shape) <= _ptoc.MAX_RANK:
             raise ArgumentError(
                 f"'{self.name}' has rank {len(shape)}; kernels take ranks 1 to {_ptoc.MAX_RANK}"
@@ -106,7 +118,10 @@ class TensorParameter:
             not isinstance(axis, StatusType) and axis != size
             for axis, size in zip(axes, shape, strict=True)
         ):
-            raise ArgumentError(f"'{self.name}' wants the shape {shown}, not {list(shape)}")
+            raise ArgumentError(
+                f"'{self.name}' is {list(shape)}, which does not match the shape of its "
+                f"annotation, {shown}"
+            )
         pairs = zip(axes, shape, strict=True)
         sizes = tuple(None if axis is StatusType.DYNAMIC else size for axis, size in pairs)
         return ir.Type(dtype.element, "memref", sizes)

@@ -349,10 +349,17 @@ class Evaluator(jumps.JumpingEvaluator):
         staged: dict[str, Any] = {"pto.stages": loop.stages}
         name = next(part.id for part in ast.walk(node.target) if isinstance(part, ast.Name))
         launch = self.graph.launch
-        if launch and launch.group and _exchanges(node) and data.is_static(loop.bounds):
+        group = launch.group if launch and _exchanges(node) else None
+        if group and data.is_static(loop.bounds):
             for at in range(start, stop, step):
                 self.graph.count_iteration()
                 iteration(at)
+        elif group and group.current:
+            down = isinstance(step, int) and step < 0
+            count = (
+                scalar.ceildiv(start - stop, -step) if down else scalar.ceildiv(stop - start, step)
+            )
+            group.repeat(scalar.maximum(count, 0), lambda t: iteration(start + t * step))
         elif isinstance(step, int) and step < 0:
             iterations = scalar.ceildiv(start - stop, -step)
             regions.loop(

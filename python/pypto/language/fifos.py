@@ -2,24 +2,36 @@
 
 The two become one task. They are read in turns, each until it waits for the other, so a tile that
 is popped is simply the one that was pushed, and the compiler carries it between the cores as it
-does any other. Their loops are unrolled to pair pushes with pops.
+does any other. A loop with constant bounds is unrolled to pair pushes with pops. When both
+functions reach one with run-time bounds, the two become one loop, whose iterations pair off.
 """
 
 import collections
 import contextvars
+import functools
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._core.errors import CompileError, UnsupportedError
 from .._core.objects import Opaque
-from .._reader import scalar
+from .._reader import regions, scalar
+from .._reader.scalar import Int
 from . import data, graph, halves
 from .data import Data
 from .types import SplitMode
 
 AUTO = -1  # as a buffer's address
+
+
+class Place(NamedTuple):
+    """The state of the reader that each function has for itself."""
+
+    stacks: list[list[Any]]
+    location: Any
+    sizes: dict[str, Int]
+    split: SplitMode | None
 
 
 @dataclass(eq=False)
@@ -32,6 +44,8 @@ class Member(Opaque):
     result: Any = None
     error: BaseException | None = None
     done: bool = False
+    place: "Place | None" = None  # where it waits, or where it is to begin
+    loop: tuple[Int, Callable[[Int], None]] | None = None  # how often, and what, it waits to repeat
     turn: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(0))
 
 
@@ -50,7 +64,7 @@ class Group:
         builder = graph.current()
         if len(builder.regions) > self._depth or scalar.is_unknown(key[1]):
             raise UnsupportedError(
-                "a FIFO or an event that depends on a run-time loop, branch or id is not "
+                "a FIFO or an event that depends on a run-time branch, `while` or id is not "
                 "supported; write both cores' work in one function"
             )
         self._steps += 1
@@ -62,22 +76,43 @@ class Group:
 
     def receive(self, key: tuple[str, Any]) -> Any:
         assert self.current
-        member, builder = self.current, graph.current()
-        queue, launch = self._queue(key, member.on_cube), builder.in_core("this")
+        member = self.current
+        queue = self._queue(key, member.on_cube)
         while not queue:
-            stacks, state = (
-                [*map(list, self._stacks)],
-                (builder.location, builder.sizes, launch.split),
-            )
-            self._back.release()
-            member.turn.acquire()
-            for stack, own in zip(self._stacks, stacks, strict=True):
-                stack[:] = own
-            builder.location, builder.sizes, launch.split = state
-            if self._ending:
-                raise CompileError(f"this waits for the other core's {key[0]} {key[1]} for ever")
+            self._wait(member, f"this waits for the other core's {key[0]} {key[1]} for ever")
         self._steps += 1
         return queue.popleft()
+
+    def repeat(self, count: Int, iteration: Callable[[Int], None]) -> None:
+        """A run-time loop that exchanges something. It is built with the other function's."""
+        assert self.current
+        member = self.current
+        self._queue(("loop", 0), member.on_cube)
+        member.loop = count, iteration
+        while member.loop:
+            self._wait(
+                member,
+                "a loop with run-time bounds around a FIFO or an event needs a loop with as many "
+                "iterations in the other core's function",
+            )
+
+    def _here(self) -> Place:
+        builder = graph.current()
+        split = builder.in_core("this").split
+        return Place([*map(list, self._stacks)], builder.location, builder.sizes, split)
+
+    def _go_to(self, place: Place) -> None:
+        builder = graph.current()
+        stacks, builder.location, builder.sizes, builder.in_core("this").split = place
+        for stack, own in zip(self._stacks, stacks, strict=True):
+            stack[:] = own
+
+    def _wait(self, member: Member, otherwise: str) -> None:
+        member.place = self._here()
+        self._back.release()
+        member.turn.acquire()
+        if self._ending:
+            raise CompileError(otherwise)
 
     def _read(self, member: Member) -> None:
         member.turn.acquire()
@@ -85,33 +120,87 @@ class Group:
             member.result = member.body()
         except BaseException as error:
             member.error = error
-        member.done = True
+        member.done, member.place = True, self._here()
         self._back.release()
 
     def _give_turn(self, member: Member) -> None:
-        stacks, launch = [*map(list, self._stacks)], graph.current().in_core("this")
-        self.current = member
+        own, self.current = self._here(), member
+        self._go_to(member.place or own)
         member.turn.release()
         self._back.acquire()
-        launch.split = None
-        for stack, own in zip(self._stacks, stacks, strict=True):
-            stack[:] = own
+        self._go_to(own)
 
-    def run(self) -> None:
-        self._depth = len(graph.current().regions)
-        for member in self.members:
+    def _join_loops(self, members: list[Member]) -> None:
+        """What is on its way between the cores is carried from one iteration to the next."""
+        loops = [member.loop for member in members if member.loop]
+        places = [member.place for member in members if member.place]
+        (count, _), depth = loops[0], self._depth
+        graph.current().location = places[0].location
+        for other, _ in loops[1:]:
+            message = "this loop has {} iterations, but the other core's has {}"
+            scalar.require(scalar.wrap(count) == other, message, count, other)
+        pending = {key: _copies(queue) for key, queue in self._queues.items() if queue}
+
+        def requeue() -> None:
+            self._queues.clear()
+            self._queues |= {key: collections.deque(items) for key, items in pending.items()}
+
+        def iteration(at: Int) -> None:
+            requeue()
+            steps = [
+                Member(functools.partial(body, at), member.on_cube, member.shared, place=place)
+                for member, (_, body), place in zip(members, loops, places, strict=True)
+            ]
+            self._run(steps)
+            if any(
+                len(self._queues[key]) != len(pending.get(key, ()))
+                for key in {*self._queues, *pending}
+            ):
+                raise CompileError("each iteration of this loop must pop as often as it pushes")
+            for key, items in pending.items():
+                items[:] = _copies(self._queues[key])
+            for member, step in zip(members, steps, strict=True):
+                member.place = step.place
+
+        state = [scope for place in places for scope in place.stacks[0]] + [pending]
+        try:
+            regions.loop(state, (0, count, 1), (None, None), iteration)
+        finally:
+            self._depth = depth
+        requeue()
+        for member in members:
+            member.loop = None
+
+    def _run(self, members: list[Member]) -> None:
+        self._depth, self._ending = len(graph.current().regions), False
+        for member in members:
             context = contextvars.copy_context()
             threading.Thread(target=context.run, args=(self._read, member), daemon=True).start()
         errors: list[BaseException] = []
-        while waiting := [member for member in self.members if not member.done]:
+        while waiting := [member for member in members if not member.done]:
             steps = self._steps
             for member in waiting:
                 self._give_turn(member)
                 errors += filter(None, [member.error])
                 self._ending |= bool(errors)
-            self._ending |= steps == self._steps and not any(m.done for m in waiting)
+            if not self._ending and all(member.loop for member in members):
+                try:
+                    self._join_loops(members)
+                except BaseException as error:
+                    errors.append(error)
+                self._ending = bool(errors)
+            else:
+                self._ending |= steps == self._steps and not any(m.done for m in waiting)
         if errors:
             raise errors[0]
+
+    def run(self) -> None:
+        self._run(self.members)
+
+
+def _copies(items: Iterable[Data | None]) -> list[Data | None]:
+    """In vec, the only space whose tiles a loop can carry while it makes the next ones."""
+    return [None if item is None else data.apply("move", [item], item) for item in items]
 
 
 def _group(what: str, on_cube: bool) -> Group:

@@ -91,6 +91,7 @@ class Graph(graph.Graph):
         self.sizes: dict[str, Int] = {}  # what each pl.dynamic name stands for
         self.extents: dict[ir.Value, tuple[Int, Int]] = {}  # of each tile, as the IR has them
         self.batches: dict[ir.Value, Any] = {}  # each tile's batches.Batch, if it has one
+        self.turned_scales: set[ir.Value] = set()  # the tiles that scaled.py has transposed
         self.stores: dict[ir.Value, int] = {}  # how many there have been, to each buffer
         # Buffers that a loop or a branch reads in place of a tile that was loaded before it began.
         self.borrowed: dict[ir.Value, regions.Region] = {}

@@ -13,6 +13,8 @@ from .._reader.scalar import Int
 from . import arithmetic, batches, data, graph, memory, shaping
 from .data import Data, Sizes
 
+Scales = tuple[Data, ...]
+
 
 def _matrix(operand: Data, place: Sizes, transposed: bool) -> Data:
     """The matrix of an operand at a place in the batch, where its axes of size 1 repeat."""
@@ -39,7 +41,7 @@ def _valid_batch(leading: tuple[int, ...], *operands: Data) -> list[Int]:
     return valid
 
 
-def _matmul(lhs: Data, rhs: Data, sum: Data | None, first: Any) -> Data:
+def _matmul(lhs: Data, rhs: Data, sum: Data | None, first: Any, scales: Scales) -> Data:
     dtype = DataType.DT_FP32 if lhs.dtype.is_float else DataType.DT_INT32
     shape, valid = (lhs.shape[0], rhs.shape[1]), (lhs.valid[0], rhs.valid[1])
     start: Any = None if sum is None else shaping.cast(sum, dtype)
@@ -50,11 +52,14 @@ def _matmul(lhs: Data, rhs: Data, sum: Data | None, first: Any) -> Data:
         )
     elif start.plane() != shape:
         raise CompileError(f"matmul wants a sum like its product, not {sum!r} and {list(shape)}")
-    inputs = [start, lhs, rhs, scalar.to_condition(first)]
+    inputs = [start, lhs, rhs, scalar.to_condition(first), *scales]
     return data.apply("matmul", inputs, lhs, dtype=dtype, shape=shape, valid=valid)
 
 
-def _multiply(lhs: Any, rhs: Any, turned: tuple[bool, bool], sum: Data | None, first: Any) -> Data:
+def multiply(
+    lhs: Any, rhs: Any, turned: tuple[bool, bool], sum: Data | None, first: Any, scales: Scales = ()
+) -> Data:
+    """sum + lhs @ rhs, or where `first` holds only the latter. `scales` make it an MX matmul."""
     lhs, rhs = data.wanted(lhs, "matmul"), data.wanted(rhs, "matmul")
     if graph.current().in_core("matmul").split is not None:
         raise UnsupportedError("a product inside pl.split_aiv is not supported; put it before")
@@ -69,7 +74,7 @@ def _multiply(lhs: Any, rhs: Any, turned: tuple[bool, bool], sum: Data | None, f
 
     def product(place: Sizes) -> Data:
         a, b = _matrix(lhs, place, turned[0]), _matrix(rhs, place, turned[1])
-        return _matmul(a, b, None if sum is None else _matrix(sum, place, False), first)
+        return _matmul(a, b, None if sum is None else _matrix(sum, place, False), first, scales)
 
     one = product((0,) * len(leading))
     if math.prod(leading) == 1:
@@ -89,7 +94,7 @@ def matmul(
     """The matrix product of the last two axes, summed in FP32 or INT32 on the cube core."""
     if c_matrix_nz:
         raise UnsupportedError("matmul: c_matrix_nz=True is not supported")
-    product = _multiply(lhs, rhs, (a_trans, b_trans), None, False)
+    product = multiply(lhs, rhs, (a_trans, b_trans), None, False)
     return product if out_dtype is None else shaping.cast(product, out_dtype, "rint")
 
 
@@ -103,15 +108,33 @@ def matmul_acc(
 ) -> Data:
     """Adds lhs @ rhs to a tile, in place; or replaces it by that, where `init_cond` holds."""
     first = False if init_cond is None else init_cond
-    sum = _multiply(lhs, rhs, (a_trans, b_trans), data.wanted(acc, "matmul_acc"), first)
+    sum = multiply(lhs, rhs, (a_trans, b_trans), data.wanted(acc, "matmul_acc"), first)
+    return accumulated(acc, sum)
+
+
+def accumulated(acc: Data, sum: Data) -> Data:
+    """Makes `sum` the contents of the tile that it was computed from."""
     result: Data = shaping.cast(sum, acc.dtype, "rint")
     in_place = acc.window is None and data.same(acc.shape, result.shape)
     return memory.update(acc, result) if in_place else result
 
 
+def with_bias(lhs: Data, rhs: Data, bias: Data, scales: Scales = ()) -> Any:
+    """The sum starts as the bias if that is a plain row, so that the cube can add it."""
+    lhs, rhs, bias = (data.wanted(x, "matmul_bias") for x in (lhs, rhs, bias))
+    dtype = DataType.DT_FP32 if lhs.dtype.is_float else DataType.DT_INT32
+    is_row = data.same((*bias.shape, *bias.valid), (1, rhs.shape[-1], 1, rhs.valid[-1]))
+    if not is_row or bias.dtype is not dtype or {len(lhs.shape), len(rhs.shape)} != {2}:
+        product = multiply(lhs, rhs, (False, False), None, False, scales)
+        return arithmetic.binary("add", product, bias)
+    shape, valid = (lhs.shape[0], rhs.shape[1]), (lhs.valid[0], rhs.valid[1])
+    start = data.apply("broadcast", [bias], lhs, dtype=dtype, shape=shape, valid=valid)
+    return multiply(lhs, rhs, (False, False), start, False, scales)
+
+
 def matmul_bias(lhs: Data, rhs: Data, bias: Data) -> Any:
     """The matrix product plus `bias`, a row that is added to every row."""
-    return arithmetic.binary("add", matmul(lhs, rhs), bias)
+    return with_bias(lhs, rhs, bias)
 
 
 def _check_phase(acc_phase: str) -> None:

@@ -1,6 +1,7 @@
-"""Products of MXFP8: 8-bit floats, with a power of two for every 32 along k.
+"""Matmuls of MXFP8: 8-bit floats, with a power of two for every 32 along k.
 
-The vector cores apply the scales, and the cube multiplies bf16, which holds each result exactly.
+a5's cube applies the scales, in pairs. On other targets, and for a k that is not whole pairs, the
+vector cores do, and the cube multiplies bf16, which holds each result exactly.
 """
 
 from dataclasses import replace
@@ -8,8 +9,9 @@ from typing import Any
 
 from .._core.dtypes import DataType
 from .._core.errors import CompileError, UnsupportedError
+from .._core.machine import CHIPS
 from .._reader import scalar
-from . import arithmetic, data, matrix, memory, shaping
+from . import arithmetic, data, graph, matrix, memory, shaping
 from .data import Data, Sizes
 from .types import MemorySpace, TensorLayout
 
@@ -34,7 +36,14 @@ def load(
     order = -1 if layout is TensorLayout.MX_B_NN else 1
     shape, offset = (data.sizes(given, "load", 2)[::order] for given in (shapes, offsets))
     scales = _unboxed(tensor, whole[::order], shape, offset)
-    return replace(scales if order == 1 else shaping.transpose_view(scales), tile_level=True)
+    return replace(scales if order == 1 else _turned(scales), tile_level=True)
+
+
+def _turned(scales: Data) -> Data:
+    """The right side's scales, from a row of them for each column. The cube takes only such."""
+    turned = shaping.transpose_view(scales)
+    graph.current().turned_scales.add(data.tile_of(turned))
+    return turned
 
 
 def _unboxed(tensor: Data, whole: Sizes, shape: Sizes, offset: Sizes) -> Data:
@@ -66,11 +75,11 @@ def _decoded(scales: Data) -> Data:
     return shaping.reinterpret_view(bits, DataType.DT_FP32)
 
 
-def _scaled(factor: Data, scales: Data, axis: int) -> Data:
+def _check(factor: Data, scales: Data, axis: int) -> None:
     """`axis` is that of k."""
     factor, scales = data.wanted(factor, "matmul_mx"), data.wanted(scales, "matmul_mx")
-    part, wanted = [*factor.plane()], [*factor.plane()]
-    part[axis], wanted[axis] = _GROUP, wanted[axis] // _GROUP
+    wanted = [*factor.plane()]
+    wanted[axis] //= _GROUP
     kinds = (factor.dtype.bits, factor.dtype.is_float, scales.dtype)
     if (
         kinds != (8, True, DataType.DT_FP8E8M0)
@@ -81,10 +90,14 @@ def _scaled(factor: Data, scales: Data, axis: int) -> Data:
             f"matmul_mx wants 8-bit floats with an FP8E8M0 for every {_GROUP} along k, not "
             f"{factor!r} and {scales!r}"
         )
+
+
+def _scaled(factor: Data, scales: Data, axis: int) -> Data:
+    part = [_GROUP if at == axis else size for at, size in enumerate(factor.plane())]
     line = [1 if at == axis else size for at, size in enumerate(part)]
     wide, powers = shaping.cast(factor, DataType.DT_FP32), _decoded(scales)
     result = data.apply("empty", [], factor, dtype=DataType.DT_BF16)
-    for group in range(wanted[axis]):
+    for group in range(scales.shape[axis]):
         corner, place = ([group * step * (at == axis) for at in range(2)] for step in (_GROUP, 1))
         values = memory.slice(wide, part, corner)
         values = arithmetic.binary("mul", values, memory.slice(powers, line, place))
@@ -93,16 +106,41 @@ def _scaled(factor: Data, scales: Data, axis: int) -> Data:
     return result
 
 
+def _operands(
+    lhs: Data, lhs_scale: Data, rhs: Data, rhs_scale: Data
+) -> tuple[Data, Data, matrix.Scales]:
+    """The factors, and the scales that are left for the cube to apply."""
+    _check(lhs, lhs_scale, 1)
+    _check(rhs, rhs_scale, 0)
+    builder, depth = graph.current(), lhs.shape[-1]
+    along_k = (
+        lhs.valid[-1],
+        rhs.valid[0],
+        lhs_scale.valid[-1] * _GROUP,
+        rhs_scale.valid[0] * _GROUP,
+    )
+    whole = data.same(along_k, (depth,) * 4) and len(lhs.shape) == len(rhs.shape) == 2
+    if not (CHIPS[builder.target].has_registers and whole and depth % (2 * _GROUP) == 0):
+        return _scaled(lhs, lhs_scale, 1), _scaled(rhs, rhs_scale, 0), ()
+    if rhs_scale.tile not in builder.turned_scales:
+        rhs_scale = _turned(shaping.transpose_view(rhs_scale))
+    return lhs, rhs, (lhs_scale, rhs_scale)
+
+
 def matmul_mx(lhs: Data, lhs_scale: Data, rhs: Data, rhs_scale: Data) -> Data:
     """The product of two matrices with their scales, which are [m, k / 32] and [k / 32, n]."""
-    return matrix.matmul(_scaled(lhs, lhs_scale, 1), _scaled(rhs, rhs_scale, 0))
+    lhs, rhs, scales = _operands(lhs, lhs_scale, rhs, rhs_scale)
+    return matrix.multiply(lhs, rhs, (False, False), None, False, scales)
 
 
 def matmul_mx_acc(acc: Data, lhs: Data, lhs_scale: Data, rhs: Data, rhs_scale: Data) -> Data:
     """Adds that product to a tile, in place."""
-    return matrix.matmul_acc(acc, _scaled(lhs, lhs_scale, 1), _scaled(rhs, rhs_scale, 0))
+    lhs, rhs, scales = _operands(lhs, lhs_scale, rhs, rhs_scale)
+    sum = matrix.multiply(lhs, rhs, (False, False), data.wanted(acc, "matmul_mx"), False, scales)
+    return matrix.accumulated(acc, sum)
 
 
 def matmul_mx_bias(lhs: Data, lhs_scale: Data, rhs: Data, rhs_scale: Data, bias: Data) -> Any:
     """That product plus a row."""
-    return arithmetic.binary("add", matmul_mx(lhs, lhs_scale, rhs, rhs_scale), bias)
+    lhs, rhs, scales = _operands(lhs, lhs_scale, rhs, rhs_scale)
+    return matrix.with_bias(lhs, rhs, bias, scales)

@@ -15,7 +15,7 @@ from .types import MemorySpace, PadValue, TensorLayout, as_element
 _MODES = ("none", "rint", "round", "floor", "ceil", "trunc", "odd")
 _PADS = {0: PadValue.zero, math.inf: PadValue.max, -math.inf: PadValue.min}
 _SPACES = (MemorySpace.Vec, MemorySpace.Mat, MemorySpace.Left, MemorySpace.Right, MemorySpace.Acc)
-_APPLIED_IN_VEC = (MemorySpace.Bias, MemorySpace.LeftScale, MemorySpace.RightScale)
+_STAGED_BY_MATMUL = (MemorySpace.Bias, MemorySpace.LeftScale, MemorySpace.RightScale)
 
 
 def space_name(space: MemorySpace) -> str:
@@ -251,8 +251,8 @@ def cast(input: Any, target_type: Any, mode: str | int = "round") -> Any:
 
 def move(tile: Data, target_memory: MemorySpace, blayout: Any = None, slayout: Any = None) -> Data:
     """Copies a tile to another memory space, in the layout that the compiler chooses."""
-    if target_memory in _APPLIED_IN_VEC:
-        target_memory = MemorySpace.Vec
+    if target_memory in _STAGED_BY_MATMUL:
+        return data.loaded(tile) if data.wanted(tile, "move").tile is None else tile
     if target_memory is MemorySpace.Acc:
         raise CompileError("only a product leads into Acc")
     return data.placed(data.wanted(tile, "move"), space_name(target_memory))

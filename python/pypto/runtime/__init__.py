@@ -8,6 +8,7 @@ from ..frontend.tracing import run_latest
 from ..frontend.verifying import set_verify_golden_data
 from .device_tensor import DeviceTensor, StackedDeviceTensor
 from .log_config import configure_log
+from .log_config import current_level as log_level
 from .runner import (
     RunConfig,
     RunResult,
@@ -37,6 +38,7 @@ __all__ = [
     "configure_log",
     "ensure_pto_isa_root",
     "execute_compiled",
+    "log_level",
     "pto_isa_include_dir",
     "run",
     "set_verify_golden_data",

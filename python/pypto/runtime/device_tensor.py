@@ -7,7 +7,7 @@ from typing import Any
 from .._core import source
 from .._core.arguments import Remote
 from .._core.dtypes import HOST_DTYPES, DataType, bytes_of
-from .._core.errors import ArgumentError
+from .._core.errors import ArgumentError, Refusing
 
 
 def data_type_of(dtype: Any) -> DataType:
@@ -20,7 +20,7 @@ def data_type_of(dtype: Any) -> DataType:
     return found
 
 
-class DeviceTensor(Remote):
+class DeviceTensor(Remote, Refusing):
     """What a worker's `alloc_tensor` gives. `data_ptr` is an address on its rank."""
 
     def __init__(self, data_ptr: int, shape: Sequence[int], dtype: Any) -> None:
@@ -36,7 +36,7 @@ class DeviceTensor(Remote):
         return f"DeviceTensor({self.data_ptr:#x}, {self.shape}, {self.dtype})"
 
 
-class StackedDeviceTensor(Remote):
+class StackedDeviceTensor(Remote, Refusing):
     """A tensor whose slices along the first axis are `DeviceTensor`s, usually one on each rank."""
 
     def __init__(

@@ -15,7 +15,7 @@ import _ptoc
 
 from .. import backend
 from .._core import arguments, cache, options, source
-from .._core.errors import ArgumentError, Error, from_failure, refuse_keywords
+from .._core.errors import ArgumentError, Error, Refusing, from_failure, refuse_keywords
 from .._core.machine import ELEMENTS
 from ..backend import BackendType
 from ..toolkit import profile
@@ -34,7 +34,7 @@ def target_of(platform: str) -> str:
 
 
 @dataclass
-class _DfxOpts:
+class _DfxOpts(Refusing):
     """What to record about a run."""
 
     enable_chip_swimlane: int | bool = 0
@@ -42,8 +42,10 @@ class _DfxOpts:
     enable_pmu: int = 0
     enable_dep_gen: bool = False
     enable_scope_stats: bool = False
+    enable_l2_swimlane: int | bool = 0  # the older name of the first
 
     def __post_init__(self) -> None:
+        self.enable_chip_swimlane = self.enable_chip_swimlane or self.enable_l2_swimlane
         absent = ("enable_dump_args", "enable_scope_stats")
         try:
             refuse_keywords("a run", **{name: getattr(self, name) for name in absent})

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._core import arguments, source
 from .._core.dtypes import BY_RUNTIME_CODE
-from .._core.errors import ArgumentError, refuse_keywords
+from .._core.errors import ArgumentError, Refusing, refuse_keywords
 from .device_tensor import DeviceTensor, StackedDeviceTensor
 from .plan import Plan
 from .runner import RunConfig
@@ -38,7 +38,7 @@ class DistributedConfig:
             raise SetupError(message, source.caller())
 
 
-class RegistrationHandle:
+class RegistrationHandle(Refusing):
     """A program that a worker has loaded. Call it to run it there."""
 
     def __init__(self, worker: "Worker", compiled: Any) -> None:
@@ -59,7 +59,7 @@ class RegistrationHandle:
         self.unregister()
 
 
-class DistributedRunHandle:
+class DistributedRunHandle(Refusing):
     """A call that may still be running."""
 
     def __init__(self, future: concurrent.futures.Future[Any]) -> None:
@@ -71,11 +71,12 @@ class DistributedRunHandle:
         return self._future.done()
 
 
-class Worker:
+class Worker(Refusing):
     """Its ranks end with `close`, or with the process."""
 
     def __init__(self, count: int, plan: Plan | None = None) -> None:
         self.session = Session(count, plan)
+        self._closed = False
         self._callbacks: Mapping[str, Callable[..., Any]] = {}
         self._kept: dict[str, list[Any]] | None = None
         self._queue = concurrent.futures.ThreadPoolExecutor(1)
@@ -88,6 +89,7 @@ class Worker:
         self.close()
 
     def close(self) -> None:
+        self._closed = True
         self._queue.shutdown()
         self.session.close()
 
@@ -212,7 +214,16 @@ class ChipWorker(Worker):
         other = runtime not in (None, "tensormap_and_ringbuffer") and runtime
         refuse_keywords("ChipWorker", level=level != 2 and level, runtime=other)
         super().__init__(1)
-        self.platform = (config or RunConfig()).platform
+        config = config or RunConfig()
+        self.platform, self.device_id = config.platform, config.device_id
+        self.level, self.runtime = level, "tensormap_and_ringbuffer"
+
+    def init(self) -> None:
+        """It is ready from the start."""
+
+    @property
+    def initialized(self) -> bool:
+        return not self._closed
 
     @property
     def aicpu_dlopen_count(self) -> int:

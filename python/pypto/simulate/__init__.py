@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 import torch
 
 from .._core.errors import UnsupportedNameError
-from . import cann, devices, npu, operators
+from . import cann, devices, npu, operators, profiler
 
 _FRACTAL_NZ, _ND = 29, 2
 _BACKEND = "the simulated NPU's"  # for torch.compile
@@ -81,6 +81,9 @@ def install() -> None:
         utils=_module(
             "torch_npu.utils",
             cpp_extension=_module("torch_npu.utils.cpp_extension", NpuExtension=cann.extension),
+        ),
+        profiler=_module(
+            "torch_npu.profiler", **{name: getattr(profiler, name) for name in profiler.__all__}
         ),
         Format=SimpleNamespace(ND=_ND, FRACTAL_NZ=_FRACTAL_NZ),
         npu_format_cast=_format_cast,

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from .. import platform
 from .._core.errors import ArgumentError
+from ..toolkit.device import limits
 from .cann import library, raise_fault
 
 __all__ = [
@@ -30,9 +31,12 @@ __all__ = [
     "manual_seed",
     "manual_seed_all",
     "memory_reserved",
+    "reset_stream_limit",
     "set_compile_mode",
     "set_device",
+    "set_device_limit",
     "set_stream",
+    "set_stream_limit",
     "stream",
     "synchronize",
 ]
@@ -177,3 +181,26 @@ def current_stream(device: object = None) -> Stream:
 
 
 default_stream = current_stream
+
+
+def _limit(scope: str, cube_num: int, vector_num: int) -> None:
+    """Cores come in clusters of a cube core and two vector cores. -1 leaves a kind unlimited."""
+    if cube_num == 0 or vector_num in (0, 1) or min(cube_num, vector_num) < -1:
+        raise ArgumentError(
+            f"a limit is -1, or at least 1 cube core and 2 vector cores, "
+            f"not {cube_num} and {vector_num}"
+        )
+    limits[scope] = min((n for n in (cube_num, vector_num // 2) if n > 0), default=0)
+
+
+def set_device_limit(device: object, cube_num: int = -1, vector_num: int = -1) -> None:
+    _limit("device", cube_num, vector_num)
+
+
+def set_stream_limit(stream: Stream, cube_num: int = -1, vector_num: int = -1) -> None:
+    """All streams are one queue here, so it holds for them all."""
+    _limit("stream", cube_num, vector_num)
+
+
+def reset_stream_limit(stream: Stream) -> None:
+    limits.pop("stream", None)

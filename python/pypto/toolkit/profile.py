@@ -15,7 +15,7 @@ from .._core.arguments import HostTensor
 from .._core.errors import ArgumentError, Error
 from .._core.options import Options
 from .._core.settings import RunMode
-from . import traces
+from . import device, traces, vendor_files
 
 _MOST_REMEMBERED = 4096
 
@@ -106,7 +106,7 @@ def current_watch() -> Watch | None:
 
 def is_wanted(options: Options) -> bool:
     """Whether a run is to write a profile."""
-    asked = options.runtime_debug_mode == 1 or options.enable_pmu_trace
+    asked = options.runtime_debug_mode in (1, 2) or options.enable_pmu_trace
     return bool(asked or _ptoc.environment_profiles())
 
 
@@ -114,7 +114,9 @@ def settings(options: Options) -> tuple[int, int, int, int]:
     """Those of the runtime, as `_ptoc` takes them."""
     return (
         options.num_threads or 0,
-        1 if options.check or options.runtime_debug_mode == 4 else -(options.check is not None),
+        1
+        if options.check or options.runtime_debug_mode in (3, 4)
+        else -(options.check is not None),
         options.stitch_function_max_num or 0,
         (options.device_sched_mode or 0) & 1,  # 2 asks for fairness, which always holds
     )
@@ -125,7 +127,10 @@ def run(program: cache.Program, hosts: list[HostTensor], options: Options, rank:
     loaded = program.loaded
     if loaded is None:
         return
-    how = (hosts, *settings(options))
+    how = (hosts, *settings(options), device.cluster_limit())
+    for observer in device.observers if loaded.has_model() else ():
+        if modelled := loaded.profile(how, None, False, True)[1]:
+            observer(program, hosts, Summary(*modelled))
     if watch := _watch.get():
         measured, modelled, _ = loaded.profile(how, None, watch.measures, not watch.measures)
         if measured:
@@ -140,6 +145,7 @@ def run(program: cache.Program, hosts: list[HostTensor], options: Options, rank:
         print(f"profile: {folder}")
         if advice := _advice.get():
             (folder / "advice.json").write_text(json.dumps(advice))
+        vendor_files.write(folder)
         traces.report(folder)
         return
     problem = None

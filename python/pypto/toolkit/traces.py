@@ -45,7 +45,7 @@ def _blaming(what: StrPath) -> Iterator[None]:
         raise ArgumentError(f"{what} is damaged: {error!r}") from None
 
 
-def _spans(trace: Trace, *categories: str) -> list[Event]:
+def spans(trace: Trace, *categories: str) -> list[Event]:
     return [e for e in trace["traceEvents"] if e["ph"] == "X" and e["cat"] in categories]
 
 
@@ -71,7 +71,7 @@ def _busiest_pipe(blocks: Iterable[Event], total: float) -> str:
 
 def _kernels(trace: Trace) -> Iterator[str]:
     by_kernel = collections.defaultdict(list)
-    for block in _spans(trace, "cube", "vector"):
+    for block in spans(trace, "cube", "vector"):
         by_kernel[block["args"]["kernel"]].append(block)
     modelled = trace["clock"] == "modelled"
     heading = ["kernel", "core", "key", "tasks", "blocks", "total us", "mean us", "longest us"]
@@ -90,7 +90,7 @@ def _kernels(trace: Trace) -> Iterator[str]:
 
 def _phases(trace: Trace) -> Iterator[str]:
     by_phase = collections.defaultdict(list)
-    for span in _spans(trace, "scheduler"):
+    for span in spans(trace, "scheduler"):
         lane = "orchestrator" if span["tid"] == 1 else "scheduler threads"
         detail = span["args"]["detail"] if span["name"] == "wait" else ""
         by_phase[lane, f"{span['name']} {detail}".strip()].append(float(span["dur"]))

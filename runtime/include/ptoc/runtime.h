@@ -59,6 +59,8 @@ typedef struct {
   // Asked on the calling thread, about every 20 ms. True stops the run, which then fails.
   bool (*interrupted)(void *context);
   void *context;
+
+  int clusters; // a chip uses at most so many cube cores, each with its vector cores. 0: all
 } PtoRunOptions;
 
 typedef struct PtoProgram PtoProgram;

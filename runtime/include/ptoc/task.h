@@ -39,6 +39,7 @@ typedef struct __attribute__((aligned(64))) {
   // The runtime's own, in the ABI's padding.
   bool read_only;
   struct PtoBuffer *buffer; // NULL unless the runtime allocated it
+  PtoTaskId allocator; // of that. `creator` starts the same, but an orchestration may change it
 } PtoTensor;
 
 // Null `strides` means dense and row-major.

@@ -124,6 +124,9 @@ static void use_after_scope(void) {
   pto_scope_begin(false);
   PtoTensor stale = *allocate(4, 4);
   pto_scope_end();
+  pto_scope_begin(false);
+  allocate(4, 4);
+  pto_scope_end();
   allocate(4, 4);
   SUBMIT(.vector = KERNEL(0), .uses = {{PTO_USE_READ, &stale}});
 }
@@ -164,6 +167,24 @@ TEST(mistakes_in_an_orchestration_are_errors) {
   for (mistake = 0; mistake < (int)COUNT_OF(mistakes); mistake++)
     expect_failure(make_mistake, THREADS(2), mistakes[mistake]);
   expect_a_working_run();
+}
+
+static void carry_between_scopes(const PtoTensor *tensors) {
+  (void)tensors;
+  PtoTensor carried = *allocate(4, 4);
+  for (int i = 0; i < 3; i++) {
+    pto_scope_begin(false);
+    PtoTensor next = *allocate(4, 4);
+    SUBMIT(.vector = KERNEL(0), .uses = {{PTO_USE_UPDATE, &carried}});
+    carried = next;
+    pto_scope_end();
+  }
+}
+
+TEST(only_an_unchecked_run_lets_a_buffer_into_the_next_scope) {
+  relay_kernels[0] = increment;
+  expect_success(carry_between_scopes, (PtoRunOptions){.threads = 2, .no_check = true});
+  expect_failure(carry_between_scopes, (PtoRunOptions){.threads = 2, .strict = true}, "has closed");
 }
 
 static uint32_t scope_tasks, scope_rows;
@@ -259,6 +280,7 @@ int main(void) {
       cmocka_unit_test(the_first_error_cancels_the_rest),
       cmocka_unit_test(a_run_can_be_interrupted),
       cmocka_unit_test(mistakes_in_an_orchestration_are_errors),
+      cmocka_unit_test(only_an_unchecked_run_lets_a_buffer_into_the_next_scope),
       cmocka_unit_test(strict_mode_keeps_to_the_rings),
       cmocka_unit_test(bad_settings_are_refused),
       cmocka_unit_test(several_threads_run_at_once),

@@ -55,8 +55,10 @@ void allocations(const ChipTensor &out) {
   PTO2_SCOPE() {
     TaskOutputTensors buffers = alloc_tensors(filled, plain);
     set_tensor_data(buffers.get_ref(0), 2, index, 4.0F);
+    ChipTensor source = buffers.get_ref(0);
+    source.owner_task_id = PTO2TaskId::invalid(); // which does not make it another buffer
     CoreTaskArgs args;
-    args.add_input(buffers.get_ref(0));
+    args.add_input(source);
     args.add_output(plain);
     args.add_scalar(2.0F);
     TaskOutputTensors doubled = rt_submit_aiv_task(SCALE, args);
