@@ -170,7 +170,7 @@ case $job in
 test | bench)
   system_packages+=("${mpi_packages[@]}" g++ chromium pkgconf)
   python_packages+=("${test_packages[@]}")
-  [[ $job == test ]] || python_packages+=(matplotlib)
+  [[ $job == test ]] || python_packages+=(matplotlib onnx onnxruntime)
   ;;
 docs) python_packages+=(sphinx myst-parser furo) ;;
 lint)

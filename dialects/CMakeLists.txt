@@ -63,6 +63,7 @@ add_dialect(tile pto_tile TileDialect)
 add_dialect(block pto_block BlockDialect)
 add_dialect(exec pto_exec ExecDialect)
 add_dialect(pto pto PtoDialect)
+add_dialect(tm tm_tensor TmDialect)
 
 target_sources(pto_dialects INTERFACE ${objects})
 file(GENERATE OUTPUT cpp_objects.txt CONTENT "${objects}")

@@ -1,4 +1,5 @@
 #include "common/rows.h"
+#include "ptoc/fused.h"
 #include <math.h>
 #include <string.h>
 
@@ -27,6 +28,15 @@ const MathRow *math_row(Op op) {
 bool math_is(Op op, MathKind kind) {
   const MathRow *row = math_row(op);
   return row && row->kind == kind;
+}
+
+bool is_library_call(Op op) {
+#define NAME(name) #name,
+  static const char *const names[] = {PTO_LIBRARY_UNARIES(NAME) PTO_LIBRARY_BINARIES(NAME)};
+  const MathRow *row = math_row(op);
+  for (size_t i = 0; row && !row->isa && i < COUNT(names); i++)
+    if (strcmp(names[i], row->name) == 0) return true;
+  return false;
 }
 
 const MathRow *scan_row(Op op) {

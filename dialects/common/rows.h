@@ -26,6 +26,7 @@ typedef struct {
 const MathRow *math_row_named(const char *name); // NULL when there is none
 const MathRow *math_row(Op op); // NULL unless it is arithmetic of pto_tensor or pto_tile
 bool math_is(Op op, MathKind kind);
+bool is_library_call(Op op);    // a function that, of floats, the host computes whole
 const MathRow *scan_row(Op op); // the reduction that cumsum or cumprod runs; NULL for other ops
 // What a reduction gives for no elements of type `elem`, as a scalar.
 Value build_empty_result(Builder *b, const MathRow *row, Type elem);

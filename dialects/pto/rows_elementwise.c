@@ -181,6 +181,12 @@ const IsaRow elementwise_rows[] = {
       {"sinks", KIND_TILE | KIND_WINDOW, ACCESS_WRITE | OUTS | VARIADIC | UNEVEN | PLAIN}},
      PTO_OP_TFUSED, .flags = HOST_ONLY, .attrs = {{"program", ATTR_STRING, REQUIRED}},
      .cpp = "TFUSED(#program, {$sources?, $rows, $scalars?, $sinks})", .verify = verify_fused},
+    {"pto.troutine", "Does a [whole tensor op](kernels.md#routines) on windows",
+     {{"sources", KIND_WINDOW, ACCESS_READ | VARIADIC | UNEVEN},
+      {"options", KIND_INDEX, VARIADIC | UNEVEN},
+      {"dst", KIND_WINDOW, ACCESS_READ | ACCESS_WRITE | OUTS}},
+     PTO_OP_TROUTINE, .flags = HOST_ONLY, .attrs = {{"routine", ATTR_STRING, REQUIRED}},
+     .cpp = "TROUTINE(#routine, {$dst, $sources?, $options?})"},
     {0},
 };
 // clang-format on

@@ -124,6 +124,13 @@ def Tensor_MatmulOp : ComputeOp<"matmul", "Matrix multiplication, summed in f32 
   }];
 }
 
+// What the cpu target keeps of a `conv`. Only its batch and its filters may be partly valid.
+def Tensor_ConvolveOp : ComputeOp<"convolve", "Convolution of f32, as [batch, filters, outputs]"> {
+  let arguments = (ins Tensor:$source, Tensor:$weight, DenseI64ArrayAttr:$strides,
+                       DenseI64ArrayAttr:$padding, DenseI64ArrayAttr:$dilations, I64Attr:$groups);
+  let assemblyFormat = "operands attr-dict `:` functional-type(operands, results)";
+}
+
 include "tensor/Composites.td"
 
 def Tensor_FullOp : COp<TensorDialect, "full", [NoMemoryEffect], "tensor_full_verify"> {

@@ -235,15 +235,16 @@ static bool read_amounts(Op op, const char *name, int count, int64_t lowest, int
   return true;
 }
 
-static bool infer_conv(Op op, Shape *shape) {
+bool infer_windows(Op op, Shape *shape) {
   Shape in = *shape, weight, image = in;
   int64_t strides[3], dilations[3], pads[6], groups = tensor_conv_groups(op);
   int rank = in.rank - 2;
   image.dims[0] = 1;
   if (!operand_shape(op, TENSOR_CONV_WEIGHT, &weight) ||
-      !check_same_element(op, in.elem, weight.elem) || !check_same_rank(op, in, weight) ||
-      !check_rank(op, in, 3, PTO_MAX_RANK) || !check_attr(op, "groups", 1, INT32_MAX) ||
-      !read_amounts(op, "strides", rank, 1, strides) ||
+      !(is_tensor_convolve(op) ? check_elements(op, weight.elem, ELEMENTS_FLOATS)
+                               : check_same_element(op, in.elem, weight.elem)) ||
+      !check_same_rank(op, in, weight) || !check_rank(op, in, 3, PTO_MAX_RANK) ||
+      !check_attr(op, "groups", 1, INT32_MAX) || !read_amounts(op, "strides", rank, 1, strides) ||
       !read_amounts(op, "dilations", rank, 1, dilations) ||
       !read_amounts(op, "padding", 2 * rank, 0, pads))
     return false;
@@ -263,9 +264,11 @@ static bool infer_conv(Op op, Shape *shape) {
     shape->dims[d + 2] = room / strides[d] + 1;
     gathered *= (double)shape->dims[d + 2] * (double)weight.dims[d + 2];
   }
-  return (gathered <= INT32_MAX ||
-          op_error(op, "cannot address the windows of so large an image")) &&
-         infer_epilogue(op, TENSOR_CONV_BIAS, weight.dims[0], shape);
+  return gathered <= INT32_MAX || op_error(op, "cannot address the windows of so large an image");
+}
+
+static bool infer_conv(Op op, Shape *shape) {
+  return infer_windows(op, shape) && infer_epilogue(op, TENSOR_CONV_BIAS, shape->dims[1], shape);
 }
 
 const Rule *composite_rule(Op op) {

@@ -224,7 +224,14 @@ static bool infer_matmul(Op op, Shape *shape) {
          infer_cast(op, shape) && check_elements(op, shape->elem, sums);
 }
 
+static bool infer_convolve(Op op, Shape *shape) {
+  if (!infer_windows(op, shape)) return false;
+  while (shape->rank > 3) shape->dims[2] *= shape->dims[--shape->rank];
+  return true;
+}
+
 static const Rule rules[] = {
+    {TENSOR_CONVOLVE, 2, false, 1 << PTO_F32, infer_convolve},
     {TENSOR_COPY, 1, false, ELEMENTS_ALL, infer_same},
     {TENSOR_CAST, 1, false, ELEMENTS_ALL, infer_cast},
     {TENSOR_BITCAST, 1, false, ELEMENTS_ALL, infer_bitcast},

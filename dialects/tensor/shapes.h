@@ -14,7 +14,8 @@ typedef struct {
   Elements elements;
   bool (*infer)(Op op, Shape *shape);
 } Rule;
-const Rule *composite_rule(Op op); // NULL for any other op
+bool infer_windows(Op op, Shape *shape); // of a convolution, before any epilogue
+const Rule *composite_rule(Op op);       // NULL for any other op
 
 // The shapes that a compute op's operands give its results.
 bool tensor_infer(Op op, Shape out[2]);

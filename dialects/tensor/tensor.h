@@ -6,6 +6,7 @@
 #include "ir/build.h"
 #include "ir/types.h"
 #include "ops/tensor.h"
+#include "ptoc/routines.h"
 
 // On a function: no op of it may drop data. See pto-guard-extents.
 #define LOSSLESS_ATTR "pto_tensor.lossless"
@@ -48,5 +49,8 @@ typedef struct {
 AxisRuns reshape_runs(Shape from, Shape to);
 
 Value build_extent(Builder *b, Value tensor, int axis);
+
+// The options of the routine for a `convolve`, but for its first filter and its first output.
+void describe_conv(Op op, int64_t options[PTO_CONV_OPTIONS]);
 
 #endif

@@ -153,6 +153,17 @@ def Tile_LoadIntoOp : TileOp<"load_into", "The tile, with a window loaded into p
       "`from` $window attr-dict `:` qualified(type($source)) `,` type($window)");
 }
 
+// ptoc/routines.h lists the names, and what each takes.
+def Tile_RoutineOp : COp<TileDialect, "routine", [AttrSizedOperandSegments], "tile_routine_verify"> {
+  let summary = "On the cpu target, a whole tensor op on buffers where they lie";
+  let arguments = (ins Arg<AnyMemRef, "", [MemRead, MemWrite]>:$buffer,
+                       Arg<Variadic<AnyMemRef>, "", [MemRead]>:$sources, Indices:$options,
+                       StrAttr:$routine);
+  let assemblyFormat = [{
+    $routine $sources `into` $buffer ` ` `[` $options `]` attr-dict `:` type($sources) `into` type($buffer)
+  }];
+}
+
 // These two work on the host as well.
 def Tile_ReadOp : COp<TileDialect, "read", [], "tile_element_verify"> {
   let summary = "A window's first element";
@@ -189,9 +200,8 @@ class ReduceOp<string mnemonic, string text> : TileOp<mnemonic, text, "tile_redu
   let assemblyFormat = !strconcat("$source `axis` $axis", fromTo);
 }
 
+// A function that the target has no instruction for is replaced by the formula that tensors have.
 include "Rows.td"
-def Tile_SinOp : UnaryOp<"sin", "Sine, by the formula that tensors have">;
-def Tile_CosOp : UnaryOp<"cos", "Cosine, likewise">;
 
 def Tile_CastOp : TileOp<"cast", "Conversion to another element type", "tile_cast_verify"> {
   let arguments = (ins Tile:$source, OptionalAttr<RoundMode>:$mode, UnitAttr:$saturate);

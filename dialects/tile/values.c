@@ -76,6 +76,7 @@ Value buffer_behind(Value memory) {
 bool tile_writes_operand(Op op, int index) {
   Instruction instruction;
   if (is_tile_store(op) || is_tile_atomic_add(op)) return index == TILE_STORE_BUFFER;
+  if (is_tile_routine(op)) return index == TILE_ROUTINE_BUFFER;
   if (!is_instruction(op) || !instruction_of(op, &instruction))
     return is_tile_write(op) && index == TILE_WRITE_WINDOW;
   FOR_EACH(slot, instruction)

@@ -2,6 +2,7 @@
 // check.
 #include "common/checks.h"
 #include "common/rows.h"
+#include "ptoc/routines.h"
 #include "tile/instruction.h"
 #include <inttypes.h>
 
@@ -93,6 +94,25 @@ bool tile_window_verify(Op op) {
          check_same_element(op, shape_of(buffer).elem, window_element(op_result(op, 0))) &&
          ((rank >= 2 && rank <= PTO_MAX_RANK) ||
           op_error(op, "wants from 2 to %d axes, not %d", PTO_MAX_RANK, rank));
+}
+
+bool tile_routine_verify(Op op) {
+  static const struct {
+    const char *name;
+    int tensors, options;
+  } routines[] = {
+#define ROUTINE(name, tensors, options) {#name, tensors, options},
+      PTO_ROUTINES(ROUTINE)};
+  const Target *target = target_of(op);
+  if (!target || !tile_in_task_verify(op)) return false;
+  if (!target_is_host(target)) return op_error(op, "needs the cpu target, not %s", target->name);
+  for (int i = 0; i <= tile_routine_sources(op).count; i++)
+    if (!check_shaped(op, value_type(op_operand(op, i)))) return false;
+  for (size_t i = 0; i < COUNT(routines); i++)
+    if (strcmp(routines[i].name, tile_routine_routine(op)) == 0)
+      return check_count(op, "sources", routines[i].tensors - 1, tile_routine_sources(op).count) &&
+             check_count(op, "options", routines[i].options, tile_routine_options(op).count);
+  return op_error(op, "names '%s', which is no routine", tile_routine_routine(op));
 }
 
 static bool check_access(Op op) {

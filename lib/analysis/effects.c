@@ -10,15 +10,16 @@ static bool makes_alias(Op op) {
          !SAME(buffer_root(op_result(op, 0)), op_result(op, 0));
 }
 
-static Effect effect_on_operand(Op op) {
+static Effect effect_on_operand(Op op, int index) {
   if (is_memref_dim(op) || makes_alias(op)) return NOTHING;
+  if (is_tile_routine(op)) return tile_writes_operand(op, index) ? WRITE : READ;
   bool reads = is_tensor_view(op) || is_tile_load(op) || is_memref_load(op) || is_exec_record(op);
   return reads ? READ : WRITE;
 }
 
 bool uses_contents(Op op) {
   for (int i = 0; i < op_operand_count(op); i++)
-    if (type_is_buffer(value_type(op_operand(op, i)))) return effect_on_operand(op) != NOTHING;
+    if (type_is_buffer(value_type(op_operand(op, i)))) return effect_on_operand(op, i) != NOTHING;
   return false;
 }
 
@@ -26,7 +27,7 @@ static bool has_effect(Op outer, Value root, Effect least) {
   for (Op op = outer; op.ptr; op = op_next_nested(outer, op))
     for (int i = 0; i < op_operand_count(op); i++) {
       Value operand = op_operand(op, i);
-      if (type_is_buffer(value_type(operand)) && effect_on_operand(op) >= least &&
+      if (type_is_buffer(value_type(operand)) && effect_on_operand(op, i) >= least &&
           SAME(buffer_root(operand), root))
         return true;
     }

@@ -18,7 +18,8 @@
 
 #define UPSTREAM_DIALECTS(X) X(func) X(arith) X(scf) X(cf) X(math) X(memref)
 // These take milliseconds to load, so only a module that has their ops pays for them.
-#define IMPORTED_DIALECTS(X) X(affine) X(linalg) X(tensor) X(tosa)
+#define IMPORTED_DIALECTS(X) X(affine) X(linalg) X(tensor) X(tosa) X(tm_tensor)
+MLIR_DECLARE_CAPI_DIALECT_REGISTRATION(tm_tensor, tm_tensor);
 
 typedef struct {
   BrPass info; // first, so that the bridge's pointer leads back to the row

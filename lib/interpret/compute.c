@@ -75,7 +75,13 @@ static void step_scan(Machine *m, Op op) {
   FOR_POSITIONS(p, out) *element(&out, p) = rounded(result_elem(op), *element(&out, p));
 }
 
-// An element's rank in its row is the number of others that come before it.
+int64_t sorted_place(const double *x, int64_t at, int64_t count, bool descending) {
+  int64_t place = 0;
+  for (const double *y = x - at; y < x - at + count; y++)
+    place += y < x ? !precedes(*x, *y, descending) : precedes(*y, *x, descending);
+  return place;
+}
+
 static void step_argsort(Machine *m, Op op) {
   Array in = array_of(m, op, 0), shape = in;
   int last = in.rank - 1;
@@ -83,11 +89,8 @@ static void step_argsort(Machine *m, Op op) {
   Array out = make_result(m, op, shape);
   bool descending = op_has_attr(op, "descending");
   FOR_POSITIONS(p, in) {
-    const double *x = element(&in, p), *row = x - p.at[last];
     Position place = p;
-    place.at[last] = 0;
-    for (const double *y = row; y < row + in.size[last]; y++)
-      place.at[last] += y < x ? !precedes(*x, *y, descending) : precedes(*y, *x, descending);
+    place.at[last] = sorted_place(element(&in, p), p.at[last], in.size[last], descending);
     if (place.at[last] < out.size[last]) *element(&out, place) = (double)p.at[last];
   }
 }
@@ -326,15 +329,12 @@ static void step_lookup(Machine *m, Op op) {
 }
 
 const StepRow compute_steps[] = {
-    {"sum", step_reduce},          {"prod", step_reduce},
-    {"amax", step_reduce},         {"amin", step_reduce},
-    {"argmax", step_position},     {"argmin", step_position},
-    {"cumsum", step_scan},         {"cumprod", step_scan},
-    {"argsort", step_argsort},     {"matmul", step_matmul},
-    {"transpose", step_transpose}, {"full", step_full},
-    {"iota", step_iota},           {"broadcast", step_broadcast},
-    {"fillpad", step_fillpad},     {"concat", step_concat},
-    {"reshape", step_reshape},     {"bitcast", step_bitcast},
-    {"gather", step_gather},       {"sort", step_sort},
-    {"lookup", step_lookup},       {0},
+    {"sum", step_reduce},        {"prod", step_reduce},         {"amax", step_reduce},
+    {"amin", step_reduce},       {"argmax", step_position},     {"argmin", step_position},
+    {"cumsum", step_scan},       {"cumprod", step_scan},        {"argsort", step_argsort},
+    {"matmul", step_matmul},     {"transpose", step_transpose}, {"full", step_full},
+    {"iota", step_iota},         {"broadcast", step_broadcast}, {"fillpad", step_fillpad},
+    {"concat", step_concat},     {"reshape", step_reshape},     {"bitcast", step_bitcast},
+    {"gather", step_gather},     {"sort", step_sort},           {"lookup", step_lookup},
+    {"convolve", step_convolve}, {"routine", step_routine},     {0},
 };

@@ -46,7 +46,7 @@ extern const StepRow compute_steps[], memory_steps[], tile_steps[]; // each ends
 void run_block(Machine *m, Block block);
 void run_op(Machine *m, Op op); // one without regions, on one core
 void step_window_access(Machine *m, const Access *access);
-Step step_arith;
+Step step_arith, step_routine, step_convolve;
 bool step_elementwise(Machine *m, Op op); // false for any other op
 
 void fail(Machine *m, Op op, const char *message);
@@ -87,6 +87,8 @@ static inline double rounded(Type elem, double x) { return convert(elem, x, 0, f
 int number_bytes(Type elem);
 void write_number(Type elem, void *data, int64_t index, double x);
 
+// Where a stable sort puts `*x`, which is element `at` of a dense row of `count`.
+int64_t sorted_place(const double *x, int64_t at, int64_t count, bool descending);
 bool satisfies(Predicate predicate, double x, double y);
 typedef double Binary(double x, double y);
 Binary *binary_named(const char *name, Type elem); // NULL if there is none

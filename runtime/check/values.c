@@ -276,7 +276,8 @@ static bool can_rehearse(const PtoStep *step) {
     is_global |= !step->accesses[i].tile;
   }
   return step->rerun && writes && !step->is_part && opcode != PTO_OP_TPOP &&
-         (!is_global || (!pto_is_rank && (opcode == PTO_OP_TFUSED || opcode == PTO_OP_TGEMM)));
+         (!is_global || (!pto_is_rank && (opcode == PTO_OP_TFUSED || opcode == PTO_OP_TGEMM ||
+                                          opcode == PTO_OP_TROUTINE)));
 }
 
 static bool is_indexed(const PtoStep *step) {

@@ -49,7 +49,7 @@ static bool check_shape(const PtoParameter *parameter, const PtoArgument *argume
                           shape_text(argument->shape, argument->rank).text);
 }
 
-static bool bind_tensor(const PtoParameter *parameter, const PtoArgument *argument,
+static bool bind_tensor(const PtoParameter *parameter, const PtoArgument *argument, bool on_host,
                         PtoTensor *out_tensor, PtoError *error) {
   if (!check_shape(parameter, argument, error)) return false;
   uint32_t shape[PTO_MAX_RANK];
@@ -66,13 +66,14 @@ static bool bind_tensor(const PtoParameter *parameter, const PtoArgument *argume
   if (out_tensor->size == 0) return true;
   if (!argument->data)
     return pto_fail(error, "has %" PRIu64 " bytes but no data", out_tensor->size);
-  size_t alignment = pto_dtype_size(argument->dtype);
+  // The host reads from any address, and weights that are mapped from a file often lie at odd ones.
+  size_t alignment = on_host && out_tensor->read_only ? 1 : pto_dtype_size(argument->dtype);
   return out_tensor->address % alignment == 0 ||
          pto_fail(error, "must be aligned to %zu bytes, but is at %p", alignment, argument->data);
 }
 
-static bool bind(const PtoParameter *parameter, const PtoArgument *argument, BoundArguments *bound,
-                 PtoError *error) {
+static bool bind(const PtoParameter *parameter, const PtoArgument *argument, bool on_host,
+                 BoundArguments *bound, PtoError *error) {
   if (argument->dtype != parameter->dtype) {
     const char *actual = pto_dtype_name(argument->dtype);
     return pto_fail(error, "must have dtype %s, but has %s", pto_dtype_name(parameter->dtype),
@@ -80,7 +81,8 @@ static bool bind(const PtoParameter *parameter, const PtoArgument *argument, Bou
   }
   if (parameter->rank == PTO_SCALAR_RANK)
     return bind_scalar(argument, &bound->scalars[bound->view.scalar_count++], error);
-  return bind_tensor(parameter, argument, &bound->tensors[bound->view.tensor_count++], error);
+  return bind_tensor(parameter, argument, on_host, &bound->tensors[bound->view.tensor_count++],
+                     error);
 }
 
 static bool overlap(const PtoTensor *a, const PtoTensor *b) {
@@ -120,7 +122,7 @@ bool arguments_bind(const PtoProgram *program, const PtoArgument *arguments, siz
   for (size_t i = 0; i < count; i++) {
     const PtoParameter *parameter = &program->parameters[i];
     PtoError reason;
-    if (!bind(parameter, &arguments[i], out_bound, &reason))
+    if (!bind(parameter, &arguments[i], pto_chips[program->chip].is_host, out_bound, &reason))
       return pto_fail(error, "%s: argument '%s' %s", program->name, parameter->name,
                       reason.message);
   }

@@ -251,6 +251,7 @@ void core_run(Core *core) {
     core->tiles->services = &services;
     pto_core_reset(core->tiles);
     pto_core_stream(core->tiles, core->task->stream);
+    pto_core_outgrow_cache(core->tiles, core->task->outgrows_cache);
   }
   current = core;
   pto_core_enter(core->tiles, core->info.index, core->info.count);

@@ -9,6 +9,7 @@ enum {
   MAX_EDGES = 128,
   SIMPLER_BLOCKS = INT16_MAX,
   STREAM_BYTES = 32 << 20, // written by one task: far more than a run's share of any cache
+  CACHED_BYTES = 2 << 20,  // and more than stays in the cores' own caches
 };
 
 static _Noreturn void refuse(Run *run, const Task *task, const PtoError *reason) {
@@ -137,6 +138,7 @@ static bool set_tensors(Run *run, Task *task, const PtoTaskArguments *arguments,
     written += bytes;
   }
   task->stream = written >= STREAM_BYTES;
+  task->outgrows_cache = written >= CACHED_BYTES;
   return true;
 }
 

@@ -62,7 +62,7 @@ struct Task {
   int32_t block_count, member_count;
   Member members[PTO_CLUSTER_CORES];
   Condition condition;
-  bool stream;
+  bool stream, outgrows_cache;
   uint32_t inputs, untracked; // a bit for each tensor that it may only read, or uses as it likes
   int32_t tensor_count, tensor_capacity, edge_count, edge_capacity, scalar_count;
   PtoTensor *tensors;

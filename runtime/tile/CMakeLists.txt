@@ -19,7 +19,8 @@ endfunction()
 pto_tile_objects(pto_tile_common
   cluster.c compute.c conv.c core.c drain.c elementwise.c fifo.c function.c gather.c generate.c host.c
   kernels.c matmul.c move.c number.c product.c quant.c record.c rearrange.c reduce.c reference.c scalar.c sort.c ssbuf.c step.c
-  view.c admit.c remainder.c sums.c fused.c fused_text.c block.c fabric.c remote.c runs.c source.c)
+  view.c admit.c remainder.c sums.c fused.c fused_text.c block.c fabric.c remote.c runs.c source.c
+  routine.c routine_axis.c routine_conv.c routine_index.c)
 set(parts pto_tile_common pto_kernels_portable)
 pto_vector_kernels(portable 4)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
@@ -32,6 +33,10 @@ endif()
 add_library(pto_tile INTERFACE)
 target_include_directories(pto_tile INTERFACE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR})
 target_link_libraries(pto_tile INTERFACE m)
+find_library(PTO_LIBMVEC mvec) # vector/library.h refers to it only weakly
+if(PTO_LIBMVEC)
+  target_link_libraries(pto_tile INTERFACE -Wl,--push-state,--no-as-needed,-lmvec,--pop-state)
+endif()
 foreach(part ${parts})
   target_sources(pto_tile INTERFACE $<TARGET_OBJECTS:${part}>)
 endforeach()

@@ -158,7 +158,7 @@ static void copy(PtoCore *core, const PtoView *dst, const PtoView *src, PtoCast 
       pto_is_plain_factor(src->element) && pto_view_is_rows(src, src->element) &&
       pto_view_as_panels(dst, &panels)) {
     PtoRows rows = pto_view_rows(src);
-    core->kernels->pack(&panels, &rows, dst->rows, dst->cols);
+    core->kernels->pack(PTO_LANE_F32, &panels, &rows, dst->rows, dst->cols);
   } else if (src->down.stride[0] == 1 && src->across.stride[0] > 1 &&
              (dst->down.depth || src->down.depth)) {
     PtoView to = pto_view_transposed(dst), from = pto_view_transposed(src);
@@ -241,6 +241,24 @@ static bool is_column_major(const PtoView *view) {
   return view->down.depth == 0 && view->down.stride[0] == 1 && view->across.stride[0] > 1;
 }
 
+// A bitwise function of narrow elements takes them four bytes at a time.
+static bool map_as_words(PtoCore *core, PtoFunction f, const PtoView *dst, const PtoView *a,
+                         const PtoView *b) {
+  const PtoView *views[] = {dst, a, b};
+  PtoRows rows[3];
+  int64_t bits = dst->cols * pto_bits(dst->element);
+  if ((f != PTO_FN_AND && f != PTO_FN_OR && f != PTO_FN_XOR && f != PTO_FN_NOT) || bits % 32)
+    return false;
+  for (int i = 0; i < 3; i++) {
+    rows[i] = pto_view_rows(views[i]), rows[i].element = PTO_I32;
+    if (!pto_view_is_rows(views[i], dst->element) || pto_bits(dst->element) < 8 ||
+        ((uintptr_t)rows[i].data | (uintptr_t)rows[i].stride) % sizeof(int32_t))
+      return false;
+  }
+  core->kernels->map(f, &rows[0], &rows[1], &rows[2], dst->rows, bits / 32);
+  return true;
+}
+
 void pto_map(PtoCore *core, PtoFunction f, const PtoView *dst, const PtoView *a, const PtoView *b) {
   if (pto_view_empty(dst) || pto_core_failed(core)) return;
   if (f == PTO_FN_EXPDIF && dst->element != PTO_F32) { // the difference is rounded too
@@ -255,6 +273,10 @@ void pto_map(PtoCore *core, PtoFunction f, const PtoView *dst, const PtoView *a,
   }
   int mark = core->scratch_used;
   PtoElement element = pto_working_element(pto_is_integer(a->element) ? b->element : a->element);
+  if (a->element == dst->element && b->element == dst->element) {
+    if (map_as_words(core, f, dst, a, b)) return;
+    element = pto_wrapping_element(dst->element);
+  }
   PtoRows x = pto_source_rows(core, a, element);
   PtoRows y = pto_function_is_unary(f) ? x : pto_source_rows(core, b, element);
   bool direct = pto_view_is_rows(dst, element);
@@ -279,7 +301,7 @@ void pto_update_atomically(PtoCore *core, PtoFunction f, const PtoView *dst, con
 
 void pto_fold_rows(PtoCore *core, PtoFunction f, const PtoView *dst, const PtoView *src) {
   if (pto_view_empty(src) || pto_core_failed(core)) return;
-  PtoElement element = pto_working_element(src->element);
+  PtoElement element = pto_wrapping_element(src->element);
   PtoRows from = pto_source_rows(core, src, element);
   bool direct = pto_view_is_rows(dst, element) && src->rows == 1; // or it might cover later rows
   PtoView result = direct ? *dst : pto_temporary(core, element, src->rows, 1);
@@ -291,7 +313,7 @@ void pto_fold_rows(PtoCore *core, PtoFunction f, const PtoView *dst, const PtoVi
 
 void pto_fold_cols(PtoCore *core, PtoFunction f, const PtoView *dst, const PtoView *src) {
   if (pto_view_empty(src) || pto_core_failed(core)) return;
-  PtoElement element = pto_working_element(src->element);
+  PtoElement element = pto_wrapping_element(src->element);
   PtoRows rest = pto_source_rows(core, src, element);
   PtoView first = pto_view_window(src, 0, 0, 1, src->cols);
   PtoView result = pto_temporary_copy(core, element, &first);

@@ -29,6 +29,12 @@ static inline PtoElement pto_working_element(PtoElement element) {
   return pto_is_integer(element) ? PTO_I64 : PTO_F32;
 }
 
+// The same, where a result is wrapped to the element anyway: i32 serves for all that it holds.
+static inline PtoElement pto_wrapping_element(PtoElement element) {
+  bool fits = pto_is_integer(element) && pto_bits(element) <= 32 && element != PTO_U32;
+  return fits ? PTO_I32 : pto_working_element(element);
+}
+
 // A dense row-major view that lives until the instruction ends. It is empty, and the core has a
 // fault, if memory has run out.
 PtoView pto_temporary(PtoCore *core, PtoElement element, int64_t rows, int64_t cols);

@@ -93,6 +93,7 @@ const char *pto_core_leave(PtoCore *core) {
 }
 
 void pto_core_stream(PtoCore *core, bool stream) { core->stream = stream; }
+void pto_core_outgrow_cache(PtoCore *core, bool outgrows) { core->outgrows_cache = outgrows; }
 
 PtoCore *pto_core_current(void) { return current ? current : pto_host_core(); }
 

@@ -51,7 +51,7 @@ struct PtoCore {
   bool silent; // it prints nothing
   int32_t block_index, block_count;
   int64_t task, member; // for a debugger
-  bool stream;
+  bool stream, outgrows_cache;
   const char *next_load; // a guess, to be prefetched: what follows the latest load
   bool hosted;           // made for a thread that is no block
   uint8_t next_event[PTO_PIPE_COUNT][PTO_PIPE_COUNT];

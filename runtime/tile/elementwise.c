@@ -194,9 +194,11 @@ void pto_run_formula(PtoStep *step) {
 
 static void round_to_integral(PtoCore *core, const PtoView *dst, const PtoView *src,
                               PtoRound mode) {
-  PtoView copy = pto_temporary_copy(core, PTO_F32, src);
-  float *values = (float *)copy.data;
-  for (int64_t i = 0; i < copy.rows * copy.cols; i++) values[i] = (float)pto_round(values[i], mode);
+  PtoView copy = pto_temporary(core, PTO_F32, src->rows, src->cols);
+  if (pto_view_empty(&copy)) return;
+  PtoRows to = pto_view_rows(&copy), from = pto_source_rows(core, src, PTO_F32);
+  if (pto_core_failed(core)) return;
+  core->kernels->round(&to, &from, copy.rows, copy.cols, mode);
   pto_copy(core, dst, &copy, (PtoCast){0});
 }
 
@@ -264,7 +266,7 @@ void pto_run_compare(PtoStep *step) {
 
   PtoCore *core = step->core;
   b = pto_view_repeated(&b, a->rows, a->cols);
-  PtoElement element = pto_working_element(a->element);
+  PtoElement element = pto_wrapping_element(a->element);
   PtoRows x = pto_source_rows(core, a, element), y = pto_source_rows(core, &b, element);
   PtoView result = pto_temporary(core, PTO_U8, mask->rows, mask->cols); // the mask may cover a
   if (pto_core_failed(core)) return;

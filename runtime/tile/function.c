@@ -2,6 +2,11 @@
 
 #include <math.h>
 
+const PtoLibraryFunction pto_library[] = {
+#define UNARY(name) {#name, .of_one = name##f},
+#define BINARY(name) {#name, .of_two = name##f},
+    PTO_LIBRARY_UNARIES(UNARY) PTO_LIBRARY_BINARIES(BINARY){0}};
+
 float pto_function_real(PtoFunction f, float a, float b) {
   switch (f) {
   case PTO_FN_ADD: return a + b;

@@ -2,6 +2,7 @@
 #ifndef PTO_TILE_FUNCTION_H
 #define PTO_TILE_FUNCTION_H
 
+#include "ptoc/fused.h"
 #include "tile/number.h"
 
 typedef enum {
@@ -46,6 +47,17 @@ static inline bool pto_function_accepts(PtoFunction f, PtoElement element) {
 // MAX, MIN and RELU propagate NaN.
 float pto_function_real(PtoFunction f, float a, float b);
 
+// The bits from which a fold of so many f32 or i32 starts. No elements sum to 0, but those that are
+// all -0 keep the sign.
+static inline uint32_t pto_fold_start(PtoFunction f, bool of_integers, int64_t count) {
+  switch (f) {
+  case PTO_FN_ADD: return of_integers || !count ? 0 : 0x80000000;
+  case PTO_FN_MUL: return of_integers ? 1 : 0x3f800000;
+  case PTO_FN_MAX: return of_integers ? 0x80000000 : 0xff800000;
+  default: return of_integers ? 0x7fffffff : 0x7f800000;
+  }
+}
+
 int64_t pto_integer_power(int64_t base, int64_t exponent, bool is_unsigned);
 
 // Results wrap. Division truncates; by zero it gives 0, and leaves the dividend as the remainder.
@@ -82,6 +94,17 @@ pto_function_integer(PtoFunction f, int64_t a, int64_t b, bool is_unsigned) {
   case PTO_FN_RECIP: return a == 1 || (negative && a == -1) ? a : 0;
   default: return 0;
   }
+}
+
+typedef struct {
+  const char *name;
+  float (*of_one)(float), (*of_two)(float, float); // one of them is NULL
+} PtoLibraryFunction;
+extern const PtoLibraryFunction pto_library[]; // in the order of ptoc/fused.h; the last has no name
+
+static inline float pto_library_call(int function, float a, float b) {
+  const PtoLibraryFunction *f = &pto_library[function];
+  return f->of_one ? f->of_one(a) : f->of_two(a, b);
 }
 
 // In the order of CmpMode. Only UNEQUAL holds of a NaN.

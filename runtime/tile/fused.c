@@ -9,7 +9,8 @@
 enum {
   STRIP_ELEMENTS = 4096,
   REGISTER_BYTES = 4 * PTO_FUSED_WIDTH,
-  MAX_PREFETCHES = 2,
+  MAX_PREFETCHES = 3,
+  LOOKAHEAD = 2048, // bytes
   MAX_BOUND = PTO_FUSED_MAX_STEPS + MAX_PREFETCHES * PTO_FUSED_MAX_LOOPS,
 };
 
@@ -66,6 +67,16 @@ static bool read_extent(Fusion *f, PtoFusedWord word, int64_t *out) {
          REFUSE(f->step, "%c%u is no number of rows or columns", word.mark, word.number);
 }
 
+// How far the step that gets or puts such elements is from that for 32 bits; negative if there is
+// none.
+static int step_offset(PtoElement element) {
+  static const PtoElement narrow[] = {PTO_FUSED_NARROW_ELEMENTS};
+  if (element == PTO_F32 || element == PTO_I32) return 0;
+  for (int i = 0; i < (int)(sizeof narrow / sizeof *narrow); i++)
+    if (narrow[i] == element) return i + 1;
+  return -1;
+}
+
 static bool declare_memory(Fusion *f, int index, int role) {
   PtoStep *step = f->step;
   bool is_global = f->given[index].kind == PTO_IS_GLOBAL;
@@ -75,7 +86,7 @@ static bool declare_memory(Fusion *f, int index, int role) {
   const PtoView *view = is_global ? pto_step_global(step, 0, role, INT32_MAX, INT32_MAX)
                                   : pto_step_valid(step, 0, role);
   PtoElement element = view->element;
-  if (element != PTO_F32 && element != PTO_I32 && element != PTO_F16 && element != PTO_BF16)
+  if (step_offset(element) < 0)
     return REFUSE(step, "%s elements are not supported", pto_element_name(element));
   if (!pto_view_is_rows(view, element) && !pto_view_empty(view))
     return REFUSE(step, "%%%d must be row-major", index);
@@ -139,7 +150,8 @@ static PtoFusedStep *add_step(Fusion *f, int code) {
 
 static bool bind_step(Fusion *f, Loop *loop, const PtoFusedWord *word) {
   PtoFusedStep *step = add_step(f, word->code);
-  bool writes = word->code >= PTO_DO_PUT, folds = pto_fused_rows[word->code].kind == PTO_FUSED_FOLD;
+  bool writes = word->code >= PTO_DO_PUT, folds = pto_fused_folds(word->code);
+  step->number = word->function;
   if (word->code == PTO_DO_PUT && word->mark != '%') step->code = PTO_DO_KEEP;
   if (word->mark == 'r') step->at += (size_t)word->number * REGISTER_BYTES;
   if (word->mark == 'r' || !word->mark) return true;
@@ -147,16 +159,16 @@ static bool bind_step(Fusion *f, Loop *loop, const PtoFusedWord *word) {
   Place place = {0};
   if (!find_place(f, word, writes, folds ? 1 : loop->cols, &place)) return false;
   int size = pto_bits(place.element) / 8;
-  if (size == 2 && word->code != PTO_DO_GET && word->code != PTO_DO_PUT)
+  if (size < 4 && word->code != PTO_DO_GET && word->code != PTO_DO_PUT)
     return pto_step_refuse(f->step, place.element);
-  if (size == 2) step->code += place.element == PTO_F16 ? 1 : 2;
+  step->code += step_offset(place.element);
   step->at = place.at;
   step->row_stride = place.rows == 1 ? 0 : place.stride;
   step->col_stride = size;
   if (word->mark == '%') f->advances[f->step_count - 1] = f->strip * step->row_stride;
 
   if (folds) {
-    step->col_stride = 0, step->fold = loop->kernel.fold_count;
+    step->col_stride = 0, step->number = loop->kernel.fold_count;
     loop->kernel.folds[loop->kernel.fold_count++] = step;
   } else if (!writes && place.cols == 1 && (loop->cols > 1 || place.rows == 1)) {
     step->col_stride = 0, step->code += PTO_DO_SPLAT;
@@ -181,6 +193,22 @@ static void add_prefetches(Fusion *f, Loop *loop, uint32_t wanted) {
     step->row_stride = place->rows == 1 ? place->cols * step->col_stride : place->stride;
     step->at = place->at + (f->advances[f->step_count - 1] = f->strip * step->row_stride);
     loop->is_flat &= step->row_stride == loop->cols * step->col_stride;
+  }
+}
+
+// Fetches a little ahead in the `wanted` operands, those that are written too. The processor by
+// itself sees too few steps ahead to keep the outer cache busy.
+static void add_lookaheads(Fusion *f, const Loop *loop, uint32_t wanted) {
+  for (int i = 0, added = 0; i < f->given_count && added < MAX_PREFETCHES; i++) {
+    const Place *place = &f->operands[i];
+    if (!(wanted >> i & 1) || f->given[i].kind != PTO_IS_GLOBAL || place->rows < f->rows ||
+        place->cols != loop->cols || pto_bits(place->element) != 32)
+      continue;
+    added++;
+    PtoFusedStep *step = add_step(f, PTO_DO_PREFETCH);
+    step->at = place->at + LOOKAHEAD, step->col_stride = sizeof(float);
+    step->row_stride = place->rows == 1 ? 0 : place->stride;
+    f->advances[f->step_count - 1] = f->strip * step->row_stride;
   }
 }
 
@@ -221,13 +249,16 @@ static bool bind(Fusion *f) {
     bool is_slow = false;
     for (word++; word < end && word->code != PTO_DO_END; word++) {
       if (!bind_step(f, loop, word)) return false;
-      is_slow |= word->code == PTO_DO_EXP;
+      is_slow |= word->code == PTO_DO_EXP || word->code == PTO_DO_LOG ||
+                 pto_fused_rows[word->code].kind == PTO_FUSED_LIBRARY;
       if (word->mark == '%' && word->code >= PTO_DO_PUT) fetched |= 1U << word->number;
     }
     // Memory is otherwise idle in a loop whose sources an earlier one has read, and only written in
     // one that streams.
     if (f->step->core->stream && loop->cols > 1)
       add_prefetches(f, loop, (loop->kernel.stream ? f->declared : earlier) & ~fetched);
+    else if (f->step->core->outgrows_cache && loop->cols > 1)
+      add_lookaheads(f, loop, f->declared & ~earlier);
     if (is_slow) fetched |= earlier; // a quick loop outruns memory, so the next one asks again
     for (int i = (int)(loop->kernel.steps - f->steps); i < f->step_count; i++)
       f->advances[i] -= (loop->is_flat ? 1 : f->strip) * f->steps[i].row_stride;

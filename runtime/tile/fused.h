@@ -13,12 +13,17 @@
   X(GET, "get", GET, PTO_F32)                                                                   \
   X(GET_F16, "", GET, PTO_F16)                                                                  \
   X(GET_BF16, "", GET, PTO_BF16)                                                                \
+  X(GET_I16, "", GET, PTO_I16)                                                                     \
+  X(GET_I8, "", GET, PTO_I8)                                                                       \
+  X(GET_U8, "", GET, PTO_U8)                                                                       \
   X(ADD, "add", REAL, PTO_FN_ADD)                                                                  \
   X(SUB, "sub", REAL, PTO_FN_SUB)                                                                  \
   X(MUL, "mul", REAL, PTO_FN_MUL)                                                                  \
   X(DIV, "div", REAL, PTO_FN_DIV)                                                                  \
   X(MAX, "max", REAL, PTO_FN_MAX)                                                                  \
   X(MIN, "min", REAL, PTO_FN_MIN)                                                                  \
+  X(FMOD, "fmod", REAL, PTO_FN_FMOD)                                                               \
+  X(CALL_WITH, "", LIBRARY, 0)                                                                     \
   X(RSUB, "rsub", REVERSED, PTO_FN_SUB)                                                            \
   X(RDIV, "rdiv", REVERSED, PTO_FN_DIV)                                                            \
   X(IADD, "iadd", INTEGER, PTO_FN_ADD)                                                             \
@@ -26,6 +31,7 @@
   X(IMUL, "imul", INTEGER, PTO_FN_MUL)                                                             \
   X(IMAX, "imax", INTEGER, PTO_FN_MAX)                                                             \
   X(IMIN, "imin", INTEGER, PTO_FN_MIN)                                                             \
+  X(IFMOD, "ifmod", INTEGER, PTO_FN_FMOD)                                                          \
   X(AND, "and", INTEGER, PTO_FN_AND)                                                               \
   X(OR, "or", INTEGER, PTO_FN_OR)                                                                  \
   X(XOR, "xor", INTEGER, PTO_FN_XOR)                                                               \
@@ -49,18 +55,26 @@
   X(PUT, "put", PUT, PTO_F32)                                                                   \
   X(PUT_F16, "", PUT, PTO_F16)                                                                  \
   X(PUT_BF16, "", PUT, PTO_BF16)                                                                \
+  X(PUT_I16, "", PUT, PTO_I16)                                                                     \
+  X(PUT_I8, "", PUT, PTO_I8)                                                                       \
+  X(PUT_U8, "", PUT, PTO_U8)                                                                       \
   X(KEEP, "", KEEP, PTO_F32)                                                                    \
   X(STREAM, "", STREAM, PTO_F32)                                                                \
   X(ROW_SUM, "rowsum", FOLD, PTO_FN_ADD)                                                           \
   X(ROW_PROD, "rowprod", FOLD, PTO_FN_MUL)                                                         \
   X(ROW_MAX, "rowmax", FOLD, PTO_FN_MAX)                                                           \
-  X(ROW_MIN, "rowmin", FOLD, PTO_FN_MIN)
+  X(ROW_MIN, "rowmin", FOLD, PTO_FN_MIN)                                                           \
+  X(ROW_ISUM, "rowisum", INTEGER_FOLD, PTO_FN_ADD)                                                 \
+  X(ROW_IMAX, "rowimax", INTEGER_FOLD, PTO_FN_MAX)                                                 \
+  X(ROW_IMIN, "rowimin", INTEGER_FOLD, PTO_FN_MIN)
 
 #define PTO_FUSED_OTHERS(X)                                                                        \
   X(NEG, "neg", REAL, PTO_FN_NEG)                                                                  \
   X(SQUARE, "square", REAL, PTO_FN_MUL)                                                            \
   X(ABS, "abs", REAL, PTO_FN_ABS)                                                                  \
   X(EXP, "exp", REAL, PTO_FN_EXP)                                                                  \
+  X(LOG, "log", REAL, PTO_FN_LOG)                                                                  \
+  X(CALL, "", LIBRARY, 0)                                                                          \
   X(SQRT, "sqrt", REAL, PTO_FN_SQRT)                                                               \
   X(RSQRT, "rsqrt", REAL, PTO_FN_RSQRT)                                                            \
   X(INEG, "ineg", INTEGER, PTO_FN_NEG)                                                             \
@@ -70,6 +84,10 @@
   X(TRUNC, "trunc", WHOLE, PTO_ROUND_TRUNC)                                                        \
   X(F16, "f16", NARROW, PTO_F16)                                                                \
   X(BF16, "bf16", NARROW, PTO_BF16)                                                             \
+  X(I16, "i16", NARROW, PTO_I16)                                                                   \
+  X(I8, "i8", NARROW, PTO_I8)                                                                      \
+  X(U8, "u8", NARROW, PTO_U8)                                                                      \
+  X(INTEGER, "integer", TO_INTEGER, 0)                                                             \
   X(FLOAT, "float", FLOAT, 0)                                                                      \
   X(PREFETCH, "", PREFETCH, 0)
 // clang-format on
@@ -96,9 +114,12 @@ typedef enum {
   PTO_FUSED_KEEP,   // a put that may run on to the end of a vector
   PTO_FUSED_STREAM, // a put that may go around the cache
   PTO_FUSED_FOLD,   // puts one number for the row, once the row has ended
+  PTO_FUSED_INTEGER_FOLD,
+  PTO_FUSED_LIBRARY, // has the name of its function
   PTO_FUSED_WHOLE,
   PTO_FUSED_NARROW,
   PTO_FUSED_FLOAT,
+  PTO_FUSED_TO_INTEGER,
   PTO_FUSED_PREFETCH,
 } PtoFusedKind;
 
@@ -109,12 +130,20 @@ typedef struct {
 } PtoFusedRow;
 extern const PtoFusedRow pto_fused_rows[PTO_DO_END];
 
-enum { PTO_FUSED_WIDTH = 64 }; // the most columns that a kernel takes through the steps together
+static inline bool pto_fused_folds(int code) {
+  return pto_fused_rows[code].kind == PTO_FUSED_FOLD ||
+         pto_fused_rows[code].kind == PTO_FUSED_INTEGER_FOLD;
+}
+
+// The elements that `get` and `put` convert, in the order of their steps.
+#define PTO_FUSED_NARROW_ELEMENTS PTO_F16, PTO_BF16, PTO_I16, PTO_I8, PTO_U8
+
+enum { PTO_FUSED_WIDTH = 128 }; // the most columns that a kernel takes through the steps together
 
 // A step that is bound to memory. Strides count bytes.
 typedef struct {
   int32_t code;
-  int32_t fold; // its number among the loop's folds
+  int32_t number; // among the loop's folds, or in pto_library
   char *at;
   ptrdiff_t row_stride, col_stride;
 } PtoFusedStep;
@@ -132,20 +161,18 @@ static inline void pto_fused_next_row(const PtoFusedLoop *loop) {
     step->at += step->row_stride;
 }
 
-// The fold of a row starts from this. No elements sum to 0, but those that are all -0 keep the
-// sign.
-static inline float pto_fold_start(PtoFunction f, int64_t cols) {
-  if (f == PTO_FN_ADD) return cols ? -0.0F : 0;
-  return f == PTO_FN_MUL ? 1 : f == PTO_FN_MAX ? -__builtin_inff() : __builtin_inff();
+static inline uint32_t pto_fused_fold_start(const PtoFusedLoop *loop, int fold) {
+  const PtoFusedRow *row = &pto_fused_rows[loop->folds[fold]->code];
+  return pto_fold_start(row->variant, row->kind == PTO_FUSED_INTEGER_FOLD, loop->cols);
 }
 
 void pto_fused_reference(const PtoFusedLoop *loop);
 
 // A step as it is written. PTO_DO_END starts a loop, and its operand is the number of columns.
 typedef struct {
-  uint8_t code;
-  char mark;       // of its operand: one of "%#rt", or 0
-  uint32_t number; // what follows the mark
+  uint8_t code, function; // the latter's place in pto_library, for a step that calls one
+  char mark;              // of its operand: one of "%#rt", or 0
+  uint32_t number;        // what follows the mark
 } PtoFusedWord;
 
 typedef struct {

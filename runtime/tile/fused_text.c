@@ -10,27 +10,34 @@ const PtoFusedRow pto_fused_rows[PTO_DO_END] = {
 #undef ROW
 };
 
-static int code_named(const char *name, size_t length) {
-  for (int code = 0; length && code <= PTO_DO_END; code++) {
-    const char *known = code < PTO_DO_END ? pto_fused_rows[code].name : "over";
-    if (strncmp(known, name, length) == 0 && !known[length]) return code;
-  }
-  return -1;
+static bool is_named(const char *known, const char *name, size_t length) {
+  return length && strncmp(known, name, length) == 0 && !known[length];
+}
+
+static bool find_step(const char *name, size_t length, PtoFusedWord *out) {
+  for (int code = 0; code <= PTO_DO_END; code++)
+    if (is_named(code < PTO_DO_END ? pto_fused_rows[code].name : "over", name, length))
+      return *out = (PtoFusedWord){.code = (uint8_t)code}, true;
+  for (uint8_t f = 0; pto_library[f].name; f++)
+    if (is_named(pto_library[f].name, name, length))
+      return *out = (PtoFusedWord){pto_library[f].of_one ? PTO_DO_CALL : PTO_DO_CALL_WITH,
+                                   .function = f},
+             true;
+  return false;
 }
 
 // The marks that a step's operand may have.
 static const char *marks_of(int code) {
   if (code == PTO_DO_END) return "%#";
-  if (pto_fused_rows[code].kind == PTO_FUSED_FOLD) return "%t";
+  if (pto_fused_folds(code)) return "%t";
   return code < PTO_DO_PUT ? "%#rt" : code == PTO_DO_PUT ? "%rt" : "";
 }
 
 // Gives the start of the next step, or NULL if this one is malformed.
 static const char *parse_word(const char *at, PtoFusedWord *out) {
   size_t length = strcspn(at, " ;");
-  int code = code_named(at, length);
-  if (code < 0) return NULL;
-  *out = (PtoFusedWord){.code = (uint8_t)code};
+  if (!find_step(at, length, out)) return NULL;
+  int code = out->code;
   at += length;
   if (*marks_of(code)) {
     if (*at != ' ' || !at[1] || !strchr(marks_of(code), at[1]) || !isxdigit((unsigned char)at[2]))
@@ -54,7 +61,7 @@ PtoFusedProgram *pto_fused_parse(const char *text, const char **out_bad) {
     *out_bad = at;
     if (count == PTO_FUSED_MAX_STEPS || !(at = parse_word(at, &words[count]))) return NULL;
     if (words[count].code == PTO_DO_END) loops++, folds = 0;
-    else folds += pto_fused_rows[words[count].code].kind == PTO_FUSED_FOLD;
+    else folds += pto_fused_folds(words[count].code);
     if (!loops || loops > PTO_FUSED_MAX_LOOPS || folds > PTO_FUSED_MAX_FOLDS) return NULL;
   }
   *out_bad = NULL;
@@ -83,6 +90,10 @@ static Element converted(PtoElement to, PtoElement from, uint64_t bits) {
   return (Element){(uint32_t)(to == from ? bits : pto_bits_convert(to, from, bits, (PtoCast){0}))};
 }
 
+static PtoElement held_as(PtoElement element) {
+  return pto_is_integer(element) ? PTO_I32 : PTO_F32;
+}
+
 typedef struct {
   Element value;
   bool passed;
@@ -93,7 +104,7 @@ static void take_step(const PtoFusedStep *step, char *at, State *state) {
   PtoFusedKind kind = pto_fused_rows[code].kind;
   Element *v = &state->value, x = *v;
   PtoElement stored = kind == PTO_FUSED_GET ? (PtoElement)variant : PTO_F32;
-  if (code < PTO_DO_PUT) x = converted(PTO_F32, stored, pto_bits_load(stored, at, 0));
+  if (code < PTO_DO_PUT) x = converted(held_as(stored), stored, pto_bits_load(stored, at, 0));
   switch (kind) {
   case PTO_FUSED_GET: *v = x; break;
   case PTO_FUSED_REAL: v->real = pto_function_real(variant, v->real, x.real); break;
@@ -109,12 +120,19 @@ static void take_step(const PtoFusedStep *step, char *at, State *state) {
   case PTO_FUSED_PUT:
   case PTO_FUSED_KEEP:
   case PTO_FUSED_STREAM:
-    pto_bits_store(variant, at, 0, converted(variant, PTO_F32, v->bits).bits);
+    pto_bits_store(variant, at, 0, converted(variant, held_as(variant), v->bits).bits);
     break;
   case PTO_FUSED_FOLD: *(float *)at = pto_function_real(variant, *(float *)at, v->real); break;
+  case PTO_FUSED_INTEGER_FOLD:
+    *(int32_t *)at = (int32_t)pto_function_integer(variant, *(int32_t *)at, v->integer, false);
+    break;
+  case PTO_FUSED_LIBRARY: v->real = pto_library_call(step->number, v->real, x.real); break;
+  case PTO_FUSED_TO_INTEGER:
+    v->bits = (uint32_t)pto_bits_from_real(PTO_I32, v->real, (PtoCast){PTO_ROUND_TRUNC, true});
+    break;
   case PTO_FUSED_WHOLE: v->real = (float)pto_round(v->real, variant); break;
   case PTO_FUSED_NARROW:
-    *v = converted(PTO_F32, variant, converted(variant, PTO_F32, v->bits).bits);
+    *v = converted(held_as(variant), variant, converted(variant, held_as(variant), v->bits).bits);
     break;
   case PTO_FUSED_FLOAT: v->real = (float)v->integer; break;
   case PTO_FUSED_PREFETCH: break;
@@ -124,8 +142,7 @@ static void take_step(const PtoFusedStep *step, char *at, State *state) {
 void pto_fused_reference(const PtoFusedLoop *loop) {
   for (int64_t r = 0; r < loop->rows; r++, pto_fused_next_row(loop)) {
     for (int i = 0; i < loop->fold_count; i++) {
-      const PtoFusedStep *fold = loop->folds[i];
-      *(float *)fold->at = pto_fold_start(pto_fused_rows[fold->code].variant, loop->cols);
+      pto_bits_store(PTO_U32, loop->folds[i]->at, 0, pto_fused_fold_start(loop, i));
     }
     for (int64_t c = 0; c < loop->cols; c++) {
       State state = {0};

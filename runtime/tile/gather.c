@@ -26,10 +26,9 @@ static void check_sizes(PtoStep *step, const PtoView *dst, PtoView *src) {
   pto_step_same_element(step, dst, src);
 }
 
-__attribute__((always_inline)) static inline void
-pick(PtoElement element, char *to, const char *table, const int64_t *places, int64_t count) {
-  for (int64_t i = 0; i < count; i++)
-    pto_bits_store(element, to, i, pto_bits_load(element, table, places[i]));
+__attribute__((always_inline)) static inline void pick(size_t size, char *to, const char *table,
+                                                       const int64_t *places, int64_t count) {
+  for (int64_t i = 0; i < count; i++) memcpy(to + i * size, table + places[i] * size, size);
 }
 
 void pto_run_gather(PtoStep *step) {
@@ -45,9 +44,12 @@ void pto_run_gather(PtoStep *step) {
   for (int64_t i = 0; i < count; i++)
     if ((uint64_t)places[i] >= (uint64_t)limit) return (void)in_range(step, places[i], limit);
   switch (pto_bits(dst->element)) { // a constant width makes each a plain loop
-  case 32: pick(PTO_U32, result.data, table->data, places, count); break;
-  case 16: pick(PTO_U16, result.data, table->data, places, count); break;
-  default: pick(dst->element, result.data, table->data, places, count); break;
+  case 32: pick(4, result.data, table->data, places, count); break;
+  case 16: pick(2, result.data, table->data, places, count); break;
+  default:
+    for (int64_t i = 0; i < count; i++)
+      pto_bits_store(dst->element, result.data, i,
+                     pto_bits_load(dst->element, table->data, places[i]));
   }
   pto_copy(step->core, dst, &result, (PtoCast){0});
 }

@@ -14,8 +14,8 @@ void pto_run_count(PtoStep *step) {
   if (step->operands[1]) step->pipe = PTO_PIPE_V;
   pto_step_scratch(step, 1);
   if (!pto_step_begin(step)) return;
-  PtoView ramp = pto_temporary(step->core, PTO_I64, dst->rows, dst->cols);
-  for (int64_t c = 0; c < ramp.rows * ramp.cols; c++) ((int64_t *)ramp.data)[c] = c;
+  PtoView ramp = pto_temporary(step->core, PTO_I32, dst->rows, dst->cols);
+  for (int32_t c = 0; c < ramp.rows * ramp.cols; c++) ((int32_t *)ramp.data)[c] = c;
   if (dst->element == PTO_F16 || dst->element == PTO_F32) {
     PtoView reals = pto_temporary(step->core, dst->element, dst->rows, dst->cols);
     for (int64_t c = 0; c < reals.rows * reals.cols; c++)

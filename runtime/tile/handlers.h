@@ -25,6 +25,9 @@ PtoHandler pto_run_select;      // dst, mask, a, [b], scratch
 // fused.c
 PtoHandler pto_run_fused; // its program, PtoFusedOperand[]; how many of those
 
+// routine.c
+PtoHandler pto_run_routine; // its name, PtoFusedOperand[]; how many of those
+
 // reduce.c
 PtoHandler pto_run_reduce_rows, pto_run_reduce_cols;   // dst, src, [scratch]; whether in pairs
 PtoHandler pto_run_find_in_rows, pto_run_find_in_cols; // indices, src, scratch, [values]

@@ -34,6 +34,16 @@ typedef struct {
   int64_t bytes, rows, done;
 } PtoAhead;
 
+// What a 32-bit lane of a factor holds: one f32, or else neighbours along k. The sums of integers
+// are i32. Only some processors multiply the last two; bf16 then takes subnormals for zeros.
+typedef enum { PTO_LANE_F32, PTO_LANE_I16, PTO_LANE_BF16, PTO_LANE_I8 } PtoLane;
+static inline bool pto_lane_has_integers(PtoLane lane) {
+  return lane == PTO_LANE_I16 || lane == PTO_LANE_I8;
+}
+static inline int pto_lane_terms(PtoLane lane) {
+  return lane == PTO_LANE_F32 ? 1 : lane == PTO_LANE_I8 ? 4 : 2;
+}
+
 // c = a b, or c += a b. Each product is summed over ascending k from zero before c is added.
 // The rows of b's panels adjoin, and the last may be read to its full width. Multiples of PTO_STRIP
 // rows go fastest.
@@ -44,8 +54,8 @@ typedef struct {
   ptrdiff_t a_stride;
   int64_t m, n, k;
   bool accumulate;
-  bool pairs;        // an element of a or b is two i16, neighbours along k, and one of c is an i32
-  PtoAhead ahead[2]; // the kernel may work through these meanwhile, in order
+  PtoLane lane;
+  PtoAhead ahead[2]; // the kernel may work through these meanwhile
 } PtoGemm;
 
 // What `pack` and `thin` take as a right factor.
@@ -71,6 +81,35 @@ typedef struct {
   bool transposed;
 } PtoBoxes;
 
+// Where one tap of a convolution's window falls, for each of a panel's outputs.
+typedef struct {
+  int32_t offsets[PTO_PANEL]; // in a channel's plane; negative in the padding
+  bool adjacent;              // the others are each `first` plus its lane
+  int32_t first, least;
+  uint32_t
+      reach; // a bit for each element from the least offset to the greatest; 0 if they are more
+} PtoTap;
+
+// An image as the right factor of a matmul, with a row for each tap of each channel.
+typedef struct {
+  PtoPanels dst;
+  const float *planes;
+  ptrdiff_t plane_stride; // in elements
+  const PtoTap *taps;     // for each panel, each of its taps
+  int64_t channels, panels, tap_count;
+} PtoUnfold;
+
+// The positions of the first `wanted` of `count` keys, in a stable order. The keys are f32, among
+// which NaN is the greatest, or i32.
+typedef struct {
+  int32_t *positions;
+  const void *keys;
+  int64_t count, wanted; // both are positive
+  bool integers, descending;
+  int32_t *spare; // room for pto_sort_spare of them
+} PtoSort;
+static inline int64_t pto_sort_spare(int64_t count) { return 4 * (count + PTO_PANEL); }
+
 typedef struct {
   const char *name;
   // dst = src, whose elements are whole bytes.
@@ -78,11 +117,13 @@ typedef struct {
   // The same where src has `rows` rows and dst has `cols`.
   void (*transpose)(const PtoRows *dst, const PtoRows *src, int64_t rows, int64_t cols,
                     PtoCast cast);
+  // dst = src, both f32, rounded to whole numbers.
+  void (*round)(const PtoRows *dst, const PtoRows *src, int64_t rows, int64_t cols, PtoRound mode);
   // Fills each row of dst with the first element of a row of src, which is of the same type.
   void (*spread)(const PtoRows *dst, const PtoRows *src, int64_t rows, int64_t cols);
   // A copy that goes around the cache.
   void (*stream)(const PtoRows *dst, const PtoRows *src, int64_t rows, int64_t bytes);
-  // dst = f(a, b), all f32 or all 64-bit integers. dst may be a or b.
+  // dst = f(a, b), all f32, all i32 or all 64-bit integers. dst may be a or b.
   void (*map)(PtoFunction f, const PtoRows *dst, const PtoRows *a, const PtoRows *b, int64_t rows,
               int64_t cols);
   // Folds each row of src, in any order, into the first element of a row of dst.
@@ -95,10 +136,15 @@ typedef struct {
                  int64_t rows, int64_t cols);
   // Does as `convert` or `transpose` for each box, exactly; or does nothing, and returns false.
   bool (*boxes)(const PtoBoxes *boxes);
-  // Widens floats to f32; or makes a row of pairs from each two rows of bytes, the last with zeros.
-  void (*pack)(const PtoPanels *dst, const PtoRows *src, int64_t rows, int64_t cols);
+  // Makes a row of lanes from as many rows of src as a lane has terms, the last with zeros.
+  void (*pack)(PtoLane lane, const PtoPanels *dst, const PtoRows *src, int64_t rows, int64_t cols);
+  void (*unfold)(const PtoUnfold *unfold);
+  // The first `count` columns of a row of weights times that factor, which is not stored.
+  void (*filter)(const PtoUnfold *unfold, const float *weights, float *dst, int64_t count);
+  bool (*multiplies)(PtoLane lane); // whether `pack` and `gemm` take such lanes on this processor
   void (*thin)(const PtoThin *thin);
   void (*gemm)(PtoGemm *gemm);
+  void (*sort)(const PtoSort *sort);
   void (*fused)(const PtoFusedLoop *loop);
 } PtoKernels;
 

@@ -31,16 +31,35 @@ static PtoView temporary_panels(PtoCore *core, int64_t rows, int64_t cols) {
   return view;
 }
 
-// A view's rows as the kernel's lanes: f32, or pairs of i16.
-static PtoView widened_rows(PtoCore *core, const PtoView *view, bool pairs) {
-  int64_t lanes = pairs ? (view->cols + 1) / 2 : view->cols;
-  PtoView rows = padded_rows(core, PTO_F32, view->rows, lanes), to = rows;
+static PtoElement term_element(PtoLane lane) {
+  return (const PtoElement[]){PTO_F32, PTO_I16, PTO_BF16, PTO_I8}[lane];
+}
+
+static int64_t lanes_for(PtoLane lane, int64_t terms) {
+  return (terms + pto_lane_terms(lane) - 1) / pto_lane_terms(lane);
+}
+
+// Whether a view's rows are whole, aligned lanes as they lie.
+static bool has_lanes(const PtoView *view, PtoLane lane) {
+  int terms = pto_lane_terms(lane);
+  return pto_view_is_rows(view, term_element(lane)) && view->cols % terms == 0 &&
+         view->down.stride[0] % terms == 0 &&
+         (uintptr_t)pto_view_address(view, view->start) % sizeof(float) == 0;
+}
+
+// A view's rows as the kernel's lanes, which it moves as if they were f32.
+static PtoView as_lanes(PtoCore *core, const PtoView *view, PtoLane lane) {
+  int64_t terms = pto_lane_terms(lane), lanes = lanes_for(lane, view->cols);
+  if (has_lanes(view, lane))
+    return pto_view_strided(pto_view_address(view, view->start), PTO_F32, view->rows, lanes,
+                            view->down.stride[0] / terms, 1);
+  PtoView rows = padded_rows(core, PTO_F32, view->rows, lanes);
   if (pto_core_failed(core)) return rows;
-  if (pairs)
-    to = pto_view_strided(rows.data, PTO_I16, view->rows, view->cols, 2 * rows.down.stride[0], 1);
+  for (int64_t row = 0; view->cols % terms && row < view->rows; row++)
+    pto_view_set(&rows, row, lanes - 1, 0);
+  PtoView to = pto_view_strided(rows.data, term_element(lane), view->rows, view->cols,
+                                terms * rows.down.stride[0], 1);
   pto_copy(core, &to, view, (PtoCast){0});
-  for (int64_t row = 0; pairs && view->cols % 2 && row < view->rows; row++)
-    pto_view_set(&to, row, view->cols, 0);
   return rows;
 }
 
@@ -50,20 +69,20 @@ static bool is_packed(const PtoView *b, PtoPanels *out) {
          (b->across.depth || b->cols == PTO_PANEL);
 }
 
-static PtoPanels packed(PtoCore *core, const PtoView *b, bool pairs) {
+static PtoPanels packed(PtoCore *core, const PtoView *b, PtoLane lane) {
   PtoPanels panels = {0};
   if (is_packed(b, &panels)) return panels;
-  PtoView view = temporary_panels(core, pairs ? (b->rows + 1) / 2 : b->rows, b->cols);
+  PtoView view = temporary_panels(core, lanes_for(lane, b->rows), b->cols);
   pto_view_as_panels(&view, &panels);
   if (pto_core_failed(core)) return panels;
-  if (!pairs) {
+  if (lane == PTO_LANE_F32) {
     pto_copy(core, &view, b, (PtoCast){0});
-  } else if (pto_view_is_rows(b, PTO_I8)) {
+  } else if (pto_is_plain_factor(b->element) && pto_view_is_rows(b, b->element)) {
     PtoRows rows = pto_view_rows(b);
-    core->kernels->pack(&panels, &rows, b->rows, b->cols);
+    core->kernels->pack(lane, &panels, &rows, b->rows, b->cols);
   } else {
     PtoView columns = pto_view_transposed(b);
-    columns = widened_rows(core, &columns, true);
+    columns = as_lanes(core, &columns, lane);
     columns = pto_view_transposed(&columns);
     pto_copy(core, &view, &columns, (PtoCast){0});
   }
@@ -85,17 +104,16 @@ static PtoAhead ahead_of(const PtoView *view, int64_t row, int64_t col, int64_t 
                     .rows = by_rows ? rows : cols};
 }
 
-// Multiplies all the rows of `a` by the block in `gemm`, whose c is at their first.
-static void pass_rows(PtoCore *core, PtoGemm *gemm, const PtoView *a) {
+void pto_multiply_packed(PtoCore *core, PtoGemm *gemm, const PtoView *a) {
   int64_t step = pto_max(ROWS_WORDS / gemm->k / PTO_STRIP, 1) * PTO_STRIP;
-  bool in_place = pto_view_is_rows(a, PTO_F32);
+  bool in_place = has_lanes(a, gemm->lane);
   bool prefetches = !in_place || gemm->k <= DEEPEST / 2; // the processor follows longer rows itself
   int mark = core->scratch_used;
   for (int64_t row = 0; row < a->rows; row += gemm->m) {
     int64_t left = a->rows - row;
     gemm->m = left < step + PTO_STRIP ? left : step;
     PtoView rows = pto_view_window(a, row, 0, gemm->m, a->cols);
-    if (!in_place) rows = widened_rows(core, &rows, gemm->pairs);
+    rows = as_lanes(core, &rows, gemm->lane);
     if (pto_core_failed(core)) return;
     gemm->a = (const float *)rows.data + rows.start;
     gemm->a_stride = rows.down.stride[0];
@@ -114,9 +132,9 @@ static int64_t even_step(int64_t size, int64_t most, int64_t unit) {
 
 // Deep blocks update c seldom. Wide ones widen a seldom, and read long runs of b's rows, which
 // counts when few rows share the cost of packing them.
-static int64_t deepest_block(const PtoView *a, const PtoView *b) {
+static int64_t deepest_block(const PtoView *a, const PtoView *b, PtoLane lane) {
   if (a->rows <= SHORT_ROWS && pto_view_is_rows(b, b->element)) return DEEPEST / 4;
-  return a->element == PTO_F32 ? DEEPEST : DEEPEST / 2;
+  return a->element == term_element(lane) ? DEEPEST : DEEPEST / 2;
 }
 
 // After the last block, a guess: a loop over keys or weights goes on to the rows that follow b's.
@@ -129,9 +147,9 @@ static PtoAhead next_block(const PtoView *b, int64_t k, int64_t col, int64_t dep
 }
 
 static void multiply_blocks(PtoCore *core, PtoPanels c, const PtoView *a, const PtoView *b,
-                            bool accumulate) {
-  bool pairs = pto_is_integer(a->element);
-  int64_t terms = pairs ? 2 : 1, depth = even_step(b->rows, deepest_block(a, b) * terms, 16);
+                            PtoLane lane, bool accumulate) {
+  int64_t terms = pto_lane_terms(lane);
+  int64_t depth = even_step(b->rows, deepest_block(a, b, lane) * terms, 16);
   int64_t widest = pto_round_up(pto_max(BLOCK_WORDS * terms / depth, 1), 64);
   int64_t width = even_step(b->cols, widest, PTO_PANEL);
   int mark = core->scratch_used;
@@ -140,35 +158,53 @@ static void multiply_blocks(PtoCore *core, PtoPanels c, const PtoView *a, const 
     for (int64_t col = 0; col < b->cols && !pto_core_failed(core); col += width) {
       PtoView block = pto_view_window(b, k, col, left.cols, pto_min(width, b->cols - col));
       PtoGemm gemm = {.c = c,
-                      .b = packed(core, &block, pairs),
+                      .b = packed(core, &block, lane),
                       .n = block.cols,
-                      .k = (block.rows + terms - 1) / terms,
+                      .k = lanes_for(lane, block.rows),
                       .accumulate = accumulate || k,
-                      .pairs = pairs};
+                      .lane = lane};
       gemm.c.data += col / PTO_PANEL * c.panel_stride;
       if (a->rows <= SHORT_ROWS) // or else the next block would only be evicted again
         gemm.ahead[1] = next_block(b, k, col, depth, width);
-      pass_rows(core, &gemm, &left);
+      pto_multiply_packed(core, &gemm, &left);
       core->scratch_used = mark;
     }
   }
 }
 
 static void multiply_apart(PtoCore *core, const PtoView *c, const PtoView *a, const PtoView *b,
-                           bool accumulate) {
+                           PtoLane lane, bool accumulate) {
   PtoView result = padded_rows(core, sum_element(c), c->rows, c->cols);
   PtoPanels panels;
   if (pto_core_failed(core) || !pto_view_as_panels(&result, &panels)) return;
   if (accumulate) pto_copy(core, &result, c, (PtoCast){0});
-  multiply_blocks(core, panels, a, b, accumulate);
+  multiply_blocks(core, panels, a, b, lane, accumulate);
   if (!pto_core_failed(core)) pto_copy_out(core, c, &result, (PtoCast){0});
+}
+
+// Integers sum exactly in any order, so they always take the processor's dot products.
+static PtoLane lane_for(const PtoCore *core, const PtoView *a, const PtoView *b, bool freely) {
+  bool alike = a->element == b->element;
+  if (pto_is_integer(a->element))
+    return alike && a->element == PTO_I8 && core->kernels->multiplies(PTO_LANE_I8) ? PTO_LANE_I8
+                                                                                   : PTO_LANE_I16;
+  bool halves = freely && alike && a->element == PTO_BF16;
+  return halves && core->kernels->multiplies(PTO_LANE_BF16) ? PTO_LANE_BF16 : PTO_LANE_F32;
+}
+
+static void multiply(PtoCore *core, const PtoView *c, const PtoView *a, const PtoView *b,
+                     bool freely, bool accumulate) {
+  PtoLane lane = lane_for(core, a, b, freely);
+  PtoPanels panels;
+  if (pto_view_as_panels(c, &panels) &&
+      !(freely && (pto_views_overlap(c, a) || pto_views_overlap(c, b))))
+    multiply_blocks(core, panels, a, b, lane, accumulate);
+  else multiply_apart(core, c, a, b, lane, accumulate);
 }
 
 void pto_multiply(PtoCore *core, const PtoView *c, const PtoView *a, const PtoView *b,
                   bool accumulate) {
-  PtoPanels panels;
-  if (pto_view_as_panels(c, &panels)) multiply_blocks(core, panels, a, b, accumulate);
-  else multiply_apart(core, c, a, b, accumulate);
+  multiply(core, c, a, b, false, accumulate);
 }
 
 static void multiply_thin(PtoCore *core, const PtoView *c, const PtoView *a, const PtoView *b,
@@ -207,7 +243,5 @@ void pto_multiply_freely(PtoCore *core, const PtoView *c, const PtoView *a, cons
   if (a->rows <= PTO_THIN_ROWS && pto_is_plain_factor(b->element) && is_unboxed(b) &&
       (transposed || b->across.stride[0] == 1))
     multiply_thin(core, c, a, b, transposed, accumulate);
-  else if (pto_views_overlap(c, a) || pto_views_overlap(c, b))
-    multiply_apart(core, c, a, b, accumulate);
-  else pto_multiply(core, c, a, b, accumulate);
+  else multiply(core, c, a, b, true, accumulate);
 }

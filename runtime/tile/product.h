@@ -10,8 +10,12 @@
 void pto_multiply(PtoCore *core, const PtoView *c, const PtoView *a, const PtoView *b,
                   bool accumulate);
 
-// The same, summed in whichever order is fastest. The views may overlap.
+// The same, summed in whichever order is fastest. The views may overlap. Two bf16 factors
+// may have their subnormals taken for zeros.
 void pto_multiply_freely(PtoCore *core, const PtoView *c, const PtoView *a, const PtoView *b,
                          bool accumulate);
+
+// Multiplies all the rows of `a` by the packed block in `gemm`, whose c is at their first.
+void pto_multiply_packed(PtoCore *core, PtoGemm *gemm, const PtoView *a);
 
 #endif

@@ -1,5 +1,6 @@
 // The plain kernels: they define the results, and serve what the vector kernels do not.
 #include "tile/kernels.h"
+#include "tile/view.h"
 
 #include <math.h>
 #include <string.h>
@@ -28,6 +29,13 @@ static void transpose(const PtoRows *dst, const PtoRows *src, int64_t rows, int6
       pto_bits_store(dst->element, pto_row(*dst, c), r, converted(dst, src, r, c, cast));
 }
 
+static void round_rows(const PtoRows *dst, const PtoRows *src, int64_t rows, int64_t cols,
+                       PtoRound mode) {
+  for (int64_t r = 0; r < rows; r++)
+    for (int64_t c = 0; c < cols; c++)
+      ((float *)pto_row(*dst, r))[c] = (float)pto_round(((float *)pto_row(*src, r))[c], mode);
+}
+
 static void spread(const PtoRows *dst, const PtoRows *src, int64_t rows, int64_t cols) {
   for (int64_t r = 0; r < rows; r++) {
     uint64_t bits = pto_bits_load(src->element, pto_row(*src, r), 0);
@@ -40,6 +48,9 @@ static void apply(PtoFunction f, PtoElement element, void *dst, int64_t i, const
                   const void *b, int64_t k) {
   if (element == PTO_F32)
     ((float *)dst)[i] = pto_function_real(f, ((const float *)a)[j], ((const float *)b)[k]);
+  else if (element == PTO_I32)
+    ((int32_t *)dst)[i] =
+        (int32_t)pto_function_integer(f, ((const int32_t *)a)[j], ((const int32_t *)b)[k], false);
   else
     ((int64_t *)dst)[i] = pto_function_integer(f, ((const int64_t *)a)[j], ((const int64_t *)b)[k],
                                                element == PTO_U64);
@@ -108,6 +119,7 @@ static bool boxes(const PtoBoxes *each) {
 typedef union {
   float real;
   int16_t pair[2];
+  int8_t quad[4];
   uint32_t bits;
 } Lane;
 
@@ -123,19 +135,49 @@ static Lane widened(PtoRows rows, int64_t row, int64_t col) {
   return (Lane){.bits = (uint32_t)pto_bits_convert(PTO_F32, rows.element, bits, (PtoCast){0})};
 }
 
-static Lane add_term(bool pairs, Lane sum, Lane a, Lane b) {
-  if (!pairs) return (Lane){fmaf(a.real, b.real, sum.real)};
-  return (Lane){.bits = sum.bits + (uint32_t)(a.pair[0] * b.pair[0] + a.pair[1] * b.pair[1])};
+static Lane add_term(PtoLane lane, Lane sum, Lane a, Lane b) {
+  for (int i = 0; i < pto_lane_terms(lane); i++) {
+    Lane x = {.pair = {0, a.pair[i % 2]}}, y = {.pair = {0, b.pair[i % 2]}};
+    switch (lane) {
+    case PTO_LANE_F32: sum.real = fmaf(a.real, b.real, sum.real); break;
+    case PTO_LANE_BF16: sum.real = fmaf(x.real, y.real, sum.real); break;
+    case PTO_LANE_I16: sum.bits += (uint32_t)(a.pair[i] * b.pair[i]); break;
+    case PTO_LANE_I8: sum.bits += (uint32_t)(a.quad[i] * b.quad[i]); break;
+    }
+  }
+  return sum;
 }
 
-static void pack(const PtoPanels *dst, const PtoRows *src, int64_t rows, int64_t cols) {
-  int64_t step = src->element == PTO_I8 ? 2 : 1;
-  for (int64_t r = 0; r < rows; r += step) {
-    for (int64_t c = 0; c < cols; c++) {
-      Lane lane = widened(*src, r, c);
-      if (step == 2 && r + 1 < rows) lane.pair[1] = widened(*src, r + 1, c).pair[0];
-      memcpy(at(*dst, r / step, c), &lane, sizeof lane);
-    }
+static bool multiplies(PtoLane lane) { return (void)lane, true; }
+
+static void pack(PtoLane lane, const PtoPanels *dst, const PtoRows *src, int64_t rows,
+                 int64_t cols) {
+  static const PtoElement terms[] = {PTO_F32, PTO_I16, PTO_BF16, PTO_I8};
+  int64_t step = pto_lane_terms(lane);
+  for (int64_t r = 0; r < pto_round_up(rows, step); r++)
+    for (int64_t c = 0; c < cols; c++)
+      pto_bits_store(
+          terms[lane], at(*dst, r / step, c), r % step,
+          r < rows ? converted(&(PtoRows){.element = terms[lane]}, src, r, c, (PtoCast){0}) : 0);
+}
+
+static float unfolded(const PtoUnfold *u, int64_t row, int64_t col) {
+  int32_t offset =
+      u->taps[col / PTO_PANEL * u->tap_count + row % u->tap_count].offsets[col % PTO_PANEL];
+  return offset < 0 ? 0 : u->planes[row / u->tap_count * u->plane_stride + offset];
+}
+
+static void unfold(const PtoUnfold *u) {
+  for (int64_t row = 0; row < u->channels * u->tap_count; row++)
+    for (int64_t col = 0; col < u->panels * PTO_PANEL; col++)
+      *at(u->dst, row, col) = unfolded(u, row, col);
+}
+
+static void filter(const PtoUnfold *u, const float *weights, float *dst, int64_t count) {
+  for (int64_t col = 0; col < count; col++) {
+    dst[col] = 0;
+    for (int64_t row = 0; row < u->channels * u->tap_count; row++)
+      dst[col] = fmaf(weights[row], unfolded(u, row, col), dst[col]);
   }
 }
 
@@ -144,7 +186,8 @@ static void thin(const PtoThin *t) {
     for (int64_t j = 0; j < t->n; j++) {
       Lane sum = {0};
       for (int64_t k = 0; k < t->k; k++)
-        sum = add_term(t->b.element == PTO_I8, sum, lane_at((float *)pto_row(t->a, i) + k),
+        sum = add_term(t->b.element == PTO_I8 ? PTO_LANE_I16 : PTO_LANE_F32, sum,
+                       lane_at((float *)pto_row(t->a, i) + k),
                        t->transposed ? widened(t->b, j, k) : widened(t->b, k, j));
       memcpy((float *)pto_row(t->c, i) + j, &sum, sizeof sum);
     }
@@ -156,14 +199,38 @@ static void gemm(PtoGemm *g) {
     for (int64_t j = 0; j < g->n; j++) {
       Lane sum = {0};
       for (int64_t k = 0; k < g->k; k++)
-        sum = add_term(g->pairs, sum, lane_at(g->a + i * g->a_stride + k), lane_at(at(g->b, k, j)));
-      if (g->accumulate && g->pairs) sum.bits += lane_at(at(g->c, i, j)).bits;
+        sum = add_term(g->lane, sum, lane_at(g->a + i * g->a_stride + k), lane_at(at(g->b, k, j)));
+      if (g->accumulate && pto_lane_has_integers(g->lane)) sum.bits += lane_at(at(g->c, i, j)).bits;
       else if (g->accumulate) sum.real += *at(g->c, i, j);
       memcpy(at(g->c, i, j), &sum, sizeof sum);
     }
   }
 }
 
+static bool precedes(const PtoSort *s, int32_t first, int32_t second) {
+  PtoElement element = s->integers ? PTO_I32 : PTO_F32;
+  uint64_t a = pto_bits_load(element, s->keys, first), b = pto_bits_load(element, s->keys, second);
+  return s->descending ? pto_beats(PTO_FN_MAX, element, a, b)
+                       : pto_beats(PTO_FN_MAX, element, b, a);
+}
+
+// Merges runs of doubling length.
+static void sort(const PtoSort *s) {
+  int32_t *order = s->spare, *merged = s->spare + s->count;
+  for (int32_t i = 0; i < s->count; i++) order[i] = i;
+  for (int64_t run = 1; run < s->count; run *= 2) {
+    for (int64_t first = 0; first < s->count; first += 2 * run) {
+      int64_t middle = pto_min(first + run, s->count), end = pto_min(middle + run, s->count);
+      for (int64_t i = first, j = middle, to = first; to < end; to++)
+        merged[to] =
+            i == middle || (j < end && precedes(s, order[j], order[i])) ? order[j++] : order[i++];
+    }
+    memcpy(order, merged, (size_t)s->count * sizeof *order);
+  }
+  memcpy(s->positions, order, (size_t)s->wanted * sizeof *order);
+}
+
 const PtoKernels pto_kernels_reference = {
-    "reference", convert,     transpose, spread, stream, map,  fold,
-    compare,     select_rows, boxes,     pack,   thin,   gemm, pto_fused_reference};
+    "reference",        convert, transpose, round_rows, spread, stream,     map,  fold, compare,
+    select_rows,        boxes,   pack,      unfold,     filter, multiplies, thin, gemm, sort,
+    pto_fused_reference};

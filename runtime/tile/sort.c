@@ -16,11 +16,11 @@ typedef struct {
 } Key;
 
 // A number that orders values as the instructions do.
-static int64_t rank_of(Key key, uint32_t value) {
+static int32_t rank_of(Key key, uint32_t value) {
   bool wide = key.element == PTO_F32;
   uint32_t sign = wide ? 1U << 31 : 1U << 15, size = value & (sign - 1);
-  if (!key.as_chip && size > (wide ? 0x7f800000 : 0x7c00)) return sign;
-  return value & sign ? -(int64_t)size : size;
+  if (!key.as_chip && size > (wide ? 0x7f800000 : 0x7c00)) return INT32_MAX;
+  return value & sign ? -(int32_t)size : (int32_t)size;
 }
 
 static uint64_t record_bits(Record record) { return record.value | (uint64_t)record.index << 32; }
@@ -29,6 +29,37 @@ static Key key_of(PtoStep *step) {
   PtoElement element = pto_step_tile(step, 1)->type->element;
   if (element != PTO_F32 && element != PTO_F16) pto_step_refuse(step, element);
   return (Key){element, step->traits & PTO_ON_DEVICE};
+}
+
+// The stable order of at most BLOCK integers.
+static void order_of(const PtoCore *core, const int32_t *keys, int64_t count, bool descending,
+                     int32_t out[BLOCK]) {
+  int32_t spare[4 * (BLOCK + PTO_PANEL)];
+  core->kernels->sort(&(PtoSort){out, keys, count, count, true, descending, spare});
+}
+
+static void sort_block(const PtoCore *core, Key key, Record *block, int64_t count, uint64_t *out) {
+  int32_t keys[BLOCK], order[BLOCK];
+  Record by_index[BLOCK];
+  bool rising = true;
+  for (int64_t i = 1; i < count && !key.as_chip; i++)
+    rising &= block[i - 1].index <= block[i].index;
+  if (!rising) {
+    for (int64_t i = 0; i < count; i++) keys[i] = (int32_t)(block[i].index ^ 1U << 31);
+    order_of(core, keys, count, false, order);
+    for (int64_t i = 0; i < count; i++) by_index[i] = block[order[i]];
+    block = by_index;
+  }
+  for (int64_t i = 0; i < count; i++) keys[i] = rank_of(key, block[i].value);
+  order_of(core, keys, count, true, order);
+  for (int64_t i = 0; i < count; i++) out[i] = record_bits(block[order[i]]);
+}
+
+// The bits of each element, as a dense array of words.
+static const uint32_t *words_of(PtoCore *core, PtoView view) {
+  view.element = pto_integer_type(pto_bits(view.element), PTO_KIND_UNSIGNED);
+  if (view.element == PTO_U32) view.element = PTO_I32;
+  return (const uint32_t *)pto_temporary_copy(core, PTO_I32, &view).data;
 }
 
 // Sorts each 32 values of a row. Of equal values, a chip keeps the order; elsewhere the lower index
@@ -44,26 +75,19 @@ void pto_run_sort(PtoStep *step) {
   PtoView *dst = pto_step_window(step, 0, PTO_WRITE, 0, 0, src->rows, src->cols);
   pto_step_scratch(step, 3);
   if (!pto_step_begin(step)) return;
-  for (int64_t r = 0; r < src->rows; r++) {
+  PtoCore *core = step->core;
+  const uint32_t *values = words_of(core, *src), *places = words_of(core, *indices);
+  PtoView sorted = pto_temporary(core, PTO_U64, src->rows, src->cols);
+  for (int64_t r = 0; r < src->rows && !pto_core_failed(core); r++) {
     for (int64_t first = 0; first < src->cols; first += BLOCK) {
       Record block[BLOCK];
-      int64_t count = pto_min(BLOCK, src->cols - first), orders[BLOCK];
-      for (int64_t i = 0; i < count; i++) {
-        block[i] = (Record){(uint32_t)pto_view_get(src, r, first + i),
-                            (uint32_t)pto_view_get(indices, shared ? 0 : r, first + i)};
-        orders[i] = rank_of(key, block[i].value);
-      }
-      for (int64_t i = 0; i < count; i++) { // counting has no branch to mispredict
-        int64_t place = 0;
-        for (int64_t j = 0; j < count; j++) {
-          bool by_index = !key.as_chip & (block[j].index != block[i].index);
-          bool earlier = by_index ? block[j].index < block[i].index : j < i;
-          place += orders[j] + earlier > orders[i];
-        }
-        pto_view_set(dst, r, first + place, record_bits(block[i]));
-      }
+      int64_t count = pto_min(BLOCK, src->cols - first), at = r * src->cols + first;
+      for (int64_t i = 0; i < count; i++)
+        block[i] = (Record){values[at + i], places[(shared ? first : at) + i]};
+      sort_block(core, key, block, count, (uint64_t *)sorted.data + at);
     }
   }
+  pto_copy(core, dst, &sorted, (PtoCast){0});
 }
 
 // Fills `dst` while records last, and returns how many. Of equal values, the earlier list's comes
@@ -96,6 +120,34 @@ static PtoView *records(PtoStep *step, int index, int role, int64_t limit) {
   return pto_step_valid(step, index, role);
 }
 
+// Merges two falling runs of `run` distinct numbers. Going from both ends at once, neither end can
+// run out, and nothing branches.
+static void merge_pair(const int64_t *from, int64_t run, int64_t *restrict to) {
+  const int64_t *a = from, *b = from + run, *last_a = b - 1, *last_b = b + run - 1;
+  for (int64_t i = 0; i < run; i++) {
+    bool front = *a > *b, back = *last_a < *last_b;
+    to[i] = front ? *a : *b, to[2 * run - 1 - i] = back ? *last_a : *last_b;
+    a += front, b += !front, last_a -= back, last_b -= !back;
+  }
+}
+
+// Does as `merge` for four adjacent runs, if each is sorted. `orders` has room for twice as many.
+static bool merge_sorted(Key key, const uint64_t *records, int64_t run, int64_t *orders,
+                         uint64_t *out) {
+  const int64_t count = MAX_LISTS * run;
+  for (int64_t i = 0; i < count; i++)
+    orders[i] = rank_of(key, (uint32_t)records[i]) * (INT64_C(1) << 32) + (uint32_t)~i;
+  bool sorted = true;
+  for (int64_t first = 0; first < count; first += run)
+    for (int64_t i = first + 1; i < first + run; i++) sorted &= orders[i - 1] > orders[i];
+  if (!sorted) return false;
+  merge_pair(orders, run, orders + count);
+  merge_pair(orders + 2 * run, run, orders + count + 2 * run);
+  merge_pair(orders + count, 2 * run, orders);
+  for (int64_t i = 0; i < count; i++) out[i] = records[~(uint32_t)orders[i]];
+  return true;
+}
+
 // Merges each four neighbouring runs of one list.
 static void merge_runs(PtoStep *step, Key key) {
   int64_t run = step->call->options[0] * pto_bits(key.element) / 64;
@@ -107,7 +159,11 @@ static void merge_runs(PtoStep *step, Key key) {
   PtoView *dst = pto_step_valid(step, 0, PTO_WRITE);
   if (!pto_step_begin(step)) return;
   PtoView saved = pto_temporary_copy(step->core, PTO_U64, src);
-  for (int64_t first = 0; first < pto_min(total, saved.cols); first += MAX_LISTS * run) {
+  int64_t *orders = pto_core_scratch(step->core, 2 * (size_t)total * sizeof *orders);
+  for (int64_t first = 0; first < total && !pto_core_failed(step->core); first += MAX_LISTS * run) {
+    if (merge_sorted(key, (uint64_t *)saved.data + first, run, orders,
+                     (uint64_t *)pto_view_address(dst, pto_view_offset(dst, 0, first))))
+      continue;
     PtoView lists[MAX_LISTS], out = pto_view_window(dst, 0, first, 1, MAX_LISTS * run);
     for (int i = 0; i < MAX_LISTS; i++)
       lists[i] = pto_view_window(&saved, 0, first + i * run, 1, run);

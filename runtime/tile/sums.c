@@ -140,6 +140,8 @@ void pto_chip_fold_rows(PtoCore *core, PtoFoldOrder order, PtoFunction f, const 
 // In registers, the rows after the first join it two at a time.
 void pto_chip_fold_cols(PtoCore *core, PtoFoldOrder order, PtoFunction f, bool in_pairs,
                         const PtoView *dst, const PtoView *src) {
+  if (!in_pairs && order != PTO_FOLD_IN_REGISTERS && src->element == PTO_F32)
+    return pto_fold_cols(core, f, dst, src); // which also goes in turn
   PtoView all = pto_temporary_copy(core, src->element, src);
   if (pto_view_empty(&all)) return;
   Lines rows = rows_of(core, f, &all);

@@ -43,6 +43,9 @@ SNIPPETS = {
     # The cpu target's own
     "TGEMM(spare, g, h); TLOAD(a, spare)": G @ H,
     'TFUSED("over %3; get %0; add %1; put %4", {g, b, 8, 8, a})': G + H,
+    'TROUTINE("scan", {spare, g, -2, 0}); TLOAD(a, spare)': G.cumsum(0),
+    'TROUTINE("scan", {spare, g, 2, 0})': "TROUTINE: expects an axis from -5 to -1",
+    'TROUTINE("scan", {spare, g})': "TROUTINE: no routine 'scan' takes 2 operands",
     # FIFOs
     f"{FIFO} Square slot; TALLOC(fifo, slot); TSTORE(slot, b); TPUSH(fifo, slot);"
     "TLOAD(a, spare)": H,

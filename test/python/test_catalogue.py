@@ -8,6 +8,7 @@ import pytest
 import torch
 from torch.nn import functional
 
+import _operations
 import pypto
 from pypto import DT_BF16, DT_FP16, DT_FP32, DT_INT8, DT_INT32, DT_UINT8, CastMode, experimental
 from support import Rows, Static, raises_here
@@ -59,7 +60,10 @@ def kernel_for(inputs):
     def three(a: Static, b: Static, c: Static, out: Static, formulas):
         body([a, b, c], out, formulas)
 
-    return pypto.jit([one, two, three][inputs - 1])
+    def four(a: Static, b: Static, c: Static, d: Static, out: Static, formulas):
+        body([a, b, c, d], out, formulas)
+
+    return pypto.jit([one, two, three, four][inputs - 1])
 
 
 def check(rows, *inputs, tolerance=1e-5):
@@ -91,6 +95,30 @@ def check(rows, *inputs, tolerance=1e-5):
         torch.testing.assert_close(
             actual, wanted, rtol=limit, atol=limit, equal_nan=True, msg=f"{name}: {{}}".format
         )
+
+
+def test_every_operation_has_a_row_in_the_table():
+    modules = ["arithmetic", "indexing", "layout", "matrix", "random", "reductions", "shaping"]
+    homes = {f"pypto.frontend.{module}" for module in modules}
+    public = {x.__name__ for x in vars(pypto).values() if getattr(x, "__module__", None) in homes}
+    assert public == {key.split()[0] for key in _operations.OPERATIONS}
+
+
+@pytest.mark.parametrize("target", ["cpu"], indirect=True)
+def test_the_table_of_operations(target):
+    """Rows that take the same inputs share a kernel."""
+    groups = {}
+    for key, operation in _operations.OPERATIONS.items():
+        groups.setdefault(operation.makers, {})[key] = _operations.case_of(operation, 12, 136)
+    for cases in groups.values():
+        wanted = [x for case in cases.values() for x in case.expected]
+        out = torch.full([sum(x.nbytes for x in wanted)], 0xFF, dtype=torch.uint8)
+        inputs = next(iter(cases.values())).inputs
+        kernel_for(len(inputs))(*inputs, out, [_operations.OPERATIONS[key].ours for key in cases])
+        parts = iter(out.split([x.nbytes for x in wanted]))
+        for key, case in cases.items():
+            actual = [next(parts).clone().view(x.dtype).reshape(x.shape) for x in case.expected]
+            _operations.assert_agree(key, actual, case.expected)
 
 
 def test_functions_of_one_float(target):

@@ -6,6 +6,8 @@
 #include "passes/passes.h"
 #include "tile/tile.h"
 
+enum { BLOCKS_PER_THREAD = 16 };
+
 static Value block_count(Builder *b, const Target *target, Op call, Op grid) {
   Value points = index_const(b, 1), zero = index_const(b, 0);
   if (!grid.ptr) return zero;
@@ -20,9 +22,14 @@ static Value block_count(Builder *b, const Target *target, Op call, Op grid) {
   // A second round of blocks would share the cube cores less evenly. Parts differ in their number.
   bool by_cores = target->staged && kernel_is_cube(op_parent(grid)) &&
                   !proven_at_most(points, chip_of(target)->clusters / 2);
-  Value blocks = index_min(b, points,
-                           by_cores ? build_exec_threads(b, index_type(b))
-                                    : index_const(b, target->max_blocks));
+  Value most = by_cores ? build_exec_threads(b, index_type(b)) : index_const(b, target->max_blocks);
+  // The host's points of vector work are short and alike, so each block takes a run of them.
+  if (!target->staged && !has_matmul(grid) && !kernel_has_calls(op_parent(grid)) &&
+      !proven_at_most(points, BLOCKS_PER_THREAD))
+    most = index_min(
+        b, most,
+        index_mul(b, build_exec_threads(b, index_type(b)), index_const(b, BLOCKS_PER_THREAD)));
+  Value blocks = index_min(b, points, most);
   if (is_arith_minsi(value_def(blocks)) && !value_name(blocks)) value_set_name(blocks, "blocks");
   return blocks;
 }

@@ -186,7 +186,7 @@ const Tensor *operands_of(Importer *im, Op op) {
 
 // The chips compute on 32 bits, which wrap around. The same value in f32 tells whether i64 would
 // differ, with a margin for its rounding.
-static void require_small(Importer *im, Op op, Tensor estimate) {
+void require_small(Importer *im, Op op, Tensor estimate) {
   Tensor small = compare(im, unary(im, "abs", estimate), "lt", number(im, estimate.elem, 0x1p30));
   require_everywhere(im, op, small, "an i64 value is not between -2^30 and 2^30");
 }
@@ -195,7 +195,7 @@ static bool is_checked_after(Op op) {
   return is_arith_addi(op) || is_arith_subi(op) || is_arith_muli(op);
 }
 
-static Tensor narrowed(Importer *im, Op op, Tensor x) {
+Tensor narrowed(Importer *im, Op op, Tensor x) {
   Type i32 = dtype_type(im->b->context, PTO_I32);
   if (!type_is(x.elem, PTO_I64)) return x;
   if (is_uniform(&x)) return x.elem = i32, x;

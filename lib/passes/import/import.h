@@ -7,6 +7,7 @@
 #include "ops/linalg.h"
 #include "ops/math.h"
 #include "ops/mlir_tensor.h"
+#include "ops/tm_tensor.h"
 #include "passes/import/tensors.h"
 
 // Whether any op in `root` is one to import.
@@ -21,9 +22,14 @@ const Tensor *operands_of(Importer *im, Op op);
 Tensor import_elementwise(Importer *im, Op op, const Tensor *operands);
 Tensor import_tensor_op(Importer *im, Op op);
 void import_linalg_op(Importer *im, Op op); // binds the results
+void import_torch_op(Importer *im, Op op);  // of tm_tensor; likewise
 bool import_scalar_op(Importer *im, Op op); // replaces its uses; false if it is none of those
 // Stops the run, at the op's line, unless every element is true.
 void require_everywhere(Importer *im, Op op, Tensor holds, const char *message);
+
+// An i64 tensor as i32; any other as it is. These two stop the run at a value that might not fit.
+Tensor narrowed(Importer *im, Op op, Tensor x);
+void require_small(Importer *im, Op op, Tensor estimate); // the value in f32
 
 // The sum of x * y over some axes, as a matmul. False if it has another form.
 bool contract(Importer *im, Tensor x, Tensor y, AxisSet summed, Type elem, Tensor *out);

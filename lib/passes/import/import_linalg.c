@@ -15,7 +15,7 @@ static bool is_elementwise(Op op) {
 bool needs_import(Op root) {
   FOR_NESTED(op, root)
     if (op_in_dialect(op, "linalg") || op_in_dialect(op, "tensor") || op_in_dialect(op, "tosa") ||
-        is_elementwise(op))
+        op_in_dialect(op, "tm_tensor") || is_elementwise(op))
       return true;
   return false;
 }
@@ -197,6 +197,7 @@ static void replace(Importer *im, Op op) {
   if (op_in_dialect(op, "linalg")) import_linalg_op(im, op);
   else if (op_in_dialect(op, "tensor") && op_result_count(op))
     bind(im, op_result(op, 0), import_tensor_op(im, op));
+  else if (op_in_dialect(op, "tm_tensor")) import_torch_op(im, op);
   else if (is_elementwise(op))
     bind(im, op_result(op, 0), import_elementwise(im, op, operands_of(im, op)));
   else if (op_in_dialect(op, "tosa")) refuse(im, "lower TOSA to linalg, tensor and arith first");

@@ -127,6 +127,15 @@ Tensor paste(Importer *im, Tensor whole, Tensor part, Values offsets) {
   return load(im, buffer, &whole);
 }
 
+Tensor scatter_rows(Importer *im, Tensor whole, Tensor rows, Tensor places, const char *join) {
+  Value buffer = store(im, whole), source = materialize(im, rows), index = materialize(im, places);
+  if (!im->failed)
+    BUILD(im->b, TENSOR_SCATTER, .operands = VALUES(source, buffer, index),
+          .attrs = ATTRS({"axis", attr_int(im->b, 0)},
+                         {"reduce", join ? attr_string(im->b, join) : (Attr){0}}));
+  return load(im, buffer, &whole);
+}
+
 static Axis flat_axis(Importer *im, const Tensor *t) {
   Value count = index_const(im->b, 1);
   for (int d = 0; d < t->rank; d++) count = index_mul(im->b, count, t->axes[d].size);

@@ -230,6 +230,11 @@ static Tensor reduce_by_row(const Nest *n, int row, Tensor x) {
   Importer *im = n->im;
   const char *reduction = reductions[row].reduction;
   if (type_is(x.elem, PTO_BOOL)) return any_or_all(n, reduction, x);
+  if (type_is(x.elem, PTO_I64)) {
+    Tensor estimate = cast(im, x, dtype_type(im->b->context, PTO_F32));
+    require_small(im, n->op, reduce_loops(n, reduction, estimate));
+    return cast(im, reduce_loops(n, reduction, narrowed(im, n->op, x)), x.elem);
+  }
   if (!reductions[row].skips_nan) return reduce_loops(n, reduction, x);
   Tensor known = compare(im, x, "eq", x);
   x = reduce_loops(n, reduction, where(im, known, x, number(im, x.elem, reductions[row].neutral)));

@@ -80,6 +80,8 @@ Tensor pick_axes(Importer *im, const Tensor *t, const int *order, int count);
 Tensor slice_axis(Importer *im, Tensor t, int axis, Value offset, Value step, Axis result);
 Tensor reshape(Importer *im, Tensor t, const Axis *axes, int rank);
 Tensor paste(Importer *im, Tensor whole, Tensor part, Values offsets);
+// `whole` with the rows of `rows` written to the rows at `places`; `join` is as scatter's `reduce`.
+Tensor scatter_rows(Importer *im, Tensor whole, Tensor rows, Tensor places, const char *join);
 Tensor look_up(Importer *im, Tensor table, const Tensor *indices); // one for each of its axes
 
 #endif

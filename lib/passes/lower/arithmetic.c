@@ -47,6 +47,8 @@ bool lower_cast(Lowering *l, Op op) {
   Op instruction = convert(l, op, mode);
   if (tile_cast_saturate(op) && narrows && (!real || element_bytes(to) == 1))
     op_set_attr(instruction, "sat_mode", enum_get(l->b->context, ENUM_SATURATION, 0));
+  else if (target_is_host(l->target) && type_is(from, PTO_I32) && element_bytes(to) == 1)
+    op_set_attr(instruction, "sat_mode", enum_get(l->b->context, ENUM_SATURATION, 1)); // it wraps
   return true;
 }
 

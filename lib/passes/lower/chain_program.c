@@ -119,7 +119,7 @@ static bool is_overwritten(const Plan *p, Op load) {
   return false;
 }
 
-// Only `get` reads halves, and what the chain overwrites is read just once.
+// Only `get` reads narrow elements, and what the chain overwrites is read just once.
 static Term *source_term(Plan *p, Value tile) {
   Op def = value_def(tile);
   bool waits = !lowered(p->l, tile).ptr;
@@ -175,6 +175,7 @@ static Term *computed_term(Plan *p, Op op) {
   int loop = loop_over(p, tile_valid(op_result(op, 0)).at[COLS], first);
   bool swaps = link.swapped && p->loops.at[loop].running == terms[1];
   make_running(p, loop, terms[swaps]);
+  if (link.before) add_step(p, loop, link.before, NULL);
   if (terms[0] == terms[1] && link.step && strcmp(link.step, "mul") == 0)
     add_step(p, loop, "square", NULL);
   else if (link.step) read_step(p, loop, swaps ? link.swapped : link.step, terms[!swaps]);
@@ -216,6 +217,8 @@ static void add_sink(Plan *p, Op op) {
   bool stores = !op_result_count(op);
   Value tile = stores ? op_operand(op, 0) : op_result(op, 0);
   Op def = value_def(tile);
+  while (map_get(&p->inside, def.ptr) && is_tile_bitcast(def) && link_of(def).kind == LINK_ALIAS)
+    def = value_def(op_operand(def, 0));
   bool put_rounds =
       map_get(&p->inside, def.ptr) && link_of(def).kind == LINK_STEP && !link_of(def).step;
   Term *term = term_of(p, put_rounds ? op_operand(def, 0) : tile);

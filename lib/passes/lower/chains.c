@@ -7,7 +7,7 @@
 #include "passes/tile/dependence.h"
 #include <string.h>
 
-enum { HELD = 1 << PTO_F32 | 1 << PTO_F16 | 1 << PTO_BF16 | 1 << PTO_I32 };
+enum { HELD = ELEMENTS_VALUES & ~(1 << PTO_U16 | 1 << PTO_U32) };
 
 static bool is_held(Value value) {
   if (!is_tile(value))
@@ -16,7 +16,14 @@ static bool is_held(Value value) {
 }
 
 const char *rounding_step(Type elem) {
-  return type_is(elem, PTO_F16) ? "f16" : type_is(elem, PTO_BF16) ? "bf16" : NULL;
+  switch (dtype_of(stored_element(elem))->id) {
+  case PTO_F16: return "f16";
+  case PTO_BF16: return "bf16";
+  case PTO_I16: return "i16";
+  case PTO_I8: return "i8";
+  case PTO_U8: return "u8";
+  default: return NULL;
+  }
 }
 
 static Link arithmetic_link(Op op, bool real) {
@@ -28,6 +35,7 @@ static Link arithmetic_link(Op op, bool real) {
       {"sub",         {"sub", "rsub"}, {"isub"}},
       {"mul",         {"mul", "mul"},  {"imul", "imul"}},
       {"div",         {"div", "rdiv"}, {0}},
+      {"fmod",        {"fmod"},        {"ifmod"}},
       {"maximum",     {"max"},         {"imax", "imax"}}, // of two zeros, max gives the second
       {"minimum",     {"min"},         {"imin", "imin"}},
       {"bitwise_and", {0},             {"and", "and"}},
@@ -38,28 +46,55 @@ static Link arithmetic_link(Op op, bool real) {
       {"neg",         {"neg"},         {"ineg"}},
       {"abs", {"abs"}, {0}},     {"exp", {"exp"}, {0}},     {"sqrt", {"sqrt"}, {0}},
       {"rsqrt", {"rsqrt"}, {0}}, {"round", {"round"}, {0}}, {"floor", {"floor"}, {0}},
-      {"ceil", {"ceil"}, {0}},   {"trunc", {"trunc"}, {0}}, {"sum", {"rowsum"}, {0}},
-      {"prod", {"rowprod"}, {0}}, {"amax", {"rowmax"}, {0}}, {"amin", {"rowmin"}, {0}},
+      {"ceil", {"ceil"}, {0}},   {"trunc", {"trunc"}, {0}}, {"log", {"log"}, {0}},
+      {"sum",  {"rowsum"}, {"rowisum"}}, {"prod", {"rowprod"}, {0}},
+      {"amax", {"rowmax"}, {"rowimax"}}, {"amin", {"rowmin"},  {"rowimin"}},
   };
   // clang-format on
   bool folds = math_is(op, MATH_REDUCE);
-  if (folds && tile_reduce_axis(op) != COLS) return (Link){0};
+  if (folds &&
+      (tile_reduce_axis(op) != COLS || (!real && rounding_step(tile_of(op_result(op, 0)).elem))))
+    return (Link){0};
+  if (real && is_library_call(op)) return (Link){.kind = LINK_STEP, math_row(op)->name};
   for (size_t i = 0; i < COUNT(steps); i++) {
     const char *const *names = real ? steps[i].real : steps[i].integer;
     if (names[0] && strcmp(steps[i].mnemonic, op_mnemonic(op)) == 0)
-      return (Link){folds ? LINK_FOLD : LINK_STEP, names[0], names[1]};
+      return (Link){.kind = folds ? LINK_FOLD : LINK_STEP, names[0], names[1]};
   }
   return (Link){0};
 }
 
+// It stops at the limits of i32, and then wraps.
+static Link integer_link(RoundMode mode) {
+  if (mode == ROUND_NONE || mode == ROUND_TRUNC) return (Link){.kind = LINK_STEP, "integer"};
+  const char *before = mode == ROUND_RINT    ? "round"
+                       : mode == ROUND_FLOOR ? "floor"
+                       : mode == ROUND_CEIL  ? "ceil"
+                                             : NULL;
+  return (Link){before ? LINK_STEP : LINK_NONE, "integer", .before = before};
+}
+
+// Without a step of its own, a link only rounds or wraps.
 static Link cast_link(Op op, Type from, Type to) {
-  bool rounds = !type_is(to, PTO_F32) || !type_is_float(from);
-  if (!type_is_float(to) || SAME(from, to) || tile_cast_saturate(op) ||
-      (rounds && tile_cast_mode(op) > ROUND_RINT))
+  bool narrow = rounding_step(to);
+  if (SAME(from, to) || type_is(to, PTO_BOOL) || (tile_cast_saturate(op) && !type_is(to, PTO_I32)))
     return (Link){0};
-  if (!type_is_float(from))
-    return (Link){.kind = type_is(to, PTO_F32) ? LINK_STEP : LINK_NONE, "float"};
-  return (Link){.kind = rounding_step(to) ? LINK_STEP : LINK_ALIAS}; // only the rounding is a step
+  if (!type_is_float(to))
+    return type_is_float(from) ? integer_link(tile_cast_mode(op))
+                               : (Link){.kind = narrow ? LINK_STEP : LINK_ALIAS};
+  bool rounds = narrow || type_is(from, PTO_I32),
+       rounds_twice = type_is(from, PTO_I32) && type_is(to, PTO_BF16);
+  if ((rounds && tile_cast_mode(op) > ROUND_RINT) || rounds_twice) return (Link){0};
+  if (!type_is_float(from)) return (Link){.kind = LINK_STEP, "float"};
+  return (Link){.kind = narrow ? LINK_STEP : LINK_ALIAS};
+}
+
+// Halves that only move keep to their own instructions: widening would change a NaN's bits.
+static Link move_link(Type from, Type to) {
+  if (element_bytes(from) != element_bytes(to)) return (Link){0};
+  if (element_bytes(from) == 4) return (Link){.kind = LINK_ALIAS};
+  if (type_is_float(from) || type_is_float(to)) return (Link){0};
+  return (Link){.kind = SAME(stored_element(from), stored_element(to)) ? LINK_ALIAS : LINK_STEP};
 }
 
 // Windows on two buffers may overlap, so a store to one is never put off.
@@ -86,10 +121,8 @@ Link link_of(Op op) {
     static const char *const tests[] = {"ieq", "ine", "ilt", "ile", "igt", "ige"};
     return (Link){.kind = LINK_CHOICE, tests[tile_choose_predicate(op)] + type_is_float(from)};
   }
-  // Halves that only move keep to their own instructions: widening would change a NaN's bits.
   bool moves = is_tile_move(op) || is_tile_broadcast(op) || is_tile_bitcast(op);
-  return (Link){.kind =
-                    moves && !rounding_step(from) && !rounding_step(to) ? LINK_ALIAS : LINK_NONE};
+  return moves ? move_link(from, to) : (Link){0};
 }
 
 static bool at_most(Value a, Value b) {
@@ -250,7 +283,7 @@ static bool meets_earlier_store(const Chains *c, Op store) {
 
 static bool join(Chains *c, Op op) {
   LinkKind kind = link_of(op).kind;
-  if (!kind || !is_covered(op)) return false;
+  if (!kind || !(is_covered(op) || is_library_call(op))) return false; // which has no other form
   if (c->open.len && (!same_extent(domain_of(op).at[ROWS], domain_of(c->open.at[0]).at[ROWS]) ||
                       (kind == LINK_STORE && meets_earlier_store(c, op))))
     close_chain(c);

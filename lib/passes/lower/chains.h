@@ -23,9 +23,10 @@ typedef enum { LINK_NONE, LINK_ALIAS, LINK_STEP, LINK_CHOICE, LINK_FOLD, LINK_ST
 typedef struct {
   LinkKind kind;
   const char *step, *swapped; // `swapped` takes the operands the other way round; may be NULL
+  const char *before;         // a step that comes first, or NULL
 } Link;
 Link link_of(Op op);
-const char *rounding_step(Type elem); // from f32; NULL for elements of 32 bits
+const char *rounding_step(Type elem); // from f32 or i32; NULL for elements of 32 bits
 bool same_extent(Value a, Value b);   // null stands for 1
 
 // Whether the op alone reads a loop's tile, and gives that tile's next value.

@@ -115,7 +115,7 @@ static Lower *lowering_of(Op op) {
       {TILE_BLOCK_INDEX, lower_position}, {TILE_LANE, lower_position},    {TILE_SET, lower_set},
       {TILE_BLOCK_COUNT, lower_position}, {TILE_SYNC, lower_sync},        {SCF_FOR, lower_control},
       {MEMREF_LOAD, lower_scalar_load},   {EXEC_REQUIRE, lower_require},  {SCF_IF, lower_control},
-      {TILE_SIGNAL, lower_semaphore},     {TILE_AWAIT, lower_semaphore},
+      {TILE_SIGNAL, lower_semaphore},     {TILE_AWAIT, lower_semaphore},  {TILE_ROUTINE, lower_routine},
   };
   // clang-format on
   if (op_in_dialect(op, "arith")) return lower_arith;

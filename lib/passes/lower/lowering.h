@@ -75,8 +75,9 @@ void transpose_into(Lowering *l, Value from, Value to);
 // ---- Instruction selection ----
 
 typedef bool Lower(Lowering *l, Op op);
-Lower lower_instruction;                                                          // instructions.c
-Lower lower_load, lower_store, lower_load_into, lower_element, lower_scalar_load; // memory.c
+Lower lower_instruction; // instructions.c
+Lower lower_load, lower_store, lower_load_into, lower_element, lower_scalar_load,
+    lower_routine; // memory.c
 Lower lower_view, lower_move, lower_extract, lower_insert, lower_reshape, lower_bitcast,
     lower_transpose, lower_fillpad, lower_get, lower_set;             // shapes.c
 Lower lower_math, lower_cast, lower_choose, lower_lookup, lower_sort; // arithmetic.c

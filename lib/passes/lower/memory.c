@@ -129,6 +129,29 @@ bool lower_load_into(Lowering *l, Op op) {
   return true;
 }
 
+static Value whole_view(Lowering *l, Value buffer) {
+  Builder *b = l->b;
+  const Global *global = global_of(l, buffer);
+  int rank = value_shape(buffer).rank;
+  Value zeros[PTO_MAX_RANK];
+  for (int d = 0; d < rank; d++) zeros[d] = index_const(b, 0);
+  Values sizes = values_at(global->sizes, rank);
+  Value view =
+      build_make_tensor_view(b, global->pointer, sizes, values_at(global->strides, rank), VIEW_ND);
+  return build_partition_view(b, view, values_at(zeros, rank), sizes);
+}
+
+bool lower_routine(Lowering *l, Op op) {
+  ValueVec ins = {0};
+  for (int i = TILE_ROUTINE_SOURCES; i < op_operand_count(op); i++) {
+    Value given = op_operand(op, i);
+    VEC_PUSH(l->b->arena, &ins, global_of(l, given) ? whole_view(l, given) : lowered(l, given));
+  }
+  build_instr(l->b, "troutine", VALUES_OF(ins), VALUES(whole_view(l, tile_routine_buffer(op))),
+              ATTRS({"routine", op_attr(op, "routine")}));
+  return true;
+}
+
 bool lower_element(Lowering *l, Op op) {
   Op window = value_def(tile_read_window(op));
   Value pointer = start_of(l, window), offset = lowered(l, tile_window_offset(window));

@@ -14,7 +14,7 @@ typedef struct {
   enum {
     AXIS_MEETS,   // its elements pair off with those of its sources; a filler has none
     AXIS_SLICED,  // part of its one source, from `offset` on
-    AXIS_READ,    // part of a buffer, or the result of a reduction
+    AXIS_READ,    // part of a buffer, or the result of a reduction or a convolution
     AXIS_PADDED,  // its one source, and then padding
     AXIS_REGROUPS // all that is valid of its sources, in another order or number
   } kind;

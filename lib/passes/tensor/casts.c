@@ -10,6 +10,13 @@ static bool is_direct(PtoDType from, PtoDType to) {
   return ELEMENTS_FP8 & (1U << from | 1U << to) ? chips > 0 : chips == PTO_DEVICE_COUNT;
 }
 
+// The host also widens a short integer, and wraps an i32 to one, in a single step.
+static bool is_direct_on_host(PtoDType from, PtoDType to, bool saturating) {
+  enum { SHORT = 1 << PTO_I8 | 1 << PTO_U8 | 1 << PTO_I16 };
+  return SHORT >> from & 1 ? to == PTO_I32 || to == PTO_F32
+                           : from == PTO_I32 && SHORT >> to & 1 && !saturating;
+}
+
 static bool saturates(Parts p) { return tensor_cast_saturate(p.whole); }
 
 // One step of the way, which rounds and saturates as the whole does.
@@ -29,7 +36,9 @@ static Value confine(Parts p, Value x, int64_t low, int bits) {
 static Value from_i32(Parts p, Value x, PtoDType to) {
   switch (to) {
   case PTO_I8:
-  case PTO_U8: return part_cast(p, confine(p, x, to == PTO_I8 ? INT8_MIN : 0, 8), PTO_F16);
+  case PTO_U8:
+    x = confine(p, x, to == PTO_I8 ? INT8_MIN : 0, 8);
+    return part_cast(p, x, target_is_host(target_of(p.whole)) ? to : PTO_F16);
   case PTO_U16:
     return part_bitcast(p, part_cast(p, saturates(p) ? confine(p, x, 0, 16) : x, PTO_I16), to);
   case PTO_U32:
@@ -96,7 +105,9 @@ bool route_cast(Rewrite *r, Op op) {
   if (ELEMENTS_FP8 & (1U << from | 1U << to) & ~pto_conversions(PTO_F32, r->target->chip))
     return op_error(op, "of 8-bit floats needs a5 or cpu, not %s", r->target->name) ||
            rewrite_fail(r);
-  if (is_direct(from, to)) return false;
+  if (is_direct(from, to) ||
+      (target_is_host(r->target) && is_direct_on_host(from, to, saturates(p))))
+    return false;
   Value nearer = (1U << from | 1U << to) & ~ELEMENTS_CAST ? (Value){0} : advance(p, x, to);
   if (!nearer.ptr)
     return op_error(op, "from %s to %s%s is not supported", type_text(element_of(x)).s,

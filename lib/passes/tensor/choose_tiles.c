@@ -20,7 +20,7 @@ enum {
 
 static bool is_vector_work(Op op) {
   Expander *expand = expander_of(op);
-  return expand && expand != expand_matmul;
+  return expand && expand != expand_matmul && expand != expand_convolve;
 }
 
 // What the op iterates over.

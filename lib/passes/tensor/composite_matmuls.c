@@ -62,7 +62,36 @@ Value define_fused_matmul(Parts p, Value x) {
 
 //===--- Convolution ---===//
 
+#define WHOLE_ATTR "whole"
+
+void mark_whole_convolutions(Builder *b, Op func) {
+  OpVec convolutions = ops_named(b->arena, func, TENSOR_CONV);
+  Map facts = convolutions.len ? find_axis_facts(b->arena, func) : (Map){0};
+  FOR_EACH(op, convolutions) {
+    bool whole = element_in(element_of(source_of(*op)), ELEMENTS_FLOATS);
+    for (int i = 0; i < 2; i++)
+      for (int d = 1; d <= last_axis(source_of(*op)); d++)
+        whole &= !facts_of(&facts, (TensorAxis){op_operand(*op, i), d}).partial;
+    op_set_attr(*op, WHOLE_ATTR, attr_flag(b, whole));
+  }
+}
+
+static Value convolve(Parts p, Value x) {
+  Op op = p.whole;
+  Value sums =
+      part((Parts){p.b, .whole = op}, "convolve",
+           VALUES(part_cast(p, x, PTO_F32), tensor_conv_weight(op)), PTO_F32,
+           ATTRS({"strides", op_attr(op, "strides")}, {"padding", op_attr(op, "padding")},
+                 {"dilations", op_attr(op, "dilations")}, {"groups", op_attr(op, "groups")}));
+  Shape by_filter = {3, .dims = {1, value_shape(sums).dims[1], 1}};
+  Epilogue e = {tensor_conv_bias(op), tensor_conv_scales(op)};
+  if (e.bias.ptr) e.bias = part_reshape(p, e.bias, by_filter, NO_VALUES);
+  if (e.scales.ptr) e.scales = part_reshape(p, e.scales, by_filter, NO_VALUES);
+  return part_reshape(p, finish_sums(p, sums, e), result_shape(p), NO_VALUES);
+}
+
 Value define_conv(Parts p, Value x) {
+  if (op_has_attr(p.whole, WHOLE_ATTR)) return convolve(p, x);
   Value weight = tensor_conv_weight(p.whole);
   Value columns = unfold(p, x, value_shape(weight), result_shape(p));
   int64_t groups = tensor_conv_groups(p.whole);

@@ -16,4 +16,7 @@ Value take_strided(Parts p, Value x, int64_t first, int64_t step); // along the 
 
 static inline Shape result_shape(Parts p) { return value_shape(op_result(p.whole, 0)); }
 
+// Marks the convolutions of floats whose operands are all valid, which the host does as one op.
+void mark_whole_convolutions(Builder *b, Op func);
+
 #endif

@@ -1,17 +1,21 @@
 // Replaces the ops that are made of others, so that later passes meet only the primitives.
 #include "passes/passes.h"
-#include "passes/tensor/parts.h"
+#include "passes/tensor/casts.h"
 
 static bool expand_function(Rewrite *r, Op op) {
   const MathRow *row = math_row(op);
   if (!row || row->isa) return false;
   Parts p = parts_of(r, op);
   PtoDType wide = has_floats(op_result(op, 0)) ? PTO_F32 : PTO_I32;
+  bool is_called = target_is_host(r->target) && wide == PTO_F32 && is_library_call(op);
+  if (is_called && dtype_id(op_result(op, 0)) == PTO_F32) return false;
   Value x = part_cast(p, tensor_binary_lhs(op), wide), y = {0};
   if (row->kind == MATH_BINARY)
     y = part_cast(p, tensor_binary_rhs(op), wide), x = part_spread(p, x, y),
     y = part_spread(p, y, x);
-  return parts_finish(p, part_formula(p, row->name, x, y));
+  return parts_finish(
+      p, is_called ? part_math(p, row->name, values_at((Value[]){x, y}, op_operand_count(op)))
+                   : part_formula(p, row->name, x, y));
 }
 
 static bool expand_compare(Rewrite *r, Op op) {
@@ -45,18 +49,6 @@ static bool expand_position(Rewrite *r, Op op) {
   Value found = EVAL(p, "x == best ? places : none", x, best, places, none);
   if (has_floats(x)) found = EVAL(p, "x == x ? found : places", x, found, places);
   return parts_finish(p, EVAL(p, "n = amin(found, axis); n != none ? n : -1", found, axis, none));
-}
-
-// A scan steps along its axis, so it is quicker when whole rows take each step together. A chip
-// turns each tile instead.
-static bool turn_scan(Rewrite *r, Op op) {
-  Parts p = parts_of(r, op);
-  Shape shape = value_shape(op_result(op, 0));
-  int last = shape.rank - 1;
-  if (axis_of(op) != last || !last || shape.dims[last - 1] == 1 || r->target->staged) return false;
-  Value x = part_transpose(p, source_of(op), last - 1, last);
-  x = part_along(p, op_mnemonic(op), VALUES(x), last - 1);
-  return parts_finish(p, part_transpose(p, x, last - 1, last));
 }
 
 // The op's result, put together in a buffer of its own.
@@ -156,20 +148,25 @@ static bool has_no_stray_nan(Value keys) {
          !is_tensor(tensor_choose_no(def));
 }
 
-// The instructions sort f32, downwards. On a chip, a NaN comes first only if it has no sign.
+// The host sorts f32 and i32, either way.
+static bool widen_keys(Parts p, Value keys) {
+  if (dtype_id(keys) == PTO_F32 || dtype_id(keys) == PTO_I32) return false;
+  set_operand(p.b, p.whole, TENSOR_ARGSORT_SOURCE, part_widen(p, keys, element_of(keys), true));
+  return true;
+}
+
+// The chips sort f32, downwards, and a NaN comes first only if it has no sign.
 static bool orient_sort(Rewrite *r, Op op) {
   Parts p = parts_of(r, op);
   Value keys = source_of(op);
   bool descending = tensor_argsort_descending(op);
-  if (descending && dtype_id(keys) == PTO_F32 &&
-      (target_is_host(r->target) || has_no_stray_nan(keys)))
-    return false;
+  if (target_is_host(r->target)) return widen_keys(p, keys);
+  if (descending && dtype_id(keys) == PTO_F32 && has_no_stray_nan(keys)) return false;
   if (dtype_id(keys) == PTO_I32 || dtype_id(keys) == PTO_U32)
     return parts_finish(p, sort_by_halves(p, keys));
   keys = part_cast(p, keys, PTO_F32);
   if (!descending) keys = part_formula(p, "reversed_key", keys, (Value){0});
-  else if (!target_is_host(r->target) && !has_no_stray_nan(keys))
-    keys = EVAL(p, "keys == keys ? keys : nan", keys);
+  else if (!has_no_stray_nan(keys)) keys = EVAL(p, "keys == keys ? keys : nan", keys);
   op_set_attr(op, "descending", attr_flag(p.b, true));
   set_operand(p.b, op, TENSOR_ARGSORT_SOURCE, keys);
   return true;
@@ -200,8 +197,6 @@ bool decompose(Pass *pass) {
       {TENSOR_WHERE, expand_where},
       {TENSOR_ARGMAX, expand_position},
       {TENSOR_ARGMIN, expand_position},
-      {TENSOR_CUMSUM, turn_scan},
-      {TENSOR_CUMPROD, turn_scan},
       {TENSOR_FILLPAD, expand_fillpad},
       {TENSOR_CONCAT, expand_concat},
       {TENSOR_ARGSORT, orient_sort},

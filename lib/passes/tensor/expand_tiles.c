@@ -20,12 +20,12 @@ Expander *expander_of(Op op) {
       {TENSOR_TRANSPOSE, expand_transpose},  {TENSOR_MATMUL, expand_matmul},
       {TENSOR_GATHER, expand_gather},        {TENSOR_SCATTER, expand_scatter},
       {TENSOR_CUMSUM, expand_scan},          {TENSOR_CUMPROD, expand_scan},
-      {TENSOR_ARGSORT, expand_argsort},
+      {TENSOR_ARGSORT, expand_argsort},      {TENSOR_CONVOLVE, expand_convolve},
   };
   if (!op_in_dialect(op, "pto_tensor")) return NULL;
   for (size_t i = 0; i < COUNT(table); i++)
     if (op_is(op, table[i].name)) return table[i].expand;
-  if (!math_row(op) || !math_row(op)->isa) return NULL;
+  if (!math_row(op) || !(math_row(op)->isa || is_library_call(op))) return NULL;
   return math_is(op, MATH_REDUCE) ? expand_reduction : expand_elementwise;
 }
 
@@ -60,7 +60,8 @@ static bool computes_in_place(Op op) {
 static void expand_to_fit(Rewrite *r, Expander *expand, Op op, const Region *out, Op anchor) {
   Builder *b = r->builder;
   if (is_empty(b, out)) return;
-  if (expand == expand_matmul) return expand(b, r->target, op, out);
+  if (target_is_host(r->target) && expand_as_routine(b, op, out)) return;
+  if (expand == expand_matmul || expand == expand_convolve) return expand(b, r->target, op, out);
   Op mark = value_def(index_const(b, 0));
   for (;;) {
     expand(b, r->target, op, out);

@@ -66,7 +66,7 @@ void result_extents(Builder *b, Op op, Value out[PTO_MAX_RANK]) {
   int rank = value_shape(op_result(op, 0)).rank;
   for (int d = 0; d < rank; d++) {
     Origin origin = axis_origin(b->arena, op, d);
-    out[d] = origin.kind == AXIS_READ ? index_const(b, 1)
+    out[d] = origin.kind == AXIS_READ ? index_const(b, value_shape(op_result(op, 0)).dims[d])
                                       : origin_extent(b, origin, d, given_extent(b, op, d));
   }
   out[rank - 1] = last_extent(b, op, out[rank - 1]);

@@ -8,9 +8,11 @@
 
 typedef void Expander(Builder *b, const Target *target, Op op, const Region *out);
 Expander expand_elementwise, expand_bitcast, expand_iota, expand_reduction, expand_transpose,
-    expand_matmul, expand_gather, expand_scan, expand_argsort;
+    expand_matmul, expand_gather, expand_scan, expand_argsort, expand_convolve;
 Expander expand_scatter;      // whose `out` has only the shape and extents of what it moves
 Expander *expander_of(Op op); // NULL for an op that has no grid
+// The host's own grid for an op. False, with nothing built, if it has none.
+bool expand_as_routine(Builder *b, Op op, const Region *out);
 
 // The part of a region that one tile covers.
 typedef struct {

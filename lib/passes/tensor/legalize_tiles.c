@@ -60,9 +60,17 @@ static bool route_tile_cast(Rewrite *r, Op op) {
 }
 
 static bool expand_function(Rewrite *r, Op op) {
+  if (!math_row(op) || math_row(op)->isa) return false;
   Parts p = parts_of(r, op);
-  return parts_finish(p, part_formula(p, op_mnemonic(op),
-                                      part_cast(p, tile_unary_source(op), PTO_F32), (Value){0}));
+  Value x = op_operand(op, 0), y = {0};
+  if (dtype_id(x) == PTO_F32 && target_is_host(r->target) && is_library_call(op) &&
+      !tile_task_fixed(op_enclosing(op, TILE_TASK)))
+    return false;
+  PtoDType wide = has_floats(x) ? PTO_F32 : PTO_I32;
+  x = part_cast(p, x, wide);
+  if (math_is(op, MATH_BINARY))
+    y = spread(p, part_cast(p, tile_binary_rhs(op), wide), x, element_of(x));
+  return parts_finish(p, part_formula(p, op_mnemonic(op), x, y));
 }
 
 // ---- Element types ----
@@ -193,8 +201,9 @@ static bool widen_barrier(Rewrite *r, Op op) {
 
 bool legalize_tiles(Pass *pass) {
   static const Pattern patterns[] = {
-      {TILE_CAST, route_tile_cast},        {TILE_SIN, expand_function},
-      {TILE_COS, expand_function},         {TILE_SYNCALL, widen_barrier},
+      {TILE_CAST, route_tile_cast},
+      {TILE_SYNCALL, widen_barrier},
+      {"pto_tile.*", expand_function},
       {"pto_tile.*", legalize_arithmetic},
   };
   return apply_patterns(pass, patterns, COUNT(patterns), NULL);

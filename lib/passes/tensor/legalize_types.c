@@ -38,6 +38,8 @@ static bool widen_arithmetic(Rewrite *r, Op op) {
                             TENSOR_ROUND, TENSOR_FLOOR, TENSOR_CEIL, TENSOR_TRUNC) ||
                    has_scalar_beyond_f16(op, op_operand_count(op));
   if (type_is(elem, PTO_F16) ? !needs_f32 : is_native(op_result(op, 0))) return false;
+  if (row && row->traits & BITWISE && target_is_host(r->target) && element_bytes(elem) == 1)
+    return false;
   if (type_is(elem, PTO_U32) && is_tensor_shift_right(op)) return false;
 
   bool ordered = IS_AMONG(op, TENSOR_MAXIMUM, TENSOR_MINIMUM, TENSOR_AMAX, TENSOR_AMIN);
@@ -82,8 +84,11 @@ static bool widen_choice(Rewrite *r, Op op) {
     PtoDType elem = is_native(result) ? dtype_id(result) : wide_type(element_of(result));
     return parts_finish(p, part(p, "choose", values_at(v, 4), elem, attrs));
   }
-  v[TENSOR_CHOOSE_YES] = part_real(p, 1), v[TENSOR_CHOOSE_NO] = part_real(p, 0);
-  Value truth = part(p, "choose", values_at(v, 4), PTO_F16, attrs);
+  bool by_words = target_is_host(r->target); // a chip converts only f16 to bytes
+  for (int i = TENSOR_CHOOSE_YES; i <= TENSOR_CHOOSE_NO; i++)
+    v[i] =
+        by_words ? part_integer(p, i == TENSOR_CHOOSE_YES) : part_real(p, i == TENSOR_CHOOSE_YES);
+  Value truth = part(p, "choose", values_at(v, 4), by_words ? PTO_I32 : PTO_F16, attrs);
   return parts_finish(p, part_bitcast(p, part_cast(p, truth, PTO_U8), PTO_BOOL));
 }
 
@@ -119,13 +124,14 @@ static bool widen_full(Rewrite *r, Op op) {
   return parts_finish(p, part_full(p, tensor_full_value(op), shape, valid));
 }
 
-// Scalars are read as f32 or as signed integers.
+// Scalars are read as f32 or as signed integers, and the host's indices have 32 bits at least.
 static bool widen_scalar_source(Rewrite *r, Op op) {
   Parts p = parts_of(r, op);
   int operand = is_tensor_read(op) ? 0 : op_operand_count(op) - 1;
   Value x = op_operand(op, operand), wide = x;
   if (type_is_float(element_of(x))) wide = part_cast(p, x, PTO_F32);
-  else if (mlirIntegerTypeIsUnsigned(element_of(x)))
+  else if (mlirIntegerTypeIsUnsigned(element_of(x)) ||
+           (target_is_host(r->target) && !is_tensor_read(op) && element_bytes(element_of(x)) < 4))
     wide = part_cast(p, x, element_bytes(element_of(x)) < 4 ? PTO_I32 : PTO_I64);
   if (!SAME(wide, x)) set_operand(p.b, op, operand, wide);
   return !SAME(wide, x);
@@ -139,7 +145,7 @@ static bool transpose_by_moves(Rewrite *r, Op op) {
   Shape shape = value_shape(x);
   int64_t axes[2];
   op_ints_attr(op, "axes", axes, 2);
-  if (element_in(shape.elem, ELEMENTS_VALUES) ||
+  if (element_in(shape.elem, ELEMENTS_VALUES) || target_is_host(r->target) ||
       (axes[0] == shape.rank - 1) == (axes[1] == shape.rank - 1))
     return false;
   if (shape.rank == PTO_MAX_RANK)

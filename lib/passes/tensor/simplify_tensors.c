@@ -85,6 +85,62 @@ static bool reshape_instead(Rewrite *r, Op transpose) {
   return true;
 }
 
+// Whether a tensor is a convolution's result, or pointwise work on one.
+static bool is_convolved(Value tensor) {
+  Op op = value_def(tensor);
+  for (int depth = 0; depth < 32 && is_pointwise_op(op); depth++) {
+    int i = 0;
+    while (i < op_operand_count(op) &&
+           value_shape(op_operand(op, i)).dims[2] != value_shape(tensor).dims[2])
+      i++;
+    op = i < op_operand_count(op) ? value_def(op_operand(op, i)) : (Op){0};
+  }
+  return is_tensor_convolve(op);
+}
+
+// The [batch, channels, places] that an image was reshaped from; or else null.
+static Value flat_image(Value image) {
+  Op reshape = value_def(image);
+  if (!is_tensor_reshape(reshape) || given_valid(reshape).count) return (Value){0};
+  Shape from = value_shape(source_of(reshape)), to = value_shape(image);
+  bool splits =
+      from.rank == 3 && to.rank > 3 && from.dims[0] == to.dims[0] && from.dims[1] == to.dims[1];
+  return splits && is_convolved(source_of(reshape)) ? source_of(reshape) : (Value){0};
+}
+
+// What follows a convolution takes each channel's image as one row, since its own rows are short.
+static bool work_on_flat_images(Rewrite *r, Op op) {
+  if (r->target->staged || !is_pointwise_op(op) || is_tensor_full(op)) return false;
+  Shape shape = value_shape(op_result(op, 0)), flat = {0}, spread[4];
+  for (int i = 0; i < op_operand_count(op); i++) {
+    Shape own = value_shape(op_operand(op, i));
+    Value image = flat_image(op_operand(op, i));
+    spread[i] = (Shape){own.rank && !image.ptr ? 3 : 0, .dims = {1, 1, 1}};
+    for (int d = 0; d < own.rank; d++) {
+      int at = d + shape.rank - own.rank;
+      if (image.ptr ? own.rank != shape.rank || own.dims[d] != shape.dims[at]
+                    : own.dims[d] == DYNAMIC || (at > 1 && own.dims[d] != 1))
+        return false;
+      if (at < 2) spread[i].dims[at] = own.dims[d];
+    }
+    if (image.ptr) flat = value_shape(image);
+  }
+  if (!flat.rank) return false;
+  Parts p = parts_of(r, op);
+  Value operands[4];
+  for (int i = 0; i < op_operand_count(op); i++) {
+    Value own = op_operand(op, i);
+    operands[i] = spread[i].rank   ? part_reshape(p, own, spread[i], NO_VALUES)
+                  : is_tensor(own) ? source_of(value_def(own))
+                                   : own;
+  }
+  Op copy = mlirRewriterBaseClone(p.b->rewriter, op);
+  mlirOperationSetOperands(copy, op_operand_count(op), operands);
+  flat.elem = shape.elem;
+  mlirValueSetType(op_result(copy, 0), tensor_type(flat));
+  return parts_finish(p, part_reshape(p, op_result(copy, 0), shape, NO_VALUES));
+}
+
 bool simplify_tensors(Pass *pass) {
   static const Pattern patterns[] = {
       {TENSOR_COPY, drop},
@@ -96,6 +152,7 @@ bool simplify_tensors(Pass *pass) {
       {TENSOR_CAST, absorb_narrowing},
       {TENSOR_MATMUL, absorb_transpose},
       {TENSOR_MATMUL, absorb_widening},
+      {"pto_tensor.*", work_on_flat_images},
   };
   return apply_patterns(pass, patterns, COUNT(patterns), NULL);
 }

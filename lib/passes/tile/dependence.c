@@ -46,7 +46,8 @@ bool is_vector_grid(Op op) {
   if (!is_grid(op)) return false;
   FOR_NESTED(inner, op)
     if (is_tile_matmul(inner) || is_tile_atomic_add(inner) || is_instruction(inner) ||
-        is_tile_block_index(inner) || is_tile_reshape(inner) || is_tile_set_valid(inner) ||
+        is_tile_routine(inner) || is_tile_block_index(inner) || is_tile_reshape(inner) ||
+        is_tile_set_valid(inner) ||
         ((is_scf_if(inner) || is_arith_select(inner)) && op_result_count(inner) &&
          is_tile(op_result(inner, 0))) ||
         uses_window(inner))

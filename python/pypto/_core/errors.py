@@ -110,9 +110,11 @@ def from_diagnostics(diagnostics: Iterable[Diagnostic]) -> CompileError:
 def from_failure(message: str) -> RunError:
     """The runtime's message begins with `file:line` when a line of the program is at fault.
 
-    So does what a kernel prints before it stops itself, which is then all that a user needs.
+    So does what a kernel prints before it stops itself, which is then all that a user needs; and
+    what a routine says of a bad index.
     """
     _, _, printed = message.partition("the kernel stopped itself, after printing: ")
+    message = re.sub(r"^task [^\n]*?: (?=[^:\n]+:\d+: the index )", "", message)
     message = printed or re.sub(r"^task \d+ '\w+' \(([^\n]+?:\d+)\): (\1: )?", r"\1: ", message)
     if found := re.fullmatch(r"([^\n]+?):(\d+)(?::(\d+))?: (.*)", message, re.DOTALL):
         file, line, column, text = found.groups()

@@ -100,7 +100,7 @@ def permute(input: Tensor, perm: Sequence[int]) -> Tensor:
     wanted, order = [axis_of(input, axis) for axis in perm], list(range(input.dim))
     if sorted(wanted) != order:
         raise CompileError(f"permute wants each axis of {input!r} once, not {perm}")
-    for at, axis in enumerate(wanted):
+    for at, axis in reversed([*enumerate(wanted)]):  # so the last axis moves only once
         if (found := order.index(axis)) != at:
             result = transpose(result, at, found)
             order[at], order[found] = order[found], order[at]

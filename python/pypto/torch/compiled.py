@@ -1,7 +1,7 @@
 """The backend of torch.compile: a graph becomes programs, which compute all its results.
 
 PyTorch itself only allocates those, takes views of them, and copies the inputs that are scattered
-or misaligned.
+or, for a chip, misaligned.
 """
 
 import contextlib
@@ -27,9 +27,9 @@ from .graphs import value_of
 _NAME = "model"
 
 
-def _as_stored(tensor: Any, order: list[int]) -> Any:
-    """Weights that are mapped from a file need not be aligned."""
-    if tensor.data_ptr() % tensor.element_size():
+def _as_stored(tensor: Any, order: list[int], aligned: bool = False) -> Any:
+    """Weights that are mapped from a file need not be aligned, but a chip's must be."""
+    if aligned and tensor.data_ptr() % tensor.element_size():
         tensor = tensor.clone()
     if not order:
         return tensor.reshape(1).to(torch.float32 if graphs.is_float_scalar(tensor) else None)
@@ -77,7 +77,8 @@ class _Program:
             known[node] = torch.empty_permuted(shape, order, dtype=dtype, device="cpu")
             outputs.append(_as_stored(known[node], order))
         overflow = torch.zeros(1, dtype=torch.int32, device="cpu")
-        given = [_as_stored(known[node], self._orders[node]) for node in self._part.inputs]
+        on_chip = (options.target or cache.environment()[0]) != "cpu"
+        given = [_as_stored(known[x], self._orders[x], on_chip) for x in self._part.inputs]
         given += [torch.tensor([symbols[symbol]], device="cpu") for symbol in self._integers]
         hosts = [arguments.describe(x, "an input") for x in (*given, *outputs, overflow)]
         try:

@@ -26,6 +26,8 @@ PTO_API const char *pto_core_leave(PtoCore *core);
 // A hint, off until set and kept until changed: the outputs are far larger than the cache, so
 // stores to global memory should go around it.
 PTO_API void pto_core_stream(PtoCore *core, bool stream);
+// Whether what it writes is too large for a core's own cache, and so worth prefetching.
+PTO_API void pto_core_outgrow_cache(PtoCore *core, bool outgrows);
 
 #ifdef __cplusplus
 }

@@ -22,6 +22,14 @@ enum {
   PTO_FUSED_MAX_TEMPORARIES = 64,
 };
 
+// The functions of the C library that TFUSED calls, of one f32 and of two.
+// clang-format off
+#define PTO_LIBRARY_UNARIES(X)                                                                     \
+  X(exp2) X(expm1) X(log2) X(log10) X(log1p) X(cbrt) X(sin) X(cos) X(tan) X(asin) X(acos) X(atan)  \
+  X(sinh) X(cosh) X(tanh) X(asinh) X(acosh) X(atanh) X(erf) X(erfc)
+#define PTO_LIBRARY_BINARIES(X) X(pow) X(atan2) X(hypot)
+// clang-format on
+
 typedef enum { PTO_IS_TILE, PTO_IS_GLOBAL, PTO_IS_INTEGER, PTO_IS_REAL } PtoFusedOperandKind;
 
 typedef struct {

@@ -36,7 +36,7 @@ INLINE void add_band(int rows, Floats *kept, const float scales[BAND_ROWS][SUM_R
     UNROLL for (int i = 0; i < rows; i++) {
       Floats left = load_repeated(&scales[k][i]);
       UNROLL for (int j = 0; j < 2; j++) sums[i][j] =
-          add_term(b.element == PTO_I8, sums[i][j], left, right[j]);
+          add_term(widened_lane(b.element), sums[i][j], left, right[j]);
     }
     b.data += b.stride;
     __asm__("" : "+r"(b.data)); // one pointer, not one for each row

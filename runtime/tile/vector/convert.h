@@ -1,5 +1,6 @@
 // Copies and conversions.
 #include "tile/vector/element.h"
+#include "tile/vector/functions.h"
 
 INLINE void copy_rows(PtoRows dst, PtoRows src, int64_t rows, size_t bytes) {
   for (int64_t r = 0; r < rows; r++) memmove(pto_row(dst, r), pto_row(src, r), bytes);
@@ -11,6 +12,18 @@ static void copy(const PtoRows *dst, const PtoRows *src, int64_t rows, size_t by
   else if (bytes == 32) copy_rows(*dst, *src, rows, 32);
   else if (bytes == 64) copy_rows(*dst, *src, rows, 64);
   else copy_rows(*dst, *src, rows, bytes);
+}
+
+static void round_rows(const PtoRows *dst, const PtoRows *src, int64_t rows, int64_t cols,
+                       PtoRound mode) {
+  if (mode == PTO_ROUND_AWAY || mode == PTO_ROUND_ODD)
+    return pto_kernels_reference.round(dst, src, rows, cols, mode);
+  for (int64_t r = 0; r < rows; r++) {
+    float *out = pto_row(*dst, r), *in = pto_row(*src, r);
+    int64_t c = 0;
+    for (; c + LANES <= cols; c += LANES) store(out + c, whole_number(mode, load(in + c)));
+    store_some(out + c, whole_number(mode, load_some(in + c, cols - c)), cols - c);
+  }
 }
 
 static void stream(const PtoRows *dst, const PtoRows *src, int64_t rows, int64_t bytes) {
@@ -38,7 +51,7 @@ static void spread(const PtoRows *dst, const PtoRows *src, int64_t rows, int64_t
     char *out = pto_row(*dst, r);
     int64_t i = 0;
     for (; i + 4 * LANES <= bytes; i += 4 * LANES) store(out + i, (Floats)v);
-    if (i < bytes) memcpy(out + i, &v, (size_t)(bytes - i));
+    if (i < bytes) store_bytes(out + i, (Floats)v, bytes - i);
   }
 }
 
@@ -62,14 +75,20 @@ INLINE bool prepare(PtoElement to, PtoCast cast, Floats *v) {
   if (to == PTO_F16 || to == PTO_BF16) {
     // Setting the lowest bit moves a tie outwards and changes no other result.
     if (cast.round == PTO_ROUND_AWAY) *v = (Floats)((Ints)*v | ((absolute(*v) < INFINITY) & 1));
-  } else if (to != PTO_F32) {
-    if (merge_lanes(~(absolute(*v) < 0x1p31F))) return false;
+  } else if (pto_is_integer(to)) {
+    if (any_lane(~(absolute(*v) < 0x1p31F))) return false;
     *v = round_to_integer(*v, cast.round);
     float high = to == PTO_U8 ? 255 : to == PTO_I8 ? 127 : 32767;
     if (cast.saturate && to != PTO_I32)
       *v = lesser(greater(*v, splat(to == PTO_U8 ? 0 : -high - 1)), splat(high));
   }
   return true;
+}
+
+INLINE void store_cast(PtoElement to, void *out, Floats v, PtoCast cast) {
+  if (to == PTO_F8E4M3) store_float8(out, v, 3, 7, 0x7e, cast);
+  else if (to == PTO_F8E5M2) store_float8(out, v, 2, 15, 0x7b, cast);
+  else store_as(to, out, v);
 }
 
 static void convert_plainly(PtoElement to, PtoElement from, char *out, char *in, int64_t count,
@@ -85,44 +104,63 @@ INLINE void convert_rows(PtoElement to, PtoElement from, PtoRows dst, PtoRows sr
     int64_t left = cols;
     for (; left >= LANES; left -= LANES, out += LANES * size_of(to), in += LANES * size_of(from)) {
       Floats v = load_as(from, in);
-      if (prepare(to, cast, &v)) store_as(to, out, v);
+      if (prepare(to, cast, &v)) store_cast(to, out, v, cast);
       else convert_plainly(to, from, out, in, LANES, cast);
     }
     if (left == 0) continue;
-    Floats v = {0};
-    memcpy(&v, in, (size_t)(left * size_of(from)));
+    Floats v = load_bytes(in, left * size_of(from));
     v = load_as(from, &v);
     if (prepare(to, cast, &v)) {
-      store_as(to, &v, v);
-      memcpy(out, &v, (size_t)(left * size_of(to)));
+      store_cast(to, &v, v, cast);
+      store_bytes(out, v, left * size_of(to));
     } else {
       convert_plainly(to, from, out, in, left, cast);
     }
   }
 }
 
-// Between 32-bit integers and the 64 bits in which they are computed, and from bytes to factors.
-#define RESIZE(name, To, From)                                                                     \
-  static void name(PtoRows dst, PtoRows src, int64_t rows, int64_t cols) {                         \
+// As C converts them, which the compiler vectorises.
+#define RESIZE(TO, To, FROM, From)                                                                 \
+  if (dst.element == PTO_##TO && src.element == PTO_##FROM) {                                      \
     for (int64_t r = 0; r < rows; r++)                                                             \
       for (int64_t c = 0; c < cols; c++)                                                           \
         ((To *)pto_row(dst, r))[c] = (To)((From *)pto_row(src, r))[c];                             \
+    return true;                                                                                   \
   }
-RESIZE(widen_signed, int64_t, int32_t)
-RESIZE(widen_unsigned, int64_t, uint32_t)
-RESIZE(narrow_integers, uint32_t, uint64_t)
-RESIZE(widen_bytes, int16_t, int8_t) // NOLINT(bugprone-signed-char-misuse)
+
+// NOLINTBEGIN(bugprone-signed-char-misuse)
+static bool resize_integers(PtoRows dst, PtoRows src, int64_t rows, int64_t cols, PtoCast cast) {
+  RESIZE(I64, int64_t, I32, int32_t)
+  RESIZE(I64, int64_t, U32, uint32_t)
+  RESIZE(I32, int32_t, I16, int16_t)
+  RESIZE(I32, int32_t, U16, uint16_t)
+  RESIZE(I32, int32_t, I8, int8_t)
+  RESIZE(I32, int32_t, U8, uint8_t)
+  RESIZE(I16, int16_t, I8, int8_t)
+  if (cast.saturate || cast.round > PTO_ROUND_EVEN) return false;
+  RESIZE(F32, float, I64, int64_t)
+  return false;
+}
+// NOLINTEND(bugprone-signed-char-misuse)
+
+static bool wrap_integers(PtoRows dst, PtoRows src, int64_t rows, int64_t cols) {
+  RESIZE(I32, uint32_t, I64, uint64_t)
+  RESIZE(U32, uint32_t, I64, uint64_t)
+  RESIZE(I16, uint16_t, I32, uint32_t)
+  RESIZE(U16, uint16_t, I32, uint32_t)
+  RESIZE(I8, uint8_t, I32, uint32_t)
+  RESIZE(U8, uint8_t, I32, uint32_t)
+  return false;
+}
 #undef RESIZE
 
 static void convert(const PtoRows *dst, const PtoRows *src, int64_t rows, int64_t cols,
                     PtoCast cast) {
   PtoElement to = dst->element, from = src->element;
   if (to == from) return copy(dst, src, rows, (size_t)(cols * pto_bits(to) / 8));
-  if (to == PTO_I64 && from == PTO_I32) return widen_signed(*dst, *src, rows, cols);
-  if (to == PTO_I64 && from == PTO_U32) return widen_unsigned(*dst, *src, rows, cols);
-  if (to == PTO_I16 && from == PTO_I8) return widen_bytes(*dst, *src, rows, cols);
-  if ((to == PTO_I32 || to == PTO_U32) && from == PTO_I64 && !cast.saturate)
-    return narrow_integers(*dst, *src, rows, cols);
+  if (pto_is_integer(from) && (resize_integers(*dst, *src, rows, cols, cast) ||
+                               (!cast.saturate && wrap_integers(*dst, *src, rows, cols))))
+    return;
 
   bool exact = !cast.saturate, nearest = exact && cast.round <= PTO_ROUND_AWAY;
   bool whole = cast.round != PTO_ROUND_ODD;
@@ -139,11 +177,14 @@ static void convert(const PtoRows *dst, const PtoRows *src, int64_t rows, int64_
   CASE(F32, U8, true);
   CASE(F16, F32, nearest);
   CASE(F16, I32, nearest);
+  CASE(F16, I16, nearest);
   CASE(F16, I8, true);
   CASE(F16, U8, true);
   CASE(BF16, F32, nearest);
   CASE(I32, F32, whole);
-  CASE(I32, I8, whole);
+  CASE(F8E4M3, F32, cast.round <= PTO_ROUND_AWAY);
+  CASE(F8E5M2, F32, cast.round <= PTO_ROUND_AWAY);
+  CASE(I32, BF16, whole);
   CASE(I16, F32, whole);
   CASE(I8, F32, whole);
   CASE(U8, F32, whole);

@@ -61,27 +61,63 @@ INLINE Floats load_float8(const void *from, int shift, float scale, uint32_t spe
   return (Floats)(value | ((Words)(code >= special) & 0x7f800000) | (bits & 0x80) << 24);
 }
 
-// U16 stands for any two bytes that are only moved.
-INLINE Floats load_as(PtoElement element, const void *from) {
-#define CONVERTED(Type)                                                                            \
+// To nearest, with ties to even or away. `largest` is the last code of a finite number.
+INLINE void store_float8(void *to, Floats v, int fraction, int bias, uint32_t largest,
+                         PtoCast cast) {
+  const int shift = 23 - fraction;
+  const Words rebias = (Words){0} + ((127U - bias) << 23);
+  // Adding it rounds to a multiple of the least subnormal, and leaves the count in the low bits.
+  const Floats shifter = (Floats)(rebias + ((1U + shift) << 23));
+  Words size = (Words)v & INT32_MAX;
+  if (cast.round == PTO_ROUND_AWAY) size |= 1;
+  Words normal = (size - rebias + ((1U << (shift - 1)) - 1) + (size >> shift & 1)) >> shift;
+  Words subnormal = (Words)((Floats)size + shifter) - (Words)shifter;
+  Ints code = pick(size < rebias + (1 << 23), (Ints)subnormal, (Ints)normal);
+  Ints limit = (Ints){0} + (int32_t)largest + !cast.saturate;
+  code = pick(code < limit, code, limit) | (Ints)((Words)v >> 24 & 0x80);
+  Bytes bytes = __builtin_convertvector(pick(is_nan(v), (Ints){0} + 0x7f, code), Bytes);
+  memcpy(to, &bytes, sizeof bytes);
+}
+
+// Sign- or zero-extended.
+INLINE Ints load_integers(PtoElement element, const void *from) {
+#define WIDENED(Type)                                                                              \
   {                                                                                                \
     Type v;                                                                                        \
     memcpy(&v, from, sizeof v);                                                                    \
-    return __builtin_convertvector(__builtin_convertvector(v, Ints), Floats);                      \
+    return __builtin_convertvector(v, Ints);                                                       \
   }
+  switch (element) {
+  case PTO_I16: WIDENED(SignedShorts)
+  case PTO_I8: WIDENED(SignedBytes)
+  case PTO_U8: WIDENED(Bytes)
+  default: return (Ints)load(from);
+  }
+#undef WIDENED
+}
+
+// They wrap.
+INLINE void store_integers(PtoElement element, void *to, Ints v) {
+  Bytes bytes = __builtin_convertvector(v, Bytes);
+  if (element == PTO_I32) store(to, (Floats)v);
+  else if (element == PTO_I16) store_shorts(to, (Words)v);
+  else memcpy(to, &bytes, sizeof bytes);
+}
+
+// U16 stands for any two bytes that are only moved.
+INLINE Floats load_as(PtoElement element, const void *from) {
   switch (element) {
   case PTO_F16: return load_f16(from);
   case PTO_BF16: return (Floats)(load_shorts(from) << 16);
   case PTO_U16: return (Floats)load_shorts(from);
   case PTO_F8E5M2: return load_float8(from, 21, 0x1p112F, 0x7c);
   case PTO_F8E4M3: return load_float8(from, 20, 0x1p120F, 0x7f);
-  case PTO_I32: CONVERTED(Ints)
-  case PTO_I16: CONVERTED(SignedShorts)
-  case PTO_I8: CONVERTED(SignedBytes)
-  case PTO_U8: CONVERTED(Bytes)
+  case PTO_I32:
+  case PTO_I16:
+  case PTO_I8:
+  case PTO_U8: return __builtin_convertvector(load_integers(element, from), Floats);
   default: return load(from);
   }
-#undef CONVERTED
 }
 
 // Floats are rounded to nearest. What becomes an integer must be one, below 2^31; it wraps.
@@ -90,14 +126,10 @@ INLINE void store_as(PtoElement element, void *to, Floats v) {
   case PTO_F16: store_f16(to, v); break;
   case PTO_BF16: store_bf16(to, v); break;
   case PTO_U16: store_shorts(to, (Words)v); break;
-  case PTO_I32: store(to, (Floats) __builtin_convertvector(v, Ints)); break;
-  case PTO_I16: store_shorts(to, (Words) __builtin_convertvector(v, Ints)); break;
+  case PTO_I32:
+  case PTO_I16:
   case PTO_I8:
-  case PTO_U8: {
-    Bytes bytes = __builtin_convertvector(__builtin_convertvector(v, Ints), Bytes);
-    memcpy(to, &bytes, sizeof bytes);
-    break;
-  }
+  case PTO_U8: store_integers(element, to, __builtin_convertvector(v, Ints)); break;
   default: store(to, v); break;
   }
 }

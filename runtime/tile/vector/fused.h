@@ -2,45 +2,10 @@
 // step: enough of them that choosing the next step costs less than taking it.
 #include "tile/vector/arithmetic.h"
 #include "tile/vector/element.h"
+#include "tile/vector/library.h"
 
-enum { RUN = LANES == 16 ? 4 : 8 }; // vectors
+enum { RUN = 8 }; // vectors
 enum { CACHE_LINE_BYTES = 64 };
-
-INLINE Words apply_to_integers(PtoFunction f, Words a, Words b) {
-  switch (f) {
-  case PTO_FN_ADD: return a + b;
-  case PTO_FN_SUB: return a - b;
-  case PTO_FN_MUL: return a * b;
-  case PTO_FN_MAX: return (Words)greater_integer((Ints)a, (Ints)b);
-  case PTO_FN_MIN: return (Words)pick((Ints)a < (Ints)b, (Ints)a, (Ints)b);
-  case PTO_FN_AND: return a & b;
-  case PTO_FN_OR: return a | b;
-  case PTO_FN_XOR: return a ^ b;
-  case PTO_FN_SHL: return a << (b & 31) & (Words)(b < 32);
-  case PTO_FN_SHR: return (Words)((Ints)a >> (((Ints)b | (b > 31)) & 31));
-  case PTO_FN_NEG: return -a;
-  default: __builtin_unreachable();
-  }
-}
-
-#define HOLDS(how, a, b)                                                                           \
-  ((how) == PTO_EQUAL     ? (a) == (b)                                                             \
-   : (how) == PTO_UNEQUAL ? (a) != (b)                                                             \
-   : (how) == PTO_LESS    ? (a) < (b)                                                              \
-   : (how) == PTO_AT_MOST ? (a) <= (b)                                                             \
-   : (how) == PTO_GREATER ? (a) > (b)                                                              \
-                          : (a) >= (b))
-
-// Adding 2^23 pushes the fraction out. Larger numbers have none.
-INLINE Floats whole_number(PtoRound mode, Floats v) {
-  Ints sign = (Ints)v & INT32_MIN, one = (Ints)splat(1);
-  Floats size = absolute(v), nearest = choose(size < 0x1p23F, size + 0x1p23F - 0x1p23F, size);
-  if (mode == PTO_ROUND_TRUNC) nearest -= (Floats)((nearest > size) & one);
-  nearest = (Floats)((Ints)nearest | sign);
-  if (mode == PTO_ROUND_FLOOR) nearest -= (Floats)((nearest > v) & one);
-  if (mode == PTO_ROUND_CEIL) nearest += (Floats)((nearest < v) & one);
-  return (Floats)((Ints)nearest | sign);
-}
 
 // What the steps share while they work on one row.
 typedef struct {
@@ -56,47 +21,63 @@ typedef struct {
   int64_t lanes; // of the only vector, if that is not full; otherwise LANES
   Floats *value;
   Row *row;
+  int number; // the step's
 } Run;
 
+// An integer of any width is held as an i32.
+INLINE Floats load_held(PtoElement element, const void *at) {
+  return pto_is_integer(element) ? (Floats)load_integers(element, at) : load_as(element, at);
+}
+
+INLINE void store_held(PtoElement element, void *at, Floats v) {
+  if (pto_is_integer(element)) store_integers(element, at, (Ints)v);
+  else store_as(element, at, v);
+}
+
 INLINE Floats read_some(PtoElement element, const char *at, int64_t lanes) {
-  if (lanes == LANES) return load_as(element, at);
+  if (lanes == LANES) return load_held(element, at);
   if (element == PTO_F32) return load_some((const float *)at, lanes);
-  Floats v = {0};
-  memcpy(&v, at, (size_t)(2 * lanes));
-  return load_as(element, &v);
+  Floats v = load_bytes(at, lanes * size_of(element));
+  return load_held(element, &v);
 }
 
 INLINE void write_some(PtoElement element, char *at, Floats v, int64_t lanes) {
-  if (lanes == LANES) return store_as(element, at, v);
+  if (lanes == LANES) return store_held(element, at, v);
   if (element == PTO_F32) return store_some((float *)at, v, lanes);
-  store_as(element, &v, v);
-  memcpy(at, &v, (size_t)(2 * lanes));
+  store_held(element, &v, v);
+  store_bytes(at, v, lanes * size_of(element));
 }
 
 INLINE Floats read_one(PtoElement element, const char *at) {
-  uint32_t bits = 0;
+  uint32_t bits = 0, copies = size_of(element) == 1   ? 0x01010101
+                              : size_of(element) == 2 ? 0x10001
+                                                      : 1;
   memcpy(&bits, at, (size_t)size_of(element));
-  if (element == PTO_F32) return (Floats)((Words){0} + bits);
-  Shorts all = (Shorts){0} + (uint16_t)bits;
-  return load_as(element, &all);
+  Floats all = splat_bits(bits * copies);
+  return load_held(element, &all);
 }
 
-INLINE void fold_run(PtoFunction f, Run run, Floats *total) {
+// The lanes past a row's end would send some functions down their slow paths.
+INLINE Floats without_strays(Run run, Floats v) {
+  return run.lanes < LANES ? choose(first_lanes(run.lanes), v, splat(v[0])) : v;
+}
+
+INLINE void fold_run(bool integers, PtoFunction f, Run run, Floats *total) {
   Floats part[RUN];
   EACH(run.vectors) part[j] = run.value[j];
   if (run.lanes < LANES)
-    part[0] = choose(first_lanes(run.lanes), part[0], splat(pto_fold_start(f, 1)));
+    part[0] = choose(first_lanes(run.lanes), part[0], splat_bits(pto_fold_start(f, integers, 1)));
   // One test finds a NaN in either of two vectors, so the extremes themselves need none.
-  bool is_extreme = f == PTO_FN_MAX || f == PTO_FN_MIN;
+  bool is_extreme = !integers && (f == PTO_FN_MAX || f == PTO_FN_MIN);
   Ints spoilt = {0};
   EACH(is_extreme ? run.vectors / 2 : 0) spoilt |= is_nan(part[2 * j]) | is_nan(part[2 * j + 1]);
   UNROLL for (int half = run.vectors / 2; half; half /= 2) {
     EACH(half)
-    part[j] = f == PTO_FN_MAX   ? greater(part[j], part[j + half])
-              : f == PTO_FN_MIN ? lesser(part[j], part[j + half])
-                                : apply(f, part[j], part[j + half]);
+    part[j] = !is_extreme       ? apply_as(integers, f, part[j], part[j + half])
+              : f == PTO_FN_MAX ? greater(part[j], part[j + half])
+                                : lesser(part[j], part[j + half]);
   }
-  *total = apply(f, (Floats)((Ints)part[0] | spoilt), *total);
+  *total = apply_as(integers, f, (Floats)((Ints)part[0] | spoilt), *total);
 }
 
 // Steps that take one vector of the value, and one of their operand, at a time.
@@ -110,7 +91,8 @@ INLINE Floats combine(PtoFusedKind kind, int variant, Floats v, Floats x, Ints *
   case PTO_FUSED_INTEGER_TEST: *passed = HOLDS(variant, (Ints)v, (Ints)x); return v;
   case PTO_FUSED_ELSE: return choose(*passed, v, x);
   case PTO_FUSED_WHOLE: return whole_number(variant, v);
-  case PTO_FUSED_NARROW: store_as(variant, &v, v); return load_as(variant, &v);
+  case PTO_FUSED_NARROW: store_held(variant, &v, v); return load_held(variant, &v);
+  case PTO_FUSED_TO_INTEGER: return (Floats)to_integer(v);
   case PTO_FUSED_FLOAT: return __builtin_convertvector((Ints)v, Floats);
   default: return v;
   }
@@ -121,13 +103,17 @@ INLINE void read_step(PtoFusedKind kind, int variant, Run run, const char *at, b
   Floats one = repeats ? read_one(element, at) : splat(0);
   EACH(run.vectors) {
     Floats x = repeats ? one : read_some(element, at + j * LANES * size_of(element), run.lanes);
-    run.value[j] = combine(kind, variant, run.value[j], x, run.row->passed + j);
+    Floats v = run.value[j];
+    if (kind == PTO_FUSED_LIBRARY || (kind == PTO_FUSED_REAL && variant == PTO_FN_FMOD))
+      v = without_strays(run, v), x = without_strays(run, x);
+    run.value[j] = kind == PTO_FUSED_LIBRARY ? call_library(run.number, v, x)
+                                             : combine(kind, variant, v, x, run.row->passed + j);
   }
 }
 
-INLINE void write_step(PtoFusedKind kind, int variant, Run run, char *at, int fold) {
-  if (kind == PTO_FUSED_FOLD) {
-    fold_run(variant, run, run.row->totals + fold);
+INLINE void write_step(PtoFusedKind kind, int variant, Run run, char *at) {
+  if (kind == PTO_FUSED_FOLD || kind == PTO_FUSED_INTEGER_FOLD) {
+    fold_run(kind == PTO_FUSED_INTEGER_FOLD, variant, run, run.row->totals + run.number);
   } else if (kind == PTO_FUSED_STREAM && run.vectors > 1 && (uintptr_t)at % CACHE_LINE_BYTES == 0) {
     EACH(run.vectors) store_around_cache(at + j * sizeof(Floats), run.value[j]);
   } else {
@@ -141,6 +127,9 @@ INLINE void other_step(PtoFusedKind kind, int variant, Run run, const char *at) 
     EACH(run.vectors * LANES / 16) __builtin_prefetch(at + j * CACHE_LINE_BYTES, 0, 2);
   } else if (kind == PTO_FUSED_REAL && variant == PTO_FN_EXP) {
     exponentials(run.value, run.vectors);
+  } else if (kind == PTO_FUSED_LIBRARY) {
+    run.value[0] = without_strays(run, run.value[0]);
+    call_on_each(run.number, run.value, run.vectors);
   } else {
     EACH(run.vectors) run.value[j] = combine(kind, variant, run.value[j], run.value[j], NULL);
   }
@@ -156,9 +145,17 @@ INLINE void other_step(PtoFusedKind kind, int variant, Run run, const char *at) 
 #define VALUE(T) T v0, T v1, T v2, T v3, T v4, T v5, T v6, T v7
 typedef int64_t Taker(const PtoFusedStep *step, int64_t col, Row *row, VALUE(Floats));
 
-// Steps are made for long runs, short ones, and single vectors, which need not be full.
-enum { LONG = RUN, SHORT = RUN / 2, SINGLE = 1, CODES = PTO_DO_SPLAT + PTO_DO_PUT };
-static Taker *const LONG_takers[CODES], *const SHORT_takers[CODES], *const SINGLE_takers[CODES];
+// Steps are made for long runs, short ones, and single vectors, which need not be full. Wide
+// vectors have pairs too, so that 32 columns are still one run.
+enum { LONG = RUN, SHORT = RUN / 2, PAIRED = 2, SINGLE = 1, CODES = PTO_DO_SPLAT + PTO_DO_PUT };
+#if defined(X86) && LANES == 16
+#define SIZES(X, ...)                                                                              \
+  X(LONG, __VA_ARGS__) X(SHORT, __VA_ARGS__) X(PAIRED, __VA_ARGS__) X(SINGLE, __VA_ARGS__)
+#else
+#define SIZES(X, ...) X(LONG, __VA_ARGS__) X(SHORT, __VA_ARGS__) X(SINGLE, __VA_ARGS__)
+#endif
+#define DECLARE_TAKERS(size, ...) static Taker *const size##_takers[CODES];
+SIZES(DECLARE_TAKERS, )
 
 INLINE int64_t lanes_at(int vectors, const Row *row, int64_t col) {
   return vectors == SINGLE && row->end - col < LANES ? row->end - col : LANES;
@@ -168,17 +165,17 @@ INLINE int64_t lanes_at(int vectors, const Row *row, int64_t col) {
 #define TAKER(size, id, work)                                                                      \
   static int64_t size##_##id(const PtoFusedStep *step, int64_t col, Row *row, VALUE(Floats)) {     \
     Floats v[] = {VALUE()};                                                                        \
-    Run run = {size, lanes_at(size, row, col), v, row};                                            \
+    Run run = {size, lanes_at(size, row, col), v, row, step->number};                              \
     work;                                                                                          \
     JUMP size##_takers[step->code](step, col, row, v[0], v[1], v[2], v[3], v[4], v[5], v[6], v[7]); \
   }
-#define TAKERS(id, work) TAKER(LONG, id, work) TAKER(SHORT, id, work) TAKER(SINGLE, id, work)
+#define TAKERS(id, work) SIZES(TAKER, id, work)
 #define PLACE (step->at + col * step->col_stride)
 #define READER(id, name, kind, variant)                                                            \
   TAKERS(id, read_step(PTO_FUSED_##kind, variant, run, PLACE, false); step++)                      \
   TAKERS(id##_SPLAT, read_step(PTO_FUSED_##kind, variant, run, step->at, true); step++)
 #define WRITER(id, name, kind, variant)                                                            \
-  TAKERS(id, write_step(PTO_FUSED_##kind, variant, run, PLACE, step->fold); step++)
+  TAKERS(id, write_step(PTO_FUSED_##kind, variant, run, PLACE); step++)
 #define OTHER(id, name, kind, variant)                                                             \
   TAKERS(id, other_step(PTO_FUSED_##kind, variant, run, PLACE); step++)
 PTO_FUSED_READERS(READER)
@@ -196,6 +193,11 @@ static Taker *const LONG_takers[CODES] = ENTRIES;
 #define SIZED(id) SHORT_##id
 static Taker *const SHORT_takers[CODES] = ENTRIES;
 #undef SIZED
+#if defined(X86) && LANES == 16
+#define SIZED(id) PAIRED_##id
+static Taker *const PAIRED_takers[CODES] = ENTRIES;
+#undef SIZED
+#endif
 #define SIZED(id) SINGLE_##id
 static Taker *const SINGLE_takers[CODES] = ENTRIES;
 // clang-format on
@@ -209,12 +211,15 @@ INLINE int64_t take_runs(Taker *const *takers, Row *row, int64_t col, int64_t en
                                   none);
 }
 
-static float fold_total(int code, Floats total) {
+INLINE Floats fold_total(int code, Floats total) {
   switch (code) {
-  case PTO_DO_ROW_SUM: return fold_lanes(PTO_FN_ADD, total);
-  case PTO_DO_ROW_PROD: return fold_lanes(PTO_FN_MUL, total);
-  case PTO_DO_ROW_MAX: return fold_lanes(PTO_FN_MAX, total);
-  default: return fold_lanes(PTO_FN_MIN, total);
+  case PTO_DO_ROW_SUM: return fold_lanes(false, PTO_FN_ADD, total);
+  case PTO_DO_ROW_PROD: return fold_lanes(false, PTO_FN_MUL, total);
+  case PTO_DO_ROW_MAX: return fold_lanes(false, PTO_FN_MAX, total);
+  case PTO_DO_ROW_MIN: return fold_lanes(false, PTO_FN_MIN, total);
+  case PTO_DO_ROW_ISUM: return fold_lanes(true, PTO_FN_ADD, total);
+  case PTO_DO_ROW_IMAX: return fold_lanes(true, PTO_FN_MAX, total);
+  default: return fold_lanes(true, PTO_FN_MIN, total);
   }
 }
 
@@ -225,18 +230,19 @@ static void fused(const PtoFusedLoop *loop) {
   Floats starts[PTO_FUSED_MAX_FOLDS];
   row.steps = loop->steps;
   for (int i = 0; i < loop->fold_count; i++)
-    row.totals[i] = starts[i] =
-        splat(pto_fold_start(pto_fused_rows[loop->folds[i]->code].variant, cols));
+    row.totals[i] = starts[i] = splat_bits(pto_fused_fold_start(loop, i));
   // The order of a fold must not depend on where its row happens to lie.
   bool aligns = loop->stream && cols >= WORTH_ALIGNING && !loop->fold_count;
   for (int64_t r = 0; r < loop->rows; r++, pto_fused_next_row(loop)) {
     int64_t col = aligns ? (int64_t)(-(uintptr_t)loop->stream->at % CACHE_LINE_BYTES / 4) : 0;
     if (col) take_runs(SINGLE_takers, &row, 0, col);
-    if (cols - col >= LONG * LANES) col = take_runs(LONG_takers, &row, col, cols);
-    if (cols - col >= SHORT * LANES) col = take_runs(SHORT_takers, &row, col, cols);
-    if (col < cols) take_runs(SINGLE_takers, &row, col, cols);
+#define TAKE(size, ...)                                                                            \
+  if (cols - col >= (size == SINGLE ? 1 : size * LANES))                                           \
+    col = take_runs(size##_takers, &row, col, cols);
+    SIZES(TAKE, )
     for (int i = 0; i < loop->fold_count; i++) {
-      *(float *)loop->folds[i]->at = fold_total(loop->folds[i]->code, row.totals[i]);
+      Floats total = fold_total(loop->folds[i]->code, row.totals[i]);
+      memcpy(loop->folds[i]->at, &total, sizeof(float));
       row.totals[i] = starts[i];
     }
   }

@@ -7,13 +7,15 @@
 #include "tile/vector/gemm.h"
 #include "tile/vector/mask.h"
 #include "tile/vector/pack.h"
+#include "tile/vector/sort.h"
 #include "tile/vector/thin.h"
 #include "tile/vector/transpose.h"
+#include "tile/vector/unfold.h"
 
 #define DEFINE_AS(name)                                                                            \
-  const PtoKernels pto_kernels_##name = {#name, convert, transpose, spread,      stream,           \
-                                         map,   fold,    compare,   select_rows, boxes,            \
-                                         pack,  thin,    gemm,      fused}
+  const PtoKernels pto_kernels_##name = {                                                          \
+      #name, convert, transpose, round_rows, spread,     stream, map,  fold, compare, select_rows, \
+      boxes, pack,    unfold,    filter,     multiplies, thin,   gemm, sort, fused}
 #define DEFINE(name) DEFINE_AS(name)
 
 DEFINE(VARIANT);

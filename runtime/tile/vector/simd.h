@@ -25,6 +25,8 @@ typedef int32_t Ints __attribute__((vector_size(4 * LANES)));
 typedef uint32_t Words __attribute__((vector_size(4 * LANES)));
 typedef uint16_t Shorts __attribute__((vector_size(2 * LANES)));
 
+#define EACH(count) UNROLL for (int j = 0; j < (count); j++)
+
 enum { CACHE_LINE = 64 };
 
 // Keeps the compiler from merging the work before and after, where it would make that slower.
@@ -45,11 +47,21 @@ INLINE Floats load(const void *from) {
 
 INLINE void store(void *to, Floats v) { memcpy(to, &v, sizeof v); }
 
-// All ones in the first `count` lanes.
-INLINE Ints first_lanes(int64_t count) {
-  static const int32_t index[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-  return (Ints)load(index) < (int32_t)count;
+INLINE Floats splat_bits(uint32_t bits) { return (Floats)((Words){0} + bits); }
+
+INLINE Floats load_repeated(const float *from) {
+  uint32_t bits;
+  memcpy(&bits, from, sizeof bits);
+  return splat_bits(bits);
 }
+
+INLINE Ints lane_numbers(void) {
+  static const int32_t index[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  return (Ints)load(index);
+}
+
+// All ones in the first `count` lanes.
+INLINE Ints first_lanes(int64_t count) { return lane_numbers() < (int32_t)count; }
 
 // `count` is at most LANES. The other lanes are zero, and their memory is not touched.
 INLINE Floats load_some(const float *from, int64_t count) {
@@ -74,6 +86,25 @@ INLINE void store_some(float *to, Floats v, int64_t count) {
 #endif
 }
 
+// The same for a number of bytes.
+INLINE Floats load_bytes(const void *from, int64_t count) {
+#if defined(X86) && LANES == 16
+  return (Floats)_mm512_maskz_loadu_epi8(count ? UINT64_MAX >> (64 - count) : 0, from);
+#else
+  Floats v = {0};
+  memcpy(&v, from, (size_t)count);
+  return v;
+#endif
+}
+
+INLINE void store_bytes(void *to, Floats v, int64_t count) {
+#if defined(X86) && LANES == 16
+  _mm512_mask_storeu_epi8(to, count ? UINT64_MAX >> (64 - count) : 0, (__m512i)v);
+#else
+  memcpy(to, &v, (size_t)count);
+#endif
+}
+
 // `to` is aligned to the vector's size.
 INLINE void store_around_cache(void *to, Floats v) {
 #ifdef X86
@@ -90,6 +121,11 @@ INLINE Floats choose(Ints mask, Floats yes, Floats no) {
 
 INLINE Floats absolute(Floats v) { return (Floats)((Ints)v & INT32_MAX); }
 
+// `size` has no sign of its own.
+INLINE Floats with_sign(Floats size, Floats of) {
+  return (Floats)((Ints)size | ((Ints)of & INT32_MIN));
+}
+
 // The bits that are set in any lane.
 INLINE int32_t merge_lanes(Ints v) {
   int32_t all = 0;
@@ -97,14 +133,18 @@ INLINE int32_t merge_lanes(Ints v) {
   return all;
 }
 
-// Each lane is all ones or all zeros.
-INLINE bool any_lane(Ints mask) {
-#if defined(X86) && LANES == 8
-  return _mm256_movemask_ps((Floats)mask);
+// A bit for each lane, which is all ones or all zeros.
+INLINE uint32_t lanes_set(Ints mask) {
+#if defined(X86) && LANES == 16
+  return _mm512_movepi32_mask((__m512i)mask);
+#elif defined(X86)
+  return (uint32_t)_mm256_movemask_ps((Floats)mask);
 #else
-  return merge_lanes(mask);
+  return (uint32_t)merge_lanes(mask & (((Ints){0} + 1) << lane_numbers()));
 #endif
 }
+
+INLINE bool any_lane(Ints mask) { return lanes_set(mask); }
 
 INLINE Ints greater_integer(Ints a, Ints b) { return pick(a > b, a, b); }
 
@@ -133,6 +173,14 @@ INLINE Floats in_turn(Floats v) {
 #endif
   return v;
 }
+
+#define HOLDS(how, a, b)                                                                           \
+  ((how) == PTO_EQUAL     ? (a) == (b)                                                             \
+   : (how) == PTO_UNEQUAL ? (a) != (b)                                                             \
+   : (how) == PTO_LESS    ? (a) < (b)                                                              \
+   : (how) == PTO_AT_MOST ? (a) <= (b)                                                             \
+   : (how) == PTO_GREATER ? (a) > (b)                                                              \
+                          : (a) >= (b))
 
 INLINE Ints is_nan(Floats v) { return v != v; } // NOLINT(misc-redundant-expression)
 

@@ -1,5 +1,4 @@
-// The terms of a matrix product. A lane is an f32; or with `pairs`, two i16 in a factor and an i32
-// in a sum.
+// The terms of a matmul, for each kind of PtoLane.
 #ifndef PTO_TILE_VECTOR_TERMS_H
 #define PTO_TILE_VECTOR_TERMS_H
 
@@ -8,12 +7,6 @@
 #ifdef __aarch64__
 #include <arm_neon.h>
 #endif
-
-INLINE Floats load_repeated(const float *from) {
-  uint32_t bits;
-  memcpy(&bits, from, sizeof bits);
-  return (Floats)((Words){0} + bits);
-}
 
 INLINE Words multiply_pairs(Ints a, Ints b) {
 #if defined(X86) && LANES == 16
@@ -31,13 +24,39 @@ INLINE Words multiply_pairs(Ints a, Ints b) {
 #endif
 }
 
-INLINE Floats add_sums(bool pairs, Floats a, Floats b) {
-  return pairs ? (Floats)((Words)a + (Words)b) : a + b;
+INLINE Floats add_sums(bool integers, Floats a, Floats b) {
+  return integers ? (Floats)((Words)a + (Words)b) : a + b;
 }
 
-INLINE Floats add_term(bool pairs, Floats sum, Floats a, Floats b) {
-  if (!pairs) return multiply_add(a, b, sum);
-  return as_it_is(add_sums(true, sum, (Floats)multiply_pairs((Ints)a, (Ints)b)));
+// AVX-512's dot products are extensions of their own, which few other kernels would gain from. So
+// they are written as assembly, and the set is built without them.
+#if defined(X86) && LANES == 16
+enum { HAS_DOTS = true };
+#define DOT(instruction, sum, a, b) __asm__(instruction " %1, %2, %0" : "+v"(sum) : "v"(a), "v"(b))
+static bool multiplies(PtoLane lane) {
+  return lane == PTO_LANE_BF16 ? __builtin_cpu_supports("avx512bf16")
+         : lane == PTO_LANE_I8 ? __builtin_cpu_supports("avx512vnni")
+                               : true;
+}
+#else
+enum { HAS_DOTS = false };
+#define DOT(...) __builtin_unreachable()
+static bool multiplies(PtoLane lane) { return lane == PTO_LANE_F32 || lane == PTO_LANE_I16; }
+#endif
+
+// With PTO_LANE_I8, the bytes of b are unsigned.
+INLINE Floats add_term(PtoLane lane, Floats sum, Floats a, Floats b) {
+  switch (lane) {
+  case PTO_LANE_F32: return multiply_add(a, b, sum);
+  case PTO_LANE_I16: return as_it_is(add_sums(true, sum, (Floats)multiply_pairs((Ints)a, (Ints)b)));
+  case PTO_LANE_BF16: DOT("vdpbf16ps", sum, a, b); return sum;
+  default: DOT("vpdpbusd", sum, a, b); return sum;
+  }
+}
+
+// The lane that load_factor fills.
+INLINE PtoLane widened_lane(PtoElement element) {
+  return element == PTO_I8 ? PTO_LANE_I16 : PTO_LANE_F32;
 }
 
 // Keeps the compiler from loading for later steps of an unrolled loop, which would spill the sums.
@@ -45,15 +64,12 @@ INLINE void end_step(void) { __asm__ volatile("" ::: "memory"); }
 
 // The first `count` of LANES elements, and then zeros. Floats become f32, and bytes i32.
 INLINE Floats load_factor(PtoElement element, const char *from, int64_t count) {
-  Floats part = {0};
+  Floats part;
   if (count < LANES) {
     if (element == PTO_F32) return load_some((const float *)from, count);
-    from = memcpy(&part, from, (size_t)(count * size_of(element)));
+    part = load_bytes(from, count * size_of(element)), from = (const char *)&part;
   }
-  if (element != PTO_I8) return load_as(element, from);
-  SignedBytes bytes;
-  memcpy(&bytes, from, sizeof bytes);
-  return (Floats) __builtin_convertvector(bytes, Ints);
+  return element == PTO_I8 ? (Floats)load_integers(element, from) : load_as(element, from);
 }
 
 // Calls `function` with the element as a constant. These are those of pto_is_plain_factor.

@@ -44,7 +44,7 @@ INLINE void add_dots(Group g, int span, Sums sums, const char *const *b, int64_t
   UNROLL for (int i = 0; i < g.rows; i++) {
     Floats left = load((float *)pto_row(g.a, i) + k);
     UNROLL for (int j = 0; j < span; j++) sums[i][j] =
-        add_term(g.element == PTO_I8, sums[i][j], left, right[j]);
+        add_term(widened_lane(g.element), sums[i][j], left, right[j]);
   }
   end_step();
 }

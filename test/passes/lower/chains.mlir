@@ -47,7 +47,7 @@ pto_block.kernel @centred vector reads(%x: !matrix) writes(%y: !matrix) {
 // CHECK-LABEL: func.func @parted
 // CHECK-NOT: pto.tload
 // CHECK: pto.tfused {{.*}} outs(%[[ABS:.*]] : !pto.tile_buf{{.*}} "over #40; get %0; abs; put %2"
-// CHECK: pto.tlog ins(%[[ABS]]
+// CHECK: pto.trecip ins(%[[ABS]]
 // CHECK-NOT: pto.tload
 // CHECK: pto.tfused {{.*}} "over #40; get %1; mul %0; put %3"
 pto_block.kernel @parted vector reads(%x: !matrix) writes(%y: memref<8x64xf16>) {
@@ -57,7 +57,7 @@ pto_block.kernel @parted vector reads(%x: !matrix) writes(%y: memref<8x64xf16>) 
   pto_tile.task {
     %t = pto_tile.load %x[%c0, %c0] valid [%c8, %c64] axes [0, 1] : !matrix -> !tile
     %a = pto_tile.abs %t : !tile
-    %l = pto_tile.log %a : !tile
+    %l = pto_tile.trecip %a valid [%c8, %c64] : (!tile) -> !tile
     %m = pto_tile.mul %l, %t : !tile, !tile
     %h = pto_tile.cast %m : !tile -> !halves
     pto_tile.store %h into %y[%c0, %c0] axes [0, 1] : !halves, memref<8x64xf16>

@@ -32,6 +32,7 @@ static const char *run(const PtoKernels *kernels, const char *program, Setting s
   if (!core) core = pto_core_create((size_t[PTO_SPACE_COUNT]){0});
   core->kernels = kernels;
   pto_core_stream(core, s.stream);
+  pto_core_outgrow_cache(core, s.cols % 2);
   PtoGlobal globals[] = {window(sources[0], s.element, ROWS, s.cols, s.pitch),
                          window(sources[1], PTO_F32, ROWS, s.cols, s.pitch),
                          window(sources[1], PTO_F32, ROWS, 1, 1),
@@ -68,7 +69,7 @@ static bool agree(PtoElement element, uint64_t got, uint64_t wanted, uint64_t sl
 }
 
 static void compare(const PtoKernels *kernels, const char *program, PtoElement element,
-                    bool specials) {
+                    bool specials, uint64_t slack) {
   static uint32_t sources[2][ELEMENTS], got[ELEMENTS], wanted[ELEMENTS];
   static const Setting settings[] = {{.cols = 0, 1},        {.cols = 1, 1},
                                      {.cols = 1, 3},        {.cols = 13, 13},
@@ -82,7 +83,7 @@ static void compare(const PtoKernels *kernels, const char *program, PtoElement e
     assert_null(run(&pto_kernels_reference, program, s, sources, wanted));
     for (int at = 0; at < ELEMENTS * 32 / pto_bits(element); at++)
       if (!agree(element, pto_bits_load(element, got, at), pto_bits_load(element, wanted, at),
-                 strstr(program, "exp") != NULL))
+                 slack))
         fail_msg("'%s' differs at %d, with %d columns", program, at, (int)s.cols);
   }
 }
@@ -92,7 +93,7 @@ static void steps_match_the_reference(void **state) {
     PtoFusedRow row = pto_fused_rows[code];
     bool tests = row.kind == PTO_FUSED_REAL_TEST || row.kind == PTO_FUSED_INTEGER_TEST;
     if (!*row.name || row.kind == PTO_FUSED_ELSE || row.kind == PTO_FUSED_PUT ||
-        row.kind == PTO_FUSED_FOLD)
+        pto_fused_folds(code))
       continue;
     for (int operand = 1; operand <= (code < PTO_DO_PUT ? 2 : 1); operand++) {
       char program[80];
@@ -103,8 +104,16 @@ static void steps_match_the_reference(void **state) {
                  : operand == 1 ? "else %1; "
                                 : "else #7; ");
       else snprintf(program, sizeof program, "over %%4; get %%0; %s; put %%5", row.name);
-      compare(*state, program, row.kind == PTO_FUSED_INTEGER ? PTO_I32 : PTO_F32, true);
+      bool integers = row.kind == PTO_FUSED_INTEGER || row.kind == PTO_FUSED_TO_INTEGER;
+      compare(*state, program, integers ? PTO_I32 : PTO_F32, true,
+              code == PTO_DO_EXP || code == PTO_DO_LOG);
     }
+  }
+  for (const PtoLibraryFunction *f = pto_library; f->name; f++) {
+    char program[80];
+    snprintf(program, sizeof program, "over %%4; get %%0; %s%s; put %%5", f->name,
+             f->of_two ? " %1" : "");
+    compare(*state, program, PTO_F32, true, 5);
   }
 }
 
@@ -112,11 +121,18 @@ static void loops_match_the_reference(void **state) {
   const char *folds = "over %4; get %0; mul %1; put t0; rowsum t1; rowmax t2; rowmin t3; "
                       "over #1; get t1; add t2; sub t3; put t4; "
                       "over %4; get t0; put r3; add t4; mul r3; add %1; put %5";
-  compare(*state, folds, PTO_F32, false);
-  compare(*state, "over %4; get %0; rowmax t0; over %4; get t0; abs; put %5", PTO_F32, true);
-  compare(*state, "over %4; get #bf800000; rowprod t0; over %4; get t0; put %5", PTO_F32, true);
-  compare(*state, "over %4; get %0; add %1; put %5", PTO_F16, true);
-  compare(*state, "over %4; get %0; add %1; put %5", PTO_BF16, true);
+  compare(*state, folds, PTO_F32, false, 0);
+  compare(*state, "over %4; get %0; rowmax t0; over %4; get t0; abs; put %5", PTO_F32, true, 0);
+  compare(*state, "over %4; get #bf800000; rowprod t0; over %4; get t0; put %5", PTO_F32, true, 0);
+  compare(*state, "over %4; get %0; add %1; put %5", PTO_F16, true, 0);
+  compare(*state, "over %4; get %0; add %1; put %5", PTO_BF16, true, 0);
+  compare(*state,
+          "over %4; get %0; rowisum t0; rowimax t1; rowimin t2; over %4; get t0; xor t1; isub t2; "
+          "put %5",
+          PTO_I32, true, 0);
+  static const PtoElement narrow[] = {PTO_I16, PTO_I8, PTO_U8};
+  for (size_t i = 0; i < COUNT(narrow); i++)
+    compare(*state, "over %4; get %0; shr #1; iadd %1; put %5", narrow[i], true, 0);
 }
 
 static void bad_programs_are_faults(void **state) {

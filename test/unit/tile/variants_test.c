@@ -37,7 +37,8 @@ typedef struct {
   PRODUCT(operands, F32, F32, stored), PRODUCT(operands, F32, F16, stored),                        \
       PRODUCT(operands, F32, BF16, stored), PRODUCT(operands, I32, I8, stored)
 #define COMPARISON(how)                                                                            \
-  {PTO_OP_TCMP, "rmn rmn rmn", PTO_U8, PTO_F32, how}, {                                            \
+  {PTO_OP_TCMP, "rmn rmn rmn", PTO_U8, PTO_F32, how},                                              \
+      {PTO_OP_TCMP, "rmn rmn rmn", PTO_U8, PTO_I32, how}, {                                        \
     PTO_OP_TCMPS, "rmn rmn", PTO_U8, PTO_F32, how                                                  \
   }
 #define FAMILY(F)                                                                                  \
@@ -62,6 +63,13 @@ static const Case cases[] = {
     FLOATS(TRECIP, "rmn rmn"),
     FLOATS(TPRELU, "rmn rmn rmn"),
     SAME(TAND, "rmn rmn rmn", I32),
+    SAME(TOR, "rmn rmn rmn", I16),
+    SAME(TNOT, "rmn rmn", I32),
+    SAME(TSHL, "rmn rmn rmn", I32),
+    SAME(TSHR, "rmn rmn rmn", I16),
+    SAME(TROWPROD, "rm1 rmn", I32),
+    {PTO_OP_TCVT, "rmn rmn", PTO_F32, PTO_F32, PTO_ROUND_FLOOR},
+    {PTO_OP_TCVT, "rmn rmn", PTO_F32, PTO_F32, PTO_ROUND_EVEN},
     SAME(TROWEXPANDEXPDIF, "rmn rmn cm1", F32),
     COMPARISON(PTO_EQUAL),
     COMPARISON(PTO_UNEQUAL),
@@ -249,10 +257,11 @@ static void fill_patterns(PtoElement element, void *data) {
 
 static void conversions_match_the_reference(void **state) {
   static const PtoElement pairs[][2] = {
-      {PTO_F32, PTO_F16},    {PTO_F32, PTO_BF16}, {PTO_F32, PTO_I32}, {PTO_F32, PTO_I8},
-      {PTO_F16, PTO_I8},     {PTO_I64, PTO_I32},  {PTO_F16, PTO_I32}, {PTO_I32, PTO_I8},
-      {PTO_F16, PTO_U8},     {PTO_F32, PTO_I16},  {PTO_F32, PTO_U8},  {PTO_F32, PTO_F8E4M3},
-      {PTO_F32, PTO_F8E5M2}, {PTO_I64, PTO_U32},
+      {PTO_F32, PTO_F16},    {PTO_F32, PTO_BF16}, {PTO_F32, PTO_I32},  {PTO_F32, PTO_I8},
+      {PTO_F16, PTO_I8},     {PTO_I64, PTO_I32},  {PTO_F16, PTO_I32},  {PTO_I32, PTO_I8},
+      {PTO_F16, PTO_U8},     {PTO_F32, PTO_I16},  {PTO_F32, PTO_U8},   {PTO_F32, PTO_F8E4M3},
+      {PTO_F32, PTO_F8E5M2}, {PTO_I64, PTO_U32},  {PTO_F32, PTO_I64},  {PTO_I32, PTO_I16},
+      {PTO_I32, PTO_U8},     {PTO_I32, PTO_U16},  {PTO_BF16, PTO_I32}, {PTO_F16, PTO_I16},
   };
   static uint64_t in[SAMPLES], actual[SAMPLES], wanted[SAMPLES];
   const PtoKernels *kernels = *state;
@@ -292,6 +301,36 @@ static void exp_is_within_one_unit(void **state) {
   }
 }
 
+static void log_is_within_one_unit(void **state) {
+  static float in[SAMPLES], out[SAMPLES];
+  const PtoKernels *kernels = *state;
+  PtoRows src = {.data = (char *)in, .element = PTO_F32};
+  fill_patterns(PTO_F32, in);
+  kernels->map(PTO_FN_LOG, &(PtoRows){.data = (char *)out, .element = PTO_F32}, &src, &src, 1,
+               SAMPLES);
+  for (int i = 0; i < SAMPLES; i++)
+    if (!agree(PTO_F32, pto_bits_load(PTO_F32, out, i),
+               pto_element_encode(PTO_F32, log((double)in[i])), 1))
+      fail_msg("log(%a) gave %a", in[i], out[i]);
+}
+
+// The keys have many ties, both zeros and NaNs. The sizes reach counting, selection and radix sort.
+static void sorts_match_the_reference(void **state) {
+  enum { MOST = 3001 };
+  static const int sizes[][2] = {{1, 1},   {31, 31},   {65, 3},     {190, 190},
+                                 {999, 1}, {MOST, 70}, {MOST, MOST}};
+  static int32_t actual[MOST], wanted[MOST], spare[5 * MOST];
+  const PtoKernels *kernels = *state;
+  for (size_t i = 0; i < 4 * COUNT(sizes); i++) {
+    PtoSort sort = {actual, numbers(PTO_F32), sizes[i / 4][0], sizes[i / 4][1], i & 1, i & 2,
+                    spare};
+    kernels->sort(&sort);
+    sort.positions = wanted;
+    pto_kernels_reference.sort(&sort);
+    assert_memory_equal(actual, wanted, (size_t)sort.wanted * sizeof *actual);
+  }
+}
+
 int main(void) {
   const PtoKernels *sets[] = {&pto_kernels_wide, pto_kernels_choose("portable"),
                               pto_kernels_choose("avx2"), pto_kernels_choose("avx512")};
@@ -302,6 +341,8 @@ int main(void) {
         cmocka_unit_test_prestate(instructions_match_the_reference, (void *)sets[i]),
         cmocka_unit_test_prestate(conversions_match_the_reference, (void *)sets[i]),
         cmocka_unit_test_prestate(exp_is_within_one_unit, (void *)sets[i]),
+        cmocka_unit_test_prestate(log_is_within_one_unit, (void *)sets[i]),
+        cmocka_unit_test_prestate(sorts_match_the_reference, (void *)sets[i]),
     };
     print_message("%s kernels\n", sets[i]->name);
     failures += cmocka_run_group_tests(tests, NULL, NULL);

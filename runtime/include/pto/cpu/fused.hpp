@@ -1,4 +1,5 @@
-// The cpu target's own instruction: a run of vector work, done in one visit to memory.
+// The cpu target's own instructions: a run of vector work, done in one visit to memory; and the
+// routines of ptoc/routines.h.
 #ifndef PTO_CPU_FUSED_HPP
 #define PTO_CPU_FUSED_HPP
 
@@ -23,6 +24,12 @@ struct FusedOperand : PtoFusedOperand {
 template <int Count>
 RecordEvent TFUSED(const char *program, const pto_impl::FusedOperand (&operands)[Count], PTO_SITE) {
   return pto_impl::issue(PTO_OP_TFUSED, site, {program, operands}, {Count});
+}
+
+// The tensors come first, and then the options.
+template <int Count>
+RecordEvent TROUTINE(const char *name, const pto_impl::FusedOperand (&operands)[Count], PTO_SITE) {
+  return pto_impl::issue(PTO_OP_TROUTINE, site, {name, operands}, {Count});
 }
 
 } // namespace pto
