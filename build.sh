@@ -25,8 +25,10 @@ system_packages=(clang-22 lld-22 cmake ninja-build libzstd-dev zlib1g-dev libcjs
 mlir_packages=(libmlir-22-dev mlir-22-tools llvm-22-dev llvm-22-tools)
 mpi_packages=(libopenmpi-dev openmpi-bin) # only programs with several ranks need them
 python_packages=(numpy ml_dtypes)
-test_packages=(pytest pytest-xdist hypothesis scikit-build-core torch==2.13.0 transformers==5.27.1 "safetensors>=0.8")
-lint_packages=(ruff==0.17.8 mypy==2.5.0) # pinned, because a new release brings new findings
+test_packages=(pytest pytest-xdist hypothesis ipython scikit-build-core torch==2.13.0 transformers==5.27.1 "safetensors>=0.8")
+# Pinned, because a new release brings new findings.
+lint_packages=(ruff==0.17.8 mypy==2.5.0 "pyright[nodejs]==1.1.414")
+docs_packages=(sphinx myst-parser furo)
 source_folders=(bench cann core dialects examples include lib python runtime test tools)
 python=$PWD/.venv/bin/python
 
@@ -155,8 +157,9 @@ python_types() { "$python" -m mypy; }
 # As a user's editor sees them; the `type: ignore`s in misspelt.py must all be needed.
 example_types() {
   "$python" -m mypy --config-file= --check-untyped-defs --warn-unused-ignores \
-    --follow-imports=silent --cache-dir=build/mypy examples/{add,layer_norm,paged_attention}.py \
-    examples/{quantized_linear,transformer_block}.py test/python/misspelt.py
+    --follow-imports=silent --cache-dir=build/mypy examples/*.py examples/llama \
+    examples/operator/*/*/*.py test/python/misspelt.py &&
+    "$python" -m pyright --pythonpath "$python"
 }
 
 job_lint() {
@@ -172,10 +175,10 @@ test | bench)
   python_packages+=("${test_packages[@]}")
   [[ $job == test ]] || python_packages+=(matplotlib onnx onnxruntime)
   ;;
-docs) python_packages+=(sphinx myst-parser furo) ;;
+docs) python_packages+=("${docs_packages[@]}") ;;
 lint)
   system_packages+=("${mpi_packages[@]}" clang-format-22 clang-tidy-22)
-  python_packages+=("${lint_packages[@]}")
+  python_packages+=("${lint_packages[@]}" huggingface_hub jinja2 safetensors tokenizers)
   ;;
 sanitize | fuzz) system_packages+=(libclang-rt-22-dev) ;;
 -h | --help | help)

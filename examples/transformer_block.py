@@ -143,7 +143,7 @@ def demonstrate(target, inputs, expected):
 
 def main():
     targets = ["a2a3", "a5", "cpu"]
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = argparse.ArgumentParser(description=str(__doc__).splitlines()[0])
     parser.add_argument("--tokens", type=int, default=333)
     parser.add_argument("--target", nargs="+", choices=targets, default=targets)
     parser.add_argument("--mlir", action="store_true", help="print the tensor-level IR and stop")

@@ -9,5 +9,6 @@ set(metadata ptoc-${PROJECT_VERSION}.dist-info)
 file(GENERATE OUTPUT ${metadata}/METADATA CONTENT "Name: ptoc\nVersion: ${PROJECT_VERSION}\n")
 file(GENERATE OUTPUT ${metadata}/entry_points.txt
   CONTENT "[torch_dynamo_backends]\nptoc = pypto.torch:backend\n")
+file(READ ptoc-piped.pth piped)
 file(GENERATE OUTPUT ptoc.pth
-  CONTENT "${CMAKE_CURRENT_SOURCE_DIR}\n${CMAKE_CURRENT_BINARY_DIR}\n")
+  CONTENT "${CMAKE_CURRENT_SOURCE_DIR}\n${CMAKE_CURRENT_BINARY_DIR}\n${piped}")

@@ -4,6 +4,7 @@ import contextlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import ml_dtypes
 import numpy as np
@@ -82,8 +83,8 @@ def _accept(name, value, choices):
         raise CheckpointError(f"{name} = {json.dumps(value)} is not supported, only {wanted}")
 
 
-def _positive(settings, name, default=None, kind=int):
-    value = default if settings.get(name) is None else settings[name]
+def _positive(settings, name, default=None, kind: type = int) -> Any:
+    value: Any = default if settings.get(name) is None else settings[name]
     if type(value) not in (int, kind) or not value > 0:
         raise CheckpointError(f"config.json wants a positive {name}, not {json.dumps(value)}")
     return value
@@ -101,8 +102,8 @@ def _read_rope(settings):
     factor = _positive(rope, "factor", kind=float)
     if kind == "linear":
         return Rope(base, factor)
-    turns = tuple(_positive(rope, f"{end}_freq_factor", kind=float) for end in ("low", "high"))
-    return Rope(base, factor, turns, _positive(rope, "original_max_position_embeddings"))
+    low, high = (_positive(rope, f"{end}_freq_factor", kind=float) for end in ("low", "high"))
+    return Rope(base, factor, (low, high), _positive(rope, "original_max_position_embeddings"))
 
 
 def read_config(folder):
@@ -111,7 +112,7 @@ def read_config(folder):
     for name, value in FIXED.items():
         _accept(name, settings.get(name, value), [value])
     generation = read_json(folder / "generation_config.json", optional=True)
-    stops = (settings | generation).get("eos_token_id")
+    stops: Any = (settings | generation).get("eos_token_id")
     width, heads = _positive(settings, "hidden_size"), _positive(settings, "num_attention_heads")
     return Config(
         vocabulary=_positive(settings, "vocab_size"),

@@ -4,6 +4,7 @@ The arithmetic is FP32. Weights stay in the type that they were stored in, and w
 """
 
 import math
+from typing import Annotated
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from pypto import DT_FP32, DT_INT32, DYNAMIC, STATIC, Tensor, lib
 
 CHUNK = 512  # tokens of a prompt at a time, which bounds the workspace
 
-Cache = Tensor([STATIC, STATIC, DYNAMIC, STATIC], DT_FP32)  # [layer, group, position, width]
+# [layer, group, position, width]
+Cache = Annotated[Tensor, [STATIC, STATIC, DYNAMIC, STATIC], DT_FP32]
 
 
 @pypto.jit
@@ -29,8 +31,8 @@ def rope_frequencies(out: Tensor, rope):
 
 @pypto.jit
 def forward(
-    tokens: Tensor([DYNAMIC], DT_INT32),
-    positions: Tensor([DYNAMIC], DT_INT32),
+    tokens: Annotated[Tensor, [DYNAMIC], DT_INT32],
+    positions: Annotated[Tensor, [DYNAMIC], DT_INT32],
     keys: Cache,
     values: Cache,
     logits: Tensor,

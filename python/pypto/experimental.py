@@ -5,8 +5,7 @@ from typing import NoReturn
 from ._core.dtypes import DataType
 from ._core.errors import UnsupportedError, UnsupportedNameError
 from ._reader import scalar
-from .frontend import arithmetic as ops
-from .frontend import graph
+from .frontend import arithmetic as ops, graph
 from .frontend.compute import constant
 from .frontend.indexing import gather, index_select
 from .frontend.matrix import matmul

@@ -5,14 +5,18 @@ import contextlib
 import inspect
 import os
 import pty
+import runpy
 import subprocess
 import sys
 from pathlib import Path
+from typing import Annotated
 
+import numpy as np
 import pytest
 
 import pypto
 import pypto.language as pl
+import pypto_pro.language as pro
 from commands import path_of
 
 PROGRAM = """
@@ -47,10 +51,15 @@ def test_a_kernel_in_a_command():
     assert output_of(sys.executable, "-c", PROGRAM.format("x + 1"), "-c", "word") == "32.0\n"
 
 
-def test_the_tile_language_has_help():
-    functions = {name: f for name, f in vars(pl).items() if inspect.isfunction(f)}
-    assert [name for name, f in functions.items() if not f.__doc__] == ["__getattr__"]
-    assert all(getattr(pl, f.__name__) is f for f in functions.values())
+def test_the_tile_language_names_its_functions():
+    functions = [f for name, f in vars(pl).items() if inspect.isfunction(f) and name[0] != "_"]
+    assert all(getattr(pl, f.__name__) is f for f in functions)
+
+
+def test_the_stubs_are_current():
+    tool = runpy.run_path(str(Path(__file__).parents[2] / "tools/docs/write_stubs.py"))
+    for language in tool["LANGUAGES"]:
+        assert tool["path"](language).read_text() == tool["stub"](language), "run write_stubs.py"
 
 
 @pytest.mark.parametrize("tool", ["pto-as", "pto-opt", "pto-run", "pto-translate"])
@@ -62,6 +71,21 @@ def test_a_kernel_on_standard_input(tmp_path):
     (path := tmp_path / "program.py").write_text(PROGRAM.format("x + 1"))
     with open(path) as file:
         assert subprocess.check_output([sys.executable], stdin=file, text=True) == "32.0\n"
+    long = path.read_text() + "# more than a pipe holds\n" * 4000
+    assert subprocess.check_output([sys.executable, "-"], input=long, text=True) == "32.0\n"
+    reader = [sys.executable, "-c", "import os, stat; print(stat.S_ISFIFO(os.fstat(0).st_mode))"]
+    assert subprocess.check_output(reader, input="data", text=True) == "True\n"
+
+
+def test_a_kernel_in_a_timed_cell(tmp_path, monkeypatch):
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
+    cells = ["%%time" + PROGRAM.format("x + 1"), PROGRAM.format("x + pypto.zeros(3)")]
+    shell = "from IPython import InteractiveShell as S; run = S.instance(colors='nocolor').run_cell"
+    printed = output_of(
+        sys.executable, "-c", f"{shell}\nfor c in {cells}: run(c, store_history=True)"
+    )
+    assert "32.0\nCPU times" in printed
+    assert "return x + pypto.zeros(3)" in printed and "evaluator.py" not in printed
 
 
 def test_a_kernel_typed_at_the_prompt(tmp_path):
@@ -89,3 +113,24 @@ def test_the_declared_methods_are_those_of_a_tensor():
         if inspect.isfunction(member) and not member.__qualname__.startswith("Tensor.")
     }
     assert declared <= attached and all(name[:2] == "__" for name in attached - declared)
+
+
+def test_annotated_means_the_same_in_every_language():
+    rows = Annotated[pl.Tensor, [4, 64], pl.FP32]
+
+    @pl.jit
+    def tiles(x: rows, out: pl.Out[rows]):
+        with pl.at(level=pl.Level.CORE_GROUP):
+            out[:, :] = x[:, :]
+
+    @pro.jit
+    def instructions(x: Annotated[pro.Tensor, [4, 64], pro.DT_FP32], n: Annotated[int, "a note"]):
+        pass
+
+    fitting, other = np.ones((2, 4, 64), np.float32), np.ones((2, 8, 64), np.float32)
+    tiles.lower(*fitting)
+    instructions.mlir(fitting[0], 1)
+    with pytest.raises(pypto.ArgumentError, match="64"):
+        tiles.lower(*other)
+    with pytest.raises(pypto.ArgumentError, match="64"):
+        instructions.mlir(other[0], 1)

@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from pypto.simulate import __main__ as launcher
-from pypto.simulate import operators
+from pypto.simulate import __main__ as launcher, operators
 
 
 def test_a_program_for_an_npu():

@@ -78,6 +78,7 @@ class DataType(enum.Enum, metaclass=_Spellings):
 
 
 def bytes_of(dtype: DataType) -> int:
+    """The bytes that one element takes, rounded up."""
     return -(-dtype.bits // 8)
 
 

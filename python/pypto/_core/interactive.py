@@ -27,7 +27,7 @@ def texts() -> Iterator[str]:
     if sys.argv[:1] == ["-c"]:
         yield from sys.orig_argv[-len(sys.argv) :][:1]
     if sys.argv[:1] in ([""], ["-"]):
-        with contextlib.suppress(OSError):  # a pipe cannot be read again
+        with contextlib.suppress(OSError):  # a terminal
             yield os.pread(0, os.fstat(0).st_size, 0).decode(errors="replace")
     if shell := getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)():
         for cell in reversed(shell.history_manager.input_hist_raw):

@@ -347,7 +347,7 @@ def definition(function: FunctionType) -> ast.FunctionDef:
     if not isinstance(node, ast.FunctionDef):
         raise CompileError(
             f"cannot read the source of '{function.__name__}'; "
-            "define it with `def`, in a file, a notebook or at the prompt, and not through a pipe"
+            "define it with `def`, in a file, a notebook or at the prompt, and not through `exec`"
         )
     return node
 

@@ -26,5 +26,4 @@ _BY_NAME = dict(entry.split(maxsplit=1) for entry in _FORMULAS.strip().split(";"
 
 def docstring(name: str, is_binary: bool) -> str:
     operands = "\n\nEither operand may be a number. Axes of size 1 broadcast." * is_binary
-    example = f"pypto.{name}(x{', y' * is_binary})"
-    return f"For each element, {_BY_NAME[name]}.{operands}\n\nFor example, `out[:] = {example}`."
+    return f"For each element, {_BY_NAME[name]}.{operands}"

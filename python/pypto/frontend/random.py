@@ -27,6 +27,7 @@ def _words(function: str, name: str, given: object, count: int) -> list[int]:
 
 def _distribution(name: str, is_normal: bool) -> _Draw:
     def draw(shape: _Ints, key: _Ints, counter: _Ints, alg: _Ints, dtype: DataType) -> Tensor:
+        """Random numbers from Philox: `uniform` in [0, 1), or `normal` with a variance of 1."""
         if _words(name, "alg", alg, 1) not in ([1], [3]):
             raise UnsupportedError(f"{name}: alg={alg} is not supported; use [1], Philox")
         [seed], first = _words(name, "key", key, 1), _words(name, "counter", counter, 2)

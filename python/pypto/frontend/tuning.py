@@ -106,6 +106,7 @@ def set_pass_config(strategy: str, identifier: str, key: PassConfigKey, value: b
 def get_pass_config(
     strategy: str, identifier: str, key: PassConfigKey, default_value: bool
 ) -> bool:
+    """Whether one pass is dumped or disabled."""
     return identifier in _listed_passes(strategy, key) or default_value
 
 
@@ -120,6 +121,7 @@ class PassConfigs(NamedTuple):
 
 
 def get_pass_configs(strategy: str, identifier: str) -> PassConfigs:
+    """All the settings of one pass."""
     dump, disable = PassConfigKey
     dumped = get_pass_config(strategy, identifier, dump, get_pass_default_config(dump, False))
     timed = options.current().value("compile_monitor_enable") == 2
@@ -138,6 +140,7 @@ def set_pass_default_config(key: PassConfigKey, value: bool) -> None:
 
 
 def get_pass_default_config(key: PassConfigKey, default_value: bool) -> bool:
+    """Whether the module is dumped after every pass."""
     _check_default_key(key)
     mode = options.current().compile_debug_mode
     return default_value if mode is None else bool(mode)

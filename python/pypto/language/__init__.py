@@ -1,9 +1,11 @@
 """The tile language, imported as `pl`: the program says what each task computes, tile by tile."""
 
+import sys
 from typing import Any
 
 from .._core.dtypes import DataType
-from . import namespaces
+from .._core.examples import attach as _attach_examples
+from . import _examples, namespaces
 from .evaluator import spmd_submit, submit
 from .functions import func_attr, function, inline, program
 from .jitting import JITFunction, jit
@@ -62,6 +64,7 @@ globals().update({name.removeprefix("DT_"): dtype for name, dtype in DataType.__
 globals().update(
     namespaces.SHARED | namespaces.OF_TENSORS | namespaces.OF_TILES | namespaces.OF_FIFOS
 )
+_attach_examples(sys.modules[__name__], "pl", _examples.TABLE, _examples.OPERANDS)
 
 
 def __getattr__(name: str) -> Any:

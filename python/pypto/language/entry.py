@@ -10,15 +10,13 @@ from .._core import arguments, ir
 from .._core.dependencies import Dependencies
 from .._core.dtypes import BY_RUNTIME_CODE, HOST_DTYPES, DataType
 from .._core.errors import ArgumentError, Error, UnsupportedError
-from .._reader import graph as reader
-from .._reader import scalar
+from .._reader import graph as reader, scalar
 from ..runtime.runner import number
 from . import data, external, numbers, tasks
 from .data import Data
 from .evaluator import Evaluator
 from .functions import Function
-from .graph import Graph
-from .graph import PartialCodegenError as PartialCodegenError
+from .graph import Graph, PartialCodegenError as PartialCodegenError
 from .types import RUNTIME, DynVar, ParamDirection
 
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .._core import options, source
+from .._core.annotated import subscripted
 from .._core.errors import CompileError, Error, Location, UnsupportedError
 from .._core.objects import Opaque
 from .._reader import evaluator, graph
@@ -115,7 +116,8 @@ class Function(Opaque):
     @functools.cached_property
     def _declared(self) -> dict[str, Any]:
         found = inspect.get_annotations(self.source)
-        return {name: self._evaluated(a) if isinstance(a, str) else a for name, a in found.items()}
+        found = {name: self._evaluated(a) if isinstance(a, str) else a for name, a in found.items()}
+        return {name: subscripted(annotation) for name, annotation in found.items()}
 
     @functools.cached_property
     def annotations(self) -> dict[str, Annotation]:

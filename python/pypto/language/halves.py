@@ -38,7 +38,7 @@ def aiv_shard(x: Data) -> Data:
 
 
 def aic_gather(x: Data) -> Data:
-    """The reverse: both cores' halves as one tile. They pass through workspace."""
+    """Within `split_aiv`: both vector cores' halves as one tile, joined in workspace."""
     builder, x = graph.current(), data.wanted(x, "aic_gather")
     launch = builder.in_core("aic_gather")
     if (axis := _axis("aic_gather")) is None:

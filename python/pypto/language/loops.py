@@ -43,12 +43,12 @@ def range(*args: Int, init_values: Any = None) -> Loop:
 
 
 def parallel(*args: Int, init_values: Any = None, chunk: int | None = None) -> Loop:
-    """The same: its tasks overlap as far as their tensors and `deps` allow."""
+    """A run-time loop whose tasks overlap as far as their tensors and `deps` allow."""
     return range(*args, init_values=init_values)
 
 
 def pipeline(*args: Int, stage: int, init_values: Any = None) -> Loop:
-    """The same, with `stage` buffers for each tile that passes between pipes, if they fit."""
+    """A run-time loop with `stage` buffers for each tile that passes between pipes."""
     if not isinstance(stage, int) or stage < 1:
         raise CompileError(f"pipeline wants a positive constant as stage, not {stage!r}")
     return replace(range(*args, init_values=init_values), stages=stage)

@@ -150,12 +150,12 @@ def gemv(lhs: Data, rhs: Data, acc_phase: str = "unspecified") -> Data:
 
 
 def gemv_acc(acc: Data, lhs: Data, rhs: Data, acc_phase: str = "unspecified") -> Data:
-    """Likewise for `matmul_acc`."""
+    """`matmul_acc`, for a left operand of one row."""
     _check_phase(acc_phase)
     return matmul_acc(acc, lhs, rhs)
 
 
 def gemv_bias(lhs: Data, rhs: Data, bias: Data, acc_phase: str = "unspecified") -> Any:
-    """Likewise for `matmul_bias`."""
+    """`matmul_bias`, for a left operand of one row."""
     _check_phase(acc_phase)
     return matmul_bias(lhs, rhs, bias)

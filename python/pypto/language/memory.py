@@ -95,6 +95,7 @@ def expands(target: Data, scalar: Any) -> Data:
 
 
 def full_tile(shape: Any, dtype: DataType, value: Any) -> Data:
+    """A tile that holds one value everywhere."""
     return expands(_blank(shape, dtype, "full", True), value)
 
 
@@ -212,6 +213,7 @@ def _extract(
 
 
 def extract(src: Data, index_row: Int, index_col: Int, shape: Any, *, target_memory: Any) -> Data:
+    """Copies the part of a tile that starts at that row and column to another memory space."""
     offset = data.sizes([index_row, index_col], "extract", len(data.wanted(src, "extract").shape))
     space = shaping.space_name(target_memory)
     return _extract(src, data.sizes(shape, "extract", 2), offset, None, space)

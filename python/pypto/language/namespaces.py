@@ -60,6 +60,7 @@ def _prefetch(src: Any, ctx: Any) -> None:
 
 
 def _fillpad_inplace(tile: Any, pad_value: Any = PadValue.zero) -> Any:
+    """`fillpad`, in place."""
     return memory.update(tile, shaping.fillpad(tile, pad_value))
 
 

@@ -190,6 +190,7 @@ def transpose(input: Data, axis1: int, axis2: int, tmp_tile: Any = None) -> Data
 
 
 def transpose_view(tile: Data) -> Data:
+    """The tile with its rows and columns exchanged."""
     return transpose(tile, -2, -1)
 
 

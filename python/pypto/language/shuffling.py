@@ -30,6 +30,7 @@ def arange(
 
 
 def arange_tile(*args: Any, **kwargs: Any) -> Data:
+    """`pl.arange`, as a tile."""
     return replace(arange(*args, **kwargs), tile_level=True)
 
 
@@ -324,7 +325,7 @@ def _scattered(dst: Data, src: Data, where: list[Data], **attributes: Any) -> Da
 
 
 def scatter_flat(dst: Data, src: Data, indexes: Data, by_rows: bool = False) -> Data:
-    """The reverse of `gather_flat`, in place."""
+    """Writes each element to its position in `dst`, counted along the rows of the whole tile."""
     dst, src, indexes = (data.wanted(operand, "scatter") for operand in (dst, src, indexes))
     return _scattered(dst, src, [indexes], by_rows=by_rows)
 

@@ -24,6 +24,7 @@ class TaskId(graph.Held):
 
 
 def task_invalid() -> TaskId:
+    """An id that names no task. As a dependency, it is met at once."""
     return TaskId(graph.current().constant(-1, I64))
 
 
@@ -137,10 +138,12 @@ def create_array(extent: int, dtype: AnyType) -> Array | Data:
 
 
 def get_element(array: Array | Data, index: Int) -> Any:
+    """One item of an array."""
     return memory.read(array, index) if isinstance(array, Data) else array[index]
 
 
 def update_element(array: Array | Data, index: Int, value: Any) -> Array | Data:
+    """Replaces one item of an array, in place."""
     if isinstance(array, Data):
         return memory.write(array, index, value)
     array[index] = value
@@ -406,11 +409,12 @@ def get_subblock_idx() -> Int:
 
 
 def available_cluster_count() -> int:
-    """On `cpu`, as many as the default chip has."""
+    """The number of cube cores; on `cpu`, the default chip's."""
     return CHIPS[graph.current().target].clusters or CHIPS["a2a3"].clusters
 
 
 def available_aiv_count() -> int:
+    """The number of vector cores; on `cpu`, the default chip's."""
     return 2 * available_cluster_count()
 
 

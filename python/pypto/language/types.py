@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 from .._core import source
+from .._core.annotated import subscripted
 from .._core.dtypes import DataType
 from .._core.errors import CompileError, UnsupportedError
 from .._core.objects import Opaque
@@ -131,7 +132,8 @@ class _Direction:
         self._direction = direction
 
     def __getitem__(self, annotation: Annotation) -> Annotation:
-        return replace(annotation, direction=self._direction)
+        declared: Annotation = subscripted(annotation)
+        return replace(declared, direction=self._direction)
 
 
 Tensor, Tile, Scalar, Array = map(Annotation, ("Tensor", "Tile", "Scalar", "Array"))

@@ -13,8 +13,7 @@ from .. import language
 from .._core import arguments, cache, options
 from .._core.dtypes import DataType, bytes_of
 from .._core.errors import ArgumentError, Error, Location
-from ..language import distributed as pld
-from ..language import entry, jit
+from ..language import distributed as pld, entry, jit
 from ..language.distributed.collectives import reduce_share
 from ..runtime import RunConfig
 from ..runtime.worker import DistributedConfig

@@ -16,8 +16,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 import _ptoc
 
-from .._core import arguments, cache, source
-from .._core import options as settings
+from .._core import arguments, cache, options as settings, source
 from .._core.errors import CompileError, Error, Location, RunError, from_failure
 from ..debug import sessions
 from ..toolkit import profile

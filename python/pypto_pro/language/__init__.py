@@ -1,12 +1,14 @@
 """The instruction-level language: tiles at given addresses, and pipes that you order."""
 
+import sys
 from typing import NoReturn, TypeVar
 
 from pypto._core.errors import UnsupportedNameError
+from pypto._core.examples import attach as _attach_examples
 
 from ..runtime.jit import jit
-from . import system
-from . import system as mutex
+from . import system, system as mutex
+from ._examples import OPERANDS as _OPERANDS, TABLE as _EXAMPLES
 from .cores import (
     constexpr,
     get_block_idx,
@@ -173,3 +175,6 @@ vector_function = inline
 
 def __getattr__(name: str) -> NoReturn:
     raise UnsupportedNameError(f"pypto_pro.language.{name} is not supported")
+
+
+_attach_examples(sys.modules[__name__], "pl", _EXAMPLES, _OPERANDS)

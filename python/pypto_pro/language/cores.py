@@ -24,7 +24,7 @@ def section_vector() -> Section:
 
 
 def section_cube() -> Section:
-    """Likewise on the cube core."""
+    """The body of `with section_cube():` runs on the cube core alone."""
     return Section(Core.CUBE)
 
 
@@ -89,12 +89,15 @@ def set_vec_mask(mask_high: Int, mask_low: Int) -> None:
 
 
 def reset_mask() -> None:
+    """Enables every lane of the vector mask."""
     set_vec_mask(-1, -1)
 
 
 def set_mask_count() -> None:
+    """Makes the vector mask a count of elements."""
     current().op("pto.set_mask_count")
 
 
 def set_mask_norm() -> None:
+    """Makes the vector mask one bit for each lane."""
     current().op("pto.set_mask_norm")

@@ -252,7 +252,7 @@ def getval(container: Tile | Tensor | Ptr, offset: Int) -> Any:
 
 
 def setval(container: Tile | Tensor | Ptr, offset: Int, value: scalars.Number) -> None:
-    """Writes that element."""
+    """Writes the element that lies so many elements after the first."""
     at = scalars.integer(offset, "the offset")
     if isinstance(container, Tensor | Ptr):
         (container.pointer if isinstance(container, Tensor) else container).store(at, value)

@@ -47,7 +47,14 @@ def _operation(parameters: str, steps: str, **attributes: ir.Attribute) -> Opera
             ]
             issue(mnemonic + ending, operands, PipeType.V, None, **attributes)
 
-    operation.__doc__ = f"Issues: {steps}."
+    operation.__doc__ = (
+        "Issues "
+        + ", then ".join(
+            f"{mnemonic.upper()}({', '.join([names[-1], *names[:-1]])})"
+            for mnemonic, *names in map(str.split, steps.split(";"))
+        )
+        + "."
+    )
     operation.__signature__ = signature  # type: ignore[attr-defined]
     return operation
 
@@ -69,12 +76,11 @@ def _comparison(name: str) -> Operation:
 
 
 def _along(by_rows: Operation, by_columns: Operation) -> Operation:
-    """With dim=0 each row has one value, and with dim=1 each column."""
-
     def operation(*args: Any, dim: int = 0, **kwargs: Any) -> None:
         chosen = scalars.position(scalars.constant(dim, "dim"), 2, "dim")
         (by_columns if chosen else by_rows)(*args, **kwargs)
 
+    operation.__doc__ = f"With dim=0: {by_rows.__doc__} With dim=1: {by_columns.__doc__}"
     return operation
 
 

@@ -33,7 +33,10 @@ def _store(offset: Int, word: ir.Value) -> None:
 
 
 def ssbuf_store(struct_var: Any, offset: Int) -> None:
-    """Order it with another core's load by a flag of PIPE_S; the checker does not see either."""
+    """Copies a struct to the buffer that a cluster's cores share.
+
+    Order it with another core's load by a flag of PIPE_S; the checker does not see either.
+    """
     for cells, index, at in _numbers(struct_var, offset):
         number = cells[index]
         if cells.field.is_real:
@@ -44,6 +47,7 @@ def ssbuf_store(struct_var: Any, offset: Int) -> None:
 
 
 def ssbuf_load(struct_var: Any, offset: Int) -> None:
+    """Fills a struct from the buffer that a cluster's cores share."""
     for cells, index, at in _numbers(struct_var, offset):
         if cells.field.is_real:
             cells[index] = scalars.Real(current().value("arith.bitcast", [_load(at)], ir.F32))

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pypto._core import arguments, source
+from pypto._core.annotated import subscripted
 from pypto._core.arguments import HostTensor
 from pypto._core.errors import ArgumentError, CompileError, Error, Location
 from pypto._reader.evaluator import definition
@@ -97,7 +98,7 @@ def of(function: FunctionType, names: Mapping[str, object]) -> list[Parameter]:
         try:
             if isinstance(annotation, str):
                 annotation = eval(annotation, function.__globals__, names)
-            found.append(Parameter(node.arg, _type(annotation), place))
+            found.append(Parameter(node.arg, _type(subscripted(annotation)), place))
         except Error as error:
             raise error.at(place) from None
         except Exception as error:

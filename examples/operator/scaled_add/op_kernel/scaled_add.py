@@ -26,7 +26,8 @@ def scaled_add(
     workspace: pl.Ptr[pl.DT_UINT8],
     tiling: ScaledAddTiling,
 ):
-    width, relu = Width, Relu  # noqa: F821 (the key's fields need no declaration)
+    # The key's fields need no declaration.
+    width, relu = Width, Relu  # type: ignore[name-defined]  # noqa: F821
     first, second, result = [pl.make_tensor(each, [tiling.length]) for each in (x1, x2, y)]
     line = pl.TileType(shape=[1, width], dtype=pl.DT_FP32)
     terms = pl.make_tile_group(type=line, addrs=0, mutex_ids=[0, 1])

@@ -166,6 +166,7 @@ def reduce_scatter(target: Data, signal: Data, *, op: ReduceOp = ReduceOp.Sum) -
 
 
 def broadcast(target: Data, signal: Data, *, root: int) -> Data:
+    """Every rank's `target` becomes the root's."""
     row = _window_row(target, "broadcast")
     barrier(signal)
     source = remote.on_rank(row, root, "broadcast")

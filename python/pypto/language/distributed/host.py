@@ -95,6 +95,7 @@ def _only_on_host(name: str) -> NoReturn:
 
 
 def world_size() -> int:
+    """The number of ranks."""
     _only_on_host("world_size")
 
 

@@ -43,6 +43,7 @@ def in_window(tensor: object, what: str) -> Data:
 
 
 def get_comm_ctx(dist_tensor: Data) -> CommCtx:
+    """The communication context of a tensor in a window."""
     in_window(dist_tensor, "get_comm_ctx")
     context = graph.current().comm_context
     assert context
@@ -50,12 +51,14 @@ def get_comm_ctx(dist_tensor: Data) -> CommCtx:
 
 
 def nranks(ctx: CommCtx) -> int:
+    """The number of ranks."""
     if not isinstance(ctx, CommCtx):
         raise CompileError(f"this wants what pld.get_comm_ctx gives, not {ctx!r}")
     return ctx.count
 
 
 def rank(ctx: CommCtx) -> Any:
+    """The number of the rank that runs this task."""
     above = nranks(ctx) << 32
     return memory.read(ctx.words, [RANK_WORD]) - above
 
@@ -74,12 +77,14 @@ def on_rank(tensor: object, peer: Any, what: str) -> Data:
 
 
 def remote_load(target: Data, peer: Int, offsets: Any, shape: Any, valid_shape: Any = None) -> Data:
+    """Loads a tile from the peer's copy of a tensor."""
     return memory.load(on_rank(target, peer, "remote_load"), offsets, shape, valid_shape)
 
 
 def remote_store(
     src: Data, target: Data, peer: Int, offsets: Any, *, atomic: AtomicType = AtomicType.None_
 ) -> None:
+    """Stores a tile to the peer's copy of a tensor, or adds it."""
     memory.assemble(on_rank(target, peer, "remote_store"), src, offsets, atomic=atomic)
 
 
