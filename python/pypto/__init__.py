@@ -3,7 +3,6 @@
 import difflib
 import importlib
 import sys
-from types import ModuleType
 
 import _ptoc
 

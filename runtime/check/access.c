@@ -66,12 +66,15 @@ static void check_alignment(const Checker *checker, const PtoStep *step, const P
 }
 
 // Where a pipe needs no barrier: the cube keeps its order in an accumulator of ten boxes or more,
-// FIX has its scales before it uses them, and padding in mat goes around what has been loaded.
+// MTE1 fills an operand in order, FIX has its scales before it uses them, and padding in mat goes
+// around what has been loaded.
 static bool keeps_order(const PtoStep *step, const PtoAccess *access) {
   switch (access->tile->type->space) {
   case PTO_ACC:
     return step->pipe == PTO_PIPE_M &&
            (access->window.rows / 16) * (access->window.cols / 16) >= 10;
+  case PTO_LEFT:
+  case PTO_RIGHT: return step->pipe == PTO_PIPE_MTE1;
   case PTO_SCALING: return step->pipe == PTO_PIPE_FIX;
   case PTO_MAT: return step->call->opcode == PTO_OP_TFILLPAD;
   default: return false;

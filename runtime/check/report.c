@@ -1,4 +1,6 @@
 // Puts faults into words.
+#include <string.h>
+
 #include "check/checker.h"
 
 static const char problems[INVALID + 1]; // their addresses tell them apart
@@ -58,6 +60,11 @@ static void append_event(const Visit *visit, const Event *event, PtoError *text)
   else error_append(text, ", vector core %d)", event->core);
 }
 
+// The name of an access by the scalar pipe has an article.
+static const char *noun(const Event *event) {
+  return event->name + (strncmp(event->name, "a ", 2) ? 0 : 2);
+}
+
 static void append_remedy(const Visit *visit, const Event *first, PtoError *text) {
   const Event *second = &visit->event;
   if (first->block != second->block)
@@ -71,7 +78,7 @@ static void append_remedy(const Visit *visit, const Event *first, PtoError *text
     error_append(
         text, "Put set_flag(%s, %s, EVENT_ID%d) after the %s, and its wait_flag before the %s",
         pipe_name(first->pipe), pipe_name(second->pipe),
-        pipes_free_event(visit->checker, first->pipe, second->pipe), first->name, second->name);
+        pipes_free_event(visit->checker, first->pipe, second->pipe), noun(first), noun(second));
 }
 
 static const char line_remedy[] =

@@ -103,15 +103,30 @@ void pto_run_interleave(PtoStep *step) {
   for (int i = 0; i < 2; i++) pto_copy(step->core, dst[i], &parts[!undoes][i], (PtoCast){0});
 }
 
+// In place, the chip touches only the padding. A load writes whole blocks, so the padding that
+// shares a block with the last column is ordered as that column is.
+static void pad_in_place(PtoStep *step) {
+  const PtoTileType *type = pto_step_tile(step, 0)->type;
+  int64_t rows = pto_step_tile(step, 1)->valid_rows, cols = pto_step_tile(step, 1)->valid_cols;
+  PtoView *right = pto_step_window(step, 0, PTO_WRITE, 0, cols, rows, type->cols - cols);
+  PtoView *below = pto_step_window(step, 0, PTO_WRITE, rows, 0, type->rows - rows, type->cols);
+  if (cols * pto_bits(type->element) % 256)
+    pto_step_window(step, 1, PTO_READ, 0, cols - 1, rows, 1);
+  if (!pto_step_begin(step)) return;
+  pto_fill(step->core, right, pto_pad_bits(type));
+  pto_fill(step->core, below, pto_pad_bits(type));
+}
+
 // Copies the source's valid region, and pads all the rest of the destination.
 void pto_run_pad(PtoStep *step) {
   const PtoTileType *type = pto_step_tile(step, 0)->type;
+  if (type->space != PTO_MAT && type->pad == PTO_PAD_NULL)
+    pto_step_fault(step, "the destination's PadValue is Null");
+  if (step->variant) return pad_in_place(step);
   PtoView *src = pto_step_valid(step, 1, PTO_READ);
   PtoView *dst = pto_step_window(step, 0, PTO_WRITE, 0, 0, pto_max(type->rows, src->rows),
                                  pto_max(type->cols, src->cols));
   match_sizes(step, dst, src);
-  if (type->space != PTO_MAT && type->pad == PTO_PAD_NULL)
-    pto_step_fault(step, "the destination's PadValue is Null");
   if (!pto_step_begin(step)) return;
   PtoView data = pto_view_window(dst, 0, 0, src->rows, src->cols);
   PtoView right = pto_view_window(dst, 0, src->cols, src->rows, dst->cols - src->cols);

@@ -111,7 +111,8 @@ Value unfold(Parts p, Value x, Shape filters, Shape out) {
       VALUES(part_extent(p, x, 0), index_const(b, all.dims[1]), index_const(b, all.dims[2]));
   w.columns = build_tensor_declare(b, buffer_type(all), dynamic_sizes(b->arena, all, valid.at));
 
-  int64_t share = MAX(ceil_div(all.dims[0] == DYNAMIC ? in.dims[1] : all.dims[0], WANTED_BLOCKS), 1);
+  int64_t share =
+      MAX(ceil_div(all.dims[0] == DYNAMIC ? in.dims[1] : all.dims[0], WANTED_BLOCKS), 1);
   int64_t most = MAX(BLOCK_ELEMENTS / MAX(all.dims[2], 1), 1);
   int64_t step = ceil_div(share, ceil_div(share, most)); // so that the rounds are even
   w.first = for_index(build_added_loop(b, zero, valid.at[0], step, NO_VALUES));

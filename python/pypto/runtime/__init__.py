@@ -7,8 +7,7 @@ from .._core.settings import RunMode
 from ..frontend.tracing import run_latest
 from ..frontend.verifying import set_verify_golden_data
 from .device_tensor import DeviceTensor, StackedDeviceTensor
-from .log_config import configure_log
-from .log_config import current_level as log_level
+from .log_config import configure_log, current_level as log_level
 from .runner import (
     RunConfig,
     RunResult,

@@ -15,8 +15,7 @@ from torch.profiler import ProfilerAction
 
 from .._core import cache
 from .._core.arguments import HostTensor
-from ..toolkit import device
-from ..toolkit import profile as profiles
+from ..toolkit import device, profile as profiles
 
 __all__ = [
     "AiCMetrics", "ExportType", "ProfilerAction", "ProfilerActivity", "ProfilerLevel",

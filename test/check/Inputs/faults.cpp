@@ -70,6 +70,11 @@ extern "C" void kernel_entry(int64_t *args) {
   Vec column = vec(12288, 16, 1);
   Tile<TileType::Vec, int32_t, 1, 8, BLayout::RowMajor, 1, 1> index;
   TASSIGN(index, 20480);
+  Vec top = vec(0, 8), part = vec(0, 16, 61);
+  Tile<TileType::Vec, float, 16, 64, BLayout::RowMajor, 16, 64, SLayout::NoneBox, 512,
+       PadValue::Zero>
+      all;
+  TASSIGN(all, 0);
   Fifo fifo(nullptr, 32768, 0);
   Half half;
   Acc acc;
@@ -434,6 +439,15 @@ extern "C" void kernel_entry(int64_t *args) {
     // "a load: on PIPE_S, reads bytes 20 to 24 of the vec space, which TLOAD (@, PIPE_MTE2) writes"
     TLOAD(a, in); // THERE
     *y = a.data()[5]; // HERE
+
+  CASE // padding_beside_a_load: a2a3 a5
+    TLOAD(top, Global<8, 64>(x)), TFILLPAD_INPLACE(all, top);
+    order(PIPE_MTE2, PIPE_MTE3), order(PIPE_V, PIPE_MTE3), TSTORE(out, all);
+
+  CASE // padding_in_a_block_that_is_loaded: a2a3 a5
+    // "TFILLPAD_INPLACE: on PIPE_V, ... which TLOAD (@, PIPE_MTE2) writes"
+    TLOAD(part, Global<16, 61>(x)); // THERE
+    TFILLPAD_INPLACE(all, part); // HERE
 
   CASE // several_faults: a2a3 blocks=3
     // "waits for ever"
