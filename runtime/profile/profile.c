@@ -75,17 +75,20 @@ static bool trace_save(const Trace *trace, const PtoProgram *program, const char
          file_replace(path, write_swimlane, &(Subject){.program = program, .trace = trace}, error);
 }
 
-// The same program, on as much of its chip as the options allow. It owns nothing.
-static PtoProgram limited(const PtoProgram *program, const PtoRunOptions *options) {
-  PtoProgram part = *program;
-  if (options->clusters > 0 && options->clusters < part.clusters) part.clusters = options->clusters;
+// The program on as much of its chip as the options allow: itself, or a copy in `part` that owns
+// nothing. A launch is more than its PtoProgram, and has its own count of clusters.
+static PtoProgram *limited(PtoProgram *program, const PtoRunOptions *options, PtoProgram *part) {
+  if (program->is_launch || options->clusters < 1 || options->clusters >= program->clusters)
+    return program;
+  *part = *program;
+  part->clusters = options->clusters;
   return part;
 }
 
 bool pto_program_run(PtoProgram *program, const PtoArgument *arguments, size_t count,
                      PtoRunOptions options, PtoError *error) {
-  PtoProgram part = limited(program, &options);
-  program = &part;
+  PtoProgram part;
+  program = limited(program, &options, &part);
   if (!options.trace) return run_watched(program, arguments, count, options, NULL, error);
   Trace trace = {0};
   bool succeeded = run_watched(program, arguments, count, options, &trace, error);
@@ -143,8 +146,8 @@ static bool save_all(const PtoProfileOptions *options, Subject subject, const Pt
 bool pto_program_profile(PtoProgram *program, const PtoArgument *arguments, size_t count,
                          PtoRunOptions run, PtoProfileOptions options, PtoProfile *out_profile,
                          PtoError *error) {
-  PtoProgram part = limited(program, &run);
-  program = &part;
+  PtoProgram part;
+  program = limited(program, &run, &part);
   *out_profile = (PtoProfile){0};
   Model model = {.pipes.is_whole = options.whole_pipe_traces};
   Trace trace = {.has_lanes = options.scheduler_lanes, .has_counters = options.counters};
