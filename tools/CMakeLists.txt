@@ -3,6 +3,7 @@ foreach(tool pto-as pto-bc pto-run pto-translate)
   target_link_libraries(${tool} PRIVATE ptoc)
 endforeach()
 target_sources(pto-run PRIVATE scratch.c stacked.c)
+target_compile_definitions(pto-run PRIVATE PTO_PYTHON="$<$<NOT:$<BOOL:${SKBUILD}>>:${Python_EXECUTABLE}>")
 set_source_files_properties(pto-as.c pto-bc.c pto-cc/main.c pto-run.c PROPERTIES
   COMPILE_DEFINITIONS PTO_VERSION="${PROJECT_VERSION}")
 

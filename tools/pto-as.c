@@ -3,9 +3,11 @@
 #include "ptoc/compiler.h"
 #include "ptoc/tools.h"
 #include <errno.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 static const char *program = "pto-as";
 
@@ -56,7 +58,18 @@ static int assemble(const char *input, const char *output, const PtoAsOptions *o
   return status;
 }
 
+// A long kernel's IR is walked many times. Huge pages spare that most faults and TLB misses.
+static void use_huge_pages(void) {
+  enum { HEAP = 512 << 20, PAGE = 4096, SMALL = 4 << 20 }; // a short kernel stays within SMALL
+  mallopt(M_TOP_PAD, HEAP), mallopt(M_TRIM_THRESHOLD, 2 * HEAP), mallopt(M_MMAP_MAX, 0);
+  char *volatile first = malloc(SMALL);
+  char *start = first + SMALL - (uintptr_t)(first + SMALL) % PAGE;
+  if (first) (void)madvise(start, HEAP, MADV_HUGEPAGE);
+  free(first);
+}
+
 int main(int argc, char **argv) {
+  use_huge_pages();
   if (argc) program = strrchr(argv[0], '/') ? strrchr(argv[0], '/') + 1 : argv[0];
   PtoAsOptions options = {0};
   PtoError error;

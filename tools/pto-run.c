@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static const char usage[] =
     "usage: pto-run PROGRAM ARG... [OPTION...]\n"
@@ -27,6 +28,7 @@ static const char usage[] =
     "  --verify TOLERANCE    name the first pass that changes the values by more than that\n"
     "  --check, --no-check   whether to look for faults of synchronisation and memory. By\n"
     "                        default, yes for a chip unless the compiler has placed all the order\n"
+    "  --debug               run under pdb, which stops at the first value and at each fault\n"
     "  --profile             write swimlanes and an HTML report to a new folder in output/\n"
     "  --model               only the modelled ones; the program does not run\n"
     "  --pipe-trace          as --profile, with the whole pipe trace of every block that differs\n"
@@ -379,10 +381,31 @@ static bool open_and_run(Command *c) {
   return ok;
 }
 
+// Becomes Python's debugger, which runs this command without its argument number `flag`.
+static int debug(int argc, char **argv, int flag) {
+  char self[PATH_MAX] = "";
+  char *python = getenv("PTO_PYTHON")            ? getenv("PTO_PYTHON")
+                 : access(PTO_PYTHON, X_OK) == 0 ? PTO_PYTHON
+                                                 : "python3";
+  char *words[argc + 3], **end = words;
+  *end++ = python, *end++ = "-m", *end++ = "pypto.debug";
+  *end++ = readlink("/proc/self/exe", self, sizeof self - 1) > 0 ? self : argv[0];
+  for (int i = 1; i <= argc; i++)
+    if (i != flag) *end++ = argv[i];
+  execvp(python, words);
+  (void)fprintf(stderr,
+                "pto-run: error: --debug cannot start %s: %s. Set PTO_PYTHON to a Python that has "
+                "ptoc installed\n",
+                python, strerror(errno));
+  return 1;
+}
+
 int main(int argc, char **argv) {
   if (argc == 2 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0))
     return fputs(usage, stdout) < 0;
   if (argc == 2 && strcmp(argv[1], "--version") == 0) return puts("ptoc " PTO_VERSION) < 0;
+  for (int i = 1; i < argc; i++)
+    if (strcmp(argv[i], "--debug") == 0) return debug(argc, argv, i);
   const char *words[argc];
   Output outputs[argc];
   Command command = {words, outputs, .error = {""}};

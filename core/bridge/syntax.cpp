@@ -28,8 +28,8 @@ bool br_accept(BrParser *p, const char *token) {
       {",", &AsmParser::parseOptionalComma},   {":", &AsmParser::parseOptionalColon},
       {"=", &AsmParser::parseOptionalEqual},   {"?", &AsmParser::parseOptionalQuestion},
       {"->", &AsmParser::parseOptionalArrow}};
-  for (auto [text, method] : punctuation)
-    if (text == token) return succeeded((p->in.*method)());
+  for (const auto &[text, method] : punctuation)
+    if (text[0] == token[0]) return succeeded((p->in.*method)());
   return succeeded(p->in.parseOptionalKeyword(token));
 }
 

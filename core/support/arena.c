@@ -43,9 +43,11 @@ void arena_free(Arena *arena) {
 char *arena_vprintf(Arena *arena, const char *format, va_list arguments) {
   va_list again;
   va_copy(again, arguments);
-  size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+  char short_text[256]; // which spares most texts a second formatting
+  size_t size = (size_t)vsnprintf(short_text, sizeof short_text, format, arguments) + 1;
   char *text = arena_alloc(arena, size);
-  vsnprintf(text, size, format, again);
+  if (size <= sizeof short_text) memcpy(text, short_text, size);
+  else vsnprintf(text, size, format, again);
   va_end(again);
   return text;
 }

@@ -169,7 +169,8 @@ static bool check_attributes(Op op, const IsaRow *row) {
     MlirNamedAttribute given = mlirOperationGetAttribute(op, i);
     const char *name = mlirIdentifierStr(given.name).data;
     int64_t stage[2];
-    if (strcmp(name, "scratch") == 0 || strcmp(name, "by_rows") == 0) {
+    if (strcmp(name, "scratch") == 0 || strcmp(name, "by_rows") == 0 ||
+        strcmp(name, "every_core") == 0) {
       if (!mlirAttributeIsAUnit(given.attribute))
         return op_error(op, "expects '%s' to have no value; leave it out to turn it off", name);
     } else if (strcmp(name, "stage") == 0) {

@@ -62,6 +62,14 @@ static const char *kernel_symbol(const Program *program, const Kernel *kernel) {
   return arena_printf(program->arena, "pto_kernel_%td", kernel - program->kernels.at);
 }
 
+// Which part of it has something for a debugger, so that Python starts one; or else NULL.
+static const char *speaker(const Program *program) {
+  FOR_EACH(kernel, program->kernels)
+    if (kernel->cpp && (strstr(kernel->cpp, "PTO_SHOW(") || strstr(kernel->cpp, "PTO_BREAKPOINT(")))
+      return "kernels";
+  return strstr(program->orchestration, "pto_record_tensor(") ? "orchestration" : NULL;
+}
+
 static bool save_manifest(const Program *program, const char *directory) {
   cJSON *root = cJSON_CreateObject();
   cJSON_AddNumberToObject(root, "format", PTO_MANIFEST_FORMAT);
@@ -73,6 +81,7 @@ static bool save_manifest(const Program *program, const char *directory) {
   cJSON_AddStringToObject(root, "orchestration", "orchestration.cpp");
   cJSON_AddStringToObject(root, "accesses", "instructions");
   if (program->is_generated) cJSON_AddTrueToObject(root, "generated");
+  if (speaker(program)) cJSON_AddStringToObject(root, "speaks", speaker(program));
   cJSON *memory = cJSON_AddObjectToObject(root, "memory");
   for (int space = 0; space < PTO_SPACE_COUNT; space++)
     cJSON_AddNumberToObject(memory, space_name((PtoSpace)space),

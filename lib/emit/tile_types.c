@@ -39,6 +39,13 @@ const char *type_alias(Writer *w, const char *wish, const char *type) {
 static int64_t extent(int64_t value) { return value == DYNAMIC ? -1 : value; }
 
 static const char *spell_tile(Writer *w, Op op, TileBuf tile, const char *space) {
+  int64_t line = tile_buf_bytes(tile) / (tile.col_major ? tile.cols : tile.rows);
+  if (!tile.box && line % tile_writer(w)->target->row_bytes)
+    loc_warning(op_loc(op),
+                "the chip's headers will refuse this %" PRId64 "x%" PRId64
+                " tile: its %s are %" PRId64
+                " bytes long, but must be a multiple of 32. Pad it, and give it valid extents",
+                tile.rows, tile.cols, tile.col_major ? "columns" : "rows", line);
   Text text = {.arena = w->out->arena};
   text_printf(&text, "Tile<TileType::%s, %s, %" PRId64 ", %" PRId64, space,
               elem_type(w, op, tile.elem), tile.rows, tile.cols);

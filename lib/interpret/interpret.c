@@ -39,10 +39,20 @@ static void step_nothing(Machine *m, Op op) { (void)m, (void)op; }
 
 static Step *find_step(Op op) {
   static const StepRow control_steps[] = {
-      {"condition", step_nothing}, {"syncall", step_nothing}, {"fence.barrier_all", step_nothing},
-      {"require", step_require},   {"yield", step_nothing},   {"return", step_nothing},
-      {"scope", step_nothing},     {"record", step_nothing},  {"threads", step_threads},
-      {"observe", step_observe},   {"meet", step_nothing},    {0},
+      {"condition", step_nothing},
+      {"syncall", step_nothing},
+      {"fence.barrier_all", step_nothing},
+      {"require", step_require},
+      {"yield", step_nothing},
+      {"return", step_nothing},
+      {"scope", step_nothing},
+      {"record", step_nothing},
+      {"threads", step_threads},
+      {"observe", step_observe},
+      {"meet", step_nothing},
+      {"record", step_nothing},
+      {"show", step_nothing},
+      {0},
   };
   const StepRow *const tables[] = {tile_steps, memory_steps, compute_steps, control_steps};
   const char *name = is_exec_reshape(op)                         ? "alias"

@@ -28,6 +28,7 @@ static const unsigned char script[] = {
 #embed "page/timeline.js" suffix(, )
 #embed "page/kernels.js" suffix(, )
 #embed "page/compiler.js" suffix(, )
+#embed "page/values.js" suffix(, )
 #embed "page/main.js"
 };
 
@@ -146,7 +147,9 @@ static bool add_run(Report *report, const char *folder, const char *scratch, Pto
   static const char *const traces[] = {"merged_swimlane.json",
                                        "CostModelSimulationOutput/merged_swimlane.json",
                                        "CostModelSimulationOutput/pipe_trace.json", "advice.json"};
+  bool has_values = add_file(report, folder, "values.json");
   const char *text = add_file(report, folder, "profile.json");
+  if (!text && has_values) return true;
   if (!text) return pto_fail(error, "cannot read %s/profile.json: %s", folder, strerror(errno));
   cJSON *profile = cJSON_Parse(text);
   const char *program = cJSON_GetStringValue(cJSON_GetObjectItem(profile, "program"));

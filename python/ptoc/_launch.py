@@ -9,6 +9,7 @@ from typing import NoReturn
 
 def _become(tool: str) -> NoReturn:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and the tool would too
+    os.environ.setdefault("PTO_PYTHON", sys.executable)  # for `pto-run --debug`
     os.execv(os.path.join(os.path.dirname(__file__), "bin", tool), sys.argv)
 
 

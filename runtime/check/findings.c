@@ -1,4 +1,5 @@
 #include "check/findings.h"
+#include "tile/record.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -57,6 +58,8 @@ void findings_add(Findings *findings, const Finding *fault) {
   if (text) free(known->text), known->text = text, known->place = fault->place;
   if (!known) append(findings, &findings->faults, fault);
   pthread_mutex_unlock(&findings->lock);
+  if (!known && record_mode)
+    record_fault(pto_core_current(), findings_site(findings, fault->key.sites[0]), fault->text);
 }
 
 const Finding *findings_origin(Findings *findings, const Finding *origin) {

@@ -20,11 +20,11 @@ static char *pack(char *to, const char *from, const PtoTensor *tensor, const int
 void pto_record_tensor(const char *label, PtoTaskSite site, const PtoTensor *tensor,
                        const int64_t *extents, int count) {
   if (!record_mode) return;
-  RecordHeader header = {site.line, .task = -1, .block = -1, .core = -1, .dtype = PTO_I64};
+  RecordHeader header = {site.line, .dtype = PTO_I64};
   if (!tensor) {
     header.rank = count != 1, header.shape[0] = count;
     header.data_length = count * (int64_t)sizeof *extents;
-    return record_send(header, site.file, label, extents);
+    return record_send(NULL, header, site.file, label, extents);
   }
   size_t size = pto_abi_dtype_size(tensor->dtype), bytes = size;
   header.dtype = tensor->dtype, header.rank = tensor->rank;
@@ -32,11 +32,12 @@ void pto_record_tensor(const char *label, PtoTaskSite site, const PtoTensor *ten
     bytes *= (size_t)(header.shape[d] = pto_max(pto_min(extents[d], tensor->shape[d]), 0));
   header.data_length = (int64_t)bytes;
   if (bytes) await_tensor(tensor, site);
-  char *packed = malloc(bytes + 1);
-  if (!packed) pto_run_abort("there is no memory to record %zu bytes", bytes);
   const char *first = (const char *)(uintptr_t)tensor->address +
                       tensor->offset * size; // NOLINT(performance-no-int-to-ptr)
+  if (bytes == tensor->extent * size) return record_send(NULL, header, site.file, label, first);
+  char *packed = malloc(bytes + 1);
+  if (!packed) pto_run_abort("there is no memory to record %zu bytes", bytes);
   if (bytes) pack(packed, first, tensor, header.shape, 0);
-  record_send(header, site.file, label, packed);
+  record_send(NULL, header, site.file, label, packed);
   free(packed);
 }

@@ -46,6 +46,7 @@ static bool space_map(PtoMemory *space, size_t size) {
 
 void pto_core_reset(PtoCore *core) {
   core->control = 0;
+  memset(core->flags, 0, sizeof core->flags);
   core->registers = (PtoRegisters){.mask = {UINT64_MAX, UINT64_MAX}};
 }
 

@@ -55,6 +55,7 @@ struct PtoCore {
   const char *next_load; // a guess, to be prefetched: what follows the latest load
   bool hosted;           // made for a thread that is no block
   uint8_t next_event[PTO_PIPE_COUNT][PTO_PIPE_COUNT];
+  uint8_t flags[PTO_PIPE_COUNT][PTO_PIPE_COUNT]; // for a debugger: the events that are set, as bits
   uint64_t control;
   PtoRegisters registers;
   bool packed[2][128]; // for each box of left and right: a convolution put a tile there, compactly

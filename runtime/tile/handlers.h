@@ -90,6 +90,7 @@ PtoHandler pto_run_print;          // [tile], [global]; PrintFormat
 PtoHandler pto_run_flag;           // ; source pipe, destination pipe, event
 PtoHandler pto_run_barrier;        // ; pipe
 PtoHandler pto_run_hint;
+PtoHandler pto_run_show; // label, [tile], [global]; whether the scalar is given
 PtoHandler pto_run_trap; // [message]
 
 // fifo.c: PtoFifo, [tile], [global]; TileSplitAxis, vector core or -1, entry offset.

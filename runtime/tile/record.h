@@ -10,6 +10,9 @@ enum {
   RECORD_TILES = 2,
   RECORD_IN_STEP = 4, // it answers each value with a byte, and the program waits for that
 };
+// The answer that asks for the core's memory spaces and flags. They are sent as values, up to one
+// labelled "end", and the program then waits again.
+enum { RECORD_INSPECT = 'i' };
 extern uint8_t record_mode;
 
 // It is followed by the file's name, the label, and the elements in row-major order.
@@ -20,8 +23,12 @@ typedef struct {
   int64_t address, row_bytes; // of a value in global memory; otherwise 0
 } RecordHeader;
 
-// Fills in the lengths of the texts.
-void record_send(RecordHeader header, const char *file, const char *label, const void *data);
+// Fills in the lengths of the texts. `core` is NULL for the orchestration.
+void record_send(const PtoCore *core, RecordHeader header, const char *file, const char *label,
+                 const void *data);
+
+// Tells a debugger that is in step of a fault, so that it may stop there.
+void record_fault(const PtoCore *core, PtoSite site, const char *text);
 
 // Sends what an instruction has written.
 void record_step(const PtoStep *step);

@@ -73,8 +73,10 @@ void pto_run_print(PtoStep *step) {
   if (!pto_step_begin(step)) return;
   int64_t format = step->call->options[0];
   flockfile(stdout);
-  printf("%s:%d: %" PRId64 "x%" PRId64 " %s\n", step->call->site.file, step->call->site.line,
+  printf("%s:%d: %" PRId64 "x%" PRId64 " %s", step->call->site.file, step->call->site.line,
          view->rows, view->cols, pto_element_name(view->element));
+  if (!step->core->hosted) printf(", in task %" PRId64, step->core->task);
+  printf(", block %d\n", step->core->block_index);
   for (int64_t r = 0; r < view->rows; r++) {
     for (int64_t c = 0; c < view->cols; c++) {
       if (view->element == PTO_U64) printf(" %*" PRIu64, widths[format], pto_view_get(view, r, c));

@@ -73,6 +73,7 @@ void pto_step_end(PtoStep *step) {
   if (record_mode & RECORD_TILES && !core->skips && !pto_core_failed(core)) record_step(step);
   core->scratch_used = 0;
   if (!pto_core_failed(core)) return;
+  if (!core->skips) record_fault(core, step->call->site, core->fault);
   if (core->hosted) pto_host_fail(core);
   pto_block_yield(); // a task's block is left here, with its fault, and never resumed
 }

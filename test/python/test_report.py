@@ -206,3 +206,30 @@ def test_a_source_that_is_a_pipe_and_tasks_that_wait_in_a_circle(folders, tmp_pa
         (tmp_path / f"{name}.json").write_text(json.dumps(value))
     seen = in_browser(toolkit.report(tmp_path), "return {text: text()};", tmp_path)
     assert "critical path (" in seen["text"]
+
+
+def test_values_and_their_differences_stand_beside_the_source(tmp_path):
+    @pypto.jit
+    def kernel(x: pypto.Tensor, out: pypto.Tensor):
+        twice = x * 2  # <b>first</b>
+        shifted = twice + 1
+        out[:] = shifted
+
+    x, out = np.arange(2 * 40 * 16, dtype=np.float32).reshape(2, 40, 16)
+    shifted = 2 * x + 1
+    shifted[32:] = -7
+    expected = {"twice": 2 * x, "shifted": shifted, "out": shifted}
+    pypto.debug.compare(kernel, x, out, expected=expected, report=tmp_path / "values.html")
+    script = """
+      const side = page.main.querySelector(".side"), rows = [...page.main.querySelectorAll(".scroll tr")];
+      const seen = {page: text(), culprit: side.textContent, tabs: page.header.textContent};
+      seen.marked = [...page.main.querySelectorAll(".scroll .wrong")].map((x) => x.textContent.trim());
+      seen.red = [...side.querySelector(".map").children].filter((x) => x.textContent !== "0").length;
+      rows.find((row) => row.textContent.includes("<b>first</b>")).click();
+      return {...seen, right: side.textContent};
+    """  # noqa: E501
+    seen = in_browser(tmp_path / "values.html", script, tmp_path)
+    assert "'shifted' is the first value that differs" in seen["page"]
+    assert seen["marked"] == ["shifted", "out"] and "Timeline" not in seen["tabs"]
+    assert re.search(r"128 elements.*1025.*Expected.*-7", seen["culprit"]) and seen["red"] == 6 * 16
+    assert "0 to 1278" in seen["right"] and "Where it differs" not in seen["right"]

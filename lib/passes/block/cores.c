@@ -15,7 +15,11 @@ static bool has_effect(Op op) {
 }
 static bool on_cube(Value value) { return is_tile(value) && tile_of(value).space != PTO_VEC; }
 
-static bool is_fence(Op op) { return op_is(op, TILE_FENCE) || op_is(op, TILE_INVALIDATE); }
+// A breakpoint counts as one, with the variables that it shows.
+static bool is_fence(Op op) {
+  return op_is(op, TILE_FENCE) || op_is(op, TILE_INVALIDATE) ||
+         (op_is(op, "pto_tile.show") && op_has_attr(op, "every_core"));
+}
 
 static unsigned performers(const Target *target, Op op) {
   static const unsigned barriers[] = {ON_VECTORS, ON_CUBE, ON_ALL}; // by sync_core_type

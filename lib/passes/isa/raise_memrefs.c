@@ -180,6 +180,13 @@ static bool raise_op(Raiser *r, Op op) {
   }
   TileBuf tile;
   Value result = op_result_count(op) ? op_result(op, 0) : (Value){0};
+  if (op_is(op, "builtin.unrealized_conversion_cast") && result.ptr && op_operand_count(op) == 1 &&
+      value_is_tile_buf(op_operand(op, 0)) && local_ptr_read(value_type(result), NULL, NULL)) {
+    replace_op(r->b, op,
+               VALUES(BUILD_VALUE(r->b, "pto.tile_buf_addr", value_type(result),
+                                  .operands = VALUES(op_operand(op, 0)))));
+    return true;
+  }
   bool gives_tile = result.ptr && memref_tile_read(value_type(result), &tile);
   if (op_in_dialect(op, "memref") && !(result.ptr && map_get(&r->globals, result.ptr)) &&
       !(gives_tile && is_memref_alloc(op)))

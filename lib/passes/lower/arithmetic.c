@@ -56,8 +56,13 @@ static bool lower_bitwise_by_halves(Lowering *l, Op op) {
   Builder *b = l->b;
   Value tile = op_result(op, 0);
   place_result(l, op, false);
-  Value tiles[] = {
-      lowered(l, tile), lowered(l, tile_binary_lhs(op)), lowered(l, tile_binary_rhs(op)), {0}};
+  Value rhs = lowered(l, tile_binary_rhs(op));
+  if (!is_tile(tile_binary_rhs(op))) { // PTOAS takes no scalar of this width either
+    Value scalar = element_of_scalar(b, rhs, signless(tile_of(tile).elem));
+    rhs = is_tile_bitwise_xor(op) ? buffer_like(l, tile, "mask") : held(l, tile);
+    instruct(l, "texpands", VALUES(scalar), rhs);
+  }
+  Value tiles[] = {lowered(l, tile), lowered(l, tile_binary_lhs(op)), rhs, {0}};
   int count = 3;
   if (is_tile_bitwise_xor(op)) tiles[count++] = buffer_like(l, tile, "scratch");
   Valid halves = as_held(l, tile, valid_of(l, tile));
@@ -77,7 +82,7 @@ bool lower_math(Lowering *l, Op op) {
                    : is_tile_trunc(op) ? ROUND_TRUNC
                                        : ROUND_NONE;
   if (mode) return convert(l, op, mode).ptr;
-  bool by_halves = math_row(op)->traits & BITWISE && is_tile(tile_binary_rhs(op)) &&
+  bool by_halves = math_row(op)->traits & BITWISE &&
                    element_bytes(tile_of(op_result(op, 0)).elem) > l->target->bitwise_bytes;
   return by_halves ? lower_bitwise_by_halves(l, op) : lower_instruction(l, op);
 }

@@ -306,6 +306,7 @@ static bool is_pure(Op op) {
 
 bool chains_take(Chains *c, Op op) {
   if (!target_is_host(c->l->target)) return false;
+  if (op_has_attr(op_enclosing(op, "builtin.module"), "ptoc.unfused")) return false; // to debug
   if (join(c, op)) return true;
   bool overwrites = op_result_count(op) && has_destination(c->l, op_result(op, 0));
   bool waits = can_wait(op) && !overwrites;

@@ -58,6 +58,7 @@ static Value tile_input(Lowering *l, const Call *call, const InstructionSlot *sl
 
 // There are no unsigned scalars.
 static Value scalar_operand(Lowering *l, const Call *call, const InstructionSlot *slot) {
+  if (call->slots.row->opcode == PTO_OP_show) return lowered(l, slot->input);
   Value typed = call->first.ptr ? call->last : op_result(call->op, 0);
   Type elem =
       slot->same_elem ? stored_element(tile_of(typed).elem) : dtype_type(l->b->context, PTO_I32);

@@ -6,6 +6,7 @@ const TABS = {
   graphs: ["Graphs", graphsTab],
   passes: ["Passes", passesTab],
   compare: ["Compare", compareTab],
+  values: ["Values", valuesTab],
 };
 
 const page = {
@@ -17,13 +18,15 @@ const page = {
     const [run] = this.runs,
           asked = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
     Object.assign(asked, changes);
-    const tab = Object.hasOwn(TABS, asked.tab) ? asked.tab : this.runs[1] ? "compare" : "timeline";
+    const offered = Object.keys(TABS).filter(
+        (key) => run.parts.has(key === "values" ? "values.json" : "profile.json"));
+    const tab = offered.includes(asked.tab) ? asked.tab : this.runs[1] ? "compare" : offered[0];
     const clock = run.clocks.includes(asked.clock) ? asked.clock : run.clocks[0];
     this.item = asked.item >>> 0;
-    history.replaceState(null, "", `#${new URLSearchParams({tab, clock})}`);
-    const {name, target} = await run.json("profile.json");
+    history.replaceState(null, "", `#${new URLSearchParams(clock ? {tab, clock} : {tab})}`);
+    const {name, target} = await run.json("profile.json") ?? {name: "Values"};
     document.title = `${name}: ptoc report`;
-    const tabs = Object.fromEntries(Object.entries(TABS).map(([key, [title]]) => [key, title]));
+    const tabs = Object.fromEntries(offered.map((key) => [key, TABS[key][0]]));
     const clocks = Object.fromEntries(run.clocks.map((key) => [key, key]));
     show(this.header, html("h1", {}, name), html("span", {class: "note"}, target),
         choices(tabs, tab, (key) => this.go({tab: key})),

@@ -11,6 +11,7 @@ import hashlib
 import json
 import os
 import platform
+import re
 import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -32,6 +33,7 @@ _COMPILERS = ("clang++-22", "clang++", "c++", "g++")
 class Program(NamedTuple):
     directory: Path
     loaded: _ptoc.Program | None  # None when compile_stage stopped short of that
+    speaks: str | None = None  # "orchestration" or "kernels", if those have something to show
 
 
 def _stamp(path: str | Path) -> tuple[str, int, int]:
@@ -110,9 +112,11 @@ def _is_sound(entry: Path) -> bool:
 
 def open_program(entry: Path) -> Program:
     try:
-        return Program(entry, _ptoc.Program(os.fsencode(entry)))
+        loaded = _ptoc.Program(os.fsencode(entry))
     except _ptoc.Failure as failure:
         raise from_failure(failure.args[0]) from None
+    speaks = re.search(rb'"speaks":\s*"(\w+)"', (entry / "manifest.json").read_bytes())
+    return Program(entry, loaded, speaks[1].decode() if speaks else None)
 
 
 def _open_entry(entry: Path) -> Program:

@@ -1,6 +1,8 @@
 """Folders for what the debugging options write."""
 
+import csv
 from pathlib import Path
+from typing import Any
 
 import _ptoc
 
@@ -17,3 +19,14 @@ def new_folder() -> Path:
         return latest
     except _ptoc.Failure as failure:
         raise Error(failure.args[0]) from None
+
+
+def save_tensor(folder: Path, name: str, data: Any, dtype: str) -> None:
+    """As `pass_verify_save` does: the raw elements, and a .csv that describes them."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        data.tofile(folder / f"{name}.data")
+        with open(folder / f"{name}.csv", "w", newline="") as file:
+            csv.writer(file).writerows([["shape", list(data.shape)], ["dtype", dtype]])
+    except OSError as error:
+        raise Error(f"cannot save '{name}': {error}") from None

@@ -13,7 +13,7 @@ from .._core.arguments import is_host_tensor
 from .._core.dependencies import Usage
 from .._core.errors import CompileError, UnsupportedError
 from .._core.objects import Opaque
-from . import real, regions, scalar
+from . import real, regions, scalar, showing
 from .graph import Graph
 from .merge import Lost
 from .scalar import SymbolicScalar
@@ -282,10 +282,7 @@ class Expressions:
         return self.call(function, args, kwargs)
 
     def breakpoint(self) -> None:
-        raise UnsupportedError(
-            "breakpoint() is not supported in this language; run the kernel with "
-            "pypto.debug.step(kernel, *arguments), and use the debugger's `break` command"
-        )
+        showing.stop(self.scope.variables)
 
     def _generate(
         self, clauses: Sequence[ast.comprehension], item: Callable[[], Any]

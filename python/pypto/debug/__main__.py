@@ -35,7 +35,7 @@ def main() -> int:
             _show(value)
 
     take = show if chosen.print else recording.take if chosen.save else None
-    session = Session(take, stops=not take)
+    session = Session(take, "" if take else "at once")
     with session.listening():
         environment = os.environ | {"PTO_RECORD": session.path}
         try:

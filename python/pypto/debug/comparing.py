@@ -4,6 +4,7 @@ import collections
 import copy
 import inspect
 import linecache
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from .._core import arguments, options, source
 from .._core.errors import ArgumentError, Location
-from . import differences
+from . import differences, reporting
 from .recording import LIMIT_MIB, record
 from .values import Value
 
@@ -176,12 +177,14 @@ def compare(
     target: str | None = None,
     reference: Callable[..., object] | None = None,
     limit_mib: float = LIMIT_MIB,
+    report: str | os.PathLike[str] | None = None,
 ) -> Finding:
     """Calls `kernel(*args)`, and finds the first line whose value departs from a reference.
 
     `expected` has arrays by the names of outputs and variables. `target` runs the kernel for that
     target too, and `reference` another kernel with the same names, such as one in f32; either is
-    given copies of the arguments. With none of these, it finds the first NaN or overflow.
+    given copies of the arguments. With none of these, it finds the first NaN or overflow. `report`
+    names an HTML file in which to show the values and their differences.
     """
 
     def values_of(function: Callable[..., object], given: Sequence[Any]) -> list[Value]:
@@ -200,13 +203,26 @@ def compare(
         others = dict(zip(_keys(theirs), theirs, strict=True))
         wanted = _tensors(kernel, copies) | wanted
     values = values_of(kernel, args)
-    if not wanted and not others:
-        return _first_non_finite(values) or Finding("", f"All {len(values)} values are finite.")
-
     pairs = {at: others[key].data for at, key in enumerate(_keys(values)) if key in others}
     pairs |= _paired(values, {name: x for name, x in wanted.items() if name not in outputs})
     finding = (judge := _Judge()).of_values(values, pairs)
     for name in filter(wanted.__contains__, outputs):
         finding = finding or judge.of_output(values, name, outputs[name], wanted[name])
     agree = f"All {judge.compared} values agree. The largest error, {judge.worst:.1e}, is rounding."
-    return finding or Finding("", agree)
+    if not wanted and not others:
+        finding, agree = _first_non_finite(values), f"All {len(values)} values are finite."
+    finding = finding or Finding("", agree)
+    if report:
+        for name in filter(
+            wanted.__contains__, outputs
+        ):  # each follows the line that stored it last
+            stores = [value for value in values if value.name == name] or values[-1:]
+            pairs[len(values)] = _as_array(wanted[name])
+            values += [Value(name, last.location, _as_array(outputs[name])) for last in stores[-1:]]
+        compared = {
+            at: (pairs[at], judge.wrong(value.data, pairs[at]))
+            for at, value in enumerate(values)
+            if at in pairs and pairs[at].shape == value.data.shape
+        }
+        reporting.write(report, values, compared, str(finding), finding.value)
+    return finding

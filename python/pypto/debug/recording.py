@@ -10,7 +10,7 @@ import numpy as np
 
 from .._core import options
 from .._core.errors import ArgumentError
-from . import sessions
+from . import reporting, sessions
 from .values import Value
 
 LIMIT_MIB = 1024
@@ -65,6 +65,10 @@ class Recording:
             counts[key] += 1
         np.savez(path, **arrays)
 
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Writes an HTML page that shows the values beside their source."""
+        reporting.write(path, self.values)
+
 
 @contextlib.contextmanager
 def watched(session: sessions.Session, instructions: bool = False) -> Iterator[None]:
@@ -96,5 +100,14 @@ def record(
 
 def step(kernel: Callable[..., object], /, *args: Any, instructions: bool = False) -> None:
     """Calls `kernel(*args)` under pdb, which stops at its first value."""
-    with watched(sessions.Session(stops=True), instructions):
+    with watched(sessions.Session(stops="at once"), instructions):
+        kernel(*args)
+
+
+def run(kernel: Callable[..., object], /, *args: Any) -> None:
+    """Calls `kernel(*args)` under the checker, and stops in pdb at each fault and breakpoint."""
+    with (
+        watched(sessions.Session(stops="at faults"), instructions=True),
+        options.options(check=True),
+    ):
         kernel(*args)

@@ -1,7 +1,9 @@
 """pdb, stopped at a line of a running kernel, with the kernel's values as its variables."""
 
+import collections
 import pdb
 import sys
+from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
@@ -9,48 +11,81 @@ import numpy as np
 
 from .values import Value
 
+_PIPES = ("S", "V", "MTE1", "MTE2", "MTE3", "M", "ALL", "FIX")  # by PtoPipe
+
+
+def _pending(flags: Any) -> list[tuple[str, str, int]]:
+    """From a byte of events for each pair of pipes."""
+    pipes = round(len(flags) ** 0.5)
+    events = np.unpackbits(flags, bitorder="little").reshape(pipes, pipes, -1)
+    return [(_PIPES[a], _PIPES[b], event) for a, b, event in np.argwhere(events).tolist()]
+
 
 class Stepper(pdb.Pdb):
     """It stops after a line has computed its value. The program waits meanwhile."""
 
-    def __init__(self, stops: bool) -> None:
+    def __init__(self, stops: bool, inspect: Callable[[], list[tuple[str, Value]]]) -> None:
+        """`inspect` asks the waiting core for its memory and its flags."""
         super().__init__(nosigint=True)
         self.prompt = "(ptoc) "
+        self._inspect = inspect
         self._variables: dict[tuple[int, ...], dict[str, Any]] = {}  # by task, block and core
+        self._visits = collections.Counter[object]()  # of each instruction, on each of those
         self._wanted = "step" if stops else "continue"
         self._latest: tuple[object, ...] = ()  # the line and the core of the latest stop
 
     def remember(self, value: Value) -> dict[str, Any]:
-        core = value.task, value.block, value.core
-        if core not in self._variables:
-            self._variables = {
-                key: old for key, old in self._variables.items() if key[0] == core[0]
-            }
-            self._variables[core] = {"task": value.task, "block": value.block, "core": value.core}
-        self._variables[core][value.name] = value.data if value.data.ndim else int(value.data)
-        return self._variables[core]
+        if value.place not in self._variables:
+            if any(task != value.task for task, _, _ in self._variables):
+                self._variables = {
+                    key: old for key, old in self._variables.items() if key[0] in (value.task, -1)
+                }
+            self._variables[value.place] = dict(
+                zip(("task", "block", "core"), value.place, strict=True)
+            )
+        if value.name:
+            self._variables[value.place][value.name] = (
+                value.data if value.data.ndim else value.data.item()
+            )
+        return self._variables[value.place]
 
     def see(self, value: Value, is_breakpoint: bool = False) -> None:
-        variables = self.remember(value)
-        place = value.location, value.task, value.block, value.core
+        variables, place = self.remember(value), (value.location, *value.place)
+        visit = place, value.instruction, value.name
+        names = {"iteration": self._visits[visit]} | variables
+        self._visits[visit] += 1
         due = self._wanted == "step" or (self._wanted == "next" and place != self._latest)
-        file, line, _ = value.location
-        if self._wanted == "quit" or not (due or is_breakpoint or self.get_break(file, line)):
-            return
+        if due or is_breakpoint or self.get_break(*value.location[:2]):
+            shown = value.name and f"{value.name}: {value.data.dtype}{list(value.data.shape)}"
+            shown += f", from {value.origin()}" * bool(value.instruction)
+            self._stop(value, names, shown, always=due or is_breakpoint)
 
+    def see_fault(self, fault: Value) -> None:
+        """The instruction at fault has not run yet."""
+        self._stop(fault, dict(self.remember(fault._replace(name=""))), fault.name, always=True)
+
+    def _stop(self, value: Value, names: dict[str, Any], shown: str, always: bool) -> None:
         def stop() -> None:
             frame = sys._getframe(1)
-            if due or is_breakpoint or self.break_here(frame):
-                self._latest = place
-                self._converse(frame, value)
+            if always or self.break_here(frame):
+                self._latest = value.location, *value.place
+                self._converse(frame, shown)
 
-        code = compile("\n" * (line - 1) + "__stop__()", file, "exec")
-        exec(code.replace(co_name="kernel"), {"np": np, "__stop__": stop}, variables)
+        if self._wanted != "quit":
+            file, line, _ = value.location
+            code = compile("\n" * (line - 1) + "__stop__()", file, "exec")
+            exec(code.replace(co_name="kernel"), {"np": np, "__stop__": stop}, names)
 
-    def _converse(self, frame: FrameType, value: Value) -> None:
-        if value.name:
-            shown = f"{value.name}: {value.data.dtype}{list(value.data.shape)}"
-            self.message(f"{shown}, from {value.origin()}" if value.instruction else shown)
+    def _converse(self, frame: FrameType, shown: str) -> None:
+        state = self._inspect()
+        frame.f_globals["spaces"] = {
+            value.name: value.data for kind, value in state if kind == "space"
+        }
+        frame.f_globals["flags"] = [
+            flag for kind, value in state if kind == "flags" for flag in _pending(value.data)
+        ]
+        if shown:
+            self.message(shown)
         self.reset()
         self.botframe = frame
         self.interaction(frame, None)
@@ -68,7 +103,7 @@ class Stepper(pdb.Pdb):
         return self._resume("next")
 
     def do_continue(self, arg: str) -> bool:
-        """c(ont(inue)): Run until a breakpoint. A condition may use `task`, `block`, `core`."""
+        """c(ont(inue)): Run until a breakpoint or a fault."""
         return self._resume("continue")
 
     def do_quit(self, arg: str) -> bool:

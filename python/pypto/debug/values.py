@@ -13,6 +13,7 @@ import _ptoc
 
 from .._core.dtypes import BY_RUNTIME_CODE, numpy_type
 from .._core.errors import Location
+from .._core.machine import ELEMENTS
 
 _HEADER = struct.Struct(f"{11 + _ptoc.MAX_RANK}q")
 
@@ -38,6 +39,14 @@ class Value(NamedTuple):
     address: int = 0  # of a store's first element in global memory
     row_bytes: int = 0
 
+    @property
+    def place(self) -> tuple[int, int, int]:
+        return self.task, self.block, self.core
+
+    def heading(self) -> str:
+        """What a print begins with."""
+        return f"{self.location}:" + f" task {self.task}, block {self.block}:" * (self.block >= 0)
+
     def origin(self) -> str:
         """Which instruction wrote it, and where that ran."""
         return f"{self.instruction} in task {self.task}, block {self.block}, core {self.core}"
@@ -50,6 +59,13 @@ def _destination(location: Location, instruction: str) -> str:
     return next((match[1] for match in found if match), instruction.lower())
 
 
+@functools.cache
+def _dtype(code: int) -> Any:
+    if code == ELEMENTS["f64"].code:
+        return np.float64
+    return numpy_type(BY_RUNTIME_CODE[code]) if code in BY_RUNTIME_CODE else np.uint8
+
+
 def read(stream: BinaryIO) -> Iterator[tuple[str, Value]]:
     """Each value with its kind, until the program disconnects."""
     while len(header := stream.read(_HEADER.size)) == _HEADER.size:
@@ -59,10 +75,9 @@ def read(stream: BinaryIO) -> Iterator[tuple[str, Value]]:
             return
         location = Location(file.decode(errors="replace"), line)
         kind, _, text = label.decode(errors="replace").partition(" ")
-        dtype = numpy_type(BY_RUNTIME_CODE[code]) if code in BY_RUNTIME_CODE else np.uint8
-        array = np.frombuffer(data, dtype).reshape(fields[9 : 9 + rank])
+        array = np.frombuffer(data, _dtype(code)).reshape(fields[9 : 9 + rank])
         if kind == "instruction":
             name = _destination(location, text)
             yield "value", Value(name, location, array, text, task, block, core, *fields[-2:])
         else:
-            yield kind, Value(text, location, array)
+            yield kind, Value(text, location, array, "", task, block, core)

@@ -82,9 +82,6 @@ class Evaluator(jumps.JumpingEvaluator):
             if isinstance(named, ast.Name | ast.Attribute):
                 showing.show(f"value {ast.unparse(named)}", value)
 
-    def breakpoint(self) -> None:
-        showing.stop(self.scope.variables)
-
     def replaces_output(self, argument: object, value: object) -> bool:
         if not isinstance(argument, Tensor) or not tensor.storage_of(argument)._is_argument:
             return False

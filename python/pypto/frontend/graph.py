@@ -31,7 +31,6 @@ class Graph(graph.Graph):
         self.iterations: list[Iteration] = []  # the run-time loops around this point
         self.tags: dict[ir.Value, dict[str, ir.Attribute]] = {}  # on the kernel's arguments
         self.origins: dict[ir.Value, tuple[Tensor, Sequence[Int]]] = {}  # of views, with offsets
-        self.speaks = False  # it prints or stops at run time
         self.ids: dict[Tensor, int] = {}
         self.copy_writes: dict[Location, bool] = {}  # to copies: whether anything read them
 

@@ -27,7 +27,6 @@ from .._core.errors import (
 )
 from .._core.objects import Opaque, freeze
 from .._core.settings import RunMode
-from ..debug import sessions
 from ..toolkit import profile
 from . import graph, signature, tensor, verifying
 from .enums import TileOpFormat
@@ -108,7 +107,6 @@ class Kernel(Opaque):
         self._names = [parameter.name for parameter in self._tensors]
         self._latest: _Latest | None = None
         self._tuned: dict[Hashable, options.Choices] = {}  # by `_Call.kind`
-        self._speaks = False  # some program of it prints or stops at run time
         self._lock = threading.RLock()
 
     @arguments.untraced
@@ -121,11 +119,7 @@ class Kernel(Opaque):
         if program.loaded is None:
             return None
         try:
-            if self._speaks or chosen.recorded:
-                with sessions.of_tensors():
-                    profile.run(program, hosts, chosen)
-            else:
-                profile.run(program, hosts, chosen)
+            profile.run(program, hosts, chosen)
         except _ptoc.Failure as failure:
             message = failure.args[0].removeprefix(f"{self._function.__name__}: ")
             raise from_failure(message).at(source.caller()) from None
@@ -364,7 +358,6 @@ class Kernel(Opaque):
                 builder.entry(self._function.__name__, types, body)
         except Error as error:
             raise error.at(builder.location) from error.__cause__
-        self._speaks |= builder.speaks
         return builder.finish(), Dependencies(
             [self._function, *call.constants.values()], evaluator.usage
         )

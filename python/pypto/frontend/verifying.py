@@ -1,7 +1,9 @@
-"""Looking at values under `enable_pass_verify`. Without that option, none of this does anything."""
+"""Looking at values under `enable_pass_verify`. Without that option, none of this does anything.
+
+The compiled program shows them. If compiling is to stop before there is one, the interpreter does.
+"""
 
 import contextvars
-import csv
 import math
 import string
 from collections.abc import Callable, Mapping, Sequence
@@ -10,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from .._core import arguments, options, output
+from .._core import arguments, compiler, options, output
 from .._core.dtypes import DataType, numpy_type
 from .._core.errors import ArgumentError, CompileError, Error, RunError
-from .._reader import scalar
+from .._reader import regions, scalar, showing
 from . import graph
 from .tensor import Tensor, read
 
@@ -46,23 +48,13 @@ class Observers:
                 values.clear()
 
     def save(self, name: str, data: Any, dtype: DataType) -> None:
-        if not name or "/" in name or "\0" in name:
-            raise CompileError(f"pass_verify_save wants a file's name, not {name!r}")
         self._folder = self._folder or output.new_folder() / "tensor"
-        try:
-            self._folder.mkdir(parents=True, exist_ok=True)
-            data.tofile(self._folder / f"{name}.data")
-            with open(self._folder / f"{name}.csv", "w", newline="") as file:
-                csv.writer(file).writerows([["shape", list(data.shape)], ["dtype", dtype.name]])
-        except OSError as error:
-            raise Error(f"cannot save '{name}': {error}") from None
+        output.save_tensor(self._folder, name, data, dtype.name)
 
 
 def _observe(values: Sequence[object], cond: scalar.Int, show: Callable[..., None]) -> None:
     """Calls `show` with the values, wherever the interpreter passes here and `cond` holds."""
     observers = graph.current().observers
-    if not options.current().enable_pass_verify:
-        return
     live = {at: x for at, x in enumerate(values) if isinstance(x, Tensor | scalar.SymbolicScalar)}
     dtypes = {at: x.dtype for at, x in live.items() if isinstance(x, Tensor)}
     if DataType.DT_FP8E8M0 in dtypes.values():
@@ -77,9 +69,20 @@ def _observe(values: Sequence[object], cond: scalar.Int, show: Callable[..., Non
     observers.add([cond, *live.values()], complete)
 
 
+def _verifying(cond: scalar.Int, send: Callable[[], object], observe: Callable[[], None]) -> None:
+    if not options.current().enable_pass_verify:
+        return
+    if compiler.stops_early(options.current()):
+        observe()
+    elif scalar.is_unknown(cond):
+        regions.branch([], cond, lambda: send() and None, lambda: None)
+    elif cond:
+        send()
+
+
 def pass_verify_print(*values: object, cond: scalar.Int = 1) -> None:
     """Prints tensors' valid regions, run-time integers and other objects."""
-    _observe(values, cond, print)
+    _verifying(cond, lambda: showing.say("bare", values), lambda: _observe(values, cond, print))
 
 
 def pass_verify_save(
@@ -87,6 +90,21 @@ def pass_verify_save(
 ) -> None:
     """Writes the valid region to `fname`.data, in which each $NAME stands for that keyword."""
     observers, dtype, place = graph.current().observers, tensor.dtype, graph.current().location
+    if (
+        options.current().enable_pass_verify
+        and isinstance(fname, str)
+        and (not fname or {"/", "\0"} & {*fname})
+    ):
+        raise CompileError(f"pass_verify_save wants a file's name, not {fname!r}")
+
+    def send() -> None:
+        numbers, template = (
+            (kwargs, fname) if isinstance(fname, str) else ({"name": fname}, "$name")
+        )
+        for key, number in numbers.items():
+            showing.show(f"word {key}", scalar.wrap(number))
+        folder = options.current().value("pass_verify_save_tensor_dir")
+        showing.show(f"save {template}/{dtype.name}/{folder}", tensor)
 
     def save(data: Any, name: object, *numbers: int) -> None:
         name = string.Template(str(name)).safe_substitute(dict(zip(kwargs, numbers, strict=True)))
@@ -95,7 +113,7 @@ def pass_verify_save(
         except Error as error:
             raise error.at(place) from None
 
-    _observe([tensor, fname, *kwargs.values()], cond, save)
+    _verifying(cond, send, lambda: _observe([tensor, fname, *kwargs.values()], cond, save))
 
 
 def save_parameters(tensors: Mapping[str, Any]) -> None:

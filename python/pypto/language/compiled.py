@@ -1,6 +1,7 @@
 """Compiling an entry, and calling the result."""
 
 import contextlib
+import dataclasses
 import datetime
 import json
 import os
@@ -11,7 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .._core import arguments, cache, compiler, housekeeping, options, source
+from .._core import arguments, cache, compiler, housekeeping, options, output, source
 from .._core.dtypes import RUNTIME_CODES
 from .._core.errors import (
     ArgumentError,
@@ -21,8 +22,9 @@ from .._core.errors import (
     UnsupportedNameError,
 )
 from .._core.settings import CompStage
+from ..debug import dumps
 from ..runtime.plan import Launch, Part, Plan
-from ..runtime.runner import Executable, RunConfig
+from ..runtime.runner import SIMULATORS, Executable, RunConfig
 from . import entry
 from .entry import Formal
 from .functions import Function, Program
@@ -33,6 +35,7 @@ class CompiledProgram:
     """It writes its outputs in place. Called without them, it makes and returns them."""
 
     ranks = 1
+    is_kept = False  # it has a directory of its own, outside the cache
     unbound: Sequence[str] = ()  # the SubWorkers that need callbacks
 
     def __init__(
@@ -83,7 +86,13 @@ class CompiledProgram:
         return self.call(args, config, self._execute)
 
     def _execute(self, values: Sequence[Any], config: RunConfig) -> None:
-        self._loaded().run(values, config)
+        if not config.enable_dump_args:
+            return self._loaded().run(values, config)
+        plain = RunConfig(platform=SIMULATORS[self._loaded().manifest["target"]])
+        dumping = build(self._function, self.parameters, plain, dump_level=config.enable_dump_args)
+        own = self.output_dir if self.is_kept else output.new_folder()
+        with dumps.arguments_to(own / "dfx_outputs" / "args_dump", config.enable_dump_args):
+            return dumping._loaded().run(values, dataclasses.replace(config, enable_dump_args=0))
 
     def _loaded(self) -> Executable:
         if self._executable is None:
@@ -193,6 +202,7 @@ def build(
     keep: bool = False,
     skip_cpp: bool = False,
     samples: Sequence[Any] = (),
+    dump_level: int = 0,
 ) -> CompiledProgram:
     """Through the cache; with `keep`, the program is then given a directory of its own.
 
@@ -204,15 +214,15 @@ def build(
         own = _new_directory(function.name, config.save_kernels_dir) if keep else None
         return DistributedCompiledProgram(function, parameters, config, own, skip_cpp)
     started = time.perf_counter()
-    reading = entry.read(function, parameters, config.target)
+    reading = entry.read(function, parameters, config.target, dump_level)
     read = time.perf_counter()
     chosen = options.current()._replace(target=config.target)
     hosts = list(map(_host, parameters, samples))
-    dumps = bool(config.dump_passes or config.dump_ptoas_passes)
+    dumps_passes = bool(config.dump_passes or config.dump_ptoas_passes)
     try:
-        if dumps or skip_cpp:
+        if dumps_passes or skip_cpp:
             stage = CompStage.CODEGEN_INSTRUCTION if skip_cpp else None
-            chosen = chosen._replace(compile_debug_mode=int(dumps), compile_stage=stage)
+            chosen = chosen._replace(compile_debug_mode=int(dumps_passes), compile_stage=stage)
             directory = _new_directory(function.name, config.save_kernels_dir)
             with _replacing(directory) as fresh:
                 compiler.warn(compiler.run(reading.module, function.name, fresh, chosen, hosts))
@@ -231,7 +241,9 @@ def build(
         raise CompileError(f"cannot write the program: {error}", source.caller()) from None
     except Error as error:
         raise error.at(function.location) from None
-    return CompiledProgram(program, function, parameters, reading)
+    compiled = CompiledProgram(program, function, parameters, reading)
+    compiled.is_kept = keep or dumps_passes
+    return compiled
 
 
 def compile_declared(program: Any, config: RunConfig, skip_cpp: bool = False) -> CompiledProgram:

@@ -277,6 +277,8 @@ def window_value(data: Data, written: Sequence[ir.Value] | None = None) -> ir.Va
     inside = scalar.wrap(window.inside) & complete
     for extent in extents if scalar.is_unknown(inside) or not inside else ():
         inside |= scalar.wrap(extent) == 0
+    if builder.launch:
+        builder.launch.uses.setdefault(window.buffer.value, set()).add(written is not None)
     if window.untracked and builder.launch:
         builder.launch.untracked.append(window.buffer.value)
     values = [window.buffer.value, scalar.to_index(window.offset), scalar.to_condition(inside)]

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 import _ptoc
 
-from .._core import arguments, ir
+from .._core import arguments, ir, options
 from .._core.dependencies import Dependencies
 from .._core.dtypes import BY_RUNTIME_CODE, HOST_DTYPES, DataType
 from .._core.errors import ArgumentError, Error, UnsupportedError
+from .._core.machine import CHIPS
 from .._reader import graph as reader, scalar
 from ..runtime.runner import number
 from . import data, external, numbers, tasks
@@ -187,8 +188,13 @@ def _returned(
     return found
 
 
-def read(function: Function, parameters: tuple[Formal, ...], target: str) -> Reading:
+def read(
+    function: Function, parameters: tuple[Formal, ...], target: str, dump_level: int = 0
+) -> Reading:
     builder = Graph(function.location, target)
+    builder.dump_level = dump_level
+    if options.current().recorded and CHIPS[target].is_host:
+        builder.keep_unfused()
     evaluator = Evaluator(builder)
     try:
         function.check_callable()

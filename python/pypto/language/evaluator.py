@@ -63,6 +63,7 @@ def spmd_submit(
     task = tasks.spmd(
         core_num, sync_start=sync_start, name_hint=kernel.name, deps=deps, predicate=predicate
     )
+    task = replace(task, dumps=tasks.tagged(dumps))
     id, result = tasks.launch(task, lambda: kernel(*args, **kwargs))
     return result, id
 
@@ -240,8 +241,10 @@ class Evaluator(jumps.JumpingEvaluator):
 
     def _keep(self, live: liveness.Names) -> None:
         variables = self.scope.variables
+        stops = "breakpoint" in self.scope.origin.__code__.co_names
         for name in (variables.keys() & self.scope.own) - live:
-            del variables[name]
+            if not (stops and isinstance(variables[name], int | scalar.SymbolicScalar)):
+                del variables[name]
 
     def _block(self, statements: Sequence[ast.stmt]) -> None:
         super()._block(statements)

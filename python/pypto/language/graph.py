@@ -74,6 +74,8 @@ class Launch:
     by_lane: set[ir.Value] = field(default_factory=set)  # what may differ between the two
     halves: list[tuple[Int, Int]] = field(default_factory=list)  # extents, of a half and its whole
     group: Any = None  # the fifos.Group whose functions are being read
+    uses: dict[ir.Value, set[bool]] = field(default_factory=dict)  # whether each buffer is written
+    tagged: set[ir.Value] = field(default_factory=set)  # the buffers in its `dumps=`
     uses_lane: bool = False
     together: bool = False
     effects: int = 0  # how many things it performs
@@ -97,12 +99,18 @@ class Graph(graph.Graph):
         self.borrowed: dict[ir.Value, regions.Region] = {}
         self.created: dict[ir.Value, int] = {}  # buffers without contents, with their depth
         self.untracked: list[ir.Value] = []  # buffers that never order tasks
+        self.dump_level = 0  # enable_dump_args: 1 for the buffers that are tagged, 2 for all
+        self.tagged: set[ir.Value] = set()
         self.parameters: set[ir.Value] = set()  # the buffers that the caller sees
         self.windows: set[ir.Value] = set()  # the buffers that other ranks reach
         self.comm_context: tuple[Any, int] | None = None  # its words, and the number of ranks
         self.externals: dict[object, tuple[str, str, str]] = {}  # C++ kernels: name, core and text
         self.passes_buffers = False  # a loop or a branch does, so `stores` may miss some
         self.constant_plan: Callable[[object, object], merge.Plan | None] = lambda a, b: None
+
+    def keep_unfused(self) -> None:
+        """So that on `cpu` too, each operation is an instruction that a debugger sees."""
+        self._module.set_attribute("ptoc.unfused", "unit")
 
     def plan_constants(self, one: object, other: object) -> merge.Plan | None:
         return self.constant_plan(one, other)

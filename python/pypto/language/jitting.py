@@ -72,8 +72,8 @@ class JITFunction(Function):
     def _find(self, formals: tuple[entry.Formal, ...], config: RunConfig) -> CompiledProgram:
         values = tuple(repr(formal.value) for formal in formals)  # tells -0.0 from 0.0
         devices = config.distributed_config and len(config.distributed_config.device_ids)
-        isa_root = options.current().isa_root
-        key = (formals, values, devices, config.target, isa_root, cache.environment())
+        chosen = options.current().isa_root, options.current().recorded
+        key = (formals, values, devices, config.target, chosen, cache.environment())
         with self._lock:
             program = self._cache.get(key)
             if program is None or not program.dependencies.unchanged():

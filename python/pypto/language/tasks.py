@@ -13,7 +13,7 @@ from .._core.machine import CHIPS
 from .._core.objects import Opaque
 from .._reader import merge, regions, scalar
 from .._reader.scalar import Int
-from . import data, graph, memory, numbers
+from . import data, graph, memory, numbers, showing
 from .data import Data
 from .types import AnyType, Level, ScalarType, ScopeMode, SplitMode
 
@@ -173,6 +173,7 @@ class Task(Opaque):
     together: bool = False
     untracked: Sequence[Data] = field(default_factory=tuple)
     predicate: Callable[[], Any] | None = None  # is read in the task, which does nothing unless so
+    dumps: Sequence[Data] = ()
     split: int | None = None  # the axis by which the vector cores share its tiles
 
     def __iter__(self) -> Iterator[Int]:
@@ -266,8 +267,12 @@ def launch(task: Task, body: Callable[[], Any]) -> tuple[TaskId, Any]:
             leaving.store(tuple(scope.variables.values()))
         untracked = [buffer for buffer in (*untracked, *builder.untracked) if buffer.block.visible]
         blocks = [scalar.to_index(task.blocks)]
+        label = task.label or builder.scopes[-1].origin.__name__
+        state.tagged = {tensor.window.buffer.value for tensor in task.dumps if tensor.window}
+        if builder.dump_level:
+            showing.dump_arguments("before_dispatch", label, state)
         attributes = {
-            "label": task.label or builder.scopes[-1].origin.__name__,
+            "label": label,
             "manual": builder.manual,
             "together": task.together or state.together,
             "fixed": True,
@@ -288,6 +293,8 @@ def launch(task: Task, body: Callable[[], Any]) -> tuple[TaskId, Any]:
             return TaskId(id), result
         operands = [*blocks, *after, *untracked]
         [id] = builder.op("pto_tile.task", operands, [I64], attributes, regions=[block])
+        if builder.dump_level:
+            showing.dump_arguments("after_completion", label, state)
     for scope in builder.scopes:
         for name, value in scope.variables.items():
             scope.variables[name] = leaving.outside(value)
@@ -349,7 +356,13 @@ def at(
         windowize=windowize,
     )
     untracked = [data.wanted(tensor, "no_dep_args") for tensor in no_dep_args or ()]
-    return Task(name_hint, deps=deps, untracked=untracked, split=_split_axis(optimizations))
+    return Task(
+        name_hint,
+        deps=deps,
+        untracked=untracked,
+        dumps=tagged(dumps),
+        split=_split_axis(optimizations),
+    )
 
 
 def spmd(
@@ -420,4 +433,10 @@ def available_aiv_count() -> int:
 
 def dump_tag(tensor: Data) -> Data:
     """Marks a tensor for `enable_dump_args`, and does nothing without that."""
-    return data.wanted(tensor, "dump_tag")
+    if window := data.wanted(tensor, "dump_tag").window:
+        graph.current().tagged.add(window.buffer.value)
+    return tensor
+
+
+def tagged(dumps: Any) -> list[Data]:
+    return [data.wanted(tensor, "dumps") for tensor in dumps or ()]

@@ -15,7 +15,14 @@ import _ptoc
 
 from .. import backend
 from .._core import arguments, cache, options, source
-from .._core.errors import ArgumentError, Error, Refusing, from_failure, refuse_keywords
+from .._core.errors import (
+    ArgumentError,
+    Error,
+    Refusing,
+    UnsupportedError,
+    from_failure,
+    refuse_keywords,
+)
 from .._core.machine import ELEMENTS
 from ..backend import BackendType
 from ..toolkit import profile
@@ -23,7 +30,7 @@ from ..toolkit import profile
 OptimizationStrategy = enum.Enum("OptimizationStrategy", "Default")
 MemoryPlanner = enum.Enum("MemoryPlanner", "PYPTO DSA_RP PTOAS")
 PLATFORMS = {"a2a3": "a2a3", "a2a3sim": "a2a3", "a5": "a5", "a5sim": "a5", "cpu": "cpu"}
-_SIMULATORS = {target: platform for platform, target in PLATFORMS.items()}
+SIMULATORS = {target: platform for platform, target in PLATFORMS.items()}
 
 
 def target_of(platform: str) -> str:
@@ -46,9 +53,11 @@ class _DfxOpts(Refusing):
 
     def __post_init__(self) -> None:
         self.enable_chip_swimlane = self.enable_chip_swimlane or self.enable_l2_swimlane
-        absent = ("enable_dump_args", "enable_scope_stats")
         try:
-            refuse_keywords("a run", **{name: getattr(self, name) for name in absent})
+            other = self.enable_dump_args not in (0, 1, 2) and self.enable_dump_args
+            refuse_keywords(
+                "a run", enable_scope_stats=self.enable_scope_stats, enable_dump_args=other
+            )
         except Error as error:
             raise error.at(source.caller()) from None
 
@@ -57,6 +66,9 @@ class _DfxOpts(Refusing):
 
     def options(self) -> options.Options:
         """The current ones, with a profile if any of these asks for one."""
+        if self.enable_dump_args:
+            message = "enable_dump_args is supported only where a program is called directly"
+            raise UnsupportedError(message, source.caller())
         traced = self.any_dfx_enabled()
         return options.current()._replace(runtime_debug_mode=1) if traced else options.current()
 
@@ -67,7 +79,7 @@ class RunConfig(_DfxOpts):
 
     __test__ = False  # whatever pytest makes of the name
 
-    platform: str = field(default_factory=lambda: _SIMULATORS[backend.get_backend_type().value])
+    platform: str = field(default_factory=lambda: SIMULATORS[backend.get_backend_type().value])
     backend_type: BackendType | None = None
     device_id: int = 0
     rtol: float = 1e-5

@@ -127,6 +127,12 @@ def run(program: cache.Program, hosts: list[HostTensor], options: Options, rank:
     loaded = program.loaded
     if loaded is None:
         return
+    if program.speaks and not _watch.get():
+        from ..debug import sessions  # which imports the languages
+
+        with sessions.hearing(tiles=program.speaks == "kernels"):
+            run(program._replace(speaks=None), hosts, options, rank)
+        return
     how = (hosts, *settings(options), device.cluster_limit())
     for observer in device.observers if loaded.has_model() else ():
         if modelled := loaded.profile(how, None, False, True)[1]:

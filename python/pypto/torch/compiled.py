@@ -18,7 +18,6 @@ import _ptoc
 
 from .._core import arguments, cache, options as settings, source
 from .._core.errors import CompileError, Error, Location, RunError, from_failure
-from ..debug import sessions
 from ..toolkit import profile
 from . import decompositions, graphs, lowering, sizes
 from .graphs import value_of
@@ -81,8 +80,7 @@ class _Program:
         given += [torch.tensor([symbols[symbol]], device="cpu") for symbol in self._integers]
         hosts = [arguments.describe(x, "an input") for x in (*given, *outputs, overflow)]
         try:
-            with sessions.of_tensors() if options.recorded else contextlib.nullcontext():
-                profile.run(program, hosts, options)
+            profile.run(program, hosts, options)
         except _ptoc.Failure as failure:
             raise from_failure(failure.args[0].removeprefix(f"{_NAME}: ")) from None
         if (at := int(overflow)) > 0:

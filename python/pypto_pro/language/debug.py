@@ -7,11 +7,12 @@ from typing import Any
 
 from pypto._core import ir
 from pypto._core.errors import CompileError, UnsupportedError
-from pypto._reader import regions, scalar
+from pypto._reader import regions, scalar, showing
+from pypto._reader.real import Real
 
 from . import movement, scalars, system
 from .enums import DataType, MemorySpace
-from .graph import current
+from .graph import Graph, current
 from .instructions import indices, issue
 from .scalars import Int
 from .tensors import Tensor, as_tensor, make_ptr, make_tensor
@@ -95,7 +96,7 @@ def dump_data(
         system.bar_all()
         data = copy
     if not isinstance(data, Tile):
-        _dump_tensor(as_tensor(data), offsets, shapes)
+        current().op("pto.tprint", [_window(as_tensor(data), offsets, shapes)])
     elif offsets is None:
         issue("tprint", [data])
     else:
@@ -103,13 +104,13 @@ def dump_data(
     system.bar_all()
 
 
-def _dump_tensor(tensor: Tensor, offsets: Any, shapes: Any) -> None:
+def _window(tensor: Tensor, offsets: Any, shapes: Any) -> ir.Value:
     builder, rank = current(), len(tensor.shape)
     sizes = scalars.integers(shapes or tensor.shape, "shapes", rank)
     start = tensor.pointer + tensor.offset(offsets or [0] * rank)
     operands = [movement.view(start, sizes, tensor.strides, "nd"), *indices(*[0] * rank, *sizes)]
     type = ir.Type(f"!pto.partition_tensor_view<{'?x' * rank}{tensor.dtype.element}>")
-    builder.op("pto.tprint", [builder.value("pto.partition_view", operands, type)])
+    return builder.value("pto.partition_view", operands, type)
 
 
 def _dump_part(tile: Tile, corner: Sequence[Int], sizes: Sequence[Int]) -> None:
@@ -124,3 +125,23 @@ def _dump_part(tile: Tile, corner: Sequence[Int], sizes: Sequence[Int]) -> None:
         _text("\n")
 
     each(0, line)
+
+
+@showing.send.register
+def _send(builder: Graph, label: str, value: object = showing.NOTHING) -> bool:
+    """For `pypto.debug`. A breakpoint leaves out tensors, which may be large."""
+    if isinstance(value, Tile):
+        issue("show", [value], unguarded=value, label=label)
+        return True
+    if isinstance(value, Tensor) and not label.startswith("variable"):
+        operands = [_window(value, None, None)]
+    elif isinstance(value, Real):
+        operands = [scalars.to_f32(value)]
+    elif isinstance(value, int | scalar.SymbolicScalar):
+        operands = [scalars.to_value(scalars.integer(value, label), DataType.INT64)]
+    elif value is showing.NOTHING:
+        operands = []
+    else:
+        return False
+    builder.op("pto.show", operands, attributes={"label": label})
+    return True

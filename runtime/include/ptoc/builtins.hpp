@@ -131,6 +131,21 @@ void st_dev(Value value, volatile T *address, int offset, PTO_SITE) {
 
 inline void trap(PTO_SITE) { ptoc::issue(PTO_OP_trap, site); }
 
+// For ptoc's debugger, and otherwise without effect. A label is a kind of message, then a text.
+inline void PTO_SHOW(const char *label, PTO_SITE) {
+  ptoc::issue(PTO_OP_show, site, 0, 0, 0, label);
+}
+template <class T, class = decltype(T() * 0.5)>
+void PTO_SHOW(const char *label, T value, PTO_SITE) {
+  PtoCall call = {};
+  call.opcode = PTO_OP_show, call.site = site, call.operands[0] = label, call.options[0] = true;
+  call.scalar.is_real = T(0.5) != 0;
+  if (call.scalar.is_real) call.scalar.real = double(value);
+  else call.scalar.integer = int64_t(value);
+  pto_issue(&call);
+}
+inline void PTO_BREAKPOINT(PTO_SITE) { PTO_SHOW("breakpoint", site); }
+
 inline uint64_t get_ctrl() { return *pto_control_register(); }
 inline void set_ctrl(uint64_t value) { *pto_control_register() = value; }
 constexpr uint64_t sbitset0(uint64_t value, int bit) { return value & ~(uint64_t(1) << bit); }

@@ -193,6 +193,13 @@ void TPRINT(GlobalRef tensor, PTO_SITE) {
   pto_impl::issue(PTO_OP_TPRINT, site, {nullptr, &tensor}, {int(Format)});
 }
 
+inline void PTO_SHOW(const char *label, TileRef tile, PTO_SITE) {
+  pto_impl::issue(PTO_OP_show, site, {label, &tile});
+}
+inline void PTO_SHOW(const char *label, GlobalRef tensor, PTO_SITE) {
+  pto_impl::issue(PTO_OP_show, site, {label, nullptr, &tensor});
+}
+
 } // namespace pto
 
 #endif
