@@ -13,6 +13,7 @@ LAYERS = [
     "runtime/machine",
     "runtime/tile",
     "runtime/task runtime/cce",
+    "runtime/vf",
     "runtime/check",
     "runtime/model",
     "runtime/profile",

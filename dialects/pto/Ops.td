@@ -38,6 +38,20 @@ def Pto_EventIdArray : CType<Pto_Dialect, "EventIdArray", "eventid_array", "pto_
   let parameters = (ins "int64_t":$size);
 }
 
+// An a5's registers: `vreg<64xf32>`, `mask<b32>` and `align`. Those of VMI have any number of lanes.
+class Pto_Lanes<string name, string mnemonic, string prefix>
+    : CType<Pto_Dialect, name, mnemonic, prefix> {
+  let parameters = (ins "int64_t":$lanes, "::mlir::Type":$elem);
+}
+def Pto_VReg : Pto_Lanes<"VReg", "vreg", "pto_vreg">;
+def Pto_VmiVReg : Pto_Lanes<"VmiVReg", "vmi.vreg", "pto_vmi_vreg">;
+def Pto_Mask : CType<Pto_Dialect, "Mask", "mask", "pto_mask"> {
+  let parameters = (ins "int64_t":$bits);
+}
+def Pto_VmiMask : CType<Pto_Dialect, "VmiMask", "vmi.mask", "pto_vmi_mask"> {
+  let parameters = (ins "int64_t":$lanes);
+}
+
 // `<4x?xf32>`, kept as the builtin tensor type of that shape.
 class Pto_Shaped<string name, string mnemonic>
     : CType<Pto_Dialect, name, mnemonic, "pto_shaped_" # mnemonic> {
@@ -52,6 +66,7 @@ class Pto_Plain<string name, string typeMnemonic> : TypeDef<Pto_Dialect, name> {
   let mnemonic = typeMnemonic;
 }
 def Pto_Fifo : Pto_Plain<"Fifo", "pipe">;
+def Pto_Align : Pto_Plain<"Align", "align">;
 def Pto_AsyncSession : Pto_Plain<"AsyncSession", "async_session">;
 def Pto_AsyncEvent : Pto_Plain<"AsyncEvent", "async_event">;
 def Pto_PrefetchContext : Pto_Plain<"PrefetchContext", "prefetch_async_context">;
@@ -70,6 +85,20 @@ class Pto_Section<string kind>
 }
 def Pto_SectionCubeOp : Pto_Section<"cube">;
 def Pto_SectionVectorOp : Pto_Section<"vector">;
+
+def Pto_VecScopeOp : Op<Pto_Dialect, "vecscope", [SingleBlock, NoTerminator, RecursiveMemoryEffects]> {
+  let summary = "A vector function: instructions on registers, which the vector pipe runs as one";
+  let regions = (region AnyRegion:$body);
+  let assemblyFormat = "$body attr-dict";
+}
+def Pto_SimtLaunchOp : COp<Pto_Dialect, "simt_launch", [], "", "", "pto_simt_launch_verify"> {
+  let summary = "Runs a function on so many threads of the vector pipe";
+  let arguments = (ins FlatSymbolRefAttr:$callee, I32:$x, I32:$y, I32:$z, Variadic<AnyType>:$args);
+  let assemblyFormat = [{
+    $callee `<` `<` `<` $x `,` $y `,` $z `>` `>` `>` `(` $args `)` attr-dict `:`
+    functional-type($args, results)
+  }];
+}
 
 def Pto_FusionRegionOp : COp<Pto_Dialect, "fusion_region", [RecursiveMemoryEffects],
                              "pto_fusion_region_verify"> {

@@ -9,6 +9,7 @@
 #include "check/shadow.h"
 #include "task/scheduler.h"
 #include "tile/step.h"
+#include "vf/vf.h"
 
 // Of a block's cores, 0 and 1 are its vector cores. The orchestration counts as one more, whose
 // task is the next that it will submit.
@@ -139,6 +140,14 @@ typedef struct {
   dirty;
 } ScalarChecker;
 
+typedef struct {
+  bool is_inside;                       // a vector function
+  uint64_t before_loads, before_stores; // the last of the vector pipe's accesses that these follow
+  struct LaneStain *stains[64];         // by their hash
+  bool is_used;
+  VfNotes registers; // the stain of each
+} LaneChecker;
+
 // One for each core, kept from block to block.
 typedef struct Checker {
   PtoCore *tile_core; // NULL for the orchestration
@@ -170,6 +179,7 @@ typedef struct Checker {
   bool is_storing;
   struct Checker *next_storing;
   ScalarChecker scalars;
+  LaneChecker lanes;
   Flag locks[LOCKS], flags[PTO_PIPE_COUNT][PTO_PIPE_COUNT][PTO_EVENT_IDS];
   CommChecker comm;
 } Checker;
@@ -179,6 +189,7 @@ typedef enum {
   SHARES_LINE,
   FREED,
   ON_SCRATCH, // of the same instruction
+  NO_BARRIER, // between two accesses of a vector function
   UNDEFINED,
   INVALID, // outside a tile's valid region
 } Problem;
@@ -210,6 +221,8 @@ typedef struct {
   bool in_one_task;    // what orders tasks here lies with another rank
   bool needs_value;    // undefined bytes are a fault at once
   bool is_copy;        // they are nothing to note
+  bool needs_barrier;  // after any store of its pipe that is later than `barrier`
+  uint64_t barrier;
   Outcome outcome;
 
   History *written; // the history of all that it overwrites
@@ -236,6 +249,7 @@ __attribute__((format(printf, 4, 5))) void report(const Checker *checker, const 
 #define REPORT(checker, step, ...) report(checker, (step)->name, (step)->call->site, __VA_ARGS__)
 void report_trouble(const Visit *visit, const Trouble *given);
 const Finding *report_origin(const Visit *visit); // of its undefined bytes; may be NULL
+const Finding *report_register(Checker *checker, const char *name, PtoSite site); // unwritten
 // An undefined value matters: it reaches `what`, by the event's instruction.
 void report_undefined(RunChecker *run, const Finding *origin, const char *what, const Event *event);
 
@@ -278,6 +292,9 @@ void global_check_results(RunChecker *run);
 // values.c: follows undefined values from the stains of a step to what it writes.
 
 void values_follow(Checker *checker, const PtoStep *step);
+// What a rehearsal puts in place of undefined bytes. It takes so many trials to use each kind.
+enum { VALUES_TRIALS = 3 };
+uint8_t values_junk(size_t trial);
 // The kernel goes on to other work than a SetValue, so a scalar that it holds may have steered it.
 void values_drop_scalar(Checker *checker);
 // A byte for each element of a view that the step reads, with its undefined bits. Gives one of
@@ -286,6 +303,11 @@ const Finding *values_of(Checker *checker, const PtoView *view, uint8_t *out_bit
 // Makes elements of a view that the step writes undefined. `bits` has rows of `stride` bytes.
 void values_stain(Checker *checker, const PtoAccess *access, const PtoView *view,
                   const uint8_t *bits, int64_t stride, const Finding *origin);
+
+// lanes.c: vector functions.
+
+void lanes_reset(Checker *checker);
+void lanes_step(Checker *checker, const VfStep *step);
 
 // scalars.c: loads and stores by the scalar unit or the orchestration.
 

@@ -107,6 +107,9 @@ static void append_trouble(const Visit *visit, const Trouble *trouble, PtoSite s
   switch (trouble->problem) {
   case INVALID: return error_append(text, " has left there");
   case UNDEFINED: return error_append(text, " has overwritten as scratch");
+  case NO_BARRIER:
+    return error_append(text, " writes in the same vector function. Put mem_bar(%s) between the two",
+                        visit->event.effect == READS ? "VST_VLD" : "VST_VST");
   case FREED: return error_append(text, " has given back to its FIFO");
   case SHARES_LINE: return error_append(text, " writes too. %s", line_remedy);
   default:
@@ -194,6 +197,19 @@ const Finding *report_origin(const Visit *visit) {
   if (known) return known;
   PtoError text = {""};
   append_trouble(visit, &trouble, site, &text);
+  origin.text = text.message;
+  return findings_origin(findings, &origin);
+}
+
+const Finding *report_register(Checker *checker, const char *name, PtoSite site) {
+  Findings *findings = &checker->run->findings;
+  Finding origin = {{__func__, {name}, .sites = {site}}, .place = checker->place};
+  const Finding *known = findings_origin(findings, &origin);
+  if (known) return known;
+  PtoError text = {""};
+  append_place(checker, &text);
+  error_append(&text, "%s: %s: reads a register that nothing has written",
+               source_of_step(site).text, name);
   origin.text = text.message;
   return findings_origin(findings, &origin);
 }

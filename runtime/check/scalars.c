@@ -105,11 +105,12 @@ static void see_stored_value(ScalarChecker *scalars) {
   scalars->storing = NULL;
 }
 
+// The threads of a SIMT function are on the vector pipe, and go around the scalar unit's cache.
 static void check_stream(Checker *checker, const Stream *stream) {
   Visit visit;
-  checker->issued[PTO_PIPE_S]++;
-  visit_init(&visit, checker, stream->name, stream->site, PTO_PIPE_S,
-             stream->writes ? WRITES : READS);
+  PtoPipe pipe = checker->tile_core && checker->tile_core->threads ? PTO_PIPE_V : PTO_PIPE_S;
+  checker->issued[pipe]++;
+  visit_init(&visit, checker, stream->name, stream->site, pipe, stream->writes ? WRITES : READS);
   visit.is_copy = stream->is_copy;
   visit.needs_value = true;
   if (stream->space != GLOBAL) {
@@ -128,6 +129,7 @@ static void check_stream(Checker *checker, const Stream *stream) {
   visit_patch(&visit, patch_of(stream->range));
   pthread_mutex_unlock(&checker->run->lock);
   if (!stream->writes || !stream->is_cached || !checker->core || checker->chip->is_host) return;
+  if (pipe == PTO_PIPE_V) return;
   soil_line(checker, &visit, stream->range, stream->range.begin);
   soil_line(checker, &visit, stream->range, stream->range.end - 1);
 }
@@ -184,11 +186,11 @@ bool scalars_step(Checker *checker, PtoStep *step) {
                    !step->call->options[1],
                    .space = GLOBAL,
                    .limits = {0, UINTPTR_MAX}};
-  if (step->access_count != 1 || step->accesses[0].tile ||
-      !view_range(&step->accesses[0].view, &access.range))
-    return false;
-  Reach reach =
-      checker->core ? bounds_check(checker->core, step, step->accesses, &access.limits) : SHARED;
+  if (step->access_count != 1 || !view_range(&step->accesses[0].view, &access.range)) return false;
+  if (step->accesses[0].tile) access.space = step->accesses[0].tile->type->space;
+  Reach reach = checker->core && access.space == GLOBAL
+                    ? bounds_check(checker->core, step, step->accesses, &access.limits)
+                    : SHARED;
   if (reach == PRIVATE) return false;
   if (reach == SHARED) scalars_add(checker, &access);
   checker->scalars.announced = access.range;

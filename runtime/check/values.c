@@ -6,7 +6,10 @@
 #include "tile/compute.h"
 
 // Between them, these are NaN, large, and negative in every type, and give each bit both values.
-static const uint8_t junk[] = {0xff, 0x7b, 0x84};
+uint8_t values_junk(size_t trial) {
+  static const uint8_t junk[VALUES_TRIALS] = {0xff, 0x7b, 0x84};
+  return junk[trial % VALUES_TRIALS];
+}
 
 static void *allocate(Checker *checker, size_t size) {
   void *memory = calloc(size + sizeof(uint64_t), 1);
@@ -180,7 +183,7 @@ static size_t treat_stains(const Rehearsal *r, Treatment treatment, size_t trial
     const Stain *stain = &r->checker->stains.items[i];
     size_t length = stain->patch.length;
     uint8_t bits = stain->bits,
-            fill = junk[(trial + (size_t)stain->access) % COUNT_OF(junk)] & bits;
+            fill = values_junk(trial + (size_t)stain->access) & bits;
     for (uintptr_t row = 0; stain->origin == r->origin && row < stain->patch.rows;
          row++, done += length) {
       uint8_t *bytes = (uint8_t *)patch_row(stain->patch, row);
@@ -219,7 +222,7 @@ static bool compare_trials(const Rehearsal *r) {
   move_results(r, r->results, false);
   treat_stains(r, SAVE, 0);
   bool ran = true;
-  for (size_t trial = 0; ran && trial < COUNT_OF(junk); trial++) {
+  for (size_t trial = 0; ran && trial < VALUES_TRIALS; trial++) {
     treat_stains(r, SPOIL, trial);
     ran = run_again(r->step);
     move_results(r, trial ? r->latest : r->first, false);

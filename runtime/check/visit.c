@@ -153,10 +153,18 @@ static void note_undefined(Visit *visit, Problem problem, const Event *write, Pa
   add_stain(visit, part, UINT8_MAX, NULL);
 }
 
+// The chip keeps the order of two accesses that name the same register, which is their digest.
+static bool lacks_barrier(const Visit *visit, const Event *write) {
+  return visit->needs_barrier && write->pipe == PTO_PIPE_V && write->tick > visit->barrier &&
+         write->tick != visit->event.tick && write->digest != visit->event.digest &&
+         !visit_is_foreign(visit, write);
+}
+
 static void look_at_values(Visit *visit, const History *history, Patch part) {
   const Event *write = history_write(history);
   if (write->effect == FREES) return note_trouble(visit, FREED, write, part);
   if (visit->is_copy) return;
+  if (lacks_barrier(visit, write)) return note_undefined(visit, NO_BARRIER, write, part);
   if (history->origin && visit->needs_value)
     return report_undefined(visit->run, history->origin, "a scalar", &visit->event);
   if (history->origin) return add_stain(visit, part, history->undefined_bits, history->origin);
@@ -216,6 +224,7 @@ static History *apply(void *context, History *old, Patch part) {
   if (write->effect == SPOILS && effect != SPOILS && is_same_step(visit, write))
     note_trouble(visit, ON_SCRATCH, write, part);
   else if (effect < WRITES) look_at_values(visit, old, part);
+  else if (lacks_barrier(visit, write)) note_trouble(visit, NO_BARRIER, write, part);
 
   bool is_known = old->serial == visit->shadow->past->serial;
   if (is_known && !visit->trouble_count) return old->next;

@@ -29,7 +29,8 @@ static bool comm_is_due(const Checker *checker, const PtoStep *step) {
 
 static void check(void *context, PtoStep *step) {
   Checker *checker = context;
-  if (checker->is_unasked && is_without_rules(step)) return (void)(step->core->observer = NULL);
+  if (checker->is_unasked && is_without_rules(step))
+    return (void)(step->core->observer = NULL, step->core->vf_observer = NULL);
   if (checker->is_storing) global_end_stores(checker);
   if (step->call->opcode == PTO_OP_TASSIGN) return;
   if (comm_is_due(checker, step)) comm_check(checker, step);
@@ -38,6 +39,14 @@ static void check(void *context, PtoStep *step) {
     if (!pipes_step(checker, step) && !cores_step(checker, step)) access_step(checker, step);
   }
   if (comm_is_due(checker, step)) comm_record(checker, step);
+}
+
+static bool check_vf(void *context, const VfStep *step) {
+  Checker *checker = context;
+  if (checker->is_storing) global_end_stores(checker);
+  if (checker->scalars.stream_count) scalars_settle(checker);
+  lanes_step(checker, step);
+  return true;
 }
 
 static void begin_checking(Checker *checker, PtoCore *tiles) {
@@ -49,9 +58,11 @@ static void begin_checking(Checker *checker, PtoCore *tiles) {
   pipes_reset(checker);
   comm_reset(checker);
   scalars_reset(checker);
+  lanes_reset(checker);
   past_clear(&checker->past);
   checker->tiles = (Shadow){.past = &checker->past};
   tiles->observer = check;
+  tiles->vf_observer = check_vf;
   tiles->observer_context = checker;
   tiles->observes_parts = true;
 }
@@ -60,6 +71,7 @@ void watch_begin(Observer *observer, Core *core, const void *stack_top) {
   PtoCore *tiles = core->tiles;
   tiles->observer = keep_inside;
   tiles->after_step = NULL;
+  tiles->vf_observer = NULL;
   tiles->observer_context = core;
   tiles->observes_parts = tiles->skips = tiles->silent = core->takes_addresses = false;
   if (!core->task->observation) return;
@@ -138,6 +150,7 @@ void pto_pointer_access(const void *address, size_t size, int how, const void *c
   RunChecker *whole = core ? NULL : (RunChecker *)run->scheduler.observer;
   Range range = {(uintptr_t)address, (uintptr_t)address + size};
   Range stack = {(uintptr_t)__builtin_frame_address(0), core ? block->stack_top : whole->stack_top};
+  if (core && core->tiles->threads) stack.end = core->tiles->thread_stack;
   if (range.end <= range.begin || range_holds(stack, range)) return;
   if (core) scalars_see(block, range, how, code);
   else run_see(whole, range, how, code);

@@ -43,11 +43,21 @@ static void observe(void *context, PtoStep *step) {
   recorder->inner(recorder->inner_context, step);
   if (!needs_no_values(recorder, step)) pto_core_fault(step->core, "a dry run has no values");
   if (pto_core_failed(step->core)) return;
+  if (step->core->threads)
+    return (void)(recorder->state.delay += (float)recorder->recording->timing.scalar_access);
+  if (!recorder->state.vf.is_scoped) record_vf_end(recorder);
   recorder->opcode = step->call->opcode;
   recorder->site = step->call->site;
   if (cost != PTO_COST_SCALAR)
     recorder->state.delay += cost == PTO_COST_SYNC ? 1 : (float)recorder->recording->timing.issue;
   if (!record_order(recorder, step, cost)) record_work(recorder, step, cost);
+}
+
+static bool observe_vf(void *context, const VfStep *step) {
+  Recorder *recorder = context;
+  record_vf(recorder, step);
+  return recorder->recording->computes &&
+         (!recorder->inner_vf || recorder->inner_vf(recorder->inner_context, step));
 }
 
 // The scalar unit's own work delays whatever it issues next.
@@ -95,7 +105,9 @@ static void begin(Observer *observer, Core *core, const void *stack_top) {
   recorder->state = (struct RecorderState){0};
   recorder->inner = tiles->observer;
   recorder->inner_context = tiles->observer_context;
+  recorder->inner_vf = tiles->vf_observer;
   tiles->observer = observe;
+  tiles->vf_observer = observe_vf;
   tiles->observer_context = recorder;
   tiles->silent = true;
 }
@@ -104,6 +116,7 @@ static void end(Observer *observer, Core *core) {
   (void)observer;
   Recorder *recorder = recorder_of(core);
   if (!recorder || pto_core_failed(core->tiles)) return;
+  record_vf_end(recorder);
   if (recorder->state.delay > 0) // the last of its scalar work
     recorder_add(recorder, (Action){.kind = ACT_BARRIER, .pipe = PTO_PIPE_S});
   recorder_finish(recorder);

@@ -4,11 +4,21 @@
 
 #include "model/recording.h"
 #include "tile/step.h"
+#include "vf/vf.h"
 
 enum { LOCKS = 32, FIFOS = 32 };
 
 // Asynchronous copies take the place of a pipe that vector cores lack.
 #define COPY_ENGINE PTO_PIPE_MTE1
+
+// The ports of the vector unit, and the clocks of the vector function in hand, from its start.
+enum { VF_MEMORY, VF_STORES, VF_MASKS, VF_ARITHMETIC, VF_PORTS };
+typedef struct {
+  bool is_open, is_scoped; // without a scope, it lasts until the core does something else
+  PtoSite site;
+  float delay; // the recorder's, at its start
+  uint32_t free[VF_PORTS], last_start, memory_end, end;
+} VfClock;
 
 // Kept from block to block, for its memory.
 typedef struct Recorder {
@@ -18,9 +28,11 @@ typedef struct Recorder {
   VECTOR(Action) actions;
   IdList addresses;
   PtoObserver *inner; // the observer that it stands in front of
+  PtoVfObserver *inner_vf;
   void *inner_context;
   PtoOpcode opcode; // of the instruction in hand
   PtoSite site;
+  VfNotes ready; // from when each register can be used
 
   // All zeros at a block's start. Action 0 stands for "nothing yet".
   struct RecorderState {
@@ -29,6 +41,7 @@ typedef struct Recorder {
     uint32_t flags[PTO_PIPE_COUNT][PTO_PIPE_COUNT][PTO_EVENT_IDS], locks[LOCKS];
     uint32_t meetings[MEETING_KINDS];
     int64_t allocated[FIFOS];
+    VfClock vf;
   } state;
 } Recorder;
 
@@ -44,6 +57,10 @@ void record_work(Recorder *recorder, const PtoStep *step, PtoCost cost);
 // Whether it writes global memory other than the run's own workspace and copies of arguments.
 bool writes_elsewhere(const Recorder *recorder, const PtoStep *step);
 const PtoTensor *tensor_holding(const Task *task, uintptr_t address); // or NULL
+
+// vf.c
+void record_vf(Recorder *recorder, const VfStep *step);
+void record_vf_end(Recorder *recorder); // if one is in hand
 
 // signals.c. False unless the instruction concerns order.
 bool record_order(Recorder *recorder, const PtoStep *step, PtoCost cost);

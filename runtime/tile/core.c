@@ -45,6 +45,8 @@ static bool space_map(PtoMemory *space, size_t size) {
 }
 
 void pto_core_reset(PtoCore *core) {
+  if (core->threads) core->destroy_threads(core);
+  core->vf = (struct PtoVfState){0};
   core->control = 0;
   memset(core->flags, 0, sizeof core->flags);
   core->registers = (PtoRegisters){.mask = {UINT64_MAX, UINT64_MAX}};
@@ -66,6 +68,7 @@ PtoCore *pto_core_create(const size_t capacity[PTO_SPACE_COUNT]) {
 
 void pto_core_destroy(PtoCore *core) {
   if (!core) return;
+  if (core->threads) core->destroy_threads(core);
   for (int space = 0; space < PTO_TILE_SPACES; space++)
     memory_unmap(&(PtoMemory){core->spaces[space].data, aligned_up(core->spaces[space].size)});
   for (int slot = 0; slot < PTO_SCRATCH_SLOTS; slot++) memory_unmap(&core->scratch[slot]);

@@ -17,6 +17,10 @@ typedef struct PtoStep PtoStep;
 // Sees every instruction, flag and barrier before it takes effect. A fault stops it.
 typedef void PtoObserver(void *context, PtoStep *step);
 
+// The same for the instructions of a vector function. False if one is to have no effect.
+typedef struct VfStep VfStep;
+typedef bool PtoVfObserver(void *context, const VfStep *step);
+
 // The functions of ptoc/block.h, as a task runtime provides them for the calling block.
 typedef struct {
   const PtoBlockInfo *(*info)(void);
@@ -44,6 +48,7 @@ struct PtoCore {
   const PtoKernels *kernels;
   const PtoBlockServices *services; // NULL unless it runs the blocks of tasks
   PtoObserver *observer;
+  PtoVfObserver *vf_observer; // may be NULL beside it
   void (*after_step)(void *context); // set by an observer that must also see what a step has done
   void *observer_context;
   bool observes_parts;
@@ -58,6 +63,12 @@ struct PtoCore {
   uint8_t flags[PTO_PIPE_COUNT][PTO_PIPE_COUNT]; // for a debugger: the events that are set, as bits
   uint64_t control;
   PtoRegisters registers;
+  struct PtoVfState {
+    uint32_t kept, offset; // in bytes: by the latest vsqz, and of the next vstur
+  } vf;
+  struct PtoThreads *threads; // while a SIMT function runs
+  uintptr_t thread_stack;     // the top of the running thread's
+  void (*destroy_threads)(PtoCore *core);
   bool packed[2][128]; // for each box of left and right: a convolution put a tile there, compactly
   uint16_t pitches[256]; // for each box of acc: PtoOperand's, from the latest product there
   uint64_t quant_scalar;

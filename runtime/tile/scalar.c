@@ -57,9 +57,14 @@ void pto_run_element(PtoStep *step) {
 }
 
 void pto_run_global_element(PtoStep *step) {
+  static const PtoTileType bytes = {.chip = PTO_CHIP_A5, .space = PTO_VEC, .element = PTO_U8};
+  static const PtoTile any_tile = {.type = &bytes};
   void **address = (void **)step->operands[0];
-  *pto_step_add_global(step, 0, step->variant) =
-      pto_view_strided(*address, PTO_U8, 1, step->call->options[0], 0, 1);
+  int64_t size = step->call->options[0];
+  *pto_step_add_global(step, 0, step->variant) = pto_view_strided(*address, PTO_U8, 1, size, 0, 1);
+  PtoMemory vec = step->core->spaces[PTO_VEC];
+  if ((uintptr_t)*address - (uintptr_t)vec.data + (size_t)size <= vec.size && *address >= (void *)vec.data)
+    step->accesses[0].tile = &any_tile;
   if (pto_step_begin(step)) return;
   *address = &step->core->control;
   pto_block_yield(); // which ends the block, lest it wait for ever for this element

@@ -23,6 +23,9 @@
 #if defined(PTO_NPU_ARCH_A5) && defined(__CCE__)
 #include "pto/common/manual_fifo.hpp"
 #endif
+#if defined(PTO_NPU_ARCH_A5) && !defined(__CPU_SIM)
+#include "pto/common/registers.hpp"
+#endif
 
 #ifdef PTO_TARGET_CPU
 #include "pto/cpu/fused.hpp"

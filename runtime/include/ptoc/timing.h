@@ -65,6 +65,7 @@ typedef enum {
   X(burst_bytes, 256, 256)                                                                         \
   /* The vector unit */                                                                            \
   X(vector_repeat, 1, 1)                                                                           \
+  X(function_start, 10, 10)                                                                        \
   X(sort_repeat, 38.4, 38.4)                                                                       \
   X(row_start, 7.6, 7.6)                                                                           \
   X(row_wait, 26, 26)                                                                              \
