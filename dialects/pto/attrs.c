@@ -256,6 +256,14 @@ bool parse_known_attr(BrParser *p, AttrKind kind, Attr *out) {
     *out = enum_get(context, kind, (int)value);
     return br_expect(p, ">");
   }
+  if (kind == ATTR_PIPE_LIKE) { // VPTO quotes a pipe
+    if (!br_parse_attr(p, out)) return false;
+    const char *word = mlirAttributeIsAString(*out) ? mlirStringAttrGetValue(*out).data : "";
+    for (int pipe = 0; enumerations[ENUM_PIPE].words[pipe]; pipe++)
+      if (strcmp(word, enumerations[ENUM_PIPE].words[pipe]) == 0)
+        *out = enum_get(context, ENUM_PIPE, pipe);
+    return true;
+  }
   if (kind != ATTR_I8 && kind != ATTR_I32) return br_parse_attr(p, out);
   if (!br_parse_int(p, &value)) return false;
   int width = kind == ATTR_I8 ? 8 : 32;

@@ -8,7 +8,7 @@ const IsaRow *isa_row(Op op) {
 }
 
 static unsigned row_flags(Op op) {
-  const IsaRow *row = br_op_row(op);
+  const IsaRow *row = first_form(op);
   return row ? row->flags : 0;
 }
 
@@ -36,7 +36,7 @@ Pipe row_pipe(const IsaRow *row) {
 }
 
 Pipe isa_pipe(Op op, const Target *target) {
-  const IsaRow *row = br_op_row(op);
+  const IsaRow *row = first_form(op);
   Instr in;
   if (!row) return PIPE_NONE;
   if (row->flags & FREES && chip_of(target)->joins_cores)
@@ -68,7 +68,7 @@ void isa_reserve_events(Op op, const Target *target, uint8_t reserved[PIPE_COUNT
 
 // Whether any chip has one of these traits for any form of the op. Few do, and it is quick to ask.
 static bool may_have(Op op, unsigned traits) {
-  for (const IsaRow *row = br_op_row(op); row; row = next_form(row))
+  for (const IsaRow *row = first_form(op); row; row = next_form(row))
     for (int chip = 0; chip < PTO_DEVICE_COUNT; chip++)
       if (pto_traits(row->opcode, chip) & traits) return true;
   return false;
@@ -317,7 +317,7 @@ bool isa_signals_both(Op op) {
 }
 
 PtoCost isa_cost(Op op) {
-  const IsaRow *row = br_op_row(op);
+  const IsaRow *row = first_form(op);
   return row ? pto_instruction(row->opcode)->cost : PTO_COST_FREE;
 }
 

@@ -1,5 +1,6 @@
 // Matches ops to their rows, and hands the table to MLIR.
 #include "pto/row.h"
+#include "pto/micro.h"
 #include <string.h>
 
 const IsaFamily isa_families[] = {
@@ -188,8 +189,13 @@ static bool fit_segments(const IsaRow *row, Attr sizes, const Type *types, int c
   return next == count;
 }
 
+const IsaRow *first_form(Op op) {
+  const void *row = br_op_row(op);
+  return is_micro_row(row) ? NULL : row;
+}
+
 bool instr_read(Op op, Instr *out) {
-  *out = (Instr){.op = op, .row = br_op_row(op)};
+  *out = (Instr){.op = op, .row = first_form(op)};
   int count = op_operand_count(op);
   if (!out->row || count > MAX_OPERANDS) return false;
   Type types[MAX_OPERANDS] = {0};
@@ -262,16 +268,25 @@ static void list_rows(void (*add)(void *, const char *, const void *), void *dia
   for (const IsaFamily *family = isa_families; family->rows; family++)
     for (const IsaRow *row = family->rows; row->name; row++)
       if (row == family->rows || !next_form(row - 1)) add(dialect, row->name, row);
+  for (const MicroRow *row = micro_rows; row->name; row++) add(dialect, row->name, row);
 }
 
 static unsigned effects(Op op, int operand) {
+  if (micro_row(op)) return operand < 0 && micro_row(op)->has_effects ? BR_READS | BR_WRITES : 0;
   if (operand >= 0) {
     unsigned access = isa_access(op, operand);
     return (access & ACCESS_READ ? BR_READS : 0) | (access & ~ACCESS_READ ? BR_WRITES : 0);
   }
-  unsigned flags = ((const IsaRow *)br_op_row(op))->flags;
+  unsigned flags = first_form(op)->flags;
   return (flags & ORDERED ? BR_READS | BR_WRITES : 0) |
          (flags & (DECLARES | VIEWS) ? BR_ALLOCATES : 0);
 }
 
-const BrOpTable pto_op_table = {list_rows, isa_parse, isa_print, isa_verify, effects};
+static bool parse(BrParser *p, const void *row) {
+  return is_micro_row(row) ? micro_parse(p, row) : isa_parse(p, row);
+}
+
+static void print(BrPrinter *p, Op op) { (micro_row(op) ? micro_print : isa_print)(p, op); }
+static bool verify(Op op) { return (micro_row(op) ? micro_verify : isa_verify)(op); }
+
+const BrOpTable pto_op_table = {list_rows, parse, print, verify, effects};

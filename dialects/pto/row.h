@@ -114,6 +114,8 @@ struct IsaRow {
   // Empty: the emitter has code for it, or a pass replaces it.
   const char *cpp, *cpp_joined; // the second, if any, is for a chip that joins its cores
 
+  const char *bare_syntax; // is read instead, if the text lacks the first word of `syntax`
+
   bool (*verify)(const Instr *in); // what the fields cannot say; runs last
 };
 
@@ -125,6 +127,7 @@ typedef struct {
 extern const IsaFamily isa_families[]; // ends likewise
 extern const IsaRow storage_rows[], move_rows[], matrix_rows[], elementwise_rows[], reduce_rows[],
     shuffle_rows[], mx_rows[], sync_rows[], fifo_rows[], comm_rows[], scalar_rows[];
+const IsaRow *first_form(Op op);            // NULL for an op without rows here
 const IsaRow *next_form(const IsaRow *row); // NULL after the last
 int slot_count(const IsaRow *row);
 static inline int row_result_count(const IsaRow *row) {

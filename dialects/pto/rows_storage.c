@@ -301,7 +301,7 @@ const IsaRow storage_rows[] = {
     {"pto.bitcast", "The same bytes as elements of another type", REINTERPRETATION},
 
     {"pto.addptr", "A pointer so many elements further on",
-     {{"ptr", KIND_PTR}, INDEX("offset", 0)}, PTO_OP_none, .result = KIND_PTR,
+     {{"ptr", KIND_PTR | KIND_LOCAL_PTR}, INDEX("offset", 0)}, PTO_OP_none, .result = KIND_PTR | KIND_LOCAL_PTR,
      .syntax = "$ptr , $offset attrs : @ptr -> @result", .cpp = "$ptr + $offset",
      .verify = verify_same_type},
     {"pto.castptr", "The same address, as a pointer to another type, or to or from an i64",

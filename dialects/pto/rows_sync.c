@@ -64,10 +64,11 @@ static bool verify_invalidate(const Instr *in) {
   SYNC, .attrs = {{"op_type", ATTR_PIPE_LIKE, REQUIRED}, {"buf_id", ATTR_I32, REQUIRED},             \
                   {"mode", ATTR_I32}},                                                             \
   .syntax = "[ #op_type , #buf_id ] attrs", .cpp = call "(#op_type, #buf_id, #mode)",              \
-  .verify = verify_buffer_id
+  .bare_syntax = "#op_type , #buf_id , #mode attrs", .verify = verify_buffer_id
 #define DYNAMIC_TOKEN(call)                                                                        \
   {INDEX("id", 0)}, SYNC, .attrs = {{"pipe", ATTR_PIPE_LIKE, REQUIRED}, {"mode", ATTR_I32}},          \
-  .syntax = "[ #pipe , $id ] attrs", .cpp = call "(#pipe, $id, #mode)", .verify = verify_buffer_id
+  .syntax = "[ #pipe , $id ] attrs", .cpp = call "(#pipe, $id, #mode)",                         \
+  .bare_syntax = "#pipe , $id , #mode attrs", .verify = verify_buffer_id
 #define CROSS_CORE(...)                                                                            \
   {INDEX("event", OPTIONAL)}, SYNC,                                                                \
   .attrs = {{"pipe", ENUM_PIPE, REQUIRED}, {"event_id", ATTR_I32, OMISSIBLE}, __VA_ARGS__},        \

@@ -223,7 +223,10 @@ static Type result_type(Reader *r, Attr sizes) {
 
 static bool parse_custom(Reader *r) {
   Attr sizes = {0};
-  for (Word word = {.rest = r->row->syntax}; next_word(&word);) {
+  Word word = {.rest = r->row->syntax};
+  if (r->row->bare_syntax && next_word(&word) && !br_accept(r->p, word.s))
+    word.rest = r->row->bare_syntax;
+  while (next_word(&word)) {
     if (word_is(&word, "<?")) {
       if (!enters_group(r, &word)) skip_group(&word);
     } else if (word_is(&word, "#sizes")) {

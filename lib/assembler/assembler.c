@@ -130,6 +130,7 @@ static bool run_passes(Op module, const PtoAsOptions *options) {
   const Stage stages[] = {
       {"pto-inline-regions", true, NULL, NULL},
       {"pto-structure-branches", true, NULL, NULL},
+      {"pto-lower-vmi", true, "vmi-to-vpto", NULL},
       {"pto-raise-memrefs", true, "pto-view-to-memref,pto-canonicalize-ir", NULL},
       {"pto-lower-fifos", true, "pto-lower-frontend-pipe-ops,pto-infer-validate-pipe-init", NULL},
       {"pto-lower-events", true, "pto-lowering-sync-to-pipe", NULL},

@@ -2,6 +2,7 @@
 #include "emit/tile.h"
 #include "emit/tile_impl.h"
 #include "ir/names.h"
+#include "pto/micro.h"
 #include "pto/rules.h"
 #include <ctype.h>
 #include <string.h>
@@ -32,7 +33,7 @@ static bool is_reserved(const char *name) {
     size_t length = strcspn(names[i], "*");
     if (strncmp(name, names[i], length) == 0 && (names[i][length] || !name[length])) return true;
   }
-  return isupper(name[0]) && isupper(name[1]) && is_instruction(name);
+  return is_intrinsic_name(name) || (isupper(name[0]) && isupper(name[1]) && is_instruction(name));
 }
 
 // Code for one kind of core is compiled only for that kind.
@@ -83,7 +84,8 @@ static bool needs_source_line(const TileWriter *t, Op op) {
   SyncOp sync;
   if (op_in_dialect(op, "arith")) return may_divide_by_zero(op);
   if (isa_sync(op, &sync)) return sync.kind != SYNC_BARRIER && !map_get(&t->places, place_of(op));
-  return isa_pipe(op, t->target) != PIPE_NONE || isa_is_ordered(op);
+  return isa_pipe(op, t->target) != PIPE_NONE || isa_is_ordered(op) || micro_row(op) ||
+         is_pto_vecscope(op) || is_pto_simt_launch(op);
 }
 
 static void write_source_line(TileWriter *t, Op op) {
@@ -127,7 +129,7 @@ static bool write_op(Writer *w, Op op) {
     close_core(w, isa_kernel_kind(op));
   } else if (is_arith_constant(op) && kinds_of(value_type(op_result(op, 0))) & KIND_COUNTS) {
     text_line(w->out, "MrgSortExecutedNumList %s;", cpp_name(w, op_result(op, 0), "executed"));
-  } else {
+  } else if (!write_micro_op(w, op)) {
     if (op_in_dialect(op, "arith")) mark_source_line(w, op);
     return false;
   }
@@ -159,7 +161,7 @@ static void write_definition(TileWriter *t, Op func, const char *qualifiers) {
   cpp_signature(w, func, qualifiers);
   // A function that returns something must do so on every kind of core.
   bool returns = op_operand_count(block_terminator(op_body(func, 0)));
-  KernelKind kind = returns ? KERNEL_ANY : isa_kernel_kind(func);
+  KernelKind kind = returns || op_has_attr(func, "pto.simt_entry") ? KERNEL_ANY : isa_kernel_kind(func);
   open_core(w, kind);
 
   Text *out = w->out, body = {.arena = out->arena, .depth = out->depth};
@@ -217,20 +219,22 @@ static void write_function(TileWriter *t, Op func, bool shared) {
   if (state) return;
   map_put(w->out->arena, &t->visited, func.ptr, &begun);
   FOR_NESTED(op, func)
-    if (is_func_call(op)) write_function(t, cpp_callee(op), shared);
+    if (is_func_call(op) || is_pto_simt_launch(op)) write_function(t, cpp_callee(op), shared);
   map_put(w->out->arena, &t->visited, func.ptr, &finished);
   if (w->failed) return;
 
   if (has_either(func, is_pto_ssbuf_load, is_pto_ssbuf_store))
     text_printf(w->out, "#ifndef PTO_SSBUF\n#define PTO_SSBUF(offset) "
                         "(*(volatile __ssbuf__ int32_t *)uint64_t(offset))\n#endif\n");
-  if (t->traced && has_either(func, is_pto_load_scalar, is_pto_store_scalar))
+  bool is_simt = op_has_attr(func, "pto.simt_entry");
+  if (t->traced && (is_simt || has_either(func, is_pto_load_scalar, is_pto_store_scalar)))
     text_printf(w->out, "#ifndef PTO_ELEMENT\n#define PTO_ELEMENT(access, pointer, index) "
                         "(pointer)[index]\n#endif\n");
   const char *name = cpp_function_name(w, func);
   text_printf(w->out, "\n");
   if (shared) text_printf(w->out, "#ifndef PTO_DEFINED_%s\n#define PTO_DEFINED_%s\n", name, name);
   if (!op_body(func, 0).ptr) write_declaration(w, func);
+  else if (is_simt) write_definition(t, func, "static __simt_vf__ AICORE");
   else write_definition(t, func, shared ? "static AICORE" : qualifiers_in_module(w, func));
   if (shared) text_printf(w->out, "#endif\n");
 }
@@ -240,6 +244,7 @@ static bool begin(TileWriter *t, Op op, Text *out) {
   if (!is_under_rules(op)) text_printf(out, "#define PTO_NO_DEVICE_RULES 1\n");
   // pto-isa's headers use the sized integers without declaring them.
   text_printf(out, "#include <stdint.h>\n#include \"pto/pto-inst.hpp\"\nusing namespace pto;\n");
+  write_micro_prelude(out, is_func_func(op) ? op_parent(op) : op);
   return t->target;
 }
 

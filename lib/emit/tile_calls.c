@@ -256,10 +256,12 @@ static void write_call(Writer *w, const Instr *in) {
   const IsaRow *row = in->row;
   const char *pattern =
       chip_of(tile_writer(w)->target)->joins_cores && row->cpp_joined ? row->cpp_joined : row->cpp;
-  if (tile_writer(w)->traced && is_pto_load_scalar(in->op))
-    pattern = "PTO_ELEMENT(load_scalar, $ptr, $offset)";
-  if (tile_writer(w)->traced && is_pto_store_scalar(in->op))
-    pattern = "PTO_ELEMENT(store_scalar, $ptr, $offset) = $value";
+  bool stores = is_pto_store_scalar(in->op);
+  if (stores || is_pto_load_scalar(in->op)) {
+    const char *element = element_text(w, instr_value(in, "ptr"), instr_value(in, "offset"), stores);
+    if (!stores) return cpp_define(w, op_result(in->op, 0), "v", element);
+    return text_line(w->out, "%s = %s;", element, cpp_value(w, instr_value(in, "value")));
+  }
   if (row->opcode == PTO_OP_TFILLPAD && grows(in)) pattern = "TFILLPAD_EXPAND($dst, $src)";
   if (!pattern) {
     text_line(w->out, "%s%s%s;", empty_guard(w, in), last_use_marks(w, in), default_call(w, in));

@@ -45,6 +45,13 @@ bool write_view_op(Writer *w, Op op);
 bool write_storage_op(Writer *w, const Instr *in);
 const char *fifo_type(Writer *w, Value fifo);
 
+// micro.c: the ops below the tile level.
+bool write_micro_op(Writer *w, Op op); // false for any other
+void write_micro_prelude(Text *out, Op root);
+const char *register_type(Writer *w, Type type); // NULL for any other type
+bool is_intrinsic_name(const char *name);
+const char *element_text(Writer *w, Value pointer, Value offset, bool stores); // as an lvalue
+
 // tile_calls.c: writes an op as its row's `cpp` says.
 void write_instruction(Writer *w, const Instr *in);
 const char *enum_member(Writer *w, AttrKind kind, int64_t value);

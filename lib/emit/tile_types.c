@@ -122,6 +122,7 @@ const char *tile_value_type(Writer *w, Value value) {
   if (ptr_read(type, NULL) || local_ptr_read(type, NULL, NULL))
     return pointer_type(w, value_owner(value), type);
   if (tensor_view_read(type, NULL) || partition_view_read(type, NULL)) return view_type(w, value);
+  if (register_type(w, type)) return register_type(w, type);
   unsigned kinds = kinds_of(type);
   if (kinds & KIND_FIFO) return fifo_type(w, value);
   if (local_array_read(type, &array) && array.rank == 1)

@@ -10,7 +10,7 @@ bool flush_scalars(Pass *pass) {
     if (!is_func_func(func)) continue;
     bool is_dirty = false;
     FOR_NESTED(op, func) {
-      is_dirty |= is_pto_store_scalar(op);
+      is_dirty |= is_pto_store_scalar(op) && ptr_read(value_type(isa_operand(op, "ptr")), NULL);
       if (SAME(op_parent(op), func) && is_pto_cacheinvalid(op) && !op_operand_count(op))
         is_dirty = false;
     }

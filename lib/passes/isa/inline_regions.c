@@ -18,7 +18,7 @@ static void inline_region(Builder *b, Op op) {
 
 static bool inline_module(Pass *pass, Op module) {
   const char *backend = op_string_attr(module, "pto.backend");
-  if (backend && strcmp(backend, "emitc") != 0)
+  if (backend && strcmp(backend, "emitc") != 0 && strcmp(backend, "vpto") != 0)
     return op_error(module, "is for the back end %s, which is not supported", backend);
   if (target_of(module) != pass->target)
     return op_error(module, "must be for %s too", pass->target->name);

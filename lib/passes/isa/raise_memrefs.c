@@ -99,7 +99,7 @@ static bool raise_global_use(Raiser *r, Op op, int index, const Global *global) 
   Builder *b = r->b;
   if (is_memref_reinterpret_cast(op) || is_memref_subview(op))
     return raise_global_view(r, op, global);
-  const IsaRow *row = br_op_row(op);
+  const IsaRow *row = first_form(op);
   if (!row && !is_func_call(op))
     return op_error(op, "cannot take a memref in global memory; use !pto.ptr and its views");
   // Whatever takes a pointer or a whole tensor has it among its leading operands.

@@ -160,6 +160,17 @@ template <class T, class V> T atomicCAS(T *address, V expected, V value, PTO_SIT
   });
 }
 
+template <class T> T __mulhi(T a, T b) {
+  return T((unsigned __int128)a * (unsigned __int128)b >> 8 * sizeof(T));
+}
+
+inline uint32_t __byte_perm(uint32_t low, uint32_t high, uint32_t selector) {
+  uint32_t word = 0;
+  for (int i = 0; i < 4; i++)
+    word |= uint32_t(uint8_t((uint64_t(high) << 32 | low) >> 8 * (selector >> 4 * i & 7))) << 8 * i;
+  return word;
+}
+
 inline float __builtin_cce_expf(float x) { return __builtin_expf(x); }
 inline float __builtin_cce_logf(float x) { return __builtin_logf(x); }
 inline float __builtin_cce_sqrtf(float x) { return __builtin_sqrtf(x); }

@@ -34,6 +34,9 @@ enum {
   PTO_VF_ADVANCES = 1 << 15,  // vstur adds to AR
 };
 
+// Which modes a conversion takes, beside a part where its types differ in width.
+enum { PTO_VF_EXACT = 1, PTO_VF_ROUNDS = 2, PTO_VF_CLAMPS = 4, PTO_VF_CLAMPS_FIRST = 8 };
+
 enum {
 #define PTO_VF_MODE(family, name, word, value) PTO_VF_##name = (value),
 #include "ptoc/vf.def"

@@ -51,6 +51,14 @@ template <PtoElement Element, class S> PTO_VF_FUNCTION int64_t number(S scalar) 
   else return __builtin_bit_cast(int64_t, double(scalar));
 }
 
+// The types that vcvt converts to this one.
+constexpr int sources_of(PtoElement result) {
+  int all = 0;
+#define PTO_VF_CAST(sources, results, takes) all |= (results) >> result & 1 ? (sources) : 0;
+#include "ptoc/vf.def"
+  return all;
+}
+
 template <int Mode> struct Constant {
   static constexpr int value = Mode;
   constexpr operator int() const { return Mode; }
@@ -144,9 +152,11 @@ using namespace __cce_simd;
 #define PTO_VF_FORM_unary(op, elements) PTO_VF_COMPUTE(op, op, elements, (),                       \
   (D &dst, const A &a, PTO_VF_MASK, int mode = 0), mode, 0, &mask, 0, 0)
 #define PTO_VF_FORM_reduce PTO_VF_FORM_unary
+#define PTO_VF_FORM_squeeze PTO_VF_FORM_unary
 #define PTO_VF_FORM_histogram PTO_VF_FORM_unary
 #define PTO_VF_FORM_binary(op, elements) PTO_VF_COMPUTE(op, op, elements, (, class B),             \
   (D &dst, const A &a, const B &b, PTO_VF_MASK, int mode = 0), mode, &b, &mask, 0, 0)
+#define PTO_VF_FORM_select PTO_VF_FORM_binary
 #define PTO_VF_FORM_shift PTO_VF_FORM_binary
 #define PTO_VF_FORM_accumulate PTO_VF_FORM_binary
 #define PTO_VF_FORM_difference PTO_VF_FORM_binary
@@ -159,7 +169,7 @@ using namespace __cce_simd;
 #define PTO_VF_CONVERT(name, op, elements) PTO_VF_COMPUTE(name, op, elements, (),                  \
   (D &dst, const A &a, PTO_VF_MASK, int w = 0, int x = 0, int y = 0, int z = 0), w | x | y | z, 0, \
   &mask, 0, 0)
-#define PTO_VF_FORM_convert(op, elements) PTO_VF_CONVERT(op, op, elements)                         \
+#define PTO_VF_FORM_convert(op, elements) PTO_VF_CONVERT(op, op, sources_of(lane<D>))                       \
   PTO_VF_CONVERT(vcvt_f162s4, op, F16) PTO_VF_CONVERT(vcvt_s42f16, op, I4)                         \
   PTO_VF_CONVERT(vcvt_s42bf16, op, I4) PTO_VF_CONVERT(vcvt_s42s16, op, I4)
 #define PTO_VF_FORM_move(op, elements) PTO_VF_COMPUTE(op, op, elements, (),                        \
@@ -167,7 +177,8 @@ using namespace __cce_simd;
   PTO_VF_COMPUTE(op, op, elements, (), (D &dst, const A &a), 0, 0, 0, 0, 0)
 #define PTO_VF_FORM_permute(op, elements) PTO_VF_COMPUTE(op, op, elements, (, class B),            \
   (D &dst, const A &a, const B &indices), 0, &indices, 0, 0, 0)
-#define PTO_VF_FORM_half(op, elements) PTO_VF_COMPUTE(op, op, elements, (),                        \
+#define PTO_VF_FORM_unpack PTO_VF_FORM_pack
+#define PTO_VF_FORM_pack(op, elements) PTO_VF_COMPUTE(op, op, elements, (),                        \
   (D &dst, const A &a, int half, int = 0), half, 0, 0, 0, 0)
 #define PTO_VF_FORM_two(op, elements) PTO_VF_COMPUTE(op, op, elements, (, class E, class B),       \
   (D &dst, E &high, const A &a, const B &b), 0, &b, 0, &high, 0)
