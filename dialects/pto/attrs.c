@@ -256,12 +256,12 @@ bool parse_known_attr(BrParser *p, AttrKind kind, Attr *out) {
     *out = enum_get(context, kind, (int)value);
     return br_expect(p, ">");
   }
-  if (kind == ATTR_PIPE_LIKE) { // VPTO quotes a pipe
+  if (kind == ATTR_PIPE_LIKE || kind == ENUM_PIPE || kind == ENUM_EVENT) { // VPTO quotes these
+    if (kind == ATTR_PIPE_LIKE) kind = ENUM_PIPE;
     if (!br_parse_attr(p, out)) return false;
     const char *word = mlirAttributeIsAString(*out) ? mlirStringAttrGetValue(*out).data : "";
-    for (int pipe = 0; enumerations[ENUM_PIPE].words[pipe]; pipe++)
-      if (strcmp(word, enumerations[ENUM_PIPE].words[pipe]) == 0)
-        *out = enum_get(context, ENUM_PIPE, pipe);
+    for (int i = 0; enumerations[kind].words[i]; i++)
+      if (strcmp(word, enumerations[kind].words[i]) == 0) *out = enum_get(context, kind, i);
     return true;
   }
   if (kind != ATTR_I8 && kind != ATTR_I32) return br_parse_attr(p, out);

@@ -27,7 +27,7 @@ typedef enum {
   MODES_STORE, MODES_STORE_TWO, MODES_PLAIN, MODES_LOAD, MODES_LOAD_TWO, MODES_LOAD_MASK,
   MODES_STORE_MASK, MODES_PATTERN, MODES_BARRIER, MODES_PARITY, MODES_QUARTER, MODES_HALF,
   MODES_END, MODES_ORDER, MODES_BINS, MODES_SATURATION, MODES_MASKING, MODES_KEEPING,
-  MODES_ROUNDING, MODES_TEST, MODES_UPDATE, MODES_SPECIAL, MODES_CACHE, MODES_FENCE,
+  MODES_ROUNDING, MODES_SCALAR_ROUNDING, MODES_TEST, MODES_UPDATE, MODES_SPECIAL, MODES_CACHE, MODES_FENCE,
 } ModeFamily;
 // clang-format on
 
@@ -44,7 +44,7 @@ typedef struct {
 //   s  a scalar of the op's kind, integer or float
 //   x  a scalar; all of these have one type, which q points to
 //   n  an integer          b  an i1                  *  anything
-//   o  an index, and y another x, whose types the text leaves out
+//   o  an index, and y another x, whose types the text leaves out; z is an x whose type comes last
 // `p[o]` is a pointer with its offset in brackets, `"name` an attribute written as a quoted word, and
 // a trailing ? makes a value optional. Clauses, such as `nburst(%a, %b, %c)`, add operands.
 //
@@ -58,7 +58,7 @@ typedef struct {
   const char *name, *summary;
   const char *operands, *results;
   const char *cpp; // empty if the emitter has code for it; NULL for VMI
-  MicroAttr attrs[4];
+  MicroAttr attrs[5];
   bool has_effects;
   PtoElements elements; // 0: any
   bool (*verify)(Op op);

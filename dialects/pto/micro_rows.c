@@ -124,6 +124,17 @@ static bool verify_spread(Op op) {
          op_error(op, "takes a register or a scalar of %s, not %s", type_text(elem).s, type_text(from).s);
 }
 
+static bool verify_scalar_result(Op op) {
+  return elem_bit(value_type(op_result(op, 0))) || op_error(op, "must give a scalar");
+}
+
+static bool verify_mat(Op op) {
+  PtoSpace space;
+  Value pointer = op_operand(op, *micro_row(op)->operands != '*');
+  return (local_ptr_read(value_type(pointer), NULL, &space) && space == PTO_MAT) ||
+         op_error(op, "needs a pointer to l1, not %s", type_text(value_type(pointer)).s);
+}
+
 const MicroRow micro_rows[] = {
 #define PTO_VF(name, form, kernel, variant, elements, cost, latency, summary) FORM_##form(name, elements, summary)
 #include "ptoc/vf.def"
@@ -140,6 +151,10 @@ const MicroRow micro_rows[] = {
      "copy_gm_to_ubuf_align_v2($1, $0, $2, $3, $4, $5, $6, $7, $8, $9, $10)", EFFECTS},
     {"pto.copy_ubuf_to_gm", "The intrinsic behind `mte_ub_gm`", "p g n n n n n n", "",
      "copy_ubuf_to_gm_align_v2($1, $0, $2, $3, $4, $5, $6, $7)", EFFECTS},
+    {"pto.copy_ubuf_to_cbuf", "Copies bursts of blocks from vec to the cube's mat", "p * n n n n n", "",
+     "copy_ubuf_to_cbuf($1, $0, $2, $3, $4, $5, $6)", EFFECTS, .verify = verify_mat},
+    {"pto.copy_cbuf_to_ubuf", "And back, to the vector core that the first number names", "* p n n n n n", "",
+     "copy_cbuf_to_ubuf($1, $0, $2, $3, $4, $5, $6)", EFFECTS, .verify = verify_mat},
     LOOPS(outtoub, "$0", "$1")
     LOOPS(ubtoout, "$1", "$0")
     SETTING(set_atomic_none, "Makes copies to global memory overwrite it")
@@ -155,9 +170,9 @@ const MicroRow micro_rows[] = {
     {"pto.sbitset0", "A word with one bit cleared", "n n", "n", "%0 = sbitset0($0, $1)"},
     {"pto.sbitset1", "A word with one bit set", "n n", "n", "%0 = sbitset1($0, $1)"},
     {"pto.ld_dev", "Loads a scalar around the cache", "g[o]", "x", "%0 = ld_dev($0 \\+ $1, 0)", EFFECTS},
-    {"pto.st_dev", "Stores one", "* g[o]", "", "st_dev($0, $1 \\+ $2, 0)", EFFECTS},
+    {"pto.st_dev", "Stores one", "z g[o]", "", "st_dev($0, $1 \\+ $2, 0)", EFFECTS},
     {"pto.dsb", "Waits for earlier scalar accesses", "\"mem", "", "dsb(#mem)", {{"mem", OF(FENCE)}}, EFFECTS},
-    {"pto.dcci", "Writes the scalar cache back", "g", "", "dcci((__gm__ void *)$0, #cache, #dst)", {{"cache", OF(CACHE)}, {"dst", OF(CACHE)}}, EFFECTS},
+    {"pto.dcci", "Writes the scalar cache back", "q", "", "dcci((__gm__ void *)$0, #cache, #dst)", {{"cache", OF(CACHE)}, {"dst", OF(CACHE)}}, EFFECTS},
 
     AXES("tid", "The thread's place in its launch", "__cce_simt_get_TID_X()", "__cce_simt_get_TID_Y()", "__cce_simt_get_TID_Z()")
     AXES("block_dim", "The launch's extent", "blockDim.x", "blockDim.y", "blockDim.z")
@@ -167,9 +182,9 @@ const MicroRow micro_rows[] = {
     LANES(eq, "1u << " LANE) LANES(lt, "(1u << " LANE ") - 1") LANES(le, "(2u << " LANE ") - 1")
     LANES(ge, "-(1u << " LANE ")") LANES(gt, "-(2u << " LANE ")")
     {"pto.load", "A thread's load", "q[o]", "x", "", EFFECTS},
-    {"pto.store", "A thread's store", "x q[o]", "", "", EFFECTS},
+    {"pto.store", "A thread's store", "z q[o]", "", "", EFFECTS},
     {"pto.ldg", "`load` from global memory", "g[o]", "x", "", {CACHES}, EFFECTS},
-    {"pto.stg", "`store` likewise", "x g[o]", "", "", {CACHES}, EFFECTS},
+    {"pto.stg", "`store` likewise", "z g[o]", "", "", {CACHES}, EFFECTS},
     {"pto.syncthreads", "Waits for all the threads", "", "", "__sync_workitems()", EFFECTS},
     {"pto.threadfence", "Orders the thread's accesses", "", "", "__threadfence()", EFFECTS},
     {"pto.threadfence_block", "Likewise", "", "", "__threadfence()", EFFECTS},
@@ -185,7 +200,8 @@ const MicroRow micro_rows[] = {
      "%0 = atomicCAS(~0, $1, $2)", {SIGNS, {"l2cache"}}, EFFECTS},
     {"pto.mulhi", "The high half of a product", "x x", "x", "%0 = __mulhi(~0, ~1)", {SIGNS}, .elements = B32 | B64},
     {"pto.mul_i32toi64", "The whole product", "x x", "n", "%0 = uint64_t(~0) * uint64_t(~1)", {SIGNS}, .elements = B32},
-    {"pto.prmt", "The four of eight bytes that the nibbles of a selector name", "x x x", "x", "%0 = __byte_perm($0, $1, $2)", .elements = B32},
+    {"pto.convert", "Converts a scalar", "x", "*", "", {SIGNS, {"round", OF(SCALAR_ROUNDING)}, {"sat"}, {"nosat"}}, .verify = verify_scalar_result},
+    {"pto.prmt", "The four of eight bytes that the nibbles of a selector name", "x x x", "x", "%0 = __byte_perm($1, $0, $2)", .elements = B32},
     MATH(absf, "x", "__builtin_fabsf($0)")   MATH(sqrt, "x", "__builtin_sqrtf($0)")  MATH(exp, "x", "__builtin_expf($0)")
     MATH(log, "x", "__builtin_logf($0)")     MATH(sin, "x", "__builtin_sinf($0)")    MATH(cos, "x", "__builtin_cosf($0)")
     MATH(ceil, "x", "__builtin_ceilf($0)")   MATH(floor, "x", "__builtin_floorf($0)") MATH(rint, "x", "__builtin_rintf($0)")

@@ -7,8 +7,8 @@ enum { MAX_OPERANDS = 40, MAX_CLAUSES = 12 };
 // Clauses of operands; those with an asterisk repeat their name before their types.
 static const char *const operand_clauses[] = {"nburst", "loop*", "pad*", "l2_cache_ctl"};
 // Attributes that are written `name(word)`, and those that are only their name.
-static const char *const word_clauses[] = {"l1cache", "l2cache"};
-static const char *const flags[] = {"signed", "unsigned"};
+static const char *const word_clauses[] = {"l1cache", "l2cache", "round"};
+static const char *const flags[] = {"signed", "unsigned", "sat", "nosat"};
 
 bool micro_next(MicroWord *word) {
   const char *at = word->rest + strspn(word->rest, " ]");
@@ -131,7 +131,8 @@ static bool parse_types(BrParser *p, Type *types, int *count) {
 
 // The text may give every operand's type. Otherwise it leaves out those of o and y, and any at the
 // end that are indices.
-static bool resolve_operands(Reader *r, const Type *types, int count) {
+static bool resolve_operands(Reader *r, Type *types, int count) {
+  if (*r->letters == 'z' && count == 2) SWAP(types[0], types[1]);
   int next = 0;
   Type previous = {0};
   for (int i = 0; i < r->count; i++) {
@@ -168,7 +169,7 @@ bool micro_parse(BrParser *p, const MicroRow *row) {
 typedef struct {
   BrPrinter *p;
   Op op;
-  const char *hidden[12]; // attributes that the dictionary leaves out
+  const char *hidden[16]; // attributes that the dictionary leaves out
   char names[4][16];      // for those
   int hidden_count, name_count;
 } Printer;
@@ -228,7 +229,8 @@ static void print_types(Printer *w) {
   int next = 0;
   for (MicroWord word = {.rest = micro_row(w->op)->operands}; micro_next(&word);) {
     if (word.letter == '"' || next == op_operand_count(w->op)) continue;
-    Type type = value_type(op_operand(w->op, next++));
+    bool is_swapped = *micro_row(w->op)->operands == 'z' && next < 2;
+    Type type = value_type(op_operand(w->op, next++ ^ is_swapped));
     if (word.letter == 'o' || word.letter == 'y') continue;
     br_print(w->p, separator), br_print_type(w->p, type);
     separator = ", ";

@@ -15,6 +15,7 @@ const MicroRow *micro_row(Op op) {
 
 // clang-format off
 #define ROUNDING(letter) {MODES_ROUNDING, #letter, "ROUND_" #letter}
+#define SCALAR(word, letter) {MODES_SCALAR_ROUNDING, #word, "ROUND_" #letter}
 #define TEST(name) {MODES_TEST, #name, #name}, {MODES_TEST, "o" #name, #name}
 #define CACHE(name) {MODES_CACHE, #name, "cache_line_t::" #name}
 static const struct Mode {
@@ -24,10 +25,11 @@ static const struct Mode {
 #define PTO_VF_MODE(family, name, word, value) {MODES_##family, word, #name},
 #include "ptoc/vf.def"
     ROUNDING(R), ROUNDING(A), ROUNDING(F), ROUNDING(C), ROUNDING(Z), ROUNDING(O), ROUNDING(H),
+    SCALAR(r, R), SCALAR(a, A), SCALAR(f, F), SCALAR(c, C), SCALAR(z, Z), SCALAR(o, O),
     TEST(eq), {MODES_TEST, "ne", "ne"}, TEST(lt), TEST(le), TEST(gt), TEST(ge),
     {MODES_UPDATE, "POST_UPDATE", "POST_UPDATE"}, {MODES_UPDATE, "NO_POST_UPDATE", "NO_POST_UPDATE"},
     {MODES_SPECIAL, "AR", "SPR_AR"},
-    CACHE(SINGLE_CACHE_LINE), CACHE(ENTIRE_DATA_CACHE), CACHE(CACHELINE_OUT),
+    CACHE(SINGLE_CACHE_LINE), CACHE(ENTIRE_DATA_CACHE), CACHE(CACHELINE_OUT), CACHE(CACHELINE_ALL), CACHE(CACHELINE_UB),
     {MODES_FENCE, "ALL", "DSB_ALL"}, {MODES_FENCE, "DDR", "DSB_DDR"}, {MODES_FENCE, "UB", "DSB_UB"},
 };
 // clang-format on
@@ -84,7 +86,7 @@ static Type type_of_letter(Op op, char letter) {
     int next = 0, count = results ? op_result_count(op) : op_operand_count(op);
     for (MicroWord word = {.rest = results ? row->results : row->operands};
          next < count && micro_next(&word); next += word.letter != '"')
-      if (word.letter == letter)
+      if (word.letter == letter || (word.letter == 'z' && letter == 'x'))
         return value_type(results ? op_result(op, next) : op_operand(op, next));
   }
   return (Type){0};
@@ -106,7 +108,7 @@ static const char *expected(Op op, char letter, Type type, Phrase *room) {
   Register r = register_of(type);
   if (r.kind && r.kind != ALIGNMENT && r.is_vmi != is_vmi)
     return is_vmi ? "one of VMI's types" : "no type of VMI";
-  Type like = type_of_letter(op, letter == 'x' || letter == 'y' ? 'x' : 'v');
+  Type like = type_of_letter(op, strchr("xyz", letter) ? 'x' : 'v');
   Register lead = like.ptr ? register_of(like) : (Register){0};
   switch (letter) {
   case 'v':
@@ -129,6 +131,7 @@ static const char *expected(Op op, char letter, Type type, Phrase *room) {
     return type_is_float(type) ? NULL : "a float";
   case 'x':
   case 'y':
+  case 'z':
     if (!elem_bit(type)) return "a scalar";
     return SAME(type, like) ? NULL : (*room = type_text(like), room->s);
   case 'o': return mlirTypeIsAIndex(type) ? NULL : "an index";

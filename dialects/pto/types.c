@@ -26,10 +26,11 @@ PtoElements elem_bit(Type elem) {
 
 int elem_bytes(Type elem) { return elem_bit(elem) ? format_of(elem)->bytes : 0; }
 
-static bool parse_elem(BrParser *p, Type *out) {
-  return br_parse_type(p, out) &&
-         (elem_bit(*out) || parse_error(p, "%s cannot be an element", type_text(*out).s));
+static bool check_elem(BrParser *p, Type type) {
+  return elem_bit(type) || parse_error(p, "%s cannot be an element", type_text(type).s);
 }
+
+static bool parse_elem(BrParser *p, Type *out) { return br_parse_type(p, out) && check_elem(p, *out); }
 
 // Tiles.
 
@@ -315,7 +316,10 @@ static bool parse_ptr_space(BrParser *p, int64_t *out) {
 
 static bool parse_ptr_fields(BrParser *p, BrParam *params) {
   params[1].i = SPACE_GM;
-  return parse_elem(p, &params[0].type) &&
+  if (!br_parse_type(p, &params[0].type)) return false;
+  if (type_is_named(params[0].type, "pto.bf16x2")) // only VMI has such lanes, and moves their bits
+    params[0].type = dtype_type(br_context(p), PTO_U32);
+  return check_elem(p, params[0].type) &&
          (!br_accept(p, ",") || parse_ptr_space(p, &params[1].i)) && br_expect(p, ">");
 }
 

@@ -20,7 +20,7 @@ typedef struct {
 static const Flag flags[] = {
     {"pto-arch", ARCH, 0, "a2|a3|a5|cpu", "the target; by default the module's own, or else a3"},
     {"pto-level", LEVEL, 0, "level1|level2|level3", "level3: addresses are given, not planned"},
-    {"pto-backend", BACKEND, 0, "emitc", "tile C++, the only back end"},
+    {"pto-backend", BACKEND, 0, "emitc|vpto", "either gives C++"},
     {"enable-insert-sync", SYNC, PTO_AS_FLAGS, NULL, "schedule, and add flags and barriers"},
     {"enable-graph-sync-solver", SYNC, PTO_AS_FLAGS, NULL, "the same"},
     {"enable-inject-barrier-all-sync", SYNC, PTO_AS_BARRIERS, NULL, "put a barrier before each instruction"},

@@ -21,7 +21,9 @@ static bool refers_to(Op func, const char *key, Op other) {
   return false;
 }
 
-static bool is_called(Op func) { return refers_to(op_parent(func), "callee", func); }
+static bool is_called(Op func) {
+  return op_has_attr(func, "pto.simt_entry") || refers_to(op_parent(func), "callee", func);
+}
 
 static bool is_kernel(Op func) {
   if (!is_defined(func)) return false;

@@ -39,8 +39,8 @@ void write_micro_prelude(Text *out, Op root) {
     bool reaches_vec = (is_pto_load_scalar(op) || is_pto_store_scalar(op)) &&
                        local_ptr_read(value_type(isa_operand(op, "ptr")), NULL, NULL);
     if (!micro_row(op) && !is_pto_vecscope(op) && !is_pto_simt_launch(op) && !reaches_vec) continue;
-    return text_printf(out, "#ifdef PTOC_BUILTINS_HPP // the device compiler has these built in\n"
-                            "#include \"ptoc/cce.hpp\"\n#include \"ptoc/simt.hpp\"\n#else\n"
+    return text_printf(out, "#ifdef PTO_COMMON_REGISTERS_HPP // the device compiler has the copies built in\n"
+                            "#include \"ptoc/cce.hpp\"\n#endif\n#ifndef PTO_LOCAL\n"
                             "#define PTO_LOCAL(pointer) (pointer)\n#endif\n");
   }
 }
@@ -193,8 +193,19 @@ static void write_conversion(Writer *w, Op op) {
              *saturation = takes & PTO_VF_CLAMPS ? ", #sat=RS_DISABLE" : "";
   if (takes & PTO_VF_CLAMPS_FIRST) SWAP(rounding, saturation);
   const char *part = a == b ? "" : a == 4 * b || b == 4 * a ? ", #part=PART_P0" : ", #part=PART_EVEN";
-  write_template(w, op, arena_printf(w->out->arena, "vcvt(%%0, $0, $1%s%s%s, MODE_ZEROING)",
+  const char *name = type_is(to, PTO_I4) ? "_f162s4" // which have names of their own
+                     : type_is(from, PTO_I4) ? arena_printf(w->out->arena, "_s42%s", vector_type(w, format_of(to)->id) + strlen("vector_"))
+                                             : "";
+  write_template(w, op, arena_printf(w->out->arena, "vcvt%s(%%0, $0, $1%s%s%s, MODE_ZEROING)", name,
                                      rounding, saturation, part));
+}
+
+static void write_scalar_conversion(Writer *w, Op op) {
+  const PtoFormat *to = format_of(value_type(op_result(op, 0)));
+  if (to->kind == PTO_KIND_SIGNED && op_has_attr(op, "unsigned"))
+    to = &pto_formats[pto_integer_type(to->bits, PTO_KIND_UNSIGNED)];
+  write_template(w, op, arena_printf(w->out->arena, "%%0 = __convert<%s>(~0, #round=ROUND_R, RS_%s)", to->cpp,
+                                     op_has_attr(op, "sat") ? "ENABLE" : "DISABLE"));
 }
 
 static void write_spread(Writer *w, Op op) {
@@ -316,6 +327,7 @@ bool write_micro_op(Writer *w, Op op) {
       {"pbitcast", write_bitcast}, {"vmrgsort4", write_merge},  {"init_align", write_alignment},
       {"load", write_load},        {"ldg", write_load},         {"store", write_store},
       {"stg", write_store},        {"mte_gm_ub", write_copy},   {"mte_ub_gm", write_copy},
+      {"convert", write_scalar_conversion},
   };
   const MicroRow *row = micro_row(op);
   if (is_pto_simt_launch(op)) {

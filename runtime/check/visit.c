@@ -224,7 +224,8 @@ static History *apply(void *context, History *old, Patch part) {
   if (write->effect == SPOILS && effect != SPOILS && is_same_step(visit, write))
     note_trouble(visit, ON_SCRATCH, write, part);
   else if (effect < WRITES) look_at_values(visit, old, part);
-  else if (lacks_barrier(visit, write)) note_trouble(visit, NO_BARRIER, write, part);
+  else if (old->event.effect != READS && lacks_barrier(visit, write)) // a load between orders them
+    note_trouble(visit, NO_BARRIER, write, part);
 
   bool is_known = old->serial == visit->shadow->past->serial;
   if (is_known && !visit->trouble_count) return old->next;

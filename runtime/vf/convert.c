@@ -2,6 +2,8 @@
 // the narrower, and the part chooses one. 4-bit elements go in pairs. The mask is the source's.
 #include "vf/vf.h"
 
+#include <math.h>
+
 enum { CONTROL_DECIDES = 60 }; // whether to saturate, by PTO_CONTROL_WRAPS
 
 static PtoCast cast_of(const VfStep *step) {
@@ -14,6 +16,13 @@ static PtoCast cast_of(const VfStep *step) {
   if (control >> CONTROL_DECIDES & 1 && step->modes & (PTO_VF_SATURATES | PTO_VF_OVERFLOWS))
     saturates = !(control >> PTO_CONTROL_WRAPS & 1);
   return (PtoCast){round && round != PTO_VF_HYBRID ? (PtoRound)round : PTO_ROUND_EVEN, saturates};
+}
+
+// With saturation, the chip makes 0 of a NaN.
+static void clear_nans(PtoElement element, VfRegister *lanes, int count) {
+  for (int i = 0; i < count; i++)
+    if (isnan(pto_element_decode(element, pto_bits_load(element, lanes, i))))
+      pto_bits_store(element, lanes, i, 0);
 }
 
 static void convert(const VfStep *step, const VfRegister *source, PtoCast cast) {
@@ -40,6 +49,8 @@ static void convert(const VfStep *step, const VfRegister *source, PtoCast cast) 
           pto_bits_convert(step->to, step->from, pto_bits_load(step->from, &taken, i), cast));
   }
 
+  if (cast.saturate && !pto_is_integer(step->to)) clear_nans(step->to, &made, together * count);
+
   VfRegister mask = {0};
   for (int i = 0; i < 4; i++) // at the result's lanes
     mask.bits[i] = (step->mask->bits[i] >> from_place & vf_lane_bits(wide)) << to_place;
@@ -50,6 +61,10 @@ static void convert(const VfStep *step, const VfRegister *source, PtoCast cast) 
 }
 
 void vf_convert(const VfStep *step) { convert(step, step->a, cast_of(step)); }
+
+uint64_t pto_simt_convert(PtoElement to, PtoElement from, uint64_t bits, int modes) {
+  return pto_bits_convert(to, from, bits, (PtoCast){modes >> 8 & 7, modes & PTO_VF_SATURATES});
+}
 
 void vf_scale(const VfStep *step) {
   VfRegister scaled;

@@ -388,8 +388,7 @@ static bool lower_histogram(Vmi *v) {
 typedef struct {
   Value pointer, offset, stride; // the stride is null for one row
   int64_t lanes, size;
-  int bytes;    // of a lane
-  int per_lane; // elements of the pointer's
+  int bytes; // of an element
 } Layout;
 
 static bool read_layout(Vmi *v, int first, Register vector, Layout *out) {
@@ -397,17 +396,18 @@ static bool read_layout(Vmi *v, int first, Register vector, Layout *out) {
   if (!groups) return false;
   const char *mode = op_string_attr(v->op, "dist_mode");
   *out = (Layout){op_operand(v->op, first), op_operand(v->op, first + 1), .lanes = vector.lanes,
-                  .size = vector.lanes / groups, .bytes = lane_bytes(vector.elem)};
+                  .size = vector.lanes / groups};
   Type elem;
   local_ptr_read(value_type(out->pointer), &elem, NULL);
-  out->per_lane = out->bytes / elem_bytes(elem);
+  out->bytes = elem_bytes(elem);
   bool has_stride = op_operand_count(v->op) > first + 2 && !operand(v, first + 2).kind;
   if (has_stride) out->stride = op_operand(v->op, first + 2);
   if (has_stride != op_has_attr(v->op, "group") || (has_stride && !mlirTypeIsAIndex(value_type(out->stride))))
     return op_error(v->op, "takes a stride, which is an index, with `group` and only then");
   if (mode && strcmp(mode, "continuous") != 0 && (first || strcmp(mode, "brc") != 0))
     return op_error(v->op, "has the dist_mode '%s', which is not supported", mode);
-  return out->per_lane == 1 ||
+  bool truncates = first && mlirTypeIsAInteger(vector.elem) && out->bytes < lane_bytes(vector.elem);
+  return out->bytes == lane_bytes(vector.elem) || truncates ||
          op_error(v->op, "needs a pointer to %s", type_text(vector.elem).s);
 }
 
@@ -453,7 +453,9 @@ static Value gather(Vmi *v, Value pointer, Value indices, Value mask) {
 }
 
 static void scatter(Vmi *v, Value lanes, Value pointer, Value indices, Value mask) {
-  build_micro(v->b, "vscatter", VALUES(lanes, pointer, narrowed(v, indices, lane_bytes(operand(v, 0).elem)), mask),
+  Type elem;
+  local_ptr_read(value_type(pointer), &elem, NULL);
+  build_micro(v->b, "vscatter", VALUES(as(v, lanes, vreg_get(elem)), pointer, narrowed(v, indices, elem_bytes(elem)), mask),
               (Types){0}, NULL, NULL);
 }
 

@@ -7,7 +7,7 @@ from pypto._core.errors import UnsupportedNameError
 from pypto._core.examples import attach as _attach_examples
 
 from ..runtime.jit import jit
-from . import system, system as mutex
+from . import pipeline, simt, system, system as mutex
 from ._examples import OPERANDS as _OPERANDS, TABLE as _EXAMPLES
 from .cores import (
     constexpr,
@@ -44,6 +44,7 @@ from .enums import (
     TensorLayout,
     TilePad,
 )
+from .modes import (BinType, CastLayout, DataCopyMode, DuplicatePos, HistType, IndexOrder, LoadDist, MaskPattern, MaskWidth, MemBarMode, MergeMode, PackPart, SaturateMode, SqueezeMode, StoreDist, VFRoundMode)
 from .movement import getval, insert, load, load_tile, move, setval, store, store_tile
 from .operations import (
     abs,
@@ -132,13 +133,13 @@ from .operations import (
     transpose,
     xor,
 )
-from .registers import MaskPattern, MemBarMode, Vf
+from .registers import vector_function
 from .scalars import const, max, min
 from .ssbuf import ssbuf_load, ssbuf_store
 from .structs import make_tuple, struct, struct_array
 from .tensors import Ptr, ShapePolicy, Tensor, addptr, make_ptr, make_tensor, set_stride
 from .tiles import Tile, TileType, make_tile, make_tile_group, set_validshape
-from .unsupported import pipeline, simt
+from .vf import Vf
 
 _Function = TypeVar("_Function")
 
@@ -148,6 +149,7 @@ ND, DN, NZ, ZN, ZZ, NN = TensorLayout
 DT_FP32 = DataType.FP32
 DT_FP16 = DataType.FP16
 DT_BF16 = DataType.BF16
+DT_INT4 = DataType.INT4
 DT_INT8 = DataType.INT8
 DT_INT16 = DataType.INT16
 DT_INT32 = DataType.INT32
@@ -168,9 +170,6 @@ DT_FP4E1M2 = DataType.FP4E1M2
 def inline(function: _Function) -> _Function:
     """Every function of yours that a kernel calls is inlined, with or without this."""
     return function
-
-
-vector_function = inline
 
 
 def __getattr__(name: str) -> NoReturn:

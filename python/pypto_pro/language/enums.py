@@ -19,6 +19,7 @@ class DataType(enum.Enum):
     FP32 = "f32"
     FP16 = "f16"
     BF16 = "bf16"
+    INT4 = ("i4", "int4")
     INT8 = "i8"
     INT16 = "i16"
     INT32 = "i32"

@@ -1,20 +1,22 @@
 """What this language adds to the shared source reader."""
 
 import ast
-from collections.abc import Callable, Mapping
+import contextlib
+import functools
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from pypto._core.errors import CompileError, UnsupportedError
 from pypto._reader import scalar
 from pypto._reader.expressions import contains, invert
 from pypto._reader.jumps import JumpingEvaluator
-from pypto._reader.merge import Lost
+from pypto._reader.liveness import Liveness
+from pypto._reader.merge import ABSENT, Lost
 
-from . import scalars, structs
+from . import pipeline, registers, scalars, structs
 from .cores import Range, Section
 from .enums import DataType
 from .graph import Graph
-from .registers import Register, RegisterFile
 
 
 class Evaluator(JumpingEvaluator):
@@ -27,25 +29,62 @@ class Evaluator(JumpingEvaluator):
         super().__init__(graph)
         self._constants = constants
         self._in_section = False
-        self._registers = graph.registers = RegisterFile()
+        self._assignment: ast.Assign | None = None
+        self.destination: object = None
+        graph.evaluator = self
 
-    def visit(self, node: ast.expr | ast.stmt) -> Any:
-        if isinstance(node, ast.stmt):
-            with self._registers.statement():
-                return super().visit(node)
-        value = super().visit(node)
-        if isinstance(node, ast.Tuple | ast.List) and any(isinstance(v, Register) for v in value):
-            return type(value)(map(self._registers.snapshot, value))
-        return value
+    any_register = staticmethod(registers.placeholder)
 
-    def _enter(self, *call: Any) -> object:
-        with self._registers.call():
-            return super()._enter(*call)
+    def _Assign(self, node: ast.Assign) -> None:
+        self._assignment = node
+        super()._Assign(node)
 
-    def bind(self, name: str, value: object) -> None:
-        if isinstance(value, Register):
-            value = self._registers.assign(name, value)
-        super().bind(name, value)
+    def _held_by(self, target: ast.expr) -> object:
+        if isinstance(target, ast.Tuple | ast.List):
+            return tuple(map(self._held_by, target.elts))
+        value = self.scope.variables.get(target.id) if isinstance(target, ast.Name) else None
+        return value if isinstance(value, registers.Held) else None
+
+    def _Call(self, node: ast.Call) -> object:
+        """Some operations on registers read the variable that they are assigned to."""
+        outer, assignment = self.destination, self._assignment
+        is_assigned = assignment is not None and assignment.value is node
+        self.destination = self._held_by(assignment.targets[0]) if is_assigned else None  # type: ignore[union-attr]
+        try:
+            return super()._Call(node)
+        finally:
+            self.destination = outer
+
+    def _function_body(self, statements: Sequence[ast.stmt]) -> object:
+        """A vector function's registers last until it ends, wherever they are first assigned."""
+        if self.graph.vector_scope and isinstance(node := self.scope.node, ast.FunctionDef):
+            for name in Liveness(node).before[node.body[0]] & self.scope.own:
+                self.scope.variables.setdefault(name, ABSENT)
+        return super()._function_body(statements)
+
+    def call(self, function: Any, args: Any, kwargs: Any) -> object:
+        if not isinstance(function, registers.VectorFunction):
+            return super().call(function, args, kwargs)
+        body = functools.partial(self.call, function.function, args, kwargs)
+        return registers.call(body, [*args, *kwargs.values()])
+
+    @contextlib.contextmanager
+    def _pipelined(self) -> Iterator[None]:
+        """Around a loop. The outermost one holds the stages."""
+        builder = self.graph
+        if builder.pipeline is None or builder.stages or builder.in_threads:
+            yield
+            return
+        builder.stages = pipeline.Stages(builder.pipeline)
+        try:
+            yield
+            builder.stages.drain()
+        finally:
+            builder.stages = None
+
+    def _While(self, node: ast.While) -> None:
+        with self._pipelined():
+            super()._While(node)
 
     def operate(self, operation: Callable[..., object], *operands: Any) -> object:
         if operation is invert and scalar.is_condition(operands[0]):  # as any other integer
@@ -54,7 +93,8 @@ class Evaluator(JumpingEvaluator):
 
     def iterate(self, node: ast.For, iterable: Any) -> None:
         if isinstance(iterable, Range):
-            self.count(node, iterable.start, iterable.stop, iterable.step)
+            with self._pipelined():
+                self.count(node, iterable.start, iterable.stop, iterable.step)
         else:
             super().iterate(node, iterable)
 

@@ -53,6 +53,8 @@ def issue(
         is_mask = mnemonic in ("tands", "tors", "txors") and isinstance(number, int) and number > 0
         element = f"ui{dtype.bits}" if is_mask else dtype.element
         real.require_fits(number, element, str(dtype))
+    for tile in tiles:
+        tile.note_use(pipe)
     values = [*map(_operand, given)]
     # The cores of a block have their own mutexes, and cross-core flags guard what they share.
     own = [tile for tile in tiles if (tile.space is MemorySpace.Vec) == (core is Core.VECTOR)]

@@ -1,213 +1,223 @@
-"""The arithmetic core of `pl.Vf`. The ISA has no registers, so each is a tile of one line.
+"""An a5's registers as values of a kernel, and the vector functions that they live in."""
 
-The 32 of them fill the top 8 KiB of an a5's vector space. A variable owns one, and assigning to it
-copies; any other lasts until the end of its statement.
-"""
-
-import contextlib
-import enum
-import functools
-from collections.abc import Callable, Iterable, Iterator
+import dataclasses
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from pypto._core.errors import CompileError, UnsupportedError, UnsupportedNameError
+from pypto._core import ir
+from pypto._core.errors import CompileError, UnsupportedError
 from pypto._core.machine import CHIPS
 from pypto._core.objects import Opaque
-from pypto._reader import scalar
+from pypto._reader import merge, scalar
 
-from . import scalars
-from .enums import DataType, MemorySpace, member
-from .graph import current
-from .handles import Handle
-from .instructions import issue
-from .mutexes import Mutexes
+from .enums import DataType, PipeType
+from .graph import Core, Graph, current
+from .mutexes import holding
 from .scalars import Int
-from .tiles import Tile, TileType, as_tile
+from .tiles import Tile, as_tile
 
-_BYTES, _COUNT = 256, 32
-_FIRST_ADDRESS = 248 * 1024
-_LANEWISE = (
-    *("add", "sub", "mul", "div", "max", "min", "adds", "subs", "muls", "maxs", "mins"),
-    *("abs", "neg", "relu", "exp", "log", "sqrt"),
-)
+BYTES = 256
+_CURSORS = 16
 
 
-class MaskPattern(enum.Enum):
-    """How many lanes are active, from the first."""
-
-    ALL = _BYTES
-    ALLF = 0
-    VL1, VL2, VL3, VL4, VL8, VL16, VL32, VL64, VL128 = 1, 2, 3, 4, 8, 16, 32, 64, 128
+def vector_type(dtype: DataType) -> ir.Type:
+    return ir.Type(f"!pto.vreg<{BYTES // dtype.size}x{dtype.element}>")
 
 
-MemBarMode = enum.Enum("MemBarMode", "VST_VLD VLD_VST VST_VST VV_ALL")
+def mask_bits(dtype: DataType) -> int:
+    return 8 * min(dtype.size, 4)
 
 
-@dataclass(frozen=True, eq=False)
-class Mask(Handle):
-    size: int  # of a lane, in bytes
-    active: Int
-
-    varying = ("active",)
-
-    def kind(self) -> object:
-        return self.size
+def mask_type(bits: int) -> ir.Type:
+    return ir.Type(f"!pto.mask<b{bits}>")
 
 
-@dataclass(eq=False)
-class Register(Opaque):
-    number: int
+ALIGNMENT = ir.Type("!pto.align")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Held(Opaque):
+    """What a register of any kind holds."""
+
+    value: ir.Value
+
+    def cast(self, type: ir.Type) -> ir.Value:
+        if self.value.type == type:
+            return self.value
+        op = "pto.pbitcast" if isinstance(self, Mask) else "pto.vbitcast"
+        return current().value(op, [self.value], type)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Register(Held):
     dtype: DataType
-    alive: bool = True
 
-    def tile(self, mask: Mask | None = None) -> Tile:
-        if not self.alive:
-            raise UnsupportedError("a register can be kept only in a variable of its own function")
-        home = _FIRST_ADDRESS + self.number * _BYTES
-        return _line(home, self.dtype, Mutexes.of(()), mask)
+    def __repr__(self) -> str:
+        return f"a register of {self.dtype}"
+
+    def viewed(self, dtype: DataType | None) -> "Register":
+        return Register(self.cast(vector_type(dtype)), dtype) if dtype else self
 
 
-def _release(registers: Iterable[Register]) -> None:
-    for register in registers:
-        register.alive = False
+@dataclass(frozen=True, eq=False, repr=False)
+class Mask(Held):
+    """A bit for each byte, so it serves lanes of any width. `bits` is what it was made for."""
+
+    bits: int
+
+    def __repr__(self) -> str:
+        return "a mask"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Alignment(Held):
+    def __repr__(self) -> str:
+        return "an alignment register"
 
 
 @dataclass
-class RegisterFile:
-    """The registers in use, by the statement or the call that they last for."""
+class _Registers(merge.Plan):
+    model: Held
 
-    statements: list[list[Register]] = field(default_factory=list)
-    calls: list[dict[tuple[str, DataType], Register]] = field(default_factory=list)
+    def widen(self, value: object) -> merge.Plan:
+        fits = isinstance(value, Held) and repr(value) == repr(self.model)
+        return self if fits else merge.conflict(repr(self.model), value)
 
-    @contextlib.contextmanager
-    def statement(self) -> Iterator[None]:
-        self.statements.append([])
-        try:
-            yield
-        finally:
-            _release(self.statements.pop())
+    def types(self) -> list[ir.Type]:
+        return [self.model.value.type]
 
-    @contextlib.contextmanager
-    def call(self) -> Iterator[None]:
-        self.calls.append({})
-        try:
-            yield
-        finally:
-            _release(self.calls.pop().values())
+    def flatten(self, value: Any) -> list[ir.Value]:
+        return [value.cast(self.model.value.type)]
 
-    def _free(self, dtype: DataType) -> Register:
-        if not CHIPS[current().target].has_registers:
-            raise UnsupportedError("only an a5 has vector registers")
-        owners = (*self.statements, *(call.values() for call in self.calls))
-        free = {*range(_COUNT)} - {register.number for owner in owners for register in owner}
-        if not free:
-            raise UnsupportedError(f"this needs more than {_COUNT} vector registers at once")
-        current().share_vec(registers_start=_FIRST_ADDRESS)
-        return Register(min(free), dtype)
-
-    def temporary(self, dtype: DataType) -> Register:
-        self.statements[-1].append(register := self._free(dtype))
-        return register
-
-    def snapshot(self, value: object) -> object:
-        """What a tuple holds must not change when a variable is assigned, as in `a, b = b, a`."""
-        if not isinstance(value, Register):
-            return value
-        issue("tmov", [value.tile(), (copy := self.temporary(value.dtype)).tile()])
-        return copy
-
-    def assign(self, name: str, value: Register) -> Register:
-        key, variables = (name, value.dtype), self.calls[-1]
-        own = variables.get(key) or variables.setdefault(key, self._free(value.dtype))
-        if own is not value:
-            issue("tmov", [value.tile(), own.tile()])
-        return own
+    def rebuild(self, values: Iterator[ir.Value]) -> object:
+        return dataclasses.replace(self.model, value=next(values))
 
 
-def _line(address: Int, dtype: DataType, mutexes: Mutexes, mask: Mask | None = None) -> Tile:
-    lanes = _BYTES // dtype.size
-    if mask is not None and (not isinstance(mask, Mask) or mask.size != dtype.size):
-        raise CompileError(f"this wants a mask that was made for {dtype}")
-    return Tile(TileType([1, lanes], dtype), address, (1, mask.active if mask else lanes), mutexes)
+merge.register(Held, _Registers)
 
 
-def _memory(tile: Tile, offset: Any, mask: Mask | None = None) -> Tile:
-    if as_tile(tile).space is not MemorySpace.Vec:
-        raise CompileError(f"registers reach only Vec tiles, not {tile!r}")
-    if isinstance(offset, list | tuple):
-        row, column = scalars.integers(offset, "the offset", 2)
-        offset = row * tile.shape[1] + column
-    return _line((tile + offset).address, tile.dtype, tile.mutexes, mask)
+def placeholder(type: ir.Type) -> ir.Value:
+    """Any value of a register's type."""
+    builder = current()
+    if type == ALIGNMENT:
+        return builder.value("pto.init_align", [], type)
+    if type.element.startswith("!pto.mask"):
+        none = builder.op("pto.pset_b8", [], [mask_type(8)], {"pattern": "PAT_ALLF"})[0]
+        return Mask(none, 8).cast(type)
+    zeros = builder.value("pto.vbr", [builder.constant(0, ir.I32)], vector_type(DataType.INT32))
+    return Register(zeros, DataType.INT32).cast(type)
 
 
-def _result(dtype: DataType, mask: Mask | None) -> Register:
-    """Inactive lanes are 0."""
-    register = current().registers.temporary(dtype)
-    if not scalar.provably_equal(register.tile(mask).valid_shape[1], _BYTES // dtype.size):
-        issue("texpands", [0, register.tile()])
-    return register
-
-
-def _register(value: object) -> Register:
+def register(value: object) -> Register:
     if not isinstance(value, Register):
-        raise CompileError(f"this wants a register, not {value!r}")
+        raise CompileError(f"expected a register, not {value!r}")
     return value
 
 
-def _lanewise(mnemonic: str, *operands: Any) -> Register:
-    """The last operand is the mask."""
-    *sources, mask = operands
-    result = _result(_register(sources[0]).dtype, mask)
-    tiles = [each if scalars.is_number(each) else _register(each).tile(mask) for each in sources]
-    issue(mnemonic, [*tiles, result.tile(mask)])
+def mask(value: object, bits: int | None = None) -> ir.Value:
+    if not isinstance(value, Mask):
+        raise CompileError(f"expected a mask, not {value!r}")
+    return value.cast(mask_type(bits or value.bits))
+
+
+def require_vector_unit(what: str) -> Graph:
+    builder = current()
+    if not CHIPS[builder.target].has_registers:
+        raise UnsupportedError(f"only an a5 has {what}")
+    if builder.core is not Core.VECTOR:
+        raise CompileError("this belongs inside `with pl.section_vector()`")
+    return builder
+
+
+def issue(
+    mnemonic: str,
+    operands: Sequence[ir.Value] = (),
+    results: Sequence[ir.Type] = (),
+    **modes: str | None,
+) -> Sequence[ir.Value]:
+    return require_vector_unit("vector registers").op(f"pto.{mnemonic}", operands, results, modes)
+
+
+def tiles_in(values: object) -> Iterator[Tile]:
+    if isinstance(values, Tile):
+        yield values
+    for item in values if isinstance(values, list | tuple) else ():
+        yield from tiles_in(item)
+
+
+# ---- Vector functions ----
+
+
+@dataclass(frozen=True)
+class VectorFunction(Opaque):
+    function: Callable[..., object]
+
+    def __call__(self, *args: object, **kwargs: object) -> object:
+        raise CompileError("a vector function can be called only from a kernel")
+
+
+def vector_function(function: Callable[..., object]) -> Any:
+    """Makes a function's instructions on registers one piece of work for the vector pipe.
+
+    With auto_mutex, a call holds the mutexes of the tiles that it is given.
+    """
+    return VectorFunction(function)
+
+
+class _NeedsCursors(BaseException):
+    """Starts the reading of a vector function again."""
+
+
+@dataclass
+class Scope:
+    """A vector function that is being read. A cursor is how far post_update has moved a tile."""
+
+    cursors: ir.Value | None
+    places: dict[Hashable, tuple[int, Tile]] = field(default_factory=dict)
+
+    def advance(self, tile: Tile, step: Int) -> Int:
+        """Gives the tile's cursor, in bytes, and then moves it."""
+        if self.cursors is None:
+            raise _NeedsCursors
+        key = tile.address if isinstance(tile.address, int) else (id(tile.address),)
+        number, _ = self.places.setdefault(key, (len(self.places), tile))
+        if number >= _CURSORS:
+            raise UnsupportedError(f"at most {_CURSORS} tiles of a vector function can be advanced")
+        builder, place = current(), [self.cursors, scalar.to_index(number)]
+        now = scalar.from_value(builder.value("pto.local_array_get", place, ir.INDEX))
+        builder.op("pto.local_array_set", [*place, scalar.to_index(now + step)])
+        return now
+
+
+def advance(tile: Tile, step: Int) -> Int:
+    if (scope := current().vector_scope) is None:
+        raise CompileError("post_update works only inside a @pl.vector_function")
+    return scope.advance(as_tile(tile), step)
+
+
+def _read_scope(builder: Graph, body: Callable[[], object], has_cursors: bool) -> object:
+    with builder.new_block() as block:
+        with builder.inside(block):
+            cursors = ir.Type(f"!pto.local_array<{_CURSORS}xindex>")
+            builder.vector_scope = Scope(
+                builder.value("pto.declare_local_array", [], cursors) if has_cursors else None
+            )
+            try:
+                result = body()
+            finally:
+                builder.vector_scope = None
+        builder.op("pto.vecscope", regions=[block])
     return result
 
 
-class _Operations(type):
-    def __getattr__(cls, name: str) -> Callable[..., Register]:
-        if name in _LANEWISE:
-            return functools.partial(_lanewise, f"t{name}")
-        raise UnsupportedNameError(f"pl.Vf.{name} is not supported")
-
-
-class Vf(metaclass=_Operations):
-    """Also has the operations in `_LANEWISE`, which take their operands and then a mask."""
-
-    @staticmethod
-    def create_mask(pattern: Any = MaskPattern.ALL, dtype: DataType = DataType.FP32) -> Mask:
-        return Vf.update_mask(member(pattern, MaskPattern).value, dtype)
-
-    @staticmethod
-    def update_mask(count: Int, dtype: DataType = DataType.FP32) -> Mask:
-        """The first `count` lanes."""
-        size = member(dtype, DataType).size
-        return Mask(size, scalar.maximum(scalar.minimum(count, _BYTES // size), 0))
-
-    @staticmethod
-    def load_align(src: Tile, offset: Any = 0) -> Register:
-        memory = _memory(src, offset)
-        register = _result(src.dtype, None)
-        issue("tmov", [memory, register.tile()])
-        return register
-
-    @staticmethod
-    def store_align(dst: Tile, src: Register, mask: Mask, offset: Any = 0) -> None:
-        issue("tmov", [_register(src).tile(mask), _memory(dst, offset, mask)])
-
-    @staticmethod
-    def full(value: scalars.Number, mask: Mask | None = None, *, dtype: DataType) -> Register:
-        register = _result(member(dtype, DataType), mask)
-        issue("texpands", [value, register.tile(mask)])
-        return register
-
-    @staticmethod
-    def exp_sub(src: Register, max_val: Register, mask: Mask) -> Register:
-        if _register(src).dtype is not DataType.FP32:
-            raise UnsupportedError(f"pl.Vf.exp_sub of {src.dtype} is not supported")
-        return _lanewise("texp", _lanewise("tsub", src, max_val, mask), mask)
-
-    @staticmethod
-    def mem_bar(mode: MemBarMode = MemBarMode.VST_VLD) -> None:
-        """Tile instructions on an a5's vector pipe keep this order already."""
-        member(mode, MemBarMode)
+def call(body: Callable[[], object], arguments: Sequence[object]) -> object:
+    """Reads a call of a vector function. One inside another is simply inlined."""
+    builder = current()
+    if builder.vector_scope or not CHIPS[builder.target].has_registers:
+        return body()
+    with holding(PipeType.V, [tile.mutexes for tile in tiles_in(arguments)]):
+        try:
+            return _read_scope(builder, body, False)
+        except _NeedsCursors:
+            return _read_scope(builder, body, True)

@@ -67,12 +67,17 @@ class Ptr(Opaque):
     def load(self, offset: Int) -> scalars.Number:
         signed = self.cast(self.dtype.signed())
         operands = [signed.value, scalar.to_index(offset)]
-        value = current().value("pto.load_scalar", operands, ir.Type(signed.dtype.element))
+        op = "pto.load" if current().in_threads else "pto.load_scalar"
+        value = current().value(op, operands, ir.Type(signed.dtype.element))
         return scalars.from_value(value, self.dtype)
 
     def store(self, offset: Int, number: object) -> None:
         pointer, value = self.cast(self.dtype.signed()), scalars.to_element(number, self.dtype)
-        current().op("pto.store_scalar", [pointer.value, scalar.to_index(offset), value])
+        place = [pointer.value, scalar.to_index(offset)]
+        if current().in_threads:
+            current().op("pto.store", [value, *place])
+        else:
+            current().op("pto.store_scalar", [*place, value])
 
 
 @dataclass

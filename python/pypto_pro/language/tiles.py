@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pypto._core import ir
-from pypto._core.errors import CompileError, refuse_keywords
+from pypto._core.errors import CompileError
 from pypto._core.objects import Opaque
 from pypto._reader import scalar
 
@@ -94,14 +94,28 @@ def _extents_layout(type: TileType) -> structs.Layout:
     return structs.Layout("tile", (structs.Field("valid", length=2),), owner)
 
 
+@dataclass(frozen=True)
+class Link:
+    """The events by which a pipeline hands the tiles of a group to the other core, and back."""
+
+    space: MemorySpace
+    forward: tuple[int, ...]
+    backward: tuple[int, ...]
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Tile(Handle):
     type: TileType
     address: Int
     extents: structs.Record | tuple[Int, ...]
     mutexes: Mutexes
+    link: Link | None = None
 
     varying = ("address", "extents", "mutexes")
+
+    def __class_getitem__(cls, given: object) -> object:
+        """`Tile[shape, dtype]` only annotates a parameter."""
+        return cls
 
     @property
     def shape(self) -> Sequence[int]:
@@ -139,7 +153,7 @@ class Tile(Handle):
     def viewed(self, extents: Sequence[Int] | None = None, **changes: Any) -> "Tile":
         """The same bytes under another type, for one instruction."""
         type = dataclasses.replace(self.type, valid_shape=None, **changes)
-        return Tile(type, self.address, tuple(extents or self.valid_shape), self.mutexes)
+        return Tile(type, self.address, tuple(extents or self.valid_shape), self.mutexes, self.link)
 
     def transposed(self) -> "Tile":
         layout = _TRANSPOSED[member(self.type.layout, TensorLayout)]
@@ -158,15 +172,33 @@ class Tile(Handle):
             scalars.position(row, rows, "the row"), scalars.position(column, columns, "the column")
         )
 
+    def note_use(self, pipe: PipeType) -> None:
+        if self.link and (uses := current().shared_uses) is not None:
+            uses[self.link].add(pipe)
+
+    def pointer(self, dtype: DataType | None = None, distance: Int = 0) -> ir.Value:
+        """To the first byte of a Vec tile, or to one so much further on."""
+        if self.space is not MemorySpace.Vec:
+            raise CompileError(f"expected a Vec tile, not {self!r}")
+        address = scalars.to_value(self.address + distance, DataType.INT64)
+        type = ir.Type(f"!pto.ptr<{(dtype or self.dtype).element}, ub>")
+        return current().value("pto.castptr", [address], type)
+
     def get(self, offset: Int) -> scalars.Number:
-        signed = self.viewed(dtype=self.dtype.signed())
-        with holding(PipeType.S, [self.mutexes]):
-            operands = [signed.value(), scalar.to_index(offset)]
-            value = current().value("pto.tgetval", operands, ir.Type(signed.dtype.element))
+        builder, signed = current(), self.viewed(dtype=self.dtype.signed())
+        type, at = ir.Type(signed.dtype.element), scalar.to_index(offset)
+        if builder.in_threads:
+            value = builder.value("pto.load", [signed.pointer(), at], type)
+        else:
+            with holding(PipeType.S, [self.mutexes]):
+                value = builder.value("pto.tgetval", [signed.value(), at], type)
         return scalars.from_value(value, self.dtype)
 
     def set(self, offset: Int, number: object) -> None:
         tile, value = self.viewed(dtype=self.dtype.signed()), scalars.to_element(number, self.dtype)
+        if current().in_threads:
+            current().op("pto.store", [value, tile.pointer(), scalar.to_index(offset)])
+            return
         with holding(PipeType.S, [self.mutexes]):
             current().op("pto.tsetval", [tile.value(), scalar.to_index(offset), value])
 
@@ -206,6 +238,7 @@ class TileGroup(Handle):
     extents: structs.Record | tuple[Int, ...]
     mutexes: tuple[Mutexes, ...]
     cursor: structs.Record | None
+    link: Link | None = None
 
     varying = ("addresses", "extents", "mutexes", "cursor")
 
@@ -228,7 +261,7 @@ class TileGroup(Handle):
         held = self.extents
         extents = structs.neighbour(held, index) if isinstance(held, structs.Record) else held
         address = scalar.simplify(scalars.pick(self.addresses, index))
-        return Tile(self.type, address, extents, scalars.pick(self.mutexes, index))
+        return Tile(self.type, address, extents, scalars.pick(self.mutexes, index), self.link)
 
     def _turned(self, turns: int) -> Int:
         if self.cursor is None:
@@ -261,8 +294,6 @@ def _placed(type: object, addresses: Sequence[object]) -> tuple[int, ...]:
         if address < 0 or address % unit:
             space = type.target_memory.name
             raise CompileError(f"an address in {space} is a multiple of {unit}, not {address}")
-    if type.target_memory is MemorySpace.Vec:
-        current().share_vec(tiles_end=max(checked) + type.bytes)
     return checked
 
 
@@ -287,8 +318,11 @@ def make_tile_group(
     fwd_ids: Sequence[int] | None = None,
     bwd_ids: Sequence[int] | None = None,
 ) -> TileGroup:
-    """Tiles at the given addresses, or one after another from one. Each has its mutexes."""
-    refuse_keywords("make_tile_group", fwd_ids=fwd_ids, bwd_ids=bwd_ids)
+    """Tiles at the given addresses, or one after another from one. Each has its mutexes.
+
+    With `jit(pipeline=)`, a tile's event in `fwd_ids` tells the other core that it is written, and
+    its event in `bwd_ids` that it has been read.
+    """
     count = len(mutex_ids or ()) if depth is None else scalars.constant(depth, "depth")
     if count < 1 or (mutex_ids and len(mutex_ids) != count):
         raise CompileError("a group needs mutex_ids or a positive depth, and the two must agree")
@@ -300,7 +334,11 @@ def make_tile_group(
     addresses = _placed(type, addrs)
     mutexes = tuple(map(Mutexes.of, mutex_ids or [()] * count))
     cursor = structs.allocate(_CURSOR, [count - 1]) if count > 1 else None
-    return TileGroup(type, addresses, _initial_extents(type, count), mutexes, cursor)
+    events = [tuple(scalars.constant(id, "an event") for id in ids or ()) for ids in (fwd_ids, bwd_ids)]
+    if any(len(ids) not in (0, count) for ids in events):
+        raise CompileError(f"fwd_ids and bwd_ids must each have {count} entries")
+    link = Link(type.target_memory, *events) if any(events) else None
+    return TileGroup(type, addresses, _initial_extents(type, count), mutexes, cursor, link)
 
 
 def set_validshape(tile: Tile | TileGroup, shape: Sequence[Int]) -> None:

@@ -22,6 +22,7 @@ from pypto._reader import graph
 from pypto.toolkit import profile
 
 from ..language.enums import DataType
+from ..language.pipeline import PipelineConfig
 from . import parameters, platform
 from .parameters import Parameter, Shape
 from .reading import Reading, Variant
@@ -128,9 +129,9 @@ class Kernel(Opaque):
         shapes: Sequence[Shape | None],
         owners: Sequence[int],
     ) -> Variant:
-        if self._pipeline is not None:
-            raise UnsupportedError("jit: pipeline= is not supported", source.caller())
-        fixed = (self.function, self.func_name, target, self._auto_mutex)
+        if not isinstance(self._pipeline, PipelineConfig | None):
+            raise CompileError("pipeline= takes a pl.pipeline.PipelineConfig", source.caller())
+        fixed = (self.function, self.func_name, target, self._auto_mutex, self._pipeline)
         return Variant(*fixed, constants, self.parameters(constants), shapes, owners)
 
     def _bind(self, constants: Mapping[str, Hashable], args: Any, kwargs: Any) -> _Call:

@@ -19,6 +19,7 @@ from ..language import scalars, structs
 from ..language.enums import DataType
 from ..language.evaluator import Evaluator
 from ..language.graph import Core, Graph, Needs
+from ..language.pipeline import PipelineConfig
 from ..language.tensors import Ptr, TensorType, make_tensor, pointer_type
 from .parameters import Parameter, Shape
 from .tiling import TilingLayout
@@ -32,6 +33,7 @@ class Variant:
     name: str
     target: str
     auto_mutex: bool
+    pipeline: PipelineConfig | None
     constants: Mapping[str, object]
     parameters: Sequence[Parameter]
     shapes: Sequence[Shape | None]  # of the tensors
@@ -45,6 +47,7 @@ class Reading:
         function = variant.function
         self._location = source.locate(function.__code__.co_filename, definition(function))
         self._builder = Graph(self._location, variant.target, variant.auto_mutex)
+        self._builder.pipeline = variant.pipeline
         self._arguments: list[ir.Value] = []
         self.usage = Usage()
 

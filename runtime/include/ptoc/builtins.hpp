@@ -91,7 +91,8 @@ inline void wait_intra_block(pipe_t pipe, int64_t id, PTO_SITE) {
 
 // The host's caches are coherent, so these only order memory and let other cores run.
 struct cache_line_t {
-  static constexpr int SINGLE_CACHE_LINE = 0, ENTIRE_DATA_CACHE = 1, CACHELINE_OUT = 2;
+  static constexpr int SINGLE_CACHE_LINE = 0, ENTIRE_DATA_CACHE = 1;
+  static constexpr int CACHELINE_ALL = 0, CACHELINE_UB = 1, CACHELINE_OUT = 2;
 };
 using dcci_dst_t = cache_line_t;
 using mem_dsb_t = int;

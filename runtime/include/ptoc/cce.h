@@ -65,6 +65,8 @@ enum {
   PTO_CCE_COPY(X, copy_ubuf_to_ubuf, copy_blocks, TMOV, CCE_VEC_TO_VEC)                            \
   X(create_cbuf_matrix, fill_blocks, TEXPANDS, 0, PTO_CCE_WORD, PTO_CCE_WORD)                      \
   X(create_cbuf_matrix_bf16, fill_blocks, TEXPANDS, 0, PTO_CCE_WORD, PTO_CCE_ONLY(BF16))           \
+  X(vbitsort, sort, TSORT32, 0, PTO_CCE_REAL, PTO_CCE_SAME)                                        \
+  X(vmrgsort4, merge, TMRGSORT, 0, PTO_CCE_REAL, PTO_CCE_SAME)                                     \
   X(mad, multiply, TMATMUL, 0, PTO_CCE_FACTOR, PTO_CCE_SUM)
 
 #define PTO_A5_INTRINSICS(X)                                                                       \
@@ -143,8 +145,6 @@ enum {
   X(vgather, gather, TGATHER, 0, PTO_CCE_ONLY(U32), PTO_CCE_WORD)                                  \
   X(vgatherb, gather_blocks, TGATHERB, 0, PTO_CCE_ONLY(U32), PTO_CCE_ANY)                          \
   X(vreducev2, compact, TGATHER, 0, PTO_CCE_WORD, PTO_CCE_SAME)                                    \
-  X(vbitsort, sort, TSORT32, 0, PTO_CCE_REAL, PTO_CCE_SAME)                                        \
-  X(vmrgsort4, merge, TMRGSORT, 0, PTO_CCE_REAL, PTO_CCE_SAME)                                     \
   PTO_CCE_SIZED_COPIES(X, b8, b8, U8)                                                              \
   PTO_CCE_SIZED_COPIES(X, b16, b16, U16)                                                           \
   PTO_CCE_SIZED_COPIES(X, b32, b32s, U32)                                                          \

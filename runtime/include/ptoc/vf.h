@@ -80,6 +80,9 @@ PTO_API void pto_simt_sync(PtoSite site);
 // site, and their values.
 PTO_API uint32_t pto_simt_exchange(uint64_t value, uint64_t out_values[PTO_WARP], PtoSite site);
 
+// The bits of a scalar, converted under the modes of vcvt.
+PTO_API uint64_t pto_simt_convert(PtoElement to, PtoElement from, uint64_t bits, int modes);
+
 // The host's pointer for an address in the vector space, which may be one already.
 PTO_API void *pto_vf_place(uint64_t address, PtoSite site);
 

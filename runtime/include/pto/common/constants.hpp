@@ -4,6 +4,10 @@
 
 #include "pto/common/type.hpp"
 
+#ifndef PTO_UBUF_SIZE_BYTES
+#define PTO_UBUF_SIZE_BYTES ((::pto::pto_impl::chip == PTO_CHIP_A5 ? 256U : 192U) << 10)
+#endif
+
 namespace pto {
 
 constexpr int REPEAT_BYTE = 256, REPEAT_MAX = 255, REPEAT_STRIDE_MAX = 255;

@@ -41,4 +41,15 @@ template <class T, DistVST Kind> constexpr ::DistVST GetDistVst() {
 
 } // namespace pto
 
+// A thread's conversion of a scalar. It is here for want of the element types in ptoc/simt.hpp.
+template <class To, class From> To __convert(From value, int rounding, int saturation) {
+  using pto::pto_impl::ElementOf;
+  uint64_t bits = 0;
+  __builtin_memcpy(&bits, &value, sizeof value);
+  bits = pto_simt_convert(ElementOf<To>::value, ElementOf<From>::value, bits, rounding | saturation);
+  To converted;
+  __builtin_memcpy(&converted, &bits, sizeof converted);
+  return converted;
+}
+
 #endif
