@@ -45,8 +45,8 @@ typedef struct {
 //   x  a scalar; all of these have one type, which q points to
 //   n  an integer          b  an i1                  *  anything
 //   o  an index, and y another x, whose types the text leaves out; z is an x whose type comes last
-// `p[o]` is a pointer with its offset in brackets, `"name` an attribute written as a quoted word, and
-// a trailing ? makes a value optional. Clauses, such as `nburst(%a, %b, %c)`, add operands.
+// `p[o]` is a pointer with its offset in brackets, `"name` an attribute written as a quoted word,
+// and a trailing ? makes a value optional. Clauses, such as `nburst(%a, %b, %c)`, add operands.
 //
 // `cpp` has statements between semicolons. In them:
 //   $N, %N        operand and result N. `%N = ...` declares that result

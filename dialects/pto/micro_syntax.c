@@ -122,7 +122,8 @@ static bool parse_types(BrParser *p, Type *types, int *count) {
   do {
     if (*count == MAX_OPERANDS) return br_error(p, "too many types");
     accept_any(p, operand_clauses, COUNT(operand_clauses), &(Phrase){0});
-    bool ok = br_accept(p, "<") ? parse_ptr_body(p, &types[*count]) : br_parse_type(p, &types[*count]);
+    bool ok =
+        br_accept(p, "<") ? parse_ptr_body(p, &types[*count]) : br_parse_type(p, &types[*count]);
     if (!ok) return false;
     ++*count;
   } while (br_accept(p, ","));

@@ -44,8 +44,8 @@ const char *micro_mode(const MicroAttr *attr, const char *word) {
 }
 
 const MicroAttr *micro_attr(const MicroRow *row, const char *name) {
-  for (const MicroAttr *attr = row->attrs; attr < row->attrs + COUNT(row->attrs); attr++)
-    if (attr->name && strcmp(attr->name, name) == 0) return attr;
+  for (size_t i = 0; row && i < COUNT(row->attrs); i++)
+    if (row->attrs[i].name && strcmp(row->attrs[i].name, name) == 0) return &row->attrs[i];
   return NULL;
 }
 
@@ -137,7 +137,8 @@ static const char *expected(Op op, char letter, Type type, Phrase *room) {
   case 'o': return mlirTypeIsAIndex(type) ? NULL : "an index";
   case 'b': return kinds_of(type) & KIND_I1 ? NULL : "an i1";
   case 'n':
-  integer: return kinds_of(type) & KIND_INTEGER ? NULL : "an integer";
+  integer:
+    return kinds_of(type) & KIND_INTEGER ? NULL : "an integer";
   default: return NULL;
   }
 }
@@ -230,9 +231,9 @@ bool verify_copy(Op op) {
   while (micro_next_clause(op, &clause)) {
     int count = clause.operands.count;
     bool pads = loads && strcmp(clause.name, "pad") == 0;
-    bool fits = clause.index == 1                   ? strcmp(clause.name, "nburst") == 0 && count == 3
+    bool fits = clause.index == 1 ? strcmp(clause.name, "nburst") == 0 && count == 3
                 : strcmp(clause.name, "loop") == 0 ? (loads || stores) && count == 3
-                : pads                              ? count == 1 || count == 3
+                : pads ? count == 1 || count == 3
                        : stores && strcmp(clause.name, "l2_cache_ctl") == 0 && count == 1;
     if (!fits) return op_error(op, "cannot have '%s' with %d operands there", clause.name, count);
     for (int i = 0; i < count; i++)

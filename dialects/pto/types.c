@@ -30,7 +30,9 @@ static bool check_elem(BrParser *p, Type type) {
   return elem_bit(type) || parse_error(p, "%s cannot be an element", type_text(type).s);
 }
 
-static bool parse_elem(BrParser *p, Type *out) { return br_parse_type(p, out) && check_elem(p, *out); }
+static bool parse_elem(BrParser *p, Type *out) {
+  return br_parse_type(p, out) && check_elem(p, *out);
+}
 
 // Tiles.
 

@@ -84,7 +84,8 @@ static bool set_flag(PtoAsOptions *options, const Flag *flag, const char *value,
   int index = choice(flag->values ? flag->values : "false|true|0|1", value);
   char *end = NULL;
   if (flag->kind == VPTO)
-    return refuse(error, flag, "asks for the output of PTOAS's VPTO back end; here every op becomes C++");
+    return refuse(error, flag,
+                  "asks for the output of PTOAS's VPTO back end; here every op becomes C++");
   switch (flag->kind) {
   case SWITCH: *(bool *)field = index % 2; break;
   case LEVEL: options->given_addresses = index == 2; break;

@@ -1,6 +1,8 @@
 // The instruction table as a page of documentation.
+#include "pto/micro.h"
 #include "pto/row.h"
 #include "ptoc/assembler.h"
+#include "ptoc/rules/element_sets.h"
 #include "support/text.h"
 #include <string.h>
 
@@ -100,16 +102,31 @@ static void describe_conversions(Text *out) {
   text_printf(out, "\n");
 }
 
+static void describe_micro_rows(Text *out) {
+  text_printf(out, "\n## Below the tile level, on a5\n\n"
+                   "[registers.md](registers.md#the-ops) explains the letters.\n\n"
+                   "| Op | Meaning | Operands and attributes | Elements |\n|---|---|---|---|\n");
+  for (const MicroRow *row = micro_rows; row->name; row++) {
+    text_printf(out, "| `%s` | %s | %s", row->name + strlen("pto."), row->summary, row->operands);
+    if (*row->results) text_printf(out, "%s→ %s", *row->operands ? " " : "", row->results);
+    for (const MicroAttr *attr = row->attrs; attr->name; attr++)
+      text_printf(out, "%s%s%s", attr == row->attrs ? " {" : ", ", attr->name,
+                  attr[1].name ? "" : "}");
+    bool takes_any = !row->elements || row->elements == ANY_ELEMENT;
+    text_printf(out, " | %s |\n", takes_any ? "" : pto_elements_text(row->elements).text);
+  }
+}
+
 void pto_as_describe_ops(MlirStringCallback write, void *data) {
   Arena arena = {0};
   Text out = {.arena = &arena};
-  text_printf(
-      &out,
-      "# The ops of the pto dialect\n\n"
-      "`pto-as --list-ops` writes this page from the instruction table; [isa.md](isa.md) "
-      "has the syntax.\nA `?` marks what may be left out. \"In place\" lists the inputs "
-      "whose memory the output may take.\n`section.cube` and `section.vector`, which hold "
-      "code for one kind of core, and `fusion_region` with its `yield` are the only other ops.\n");
+  text_printf(&out,
+              "# The ops of the pto dialect\n\n"
+              "`pto-as --list-ops` writes this page from the instruction table; [isa.md](isa.md) "
+              "has the syntax.\nA `?` marks what may be left out. \"In place\" lists the inputs "
+              "whose memory the output may take.\n`section.cube` and `section.vector`, which hold "
+              "code for one kind of core, `fusion_region` with its `yield`, `vecscope` and "
+              "`simt_launch` are the only other ops.\n");
   for (const IsaFamily *family = isa_families; family->rows; family++) {
     text_printf(&out, "\n## %s\n\n", family->title);
     text_line(&out,
@@ -118,6 +135,7 @@ void pto_as_describe_ops(MlirStringCallback write, void *data) {
     for (const IsaRow *row = family->rows; row->name; row++) describe_row(&out, row);
   }
   describe_conversions(&out);
+  describe_micro_rows(&out);
   write(mlirStringRefCreate(out.at, out.len), data);
   arena_free(&arena);
 }

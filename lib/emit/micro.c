@@ -39,9 +39,10 @@ void write_micro_prelude(Text *out, Op root) {
     bool reaches_vec = (is_pto_load_scalar(op) || is_pto_store_scalar(op)) &&
                        local_ptr_read(value_type(isa_operand(op, "ptr")), NULL, NULL);
     if (!micro_row(op) && !is_pto_vecscope(op) && !is_pto_simt_launch(op) && !reaches_vec) continue;
-    return text_printf(out, "#ifdef PTO_COMMON_REGISTERS_HPP // the device compiler has the copies built in\n"
-                            "#include \"ptoc/cce.hpp\"\n#endif\n#ifndef PTO_LOCAL\n"
-                            "#define PTO_LOCAL(pointer) (pointer)\n#endif\n");
+    return text_printf(
+        out, "#ifdef PTO_COMMON_REGISTERS_HPP // the device compiler has the copies built in\n"
+             "#include \"ptoc/cce.hpp\"\n#endif\n#ifndef PTO_LOCAL\n"
+             "#define PTO_LOCAL(pointer) (pointer)\n#endif\n");
   }
 }
 
@@ -53,8 +54,8 @@ static bool uses(Op op, Value value) {
   return false;
 }
 
-// The variable that a loop carries, if a register can go straight there: the loop yields it, and has
-// no further use for what the variable holds. Or else null.
+// The variable that a loop carries, if a register can go straight there: the loop yields it, and
+// has no further use for what the variable holds. Or else null.
 static Value carried_home(Value result) {
   Op op = value_def(result), loop = op_parent(op);
   if (!is_scf_for(loop) || !value_register(result).kind) return (Value){0};
@@ -63,7 +64,8 @@ static Value carried_home(Value result) {
     Value home = for_carried(loop, use_index(use));
     bool is_free = op_result_count(op) == 1;
     FOR_USES(other, home)
-      is_free &= !op_is(use_owner(other), "pto.vbitcast") && !op_is(use_owner(other), "pto.pbitcast");
+      is_free &=
+          !op_is(use_owner(other), "pto.vbitcast") && !op_is(use_owner(other), "pto.pbitcast");
     for (Op later = op_next(op); is_free && later.ptr; later = op_next(later))
       is_free = !uses(later, home);
     if (is_free) return home;
@@ -116,7 +118,8 @@ static const char *operand_text(const Call *call, char mark, int index) {
   if (mark == '@') return cpp_type(call->w, op_result(call->op, index));
   if (index >= op_operand_count(call->op)) return NULL;
   Value value = op_operand(call->op, index);
-  if (mark == '$') return cpp_operand(call->w, call->advanced.ptr && is_pointer(value) ? call->advanced : value);
+  if (mark == '$')
+    return cpp_operand(call->w, call->advanced.ptr && is_pointer(value) ? call->advanced : value);
   bool is_unsigned = mark == '^' || (mark == '~' && op_has_attr(call->op, "unsigned"));
   return with_sign(call->w, value, is_unsigned ? PTO_KIND_UNSIGNED : PTO_KIND_SIGNED);
 }
@@ -189,23 +192,31 @@ static void write_conversion(Writer *w, Op op) {
   Type from = micro_elem(op), to = value_register(op_result(op, 0)).elem;
   unsigned takes = micro_conversion(from, to);
   int a = format_of(from)->bits, b = format_of(to)->bits;
-  const char *rounding = takes & PTO_VF_ROUNDS ? type_is(to, PTO_HIF8) ? ", #rnd=ROUND_A" : ", #rnd=ROUND_R" : "",
+  const char *rounding = takes & PTO_VF_ROUNDS
+                             ? type_is(to, PTO_HIF8) ? ", #rnd=ROUND_A" : ", #rnd=ROUND_R"
+                             : "",
              *saturation = takes & PTO_VF_CLAMPS ? ", #sat=RS_DISABLE" : "";
   if (takes & PTO_VF_CLAMPS_FIRST) SWAP(rounding, saturation);
-  const char *part = a == b ? "" : a == 4 * b || b == 4 * a ? ", #part=PART_P0" : ", #part=PART_EVEN";
+  const char *part = a == b                     ? ""
+                     : a == 4 * b || b == 4 * a ? ", #part=PART_P0"
+                                                : ", #part=PART_EVEN";
   const char *name = type_is(to, PTO_I4) ? "_f162s4" // which have names of their own
-                     : type_is(from, PTO_I4) ? arena_printf(w->out->arena, "_s42%s", vector_type(w, format_of(to)->id) + strlen("vector_"))
-                                             : "";
-  write_template(w, op, arena_printf(w->out->arena, "vcvt%s(%%0, $0, $1%s%s%s, MODE_ZEROING)", name,
-                                     rounding, saturation, part));
+                     : type_is(from, PTO_I4)
+                         ? arena_printf(w->out->arena, "_s42%s",
+                                        vector_type(w, format_of(to)->id) + strlen("vector_"))
+                         : "";
+  write_template(w, op,
+                 arena_printf(w->out->arena, "vcvt%s(%%0, $0, $1%s%s%s, MODE_ZEROING)", name,
+                              rounding, saturation, part));
 }
 
 static void write_scalar_conversion(Writer *w, Op op) {
   const PtoFormat *to = format_of(value_type(op_result(op, 0)));
   if (to->kind == PTO_KIND_SIGNED && op_has_attr(op, "unsigned"))
     to = &pto_formats[pto_integer_type(to->bits, PTO_KIND_UNSIGNED)];
-  write_template(w, op, arena_printf(w->out->arena, "%%0 = __convert<%s>(~0, #round=ROUND_R, RS_%s)", to->cpp,
-                                     op_has_attr(op, "sat") ? "ENABLE" : "DISABLE"));
+  write_template(w, op,
+                 arena_printf(w->out->arena, "%%0 = __convert<%s>(~0, #round=ROUND_R, RS_%s)",
+                              to->cpp, op_has_attr(op, "sat") ? "ENABLE" : "DISABLE"));
 }
 
 static void write_spread(Writer *w, Op op) {
@@ -227,7 +238,8 @@ static void write_tail(Writer *w, Op op) {
 static void write_bitcast(Writer *w, Op op) {
   const char *same = cpp_value(w, op_operand(op, 0)), *type = cpp_type(w, op_result(op, 0));
   bool is_alike = strcmp(type, cpp_type(w, op_operand(op, 0))) == 0;
-  cpp_bind(w, op_result(op, 0), is_alike ? same : arena_printf(w->out->arena, "(%s &)%s", type, same));
+  cpp_bind(w, op_result(op, 0),
+           is_alike ? same : arena_printf(w->out->arena, "(%s &)%s", type, same));
 }
 
 static void write_alignment(Writer *w, Op op) {
@@ -236,14 +248,16 @@ static void write_alignment(Writer *w, Op op) {
 
 static void write_merge(Writer *w, Op op) {
   const char *lists = cpp_identifier(w, "lists");
-  write_template(w, op, arena_printf(w->out->arena, "%s%s[] = {$1, $2, $3, $4};vmrgsort4($0, %s, $5, $6)",
-                                     cpp_type(w, op_operand(op, 0)), lists, lists));
+  write_template(w, op,
+                 arena_printf(w->out->arena, "%s%s[] = {$1, $2, $3, $4};vmrgsort4($0, %s, $5, $6)",
+                              cpp_type(w, op_operand(op, 0)), lists, lists));
 }
 
 const char *element_text(Writer *w, Value pointer, Value offset, bool stores) {
   Arena *arena = w->out->arena;
   const char *base = cpp_operand(w, pointer);
-  if (local_ptr_read(value_type(pointer), NULL, NULL)) base = arena_printf(arena, "PTO_LOCAL(%s)", base);
+  if (local_ptr_read(value_type(pointer), NULL, NULL))
+    base = arena_printf(arena, "PTO_LOCAL(%s)", base);
   if (!tile_writer(w)->traced) return arena_printf(arena, "%s[%s]", base, cpp_value(w, offset));
   return arena_printf(arena, "PTO_ELEMENT(%s_scalar, %s, %s)", stores ? "store" : "load", base,
                       cpp_value(w, offset));
@@ -262,7 +276,8 @@ static void write_store(Writer *w, Op op) {
 
 static bool sets_loops(Op op, const char *route) {
   FOR_NESTED(other, op_enclosing(op, "builtin.module"))
-    if (micro_row(other) && strstr(op_name(other), "set_loop_size") && strstr(op_name(other), route))
+    if (micro_row(other) && strstr(op_name(other), "set_loop_size") &&
+        strstr(op_name(other), route))
       return true;
   return false;
 }
@@ -284,26 +299,28 @@ static void write_copy(Writer *w, Op op) {
     Value value = group_at(clause.operands, 0);
     text_line(w->out, "set_pad_val_outtoub(__builtin_bit_cast(uint%d_t, (%s)%s));",
               8 * elem_bytes(value_type(value)), cpp_type(w, value), cpp_operand(w, value));
-    padding = clause.operands.count == 1 ? "0, 0, true"
-                                         : arena_printf(arena, "$%d, $%d, true", first + 1, first + 2);
+    padding = clause.operands.count == 1
+                  ? "0, 0, true"
+                  : arena_printf(arena, "$%d, $%d, true", first + 1, first + 2);
   }
   for (size_t i = loops.len; i-- > 0; depth++) {
     const char *index = cpp_identifier(w, "i");
     cpp_open(w, "for (int64_t %s = 0; %s < %s; %s++)", index, index,
              cpp_operand(w, group_at(loops.at[i], 0)), index);
     for (int side = 0; side < 2; side++)
-      steps[side] = arena_printf(arena, "%s \\+ %s * $%d", steps[side], index,
-                                 loops.at[i].first + 1 + side);
+      steps[side] =
+          arena_printf(arena, "%s \\+ %s * $%d", steps[side], index, loops.at[i].first + 1 + side);
   }
   const char *ends[2] = {"$0", "$1"};
   for (int side = 0; depth && side < 2; side++)
     ends[side] = arena_printf(arena, "(%s)((%s uint8_t *)$%d%s)", cpp_type(w, op_operand(op, side)),
                               side == loads ? "__ubuf__" : "__gm__", side, steps[side]);
-  write_template(w, op,
-                 loads ? arena_printf(arena, "copy_gm_to_ubuf_align_v2(%s, %s, 0, $4, $3, %s, %s, $5, $6)",
-                                      ends[1], ends[0], padding, cache)
-                       : arena_printf(arena, "copy_ubuf_to_gm_align_v2(%s, %s, 0, $3, $2, %s, $5, $4)",
-                                      ends[1], ends[0], cache));
+  write_template(
+      w, op,
+      loads ? arena_printf(arena, "copy_gm_to_ubuf_align_v2(%s, %s, 0, $4, $3, %s, %s, $5, $6)",
+                           ends[1], ends[0], padding, cache)
+            : arena_printf(arena, "copy_ubuf_to_gm_align_v2(%s, %s, 0, $3, $2, %s, $5, $4)",
+                           ends[1], ends[0], cache));
   while (depth--) cpp_close(w);
 }
 
@@ -322,11 +339,21 @@ bool write_micro_op(Writer *w, Op op) {
     const char *mnemonic;
     void (*write)(Writer *w, Op op);
   } special[] = {
-      {"vcvt", write_conversion},  {"vdup", write_spread},      {"plt_b8", write_tail},
-      {"plt_b16", write_tail},     {"plt_b32", write_tail},     {"vbitcast", write_bitcast},
-      {"pbitcast", write_bitcast}, {"vmrgsort4", write_merge},  {"init_align", write_alignment},
-      {"load", write_load},        {"ldg", write_load},         {"store", write_store},
-      {"stg", write_store},        {"mte_gm_ub", write_copy},   {"mte_ub_gm", write_copy},
+      {"vcvt", write_conversion},
+      {"vdup", write_spread},
+      {"plt_b8", write_tail},
+      {"plt_b16", write_tail},
+      {"plt_b32", write_tail},
+      {"vbitcast", write_bitcast},
+      {"pbitcast", write_bitcast},
+      {"vmrgsort4", write_merge},
+      {"init_align", write_alignment},
+      {"load", write_load},
+      {"ldg", write_load},
+      {"store", write_store},
+      {"stg", write_store},
+      {"mte_gm_ub", write_copy},
+      {"mte_ub_gm", write_copy},
       {"convert", write_scalar_conversion},
   };
   const MicroRow *row = micro_row(op);

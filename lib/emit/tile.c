@@ -161,7 +161,8 @@ static void write_definition(TileWriter *t, Op func, const char *qualifiers) {
   cpp_signature(w, func, qualifiers);
   // A function that returns something must do so on every kind of core.
   bool returns = op_operand_count(block_terminator(op_body(func, 0)));
-  KernelKind kind = returns || op_has_attr(func, "pto.simt_entry") ? KERNEL_ANY : isa_kernel_kind(func);
+  KernelKind kind =
+      returns || op_has_attr(func, "pto.simt_entry") ? KERNEL_ANY : isa_kernel_kind(func);
   open_core(w, kind);
 
   Text *out = w->out, body = {.arena = out->arena, .depth = out->depth};

@@ -258,7 +258,8 @@ static void write_call(Writer *w, const Instr *in) {
       chip_of(tile_writer(w)->target)->joins_cores && row->cpp_joined ? row->cpp_joined : row->cpp;
   bool stores = is_pto_store_scalar(in->op);
   if (stores || is_pto_load_scalar(in->op)) {
-    const char *element = element_text(w, instr_value(in, "ptr"), instr_value(in, "offset"), stores);
+    const char *element =
+        element_text(w, instr_value(in, "ptr"), instr_value(in, "offset"), stores);
     if (!stores) return cpp_define(w, op_result(in->op, 0), "v", element);
     return text_line(w->out, "%s = %s;", element, cpp_value(w, instr_value(in, "value")));
   }

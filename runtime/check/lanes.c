@@ -66,13 +66,14 @@ static bool is_read(const VfStep *step, int index) {
 static bool find_stains(Rehearsal *r) {
   bool any = false;
   for (int i = 0; i < REGISTERS; i++) {
-    uintptr_t note = is_read(r->step, i) ? vf_note(&r->checker->lanes.registers, r->registers[i]) : 0;
+    uintptr_t note =
+        is_read(r->step, i) ? vf_note(&r->checker->lanes.registers, r->registers[i]) : 0;
     const void *stain = pointer_to(note);
     if (note == UNWRITTEN) {
       uint8_t all[PTO_VF_BYTES];
       memset(all, UINT8_MAX, sizeof all);
-      stain = stain_of(r->checker, report_register(r->checker, r->step->row->name, r->step->site),
-                       all);
+      stain =
+          stain_of(r->checker, report_register(r->checker, r->step->row->name, r->step->site), all);
     }
     any |= (r->stains[i] = stain) != NULL;
   }
@@ -130,7 +131,8 @@ static void stain_stores(Checker *checker, const VfTrace *trace, uint8_t *bits,
                          const Finding *origin) {
   for (size_t i = 0; i < trace->size; i++) bits[i] = bits[i] ? UINT8_MAX : 0;
   char *vec = checker->tile_core->spaces[PTO_VEC].data;
-  for (const struct VfRun *run = trace->runs; run < trace->runs + trace->count; bits += run++->size) {
+  for (const struct VfRun *run = trace->runs; run < trace->runs + trace->count;
+       bits += run++->size) {
     PtoAccess to = {PTO_WRITE, .tile = &(PtoTile){0},
                     .view = pto_view_strided(vec + run->offset, PTO_U8, 1, run->size, 0, 1)};
     values_stain(checker, &to, &to.view, bits, 0, origin);
@@ -156,7 +158,8 @@ static void rehearse(const Rehearsal *r, const Trial *plain, const Finding *orig
       if (r->registers[i] && mark_changes(verdict->bits[i], plain->registers[i].bytes,
                                           spoilt.registers[i].bytes, PTO_VF_BYTES))
         verdict->origins[i] = origin;
-    stores_junk |= mark_changes(stored, plain->trace.stored, spoilt.trace.stored, plain->trace.size);
+    stores_junk |=
+        mark_changes(stored, plain->trace.stored, spoilt.trace.stored, plain->trace.size);
   }
   if (stores_junk) stain_stores(r->checker, &plain->trace, stored, origin);
 }
@@ -212,8 +215,9 @@ void lanes_step(Checker *checker, const VfStep *step) {
     checker->lanes.is_inside = step->op == PTO_VF_BEGIN;
     return order(checker, ORDERS_LOADS | ORDERS_STORES);
   }
-  Rehearsal r = {checker, step, .registers = {step->result, step->second, step->a, step->b,
-                                              step->mask, vf_carry_in(step)}};
+  Rehearsal r = {
+      checker, step,
+      .registers = {step->result, step->second, step->a, step->b, step->mask, vf_carry_in(step)}};
   const void *stains[SECOND + 1] = {0};
   checker->stains.count = 0;
   bool is_stained = find_stains(&r);

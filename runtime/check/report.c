@@ -108,7 +108,8 @@ static void append_trouble(const Visit *visit, const Trouble *trouble, PtoSite s
   case INVALID: return error_append(text, " has left there");
   case UNDEFINED: return error_append(text, " has overwritten as scratch");
   case NO_BARRIER:
-    return error_append(text, " writes in the same vector function. Put mem_bar(%s) between the two",
+    return error_append(text,
+                        " writes in the same vector function. Put mem_bar(%s) between the two",
                         visit->event.effect == READS ? "VST_VLD" : "VST_VST");
   case FREED: return error_append(text, " has given back to its FIFO");
   case SHARES_LINE: return error_append(text, " writes too. %s", line_remedy);

@@ -182,8 +182,7 @@ static size_t treat_stains(const Rehearsal *r, Treatment treatment, size_t trial
   for (size_t i = 0; i < r->checker->stains.count; i++) {
     const Stain *stain = &r->checker->stains.items[i];
     size_t length = stain->patch.length;
-    uint8_t bits = stain->bits,
-            fill = values_junk(trial + (size_t)stain->access) & bits;
+    uint8_t bits = stain->bits, fill = values_junk(trial + (size_t)stain->access) & bits;
     for (uintptr_t row = 0; stain->origin == r->origin && row < stain->patch.rows;
          row++, done += length) {
       uint8_t *bytes = (uint8_t *)patch_row(stain->patch, row);

@@ -48,7 +48,7 @@ struct PtoCore {
   const PtoKernels *kernels;
   const PtoBlockServices *services; // NULL unless it runs the blocks of tasks
   PtoObserver *observer;
-  PtoVfObserver *vf_observer; // may be NULL beside it
+  PtoVfObserver *vf_observer;        // may be NULL beside it
   void (*after_step)(void *context); // set by an observer that must also see what a step has done
   void *observer_context;
   bool observes_parts;

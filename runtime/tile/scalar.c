@@ -63,7 +63,8 @@ void pto_run_global_element(PtoStep *step) {
   int64_t size = step->call->options[0];
   *pto_step_add_global(step, 0, step->variant) = pto_view_strided(*address, PTO_U8, 1, size, 0, 1);
   PtoMemory vec = step->core->spaces[PTO_VEC];
-  if ((uintptr_t)*address - (uintptr_t)vec.data + (size_t)size <= vec.size && *address >= (void *)vec.data)
+  if ((uintptr_t)*address - (uintptr_t)vec.data + (size_t)size <= vec.size &&
+      *address >= (void *)vec.data)
     step->accesses[0].tile = &any_tile;
   if (pto_step_begin(step)) return;
   *address = &step->core->control;

@@ -82,15 +82,15 @@ void vf_bitwise(const VfStep *step) {
 }
 
 void vf_shift(const VfStep *step) {
-  VfRegister lanes;
+  VfRegister lanes = {0};
   int size = vf_size(step->from);
   PtoElement amounts = pto_integer_type(8 * size, PTO_KIND_SIGNED);
   for (int i = 0; i < vf_lanes(step->from); i++) {
     int64_t by = integer_at(amounts, step->b, i);
     bool left = (step->row->variant == PTO_FN_SHL) == (by >= 0);
-    int64_t shifted = pto_function_integer(
-        left ? PTO_FN_SHL : PTO_FN_SHR, integer_at(step->from, step->a, i),
-        pto_function_integer(PTO_FN_ABS, by, 0, false), step->from == PTO_U64);
+    int64_t shifted =
+        pto_function_integer(left ? PTO_FN_SHL : PTO_FN_SHR, integer_at(step->from, step->a, i),
+                             pto_function_integer(PTO_FN_ABS, by, 0, false), step->from == PTO_U64);
     pto_bits_store(step->from, &lanes, i, (uint64_t)shifted);
   }
   vf_finish(step, &lanes, size);

@@ -75,7 +75,7 @@ void vf_scale(const VfStep *step) {
 }
 
 void vf_round(const VfStep *step) {
-  VfRegister lanes;
+  VfRegister lanes = {0};
   PtoRound round = cast_of(step).round;
   for (int i = 0; i < vf_lanes(step->from); i++) {
     double value = pto_element_decode(step->from, pto_bits_load(step->from, step->a, i));

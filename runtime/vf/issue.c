@@ -21,9 +21,12 @@ static void declare(const VfStep *step) {
 
 static const VfRow rows[PTO_VF_COUNT] = {
 #define PTO_VF(name, form, kernel, variant, elements, cost, latency, summary)                      \
-  {#name,   vf_##kernel,                                                                           \
-   variant, PTO_COST_##cost,                                                                       \
-   latency, IS(form, "accumulate") || IS(form, "axpy") || IS(form, "histogram"),                   \
+  {#name,                                                                                          \
+   vf_##kernel,                                                                                    \
+   variant,                                                                                        \
+   PTO_COST_##cost,                                                                                \
+   latency,                                                                                        \
+   IS(form, "accumulate") || IS(form, "axpy") || IS(form, "histogram"),                            \
    PTO_COST_##cost == PTO_COST_LOAD || PTO_COST_##cost == PTO_COST_STORE ||                        \
        PTO_COST_##cost == PTO_COST_SHUFFLE,                                                        \
    IS(form, "carry_on")},
@@ -54,9 +57,22 @@ void pto_vf_issue(uint32_t code, int modes, void *result, const void *a, const v
                   const char *file, int line) {
   PtoCore *core = pto_core_current();
   PtoVfOp op = code & 255;
-  VfStep step = {core,  kernels_of(core), &rows[op], op, code >> 8 & 255, code >> 16,
-                 modes, result,           second,    a,  b,               mask,
-                 (uintptr_t)address,      number,    {file, line},        NULL};
+  VfStep step = {core,
+                 kernels_of(core),
+                 &rows[op],
+                 op,
+                 code >> 8 & 255,
+                 code >> 16,
+                 modes,
+                 result,
+                 second,
+                 a,
+                 b,
+                 mask,
+                 (uintptr_t)address,
+                 number,
+                 {file, line},
+                 NULL};
   bool runs = !core->vf_observer || core->vf_observer(core->observer_context, &step);
   if (runs && !pto_core_failed(core)) step.row->kernel(&step);
   if (pto_core_failed(core)) stop(core);

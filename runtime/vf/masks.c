@@ -7,8 +7,9 @@ static void set_first(const VfStep *step, int64_t lanes) {
   int size = vf_size(step->to);
   int64_t bits = pto_min(pto_max(lanes, 0), BITS) * size;
   for (int i = 0; i < WORDS; i++, bits -= 64)
-    step->result->bits[i] =
-        vf_lane_bits(size) & (bits >= 64 ? UINT64_MAX : bits > 0 ? (UINT64_C(1) << bits) - 1 : 0);
+    step->result->bits[i] = vf_lane_bits(size) & (bits >= 64 ? UINT64_MAX
+                                                  : bits > 0 ? (UINT64_C(1) << bits) - 1
+                                                             : 0);
 }
 
 static void set_result(VfRegister *result, const uint64_t bits[WORDS]) {

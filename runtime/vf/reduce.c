@@ -10,7 +10,7 @@ static float real_at(PtoElement element, const VfRegister *source, int lane) {
 
 // Neighbours are added first, and each sum is rounded to the element type.
 static void sum_reals(const VfStep *step, VfRegister *sums, int group) {
-  float terms[PTO_VF_BYTES / 2];
+  float terms[PTO_VF_BYTES / 2] = {0};
   int count = vf_lanes(step->from), size = vf_size(step->from);
   for (int i = 0; i < count; i++)
     terms[i] = vf_bit(step->mask, i * size) ? real_at(step->from, step->a, i) : 0;

@@ -16,11 +16,11 @@ void vf_count(const VfStep *step) {
   uint64_t first = vf_scalar(step, step->to);
   for (int i = 0; i < vf_lanes(step->to); i++) {
     int64_t distance = vf_part(step) ? -i : i;
-    pto_bits_store(step->to, step->result, i,
-                   pto_is_integer(step->to)
-                       ? first + (uint64_t)distance
-                       : pto_element_encode(step->to, pto_element_decode(step->to, first) +
-                                                          (double)distance));
+    pto_bits_store(
+        step->to, step->result, i,
+        pto_is_integer(step->to)
+            ? first + (uint64_t)distance
+            : pto_element_encode(step->to, pto_element_decode(step->to, first) + (double)distance));
   }
 }
 
@@ -64,7 +64,7 @@ void vf_pack(const VfStep *step) {
 }
 
 void vf_unpack(const VfStep *step) {
-  VfRegister lanes;
+  VfRegister lanes = {0};
   PtoElement wide = vf_unsigned(2 * vf_size(step->from));
   for (int i = 0; i < vf_lanes(wide); i++) {
     uint64_t bits = pto_bits_load(step->from, step->a->bytes + half_of(step), i);

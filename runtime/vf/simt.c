@@ -1,5 +1,5 @@
-// Runs the threads of a SIMT function, one at a time and warp by warp. A thread needs a stack of its
-// own only while it waits for others, so a function without barriers runs on one.
+// Runs the threads of a SIMT function, one at a time and warp by warp. A thread needs a stack of
+// its own only while it waits for others, so a function without barriers runs on one.
 #include "task/fiber.h"
 #include "tile/step.h"
 #include "vf/vf.h"
@@ -78,7 +78,8 @@ static bool run_thread(Threads *threads, Thread *thread) {
   return true;
 }
 
-// Threads that have taken different branches meet again further down, so the earliest line is first.
+// Threads that have taken different branches meet again further down, so the earliest line is
+// first.
 static bool exchange(Threads *threads, Thread *warp, int lanes) {
   const Thread *first = NULL;
   for (const Thread *thread = warp; thread < warp + lanes; thread++)
@@ -139,8 +140,8 @@ void pto_simt_launch(const uint32_t extent[3], void (*body)(void *), void *argum
   vf_mark(PTO_VF_BEGIN, site);
   Threads *threads = calloc(1, sizeof *threads + (size_t)count * sizeof(Thread));
   if (!threads) return fail(site, "async_invoke", "no memory for the threads");
-  *threads = (Threads){core, {extent[0], extent[1], extent[2]}, body, arguments,
-                       .count = (int)count};
+  *threads =
+      (Threads){core, {extent[0], extent[1], extent[2]}, body, arguments, .count = (int)count};
   core->threads = threads, core->destroy_threads = destroy;
   if (!run_all(threads)) return fail(site, "async_invoke", "no memory for the threads");
   vf_mark(PTO_VF_END, site);

@@ -19,7 +19,7 @@ typedef struct {
   int latency;
   bool accumulates; // it reads its result
   bool touches_memory;
-  bool has_carry;   // its number points to a mask
+  bool has_carry; // its number points to a mask
 } VfRow;
 
 // The loops that take the most time, in a set for each set of tile kernels. All work on whole
@@ -74,7 +74,9 @@ typedef struct {
   } at[1024];
 } VfNotes;
 
-static inline size_t vf_slot(const VfRegister *owner) { return (uintptr_t)owner / sizeof *owner % 1024; }
+static inline size_t vf_slot(const VfRegister *owner) {
+  return (uintptr_t)owner / sizeof *owner % 1024;
+}
 
 static inline uintptr_t vf_note(const VfNotes *notes, const VfRegister *owner) {
   const struct VfNote *note = &notes->at[vf_slot(owner)];
@@ -109,7 +111,9 @@ static inline const VfRegister *vf_carry_in(const VfStep *step) {
 
 // The bytes of a lane. Two 4-bit elements share one.
 static inline int vf_size(PtoElement element) { return (pto_bits(element) + 7) / 8; }
-static inline int vf_lanes(PtoElement element) { return PTO_VF_BYTES >> __builtin_ctz(vf_size(element)); }
+static inline int vf_lanes(PtoElement element) {
+  return PTO_VF_BYTES >> __builtin_ctz(vf_size(element));
+}
 static inline PtoElement vf_unsigned(int size) {
   return size == 1 ? PTO_U8 : size == 2 ? PTO_U16 : size == 4 ? PTO_U32 : PTO_U64;
 }

@@ -38,11 +38,6 @@ def nested_sections(x, n):
             pass
 
 
-def kept_register(x, n):
-    held = [pl.Vf.load_align(tile())]
-    pl.Vf.store_align(tile(), held[0], pl.Vf.create_mask())
-
-
 MISTAKES = [
     (lambda x, n: tile(16), "an address in Vec is a multiple of 32, not 16"),
     (lambda x, n: tile(n), "address must be known when the kernel is compiled"),
@@ -62,12 +57,10 @@ MISTAKES = [
     (lambda x, n: pl.struct("S", a=0).b, "the struct S has no field 'b'"),
     (lambda x, n: pl.simt.thread_idx(), "pl.simt.thread_idx is not supported"),
     (lambda x, n: pl.Vf.astype(), "pl.Vf.astype is not supported"),
-    (lambda x, n: pl.Vf.load_align(tile(248 << 10)), "must keep its Vec tiles below 253952"),
     (kept_struct, "'last' cannot be used here: a struct that a run-time loop makes"),
     (one_arm, "'value' cannot be used here"),
     (other_type, "8x8 Vec tile of DT_FP32 on one path"),
     (nested_sections, "cannot lie inside one for the other kind of core"),
-    (kept_register, "a register can be kept only in a variable"),
 ]
 
 

@@ -122,6 +122,28 @@ def test_registers_are_read_in_the_chips_assembly(tmp_path):
     assert result.stdout == "1 "
 
 
+def test_vector_functions_and_threads(tmp_path):
+    kernels = """#include <pto/pto-inst.hpp>
+    __simt_vf__ void gather(long *out, __ubuf__ int *from) {
+      if (threadIdx.x % 16 == 1) out[threadIdx.x / 16] = from[threadIdx.x];
+    }
+    __global__ void k(long *out) {
+      pto::Tile<pto::TileType::Vec, int, 1, 64> tile;
+      pto::TASSIGN(tile, 0);
+      __VEC_SCOPE__ {
+        pto::RegTensor<int> lanes, squares;
+        uint32_t count = 40;
+        pto::MaskReg some = plt_b32(count, POST_UPDATE);
+        vci(lanes, 1);
+        vmul(squares, lanes, lanes, some, MODE_ZEROING);
+        vsts(squares, tile.data(), 0, NORM_B32, pset_b32(PAT_ALL));
+      }
+      cce::async_invoke<gather>(cce::dim3{64}, out, tile.data());
+    }"""
+    result = outcome(tmp_path, kernels, "k<<<1, 0, 0>>>(out)", "--cce-aicore-arch=dav-c310-vec")
+    assert result.stdout == "4 324 1156 ", result.stderr
+
+
 def test_prefetching_and_preprocessing(tmp_path):
     source = "#include <pto/npu/kernels/Pto_prefetch.hpp>\n#ifdef __DAV_CUBE__\nint cube;\n#endif"
     assert outcome(tmp_path, source, "pto::PTO_PREFETCH(out, 1024, nullptr)").returncode == 0

@@ -31,8 +31,8 @@ static void split_arguments(Vmi *v, Block block) {
     if (!is_vmi(value_type(old))) continue;
     Value *parts = new_parts(v, old);
     for (int k = 0; k < part_count(value_type(old)); k++)
-      parts[k] = mlirBlockInsertArgument(block, i + 1 + k, part_type(v, value_type(old)),
-                                         value_loc(old));
+      parts[k] =
+          mlirBlockInsertArgument(block, i + 1 + k, part_type(v, value_type(old)), value_loc(old));
   }
 }
 

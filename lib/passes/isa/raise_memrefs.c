@@ -104,7 +104,7 @@ static bool raise_global_use(Raiser *r, Op op, int index, const Global *global) 
     return op_error(op, "cannot take a memref in global memory; use !pto.ptr and its views");
   // Whatever takes a pointer or a whole tensor has it among its leading operands.
   unsigned kinds = row ? row->operands[MIN(index, MAX_SLOTS - 1)].kinds : KIND_PTR;
-  if (kinds == KIND_PTR) {
+  if ((kinds & ~KIND_LOCAL_PTR) == KIND_PTR) {
     set_operand(b, op, index, global->start);
     return true;
   }

@@ -14,7 +14,9 @@ typedef struct {
   Op op;     // being lowered; building goes on before it
 } Vmi;
 
-static inline int part_count(Type type) { return (int)ceil_div(register_of(type).lanes, PART_LANES); }
+static inline int part_count(Type type) {
+  return (int)ceil_div(register_of(type).lanes, PART_LANES);
+}
 Type part_type(Vmi *v, Type type);
 
 // Those of the op's operand, and room for those of its result.

@@ -13,7 +13,8 @@ static bool is_named(Vmi *v, const char *name) { return strcmp(name_of(v), name)
 
 static bool check_lanes(Vmi *v, Register r, int64_t lanes) {
   return r.lanes == lanes ||
-         op_error(v->op, "has a value of %" PRId64 " lanes, where it needs %" PRId64, r.lanes, lanes);
+         op_error(v->op, "has a value of %" PRId64 " lanes, where it needs %" PRId64, r.lanes,
+                  lanes);
 }
 
 // How many groups it has, or 0 after an error.
@@ -44,7 +45,9 @@ static Value compute(Vmi *v, const char *mnemonic, Value a, Value b) {
                      value_register(b).kind ? as(v, b, words(v)) : b, all(v));
 }
 
-static Value spread(Vmi *v, int64_t value) { return BUILD_MICRO(v->b, "vbr", words(v), number(v, value)); }
+static Value spread(Vmi *v, int64_t value) {
+  return BUILD_MICRO(v->b, "vbr", words(v), number(v, value));
+}
 
 static Value lane_numbers(Vmi *v, int part) {
   return BUILD_MICRO(v->b, "vci", words(v), number(v, (int64_t)part * PART_LANES));
@@ -140,8 +143,8 @@ static void lower_part(Vmi *v, int part, Value **results) {
   for (int i = 0; i < op_result_count(v->op); i++)
     VEC_PUSH(b->arena, &types,
              result(v, i).kind == MASK ? mask_get(b->context, mask_bits(elem))
-             : is_unsigned             ? value_type(operands.at[0])
-                                       : result_type(v));
+             : is_unsigned ? value_type(with_kind(v, operand_parts(v, 0)[part], PTO_KIND_UNSIGNED))
+                           : result_type(v));
   Op op = build_micro(b, name_of(v), VALUES_OF(operands), TYPES_OF(types),
                       compares ? "cmp_mode" : "part",
                       is_named(v, "vexpdif") ? "EVEN" : op_string_attr(v->op, "cmp"));
@@ -194,7 +197,8 @@ static Value convert_part(Vmi *v, Value lanes) {
 static bool lower_conversion(Vmi *v) {
   if (!check_lanes(v, operand(v, 0), result(v, 0).lanes)) return false;
   Value *parts = result_parts(v, 0);
-  for (int k = 0; k < parts_of(result(v, 0)); k++) parts[k] = convert_part(v, operand_parts(v, 0)[k]);
+  for (int k = 0; k < parts_of(result(v, 0)); k++)
+    parts[k] = convert_part(v, operand_parts(v, 0)[k]);
   return true;
 }
 
@@ -211,15 +215,19 @@ static bool lower_reinterpretation(Vmi *v) {
     Value lanes = ratio == 1 ? sources[k] : (Value){0};
     if (to_bits < from_bits) {
       Value numbers = lane_numbers(v, k);
-      lanes = compute(v, "vshr",
-                      pick(v, sources, quotient(v, numbers, ratio), first / ratio, first / ratio + 1),
-                      compute(v, "vmuls", modulo(v, numbers, ratio), number(v, to_bits)));
+      lanes =
+          compute(v, "vshr",
+                  pick(v, sources, quotient(v, numbers, ratio), first / ratio, first / ratio + 1),
+                  compute(v, "vmuls", modulo(v, numbers, ratio), number(v, to_bits)));
     }
     for (int64_t i = 0; to_bits > from_bits && i < ratio; i++) {
-      Value indices = compute(v, "vadds", compute(v, "vmuls", lane_numbers(v, k), number(v, ratio)), number(v, i));
-      Value piece = pick(v, sources, indices, first * ratio, MIN((first + PART_LANES) * ratio, from.lanes));
+      Value indices = compute(v, "vadds", compute(v, "vmuls", lane_numbers(v, k), number(v, ratio)),
+                              number(v, i));
+      Value piece =
+          pick(v, sources, indices, first * ratio, MIN((first + PART_LANES) * ratio, from.lanes));
       piece = compute(v, "vand", piece, spread(v, (1 << from_bits) - 1));
-      lanes = i ? compute(v, "vor", lanes, compute(v, "vshls", piece, number(v, i * from_bits))) : piece;
+      lanes = i ? compute(v, "vor", lanes, compute(v, "vshls", piece, number(v, i * from_bits)))
+                : piece;
     }
     parts[k] = as(v, lanes, result_type(v));
   }
@@ -231,7 +239,8 @@ static bool lower_reinterpretation(Vmi *v) {
 static bool lower_broadcast(Vmi *v) {
   Register from = operand(v, 0), to = result(v, 0);
   if (from.kind && (!SAME(from.elem, to.elem) || to.lanes % from.lanes))
-    return op_error(v->op, "needs a source of its result's elements, whose lanes divide the result's");
+    return op_error(v->op,
+                    "needs a source of its result's elements, whose lanes divide the result's");
   Value *parts = result_parts(v, 0);
   for (int k = 0; k < parts_of(to); k++) {
     int64_t each = from.kind ? to.lanes / from.lanes : 0, first = (int64_t)k * PART_LANES;
@@ -252,10 +261,13 @@ static bool lower_count(Vmi *v) {
   const char *order = op_string_attr(v->op, "order");
   Value *parts = result_parts(v, 0);
   for (int k = 0; groups && k < parts_of(to); k++) {
-    Value steps = groups > 1 ? modulo(v, lane_numbers(v, k), to.lanes / groups) : lane_numbers(v, k);
-    if (order && strcmp(order, "DESC") == 0) steps = BUILD_MICRO(v->b, "vneg", words(v), steps, all(v));
+    Value steps =
+        groups > 1 ? modulo(v, lane_numbers(v, k), to.lanes / groups) : lane_numbers(v, k);
+    if (order && strcmp(order, "DESC") == 0)
+      steps = BUILD_MICRO(v->b, "vneg", words(v), steps, all(v));
     if (!mlirTypeIsAInteger(to.elem))
-      steps = BUILD_MICRO(v->b, "vcvt", vreg_get(dtype_type(v->b->context, PTO_F32)), steps, all(v));
+      steps =
+          BUILD_MICRO(v->b, "vcvt", vreg_get(dtype_type(v->b->context, PTO_F32)), steps, all(v));
     steps = mlirTypeIsAInteger(to.elem) || type_is(to.elem, PTO_F32)
                 ? as(v, steps, result_type(v))
                 : BUILD_MICRO(v->b, "vcvt", result_type(v), steps, all(v));
@@ -269,7 +281,8 @@ static bool lower_first_lanes(Vmi *v) {
   if (size < 1) return op_error(v->op, "group_size must be positive");
   Value *parts = result_parts(v, 0);
   for (int k = 0; k < parts_of(result(v, 0)); k++) {
-    Value lanes = size < result(v, 0).lanes ? modulo(v, lane_numbers(v, k), size) : lane_numbers(v, k);
+    Value lanes =
+        size < result(v, 0).lanes ? modulo(v, lane_numbers(v, k), size) : lane_numbers(v, k);
     parts[k] = where(v, lanes, "lt", as_i32(v, op_operand(v->op, 0)), all(v));
   }
   return true;
@@ -283,16 +296,19 @@ static bool lower_fixed_mask(Vmi *v) {
               : !value.ptr || !mlirAttributeIsADenseIntElements(value) ||
                     mlirElementsAttrGetNumElements(value) != lanes ||
                     !type_is(shape_of(mlirAttributeGetType(value)).elem, PTO_BOOL))
-    return op_error(v->op, "needs %s", pattern ? "PAT_ALL or PAT_ALLF" : "a value with an i1 for each lane");
+    return op_error(v->op, "needs %s",
+                    pattern ? "PAT_ALL or PAT_ALLF" : "a value with an i1 for each lane");
   Value *parts = result_parts(v, 0);
   for (int k = 0; k < parts_of(result(v, 0)); k++) {
     parts[k] = op_result(build_micro(v->b, "pset_b32", NO_VALUES, TYPES(masks(v)), "pattern",
-                                     pattern ? pattern : "PAT_ALLF"), 0);
+                                     pattern ? pattern : "PAT_ALLF"),
+                         0);
     int64_t last = MIN((k + 1L) * PART_LANES, lanes);
     for (int64_t begin = (int64_t)k * PART_LANES, end; !pattern && begin < last; begin = end + 1) {
       for (end = begin; end < last && mlirDenseElementsAttrGetBoolValue(value, end);) end++;
       if (end > begin)
-        parts[k] = BUILD_MICRO(v->b, "por", masks(v), parts[k], between(v, k, begin, end, all(v)), all(v));
+        parts[k] =
+            BUILD_MICRO(v->b, "por", masks(v), parts[k], between(v, k, begin, end, all(v)), all(v));
     }
   }
   return true;
@@ -305,7 +321,8 @@ static bool lower_permutation(Vmi *v) {
   int bits = 8 * elem_bytes(operand(v, 1).elem);
   Value *parts = result_parts(v, 0);
   for (int k = 0; k < parts_of(result(v, 0)); k++) {
-    Value indices = compute(v, "vand", operand_parts(v, 1)[k], spread(v, bits < 32 ? (1 << bits) - 1 : -1));
+    Value indices =
+        compute(v, "vand", operand_parts(v, 1)[k], spread(v, bits < 32 ? (1 << bits) - 1 : -1));
     parts[k] = as(v, pick(v, operand_parts(v, 0), indices, 0, operand(v, 0).lanes), result_type(v));
   }
   return true;
@@ -319,7 +336,8 @@ static bool lower_interleaving(Vmi *v) {
   for (int half = 0; half < 2; half++) {
     Value *parts = result_parts(v, half);
     for (int k = 0; k < parts_of(result(v, 0)); k++) {
-      Value at = undoes ? compute(v, "vmuls", lane_numbers(v, k), number(v, 2)) : lane_numbers(v, k);
+      Value at =
+          undoes ? compute(v, "vmuls", lane_numbers(v, k), number(v, 2)) : lane_numbers(v, k);
       at = compute(v, "vadds", at, number(v, undoes ? half : half * lanes));
       Value is_second = undoes ? where(v, at, "ge", number(v, lanes), all(v))
                                : where(v, modulo(v, at, 2), "eq", number(v, 1), all(v));
@@ -338,12 +356,17 @@ static Value reduce(Vmi *v, int64_t begin, int64_t end) {
   Type type = part_type(v, value_type(op_operand(v->op, 0)));
   const PtoFormat *format = format_of(register_of(type).elem);
   bool widens = *fold == 'a' && format->kind >= PTO_KIND_SIGNED && format->bits < 32;
-  Type made = widens ? vreg_get(dtype_type(v->b->context, pto_integer_type(2 * format->bits, format->kind))) : type;
+  Type made =
+      widens ? vreg_get(dtype_type(v->b->context, pto_integer_type(2 * format->bits, format->kind)))
+             : type;
   Value total = {0};
   for (int k = (int)(begin / PART_LANES); (int64_t)k * PART_LANES < end; k++) {
-    Value one = BUILD_MICRO(v->b, arena_printf(v->b->arena, "vc%s", fold), made, operand_parts(v, 0)[k],
-                            between(v, k, begin, end, operand_parts(v, 1)[k]));
-    total = total.ptr ? BUILD_MICRO(v->b, arena_printf(v->b->arena, "v%s", fold), made, total, one, all(v)) : one;
+    Value one =
+        BUILD_MICRO(v->b, arena_printf(v->b->arena, "vc%s", fold), made, operand_parts(v, 0)[k],
+                    between(v, k, begin, end, operand_parts(v, 1)[k]));
+    total = total.ptr ? BUILD_MICRO(v->b, arena_printf(v->b->arena, "v%s", fold), made, total, one,
+                                    all(v))
+                      : one;
   }
   return total;
 }
@@ -373,10 +396,12 @@ static bool lower_histogram(Vmi *v) {
   for (int k = 0; k < parts_of(bins); k++) {
     if (k % 2 == 0) counts = BUILD_MICRO(v->b, "vbr", result_type(v), number(v, 0));
     for (int from = 0; k % 2 == 0 && from < parts_of(operand(v, 1)); from++)
-      counts = BUILD_MICRO(v->b, is_named(v, "vchist") ? "chistv2" : "dhistv2", result_type(v), counts,
-                           operand_parts(v, 1)[from],
-                           between(v, from, 0, operand(v, 1).lanes, operand_parts(v, 2)[from]), number(v, k / 2));
-    Value half = BUILD_MICRO(v->b, "vzunpack", words(v), counts, build_int(v->b, index_type(v->b), k % 2));
+      counts = BUILD_MICRO(v->b, is_named(v, "vchist") ? "chistv2" : "dhistv2", result_type(v),
+                           counts, operand_parts(v, 1)[from],
+                           between(v, from, 0, operand(v, 1).lanes, operand_parts(v, 2)[from]),
+                           number(v, k / 2));
+    Value half =
+        BUILD_MICRO(v->b, "vzunpack", words(v), counts, build_int(v->b, index_type(v->b), k % 2));
     parts[k] = as(v, compute(v, "vadd", half, operand_parts(v, 0)[k]), result_type(v));
   }
   return true;
@@ -402,7 +427,8 @@ static bool read_layout(Vmi *v, int first, Register vector, Layout *out) {
   out->bytes = elem_bytes(elem);
   bool has_stride = op_operand_count(v->op) > first + 2 && !operand(v, first + 2).kind;
   if (has_stride) out->stride = op_operand(v->op, first + 2);
-  if (has_stride != op_has_attr(v->op, "group") || (has_stride && !mlirTypeIsAIndex(value_type(out->stride))))
+  if (has_stride != op_has_attr(v->op, "group") ||
+      (has_stride && !mlirTypeIsAIndex(value_type(out->stride))))
     return op_error(v->op, "takes a stride, which is an index, with `group` and only then");
   if (mode && strcmp(mode, "continuous") != 0 && (first || strcmp(mode, "brc") != 0))
     return op_error(v->op, "has the dist_mode '%s', which is not supported", mode);
@@ -412,7 +438,8 @@ static bool read_layout(Vmi *v, int first, Register vector, Layout *out) {
 }
 
 static Value index_op(Vmi *v, const char *name, Value a, int64_t b) {
-  return BUILD_VALUE(v->b, name, index_type(v->b), .operands = VALUES(a, build_int(v->b, index_type(v->b), b)));
+  return BUILD_VALUE(v->b, name, index_type(v->b),
+                     .operands = VALUES(a, build_int(v->b, index_type(v->b), b)));
 }
 
 // The offset of a part that fills whole blocks of one row, as an aligned load or store needs; or
@@ -424,20 +451,24 @@ static Value aligned_offset(Vmi *v, const Layout *at, int part) {
       (value_constant(at->offset, &known) && known * at->bytes % PTO_VF_BLOCK) ||
       (at->stride.ptr && value_constant(at->stride, &known) && known * at->bytes % PTO_VF_BLOCK))
     return (Value){0};
-  Value offset = first % at->size ? index_op(v, ARITH_ADDI, at->offset, first % at->size) : at->offset;
+  Value offset =
+      first % at->size ? index_op(v, ARITH_ADDI, at->offset, first % at->size) : at->offset;
   if (first < at->size) return offset;
   return BUILD_VALUE(v->b, ARITH_ADDI, index_type(v->b),
-                     .operands = VALUES(offset, index_op(v, ARITH_MULI, at->stride, first / at->size)));
+                     .operands =
+                         VALUES(offset, index_op(v, ARITH_MULI, at->stride, first / at->size)));
 }
 
 static Value start_of(Vmi *v, const Layout *at) {
-  return BUILD_VALUE(v->b, "pto.addptr", value_type(at->pointer), .operands = VALUES(at->pointer, at->offset));
+  return BUILD_VALUE(v->b, "pto.addptr", value_type(at->pointer),
+                     .operands = VALUES(at->pointer, at->offset));
 }
 
 static Value indices_of(Vmi *v, const Layout *at, int part) {
   Value lanes = lane_numbers(v, part);
   if (!at->stride.ptr) return lanes;
-  return compute(v, "vadd", compute(v, "vmuls", quotient(v, lanes, at->size), as_i32(v, at->stride)),
+  return compute(v, "vadd",
+                 compute(v, "vmuls", quotient(v, lanes, at->size), as_i32(v, at->stride)),
                  modulo(v, lanes, at->size));
 }
 
@@ -449,14 +480,17 @@ static Value narrowed(Vmi *v, Value indices, int bytes) {
 static Value gather(Vmi *v, Value pointer, Value indices, Value mask) {
   int bytes = lane_bytes(result(v, 0).elem);
   Type type = bytes == 1 ? vreg_get(dtype_type(v->b->context, PTO_U16)) : result_type(v);
-  return as(v, BUILD_MICRO(v->b, "vgather2", type, pointer, narrowed(v, indices, bytes), mask), result_type(v));
+  return as(v, BUILD_MICRO(v->b, "vgather2", type, pointer, narrowed(v, indices, bytes), mask),
+            result_type(v));
 }
 
 static void scatter(Vmi *v, Value lanes, Value pointer, Value indices, Value mask) {
   Type elem;
   local_ptr_read(value_type(pointer), &elem, NULL);
-  build_micro(v->b, "vscatter", VALUES(as(v, lanes, vreg_get(elem)), pointer, narrowed(v, indices, elem_bytes(elem)), mask),
-              (Types){0}, NULL, NULL);
+  build_micro(
+      v->b, "vscatter",
+      VALUES(as(v, lanes, vreg_get(elem)), pointer, narrowed(v, indices, elem_bytes(elem)), mask),
+      (Types){0}, NULL, NULL);
 }
 
 // A part that is not full is gathered, lest it read its neighbours.
@@ -468,10 +502,16 @@ static bool lower_load(Vmi *v) {
   bool spreads = mode && strcmp(mode, "brc") == 0;
   Value *parts = result_parts(v, 0);
   for (int k = 0; k < parts_of(result(v, 0)); k++) {
-    Value offset = spreads ? at.offset : (k + 1L) * PART_LANES <= at.lanes ? aligned_offset(v, &at, k) : (Value){0};
-    const char *dist = spreads ? arena_printf(v->b->arena, "BRC_B%d", 8 * at.bytes) : widening[at.bytes];
-    parts[k] = offset.ptr ? op_result(build_micro(v->b, "vlds", VALUES(at.pointer, offset), TYPES(result_type(v)), "dist", dist), 0)
-                          : gather(v, start_of(v, &at), indices_of(v, &at, k), between(v, k, 0, at.lanes, all(v)));
+    Value offset = spreads                             ? at.offset
+                   : (k + 1L) * PART_LANES <= at.lanes ? aligned_offset(v, &at, k)
+                                                       : (Value){0};
+    const char *dist =
+        spreads ? arena_printf(v->b->arena, "BRC_B%d", 8 * at.bytes) : widening[at.bytes];
+    parts[k] = offset.ptr ? op_result(build_micro(v->b, "vlds", VALUES(at.pointer, offset),
+                                                  TYPES(result_type(v)), "dist", dist),
+                                      0)
+                          : gather(v, start_of(v, &at), indices_of(v, &at, k),
+                                   between(v, k, 0, at.lanes, all(v)));
   }
   return true;
 }
@@ -480,11 +520,14 @@ static bool lower_store(Vmi *v) {
   static const char *const narrowing[] = {[1] = "PK4_B32", [2] = "PK_B32", [4] = "NORM_B32"};
   Layout at;
   Register last = operand(v, op_operand_count(v->op) - 1);
-  if (!read_layout(v, 1, operand(v, 0), &at) || (last.kind && !check_lanes(v, last, at.lanes))) return false;
+  if (!read_layout(v, 1, operand(v, 0), &at) || (last.kind && !check_lanes(v, last, at.lanes)))
+    return false;
   for (int k = 0; k < parts_of(operand(v, 0)); k++) {
     Value lanes = operand_parts(v, 0)[k], offset = aligned_offset(v, &at, k);
     Value mask = between(v, k, 0, at.lanes, governing(v, k));
-    if (offset.ptr) build_micro(v->b, "vsts", VALUES(lanes, at.pointer, offset, mask), (Types){0}, "dist", narrowing[at.bytes]);
+    if (offset.ptr)
+      build_micro(v->b, "vsts", VALUES(lanes, at.pointer, offset, mask), (Types){0}, "dist",
+                  narrowing[at.bytes]);
     else scatter(v, lanes, start_of(v, &at), indices_of(v, &at, k), mask);
   }
   return true;
@@ -496,8 +539,10 @@ static bool lower_indexed(Vmi *v) {
   if (!check_lanes(v, indices, operand(v, 2 + stores).lanes)) return false;
   Value *parts = stores ? NULL : result_parts(v, 0);
   for (int k = 0; k < parts_of(indices); k++) {
-    Value mask = between(v, k, 0, indices.lanes, governing(v, k)), at = operand_parts(v, 1 + stores)[k];
-    if (elem_bytes(indices.elem) < 4) at = compute(v, "vand", at, spread(v, (1 << 8 * elem_bytes(indices.elem)) - 1));
+    Value mask = between(v, k, 0, indices.lanes, governing(v, k)),
+          at = operand_parts(v, 1 + stores)[k];
+    if (elem_bytes(indices.elem) < 4)
+      at = compute(v, "vand", at, spread(v, (1 << 8 * elem_bytes(indices.elem)) - 1));
     if (stores) scatter(v, operand_parts(v, 0)[k], op_operand(v->op, 1), at, mask);
     else parts[k] = gather(v, op_operand(v->op, 0), at, mask);
   }
@@ -510,9 +555,11 @@ static bool check_supported(Vmi *v) {
   if (mode && strcmp(mode, "zero") != 0 && has_old_lanes)
     return op_error(v->op, "has the pmode '%s', which is not supported; use vsel", mode);
   for (int i = 0; i < op_operand_count(v->op) + op_result_count(v->op); i++) {
-    Register r = i < op_operand_count(v->op) ? operand(v, i) : result(v, i - op_operand_count(v->op));
+    Register r =
+        i < op_operand_count(v->op) ? operand(v, i) : result(v, i - op_operand_count(v->op));
     if (r.kind == VECTOR && lane_bytes(r.elem) > 4)
-      return op_error(v->op, "has lanes of %s, but VMI's have at most 32 bits", type_text(r.elem).s);
+      return op_error(v->op, "has lanes of %s, but VMI's have at most 32 bits",
+                      type_text(r.elem).s);
   }
   return true;
 }

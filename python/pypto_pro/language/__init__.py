@@ -44,7 +44,24 @@ from .enums import (
     TensorLayout,
     TilePad,
 )
-from .modes import (BinType, CastLayout, DataCopyMode, DuplicatePos, HistType, IndexOrder, LoadDist, MaskPattern, MaskWidth, MemBarMode, MergeMode, PackPart, SaturateMode, SqueezeMode, StoreDist, VFRoundMode)
+from .modes import (
+    BinType,
+    CastLayout,
+    DataCopyMode,
+    DuplicatePos,
+    HistType,
+    IndexOrder,
+    LoadDist,
+    MaskPattern,
+    MaskWidth,
+    MemBarMode,
+    MergeMode,
+    PackPart,
+    SaturateMode,
+    SqueezeMode,
+    StoreDist,
+    VFRoundMode,
+)
 from .movement import getval, insert, load, load_tile, move, setval, store, store_tile
 from .operations import (
     abs,

@@ -45,7 +45,8 @@ class Stage(Opaque):
             return builder.call(self.function, args, kwargs)
         if builder.stages is None:
             raise CompileError("a stage must be called inside a run-time loop")
-        return builder.stages.submit(self.function, args, kwargs)
+        builder.stages.submit(self.function, args, kwargs)
+        return None
 
 
 def stage(function: Callable[..., object]) -> Any:
@@ -65,7 +66,7 @@ def _flag(act: Callable[..., None], ids: Sequence[int], turn: Int, pipe: PipeTyp
 
 @dataclass
 class _Queue:
-    """The calls of a stage from one place. Its words are two counts, and then each call's values."""
+    """The calls of a stage from one place. Its words are two counts, then each call's values."""
 
     function: Callable[..., object]
     keywords: Sequence[str]
@@ -132,7 +133,9 @@ class Stages:
             raise UnsupportedError("a stage must be called from pl.range, not a Python loop")
         plan = merge.Same(given).exported()
         values = plan.flatten(given)
-        lasting = [value if any(value.block is b for b in self._outside) else None for value in values]
+        lasting = [
+            value if any(value.block is b for b in self._outside) else None for value in values
+        ]
         delay = self._lag * [*self._queues, place].index(place)
         queue = _Queue(function, [*kwargs], plan, lasting, delay, self._end, builder.block)
         self._end += 2 + (delay + 1) * lasting.count(None)
@@ -151,7 +154,8 @@ class Stages:
     @staticmethod
     def _rehearse(queue: _Queue, values: Sequence[ir.Value]) -> dict[Link, PipeType]:
         builder = current()
-        builder.shared_uses = uses = collections.defaultdict(set)
+        uses: dict[Link, set[PipeType]] = collections.defaultdict(set)
+        builder.shared_uses = uses
         with builder.new_block() as discarded, builder.inside(discarded):
             queue.call(values)
         builder.shared_uses = None
@@ -174,11 +178,16 @@ class Stages:
                 builder.when(turn >= len(link.backward), lambda wait=wait: _flag(*wait))
         queue.call(values)
         for link, pipe in queue.pipes.items():
-            _flag(system.set_cross_core, link.forward if _produces(link) else link.backward, turn, pipe)
+            _flag(
+                system.set_cross_core,
+                link.forward if _produces(link) else link.backward,
+                turn,
+                pipe,
+            )
         self._set(queue.base + 1, scalar.to_index(turn + 1))
 
     def drain(self) -> None:
-        """Runs the calls that still wait, in the loop's order, and takes the flags that are left."""
+        """Runs the calls that still wait, in the loop's order, and takes the remaining flags."""
         builder, queues = current(), [*self._queues.values()]
 
         def step(number: Int) -> None:

@@ -334,7 +334,9 @@ def make_tile_group(
     addresses = _placed(type, addrs)
     mutexes = tuple(map(Mutexes.of, mutex_ids or [()] * count))
     cursor = structs.allocate(_CURSOR, [count - 1]) if count > 1 else None
-    events = [tuple(scalars.constant(id, "an event") for id in ids or ()) for ids in (fwd_ids, bwd_ids)]
+    events = [
+        tuple(scalars.constant(id, "an event") for id in ids or ()) for ids in (fwd_ids, bwd_ids)
+    ]
     if any(len(ids) not in (0, count) for ids in events):
         raise CompileError(f"fwd_ids and bwd_ids must each have {count} entries")
     link = Link(type.target_memory, *events) if any(events) else None

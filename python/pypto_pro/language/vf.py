@@ -64,7 +64,7 @@ def _old(dtype: DataType) -> ir.Value:
 
 
 def _make(mnemonic: str, dtype: DataType, *operands: ir.Value, **modes: str | None) -> Register:
-    return Register(*issue(mnemonic, operands, [vector_type(dtype)], **modes), dtype)
+    return Register(issue(mnemonic, operands, [vector_type(dtype)], **modes)[0], dtype)
 
 
 def _merged(result: Register, mask: object, mode: MergeMode | None) -> Register:
@@ -76,7 +76,7 @@ def _merged(result: Register, mask: object, mode: MergeMode | None) -> Register:
 
 def _on_masks(mnemonic: str, *masks: Any, **modes: str | None) -> Mask:
     operands = [registers.mask(each, masks[0].bits) for each in masks]
-    return Mask(*issue(mnemonic, operands, [operands[0].type], **modes), masks[0].bits)
+    return Mask(issue(mnemonic, operands, [operands[0].type], **modes)[0], masks[0].bits)
 
 
 def _lanewise(mnemonic: str, src: Any, others: list[Any], mask: Any, mode: Any) -> Register:
@@ -201,7 +201,9 @@ def _interleaving(mnemonic: str) -> Callable[..., Any]:
             return tuple(Mask(value, bits) for value in both)
         a = register(src0).viewed(dtype)
         operands = [a.value, register(src1).viewed(a.dtype).value]
-        return tuple(Register(x, a.dtype) for x in issue(f"v{mnemonic}", operands, [a.value.type] * 2))
+        return tuple(
+            Register(x, a.dtype) for x in issue(f"v{mnemonic}", operands, [a.value.type] * 2)
+        )
 
     return operation
 
@@ -251,13 +253,15 @@ class Vf(metaclass=_Operations):
     @staticmethod
     def create_mask(pattern: MaskPattern = MaskPattern.ALL, dtype: DataType = _F32) -> Mask:
         bits, word = mask_bits(member(dtype, DataType)), member(pattern, MaskPattern).value
-        return Mask(*issue(f"pset_b{bits}", [], [mask_type(bits)], pattern=word), bits)
+        return Mask(issue(f"pset_b{bits}", [], [mask_type(bits)], pattern=word)[0], bits)
 
     @staticmethod
     def update_mask(count: Int, dtype: DataType = _F32) -> Mask:
         """The first `count` lanes."""
         bits = mask_bits(member(dtype, DataType))
-        lanes = scalar.maximum(scalar.minimum(scalars.integer(count, "the count"), registers.BYTES), 0)
+        lanes = scalar.maximum(
+            scalar.minimum(scalars.integer(count, "the count"), registers.BYTES), 0
+        )
         number = scalars.to_value(lanes * (8 * dtype.size // bits), DataType.INT32)
         return Mask(issue(f"plt_b{bits}", [number], [mask_type(bits), ir.I32])[0], bits)
 
@@ -265,14 +269,14 @@ class Vf(metaclass=_Operations):
     def get_mask_spr(width: MaskWidth = MaskWidth.B32) -> Mask:
         """What `pl.set_vec_mask` has set."""
         bits = member(width, MaskWidth).value
-        return Mask(*issue(f"movp_b{bits}", [], [mask_type(bits)]), bits)
+        return Mask(issue(f"movp_b{bits}", [], [mask_type(bits)])[0], bits)
 
     @staticmethod
     def mask_gen_with_reg_tensor(src: Register, offset: Int = 0) -> Mask:
         """From a register's bits, one for each lane. `offset` counts such groups of bits."""
         bits = mask_bits(register(src).dtype)
         operands = [src.viewed(DataType[f"UINT{bits}"]).value, _number(offset, DataType.INT32)]
-        return Mask(*issue("movvp", operands, [mask_type(bits)]), bits)
+        return Mask(issue("movvp", operands, [mask_type(bits)])[0], bits)
 
     # ---- Making and moving lanes ----
 
@@ -442,4 +446,6 @@ class Vf(metaclass=_Operations):
     @staticmethod
     def truncate(src: Register, mask: Mask, mode: MergeMode | None = None) -> Register:
         dtype = register(src).dtype
-        return _merged(_make("vtrc", dtype, src.value, _for(dtype, mask), round_mode="Z"), mask, mode)
+        return _merged(
+            _make("vtrc", dtype, src.value, _for(dtype, mask), round_mode="Z"), mask, mode
+        )

@@ -53,7 +53,7 @@ def _bytes(tile: Tile, offset: Any) -> Int:
 
 @contextlib.contextmanager
 def _reaching(tile: Tile, dtype: DataType, step: Int, advances: bool) -> Iterator[ir.Value]:
-    """Gives a pointer `step` bytes into the tile; or else at its cursor, which then moves so far."""
+    """Gives a pointer `step` bytes into the tile, or at its cursor, which then moves so far."""
     as_tile(tile).note_use(PipeType.V)
     distance = registers.advance(tile, step) if advances else step
     with holding(PipeType.V, [] if current().vector_scope else [as_tile(tile).mutexes]):
@@ -76,7 +76,10 @@ def _by_blocks(mode: object) -> bool:
 
 def _strides(block_stride: Int | None) -> list[ir.Value]:
     """From block to block, and none before the first."""
-    return [scalars.to_value(stride, DataType.INT16) for stride in (0 if block_stride is None else block_stride, 0)]
+    return [
+        scalars.to_value(stride, DataType.INT16)
+        for stride in (0 if block_stride is None else block_stride, 0)
+    ]
 
 
 def load_align(
@@ -98,17 +101,19 @@ def load_align(
     if isinstance(old := current().destination, Mask):
         step = _bytes(src.viewed(dtype=DataType.UINT8), offset)
         with _reaching(src, DataType.UINT32, step, post_update) as pointer:
-            return Mask(*issue("plds", [pointer, _zero()], [old.value.type], dist=word), old.bits)
+            return Mask(issue("plds", [pointer, _zero()], [old.value.type], dist=word)[0], old.bits)
     if _by_blocks(data_copy_mode):
         with _reaching(src, dtype, repeat_stride * _BLOCK * post_update, post_update) as pointer:
             operands = [pointer, *_strides(block_stride), registers.mask(offset)]
-            return Register(*issue("vsldb", operands, [vector_type(dtype)]), dtype)
+            return Register(issue("vsldb", operands, [vector_type(dtype)])[0], dtype)
     with _reaching(src, dtype, _bytes(src, offset), post_update) as pointer:
         if word.startswith("DINTLV"):
             both = issue("vldsx2", [pointer, _zero()], [vector_type(dtype)] * 2, dist=word)
             return tuple(Register(value, dtype) for value in both)
         word = _widened(word, dtype)
-        return Register(*issue("vlds", [pointer, _zero()], [vector_type(dtype)], dist=word), dtype)
+        return Register(
+            issue("vlds", [pointer, _zero()], [vector_type(dtype)], dist=word)[0], dtype
+        )
 
 
 def _rest(given: Sequence[Any], count: int) -> list[Any]:
@@ -167,7 +172,7 @@ def gather(
     """The element of a tile or a register at each index. A tile's bytes widen to 16 bits."""
     at = registers.register(indices).value
     if isinstance(src, Register):
-        return Register(*issue("vselr", [src.value, at], [src.value.type]), src.dtype)
+        return Register(issue("vselr", [src.value, at], [src.value.type])[0], src.dtype)
     dtype, mnemonic = as_tile(src).dtype, "vgatherb"
     if not _by_blocks(data_copy_mode):
         mnemonic = "vgather2_bc" if dtype.size < indices.dtype.size == 4 else "vgather2"
@@ -175,16 +180,18 @@ def gather(
             dtype = DataType.INT16 if dtype is DataType.INT8 else DataType.UINT16
     with _reaching(src, src.dtype, 0, False) as pointer:
         operands = [pointer, at, registers.mask(mask)]
-        return Register(*issue(mnemonic, operands, [vector_type(dtype)]), dtype)
+        return Register(issue(mnemonic, operands, [vector_type(dtype)])[0], dtype)
 
 
 def scatter(base_ptr: Tile, src: Register, index: Register, mask: Mask) -> None:
     with _reaching(base_ptr, registers.register(src).dtype, 0, False) as pointer:
-        issue("vscatter", [src.value, pointer, registers.register(index).value, registers.mask(mask)])
+        issue(
+            "vscatter", [src.value, pointer, registers.register(index).value, registers.mask(mask)]
+        )
 
 
 def mem_bar(mode: MemBarMode = MemBarMode.VST_VLD) -> None:
-    """Orders the vector function's earlier accesses of one kind before its later ones of another."""
+    """Orders a vector function's earlier accesses of one kind before later ones of another."""
     issue("mem_bar", kind=member(mode, MemBarMode).value)
 
 
@@ -274,7 +281,9 @@ def load(
         return Register(issue("vldus", operands, [vector_type(dtype), ALIGNMENT])[0], dtype)
 
 
-def store(dst_ptr: Tile, src: Register, count: Int | None = None, post_update: bool = False) -> None:
+def store(
+    dst_ptr: Tile, src: Register, count: Int | None = None, post_update: bool = False
+) -> None:
     """Stores the first `count` lanes, or all, at any address."""
     dtype = registers.register(src).dtype
     count = registers.BYTES // dtype.size if count is None else count

@@ -29,7 +29,14 @@ _PLAIN_TYPES: dict[object, DataType] = {
     bool: DataType.BOOL,
 }
 # Neither NumPy nor torch is sure to have these, so bytes may stand for them.
-_BYTES = (DataType.BOOL, DataType.INT4, DataType.FP8E8M0, DataType.HF8, DataType.FP4E2M1, DataType.FP4E1M2)
+_BYTES = (
+    DataType.BOOL,
+    DataType.INT4,
+    DataType.FP8E8M0,
+    DataType.HF8,
+    DataType.FP4E2M1,
+    DataType.FP4E1M2,
+)
 
 
 class Argument(NamedTuple):

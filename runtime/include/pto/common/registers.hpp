@@ -46,7 +46,8 @@ template <class To, class From> To __convert(From value, int rounding, int satur
   using pto::pto_impl::ElementOf;
   uint64_t bits = 0;
   __builtin_memcpy(&bits, &value, sizeof value);
-  bits = pto_simt_convert(ElementOf<To>::value, ElementOf<From>::value, bits, rounding | saturation);
+  bits =
+      pto_simt_convert(ElementOf<To>::value, ElementOf<From>::value, bits, rounding | saturation);
   To converted;
   __builtin_memcpy(&converted, &bits, sizeof converted);
   return converted;
