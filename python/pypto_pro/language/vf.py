@@ -167,7 +167,7 @@ def _comparison(test: str) -> Callable[..., Mask]:
         other = b.viewed(a.dtype).value if of_two else _number(b, a.dtype)
         operands = [a.value, other, _for(a.dtype, mask)]
         holds = issue("vcmp" if of_two else "vcmps", operands, [operands[2].type], cmp_mode=test)
-        return Mask(*holds, mask_bits(a.dtype))
+        return Mask(holds[0], mask_bits(a.dtype))
 
     return operation
 
