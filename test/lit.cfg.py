@@ -29,5 +29,7 @@ config.substitutions += [
     ("%plugin-host", f"env LD_PRELOAD={params.get('preload', '')} mlir-opt"),
     ("%plugin", str(build / "lib/libptoc_mlir.so")),
     ("%include", str(source.parent / "runtime/include")),
+    ("%build", str(build)),
+    ("%llvm", llvm),
     ("%tests", str(source)),
 ]

@@ -48,4 +48,10 @@ bool same_buffer_verify(Op op); // operands: a buffer, then such sizes
 // So many elements along k share an MX scale, and the cube takes two such blocks at a time.
 enum { MX_BLOCK = 32, MX_DEPTH = 2 * MX_BLOCK };
 
+// A matmul's extra operands are the scales of its two sides, or one row that its sums start from.
+static inline Group scales_among(Group extras) { return extras.count == 1 ? (Group){0} : extras; }
+static inline Value bias_among(Group extras) {
+  return extras.count == 1 ? group_at(extras, 0) : (Value){0};
+}
+
 #endif

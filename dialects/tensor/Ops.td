@@ -90,11 +90,10 @@ def Tensor_FillPadOp : ComputeOp<"fillpad", "Makes every element valid, with one
   let assemblyFormat = "$source `,` $value attr-dict `:` type($source) `,` type($value)";
 }
 
-// The two have one rank, and broadcast on the other axes. `in_bounds` promises that every position
-// is valid, which spares the check.
+// The two have one rank, and broadcast on the other axes. A discardable `in_bounds` promises that
+// every position is valid, which spares the check.
 def Tensor_GatherOp : ComputeOp<"gather", "The elements at the given positions along one axis"> {
-  let arguments = (ins Tensor:$source, Tensor:$index, I64Attr:$axis, UnitAttr:$in_bounds,
-                       TileShape:$tile);
+  let arguments = (ins Tensor:$source, Tensor:$index, I64Attr:$axis, TileShape:$tile);
   let assemblyFormat =
       "$source `at` $index `axis` $axis attr-dict `:` type(operands) `->` type($result)";
 }
@@ -116,10 +115,10 @@ def Tensor_TransposeOp : ComputeOp<"transpose", "Swaps two axes"> {
 // With `mixed`, the operands may be floats of different types. Only the host multiplies those.
 // 8-bit floats may have MX `scales`, one for each 32 of k: [..., m, k / 32] and [..., n, k / 32].
 def Tensor_MatmulOp : ComputeOp<"matmul", "Matrix multiplication, summed in f32 or i32; leading axes broadcast"> {
-  let arguments = (ins Tensor:$lhs, Tensor:$rhs, Variadic<Tensor>:$scales, UnitAttr:$a_trans,
+  let arguments = (ins Tensor:$lhs, Tensor:$rhs, Variadic<Tensor>:$extras, UnitAttr:$a_trans,
                        UnitAttr:$b_trans, UnitAttr:$mixed, TileShape:$tile);
   let assemblyFormat = [{
-    $lhs `,` $rhs (`scales` `(` $scales^ `:` type($scales) `)`)? attr-dict
+    $lhs `,` $rhs (`with` `(` $extras^ `:` type($extras) `)`)? attr-dict
     `:` type($lhs) `,` type($rhs) `->` type($result)
   }];
 }

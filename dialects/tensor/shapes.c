@@ -194,7 +194,7 @@ bool infer_matrix_sizes(Op op, Shape *out, Shape b) {
 }
 
 static bool check_matmul_scales(Op op, Shape lhs, Shape result) {
-  Group given = tensor_matmul_scales(op);
+  Group given = scales_among(tensor_matmul_extras(op));
   int64_t k = lhs.dims[matmul_axes(op).lhs_k];
   if (given.count &&
       (given.count != 2 || !element_in(lhs.elem, ELEMENTS_FP8) || k <= 0 || k % MX_DEPTH))
@@ -214,6 +214,17 @@ static bool check_matmul_scales(Op op, Shape lhs, Shape result) {
   return true;
 }
 
+static bool check_matmul_bias(Op op, Shape lhs, Shape result) {
+  Value bias = bias_among(tensor_matmul_extras(op));
+  if (!bias.ptr) return true;
+  Shape row = value_shape(bias);
+  bool fits = row.rank && row.rank <= result.rank && SAME(row.elem, scalar_type_for(lhs.elem)) &&
+              lhs.dims[matmul_axes(op).lhs_k] > 0;
+  for (int d = 0; fits && d < row.rank; d++)
+    fits = row.dims[d] == (d < row.rank - 1 ? 1 : result.dims[result.rank - 1]);
+  return fits || op_error(op, "cannot take %s as a bias", shape_text(row).s);
+}
+
 static bool infer_matmul(Op op, Shape *shape) {
   Shape lhs = *shape, rhs;
   Elements sums = type_is_float(shape->elem) ? ELEMENTS_FLOATS : 1 << PTO_I32;
@@ -221,7 +232,8 @@ static bool infer_matmul(Op op, Shape *shape) {
          ((element_in(lhs.elem, ELEMENTS_FP8) && element_in(rhs.elem, ELEMENTS_FP8)) ||
           check_factors(op, lhs.elem, rhs.elem, tensor_matmul_mixed(op))) &&
          infer_matrix_sizes(op, shape, rhs) && check_matmul_scales(op, lhs, *shape) &&
-         infer_cast(op, shape) && check_elements(op, shape->elem, sums);
+         check_matmul_bias(op, lhs, *shape) && infer_cast(op, shape) &&
+         check_elements(op, shape->elem, sums);
 }
 
 static bool infer_convolve(Op op, Shape *shape) {

@@ -132,6 +132,7 @@ def Tile_LoadOp : COp<TileDialect, "load", [], "tile_load_verify"> {
       !strconcat("$source (`` `[` $offsets^ `]`)?", validFormat, "`axes` $axes", fromTo);
 }
 
+// `relu` is a discardable attribute here, since stored bytecode fixes an op's own attributes.
 class StoreOp<string mnemonic, string text, list<MemoryEffect> effects>
     : COp<TileDialect, mnemonic, [], "tile_store_verify"> {
   let summary = text;
@@ -143,7 +144,7 @@ class StoreOp<string mnemonic, string text, list<MemoryEffect> effects>
   }];
 }
 def Tile_StoreOp : StoreOp<"store", "Writes a tile's valid region, or else exactly what a window "
-                                    "covers; an accumulator may narrow", [MemWrite]>;
+                                    "covers; an accumulator may narrow, and clamp at 0", [MemWrite]>;
 def Tile_AtomicAddOp : StoreOp<"atomic_add", "A store that adds to what is there", [MemRead, MemWrite]>;
 
 def Tile_LoadIntoOp : TileOp<"load_into", "The tile, with a window loaded into part of it",
@@ -241,10 +242,10 @@ def Tile_SortOp : COp<TileDialect, "sort", [NoMemoryEffect,
 // default, what fits. MX `scales` are [m, k / 32] and [k / 32, n], and k is then a multiple of 64.
 def Tile_MatmulOp : TileOp<"matmul", "Adds a matrix product to an accumulator",
                            "tile_matmul_verify", [AllTypesMatch<["sum", "result"]>]> {
-  let arguments = (ins Tile:$sum, Tile:$lhs, Tile:$rhs, I1:$first, Variadic<Tile>:$scales,
+  let arguments = (ins Tile:$sum, Tile:$lhs, Tile:$rhs, I1:$first, Variadic<Tile>:$extras,
                        OptionalAttr<ConfinedAttr<I64Attr, [IntPositive]>>:$depth);
   let assemblyFormat = [{
-    $lhs `,` $rhs `into` $sum `first` $first (`scales` `(` $scales^ `:` qualified(type($scales)) `)`)?
+    $lhs `,` $rhs `into` $sum `first` $first (`with` `(` $extras^ `:` qualified(type($extras)) `)`)?
     attr-dict
     `:` qualified(type($lhs)) `,` qualified(type($rhs)) `->` qualified(type($sum))
   }];

@@ -139,7 +139,13 @@ static bool check_access(Op op) {
 }
 
 bool tile_load_verify(Op op) { return check_access(op) && tile_stated_verify(op); }
-bool tile_store_verify(Op op) { return check_access(op) && tile_in_task_verify(op); }
+bool tile_store_verify(Op op) {
+  Value source = source_of(op);
+  if (op_has_attr(op, "relu") && tile_of(source).space != PTO_ACC &&
+      !is_tile_matmul(value_def(source)) && !is_scf_for(value_def(source)))
+    return op_error(op, "can apply relu only to the sums of a matmul");
+  return check_access(op) && tile_in_task_verify(op);
+}
 
 bool tile_load_into_verify(Op op) {
   return tile_in_task_verify(op) &&
@@ -251,7 +257,7 @@ bool tile_matmul_verify(Op op) {
       !(element_in(lhs.elem, ELEMENTS_FP8) && element_in(rhs.elem, ELEMENTS_FP8)) &&
       !(target && target_is_host(target) && type_is_float(lhs.elem) && type_is_float(rhs.elem)))
     return tile_mismatch(op, "one type of element", left, right);
-  Group scales = tile_matmul_scales(op);
+  Group scales = scales_among(tile_matmul_extras(op));
   for (int side = 0; side < scales.count; side++) {
     TileType own = tile_of(group_at(scales, side));
     if (scales.count != 2 || !element_in(lhs.elem, ELEMENTS_FP8) || lhs.dims[COLS] % MX_DEPTH ||
@@ -260,6 +266,10 @@ bool tile_matmul_verify(Op op) {
       return tile_mismatch(op, "8-bit floats, and a scale for each 32 of k", side ? right : left,
                            group_at(scales, side));
   }
+  Value bias = bias_among(tile_matmul_extras(op));
+  if (bias.ptr && (tile_of(bias).dims[ROWS] != 1 || tile_of(bias).dims[COLS] != rhs.dims[COLS] ||
+                   !SAME(tile_of(bias).elem, scalar_type_for(lhs.elem))))
+    return tile_mismatch(op, "a bias of [1, n], in the type of the sums", right, bias);
   return check_elements(op, lhs.elem, ELEMENTS_FACTORS | ELEMENTS_FP8) &&
          check_result(op,
                       (TileType){{lhs.dims[ROWS], rhs.dims[COLS]}, scalar_type_for(lhs.elem), 0});

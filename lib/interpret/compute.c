@@ -141,8 +141,17 @@ static void swap_axes(Array *array, int64_t a, int64_t b) {
   SWAP(array->stride[a], array->stride[b]);
 }
 
+static void start_from_bias(Machine *m, Group extras, Array out) {
+  if (!bias_among(extras).ptr) return;
+  Array row = array_of(m, extras.op, extras.first);
+  int last = out.rank - 1;
+  out.size[last] = MIN(out.size[last], row.size[row.rank - 1]);
+  FOR_POSITIONS(p, out) *element(&out, p) = row.data[p.at[last] * row.stride[row.rank - 1]];
+}
+
 static void step_matmul(Machine *m, Op op) {
-  Group given = is_tile_matmul(op) ? tile_matmul_scales(op) : tensor_matmul_scales(op);
+  Group extras = is_tile_matmul(op) ? tile_matmul_extras(op) : tensor_matmul_extras(op);
+  Group given = scales_among(extras);
   Array both[2] = {0}, *scales = given.count ? both : NULL;
   for (int side = 0; side < given.count; side++) {
     both[side] = array_of(m, op, given.first + side);
@@ -155,6 +164,7 @@ static void step_matmul(Machine *m, Op op) {
     Array sum = array_of(m, op, TILE_MATMUL_SUM), out = make_result(m, op, sum);
     if (!index_of(m, op, TILE_MATMUL_FIRST))
       copy_array(whole_of(sum, tile_matmul_sum(op)), whole_of(out, op_result(op, 0)));
+    else start_from_bias(m, extras, out);
     return multiply_into(
         array_part(out, (int64_t[]){0, 0}, (int64_t[]){a.size[ROWS], b.size[COLS]}), a, b, scales,
         result_elem(op));
@@ -167,7 +177,12 @@ static void step_matmul(Machine *m, Op op) {
   shape.size[row] = a.size[row], shape.size[col] = b.size[col];
   for (int side = 0; side < given.count; side++)
     shape.size[row + side] = MIN(shape.size[row + side], both[side].size[row]);
-  multiply_into(make_result(m, op, shape), a, b, scales, result_elem(op));
+  Array out = make_result(m, op, shape);
+  start_from_bias(m, extras, out);
+  multiply_into(out, a, b, scales, result_elem(op));
+  if (!op_has_attr(op, "relu")) return;
+  FOR_POSITIONS(p, out)
+    if (*element(&out, p) < 0) *element(&out, p) = 0;
 }
 
 static void step_transpose(Machine *m, Op op) {

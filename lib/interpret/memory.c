@@ -143,9 +143,12 @@ static void step_access(Machine *m, Op op) {
     place.stride[side] = access.axes[side] == NO_AXIS ? 0 : part.stride[access.axes[side]];
   if (!access.writes) return copy_array(place, tile);
   Type elem = value_shape(access.buffer).elem;
-  FOR_POSITIONS(p, tile)
+  bool relu = op_has_attr(op, "relu");
+  FOR_POSITIONS(p, tile) {
+    double value = relu && *element(&tile, p) < 0 ? 0 : *element(&tile, p);
     *element(&place, p) =
-        rounded(elem, *element(&tile, p) + (is_tile_atomic_add(op) ? *element(&place, p) : -0.0));
+        rounded(elem, value + (is_tile_atomic_add(op) ? *element(&place, p) : -0.0));
+  }
 }
 
 const StepRow memory_steps[] = {

@@ -9,8 +9,8 @@
 // These add what a program's meaning leaves to be checked, so passes are verified from there on.
 #define GUARDS "pto-guard-scalars,pto-widen-chains,pto-expand-composites,pto-guard-extents"
 #define GUARDED_TO_TILE                                                                            \
-  "pto-decompose,pto-simplify-tensors,cse,pto-check-tiles,pto-online-softmax,pto-block-epilogues," \
-  "pto-fold-transposes,pto-bufferize,"                                                             \
+  "pto-decompose,pto-simplify-tensors,cse,pto-check-tiles,pto-online-softmax,"                     \
+  "pto-absorb-epilogues,pto-block-epilogues,pto-fold-transposes,pto-bufferize,"                    \
   "pto-legalize-types,pto-resolve-conflicts,pto-name-groups,pto-choose-tiles,"                     \
   "pto-plan-l1-reuse,pto-expand-tiles," TIDY_INDICES "," TIDY_INDICES
 #define TENSOR_TO_TILE GUARDS "," GUARDED_TO_TILE

@@ -112,3 +112,24 @@ def test_a_pipeline_has_as_many_buffers_as_stages():
         return model(kernel, x, out).latency_us
 
     assert time(1) > time(2) > time(4)
+
+
+@pytest.mark.parametrize("chip", ["a2a3", "a5"])
+@pytest.mark.parametrize(
+    "dtype, shape, k, n",
+    [(f16, (2, 150), 1100, 300), (np.int8, (70,), 96, 40), (f32, (5,), 24, 17)],
+)
+def test_the_cube_adds_a_bias_and_clamps(chip, dtype, shape, k, n):
+    sums = pypto.DT_INT32 if dtype is np.int8 else DT_FP32
+
+    @pypto.jit(target=chip, verify_options={"enable_pass_verify": k < 100})
+    def kernel(x: Static, w: Static, bias: Static, out: Static):
+        out[:] = (bias + pypto.matmul(x, w, sums)).relu().cast(out.dtype)
+
+    numbers = np.random.default_rng(0).integers
+    x, w = numbers(-3, 4, (*shape, k)).astype(dtype), numbers(-3, 4, (k, n)).astype(dtype)
+    bias = numbers(-50, 50, n).astype(np.int32 if dtype is np.int8 else f32)
+    out = np.zeros((*shape, n), f16 if dtype is f16 else bias.dtype)
+    run(kernel, x, w, bias, out)
+    np.testing.assert_array_equal(out, np.maximum(wide(x) @ wide(w) + bias, 0))
+    assert model(kernel, x, w, bias, out).utilisation["vector"] == 0

@@ -1,6 +1,7 @@
 // Matmuls. A target that does not stage their operands multiplies them where they lie, if it can.
 // The loads, the matmul and perhaps the store of its result then become one instruction, which is
 // issued in the place of the last of them.
+#include "common/checks.h"
 #include "index/index.h"
 #include "ir/names.h"
 #include "passes/lower/fitting.h"
@@ -27,13 +28,17 @@ bool lower_bias(Lowering *l, Op op) {
   return true;
 }
 
+static void start_from(Lowering *l, const char *name, Values factors, Value bias, Value sum) {
+  Values inputs = values_join(l->b->arena, factors, VALUES(lowered(l, bias)));
+  instruct(l, arena_printf(l->b->arena, "%s.bias", name), inputs, sum);
+}
+
 // `name` overwrites the sum, `name.acc` adds to it, and `name.bias` starts from a row.
 static bool accumulate(Lowering *l, Op matmul, const char *name, Values factors) {
   Builder *b = l->b;
   Op start = value_def(tile_matmul_sum(matmul));
   if (gives_bias(start)) {
-    Values inputs = values_join(b->arena, factors, VALUES(lowered(l, op_operand(start, 0))));
-    instruct(l, arena_printf(b->arena, "%s.bias", name), inputs, place_result(l, matmul, false));
+    start_from(l, name, factors, op_operand(start, 0), place_result(l, matmul, false));
     return true;
   }
   Value first = lowered(l, tile_matmul_first(matmul));
@@ -42,7 +47,9 @@ static bool accumulate(Lowering *l, Op matmul, const char *name, Values factors)
   else if (!place_update(l, matmul)) return false;
   Value sum = held(l, op_result(matmul, 0));
   build_if(b, first, (Types){0}, true);
-  instruct(l, name, factors, sum);
+  Value bias = bias_among(tile_matmul_extras(matmul));
+  if (bias.ptr) start_from(l, name, factors, bias, sum);
+  else instruct(l, name, factors, sum);
   build_yield(b, NO_VALUES);
   instruct(l, arena_printf(b->arena, "%s.acc", name), values_join(b->arena, VALUES(sum), factors),
            sum);
@@ -76,7 +83,7 @@ static bool reads_in_place(Op matmul, Op last) {
 static Op last_op_of(Op matmul) {
   Op store = value_only_user(op_result(matmul, 0));
   Value sum = tile_matmul_sum(matmul);
-  if (is_tile_store(store) && !is_window(tile_store_buffer(store)) &&
+  if (is_tile_store(store) && !is_window(tile_store_buffer(store)) && !op_has_attr(store, "relu") &&
       value_is(tile_matmul_first(matmul), true) && is_tile_empty(value_def(sum)) &&
       value_only_user(sum).ptr && reads_in_place(matmul, store))
     return store;
@@ -103,11 +110,13 @@ static bool issue(Lowering *l, Op matmul, Op last) {
 }
 
 bool lower_matmul(Lowering *l, Op op) {
-  if (tile_matmul_scales(op).count && !multiplies_fp8(l->target))
+  if (scales_among(tile_matmul_extras(op)).count && !multiplies_fp8(l->target))
     return op_error(op, "with scales is not supported on %s", l->target->name);
+  if (bias_among(tile_matmul_extras(op)).ptr && !l->target->staged)
+    return op_error(op, "with a bias is not supported on %s", l->target->name);
   if (!l->target->staged && last_op_of(op).ptr) return issue(l, op, op);
   Value lhs = held(l, tile_matmul_lhs(op)), rhs = held(l, tile_matmul_rhs(op));
-  Values scales = lowered_group(l, tile_matmul_scales(op));
+  Values scales = lowered_group(l, scales_among(tile_matmul_extras(op)));
   if (!scales.len) return accumulate(l, op, "tmatmul", VALUES(lhs, rhs));
   return accumulate(l, op, "tmatmul.mx", VALUES(lhs, scales.at[0], rhs, scales.at[1]));
 }

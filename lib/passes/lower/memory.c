@@ -106,8 +106,9 @@ bool lower_store(Lowering *l, Op op) {
   Valid extent = accessed(l, &store);
   Value source = (is_run(l, &store) ? held_with : upright)(l, store.tile, extent);
   Attr atomic = is_tile_atomic_add(op) ? enum_get(l->b->context, ENUM_ATOMIC, 1) : (Attr){0};
+  Attr relu = op_has_attr(op, "relu") ? enum_get(l->b->context, ENUM_RELU, 1) : (Attr){0};
   build_instr(l->b, "tstore", VALUES(source), VALUES(view_for(l, &store, extent)),
-              ATTRS({"atomicType", atomic}));
+              ATTRS({"atomicType", atomic}, {"reluPreMode", relu}));
   return true;
 }
 

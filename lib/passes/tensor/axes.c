@@ -73,7 +73,7 @@ static Origin made_origin(Arena *arena, Op op, int axis) {
 static Origin factor_origin(Arena *arena, Op matmul, int side) {
   MatmulAxes axes = matmul_axes(matmul);
   Origin origin = from_operand(arena, op_operand(matmul, side), side ? axes.rhs_n : axes.lhs_m);
-  Group scales = tensor_matmul_scales(matmul);
+  Group scales = scales_among(tensor_matmul_extras(matmul));
   if (scales.count)
     add_axis(arena, &origin.sources, group_at(scales, side), MIN(axes.lhs_m, axes.lhs_k));
   return origin;

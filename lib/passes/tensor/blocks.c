@@ -2,6 +2,7 @@
 #include "ir/names.h"
 #include "passes/hints.h"
 #include "passes/tensor/region.h"
+#include "passes/tensor/tiling.h"
 #include <string.h>
 
 enum { MOST_CHAINED = 150 }; // ops; keeps compile time linear in the length of the program
@@ -66,6 +67,12 @@ bool is_pointwise_op(Op op) {
           is_tensor_choose(op) || is_tensor_full(op) ||
           (is_tensor_bitcast(op) && element_bytes(element_of(source_of(op))) ==
                                         element_bytes(element_of(op_result(op, 0)))));
+}
+
+bool is_narrowing_store(Op op) {
+  return is_tensor_cast(op) && type_is(element_of(source_of(op)), PTO_F32) &&
+         element_in(element_of(op_result(op, 0)), 1 << PTO_F16 | 1 << PTO_BF16) &&
+         !op_has_attr(op, "mode") && !tensor_cast_saturate(op);
 }
 
 int count_readers(Value tensor) {
@@ -140,7 +147,7 @@ static bool may_join(const Chain *chain, Value tensor, Value end) {
       chain->ops.len > MOST_CHAINED)
     return false;
   if (is_made_anew(op, 3)) return true;
-  if (!(is_pointwise_op(op) || is_tensor_matmul(op)) ||
+  if (!(is_pointwise_op(op) || (is_tensor_matmul(op) && !matmul_size(op).is_biased)) ||
       !SAME(op_block(op), op_block(value_def(end))))
     return false;
   Shape own = value_shape(tensor), all = value_shape(end);

@@ -21,6 +21,7 @@ Value slice_block(Parts p, Box box, Value tensor);
 
 // Whether each element of its result depends only on the operands' elements in that place.
 bool is_pointwise_op(Op op);
+bool is_narrowing_store(Op op);  // a cast that rounds as an accumulator's store does
 int count_readers(Value tensor); // the uses of its elements, which an `extent` is not
 Op only_reader(Value tensor);    // or null
 

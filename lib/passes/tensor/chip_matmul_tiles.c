@@ -69,8 +69,10 @@ CubeTile chip_cube_tile(const Target *target, MatmulSize size, int64_t cores) {
                               space_usable(&target->spaces[PTO_MAT]))
       k1 /= 2;
     int64_t whole = round_up(size.k, k0);
+    int64_t room = space_usable(&target->spaces[PTO_MAT]) - (size.is_biased ? BIAS_ROOM : 0);
+    if (2 * (rows + cols) * k1 * size.bytes > room) k1 /= 2;
     if (cores == 1 && size.k <= SHALLOW && !size.is_scaled &&
-        (rows + 2 * cols) * whole * size.bytes <= space_usable(&target->spaces[PTO_MAT]))
+        (rows + 2 * cols) * whole * size.bytes <= room)
       k1 = whole;
     CubeTile tile = {{m, m}, {k0, k1}, {n, n}};
     double time = tile_cycles(target, size, tile, cores);

@@ -118,7 +118,8 @@ MatmulSize matmul_size(Op matmul) {
                      element_bytes(out.elem),
                      tensor_matmul_a_trans(matmul),
                      tensor_matmul_b_trans(matmul),
-                     tensor_matmul_scales(matmul).count};
+                     scales_among(tensor_matmul_extras(matmul)).count,
+                     bias_among(tensor_matmul_extras(matmul)).ptr};
   for (int d = 0; d < out.rank - 2; d++)
     size.batch = MIN(size.batch * (out.dims[d] == DYNAMIC ? BOX : out.dims[d]), INT16_MAX);
   return size;

@@ -174,7 +174,7 @@ static bool orient_sort(Rewrite *r, Op op) {
 
 // A matmul transposes a matrix as it loads it.
 static bool absorb_transpose(Rewrite *r, Op op) {
-  for (int side = 0; side < 2 && !tensor_matmul_scales(op).count; side++) {
+  for (int side = 0; side < 2 && !scales_among(tensor_matmul_extras(op)).count; side++) {
     Op turn = value_def(op_operand(op, side));
     int last = last_axis(op_operand(op, side));
     if (transposed_axis(turn, last) != last - 1) continue;

@@ -27,6 +27,7 @@ typedef struct {
   Builder *b;
   Factor factors[2], scales[2]; // the latter without windows, if there are none
   bool keeps_scales;
+  Value bias; // its window, or null
   const int64_t *k_tile;
   Point point; // in the result
   Span depth;  // what the point sums over
@@ -61,6 +62,14 @@ static Span in_blocks(Builder *b, Span k) {
   return (Span){index_div(b, k.offset, each), index_div(b, k.size, each), k.bound / MX_BLOCK};
 }
 
+static Value load_bias(Matmul *p, Span n, Type elem) {
+  Point point = {0};
+  int last = value_shape(p->bias).rank - 1;
+  for (int d = 0; d < last; d++) point.offsets[d] = index_const(p->b, 0);
+  point.offsets[last] = n.offset, point.sizes[last] = n.size;
+  return load_tile(p->b, p->bias, &point, NO_AXIS, last, (TileType){{1, n.bound}, elem, PTO_BIAS});
+}
+
 static Value multiply(Matmul *p) {
   Builder *b = p->b;
   Span m = p->factors[LEFT].own, n = p->factors[RIGHT].own;
@@ -70,7 +79,7 @@ static Value multiply(Matmul *p) {
   if (p->factors[LEFT].kept.ptr || p->factors[RIGHT].kept.ptr)
     step = MIN(step, round_up(p->depth.bound, p->k_tile[0]));
   int scaled = p->scales[LEFT].window.ptr ? 2 : 0;
-  Value scales[2];
+  Value scales[2], bias = p->bias.ptr ? load_bias(p, n, elem) : p->bias;
   for (int side = LEFT; side < scaled; side++) {
     Span all = {p->depth.offset, p->depth.size, round_up(p->depth.bound, step)};
     p->scales[side].own = p->factors[side].own;
@@ -90,7 +99,8 @@ static Value multiply(Matmul *p) {
   Value first = index_is_equal(b, steps.offset, index_const(b, 0));
   return close_steps(b, steps,
                      build_tile_matmul(b, type, steps.carried, tiles[LEFT], tiles[RIGHT], first,
-                                       values_at(scales, scaled), attr_int(b, p->k_tile[0])));
+                                       bias.ptr ? values_at(&bias, 1) : values_at(scales, scaled),
+                                       attr_int(b, p->k_tile[0])));
 }
 
 // Steps through the point's L0 tiles along one factor's own axis, which is `axis` of the result.
@@ -117,7 +127,7 @@ static void build_matmul(Builder *b, Op op, CubeTile tile, Value depth, const Re
     p.factors[side].window = region_window(b, &p.factors[side].region);
   }
   p.depth = (Span){index_const(b, 0), depth, p.factors[LEFT].region.shape.dims[axes.lhs_k]};
-  Group scales = tensor_matmul_scales(op);
+  Group scales = scales_among(tensor_matmul_extras(op));
   for (int side = LEFT, row = MIN(axes.lhs_m, axes.lhs_k); side < scales.count; side++) {
     Factor *f = &p.scales[side];
     *f = (Factor){region_of(b, group_at(scales, side)), .own_axis = row, row + 1};
@@ -128,6 +138,11 @@ static void build_matmul(Builder *b, Op op, CubeTile tile, Value depth, const Re
                              index_is_equal(b, f->region.extents[row + 1],
                                             in_blocks(b, (Span){whole, whole, 0}).size)),
                   "a matmul with scales wants all of its k valid, not {}", VALUES(depth));
+  }
+  Value bias = bias_among(tensor_matmul_extras(op));
+  if (bias.ptr) {
+    Region row = region_of(b, bias);
+    p.bias = region_window(b, &row);
   }
   p.keeps_scales = !split && p.depth.bound > 0 && p.depth.bound <= KEPT_SCALES &&
                    (tile.m[0] + tile.n[0]) * (2 * tile.k[1] + p.depth.bound / MX_BLOCK) <=
@@ -160,7 +175,7 @@ static void build_matmul(Builder *b, Op op, CubeTile tile, Value depth, const Re
   Value sum = multiply(&p);
   for (int side = LEFT; side <= RIGHT; side++)
     place.offsets[row + side] = p.factors[side].own.offset;
-  store_tile(b, sum, window, &place, row, row + 1);
+  op_set_attr(store_tile(b, sum, window, &place, row, row + 1), "relu", op_attr(op, "relu"));
   close_steps(b, inner_steps, (Value){0});
   close_steps(b, outer_steps, (Value){0});
   build_after(b, grid);
@@ -201,6 +216,7 @@ void expand_matmul(Builder *b, const Target *target, Op op, const Region *out) {
   Value depth = matmul_depth(b, op);
   int64_t bound = value_shape(tensor_matmul_lhs(op)).dims[matmul_axes(op).lhs_k];
   bool splits = target->user_tiles ? hint(op, "split_k").ptr != NULL : bound != DYNAMIC;
+  splits &= !op_has_attr(op, "relu") && !bias_among(tensor_matmul_extras(op)).ptr;
   if (splits && out->shape.rank < PTO_MAX_RANK && (bound == DYNAMIC || bound > tile.k[1]))
     return split_depth(b, op, tile, depth, bound, out);
   Value any = index_is_at_least(b, depth, 1);

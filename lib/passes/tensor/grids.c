@@ -63,9 +63,9 @@ Value load_tile(Builder *b, Value window, const Point *point, int row, int col, 
   return tile;
 }
 
-void store_tile(Builder *b, Value tile, Value window, const Point *point, int row, int col) {
-  build_tile_store(b, tile, window, values_at(point->offsets, value_shape(window).rank),
-                   attr_axes(b, row, col));
+Op store_tile(Builder *b, Value tile, Value window, const Point *point, int row, int col) {
+  return build_tile_store(b, tile, window, values_at(point->offsets, value_shape(window).rank),
+                          .axes = attr_axes(b, row, col));
 }
 
 Value load_scalar(Builder *b, Value buffer, const Value *offsets) {

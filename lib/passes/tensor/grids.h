@@ -36,7 +36,7 @@ Value close_steps(Builder *b, Steps steps, Value carried); // gives the last val
 
 // `row` may be NO_AXIS.
 Value load_tile(Builder *b, Value window, const Point *point, int row, int col, TileType type);
-void store_tile(Builder *b, Value tile, Value window, const Point *point, int row, int col);
+Op store_tile(Builder *b, Value tile, Value window, const Point *point, int row, int col);
 Value load_scalar(Builder *b, Value buffer, const Value *offsets); // an integer as an index
 Value tile_op(Builder *b, const char *mnemonic, TileType type, Values operands, Attrs attrs);
 Value tile_iota(Builder *b, int64_t width, Value start, Value count);

@@ -45,12 +45,12 @@ static void plan(Builder *b, const Target *target, Setting *setting, Op matmul) 
   Choice choice = choose(setting, matmul, (int)hint_int(matmul, "order", 0));
   Side sides[2];
   weigh_sides(target, matmul, sides);
-  int64_t capacity = space_usable(&target->spaces[PTO_MAT]);
+  MatmulSize size = matmul_size(matmul);
+  int64_t capacity = space_usable(&target->spaces[PTO_MAT]) - (size.is_biased ? BIAS_ROOM : 0);
   bool fits[] = {sides[0].bytes <= capacity, sides[1].bytes <= capacity};
   int side = fits[0] == fits[1] ? sides[1].tiles > sides[0].tiles : fits[1];
   if (choice.side && strcmp(choice.side, "auto") != 0) side = strcmp(choice.side, "right") == 0;
   // Left to itself, it keeps a point for each cube core.
-  MatmulSize size = matmul_size(matmul);
   int64_t spare = sides[0].tiles * sides[1].tiles / chip_of(target)->clusters;
   spare = size.m == DYNAMIC || size.n == DYNAMIC ? 1 : MIN(spare, AUTOMATIC_COUNT);
   if (is_for_one_core(matmul) && size.k <= SHALLOW) spare = INT64_MAX;

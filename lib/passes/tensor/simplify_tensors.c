@@ -45,12 +45,9 @@ static bool absorb_widening(Rewrite *r, Op matmul) {
   return false;
 }
 
-// The accumulator's store rounds as the cast would.
 static bool absorb_narrowing(Rewrite *r, Op cast) {
   Value sums = source_of(cast), result = op_result(cast, 0);
-  if (!is_tensor_matmul(value_def(sums)) || !type_is(value_shape(sums).elem, PTO_F32) ||
-      !element_in(value_shape(result).elem, 1 << PTO_F16 | 1 << PTO_BF16) ||
-      op_has_attr(cast, "mode") || tensor_cast_saturate(cast) || count_readers(sums) != 1)
+  if (!is_tensor_matmul(value_def(sums)) || !is_narrowing_store(cast) || count_readers(sums) != 1)
     return false;
   mlirValueSetType(sums, value_type(result));
   return drop(r, cast);

@@ -22,7 +22,7 @@ CubeTile cube_tile_of(Op matmul, const Target *target);
 typedef struct {
   int64_t m, k, n; // these may be DYNAMIC
   int64_t batch, bytes, result_bytes;
-  bool a_trans, b_trans, is_scaled;
+  bool a_trans, b_trans, is_scaled, is_biased;
 } MatmulSize;
 MatmulSize matmul_size(Op matmul);
 
@@ -34,6 +34,7 @@ bool is_for_one_core(Op matmul);
 // The scales along all of k stay in L1 up to this depth, since a short row loads no faster than a
 // long one.
 enum { KEPT_SCALES = 8192 };
+enum { BIAS_ROOM = 2048 }; // bytes of L1, for two rows on their way to the bias table
 
 // The defaults where operands are staged, and where they are not. `transposed` is of the right.
 CubeTile chip_cube_tile(const Target *target, MatmulSize size, int64_t cores);

@@ -336,7 +336,7 @@ static Value add_product(Placer *p, Op op) {
 static int input_space(Placer *p, Op op, int index, int result) {
   if (!is_tile_matmul(op)) return result == PTO_VEC || is_tile_set_valid(op) ? result : PTO_MAT;
   if (index == TILE_MATMUL_SUM) return PTO_ACC;
-  if (index > TILE_MATMUL_FIRST) return PTO_MAT; // scales
+  if (index > TILE_MATMUL_FIRST) return bias_among(tile_matmul_extras(op)).ptr ? PTO_BIAS : PTO_MAT;
   int own = index == TILE_MATMUL_LHS ? PTO_LEFT : PTO_RIGHT;
   return !p->target->staged || settled_home(p, op_operand(op, index)) == own ? own : PTO_MAT;
 }

@@ -226,7 +226,8 @@ static Value part_of_input(const Web *w, Op op, int index) {
   Valid valid = build_valid(b, tile);
   bool differs = false;
   for (int axis = ROWS; axis <= COLS; axis++) {
-    bool on_right = index == TILE_MATMUL_RHS || index == TILE_MATMUL_SCALES + COLS;
+    bool on_right = index == TILE_MATMUL_RHS ||
+                    (index >= TILE_MATMUL_EXTRAS && index == op_operand_count(op) - 1);
     bool along = is_factor(op, index) ? axis == on_right : type.dims[axis] > 1;
     if (!along || !is_cut(w, axis)) continue;
     type.dims[axis] = w->part.dims[axis], corner[axis] = w->corner[axis], differs = true;

@@ -29,9 +29,9 @@ static int64_t smaller_piece(int64_t size, int64_t piece, int64_t unit) {
 }
 
 static int64_t box_unit(const Matmul *p) {
-  return tile_matmul_scales(p->op).count            ? MX_DEPTH
-         : element_bytes(tile_of(p->lhs).elem) == 1 ? 32
-                                                    : 16;
+  return scales_among(tile_matmul_extras(p->op)).count ? MX_DEPTH
+         : element_bytes(tile_of(p->lhs).elem) == 1    ? 32
+                                                       : 16;
 }
 
 // All of k if that fits; or else what leaves room to fetch the next piece meanwhile.
@@ -80,7 +80,7 @@ static Value multiply_piece(const Matmul *p, Value sum, Valid corner, Value firs
                        (Valid){{valid.at[ROWS], depth}});
   Value rhs = piece_of(b, p->rhs, (TileType){{piece, n}, .space = PTO_RIGHT}, at, corner.at[COLS],
                        (Valid){{depth, valid.at[COLS]}});
-  Group given = tile_matmul_scales(p->op);
+  Group given = scales_among(tile_matmul_extras(p->op));
   Value scales[2];
   for (int side = ROWS; side < given.count; side++) {
     TileType type = {{m, n}, .space = side ? PTO_RIGHT_SCALES : PTO_LEFT_SCALES};
@@ -90,8 +90,10 @@ static Value multiply_piece(const Matmul *p, Value sum, Valid corner, Value firs
     from.at[!side] = index_div(b, at, each), part.at[!side] = index_div(b, depth, each);
     scales[side] = piece_of(b, group_at(given, side), type, from.at[ROWS], from.at[COLS], part);
   }
+  Value bias = bias_among(tile_matmul_extras(p->op));
   return build_tile_matmul(b, value_type(sum), sum, lhs, rhs, first,
-                           .scales = values_at(scales, given.count));
+                           .extras =
+                               bias.ptr ? values_at(&bias, 1) : values_at(scales, given.count));
 }
 
 // The same for all of k. A bias is not in acc to be carried, so its piece comes before the loop.

@@ -1,0 +1,100 @@
+// A bias, a ReLU and a narrowing cast become part of the matmul before them, if they are all of its
+// pointwise work. The cube then starts from the bias and its store does the rest, with no vector
+// core. A scale stays out: the store would keep 10 bits of it, and saturate.
+#include "common/checks.h"
+#include "passes/hints.h"
+#include "passes/passes.h"
+#include "passes/tensor/axes.h"
+#include "passes/tensor/blocks.h"
+#include "passes/tensor/tiling.h"
+
+typedef struct {
+  Value bias; // or null
+  bool relu;
+  OpVec ops;
+} Epilogue;
+
+static bool is_relu(Op op) {
+  Op constant = op_is(op, TENSOR_MAXIMUM) ? value_def(tensor_binary_rhs(op)) : (Op){0};
+  if (!is_arith_constant(constant)) return false;
+  Attr value = arith_constant_value(constant);
+  return mlirAttributeIsAFloat(value) ? mlirFloatAttrGetValueDouble(value) == 0
+                                      : value_is(op_result(constant, 0), 0);
+}
+
+static bool is_whole(const Map *facts, Value tensor, int axis) {
+  return value_shape(tensor).dims[axis] > 0 && !facts_of(facts, (TensorAxis){tensor, axis}).partial;
+}
+
+// Tiles that the compiler chooses leave room for a bias.
+static bool has_room_for_bias(const Target *target, Op matmul) {
+  CubeTile tile = cube_tile_of(matmul, target);
+  int64_t factors = 2 * (tile.m[0] + tile.n[0]) * tile.k[1] * matmul_size(matmul).bytes;
+  return tile.n[0] * (int64_t)sizeof(float) <= space_usable(&target->spaces[PTO_BIAS]) &&
+         (!op_has_attr(matmul, "tile") ||
+          factors + BIAS_ROOM <= space_usable(&target->spaces[PTO_MAT]));
+}
+
+// The row that `add` adds to the sums, or null. A matmul over no elements would not start from it.
+static Value bias_of(const Target *target, const Map *facts, Op matmul, Op add) {
+  Value sums = op_result(matmul, 0), none = {0}, lhs = tensor_matmul_lhs(matmul);
+  // The matmul will move down to the addition, so nothing may have asked for its extents.
+  if (!op_is(add, TENSOR_ADD) || tensor_matmul_extras(matmul).count) return none;
+  FOR_USES(use, sums)
+    if (!SAME(op_block(use_owner(use)), op_block(add)) ||
+        mlirOperationIsBeforeInBlock(use_owner(use), add))
+      return none;
+  Value row = op_operand(add, SAME(op_operand(add, 0), sums));
+  if (!is_tensor(row) || !SAME(element_of(row), scalar_type_for(element_of(lhs))) ||
+      !SAME(value_type(op_result(add, 0)), value_type(sums)) || SAME(row, sums))
+    return none;
+  int last = last_axis(row);
+  for (int d = 0; d <= last; d++)
+    if (!is_whole(facts, row, d) ||
+        value_shape(row).dims[d] != (d < last ? 1 : value_shape(sums).dims[last_axis(sums)]))
+      return none;
+  MatmulAxes axes = matmul_axes(matmul);
+  return is_whole(facts, lhs, axes.lhs_k) &&
+                 is_whole(facts, tensor_matmul_rhs(matmul), axes.rhs_k) &&
+                 has_room_for_bias(target, matmul)
+             ? row
+             : none;
+}
+
+// False if there is other pointwise work, which needs the vector cores anyway.
+static bool find_epilogue(Pass *pass, const Map *facts, Op matmul, Epilogue *e) {
+  Value end = op_result(matmul, 0);
+  for (Op op; (op = only_reader(end)).ptr && is_pointwise_op(op); end = op_result(op, 0)) {
+    if (!SAME(op_block(op), op_block(matmul)) || is_tuned_apart(op)) return false;
+    if (is_relu(op)) e->relu = true;
+    else if (!is_narrowing_store(op) &&
+             (e->ops.len || !(e->bias = bias_of(pass->target, facts, matmul, op)).ptr))
+      return false;
+    VEC_PUSH(pass->builder->arena, &e->ops, op);
+  }
+  return e->relu || e->bias.ptr;
+}
+
+bool absorb_epilogues(Pass *pass) {
+  Builder *b = pass->builder;
+  OpVec matmuls = ops_named(b->arena, pass->module, TENSOR_MATMUL);
+  Map facts = {0};
+  Op known = {0};
+  FOR_EACH(matmul, matmuls) {
+    if (!pass->target->staged || is_tuned_apart(*matmul) || hint(*matmul, "replaced").ptr) continue;
+    Op func = op_enclosing(*matmul, FUNC_FUNC);
+    if (!SAME(func, known)) facts = find_axis_facts(b->arena, known = func);
+    Epilogue e = {0};
+    if (!find_epilogue(pass, &facts, *matmul, &e)) continue;
+    Value result = op_result(*matmul, 0);
+    if (e.bias.ptr) {
+      mlirRewriterBaseMoveOpBefore(b->rewriter, *matmul, e.ops.at[0]);
+      Value operands[] = {tensor_matmul_lhs(*matmul), tensor_matmul_rhs(*matmul), e.bias};
+      mlirOperationSetOperands(*matmul, COUNT(operands), operands);
+    }
+    op_set_attr(*matmul, "relu", attr_flag(b, e.relu));
+    mlirValueSetType(result, value_type(op_result(e.ops.at[e.ops.len - 1], 0)));
+    FOR_EACH(op, e.ops) replace_op(b, *op, VALUES(result));
+  }
+  return true;
+}
