@@ -54,7 +54,7 @@ def test_each_schedule_of_a_mixed_loop(mode, tmp_path):
                 part = x[row : row + 32]
                 aside[row:] = pypto.matmul(part, w, DT_FP32, b_trans=True).abs()
                 gate = pypto.softmax(part.cast(DT_FP32), -1).transpose(0, 1)
-                hidden = pypto.matmul(part, w, DT_FP32).relu().cast(DT_FP16)
+                hidden = pypto.matmul(part, w, DT_FP32).abs().cast(DT_FP16)
                 out[row:] = pypto.matmul(hidden, w, DT_FP32) * gate
 
         return kernel
@@ -62,7 +62,7 @@ def test_each_schedule_of_a_mixed_loop(mode, tmp_path):
     x, w = random((4096, 32), f16), random((32, 32), f16, seed=1)
     arguments = x, w, blank(x.shape), blank(x.shape)
     run(layers(mode), *arguments)
-    hidden = np.maximum(wide(x) @ wide(w), 0).astype(f16)
+    hidden = abs(wide(x) @ wide(w)).astype(f16)
     gate = softmax(wide(x)).reshape(-1, 32, 32).swapaxes(1, 2).reshape(x.shape)
     np.testing.assert_allclose(arguments[2], wide(hidden) @ wide(w) * gate, 0.01, 0.01)
     assert_close(arguments[3], abs(wide(x) @ wide(w).T), 100)
