@@ -102,6 +102,7 @@ static void access_tile(Checker *checker, const PtoStep *step, const PtoAccess *
   visit.event.has_unit_flag = type->space == PTO_ACC && has_unit_flag(step);
   visit.in_own_order |= keeps_order(step, access);
   visit.in_own_order |= effect != READS && access->role & PTO_IN_TURN;
+  if (access->role & PTO_AWAITED) visit.event.is_wait = true;
   if (access->role & PTO_HIDDEN) visit.in_own_order = visit.event.is_wait = true;
   if (access->receiver) {
     Checker *receiver = access->receiver->observer_context;

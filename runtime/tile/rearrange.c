@@ -104,17 +104,21 @@ void pto_run_interleave(PtoStep *step) {
 }
 
 // In place, the chip touches only the padding. A load writes whole blocks, so the padding that
-// shares a block with the last column is ordered as that column is.
+// shares a block with the last column is ordered as that column is. The first row is the model for
+// the others, and is finished before them.
 static void pad_in_place(PtoStep *step) {
   const PtoTileType *type = pto_step_tile(step, 0)->type;
   int64_t rows = pto_step_tile(step, 1)->valid_rows, cols = pto_step_tile(step, 1)->valid_cols;
-  PtoView *right = pto_step_window(step, 0, PTO_WRITE, 0, cols, rows, type->cols - cols);
-  PtoView *below = pto_step_window(step, 0, PTO_WRITE, rows, 0, type->rows - rows, type->cols);
+  int64_t top = rows > 0, right = type->cols - cols;
+  PtoView *parts[] = {
+      pto_step_window(step, 0, PTO_WRITE | PTO_AWAITED, 0, cols, top, right),
+      pto_step_window(step, 0, PTO_WRITE, top, cols, rows - top, right),
+      pto_step_window(step, 0, PTO_WRITE, rows, 0, type->rows - rows, type->cols),
+  };
   if (cols * pto_bits(type->element) % 256)
     pto_step_window(step, 1, PTO_READ, 0, cols - 1, rows, 1);
   if (!pto_step_begin(step)) return;
-  pto_fill(step->core, right, pto_pad_bits(type));
-  pto_fill(step->core, below, pto_pad_bits(type));
+  for (int i = 0; i < 3; i++) pto_fill(step->core, parts[i], pto_pad_bits(type));
 }
 
 // Copies the source's valid region, and pads all the rest of the destination.

@@ -15,6 +15,7 @@ typedef enum {
   PTO_SOME = 8,     // with READ or WRITE: only the elements that the data choose
   PTO_HIDDEN = 16,  // with SCRATCH: it is no operand, and its own pipe needs no barrier for it
   PTO_IN_TURN = 32, // with WRITE: it cannot overtake an earlier access of its own pipe
+  PTO_AWAITED = 64, // a barrier follows it within the instruction
 } PtoRole;
 
 typedef struct {
