@@ -192,14 +192,23 @@ void pto_run_formula(PtoStep *step) {
   pto_copy(step->core, dst, &result, (PtoCast){.saturate = formula->narrows});
 }
 
+// Whether a kernel can write dst as rows while it reads a source, element for element.
+static bool may_write_over(const PtoView *dst, const PtoView *src) {
+  return pto_view_is_rows(dst, dst->element) &&
+         (!pto_views_overlap(dst, src) || (pto_view_is_rows(src, dst->element) &&
+                                           pto_view_rows(src).data == pto_view_rows(dst).data &&
+                                           src->down.stride[0] == dst->down.stride[0]));
+}
+
 static void round_to_integral(PtoCore *core, const PtoView *dst, const PtoView *src,
                               PtoRound mode) {
-  PtoView copy = pto_temporary(core, PTO_F32, src->rows, src->cols);
-  if (pto_view_empty(&copy)) return;
+  if (pto_view_empty(dst)) return;
+  bool direct = dst->element == PTO_F32 && may_write_over(dst, src);
+  PtoView copy = direct ? *dst : pto_temporary(core, PTO_F32, src->rows, src->cols);
   PtoRows to = pto_view_rows(&copy), from = pto_source_rows(core, src, PTO_F32);
   if (pto_core_failed(core)) return;
   core->kernels->round(&to, &from, copy.rows, copy.cols, mode);
-  pto_copy(core, dst, &copy, (PtoCast){0});
+  if (!direct) pto_copy(core, dst, &copy, (PtoCast){0});
 }
 
 // The valid columns of an operand, which is from now on seen as values rather than bytes.
@@ -288,10 +297,11 @@ void pto_run_select(PtoStep *step) {
   if (!pto_step_begin(step) || pto_view_empty(dst)) return;
 
   PtoCore *core = step->core;
-  PtoView result = pto_temporary(core, dst->element, dst->rows, dst->cols);
+  bool direct = may_write_over(dst, a) && may_write_over(dst, &b) && !pto_views_overlap(dst, mask);
+  PtoView result = direct ? *dst : pto_temporary(core, dst->element, dst->rows, dst->cols);
   PtoRows x = pto_source_rows(core, a, dst->element), y = pto_source_rows(core, &b, dst->element);
   if (pto_core_failed(core)) return;
   PtoRows out = pto_view_rows(&result), choice = pto_view_rows(mask);
   core->kernels->select(&out, &choice, &x, &y, dst->rows, dst->cols);
-  pto_copy(core, dst, &result, (PtoCast){0});
+  if (!direct) pto_copy(core, dst, &result, (PtoCast){0});
 }

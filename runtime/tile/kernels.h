@@ -112,7 +112,7 @@ static inline int64_t pto_sort_spare(int64_t count) { return 4 * (count + PTO_PA
 
 typedef struct {
   const char *name;
-  // dst = src, whose elements are whole bytes.
+  // dst = src, whose elements are whole bytes. They are apart, or else the same.
   void (*convert)(const PtoRows *dst, const PtoRows *src, int64_t rows, int64_t cols, PtoCast cast);
   // The same where src has `rows` rows and dst has `cols`.
   void (*transpose)(const PtoRows *dst, const PtoRows *src, int64_t rows, int64_t cols,

@@ -93,10 +93,12 @@ static bool pair_rows(PtoCore *core, const Pairing *p, int64_t *out_index) {
     if ((uint64_t)at >= (uint64_t)p->limit) return false;
     char *near = p->listed.data + row * p->listed.down * size,
          *far = p->table.data + at * p->along * size;
+    PtoRows to = {p->scatters ? far : near, .element = p->element}, from = to;
+    from.data = p->scatters ? near : far;
     if (!p->scatters && pto_core_streams(core, near)) {
-      core->kernels->stream(&(PtoRows){.data = near}, &(PtoRows){.data = far}, 1, p->cols * size);
+      core->kernels->stream(&to, &from, 1, p->cols * size);
     } else if (!p->scatters || p->replaces) {
-      memmove(p->scatters ? far : near, p->scatters ? near : far, (size_t)(p->cols * size));
+      core->kernels->convert(&to, &from, 1, p->cols, (PtoCast){0});
     } else {
       PtoView total = pto_view_strided(far, p->element, 1, p->cols, 0, 1), more = total;
       more.data = near;

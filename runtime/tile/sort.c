@@ -125,8 +125,10 @@ static PtoView *records(PtoStep *step, int index, int role, int64_t limit) {
 static void merge_pair(const int64_t *from, int64_t run, int64_t *restrict to) {
   const int64_t *a = from, *b = from + run, *last_a = b - 1, *last_b = b + run - 1;
   for (int64_t i = 0; i < run; i++) {
-    bool front = *a > *b, back = *last_a < *last_b;
-    to[i] = front ? *a : *b, to[2 * run - 1 - i] = back ? *last_a : *last_b;
+    int64_t front = (int64_t)((uint64_t)(*b - *a) >> 63),
+            back = (int64_t)((uint64_t)(*last_a - *last_b) >> 63);
+    to[i] = *b + ((*a - *b) & -front),
+    to[2 * run - 1 - i] = *last_b + ((*last_a - *last_b) & -back);
     a += front, b += !front, last_a -= back, last_b -= !back;
   }
 }
@@ -134,9 +136,11 @@ static void merge_pair(const int64_t *from, int64_t run, int64_t *restrict to) {
 // Does as `merge` for four adjacent runs, if each is sorted. `orders` has room for twice as many.
 static bool merge_sorted(Key key, const uint64_t *records, int64_t run, int64_t *orders,
                          uint64_t *out) {
+  enum { POSITION_BITS = 30, POSITIONS = (1 << POSITION_BITS) - 1 }; // so differences do not wrap
   const int64_t count = MAX_LISTS * run;
   for (int64_t i = 0; i < count; i++)
-    orders[i] = rank_of(key, (uint32_t)records[i]) * (INT64_C(1) << 32) + (uint32_t)~i;
+    orders[i] =
+        rank_of(key, (uint32_t)records[i]) * (INT64_C(1) << POSITION_BITS) + (~i & POSITIONS);
   bool sorted = true;
   for (int64_t first = 0; first < count; first += run)
     for (int64_t i = first + 1; i < first + run; i++) sorted &= orders[i - 1] > orders[i];
@@ -144,7 +148,7 @@ static bool merge_sorted(Key key, const uint64_t *records, int64_t run, int64_t 
   merge_pair(orders, run, orders + count);
   merge_pair(orders + 2 * run, run, orders + count + 2 * run);
   merge_pair(orders + count, 2 * run, orders);
-  for (int64_t i = 0; i < count; i++) out[i] = records[~(uint32_t)orders[i]];
+  for (int64_t i = 0; i < count; i++) out[i] = records[~orders[i] & POSITIONS];
   return true;
 }
 

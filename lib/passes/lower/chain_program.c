@@ -183,7 +183,9 @@ static Term *computed_term(Plan *p, Op op) {
     make_running(p, loop, terms[2]);
     read_step(p, loop, "else", terms[3]);
   }
-  Term *term = finish_value(p, loop, tile_of(op_result(op, 0)).elem);
+  bool stays_in_range = math_row(op) && math_row(op)->traits & BITWISE;
+  Term *term =
+      finish_value(p, loop, stays_in_range ? wide_type(p) : tile_of(op_result(op, 0)).elem);
   if (is_cheap(p, op, terms, loop))
     term->remade_by = link.step, term->made_of[0] = terms[0], term->made_of[1] = terms[1];
   return term;

@@ -292,10 +292,19 @@ static bool join(Chains *c, Op op) {
   return true;
 }
 
+// Whether a fill's scalar is already what its elements are held as.
+static bool fills_exactly(Op full) {
+  Type elem = tile_of(op_result(full, 0)).elem;
+  int64_t value;
+  return !rounding_step(elem) ||
+         (!type_is_float(elem) && value_constant(tile_full_value(full), &value) && value >= 0 &&
+          value <= (type_is(elem, PTO_BOOL) ? 1 : INT8_MAX));
+}
+
 static bool can_wait(Op op) {
   if (is_tile_load(op)) return is_plain_access(op);
   return is_tile_full(op) && is_held(op_result(op, 0)) && is_held(op_operand(op, 0)) &&
-         !rounding_step(tile_of(op_result(op, 0)).elem);
+         fills_exactly(op);
 }
 
 // Whether it only makes new values of its operands.

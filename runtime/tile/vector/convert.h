@@ -6,11 +6,23 @@ INLINE void copy_rows(PtoRows dst, PtoRows src, int64_t rows, size_t bytes) {
   for (int64_t r = 0; r < rows; r++) memmove(pto_row(dst, r), pto_row(src, r), bytes);
 }
 
+// From 2 KiB on, glibc's memmove uses `rep movsb`, which AMD's processors run slowly in the cache.
+static void copy_long_rows(PtoRows dst, PtoRows src, int64_t rows, int64_t bytes) {
+  enum { STEP = sizeof(Floats) };
+  for (int64_t r = 0; r < rows; r++) {
+    char *to = pto_row(dst, r), *from = pto_row(src, r);
+    _Pragma("GCC unroll 4") for (int64_t i = 0; i < bytes - STEP; i += STEP)
+        store(to + i, as_it_is(load(from + i)));
+    store(to + bytes - STEP, load(from + bytes - STEP));
+  }
+}
+
 static void copy(const PtoRows *dst, const PtoRows *src, int64_t rows, size_t bytes) {
   // The width of a column, a box or a panel is worth a loop of its own.
   if (bytes == 4) copy_rows(*dst, *src, rows, 4);
   else if (bytes == 32) copy_rows(*dst, *src, rows, 32);
   else if (bytes == 64) copy_rows(*dst, *src, rows, 64);
+  else if (bytes > 64 && LANES > 4) copy_long_rows(*dst, *src, rows, (int64_t)bytes);
   else copy_rows(*dst, *src, rows, bytes);
 }
 

@@ -95,8 +95,19 @@ INLINE Floats hyperbolic_tangent(Floats x) {
   return with_sign(choose(size >= 9.1F, splat(1), lesser(splat(1), size * p / q)), x);
 }
 
-// Adding 2^23 pushes the fraction out. Larger numbers have none. Any mode but AWAY and ODD.
+// Any mode but AWAY and ODD.
 INLINE Floats whole_number(PtoRound mode, Floats v) {
+#ifdef X86
+#if LANES == 16
+#define ROUNDED(how) _mm512_roundscale_ps(v, _MM_FROUND_TO_##how | _MM_FROUND_NO_EXC)
+#else
+#define ROUNDED(how) _mm256_round_ps(v, _MM_FROUND_TO_##how | _MM_FROUND_NO_EXC)
+#endif
+  return mode == PTO_ROUND_TRUNC   ? ROUNDED(ZERO)
+         : mode == PTO_ROUND_FLOOR ? ROUNDED(NEG_INF)
+         : mode == PTO_ROUND_CEIL  ? ROUNDED(POS_INF)
+                                   : ROUNDED(NEAREST_INT);
+#else // Adding 2^23 pushes the fraction out. Larger numbers have none.
   Ints sign = (Ints)v & INT32_MIN, one = (Ints)splat(1);
   Floats size = absolute(v), nearest = choose(size < 0x1p23F, size + 0x1p23F - 0x1p23F, size);
   if (mode == PTO_ROUND_TRUNC) nearest -= (Floats)((nearest > size) & one);
@@ -104,6 +115,7 @@ INLINE Floats whole_number(PtoRound mode, Floats v) {
   if (mode == PTO_ROUND_FLOOR) nearest -= (Floats)((nearest > v) & one);
   if (mode == PTO_ROUND_CEIL) nearest += (Floats)((nearest < v) & one);
   return (Floats)((Ints)nearest | sign);
+#endif
 }
 
 // Toward zero, saturating. NaN gives 0.
