@@ -173,7 +173,7 @@ case $job in
 test | bench)
   system_packages+=("${mpi_packages[@]}" g++ chromium pkgconf)
   python_packages+=("${test_packages[@]}")
-  [[ $job == test ]] || python_packages+=(matplotlib onnx onnxruntime)
+  [[ $job == test ]] || python_packages+=(gguf matplotlib onnx onnxruntime)
   ;;
 docs) python_packages+=("${docs_packages[@]}") ;;
 lint)

@@ -1,8 +1,12 @@
-"""A LLaMA model on the `cpu` target, beside `transformers` in f32 on the same two threads."""
+"""A LLaMA model on the `cpu` target, beside `transformers` in f32 on the same two threads.
+
+If llama.cpp's `llama-bench` is on the path, it is timed too.
+"""
 
 import argparse
 import importlib
 import os
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable
@@ -14,20 +18,20 @@ import torch
 import transformers
 
 import pypto
-from _measure import THREADS, compare, prepare_process, verdict
+from _llama_cpp import tokens_a_second
+from _measure import THREADS, compare, prepare_process
 
 EXAMPLE = Path(__file__).resolve().parents[1] / "examples" / "llama"
 QUESTION = "Explain how a compiler turns a program into machine code."
 GREEDY = 32  # tokens that must be the same
 PROMPTS = [128, 512]  # tokens
 STEPS = 8  # of decoding that are timed together, after the first of those prompts
-SPEED, MEMORY = 1.3, 1.5  # the targets
 
 sys.path.insert(0, str(EXAMPLE))
 checkpoint, example, command = map(importlib.import_module, ["checkpoint", "llama", "generate"])
 
 
-def report(name: str, work: list[Callable[[], Any]], tokens: int, pairs: int, goal: bool) -> None:
+def report(name: str, work: list[Callable[[], Any]], tokens: int, pairs: int) -> None:
     """Each side gives its last logits."""
     ours, theirs = work
     np.testing.assert_allclose(ours(), theirs(), atol=2e-3)
@@ -35,7 +39,6 @@ def report(name: str, work: list[Callable[[], Any]], tokens: int, pairs: int, go
     print(
         f"{name:30}{tokens / result.ours:7.1f}{tokens / result.theirs:14.1f}{result.speed:8.2f}x"
         f"  {result.slowest:.2f}-{result.fastest:.2f}",
-        f" {SPEED}x {verdict(result.speed >= SPEED)}" if goal else "",
         flush=True,
     )
 
@@ -97,7 +100,7 @@ def check_memory(folder: Path, model: Any) -> None:
     weights = sum({id(weight): weight.nbytes for weight in model.weights.values()}.values())
     print(
         f"peak memory {peak / 1e6:.0f} MB: {peak / weights:.2f}x the {weights / 1e6:.0f} MB of "
-        f"weights as stored; target {MEMORY}x {verdict(peak < MEMORY * weights)}"
+        f"weights as stored"
     )
 
 
@@ -119,14 +122,19 @@ def main() -> None:
     with torch.inference_mode():
         check_tokens(folder, model, peer)
         check_memory(folder, model)
-        print(f"{'tokens a second':30}   ptoc  transformers    speed  range      target")
+        print(f"{'tokens a second':30}   ptoc  transformers    speed  range")
         for prompt in prompts:
             work = prefill(model, peer, prompt)
-            report(f"prefill of {len(prompt)}", work, len(prompt), arguments.pairs, True)
-        report("decode", decode(model, peer, prompts[0]), STEPS, arguments.pairs, True)
+            report(f"prefill of {len(prompt)}", work, len(prompt), arguments.pairs)
+        report("decode", decode(model, peer, prompts[0]), STEPS, arguments.pairs)
+        if shutil.which("llama-bench"):
+            *prefills, decoding = tokens_a_second(model, PROMPTS, STEPS, arguments.pairs)
+            for length, rate in zip(PROMPTS, prefills, strict=True):
+                print(f"{f'llama.cpp, prefill of {length}':30}{rate:7.1f}")
+            print(f"{'llama.cpp, decode':30}{decoding:7.1f}")
         model.weights = {name: weight.astype(np.float32) for name, weight in model.weights.items()}
         work = decode(model, peer, prompts[0])
-        report("decode, weights held as f32", work, STEPS, arguments.pairs, False)
+        report("decode, weights held as f32", work, STEPS, arguments.pairs)
 
 
 if __name__ == "__main__":

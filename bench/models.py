@@ -6,16 +6,18 @@ usage: bench/models.py [--targets cpu,a2a3,a5] [--no-inductor] [MODEL...]
 import argparse
 import os
 import tempfile
-import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
 import transformers
 
 import pypto
+from _measure import THREADS, compare, prepare_process, seconds
 
 TOLERANCE = 1e-3  # of the largest output
+PAIRS = 5  # of timings
 
 
 def _tokens(count: int) -> dict[str, Any]:
@@ -38,34 +40,28 @@ MODELS: dict[str, tuple[str, str, Callable[[], dict[str, Any]]]] = {
 }
 
 
-def _seconds(call: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    call()
-    return time.perf_counter() - start
-
-
 def _compare(name: str, targets: list[str], inductor: bool) -> None:
     hub_name, loader, make_inputs = MODELS[name]
     model = getattr(transformers, loader).from_pretrained(hub_name, dtype=torch.float32).eval()
     inputs = make_inputs()
-    expected = model(**inputs)[0]
-    eager = min(_seconds(lambda: model(**inputs)) for _ in range(5))
-    print(f"{name}: eager {eager * 1e3:.1f} ms")
+    eager = partial(model, **inputs)
+    expected = eager()[0]
+    # PyTorch's part of any backend's first call. The first trace also imports modules.
+    for _ in range(2):
+        torch.compiler.reset()
+        tracing = seconds(partial(torch.compile(model, backend="aot_eager"), **inputs))
+    print(f"{name}: first call with PyTorch's tracing alone {tracing:.1f} s")
     for target in ["inductor"] * inductor + targets:
         torch.compiler.reset()
         how = {} if target == "inductor" else {"backend": "ptoc", "options": {"target": target}}
-        compiled = torch.compile(model, fullgraph=True, **how)
-
-        def call(compiled: Any = compiled) -> Any:
-            return compiled(**inputs)[0]
-
-        first = _seconds(call)
-        error = float((call() - expected).abs().max() / expected.abs().max())
+        call = partial(torch.compile(model, fullgraph=True, **how), **inputs)
+        first = seconds(call)
+        error = float((call()[0] - expected).abs().max() / expected.abs().max())
         if not error <= TOLERANCE:
             raise SystemExit(f"{name} on {target} is off by {error:.1e} of its largest output")
-        best = min(_seconds(call) for _ in range(5))
-        line = f"  {target:8} {best * 1e3:8.1f} ms, {eager / best:.2f}x eager's speed"
-        line += f"; first call {first:.1f} s; error {error:.0e}"
+        timed = compare(call, eager, PAIRS)
+        line = f"  {target:8} {timed.ours * 1e3:8.1f} ms, {timed.speed:.2f}x eager's speed"
+        line += f" ({timed.theirs * 1e3:.1f} ms); first call {first:.1f} s; error {error:.0e}"
         if target.startswith("a"):
             line += f"; modelled for the chip: {pypto.toolkit.model(call).latency_us:,.0f} us"
         print(line, flush=True)
@@ -74,9 +70,11 @@ def _compare(name: str, targets: list[str], inductor: bool) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", metavar="MODEL", help=", ".join(MODELS))
-    parser.add_argument("--targets", default="cpu,a2a3")
+    parser.add_argument("--targets", default="cpu,a2a3,a5")
     parser.add_argument("--no-inductor", action="store_true")
     chosen = parser.parse_args()
+    prepare_process()
+    torch.set_num_threads(THREADS)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     with tempfile.TemporaryDirectory() as folder, torch.no_grad():

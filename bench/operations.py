@@ -157,6 +157,7 @@ def main() -> None:
     prepare_process()
     torch.set_num_threads(THREADS)
     warnings.simplefilter("ignore")  # the exporter's
+    torch._C._jit_onnx_log = lambda *_: None  # which prints each graph that it cannot export
 
     print(f"{'The peer time over ours':28}{'peer us':>21}", *(f"{target:>6}" for target in targets))
     rows = {}
