@@ -89,10 +89,14 @@ static bool match_attention(Arena *arena, Attention *a, Op sum) {
 static int64_t likely(int64_t size) { return size == DYNAMIC ? UNKNOWN_SIZE : size; }
 
 // The rows that leave the busiest core the least to do.
-static int64_t choose_rows(const Target *target, int64_t batch, int64_t rows) {
-  int64_t most = target->attention_block[ROWS], best = most, least = INT64_MAX;
-  for (int64_t step = most; target->staged && step >= ROW_UNIT; step -= ROW_UNIT) {
+// A block is taller than usual only so that a core has just one. Under a causal mask, that would
+// waste more on the diagonal, and be shared less evenly.
+static int64_t choose_rows(const Target *target, int64_t batch, int64_t rows, bool is_causal) {
+  int64_t best = target->attention_block[ROWS], least = INT64_MAX;
+  for (int64_t step = is_causal ? best : best * 3 / 2; target->staged && step >= ROW_UNIT;
+       step -= ROW_UNIT) {
     int64_t rounds = ceil_div(batch * ceil_div(rows, step), chip_of(target)->clusters);
+    if (rounds > 1 && step > target->attention_block[ROWS]) continue;
     if (rounds * (step + ROWS_OVERHEAD) < least)
       least = rounds * (step + ROWS_OVERHEAD), best = step;
   }
@@ -273,11 +277,12 @@ static void rewrite_attention(Builder *b, const Target *target, Attention *a) {
   int row = shape.rank - 2;
   int64_t sizes[PTO_MAX_RANK] = {0}, batch = 1;
   for (int d = 0; d < row; d++) sizes[d] = 1, batch *= shape.dims[d] == DYNAMIC ? 1 : shape.dims[d];
-  sizes[row] = shape_is_static(shape) ? choose_rows(target, batch, shape.dims[row])
+  build_after(b, value_def(a->result));
+  bool is_causal = find_diagonal(b, &a->chain, a->scores).choice.ptr;
+  sizes[row] = shape_is_static(shape) ? choose_rows(target, batch, shape.dims[row], is_causal)
                                       : target->attention_block[ROWS];
   bool small = shape_is_static(scores) && shape_elements(scores) <= MOST_TUNED;
   if (shape.dims[row + 1] == DYNAMIC || (small && is_tuned_apart(a->product))) return;
-  build_after(b, value_def(a->result));
   Value worth = is_worth_it((Parts){b, .whole = a->product}, target, a, sizes[row]);
   if (value_is(worth, false)) return;
   BlockLoops loops = open_blocks(b, a->result, sizes, worth);
