@@ -88,8 +88,13 @@ def Pto_SectionVectorOp : Pto_Section<"vector">;
 
 def Pto_VecScopeOp : Op<Pto_Dialect, "vecscope", [SingleBlock, NoTerminator, RecursiveMemoryEffects]> {
   let summary = "A vector function: instructions on registers, which the vector pipe runs as one";
+  let description = [{
+    If it names the tiles that it reaches, it is ordered like an instruction on them. It writes the
+    first `written`, and reads the rest.
+  }];
+  let arguments = (ins Variadic<AnyType>:$tiles, OptionalAttr<I64Attr>:$written);
   let regions = (region AnyRegion:$body);
-  let assemblyFormat = "$body attr-dict";
+  let assemblyFormat = "(`(` $tiles^ `:` type($tiles) `)`)? $body attr-dict";
 }
 def Pto_SimtLaunchOp : COp<Pto_Dialect, "simt_launch", [], "", "", "pto_simt_launch_verify"> {
   let summary = "Runs a function on so many threads of the vector pipe";

@@ -35,10 +35,12 @@ Pipe row_pipe(const IsaRow *row) {
   return row->flags & FENCED ? PIPE_ALL : compiler_pipe(pto_instruction(row->opcode)->pipe);
 }
 
+bool isa_is_fused(Op op) { return is_pto_vecscope(op) && op_has_attr(op, "written"); }
+
 Pipe isa_pipe(Op op, const Target *target) {
   const IsaRow *row = first_form(op);
   Instr in;
-  if (!row) return PIPE_NONE;
+  if (!row) return isa_is_fused(op) ? PIPE_V : PIPE_NONE;
   if (row->flags & FREES && chip_of(target)->joins_cores)
     return isa_kernel_kind(op) == KERNEL_CUBE ? PIPE_MTE1 : PIPE_V;
   if (!pto_instruction(row->opcode)->form->routes || !instr_read(op, &in)) return row_pipe(row);
@@ -171,6 +173,9 @@ static bool accumulates(Op op) {
 }
 
 unsigned isa_access(Op op, int operand) {
+  if (isa_is_fused(op))
+    return operand < mlirIntegerAttrGetValueInt(pto_vecscope_written(op)) ? ACCESS_WRITE
+                                                                          : ACCESS_READ;
   unsigned access = operand_flags(op, operand) & (ACCESS_READ | ACCESS_WRITE | ACCESS_SCRATCH);
   if (access == ACCESS_READ && spoils(op, operand)) return access | ACCESS_WRITE;
   return access == ACCESS_WRITE && accumulates(op) ? access | ACCESS_READ : access;

@@ -27,6 +27,7 @@ Pipe op_type_pipe(int op_type);   // of a #pto.sync_op_type
 const char *pipe_name(Pipe pipe); // "PIPE_MTE2"
 Pipe compiler_pipe(PtoPipe pipe);
 Pipe isa_pipe(Op op, const Target *target);
+bool isa_is_fused(Op op); // a vecscope that names its tiles, and so counts as one instruction
 
 // What happens to the memory behind an operand. An accumulating operand is read and written.
 // Scratch is overwritten, and holds nothing of value before or after.

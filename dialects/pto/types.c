@@ -301,6 +301,10 @@ bool ptr_read(Type type, Type *out_elem) {
   return true;
 }
 
+Type local_ptr_get(Type elem, PtoSpace space) {
+  return pto_ptr_get(mlirTypeGetContext(elem), (BrParam[]){{.type = elem}, {space}});
+}
+
 bool local_ptr_read(Type type, Type *out_elem, PtoSpace *out_space) {
   BrParam params[2];
   if (!pto_ptr_params(type, params) || params[1].i == SPACE_GM) return false;

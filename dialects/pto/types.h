@@ -40,6 +40,7 @@ Type ptr_get(Type elem);
 bool ptr_read(Type type, Type *out_elem);
 // !pto.ptr<f32, ub>: an address in one of a core's own spaces.
 bool local_ptr_read(Type type, Type *out_elem, PtoSpace *out_space);
+Type local_ptr_get(Type elem, PtoSpace space);
 
 // !pto.struct: scalars and other structs, as the members of a tuple.
 bool struct_read(Type type, Type *out_fields);

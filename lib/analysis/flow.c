@@ -31,7 +31,9 @@ static bool classify_leaf(Flow *flow, const Target *target, Step *step) {
   }
   flow->has_flags |= is_pto_record_event(op) || is_pto_wait_event(op);
   bool foreign = is_call || op_in_dialect(op, "memref");
-  if (!foreign && !is_func_return(op) && (!isa_row(op) || isa_tile_view(op, &view))) return false;
+  if (!foreign && !is_func_return(op) && !isa_is_fused(op) &&
+      (!isa_row(op) || isa_tile_view(op, &view)))
+    return false;
   for (int i = 0; i < op_operand_count(op); i++) {
     const Place *place = place_of(flow->places, op_operand(op, i));
     if (!place) continue;
@@ -56,21 +58,22 @@ static bool classify_leaf(Flow *flow, const Target *target, Step *step) {
 
 static void read_op(Flow *flow, const Target *target, Op op, Body *body) {
   Step found = {.op = op, .index = (int)flow->steps.len, .parent = body, .pipe = PIPE_NONE};
-  if (!op_region_count(op) && !classify_leaf(flow, target, &found)) return;
+  int regions = isa_is_fused(op) ? 0 : op_region_count(op);
+  if (!regions && !classify_leaf(flow, target, &found)) return;
   Step *step = ARENA_NEW(flow->arena, Step, 1);
   *step = found;
   step->core = body->owner ? body->owner->core : KERNEL_ANY;
-  if (op_region_count(op) && op_in_dialect(op, "pto")) step->core = isa_kernel_kind(op);
+  if (regions && op_in_dialect(op, "pto")) step->core = isa_kernel_kind(op);
   VEC_PUSH(flow->arena, &flow->steps, step);
   VEC_PUSH(flow->arena, &body->steps, step);
   map_put(flow->arena, &flow->step_of, op.ptr, step);
-  for (int i = 0; i < op_region_count(op); i++) {
+  for (int i = 0; i < regions; i++) {
     if (!op_body(op, i).ptr) continue;
     Body *inner = read_body(flow, target, op, i, step);
     VEC_PUSH(flow->arena, &step->bodies, inner);
   }
   step->last = (int)flow->steps.len - 1;
-  if (op_region_count(op)) classify_control(flow, step);
+  if (regions) classify_control(flow, step);
 }
 
 static Body *read_body(Flow *flow, const Target *target, Op op, int region, Step *owner) {

@@ -141,6 +141,7 @@ static bool run_passes(Op module, const PtoAsOptions *options) {
       {"pto-schedule", options->insert_sync && !options->keep_order && options->sync != PTO_AS_BARRIERS, NULL, NULL},
       {"pto-group-fusible", options->may_fuse, "pto-fusion-plan,pto-op-scheduling,pto-fusion-region-gen,pto-mark-last-use", NULL},
       {"pto-plan-memory", true, NULL, NULL},
+      {"pto-fuse-registers", !options->given_addresses, NULL, NULL},
       {"pto-print-hazards", options->insert_sync && options->sync_debug, NULL, NULL},
       {"pto-insert-sync", options->insert_sync, "pto-graph-sync-solver,pto-bufid-sync,pto-inject-barrier-all-sync", sync.s},
       {"pto-resolve-fifos", true, "pto-resolve-reserved-buffers,pto-resolve-buffer-select", NULL},

@@ -22,7 +22,7 @@
 #define BLOCK_TO_EXEC "pto-sink-loops,pto-reuse-workspace,pto-make-tasks,pto-order-readers,cse"
 #define LOWER_TO_ISA                                                                               \
   "pto-legalize-tiles,pto-split-cores,pto-lower-kernels,canonicalize,cse,pto-schedule,"            \
-  "pto-plan-memory,pto-insert-sync"
+  "pto-plan-memory,pto-fuse-registers,pto-insert-sync"
 // Whatever writes tile C++ runs this first.
 #define FIT_TO_CHIP "pto-fit-instructions"
 

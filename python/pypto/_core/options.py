@@ -37,6 +37,7 @@ class Options(NamedTuple):
     sg_set_scope: tuple[int, bool, bool] | None = None
     auto_mix_partition: int | None = None
     ooo_sched_mode: str | None = None
+    fuse_registers: bool | None = None
     disabled_passes: tuple[str, ...] | None = None
     run_mode: RunMode | None = None
     stitch_function_max_num: int | None = None

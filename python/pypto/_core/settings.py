@@ -205,6 +205,7 @@ SETTINGS = {
     "sg_set_scope": Setting("pass_options", _scope, (-1, False, False), local=True),
     "auto_mix_partition": Setting("pass_options", _one_of(0, 1), 0, local=True),
     "ooo_sched_mode": Setting("pass_options", _one_of("", "GAPMIN", "HLF"), "", local=True),
+    "fuse_registers": Setting("pass_options", _switch),
     "disabled_passes": Setting("pass_options", _names, ()),
     "run_mode": Setting("runtime_options", _member(RunMode), RunMode.SIM),
     "stitch_function_max_num": Setting("runtime_options", _count),
