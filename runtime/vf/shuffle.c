@@ -28,7 +28,7 @@ void vf_move(const VfStep *step) { vf_finish(step, step->a, vf_size(step->to)); 
 
 // An index counts round the register.
 void vf_permute(const VfStep *step) {
-  VfRegister lanes;
+  VfRegister lanes = {0};
   PtoElement bits = vf_unsigned(vf_size(step->to));
   for (int i = 0, count = vf_lanes(bits); i < count; i++) {
     uint64_t index = pto_bits_load(bits, step->b, i) & (uint64_t)(count - 1);

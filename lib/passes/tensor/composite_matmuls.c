@@ -120,7 +120,15 @@ static Value scale_blocks(Parts p, Value x, Value factors, int axis) {
   return part_math(p, "mul", VALUES(x, part_gather(p, factors, blocks, axis)));
 }
 
-// The largest f8E4M3FN is 448, whose exponent is 8.
+// To the nearest FP4 of two exponent bits. The sum leaves it no more digits than such a number has.
+static Value round_to_fp4(Parts p, Value x) {
+  return EVAL(p,
+              "a = minimum(abs(x), 6); big = from_bits(bits(maximum(a, 1)) >> 23 << 23) * 4194304;"
+              "from_bits(bits(a + big - big) | bits(x) >> 31 << 31)",
+              x);
+}
+
+// The largest f8E4M3FN is 448, whose exponent is 8. With `fp4` it holds values up to 6, whose is 2.
 bool expand_quantize_mx(Rewrite *r, Op op) {
   Parts p = parts_of(r, op);
   Value x = part_cast(p, tensor_quantize_mx_source(op), PTO_F32);
@@ -136,13 +144,15 @@ bool expand_quantize_mx(Rewrite *r, Op op) {
   Value top = part_along(p, "amax", VALUES(part_reshape(p, sizes, blocks, NO_VALUES)), last + 1);
   blocks.rank--;
   top = part_reshape(p, top, blocks, NO_VALUES);
-  Value codes = EVAL(p,
-                     tensor_quantize_mx_round_up(op)
-                         ? "b = bits(top / 448); b > 4194304 ? b + 8388607 >> 23 : 0"
-                         : "maximum((bits(top) >> 23) - 8, 0)",
-                     top);
+  bool is_fp4 = op_has_attr(op, "fp4");
+  Value largest = part_real(p, is_fp4 ? 6 : 448), exponent = part_integer(p, is_fp4 ? 2 : 8);
+  Value codes =
+      tensor_quantize_mx_round_up(op)
+          ? EVAL(p, "b = bits(top / largest); b > 4194304 ? b + 8388607 >> 23 : 0", top, largest)
+          : EVAL(p, "maximum((bits(top) >> 23) - exponent, 0)", top, exponent);
   codes = EVAL(p, "abs(top) < inf ? codes : 255", top, codes);
   Value scaled = scale_blocks(p, rows, power_of_two(p, EVAL(p, "254 - codes", codes), codes), last);
+  if (is_fp4) scaled = round_to_fp4(p, scaled);
   Value elements = part_saturate(p, part_transpose(p, scaled, axis, last), PTO_F8E4M3);
 
   Value valid[PTO_MAX_RANK];

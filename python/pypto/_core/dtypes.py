@@ -42,17 +42,19 @@ class DataType(enum.Enum, metaclass=_Spellings):
     DT_FP8E5M2 = _row("f8e5m2")
     DT_FP8E8M0 = _row("f8e8m0")
 
-    # These can only be named, so that a file which mentions one still imports.
-    DT_DOUBLE = ("f64", 64)
+    # A kernel holds these in wider types. The names that end in X2 are for arrays of pairs.
     DT_INT4 = ("i4", 4)
     DT_FP4_E2M1 = ("f4E2M1FN", 4)
     DT_FP4_E2M1X2 = ("f4E2M1x2", 8)
     DT_FP4_E1M2 = ("f4E1M2", 4)
     DT_FP4_E1M2X2 = ("f4E1M2x2", 8)
+    DT_HF8 = ("hif8", 8)
+
+    # These can only be named, so that a file which mentions one still imports.
+    DT_DOUBLE = ("f64", 64)
     DT_UINT4 = ("ui4", 4)
     DT_FP8 = ("f8", 8)
     DT_HF4 = ("hif4", 4)
-    DT_HF8 = ("hif8", 8)
 
     def __init__(self, element: str, bits: int) -> None:
         self.element = element
@@ -83,11 +85,23 @@ def bytes_of(dtype: DataType) -> int:
 
 
 BY_ELEMENT = {dtype.element: dtype for dtype in DataType}
+HOLDERS = {
+    DataType.DT_INT4: DataType.DT_INT8,
+    DataType.DT_FP4_E2M1: DataType.DT_FP8E4M3,
+    DataType.DT_FP4_E1M2: DataType.DT_FP8E4M3,
+    DataType.DT_HF8: DataType.DT_BF16,
+}
+HELD_AS = {dtype.element: holder.element for dtype, holder in HOLDERS.items()}
+PAIRS = {
+    DataType.DT_FP4_E2M1X2: DataType.DT_FP4_E2M1,
+    DataType.DT_FP4_E1M2X2: DataType.DT_FP4_E1M2,
+}
 # The types that kernels take.
 _TAKEN = {BY_ELEMENT[row.mlir]: row for row in ELEMENTS.values() if row.numpy and row.name != "f64"}
 HOST_DTYPES = {row.numpy: dtype for dtype, row in _TAKEN.items()}
 HOST_NAMES = {dtype: name for name, dtype in HOST_DTYPES.items()}
 RUNTIME_CODES = {dtype: row.code for dtype, row in _TAKEN.items()}
+HOST_DTYPES["float4_e2m1fn_x2"] = DataType.DT_UINT8  # an annotation says what its bytes hold
 BY_RUNTIME_CODE = {code: dtype for dtype, code in RUNTIME_CODES.items()}
 
 

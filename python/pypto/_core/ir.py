@@ -6,11 +6,13 @@ import os
 import re
 import struct
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeAlias
 
 import _ptoc
 
+from . import options
+from .dtypes import HELD_AS
 from .errors import CompileError, Location, from_diagnostics
 from .limits import MOST_OPS
 
@@ -26,7 +28,7 @@ class Type(NamedTuple):
         if not self.kind:
             return self.element
         sizes = "".join(f"{'?' if size is None else size}x" for size in self.shape)
-        return f"{self.kind}<{sizes}{self.element}>"
+        return f"{self.kind}<{sizes}{HELD_AS.get(self.element, self.element)}>"
 
     @staticmethod
     @functools.lru_cache(maxsize=1024)
@@ -118,6 +120,10 @@ class Value:
     location: Location
     unnamed_op: int | None = None  # its op, until that is given a variable's name
     padded: bool = False  # it is made from a part whose rows the program widened on purpose
+
+    def holding(self, element: str) -> "Value":
+        """As another element type, which is the same to the compiler."""
+        return replace(self, type=self.type._replace(element=element))
 
 
 class Relation(NamedTuple):
@@ -218,10 +224,14 @@ class Builder:
             effects.op = op
             block.removable.append(effects)
         unnamed = op if name is None and len(results) == 1 else None
-        return [
+        values = [
             Value(handle, Type.parse(type), block, self.location, unnamed)
             for handle, type in module.results(op)
         ]
+        for at, (value, given) in enumerate(zip(values, results, strict=False)):
+            if value.type.kind and HELD_AS.get(given.element) == value.type.element:
+                values[at] = value.holding(given.element)
+        return values
 
     def value(
         self, op_name: str, operands: Sequence[Value], type: Type, **attributes: Attribute
@@ -254,6 +264,8 @@ class Builder:
         flags: Sequence[str] = (),
     ) -> None:
         """`tags` has the attributes of each parameter."""
+        if options.current().fuse_registers:
+            self._module.set_attribute("pto.fuse_registers", "unit")
         signature = Verbatim(f"({', '.join(map(str, parameters))}) -> ()")
         attributes: dict[str, Attribute] = {"sym_name": name, "function_type": signature}
         attributes |= dict.fromkeys(flags, True)

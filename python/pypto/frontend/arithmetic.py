@@ -4,8 +4,9 @@ import builtins
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from .._core.dtypes import DataType
+from .._core.dtypes import BY_ELEMENT, HELD_AS, DataType
 from .._core.errors import UnsupportedError
+from . import narrow
 from .compute import Operand, check_kind, compute, constant, dtype_of, operands
 from .element import Element
 from .enums import CastMode, PrecisionType, SaturationMode
@@ -138,6 +139,10 @@ def cast(
     check_kind("cast", satmode, SaturationMode)
     element = element_of(dtype)
     if type_of(input).element != element:
+        if element in HELD_AS:
+            return narrow.cast(input, BY_ELEMENT[element], mode.value or "none")
+        if (input := narrow.held(input)).dtype is dtype:
+            return input
         saturate = satmode is SaturationMode.ON
         return compute("cast", [read(input)], element, mode=mode.value, saturate=saturate)
     if dtype is not DataType.DT_FP32 or mode is CastMode.CAST_NONE:

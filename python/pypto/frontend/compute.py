@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from .._core import ir
-from .._core.dtypes import DataType
+from .._core.dtypes import BY_ELEMENT, HELD_AS, DataType
 from .._core.errors import CompileError
 from .._reader.merge import Lost
 from .._reader.real import Real
@@ -15,12 +15,22 @@ from .tensor import Tensor, from_value, read, type_of
 
 Operand: TypeAlias = Tensor | SymbolicScalar | Real | Element | float
 
+# What FP4, INT4 and HiFloat8 take part in.
+_MOVES = {"broadcast", "concat", "gather", "packed_concat", "reshape", "strided", "transpose"}
+_CONSUMERS = {"cast", "fused_matmul", "matmul", "scaled_matmul"}
+
 
 def compute_all(
     op: str, operands: Sequence[ir.Value], types: Sequence[ir.Type], **attributes: ir.Attribute
 ) -> tuple[Tensor, ...]:
     """The compiler checks the op and infers its results. `types` have what operands do not give."""
     attributes = graph.tuning() | attributes
+    sources = [x.type.element for x in operands[: 1 if op == "gather" else None] if x.type.kind]
+    for element in (x.type.element for x in operands if x.type.element in HELD_AS):
+        if op in _MOVES and {*sources} == {element}:
+            types = [ir.Type(element, "tensor")]
+        elif op not in _CONSUMERS:
+            raise CompileError(f"{op} does not take {BY_ELEMENT[element].name}; cast it first")
     results = graph.current().op(f"pto_tensor.{op}", operands, types, attributes, infer=True)
     for result in results:
         result.padded = op != "packed_concat" and any(operand.padded for operand in operands)

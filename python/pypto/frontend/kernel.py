@@ -28,7 +28,7 @@ from .._core.errors import (
 from .._core.objects import Opaque, freeze
 from .._core.settings import RunMode
 from ..toolkit import profile
-from . import graph, signature, tensor, verifying
+from . import graph, narrow, signature, tensor, verifying
 from .enums import TileOpFormat
 from .evaluator import Evaluator
 
@@ -353,7 +353,8 @@ class Kernel(Opaque):
                 with builder.inside(body):
                     types, tensors = self._declare(builder, call)
                     builder.location = self._location
-                    evaluator.run(self._function, tensors | call.constants)
+                    with narrow.parameters(tensors, self._tensors) as unpacked:
+                        evaluator.run(self._function, unpacked | call.constants)
                     verifying.save_parameters(tensors)
                 builder.entry(self._function.__name__, types, body)
         except Error as error:

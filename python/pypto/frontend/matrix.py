@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .._core import ir, options
-from .._core.dtypes import DataType
+from .._core.dtypes import HELD_AS, DataType
 from .._core.errors import UnsupportedError, refuse_keywords
-from . import graph
+from . import graph, narrow
 from .compute import check_kind, compute, compute_all, constant, given
 from .enums import DequantScaleRoundingMode, ReLuType, TransMode
 from .shaping import axis_of, keeping_padding, unsqueeze
@@ -21,6 +21,8 @@ def _with_epilogue(
     extend_params: Mapping[str, Any] | None,
     **attributes: ir.Attribute,
 ) -> Tensor:
+    if element_of(dtype) in HELD_AS:
+        raise UnsupportedError(f"a matmul cannot give {dtype.name}; cast its result")
     extras, values = dict(extend_params or {}), [*map(read, inputs)]
     mode = TransMode(extras.pop("trans_mode", TransMode.CAST_NONE))
     if mode is not TransMode.CAST_NONE:
@@ -60,8 +62,8 @@ def matmul(
     `relu_type`, and `scale` or `scale_tensor`.
     """
     turns: dict[str, Any] = {"a_trans": bool(a_trans), "b_trans": bool(b_trans)}
-    input, mat2 = _ranked_like(input, mat2), _ranked_like(mat2, input)
-    if extend_params or type_of(input).element.startswith("f8"):
+    input, mat2 = map(narrow.held, (_ranked_like(input, mat2), _ranked_like(mat2, input)))
+    if extend_params or type_of(input).element.startswith("f8") or element_of(out_dtype) in HELD_AS:
         return _with_epilogue("fused_matmul", [input, mat2], out_dtype, extend_params, **turns)
     turns |= graph.tuning(matmul=True)
     return compute("matmul", [read(input), read(mat2)], element_of(out_dtype), **turns)
@@ -87,7 +89,7 @@ def scaled_mm(
     c_matrix_nz: bool = False,
     extend_params: Mapping[str, Any] | None = None,
 ) -> Tensor:
-    """`matmul` of MXFP8. Untransposed, the scales are [m, k / 64, 2] and [k / 64, n, 2]."""
+    """`matmul` of MXFP8 or MXFP4. Untransposed, scales are [m, k / 64, 2] and [k / 64, n, 2]."""
     turns = {"a_trans": bool(a_trans), "a_scales_trans": bool(scale_a_trans)}
     turns |= {"b_trans": bool(b_trans), "b_scales_trans": bool(scale_b_trans)}
     inputs = [mat_a, mat_b, scale_a, scale_b]
@@ -158,5 +160,13 @@ def quant_mx(
     A block with an infinity or a NaN becomes NaN.
     """
     check_kind("quant_mx", mode, DequantScaleRoundingMode)
-    types, up = [ir.Type(element_of(quant_dtype))] * 2, mode is DequantScaleRoundingMode.ROUND_UP
-    return compute_all("quantize_mx", [read(input)], types, axis=axis_of(input, axis), round_up=up)
+    element, up = element_of(quant_dtype), mode is DequantScaleRoundingMode.ROUND_UP
+    if element in HELD_AS and element != DataType.DT_FP4_E2M1.element:
+        raise UnsupportedError(f"quant_mx to {quant_dtype.name} is not supported")
+    types, axis = (
+        [ir.Type(element, "tensor" if element in HELD_AS else "")] * 2,
+        axis_of(input, axis),
+    )
+    return compute_all(
+        "quantize_mx", [read(input)], types, axis=axis, round_up=up, fp4=element in HELD_AS
+    )

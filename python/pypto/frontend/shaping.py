@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from .._core import ir
-from .._core.dtypes import DataType
+from .._core.dtypes import BY_ELEMENT, HELD_AS, DataType
 from .._core.errors import CompileError
 from .._reader import scalar
 from .._reader.scalar import Int
-from . import graph, tensor
+from . import graph, narrow, tensor
 from .compute import compute
 from .element import element_scalar
 from .tensor import (
@@ -65,6 +65,9 @@ def full(
     for length in sizes:
         scalar.require(length >= 0, "a tensor cannot have the size {}", length)
     type = tensor_type(sizes, dtype)
+    if type.element in HELD_AS:
+        wide = full(sizes, fill_value, DataType.DT_FP32, valid_shape=valid_shape)
+        return narrow.cast(wide, BY_ELEMENT[type.element], "none")
     operands = [element_scalar(fill_value, type, kept=True), *indices(extents(sizes, valid_shape))]
     return from_value(graph.current().value("pto_tensor.full", operands, type, **graph.tuning()))
 
@@ -116,7 +119,9 @@ def view(
         if (shape, offsets, valid_shape) != (None, None, None):
             raise CompileError("view wants either a dtype, or a shape and offsets")
         value, element = read(input), tensor.element_of(dtype)
-        same = dtype is input.dtype
+        same = element == value.type.element
+        if not same and (element in HELD_AS or value.type.element in HELD_AS):
+            return as_copy(narrow.view(input, BY_ELEMENT[element]))
         return as_copy(from_value(value) if same else compute("bitcast", [value], element))
     sizes, starts = size_list(shape, "view's shape"), _offset_list(input, offsets)
     type = tensor_type(sizes, input.dtype)

@@ -11,7 +11,7 @@ from typing import Any
 import _ptoc
 
 from .._core import arguments, ir, source
-from .._core.dtypes import BY_RUNTIME_CODE, RUNTIME_CODES, DataType
+from .._core.dtypes import BY_RUNTIME_CODE, HELD_AS, HOLDERS, PAIRS, RUNTIME_CODES, DataType
 from .._core.errors import ArgumentError, CompileError, Error, Location, Refusing
 from .enums import StatusType, TileOpFormat
 from .tensor import Annotation, Tensor, element_of, format_of
@@ -55,7 +55,9 @@ def from_torch(
     try:
         code, shape, _, _ = arguments.describe(tensor, name or "tensor")
         own, rank, axes = BY_RUNTIME_CODE[code], len(shape), dynamic_axis or ()
-        if dtype is not None and element_of(dtype) and dtype.bits != own.bits:
+        if dtype is not None and element_of(dtype) in HELD_AS:
+            raise ArgumentError(f"give {dtype.name} in the parameter's annotation, not from_torch")
+        if dtype is not None and dtype.bits != own.bits:
             raise ArgumentError(f"from_torch cannot read {own.name} as {dtype.name}")
         if not all(isinstance(axis, int) and -rank <= axis < rank for axis in axes):
             raise ArgumentError(f"dynamic_axis wants axes of {list(shape)}, not {dynamic_axis}")
@@ -78,6 +80,12 @@ class TensorParameter:
     def format(self) -> TileOpFormat:
         return format_of(self._annotation.format)
 
+    @property
+    def narrow(self) -> DataType | None:
+        """What the argument's bytes hold, if that is FP4, INT4 or HiFloat8."""
+        dtype = PAIRS.get(self._annotation.dtype, self._annotation.dtype)
+        return dtype if dtype in HOLDERS else None
+
     def _axes(self) -> list[Any]:
         """The annotation's axes; the last is `...` when more may follow."""
         shape = self._annotation.shape
@@ -98,6 +106,10 @@ class TensorParameter:
         """The type of the buffer that takes an argument. `dynamic` applies to the axes of `...`."""
         axes, dtype, wanted = self._axes(), BY_RUNTIME_CODE[code], self._annotation.dtype
         format_of(self._annotation.format)
+        given = shape
+        if self.narrow and dtype is DataType.DT_UINT8 and shape:
+            assert isinstance(wanted, DataType)
+            shape, wanted = [*shape[:-1], shape[-1] * (8 // wanted.bits)], None
         if wanted is not None and element_of(wanted) != dtype.element:
             assert isinstance(wanted, DataType)
             raise ArgumentError(
@@ -122,7 +134,7 @@ class TensorParameter:
                 f"'{self.name}' is {list(shape)}, which does not match the shape of its "
                 f"annotation, {shown}"
             )
-        pairs = zip(axes, shape, strict=True)
+        pairs = zip(axes, given, strict=True)
         sizes = tuple(None if axis is StatusType.DYNAMIC else size for axis, size in pairs)
         return ir.Type(dtype.element, "memref", sizes)
 

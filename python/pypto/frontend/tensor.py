@@ -21,7 +21,7 @@ import _ptoc
 
 from .._core import ir
 from .._core.arguments import is_host_tensor
-from .._core.dtypes import BY_ELEMENT, HOST_DTYPES, DataType
+from .._core.dtypes import BY_ELEMENT, HOLDERS, HOST_NAMES, PAIRS, DataType
 from .._core.errors import CompileError, Location, UnsupportedError, UnsupportedNameError
 from .._core.objects import Opaque
 from .._reader import scalar
@@ -234,8 +234,9 @@ def format_tag(format: TileOpFormat) -> dict[str, ir.Attribute]:
 def element_of(dtype: object) -> str:
     if not isinstance(dtype, DataType):
         raise CompileError(f"wanted a dtype such as pypto.DT_FP32, not {dtype!r}")
-    if dtype not in HOST_DTYPES.values():
-        names = ", ".join(known.name for known in HOST_DTYPES.values())
+    dtype = PAIRS.get(dtype, dtype)
+    if dtype not in HOST_NAMES and dtype not in HOLDERS:
+        names = ", ".join(known.name for known in (*HOST_NAMES, *HOLDERS))
         raise UnsupportedError(f"{dtype.name} is not supported; use one of {names}")
     return dtype.element
 
@@ -337,6 +338,8 @@ def as_copy(tensor: Tensor) -> Tensor:
 
 
 def from_argument(buffer: ir.Value, name: str, format: TileOpFormat) -> Tensor:
+    if (dtype := BY_ELEMENT[buffer.type.element]) in HOLDERS:
+        raise UnsupportedError(f"only a jit kernel can have a parameter of {dtype.name}")
     sizes: list[Int] = []
     for axis, size in enumerate(buffer.type.shape):
         if size is None:

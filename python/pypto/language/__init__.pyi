@@ -15,8 +15,8 @@ class CompactMode:
 class DataType:
     DT_FP32 = DT_FP16 = DT_BF16 = DT_INT32 = DT_INT8 = DT_INT16 = DT_INT64 = DT_UINT8 = _any
     DT_UINT16 = DT_UINT32 = DT_UINT64 = DT_BOOL = DT_FP8E4M3 = DT_FP8E5M2 = DT_FP8E8M0 = _any
-    DT_DOUBLE = DT_INT4 = DT_FP4_E2M1 = DT_FP4_E2M1X2 = DT_FP4_E1M2 = DT_FP4_E1M2X2 = _any
-    DT_UINT4 = DT_FP8 = DT_HF4 = DT_HF8 = _any
+    DT_INT4 = DT_FP4_E2M1 = DT_FP4_E2M1X2 = DT_FP4_E1M2 = DT_FP4_E1M2X2 = DT_HF8 = _any
+    DT_DOUBLE = DT_UINT4 = DT_FP8 = DT_HF4 = _any
 class FunctionType:
     Opaque = Orchestration = InCore = AIC = AIV = Group = Spmd = Inline = _any
 class Level:

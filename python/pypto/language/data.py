@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from .._core import ir
-from .._core.dtypes import BY_ELEMENT, DataType
+from .._core.dtypes import BY_ELEMENT, HOLDERS, DataType
 from .._core.errors import CompileError, UnsupportedError, UnsupportedNameError
 from .._core.objects import Opaque
 from .._reader import merge, regions, scalar
@@ -194,9 +194,12 @@ def whole(buffer: ir.Value, shape: Sizes) -> Data:
     return Data(BY_ELEMENT[buffer.type.element], shape, shape, window)
 
 
+_TAKING_NARROW = {"extract", "matmul", "reshape", "set_valid", "transpose"}  # FP4, INT4, HiFloat8
+
+
 def tile_type(dtype: DataType, shape: Sizes) -> ir.Type:
     rows, cols = plane(shape)
-    return ir.Type(f"!pto_tile.tile<{rows}x{cols}x{dtype.element}>")
+    return ir.Type(f"!pto_tile.tile<{rows}x{cols}x{HOLDERS.get(dtype, dtype).element}>")
 
 
 def apply(
@@ -215,6 +218,9 @@ def apply(
     dtype = dtype or like.dtype
     valid = valid or shape or like.valid
     shape = shape or like.shape
+    if what not in _TAKING_NARROW:
+        for narrow in (x.dtype for x in inputs if isinstance(x, Data) and x.dtype in HOLDERS):
+            raise CompileError(f"{what} does not take {narrow.name}; cast it first")
     values = operands(inputs)
     if what in graph.FOLLOWING:
         values[0] = _with_extents(values[0], reach(shape, valid))

@@ -8,7 +8,7 @@ import _ptoc
 
 from .._core import arguments, ir, options
 from .._core.dependencies import Dependencies
-from .._core.dtypes import BY_RUNTIME_CODE, HOST_DTYPES, DataType
+from .._core.dtypes import BY_RUNTIME_CODE, HOLDERS, HOST_DTYPES, PAIRS, DataType
 from .._core.errors import ArgumentError, Error, UnsupportedError
 from .._core.machine import CHIPS
 from .._reader import graph as reader, scalar
@@ -59,6 +59,9 @@ def _tensor(function: Function, name: str, sample: Any) -> tuple[DataType, ir.Sh
     else:
         dtype, given = described(sample, name)
         shape = list(given)
+    if annotation and (annotation.dtype in HOLDERS or annotation.dtype in PAIRS):
+        message = f"give '{name}' as UINT8, and pl.reinterpret_view its tiles as {annotation.dtype}"
+        raise UnsupportedError(message, function.location)
     if dtype not in HOST_DTYPES.values():
         raise UnsupportedError(
             f"a tensor of {dtype.name}, as '{name}' is, is not supported", function.location

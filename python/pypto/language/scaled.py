@@ -110,6 +110,7 @@ def _operands(
     lhs: Data, lhs_scale: Data, rhs: Data, rhs_scale: Data
 ) -> tuple[Data, Data, matrix.Scales]:
     """The factors, and the scales that are left for the cube to apply."""
+    lhs, rhs = (shaping.widened(data.wanted(factor, "matmul_mx")) for factor in (lhs, rhs))
     _check(lhs, lhs_scale, 1)
     _check(rhs, rhs_scale, 0)
     builder, depth = graph.current(), lhs.shape[-1]

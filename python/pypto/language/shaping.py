@@ -4,7 +4,8 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from .._core.dtypes import DataType, bytes_of
+from .._core import narrow
+from .._core.dtypes import HOLDERS, PAIRS, DataType, bytes_of
 from .._core.errors import CompileError, UnsupportedError
 from .._reader import scalar
 from .._reader.scalar import Int
@@ -132,9 +133,33 @@ def view(tensor: Data, shape: Any = None, valid_shape: Any = None, *, layout: An
     return replace(source, valid=tuple(map(numbers.clamp, given, source.valid)), limited=True)
 
 
+def widened(tile: Data) -> Data:
+    """FP4, INT4 and HiFloat8 as the wider type that holds them."""
+    return replace(tile, dtype=HOLDERS[tile.dtype]) if tile.dtype in HOLDERS else tile
+
+
+def _lanes(tile: Data) -> narrow.Lanes:
+    def binary(name: str, a: Data, b: Any) -> Data:
+        operand = b if isinstance(b, Data) else numbers.to_scalar(b, a.dtype)
+        return data.apply(name, [a, operand], a)
+
+    return narrow.Lanes(widened(tile), narrow.Language(binary, cast, reinterpret_view))
+
+
+def _reinterpreted_narrow(source: Data, dtype: DataType) -> Data:
+    if source.dtype in HOLDERS:
+        return reinterpret_view(narrow.packed(_lanes(source), source.dtype).value, dtype)
+    raw = _lanes(reinterpret_view(source, DataType.DT_UINT8))
+    values: Data = narrow.unpacked(raw, dtype).value
+    return replace(values, dtype=dtype)
+
+
 def reinterpret_view(data_: Data, dtype: DataType, *, shape: Any = None) -> Data:
     """The same bytes as other elements; the last axis scales."""
     source = data.wanted(data_, "reinterpret_view")
+    if (dtype := PAIRS.get(dtype, dtype)) in HOLDERS or source.dtype in HOLDERS:
+        result = _reinterpreted_narrow(source, dtype)
+        return result if shape is None else reshape(result, shape)
     before, after = bytes_of(source.dtype), bytes_of(dtype)
     sizes, valid = (
         data.sizes([*items[:-1], items[-1] * before // after], "reinterpret_view")
@@ -241,8 +266,13 @@ def cast(input: Any, target_type: Any, mode: str | int = "round") -> Any:
     name = _MODES[mode] if isinstance(mode, int) and 0 <= mode < len(_MODES) else mode
     if name not in _MODES:
         raise CompileError(f"cast has the modes {', '.join(_MODES)}, not {mode!r}")
-    if input.dtype is target_type:
+    if input.dtype is (target_type := PAIRS.get(target_type, target_type)):
         return input
+    if input.dtype in HOLDERS:
+        return cast(widened(input), target_type, mode)
+    if target_type in HOLDERS:
+        wide = _lanes(input).cast(DataType.DT_FP32)
+        return replace(narrow.rounded(wide, target_type, name).value, dtype=target_type)
     result = data.apply("cast", [input], input, dtype=target_type, mode=name)
     if (batch := batches.batch_of(input)) and result.tile:
         each = batch._replace(make=lambda at: cast(batch.make(at), target_type, mode))

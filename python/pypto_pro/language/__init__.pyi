@@ -14,23 +14,46 @@ class AccToVecMode:
     SingleModeVec0 = SingleModeVec1 = DualModeSplitM = DualModeSplitN = _any
 class AtomicType:
     AtomicNone = AtomicAdd = _any
+class BinType:
+    BIN0 = BIN1 = _any
 class CacheLine:
     SINGLE_CACHE_LINE = ENTIRE_DATA_CACHE = _any
+class CastLayout:
+    ZERO = ONE = TWO = THREE = _any
 class CrossCoreSyncMode:
     INTER_BLOCK = INTER_SUBBLOCK = INTRA_BLOCK = UNICAST_BLOCK = _any
+class DataCopyMode:
+    NORM = DATA_BLOCK_COPY = DATA_BLOCK_LOAD = _any
 class DataType:
-    FP32 = FP16 = BF16 = INT8 = INT16 = INT32 = INT64 = UINT8 = UINT16 = UINT32 = UINT64 = BOOL = _any
-    FP8E4M3FN = FP8E5M2 = FP8E8M0 = HF8 = FP4E2M1 = FP4E1M2 = _any
+    FP32 = FP16 = BF16 = INT4 = INT8 = INT16 = INT32 = INT64 = UINT8 = UINT16 = UINT32 = UINT64 = _any
+    BOOL = FP8E4M3FN = FP8E5M2 = FP8E8M0 = HF8 = FP4E2M1 = FP4E1M2 = _any
 class DcciDst:
     AUTO = CACHELINE_OUT = CACHELINE_UB = CACHELINE_ALL = CACHELINE_ATOMIC = _any
+class DuplicatePos:
+    LOWEST = HIGHEST = _any
 class FillPadMode:
     NORMAL = EXPAND = INPLACE = _any
+class HistType:
+    ACCUMULATE = FREQUENCY = _any
+class IndexOrder:
+    INCREASE_ORDER = DECREASE_ORDER = _any
+class LoadDist:
+    NORM = BLK = UNPK4 = BRC = BRC_B8 = BRC_B16 = BRC_B32 = US = US_B8 = US_B16 = DS = DS_B8 = _any
+    DS_B16 = UNPK = UNPK_B8 = UNPK_B16 = UNPK_B32 = E2B = E2B_B16 = E2B_B32 = DINTLV_B8 = _any
+    DINTLV_B16 = DINTLV_B32 = _any
 class MaskPattern:
-    ALL = ALLF = VL1 = VL2 = VL3 = VL4 = VL8 = VL16 = VL32 = VL64 = VL128 = _any
+    ALL = ALLF = H = Q = M3 = M4 = VL1 = VL2 = VL3 = VL4 = VL8 = VL16 = VL32 = VL64 = VL128 = _any
+class MaskWidth:
+    B16 = B32 = _any
 class MemBarMode:
-    VST_VLD = VLD_VST = VST_VST = VV_ALL = _any
+    VST_VLD = VLD_VST = VST_VST = VV_ALL = VST_LD = VLD_ST = VST_ST = VS_ALL = ST_VLD = _any
+    LD_VST = ST_VST = SV_ALL = _any
 class MemorySpace:
     Vec = Mat = Left = Right = Acc = Bias = Scaling = ScaleLeft = ScaleRight = _any
+class MergeMode:
+    ZEROING = MERGING = _any
+class PackPart:
+    LOWER = UPPER = _any
 class PipeType:
     S = V = M = MTE1 = MTE2 = MTE3 = FIX = ALL = _any
 class QuantMode:
@@ -42,8 +65,14 @@ class RoundMode:
     CAST_ODD = _any
 class STPhase:
     Unspecified = Partial = Final = _any
+class SaturateMode:
+    OFF = ON = _any
 class ShapePolicy:
     DYNAMIC = STATIC = _any
+class SqueezeMode:
+    STORE_REG = NO_STORE_REG = _any
+class StoreDist:
+    NORM = NORM_B16 = FIRST_ELEMENT = PACK = PACK4 = INTLV = INTLV_B32 = _any
 class SyncAllMode:
     HARD = SOFT = _any
 class SyncCoreType:
@@ -52,6 +81,9 @@ class TensorLayout:
     ND = DN = NZ = ZN = ZZ = NN = _any
 class TilePad:
     null = zero = max = min = _any
+class VFRoundMode:
+    CAST_RINT = CAST_ROUND = CAST_FLOOR = CAST_CEIL = CAST_TRUNC = CAST_ODD = _any
+    CAST_HYBRID = _any
 def abs(out: _Any, src: _Any) -> _Any: 'Issues TABS(out, src).'
 def add(out: _Any, lhs: _Any, rhs: _Any) -> _Any: 'Issues TADD(out, lhs, rhs).'
 def add_relu(out: _Any, lhs: _Any, rhs: _Any) -> _Any: 'Issues TADD(lhs, lhs, rhs), then TRELU(out, lhs).'
@@ -191,14 +223,14 @@ class system:
     wait_cross_core = _any
 def transpose(out: _Any, src: _Any) -> _Any: 'An a5 needs no scratch for this; elsewhere it is refused.'
 def trap() -> _Any: 'Stops the run with an error.'
-def vector_function(function: _Any) -> _Any: 'Every function of yours that a kernel calls is inlined, with or without this.'
+def vector_function(function: _Any) -> _Any: "Makes a function's instructions on registers one piece of work for the vector pipe."
 def xor(out: _Any, lhs: _Any, rhs: _Any, tmp: _Any) -> _Any: 'Issues TXOR(out, lhs, rhs, tmp).'
 from _unknown import (  # type: ignore
 DN as DN, DT_BF16 as DT_BF16, DT_BOOL as DT_BOOL, DT_FP16 as DT_FP16, DT_FP32 as DT_FP32,
 DT_FP4E1M2 as DT_FP4E1M2, DT_FP4E2M1 as DT_FP4E2M1, DT_FP8E4M3FN as DT_FP8E4M3FN,
 DT_FP8E5M2 as DT_FP8E5M2, DT_FP8E8M0 as DT_FP8E8M0, DT_HF8 as DT_HF8, DT_INT16 as DT_INT16,
-DT_INT32 as DT_INT32, DT_INT64 as DT_INT64, DT_INT8 as DT_INT8, DT_UINT16 as DT_UINT16,
-DT_UINT32 as DT_UINT32, DT_UINT64 as DT_UINT64, DT_UINT8 as DT_UINT8, DYNAMIC as DYNAMIC, ND as ND,
-NN as NN, NZ as NZ, Ptr as Ptr, STATIC as STATIC, Tensor as Tensor, Tile as Tile,
-TileType as TileType, Vf as Vf, ZN as ZN, ZZ as ZZ, pipeline as pipeline, simt as simt
+DT_INT32 as DT_INT32, DT_INT4 as DT_INT4, DT_INT64 as DT_INT64, DT_INT8 as DT_INT8,
+DT_UINT16 as DT_UINT16, DT_UINT32 as DT_UINT32, DT_UINT64 as DT_UINT64, DT_UINT8 as DT_UINT8,
+DYNAMIC as DYNAMIC, ND as ND, NN as NN, NZ as NZ, Ptr as Ptr, STATIC as STATIC, Tensor as Tensor,
+Tile as Tile, TileType as TileType, Vf as Vf, ZN as ZN, ZZ as ZZ
 )

@@ -41,6 +41,13 @@ _ON_A_VECTOR_CORE = {
     "add_relu_cast sub_relu_cast mul_cast": "$(half, x, y, target_type=pl.DT_FP16)",
     "and_ or_ shl shr": "$(bits, bits, bits)",
     "xor": "$(bits, bits, bits, spare)",
+    "vector_function": """
+        @$
+        def double(tile):
+            every = pl.Vf.create_mask()
+            pl.Vf.store_align(tile, pl.Vf.muls(pl.Vf.load_align(tile), 2.0, every), every)
+
+        double(x)""",
     "eq ne lt le gt ge": "$(mask, x, y)",
     "select": "pl.lt(mask, x, y)\n$(z, mask, x, y, scratch)",
     "addc": "$(z, x, y, y)",
