@@ -15,6 +15,7 @@ RUN_ELSEWHERE |= {
     "set_quant_scalar",
     "set_quant_vector",
 }
+RUN_ELSEWHERE.add("show")  # by the debugger
 
 
 def op_lines(path):
@@ -32,6 +33,7 @@ for before, after in zip(written, printed, strict=True):
     assert before == after, f"\nwritten: {before}\nprinted: {after}"
 
 page = subprocess.run(["pto-as", "--list-ops"], check=True, capture_output=True, text=True).stdout
+page = page.partition("## Below the tile level")[0]
 known = set(re.findall(r"^\| `([\w.]+)`(?!.*cpu only)", page, re.MULTILINE)) | {
     "section.cube",
     "section.vector",
