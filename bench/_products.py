@@ -38,12 +38,13 @@ def product(target: str, element: str, shape: tuple[int, ...], b_trans: bool) ->
         error = 2e-5 * k**0.5 if dtype.is_floating_point else 0
         torch.testing.assert_close(out[..., rows, :].double(), exact, rtol=0, atol=error)
 
-    # PyTorch's products of narrow types are far slower than its f32 ones unless the processor has
-    # instructions for them, so the peers get f32 copies. Only with few rows and transposed weights
-    # does it gain from narrow ones.
+    # NumPy gets f32 copies. So does PyTorch for f16, which few processors multiply, except with few
+    # rows and transposed weights, where it gains from reading less.
     wide_a, wide_b, wide_out = a.float(), b.float(), torch.empty(out.shape)
-    narrow = m <= FEW_ROWS and b_trans and dtype.is_floating_point
-    left, right, result = (a, b, wide_out.to(dtype)) if narrow else (wide_a, wide_b, wide_out)
+    widened = element == "f16" and not (m <= FEW_ROWS and b_trans)
+    left, right = (wide_a, wide_b) if widened else (a, b)
+    result = torch.empty_like(out, dtype=out.dtype if element == "int8" else left.dtype)
+    multiply = torch._int_mm if element == "int8" else torch.matmul
     right, numpy_right = (right.mT, wide_b.mT) if b_trans else (right, wide_b)
 
     limit = reading(b) if m <= FEW_ROWS else arithmetic(out.numel() * k)
@@ -58,8 +59,8 @@ def product(target: str, element: str, shape: tuple[int, ...], b_trans: bool) ->
     return Trial(
         ours=on(target, a, b, out, b_trans),
         check=check,
-        eager=partial(torch.matmul, left, right, out=result),
-        compiled=compiled(lambda x, y: x @ y, left, right),
+        eager=partial(multiply, left, right, out=result),
+        compiled=compiled(lambda x, y: multiply(x, y), left, right),
         numpy=partial(np.matmul, wide_a.numpy(), numpy_right.numpy(), out=wide_out.numpy()),
         limit=limit,
         goals=[goal],

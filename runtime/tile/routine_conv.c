@@ -167,9 +167,9 @@ void pto_routine_conv(const PtoRoutine *r) {
                !pto_is_integer(c.filters->element);
   pto_routine_expects(r, reals && span <= INT32_MAX,
                       "an image of f32, with planes of less than 8 GiB");
+  if (!c.tap_count || !c.channels) return (void)pto_step_fault(r->step, "expects weights");
   pto_routine_expects(r,
-                      c.tap_count && c.channels &&
-                          filters == c.filters->extents[channel_axis(&c) - 1] &&
+                      filters == c.filters->extents[channel_axis(&c) - 1] &&
                           c.image->extents[channel_axis(&c) - 1] == 1 &&
                           groups * c.channels <= c.image->extents[channel_axis(&c)],
                       "shapes that agree");

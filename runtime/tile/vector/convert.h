@@ -8,11 +8,14 @@ INLINE void copy_rows(PtoRows dst, PtoRows src, int64_t rows, size_t bytes) {
 
 // From 2 KiB on, glibc's memmove uses `rep movsb`, which AMD's processors run slowly in the cache.
 static void copy_long_rows(PtoRows dst, PtoRows src, int64_t rows, int64_t bytes) {
-  enum { STEP = sizeof(Floats) };
+  enum { STEP = sizeof(Floats), LOOKAHEAD = 2048 };
   for (int64_t r = 0; r < rows; r++) {
     char *to = pto_row(dst, r), *from = pto_row(src, r);
-    _Pragma("GCC unroll 4") for (int64_t i = 0; i < bytes - STEP; i += STEP)
-        store(to + i, as_it_is(load(from + i)));
+    _Pragma("GCC unroll 4") for (int64_t i = 0; i < bytes - STEP; i += STEP) {
+      __builtin_prefetch(from + i + LOOKAHEAD, 0, 2);
+      __builtin_prefetch(to + i + LOOKAHEAD, 0, 2);
+      store(to + i, as_it_is(load(from + i)));
+    }
     store(to + bytes - STEP, load(from + bytes - STEP));
   }
 }
