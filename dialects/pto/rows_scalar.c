@@ -160,7 +160,7 @@ const IsaRow scalar_rows[] = {
     {"pto.show", "Shows ptoc's debugger a label, with a tile, a window or a scalar",
      {{"src", KIND_TILE | KIND_WINDOW | KIND_SCALAR | KIND_INDEX, ACCESS_READ | OPTIONAL}}, PTO_OP_show,
      .flags = ORDERED | NO_PIPE, .attrs = {{"label", ATTR_STRING, REQUIRED}},
-     .cpp = "PTO_SHOW(#label, $src?)"},
+     .syntax = "#label <? , $src : @src ?> attrs", .cpp = "PTO_SHOW(#label, $src?)"},
     {"pto.trap", "Stops the kernel with an error", .opcode = PTO_OP_none, .flags = ORDERED,
      .syntax = "attrs", .cpp = "trap()"},
     {0},

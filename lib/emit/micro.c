@@ -31,7 +31,12 @@ bool is_intrinsic_name(const char *name) {
       "POST_UPDATE", "threadIdx", "blockDim"};
   for (size_t i = 0; i < COUNT(names); i++)
     if (*name == *names[i] && strcmp(name, names[i]) == 0) return true;
-  return strncmp(name, "vector_", strlen("vector_")) == 0;
+  if (strncmp(name, "vector_", strlen("vector_")) != 0) return false;
+  // A register's type, such as vector_bf16; but a caller may know a function by vector_consumer.
+  const char *rest = name + strlen("vector_");
+  size_t letters = strcspn(rest, "0123456789_");
+  return (letters <= strlen("hif") && isdigit((unsigned char)rest[letters])) ||
+         strcmp(rest, "bool") == 0 || strcmp(rest, "align") == 0 || strcmp(rest, "address") == 0;
 }
 
 void write_micro_prelude(Text *out, Op root) {

@@ -26,6 +26,36 @@ static void choose_coalescing(Op op) {
     op_set_attr(op, "coalesce", enum_get(op_context(op), ENUM_COALESCE, BY_ELEMENT));
 }
 
+// ---- PyPTO gives all valid extents as operands, and a5's gathers need them in the types ----
+
+static void fix_extents(Builder *b, Value tile) {
+  TileAlloc alloc;
+  TileBuf type;
+  if (!is_pto_alloc_tile(value_def(tile)) || !isa_tile_alloc(value_def(tile), &alloc) ||
+      !tile_buf_read(value_type(tile), &type))
+    return;
+  FOR_USES(use, tile) {
+    Op user = use_owner(use);
+    if (!isa_row(user) || op_result_count(user) || !isa_access(user, use_index(use))) return;
+  }
+  if (!alloc.valid_rows.ptr || !value_constant(alloc.valid_rows, &type.valid_rows) ||
+      !alloc.valid_cols.ptr || !value_constant(alloc.valid_cols, &type.valid_cols) ||
+      MIN(type.valid_rows, type.valid_cols) < 1 || type.valid_rows > type.rows ||
+      type.valid_cols > type.cols)
+    return;
+  build_before(b, value_def(tile));
+  b->loc = op_loc(value_def(tile));
+  replace_op(b, value_def(tile),
+             VALUES(build_alloc_tile(b, type, alloc.addr, (Value){0}, (Value){0})));
+}
+
+static void fix_indexed_extents(Builder *b, Op op) {
+  if ((!op_is(op, "pto.mgather") && !op_is(op, "pto.mscatter")) ||
+      !chip_of(target_of(op))->joins_cores)
+    return;
+  for (int i = 0; i < op_operand_count(op); i++) fix_extents(b, op_operand(op, i));
+}
+
 // ---- The name of a device stands for its target ----
 
 void adopt_device_name(Op module) {
@@ -78,7 +108,8 @@ void adopt_ptoas_conventions(Op module) {
   Context context = op_context(module);
   Builder b = {mlirIRRewriterCreate(context), context, op_loc(module), .arena = &arena};
   if (!op_has_attr(module, VALUES_ATTR)) recount_fp4(&b, TO_VALUES, module);
-  FOR_NESTED(op, module) turn_saturation_off(op), choose_coalescing(op);
+  FOR_NESTED(op, module)
+    turn_saturation_off(op), fix_indexed_extents(&b, op), choose_coalescing(op);
   join_three_cores(&b, module);
   mlirIRRewriterDestroy(b.rewriter);
   arena_free(&arena);

@@ -5,6 +5,7 @@ enum { OVERLAP_EFFORT = 256 };
 
 void order_begin(Order *order, bool strict, bool keeps_all, bool remembers) {
   order->strict = strict;
+  order->leader = PTO_NO_TASK;
   order->keeps_all = keeps_all;
   order->remembers = keeps_all || remembers;
   order->index.effort = OVERLAP_EFFORT;
@@ -67,6 +68,7 @@ bool order_add(Order *order, const Request *request, PtoTaskId finished, PtoErro
   if (!order->keeps_all) index_forget_before(&order->index, finished);
   order->before.count = 0;
   Collector collector = {.order = order};
+  follow(&collector, order->leader);
   for (uint32_t i = 0; i < request->stated_count; i++) follow(&collector, request->stated[i]);
 
   Region regions[PTO_MAX_TASK_TENSORS + 1];

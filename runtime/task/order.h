@@ -31,8 +31,9 @@ typedef struct {
 // Zeroed before its first use.
 typedef struct {
   bool strict;
-  bool keeps_all; // no finished task is forgotten
-  bool remembers; // `before` lists finished tasks too
+  bool keeps_all;   // no finished task is forgotten
+  bool remembers;   // `before` lists finished tasks too
+  PtoTaskId leader; // which every task follows; may be PTO_NO_TASK
   Index index;
   IdList before; // the result of order_add; may repeat a task
 } Order;

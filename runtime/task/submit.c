@@ -247,6 +247,15 @@ static bool build(Run *run, Task *task, const PtoLaunch *launch, const PtoTaskAr
   return order_task(run, task, &request, error);
 }
 
+PtoTaskId pto_task_lead(PtoTaskId leader) {
+  Run *run = run_enter("begin or end a graph");
+  if (leader != PTO_NO_TASK && leader >= scheduler_submitted(&run->scheduler))
+    pto_run_abort("task %" PRIu64 " has not been submitted", leader);
+  PtoTaskId former = run->order.leader;
+  run->order.leader = leader;
+  return former;
+}
+
 PtoTaskId pto_task_submit(const PtoLaunch *launch, const PtoTaskArguments *arguments,
                           const PtoTensor **out_created, uint32_t *out_count) {
   Run *run = run_enter("submit a task");

@@ -41,7 +41,8 @@ void pto_run_elementwise(PtoStep *step) {
   bool unary = pto_function_is_unary(step->variant);
   PtoView *dst = destination(step), *a = source(step, 1, dst);
   PtoView *b = unary ? a : source(step, 2, dst);
-  pto_step_scratch(step, unary ? 2 : 3);
+  bool ignores_tmp = step->call->opcode == PTO_OP_TPRELU && !(step->traits & PTO_TMP_APART); // a5
+  if (!ignores_tmp) pto_step_scratch(step, unary ? 2 : 3);
   if (!pto_step_begin(step)) return;
   if (takes_any_bits(step) && !pto_is_integer(dst->element)) {
     int bits = pto_bits(dst->element);

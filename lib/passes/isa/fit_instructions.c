@@ -1,5 +1,6 @@
 // Rewrites correct instructions that a chip's headers would refuse, stop or get wrong. It runs
 // last, so each replacement keeps to the pipe, the bytes and the events of what it replaces.
+#include "index/index.h"
 #include "ir/names.h"
 #include "passes/passes.h"
 #include "pto/build.h"
@@ -145,10 +146,39 @@ static bool expand_prelu(Rewrite *r, Op op) {
   return true;
 }
 
+// PyPTO describes MX scales in boxes as a matrix. The headers take a view of the boxes themselves.
+static bool view_boxes_of_scales(Rewrite *r, Op op) {
+  enum { LINES = 16, PAIR = 2 }; // of a box
+  GlobalView part, whole;
+  Op window = value_def(isa_operand(op, "src"));
+  if (!is_pto_partition_view(window) || !isa_global_view(window, &part) || part.rank != 2 ||
+      !is_pto_make_tensor_view(value_def(part.base)) ||
+      !isa_global_view(value_def(part.base), &whole))
+    return false;
+  int layout = enum_read(op_attr(value_def(part.base), "layout"), ENUM_LAYOUT);
+  if (layout != VIEW_MX_A_ZZ && layout != VIEW_MX_B_NN) return false;
+  Builder *b = r->builder;
+  int own = layout == VIEW_MX_B_NN, depth = !own; // the axes of m or n, and of k
+  Value one = index_const(b, 1), lines = index_const(b, LINES), pair = index_const(b, PAIR);
+  Value pitch = index_mul(b, whole.sizes[depth], lines);
+  Value start = index_add(b, index_mul(b, part.offsets[own], whole.sizes[depth]),
+                          index_mul(b, part.offsets[depth], lines));
+  Values sizes = VALUES(one, index_ceil_div(b, part.sizes[own], lines),
+                        index_ceil_div(b, part.sizes[depth], pair), lines, pair);
+  Value boxes = build_make_tensor_view(b, build_addptr(b, whole.base, start), sizes,
+                                       VALUES(pitch, pitch, index_mul(b, lines, pair), pair, one),
+                                       (ViewLayout)layout);
+  Value zero = index_const(b, 0);
+  set_operand(b, op, 0,
+              build_partition_view(b, boxes, VALUES(zero, zero, zero, zero, zero), sizes));
+  return true;
+}
+
 bool fit_instructions(Pass *pass) {
   static const Pattern patterns[] = {{"pto.textract", copy_rectangle_by_adding},
                                      {"pto.tinsert", copy_rectangle_by_adding},
                                      {"pto.tprelu", expand_prelu},
+                                     {"pto.tload", view_boxes_of_scales},
                                      {"pto.*", open_operand}};
   return target_is_host(pass->target) || walk_patterns(pass, patterns, COUNT(patterns), NULL);
 }

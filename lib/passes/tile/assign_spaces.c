@@ -338,7 +338,10 @@ static int input_space(Placer *p, Op op, int index, int result) {
   if (index == TILE_MATMUL_SUM) return PTO_ACC;
   if (index > TILE_MATMUL_FIRST) return bias_among(tile_matmul_extras(op)).ptr ? PTO_BIAS : PTO_MAT;
   int own = index == TILE_MATMUL_LHS ? PTO_LEFT : PTO_RIGHT;
-  return !p->target->staged || settled_home(p, op_operand(op, index)) == own ? own : PTO_MAT;
+  Group extras = tile_matmul_extras(op);
+  bool is_scaled = extras.count > 1; // a factor and its scales then leave mat together
+  bool is_there = !is_scaled && settled_home(p, op_operand(op, index)) == own;
+  return !p->target->staged || is_there ? own : PTO_MAT;
 }
 
 static void need_inputs(Placer *p, Op op, int result) {

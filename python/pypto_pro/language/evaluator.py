@@ -17,6 +17,7 @@ from . import pipeline, registers, scalars, structs
 from .cores import Range, Section
 from .enums import DataType
 from .graph import Graph
+from .vf import Vf
 
 
 class Evaluator(JumpingEvaluator):
@@ -134,7 +135,12 @@ class Evaluator(JumpingEvaluator):
     def _Name(self, node: ast.Name) -> object:
         if node.id in self._constants and self.scope.holder(node.id) is None:
             return self._constants[node.id]
-        return super()._Name(node)
+        try:
+            return super()._Name(node)
+        except CompileError:
+            if node.id != "vf" or self.scope.holder(node.id):  # PyPTO knows it without an import
+                raise
+            return Vf
 
     def _Attribute(self, node: ast.Attribute) -> object:
         owner = self.visit(node.value)

@@ -123,6 +123,10 @@ typedef struct {
 PTO_API PtoTaskId pto_task_submit(const PtoLaunch *launch, const PtoTaskArguments *arguments,
                                   const PtoTensor **out_created, uint32_t *out_count);
 
+// Every task from now on follows this one, in any scope; or with PTO_NO_TASK, none does. Gives the
+// task that it replaces.
+PTO_API PtoTaskId pto_task_lead(PtoTaskId leader);
+
 // In a manual scope, tasks follow only their stated dependencies.
 PTO_API void pto_scope_begin(bool manual);
 PTO_API void pto_scope_end(void);

@@ -28,7 +28,9 @@ void scale(const ChipTensor &from, const ChipTensor &to, float factor) {
 }
 
 void scaling_graph(const GraphTaskArgs &args, int times) {
-  scale(args.tensor(0).ref(), args.tensor(1).ref(), times * from_u64<float>(args.scalar(0)));
+  PTO2_SCOPE(PTO2ScopeMode::MANUAL) { // so only the graph's arguments order it
+    scale(args.tensor(0).ref(), args.tensor(1).ref(), times * from_u64<float>(args.scalar(0)));
+  }
 }
 
 void scale_in_graph(const ChipTensor &from, const ChipTensor &to, float factor) {
@@ -62,7 +64,8 @@ void allocations(const ChipTensor &out) {
     args.add_output(plain);
     args.add_scalar(2.0F);
     TaskOutputTensors doubled = rt_submit_aiv_task(SCALE, args);
-    scale(doubled.get_ref(0), row_of(out, 3), get_tensor_data<float>(doubled.get_ref(0), 2, index));
+    scale_in_graph(doubled.get_ref(0), row_of(out, 3),
+                   get_tensor_data<float>(doubled.get_ref(0), 2, index));
   }
 }
 
