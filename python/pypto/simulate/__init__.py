@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import importlib.machinery
+import multiprocessing.spawn
 import os
 import sys
 from types import ModuleType, SimpleNamespace
@@ -59,6 +60,21 @@ def _patch_torch() -> None:
     torch.nn.Module.npu = lambda self, *device: self.to("npu")
 
 
+class _Installation:
+    """Unpickling it installs."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return install, ()
+
+
+def _install_in_children() -> None:
+    """A process that multiprocessing spawns unpickles this before it imports the program."""
+    prepare = multiprocessing.spawn.get_preparation_data
+    multiprocessing.spawn.get_preparation_data = lambda name: (
+        prepare(name) | {"pypto": _Installation()}
+    )
+
+
 @functools.cache
 def install() -> None:
     """Supplies torch_npu, torchair and the toolkit, and keeps this thread's tensors on the CPU."""
@@ -98,4 +114,5 @@ def install() -> None:
         get_npu_backend=lambda **given: _BACKEND,
     )
     _patch_torch()
+    _install_in_children()
     devices.Redirection().__enter__()
