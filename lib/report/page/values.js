@@ -56,7 +56,8 @@ async function valuesTab(run) {
 
   function choose(at) {
     const {place, own} = rows[at], detail = box("");
-    const shown = own.includes(culprit) ? culprit : own.find((value) => value.wrong) ?? own[0];
+    const blamed = own.includes(culprit) ? [culprit, ...own] : own;
+    const shown = blamed.find((value) => value.wrong) ?? blamed[0];
     const options = own.map((value, n) => html("option", value === shown ? {selected: ""} : {},
                                 `${n + 1}: ${value.name}${value.wrong ? " (differs)" : ""}`));
     const onchange = (event) => show(detail, valueView(own[event.target.selectedIndex]));
@@ -74,7 +75,7 @@ async function valuesTab(run) {
       rows.findIndex(({own}) => own.includes(culprit)));
   const left = recorded.total - recorded.values.length;
   return box("row",
-      box("scroll", recorded.verdict && html("pre", {}, recorded.verdict), table,
+      box("scroll", recorded.verdict && html("pre", {class: "wrap"}, recorded.verdict), table,
           left > 0 && note(`${left} later values of these lines are left out.`)),
       side);
 }

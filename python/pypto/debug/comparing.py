@@ -193,6 +193,8 @@ def compare(
             raise ArgumentError(
                 f"the values exceed {limit_mib} MiB; raise limit_mib", source.caller()
             )
+        if not recording.values:
+            raise ArgumentError("this call ran no kernel that computed a value", source.caller())
         return _results(recording.values)
 
     outputs, others, wanted = _tensors(kernel, args), {}, dict(expected or {})

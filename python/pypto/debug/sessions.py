@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import contextvars
 import functools
 import itertools
 import socket
@@ -47,6 +48,7 @@ class Session:
         self._readers: list[threading.Thread] = []
         self._errors: list[BaseException] = []
         self._turn = threading.Lock()
+        self._context = contextvars.copy_context()  # which has NumPy's options for printing
         self._mode = _TILES | _IN_STEP * bool(stops)
         self.path = ""
         self.handlers: dict[str, Callable[[Value], object]] = {
@@ -113,9 +115,8 @@ class Session:
     def _accept(self, listener: socket.socket) -> None:
         with contextlib.suppress(OSError):  # the listener is shut down at the end
             while True:
-                reader = threading.Thread(
-                    target=self._read, args=(listener.accept()[0], self._mode)
-                )
+                arguments = self._read, listener.accept()[0], self._mode
+                reader = threading.Thread(target=self._context.copy().run, args=arguments)
                 self._readers.append(reader)
                 reader.start()
 
