@@ -46,11 +46,9 @@ def _compare(name: str, targets: list[str], inductor: bool) -> None:
     inputs = make_inputs()
     eager = partial(model, **inputs)
     expected = eager()[0]
-    # PyTorch's part of any backend's first call. The first trace also imports modules.
-    for _ in range(2):
-        torch.compiler.reset()
-        tracing = seconds(partial(torch.compile(model, backend="aot_eager"), **inputs))
-    print(f"{name}: first call with PyTorch's tracing alone {tracing:.1f} s")
+    torch.compiler.reset()
+    tracing = seconds(partial(torch.compile(model, backend="eager"), **inputs))
+    print(f"{name}: first call with Dynamo's tracing alone {tracing:.1f} s")
     for target in ["inductor"] * inductor + targets:
         torch.compiler.reset()
         how = {} if target == "inductor" else {"backend": "ptoc", "options": {"target": target}}
@@ -79,6 +77,7 @@ def main() -> None:
     transformers.logging.disable_progress_bar()
     with tempfile.TemporaryDirectory() as folder, torch.no_grad():
         os.environ.update(PTO_CACHE_DIR=f"{folder}/ptoc", TORCHINDUCTOR_CACHE_DIR=f"{folder}/torch")
+        torch.compile(torch.neg)(torch.ones(1))  # imports modules, and probes the C++ compiler
         for name in chosen.models or MODELS:
             _compare(name, chosen.targets.split(","), not chosen.no_inductor)
 
