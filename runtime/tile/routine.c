@@ -82,9 +82,11 @@ void pto_run_routine(PtoStep *step) {
                                 (int)step->call->options[0]);
   if (!pto_core_failed(step->core)) pto_block_poll();
   PtoRoutine r = {.step = step};
-  int written = row->run == pto_routine_scatter ? PTO_UPDATE : PTO_WRITE;
   for (int i = 0; i < row->tensors; i++)
-    if (!take_tensor(&r, given++, i ? PTO_READ : written)) return;
+    if (!take_tensor(&r, given++, i ? PTO_READ : PTO_WRITE)) return;
+  // A scatter keeps the elements that no index names. PTO_UPDATE would mean an atomic add.
+  step->operands[0] = given[-row->tensors].memory;
+  if (row->run == pto_routine_scatter) pto_step_global(step, 0, PTO_READ, INT64_MAX, INT64_MAX);
   for (int i = 0; i < row->options; i++, given++) {
     if (!pto_routine_expects(&r, given->kind == PTO_IS_INTEGER, "integers after its tensors"))
       return;

@@ -1,5 +1,6 @@
 """The ops that the cpu target does whole, at sizes that cross their blocks and their points."""
 
+import numpy as np
 import pytest
 import torch
 from torch.nn import functional
@@ -83,3 +84,17 @@ def test_weights_at_an_odd_address(target):
     x = torch.randn(20, 70)
     compiled = torch.compile(model, backend="ptoc", fullgraph=True)
     torch.testing.assert_close(compiled(x, weight), model(x, weight.clone()), rtol=1e-4, atol=1e-3)
+
+
+def test_the_checker_knows_which_rows_a_scatter_has_written(target):
+    @pypto.jit
+    def place(rows: pypto.Tensor, at: pypto.Tensor, out: pypto.Tensor):
+        placed = pypto.tensor(out.shape, out.dtype)
+        placed.index_put_([at], rows)
+        out[:] = placed + 1
+
+    rows, out = np.ones((2, 8), np.float32), np.zeros((2, 8), np.float32)
+    with pypto.options(check=True):
+        place(rows, np.array([1, 0], np.int32), out)
+        with pytest.raises(pypto.RunError, match="reaches bytes 32 to 64 of 'out'"):
+            place(rows, np.array([0, 0], np.int32), out)
