@@ -4,8 +4,13 @@ include "common/Common.td"
 
 def Pto_Dialect : CDialect<"pto"> {
   let summary = "The PTO tile instruction set";
-  let useDefaultTypePrinterParser = 1;
   let extraClassDeclaration = [{
+    // Files repeat long types at every use, so core/bridge/dialect.cpp remembers them.
+    #define BR_REMEMBERS_TYPES
+    mlir::Type parseType(mlir::DialectAsmParser &) const override;
+    void printType(mlir::Type, mlir::DialectAsmPrinter &) const override;
+    mutable llvm::StringMap<mlir::Type> parsed;
+    mutable std::mutex parsedLock;
     mlir::Attribute parseAttribute(mlir::DialectAsmParser &, mlir::Type) const override;
     void printAttribute(mlir::Attribute, mlir::DialectAsmPrinter &) const override;
   }];

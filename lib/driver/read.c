@@ -69,6 +69,7 @@ static bool check_text(Context context, MlirStringRef source, const char *name) 
   unsigned line = 1;
   int depth = 0;
   for (const char *at = source.data; at < source.data + source.length; at++) {
+    if (*at == ' ' || (*at > 'a' && *at <= 'z')) continue; // most of a file
     if (*at == '\n') line++, state = CODE;
     else if (state == STRING && *at == '\\') at++;
     else if (state != COMMENT && *at == '"') state = state == CODE ? STRING : CODE;
