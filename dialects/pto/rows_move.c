@@ -77,8 +77,9 @@ static bool check_rectangle(const Instr *in, TileBuf part, TileBuf whole) {
   if (part.space == PTO_VEC && whole.space == PTO_VEC && !boxes &&
       (part.col_major || part.box || whole.col_major || whole.box))
     return op_error(in->op, "within vec needs blayout=row_major and slayout=none_box");
-  // The host pads its tiles, so only their valid regions need fit.
-  bool padded = instr_chip(in)->is_host;
+  // The host pads its tiles, and a program may pad what vec sends to mat against bank conflicts.
+  // Only their valid regions need fit.
+  bool padded = instr_chip(in)->is_host || (part.space == PTO_VEC && whole.space == PTO_MAT);
   int64_t rows = padded ? MAX(part.valid_rows, 0) : part.rows;
   int64_t cols = padded ? MAX(part.valid_cols, 0) : part.cols;
   int64_t row = constant_or_dynamic(instr_value(in, "indexRow"));
