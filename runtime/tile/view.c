@@ -79,6 +79,16 @@ bool pto_view_init_global(PtoView *view, const PtoGlobal *global) {
       [PTO_LAYOUT_NCDHW] = {"4320", "1"},
   };
   const char *const *axes = dimensions[global->format];
+  // The chip takes only the strides of these, so some kernels give a plain matrix's shape.
+  bool is_left = global->format == PTO_LAYOUT_MX_A_ND;
+  PtoGlobal pairs;
+  if ((is_left || global->format == PTO_LAYOUT_MX_B_DN) && global->extents[2] == 1 &&
+      global->extents[3] > 1 && global->extents[4] > 2) {
+    pairs = *global;
+    pairs.extents[2] = global->extents[is_left ? 3 : 4];
+    pairs.extents[3] = global->extents[is_left ? 4 : 3] / 2, pairs.extents[4] = 2;
+    global = &pairs;
+  }
   pto_view_init_dimensions(view, global, axes[0] ? axes[0] : "", axes[0] ? axes[1] : "");
   return axes[0];
 }

@@ -92,6 +92,7 @@ def install() -> None:
     )
     _module(
         "torch_npu",
+        _C=_module("torch_npu._C"),  # programs probe it for a faster way to the stream
         __file__=str(cann.TORCH_NPU / "__init__.py"),
         npu=torch.npu,
         utils=_module(

@@ -25,6 +25,9 @@
 #define TCOLEXPAND_IMPL TCOLEXPAND
 #define TCONCAT_IMPL TCONCAT
 #define TROWEXPANDSUB_IMPL TROWEXPANDSUB
+// And those of a tile's valid extents.
+#define RowMaskInternal valid_rows
+#define ColMaskInternal valid_cols
 #ifdef PTO_NPU_ARCH_A5
 namespace pto {
 constexpr uint32_t BLOCK_SIZE = 32, B4_C0_SIZE = 64;

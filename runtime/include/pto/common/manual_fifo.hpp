@@ -96,6 +96,11 @@ struct TMPipe {
 
   explicit TMPipe(uint32_t local, PTO_SITE) : TMPipe(nullptr, local, site) {}
   TMPipe(typename Popped::DType *global, uint32_t local, PTO_SITE) : fifo{(char *)global, local} {
+    if (local >> 20) { // beyond any space, so it is the low half of a tile's data() on the host
+      Popped first;
+      TASSIGN(first, 0);
+      fifo.local -= uint32_t(uintptr_t(first.data()));
+    }
     cons.free(site);
   }
   ~TMPipe() { prod.allocate(); }
@@ -122,7 +127,7 @@ struct TMPipe {
                                               : AccToVecMode::SingleModeVec0;
       if constexpr (from_cube) TMOV<Popped, Pushed, mode>(slot, tile, PTO_FROM(site));
       else
-        TINSERT(slot, tile, by_rows * Pushed::Rows * get_subblockid(),
+        TINSERT(slot, tile, by_rows * Popped::Rows / 2 * get_subblockid(),
                 by_cols * Pushed::Cols * get_subblockid(), PTO_FROM(site));
     }
     if (prod.signals) prod.record(site);
