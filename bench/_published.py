@@ -140,6 +140,18 @@ def mxfp8(size: int) -> Launch:
     return _mx(size, size, size, 8)
 
 
+def hadamard(n: int) -> Launch:
+    arguments = [64, 0, *halves(1 << 24), (1 << 24) // n, n]
+    file = "fast_hadamard_a5.cpp"  # its launches take turns among 256 MiB of tensors
+    return Launch(file, "call_hadamard", arguments, "c310-vec", l2="flushed", is_repeated=True)
+
+
+def quantise(k: int) -> Launch:
+    rows = 65536
+    arguments = [64, 0, *halves(rows * k, rows * k // 4, rows * k // 64), rows, k]
+    return Launch("mxfp4_quant_a5.cpp", "call_mxfp4_quant", arguments, "c310-vec", is_repeated=True)
+
+
 def _linear_macros(heads: int, chunk: int) -> dict[str, int]:
     return {"LINEAR_ATTN_H": heads, "LINEAR_ATTN_D": WIDTH, "LINEAR_ATTN_C": chunk}
 
