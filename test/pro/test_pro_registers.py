@@ -104,6 +104,25 @@ def test_threads_transpose_a_tile():
     np.testing.assert_array_equal(found, x.T + 16)
 
 
+def test_vector_cores_share_some_columns_of_an_accumulator():
+    @pl.jit(arch="a5")
+    def kernel(
+        a: pl.Tensor[[32, 64], F16], b: pl.Tensor[[32, 64], F16], out: pl.Tensor[[32, 16], F32]
+    ):
+        half = single([16, 16], F32, 0, 7)
+        with pl.section_cube():
+            product(a, b, total := single([32, 32], F32, 0, 6, pl.MemorySpace.Acc))
+            pl.move(half, total, [0, 16], acc_to_vec_mode=pl.AccToVecMode.DualModeSplitM)
+            pl.system.set_cross_core(pipe=pl.PipeType.FIX, event_id=3)
+        with pl.section_vector():
+            pl.system.wait_cross_core(pipe=pl.PipeType.MTE3, event_id=3)
+            pl.store_tile(out, half, [pl.get_block_idx(), 0])
+
+    a, b = numbers(2, 32, 64, dtype=np.float16)
+    kernel(a, b, out := np.zeros((32, 16), np.float32))
+    np.testing.assert_array_equal(out, a.astype(float) @ b[16:].T)
+
+
 @pytest.mark.parametrize("preload", [0, 2])
 def test_a_pipeline_orders_the_tiles_that_cores_share(preload):
     @pl.pipeline.stage

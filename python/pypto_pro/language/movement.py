@@ -205,6 +205,17 @@ def insert(dst_tile: Tile, src_tile: Tile, offset: Sequence[Int]) -> None:
     issue("tinsert", [src_tile, *indices(*corner), dst], _pipe(dst, src_tile))
 
 
+def _from_column(sums: Tile, offset: Sequence[Int]) -> Tile:
+    """An accumulator's columns of boxes lie one after another."""
+    row, column = (scalars.constant(n, "the offset") for n in scalars.integers(offset, "it", 2))
+    rows, columns = sums.shape
+    if row or column % 16 or not 0 <= column < columns:
+        raise CompileError(f"a dual move needs the offset [0, a multiple of 16], not {offset}")
+    pitch = scalar.ceildiv(sums.valid_shape[0], 16) * 16 if sums.type.compact else rows
+    valid = sums.valid_shape[0], scalar.minimum(sums.valid_shape[1], columns - column)
+    return sums.viewed(valid, shape=(rows, columns - column)) + column * pitch
+
+
 def move(
     dst_tile: Tile,
     src_tile: Tile,
@@ -224,6 +235,10 @@ def move(
         rows, columns = src_tile.valid_shape
         whole = scalar.minimum(scalar.ceildiv(columns, 32) * 32, src_tile.shape[1])
         src_tile = src_tile.viewed((rows, whole))
+    if acc_to_vec_mode in _DUAL_MODES:  # the chip goes by the source's valid extents
+        dst = dst.viewed([*map(scalar.minimum, dst.valid_shape, dst.shape)])
+        if offset is not None:
+            src_tile, offset = _from_column(src_tile, offset), None
     if offset is None:
         issue(
             "tmov",
