@@ -1,4 +1,4 @@
-# A stand-in for the vendor's toolkit, in lib/cann. docs/projects.md says what it holds.
+# A stand-in for the vendor's toolkit, in lib/cann. docs/reference/simulate.md says what it holds.
 set(toolkit ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/cann)
 file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/toolkit toolkit/*)
 list(FILTER files EXCLUDE REGEX __pycache__)

@@ -1,4 +1,4 @@
-# Builds operators whose kernels are written in pypto_pro. docs/operators.md is the manual.
+# Builds operators whose kernels are written in pypto_pro. docs/how-to/operators.md is the manual.
 include_guard(GLOBAL)
 cmake_policy(VERSION 3.20)
 

@@ -1,4 +1,4 @@
-# A build under sanitizers, where the first finding ends the program. See docs/sanitizers.md.
+# A build under sanitizers, where the first finding ends the program. See docs/internals/testing.md.
 set(PTO_SANITIZE "" CACHE STRING "What to give -fsanitize=, such as address,undefined")
 set(PTO_PLAIN_BUILD "" CACHE PATH "A finished build of this tree, whose C++ objects are reused")
 if(NOT PTO_SANITIZE)

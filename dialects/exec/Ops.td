@@ -1,17 +1,26 @@
-// pto_exec: the host's side of a program. Its buffer ops and `require` appear at earlier levels too.
+// pto_exec: the host's side of a program.
+
 include "common/Common.td"
 
-def ExecDialect : CDialect<"pto_exec">;
+def ExecDialect : CDialect<"pto_exec"> {
+  let description = [{
+    The host's side of a program: loops, workspace and tasks. Every op but `scope` appears at earlier
+    levels too. A lowered kernel takes each buffer as a pointer, its dynamic sizes and its dynamic
+    strides; then the scalars, the block's index and the number of blocks.
+  }];
+}
 
-// Tasks behave as if they ran in program order: the runtime orders those whose regions conflict.
-// `ordered` lists the reads that a later write must wait for, which simpler does not infer.
-// `untracked` lists the buffers that do not order it; none does if it is `manual`.
-//
-// Its kernels take the same arguments. Without kernels or blocks, its id still stands for the tasks
-// that it comes `after`.
 def Exec_SubmitOp : COp<ExecDialect, "submit", [AttrSizedOperandSegments, MemoryEffects<[MemWrite]>],
                         "submit_verify", "", "submitted_verify"> {
   let summary = "Submits a task: a kernel for each of a block's cores that takes part";
+  let description = [{
+    Tasks behave as if they ran in program order: the runtime orders those whose regions conflict.
+    `ordered` lists the reads that a later write must wait for, which simpler does not infer.
+    `untracked` lists the buffers that do not order it; none does if it is `manual`.
+
+    Its kernels take the same arguments. Without kernels or blocks, its id still stands for the tasks
+    that it comes `after`.
+  }];
   let arguments = !con(KernelOperands,
                        (ins Index:$blocks, Variadic<I64>:$after,
                             OptionalAttr<FlatSymbolRefAttr>:$cube,

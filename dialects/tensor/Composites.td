@@ -26,10 +26,13 @@ def Tensor_RoundTf32Op : CompositeOp<"round_tf32", "To 10 bits of fraction; ties
 def Tensor_RavelIndexOp : CompositeOp<"ravel_index", "row * cols + col, or -1 if either is outside",
     (ins Tensor:$row, Tensor:$col, I32:$rows, I32:$cols)>;
 
-// The factors have every axis of the source but `axis`.
 defvar Factors = (ins Tensor:$source, Tensor:$scale, Optional<Tensor>:$zero_point, I64Attr:$axis);
 def Tensor_QuantizeOp : CompositeOp<"quantize", "x * scale + zero_point, to even, saturated",
-    Factors>;
+    Factors> {
+  let description = [{
+    The factors have every axis of the source but `axis`.
+  }];
+}
 def Tensor_DequantizeOp : CompositeOp<"dequantize", "(x - zero_point) * scale, as f32", Factors>;
 
 def Tensor_SoftmaxOp : ReduceOp<"softmax", "exp(x) over its sum along an axis, in f32">;
@@ -54,19 +57,32 @@ def Tensor_StridedOp : CompositeOp<"strided", "One of every `step` elements of t
     (ins Tensor:$source, I64Attr:$first, I64Attr:$step)>;
 
 def Tensor_RandomOp : CompositeOp<"random", "Uniform in [0, 1), or normal, from Philox4x32-10",
-    (ins I64Attr:$key, DenseI64ArrayAttr:$counter, UnitAttr:$normal), "">;
+    (ins I64Attr:$key, DenseI64ArrayAttr:$counter, UnitAttr:$normal), ""> {
+  let description = [{
+    The counter's two halves come lowest first.
+  }];
+}
 
 def Tensor_QuantizeMxOp : CompositeOp<"quantize_mx", "MXFP8: each 32 share a power of two",
     !con(Along, (ins UnitAttr:$round_up))> {
+  let description = [{
+    The scales have a 64th of the axis, which is one of the last two, and a new last axis of 2.
+  }];
   let results = (outs Tensor:$elements, Tensor:$scales);
 }
 
-// The sums meet the bias, `relu`, and `scales` or `scale`, in that order, and are then cast.
 class EpilogueOp<string mnemonic, string text, dag given, string givenFormat> : CompositeOp<
     mnemonic, text,
     !con(given, (ins Optional<Tensor>:$bias, Optional<Tensor>:$scales, UnitAttr:$relu,
                      OptionalAttr<F32Attr>:$scale, TileShape:$cube_tile)),
-    givenFormat # " (`bias` $bias^)? (`scales` $scales^)?", [AttrSizedOperandSegments]>;
+    givenFormat # " (`bias` $bias^)? (`scales` $scales^)?", [AttrSizedOperandSegments]> {
+  let description = [{
+    The sums meet the bias, `relu`, and `scales` or `scale`, in that order, and are then cast.
+
+    The cast saturates from floats to integers. Each of `scales` has 64 bits, with an f32 in the low
+    half, and a scale keeps 10 bits of its fraction.
+  }];
+}
 
 defvar Matrices = (ins Tensor:$lhs, Tensor:$rhs, UnitAttr:$a_trans, UnitAttr:$b_trans);
 def Tensor_FusedMatmulOp : EpilogueOp<"fused_matmul", "matmul, also of 8-bit floats, and more",
@@ -74,8 +90,18 @@ def Tensor_FusedMatmulOp : EpilogueOp<"fused_matmul", "matmul, also of 8-bit flo
 def Tensor_ScaledMatmulOp : EpilogueOp<"scaled_matmul", "fused_matmul of MXFP8",
     !con(Matrices, (ins Tensor:$lhs_scales, Tensor:$rhs_scales, UnitAttr:$a_scales_trans,
                         UnitAttr:$b_scales_trans)),
-    "$lhs `,` $rhs `,` $lhs_scales `,` $rhs_scales">;
+    "$lhs `,` $rhs `,` $lhs_scales `,` $rhs_scales"> {
+  let description = [{
+    The scales are [m, k / 64, 2] and [k / 64, n, 2], unless they are transposed. The epilogue is
+    that of `fused_matmul`.
+  }];
+}
 def Tensor_ConvOp : EpilogueOp<"conv", "Convolution over 1 to 3 axes of [batch, channels, ...]",
     (ins Tensor:$source, Tensor:$weight, DenseI64ArrayAttr:$strides, DenseI64ArrayAttr:$padding,
          DenseI64ArrayAttr:$dilations, I64Attr:$groups),
-    "$source `,` $weight">;
+    "$source `,` $weight"> {
+  let description = [{
+    Each axis has a padding before it and one after, and only the batch may be dynamic. The epilogue
+    is that of `fused_matmul`.
+  }];
+}

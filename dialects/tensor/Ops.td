@@ -1,11 +1,37 @@
-// pto_tensor: algorithms on whole tensors. docs/dialects.md has the rules in full.
-//
-// A `tensor` is a pure value. Each axis has a size, the static bound, and a run-time valid extent
-// within it; a `?` axis has only the extent. A `memref` is a buffer, read by `view` and written by
-// `assemble`.
+// pto_tensor: algorithms on whole tensors.
+
 include "common/Common.td"
 
-def TensorDialect : CDialect<"pto_tensor">;
+def TensorDialect : CDialect<"pto_tensor"> {
+  let description = [{
+    A program is a `func.func`. Its parameters are dense buffers (`memref`), tensors, `index`, `i64`,
+    `i32` or `f32`, and it may return tensors. Scalars use `arith`, and control flow is `scf.for` and
+    `scf.if`. Functions cannot call one another, and distinct buffer parameters never overlap.
+
+    A `tensor` is a pure value of rank 1 to 5. Each axis has a static size and a run-time valid
+    extent within it; a `?` axis has only the extent. A buffer is read by `view` and written by
+    `assemble`. Loops and branches may carry tensors. A loop keeps a `?` axis's size, and a branch's
+    `?` axis needs a bound that is known before the branch.
+
+    Types are never promoted. Floats take `f32` scalars, and integers of up to 32 bits take `i32`
+    scalars and wrap. `i1` is a byte, for comparisons, `where` and bitwise ops. 64-bit integers are
+    only moved, cast and used as indices; 8-bit floats are moved, and on `a5` and `cpu` cast. An `f16`
+    tensor meets its scalar in `f32`, unless that is a constant in the normal range of `f16`.
+
+    Functions that the ISA lacks are formulas in `f32`. On the host they are within 4 ulp, or on
+    `cpu` within 5, with C's results for NaN, infinities and signed zeros. Beyond 2^22, `sin`, `cos`
+    and `tan` may be off as if their angle were, by 1e-8.
+
+    These stop a run: a negative offset, a zero divisor, a step below 1, an index outside the valid
+    extent, and `?` axes that meet with different sizes. In a function marked `pto_tensor.lossless`,
+    so does any loss of data where valid extents differ.
+
+    `tile` gives an op's tile shape on a chip. A longer list gives its first sizes, and a shorter one
+    the last axes. A tile has two axes: the last, and the largest of the others or the one that is
+    reduced or transposed. Composite ops, such as `softmax` and `conv`, stay whole until
+    `pto-expand-composites`, so that an earlier pass can choose another lowering.
+  }];
+}
 
 defvar Tensor = AnyRankedTensor;
 defvar TileShape = OptionalAttr<DenseI64ArrayAttr>;
@@ -24,15 +50,25 @@ class UnaryOp<string mnemonic, string text>
   let assemblyFormat = "$source attr-dict `:` type($source)";
 }
 
-// Axes of size 1 broadcast. One side may be a scalar.
 class BinaryOp<string mnemonic, string text> : ComputeOp<mnemonic, text> {
+  let description = [{
+    Axes of size 1 broadcast. One side may be a scalar.
+
+    The result is valid as far as the shorter operand. `maximum` and `minimum` propagate NaN. An
+    integer's `remainder` and `floor_div` by zero are 0, and `pow` is unspecified if its exponent
+    exceeds 31 and it overflows.
+  }];
   let cClass = "binary";
   let arguments = (ins AnyType:$lhs, AnyType:$rhs, TileShape:$tile);
   let assemblyFormat = "$lhs `,` $rhs attr-dict `:` type($lhs) `,` type($rhs) `->` type($result)";
 }
 
-// The axis stays, with size 1.
 class ReduceOp<string mnemonic, string text> : ComputeOp<mnemonic, text> {
+  let description = [{
+    The axis stays, with size 1.
+
+    A reduction of no valid elements gives its identity. A scan keeps the axis's size.
+  }];
   let cClass = "reduce";
   let arguments = (ins Tensor:$source, I64Attr:$axis, TileShape:$tile);
   let assemblyFormat = "$source `axis` $axis attr-dict `:` type($source) `->` type($result)";
@@ -40,8 +76,16 @@ class ReduceOp<string mnemonic, string text> : ComputeOp<mnemonic, text> {
 
 include "Rows.td"
 def Tensor_CopyOp : UnaryOp<"copy", "The same elements, in storage of their own">;
-def Tensor_ArgMaxOp : ReduceOp<"argmax", "The position of the first largest element, as i32">;
-def Tensor_ArgMinOp : ReduceOp<"argmin", "The position of the first smallest element, as i32">;
+def Tensor_ArgMaxOp : ReduceOp<"argmax", "The position of the first largest element, as i32"> {
+  let description = [{
+    A NaN counts as the largest. No valid elements give -1.
+  }];
+}
+def Tensor_ArgMinOp : ReduceOp<"argmin", "The position of the first smallest element, as i32"> {
+  let description = [{
+    A NaN counts as the smallest. No valid elements give -1.
+  }];
+}
 def Tensor_CumSumOp : ReduceOp<"cumsum", "Running sums along one axis, which keeps its size">;
 def Tensor_CumProdOp : ReduceOp<"cumprod", "Running products along one axis, likewise">;
 
@@ -49,6 +93,11 @@ defvar fromTo = " attr-dict `:` type($source) `->` type($result)";
 defvar validList = " (`valid` ` ` `[` $valid^ `]`)? ";
 
 def Tensor_CastOp : ComputeOp<"cast", "Conversion; by default to even, or toward zero for integers"> {
+  let description = [{
+    The modes are rint, round, floor, ceil, trunc and odd. A cast to an integer wraps unless it says
+    `saturate`; floats pass through i32 or i64, and NaN gives 0. A cast to i1 is `x != 0`, and ui64
+    casts only to and from integers.
+  }];
   let arguments = (ins Tensor:$source, OptionalAttr<RoundMode>:$mode, UnitAttr:$saturate,
                        TileShape:$tile);
   let cFold = "tensor_cast_fold";
@@ -61,9 +110,11 @@ def Tensor_BitcastOp : ComputeOp<"bitcast", "The same bytes as other elements; t
   let assemblyFormat = !strconcat("$source", fromTo);
 }
 
-// In these three, all operands broadcast, and any but one of those compared may be a scalar.
-// A predicate is eq, ne, lt, le, gt or ge.
 def Tensor_CompareOp : ComputeOp<"compare", "Whether the predicate holds, as i1"> {
+  let description = [{
+    In these three, all operands broadcast, and any but one of those compared may be a scalar.
+    A predicate is eq, ne, lt, le, gt or ge.
+  }];
   let arguments = (ins AnyType:$lhs, AnyType:$rhs, Predicate:$predicate, TileShape:$tile);
   let assemblyFormat = "$lhs $predicate $rhs attr-dict `:` type(operands) `->` type($result)";
 }
@@ -79,6 +130,9 @@ def Tensor_ChooseOp : ComputeOp<"choose", "`where` of `compare`, which is what i
 }
 
 def Tensor_ConcatOp : ComputeOp<"concat", "Tensors one after another along an axis"> {
+  let description = [{
+    Each part takes its whole size, with zeros where it is not valid.
+  }];
   let arguments = (ins Variadic<Tensor>:$parts, I64Attr:$axis, TileShape:$tile);
   let cFold = "tensor_alone_fold";
   let assemblyFormat = "$parts `axis` $axis attr-dict `:` type($parts) `->` type($result)";
@@ -90,15 +144,24 @@ def Tensor_FillPadOp : ComputeOp<"fillpad", "Makes every element valid, with one
   let assemblyFormat = "$source `,` $value attr-dict `:` type($source) `,` type($value)";
 }
 
-// The two have one rank, and broadcast on the other axes. A discardable `in_bounds` promises that
-// every position is valid, which spares the check.
 def Tensor_GatherOp : ComputeOp<"gather", "The elements at the given positions along one axis"> {
+  let description = [{
+    The two have one rank, and broadcast on the other axes. A discardable `in_bounds` promises that
+    every position is valid, which spares the check.
+
+    On a chip, an index of size 1 on the last axis moves whole rows, and a gather by i32 along a
+    last axis of up to 8,192 elements stays on the chip. Any other moves one element at a time,
+    which is slow.
+  }];
   let arguments = (ins Tensor:$source, Tensor:$index, I64Attr:$axis, TileShape:$tile);
   let assemblyFormat =
       "$source `at` $index `axis` $axis attr-dict `:` type(operands) `->` type($result)";
 }
 
 def Tensor_ArgSortOp : ComputeOp<"argsort", "The positions that sort the last axis stably, as i32"> {
+  let description = [{
+    NaN is the greatest. `first` limits the valid extent of the result.
+  }];
   let arguments = (ins Tensor:$source, OptionalAttr<I64Attr>:$count, UnitAttr:$descending,
                        TileShape:$tile);
   let assemblyFormat =
@@ -111,10 +174,15 @@ def Tensor_TransposeOp : ComputeOp<"transpose", "Swaps two axes"> {
   let assemblyFormat = "$source `axes` $axes attr-dict `:` type($source) `->` type($result)";
 }
 
-// Its tile shape is [L0, L1] for m, then for k, then for n.
-// With `mixed`, the operands may be floats of different types. Only the host multiplies those.
-// 8-bit floats may have MX `scales`, one for each 32 of k: [..., m, k / 32] and [..., n, k / 32].
 def Tensor_MatmulOp : ComputeOp<"matmul", "Matrix multiplication, summed in f32 or i32; leading axes broadcast"> {
+  let description = [{
+    Its tile shape is [L0, L1] for m, then for k, then for n.
+    With `mixed`, the operands may be floats of different types. Only the host multiplies those.
+    8-bit floats may have MX `scales`, one for each 32 of k: [..., m, k / 32] and [..., n, k / 32].
+
+    They are given `with` the operands. Instead, one row there is a bias that the sums start from,
+    and `relu` clamps the sums at 0. The valid k is the smaller of the operands'.
+  }];
   let arguments = (ins Tensor:$lhs, Tensor:$rhs, Variadic<Tensor>:$extras, UnitAttr:$a_trans,
                        UnitAttr:$b_trans, UnitAttr:$mixed, TileShape:$tile);
   let assemblyFormat = [{
@@ -123,8 +191,10 @@ def Tensor_MatmulOp : ComputeOp<"matmul", "Matrix multiplication, summed in f32 
   }];
 }
 
-// What the cpu target keeps of a `conv`. Only its batch and its filters may be partly valid.
 def Tensor_ConvolveOp : ComputeOp<"convolve", "Convolution of f32, as [batch, filters, outputs]"> {
+  let description = [{
+    What the cpu target keeps of a `conv`. Only its batch and its filters may be partly valid.
+  }];
   let arguments = (ins Tensor:$source, Tensor:$weight, DenseI64ArrayAttr:$strides,
                        DenseI64ArrayAttr:$padding, DenseI64ArrayAttr:$dilations, I64Attr:$groups);
   let assemblyFormat = "operands attr-dict `:` functional-type(operands, results)";
@@ -155,9 +225,11 @@ def Tensor_BroadcastOp : COp<TensorDialect, "broadcast", [NoMemoryEffect], "tens
   let assemblyFormat = !strconcat("$source", validList, fromTo);
 }
 
-// The host waits for the tasks that compute it.
 def Tensor_ReadOp : COp<TensorDialect, "read", [NoMemoryEffect], "tensor_read_verify"> {
   let summary = "One valid element: an integer as an index, or a float as an f32";
+  let description = [{
+    The host waits for the tasks that compute it.
+  }];
   let arguments = (ins Tensor:$source, Indices:$offsets);
   let results = (outs AnyTypeOf<[Index, F32]>:$result);
   let assemblyFormat = !strconcat("$source `[` $offsets `]`", fromTo);
@@ -175,9 +247,14 @@ def Tensor_MeetOp : COp<TensorDialect, "meet", [MemoryEffects<[MemWrite]>], "ten
   let assemblyFormat = "$parts `axis` $axis attr-dict `:` type($parts)";
 }
 
-// `packed`, in a lossless function, moves the valid elements if `valid` has as many.
 def Tensor_ReshapeOp : COp<TensorDialect, "reshape", [NoMemoryEffect], "tensor_reshape_verify"> {
   let summary = "The same elements in row-major order, under another shape";
+  let description = [{
+    `packed`, in a lossless function, moves the valid elements if `valid` has as many.
+
+    Without `valid`, the valid elements must be whole rows of the result. Several `?` axes are
+    paired from the last; for other sizes, use `alias`.
+  }];
   let arguments = (ins Tensor:$source, Indices:$valid, UnitAttr:$packed);
   let cFold = "tensor_reshape_fold";
   let results = (outs Tensor:$result);
@@ -191,10 +268,12 @@ def Tensor_ExtentOp : COp<TensorDialect, "extent", [NoMemoryEffect], "tensor_ext
   let assemblyFormat = "$source `axis` $axis attr-dict `:` type($source)";
 }
 
-// A part may overhang its source: its extents are what lies inside, and at most `valid`.
-// `in_bounds` promises that `valid` is exactly that.
 class PartOp<string mnemonic, list<Trait> traits, dag source>
     : COp<TensorDialect, mnemonic, traits # [AttrSizedOperandSegments], "tensor_part_verify"> {
+  let description = [{
+    A part may overhang its source: its extents are what lies inside, and at most `valid`.
+    `in_bounds` promises that `valid` is exactly that.
+  }];
   let arguments = !con(source, (ins Indices:$offsets, Indices:$valid, UnitAttr:$in_bounds));
   let results = (outs Tensor:$result);
   let assemblyFormat = [{
@@ -210,9 +289,11 @@ def Tensor_SliceOp : PartOp<"slice", [NoMemoryEffect], (ins Tensor:$source)> {
   let cFold = "tensor_slice_fold";
 }
 
-// With offsets, what overhangs the buffer is dropped. Without them the shapes must agree.
 def Tensor_AssembleOp : COp<TensorDialect, "assemble", [], "tensor_assemble_verify"> {
   let summary = "Writes a value's valid region into a buffer";
+  let description = [{
+    With offsets, what overhangs the buffer is dropped. Without them the shapes must agree.
+  }];
   let arguments = (ins Tensor:$source, Arg<AnyMemRef, "", [MemWrite]>:$buffer, Indices:$offsets,
                        TileShape:$tile);
   let assemblyFormat = [{
@@ -220,10 +301,12 @@ def Tensor_AssembleOp : COp<TensorDialect, "assemble", [], "tensor_assemble_veri
   }];
 }
 
-// All three have one rank, and the index broadcasts to the source. `reduce` is add, mul, maximum or
-// minimum; without it, the last of the elements that go to one place stays.
 def Tensor_ScatterOp : COp<TensorDialect, "scatter", [], "tensor_scatter_verify"> {
   let summary = "Writes a value into a buffer, at the given positions along one axis";
+  let description = [{
+    All three have one rank, and the index broadcasts to the source. `reduce` is add, mul, maximum or
+    minimum; without it, the last of the elements that go to one place stays.
+  }];
   let arguments = (ins Tensor:$source, Arg<AnyMemRef, "", [MemRead, MemWrite]>:$buffer,
                        Tensor:$index, I64Attr:$axis, OptionalAttr<StrAttr>:$reduce,
                        TileShape:$tile);

@@ -1,11 +1,19 @@
 // pto_tile: tasks, which compute on two-dimensional tile values.
-//
-// A tile has a static shape and run-time valid extents. They are given where it is made (`valid`),
-// and otherwise follow from the first operand. Besides the ops here, every instruction of the ISA
-// that works on tiles is an op on such values: see instruction.h.
+
 include "common/Common.td"
 
-def TileDialect : CDialect<"pto_tile"> { let useDefaultTypePrinterParser = 1; }
+def TileDialect : CDialect<"pto_tile"> {
+  let useDefaultTypePrinterParser = 1;
+  let description = [{
+    Tasks compute on two-dimensional tiles, which are values: an update works in place where nothing
+    needs the old tile. A tile has a static shape and run-time valid extents. They are given where it
+    is made, and otherwise follow from the first operand. A tile that a loop carries keeps the extents
+    that it starts with, and one that a branch gives is whole, until `set_valid` says otherwise.
+
+    Every instruction of the `pto` dialect that works on tiles is an op here too, such as
+    `pto_tile.tgather`. It takes the instruction's operands without the destination and scratch.
+  }];
+}
 
 // !pto_tile.tile<32x128xf32>, or <32x128xf32, vec> once it has a memory space.
 def Tile : CType<TileDialect, "Tile", "tile", "tile_type"> {
@@ -31,21 +39,23 @@ defvar fromTo = " attr-dict `:` qualified(type($source)) `->` qualified(type($re
 
 // ---- Tasks ----
 
-// pto_tile.task [%i, %rows] in %n by 32, ... { body }
-// %id = pto_tile.task fixed blocks %n after(%other) { body }
-//
-// A task runs on blocks, each of a cube core and two vector cores. Its grid cuts each extent into
-// steps, and the body gets a point's offsets and sizes. The points are independent, and the blocks
-// share them.
-//
-// A `fixed` task is one whose boundaries the program chose. It has no grid, every block runs its
-// body, no pass merges it with another, and its tiles are padded no more than the chip demands.
-// Outside a kernel it states its `blocks`, and gives an id. Buffers order it among other tasks,
-// unless it is `manual` or they are `untracked`; blocks start `together` if they wait for one another.
 def Tile_TaskOp : COp<TileDialect, "task",
                       [AttrSizedOperandSegments, RecursiveMemoryEffects, SingleBlock, NoTerminator],
                       "tile_task_verify", "tile_task"> {
   let summary = "Work for cube cores, vector cores or both";
+  let description = [{
+        pto_tile.task [%i, %rows] in %n by 32, ... { body }
+        %id = pto_tile.task fixed blocks %n after(%other) { body }
+
+    A task runs on blocks, each of a cube core and two vector cores. Its grid cuts each extent into
+    steps, and the body gets a point's offsets and sizes. The points are independent, and the blocks
+    share them.
+
+    A `fixed` task is one whose boundaries the program chose. It has no grid, every block runs its
+    body, no pass merges it with another, and its tiles are padded no more than the chip demands.
+    Outside a kernel it states its `blocks`, and gives an id. Buffers order it among other tasks,
+    unless it is `manual` or they are `untracked`; blocks start `together` if they wait for one another.
+  }];
   let arguments = (ins Indices:$extents, Optional<Index>:$blocks, Variadic<I64>:$after,
                        Variadic<AnyMemRef>:$untracked, DenseI64ArrayAttr:$steps, UnitAttr:$fixed,
                        OptionalAttr<StrAttr>:$label, UnitAttr:$manual, UnitAttr:$together);
@@ -53,14 +63,16 @@ def Tile_TaskOp : COp<TileDialect, "task",
   let regions = (region SizedRegion<1>:$body);
 }
 
-// pto_tile.stage [%i, %rows] in %n by 16, ... { body }
-//
-// A grid inside a task, all of it for the cube core or all for the vector cores. Stages pass their
-// results through buffers. `halves` is an axis and an offset: the first vector core takes the points
-// below that offset, and the second the rest. Without it, the first takes them all.
 def Tile_StageOp : COp<TileDialect, "stage", [RecursiveMemoryEffects, SingleBlock, NoTerminator],
                        "tile_stage_verify", "tile_stage"> {
   let summary = "One kind of core's part of a task";
+  let description = [{
+        pto_tile.stage [%i, %rows] in %n by 16, ... { body }
+
+    A grid inside a task, all of it for the cube core or all for the vector cores. Stages pass their
+    results through buffers. `halves` is an axis and an offset: the first vector core takes the points
+    below that offset, and the second the rest. Without it, the first takes them all.
+  }];
   let arguments = (ins Indices:$extents, DenseI64ArrayAttr:$steps,
                        OptionalAttr<DenseI64ArrayAttr>:$halves);
   let regions = (region SizedRegion<1>:$body);
@@ -76,9 +88,11 @@ def Tile_BlockIndexOp : PositionOp<"block_index", "Which of the task's blocks is
 def Tile_BlockCountOp : PositionOp<"block_count", "How many blocks the task has">;
 def Tile_LaneOp : PositionOp<"lane", "Which of the block's two vector cores is running">;
 
-// It stands directly in a scf.for. This is how a task has a `while`.
 def Tile_AgainOp : COp<TileDialect, "again", [MemoryEffects<[MemWrite]>], "tile_again_verify"> {
   let summary = "The loop around it ends with this iteration, unless the condition holds";
+  let description = [{
+    It stands directly in a scf.for. This is how a task has a `while`.
+  }];
   let arguments = (ins I1:$condition);
   let assemblyFormat = "$condition attr-dict";
 }
@@ -91,11 +105,13 @@ def Tile_SyncOp : COp<TileDialect, "sync", [MemoryEffects<[MemWrite]>], "tile_in
   let assemblyFormat = "$side $pipe attr-dict";
 }
 
-// Counting semaphores, which order the stages of a task. Each `side` has one for each channel, and
-// may be at most 15 signals ahead of the other's waits.
 class SemaphoreOp<string mnemonic, string text>
     : COp<TileDialect, mnemonic, [MemoryEffects<[MemWrite]>], "tile_semaphore_verify"> {
   let summary = text;
+  let description = [{
+    Counting semaphores, which order the stages of a task. Each `side` has one for each channel, and
+    may be at most 15 signals ahead of the other's waits.
+  }];
   let cClass = "semaphore";
   let arguments = (ins Side:$side, ConfinedAttr<I64Attr, [IntMinValue<0>, IntMaxValue<4>]>:$channel);
   let assemblyFormat = "$side $channel attr-dict";
@@ -105,13 +121,15 @@ def Tile_AwaitOp : SemaphoreOp<"await", "The other side waits for that side's ne
 
 // ---- Global memory ----
 
-// Offset and strides count elements. Using it is a run-time error unless it lies `inside`. As a
-// matrix, its leading axes are the rows. If it is `per_lane`, each vector core uses a window of its
-// own; otherwise only the first writes there.
-//
-// It counts as new, so that CSE never merges two loads that the program wrote.
 def Tile_WindowOp : COp<TileDialect, "window", [SameVariadicOperandSize], "tile_window_verify"> {
   let summary = "A strided part of a buffer";
+  let description = [{
+    Offset and strides count elements. Using it is a run-time error unless it lies `inside`. As a
+    matrix, its leading axes are the rows. If it is `per_lane`, each vector core uses a window of its
+    own; otherwise only the first writes there.
+
+    It counts as new, so that CSE never merges two loads that the program wrote.
+  }];
   let arguments = (ins AnyMemRef:$buffer, Index:$offset, I1:$inside, Indices:$sizes,
                        Indices:$strides, UnitAttr:$per_lane, UnitAttr:$halved);
   let results = (outs Res<Window, "", [MemAlloc]>:$result);
@@ -121,10 +139,14 @@ def Tile_WindowOp : COp<TileDialect, "window", [SameVariadicOperandSize], "tile_
   }];
 }
 
-// `axes` names the buffer's axes that the tile's rows and columns run along; -1 for a single row.
-// A window takes no offsets.
 def Tile_LoadOp : COp<TileDialect, "load", [], "tile_load_verify"> {
   let summary = "Reads a tile from memory; a matrix operand may widen to f32";
+  let description = [{
+    `axes` names the buffer's axes that the tile's rows and columns run along; -1 for a single row.
+    A window takes no offsets.
+
+    A load is not clipped.
+  }];
   let arguments = !con((ins Arg<Memory, "", [MemRead]>:$source), Valid,
                        (ins Indices:$offsets, DenseI64ArrayAttr:$axes));
   let results = (outs Tile:$result);
@@ -154,9 +176,11 @@ def Tile_LoadIntoOp : TileOp<"load_into", "The tile, with a window loaded into p
       "`from` $window attr-dict `:` qualified(type($source)) `,` type($window)");
 }
 
-// ptoc/routines.h lists the names, and what each takes.
 def Tile_RoutineOp : COp<TileDialect, "routine", [AttrSizedOperandSegments], "tile_routine_verify"> {
   let summary = "On the cpu target, a whole tensor op on buffers where they lie";
+  let description = [{
+    ptoc/routines.h lists the names, and what each takes.
+  }];
   let arguments = (ins Arg<AnyMemRef, "", [MemRead, MemWrite]>:$buffer,
                        Arg<Variadic<AnyMemRef>, "", [MemRead]>:$sources, Indices:$options,
                        StrAttr:$routine);
@@ -165,9 +189,11 @@ def Tile_RoutineOp : COp<TileDialect, "routine", [AttrSizedOperandSegments], "ti
   }];
 }
 
-// These two work on the host as well.
 def Tile_ReadOp : COp<TileDialect, "read", [], "tile_element_verify"> {
   let summary = "A window's first element";
+  let description = [{
+    These two work on the host as well.
+  }];
   let arguments = (ins Arg<Window, "", [MemRead]>:$window);
   let results = (outs Scalar:$result);
   let assemblyFormat = "$window attr-dict `:` type($window) `->` type($result)";
@@ -187,9 +213,11 @@ class UnaryOp<string mnemonic, string text>
   let assemblyFormat = "$source attr-dict `:` qualified(type($source))";
 }
 
-// The right side is a tile of the same shape, a scalar or, for some, one of its rows or columns.
 class BinaryOp<string mnemonic, string text>
     : TileOp<mnemonic, text, "tile_binary_verify", [AllTypesMatch<["lhs", "result"]>]> {
+  let description = [{
+    The right side is a tile of the same shape, a scalar or, for some, one of its rows or columns.
+  }];
   let cClass = "binary";
   let arguments = (ins Tile:$lhs, AnyType:$rhs);
   let assemblyFormat = "$lhs `,` $rhs attr-dict `:` qualified(type($lhs)) `,` type($rhs)";
@@ -209,28 +237,34 @@ def Tile_CastOp : TileOp<"cast", "Conversion to another element type", "tile_cas
   let assemblyFormat = !strconcat("$source (`mode` $mode^)? (`saturate` $saturate^)?", fromTo);
 }
 
-// All have one shape, but `rhs` and `no` may be scalars.
 def Tile_ChooseOp : TileOp<"choose", "`yes` where the comparison holds, and otherwise `no`",
                            "tile_choose_verify"> {
+  let description = [{
+    All have one shape, but `rhs` and `no` may be scalars.
+  }];
   let arguments = (ins Tile:$lhs, AnyType:$rhs, Tile:$yes, AnyType:$no, Predicate:$predicate);
   let assemblyFormat = [{
     $lhs $predicate $rhs `,` $yes `,` $no attr-dict `:` type(operands) `->` qualified(type($result))
   }];
 }
 
-// Both are single rows. Positions are i32, and must lie in the table's valid part.
 def Tile_LookupOp : TileOp<"lookup", "The table's elements, of 2 or 4 bytes, at the given positions",
                            "tile_lookup_verify"> {
+  let description = [{
+    Both are single rows. Positions are i32, and must lie in the table's valid part.
+  }];
   let arguments = (ins Tile:$positions, Tile:$table);
   let assemblyFormat = "$positions `in` $table attr-dict `:` functional-type(operands, results)";
 }
 
-// One row of 32, 128, 256, 512, 1024 or 2048 f32. NaN is the greatest; positions rise among equal keys, and
-// must do so at the start.
 def Tile_SortOp : COp<TileDialect, "sort", [NoMemoryEffect,
                       AllTypesMatch<["keys", "sorted_keys"]>,
                       AllTypesMatch<["positions", "sorted_positions"]>], "tile_sort_verify"> {
   let summary = "Sorts keys downwards, and their i32 positions with them";
+  let description = [{
+    One row of 32, 128, 256, 512, 1024 or 2048 f32. NaN is the greatest; positions rise among equal keys, and
+    must do so at the start.
+  }];
   let arguments = (ins Tile:$keys, Tile:$positions);
   let results = (outs Tile:$sorted_keys, Tile:$sorted_positions);
   let assemblyFormat = [{
@@ -238,10 +272,15 @@ def Tile_SortOp : COp<TileDialect, "sort", [NoMemoryEffect,
   }];
 }
 
-// `first` discards what the accumulator held. `depth` is how much of k one instruction takes; by
-// default, what fits. MX `scales` are [m, k / 32] and [k / 32, n], and k is then a multiple of 64.
 def Tile_MatmulOp : TileOp<"matmul", "Adds a matrix product to an accumulator",
                            "tile_matmul_verify", [AllTypesMatch<["sum", "result"]>]> {
+  let description = [{
+    `first` discards what the accumulator held. `depth` is how much of k one instruction takes; by
+    default, what fits. MX `scales` are [m, k / 32] and [k / 32, n], and k is then a multiple of 64.
+
+    They are given `with` the operands; one row there is instead a bias that replaces the sum when
+    `first` holds.
+  }];
   let arguments = (ins Tile:$sum, Tile:$lhs, Tile:$rhs, I1:$first, Variadic<Tile>:$extras,
                        OptionalAttr<ConfinedAttr<I64Attr, [IntPositive]>>:$depth);
   let assemblyFormat = [{
@@ -283,9 +322,12 @@ let cFold = "tile_restating_fold" in {
   def Tile_BroadcastOp : RestatingOp<"broadcast", "Repeats a row or a column", "tile_broadcast_verify">;
 }
 def Tile_MoveOp : RestatingOp<"move", "A copy, in another space or less valid", "tile_same_tile_verify">;
-// Between elements of different widths, both tiles have a multiple of 32 columns.
 def Tile_BitcastOp : RestatingOp<"bitcast", "A copy of each row's bytes, as other elements",
-                                 "tile_bitcast_verify">;
+                                 "tile_bitcast_verify"> {
+  let description = [{
+    Between elements of different widths, both tiles have a multiple of 32 columns.
+  }];
+}
 
 def Space : CEnum<"WantedSpace", "WANTS", ["vec", "mat", "left", "right", "acc"]>; // as PtoSpace
 def Tile_PlaceOp : TileOp<"place", "The same tile, which the program wants in that space",

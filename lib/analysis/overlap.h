@@ -1,5 +1,5 @@
 // Which bytes a tile, pointer or view stands for, and whether two of them can have any in common.
-// Disjointness needs a proof, or one of the two promises in docs/planning.md.
+// Disjointness needs a proof, or one of the two promises in docs/internals/planning.md.
 #ifndef PTO_ANALYSIS_OVERLAP_H
 #define PTO_ANALYSIS_OVERLAP_H
 

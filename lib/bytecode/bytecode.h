@@ -1,4 +1,10 @@
-// PTOAS's binary form of .pto, version 0; docs/pto-as.md gives the layout.
+// PTOAS's binary form of .pto, version 0.
+//
+// A file is "PTOBC\0", a 16-bit version, 16 bits of flags and a 32-bit length, all little-endian.
+// Sections follow, each with a byte for its kind and a 32-bit length: strings, types, attribute
+// dictionaries, constants, the module, and perhaps debug information. Types and dictionaries are
+// MLIR text, and other numbers are LEB128. An op is a 16-bit opcode from opcodes.c, or 0xFFFF and
+// its name.
 #ifndef PTO_BYTECODE_BYTECODE_H
 #define PTO_BYTECODE_BYTECODE_H
 

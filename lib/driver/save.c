@@ -1,4 +1,4 @@
-// Writes a program's sources and manifest. docs/runtime.md gives the format.
+// Writes a program's sources and manifest. docs/reference/formats.md gives the format.
 #include "driver/program.h"
 #include "exec/exec.h"
 #include "ir/types.h"

@@ -1,5 +1,13 @@
-// An op's `pto.hints`: the tuning options in force where it was written. docs/tuning.md lists them.
+// An op's `pto.hints`: the tuning options in force where it was written.
 // They pass from tensor ops to grids, and from grids to calls. One of the wrong kind is absent.
+//
+//   label = "qk"                          set_semantic_label
+//   split_k                               enable_split_k
+//   cpu_vec_tile, cpu_cube_tile           the tile shapes for cpu
+//   cube_l1_reuse = {KEY = n}             cube_l1_reuse_setting; n may be [n, "left"]
+//   vec_nbuffer, cube_nbuffer = {KEY = n} the settings of those names; the key -1 is DEFAULT
+//   fuse_loops = 0 or 1                   auto_mix_partition
+//   scope = 3, scope_parallel, scope_cross  sg_set_scope
 #ifndef PTO_PASSES_HINTS_H
 #define PTO_PASSES_HINTS_H
 

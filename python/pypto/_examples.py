@@ -146,6 +146,7 @@ _PROFILED = f"""{_KERNEL}with pypto.options(debug_options={{"runtime_debug_mode"
 _ON_THE_HOST = {
     "jit": _KERNEL + "double(array, np.empty_like(array))",
     "autotune": _KERNEL + f"$({_CALL}, budget=1)",
+    "debug.run": _KERNEL + f"$({_CALL})",
     "debug.record debug.compare toolkit.model": _KERNEL + f"print($({_CALL}))",
     "debug.step": _KERNEL + f"if sys.stdin.isatty():\n            $({_CALL})",
     "toolkit.analyze toolkit.report": _PROFILED + "print($(folder))",

@@ -1,5 +1,5 @@
 // How a run is watched. Every block is kept inside its task's tensors. A checked run also goes
-// through the checker, which docs/checker.md describes.
+// through the checker, which docs/reference/checker.md describes.
 #ifndef PTO_CHECK_WATCH_H
 #define PTO_CHECK_WATCH_H
 

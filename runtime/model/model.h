@@ -1,5 +1,5 @@
 // The cost model. It runs a program with its instructions recorded instead of executed, and then
-// replays them on a chip's pipes, cores and memory. docs/cost-model.md describes it.
+// replays them on a chip's pipes, cores and memory. docs/internals/cost-model.md describes it.
 #ifndef PTO_MODEL_MODEL_H
 #define PTO_MODEL_MODEL_H
 

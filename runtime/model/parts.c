@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-// docs/cost-model.md says where the numbers come from.
+// ptoc/timing.h says where the numbers come from.
 static const PtoSoc parts[] = {
     {"Ascend910_93", PTO_CHIP_A2A3, 24, 64, ""},
     {"Ascend910B1", PTO_CHIP_A2A3, 24, 64, ""},

@@ -1,4 +1,4 @@
-// Reads manifest.json. docs/runtime.md describes the format.
+// Reads manifest.json. docs/reference/formats.md describes the format.
 #include "ptoc/files.h"
 #include "task/program.h"
 #include "task/support.h"

@@ -1,4 +1,4 @@
-// Follows the manifest's "result_sizes". docs/runtime.md describes the steps.
+// Follows the manifest's "result_sizes". ptoc/results.h describes the steps.
 #include "ptoc/results.h"
 #include "task/program.h"
 #include "task/support.h"

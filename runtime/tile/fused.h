@@ -1,6 +1,16 @@
 // TFUSED's programs. A program is a list of loops over the same rows, each with columns of its own.
 // A loop takes each element through its steps, which work on one running value of 32 bits.
-// docs/kernels.md gives the notation.
+// This is softmax, on the operands {x, rows, cols, out}:
+//
+//   over %2; get %0; rowmax t0;
+//   over %2; get %0; sub t0; exp; put t1; rowsum t2;
+//   over %2; get t1; div t2; put %3
+//
+// The first integer operand counts the rows, and `over` starts a loop of so many columns. %N is an
+// operand, #3f800000 a constant's bits, rN a value kept within a loop, and tN one that is written
+// once and kept for later loops. A source with one row or one column repeats. After a comparison,
+// `else Y` replaces the value where that failed. Each step rounds as its own instruction would, so
+// fusion changes only the order of a row's sum or product; whole functions are within 5 ulp.
 #ifndef PTO_TILE_FUSED_H
 #define PTO_TILE_FUSED_H
 

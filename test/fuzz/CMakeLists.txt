@@ -1,4 +1,4 @@
-# The fuzzers of docs/sanitizers.md. Every build compiles them, and only one with libFuzzer links.
+# The fuzzers of docs/internals/testing.md. Every build compiles them, and only one with libFuzzer links.
 function(add_fuzzer name)
   if(PTO_SANITIZE MATCHES fuzzer)
     add_executable(fuzz_${name} ${name}.c ${ARGN})

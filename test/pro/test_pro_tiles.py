@@ -60,12 +60,6 @@ def test_one_program_serves_every_size_and_number_of_blocks(arch, monkeypatch):
     assert not programs
 
 
-def test_the_manuals_example(tmp_path):
-    page = (Path(__file__).resolve().parents[2] / "docs/pro.md").read_text()
-    (script := tmp_path / "example.py").write_text(page.split("```")[1].removeprefix("python"))
-    assert runpy.run_path(script)["out"].any()
-
-
 def test_one_array_may_be_given_twice():
     add[2](x := numbers(20, 40), x, x)
     np.testing.assert_array_equal(x, 2 * numbers(20, 40))

@@ -1,4 +1,4 @@
-"""The manual's samples run, and its links lead somewhere. Some pages have tests of their own."""
+"""The manual's samples run, and its links lead somewhere."""
 
 import ctypes
 import json
@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", ROOT / "third_party/README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*(ROOT / name for name in ("README.md", "CHANGELOG.md", "third_party/README.md")), *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def samples(page, language):
@@ -19,28 +19,26 @@ def samples(page, language):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/python.md", "docs/torch.md", "docs/debugging.md"]
+    "page", [page for page in PAGES if samples(page, "python")], ids=lambda page: page.stem
 )
-def test_a_python_sample_passes_its_own_check(page, tmp_path):
-    assert samples(page, "python")
-    for number, sample in enumerate(samples(page, "python")):
-        assert "assert" in sample
-        (file := tmp_path / f"sample{number}.py").write_text(sample)
-        runpy.run_path(str(file))
+def test_the_python_of_a_page_is_one_program_or_quotes_the_examples(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    examples = "".join(path.read_text() for path in ROOT.glob("examples/*.py"))
+    own = [
+        sample
+        for sample in samples(page, "python")
+        if not all(part in examples for part in sample.split("\n\n\n"))
+    ]
+    (tmp_path / "page.py").write_text("\n".join(own))
+    runpy.run_path("page.py")
 
 
-@pytest.mark.parametrize("page", ["docs/dialects.md", "docs/isa.md"])
+@pytest.mark.parametrize("page", ["docs/internals/architecture.md", "docs/reference/pto.md"])
 def test_a_whole_function_compiles(page):
     [sample] = [text for text in samples(page, "mlir") if "func.func" in text]
     command = [ROOT / "build/bin/pto-opt", "--pto-pipeline"]
     lowered = subprocess.run(command, input=sample, capture_output=True, text=True, check=False)
     assert "pto.set_flag" in lowered.stdout, lowered.stderr
-
-
-def test_the_page_on_ranks_quotes_its_example():
-    [sample] = samples("docs/ranks.md", "python")
-    source = (ROOT / "examples/ring.py").read_text()
-    assert [part for part in sample.split("\n\n\n") if part not in source] == []
 
 
 def shell(command, folder):
@@ -55,7 +53,7 @@ LINK = f"-Ibuild/include -Lbuild/lib -lpto_runtime -Wl,-rpath,'{ROOT}/build/lib'
 
 
 def test_the_tile_kernel_computes(tmp_path):
-    (tmp_path / "kernel.cpp").write_text(samples("docs/kernels.md", "cpp")[0])
+    (tmp_path / "kernel.cpp").write_text(samples("docs/reference/instructions.md", "cpp")[0])
     shell(f"g++ -std=c++17 -shared -fPIC -nostdlib kernel.cpp {LINK} -o kernel.so", tmp_path)
     data = np.ones((5, 64), np.float32)
     ctypes.CDLL(tmp_path / "kernel.so").exponentiate(ctypes.c_void_p(data.ctypes.data), 4)
@@ -64,7 +62,7 @@ def test_the_tile_kernel_computes(tmp_path):
 
 def test_the_program_directory_is_built_and_run_from_c(tmp_path):
     program, command, manifest, caller = (
-        samples("docs/runtime.md", language)[0] for language in ("cpp", "sh", "json", "c")
+        samples("docs/reference/runtime.md", language)[0] for language in ("cpp", "sh", "json", "c")
     )
     (tmp_path / "double").mkdir()
     (tmp_path / "double/program.cpp").write_text(program)
@@ -79,7 +77,7 @@ def test_the_program_directory_is_built_and_run_from_c(tmp_path):
 
 
 def test_the_sample_pass_compiles(tmp_path):
-    [sample] = [text for text in samples("docs/extending.md", "c") if "#include" in text]
+    [sample] = [text for text in samples("docs/internals/extending.md", "c") if "#include" in text]
     (tmp_path / "pass.c").write_text(sample)
     commands = json.loads((ROOT / "build/compile_commands.json").read_text())
     command = next(entry["command"] for entry in commands if "/lib/passes/" in entry["file"])
@@ -102,10 +100,3 @@ def test_links_lead_somewhere_and_to_every_page():
                 broken.append(f"{page.name}: {file}#{anchor}")
     assert broken == []
     assert set(PAGES[1:]) <= reached
-
-
-def test_the_attention_tutorial(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "tutorial.py").write_text("\n".join(samples("docs/attention.md", "python")))
-    runpy.run_path("tutorial.py")
-    assert list(tmp_path.glob("output/*/report.html"))

@@ -39,9 +39,3 @@ def test_an_example_passes_its_own_check(name, target, capsys):
     assert capsys.readouterr().out == f"{name} matches NumPy\n"
 
 
-def test_the_guide_quotes_the_examples():
-    guide = (EXAMPLES.parent / "docs" / "guide.md").read_text()
-    sources = "".join(path.read_text() for path in EXAMPLES.glob("*.py"))
-    excerpts = [part.split("```")[0] for part in guide.split("```python\n")[1:]]
-    assert excerpts
-    assert [excerpt for excerpt in excerpts if excerpt not in sources] == []

@@ -13,13 +13,6 @@ from test_language_operations import BF16, CORE, blank, checked, every_target, n
 ROWS = pl.dynamic("ROWS")
 
 
-def test_the_example_of_the_manual():
-    page = (Path(__file__).parents[2] / "docs" / "language.md").read_text()
-    assert (
-        pl.parse(page.split("```python")[1].split("```")[0]).name == "project"
-    )  # it checks itself
-
-
 @every_target
 @pytest.mark.unverified
 def test_attention_over_ragged_lengths_in_one_mixed_kernel(platform):

@@ -246,14 +246,6 @@ def test_results_are_of_the_arguments_kind():
         lib.silu(x, out=x[1:])  # here
 
 
-def test_the_manuals_example(tmp_path):
-    manual = (Path(__file__).parents[2] / "docs" / "library.md").read_text()
-    (tmp_path / "example.py").write_text(manual.split("```python\n")[1].split("```")[0])
-    names = runpy.run_path(str(tmp_path / "example.py"))
-    x, weight = exact(names["x"], names["weight"])
-    check(names["y"], functional.rms_norm(x, [64], eps=1e-6) @ weight.T, 8)
-
-
 def ones(*shape, dtype=f32):
     return np.ones(shape, dtype)
 

@@ -207,7 +207,7 @@ def test_an_option_of_the_whole_kernel_is_refused_inside_it():
 
 
 def test_the_manual_explains_every_option():
-    manual = (Path(__file__).parents[2] / "docs" / "python.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/reference/options.md").read_text()
     assert [name for name in settings.SETTINGS if f"`{name}" not in manual] == []
 
 

@@ -9,17 +9,18 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from types import ModuleType
+from typing import Any
 
 import numpy as np
 
 import ptoc
 import pypto
-import pypto.language
-import pypto_pro.language
+import pypto.language as pl
+import pypto.language.distributed as pld
+import pypto_pro.language as pro
 
 ROOT = Path(__file__).resolve().parents[2]
-TOOLS = "pto-as", "pto-bc", "pto-run"
+TOOLS = "pto-as", "pto-bc", "pto-cc", "pto-run"
 CONFIGURATION = """
 project = "ptoc"
 extensions = ["myst_parser"]
@@ -42,20 +43,29 @@ def _listing(text: str, language: str = "text") -> str:
     return f"```{language}\n{text.strip()}\n```\n"
 
 
-def _functions(module: ModuleType) -> Iterator[str]:
-    yield f"# `{module.__name__}`\n"
-    for name, member in sorted(vars(module).items()):
-        if name[0] != "_" and inspect.isfunction(inspect.unwrap(member) if callable(member) else 0):
-            signature = re.sub(r"\b[a-z_]+\.[\w.]*\.|'", "", str(inspect.signature(member)))
-            yield f"## {name}\n\n{_listing(name + signature)}\n{inspect.getdoc(member) or ''}\n"
+def _functions(title: str, namespaces: dict[str, Any]) -> Iterator[str]:
+    """A function that several of the namespaces have is listed under its first name."""
+    yield f"# `{title}`\n"
+    seen = set()
+    for prefix, namespace in namespaces.items():
+        for name in sorted(vars(namespace)):
+            member = getattr(namespace, name)
+            if name[0] == "_" or not callable(member) or member in seen:
+                continue
+            if inspect.isfunction(inspect.unwrap(member)):
+                seen.add(member)
+                signature = str(inspect.signature(member))
+                signature = re.sub(r"\b[a-z_]+\.[\w.]*\.|'|<(?=\w+\.\w+:)|: \d+>", "", signature)
+                text = inspect.getdoc(member) or ""
+                yield f"## {prefix}{name}\n\n{_listing(name + signature)}\n{text}\n"
 
 
 def _dialect(folder: str, mlir: Path) -> str:
     folders = mlir / "include", ROOT / "core", ROOT / "dialects", ROOT / "build/dialects" / folder
     includes = [f"-I{path}" for path in folders]
     ops = ROOT / "dialects" / folder / "Ops.td"
-    text = _output(mlir / "bin/mlir-tblgen", "-gen-op-doc", *includes, ops)
-    return f"# `pto_{folder}`\n\n" + re.sub(r"(?m)^#(#+ .*?)(?: \(.*\))?$", r"\1", text)
+    text = _output(mlir / "bin/mlir-tblgen", "-gen-dialect-doc", *includes, ops)
+    return re.sub(r"(?m)^(#+ .*?) \(.*\)$|^\[TOC\]$", r"\1", text)
 
 
 def _passes() -> str:
@@ -93,11 +103,20 @@ def _lowering() -> Iterator[str]:
 
 
 def _generated(mlir: Path) -> dict[str, str]:
-    modules = pypto, pypto.lib, pypto.debug, pypto.toolkit, pypto.language, pypto_pro.language
+    languages: dict[str, dict[str, Any]] = {
+        "pypto": {"": pypto},
+        "pypto.lib": {"": pypto.lib},
+        "pypto.debug": {"": pypto.debug},
+        "pypto.toolkit": {"": pypto.toolkit},
+        "pypto.language": {"": pl, "tile.": pl.tile, "tensor.": pl.tensor, "system.": pl.system},
+        "pypto.language.distributed": {"": pld, "system.": pld.system, "tensor.": pld.tensor},
+        "pypto_pro.language": {"": pro, "Vf.": pro.Vf},
+    }
     flags = (f"## {tool}\n\n{_listing(_tool(tool, '--help'))}" for tool in TOOLS)
     return {
-        **{module.__name__: "\n".join(_functions(module)) for module in modules},
+        **{name: "\n".join(_functions(name, each)) for name, each in languages.items()},
         **{f"pto_{name}": _dialect(name, mlir) for name in ("tensor", "tile", "block", "exec")},
+        "pto": _tool("pto-as", "--list-ops"),
         "passes": _passes(),
         "flags": "\n".join(["# Flags of the tools\n", *flags]),
         "lowering": "\n".join(_lowering()),
@@ -110,7 +129,7 @@ def _contents(title: str, pages: list[str]) -> str:
 
 def _outside_links_as_text(page: str) -> str:
     """The site holds no source files."""
-    return re.sub(r"\[([^\]]*)\]\(\.\./[^)]*\)", r"\1", page)
+    return re.sub(r"\[([^\]]*)\]\(\.\./\.\./[^)]*\)", r"\1", page)
 
 
 def main() -> int:
@@ -123,7 +142,7 @@ def main() -> int:
     source = ROOT / "build/docs-source"
     shutil.rmtree(source, ignore_errors=True)
     shutil.copytree(ROOT / "docs", source)
-    for page in source.glob("*.md"):
+    for page in source.glob("*/*.md"):
         page.write_text(_outside_links_as_text(page.read_text()))
     for name, text in (generated := _generated(mlir)).items():
         (source / f"{name}.md").write_text(text)

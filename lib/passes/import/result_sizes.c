@@ -1,5 +1,5 @@
 // A caller gives the storage for results, so it must know their dynamic sizes before the run.
-// They are recorded as steps over the arguments; docs/runtime.md gives the format.
+// They are recorded as steps over the arguments; ptoc/results.h gives the format.
 #include "exec/exec.h"
 #include "passes/import/import.h"
 

@@ -1,4 +1,4 @@
-"""Every option: its group, what it takes and its default. docs/python.md says what each does."""
+"""Every option: its group, what it takes and its default. docs/reference/options.md says what each does."""
 
 import enum
 import numbers
@@ -223,7 +223,7 @@ SETTINGS = {
     "pass_verify_error_tol": Setting("verify_options", _tolerances, (1e-3, 1e-3)),
     "pass_verify_save_tensor": Setting("verify_options", _switch, False),
     "pass_verify_save_tensor_dir": Setting("verify_options", _text_or_empty, ""),
-    # These are checked and change nothing. docs/python.md gives the reason for each.
+    # These are checked and change nothing. docs/reference/options.md gives the reason for each.
     "enable_slice": Setting("pass_options", _switch, False, local=True),
     "sg_set_ooo_scope": Setting("pass_options", _at_least(-1), -1, local=True),
     "sg_set_tunevf_mode": Setting("pass_options", _one_of(0, 1, 2), 0, local=True),

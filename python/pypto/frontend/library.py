@@ -21,6 +21,7 @@ from .shaping import move
 from .tensor import Annotation
 
 _LEADING = "..."
+_AXES = "The tensors have these axes. One program serves every size of `...` and of those with a `?`."
 
 _Header = tuple[DataType, Sequence[Any]]  # a tensor's dtype and shape
 _Require = Callable[..., None]  # as scalar.require
@@ -102,6 +103,12 @@ class Operation(Opaque):
         self._forms = {name: _Form.parse(text) for name, text in forms.items()}
         self._results = dict(zip(self.outputs, map(_Form.parse, results), strict=True))
         self._kernels: dict[object, Kernel] = {}
+        listed = {**forms, **dict(zip(self.outputs, results, strict=True))}
+        self.__doc__ = f"{inspect.getdoc(function)}\n\n{_AXES}\n\n" + "\n".join(
+            f"    {name}: [{', '.join(axes.split())}]{dtype and ' of '}{dtype}"
+            for name, text in listed.items()
+            for dtype, _, axes in [text.rpartition(":")]
+        )
 
     def __repr__(self) -> str:
         return f"<pypto.lib.{self.name}>"

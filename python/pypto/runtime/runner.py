@@ -75,7 +75,7 @@ class _DfxOpts(Refusing):
 
 @dataclass(kw_only=True)
 class RunConfig(_DfxOpts):
-    """Every platform runs on the host. docs/language.md says what each field does."""
+    """Every platform runs on the host. docs/reference/tile-language.md says what each field does."""
 
     __test__ = False  # whatever pytest makes of the name
 

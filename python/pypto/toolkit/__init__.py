@@ -1,4 +1,4 @@
-"""Profiles, the cost model and the autotuner. docs/profiling.md is the manual."""
+"""Profiles, the cost model and the autotuner. docs/how-to/profile.md is the manual."""
 
 from .profile import Summary, model
 from .traces import analyze, merge, report

@@ -1,6 +1,14 @@
-// Shows the checker what hand-written C++ does through pointers. Give the compiler this file with
-// -include, and the flags of docs/checker.md. It then calls these functions before each load and
-// store; they are hidden, so that they do not meet a real sanitizer's.
+// Shows the checker what hand-written C++ does through pointers. The compiler calls these
+// functions before each load and store; they are hidden, so that they do not meet a real sanitizer's.
+//
+// For a library of your own, set `accesses` in its manifest and add these flags. The last two lines
+// are for clang alone. Without them, a task is taken to use all of each tensor that none of its
+// instructions touches, and tile bytes written through data() count as never written.
+//
+//   -g1 -fsanitize=kernel-address -DPTO_WATCH_POINTERS -include ptoc/pointers.h
+//   -Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset
+//   -mllvm -asan-instrumentation-with-call-threshold=0 -mllvm -asan-stack=0
+//   -mllvm -asan-globals=0 -mllvm -asan-opt-same-temp=0
 #ifndef PTOC_POINTERS_H
 #define PTOC_POINTERS_H
 

@@ -1,4 +1,4 @@
-// Profiles of a program: measured on the host, and modelled for its chip. docs/profiling.md
+// Profiles of a program: measured on the host, and modelled for its chip. docs/how-to/profile.md
 // describes the files.
 #ifndef PTOC_PROFILE_H
 #define PTOC_PROFILE_H

@@ -32,8 +32,23 @@ typedef enum {
       PTO_COST_COUNT
 } PtoCost;
 
-// X(name, on a2a3, on a5). docs/cost-model.md says where each comes from. Rates are bytes a cycle,
-// a name that ends in _us is microseconds, and other times are cycles.
+// X(name, on a2a3, on a5). Rates are bytes a cycle, a name that ends in _us is microseconds, and
+// other times are cycles. Their sources:
+//
+// - Fitted to published times: those that GUESSES names in bench/published.py. miss_latency is 150
+//   cycles more than hit_latency.
+// - Fitted to the pipes' shares of those times: a2a3's store_acc_rate and launch_us, by GEMM; a5's
+//   load_mat_rate, by the MXFP4 matmul.
+// - The copies that pto-kernels' fast_hadamard_a5 times: a5's hbm_rate and repeat_us.
+// - pto-isa's cost tables: clock_ghz, a core's other rates, and the other vector and matrix costs.
+//   Its times for TGET_ASYNC: link_rate and link_us.
+// - PyPTO's descriptions of the chips: L2's size and rates, the other parts' hbm_rate,
+//   vec_to_mat_rate, and a5's clock and rates on the chip.
+// - simpler's profiles: submit_us, dispatch_us, start_us and resolve_us.
+// - PTOAS's documents: the latencies of f32 arithmetic, loads and stores on a5's registers.
+// - Assumed: burst_bytes, move_start, function_start, issue, row_wait, scalar_global, flag_latency,
+//   stitch_us, block_us, the cost of shuffles, and a5's burst and signal_latency. Where no value is
+//   known for a5, it has a2a3's.
 #define PTO_TIMINGS(X)                                                                             \
   X(clock_ghz, 1.85, 1.65)                                                                         \
   /* The control CPUs */                                                                           \

@@ -1,4 +1,4 @@
-"""The tile language across chips, imported as `pld`. docs/ranks.md is the manual."""
+"""The tile language across chips, imported as `pld`. docs/how-to/several-chips.md is the manual."""
 
 from typing import Any
 
