@@ -12,11 +12,11 @@ from typing import Any
 import torch
 
 import _layers
-import _products
+import _matmuls
 from _case import Trial
 from _measure import THREADS, interleave, prepare_process, verdict
 
-CASES = _products.CASES | _layers.CASES
+CASES = _matmuls.CASES | _layers.CASES
 ROOT = Path(__file__).resolve().parents[1]
 FORMAT = 1
 Row = dict[str, Any]
@@ -101,7 +101,7 @@ def main() -> None:
     parser.add_argument("--save", action="store_true", help="update docs/, as a whole run does")
     arguments = parser.parse_args()
     if arguments.rounds < 1:
-        parser.error("--rounds wants a positive number")
+        parser.error("--rounds expects a positive number")
     chosen: set[str] = set()
     for pattern in arguments.patterns or ["*"]:
         matches = {name for name in CASES if fnmatchcase(name, f"*{pattern}*")}

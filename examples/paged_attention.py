@@ -1,4 +1,4 @@
-"""One step of decoding against a paged cache: indices and trip counts that come from data."""
+"""One step of decoding against a paged cache: indices and iteration counts that come from data."""
 
 from typing import Annotated
 

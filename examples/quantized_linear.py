@@ -1,4 +1,4 @@
-"""An INT8 matrix product, with tile shapes, labels and a merge setting."""
+"""An INT8 matmul, with tile shapes, labels and a merge setting."""
 
 from typing import Annotated
 
@@ -8,7 +8,7 @@ import pypto
 from pypto import DT_FP32, DT_INT8, DT_INT32
 
 
-@pypto.jit(pass_options={"cube_l1_reuse_setting": {"product": 2}})
+@pypto.jit(pass_options={"cube_l1_reuse_setting": {"linear": 2}})
 def quantized_linear(
     x: Annotated[pypto.Tensor, [pypto.DYNAMIC, pypto.STATIC], DT_FP32],
     weight: Annotated[pypto.Tensor, [], DT_INT8],
@@ -20,7 +20,7 @@ def quantized_linear(
     scale = abs(x).amax(-1, keepdim=True).maximum(1e-12) / 127
     quantized = (x / scale).cast(DT_INT8, pypto.CastMode.CAST_RINT, pypto.SaturationMode.ON)
 
-    pypto.set_semantic_label("product")
+    pypto.set_semantic_label("linear")
     pypto.set_cube_tile_shapes([64, 64], [128, 256], [128, 128])
     sums = pypto.matmul(quantized, weight, DT_INT32)
 

@@ -149,7 +149,7 @@ def main():
     parser.add_argument("--mlir", action="store_true", help="print the tensor-level IR and stop")
     arguments = parser.parse_args()
     if arguments.tokens < 1:
-        parser.error("--tokens wants a positive number")
+        parser.error("--tokens expects a positive number")
 
     inputs = make_inputs(arguments.tokens)
     if arguments.mlir:

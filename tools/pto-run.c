@@ -69,13 +69,13 @@ static bool set_option(Command *c, const char *name, const char *value) {
   long number;
   if (strcmp(name, "--out") == 0) {
     if (!parse_integer(value, '=', &number))
-      return pto_fail(&c->error, "--out wants INDEX=FILE.npy, not '%s'", value);
+      return pto_fail(&c->error, "--out expects INDEX=FILE.npy, not '%s'", value);
     c->outputs[c->output_count++] = (Output){number, strchr(value, '=') + 1};
     return true;
   }
   if (strcmp(name, "--ranks") == 0) {
     if (!parse_integer(value, 0, &number) || number < 1 || number > PTO_MAX_RANKS)
-      return pto_fail(&c->error, "--ranks wants 1 to %d, not '%s'", PTO_MAX_RANKS, value);
+      return pto_fail(&c->error, "--ranks expects 1 to %d, not '%s'", PTO_MAX_RANKS, value);
     c->ranks = (int)number;
     return true;
   }
@@ -88,7 +88,7 @@ static bool set_option(Command *c, const char *name, const char *value) {
   else if (strcmp(name, "--verify") == 0) c->tolerance = value;
   else if (strcmp(name, "--blocks") != 0) return pto_fail(&c->error, "unknown option %s", name);
   else if (!parse_integer(value, 0, &number) || number < 1 || number > INT_MAX)
-    return pto_fail(&c->error, "--blocks wants a positive number, not '%s'", value);
+    return pto_fail(&c->error, "--blocks expects a positive number, not '%s'", value);
   else c->compile.blocks = (int)number;
   return true;
 }
@@ -156,7 +156,7 @@ static bool parse_command(Command *c, int argc, char **argv) {
     } else if (!read_profile_flag(&c->profile, word)) {
       if (value) *value++ = 0;
       else if (++i < argc) value = argv[i];
-      else return pto_fail(&c->error, "%s is unknown, or wants a value", word);
+      else return pto_fail(&c->error, "%s is unknown, or expects a value", word);
       if (!set_option(c, word, value)) return false;
     }
   }
@@ -224,7 +224,7 @@ static bool store_number(const char *word, const PtoParameter *parameter, PtoArr
   if (array->dtype == PTO_U64) *(uint64_t *)array->data = strtoull(word, &rest, 10);
   else *(int64_t *)array->data = strtoll(word, &rest, 10);
   return (!errno && !*rest && !(array->dtype == PTO_U64 && strchr(word, '-'))) ||
-         pto_fail(error, "'%s' wants an integer that fits in %s, not %s", parameter->name,
+         pto_fail(error, "'%s' expects an integer that fits in %s, not %s", parameter->name,
                   pto_dtype_name(dtype), word);
 }
 
@@ -292,7 +292,7 @@ static bool verify(Command *c, const PtoArgument *arguments, size_t count) {
   char *rest;
   double tolerance = strtod(c->tolerance, &rest);
   if (rest == c->tolerance || *rest || !(tolerance >= 0))
-    return pto_fail(&c->error, "--verify wants a tolerance such as 1e-3, not '%s'", c->tolerance);
+    return pto_fail(&c->error, "--verify expects a tolerance such as 1e-3, not '%s'", c->tolerance);
   c->compile.verify = (PtoVerification){arguments, count, tolerance, tolerance};
   c->save = NULL;
   PtoProgram *again = open_program(c);
@@ -303,7 +303,7 @@ static bool verify(Command *c, const PtoArgument *arguments, size_t count) {
 static bool run_profiled(Command *c, PtoProgram *program, const PtoArgument *arguments,
                          size_t count) {
   if (!c->profile.measure && !pto_program_has_model(program))
-    return pto_fail(&c->error, "--model wants a program for a2a3 or a5");
+    return pto_fail(&c->error, "--model expects a program for a2a3 or a5");
   PtoProfile profile;
   PtoError text;
   if (!pto_program_profile(program, arguments, count, c->run, c->profile, &profile, &c->error))

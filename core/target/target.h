@@ -37,7 +37,7 @@ typedef struct {
   bool staged;        // matrix operands pass through mat; otherwise they load as f32 directly
   bool user_tiles;    // the program's tile shapes apply; otherwise the defaults always do
   bool moves_by_rows; // a move within vec takes every tile for row-major
-  // What PTOAS wants of the kernels that the compiler generates.
+  // What PTOAS expects of the kernels that the compiler generates.
   bool wide_masks;   // a mask has the shape of what is compared
   int bitwise_bytes; // of an element of a bitwise instruction, at most
 

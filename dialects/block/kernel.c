@@ -110,12 +110,12 @@ bool kernel_verify(Op kernel) {
   Op task = kernel_task(kernel);
   return !task.ptr ||
          (op_in_dialect(task, "pto_tile") && op_region_count(task) && !op_next(task).ptr) ||
-         op_error(kernel, "wants one task as its body, after any constants");
+         op_error(kernel, "expects one task as its body, after any constants");
 }
 
 bool call_verify(Op call, Op kernel) {
   if (!is_block_kernel(kernel))
-    return op_error(call, "wants a pto_block.kernel, not %s", op_name(kernel));
+    return op_error(call, "expects a pto_block.kernel, not %s", op_name(kernel));
   if (op_enclosing(call, BLOCK_KERNEL).ptr && kernel_has_calls(kernel))
     return op_error(call, "is in a kernel, so the kernel that it calls can call no other");
   for (int group = READS; group <= SCALARS; group++)

@@ -17,10 +17,10 @@ Type scalar_type_for(Type elem) {
 
 bool check_shaped(Op op, Type type) {
   if (!type_is_tensor(type) && !type_is_buffer(type))
-    return op_error(op, "wants a tensor, not %s", type_text(type).s);
+    return op_error(op, "expects a tensor, not %s", type_text(type).s);
   int64_t rank = mlirShapedTypeGetRank(type);
   if (rank < 1 || rank > PTO_MAX_RANK)
-    return op_error(op, "wants a rank from 1 to %d, not %" PRId64, PTO_MAX_RANK, rank);
+    return op_error(op, "expects a rank from 1 to %d, not %" PRId64, PTO_MAX_RANK, rank);
   Shape shape = shape_of(type);
   if (!check_elements(op, shape.elem, ELEMENTS_ALL)) return false;
   int64_t elements = 1;
@@ -35,11 +35,11 @@ bool check_shaped(Op op, Type type) {
 bool check_dense(Op op, Type buffer) {
   return check_shaped(op, buffer) &&
          (SAME(buffer, buffer_type(shape_of(buffer))) ||
-          op_error(op, "wants a dense row-major buffer, not %s", type_text(buffer).s));
+          op_error(op, "expects a dense row-major buffer, not %s", type_text(buffer).s));
 }
 
 bool check_same_element(Op op, Type a, Type b) {
-  return SAME(a, b) || op_error(op, "wants one element type, not %s and %s; cast one of them",
+  return SAME(a, b) || op_error(op, "expects one element type, not %s and %s; cast one of them",
                                 type_text(a).s, type_text(b).s);
 }
 
@@ -50,7 +50,7 @@ bool check_factors(Op op, Type a, Type b, bool mixed) {
 
 bool check_scalar(Op op, Value scalar, Type elem) {
   return SAME(value_type(scalar), scalar_type_for(elem)) ||
-         op_error(op, "wants an %s scalar for %s elements, not %s",
+         op_error(op, "expects an %s scalar for %s elements, not %s",
                   type_text(scalar_type_for(elem)).s, type_text(elem).s,
                   type_text(value_type(scalar)).s);
 }
@@ -68,12 +68,12 @@ Phrase elements_text(Context context, Elements set) {
 }
 
 bool check_elements(Op op, Type elem, Elements set) {
-  return element_in(elem, set) || op_error(op, "wants %s elements, not %s",
+  return element_in(elem, set) || op_error(op, "expects %s elements, not %s",
                                            elements_text(op_context(op), set).s, type_text(elem).s);
 }
 
 bool check_count(Op op, const char *what, int wanted, int actual) {
-  return wanted == actual || op_error(op, "wants %d %s, not %d", wanted, what, actual);
+  return wanted == actual || op_error(op, "expects %d %s, not %d", wanted, what, actual);
 }
 
 static bool check_sizes(Op op, int given) {

@@ -90,7 +90,7 @@ bool exec_constant_verify(Op op) {
   MlirStringRef bytes = br_elements_bytes(value);
   if (!check_dense(op, type) || !check_elements(op, shape.elem, ELEMENTS_ALL & ~(1 << PTO_BOOL)))
     return false;
-  if (!bytes.data) return op_error(op, "wants dense elements, or a resource that has its data");
+  if (!bytes.data) return op_error(op, "expects dense elements, or a resource that has its data");
   return check_same_element(op, shape_of(mlirAttributeGetType(value)).elem, shape.elem) &&
          ((shape_is_static(shape) &&
            (int64_t)bytes.length == shape_elements(shape) * dtype_of(shape.elem)->bytes) ||

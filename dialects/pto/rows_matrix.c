@@ -1,4 +1,4 @@
-// Matrix products. M and K are the valid extents of lhs, and N the valid columns of rhs.
+// Matmuls. M and K are the valid extents of lhs, and N the valid columns of rhs.
 #include "pto/rows.h"
 
 // The host pads each space in its own way, and has no rules in the table.
@@ -23,7 +23,7 @@ static bool check_scales(const Instr *in, TileBuf lhs, TileBuf rhs) {
          check_equal(in, "the cols of rhs_scale", b.cols, rhs.cols);
 }
 
-static bool verify_product(const Instr *in) {
+static bool verify_matmul(const Instr *in) {
   TileBuf lhs = instr_tile(in, "lhs"), rhs = instr_tile(in, "rhs"), dst = instr_tile(in, "dst");
   TileBuf bias = instr_tile(in, "bias");
   if (!check_same_elem(in, "acc_in", "dst") || !check_same_elem(in, "bias", "dst") ||
@@ -38,7 +38,7 @@ static bool verify_product(const Instr *in) {
 static bool verify_gemv(const Instr *in) {
   return check_equal(in, "the valid rows of lhs", instr_tile(in, "lhs").valid_rows, 1) &&
          check_range(in, "the valid rows of dst", instr_tile(in, "dst").valid_rows, 1, DYNAMIC) &&
-         verify_product(in);
+         verify_matmul(in);
 }
 
 static bool verify_gemm(const Instr *in) {
@@ -64,22 +64,22 @@ static bool verify_gemm(const Instr *in) {
 #define WINDOWS {"lhs", KIND_WINDOW, ACCESS_READ}, {"rhs", KIND_WINDOW, ACCESS_READ}
 
 const IsaRow matrix_rows[] = {
-    {"pto.tmatmul", "lhs · rhs", PRODUCT(TMATMUL, "$lhs, $rhs", verify_product, LHS, RHS)},
+    {"pto.tmatmul", "lhs · rhs", PRODUCT(TMATMUL, "$lhs, $rhs", verify_matmul, LHS, RHS)},
     {"pto.tmatmul.acc", "acc_in + lhs · rhs",
-     PRODUCT(TMATMUL_ACC, "$acc_in, $lhs, $rhs", verify_product, SUM, LHS, RHS)},
+     PRODUCT(TMATMUL_ACC, "$acc_in, $lhs, $rhs", verify_matmul, SUM, LHS, RHS)},
     {"pto.tmatmul.bias", "lhs · rhs, plus bias in every row",
-     PRODUCT(TMATMUL_BIAS, "$lhs, $rhs, $bias", verify_product, LHS, RHS, OFFSETS)},
+     PRODUCT(TMATMUL_BIAS, "$lhs, $rhs, $bias", verify_matmul, LHS, RHS, OFFSETS)},
     {"pto.tgemv", "`tmatmul` of one row", PRODUCT(TGEMV, "$lhs, $rhs", verify_gemv, LHS, RHS)},
     {"pto.tgemv.acc", "`tmatmul.acc` of one row",
      PRODUCT(TGEMV_ACC, "$acc_in, $lhs, $rhs", verify_gemv, SUM, LHS, RHS)},
     {"pto.tgemv.bias", "`tmatmul.bias` of one row",
      PRODUCT(TGEMV_BIAS, "$lhs, $rhs, $bias", verify_gemv, LHS, RHS, OFFSETS)},
     {"pto.tmatmul.mx", "`tmatmul` with a scale for every 32 values of K",
-     PRODUCT(TMATMUL_MX, MX, verify_product, SCALED)},
+     PRODUCT(TMATMUL_MX, MX, verify_matmul, SCALED)},
     {"pto.tmatmul.mx.acc", "`tmatmul.acc` with such scales",
-     PRODUCT(TMATMUL_MX, "$acc_in, " MX, verify_product, SUM, SCALED)},
+     PRODUCT(TMATMUL_MX, "$acc_in, " MX, verify_matmul, SUM, SCALED)},
     {"pto.tmatmul.mx.bias", "`tmatmul.bias` with such scales",
-     PRODUCT(TMATMUL_MX, MX ", $bias", verify_product, SCALED, OFFSETS)},
+     PRODUCT(TMATMUL_MX, MX ", $bias", verify_matmul, SCALED, OFFSETS)},
     {"pto.tgemv.mx", "`tgemv` with such scales",
      PRODUCT(TGEMV_MX, MX, verify_gemv, SCALED)},
     {"pto.tgemv.mx.acc", "`tgemv.acc` with such scales",

@@ -52,7 +52,7 @@ static bool infer_factors(Op op, Shape *shape) {
     if (!operand_shape(op, i, &factor) || !check_same_element(op, shape->elem, factor.elem))
       return false;
     if (factor.rank != MAX(shape->rank - 1, 1))
-      return op_error(op, "of %s wants factors with one axis less, not %s", shape_text(*shape).s,
+      return op_error(op, "of %s expects factors with one axis less, not %s", shape_text(*shape).s,
                       shape_text(factor).s);
     if (shape->rank > 1) factor = shape_with_axis(factor, (int)axis, 1);
     if (!broadcast(op, *shape, factor, 0, shape)) return false;
@@ -88,7 +88,7 @@ static bool infer_variance(Op op, Shape *shape) {
   Shape source = *shape;
   for (int i = count; i--;) {
     if (!check_axis(op, axes[i], source)) return false;
-    if (i && axes[i - 1] >= axes[i]) return op_error(op, "wants its axes in rising order");
+    if (i && axes[i - 1] >= axes[i]) return op_error(op, "expects its axes in rising order");
   }
   while (count--) {
     int64_t *size = &shape->dims[axes[count]];
@@ -128,7 +128,7 @@ static bool infer_strided(Op op, Shape *shape) {
   if (!check_attr(op, "step", 1, INT32_MAX) || !check_attr(op, "first", 0, step - 1)) return false;
   if (*size == DYNAMIC) return true;
   if (*size % step)
-    return op_error(op, "wants a multiple of %" PRId64 " elements on the last axis, not %" PRId64,
+    return op_error(op, "expects a multiple of %" PRId64 " elements on the last axis, not %" PRId64,
                     step, *size);
   return *size /= step, true;
 }
@@ -137,7 +137,7 @@ static bool infer_random(Op op, Shape *shape) {
   int64_t counter[2];
   if (!check_shaped(op, value_type(op_result(op, 0)))) return false;
   *shape = value_shape(op_result(op, 0));
-  if (!shape_is_static(*shape)) return op_error(op, "wants a static shape");
+  if (!shape_is_static(*shape)) return op_error(op, "expects a static shape");
   return check_between(op, "a number of elements", shape_elements(*shape), 1, INT32_MAX - 3) &&
          gives(op, ELEMENTS_FLOATS, shape) &&
          check_count(op, "halves of a counter", 2, op_ints_attr(op, "counter", counter, 2));
@@ -147,7 +147,7 @@ static bool infer_quantize_mx(Op op, Shape *shape) {
   int64_t axis = tensor_reduce_axis(op);
   if (!check_axis(op, axis, *shape)) return false;
   if (axis < shape->rank - 2 || shape->rank == PTO_MAX_RANK)
-    return op_error(op, "wants one of the last two of up to 4 axes, not %" PRId64 " of %s", axis,
+    return op_error(op, "expects one of the last two of up to 4 axes, not %" PRId64 " of %s", axis,
                     shape_text(*shape).s);
   if (shape->dims[axis] == DYNAMIC)
     return op_error(op, "along a dynamic axis is not supported; take a view of it");
@@ -166,7 +166,7 @@ static bool infer_epilogue(Op op, int first, int64_t filters, Shape *shape) {
     if (!given.count) continue;
     if (!operand_shape(op, given.first, &own)) return false;
     if (!element_in(own.elem, elements))
-      return op_error(op, "wants %s of %s, not %s", i ? "scales" : "a bias",
+      return op_error(op, "expects %s of %s, not %s", i ? "scales" : "a bias",
                       elements_text(op_context(op), elements).s, type_text(own.elem).s);
     if (filters && (!shape_is_static(own) || shape_elements(own) != filters))
       return op_error(op, "has %" PRId64 " filters, but %s of shape %s", filters,
@@ -212,7 +212,7 @@ static bool check_mx_scales(Op op, int side, Shape *matrix) {
                   .dims = {matrix->dims[axes.own], k == DYNAMIC ? k : ceil_div(k, 2 * MX_BLOCK)}};
   Shape given = {2, .dims = {scales.dims[axes.scales_own], scales.dims[other]}};
   if (!may_agree(wanted.dims[0], given.dims[0]) || !may_agree(wanted.dims[1], given.dims[1]))
-    return op_error(op, "wants %s pairs of scales, not %s", shape_text(wanted).s,
+    return op_error(op, "expects %s pairs of scales, not %s", shape_text(wanted).s,
                     shape_text(given).s);
   Shape factors = scales;
   factors.dims[axes.own + scales.rank - matrix->rank] = given.dims[0];

@@ -8,7 +8,7 @@ bool operand_shape(Op op, int index, Shape *out) {
   *out = value_shape(op_operand(op, index));
   Type type = value_type(op_operand(op, index));
   if (type_is_buffer(type))
-    return op_error(op, "wants a tensor, not %s; take a view", type_text(type).s);
+    return op_error(op, "expects a tensor, not %s; take a view", type_text(type).s);
   return check_shaped(op, type);
 }
 
@@ -25,7 +25,7 @@ Shape shape_with_axis(Shape shape, int axis, int64_t size) {
 
 bool check_between(Op op, const char *what, int64_t value, int64_t lowest, int64_t highest) {
   return (value >= lowest && value <= highest) ||
-         op_error(op, "wants %s from %" PRId64 " to %" PRId64 ", not %" PRId64, what, lowest,
+         op_error(op, "expects %s from %" PRId64 " to %" PRId64 ", not %" PRId64, what, lowest,
                   highest, value);
 }
 
@@ -37,7 +37,7 @@ bool check_axis(Op op, int64_t axis, Shape shape) {
 
 bool check_same_rank(Op op, Shape a, Shape b) {
   return a.rank == b.rank ||
-         op_error(op, "wants one rank, not %s and %s", shape_text(a).s, shape_text(b).s);
+         op_error(op, "expects one rank, not %s and %s", shape_text(a).s, shape_text(b).s);
 }
 
 bool broadcast(Op op, Shape a, Shape b, unsigned skipped, Shape *out) {
@@ -180,7 +180,7 @@ MatmulAxes matmul_axes(Op matmul) {
 bool infer_matrix_sizes(Op op, Shape *out, Shape b) {
   Shape a = *out;
   if (a.rank != b.rank || a.rank < 2)
-    return op_error(op, "wants operands of one rank, 2 or more, not %s and %s", shape_text(a).s,
+    return op_error(op, "expects operands of one rank, 2 or more, not %s and %s", shape_text(a).s,
                     shape_text(b).s);
   MatmulAxes axes = matmul_axes(op);
   int64_t a_k = a.dims[axes.lhs_k], b_k = b.dims[axes.rhs_k];
@@ -198,7 +198,7 @@ static bool check_matmul_scales(Op op, Shape lhs, Shape result) {
   int64_t k = lhs.dims[matmul_axes(op).lhs_k];
   if (given.count &&
       (given.count != 2 || !element_in(lhs.elem, ELEMENTS_FP8) || k <= 0 || k % MX_DEPTH))
-    return op_error(op, "wants two scales, 8-bit floats and a k that is a multiple of %d",
+    return op_error(op, "expects two scales, 8-bit floats and a k that is a multiple of %d",
                     MX_DEPTH);
   for (int side = 0, row = result.rank - 2; side < given.count; side++) {
     Shape scales = value_shape(group_at(given, side));

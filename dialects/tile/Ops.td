@@ -272,7 +272,7 @@ def Tile_SortOp : COp<TileDialect, "sort", [NoMemoryEffect,
   }];
 }
 
-def Tile_MatmulOp : TileOp<"matmul", "Adds a matrix product to an accumulator",
+def Tile_MatmulOp : TileOp<"matmul", "Adds lhs @ rhs to an accumulator",
                            "tile_matmul_verify", [AllTypesMatch<["sum", "result"]>]> {
   let description = [{
     `first` discards what the accumulator held. `depth` is how much of k one instruction takes; by
@@ -330,7 +330,7 @@ def Tile_BitcastOp : RestatingOp<"bitcast", "A copy of each row's bytes, as othe
 }
 
 def Space : CEnum<"WantedSpace", "WANTS", ["vec", "mat", "left", "right", "acc"]>; // as PtoSpace
-def Tile_PlaceOp : TileOp<"place", "The same tile, which the program wants in that space",
+def Tile_PlaceOp : TileOp<"place", "The same tile, which the program asks for in that space",
                           "tile_in_task_verify", [AllTypesMatch<["source", "result"]>]> {
   let arguments = (ins Tile:$source, Space:$space);
   let assemblyFormat = "$source `in` $space attr-dict `:` qualified(type($source))";

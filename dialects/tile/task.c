@@ -125,7 +125,7 @@ static bool check_grid(Op task, int rank) {
     return false;
   for (int i = 0; i < 2 * rank; i++)
     if (!mlirTypeIsAIndex(value_type(block_arg(body, i))))
-      return op_error(task, "wants block arguments of type index");
+      return op_error(task, "expects block arguments of type index");
   for (int axis = 0; axis < rank; axis++)
     if (grid_step(task, axis) < 1 || grid_step(task, axis) > INT32_MAX)
       return op_error(task, "has a step of %" PRId64 "; use 1 to %d", grid_step(task, axis),

@@ -15,7 +15,7 @@ static Phrase tile_text(Value tile) {
 }
 
 bool tile_mismatch(Op op, const char *rule, Value a, Value b) {
-  return op_error(op, "wants %s, not %s of %s and %s of %s", rule, tile_text(a).s,
+  return op_error(op, "expects %s, not %s of %s and %s of %s", rule, tile_text(a).s,
                   type_text(tile_of(a).elem).s, tile_text(b).s, type_text(tile_of(b).elem).s);
 }
 
@@ -29,7 +29,7 @@ static bool is_on_host(Op op) {
 static bool check_windows(Op op) {
   for (int i = 0; i < op_operand_count(op); i++)
     if (is_window(op_operand(op, i)) && !is_tile_window(value_def(op_operand(op, i))))
-      return op_error(op, "wants a window that comes straight from " TILE_WINDOW);
+      return op_error(op, "expects a window that comes straight from " TILE_WINDOW);
   return true;
 }
 
@@ -51,7 +51,7 @@ bool tile_again_verify(Op op) {
   int64_t start, stop;
   if (loop.ptr && !(value_constant(scf_for_lowerBound(loop), &start) &&
                     value_constant(scf_for_upperBound(loop), &stop) && stop - 1 > start))
-    return op_error(op, "wants a loop with constant bounds, which are at least 2 apart");
+    return op_error(op, "expects a loop with constant bounds, which are at least 2 apart");
   return tile_in_task_verify(op);
 }
 
@@ -93,7 +93,7 @@ bool tile_window_verify(Op op) {
          check_dense(op, buffer) &&
          check_same_element(op, shape_of(buffer).elem, window_element(op_result(op, 0))) &&
          ((rank >= 2 && rank <= PTO_MAX_RANK) ||
-          op_error(op, "wants from 2 to %d axes, not %d", PTO_MAX_RANK, rank));
+          op_error(op, "expects from 2 to %d axes, not %d", PTO_MAX_RANK, rank));
 }
 
 bool tile_routine_verify(Op op) {
@@ -215,7 +215,7 @@ bool tile_binary_verify(Op op) {
 bool tile_reduce_verify(Op op) {
   TileType tile = tile_of(source_of(op));
   int64_t axis = tile_reduce_axis(op);
-  if (axis != ROWS && axis != COLS) return op_error(op, "wants axis 0 or 1, not %" PRId64, axis);
+  if (axis != ROWS && axis != COLS) return op_error(op, "expects axis 0 or 1, not %" PRId64, axis);
   tile.dims[axis] = 1;
   return check_result(op, tile);
 }
@@ -232,7 +232,7 @@ bool tile_choose_verify(Op op) {
 bool tile_lookup_verify(Op op) {
   TileType positions = tile_of(tile_lookup_positions(op)), table = tile_of(tile_lookup_table(op));
   if (positions.dims[ROWS] != 1 || table.dims[ROWS] != 1)
-    return op_error(op, "wants two single rows");
+    return op_error(op, "expects two single rows");
   return check_elements(op, positions.elem, 1 << PTO_I32) &&
          check_elements(op, table.elem, ELEMENTS_LOOKED_UP) && check_like_source(op, table.elem);
 }
@@ -243,7 +243,7 @@ bool tile_sort_verify(Op op) {
   while (width < SORT_WIDEST && width < keys.dims[COLS]) width = wider_sort(width);
   if (keys.dims[ROWS] != 1 || positions.dims[ROWS] != 1 || keys.dims[COLS] != width ||
       positions.dims[COLS] != width)
-    return op_error(op, "wants two rows of one width: 32, or a power of two from 128 to 2048");
+    return op_error(op, "expects two rows of one width: 32, or a power of two from 128 to 2048");
   return check_elements(op, keys.elem, 1 << PTO_F32) &&
          check_elements(op, positions.elem, 1 << PTO_I32) && tile_in_task_verify(op);
 }
@@ -309,7 +309,7 @@ bool tile_bitcast_verify(Op op) {
   to.elem = result_of(op).elem;
   to.dims[COLS] = from.dims[COLS] * element_bytes(from.elem) / element_bytes(to.elem);
   if (to.dims[COLS] != from.dims[COLS] && (to.dims[COLS] % 32 || from.dims[COLS] % 32))
-    return op_error(op, "wants multiples of 32 columns, not %" PRId64 " and %" PRId64,
+    return op_error(op, "expects multiples of 32 columns, not %" PRId64 " and %" PRId64,
                     from.dims[COLS], to.dims[COLS]);
   return check_result(op, to) && tile_stated_verify(op);
 }

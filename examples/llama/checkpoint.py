@@ -86,7 +86,7 @@ def _accept(name, value, choices):
 def _positive(settings, name, default=None, kind: type = int) -> Any:
     value: Any = default if settings.get(name) is None else settings[name]
     if type(value) not in (int, kind) or not value > 0:
-        raise CheckpointError(f"config.json wants a positive {name}, not {json.dumps(value)}")
+        raise CheckpointError(f"config.json expects a positive {name}, not {json.dumps(value)}")
     return value
 
 

@@ -76,7 +76,7 @@ def main(words=None):
     )
     arguments = parser.parse_args(words)
     if arguments.tokens < 1:
-        parser.error("--tokens wants a positive number")
+        parser.error("--tokens expects a positive number")
     try:
         with pypto.options(target=arguments.target):
             write(find(arguments.model), arguments.prompt, arguments.tokens, arguments.raw)

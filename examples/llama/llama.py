@@ -107,7 +107,7 @@ class Sequence:
         """Gives the likeliest token to follow these."""
         room = self.capacity - self.length
         if not 0 < len(tokens) <= room:
-            raise ValueError(f"wanted from 1 to {room} tokens, not {len(tokens)}")
+            raise ValueError(f"expected from 1 to {room} tokens, not {len(tokens)}")
         model, best = self.model, np.empty(1, np.int32)
         for first in range(0, len(tokens), CHUNK):
             chunk = np.array(tokens[first : first + CHUNK], np.int32)

@@ -103,13 +103,14 @@ static void describe_conversions(Text *out) {
 }
 
 static void describe_micro_rows(Text *out) {
-  text_printf(out, "\n## Below the tile level, on a5\n\n"
-                   "`v`, `w` and `i` are a `!pto.vreg` of the op's element type, of any type and of "
-                   "integers. `m` is a `!pto.mask` for `v`, and `k` any mask. `a` is a `!pto.align`. "
-                   "`p`, `g` and `q` point to the vector space, to global memory and to either. `s`, "
-                   "`x`, `y` and `z` are scalars; `n` is an integer, `o` an index, `b` an `i1` and `*` "
-                   "anything. A name after a quotation mark is an attribute, written as a string.\n\n"
-                   "| Op | Meaning | Operands and attributes | Elements |\n|---|---|---|---|\n");
+  text_printf(out,
+              "\n## Below the tile level, on a5\n\n"
+              "`v`, `w` and `i` are a `!pto.vreg` of the op's element type, of any type and of "
+              "integers. `m` is a `!pto.mask` for `v`, and `k` any mask. `a` is a `!pto.align`. "
+              "`p`, `g` and `q` point to the vector space, to global memory and to either. `s`, "
+              "`x`, `y` and `z` are scalars; `n` is an integer, `o` an index, `b` an `i1` and `*` "
+              "anything. A name after a quotation mark is an attribute, written as a string.\n\n"
+              "| Op | Meaning | Operands and attributes | Elements |\n|---|---|---|---|\n");
   for (const MicroRow *row = micro_rows; row->name; row++) {
     text_printf(out, "| `%s` | %s | %s", row->name + strlen("pto."), row->summary, row->operands);
     if (*row->results) text_printf(out, "%s→ %s", *row->operands ? " " : "", row->results);
@@ -126,7 +127,8 @@ void pto_as_describe_ops(MlirStringCallback write, void *data) {
   Text out = {.arena = &arena};
   text_printf(&out,
               "# The ops of the pto dialect\n\n"
-              "`pto-as --list-ops` writes this page from the instruction table.\nA `?` marks what may be left out. \"In place\" lists the inputs "
+              "`pto-as --list-ops` writes this page from the instruction table.\nA `?` marks what "
+              "may be left out. \"In place\" lists the inputs "
               "whose memory the output may take.\n`section.cube` and `section.vector`, which hold "
               "code for one kind of core, `fusion_region` with its `yield`, `vecscope` and "
               "`simt_launch` are the only other ops.\n");

@@ -110,7 +110,7 @@ static bool describe_kernel(Program *program, Op entry, Callee callee) {
   const char *source = op_string_attr(func, SOURCE_ATTR);
   if (source) {
     kernel.name = op_string_attr(func, "sym_name");
-    if (strchr(kernel.name, '/')) return op_error(func, "wants a name that a file can have");
+    if (strchr(kernel.name, '/')) return op_error(func, "expects a name that a file can have");
     text_printf(&cpp, "%s\n", source);
     kernel.is_hand_written = true;
     program->is_generated = false;
@@ -135,7 +135,7 @@ static bool describe_result_sizes(Program *program, Op entry) {
     sound = mlirAttributeIsAString(step) && mlirStringAttrGetValue(step).length;
     if (sound) VEC_PUSH(program->arena, &program->result_sizes, mlirStringAttrGetValue(step).data);
   }
-  return sound || op_error(entry, "wants a list of steps for " RESULT_SIZES_ATTR);
+  return sound || op_error(entry, "expects a list of steps for " RESULT_SIZES_ATTR);
 }
 
 bool describe_host_program(Program *program, Op entry) {

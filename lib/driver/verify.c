@@ -53,7 +53,7 @@ bool verify_start(Verifier *v, Op entry, const char *directory) {
   Op exit = block_terminator(body);
   int parameters = block_arg_count(body), count = parameters + op_operand_count(exit);
   if ((size_t)count != v->options->count)
-    return loc_error(op_loc(entry), "verifying wants %d arguments and results, not %zu", count,
+    return loc_error(op_loc(entry), "verifying expects %d arguments and results, not %zu", count,
                      v->options->count);
   v->elements = ARENA_NEW(v->arena, Type, count);
   v->names = ARENA_NEW(v->arena, const char *, count);
@@ -62,8 +62,8 @@ bool verify_start(Verifier *v, Op entry, const char *directory) {
     v->elements[i] = value_shape(value).elem;
     v->names[i] = value_name(value) ? value_name(value) : arena_printf(v->arena, "argument %d", i);
     if (!suits(value, &v->options->arguments[i]))
-      return loc_error(op_loc(entry), "verifying wants %s for '%s'", type_text(value_type(value)).s,
-                       v->names[i]);
+      return loc_error(op_loc(entry), "verifying expects %s for '%s'",
+                       type_text(value_type(value)).s, v->names[i]);
   }
   v->last_text = ir_text(v->arena, op_parent(entry));
   v->expected = restore(v, NULL);

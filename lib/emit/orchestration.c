@@ -129,7 +129,7 @@ static bool write_dim(Writer *w, Op op) {
   int64_t axis;
   if (!value_constant(op_operand(op, 1), &axis) || axis < 0 ||
       axis >= value_shape(op_operand(op, 0)).rank)
-    return cpp_fail(w, op, "wants a constant axis of its buffer");
+    return cpp_fail(w, op, "expects a constant axis of its buffer");
   const char *buffer = cpp_operand(w, op_operand(op, 0));
   cpp_define(w, op_result(op, 0), arena_printf(arena, "%s_size%" PRId64, buffer, axis),
              arena_printf(arena, "%s.shapes[%" PRId64 "]", buffer, axis));
@@ -140,7 +140,7 @@ static bool write_dim(Writer *w, Op op) {
 static bool write_array(Writer *w, Op op) {
   Shape shape = value_shape(op_result(op, 0));
   if (shape.rank != 1 || shape.dims[0] < 1 || !cpp_scalar_type(shape.elem))
-    return cpp_fail(w, op, "wants one static size on the host");
+    return cpp_fail(w, op, "expects one static size on the host");
   text_line(w->out, "%s %s[%" PRId64 "] = {};", cpp_scalar_type(shape.elem),
             cpp_name(w, op_result(op, 0), "array"), shape.dims[0]);
   return true;
@@ -211,7 +211,7 @@ static bool write_record(Writer *w, Op op) {
   Value buffer = exec_record_buffer(op);
   Group values = exec_record_values(op);
   if (buffer.ptr && values.count != value_shape(buffer).rank)
-    return cpp_fail(w, op, "wants an extent for each axis");
+    return cpp_fail(w, op, "expects an extent for each axis");
   Text list = {.arena = arena};
   for (int i = 0; i < values.count; i++)
     text_printf(&list, "%s, ", cpp_value(w, group_at(values, i)));

@@ -289,7 +289,7 @@ static void write_call(Writer *w, const Instr *in) {
   else if (!result.ptr || row->flags & ORDERED) write_statements(w, empty_guard(w, in), code);
 }
 
-// A tensor that fits its staging tile is loaded whole, which wants their extents to be equal.
+// A tensor that fits its staging tile is loaded whole, which expects their extents to be equal.
 static void fit_to_tensor(Writer *w, const char *tile, const char *tensor) {
   text_line(w->out,
             "if (int64_t n = int64_t(%s.GetShape(0)) * %s.GetShape(1) * %s.GetShape(2) * "

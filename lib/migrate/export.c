@@ -212,7 +212,7 @@ static void respell_types(Builder *b, Op op) {
   if (is_func_return(end) && !op_operand_count(end)) func_update_type(b, op, (Types){0});
 }
 
-// ---- Whole tensors, where it wants windows ----
+// ---- Whole tensors, where it expects windows ----
 
 static void cut_windows(Builder *b, Op op) {
   for (int i = 0; i < op_operand_count(op); i++) {

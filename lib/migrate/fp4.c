@@ -11,7 +11,7 @@ static void recount(int64_t *extent, Unit unit) {
     *extent = unit == TO_VALUES ? 2 * *extent : ceil_div(*extent, 2);
 }
 
-// A tile in boxes counts values already, since a product's K does.
+// A tile in boxes counts values already, since a matmul's K does.
 static bool counts_bytes(Type type, TileBuf *out) {
   return tile_buf_read(type, out) && !out->box && is_packed(out->elem);
 }

@@ -16,7 +16,7 @@
 #define TENSOR_TO_TILE GUARDS "," GUARDED_TO_TILE
 #define TILE_TO_BLOCK                                                                              \
   "pto-legalize-tiles,pto-simplify-grids,cse,pto-order-grids,pto-fuse-grids,pto-merge-scopes,"     \
-  "pto-shrink-buffers,pto-work-in-place,cse,pto-cut-products,pto-assign-spaces," TIDY_INDICES      \
+  "pto-shrink-buffers,pto-work-in-place,cse,pto-split-matmuls,pto-assign-spaces," TIDY_INDICES     \
   ",pto-halve-vectors,pto-tile-matmuls," TIDY_INDICES                                              \
   ",pto-fuse-loops,canonicalize,pto-partition,cse,pto-share-kernels,pto-nbuffer"
 #define BLOCK_TO_EXEC "pto-sink-loops,pto-reuse-workspace,pto-make-tasks,pto-order-readers,cse"

@@ -36,7 +36,7 @@ def gather_in_ub(
     shapes = [type_of(x).shape for x in (param, indices, block_table)]
     if [len(shape) for shape in shapes] != [2, 2, 2] or shapes[1][0] != 1 or axis_of(param, axis):
         raise UnsupportedError(
-            f"a paged gather wants axis -2 of a matrix and one row of indices, "
+            f"a paged gather expects axis -2 of a matrix and one row of indices, "
             f"not axis {axis} of {param!r} and {indices!r}"
         )
     size = constant("a paged gather", "block_size", block_size, 1)

@@ -78,7 +78,7 @@ static int64_t pixel_at(const Slide slides[2], int64_t place, int64_t tap) {
   return x < 0 || x >= w->size || y < 0 || y >= h->size ? -1 : y * w->size + x;
 }
 
-// The result's layout is the cube's. For the right space, m is the depth of the product.
+// The result's layout is the cube's. For the right space, m is the depth of the matmul.
 static PtoView image_result(Cce *cce, int64_t m, int64_t k) {
   char *data = cce_pointer(cce, 0, cce->step.variant, CCE_BOX);
   bool transposes = cce->call->fields[10];

@@ -39,7 +39,7 @@ static bool lay_over(PtoTiming *timing, const char *text, PtoError *error) {
     char *end = (char *)text + length;
     *parameter = *end == '=' ? read_number(end + 1, &end) : NAN;
     if (!(*parameter >= 1e-6 && *parameter <= 1e6) || (*end && *end != ','))
-      return pto_fail(error, "PTO_MODEL: '%.*s' wants a number from 1e-6 to 1e6", (int)length,
+      return pto_fail(error, "PTO_MODEL: '%.*s' expects a number from 1e-6 to 1e6", (int)length,
                       text);
     text = end;
   }

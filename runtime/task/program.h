@@ -58,7 +58,7 @@ struct PtoProgram {
   char *directory; // an absolute path
   PtoChip chip;
   bool is_launch;    // one kernel that the host starts itself, whose arguments hold pointers
-  bool is_dry;       // ...and whose results nobody wants
+  bool is_dry;       // ...and whose results nobody expects
   bool is_generated; // the compiler has placed every flag and dependency
   Accesses accesses; // of the orchestration
   int clusters;      // 0 for the host, which has as many as threads

@@ -18,7 +18,7 @@ endfunction()
 
 pto_tile_objects(pto_tile_common
   cluster.c compute.c conv.c core.c drain.c elementwise.c fifo.c function.c gather.c generate.c host.c
-  kernels.c matmul.c move.c number.c product.c quant.c record.c rearrange.c reduce.c reference.c scalar.c sort.c ssbuf.c step.c
+  kernels.c matmul.c move.c number.c gemm.c quant.c record.c rearrange.c reduce.c reference.c scalar.c sort.c ssbuf.c step.c
   view.c admit.c remainder.c sums.c fused.c fused_text.c block.c fabric.c remote.c runs.c source.c
   routine.c routine_axis.c routine_conv.c routine_index.c)
 set(parts pto_tile_common pto_kernels_portable)

@@ -70,7 +70,7 @@ struct PtoCore {
   uintptr_t thread_stack;     // the top of the running thread's
   void (*destroy_threads)(PtoCore *core);
   bool packed[2][128]; // for each box of left and right: a convolution put a tile there, compactly
-  uint16_t pitches[256]; // for each box of acc: PtoOperand's, from the latest product there
+  uint16_t pitches[256]; // for each box of acc: PtoOperand's, from the latest matmul there
   uint64_t quant_scalar;
   PtoTile quant_vector; // without a type until it is set
   PtoTileType quant_vector_type;

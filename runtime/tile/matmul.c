@@ -1,8 +1,8 @@
-// Matrix products. M and K come from the left tile's valid region, and N from the right tile's.
+// Matmuls. M and K come from the left tile's valid region, and N from the right tile's.
 // In a GEMV, M is 1 and K is the right tile's too.
 #include "ptoc/builtins.h"
+#include "tile/gemm.h"
 #include "tile/handlers.h"
-#include "tile/product.h"
 
 #include <inttypes.h>
 

@@ -5,7 +5,7 @@
 #include <sched.h>
 #include <time.h>
 
-// Gives up the CPU: at first only to whoever wants it, then for ever longer, up to a millisecond.
+// Gives up the CPU: at first only to whoever expects it, then for ever longer, up to a millisecond.
 // `naps` counts those of this wait, from 0.
 static inline void nap(int *naps) {
   enum { YIELDS = 200, SLEEPS = 100, STEP_NS = 10 * 1000 };

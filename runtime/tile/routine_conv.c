@@ -1,6 +1,6 @@
 // A convolution, as a matmul whose right factor never exists whole. Each block of it goes from the
 // image straight into the panels that the kernel reads, by a table of where each tap falls.
-#include "tile/product.h"
+#include "tile/gemm.h"
 #include "tile/routine.h"
 
 enum {

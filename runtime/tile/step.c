@@ -208,7 +208,8 @@ PtoTileType *pto_step_recast(PtoStep *step, int index, PtoElement element, int64
   const PtoTile *tile = pto_step_tile(step, index);
   PtoTileType type = *tile->type;
   // On the chip, a tile of 4-bit floats has a byte for each of its columns.
-  int64_t room = capacity_in(&type, element) * (!type.automatic && pto_bits(type.element) == 4 ? 2 : 1);
+  int64_t room =
+      capacity_in(&type, element) * (!type.automatic && pto_bits(type.element) == 4 ? 2 : 1);
   if (rows < 0 || cols < 0 || rows * cols > room) {
     pto_step_fault(step, "needs %" PRId64 "x%" PRId64 " %s elements of a tile that holds %" PRId64,
                    rows, cols, pto_element_name(element), room);

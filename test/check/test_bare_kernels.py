@@ -85,8 +85,8 @@ def test_scalars_and_pointers_of_every_type(tmp_path):
         (0, 2, "'i1' must fit in bool, but is 2"),
         (1, 128, "'i8' must fit in i8, but is 128"),
         (4, -1, "'ui16' must fit in u16, but is -1"),
-        (5, 1.5, "'i32' wants an integer that fits in i32, not 1.5"),
-        (8, -1, "'ui64' wants an integer that fits in u64, not -1"),
+        (5, 1.5, "'i32' expects an integer that fits in i32, not 1.5"),
+        (8, -1, "'ui64' expects an integer that fits in u64, not -1"),
     ]:
         assert report in run(tmp_path, *arrays, *words[:index], word, *words[index + 1 :]).errors
 

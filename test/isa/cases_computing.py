@@ -202,7 +202,7 @@ for name, f in (("MAX", np.greater_equal), ("MIN", np.less_equal)):
         j=PART.of("i32"),
     )
 
-# Matrix products
+# Matmuls
 
 
 def powers(rng, shape, sizes):

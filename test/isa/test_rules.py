@@ -105,7 +105,7 @@ WAYS_OUT = {
     f"{PRODUCT % 'TileAcc'} TMOV(v, c)": None,
     f"{PRODUCT % 'TileAccCompact'} {STORE}": None,
     f"{PRODUCT % 'TileAccCompact'} TEXTRACT(v, c, 0, 0)": None,
-    f"{PRODUCT % 'TileAcc'} {STORE}": "must have the 32 rows to which the product has packed it",
+    f"{PRODUCT % 'TileAcc'} {STORE}": "must have the 32 rows to which the matmul has packed it",
     f"{PRODUCT % 'TileAcc'} TEXTRACT(v, c, 0, 0)": "must have the 32 rows",
     f"{PRODUCT % 'TileAcc'} c.SetValidShape(9, 32); TMOV(v, c)": "that round up to the 32",
 }

@@ -36,14 +36,14 @@ func.func @f(%a: !t, %n: index) {
 // -----
 !t = !pto_tile.tile<8x16xf32>
 func.func @f(%a: !t) {
-  // expected-error @+1 {{wants 2 valid extents, not 0}}
+  // expected-error @+1 {{expects 2 valid extents, not 0}}
   %r = pto_tile.apply "texp"(%a) : (!t) -> !t
   return
 }
 
 // -----
 func.func @f(%n: index) {
-  // expected-error @+1 {{wants 3 arguments of its body, not 1}}
+  // expected-error @+1 {{expects 3 arguments of its body, not 1}}
   %id = pto_tile.launch "f" blocks %n {
   ^bb0(%block: index):
   }

@@ -45,10 +45,10 @@ MISTAKES = [
     (lambda x, n: pl.expands(tile(1 << 18), 0), "vec"),
     (lambda x, n: pl.load(tile(), x, [0]), "the offsets must have 2 entries, not 1"),
     (lambda x, n: pl.load(tile(), x, [8, 0]), "the offset 8 is outside axis 0, of size 8"),
-    (lambda x, n: pl.load(x, tile(), [0, 0]), "this wants a tensor, not a 8x8 Vec tile"),
+    (lambda x, n: pl.load(x, tile(), [0, 0]), "this expects a tensor, not a 8x8 Vec tile"),
     (lambda x, n: pl.store(x, tile(), [0, 0], order=[1, 0]), "order must be ascending"),
     (lambda x, n: pl.add(tile(), tile(), tile(0, (8, 8), pl.DT_INT32)), "tadd.*i32"),
-    (lambda x, n: pl.add(tile(), tile(), None), "this wants a tile, not None"),
+    (lambda x, n: pl.add(tile(), tile(), None), "this expects a tile, not None"),
     (lambda x, n: pl.exp(tile(), tile(), mode=1), "unexpected keyword argument 'mode'"),
     (lambda x, n: pl.set_validshape(tile(), [9, 1]), "a valid extent is 9"),
     (lambda x, n: pl.load(tile(0, (16, 16), F32, pl.MemorySpace.Mat), x, [0, 0]), "section_cube"),
@@ -87,13 +87,13 @@ GOOD = np.zeros((3, 2), np.float32)
     ("arguments", "complaint"),
     [
         ((GOOD,), "missing a required argument: 'n'"),
-        ((GOOD[0], 1), r"'x' wants the shape \[DYNAMIC, 2\], not \[2\]"),
-        ((GOOD.astype(np.float16), 1), "'x' wants DT_FP32, not float16"),
+        ((GOOD[0], 1), r"'x' expects the shape \[DYNAMIC, 2\], not \[2\]"),
+        ((GOOD.astype(np.float16), 1), "'x' expects DT_FP32, not float16"),
         ((GOOD[::2], 1), "'x' is not contiguous"),
         ((np.frombuffer(bytes(8), np.float32)[None], 1), "'x' is read-only"),
-        (([[1, 2]], 1), "'x' wants a NumPy array or a torch tensor"),
+        (([[1, 2]], 1), "'x' expects a NumPy array or a torch tensor"),
         ((GOOD, 128), "'n' is 128, which does not fit in DT_INT8"),
-        ((GOOD, 1.5), "'n' wants a number of DT_INT8"),
+        ((GOOD, 1.5), "'n' expects a number of DT_INT8"),
     ],
 )
 def test_a_bad_call(arguments, complaint):
@@ -112,7 +112,7 @@ def test_a_bad_call(arguments, complaint):
         (lambda: pl.jit(one_arm)(GOOD, 1), "annotate this with"),
         (lambda: TilingKeyField(bits=1, values=[0, 1, 2]), "3 values do not fit in 1 bits"),
         (lambda: TilingKeyField(bits=1, values=[1, 1]), "different integers"),
-        (lambda: pl.jit(tiling_key=int)(tile), "wants a class with a TilingKeyField"),
+        (lambda: pl.jit(tiling_key=int)(tile), "expects a class with a TilingKeyField"),
     ],
 )
 def test_a_bad_declaration(declare, complaint):

@@ -1,8 +1,5 @@
 """Kernels on tiles, against NumPy."""
 
-import runpy
-from pathlib import Path
-
 import ml_dtypes
 import numpy as np
 import pytest

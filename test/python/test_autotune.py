@@ -75,7 +75,7 @@ def test_a_spent_budget_changes_nothing():
 def test_wrong_arguments_are_refused(wrong):
     with pytest.raises(pypto.ArgumentError, match="positive budget and tolerance"):
         pypto.autotune(pypto.jit(double), X, X.copy(), **wrong)
-    with pytest.raises(pypto.ArgumentError, match=r"wants a pypto\.jit kernel"):
+    with pytest.raises(pypto.ArgumentError, match=r"expects a pypto\.jit kernel"):
         pypto.autotune(double, X, X.copy())
 
 

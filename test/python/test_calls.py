@@ -67,7 +67,7 @@ GOOD = blank((2, 4))
         (blank((2, 4), ">f4"), "'x' has dtype >f4"),
         (blank((4, 2)).T, "'x' is not contiguous"),
         (np.zeros(33, np.uint8)[1:].view(f32).reshape(2, 4), "'x' is not aligned"),
-        (GOOD.tolist(), "'x' wants a NumPy array or a torch tensor, not list"),
+        (GOOD.tolist(), "'x' expects a NumPy array or a torch tensor, not list"),
         (torch.zeros(2, 4, dtype=torch.float64), "'x' has dtype torch.float64"),
         (torch.zeros(4, 2).T, "'x' is not contiguous"),
         (torch.zeros(1, 4).expand(2, 4), "'x' is not contiguous"),

@@ -33,11 +33,13 @@ EXPRESSIONS = {
     "add cannot broadcast [4, 8] with [8, 4]": lambda x, n: x + x.transpose(0, 1),  # here
     "matmul has k = 8 in [4, 8], but k = 4 in [4, 8]": lambda x, n: x @ x,  # here
     "not f32 and f16; cast one of them": lambda x, n: x * x.cast(pypto.DT_FP16),  # here
-    "exp wants floating-point elements, not i32": lambda x, n: x.cast(pypto.DT_INT32).exp(),  # here
-    "matmul wants operands of one rank": lambda x, n: x @ x[0],  # here
+    "exp expects floating-point elements, not i32": lambda x, n: x.cast(
+        pypto.DT_INT32
+    ).exp(),  # here
+    "matmul expects operands of one rank": lambda x, n: x @ x[0],  # here
     "cannot assign [2, 8] to the whole of [4, 8]": lambda x, n: x.move(x[:2]),  # here
-    "wants one element type": lambda x, n: x.move(x.cast(pypto.DT_BF16)),  # here
-    "wants one rank, not [8] and [4, 8]": lambda x, n: x.assemble(x[0], [0, 0]),  # here
+    "expects one element type": lambda x, n: x.move(x.cast(pypto.DT_BF16)),  # here
+    "expects one rank, not [8] and [4, 8]": lambda x, n: x.assemble(x[0], [0, 0]),  # here
     "a rank from 1 to 5, not 6": lambda x, n: x.reshape([1, 1, 1, 4, 8]).unsqueeze(0),  # here
     # Arguments of operations.
     "an axis from -2 to 1 of Tensor([4, 8], DT_FP32), not 2": lambda x, n: x.sum(2),  # here
@@ -46,17 +48,17 @@ EXPRESSIONS = {
     "not [-1, -1]": lambda x, n: x.reshape([-1, -1]),  # here
     "the float 0.5 does not go with": lambda x, n: x.cast(pypto.DT_INT32) * 0.5,  # here
     "2147483648 does not fit in 32 bits": lambda x, n: x.cast(pypto.DT_INT32) + 2**31,  # here
-    "softmax wants floating-point": lambda x, n: x.cast(pypto.DT_INT32).softmax(0),  # here
+    "softmax expects floating-point": lambda x, n: x.cast(pypto.DT_INT32).softmax(0),  # here
     "must come as an annotated parameter": lambda x, n: GLOBAL_ARRAY * x,  # here
-    "wanted a pypto tensor, not str": lambda x, n: x + "1",  # here
-    "wanted a pypto tensor, not int": lambda x, n: pypto.add(1, 2),  # here
-    "wanted a dtype such as": lambda x, n: x.cast(np.float16),  # here
-    "wants a CastMode, not 'rint'": lambda x, n: x.cast(DT_FP32, "rint"),  # here
-    "wants 2 offsets, none negative, not [0]": lambda x, n: x.view([2, 2], [0]),  # here
+    "expected a pypto tensor, not str": lambda x, n: x + "1",  # here
+    "expected a pypto tensor, not int": lambda x, n: pypto.add(1, 2),  # here
+    "expected a dtype such as": lambda x, n: x.cast(np.float16),  # here
+    "expects a CastMode, not 'rint'": lambda x, n: x.cast(DT_FP32, "rint"),  # here
+    "expects 2 offsets, none negative, not [0]": lambda x, n: x.view([2, 2], [0]),  # here
     "none negative, not [0, -1]": lambda x, n: x.view([2, 2], [0, -1]),  # here
-    "valid_shape wants 2 sizes": lambda x, n: x.view([2, 2], [0, 0], valid_shape=[1]),  # here
-    "view's shape wants an integer, not 2.0": lambda x, n: x.view([4 / 2, 2], [0, 0]),  # here
-    "full wants sizes from 0 to": lambda x, n: pypto.full([2**31], 0, DT_FP32),  # here
+    "valid_shape expects 2 sizes": lambda x, n: x.view([2, 2], [0, 0], valid_shape=[1]),  # here
+    "view's shape expects an integer, not 2.0": lambda x, n: x.view([4 / 2, 2], [0, 0]),  # here
+    "full expects sizes from 0 to": lambda x, n: pypto.full([2**31], 0, DT_FP32),  # here
     "index 4 is outside an axis of size 4": lambda x, n: x[4],  # here
     "index -5 is outside": lambda x, n: x[-5],  # here
     "does not fit one index": lambda x, n: operator.setitem(x, 0, x[:2]),  # here
@@ -65,9 +67,9 @@ EXPRESSIONS = {
     "cannot join [4, 2] to [4, 8]": lambda x, n: pypto.concat([x, x[:, :2]]),  # here
     "positive 32-bit integer, not 0": lambda x, n: pypto.set_vec_tile_shapes(0, 8),  # here
     "an [L0, L1] pair for each": lambda x, n: pypto.set_cube_tile_shapes(16, 16, 16),  # here
-    "loop wants a positive step, not -1": lambda x, n: pypto.loop(n, 0, -1),  # here
-    "unroll_list wants positive": lambda x, n: pypto.loop_unroll(n, unroll_list=[0]),  # here
-    "wants the index of a pypto.loop": lambda x, n: pypto.is_loop_end(n),  # here
+    "loop expects a positive step, not -1": lambda x, n: pypto.loop(n, 0, -1),  # here
+    "unroll_list expects positive": lambda x, n: pypto.loop_unroll(n, unroll_list=[0]),  # here
+    "expects the index of a pypto.loop": lambda x, n: pypto.is_loop_end(n),  # here
     # Run-time values where constants are needed.
     "known only at run time": lambda x, n: range(n),  # here
     "a constant is needed here": lambda x, n: {3: x}[n],  # here
@@ -87,16 +89,16 @@ EXPRESSIONS = {
     "Tensor.flip is not supported": lambda x, n: x.flip(0),  # here
     "SymbolicScalar.bit_length is not": lambda x, n: n.bit_length(),  # here
     "DT_DOUBLE is not supported": lambda x, n: x.cast(pypto.DT_DOUBLE),  # here
-    "wants a PrecisionType, not 1": lambda x, n: pypto.exp(x, precision_type=1),  # here
+    "expects a PrecisionType, not 1": lambda x, n: pypto.exp(x, precision_type=1),  # here
     "keyword argument 'idx'": lambda x, n: pypto.loop(n, idx="i"),  # here
     "DT_FP32 to DT_FP32": lambda x, n: x.cast(DT_FP32, pypto.CastMode.CAST_ODD),  # here
     "'gain' in extend_params": lambda x, n: x.matmul(x, 0, extend_params={"gain": 2}),  # here
     "the mode 'reflect'": lambda x, n: pypto.pad(x, [0, 1], "reflect"),  # here
     "padding before the elements": lambda x, n: pypto.pad(x, [1, 0]),  # here
     "reduce='mean'": lambda x, n: x.scatter(0, x, x, reduce="mean"),  # here
-    "topk wants k from 1 to 8, not 9": lambda x, n: pypto.topk(x, 9),  # here
+    "topk expects k from 1 to 8, not 9": lambda x, n: pypto.topk(x, 9),  # here
     "300 does not fit in DT_INT8": lambda x, n: x.cast(pypto.DT_INT8) + 300,  # here
-    "permute wants each axis": lambda x, n: x.permute([0, 0]),  # here
+    "permute expects each axis": lambda x, n: x.permute([0, 0]),  # here
     "'unknown' of pass_options": lambda x, n: pypto.set_pass_options(unknown=1),  # here
     "slices with step 1": lambda x, n: x[::2],  # here
     "the subscript None is not supported": lambda x, n: x[None],  # here
@@ -272,8 +274,8 @@ def test_a_kernel_does_not_call_a_kernel():
         ({"runtime_options": {"device_sched_mode": 4}}, "device_sched_mode=4 is not supported"),
         ({"pass_options": {"auto_mix_partition": 2}}, "auto_mix_partition=2 is not supported"),
         ({"old_ir": False}, "the option 'old_ir' is not supported"),
-        ({"num_threads": 0}, "num_threads wants a positive"),
-        ({"runtime_options": {"run_mode": "sim"}}, "run_mode wants RunMode.NPU or RunMode.SIM"),
+        ({"num_threads": 0}, "num_threads expects a positive"),
+        ({"runtime_options": {"run_mode": "sim"}}, "run_mode expects RunMode.NPU or RunMode.SIM"),
     ],
 )
 def test_options(given, message):
@@ -290,9 +292,9 @@ def test_options(given, message):
 @pytest.mark.parametrize(
     ("annotation", "message"),
     [
-        (pypto.Tensor([..., 4]), "wants integers, DYNAMIC, STATIC and a final `...`"),
+        (pypto.Tensor([..., 4]), "expects integers, DYNAMIC, STATIC and a final `...`"),
         (pypto.Tensor([], pypto.DT_DOUBLE), "DT_DOUBLE is not supported"),
-        (pypto.Tensor([], format="NZ"), "wanted a TileOpFormat, not 'NZ'"),
+        (pypto.Tensor([], format="NZ"), "expected a TileOpFormat, not 'NZ'"),
     ],
 )
 def test_annotations(annotation, message):

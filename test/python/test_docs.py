@@ -11,7 +11,10 @@ import numpy as np
 import pytest
 
 ROOT = Path(__file__).parents[2]
-PAGES = [*(ROOT / name for name in ("README.md", "CHANGELOG.md", "third_party/README.md")), *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = [
+    *(ROOT / name for name in ("README.md", "CHANGELOG.md", "third_party/README.md")),
+    *sorted(ROOT.glob("docs/**/*.md")),
+]
 
 
 def samples(page, language):

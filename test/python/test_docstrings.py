@@ -1,5 +1,6 @@
 """Every public function has a description and an example, which the compiler accepts."""
 
+import contextvars
 import inspect
 import re
 import runpy
@@ -13,7 +14,7 @@ import pypto_pro.language
 
 TENSOR = pypto, pypto.lib, pypto.debug, pypto.toolkit
 TILE = pypto.language, pypto.language.tile, pypto.language.tensor, pypto.language.array
-PRO = (pypto_pro.language,)
+PRO = pypto_pro.language, pypto_pro.language.Vf
 
 HEADER = """
 import pathlib, sys
@@ -49,6 +50,14 @@ kernel.mlir(out)
     "in the orchestration": TILE_KERNEL % "if True",
     "in a vector section": PRO_KERNEL % "vector",
     "in a cube section": PRO_KERNEL % "cube",
+    "in a vector function": """
+@pl.vector_function
+def function(tile):
+    {}
+"""
+    + (PRO_KERNEL % "vector").format(
+        "function(pl.make_tile(pl.TileType([4, 64], pl.DT_FP32), addr=0))"
+    ),
     "on the host": "{}",
     "on two ranks": "{}",
 }
@@ -56,7 +65,7 @@ kernel.mlir(out)
 
 def documented(modules):
     return {
-        f"{module.__name__}.{name}": inspect.getdoc(member) or ""
+        f"{module.__name__}.{name}": inspect.getdoc(getattr(module, name)) or ""
         for module in modules
         for name, member in vars(module).items()
         if name[0] != "_" and callable(member) and inspect.isfunction(inspect.unwrap(member))
@@ -85,7 +94,7 @@ def test_every_function_has_an_example(modules, language, tmp_path, monkeypatch)
             (file := tmp_path / f"{name}.py").write_text(HEADER.format(language) + program)
             try:
                 with pypto.options(target="a5" if "_mx" in name or modules is PRO else "a2a3"):
-                    runpy.run_path(str(file))
+                    contextvars.copy_context().run(runpy.run_path, str(file))
             except Exception as error:
                 failures.append(f"{name}: {str(error).splitlines()[0]}")
             pypto.reset_options()

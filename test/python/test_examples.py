@@ -37,5 +37,3 @@ def test_the_demo_reports_a_mismatch(demo, capsys):
 def test_an_example_passes_its_own_check(name, target, capsys):
     runpy.run_path(str(EXAMPLES / f"{name}.py"), run_name="__main__")
     assert capsys.readouterr().out == f"{name} matches NumPy\n"
-
-

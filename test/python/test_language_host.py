@@ -115,9 +115,9 @@ def test_the_headers_are_found():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ((numbers(8, 4), 1, blank(8, 8)), "'x' wants the shape [8, 8], not [8, 4]"),
-        ((numbers(8, 8, dtype=np.int32), 1, blank(8, 8)), "'x' wants DataType.DT_FP32"),
-        ((numbers(8, 8), "two", blank(8, 8)), "'factor' wants a number, not str"),
+        ((numbers(8, 4), 1, blank(8, 8)), "'x' expects the shape [8, 8], not [8, 4]"),
+        ((numbers(8, 8, dtype=np.int32), 1, blank(8, 8)), "'x' expects DataType.DT_FP32"),
+        ((numbers(8, 8), "two", blank(8, 8)), "'factor' expects a number, not str"),
         ((numbers(8, 8), 1), "missing a required argument: 'out'"),
     ],
 )
@@ -130,7 +130,7 @@ def test_arguments_that_do_not_fit(arguments, message):
     ("line", "message"),
     [
         ("out[:] = x + x[0:4, :]", "cannot broadcast"),
-        ("out[:] = pl.matmul(x, x[0:4, :])", "wants [m, k] and [k, n]"),
+        ("out[:] = pl.matmul(x, x[0:4, :])", "expects [m, k] and [k, n]"),
         ("out[:] = pl.cast(x, pl.INT32)", "cast it first"),
         ("out[0:4, :] = x", "cannot assign"),
         ("out[:] = pl.cast(x, pl.FP16, mode='up')", "cast has the modes"),

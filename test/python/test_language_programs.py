@@ -1,7 +1,5 @@
 """pypto.language's loops, scopes and tasks, under the checker."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 

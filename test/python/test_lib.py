@@ -1,8 +1,5 @@
 """pypto.lib against torch in float64, on dynamic and ragged sizes."""
 
-import runpy
-from pathlib import Path
-
 import numpy as np
 import pytest
 import torch
@@ -242,7 +239,7 @@ def test_results_are_of_the_arguments_kind():
     torch.testing.assert_close(lib.silu(x), expected)
     assert lib.silu(x, out=x) is x
     torch.testing.assert_close(x, expected)
-    with raises_here(pypto.ArgumentError, "'out' wants [7] of DT_BF16, not [6] of DT_BF16"):
+    with raises_here(pypto.ArgumentError, "'out' expects [7] of DT_BF16, not [6] of DT_BF16"):
         lib.silu(x, out=x[1:])  # here
 
 
@@ -255,12 +252,12 @@ MISTAKES = [
         lib.silu,
         [ones(3, dtype=i32)],
         {},
-        "silu: 'x' wants DT_FP32, DT_FP16 or DT_BF16, not DT_INT32",
+        "silu: 'x' expects DT_FP32, DT_FP16 or DT_BF16, not DT_INT32",
     ),
     (lib.silu, [ones(3)], {"beta": 2}, "silu(): got an unexpected keyword argument 'beta'"),
     (lib.silu, [ones(3)], {"out": (1, 2)}, "silu has 1 results, but 'out' holds 2"),
     (lib.gelu, [ones(3)], {"approximate": "fast"}, "not 'fast'"),
-    (lib.swiglu, [ones(2, 3), ones(3)], {}, "'up' wants [..., width] of rank 2, not 1"),
+    (lib.swiglu, [ones(2, 3), ones(3)], {}, "'up' expects [..., width] of rank 2, not 1"),
     (lib.rms_norm, [ones(2, 3), ones(1)], {}, "'gain' is [width] with width = 1, but 'x' has 3"),
     (lib.rope, [ones(2, 3), ones(2, 2), ones(2, 2)], {}, "2 pairs do not fit a width of 3"),
     (lib.route, [ones(2, 3)], {"k": 4}, "k from 1 to 3, not 4"),

@@ -40,7 +40,7 @@ RUNAWAYS = {
     "".join(f"{' ' * n}if x.shape[0] > {n}:\n" for n in range(60))
     + " " * 60
     + "pass": "branches may nest 48 deep",
-    "pypto.zeros(1, 1, 1, 1, 1, 1)": "wants 1 to 5 sizes",
+    "pypto.zeros(1, 1, 1, 1, 1, 1)": "expects 1 to 5 sizes",
     "big = pypto.ones(1 << 20, 1 << 20)\nout[:] = big.cumsum(0)[-8:, :8]": "no memory for a new",
 }
 

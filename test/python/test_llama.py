@@ -131,7 +131,7 @@ def test_the_command(saved, folder, capsys, flags, prompt):
         ({"attention_bias": True}, "attention_bias = true is not supported"),
         ({"rope_scaling": {"type": "yarn"}}, 'rope_type = "yarn" is not supported'),
         ({"rope_parameters": {"partial_rotary_factor": 0.5}}, "partial_rotary_factor = 0.5"),
-        ({"rope_parameters": {"rope_type": "linear"}}, "wants a positive factor, not null"),
+        ({"rope_parameters": {"rope_type": "linear"}}, "expects a positive factor, not null"),
         ({"num_hidden_layers": 3}, "lacks model.layers.2."),
         ({"num_hidden_layers": 1}, r"model.layers.1.\S+ is not supported"),
         ({"tie_word_embeddings": False}, "lacks lm_head.weight"),

@@ -122,7 +122,7 @@ def test_wrong_scales_are_refused():
     def kernel(a: T, scales: T, out: T):
         out[:] = pypto.scaled_mm(a, a, pypto.DT_FP32, scales, scales)  # here
 
-    with raises_here(pypto.CompileError, "wants [64, 1] pairs of scales, not [64, 2]"):
+    with raises_here(pypto.CompileError, "expects [64, 1] pairs of scales, not [64, 2]"):
         kernel(np.zeros((64, 64), E4M3), np.ones((64, 2, 2), E8M0), np.zeros((64, 64), np.float32))
 
 

@@ -177,7 +177,7 @@ def test_the_cache_is_bounded(monkeypatch):
     second = compile_adding(2)
     assert set(os.listdir("cache")) == {mine.name, first.name, second.name}
     monkeypatch.setenv("PTO_CACHE_MIB", "lots")
-    with pytest.raises(pypto.CompileError, match="PTO_CACHE_MIB wants a whole number"):
+    with pytest.raises(pypto.CompileError, match="PTO_CACHE_MIB expects a whole number"):
         compile_adding(3)
 
 

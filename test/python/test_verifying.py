@@ -36,7 +36,7 @@ def test_a_saved_name_stays_in_its_folder():
     def kernel(x: Rows):
         pypto.pass_verify_save(x, "../x")  # here
 
-    with raises_here(pypto.CompileError, "wants a file's name"):
+    with raises_here(pypto.CompileError, "expects a file's name"):
         kernel(np.zeros((1, 2), np.float32))
 
 

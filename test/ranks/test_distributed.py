@@ -355,8 +355,8 @@ def mistaken(x, how):
                 "there is no device 2: the ranks are 0 to 1",
                 "only contiguous parts",
                 r"\[1, 3, 48\] from \[2, 0, 0\] on is outside",
-                "get_comm_ctx wants a pld.DistributedTensor",
-                "allreduce wants what pld.window gives",
+                "get_comm_ctx expects a pld.DistributedTensor",
+                "allreduce expects what pld.window gives",
             ]
         )
     ],

@@ -64,7 +64,7 @@ def test_parallel_ffn(target, monkeypatch):
     ("call", "message"),
     [
         (lambda: lib.all_reduce(integers(2, 3), "mean"), "op is one of sum, max, min, prod"),
-        (lambda: lib.all_gather(integers(2)), r"wants the axes \[ranks n ...\]"),
+        (lambda: lib.all_gather(integers(2)), r"expects the axes \[ranks n ...\]"),
         (lambda: lib.reduce_scatter(integers(2, 3)), "3 rows cannot be dealt evenly to 2 ranks"),
         (lambda: lib.matmul_all_reduce(integers(2, 3, 4), integers(2, 5, 3)), "; k is 4"),
     ],

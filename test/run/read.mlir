@@ -1,4 +1,4 @@
-// The host reads trip counts, offsets and factors out of tensors, some of which tasks compute.
+// The host reads iteration counts, offsets and factors out of tensors, some of which tasks compute.
 // RUN: %check-values
 // RUN: not pto-run %s %t/table.npy %t/x.npy %t/out.npy 4 2>&1 | FileCheck %s
 

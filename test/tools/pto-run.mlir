@@ -35,7 +35,7 @@
 // CHECK: error: 'x' is a tensor: give a .npy file, not 1
 // CHECK: error: {{.*}}'x'{{.*}}[4]{{.*}}[5]
 // CHECK: error: --out 3: the program has 3 arguments and results
-// CHECK: error: --out wants INDEX=FILE.npy
+// CHECK: error: --out expects INDEX=FILE.npy
 // CHECK: error: host is already compiled
 // CHECK: error: unknown option --fast
 

@@ -7,7 +7,7 @@
 
 // Splitting the sum rounds its parts.
 // CHECK: error: the pass pto-expand-tiles changed {{[0-9]+}} of the 9 values of 'sum': [{{[0-9]}}, 0] is {{.*}}, and was
-// TOLERANCE: error: --verify wants a tolerance such as 1e-3, not 'loose'
+// TOLERANCE: error: --verify expects a tolerance such as 1e-3, not 'loose'
 // UNFUSED-COUNT-3: pto_block.call
 // ESSENTIAL: error: cannot disable 'pto-partition'; these passes can be: pto-simplify-tensors,
 

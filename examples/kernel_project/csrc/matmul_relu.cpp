@@ -1,5 +1,5 @@
 // c = relu(a @ b), for a batch of square matrices. A cube core multiplies one pair, and each of its
-// vector cores then rectifies half of the product.
+// vector cores then rectifies half of the matmul.
 #include <pto/pto-inst.hpp>
 #include <runtime/rt_ffts.h>
 using namespace pto;

@@ -1,4 +1,5 @@
-// Gives every tile an address, and checks those that were given. docs/internals/planning.md has the policy.
+// Gives every tile an address, and checks those that were given. docs/internals/planning.md has the
+// policy.
 #include "passes/isa/plan_memory.h"
 #include "analysis/liveness.h"
 #include "bridge/bridge.h"

@@ -1,4 +1,5 @@
-// Decides which flags and barriers a function needs. docs/internals/planning.md explains the method.
+// Decides which flags and barriers a function needs. docs/internals/planning.md explains the
+// method.
 //
 // A body of n steps has n + 1 gaps: gap i is just before step i. In a gap the flags are set first,
 // then waited for, and the barriers come last. Both ends of a flag lie in one body, which is what

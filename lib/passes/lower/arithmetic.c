@@ -22,7 +22,7 @@ static TileType held_type(const Lowering *l, Value tile) {
   return type;
 }
 
-// The instruction wants tiles of one shape, and their padding may differ.
+// The instruction expects tiles of one shape, and their padding may differ.
 static Op convert(Lowering *l, Op op, RoundMode mode) {
   Value tile = op_result(op, 0), in = held(l, op_operand(op, 0)), out = place_result(l, op, false);
   if (storage_of(in).cols == storage_of(out).cols) return build_tcvt(l->b, in, out, mode);

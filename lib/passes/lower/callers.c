@@ -83,7 +83,7 @@ static bool lower_dim(Lowering *l, Op op) {
   int64_t axis;
   if (!value_constant(op_operand(op, 1), &axis) || axis < 0 ||
       axis >= value_shape(op_operand(op, 0)).rank)
-    return op_error(op, "wants a constant axis of its buffer");
+    return op_error(op, "expects a constant axis of its buffer");
   set_lowered(l, op_result(op, 0), global_of(l, op_operand(op, 0))->sizes[axis]);
   return true;
 }

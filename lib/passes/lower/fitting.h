@@ -5,7 +5,7 @@
 #include "passes/lower/lowering.h"
 
 // Gives an instruction that was just built the scratch that it needs, and indices of the sign that
-// it wants. It may be replaced.
+// it expects. It may be replaced.
 void fit_instruction(Lowering *l, Op op);
 
 // A tload, or one for each line where the window's lines may be too far apart for that.
@@ -16,7 +16,7 @@ void load_within_limits(Lowering *l, Value window, Value tile);
 void move_rectangle(Lowering *l, bool extracts, Value part, Value whole, Value row, Value col,
                     Valid valid);
 
-// Whether a patterned tgather writes its results as one run, and so wants all of each row valid.
+// Whether a patterned tgather writes its results as one run, and so expects all of each row valid.
 bool packs_gathered_rows(const Target *target);
 
 #endif

@@ -50,7 +50,7 @@ Valid as_held(const Lowering *l, Value tile, Valid valid); // transposed, if it 
 Value held(Lowering *l, Value tile);
 Value held_with(Lowering *l, Value tile, Valid valid);
 
-// Whether a loop or a branch wants the tile in memory of its own.
+// Whether a loop or a branch expects the tile in memory of its own.
 bool has_destination(const Lowering *l, Value tile);
 // Gives op's result memory, and returns it as `held` does. That is its destination if that is free,
 // even if `in_place` inputs still lie there.

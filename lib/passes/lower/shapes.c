@@ -82,7 +82,7 @@ bool lower_extract(Lowering *l, Op op) {
   return extract_at(l, op, lowered(l, tile_extract_row(op)), lowered(l, tile_extract_col(op)));
 }
 
-// The instruction wants one shape, and spaces pad differently.
+// The instruction expects one shape, and spaces pad differently.
 bool lower_move(Lowering *l, Op op) {
   Value source = source_of(op), tile = op_result(op, 0);
   TileBuf from = storage_of(lowered(l, source)), to = storage_for(l, tile_of(tile));

@@ -282,7 +282,7 @@ static Op transposer_of(Value result, int *axis) {
 }
 
 // Where the blocks are of one head each, the buffer has a row of all the heads for each token, as
-// its reader wants it. Gives whether it is so.
+// its reader expects it. Gives whether it is so.
 static bool declare_transposed(BlockLoops *loops, const int64_t *sizes) {
   Builder *b = loops->p.b;
   Shape shape = value_shape(loops->result);

@@ -176,7 +176,7 @@ static void require_scales(Parts p, int side, Value x, Value scales) {
   build_require(
       b,
       index_both(b, index_is_equal(b, sizes[0], sizes[2]), index_is_equal(b, sizes[1], sizes[3])),
-      "scaled_matmul wants {} by {} pairs of scales, not {} by {}", values_at(sizes, 4));
+      "scaled_matmul expects {} by {} pairs of scales, not {} by {}", values_at(sizes, 4));
 }
 
 // As bf16, which is exact unless the result is subnormal.

@@ -192,7 +192,8 @@ Value take_strided(Parts p, Value x, int64_t first, int64_t step) {
   int64_t length = value_shape(x).dims[last];
   Value size = part_size(p, x, last), each = index_const(b, step), zero = index_const(b, 0);
   build_require(b, index_is_equal(b, index_rem(b, size, each), zero),
-                arena_printf(b->arena, "wanted a multiple of %d elements on the last axis, not {}",
+                arena_printf(b->arena,
+                             "expected a multiple of %d elements on the last axis, not {}",
                              (int)step),
                 VALUES(size));
   Value rest = index_max(b, index_sub(b, part_extent(p, x, last), index_const(b, first)), zero);

@@ -137,7 +137,7 @@ static void build_matmul(Builder *b, Op op, CubeTile tile, Value depth, const Re
                   index_both(b, index_is_equal(b, depth, whole),
                              index_is_equal(b, f->region.extents[row + 1],
                                             in_blocks(b, (Span){whole, whole, 0}).size)),
-                  "a matmul with scales wants all of its k valid, not {}", VALUES(depth));
+                  "a matmul with scales expects all of its k valid, not {}", VALUES(depth));
   }
   Value bias = bias_among(tensor_matmul_extras(op));
   if (bias.ptr) {
@@ -209,7 +209,7 @@ static void split_depth(Builder *b, Op op, CubeTile tile, Value depth, int64_t b
   build_tensor_assemble(b, sum, out->buffer, .offsets = values_at(out->offsets, shape.rank));
 }
 
-// A cube core cannot clear its accumulator, so a product over no elements is a vector core's fill.
+// A cube core cannot clear its accumulator, so a matmul over no elements is a vector core's fill.
 // Where the compiler chooses the tiles, it steps along a static k only to share it among threads.
 void expand_matmul(Builder *b, const Target *target, Op op, const Region *out) {
   CubeTile tile = cube_tile_of(op, target);

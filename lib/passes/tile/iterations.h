@@ -24,7 +24,7 @@ typedef struct {
 } Nest;
 Nest nest_from(Arena *arena, Op independent);
 
-// Builds the trip count of each of its loops, before the first, and gives their product.
+// Builds the iteration count of each of its loops, before the first, and gives their product.
 Value count_iterations(Builder *b, const Nest *nest, Value counts[MAX_NEST]);
 
 // Builds a copy of the nest that runs one iteration of each loop, counted from 0.

@@ -33,7 +33,7 @@ static TileBuf compacted(const Target *target, TileBuf tile) {
   return tile;
 }
 
-// Rows are padded to as many columns as f16 needs, because a conversion wants tiles of one shape.
+// Rows are padded to as many columns as f16 needs, because a conversion expects tiles of one shape.
 // Bytes need twice that; so do both axes of their matrices, either of which may be loaded as rows.
 TileBuf padded_tile(const Target *target, TileType tile) {
   PtoSpace space = tile.space == NO_SPACE ? PTO_VEC : (PtoSpace)tile.space;

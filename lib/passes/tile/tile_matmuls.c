@@ -66,7 +66,7 @@ static Value valid_depth(const Matmul *p) {
   return index_min(p->b, build_valid(p->b, p->lhs).at[COLS], build_valid(p->b, p->rhs).at[ROWS]);
 }
 
-// Adds to `sum` the part of the product that starts at `corner`, for `piece` of k from `at` on.
+// Adds to `sum` the part of the matmul that starts at `corner`, for `piece` of k from `at` on.
 static Value multiply_piece(const Matmul *p, Value sum, Valid corner, Value first, Value at,
                             int64_t piece) {
   Builder *b = p->b;

@@ -69,7 +69,7 @@ def locate(value: Any, name: str) -> tuple[int, bool]:
         return _ptoc.address(value), flags.writeable
     if not is_host_tensor(value):
         raise ArgumentError(
-            f"'{name}' wants a NumPy array or a torch tensor, not {type(value).__name__}"
+            f"'{name}' expects a NumPy array or a torch tensor, not {type(value).__name__}"
         )
     if not value.is_cpu:
         raise ArgumentError(f"'{name}' is on the device {value.device}; kernels take CPU tensors")

@@ -79,7 +79,7 @@ def limit() -> int:
     """In bytes."""
     text = os.environ.get("PTO_CACHE_MIB") or str(_DEFAULT_MIB)
     if not text.isdecimal():
-        raise CompileError(f"PTO_CACHE_MIB wants a whole number, not {text!r}")
+        raise CompileError(f"PTO_CACHE_MIB expects a whole number, not {text!r}")
     return int(text) << 20
 
 

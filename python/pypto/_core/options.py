@@ -84,7 +84,7 @@ def _flattened(given: Mapping[str, Any]) -> Iterator[tuple[str | None, str, Any]
         elif isinstance(value, Mapping):
             yield from ((name, *item) for item in value.items())
         elif value is not None:
-            raise CompileError(f"{name} wants a dict, not {value!r}")
+            raise CompileError(f"{name} expects a dict, not {value!r}")
 
 
 def _checked(given: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:

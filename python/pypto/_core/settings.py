@@ -1,4 +1,4 @@
-"""Every option: its group, what it takes and its default. docs/reference/options.md says what each does."""
+"""Every option's group, type and default. docs/reference/options.md says what each does."""
 
 import enum
 import numbers
@@ -36,14 +36,14 @@ def _is_integer(value: Any) -> bool:
 
 def _count(name: str, value: Any) -> int:
     if not _is_integer(value) or not 0 < int(value) < 1 << 31:
-        raise CompileError(f"{name} wants a positive 32-bit integer, not {value!r}")
+        raise CompileError(f"{name} expects a positive 32-bit integer, not {value!r}")
     return int(value)
 
 
 def _at_least(lowest: int) -> Check:
     def check(name: str, value: Any) -> int:
         if not _is_integer(value) or not lowest <= int(value) < 1 << 31:
-            raise CompileError(f"{name} wants a 32-bit integer from {lowest}, not {value!r}")
+            raise CompileError(f"{name} expects a 32-bit integer from {lowest}, not {value!r}")
         return int(value)
 
     return check
@@ -51,7 +51,7 @@ def _at_least(lowest: int) -> Check:
 
 def _text(name: str, value: Any) -> str:
     if not isinstance(value, str | os.PathLike) or not value or "\0" in os.fsdecode(value):
-        raise CompileError(f"{name} wants a string, not {value!r}")
+        raise CompileError(f"{name} expects a string, not {value!r}")
     return os.fsdecode(value)
 
 
@@ -65,7 +65,7 @@ def _label(name: str, value: Any) -> str | None:
 
 def _names(name: str, value: Any) -> tuple[str, ...]:
     if not isinstance(value, list | tuple):
-        raise CompileError(f"{name} wants a list of names, not {value!r}")
+        raise CompileError(f"{name} expects a list of names, not {value!r}")
     return tuple(_text(name, item) for item in value)
 
 
@@ -75,7 +75,7 @@ def _names_or_all(name: str, value: Any) -> object:
 
 def _switch(name: str, value: Any) -> bool:
     if not isinstance(value, bool):
-        raise CompileError(f"{name} wants True or False, not {value!r}")
+        raise CompileError(f"{name} expects True or False, not {value!r}")
     return value
 
 
@@ -95,14 +95,14 @@ def _member(kind: type[enum.Enum]) -> Check:
             return kind(value)
         except ValueError:
             listed = " or ".join(f"{kind.__name__}.{member.name}" for member in kind)
-            raise CompileError(f"{name} wants {listed}, not {value!r}") from None
+            raise CompileError(f"{name} expects {listed}, not {value!r}") from None
 
     return check
 
 
 def _vec_tile(name: str, value: Any) -> tuple[int, ...]:
     if not isinstance(value, list | tuple) or not 1 <= len(value) <= _ptoc.MAX_RANK:
-        raise CompileError(f"{name} wants 1 to {_ptoc.MAX_RANK} sizes, not {value!r}")
+        raise CompileError(f"{name} expects 1 to {_ptoc.MAX_RANK} sizes, not {value!r}")
     return tuple(_count(name, size) for size in value)
 
 
@@ -111,7 +111,7 @@ def _cube_tile(name: str, value: Any) -> tuple[int, ...]:
     axes: Any = value if isinstance(value, list | tuple) else ()
     lengths = [len(axis) if isinstance(axis, list | tuple) else 0 for axis in axes]
     if lengths not in ([2, 2, 2], [2, 3, 2]):
-        raise CompileError(f"{name} wants an [L0, L1] pair for each of m, k and n, not {value!r}")
+        raise CompileError(f"{name} expects an [L0, L1] pair for each of m, k and n, not {value!r}")
     m, k, n = ([_count(name, size) for size in axis] for axis in axes)
     return (*m, k[0], min(k[1:]), *n)
 
@@ -137,7 +137,7 @@ class TileL0Info(NamedTuple):
 def _conv_tile(name: str, value: Any) -> tuple[TileL1Info, TileL0Info | None]:
     l1, l0 = value if isinstance(value, tuple) and len(value) == 2 else (None, None)
     if not isinstance(l1, TileL1Info) or not isinstance(l0, TileL0Info | None):
-        raise CompileError(f"{name} wants a TileL1Info, and a TileL0Info or None, not {value!r}")
+        raise CompileError(f"{name} expects a TileL1Info, and a TileL0Info or None, not {value!r}")
     for size in (*l1, *(l0 or ())):
         _count(name, size)
     _one_of(1)("tileBatch", l1.tileBatch)
@@ -146,7 +146,7 @@ def _conv_tile(name: str, value: Any) -> tuple[TileL1Info, TileL0Info | None]:
 
 def _merging(name: str, value: Any) -> Merging:
     if not isinstance(value, Mapping):
-        raise CompileError(f"{name} wants a dict of counts, not {value!r}")
+        raise CompileError(f"{name} expects a dict of counts, not {value!r}")
     entries: dict[str, int | tuple[int, str]] = {}
     for key, count in value.items():
         if key == -2:  # chooses among the chip compiler's ways to merge; ours has one
@@ -165,7 +165,7 @@ def _merging(name: str, value: Any) -> Merging:
 def _scope(name: str, value: Any) -> tuple[int, bool, bool] | None:
     parts = value if isinstance(value, list | tuple) else (value, False, False)
     if len(parts) != 3:
-        raise CompileError(f"{name} wants an id or (id, parallel, cross), not {value!r}")
+        raise CompileError(f"{name} expects an id or (id, parallel, cross), not {value!r}")
     _at_least(-1)(name, parts[0])
     scope = int(parts[0]), _switch(name, parts[1]), _switch(name, parts[2])
     return None if scope[0] == -1 else scope
@@ -174,7 +174,7 @@ def _scope(name: str, value: Any) -> tuple[int, bool, bool] | None:
 def _tolerances(name: str, value: Any) -> tuple[float, float]:
     sizes: Any = value if isinstance(value, list | tuple) else ()
     if len(sizes) != 2 or not all(isinstance(x, numbers.Real) and float(x) >= 0 for x in sizes):
-        raise CompileError(f"{name} wants [relative, absolute], neither negative, not {value!r}")
+        raise CompileError(f"{name} expects [relative, absolute], neither negative, not {value!r}")
     return float(sizes[0]), float(sizes[1])
 
 

@@ -114,7 +114,7 @@ def to_value(number: Any, type: ir.Type | None = None) -> ir.Value:
         wide = builder.value("arith.index_cast", [scalar.to_index(number)], ir.I64)
         return builder.value("arith.sitofp", [wide], type)
     if not is_number(number):
-        raise CompileError(f"this wants a number, not {number!r}")
+        raise CompileError(f"this expects a number, not {number!r}")
     endless = abs(number) == sys.float_info.max  # as programs write an infinity
     return builder.constant(number * math.inf if endless else float(number), type)
 

@@ -164,7 +164,7 @@ def wrap(number: Any, what: str = "arithmetic on run-time integers") -> Symbolic
     if isinstance(number, SymbolicScalar):
         return number
     if not is_integer(number):
-        raise CompileError(f"{what} wants an integer, not {number!r}")
+        raise CompileError(f"{what} expects an integer, not {number!r}")
     return SymbolicScalar(getattr(number, "as_size", number))
 
 
@@ -328,7 +328,7 @@ def _power(a: SymbolicScalar, b: SymbolicScalar) -> SymbolicScalar:
     if a.is_concrete() and int(a) > 1 and int(a).bit_count() == 1:
         return 1 << b * (int(a).bit_length() - 1)
     raise UnsupportedError(
-        "'**' of run-time integers wants a constant exponent from 0 to 63, or a power of two as "
+        "'**' of run-time integers expects a constant exponent from 0 to 63, or a power of two as "
         "its base"
     )
 

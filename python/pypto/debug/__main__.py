@@ -31,7 +31,7 @@ def main() -> int:
     recording = Recording(chosen.name, chosen.line, chosen.task, chosen.limit_mib)
 
     def show(value: Value) -> None:
-        if recording.wants(value):
+        if recording.expects(value):
             _show(value)
 
     take = show if chosen.print else recording.take if chosen.save else None

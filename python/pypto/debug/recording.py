@@ -31,12 +31,12 @@ class Recording:
         self._chosen = [names] if isinstance(names, str) else names, lines, tasks
         self._room = limit_mib * (1 << 20)
 
-    def wants(self, value: Value) -> bool:
+    def expects(self, value: Value) -> bool:
         own = value.name, value.location.line, value.task
         return all(not some or one in some for one, some in zip(own, self._chosen, strict=True))
 
     def take(self, value: Value) -> None:
-        if self.wants(value):
+        if self.expects(value):
             self._room -= value.data.nbytes + 512  # with what describes it
             if self._room >= 0:
                 self.values.append(value)

@@ -65,7 +65,7 @@ def dtype_of(input: object) -> DataType:
 
 def check_kind(function: str, value: object, kind: type) -> None:
     if not isinstance(value, kind):
-        raise CompileError(f"{function} wants a {kind.__name__}, not {value!r}")
+        raise CompileError(f"{function} expects a {kind.__name__}, not {value!r}")
 
 
 def constant(
@@ -73,7 +73,7 @@ def constant(
 ) -> int:
     """An integer argument that must be known now."""
     if not hasattr(value, "__index__"):
-        raise CompileError(f"{function} wants an integer for {name}, not {value!r}")
+        raise CompileError(f"{function} expects an integer for {name}, not {value!r}")
     if not lowest <= (number := int(value.__index__())) <= highest:
-        raise CompileError(f"{function} wants {name} from {lowest} to {highest}, not {value!r}")
+        raise CompileError(f"{function} expects {name} from {lowest} to {highest}, not {value!r}")
     return number

@@ -28,7 +28,7 @@ def element_scalar(number: Any, type: ir.Type, kept: bool = False) -> ir.Value:
     number = number.value if isinstance(number, Element) else number
     if not real.is_number(number):
         tensor.type_of(number)  # explains what it should have been
-        raise CompileError(f"wanted a number, not {number!r}")
+        raise CompileError(f"expected a number, not {number!r}")
     if dtype.is_float:
         holder = dtype if kept else DataType.DT_FP32
         real.require_fits(number, holder.element, holder.name)

@@ -17,7 +17,7 @@ from .tensor import Tensor, method, read, type_of
 
 def _check_rank(function: str, other: Tensor, *ranks: int) -> None:
     if len(type_of(other).shape) not in ranks:
-        raise CompileError(f"{function} wants rank {' or '.join(map(str, ranks))}, not {other!r}")
+        raise CompileError(f"{function} expects rank {' or '.join(map(str, ranks))}, not {other!r}")
 
 
 def _corner(function: str, input: Tensor, sizes: Sequence[Int]) -> Tensor:
@@ -109,7 +109,7 @@ def scatter_update(input: Tensor, dim: int, index: Tensor, src: Tensor) -> Tenso
     if axis_of(input, dim) != input.dim - 2:
         raise UnsupportedError(f"scatter_update: dim={dim} is not supported; use -2")
     if input.dim == 4 and not scalar.provably_equal(input.shape[2], 1):
-        raise CompileError(f"scatter_update wants size 1 on axis 2, not {input!r}")
+        raise CompileError(f"scatter_update expects size 1 on axis 2, not {input!r}")
     dtype_of(index)
     rows = input if input.dim == 2 else reshape(input, [-1, input.shape[-1]], inplace=True)
     tensor.scatter(rows, _flat(src, 1), unsqueeze(_flat(index), 1), 0, None)
@@ -143,7 +143,7 @@ def index_put_(
     """`indices` has a vector for each of the first axes, and `values` a slice for each position."""
     dtype_of(input)
     if not isinstance(indices, list | tuple) or not 1 <= len(indices) <= input.dim:
-        raise CompileError(f"index_put_ wants 1 to {input.dim} index tensors, not {indices!r}")
+        raise CompileError(f"index_put_ expects 1 to {input.dim} index tensors, not {indices!r}")
     for index in indices:
         _check_rank("index_put_", index, 1)
     lead, position = len(indices), indices[0]

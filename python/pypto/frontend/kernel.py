@@ -433,7 +433,7 @@ def jit(function: Callable[..., None] | None = None, /, **given: Any) -> Any:
             not isinstance(function, FunctionType)
             or source.origin_of(function) is source.Origin.LIBRARY
         ):
-            message = f"jit wants a function, before any other decorator, not {function!r}"
+            message = f"jit expects a function, before any other decorator, not {function!r}"
             raise CompileError(message, source.caller())
         return Kernel(function, given, surroundings)
 

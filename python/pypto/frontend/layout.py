@@ -39,10 +39,10 @@ def _iota(length: Int) -> Tensor:
 def arange(*bounds: Any) -> Tensor:
     """arange([start,] end[, step]): INT32, or FP32 if any of them is a float."""
     if not 1 <= len(bounds) <= 3:
-        raise CompileError(f"arange wants ([start,] end[, step]), not {len(bounds)} arguments")
+        raise CompileError(f"arange expects ([start,] end[, step]), not {len(bounds)} arguments")
     start, end, step = (0, bounds[0], 1) if len(bounds) == 1 else (*bounds, 1)[:3]
     if scalar.is_unknown(step) or step == 0:
-        raise CompileError(f"arange wants a constant step that is not 0, not {step!r}")
+        raise CompileError(f"arange expects a constant step that is not 0, not {step!r}")
     if any(isinstance(bound, float | np.floating) for bound in bounds):
         counts = cast(_iota(max(math.ceil((end - start) / step), 0)), DataType.DT_FP32)
     else:
@@ -83,7 +83,7 @@ def pad(input: Tensor, pad: Sequence[int], mode: str = "constant", value: Operan
     dtype_of(input)
     amounts, shape = [constant("pad", "amounts", n, 0) for n in int_list(pad, "pad")], input.shape
     if len(amounts) % 2 or len(amounts) > 2 * input.dim:
-        raise CompileError(f"pad wants two amounts for each of some axes of {input!r}, not {pad}")
+        raise CompileError(f"pad expects two amounts for each of some axes of {input!r}, not {pad}")
     if any(amounts[::2]):
         raise UnsupportedError(f"pad: padding before the elements, as in {pad}, is not supported")
     for axis, after in enumerate(amounts[1::2], 1):
@@ -99,7 +99,7 @@ def permute(input: Tensor, perm: Sequence[int]) -> Tensor:
     result = clone(input)
     wanted, order = [axis_of(input, axis) for axis in perm], list(range(input.dim))
     if sorted(wanted) != order:
-        raise CompileError(f"permute wants each axis of {input!r} once, not {perm}")
+        raise CompileError(f"permute expects each axis of {input!r} once, not {perm}")
     for at, axis in reversed([*enumerate(wanted)]):  # so the last axis moves only once
         if (found := order.index(axis)) != at:
             result = transpose(result, at, found)
@@ -168,5 +168,5 @@ def pack(input: Tensor) -> Tensor:
 def unpack(input: Tensor, dstDataType: DataType) -> Tensor:
     """Bytes, as elements of another type."""
     if dtype_of(input) is not DataType.DT_UINT8:
-        raise CompileError(f"unpack wants DT_UINT8, not {input!r}")
+        raise CompileError(f"unpack expects DT_UINT8, not {input!r}")
     return view(input, dtype=dstDataType)

@@ -21,7 +21,9 @@ from .shaping import move
 from .tensor import Annotation
 
 _LEADING = "..."
-_AXES = "The tensors have these axes. One program serves every size of `...` and of those with a `?`."
+_AXES = (
+    "The tensors have these axes. One program serves every size of `...` and of those with a `?`."
+)
 
 _Header = tuple[DataType, Sequence[Any]]  # a tensor's dtype and shape
 _Require = Callable[..., None]  # as scalar.require
@@ -164,11 +166,13 @@ class Operation(Opaque):
             form, subject = self._forms[name], f"{self.name}: '{name}'"
             fits = dtype is form.dtype if form.dtype else dtype.is_float and dtype.bits > 8
             wanted = form.dtype.name if form.dtype else "DT_FP32, DT_FP16 or DT_BF16"
-            require(fits, f"{subject} wants {wanted}, not {dtype.name}")
+            require(fits, f"{subject} expects {wanted}, not {dtype.name}")
             extra = len(shape) - len(form.names)
             leading = sizes.setdefault(_LEADING, shape[: max(extra, 0)]) if form.leading else ()
             rank = len(leading) + len(form.names)
-            require(len(shape) == rank, f"{subject} wants {form} of rank {rank}, not {len(shape)}")
+            require(
+                len(shape) == rank, f"{subject} expects {form} of rank {rank}, not {len(shape)}"
+            )
             axes = (*(f"axis {at}" for at in range(extra)), *form.names)
             for axis, size in zip(axes, shape, strict=True):
                 known, giver = sizes.setdefault(axis, size), givers.setdefault(axis, name)
@@ -180,7 +184,7 @@ class Operation(Opaque):
         code, sizes, _, _ = arguments.describe(output, "out")
         if (BY_RUNTIME_CODE[code], list(sizes)) != (dtype, shape):
             found = f"{list(sizes)} of {BY_RUNTIME_CODE[code].name}"
-            raise ArgumentError(f"{self.name}: 'out' wants {shape} of {dtype.name}, not {found}")
+            raise ArgumentError(f"{self.name}: 'out' expects {shape} of {dtype.name}, not {found}")
 
     def _run(self, given: dict[str, Any], out: Any) -> Any:
         tensors = self._tensors(given)
@@ -194,7 +198,7 @@ class Operation(Opaque):
             shape = [*(sizes[_LEADING] if form.leading else ()), *(sizes[n] for n in form.names)]
             for axis, size in zip(form.names[::-1], shape[::-1], strict=False):
                 is_size = isinstance(size, int | np.integer) and size >= 0
-                _require_now(is_size, "{}: '{}' wants a size, not {!r}", self.name, axis, size)
+                _require_now(is_size, "{}: '{}' expects a size, not {!r}", self.name, axis, size)
             dtype = form.dtype or headers[first][0]
             if out is None:
                 outputs.append(arguments.empty(shape, dtype, [tensors[first]]))

@@ -75,16 +75,18 @@ def _describe(
         place = graph.current().location if graph.in_kernel() else source.caller()
         compiler.warn([(*place, f"{function} has no keyword '{keyword}', and ignores it")])
     if not 1 <= len(bounds) <= 3:
-        raise CompileError(f"{function} wants ([start,] stop[, step]), not {len(bounds)} arguments")
+        raise CompileError(
+            f"{function} expects ([start,] stop[, step]), not {len(bounds)} arguments"
+        )
     given = [scalar.simplify(bound, function) for bound in bounds]
     start, stop, step = (0, given[0], 1) if len(given) == 1 else (*given, 1)[:3]
     if isinstance(step, int) and step <= 0:
-        raise CompileError(f"{function} wants a positive step, not {step}")
+        raise CompileError(f"{function} expects a positive step, not {step}")
     if not all(name is None or isinstance(name, str) for name in names):
-        raise CompileError(f"{function} wants strings for name and idx_name, not {names}")
+        raise CompileError(f"{function} expects strings for name and idx_name, not {names}")
     factors = {1, *(unroll_list or ())}
     if not all(isinstance(factor, int) and factor > 0 for factor in factors):
-        raise CompileError(f"unroll_list wants positive integers, not {unroll_list}")
+        raise CompileError(f"unroll_list expects positive integers, not {unroll_list}")
     tiers = sorted(factors, reverse=True)
     return Loop(start, stop, step, names[0], names[1], tiers, function == "loop_unroll")
 
@@ -123,7 +125,7 @@ def _iteration_of(function: str, index: Int) -> Iteration:
     for iteration in reversed(graph.current().iterations):
         if scalar.provably_equal(iteration.index, scalar.wrap(index, function)):
             return iteration
-    raise CompileError(f"{function} wants the index of a pypto.loop around it, not {index!r}")
+    raise CompileError(f"{function} expects the index of a pypto.loop around it, not {index!r}")
 
 
 def is_loop_begin(index: Int) -> Int:

@@ -20,7 +20,7 @@ class _Draw(Protocol):
 def _words(function: str, name: str, given: object, count: int) -> list[int]:
     """Of 64 bits each, as signed integers."""
     if not isinstance(given, list | tuple) or len(given) != count:
-        raise CompileError(f"{function} wants a list of {count} for {name}, not {given!r}")
+        raise CompileError(f"{function} expects a list of {count} for {name}, not {given!r}")
     words = (constant(function, name, word, -1 << 63, (1 << 64) - 1) for word in given)
     return [word - (word >= 1 << 63) * (1 << 64) for word in words]
 

@@ -71,7 +71,7 @@ def var(
     value, listed = read(input), dim if isinstance(dim, Sequence) else () if dim is None else [dim]
     axes = sorted({axis_of(input, axis) for axis in listed}) or range(input.dim)
     if correction != (whole := int(correction)):
-        raise CompileError(f"var wants a whole number for correction, not {correction}")
+        raise CompileError(f"var expects a whole number for correction, not {correction}")
     return compute("variance", [value], axes=axes, correction=whole, keepdim=bool(keepdim))
 
 

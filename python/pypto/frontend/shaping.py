@@ -32,14 +32,14 @@ def axis_of(input: Tensor, dim: Any, extra: int = 0) -> int:
     """An axis counted from the front, among those of the tensor and `extra` more."""
     rank = len(type_of(input).shape) + extra
     if not hasattr(dim, "__index__") or not -rank <= int(dim) < rank:
-        raise CompileError(f"wanted an axis from {-rank} to {rank - 1} of {input!r}, not {dim!r}")
+        raise CompileError(f"expected an axis from {-rank} to {rank - 1} of {input!r}, not {dim!r}")
     return int(dim) % rank
 
 
 def _valid_list(valid_shape: object, rank: int) -> list[Int]:
     valid = int_list(valid_shape, "valid_shape")
     if len(valid) != rank or any(isinstance(size, int) and size < 0 for size in valid):
-        raise CompileError(f"valid_shape wants {rank} sizes, none negative, not {valid}")
+        raise CompileError(f"valid_shape expects {rank} sizes, none negative, not {valid}")
     return valid
 
 
@@ -117,7 +117,7 @@ def view(
         shape, dtype = None, shape
     if dtype is not None:
         if (shape, offsets, valid_shape) != (None, None, None):
-            raise CompileError("view wants either a dtype, or a shape and offsets")
+            raise CompileError("view expects either a dtype, or a shape and offsets")
         value, element = read(input), tensor.element_of(dtype)
         same = element == value.type.element
         if not same and (element in HELD_AS or value.type.element in HELD_AS):
@@ -134,7 +134,7 @@ def view(
 def _offset_list(whole: Tensor, offsets: object) -> list[Int]:
     starts = int_list(offsets, "offsets")
     if len(starts) != whole.dim or any(isinstance(at, int) and at < 0 for at in starts):
-        raise CompileError(f"{whole!r} wants {whole.dim} offsets, none negative, not {starts}")
+        raise CompileError(f"{whole!r} expects {whole.dim} offsets, none negative, not {starts}")
     return starts
 
 
@@ -260,7 +260,7 @@ def reshape(
 def concat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     """Joins the tensors' valid regions along an axis."""
     if not isinstance(tensors, list | tuple) or not tensors:
-        raise CompileError(f"concat wants a list of tensors, not {tensors!r}")
+        raise CompileError(f"concat expects a list of tensors, not {tensors!r}")
     return compute("packed_concat", [*map(read, tensors)], axis=axis_of(tensors[0], dim))
 
 

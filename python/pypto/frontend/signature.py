@@ -60,7 +60,7 @@ def from_torch(
         if dtype is not None and dtype.bits != own.bits:
             raise ArgumentError(f"from_torch cannot read {own.name} as {dtype.name}")
         if not all(isinstance(axis, int) and -rank <= axis < rank for axis in axes):
-            raise ArgumentError(f"dynamic_axis wants axes of {list(shape)}, not {dynamic_axis}")
+            raise ArgumentError(f"dynamic_axis expects axes of {list(shape)}, not {dynamic_axis}")
         dynamic = frozenset(axis % rank for axis in axes)
         return Described(
             tensor, name, dynamic, dtype or own, tensor_format and format_of(tensor_format)
@@ -96,7 +96,7 @@ class TensorParameter:
             if all(isinstance(axis, StatusType) or hasattr(axis, "__index__") for axis in fixed):
                 return list(shape) or [...]
         raise CompileError(
-            f"the shape of '{self.name}' wants integers, DYNAMIC, STATIC and a final `...`, "
+            f"the shape of '{self.name}' expects integers, DYNAMIC, STATIC and a final `...`, "
             f"not {shape!r}"
         )
 

@@ -155,7 +155,7 @@ class Tensor(Methods, Opaque):
     def _tags(self, policy: object) -> dict[str, ir.Attribute]:
         tags, buffer = graph.current().tags, _owner(self)._buffer
         if not isinstance(policy, CachePolicy):
-            raise CompileError(f"wanted a CachePolicy, not {policy!r}")
+            raise CompileError(f"expected a CachePolicy, not {policy!r}")
         if buffer is None or buffer not in tags:
             raise UnsupportedError("a cache policy is supported only on an argument of the kernel")
         return tags[buffer]
@@ -223,7 +223,7 @@ def method(*operators: str) -> Callable[[F], F]:
 
 def format_of(format: object) -> TileOpFormat:
     if not isinstance(format, TileOpFormat | None):
-        raise CompileError(f"wanted a TileOpFormat, not {format!r}")
+        raise CompileError(f"expected a TileOpFormat, not {format!r}")
     return format or TileOpFormat.TILEOP_ND
 
 
@@ -233,7 +233,7 @@ def format_tag(format: TileOpFormat) -> dict[str, ir.Attribute]:
 
 def element_of(dtype: object) -> str:
     if not isinstance(dtype, DataType):
-        raise CompileError(f"wanted a dtype such as pypto.DT_FP32, not {dtype!r}")
+        raise CompileError(f"expected a dtype such as pypto.DT_FP32, not {dtype!r}")
     dtype = PAIRS.get(dtype, dtype)
     if dtype not in HOST_NAMES and dtype not in HOLDERS:
         names = ", ".join(known.name for known in (*HOST_NAMES, *HOLDERS))
@@ -243,16 +243,16 @@ def element_of(dtype: object) -> str:
 
 def int_list(numbers: object, what: str) -> list[Int]:
     if not isinstance(numbers, list | tuple):
-        raise CompileError(f"{what} wants a list of integers, not {numbers!r}")
+        raise CompileError(f"{what} expects a list of integers, not {numbers!r}")
     return [scalar.simplify(number, what) for number in numbers]
 
 
 def size_list(numbers: object, what: str) -> list[Int]:
     sizes = int_list(numbers, what)
     if not 1 <= len(sizes) <= _ptoc.MAX_RANK:
-        raise CompileError(f"{what} wants 1 to {_ptoc.MAX_RANK} sizes, not {len(sizes)}")
+        raise CompileError(f"{what} expects 1 to {_ptoc.MAX_RANK} sizes, not {len(sizes)}")
     if any(isinstance(size, int) and not 0 <= size < 1 << 31 for size in sizes):
-        raise CompileError(f"{what} wants sizes from 0 to {(1 << 31) - 1}, not {sizes}")
+        raise CompileError(f"{what} expects sizes from 0 to {(1 << 31) - 1}, not {sizes}")
     return sizes
 
 
@@ -276,7 +276,7 @@ def type_of(tensor: object) -> ir.Type:
     if not isinstance(tensor, Tensor):
         if is_host_tensor(tensor):
             raise CompileError("a NumPy array or torch tensor must come as an annotated parameter")
-        raise CompileError(f"wanted a pypto tensor, not {type(tensor).__name__}")
+        raise CompileError(f"expected a pypto tensor, not {type(tensor).__name__}")
     if tensor._type is None:
         if isinstance(lost := tensor._cell[0], Lost):
             lost.fail(f"'{tensor.name}'" if tensor.name else "this tensor")

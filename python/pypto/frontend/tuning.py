@@ -53,7 +53,7 @@ def set_semantic_label(label: str) -> None:
 def set_matrix_size(size: Sequence[scalar.Int]) -> None:
     """Only checks m, k and n: they locate NZ blocks after a reshape, and data is row-major."""
     if not isinstance(size, list | tuple) or len(size) != 3:
-        raise CompileError(f"set_matrix_size wants [m, k, n], not {size!r}")
+        raise CompileError(f"set_matrix_size expects [m, k, n], not {size!r}")
     for length in size:
         scalar.wrap(length, "set_matrix_size")
 
@@ -92,7 +92,9 @@ class PassConfigKey(enum.Enum):
 
 def _listed_passes(strategy: str, key: PassConfigKey) -> tuple[str, ...]:
     if strategy != "PVC2_OOO" or not isinstance(key, PassConfigKey):
-        raise UnsupportedError(f"wanted 'PVC2_OOO' and a PassConfigKey, not {strategy!r}, {key!r}")
+        raise UnsupportedError(
+            f"expected 'PVC2_OOO' and a PassConfigKey, not {strategy!r}, {key!r}"
+        )
     return tuple(options.current().value(key.value))
 
 

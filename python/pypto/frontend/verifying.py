@@ -21,7 +21,7 @@ from .tensor import Tensor, read
 
 
 class Observers:
-    """What one kernel wants to be shown. Each observer's values come one after another."""
+    """What one kernel expects to be shown. Each observer's values come one after another."""
 
     def __init__(self, folder: str = "") -> None:
         self._all: list[tuple[int, Callable[..., None]]] = []
@@ -95,7 +95,7 @@ def pass_verify_save(
         and isinstance(fname, str)
         and (not fname or {"/", "\0"} & {*fname})
     ):
-        raise CompileError(f"pass_verify_save wants a file's name, not {fname!r}")
+        raise CompileError(f"pass_verify_save expects a file's name, not {fname!r}")
 
     def send() -> None:
         numbers, template = (
@@ -146,12 +146,12 @@ def compare_with_goldens(names: Sequence[str], tensors: Sequence[Any], tolerance
     if named and list(map(id, named)) != list(map(id, tensors)):
         raise ArgumentError("set_verify_golden_data: in_out_tensors are not the call's tensors")
     if goldens and len(goldens) != len(names):
-        raise ArgumentError(f"wanted a golden or None for each of {names}, not {len(goldens)}")
+        raise ArgumentError(f"expected a golden or None for each of {names}, not {len(goldens)}")
     for name, tensor, golden in zip(names, tensors, goldens, strict=False):
         if golden is None:
             continue
         if not arguments.is_host_tensor(golden) or tuple(golden.shape) != tuple(tensor.shape):
-            raise ArgumentError(f"the golden of '{name}' wants the shape {list(tensor.shape)}")
+            raise ArgumentError(f"the golden of '{name}' expects the shape {list(tensor.shape)}")
         found, wanted = _as_doubles(tensor), _as_doubles(golden)
         wrong = np.argwhere(
             ~np.isclose(found, wanted, tolerances[0], tolerances[1], equal_nan=True)

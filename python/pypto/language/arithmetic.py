@@ -134,7 +134,7 @@ def _of_numbers(stem: str, a: Any, b: Any) -> Any:
     if stem in ("min", "max"):
         return numbers.extreme(stem, a, b)
     if stem not in _OF_NUMBERS:
-        raise CompileError(f"{stem} wants a tensor or a tile")
+        raise CompileError(f"{stem} expects a tensor or a tile")
     whole = stem == "div" and not numbers.is_real(a) and not numbers.is_real(b)
     name = "floordiv" if whole else _OF_NUMBERS[stem]
     return scalar.settled(getattr(operator, f"__{name}__")(a, b))
@@ -143,7 +143,7 @@ def _of_numbers(stem: str, a: Any, b: Any) -> Any:
 def _beside(tile: Data, number: Any, stem: str = "") -> tuple[Data, Any]:
     """Integers become floats to meet a fraction, and f16 becomes f32 for what it cannot hold."""
     if not numbers.is_number(number):
-        raise CompileError(f"this wants tensors, tiles or numbers, not {number!r}")
+        raise CompileError(f"this expects tensors, tiles or numbers, not {number!r}")
     if isinstance(number, float) and number.is_integer() and not tile.dtype.is_float:
         number = int(number)
     if stem in _BITWISE and isinstance(number, int) and number >> tile.dtype.bits - 1 == 1:
@@ -201,7 +201,7 @@ def _expanding(stem: str, axis: int) -> Operation:
         if axis and stem and list(data.plane(rhs.shape)) == block:
             rhs = _side_by_side(rhs, lhs)
         elif list(data.plane(rhs.shape)) != wanted:
-            raise CompileError(f"{name} wants {wanted} to go with {lhs!r}, not {rhs!r}")
+            raise CompileError(f"{name} expects {wanted} to go with {lhs!r}, not {rhs!r}")
         if stem == "expdif":
             return data.apply("exp", [difference := binary("sub", lhs, rhs)], difference)
         return binary(stem, lhs, rhs) if stem else _repeated(rhs, lhs)
@@ -213,7 +213,7 @@ def _reduction(stem: str, axis: int) -> Operation:
     def operation(input: Data, tmp_tile: Any = None) -> Data:
         source = data.wanted(input, f"{'row' if axis else 'col'}_{stem}")
         if not axis and not all(map(data.is_one, source.shape[:-2])):
-            raise CompileError(f"col_{stem} wants two axes, not {source!r}")
+            raise CompileError(f"col_{stem} expects two axes, not {source!r}")
         shape, valid = (
             (*items[:-1], 1) if axis else (*(1,) * (len(items) - 1), items[-1])
             for items in (source.shape, source.valid)
@@ -239,7 +239,7 @@ def _same_shape(what: str, names: str) -> Operation:
         try:
             given = signature.bind(*args, **kwargs).args[: len(parameters)]
         except TypeError as error:
-            raise CompileError(f"{what[1:]} wants {len(parameters)} operands: {error}") from None
+            raise CompileError(f"{what[1:]} expects {len(parameters)} operands: {error}") from None
         for other in (x for x in given[1:] if isinstance(x, Data)):
             data.require_same_leading_axes(data.wanted(given[0], what[1:]), other)
         return data.apply(what, given, data.wanted(given[0], what[1:]))

@@ -22,7 +22,9 @@ def syncall(
         raise CompileError(f"core_type is one of {', '.join(cores)}, not {core_type!r}")
     given = [x for x in (gm_workspace, used_cores) if x is not None]
     if len(given) != {"hard": 0, "soft": 2}.get(mode):
-        raise CompileError("syncall wants mode='hard', or 'soft' with gm_workspace and used_cores")
+        raise CompileError(
+            "syncall expects mode='hard', or 'soft' with gm_workspace and used_cores"
+        )
     builder, operands = graph.current(), []
     builder.in_core("syncall").together = True
     fence()
@@ -66,7 +68,7 @@ def set_ffts(workspace: Any) -> None:
 
 def _event(what: str, pipe: Any) -> Any:
     if not isinstance(pipe, PipeType):
-        raise CompileError(f"{what} wants a pl.PipeType, not {pipe!r}")
+        raise CompileError(f"{what} expects a pl.PipeType, not {pipe!r}")
     return graph.current().in_core(what).group
 
 

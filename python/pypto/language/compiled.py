@@ -250,7 +250,7 @@ def compile_declared(program: Any, config: RunConfig, skip_cpp: bool = False) ->
     """A program or a function, for the shapes in its annotations."""
     function = program.entry() if isinstance(program, Program) else program
     if not isinstance(function, Function):
-        raise ArgumentError(f"this wants a @pl.program, not {program!r}", source.caller())
+        raise ArgumentError(f"this expects a @pl.program, not {program!r}", source.caller())
     try:
         parameters = entry.formals(function, {})
     except ArgumentError as error:

@@ -128,14 +128,14 @@ class Data(Opaque):
 
 def wanted(value: object, what: str) -> Data:
     if not isinstance(value, Data):
-        raise CompileError(f"{what} wants a tensor or a tile, not {value!r}")
+        raise CompileError(f"{what} expects a tensor or a tile, not {value!r}")
     return value
 
 
 def sizes(given: Any, what: str, rank: int | None = None) -> Sizes:
     items = given if isinstance(given, list | tuple) else [given]
     if rank is not None and len(items) != rank:
-        raise CompileError(f"{what} wants {rank} numbers, one for each axis, not {len(items)}")
+        raise CompileError(f"{what} expects {rank} numbers, one for each axis, not {len(items)}")
     return tuple(scalar.simplify(item, what) for item in items)
 
 
@@ -169,7 +169,7 @@ def reach(shape: Sizes, valid: Sizes) -> tuple[Int, Int]:
 
 def require_gapless(tile: Data, what: str) -> None:
     if tile.may_have_gaps():
-        message = f"{what} wants a tile of whose leading axes only the first is partly valid"
+        message = f"{what} expects a tile of whose leading axes only the first is partly valid"
         scalar.require(
             scalar.wrap(tile.is_gapless()) | (scalar.wrap(flat(tile.valid)[0]) == 0), message
         )

@@ -67,12 +67,12 @@ def _tensor(function: Function, name: str, sample: Any) -> tuple[DataType, ir.Sh
             f"a tensor of {dtype.name}, as '{name}' is, is not supported", function.location
         )
     if annotation and annotation.dtype not in (None, dtype):
-        raise ArgumentError(f"'{name}' wants {annotation.dtype}, not {dtype}")
+        raise ArgumentError(f"'{name}' expects {annotation.dtype}, not {dtype}")
     if declared and (
         len(declared) != len(shape)
         or any(not isinstance(a, DynVar) and a != b for a, b in zip(declared, shape, strict=True))
     ):
-        raise ArgumentError(f"'{name}' wants the shape {list(declared)}, not {shape}")
+        raise ArgumentError(f"'{name}' expects the shape {list(declared)}, not {shape}")
     if not 1 <= len(shape) <= _ptoc.MAX_RANK:
         raise ArgumentError(f"'{name}' must have 1 to {_ptoc.MAX_RANK} axes, not {len(shape)}")
     for owner, axis, _ in function.dynamic_axes():
@@ -104,7 +104,7 @@ def formals(function: Function, samples: Mapping[str, Any]) -> tuple[Formal, ...
             else isinstance(value, float)
         )
         if isinstance(value, float) and not real:
-            raise ArgumentError(f"'{name}' wants an integer, not {value}")
+            raise ArgumentError(f"'{name}' expects an integer, not {value}")
         dtype = DataType.DT_FP32 if real else DataType.DT_INT64
         found.append(Formal(name, ParamDirection.In, dtype, None, value))
     return tuple(found)
@@ -115,16 +115,16 @@ def kind_of(formal: Formal, value: Any) -> Any:
     if formal.shape is None:
         given = number(value, formal.name)
         if not formal.dtype.is_float and (isinstance(given, float) or abs(given) >> 63):
-            raise ArgumentError(f"'{formal.name}' wants an integer of 64 bits, not {given}")
+            raise ArgumentError(f"'{formal.name}' expects an integer of 64 bits, not {given}")
         return float(given) if formal.dtype.is_float else int(given)
     dtype, shape = described(value, formal.name)
     if dtype is not formal.dtype:
-        raise ArgumentError(f"'{formal.name}' wants {formal.dtype}, not {dtype}")
+        raise ArgumentError(f"'{formal.name}' expects {formal.dtype}, not {dtype}")
     if len(shape) != len(formal.shape) or any(
         a not in (None, b) for a, b in zip(formal.shape, shape, strict=True)
     ):
         raise ArgumentError(
-            f"'{formal.name}' wants the shape {list(formal.shape)}, not {list(shape)}"
+            f"'{formal.name}' expects the shape {list(formal.shape)}, not {list(shape)}"
         )
     return dtype, shape
 

@@ -184,7 +184,7 @@ class Evaluator(jumps.JumpingEvaluator):
             value = data.wanted(value, f"'{name}' of {function.name}")
             if annotation.dtype not in (None, value.dtype):
                 raise CompileError(
-                    f"'{name}' of {function.name} wants {annotation.dtype}, not {value!r}"
+                    f"'{name}' of {function.name} expects {annotation.dtype}, not {value!r}"
                 )
             view = annotation.view()
             if not self.scopes and (view.stride or view.layout is TensorLayout.DN):

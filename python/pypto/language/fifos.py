@@ -248,7 +248,7 @@ def tpush_to_aic(tile: Data, *, split: int, id: int | None = None) -> None:
 def _checked(tile: Data, shape: Any, dtype: Any) -> Data:
     fits = shape is None or data.same(data.sizes(shape, "a pop"), tile.shape)
     if not fits or dtype not in (None, tile.dtype):
-        raise CompileError(f"this wants {shape} of {dtype}, but the FIFO holds {tile!r}")
+        raise CompileError(f"this expects {shape} of {dtype}, but the FIFO holds {tile!r}")
     return tile
 
 

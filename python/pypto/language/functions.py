@@ -60,7 +60,7 @@ class Function(Opaque):
     ) -> None:
         if not isinstance(function, types.FunctionType):
             raise CompileError(
-                f"this decorator wants a function, not {function!r}", source.caller()
+                f"this decorator expects a function, not {function!r}", source.caller()
             )
         functools.update_wrapper(self, function)
         source.remember(function)
@@ -221,7 +221,7 @@ def function(
         raise UnsupportedError(message, source.caller())
     cores = {FunctionType.AIC: "cube", FunctionType.AIV: "vector"}
     if external_source and type not in cores:
-        raise CompileError("external_source wants the type AIC or AIV", source.caller())
+        raise CompileError("external_source expects the type AIC or AIV", source.caller())
     external = External({cores[type]: external_source}) if external_source else None
     if strict_ssa:
         raise UnsupportedError("function: strict_ssa=True is not supported", source.caller())

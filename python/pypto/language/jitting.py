@@ -128,7 +128,7 @@ class _Jit(_Decorator):
         fits = cores and paths.keys() == {f"{core}_source" for core in cores}
         if not fits or (dual_aiv_dispatch and core_type != "mixed"):
             raise CompileError(
-                "extern wants core_type 'aic' or 'aiv' with a source, or else 'mixed' with "
+                "extern expects core_type 'aic' or 'aiv' with a source, or else 'mixed' with "
                 "aic_source, aiv_source and perhaps dual_aiv_dispatch",
                 source.caller(),
             )

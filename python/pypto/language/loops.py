@@ -29,7 +29,7 @@ class Lanes(Opaque):
 
 def _bounds(what: str, given: tuple[Int, ...]) -> tuple[Int, Int, Int]:
     if not 1 <= len(given) <= 3:
-        raise CompileError(f"{what} wants ([start,] stop[, step]), not {len(given)} arguments")
+        raise CompileError(f"{what} expects ([start,] stop[, step]), not {len(given)} arguments")
     bounds = [scalar.simplify(bound, what) for bound in given]
     start, stop, step = (0, bounds[0], 1) if len(bounds) == 1 else (*bounds, 1)[:3]
     if isinstance(step, int) and step == 0:
@@ -50,7 +50,7 @@ def parallel(*args: Int, init_values: Any = None, chunk: int | None = None) -> L
 def pipeline(*args: Int, stage: int, init_values: Any = None) -> Loop:
     """A run-time loop with `stage` buffers for each tile that passes between pipes."""
     if not isinstance(stage, int) or stage < 1:
-        raise CompileError(f"pipeline wants a positive constant as stage, not {stage!r}")
+        raise CompileError(f"pipeline expects a positive constant as stage, not {stage!r}")
     return replace(range(*args, init_values=init_values), stages=stage)
 
 
@@ -58,7 +58,7 @@ def unroll(*args: int) -> builtins.range:
     """A loop whose body is compiled for each of its iterations."""
     bounds = _bounds("unroll", args)
     if any(map(scalar.is_unknown, bounds)):
-        raise CompileError("unroll wants bounds that are known when it is compiled; use pl.range")
+        raise CompileError("unroll expects bounds that are known when it is compiled; use pl.range")
     return builtins.range(*bounds)
 
 
@@ -80,7 +80,7 @@ def yield_(*values: Any) -> Any:
 def split_aiv(n: int, *, mode: SplitMode) -> Lanes:
     """`for lane in pl.split_aiv(2, mode=...)` runs its body on both vector cores of a block."""
     if n != 2 or not isinstance(mode, SplitMode):
-        raise CompileError(f"split_aiv wants 2 cores and a SplitMode, not {n!r} and {mode!r}")
+        raise CompileError(f"split_aiv expects 2 cores and a SplitMode, not {n!r} and {mode!r}")
     return Lanes(mode)
 
 

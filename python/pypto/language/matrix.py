@@ -1,4 +1,4 @@
-"""Matrix products. Floats are summed in f32, and bytes in i32."""
+"""Matmuls. Floats are summed in f32, and bytes in i32."""
 
 import math
 from dataclasses import replace
@@ -29,7 +29,7 @@ def _batch(*operands: Data) -> tuple[int, ...]:
         return np.broadcast_shapes(*([*map(int, x.shape[:-2])] for x in operands))
     except ValueError:
         listed = " and ".join(map(repr, operands))
-        raise CompileError(f"matmul wants equal leading axes, or ones: not {listed}") from None
+        raise CompileError(f"matmul expects equal leading axes, or ones: not {listed}") from None
 
 
 def _valid_batch(leading: tuple[int, ...], *operands: Data) -> list[Int]:
@@ -51,7 +51,9 @@ def _matmul(lhs: Data, rhs: Data, sum: Data | None, first: Any, scales: Scales) 
             True,
         )
     elif start.plane() != shape:
-        raise CompileError(f"matmul wants a sum like its product, not {sum!r} and {list(shape)}")
+        raise CompileError(
+            f"matmul expects an accumulator like its result, not {sum!r} and {list(shape)}"
+        )
     inputs = [start, lhs, rhs, scalar.to_condition(first), *scales]
     return data.apply("matmul", inputs, lhs, dtype=dtype, shape=shape, valid=valid)
 
@@ -62,12 +64,12 @@ def multiply(
     """sum + lhs @ rhs, or where `first` holds only the latter. `scales` make it an MX matmul."""
     lhs, rhs = data.wanted(lhs, "matmul"), data.wanted(rhs, "matmul")
     if graph.current().in_core("matmul").split is not None:
-        raise UnsupportedError("a product inside pl.split_aiv is not supported; put it before")
+        raise UnsupportedError("a matmul inside pl.split_aiv is not supported; put it before")
     leading = _batch(lhs, rhs)
     if sum is not None and {math.prod(_batch(lhs, rhs, sum)), math.prod(_batch(sum))} != {
         math.prod(leading)
     }:
-        raise CompileError(f"cannot add the product of {lhs!r} and {rhs!r} to {sum!r}")
+        raise CompileError(f"cannot add the matmul of {lhs!r} and {rhs!r} to {sum!r}")
     if math.prod(leading) > 1:
         lhs, rhs = shaping.held(lhs), shaping.held(rhs)
         sum = None if sum is None else shaping.held(sum)
@@ -91,7 +93,7 @@ def matmul(
     b_trans: bool = False,
     c_matrix_nz: bool = False,
 ) -> Data:
-    """The matrix product of the last two axes, summed in FP32 or INT32 on the cube core."""
+    """The matmul of the last two axes, summed in FP32 or INT32 on the cube core."""
     if c_matrix_nz:
         raise UnsupportedError("matmul: c_matrix_nz=True is not supported")
     product = multiply(lhs, rhs, (a_trans, b_trans), None, False)
@@ -133,7 +135,7 @@ def with_bias(lhs: Data, rhs: Data, bias: Data, scales: Scales = ()) -> Any:
 
 
 def matmul_bias(lhs: Data, rhs: Data, bias: Data) -> Any:
-    """The matrix product plus `bias`, a row that is added to every row."""
+    """The matmul plus `bias`, a row that is added to every row."""
     return with_bias(lhs, rhs, bias)
 
 
@@ -144,7 +146,7 @@ def _check_phase(acc_phase: str) -> None:
 
 
 def gemv(lhs: Data, rhs: Data, acc_phase: str = "unspecified") -> Data:
-    """`matmul`. The compiler orders a product and its store, whatever `acc_phase` says."""
+    """`matmul`. The compiler orders a matmul and its store, whatever `acc_phase` says."""
     _check_phase(acc_phase)
     return matmul(lhs, rhs)
 

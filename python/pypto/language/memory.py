@@ -27,7 +27,7 @@ _COPIED_AT_ONCE = 4096  # elements
 def _dtype(dtype: object, what: str) -> DataType:
     dtype = as_element(dtype)
     if not isinstance(dtype, DataType):
-        raise CompileError(f"{what} wants a dtype such as pl.FP32, not {dtype!r}")
+        raise CompileError(f"{what} expects a dtype such as pl.FP32, not {dtype!r}")
     if dtype not in HOST_DTYPES.values():
         raise UnsupportedError(f"{what}: tensors of {dtype.name} are not supported")
     return dtype
@@ -68,7 +68,7 @@ def create_tensor(
     if not 1 <= len(blank.shape) <= _ptoc.MAX_RANK:
         raise UnsupportedError(f"a tensor has 1 to {_ptoc.MAX_RANK} axes, not {len(blank.shape)}")
     if init_value is not None and not isinstance(init_value, int | float):
-        raise CompileError(f"init_value wants a constant, not {init_value!r}")
+        raise CompileError(f"init_value expects a constant, not {init_value!r}")
     static = tuple(size if isinstance(size, int) else None for size in blank.shape)
     dynamic = [scalar.to_index(size) for size in blank.shape if not isinstance(size, int)]
     if init_value is not None:
@@ -140,7 +140,7 @@ def with_strides(tensor: Data, strides: Any) -> Data:
 def no_dep(tensor: Data) -> Data:
     """The same tensor, which does not order the task that it is given to."""
     if not data.wanted(tensor, "no_dep").window:
-        raise CompileError("no_dep wants a tensor in global memory")
+        raise CompileError("no_dep expects a tensor in global memory")
     assert tensor.window
     return replace(tensor, window=replace(tensor.window, untracked=True))
 
@@ -225,7 +225,7 @@ def _without(items: Sizes, axes: Any) -> Sizes:
 
 def _drop(part: Data, axes: Any) -> Data:
     if not all(is_one(part.shape[axis]) for axis in axes):
-        raise CompileError(f"drop_dims wants axes of size 1, not {list(axes)} of {part!r}")
+        raise CompileError(f"drop_dims expects axes of size 1, not {list(axes)} of {part!r}")
     if part.window is None:
         shape = _without(part.shape, axes)
         return shaping.reshape(part, (1,) * (2 * part.tile_level - len(shape)) + shape)
@@ -267,7 +267,7 @@ def slice(
 def in_memory(tensor: object, what: str) -> Data:
     tensor = data.wanted(tensor, what)
     if tensor.window is None or tensor.tile_level:
-        raise CompileError(f"{what} wants a tensor in global memory, not one on the chip")
+        raise CompileError(f"{what} expects a tensor in global memory, not one on the chip")
     return tensor
 
 
@@ -315,7 +315,7 @@ def record_store(target: Data) -> None:
 
 
 def _converted(source: Data, dtype: DataType) -> Data:
-    """The way out of a product's sum narrows floats."""
+    """The way out of a matmul's sum narrows floats."""
     if source.dtype is not dtype and not (source.dtype is DataType.DT_FP32 and dtype.is_float):
         raise CompileError(f"cannot write {source!r} to a tensor of {dtype.name}; cast it first")
     return data.wanted(shaping.cast(source, dtype, "rint"), "this")
@@ -550,7 +550,7 @@ def write(dst: Data, offset: Any, value: Any) -> Data:
     """Changes one element, in place."""
     place, builder = _element(dst, offset, "write"), graph.current()
     if not numbers.is_number(value):
-        raise CompileError(f"write wants a number, not {value!r}")
+        raise CompileError(f"write expects a number, not {value!r}")
     require_fits(value, dst.dtype)
     if dst.tile is None:
         number = numbers.to_value(value)

@@ -87,7 +87,7 @@ def _check(factor: Data, scales: Data, axis: int) -> None:
         or wanted != [*scales.shape]
     ):
         raise CompileError(
-            f"matmul_mx wants 8-bit floats with an FP8E8M0 for every {_GROUP} along k, not "
+            f"matmul_mx expects 8-bit floats with an FP8E8M0 for every {_GROUP} along k, not "
             f"{factor!r} and {scales!r}"
         )
 
@@ -129,19 +129,19 @@ def _operands(
 
 
 def matmul_mx(lhs: Data, lhs_scale: Data, rhs: Data, rhs_scale: Data) -> Data:
-    """The product of two matrices with their scales, which are [m, k / 32] and [k / 32, n]."""
+    """The matmul of two matrices with their scales, which are [m, k / 32] and [k / 32, n]."""
     lhs, rhs, scales = _operands(lhs, lhs_scale, rhs, rhs_scale)
     return matrix.multiply(lhs, rhs, (False, False), None, False, scales)
 
 
 def matmul_mx_acc(acc: Data, lhs: Data, lhs_scale: Data, rhs: Data, rhs_scale: Data) -> Data:
-    """Adds that product to a tile, in place."""
+    """Adds the result of `matmul_mx` to a tile, in place."""
     lhs, rhs, scales = _operands(lhs, lhs_scale, rhs, rhs_scale)
     sum = matrix.multiply(lhs, rhs, (False, False), data.wanted(acc, "matmul_mx"), False, scales)
     return matrix.accumulated(acc, sum)
 
 
 def matmul_mx_bias(lhs: Data, lhs_scale: Data, rhs: Data, rhs_scale: Data, bias: Data) -> Any:
-    """That product plus a row."""
+    """`matmul_mx`, plus a row that is added to every row."""
     lhs, rhs, scales = _operands(lhs, lhs_scale, rhs, rhs_scale)
     return matrix.with_bias(lhs, rhs, bias, scales)

@@ -124,7 +124,7 @@ def view(tensor: Data, shape: Any = None, valid_shape: Any = None, *, layout: An
     elif shape is not None:
         source = reshape(source, shape)
     elif layout is None:
-        raise CompileError("view wants a shape or a layout")
+        raise CompileError("view expects a shape or a layout")
     elif by_columns != (layout is TensorLayout.DN):
         source = data.transposed_view(source)
     if not valid_shape:
@@ -224,7 +224,7 @@ def set_validshape(input: Data, valid_rows: Int, valid_cols: Int) -> Data:
     source = data.wanted(input, "set_validshape")
     rank = max(len(source.shape), 2)
     if _wide_axes(source.shape[:-2]):
-        raise CompileError(f"set_validshape wants two axes, not {source!r}")
+        raise CompileError(f"set_validshape expects two axes, not {source!r}")
     given = data.sizes([*(1,) * (rank - 2), valid_rows, valid_cols], "set_validshape")
     given = given[-len(source.shape) :]
     if source.tile is None:
@@ -285,7 +285,7 @@ def move(tile: Data, target_memory: MemorySpace, blayout: Any = None, slayout: A
     if target_memory in _STAGED_BY_MATMUL:
         return data.loaded(tile) if data.wanted(tile, "move").tile is None else tile
     if target_memory is MemorySpace.Acc:
-        raise CompileError("only a product leads into Acc")
+        raise CompileError("only a matmul leads into Acc")
     return data.placed(data.wanted(tile, "move"), space_name(target_memory))
 
 
@@ -293,7 +293,7 @@ def concat(src0: Data, src1: Data) -> Data:
     """Side by side."""
     a, b = data.wanted(src0, "concat"), data.wanted(src1, "concat")
     if not data.same(a.shape[:-1], b.shape[:-1]):
-        raise CompileError(f"concat wants equal numbers of rows, not {a!r} and {b!r}")
+        raise CompileError(f"concat expects equal numbers of rows, not {a!r} and {b!r}")
     shape = (*a.shape[:-1], a.shape[-1] + b.shape[-1])
     valid = (*a.valid[:-1], scalar.simplify(a.shape[-1] + b.valid[-1]))
     result = data.apply("empty", [], a, shape=shape, valid=valid)

@@ -92,7 +92,7 @@ def mrgsort(
     """Merges each four runs of `block_len` in one row of records, or else two to four rows."""
     lists = [data.wanted(src, "mrgsort") for src in (src0, src1, src2, src3) if src is not None]
     if (block_len is None) != (len(lists) > 1):
-        raise CompileError("mrgsort wants either block_len or several sorted lists")
+        raise CompileError("mrgsort expects either block_len or several sorted lists")
     if block_len is not None:
         return data.apply(
             "tmrgsort", [src0, block_len], src0, by_rows=data.plane(src0.shape)[0] > 1
@@ -140,7 +140,9 @@ def _gather_along(source: Data, axis: int, index: Data) -> Data:
     if len(source.shape) != len(index.shape) or any(
         a < b for at, (a, b) in enumerate(sizes) if at != axis
     ):
-        raise CompileError(f"gather wants an index within its source, not {index!r} and {source!r}")
+        raise CompileError(
+            f"gather expects an index within its source, not {index!r} and {source!r}"
+        )
     strides, (rows, cols) = data.dense_strides(source.shape), data.plane(index.shape)
     pitches = data.dense_strides(index.shape[:-1])
     cell: Any = [data.apply("empty", [], Data(DataType.DT_INT32, (rows, cols), (rows, cols)))]
@@ -181,7 +183,7 @@ def gather(
         input.shape[1:-1], index.shape[1:-1]
     ):
         raise CompileError(
-            f"gather wants a row for each of the index's, not {input!r} and {index!r}"
+            f"gather expects a row for each of the index's, not {input!r} and {index!r}"
         )
     return gather_flat(input, index, by_rows=True)
 
@@ -292,7 +294,7 @@ def scatter_update(input: Data, *args: Any, **kwargs: Any) -> Data:
     given += [kwargs[name] for name in ("index", "src") if name in kwargs]
     dim = next((arg for arg in args if not isinstance(arg, Data)), kwargs.get("dim", -2))
     if len(given) != 2 or dim != -2:
-        raise CompileError("scatter_update wants an index and a source, with dim=-2")
+        raise CompileError("scatter_update expects an index and a source, with dim=-2")
     count, cols = data.plane(data.wanted(given[1], "scatter_update").shape)
     index, src = shaping.reshape(given[0], [count]), shaping.reshape(given[1], [count, cols])
     builder = graph.current()
@@ -335,7 +337,7 @@ def scatter_mask(dst: Data, src: Data, mask_pattern: Any) -> Data:
     pitch, attributes = _pattern(mask_pattern)
     rows, cols = data.plane(data.wanted(src, "scatter").shape)
     if data.plane(data.wanted(dst, "scatter").shape) != (rows, cols * pitch):
-        raise CompileError(f"scatter by this pattern wants {[rows, cols * pitch]}, not {dst!r}")
+        raise CompileError(f"scatter by this pattern expects {[rows, cols * pitch]}, not {dst!r}")
     return _scattered(dst, src, [], **attributes)
 
 

@@ -156,7 +156,7 @@ def _ids(deps: Any) -> list[ir.Value]:
     if isinstance(deps, Array) and deps.dtype is ScalarType.TASK_ID:
         return deps.items()
     if deps is not None and not isinstance(deps, TaskId):
-        raise CompileError(f"this wants task ids, not {deps!r}")
+        raise CompileError(f"this expects task ids, not {deps!r}")
     return [deps.value] if deps else []
 
 

@@ -20,7 +20,7 @@ def silu(x: Tensor) -> Tensor:
 def gelu(x: Tensor, *, approximate: str = "none") -> Tensor:
     """x times the normal distribution's CDF at x, or that CDF's approximation by "tanh"."""
     if approximate not in ("none", "tanh"):
-        raise pypto.CompileError(f"gelu wants approximate='none' or 'tanh', not {approximate!r}")
+        raise pypto.CompileError(f"gelu expects approximate='none' or 'tanh', not {approximate!r}")
     values = wide(x)
     if approximate == "none":
         return (values * 0.5 * pypto.erfc(values * -math.sqrt(0.5))).cast(x.dtype)

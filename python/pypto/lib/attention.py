@@ -80,7 +80,7 @@ def flash_attention(
         rows = pypto.arange(sharing * length) % length
     scores = matmul(grouped, _leading(keys, positions).unsqueeze(-3), True) * _scale(scale, width)
     if causal:
-        message = "flash_attention: {} causal tokens want as many positions at least, not {}"
+        message = "flash_attention: {} causal tokens need as many positions at least, not {}"
         require(tokens <= positions, message, tokens, positions)
         columns: Tensor = pypto.arange(scores.shape[-1])
         seen = columns <= (rows + (positions - tokens)).unsqueeze(1)

@@ -248,7 +248,7 @@ def _measure(**tensors: tuple[Tensor, str]) -> tuple[DataType, dict[str, int]]:
         wanted = [sizes.setdefault(axis, size) for axis, size in zip(names, shape, strict=False)]
         if len(shape) != len(names) or wanted != list(shape) or 0 in shape:
             raise ArgumentError(
-                f"'{name}' wants the axes [{axes}], none of them empty, but has {list(shape)}"
+                f"'{name}' expects the axes [{axes}], none of them empty, but has {list(shape)}"
                 + "".join(
                     f"; {a} is {n}"
                     for a, n, has in zip(names, wanted, shape, strict=False)
@@ -320,7 +320,7 @@ def reduce_scatter(x: Tensor, op: str = "sum") -> Tensor:
 
 def _check_float(dtype: DataType) -> None:
     if dtype not in (pl.FP16, pl.BF16, pl.FP32):
-        raise ArgumentError(f"a matmul wants FP16, BF16 or FP32, not {dtype.name}")
+        raise ArgumentError(f"a matmul expects FP16, BF16 or FP32, not {dtype.name}")
 
 
 @_located

@@ -25,7 +25,7 @@ def route(
     1. `bias` is added to the scores only to choose among them, as in DeepSeek V3.
     """
     if score not in _SCORES:
-        raise pypto.CompileError(f"route wants score='softmax' or 'sigmoid', not {score!r}")
+        raise pypto.CompileError(f"route expects score='softmax' or 'sigmoid', not {score!r}")
     scores = _SCORES[score](wide(logits))
     experts = pypto.topk(scores if bias is None else scores + wide(bias), k)[1]
     weights = scores.gather(1, experts)

@@ -48,7 +48,7 @@ class StackedDeviceTensor(Remote, Refusing):
         wanted = [(self.shape[1:], shards[0].data_type, at) for at in worker_ids if shards]
         if not shards or found != wanted or self.shape[:1] != (len(shards),):
             raise ArgumentError(
-                f"a stack of {self.shape} wants a shard of {self.shape[1:]} and of one dtype on "
+                f"a stack of {self.shape} expects a shard of {self.shape[1:]} and of one dtype on "
                 f"each of the ranks {self.worker_ids}, not {self.shards}",
                 source.caller(),
             )

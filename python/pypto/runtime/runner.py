@@ -75,7 +75,7 @@ class _DfxOpts(Refusing):
 
 @dataclass(kw_only=True)
 class RunConfig(_DfxOpts):
-    """Every platform runs on the host. docs/reference/tile-language.md says what each field does."""
+    """Every platform runs on the host. docs/reference/tile-language.md explains the fields."""
 
     __test__ = False  # whatever pytest makes of the name
 
@@ -110,7 +110,7 @@ class RunConfig(_DfxOpts):
         self.backend_type = BackendType(self.target)
         absent = ("diagnostic_phase", "disabled_diagnostics", "golden_data_dir")
         if not isinstance(self.memory_planner, MemoryPlanner | None):
-            message = f"memory_planner wants a MemoryPlanner, not {self.memory_planner!r}"
+            message = f"memory_planner expects a MemoryPlanner, not {self.memory_planner!r}"
             raise ArgumentError(message, source.caller())
         try:
             refuse_keywords("RunConfig", **{name: getattr(self, name) for name in absent})
@@ -146,7 +146,7 @@ def number(value: Any, name: str) -> int | float:
     if isinstance(value, np.generic) or (arguments.is_host_tensor(value) and not value.shape):
         value = value.item()
     if not isinstance(value, int | float):
-        raise ArgumentError(f"'{name}' wants a number, not {type(value).__name__}")
+        raise ArgumentError(f"'{name}' expects a number, not {type(value).__name__}")
     return value
 
 
@@ -162,7 +162,7 @@ class Executable:
         if "shape" not in parameter:
             given, real = number(value, name), "f" in parameter["dtype"]
             if not real and (isinstance(given, float) or not -(1 << 63) <= given < 1 << 63):
-                raise ArgumentError(f"'{name}' wants an integer of 64 bits, not {given}")
+                raise ArgumentError(f"'{name}' expects an integer of 64 bits, not {given}")
             if real:
                 arguments.check_f32(given, name)
             return (

@@ -34,7 +34,7 @@ class DistributedConfig:
     def __post_init__(self) -> None:
         ids = self.device_ids
         if not ids or len(set(ids)) < len(ids) or min(ids) < 0:
-            message = f"device_ids wants distinct numbers from 0 up, at least one, not {ids}"
+            message = f"device_ids expects distinct numbers from 0 up, at least one, not {ids}"
             raise SetupError(message, source.caller())
 
 
@@ -198,7 +198,9 @@ def _address_of(
 ) -> int:
     code, shape, address, writable = arguments.describe(host, name)
     if (tuple(shape), BY_RUNTIME_CODE[code]) != (like.shape, like.data_type):
-        message = f"'{name}' wants {like.shape} of {like.dtype}, not {tuple(shape)} of {host.dtype}"
+        message = (
+            f"'{name}' expects {like.shape} of {like.dtype}, not {tuple(shape)} of {host.dtype}"
+        )
         raise SetupError(message, source.caller())
     if writes and not writable:
         raise SetupError(f"'{name}' is read-only", source.caller())

@@ -23,7 +23,7 @@ _CPU_CUBE_STARTS = ((512, 512, 256, 256, 512, 512), (128, 128, 256, 256, 256, 25
 
 class Knob(NamedTuple):
     for_chips: bool  # or else for the cpu target
-    for_products: bool  # it matters only to a kernel with a matmul
+    for_matmuls: bool  # it matters only to a kernel with a matmul
     starts: Callable[[Any, Sequence[Sequence[int]]], Iterable[Any]]  # given the arguments' shapes
     moves: Callable[[Any], Sequence[Any]]  # None for one that cannot be made from this value
 

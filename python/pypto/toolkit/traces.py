@@ -130,7 +130,7 @@ def analyze(path: StrPath) -> str:
 
 def _merged(traces: Sequence[Trace]) -> Trace:
     if len({trace["clock"] for trace in traces}) != 1:
-        raise ArgumentError("merge wants swimlanes that are all measured, or all modelled")
+        raise ArgumentError("merge expects swimlanes that are all measured, or all modelled")
     origin = min(trace["origin_ns"] for trace in traces)
     events = []
     for number, trace in enumerate(traces):

@@ -63,7 +63,7 @@ class _Search:
         together, apart = [], []
         for name, knob in KNOBS.items():
             if knob.for_chips == self._trials.is_modelled and (
-                not knob.for_products or "pto_tensor.matmul" in self._trials.text
+                not knob.for_matmuls or "pto_tensor.matmul" in self._trials.text
             ):
                 sites = [site for site in self._trials.sites if site.name == name]
                 together.append(sites)
@@ -289,11 +289,12 @@ def autotune(
     """
     if not inspect.isfunction(getattr(kernel, "__wrapped__", None)):
         raise ArgumentError(
-            f"autotune wants a pypto.jit kernel, or one of pl.jit, not {kernel!r}", source.caller()
+            f"autotune expects a pypto.jit kernel, or one of pl.jit, not {kernel!r}",
+            source.caller(),
         )
     if not (_is_amount(budget) and budget > 0 and _is_amount(tolerance or 0)):
         message = (
-            f"autotune wants a positive budget and tolerance, not {budget!r} and {tolerance!r}"
+            f"autotune expects a positive budget and tolerance, not {budget!r} and {tolerance!r}"
         )
         raise ArgumentError(message, source.caller())
     with tempfile.TemporaryDirectory(prefix="pypto-autotune-") as scratch:

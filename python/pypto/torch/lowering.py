@@ -15,7 +15,7 @@ from .._core.errors import Error, Location, UnsupportedError
 from .._reader import scalar
 from ..frontend import graph, showing, tensor, verifying
 from ..frontend.enums import TileOpFormat
-from . import elementwise, movement, products, reductions, sizes  # noqa: F401  (they add rules)
+from . import elementwise, matmuls, movement, reductions, sizes  # noqa: F401  (they add rules)
 from .graphs import Part, hint, is_empty, is_float_scalar, is_tensor, locate, memory_order, value_of
 from .rules import Rule, Wanted, cast, held_type, reshaped, rule_for, stored_type, wide
 

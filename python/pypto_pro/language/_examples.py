@@ -32,6 +32,11 @@ OPERANDS = {
     pl.make_tile(pl.TileType([2, 32], pl.DT_FP8E8M0, pl.MemorySpace.ScaleRight), addr=0),
 )""",
     "sums": _tile([16, 32], "FP32", 0, _IN + "Acc"),
+    "lanes": "pl.Vf.create_mask()",
+    "a": "pl.Vf.load_align(tile)",
+    "b": "pl.Vf.full(2.0, lanes, pl.DT_FP32)",
+    "n": "pl.Vf.arange(0, dtype=pl.DT_INT32)",
+    "u": "pl.Vf.bit_cast(n, dtype=pl.DT_UINT32)",
 }
 
 _ON_A_VECTOR_CORE = {
@@ -116,6 +121,53 @@ _ON_THE_CUBE = {
     "matmul_mx_acc": "$(sums, sums, *mx)",
 }
 
+_IN_A_VECTOR_FUNCTION = {
+    "abs neg relu exp ln log log2 log10 sqrt pair_reduce_sum truncate squeeze move reduce_sum "
+    "reduce_max reduce_min": "result = $(a, lanes)",
+    "add sub mul div max min abs_sub prelu exp_sub": "result = $(a, b, lanes)",
+    "adds subs muls maxs mins leaky_relu": "result = $(a, 0.5, lanes)",
+    "mul_add_dst mul_dst_add": "b = $(a, a, lanes)",
+    "axpy": "b = $(a, 0.5, lanes)",
+    "and_ or_ xor": "result = $(n, n, lanes)",
+    "not_": "result = $(n, lanes)",
+    "shift_left shift_right": "result = $(n, 2, lanes)",
+    "addc subc": "carries, result = $(u, u, lanes, lanes)",
+    "mull": "low, high = $(u, u, lanes)",
+    "eq ne lt le gt ge": "holds = $(a, b, lanes)",
+    "select": "smaller = $(a, b, pl.Vf.lt(a, b, lanes))",
+    "interleave de_interleave": "first, second = $(a, b)",
+    "create_mask get_mask_spr": "active = $()",
+    "update_mask": "active = $(40)",
+    "mask_gen_with_reg_tensor": "active = $(u)",
+    "full": "twos = $(2.0, lanes, pl.DT_FP32)",
+    "arange": "counted = $(0, dtype=pl.DT_INT32)",
+    "bit_cast": "raw = $(a, dtype=pl.DT_UINT32)",
+    "pack": "narrow = $(u)",
+    "unpack": "wide = $(pl.Vf.pack(u))",
+    "unsqueeze": "before = $(lanes)",
+    "astype": "narrow = $(a, lanes, dtype=pl.DT_FP16)",
+    "muls_cast": "narrow = $(a, 0.5, lanes, dtype=pl.DT_FP16)",
+    "histograms": """
+        bins = pl.Vf.full(0, dtype=pl.DT_UINT16)
+        bins = $(pl.Vf.bit_cast(n, dtype=pl.DT_UINT8), pl.Vf.create_mask(dtype=pl.DT_UINT8))""",
+    "load_align": "second = $(tile, 64)",
+    "load": "first = $(tile)",
+    "store_align": "$(tile, b, lanes)",
+    "store": "$(tile, b, 10)",
+    "gather": "picked = $(tile, u, lanes)",
+    "scatter": "$(tile, b, u, lanes)",
+    "create_addr_reg": "for i in pl.range(4):\n    line = pl.Vf.load_align(tile, $(i, 64))",
+    "load_unalign_init load_unalign_pre load_unalign": """
+        state = pl.Vf.load_unalign_init()
+        pl.Vf.load_unalign_pre(state, tile)
+        first = pl.Vf.load_unalign(state, tile)""",
+    "store_unalign store_unalign_post": """
+        state = pl.Vf.unalign_reg_for_store()
+        pl.Vf.store_unalign(tile, b, state, 10)
+        pl.Vf.store_unalign_post(tile, state, 0)""",
+    "mem_bar clear_spr": "$()",
+}
+
 _ON_THE_HOST = {
     "jit inline section_vector section_cube": """
         @pl.inline
@@ -125,9 +177,9 @@ _ON_THE_HOST = {
         @pl.jit
         def hello():
             with pl.section_vector():
-                greet("a vector core")
+                greet("vector")
             with pl.section_cube():
-                greet("the cube core")
+                greet("cube")
 
         hello()""",
 }
@@ -135,6 +187,10 @@ _ON_THE_HOST = {
 _ARGUMENTS = "`source` and `out` are FP32 tensors of [64, 64]"
 TABLE = {
     f"in a vector section, where {_ARGUMENTS}": _ON_A_VECTOR_CORE,
+    "in a vector function, where `tile` is of FP32": {
+        " ".join(f"Vf.{name}" for name in names.split()): code
+        for names, code in _IN_A_VECTOR_FUNCTION.items()
+    },
     "in a cube section": _ON_THE_CUBE,
     "on the host": _ON_THE_HOST,
 }

@@ -195,7 +195,7 @@ _ATTRIBUTES: dict[type, str] = {
 
 def member(value: Any, kind: type[E]) -> E:
     if not isinstance(value, kind):
-        raise CompileError(f"this wants a pl.{kind.__name__}, not {value!r}")
+        raise CompileError(f"this expects a pl.{kind.__name__}, not {value!r}")
     return value
 
 

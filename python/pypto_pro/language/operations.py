@@ -257,7 +257,7 @@ def quant(
 
 
 def _product(mnemonic: str, dst: Tile, operands: list[Tile], phase: AccPhase | None) -> None:
-    """With a phase, the accumulator's own flag orders the product and its store."""
+    """With a phase, the accumulator's own flag orders the matmul and its store."""
     unguarded = None if phase in (None, AccPhase.Unspecified) else dst
     tiles = [*map(as_tile, (*operands, dst))]
     issue(mnemonic, tiles, PipeType.M, unguarded, accPhase=attribute(phase, AccPhase))

@@ -16,7 +16,7 @@ from .scalars import Int
 def _numbers(record: object, offset: Int) -> Iterator[tuple[Any, int, Int]]:
     """Each number's field, its position there, and its byte offset."""
     if not isinstance(record, structs.Record):
-        raise CompileError(f"this wants a pl.struct, not {record!r}")
+        raise CompileError(f"this expects a pl.struct, not {record!r}")
     at = scalars.integer(offset, "the offset")
     for cells in structs.all_cells(record):
         for index in range(len(cells)):

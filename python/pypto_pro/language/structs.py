@@ -182,7 +182,7 @@ class StructArray(Handle):
     def __setitem__(self, key: object, other: object) -> None:
         target = self[key]
         if not isinstance(other, Record) or other.kind() != target.kind():
-            raise CompileError(f"this wants {target!r}, not {other!r}")
+            raise CompileError(f"this expects {target!r}, not {other!r}")
         for field in target._layout.fields:
             write(target, field.name, read(other, field.name))
 
@@ -192,7 +192,7 @@ def _layout(name: object, fields: Mapping[str, Any]) -> Layout:
         is_array = isinstance(value, list | tuple | _Cells)
         items = [*value] if is_array else [value]
         if not items or not all(map(scalars.is_number, items)):
-            raise CompileError(f"the field '{name}' wants a number or a list of them: {value!r}")
+            raise CompileError(f"the field '{name}' expects a number or a list of them: {value!r}")
         return Field(name, any(map(scalars.is_real, items)), len(items) if is_array else None)
 
     if not isinstance(name, str) or not name.isidentifier() or not fields:

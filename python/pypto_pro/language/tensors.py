@@ -165,7 +165,7 @@ _STEPS = structs.Layout("tensor", (structs.Field("steps", length=3),), owner=Ten
 
 def as_tensor(value: object) -> Tensor:
     if not isinstance(value, Tensor):
-        raise CompileError(f"this wants a tensor, not {value!r}")
+        raise CompileError(f"this expects a tensor, not {value!r}")
     return value
 
 

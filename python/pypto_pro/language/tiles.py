@@ -225,7 +225,7 @@ class Tile(Handle):
 def as_tile(value: object) -> Tile:
     if not isinstance(value, Tile):
         hint = "; take one with next() or current()" if isinstance(value, TileGroup) else ""
-        raise CompileError(f"this wants a tile, not {value!r}{hint}")
+        raise CompileError(f"this expects a tile, not {value!r}{hint}")
     return value
 
 
@@ -284,7 +284,7 @@ class TileGroup(Handle):
 
 def _placed(type: object, addresses: Sequence[object]) -> tuple[int, ...]:
     if not isinstance(type, TileType):
-        raise CompileError(f"this wants a pl.TileType, not {type!r}")
+        raise CompileError(f"this expects a pl.TileType, not {type!r}")
     line = type.shape[type.layout is _ND] * type.dtype.bits // 8
     if type.layout in (_ND, _DN) and line % 32:
         raise CompileError(f"a line of a tile is a multiple of 32 bytes, but this has {line}")

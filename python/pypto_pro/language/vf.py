@@ -90,7 +90,7 @@ def _lanewise(mnemonic: str, src: Any, others: list[Any], mask: Any, mode: Any) 
 
 def _unary(mnemonic: str) -> Callable[..., Any]:
     def operation(src: Any, mask: Mask, mode: Any = None, precision: object = None) -> Any:
-        """The host's functions are as exact as any `precision` asks."""
+        """A function of each active lane, which is as exact as any `precision` asks."""
         if isinstance(src, Mask) and mnemonic == "vnot":
             return _on_masks("pnot", src, mask)
         return _lanewise(mnemonic, src, [], mask, mode)
@@ -100,6 +100,7 @@ def _unary(mnemonic: str) -> Callable[..., Any]:
 
 def _binary(mnemonic: str) -> Callable[..., Any]:
     def operation(src0: Any, src1: Any, mask: Mask, mode: Any = None, dtype: Any = None) -> Any:
+        """A function of each active pair of lanes."""
         if isinstance(src0, Mask) and mnemonic in ("vand", "vor", "vxor", "vsel"):
             return _on_masks(f"p{mnemonic[1:]}", src0, src1, mask)
         return _lanewise(mnemonic, register(src0).viewed(dtype), [register(src1)], mask, mode)
@@ -109,7 +110,7 @@ def _binary(mnemonic: str) -> Callable[..., Any]:
 
 def _with_carry(plain: str, carrying: str) -> Callable[..., Any]:
     def operation(src0: Any, src1: Any, mask: Mask, mode: Any = None) -> Any:
-        """Assigned to two variables, it gives the carries and then the result."""
+        """The sum or difference. Assigned to two variables, it gives the carries first."""
         if not isinstance(current().destination, tuple):
             return _lanewise(plain, src0, [register(src1)], mask, mode)
         return _carried(carrying, src0, src1, mask)
@@ -126,6 +127,7 @@ def _carried(mnemonic: str, src0: Any, src1: Any, *masks: Any) -> tuple[Mask, Re
 
 def _with_scalar(mnemonic: str) -> Callable[..., Register]:
     def operation(src: Register, scalar: Number, mask: Mask, mode: Any = None) -> Register:
+        """A function of each active lane and one number."""
         _number_only(scalar)
         return _lanewise(mnemonic, src, [scalar], mask, mode)
 
@@ -139,6 +141,7 @@ def _number_only(value: object) -> None:
 
 def _shift(mnemonic: str) -> Callable[..., Register]:
     def operation(src: Any, shift: Any, mask: Mask, mode: Any = None, dtype: Any = None) -> Any:
+        """Shifts each active lane by a number, or by another register's lanes."""
         name = mnemonic if isinstance(shift, Register) else f"{mnemonic}s"
         return _lanewise(name, register(src).viewed(dtype), [shift], mask, mode)
 
@@ -147,6 +150,7 @@ def _shift(mnemonic: str) -> Callable[..., Register]:
 
 def _accumulating(mnemonic: str) -> Callable[..., Register]:
     def operation(src0: Register, src1: Register, mask: Mask, mode: Any = None) -> Register:
+        """A multiply-add whose third operand is the variable that is assigned."""
         old = Register(_old(register(src0).dtype), src0.dtype)
         return _lanewise(mnemonic, old, [src0, register(src1)], mask, mode)
 
@@ -155,6 +159,7 @@ def _accumulating(mnemonic: str) -> Callable[..., Register]:
 
 def _logarithm(base: int) -> Callable[..., Register]:
     def operation(src: Register, mask: Mask, mode: Any = None, precision: object = None) -> Any:
+        """The logarithm of each active lane."""
         natural = _lanewise("vln", src, [], mask, None)
         return _lanewise("vmuls", natural, [1 / math.log(base)], mask, mode)
 
@@ -163,6 +168,7 @@ def _logarithm(base: int) -> Callable[..., Register]:
 
 def _comparison(test: str) -> Callable[..., Mask]:
     def operation(a: Register, b: Any, mask: Mask, cmp_dtype: DataType | None = None) -> Mask:
+        """The mask of the active lanes for which the comparison holds."""
         a, of_two = register(a).viewed(cmp_dtype), isinstance(b, Register)
         other = b.viewed(a.dtype).value if of_two else _number(b, a.dtype)
         operands = [a.value, other, _for(a.dtype, mask)]
@@ -194,6 +200,7 @@ def _reduction(fold: str) -> Callable[..., Register]:
 
 def _interleaving(mnemonic: str) -> Callable[..., Any]:
     def operation(src0: Any, src1: Any, dtype: DataType | None = None) -> Any:
+        """Two registers from the alternating lanes of two others, or the reverse."""
         if isinstance(src0, Mask):
             bits = mask_bits(dtype) if dtype else src0.bits
             operands = [registers.mask(each, bits) for each in (src0, src1)]
@@ -252,6 +259,7 @@ class Vf(metaclass=_Operations):
 
     @staticmethod
     def create_mask(pattern: MaskPattern = MaskPattern.ALL, dtype: DataType = _F32) -> Mask:
+        """A mask with a fixed pattern, by default of all lanes."""
         bits, word = mask_bits(member(dtype, DataType)), member(pattern, MaskPattern).value
         return Mask(issue(f"pset_b{bits}", [], [mask_type(bits)], pattern=word)[0], bits)
 
@@ -305,6 +313,7 @@ class Vf(metaclass=_Operations):
         dtype: DataType = DataType.INT32,
         index_order: IndexOrder = IndexOrder.INCREASE_ORDER,
     ) -> Register:
+        """Lanes that count up from a number, or down."""
         order = member(index_order, IndexOrder).value
         return _make("vci", member(dtype, DataType), _number(start, dtype), order=order)
 
@@ -319,6 +328,7 @@ class Vf(metaclass=_Operations):
 
     @staticmethod
     def bit_cast(src: Register, *, dtype: DataType) -> Register:
+        """The same bits as lanes of another type."""
         return register(src).viewed(member(dtype, DataType))
 
     @staticmethod
@@ -360,6 +370,7 @@ class Vf(metaclass=_Operations):
 
     @staticmethod
     def subs(src: Register, scalar: Any, mask: Mask, mode: MergeMode | None = None) -> Register:
+        """Each active lane minus a number."""
         _number_only(scalar)
         return _lanewise("vadds", src, [-scalar], mask, mode)
 
@@ -372,10 +383,12 @@ class Vf(metaclass=_Operations):
 
     @staticmethod
     def addc(src0: Register, src1: Register, carry_in: Mask, mask: Mask) -> tuple[Mask, Register]:
+        """The carries and the sums of two registers and a carry."""
         return _carried("vaddcs", src0, src1, carry_in, mask)
 
     @staticmethod
     def subc(src0: Register, src1: Register, borrow_in: Mask, mask: Mask) -> tuple[Mask, Register]:
+        """The borrows and the differences of two registers and a borrow."""
         return _carried("vsubcs", src0, src1, borrow_in, mask)
 
     @staticmethod
@@ -440,11 +453,13 @@ class Vf(metaclass=_Operations):
         dtype: DataType = DataType.FP16,
         layout: CastLayout | None = None,
     ) -> Register:
+        """Multiplies by a number, and converts."""
         operands = register(src).value, _number(scalar, src.dtype), _for(src.dtype, mask)
         return _make("vmulscvt", dtype, *operands, rnd="A", part=_part(layout, src.dtype, dtype))
 
     @staticmethod
     def truncate(src: Register, mask: Mask, mode: MergeMode | None = None) -> Register:
+        """Rounds each active lane toward zero."""
         dtype = register(src).dtype
         return _merged(
             _make("vtrc", dtype, src.value, _for(dtype, mask), round_mode="Z"), mask, mode

@@ -184,6 +184,7 @@ def gather(
 
 
 def scatter(base_ptr: Tile, src: Register, index: Register, mask: Mask) -> None:
+    """Stores each active lane at its position in a tile."""
     with _reaching(base_ptr, registers.register(src).dtype, 0, False) as pointer:
         issue(
             "vscatter", [src.value, pointer, registers.register(index).value, registers.mask(mask)]
@@ -199,6 +200,7 @@ def mem_bar(mode: MemBarMode = MemBarMode.VST_VLD) -> None:
 
 
 def unalign_reg_for_store() -> Alignment:
+    """The state that a run of unaligned accesses carries."""
     return Alignment(*issue("init_align", [], [ALIGNMENT]))
 
 
@@ -212,6 +214,7 @@ def _state(value: object) -> ir.Value:
 
 
 def load_unalign_pre(ureg: Alignment, src_ptr: Tile) -> None:
+    """Starts a run of unaligned loads."""
     _state(ureg)
     current().replace(ureg, Alignment(*issue("vldas", [as_tile(src_ptr).pointer()], [ALIGNMENT])))
 

@@ -217,7 +217,7 @@ def jit(function: Callable[..., None] | None = None, /, **given: Any) -> Any:
         function = function.function if isinstance(function, Kernel) else function
         try:
             if not isinstance(function, FunctionType):
-                raise CompileError(f"jit wants a function, not {function!r}")
+                raise CompileError(f"jit expects a function, not {function!r}")
             if unknown := given.keys() - inspect.signature(Kernel).parameters.keys():
                 raise UnsupportedError(f"jit: {min(unknown)}= is not supported")
             return Kernel(function, surroundings, **given)

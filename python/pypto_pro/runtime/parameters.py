@@ -117,7 +117,7 @@ def number(value: Any, dtype: DataType, name: str) -> Argument:
     value = value.item() if arguments.is_host_tensor(value) and not value.shape else value
     is_number: bool = isinstance(value, numbers.Integral if dtype.is_integer else numbers.Real)
     if not is_number and type(value) is not np.bool_:
-        raise ArgumentError(f"'{name}' wants a number of {dtype}, not {value!r:.200}")
+        raise ArgumentError(f"'{name}' expects a number of {dtype}, not {value!r:.200}")
     if dtype.is_integer:
         half = 1 << dtype.bits - 1
         holds_bits = dtype.is_unsigned or dtype is DataType.INT32  # such as a scale's
@@ -146,7 +146,7 @@ def _check_dtype(parameter: Parameter, value: Any) -> None:
     stored = dtype in _BYTES and actual in ("uint8", "int8")
     same_bits = dtype.is_integer and actual.removeprefix("u") == dtype.signed().host_name
     if actual != dtype.host_name and not (untyped or stored or same_bits):
-        raise ArgumentError(f"'{parameter.name}' wants {dtype}, not {actual}")
+        raise ArgumentError(f"'{parameter.name}' expects {dtype}, not {actual}")
 
 
 def _static_shape(type: TensorType, actual: tuple[int, ...], name: str) -> Shape:
@@ -157,5 +157,5 @@ def _static_shape(type: TensorType, actual: tuple[int, ...], name: str) -> Shape
     pairs = [*zip(sizes, actual, strict=False)]
     if len(sizes) != len(actual) or any(isinstance(s, int) and s != n for s, n in pairs):
         wanted = ", ".join(getattr(size, "name", str(size)) for size in type.shape)
-        raise ArgumentError(f"'{name}' wants the shape [{wanted}], not {[*actual]}")
+        raise ArgumentError(f"'{name}' expects the shape [{wanted}], not {[*actual]}")
     return tuple(None if size is ShapePolicy.DYNAMIC else n for size, n in pairs)

@@ -70,7 +70,7 @@ class TilingLayout:
 
     def pack(self, value: object, name: str) -> bytearray:
         if not isinstance(value, self.cls):
-            raise ArgumentError(f"'{name}' wants a {self.cls.__name__}, not {value!r}")
+            raise ArgumentError(f"'{name}' expects a {self.cls.__name__}, not {value!r}")
         data = bytearray(self.size)
         for field in self.fields:
             given: Any = getattr(value, field.name)
@@ -79,7 +79,7 @@ class TilingLayout:
                 struct.pack_into(f"={field.length or 1}{field.code}", data, field.offset, *items)
             except (struct.error, TypeError, OverflowError):
                 wanted = field.c_type + (f"[{field.length}]" if field.length else "")
-                message = f"'{name}.{field.name}' wants {wanted}, not {given!r:.200}"
+                message = f"'{name}.{field.name}' expects {wanted}, not {given!r:.200}"
                 raise ArgumentError(message) from None
         return data
 

@@ -36,7 +36,7 @@ class TilingKeySchema:
         members = vars(cls) if isinstance(cls, type) else {}
         self.fields = {name: m for name, m in members.items() if isinstance(m, TilingKeyField)}
         if not self.fields:
-            raise TilingKeyError(f"tiling_key wants a class with a TilingKeyField, not {cls!r}")
+            raise TilingKeyError(f"tiling_key expects a class with a TilingKeyField, not {cls!r}")
         if (bits := sum(field.bits for field in self.fields.values())) > _KEY_BITS:
             raise TilingKeyError(f"{cls.__name__} has {bits} bits, but a key has {_KEY_BITS}")
         self.cls_name = cls.__name__

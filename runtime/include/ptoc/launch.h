@@ -1,5 +1,6 @@
 // Kernels that a host program launches one at a time, as `kernel<<<blocks, l2, stream>>>(...)`, and
-// the device that they run on. A launch has ended when its call returns. docs/reference/simulate.md has more.
+// the device that they run on. A launch has ended when its call returns. docs/reference/simulate.md
+// has more.
 #ifndef PTOC_LAUNCH_H
 #define PTOC_LAUNCH_H
 

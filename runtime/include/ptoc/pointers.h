@@ -1,5 +1,6 @@
 // Shows the checker what hand-written C++ does through pointers. The compiler calls these
-// functions before each load and store; they are hidden, so that they do not meet a real sanitizer's.
+// functions before each load and store; they are hidden, so that they do not meet a real
+// sanitizer's.
 //
 // For a library of your own, set `accesses` in its manifest and add these flags. The last two lines
 // are for clang alone. Without them, a task is taken to use all of each tensor that none of its

@@ -30,7 +30,7 @@ typedef struct {
   int64_t address;                // in bytes, within its space
   int64_t layout;                 // a tensor's PtoLayout
   int64_t row_stride, col_stride; // a tensor's last two
-  int64_t pitch;                  // in acc, the rows to which a product has packed it; 0 if unknown
+  int64_t pitch;                  // in acc, the rows to which a matmul has packed it; 0 if unknown
 } PtoOperand;
 
 // The operands that rules speak of. The elements of SRC0, or else of DST, are the instruction's.

@@ -126,7 +126,7 @@ typedef struct {
   int from, to;              // the spaces of a load, a store or a move
   int64_t lines, line_bytes; // of its largest operand; what lies densely is one line
   int sources;               // how many tiles it reads
-  int64_t columns;           // of a matrix product, whose lines are its left operand's
+  int64_t columns;           // of a matmul, whose lines are its left operand's
   bool is_f32;               // likewise
 } PtoWork;
 

@@ -1,4 +1,4 @@
-// Products of a few rows with a b whose rows run along n. A band of b's rows is read side by side,
+// Matmuls of a few rows with a b whose rows run along n. A band of b's rows is read side by side,
 // scaled, and added to sums that are laid out in the order of their use.
 #include "tile/vector/terms.h"
 

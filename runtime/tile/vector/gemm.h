@@ -1,4 +1,4 @@
-// The matrix product, blocked for registers. product.c blocks it for the caches.
+// The matmul, blocked for registers. gemm.c blocks it for the caches.
 #include "tile/vector/arithmetic.h"
 #include "tile/vector/terms.h"
 

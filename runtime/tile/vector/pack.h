@@ -1,4 +1,4 @@
-// Packing the right factor of a product into panels.
+// Packing the right factor of a matmul into panels.
 #include "tile/vector/terms.h"
 
 // A few rows at a time: enough to keep several misses in flight, and few enough for the processor's

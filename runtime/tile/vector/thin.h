@@ -1,4 +1,4 @@
-// Products with a few rows on the left. Their time is mostly that of reading the right factor, so
+// Matmuls with a few rows on the left. Their time is mostly that of reading the right factor, so
 // it is read where it lies, and widened in registers. The rows of a go in groups, whose sums stay
 // in registers; the first group brings each part of b into the cache for the others. This file has
 // the case of a transposed b, and bands.h the other.

@@ -7,7 +7,7 @@ pto_block.kernel @k scalar {
 
 // -----
 
-// expected-error @+1 {{wants one task as its body}}
+// expected-error @+1 {{expects one task as its body}}
 pto_block.kernel @k vector {
   pto_exec.scope
 }
@@ -47,7 +47,7 @@ func.func @f() {
 // -----
 
 func.func @f() {
-  // expected-error @+1 {{wants a pto_block.kernel, not func.func}}
+  // expected-error @+1 {{expects a pto_block.kernel, not func.func}}
   pto_block.call @f
   return
 }
@@ -58,7 +58,7 @@ pto_block.kernel @k vector reads(%x: memref<4xf32>) {
   pto_tile.task {}
 }
 func.func @f(%x: memref<4xf32>, %y: memref<8xf32>, %n: index) {
-  // expected-error @+1 {{wants 1 reads, not 0}}
+  // expected-error @+1 {{expects 1 reads, not 0}}
   pto_block.call @k writes(%x : memref<4xf32>)
   return
 }

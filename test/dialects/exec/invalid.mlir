@@ -1,7 +1,7 @@
 // RUN: pto-opt %s --split-input-file --verify-diagnostics
 
 func.func @f(%ok: i1, %n: index) {
-  // expected-error @+1 {{wants 2 values, not 1}}
+  // expected-error @+1 {{expects 2 values, not 1}}
   pto_exec.require %ok, "{} and {}"(%n)
   return
 }
@@ -9,7 +9,7 @@ func.func @f(%ok: i1, %n: index) {
 // -----
 
 func.func @f(%n: index) {
-  // expected-error @+1 {{wants 0 dynamic sizes, not 1}}
+  // expected-error @+1 {{expects 0 dynamic sizes, not 1}}
   %b = pto_exec.alloc[%n] : memref<4xf32>
   return
 }
@@ -17,7 +17,7 @@ func.func @f(%n: index) {
 // -----
 
 func.func @f(%x: memref<4xf32>) {
-  // expected-error @+1 {{wants one element type}}
+  // expected-error @+1 {{expects one element type}}
   %b = pto_exec.reshape %x : memref<4xf32> -> memref<2x2xf16>
   return
 }
@@ -25,7 +25,7 @@ func.func @f(%x: memref<4xf32>) {
 // -----
 
 func.func @f(%x: memref<4xf32>, %n: index) {
-  // expected-error @+1 {{wants 1 offsets, not 2}}
+  // expected-error @+1 {{expects 1 offsets, not 2}}
   %b = pto_exec.view %x[%n, %n] sizes [%n] : memref<4xf32> -> memref<2xf32, strided<[1], offset: ?>>
   return
 }
@@ -44,7 +44,7 @@ pto_block.kernel @k vector reads(%x: memref<4xf32>) {
   pto_tile.task {}
 }
 func.func @f(%x: memref<4xf32>, %y: memref<8xf32>, %n: index) {
-  // expected-error @+1 {{wants 1 reads, not 0}}
+  // expected-error @+1 {{expects 1 reads, not 0}}
   pto_exec.submit vector @k blocks %n
   return
 }
@@ -67,7 +67,7 @@ func.func @k(%x: !pto.ptr<f32>) {
   return
 }
 func.func @f(%x: memref<4xf32>, %y: memref<8xf32>, %n: index) {
-  // expected-error @+1 {{wants 1 arguments for its lowered kernel, not 3}}
+  // expected-error @+1 {{expects 1 arguments for its lowered kernel, not 3}}
   pto_exec.submit vector @k blocks %n reads(%x : memref<4xf32>)
   return
 }

@@ -1,7 +1,7 @@
 // RUN: pto-opt %s --split-input-file --verify-diagnostics
 
 func.func @f(%a: tensor<4x8xf32>) {
-  // expected-error @+1 {{wants exponent from 1 to 64, not 0}}
+  // expected-error @+1 {{expects exponent from 1 to 64, not 0}}
   %y = pto_tensor.powi %a {exponent = 0}
       : (tensor<4x8xf32>) -> tensor<4x8xf32>
   return
@@ -19,7 +19,7 @@ func.func @f(%a: tensor<4xui32>) {
 // -----
 
 func.func @f(%a: tensor<4x8xf32>, %b: tensor<4x8xf32>) {
-  // expected-error @+1 {{of [4, 8] wants factors with one axis less, not [4, 8]}}
+  // expected-error @+1 {{of [4, 8] expects factors with one axis less, not [4, 8]}}
   %y = pto_tensor.quantize %a, %b {axis = 0}
       : (tensor<4x8xf32>, tensor<4x8xf32>) -> tensor<4x8xi8>
   return
@@ -37,7 +37,7 @@ func.func @f(%a: tensor<4x8xf32>, %b: tensor<8xf32>) {
 // -----
 
 func.func @f(%a: tensor<4x8xf32>) {
-  // expected-error @+1 {{wants its axes in rising order}}
+  // expected-error @+1 {{expects its axes in rising order}}
   %y = pto_tensor.variance %a {axes = array<i64: 1, 0>, correction = 0}
       : (tensor<4x8xf32>) -> tensor<1xf32>
   return
@@ -46,7 +46,7 @@ func.func @f(%a: tensor<4x8xf32>) {
 // -----
 
 func.func @f(%a: tensor<4x8xf32>) {
-  // expected-error @+1 {{wants k from 1 to 4, not 5}}
+  // expected-error @+1 {{expects k from 1 to 4, not 5}}
   %y:2 = pto_tensor.topk %a {axis = 0, k = 5}
       : (tensor<4x8xf32>) -> (tensor<4x8xf32>, tensor<4x8xi32>)
   return
@@ -64,7 +64,7 @@ func.func @f(%a: tensor<4x8xf32>) {
 // -----
 
 func.func @f(%a: tensor<1x1x1x1x1xi32>) {
-  // expected-error @+1 {{wants a rank from 1 to 4, not 5}}
+  // expected-error @+1 {{expects a rank from 1 to 4, not 5}}
   %y = pto_tensor.one_hot %a {classes = 2}
       : (tensor<1x1x1x1x1xi32>) -> tensor<4x8xi32>
   return
@@ -73,7 +73,7 @@ func.func @f(%a: tensor<1x1x1x1x1xi32>) {
 // -----
 
 func.func @f(%a: tensor<4x8xf32>) {
-  // expected-error @+1 {{wants a multiple of 3 elements on the last axis, not 8}}
+  // expected-error @+1 {{expects a multiple of 3 elements on the last axis, not 8}}
   %y = pto_tensor.strided %a {first = 0, step = 3}
       : (tensor<4x8xf32>) -> tensor<4x8xf32>
   return
@@ -82,7 +82,7 @@ func.func @f(%a: tensor<4x8xf32>) {
 // -----
 
 func.func @f() {
-  // expected-error @+1 {{wants a static shape}}
+  // expected-error @+1 {{expects a static shape}}
   %y = pto_tensor.random {key = 0, counter = array<i64: 0, 0>}
       : () -> tensor<?xf32>
   return
@@ -91,7 +91,7 @@ func.func @f() {
 // -----
 
 func.func @f() {
-  // expected-error @+1 {{wants 2 halves of a counter, not 1}}
+  // expected-error @+1 {{expects 2 halves of a counter, not 1}}
   %y = pto_tensor.random {key = 0, counter = array<i64: 0>}
       : () -> tensor<4x8xf32>
   return
@@ -100,7 +100,7 @@ func.func @f() {
 // -----
 
 func.func @f(%a: tensor<1x4x8xf32>) {
-  // expected-error @+1 {{wants one of the last two of up to 4 axes, not 0}}
+  // expected-error @+1 {{expects one of the last two of up to 4 axes, not 0}}
   %y:2 = pto_tensor.quantize_mx %a {axis = 0}
       : (tensor<1x4x8xf32>) -> (tensor<4x64xf8E4M3FN>, tensor<4x64xf8E4M3FN>)
   return
@@ -118,7 +118,7 @@ func.func @f(%a: tensor<?xf32>) {
 // -----
 
 func.func @f(%a: tensor<4x8xf32>, %b: tensor<4x8xf32>) {
-  // expected-error @+1 {{wants scales of i64 or ui64, not f32}}
+  // expected-error @+1 {{expects scales of i64 or ui64, not f32}}
   %y = pto_tensor.fused_matmul %a, %a scales %b {b_trans}
       : (tensor<4x8xf32>, tensor<4x8xf32>, tensor<4x8xf32>) -> tensor<4x4xf32>
   return
@@ -154,7 +154,7 @@ func.func @f(%a: tensor<1x4x8xf32>, %b: tensor<2x4x9xf32>) {
 // -----
 
 func.func @f(%a: tensor<1x4x8xf32>, %b: tensor<2x4x3xf32>) {
-  // expected-error @+1 {{wants strides from 1 to}}
+  // expected-error @+1 {{expects strides from 1 to}}
   %y = pto_tensor.conv %a, %b {strides = array<i64: 0>, padding = array<i64: 0, 0>, dilations = array<i64: 1>, groups = 1}
       : (tensor<1x4x8xf32>, tensor<2x4x3xf32>) -> tensor<1x2x6xf32>
   return
@@ -163,7 +163,7 @@ func.func @f(%a: tensor<1x4x8xf32>, %b: tensor<2x4x3xf32>) {
 // -----
 
 func.func @f(%a: tensor<1x4x8xf32>, %b: tensor<2x4x3xf32>) {
-  // expected-error @+1 {{wants 2 padding amounts, not 1}}
+  // expected-error @+1 {{expects 2 padding amounts, not 1}}
   %y = pto_tensor.conv %a, %b {strides = array<i64: 1>, padding = array<i64: 0>, dilations = array<i64: 1>, groups = 1}
       : (tensor<1x4x8xf32>, tensor<2x4x3xf32>) -> tensor<1x2x6xf32>
   return

@@ -1,7 +1,7 @@
 // RUN: pto-opt %s --split-input-file --verify-diagnostics
 
 func.func @f(%x: tensor<f32>) {
-  // expected-error @+1 {{wants a rank from 1 to 5, not 0}}
+  // expected-error @+1 {{expects a rank from 1 to 5, not 0}}
   %y = pto_tensor.exp %x : tensor<f32>
   return
 }
@@ -9,7 +9,7 @@ func.func @f(%x: tensor<f32>) {
 // -----
 
 func.func @f(%x: tensor<1x1x1x1x1x1xf32>) {
-  // expected-error @+1 {{wants a rank from 1 to 5, not 6}}
+  // expected-error @+1 {{expects a rank from 1 to 5, not 6}}
   %y = pto_tensor.exp %x : tensor<1x1x1x1x1x1xf32>
   return
 }
@@ -33,7 +33,7 @@ func.func @f(%x: tensor<4294967296xf32>) {
 // -----
 
 func.func @f(%x: tensor<4xi32>) {
-  // expected-error @+1 {{wants floating-point elements, not i32}}
+  // expected-error @+1 {{expects floating-point elements, not i32}}
   %y = pto_tensor.exp %x : tensor<4xi32>
   return
 }
@@ -41,7 +41,7 @@ func.func @f(%x: tensor<4xi32>) {
 // -----
 
 func.func @f(%x: tensor<4xi32>) {
-  // expected-error @+1 {{wants floating-point elements, not i32}}
+  // expected-error @+1 {{expects floating-point elements, not i32}}
   %y = pto_tensor.sigmoid %x : tensor<4xi32>
   return
 }
@@ -65,7 +65,7 @@ func.func @f(%x: tensor<4x8xf32>, %y: tensor<4x9xf32>) {
 // -----
 
 func.func @f(%x: tensor<4xf32>, %y: tensor<4xf16>) {
-  // expected-error @+1 {{wants one element type, not f32 and f16}}
+  // expected-error @+1 {{expects one element type, not f32 and f16}}
   %z = pto_tensor.add %x, %y : tensor<4xf32>, tensor<4xf16> -> tensor<4xf32>
   return
 }
@@ -73,7 +73,7 @@ func.func @f(%x: tensor<4xf32>, %y: tensor<4xf16>) {
 // -----
 
 func.func @f(%x: tensor<4xi32>, %y: f32) {
-  // expected-error @+1 {{wants an i32 scalar for i32 elements, not f32}}
+  // expected-error @+1 {{expects an i32 scalar for i32 elements, not f32}}
   %z = pto_tensor.add %x, %y : tensor<4xi32>, f32 -> tensor<4xi32>
   return
 }
@@ -81,7 +81,7 @@ func.func @f(%x: tensor<4xi32>, %y: f32) {
 // -----
 
 func.func @f(%x: f32, %y: f32) {
-  // expected-error @+1 {{wants a tensor, not f32}}
+  // expected-error @+1 {{expects a tensor, not f32}}
   %z = pto_tensor.add %x, %y : f32, f32 -> tensor<4xf32>
   return
 }
@@ -89,7 +89,7 @@ func.func @f(%x: f32, %y: f32) {
 // -----
 
 func.func @f(%x: memref<4xf32>, %y: tensor<4xf32>) {
-  // expected-error @+1 {{wants a tensor, not memref<4xf32>}}
+  // expected-error @+1 {{expects a tensor, not memref<4xf32>}}
   %z = pto_tensor.add %x, %y : memref<4xf32>, tensor<4xf32> -> tensor<4xf32>
   return
 }
@@ -105,7 +105,7 @@ func.func @f(%x: tensor<4x1xf32>, %y: tensor<8xf32>) {
 // -----
 
 func.func @f(%x: tensor<4xi32>, %y: tensor<4xi32>) {
-  // expected-error @+1 {{wants floating-point elements}}
+  // expected-error @+1 {{expects floating-point elements}}
   %z = pto_tensor.div %x, %y : tensor<4xi32>, tensor<4xi32> -> tensor<4xi32>
   return
 }
@@ -129,7 +129,7 @@ func.func @f(%x: tensor<4xf32>) {
 // -----
 
 func.func @f(%x: tensor<4x8xf32>) {
-  // expected-error @+1 {{wants 2 axes, not 1}}
+  // expected-error @+1 {{expects 2 axes, not 1}}
   %y = pto_tensor.transpose %x axes [0] : tensor<4x8xf32> -> tensor<8x4xf32>
   return
 }
@@ -161,7 +161,7 @@ func.func @f(%x: tensor<4x8xf32>, %y: tensor<9x4xf32>) {
 // -----
 
 func.func @f(%x: tensor<4x8xf32>, %y: tensor<8xf32>) {
-  // expected-error @+1 {{wants operands of one rank, 2 or more}}
+  // expected-error @+1 {{expects operands of one rank, 2 or more}}
   %z = pto_tensor.matmul %x, %y : tensor<4x8xf32>, tensor<8xf32> -> tensor<4xf32>
   return
 }
@@ -185,7 +185,7 @@ func.func @f(%x: tensor<2x4x4xf32>, %y: tensor<3x4x4xf32>) {
 // -----
 
 func.func @f(%x: tensor<4x4xf32>, %y: tensor<4x4xf32>) {
-  // expected-error @+1 {{wants 6 tile sizes, not 2}}
+  // expected-error @+1 {{expects 6 tile sizes, not 2}}
   %z = pto_tensor.matmul %x, %y {tile = array<i64: 16, 16>} : tensor<4x4xf32>, tensor<4x4xf32> -> tensor<4x4xf32>
   return
 }
@@ -201,7 +201,7 @@ func.func @f(%x: tensor<4x4xf32>, %y: tensor<4x4xf32>) {
 // -----
 
 func.func @f(%v: f32) {
-  // expected-error @+1 {{wants 1 valid extents, not 0}}
+  // expected-error @+1 {{expects 1 valid extents, not 0}}
   %y = pto_tensor.full %v : f32 -> tensor<?xf32>
   return
 }
@@ -225,7 +225,7 @@ func.func @f(%x: tensor<?xf32>) {
 // -----
 
 func.func @f(%x: tensor<4x8xf32>) {
-  // expected-error @+1 {{wants one rank, not [4] and [4, 8]}}
+  // expected-error @+1 {{expects one rank, not [4] and [4, 8]}}
   %y = pto_tensor.slice %x : tensor<4x8xf32> -> tensor<4xf32>
   return
 }
@@ -233,7 +233,7 @@ func.func @f(%x: tensor<4x8xf32>) {
 // -----
 
 func.func @f(%x: memref<4x8xf32>, %i: index) {
-  // expected-error @+1 {{wants 2 offsets, not 1}}
+  // expected-error @+1 {{expects 2 offsets, not 1}}
   %y = pto_tensor.view %x[%i] : memref<4x8xf32> -> tensor<2x8xf32>
   return
 }
@@ -241,7 +241,7 @@ func.func @f(%x: memref<4x8xf32>, %i: index) {
 // -----
 
 func.func @f(%x: memref<4xf32>) {
-  // expected-error @+1 {{wants 1 valid extents, not 0}}
+  // expected-error @+1 {{expects 1 valid extents, not 0}}
   %y = pto_tensor.view %x {in_bounds} : memref<4xf32> -> tensor<2xf32>
   return
 }
@@ -249,7 +249,7 @@ func.func @f(%x: memref<4xf32>) {
 // -----
 
 func.func @f(%x: memref<4xf32, strided<[2]>>) {
-  // expected-error @+1 {{wants a dense row-major buffer}}
+  // expected-error @+1 {{expects a dense row-major buffer}}
   %y = pto_tensor.view %x : memref<4xf32, strided<[2]>> -> tensor<2xf32>
   return
 }
@@ -265,7 +265,7 @@ func.func @f(%x: tensor<2xf32>, %out: memref<4xf32>) {
 // -----
 
 func.func @f(%x: tensor<4xf16>, %out: memref<4xf32>) {
-  // expected-error @+1 {{wants one element type}}
+  // expected-error @+1 {{expects one element type}}
   pto_tensor.assemble %x into %out : tensor<4xf16>, memref<4xf32>
   return
 }
@@ -273,7 +273,7 @@ func.func @f(%x: tensor<4xf16>, %out: memref<4xf32>) {
 // -----
 
 func.func @f() {
-  // expected-error @+1 {{wants 1 dynamic sizes, not 0}}
+  // expected-error @+1 {{expects 1 dynamic sizes, not 0}}
   %b = pto_tensor.declare : memref<?x4xf32>
   return
 }
@@ -305,7 +305,7 @@ func.func @f(%x: tensor<4xi64>) {
 // -----
 
 func.func @f(%x: tensor<4xi32>) {
-  // expected-error @+1 {{wants floating-point elements, not i32}}
+  // expected-error @+1 {{expects floating-point elements, not i32}}
   %y = pto_tensor.sin %x : tensor<4xi32>
   return
 }
@@ -313,7 +313,7 @@ func.func @f(%x: tensor<4xi32>) {
 // -----
 
 func.func @f(%x: tensor<4x4xi8>) {
-  // expected-error @+1 {{wants i32 elements, not f32}}
+  // expected-error @+1 {{expects i32 elements, not f32}}
   %y = pto_tensor.matmul %x, %x : tensor<4x4xi8>, tensor<4x4xi8> -> tensor<4x4xf32>
   return
 }
@@ -337,7 +337,7 @@ func.func @f(%x: tensor<4x8xf32>) {
 // -----
 
 func.func @f(%x: tensor<4x8xf32>) {
-  // expected-error @+1 {{wants i1 elements, not f32}}
+  // expected-error @+1 {{expects i1 elements, not f32}}
   %y = pto_tensor.where %x, %x, %x : tensor<4x8xf32>, tensor<4x8xf32>, tensor<4x8xf32> -> tensor<4x8xf32>
   return
 }
@@ -345,7 +345,7 @@ func.func @f(%x: tensor<4x8xf32>) {
 // -----
 
 func.func @f(%c: tensor<4xi1>, %s: f32) {
-  // expected-error @+1 {{wants an i32 scalar for i32 elements}}
+  // expected-error @+1 {{expects an i32 scalar for i32 elements}}
   %y = pto_tensor.where %c, %s, %s : tensor<4xi1>, f32, f32 -> tensor<4xi32>
   return
 }
@@ -385,7 +385,7 @@ func.func @f(%x: tensor<4x8xf32>) {
 // -----
 
 func.func @f(%x: tensor<4x8xf32>, %s: i32) {
-  // expected-error @+1 {{wants an f32 scalar}}
+  // expected-error @+1 {{expects an f32 scalar}}
   %y = pto_tensor.fillpad %x, %s : tensor<4x8xf32>, i32
   return
 }
@@ -401,7 +401,7 @@ func.func @f(%x: tensor<4x8xf32>) {
 // -----
 
 func.func @f(%x: tensor<4x8xf32>, %i: tensor<4xi32>) {
-  // expected-error @+1 {{wants one rank, not [4, 8] and [4]}}
+  // expected-error @+1 {{expects one rank, not [4, 8] and [4]}}
   %y = pto_tensor.gather %x at %i axis 0 : tensor<4x8xf32>, tensor<4xi32> -> tensor<4x8xf32>
   return
 }
@@ -417,7 +417,7 @@ func.func @f(%x: tensor<4x8xf32>, %i: tensor<9x3xi32>) {
 // -----
 
 func.func @f(%x: tensor<4x8xf32>) {
-  // expected-error @+1 {{wants a count from 1 to 8, not 9}}
+  // expected-error @+1 {{expects a count from 1 to 8, not 9}}
   %y = pto_tensor.argsort %x first 9 : tensor<4x8xf32> -> tensor<4x9xi32>
   return
 }
@@ -433,7 +433,7 @@ func.func @f(%x: tensor<4xi64>) {
 // -----
 
 func.func @f() {
-  // expected-error @+1 {{wants 1 axis, not 2}}
+  // expected-error @+1 {{expects 1 axis, not 2}}
   %y = pto_tensor.iota : tensor<4x4xi32>
   return
 }
@@ -441,7 +441,7 @@ func.func @f() {
 // -----
 
 func.func @f() {
-  // expected-error @+1 {{wants 1 valid extents, not 0}}
+  // expected-error @+1 {{expects 1 valid extents, not 0}}
   %y = pto_tensor.iota : tensor<?xi32>
   return
 }
@@ -457,7 +457,7 @@ func.func @f(%x: tensor<4x8xf32>) {
 // -----
 
 func.func @f(%x: tensor<4x8xf32>, %i: index) {
-  // expected-error @+1 {{wants 2 offsets, not 1}}
+  // expected-error @+1 {{expects 2 offsets, not 1}}
   %y = pto_tensor.read %x[%i] : tensor<4x8xf32> -> f32
   return
 }

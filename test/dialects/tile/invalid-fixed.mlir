@@ -26,7 +26,7 @@ func.func @f(%x: memref<8xf32>, %n: index, %yes: i1) {
 func.func @f(%x: memref<8xf32>, %n: index, %yes: i1) {
   pto_tile.task fixed blocks %n {
     %a = pto_tile.empty valid [%n, %n] : !t
-    // expected-error @+1 {{wants shapes that agree, not [4, 16] of f32 and [8, 16] of f32}}
+    // expected-error @+1 {{expects shapes that agree, not [4, 16] of f32 and [8, 16] of f32}}
     %r = pto_tile.tadd %a, %a valid [%n, %n] : (!t, !t) -> !pto_tile.tile<4x16xf32>
   }
   return
@@ -81,7 +81,7 @@ func.func @f(%x: memref<8xf32>, %n: index, %yes: i1) {
 func.func @f(%x: memref<8xf32>, %n: index, %yes: i1) {
   pto_tile.task fixed blocks %n {
     %a = pto_tile.empty valid [%n, %n] : !t
-    // expected-error @+1 {{wants equal sizes}}
+    // expected-error @+1 {{expects equal sizes}}
     %r = pto_tile.reshape %a valid [%n, %n] : !t -> !pto_tile.tile<8x16xf16>
   }
   return
@@ -115,7 +115,7 @@ func.func @f(%x: memref<8xf32>, %n: index, %yes: i1) {
   pto_tile.task fixed blocks %n {
     %a = pto_tile.empty valid [%n, %n] : !t
     %w = pto_tile.window %x at %n sizes [%n, %n] strides [%n, %n] if %yes : memref<8xf32> -> memref<*xf32>
-    // expected-error @+1 {{wants 0 offsets, not 1}}
+    // expected-error @+1 {{expects 0 offsets, not 1}}
     pto_tile.store %a into %w[%n] axes [0, 1] : !t, memref<*xf32>
   }
   return
@@ -148,7 +148,7 @@ func.func @f(%x: memref<8xf32>, %n: index, %yes: i1) {
 !t = !pto_tile.tile<8x16xf32>
 func.func @f(%x: memref<8xf32>, %n: index, %yes: i1) {
   pto_tile.task fixed blocks %n {
-    // expected-error @+1 {{wants from 2 to 5 axes, not 1}}
+    // expected-error @+1 {{expects from 2 to 5 axes, not 1}}
     %r = pto_tile.window %x at %n sizes [%n] strides [%n] if %yes : memref<8xf32> -> memref<*xf32>
   }
   return

@@ -29,7 +29,7 @@ func.func @f(%n: index) {
 // -----
 
 func.func @f(%n: index) {
-  // expected-error @+1 {{wants 2 block arguments, not 1}}
+  // expected-error @+1 {{expects 2 block arguments, not 1}}
   "pto_tile.task"(%n) <{steps = array<i64: 4>, operandSegmentSizes = array<i32: 1, 0, 0, 0>}> ({
   ^body(%i: index):
   }) : (index) -> ()
@@ -79,7 +79,7 @@ func.func @f(%v: f32) {
 
 func.func @f(%n: index, %v: f32) {
   pto_tile.task {
-    // expected-error @+1 {{wants an i32 scalar}}
+    // expected-error @+1 {{expects an i32 scalar}}
     %a = pto_tile.full %v valid [%n, %n] : f32 -> !pto_tile.tile<4x4xi32>
   }
   return
@@ -89,7 +89,7 @@ func.func @f(%n: index, %v: f32) {
 
 func.func @f(%n: index, %v: f32, %x: memref<8x8xf32>) {
   pto_tile.task {
-    // expected-error @+1 {{wants 2 offsets, not 1}}
+    // expected-error @+1 {{expects 2 offsets, not 1}}
     %a = pto_tile.load %x[%n] valid [%n, %n] axes [0, 1] : memref<8x8xf32> -> !pto_tile.tile<4x4xf32>
   }
   return
@@ -109,7 +109,7 @@ func.func @f(%n: index, %v: f32, %x: memref<8x8xf32>) {
 
 func.func @f(%n: index, %v: f32, %x: memref<8x8xf32>) {
   pto_tile.task {
-    // expected-error @+1 {{wants one element type}}
+    // expected-error @+1 {{expects one element type}}
     %a = pto_tile.load %x[%n, %n] valid [%n, %n] axes [0, 1] : memref<8x8xf32> -> !pto_tile.tile<4x4xf16>
   }
   return
@@ -131,7 +131,7 @@ func.func @f(%n: index, %v: f32, %x: memref<8x8xf32>) {
 func.func @f(%n: index, %v: i32) {
   pto_tile.task {
     %a = pto_tile.full %v valid [%n, %n] : i32 -> !pto_tile.tile<4x4xi32>
-    // expected-error @+1 {{wants floating-point elements}}
+    // expected-error @+1 {{expects floating-point elements}}
     %b = pto_tile.sqrt %a : !pto_tile.tile<4x4xi32>
   }
   return
@@ -165,7 +165,7 @@ func.func @f(%n: index, %v: f32) {
 func.func @f(%n: index, %v: f32) {
   pto_tile.task {
     %a = pto_tile.full %v valid [%n, %n] : f32 -> !pto_tile.tile<4x8xf32>
-    // expected-error @+1 {{wants axis 0 or 1, not 2}}
+    // expected-error @+1 {{expects axis 0 or 1, not 2}}
     %b = pto_tile.sum %a axis 2 : !pto_tile.tile<4x8xf32> -> !pto_tile.tile<4x1xf32>
   }
   return
@@ -220,7 +220,7 @@ func.func @f(%n: index, %v: f32) {
 func.func @f(%n: index, %v: f32) {
   pto_tile.task {
     %a = pto_tile.full %v valid [%n, %n] : f32 -> !pto_tile.tile<4x8xf32>
-    // expected-error @+1 {{wants a part that fits the whole}}
+    // expected-error @+1 {{expects a part that fits the whole}}
     %b = pto_tile.extract %a[%n, %n] valid [%n, %n] : !pto_tile.tile<4x8xf32> -> !pto_tile.tile<8x4xf32>
   }
   return
@@ -232,7 +232,7 @@ func.func @f(%n: index, %v: f32, %first: i1) {
   pto_tile.task {
     %a = pto_tile.full %v valid [%n, %n] : f32 -> !pto_tile.tile<8x4xf32>
     %sum = pto_tile.empty valid [%n, %n] : !pto_tile.tile<8x8xf32>
-    // expected-error @+1 {{wants [m, k] and [k, n]}}
+    // expected-error @+1 {{expects [m, k] and [k, n]}}
     %c = pto_tile.matmul %a, %a into %sum first %first : !pto_tile.tile<8x4xf32>, !pto_tile.tile<8x4xf32> -> !pto_tile.tile<8x8xf32>
   }
   return
@@ -244,7 +244,7 @@ func.func @f(%n: index, %s: f32, %k: i32) {
   pto_tile.task {
     %a = pto_tile.full %s valid [%n, %n] : f32 -> !pto_tile.tile<1x16xf32>
     %one = pto_tile.full %s valid [%n, %n] : f32 -> !pto_tile.tile<1x1xf32>
-    // expected-error @+1 {{wants two tiles of one type}}
+    // expected-error @+1 {{expects two tiles of one type}}
     %y = pto_tile.fmod %a, %one : !pto_tile.tile<1x16xf32>, !pto_tile.tile<1x1xf32>
   }
   return
@@ -255,7 +255,7 @@ func.func @f(%n: index, %s: f32, %k: i32) {
 func.func @f(%n: index, %s: f32, %k: i32) {
   pto_tile.task {
     %a = pto_tile.full %s valid [%n, %n] : f32 -> !pto_tile.tile<1x16xf32>
-    // expected-error @+1 {{wants multiples of 32 columns, not 16 and 32}}
+    // expected-error @+1 {{expects multiples of 32 columns, not 16 and 32}}
     %y = pto_tile.bitcast %a valid [%n, %n] : !pto_tile.tile<1x16xf32> -> !pto_tile.tile<1x32xi16>
   }
   return
@@ -267,7 +267,7 @@ func.func @f(%n: index, %s: f32, %k: i32) {
   pto_tile.task {
     %a = pto_tile.full %s valid [%n, %n] : f32 -> !pto_tile.tile<1x16xf32>
     %b = pto_tile.full %k valid [%n, %n] : i32 -> !pto_tile.tile<1x16xi32>
-    // expected-error @+1 {{wants two tiles of one type}}
+    // expected-error @+1 {{expects two tiles of one type}}
     %y = pto_tile.choose %a "lt" %b, %a, %s
         : !pto_tile.tile<1x16xf32>, !pto_tile.tile<1x16xi32>, !pto_tile.tile<1x16xf32>, f32
         -> !pto_tile.tile<1x16xf32>
@@ -291,7 +291,7 @@ func.func @f(%n: index, %s: f32, %k: i32) {
   pto_tile.task {
     %a = pto_tile.full %s valid [%n, %n] : f32 -> !pto_tile.tile<1x16xf32>
     %b = pto_tile.full %k valid [%n, %n] : i32 -> !pto_tile.tile<1x16xi32>
-    // expected-error @+1 {{wants two rows of one width}}
+    // expected-error @+1 {{expects two rows of one width}}
     %y:2 = pto_tile.sort %a, %b : !pto_tile.tile<1x16xf32>, !pto_tile.tile<1x16xi32>
   }
   return
@@ -303,7 +303,7 @@ func.func @f(%n: index, %s: f32, %k: i32) {
   pto_tile.task {
     %a = pto_tile.full %s valid [%n, %n] : f32 -> !pto_tile.tile<2x16xf32>
     %b = pto_tile.full %k valid [%n, %n] : i32 -> !pto_tile.tile<1x16xi32>
-    // expected-error @+1 {{wants two single rows}}
+    // expected-error @+1 {{expects two single rows}}
     %y = pto_tile.lookup %b in %a
         : (!pto_tile.tile<1x16xi32>, !pto_tile.tile<2x16xf32>) -> !pto_tile.tile<1x16xf32>
   }

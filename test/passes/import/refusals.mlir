@@ -34,7 +34,7 @@ func.func @doubles(%x: tensor<4xf64>) -> tensor<4xf64> {
 
 // -----
 func.func @wide(%x: tensor<4xi64>) -> tensor<4xi64> {
-  // expected-error @+2 {{'pto_tensor.shift_left' wants}}
+  // expected-error @+2 {{'pto_tensor.shift_left' expects}}
   // expected-error @+1 {{'arith.shli' cannot be imported}}
   %y = arith.shli %x, %x : tensor<4xi64>
   return %y : tensor<4xi64>

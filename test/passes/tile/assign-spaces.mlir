@@ -5,7 +5,7 @@
 !t = !pto_tile.tile<16x16xf32>
 !w = memref<*xf32>
 
-// A load is made where each reader wants it, and a matmul reaches vec through workspace.
+// A load is made where each reader expects it, and a matmul reaches vec through workspace.
 // CHECK-LABEL: @mixed
 // CHECK: %[[SLOTS:.*]] = pto_exec.alloc
 // CHECK: %[[VEC:.*]] = pto_tile.load{{.*}}vec>

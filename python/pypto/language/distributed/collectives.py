@@ -31,7 +31,7 @@ def _repeat(start: Int, stop: Int, step: Int, body: Callable[[Int], None]) -> No
 def _flat(tensor: Data, what: str) -> Data:
     """As one row."""
     if not tensor.is_current():
-        raise CompileError(f"{what} wants a tensor in global memory, not one on the chip")
+        raise CompileError(f"{what} expects a tensor in global memory, not one on the chip")
     window, dense = tensor.window, data.dense_strides(tensor.shape)
     assert window
     for size, stride, wanted in zip(tensor.shape, window.strides, dense, strict=True):
@@ -42,7 +42,7 @@ def _flat(tensor: Data, what: str) -> Data:
         scalar.wrap(a) == b for a, b in zip(tensor.valid[1:], tensor.shape[1:], strict=True)
     )
     if numbers.product(tensor.shape[:-1]) != 1:
-        scalar.require(rest, f"{what} wants whole rows, but some columns are not valid")
+        scalar.require(rest, f"{what} expects whole rows, but some columns are not valid")
     window = replace(window, strides=(count, 1), room=(1, room))
     return Data(tensor.dtype, (1, count), (1, valid), window)
 
@@ -106,7 +106,7 @@ def reduce_share(
     of them, or else in a row of this one's. 16-bit floats are combined as f32."""
     row = _window_row(tensor, "a reduction")
     if not isinstance(op, ReduceOp):
-        raise CompileError(f"a reduction wants a pld.ReduceOp, not {op!r}")
+        raise CompileError(f"a reduction expects a pld.ReduceOp, not {op!r}")
     (me, count), length = _who(row), row.valid[1]
     has_instruction = (
         row.dtype in _GROUP_DTYPES and op is not ReduceOp.Prod and count <= _LARGEST_GROUP
@@ -194,7 +194,7 @@ def _exchange(what: str, target: Data, signal: Data, sent: Callable[[Int], Data]
 def _source(tensor: object, target: Data, what: str) -> Data:
     row = _flat(data.wanted(tensor, what), what)
     if row.window and target.window and row.window.buffer is target.window.buffer:
-        raise CompileError(f"{what} wants its source and its target in different buffers")
+        raise CompileError(f"{what} expects its source and its target in different buffers")
     return row
 
 

@@ -32,7 +32,7 @@ def _integers(given: Any, what: str) -> tuple[int, ...]:
     if any(item is RUNTIME for item in items):
         raise Undecided
     if not all(isinstance(item, int) and item >= 0 for item in items):
-        raise CompileError(f"{what} wants integers from 0 up, not {given!r}")
+        raise CompileError(f"{what} expects integers from 0 up, not {given!r}")
     return tuple(items)
 
 
@@ -257,7 +257,7 @@ class Host(evaluator.Evaluator):
         """Every iteration of a pl.range gets the same buffer, since it goes over the ranks."""
         if dtype is None and not isinstance(size, int):
             raise CompileError(
-                "alloc_window_buffer wants a number of bytes, or a shape and a dtype"
+                "alloc_window_buffer expects a number of bytes, or a shape and a dtype"
             )
         count = math.prod(_integers(size, "alloc_window_buffer")) * (
             bytes_of(dtype) if dtype else 1
@@ -278,7 +278,7 @@ class Host(evaluator.Evaluator):
 
     def _window(self, buf: WindowBuffer, shape: Any, *, dtype: DataType) -> Tensor:
         if not isinstance(buf, WindowBuffer):
-            raise CompileError(f"window wants what alloc_window_buffer gives, not {buf!r}")
+            raise CompileError(f"window expects what alloc_window_buffer gives, not {buf!r}")
         tensor = Tensor(buf.root, 0, _integers(shape, "window"), dtype)
         if tensor.size > buf.root.size:
             raise CompileError(
@@ -312,7 +312,7 @@ class Host(evaluator.Evaluator):
         """The source and the target hold `parts` of equal length."""
         for tensor in source, target:
             if not isinstance(tensor, Tensor) or tensor.root.window_offset is None:
-                raise CompileError(f"{kind.name} wants what pld.window gives, not {tensor!r}")
+                raise CompileError(f"{kind.name} expects what pld.window gives, not {tensor!r}")
         count = math.prod(target.shape) // parts[1]
         lengths = [math.prod(tensor.shape) for tensor in (source, target)]
         if source.data_type is not target.data_type or lengths != [count * n for n in parts]:
@@ -320,7 +320,9 @@ class Host(evaluator.Evaluator):
                 f"{kind.name} on {self.ranks} ranks cannot make {target!r} of {source!r}"
             )
         if kind in (Kind.allgather, Kind.all_to_all) and source.root is target.root:
-            raise CompileError(f"{kind.name} wants its source and its target in different buffers")
+            raise CompileError(
+                f"{kind.name} expects its source and its target in different buffers"
+            )
         self.plan.steps.append(Collective(kind, source, target, count, **how))
         return target
 

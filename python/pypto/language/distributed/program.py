@@ -240,9 +240,9 @@ def _as_declared(function: Function, name: str, value: Any) -> Any:
 def _placed(function: Function, formal: Formal, given: Any) -> Formal:
     if isinstance(given, Tensor) != (formal.shape is not None):
         wanted = "a number" if formal.shape is None else "a tensor"
-        raise CompileError(f"'{formal.name}' of {function.name} wants {wanted}, not {given!r}")
+        raise CompileError(f"'{formal.name}' of {function.name} expects {wanted}, not {given!r}")
     in_window = isinstance(given, Tensor) and given.root.window_offset is not None
     annotation = function.annotations.get(formal.name)
     if annotation and annotation.in_window and not in_window:
-        raise CompileError(f"'{formal.name}' of {function.name} wants what pld.window gives")
+        raise CompileError(f"'{formal.name}' of {function.name} expects what pld.window gives")
     return dataclasses.replace(formal, value=RUNTIME, in_window=in_window)

@@ -36,7 +36,7 @@ def in_window(tensor: object, what: str) -> Data:
     tensor = data.wanted(tensor, what)
     if not tensor.window or tensor.window.buffer.value not in graph.current().windows:
         raise CompileError(
-            f"{what} wants a pld.DistributedTensor, which a host function makes with pld.window, "
+            f"{what} expects a pld.DistributedTensor, which a host function makes with pld.window, "
             f"not a plain {tensor!r}"
         )
     return replace(tensor, tile=None, tile_level=False)
@@ -53,7 +53,7 @@ def get_comm_ctx(dist_tensor: Data) -> CommCtx:
 def nranks(ctx: CommCtx) -> int:
     """The number of ranks."""
     if not isinstance(ctx, CommCtx):
-        raise CompileError(f"this wants what pld.get_comm_ctx gives, not {ctx!r}")
+        raise CompileError(f"this expects what pld.get_comm_ctx gives, not {ctx!r}")
     return ctx.count
 
 
@@ -99,12 +99,12 @@ def _perform(name: str, inputs: Sequence[ir.Value], options: dict[str, str], **o
 def _region(tensor: Data, offsets: Any, shape: Any, what: str) -> Data:
     """Unlike a slice, it may not overhang."""
     if not tensor.is_current():
-        raise CompileError(f"{what} wants a tensor in global memory, not one on the chip")
+        raise CompileError(f"{what} expects a tensor in global memory, not one on the chip")
     tensor = replace(tensor, tile=None)
     if offsets is None and shape is None:
         return tensor
     if offsets is None or shape is None:
-        raise CompileError(f"{what} wants dst_offsets, src_offsets and shape together")
+        raise CompileError(f"{what} expects dst_offsets, src_offsets and shape together")
     sizes, corner = (data.sizes(given, what, len(tensor.shape)) for given in (shape, offsets))
     for size, at, limit in zip(sizes, corner, tensor.shape, strict=True):
         fits = (scalar.wrap(size) >= 0) & (scalar.wrap(at) + size <= limit)
@@ -115,7 +115,7 @@ def _region(tensor: Data, offsets: Any, shape: Any, what: str) -> Data:
 
 
 def _stage_size(extent: Int, most: int) -> int:
-    """The chip wants a staging tile that divides what it copies."""
+    """The chip expects a staging tile that divides what it copies."""
     if not isinstance(extent, int):
         return most
     return next(size for size in range(min(most, max(extent, 1)), 0, -1) if extent % size == 0)
@@ -148,9 +148,9 @@ def copy(
 ) -> None:
     """`what` is put or get. Either tensor may already be another rank's."""
     if dst.dtype is not src.dtype or len(dst.shape) != len(src.shape):
-        raise CompileError(f"{what} wants two tensors alike, not {dst!r} and {src!r}")
+        raise CompileError(f"{what} expects two tensors alike, not {dst!r} and {src!r}")
     for wanted, given in zip(dst.shape, src.shape, strict=True):
-        message = f"{what} wants one shape, but an axis has {{}} in dst and {{}} in src"
+        message = f"{what} expects one shape, but an axis has {{}} in dst and {{}} in src"
         scalar.require(scalar.wrap(wanted) == given, message, wanted, given)
     if pipeline and min(chunk) < 1:
         raise CompileError(f"{what}: pipeline=True needs both chunk_rows and chunk_cols")
@@ -211,7 +211,7 @@ def _signal(name: str, signal: Data, offsets: Any, value: Any, options: dict[str
 def notify(target: Data, peer: Int, offsets: Any, value: Int, *, op: NotifyOp) -> None:
     """Changes one of the peer's signals, after all of this core's earlier loads and stores."""
     if not isinstance(op, NotifyOp):
-        raise CompileError(f"notify wants a pld.NotifyOp, not {op!r}")
+        raise CompileError(f"notify expects a pld.NotifyOp, not {op!r}")
     target = on_rank(target, peer, "notify")
     _signal("notify", target, offsets, value, {"notifyOp": f"#pto<notify_op {op.value}>"})
 
@@ -220,6 +220,6 @@ def wait(signal: Data, offsets: Any, expected: Int, *, cmp: WaitCmp) -> None:
     """Holds the core until one of its own rank's signals compares with `expected`."""
     graph.current().in_core("wait")
     if not isinstance(cmp, WaitCmp):
-        raise CompileError(f"wait wants a pld.WaitCmp, not {cmp!r}")
+        raise CompileError(f"wait expects a pld.WaitCmp, not {cmp!r}")
     options = {"cmp": f"#pto<wait_cmp {cmp.value}>"}
     _signal("wait", in_window(signal, "wait"), offsets, expected, options)

@@ -114,7 +114,7 @@ PTO_TILES2(PTO_TYPES, TPAIRREDUCESUM)
 PTO_PARTIAL_SEARCH(TPARTARGMAX)
 PTO_PARTIAL_SEARCH(TPARTARGMIN)
 
-// Matrix products
+// Matmuls
 
 #define PTO_PHASED(name, parameters, operands, has_bias)                                           \
   PTO_DEFINE(name, parameters, {PTO_UNWRAP operands}, {has_bias})                                  \

@@ -133,7 +133,7 @@ struct Tile : pto_impl::Storage<Rows_ * Cols_ * sizeof(T)>, PtoTile {
   bool GetKAligned() const { return k_aligned; }
   void SetKAligned(bool aligned) { k_aligned = aligned; }
 
-  // The mode is the core's, and holds for all its f32 products until it is reset.
+  // The mode is the core's, and holds for all its f32 matmuls until it is reset.
   void SetMadTF32Mode(RoundMode ties = RoundMode::CAST_ROUND) {
     uint64_t control = sbitset0(sbitset1(get_ctrl(), PTO_CONTROL_HF32), PTO_CONTROL_HF32_AWAY);
     set_ctrl(ties == RoundMode::CAST_ROUND ? sbitset1(control, PTO_CONTROL_HF32_AWAY) : control);

@@ -1,4 +1,4 @@
-// The rules of products, and of the instructions that move data.
+// The rules of matmuls, and of the instructions that move data.
 
 typedef enum { ROWS_ND, COLS_DN, BOXES_NZ, BOXES_ZN, BOXES_ZZ, BOXES_NN } Arrangement;
 
@@ -17,7 +17,7 @@ PTO_RULE PtoBreach arranged(const PtoUsage *use, PtoPart part, Arrangement wante
                 musts[wanted]);
 }
 
-// Products
+// Matmuls
 
 enum { FACTORS = I8 | FLOATS | BF16, LONGEST_SIDE = 4095 };
 
@@ -35,8 +35,8 @@ PTO_RULE PtoBreach check_dense(const PtoUsage *use, PtoPart part, int64_t rows, 
                     padded(length, 16) == stored,
                 PTO_BREACH_LAYOUT, part,
                 x->col_major
-                    ? "be compact, or have no more boxes of rows than the product uses,"
-                    : "be compact, or have no more boxes of columns than the product uses,");
+                    ? "be compact, or have no more boxes of rows than the matmul uses,"
+                    : "be compact, or have no more boxes of columns than the matmul uses,");
 }
 
 PTO_RULE PtoBreach check_strides(const PtoUsage *use) {
@@ -133,7 +133,7 @@ PTO_RULE PtoBreach check_loaded_layout(const PtoUsage *use, bool turned) {
                 check_runs(use, PTO_SRC0));
 }
 
-// The scales of an MX product have layouts of their own.
+// The scales of an MX matmul have layouts of their own.
 PTO_RULE PtoBreach check_load(const PtoUsage *use) {
   bool scales = dst_of(use)->space == PTO_MAT && arrangement_of(dst_of(use)) >= BOXES_ZZ;
   return scales ? among(use, PTO_DST, F8E8M0) : check_loaded_layout(use, true);
@@ -149,7 +149,7 @@ PTO_RULE PtoBreach check_burst_load(const PtoUsage *use) {
                               is_rows && tile->space == PTO_VEC ? tile->rows : 0, MOST_BURSTS)));
 }
 
-// A product packs its result to the boxes of its M rows. A way out of acc steps from one column of
+// A matmul packs its result to the boxes of its M rows. A way out of acc steps from one column of
 // boxes to the next by the valid rows, if it `packs`, or else by all the tile's rows.
 PTO_RULE PtoBreach check_pitch(const PtoUsage *use, bool packs) {
   const PtoOperand *src = src_of(use);
@@ -158,8 +158,8 @@ PTO_RULE PtoBreach check_pitch(const PtoUsage *use, bool packs) {
   int64_t pitch = src->pitch ? src->pitch : src->compact ? packed : 0;
   if (!pitch || pitch == (packs ? packed : padded(src->rows, 16))) return kept();
   return breach(PTO_BREACH_LAYOUT, PTO_SRC0,
-                packs ? "have valid rows that round up to the # of the product that filled it"
-                      : "have the # rows to which the product has packed it, for this way out,",
+                packs ? "have valid rows that round up to the # of the matmul that filled it"
+                      : "have the # rows to which the matmul has packed it, for this way out,",
                 pitch, packs ? src->valid_rows : src->rows);
 }
 PTO_RULE PtoBreach check_stored_pitch(const PtoUsage *use) {

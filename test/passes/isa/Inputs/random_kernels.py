@@ -305,7 +305,7 @@ class Kernel:
             self.keep(results[0])
 
     def nest(self, depth):
-        """Nested loops with constant trip counts, whose flags may stay set from run to run."""
+        """Nested loops with constant iteration counts, whose flags may stay set from run to run."""
         counter, iterations = self.name(), self.random.choice([2, 3, 4, 6, 6][: 8 - 2 * self.depth])
         bounds = f"{self.index(0)} to {self.index(iterations)} step {self.index(1)}"
         with self.scope(f"scf.for {counter} = {bounds} {{"):

@@ -1,9 +1,9 @@
-// Cuts a product that is too large for acc, with all that is computed from it element by element.
+// Splits a matmul that is too large for acc, with all that is computed from it element by element.
 //
 // Its web is every tile of its shape that is joined to it by such ops, by loops or by branches. The
 // ops of a web move into two loops over the parts, and its tiles shrink to one part. What they take
 // from outside, a factor or a row that is repeated, is made once and cut where it is used. A
-// tile that another product takes as a factor is gathered in workspace.
+// tile that another matmul takes as a factor is gathered in workspace.
 #include "common/checks.h"
 #include "common/rows.h"
 #include "exec/exec.h"
@@ -97,7 +97,7 @@ static bool find_web(Web *w, Value product) {
   return true;
 }
 
-// Stores the tile, and loads it again, for the first use that wants it whole.
+// Stores the tile, and loads it again, for the first use that expects it whole.
 static void pass_through_memory(Builder *b, Value tile) {
   MlirOpOperand use = mlirValueGetFirstUse(tile);
   while (!is_staged(use)) use = mlirOpOperandGetNextUse(use);
@@ -273,7 +273,7 @@ static void cut(Web *w) {
   }
 }
 
-static void cut_product(Builder *b, const Target *target, Op matmul) {
+static void split_matmul(Builder *b, const Target *target, Op matmul) {
   Value product = op_result(matmul, 0);
   Web w = {b, tile_of(product), .part = tile_of(product)};
   int64_t acc = space_usable(&target->spaces[PTO_ACC]), bytes = sum_bytes(target, w.whole);
@@ -281,7 +281,7 @@ static void cut_product(Builder *b, const Target *target, Op matmul) {
   if (bytes <= MIN(acc, vec / 2) || !find_web(&w, product)) return;
   if (!w.uses_vectors && bytes <= acc) return;
   FOR_EACH(tile, w.factors) pass_through_memory(b, *tile);
-  if (w.factors.len) return cut_product(b, target, matmul);
+  if (w.factors.len) return split_matmul(b, target, matmul);
   find_moved(&w);
   if (!can_move(&w)) return;
   int64_t unit = element_bytes(tile_of(tile_matmul_lhs(matmul)).elem) == 1 ? 32 : 16;
@@ -292,13 +292,13 @@ static void cut_product(Builder *b, const Target *target, Op matmul) {
   cut(&w);
 }
 
-bool cut_products(Pass *pass) {
+bool split_matmuls(Pass *pass) {
   OpVec products = ops_named(pass->builder->arena, pass->module, TILE_MATMUL);
   FOR_EACH(op, products) {
     Op task = op_enclosing(*op, TILE_TASK);
     if (pass->target->staged && task.ptr && tile_task_fixed(task) &&
         tile_of(op_result(*op, 0)).space == NO_SPACE)
-      cut_product(pass->builder, pass->target, *op);
+      split_matmul(pass->builder, pass->target, *op);
   }
   return true;
 }

@@ -1,4 +1,4 @@
-"""Matrix products on `cpu`, through each way that the runtime has of making them."""
+"""Matmuls on `cpu`, through each way that the runtime has of making them."""
 
 import ml_dtypes
 import numpy as np

@@ -1,6 +1,6 @@
 // Blocks a product for the caches. A block of b is packed into panels and stays in L2 while a
 // passes by, a few rows at a time; meanwhile the kernel fetches the next rows, and the next block.
-#include "tile/product.h"
+#include "tile/gemm.h"
 
 // In the kernel's 32-bit lanes.
 enum {

@@ -1,6 +1,6 @@
-// The product of two views, of any layouts, in a tile or in global memory.
-#ifndef PTO_TILE_PRODUCT_H
-#define PTO_TILE_PRODUCT_H
+// The matmul of two views, of any layouts, in a tile or in global memory.
+#ifndef PTO_TILE_GEMM_H
+#define PTO_TILE_GEMM_H
 
 #include "tile/compute.h"
 

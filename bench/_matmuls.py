@@ -1,4 +1,4 @@
-"""The table's matrix products. A name gives batch, m, k and n, then `t` for `b_trans`."""
+"""The table's matmuls. A name gives batch, m, k and n, then `t` for `b_trans`."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-// RUN: pto-opt %s --pto-cut-products --canonicalize | FileCheck %s
+// RUN: pto-opt %s --pto-split-matmuls --canonicalize | FileCheck %s
 
 !lhs = !pto_tile.tile<256x64xf16>
 !rhs = !pto_tile.tile<64x256xf16>
