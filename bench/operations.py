@@ -24,7 +24,7 @@ from _measure import THREADS, prepare_process, wait_until_idle
 from _operations import OPERATIONS, Case, Formula, Operation, assert_agree, case_of, listed
 
 SHAPES = {"large": (1024, 3072), "small": (32, 768), "ragged": (333, 1001)}
-TABLE = Path(__file__).resolve().parents[1] / "docs" / "operations.csv"
+TABLE = Path(__file__).resolve().parents[1] / "docs/reference/operations.csv"
 Work = Callable[[], object]
 
 
@@ -149,7 +149,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*", metavar="NAME", help="of an operation; by default all")
     parser.add_argument("--targets", default="cpu,a2a3")
     parser.add_argument("--shapes", default=",".join(SHAPES))
-    parser.add_argument("--save", action="store_true", help=f"write docs/{TABLE.name}")
+    parser.add_argument("--save", action="store_true", help=f"write the manual's {TABLE.name}")
     chosen = parser.parse_args()
     targets, shapes = chosen.targets.split(","), chosen.shapes.split(",")
     if unknown := {*chosen.names} - {key.split()[0] for key in OPERATIONS} | {*shapes} - {*SHAPES}:

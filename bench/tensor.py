@@ -120,7 +120,7 @@ def main() -> None:
         rows.append(measure(name, CASES[name](), arguments.rounds, not arguments.no_compile))
         print(line(rows[-1]), flush=True)
     if arguments.save or not (arguments.patterns or arguments.no_compile):
-        save(rows, ROOT / "docs")
+        save(rows, ROOT / "docs/reference")
 
 
 if __name__ == "__main__":
