@@ -124,7 +124,7 @@ def test_print(tmp_path, capfd):
         f"{SETUP} a.SetValidShape(2, 3); TLOAD(a, g); TPRINT<PrintFormat::Width8_Precision2>(a);",
     )
     assert re.sub(r"\s+", " ", capfd.readouterr().out).endswith(
-        ": 2x3 f32 0.00 1.00 2.00 8.00 9.00 10.00 "
+        ": 2x3 f32, in task 0, block 0 0.00 1.00 2.00 8.00 9.00 10.00 "
     )
 
 

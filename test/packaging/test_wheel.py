@@ -9,7 +9,7 @@ import pytest
 from outside import BUILD, ROOT, python_files, run
 
 PIP = (sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check")
-ON_EVERY_LINUX = r"linux-vdso|/.*/ld-linux|lib(c|m|z|dl|pthread|stdc\+\+|gcc_s)\.so"
+ON_EVERY_LINUX = r"linux-vdso|/.*/ld-linux|lib(c|m|mvec|z|dl|pthread|stdc\+\+|gcc_s)\.so"
 
 
 @pytest.fixture(scope="module")

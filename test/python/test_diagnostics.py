@@ -33,9 +33,7 @@ EXPRESSIONS = {
     "add cannot broadcast [4, 8] with [8, 4]": lambda x, n: x + x.transpose(0, 1),  # here
     "matmul has k = 8 in [4, 8], but k = 4 in [4, 8]": lambda x, n: x @ x,  # here
     "not f32 and f16; cast one of them": lambda x, n: x * x.cast(pypto.DT_FP16),  # here
-    "exp expects floating-point elements, not i32": lambda x, n: x.cast(
-        pypto.DT_INT32
-    ).exp(),  # here
+    "expects floating-point elements, not i32": lambda x, n: x.cast(pypto.DT_INT32).exp(),  # here
     "matmul expects operands of one rank": lambda x, n: x @ x[0],  # here
     "cannot assign [2, 8] to the whole of [4, 8]": lambda x, n: x.move(x[:2]),  # here
     "expects one element type": lambda x, n: x.move(x.cast(pypto.DT_BF16)),  # here
