@@ -54,4 +54,13 @@ static inline Value bias_among(Group extras) {
   return extras.count == 1 ? group_at(extras, 0) : (Value){0};
 }
 
+// The op's `scale`, if it has one: an f32 that an accumulator's store applies to i32 sums.
+static inline bool check_store_scale(Op op, Type sums) {
+  Attr scale = op_attr(op, "scale");
+  return !scale.ptr ||
+         (mlirAttributeIsAFloat(scale) && type_is(mlirAttributeGetType(scale), PTO_F32) &&
+          type_is(sums, PTO_I32)) ||
+         op_error(op, "can have a scale only of f32, and only for sums of i32");
+}
+
 #endif

@@ -239,6 +239,8 @@ bool isa_tile_view(Op op, TileView *out) {
     int64_t col = constant_or_dynamic(isa_operand(op, "col"));
     out->offset = row == DYNAMIC || col == DYNAMIC ? DYNAMIC : tile_buf_offset(whole, row, col);
     out->bytes = tile_buf_offset(whole, tile.rows - 1, tile.cols - 1) + elem_bytes(tile.elem);
+    if (row == DYNAMIC && col == 0 && !whole.box && !whole.col_major)
+      out->row = isa_operand(op, "row"), out->row_bytes = tile_buf_offset(whole, 1, 0);
   } else if (is_renaming(op)) {
     TileBuf whole = tile_storage(out->source);
     out->bytes = tile_buf_offset(whole, tile.rows - 1, tile.cols - 1) + elem_bytes(tile.elem);

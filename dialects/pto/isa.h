@@ -54,6 +54,8 @@ typedef struct {
   int64_t offset; // in bytes from the source's start; DYNAMIC when it could be anywhere in it
   int64_t bytes;  // from there to the view's last byte
   Value slot;     // of multi_tile_get, whose offset is slot * bytes; otherwise null
+  Value row;      // of a part whose offset is row * row_bytes; otherwise null
+  int64_t row_bytes;
 } TileView;
 bool isa_tile_view(Op op, TileView *out);
 

@@ -200,6 +200,15 @@ def Tensor_ConvolveOp : ComputeOp<"convolve", "Convolution of f32, as [batch, fi
   let assemblyFormat = "operands attr-dict `:` functional-type(operands, results)";
 }
 
+def Tensor_PatchMatmulOp : ComputeOp<"patch_matmul", "An image's patches times filters, as [outputs, filters]"> {
+  let description = [{
+    What a chip keeps of a `conv`. The operands are as for `pto_tile.patches`, and a row of weights
+    for each filter. Only the filters may be partly valid.
+  }];
+  let arguments = (ins Tensor:$source, Tensor:$weights, DenseI64ArrayAttr:$geometry);
+  let assemblyFormat = "operands attr-dict `:` functional-type(operands, results)";
+}
+
 include "tensor/Composites.td"
 
 def Tensor_FullOp : COp<TensorDialect, "full", [NoMemoryEffect], "tensor_full_verify"> {

@@ -1,5 +1,6 @@
 // The shape rules of pto_tensor. Front ends call them to type an op, and the verifier to check it.
 #include "tensor/shapes.h"
+#include "common/patches.h"
 #include "common/rows.h"
 #include "ptoc/compiler.h"
 #include <inttypes.h>
@@ -228,7 +229,9 @@ static bool check_matmul_bias(Op op, Shape lhs, Shape result) {
 static bool infer_matmul(Op op, Shape *shape) {
   Shape lhs = *shape, rhs;
   Elements sums = type_is_float(shape->elem) ? ELEMENTS_FLOATS : 1 << PTO_I32;
-  return operand_shape(op, TENSOR_MATMUL_RHS, &rhs) &&
+  if (op_has_attr(op, "scale")) sums = 1 << PTO_F16 | 1 << PTO_I8;
+  return check_store_scale(op, scalar_type_for(lhs.elem)) &&
+         operand_shape(op, TENSOR_MATMUL_RHS, &rhs) &&
          ((element_in(lhs.elem, ELEMENTS_FP8) && element_in(rhs.elem, ELEMENTS_FP8)) ||
           check_factors(op, lhs.elem, rhs.elem, tensor_matmul_mixed(op))) &&
          infer_matrix_sizes(op, shape, rhs) && check_matmul_scales(op, lhs, *shape) &&
@@ -242,7 +245,24 @@ static bool infer_convolve(Op op, Shape *shape) {
   return true;
 }
 
+static bool infer_patch_matmul(Op op, Shape *shape) {
+  Shape image = *shape, weights;
+  Patches p = patches_of(op);
+  if (!operand_shape(op, 1, &weights) || !check_same_element(op, image.elem, weights.elem) ||
+      !check_count(op, "axes of its image", 2, image.rank) ||
+      !check_same_rank(op, image, weights) || !check_patches(op, image.dims[1]))
+    return false;
+  if (image.dims[0] < 1 || weights.dims[0] < 1 ||
+      weights.dims[1] != image.dims[0] * patch_depth(&p))
+    return op_error(op, "cannot take %s as the weights of %s", shape_text(weights).s,
+                    shape_text(image).s);
+  *shape =
+      (Shape){2, {patch_outputs(&p, 0) * patch_outputs(&p, 1), weights.dims[0]}, given_element(op)};
+  return check_elements(op, shape->elem, ELEMENTS_FLOATS);
+}
+
 static const Rule rules[] = {
+    {TENSOR_PATCH_MATMUL, 2, false, 1 << PTO_F16 | 1 << PTO_BF16, infer_patch_matmul},
     {TENSOR_CONVOLVE, 2, false, 1 << PTO_F32, infer_convolve},
     {TENSOR_COPY, 1, false, ELEMENTS_ALL, infer_same},
     {TENSOR_CAST, 1, false, ELEMENTS_ALL, infer_cast},

@@ -154,7 +154,8 @@ def Tile_LoadOp : COp<TileDialect, "load", [], "tile_load_verify"> {
       !strconcat("$source (`` `[` $offsets^ `]`)?", validFormat, "`axes` $axes", fromTo);
 }
 
-// `relu` is a discardable attribute here, since stored bytecode fixes an op's own attributes.
+// `relu`, and an f32 `scale` of i32 sums, which saturates, are discardable attributes here,
+// since stored bytecode fixes an op's own attributes.
 class StoreOp<string mnemonic, string text, list<MemoryEffect> effects>
     : COp<TileDialect, mnemonic, [], "tile_store_verify"> {
   let summary = text;
@@ -262,7 +263,7 @@ def Tile_SortOp : COp<TileDialect, "sort", [NoMemoryEffect,
                       AllTypesMatch<["positions", "sorted_positions"]>], "tile_sort_verify"> {
   let summary = "Sorts keys downwards, and their i32 positions with them";
   let description = [{
-    One row of 32, 128, 256, 512, 1024 or 2048 f32. NaN is the greatest; positions rise among equal keys, and
+    One row of 32, 128, 256, 512, 1024, 2048 or 4096 f32. NaN is the greatest; positions rise among equal keys, and
     must do so at the start.
   }];
   let arguments = (ins Tile:$keys, Tile:$positions);
@@ -344,6 +345,18 @@ def Tile_TransposeOp : TileOp<"transpose", "Rows become columns", "tile_transpos
 def Tile_ExtractOp : TileOp<"extract", "A rectangle of a tile", "tile_extract_verify"> {
   let arguments = !con((ins Tile:$source), Valid, (ins Index:$row, Index:$col));
   let assemblyFormat = !strconcat("$source", cornerFormat, validFormat, fromTo);
+}
+
+def Tile_PatchesOp : TileOp<"patches", "Some columns of the matrix of an image's patches",
+                            "tile_patches_verify"> {
+  let description = [{
+    Each row of the source is 16 channels, as [height, width, channels]. The matrix has a row for each
+    output, and the columns [source row, filter row, filter column, channel]. `geometry` has the
+    height and the width of the image, the filter, the strides and the dilations, and then the padding
+    on the left and on the right.
+  }];
+  let arguments = !con((ins Tile:$source), Valid, (ins Index:$col, DenseI64ArrayAttr:$geometry));
+  let assemblyFormat = !strconcat("$source `from` $col", validFormat, fromTo);
 }
 
 def Tile_InsertOp : TileOp<"insert", "The tile, with a part's valid region written into it",

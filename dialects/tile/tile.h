@@ -38,7 +38,7 @@ static inline Valid valid_transposed(Valid valid) {
 // The operand whose contents the result starts from, and whose memory it may take; or else null.
 Value updated_tile(Op op);
 
-enum { SORT_NARROWEST = 32, SORT_WIDEST = 2048 }; // columns
+enum { SORT_NARROWEST = 32, SORT_WIDEST = 4096 }; // columns
 static inline int64_t wider_sort(int64_t width) {
   return width * (width == SORT_NARROWEST ? 4 : 2);
 }

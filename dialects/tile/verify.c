@@ -1,6 +1,7 @@
 // The verifiers of pto_tile's ops on tiles. Which spaces an instruction takes is the ISA's to
 // check.
 #include "common/checks.h"
+#include "common/patches.h"
 #include "common/rows.h"
 #include "ptoc/routines.h"
 #include "tile/instruction.h"
@@ -134,6 +135,9 @@ static bool check_access(Op op) {
   if (!by_rows && !by_cols)
     return op_error(op, "cannot lay its tile along axes %" PRId64 " and %" PRId64 " of %s", row,
                     col, access.window.ptr ? "a window" : shape_text(buffer).s);
+  if (is_tile_store(op) && op_has_attr(op, "scale"))
+    return check_store_scale(op, tile.elem) &&
+           check_elements(op, buffer.elem, 1 << PTO_F16 | 1 << PTO_I8);
   bool converts = type_is(tile.elem, PTO_F32) && type_is_float(buffer.elem);
   return converts || check_same_element(op, tile.elem, buffer.elem);
 }
@@ -141,9 +145,10 @@ static bool check_access(Op op) {
 bool tile_load_verify(Op op) { return check_access(op) && tile_stated_verify(op); }
 bool tile_store_verify(Op op) {
   Value source = source_of(op);
-  if (op_has_attr(op, "relu") && tile_of(source).space != PTO_ACC &&
-      !is_tile_matmul(value_def(source)) && !is_scf_for(value_def(source)))
-    return op_error(op, "can apply relu only to the sums of a matmul");
+  const char *step = op_has_attr(op, "relu") ? "relu" : op_has_attr(op, "scale") ? "scale" : NULL;
+  if (step && tile_of(source).space != PTO_ACC && !is_tile_matmul(value_def(source)) &&
+      !is_scf_for(value_def(source)))
+    return op_error(op, "can apply %s only to the sums of a matmul", step);
   return check_access(op) && tile_in_task_verify(op);
 }
 
@@ -243,7 +248,7 @@ bool tile_sort_verify(Op op) {
   while (width < SORT_WIDEST && width < keys.dims[COLS]) width = wider_sort(width);
   if (keys.dims[ROWS] != 1 || positions.dims[ROWS] != 1 || keys.dims[COLS] != width ||
       positions.dims[COLS] != width)
-    return op_error(op, "expects two rows of one width: 32, or a power of two from 128 to 2048");
+    return op_error(op, "expects two rows of one width: 32, or a power of two from 128 to 4096");
   return check_elements(op, keys.elem, 1 << PTO_F32) &&
          check_elements(op, positions.elem, 1 << PTO_I32) && tile_in_task_verify(op);
 }
@@ -328,5 +333,11 @@ static bool check_part(Op op, Value part, Value whole) {
 }
 
 bool tile_extract_verify(Op op) { return check_part(op, op_result(op, 0), source_of(op)); }
+bool tile_patches_verify(Op op) {
+  TileType image = tile_of(source_of(op));
+  return check_elements(op, image.elem, 1 << PTO_F16 | 1 << PTO_BF16) &&
+         check_same_element(op, image.elem, result_of(op).elem) &&
+         check_patches(op, image.dims[COLS]) && tile_stated_verify(op);
+}
 bool tile_insert_verify(Op op) { return check_part(op, tile_insert_part(op), source_of(op)); }
 bool tile_fillpad_verify(Op op) { return check_part(op, source_of(op), op_result(op, 0)); }

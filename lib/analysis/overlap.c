@@ -134,6 +134,8 @@ static Place part_of_tile(Places *places, Place place, TileView view) {
   Linear offset = {.constant = view.offset, .unknown = view.offset == DYNAMIC};
   if (view.slot.ptr)
     offset = linear_add((Linear){0}, linear_of(&places->linears, view.slot), view.bytes);
+  if (view.row.ptr)
+    offset = linear_add((Linear){0}, linear_of(&places->linears, view.row), view.row_bytes);
   Range range = linear_range(&offset);
   place.is_view = true;
   place.is_loose |= range.min == -UNBOUNDED || range.max == UNBOUNDED;

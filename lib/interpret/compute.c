@@ -149,6 +149,19 @@ static void start_from_bias(Machine *m, Group extras, Array out) {
   FOR_POSITIONS(p, out) *element(&out, p) = row.data[p.at[last] * row.stride[row.rank - 1]];
 }
 
+void drain_sums(Op op, Array sums, Array out, Type elem) {
+  bool relu = op_has_attr(op, "relu");
+  Attr scale = op_attr(op, "scale");
+  float factor = scale.ptr ? (float)mlirFloatAttrGetValueDouble(scale) : 1;
+  bool real = type_is_float(elem);
+  FOR_POSITIONS(p, sums) {
+    double sum = relu && *element(&sums, p) < 0 ? 0 : *element(&sums, p);
+    if (scale.ptr) sum = (float)sum * factor;
+    if (scale.ptr) sum = real ? fmin(fmax(sum, -65504), 65504) : fmin(fmax(rint(sum), -128), 127);
+    *element(&out, p) = rounded(elem, sum);
+  }
+}
+
 static void step_matmul(Machine *m, Op op) {
   Group extras = is_tile_matmul(op) ? tile_matmul_extras(op) : tensor_matmul_extras(op);
   Group given = scales_among(extras);
@@ -179,10 +192,9 @@ static void step_matmul(Machine *m, Op op) {
     shape.size[row + side] = MIN(shape.size[row + side], both[side].size[row]);
   Array out = make_result(m, op, shape);
   start_from_bias(m, extras, out);
-  multiply_into(out, a, b, scales, result_elem(op));
-  if (!op_has_attr(op, "relu")) return;
-  FOR_POSITIONS(p, out)
-    if (*element(&out, p) < 0) *element(&out, p) = 0;
+  multiply_into(out, a, b, scales,
+                op_has_attr(op, "scale") ? dtype_type(op_context(op), PTO_I32) : result_elem(op));
+  drain_sums(op, out, out, result_elem(op));
 }
 
 static void step_transpose(Machine *m, Op op) {
@@ -344,12 +356,30 @@ static void step_lookup(Machine *m, Op op) {
 }
 
 const StepRow compute_steps[] = {
-    {"sum", step_reduce},        {"prod", step_reduce},         {"amax", step_reduce},
-    {"amin", step_reduce},       {"argmax", step_position},     {"argmin", step_position},
-    {"cumsum", step_scan},       {"cumprod", step_scan},        {"argsort", step_argsort},
-    {"matmul", step_matmul},     {"transpose", step_transpose}, {"full", step_full},
-    {"iota", step_iota},         {"broadcast", step_broadcast}, {"fillpad", step_fillpad},
-    {"concat", step_concat},     {"reshape", step_reshape},     {"bitcast", step_bitcast},
-    {"gather", step_gather},     {"sort", step_sort},           {"lookup", step_lookup},
-    {"convolve", step_convolve}, {"routine", step_routine},     {0},
+    {"sum", step_reduce},
+    {"prod", step_reduce},
+    {"amax", step_reduce},
+    {"amin", step_reduce},
+    {"argmax", step_position},
+    {"argmin", step_position},
+    {"cumsum", step_scan},
+    {"cumprod", step_scan},
+    {"argsort", step_argsort},
+    {"matmul", step_matmul},
+    {"transpose", step_transpose},
+    {"full", step_full},
+    {"iota", step_iota},
+    {"broadcast", step_broadcast},
+    {"fillpad", step_fillpad},
+    {"concat", step_concat},
+    {"reshape", step_reshape},
+    {"bitcast", step_bitcast},
+    {"gather", step_gather},
+    {"sort", step_sort},
+    {"lookup", step_lookup},
+    {"convolve", step_convolve},
+    {"routine", step_routine},
+    {"patches", step_patches},
+    {"patch_matmul", step_patch_matmul},
+    {0},
 };

@@ -46,7 +46,7 @@ extern const StepRow compute_steps[], memory_steps[], tile_steps[]; // each ends
 void run_block(Machine *m, Block block);
 void run_op(Machine *m, Op op); // one without regions, on one core
 void step_window_access(Machine *m, const Access *access);
-Step step_arith, step_routine, step_convolve;
+Step step_arith, step_routine, step_convolve, step_patches, step_patch_matmul;
 bool step_elementwise(Machine *m, Op op); // false for any other op
 
 void fail(Machine *m, Op op, const char *message);
@@ -92,5 +92,8 @@ int64_t sorted_place(const double *x, int64_t at, int64_t count, bool descending
 bool satisfies(Predicate predicate, double x, double y);
 typedef double Binary(double x, double y);
 Binary *binary_named(const char *name, Type elem); // NULL if there is none
+
+// What a store does on the way out of an accumulator: the op's `relu`, its `scale`, and a rounding.
+void drain_sums(Op op, Array sums, Array out, Type elem);
 
 #endif

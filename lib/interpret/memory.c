@@ -143,11 +143,11 @@ static void step_access(Machine *m, Op op) {
     place.stride[side] = access.axes[side] == NO_AXIS ? 0 : part.stride[access.axes[side]];
   if (!access.writes) return copy_array(place, tile);
   Type elem = value_shape(access.buffer).elem;
+  if (!is_tile_atomic_add(op)) return drain_sums(op, tile, place, elem);
   bool relu = op_has_attr(op, "relu");
   FOR_POSITIONS(p, tile) {
     double value = relu && *element(&tile, p) < 0 ? 0 : *element(&tile, p);
-    *element(&place, p) =
-        rounded(elem, value + (is_tile_atomic_add(op) ? *element(&place, p) : -0.0));
+    *element(&place, p) = rounded(elem, value + *element(&place, p));
   }
 }
 

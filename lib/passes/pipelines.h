@@ -18,7 +18,8 @@
   "pto-legalize-tiles,pto-simplify-grids,cse,pto-order-grids,pto-fuse-grids,pto-merge-scopes,"     \
   "pto-shrink-buffers,pto-work-in-place,cse,pto-split-matmuls,pto-assign-spaces," TIDY_INDICES     \
   ",pto-halve-vectors,pto-tile-matmuls," TIDY_INDICES                                              \
-  ",pto-fuse-loops,canonicalize,pto-partition,cse,pto-share-kernels,pto-nbuffer"
+  ",pto-fuse-loops,pto-chain-grids,canonicalize,pto-partition,cse,"                                \
+  "pto-share-kernels,pto-nbuffer"
 #define BLOCK_TO_EXEC "pto-sink-loops,pto-reuse-workspace,pto-make-tasks,pto-order-readers,cse"
 #define LOWER_TO_ISA                                                                               \
   "pto-legalize-tiles,pto-split-cores,pto-lower-kernels,canonicalize,cse,pto-schedule,"            \
@@ -29,7 +30,7 @@
 // Without any of these, a program still gives its values.
 #define OPTIONAL_PASSES                                                                            \
   "pto-simplify-tensors, pto-online-softmax, pto-block-epilogues, pto-fold-transposes, "           \
-  "pto-halve-vectors, "                                                                            \
+  "pto-halve-vectors, pto-chain-grids, "                                                           \
   "pto-plan-l1-reuse, pto-simplify-index, pto-fuse-grids, "                                        \
   "pto-merge-scopes, pto-shrink-buffers, pto-work-in-place, pto-share-kernels, pto-nbuffer, "      \
   "pto-simplify-grids, pto-order-grids, pto-fuse-loops, pto-sink-loops, pto-reuse-workspace, "     \

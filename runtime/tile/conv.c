@@ -4,6 +4,7 @@
 #include "tile/handlers.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 // An element's coordinates. Channels and filters may be cut into blocks, written c and n in a
 // layout, and then C and N number the blocks.
@@ -193,8 +194,13 @@ void pto_run_image_to_columns(PtoStep *step) {
   if (!pto_step_begin(step)) return;
 
   int64_t block = in.extent[C0], taps = (int64_t)conv->filter_h * conv->filter_w;
-  for (int64_t r = 0; r < dst->rows; r++) {
-    for (int64_t c = 0; c < dst->cols; c++) {
+  // A pixel's block of channels moves at once, where it lies in one run and is taken whole.
+  bool by_blocks = in.stride[C0] == 1 && pto_bits(dst->element) >= 8 &&
+                   step->call->options[1] % block == 0 && dst->cols % block == 0;
+  int64_t run = by_blocks ? block : 1;
+  PtoView made = pto_temporary(step->core, dst->element, dst->rows, dst->cols);
+  for (int64_t r = 0; r < made.rows; r++) {
+    for (int64_t c = 0; c < made.cols; c += run) {
       int64_t pixel = step->call->options[0] + r, k = step->call->options[1] + c;
       int64_t tap = k / block % taps, plane = k / block / taps;
       int64_t at[N0] = {
@@ -206,7 +212,14 @@ void pto_run_image_to_columns(PtoStep *step) {
           [W] = pixel % width * conv->stride_w + tap % conv->filter_w * conv->dilation_w - pad[0],
       };
       int64_t offset = locate(&in, at);
-      pto_view_set(dst, r, c, offset < 0 ? conv->pad_bits : pto_view_get(src, 0, offset));
+      if (by_blocks && offset >= 0)
+        memcpy(pto_view_address(&made, r * made.cols + c),
+               pto_view_address(src, src->start + offset),
+               (size_t)(run * pto_bits(dst->element) / 8));
+      else
+        for (int64_t i = 0; i < run; i++)
+          pto_view_set(&made, r, c + i, offset < 0 ? conv->pad_bits : pto_view_get(src, 0, offset));
     }
   }
+  pto_copy(step->core, dst, &made, (PtoCast){0});
 }

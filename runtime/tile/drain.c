@@ -43,8 +43,33 @@ static uint64_t quantise(PtoElement to, PtoElement from, uint64_t bits, uint64_t
   return pto_bits_from_real(to, value, saturating);
 }
 
+static void apply(PtoCore *core, PtoFunction f, const PtoView *values, double operand) {
+  uint64_t bits;
+  PtoView repeated =
+      pto_constant(&bits, PTO_F32, (PtoScalar){true, .real = operand}, values->rows, values->cols);
+  pto_map(core, f, values, values, &repeated);
+}
+
+// The common case, a row at a time: integer sums, one scale that cannot overflow f32, no offset.
+static bool scale_by_rows(PtoCore *core, const PtoDrain *drain, const PtoView *dst,
+                          const PtoView *src) {
+  double factor = pto_element_decode(PTO_F32, drain->word & 0xffffe000);
+  bool to_bytes = dst->element == PTO_I8 && (!drain->as_chip || drain->word >> 46 & 1);
+  if (drain->words || src->element != PTO_I32 || !(fabs(factor) < 0x1p64) ||
+      drain->word >> 37 & 511 || (!to_bytes && dst->element != PTO_F16))
+    return false;
+  PtoView values = pto_temporary_copy(core, PTO_F32, src);
+  if (pto_view_empty(&values) || pto_view_empty(dst)) return true;
+  apply(core, PTO_FN_MUL, &values, factor);
+  apply(core, PTO_FN_MIN, &values, to_bytes ? INT8_MAX : 65504);
+  apply(core, PTO_FN_MAX, &values, to_bytes ? INT8_MIN : -65504);
+  pto_copy(core, dst, &values, (PtoCast){PTO_ROUND_EVEN, to_bytes});
+  return true;
+}
+
 static PtoView scale(PtoCore *core, const PtoDrain *drain, PtoElement to, const PtoView *src) {
   PtoView scaled = pto_temporary(core, to, src->rows, src->cols);
+  if (scale_by_rows(core, drain, &scaled, src)) return scaled;
   for (int64_t r = 0; r < scaled.rows; r++) {
     for (int64_t c = 0; c < scaled.cols; c++) {
       uint64_t word = drain->words ? pto_view_get(drain->words, 0, c) : drain->word;

@@ -27,11 +27,14 @@ class Program:
 
     def __init__(self, seed):
         self.random = random.Random(seed)
-        self.size = self.random.choice([8, 24, 40, 64, 100])
+        self.size = self.random.choice([8, 24, 40, 48, 64, 100])
         self.dependent = self.random.random() < 0.25
         self.lines, self.count = [], 0
+        self.matmuls = self.random.choice([4, 4, 4, 0])  # how much likelier each is than other work
+        self.write(1, "spare = x[0] * 2")  # which the loop assigns, and nothing reads
         self.write(1, "for i in loop(x.shape[0]):")
         values = self.block(2, ["x[i]", "y[0]"], [])
+        self.write(2, f"spare = {values[-1]}")
         self.write(2, f"out[i] = {values[-1]} + {self.random.choice(values)}")
 
     def write(self, depth, line):
@@ -44,7 +47,7 @@ class Program:
         reduced = f"along({b}, '{pick(['sum', 'amax'])}', {pick([0, 1, 1])})"
         return pick(
             [
-                *[product] * 4,
+                *[product] * self.matmuls,
                 f"({a} {pick('+-*')} {b}) * 0.5",
                 f"{a} / (abs({b}) + 1)",
                 f"{a} * 0.5 - {reduced}",

@@ -133,3 +133,101 @@ def test_the_cube_adds_a_bias_and_clamps(chip, dtype, shape, k, n):
     run(kernel, x, w, bias, out)
     np.testing.assert_array_equal(out, np.maximum(wide(x) @ wide(w) + bias, 0))
     assert model(kernel, x, w, bias, out).utilisation["vector"] == 0
+
+
+@pytest.mark.parametrize("chip", ["a2a3", "a5"])
+@pytest.mark.parametrize(
+    "dtype, scale, on_cube", [(f16, 0.0123, True), (np.int8, 0.0123, True), (f16, 3.3, False)]
+)
+def test_the_store_scales_integer_sums(chip, dtype, scale, on_cube):
+    @pypto.jit(target=chip, verify_options={"enable_pass_verify": True})
+    def kernel(x: Static, w: Static, out: Static):
+        out[:] = pypto.matmul(x, w, out.dtype, extend_params={"scale": scale})
+
+    numbers = np.random.default_rng(0).integers
+    x, w = numbers(-128, 128, (37, 96), np.int8), numbers(-128, 128, (96, 50), np.int8)
+    out = np.zeros((37, 50), dtype)
+    run(kernel, x, w, out)
+    scaled = (wide(x) @ wide(w)).astype(f32) * (f32(scale).view(np.int32) & -8192).view(f32)
+    with np.errstate(over="ignore"):  # the store would saturate, so it is left out
+        expected = (scaled if dtype is f16 else scaled.round().clip(-128, 127)).astype(dtype)
+    np.testing.assert_array_equal(out, expected)
+    assert (model(kernel, x, w, out).utilisation["vector"] == 0) == on_cube
+
+
+def test_work_on_rows_that_does_not_fuse_is_one_task():
+    @pypto.jit
+    def kernel(table: Static, rows: Static, weights: Static, out: Static):
+        picked = table.index_select(0, rows).reshape([300, 2, 500])
+        out[:] = (picked.cast(DT_FP32) * weights).sum(1).cast(DT_FP16)
+
+    table, weights, out = random((90, 500), f16), random((300, 2, 1)), blank((300, 500), f16)
+    rows = np.random.default_rng(0).integers(0, 90, 600, np.int32)
+    run(kernel, table, rows, weights, out)
+    np.testing.assert_allclose(out, (table[rows].reshape(300, 2, 500) * weights).sum(1), atol=2e-3)
+    assert model(kernel, table, rows, weights, out).tasks == 2  # the gather, and all the rest
+
+
+def test_a_variable_that_nothing_reads_leaves_iterations_independent():
+    @pypto.jit
+    def kernel(x: Static, w: Static, out: Static):
+        part = x[:32]
+        for row in pypto.loop(0, x.shape[0], 32):
+            part = x[row : row + 32]
+            out[row:] = pypto.matmul(part, w, DT_FP32).abs()
+
+    x, w, out = random((1600, 32)), random((32, 32), seed=1), blank((1600, 32))
+    run(kernel, x, w, out)
+    assert_close(out, abs(wide(x) @ wide(w)), 100)
+    found = model(kernel, x, w, out)
+    assert (found.tasks, found.blocks) == (1, 24)
+
+
+@pytest.mark.parametrize("rows", [64, 41])
+def test_an_a5_passes_tiles_straight_between_its_cores(rows):
+    @pypto.jit(target="a5")
+    def kernel(x: Static, w: Static, out: Static):
+        for item in pypto.loop(x.shape[0]):
+            state = pypto.zeros([rows, 64], dtype=DT_FP32)
+            for step in pypto.loop(x.shape[1]):
+                hidden = pypto.matmul(x[item, step], w, DT_FP32).abs().cast(DT_FP16)
+                state = state * 0.5 + pypto.matmul(hidden, w, DT_FP32, b_trans=True)
+            out[item] = state
+
+    x, w = random((40, 5, rows, 64), f16), random((64, 64), f16, seed=1)
+    out = blank((40, rows, 64))
+    run(kernel, x, w, out)
+    terms = wide(abs(wide(x) @ wide(w)).astype(f16)) @ wide(w).T
+    expected = (terms * 0.5 ** np.arange(4, -1, -1)[:, None, None]).sum(1)
+    np.testing.assert_allclose(out, expected, atol=0.1)  # `hidden` may round the other way
+    isa = (kernel.compile(x, w, out) / "ir/isa.mlir").read_text()
+    assert isa.count("pto.tstore") == 2  # of `out`, by each vector core
+
+
+@pytest.mark.parametrize(
+    "chip, image, filters, strides, padding, dilations",
+    [
+        ("a2a3", (5, 48, 29, 41), (20, 3, 3), [1, 1], [1, 1, 1, 1], [1, 1]),
+        ("a2a3", (6, 64, 45, 60), (70, 5, 3), [2, 1], [0, 3, 2, 0], [1, 2]),
+        ("a5", (8, 64, 37, 30), (33, 3, 4), [1, 1], [2, 0, 1, 2], [2, 1]),
+    ],
+)
+def test_the_cube_makes_a_convolutions_patches(chip, image, filters, strides, padding, dilations):
+    @pypto.jit(target=chip)
+    def kernel(x: Static, w: Static, bias: Static, out: Static):
+        extras = {"bias_tensor": bias}
+        out[:] = pypto.conv(x, w, DT_FP16, strides, padding, dilations, extend_params=extras)
+
+    numbers = np.random.default_rng(0).integers
+    x = numbers(-2, 3, image).astype(f16)
+    w = numbers(-2, 3, (filters[0], image[1], *filters[1:])).astype(f16)
+    bias = numbers(-9, 9, filters[0]).astype(f16)
+    padded = np.pad(x.astype(f32), [(0, 0), (0, 0), padding[:2], padding[2:]])
+    spans = [(size - 1) * step + 1 for size, step in zip(filters[1:], dilations, strict=True)]
+    windows = np.lib.stride_tricks.sliding_window_view(padded, spans, (2, 3))
+    windows = windows[:, :, :: strides[0], :: strides[1], :: dilations[0], :: dilations[1]]
+    expected = np.einsum("nchwij,fcij->nfhw", windows, w.astype(f32), optimize=True)
+    out = blank(expected.shape, f16)
+    run(kernel, x, w, bias, out)
+    np.testing.assert_array_equal(out, expected + bias[:, None, None])
+    assert "pto.timg2col" in (kernel.compile(x, w, bias, out) / "ir/isa.mlir").read_text()

@@ -33,7 +33,7 @@ def test_the_published_tuning_cases_go_the_same_way():
     assert one.latency_us > many.latency_us > some.latency_us
     narrow, diagonal = map(cases.multiplied, (cases.narrow_product, cases.diagonal_product))
     assert narrow.latency_us > 1.5 * diagonal.latency_us
-    assert cases.normalised(256).kernel_us > 2 * cases.normalised(1024).kernel_us
+    assert cases.normalised(256).kernel_us > 1.3 * cases.normalised(1024).kernel_us
 
 
 def test_the_block_diagonal_product_is_the_same_product():

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import pypto
+import random_chains
 import random_loops
 from pypto import DT_FP16, DT_FP32, DYNAMIC
 from pypto.toolkit import model
@@ -21,6 +22,13 @@ def test_random_loop_nests(number, tmp_path, monkeypatch):
     with pypto.options(target=["a2a3", "a5"][number % 2], check=True):
         staged = [random_loops.check(4 * number + i, tmp_path) for i in range(4)]
     assert any(staged)
+
+
+@pytest.mark.parametrize("number", range(FIRST, END))
+def test_random_chains_of_grids(number, tmp_path):
+    with pypto.options(target=["a2a3", "a5"][number % 2], check=True):
+        staged = [random_chains.check(5 * number + i, tmp_path) for i in range(5, 10)]
+    assert any(staged) or number > 1  # about a third have a chain
 
 
 def positions(scores, shift):

@@ -1,7 +1,7 @@
 // RUN: %check-values %s --verify 1e-3
 // RUN: not pto-run %s %t/x.npy --verify 0 2>&1 | FileCheck %s
 // RUN: not pto-run %s %t/x.npy --verify loose 2>&1 | FileCheck %s --check-prefix=TOLERANCE
-// RUN: %check-values %s --disable pto-fuse-grids,pto-schedule --save %t/unfused
+// RUN: %check-values %s --disable pto-fuse-grids,pto-chain-grids,pto-schedule --save %t/unfused
 // RUN: FileCheck %s --check-prefix=UNFUSED < %t/unfused/ir/block.mlir
 // RUN: not pto-run %s %t/x.npy --disable pto-partition 2>&1 | FileCheck %s --check-prefix=ESSENTIAL
 

@@ -136,6 +136,7 @@ static const char *kernel_name(Arena *arena, Op func, Op task) {
   if (tile_task_label(task) && *tile_task_label(task))
     return arena_printf(arena, "%.60s", tile_task_label(task));
   bool loops = was_loop(arena, task);
+  FOR_OPS(op, op_body(task, 0)) loops &= !is_tile_stage(op); // it is a chain of grids
   const char *work = loops ? "loop" : "copy";
   FOR_NESTED(op, task)
     if (!loops && op_in_dialect(op, "pto_tile") && op_result_count(op) && !is_tile_load(op))

@@ -174,11 +174,19 @@ static bool view_boxes_of_scales(Rewrite *r, Op op) {
   return true;
 }
 
+// One that no FIFO uses has only kept the planner from its bytes.
+static bool drop_reservation(Rewrite *r, Op op) {
+  if (value_is_used(op_result(op, 0)) || !op_has_attr(op, "base")) return false;
+  erase_op(r->builder, op);
+  return true;
+}
+
 bool fit_instructions(Pass *pass) {
   static const Pattern patterns[] = {{"pto.textract", copy_rectangle_by_adding},
                                      {"pto.tinsert", copy_rectangle_by_adding},
                                      {"pto.tprelu", expand_prelu},
                                      {"pto.tload", view_boxes_of_scales},
+                                     {"pto.reserve_buffer", drop_reservation},
                                      {"pto.*", open_operand}};
   return target_is_host(pass->target) || walk_patterns(pass, patterns, COUNT(patterns), NULL);
 }

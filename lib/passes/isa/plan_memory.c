@@ -293,7 +293,12 @@ static int slots_for(const Tenant *tenant, Policy policy) {
   int stated = (int)MIN(op_int_attr(tile->loop->op, STAGES_ATTR, 0), MOST_SLOTS);
   if (stated > 0) return policy.third_slot ? stated : MIN(stated, 2);
   bool is_far = tile->pipes & (1U << PIPE_MTE2 | 1U << PIPE_MTE3);
-  return policy.third_slot && is_far && tile->loop->iterations.max > 2 ? 3 : 2;
+  Range count = tile->loop->iterations;
+  if (!policy.third_slot || !is_far || count.max <= 2) return 2;
+  // The cube's loops run back to back without draining, if each run ends on the last slot.
+  bool is_even =
+      tile->space == PTO_MAT && count.min == count.max && count.max % 3 && count.max % 2 == 0;
+  return !is_even || !tile->loop->parent->owner ? 3 : count.max % 4 ? 2 : 4;
 }
 
 static bool works_in_place(const Lifetime *tile, Policy policy) {
@@ -309,6 +314,8 @@ static Items items_for(Planner *p, PtoSpace space, Policy policy) {
     if (is_given(tenant)) continue;
     const Lifetime *tile = tenant->tile;
     tenant->slots = slots_for(tenant, policy);
+    // One that can never have two slots does not keep the others from theirs.
+    if (2 * tenant->item.bytes > space_usable(&p->target->spaces[space])) tenant->slots = 1;
     if (tile && works_in_place(tile, policy)) {
       tenant->packed = p->tenant_of[tile->in_place_of->id]->packed;
       items.at[tenant->packed].last = tenant->item.last;

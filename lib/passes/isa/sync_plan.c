@@ -3,7 +3,6 @@
 #include "passes/isa/sync_plan.h"
 #include "analysis/hazards.h"
 #include <limits.h>
-#include <string.h>
 
 #define BIT(n) (1U << (n))
 
@@ -330,12 +329,25 @@ static uint8_t pipes_known(const Clock *clock) {
   return pipes;
 }
 
-// Whether it is an scf.for in another, with nothing beside it that could use events.
-static bool is_nested_alone(const Step *loop) {
-  const Step *outer = loop->parent->owner;
-  if (!outer || !is_scf_for(outer->op) || !is_scf_for(loop->op)) return false;
-  FOR_EACH(step, loop->parent->steps)
-    if (*step != loop && (*step)->kind != STEP_INSTR) return false;
+// A step that touches no memory inside it, such as a check, has no flags there.
+static bool may_use_events(const Flow *flow, const Step *step) {
+  for (int i = step->index; step->kind != STEP_INSTR && i <= step->last; i++) {
+    const Step *inner = flow->steps.at[i];
+    if (inner->accesses.len || inner->kind == STEP_SYNC || inner->kind == STEP_CALL) return true;
+  }
+  return false;
+}
+
+static bool is_structured(const Step *step) { return is_scf_for(step->op) || is_scf_if(step->op); }
+
+// Whether it is an scf.for or an scf.if in another, with nothing beside it that could use events.
+static bool is_nested_alone(const Flow *flow, const Step *inner) {
+  const Step *outer = inner->parent->owner;
+  if (!outer || !is_structured(outer) || !is_structured(inner)) return false;
+  FOR_EACH(step, inner->parent->steps)
+    if (*step != inner && may_use_events(flow, *step)) return false;
+  FOR_EACH(body, outer->bodies)
+    if (*body != inner->parent && (*body)->steps.len) return false;
   return true;
 }
 
@@ -363,7 +375,7 @@ static Summary summarise(Run *run, bool may_be_skipped) {
   pass_gap(run, 0, run->count);
 
   Summary summary = {0};
-  bool passes_on = is_nested_alone(run->body->owner);
+  bool passes_on = is_nested_alone(planner->flow, run->body->owner);
   for (int gap = 0; gap <= run->count; gap++)
     for (const Flag *flag = run->gaps[gap].sets; flag; flag = flag->next_set) {
       if (flag->around)
@@ -415,9 +427,9 @@ static void add_fences(Run *run) {
 
 // The outer loop throughout which a loop's runs can be ordered as if they were one, so that its
 // pipes need not drain between them; or NULL.
-static const Step *joining_loop(const Step *loop) {
+static const Step *joining_loop(const Flow *flow, const Step *loop) {
   bool is_constant = loop->iterations.min == loop->iterations.max, repeats = false;
-  for (; is_nested_alone(loop); repeats |= step_repeats(loop)) loop = loop->parent->owner;
+  for (; is_nested_alone(flow, loop); repeats |= step_repeats(loop)) loop = loop->parent->owner;
   return is_constant && repeats ? loop : NULL;
 }
 
@@ -457,7 +469,7 @@ static Summary plan_body(Planner *planner, const Body *body) {
   history_clear(planner->history);
   plan_iteration(&run, 0, (Apart){0});
   const Step *joins = last_iteration && last_iteration == hazard_period(planner->flow, owner)
-                          ? joining_loop(owner)
+                          ? joining_loop(planner->flow, owner)
                           : NULL;
   for (int iteration = 1; iteration <= last_iteration; iteration++) {
     Apart apart = iterations_apart(owner, iteration, last_iteration);
@@ -481,12 +493,14 @@ static void plan_step(Planner *planner, const Step *step) {
     FOR_PIPES(p) summary->joins[p] = sync.to == PIPE_ALL ? EVERY_PIPE : sync.to == p ? BIT(p) : 0;
   FOR_EACH(body, step->bodies) {
     Summary inner = plan_body(planner, *body);
-    memcpy(summary->lent, inner.lent, sizeof inner.lent); // of an scf.for, which has one body
     summary->steady = inner.steady;
     FOR_PIPES(p) {
       summary->joins[p] =
           inner.joins[p] & (body == step->bodies.at ? EVERY_PIPE : summary->joins[p]);
-      FOR_PIPES(q) summary->events[p][q] |= inner.events[p][q];
+      FOR_PIPES(q) {
+        summary->events[p][q] |= inner.events[p][q];
+        summary->lent[p][q] |= inner.lent[p][q];
+      }
     }
   }
 }

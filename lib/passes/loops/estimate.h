@@ -16,4 +16,14 @@ double fused_cycles(Estimate estimate);                      // on one block
 int blocks_at_once(const Target *target, Estimate estimate); // of such a task
 double task_cycles(const Target *target); // from a task's submission to its start
 
+// Of one iteration on one block, pipe by pipe. It heeds which rings lie on the chip.
+double pipeline_cycles(Arena *arena, const Target *target, Op loop);
+
+// Of vector work, from its submission to its end: a grid as a task of its own, and grids as the
+// stages of one. The blocks share the first axis of those in multiples of `unit`; with 0 there is
+// one.
+double grid_cycles(Arena *arena, const Target *target, Op grid);
+double stages_cycles(Arena *arena, const Target *target, const Op *grids, size_t count,
+                     int64_t unit);
+
 #endif

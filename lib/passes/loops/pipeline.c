@@ -4,8 +4,7 @@
 #include "ir/names.h"
 #include "passes/hints.h"
 #include "passes/loops/handshakes.h"
-
-enum { SLOT_ALIGNMENT = 512 }; // bytes: no two slots share a line of L2
+#include "passes/loops/residents.h"
 
 typedef struct {
   Builder *b;
@@ -32,7 +31,7 @@ static void make_ring(const Pipeliner *p, const Body *body, Op alloc) {
   Value temporary = op_result(alloc, 0);
   Shape shape = value_shape(temporary);
   int64_t elements = shape_elements(shape), slots = reuse_distance(body, temporary);
-  int64_t pitch = round_up(MAX(elements, 1), SLOT_ALIGNMENT / element_bytes(shape.elem));
+  int64_t pitch = slot_pitch(temporary);
   build_before(b, p->task);
   b->loc = op_loc(alloc);
   Value size = index_mul(b, grid_extent(p->task, 0), index_const(b, slots * pitch));
@@ -233,6 +232,7 @@ void build_pipeline(Builder *b, Op task, Body *loop) {
   FOR_EACH(node, loop->nodes) sides |= node->sides;
   Pipeliner p = {b, task, sides == ON_BOTH};
   Map prepared = {0};
+  choose_residents(b, task, loop, p.mixed);
   prepare(&p, loop, &prepared);
   rewrite_body(&p, loop, &prepared, 0);
 }

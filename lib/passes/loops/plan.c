@@ -8,7 +8,7 @@
 
 // ---- What a task can do ----
 
-static bool may_be_stage(Op grid) {
+bool may_be_stage(Op grid) {
   if (is_tuned_apart(grid)) return false;
   bool cube = has_matmul(grid);
   FOR_NESTED(op, grid) {
@@ -126,7 +126,7 @@ int reuse_distance(const Body *body, Value root) {
   return distance ? *distance : 1;
 }
 
-static void set_distance(Arena *arena, Body *body, Value root, int distance) {
+void set_reuse_distance(Arena *arena, Body *body, Value root, int distance) {
   int *held = ARENA_NEW(arena, int, 1);
   *held = distance;
   map_put(arena, &body->distances, root.ptr, held);
@@ -220,20 +220,23 @@ static void assign_lags(Arena *arena, Body *body) {
   }
 }
 
-// A temporary needs a slot for each iteration that is under way between its first use and its last.
-// One more lets a side run ahead where iterations differ, as long as the rings stay in L2.
+int least_slots(const Body *body, Value temporary) {
+  int first = MAX_LAG, last = 0;
+  FOR_EACH(node, body->nodes)
+    FOR_EACH(touch, node->touches)
+      if (SAME(touch->root, temporary)) first = MIN(first, node->lag), last = MAX(last, node->lag);
+  return MAX(last - first, 0) + 1;
+}
+
+// One slot more lets a side run ahead where iterations differ, as long as the rings stay in L2.
 enum { SPARE_BYTES = 1 << 20 };
 static void count_slots(Arena *arena, Body *body) {
   FOR_OPS(op, body->block) {
-    int first = MAX_LAG, last = 0;
-    FOR_EACH(node, body->nodes)
-      FOR_EACH(touch, node->touches)
-        if (SAME(value_def(touch->root), op))
-          first = MIN(first, node->lag), last = MAX(last, node->lag);
     if (!is_exec_alloc(op)) continue;
     Shape shape = value_shape(op_result(op, 0));
-    bool spare = last > first && shape_elements(shape) <= SPARE_BYTES / element_bytes(shape.elem);
-    set_distance(arena, body, op_result(op, 0), MAX(last - first, 0) + 1 + spare);
+    int least = least_slots(body, op_result(op, 0));
+    bool spare = least > 1 && shape_elements(shape) <= SPARE_BYTES / element_bytes(shape.elem);
+    set_reuse_distance(arena, body, op_result(op, 0), least + spare);
   }
 }
 
@@ -250,8 +253,9 @@ static Body *plan_body(Arena *arena, Op owner, int region, bool independent) {
     FOR_EACH(touch, node->touches)
       if (touch->writes && !value_is_inside(touch->root, owner) &&
           !map_get(&body->distances, touch->root.ptr))
-        set_distance(arena, body, touch->root,
-                     independent || is_shared_out(arena, touch->root, owner) ? NEVER_AGAIN : 1);
+        set_reuse_distance(arena, body, touch->root,
+                           independent || is_shared_out(arena, touch->root, owner) ? NEVER_AGAIN
+                                                                                   : 1);
   assign_lags(arena, body);
   count_slots(arena, body);
   return body;

@@ -43,6 +43,8 @@ struct Body {
   Map distances; // see `reuse_distance`
 };
 
+bool may_be_stage(Op grid);
+
 // Whether a task can do all of a host loop, as stages.
 bool may_be_fused(Op loop);
 
@@ -53,6 +55,9 @@ Body *plan_loop(Arena *arena, Op loop, bool independent);
 // of the body, that is its number of slots.
 enum { NEVER_AGAIN = 0 };
 int reuse_distance(const Body *body, Value root);
+void set_reuse_distance(Arena *arena, Body *body, Value root, int distance);
+// A temporary needs a slot for each iteration that is under way between its first use and its last.
+int least_slots(const Body *body, Value temporary);
 
 static inline bool is_temporary_of(const Body *body, Value root) {
   return is_exec_alloc(value_def(root)) && SAME(op_block(value_def(root)), body->block);

@@ -172,6 +172,31 @@ bool lower_lookup(Lowering *l, Op op) {
   return true;
 }
 
+// The scalar unit counts slowly, so it makes only the start of a long row. Each addition then
+// doubles what there is, with the row taken as a matrix of such starts.
+bool lower_iota(Lowering *l, Op op) {
+  enum { START = 32, WORTH_DOUBLING = 4 * START };
+  Builder *b = l->b;
+  Value tile = op_result(op, 0);
+  TileBuf storage = storage_for(l, tile_of(tile));
+  if (!l->target->staged || l->packed || storage.cols < WORTH_DOUBLING || storage.cols % START ||
+      storage.cols / START > l->target->max_tile_dim || !type_is(storage.elem, PTO_I32))
+    return lower_instruction(l, op);
+  place_new(l, tile, new_buffer(b, storage, (Valid){0}));
+  storage.rows = storage.cols / START, storage.cols = START;
+  Value matrix = seen_as(b, lowered(l, tile), storage), zero = index_const(b, 0);
+  instruct(l, "tci", VALUES(element_of_scalar(b, lowered(l, tile_iota_start(op)), storage.elem)),
+           part_of(b, matrix, zero, 1, START, (Valid){0}));
+  for (int64_t done = 1; done < storage.rows; done *= 2) {
+    int64_t rows = MIN(done, storage.rows - done);
+    instruct(l, "tadds",
+             VALUES(part_of(b, matrix, zero, rows, START, (Valid){0}),
+                    build_int(b, storage.elem, done * START)),
+             part_of(b, matrix, index_const(b, done), rows, START, (Valid){0}));
+  }
+  return true;
+}
+
 static Value filled_up(Lowering *l, Value tile, TilePad pad) {
   TileBuf storage = storage_for(l, tile_of(tile));
   storage.pad = pad;

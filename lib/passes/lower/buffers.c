@@ -19,22 +19,29 @@ static TileBuf with_extents(TileBuf storage, Valid valid) {
   return storage;
 }
 
+Value new_buffer_at(Builder *b, TileBuf storage, Value address, Valid valid) {
+  return build_alloc_tile(b, with_extents(storage, valid), address, valid.at[ROWS], valid.at[COLS]);
+}
+
 Value new_buffer(Builder *b, TileBuf storage, Valid valid) {
-  return build_alloc_tile(b, with_extents(storage, valid), (Value){0}, valid.at[ROWS],
-                          valid.at[COLS]);
+  return new_buffer_at(b, storage, (Value){0}, valid);
 }
 
 Value part_of(Builder *b, Value buffer, Value row, int64_t rows, int64_t cols, Valid valid) {
+  Value zero = index_const(b, 0);
+  return part_at(b, buffer, (Valid){{row.ptr ? row : zero, zero}}, rows, cols, valid);
+}
+
+Value part_at(Builder *b, Value buffer, Valid corner, int64_t rows, int64_t cols, Valid valid) {
   TileBuf part = storage_of(buffer);
   part.rows = rows, part.cols = cols;
   Attr sizes[] = {attr_int(b, rows), attr_int(b, cols)};
-  Value zero = index_const(b, 0);
   for (int axis = ROWS; axis <= COLS; axis++)
     if (!valid.at[axis].ptr) valid.at[axis] = index_const(b, axis == ROWS ? rows : cols);
-  return BUILD_VALUE(b, "pto.subview", tile_buf_get(with_extents(part, valid)),
-                     .operands =
-                         VALUES(buffer, row.ptr ? row : zero, zero, valid.at[ROWS], valid.at[COLS]),
-                     .attrs = ATTRS({"sizes", mlirArrayAttrGet(b->context, COUNT(sizes), sizes)}));
+  return BUILD_VALUE(
+      b, "pto.subview", tile_buf_get(with_extents(part, valid)),
+      .operands = VALUES(buffer, corner.at[ROWS], corner.at[COLS], valid.at[ROWS], valid.at[COLS]),
+      .attrs = ATTRS({"sizes", mlirArrayAttrGet(b->context, COUNT(sizes), sizes)}));
 }
 
 Value with_valid(Builder *b, Value buffer, Valid valid) {

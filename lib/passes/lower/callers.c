@@ -10,11 +10,11 @@ static const Global *global_of(const Lowering *l, Value buffer) {
 }
 
 // The op's result, whose dynamic sizes are its last operands.
-static void define_dense(Lowering *l, Op op, Value pointer) {
+static void define_dense(Lowering *l, Op op, const Global *start) {
   Global *global = ARENA_NEW(l->b->arena, Global, 1);
   Shape shape = value_shape(op_result(op, 0));
   Value stride = index_const(l->b, 1);
-  global->pointer = pointer;
+  global->pointer = start->pointer, global->skipped = start->skipped;
   for (int d = shape.rank, next = op_operand_count(op); d--;) {
     global->sizes[d] = shape.dims[d] == DYNAMIC ? lowered(l, op_operand(op, --next))
                                                 : index_const(l->b, shape.dims[d]);
@@ -40,7 +40,7 @@ static bool lower_alloc(Lowering *l, Op op) {
                               .operands = VALUES(start, bytes));
   value_set_name(pointer,
                  value_name(op_result(op, 0)) ? value_name(op_result(op, 0)) : "temporary");
-  define_dense(l, op, pointer);
+  define_dense(l, op, &(Global){.pointer = pointer});
   return true;
 }
 
@@ -56,6 +56,7 @@ static void lower_buffer_view(Lowering *l, Op op) {
     view->sizes[d] = lowered(l, group_at(exec_view_sizes(op), d));
   }
   if (!value_is(skipped, 0)) view->pointer = build_addptr(b, view->pointer, skipped);
+  view->skipped = view->skipped.ptr ? index_add(b, view->skipped, skipped) : skipped;
   map_put(b->arena, &l->globals, op_result(op, 0).ptr, view);
 }
 
@@ -98,6 +99,6 @@ bool lower_caller_op(Lowering *l, Op op) {
   if (is_memref_dim(op)) return lower_dim(l, op);
   if (is_exec_view(op)) lower_buffer_view(l, op);
   else if (is_block_call(op)) lower_call(l, op);
-  else define_dense(l, op, global_of(l, op_operand(op, 0))->pointer);
+  else define_dense(l, op, global_of(l, op_operand(op, 0)));
   return true;
 }

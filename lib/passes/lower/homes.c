@@ -155,6 +155,8 @@ static bool reads_view_of(const Lowering *l, Op op, const Home *home) {
 
 Value place_result(Lowering *l, Op op, bool in_place) {
   Value tile = op_result(op, 0);
+  Value in_ring = ring_destination(l, op, in_place);
+  if (in_ring.ptr) return place_new(l, tile, in_ring), held(l, tile);
   Home *home = destination(l, tile);
   if (!home || !suits(l, home, tile) || !is_free(home, op, in_place && !reads_view_of(l, op, home)))
     home = fresh_home(l, tile);

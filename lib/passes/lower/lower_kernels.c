@@ -9,6 +9,7 @@
 #include "passes/lower/lowering.h"
 #include "passes/passes.h"
 #include "passes/tile/branches.h"
+#include "passes/tile/residence.h"
 #include "pto/attrs.h"
 #include "support/text.h"
 #include <string.h>
@@ -90,10 +91,14 @@ static bool lower_sync(Lowering *l, Op op) {
   return true;
 }
 
-// A task with stages has no syncs, so these take the same flags.
+// A task with stages has no syncs, so these take the same flags. With rings on the chip, a vector
+// core's work may end in no store, so its vector pipe signals too.
 static bool lower_semaphore(Lowering *l, Op op) {
+  int64_t channel = op_int_attr(op, "channel", 0);
   use_flag(l, is_tile_signal(op), l->cube ? PIPE_FIX : PIPE_MTE3,
-           2 * op_int_attr(op, "channel", 0) + tile_semaphore_side(op));
+           2 * channel + tile_semaphore_side(op));
+  if (l->has_rings && tile_semaphore_side(op) == SIDE_VECTOR)
+    use_flag(l, is_tile_signal(op), PIPE_V, 2L * SEMAPHORE_CHANNELS + channel);
   return true;
 }
 
@@ -116,10 +121,14 @@ static Lower *lowering_of(Op op) {
       {TILE_BLOCK_COUNT, lower_position}, {TILE_SYNC, lower_sync},        {SCF_FOR, lower_control},
       {MEMREF_LOAD, lower_scalar_load},   {EXEC_REQUIRE, lower_require},  {SCF_IF, lower_control},
       {TILE_SIGNAL, lower_semaphore},     {TILE_AWAIT, lower_semaphore},  {TILE_ROUTINE, lower_routine},
+      {TILE_IOTA, lower_iota},
   };
   // clang-format on
   if (op_in_dialect(op, "arith")) return lower_arith;
+  if (op_has_attr(op, RESIDENCE_ATTR))
+    return is_tile_load(op) ? lower_resident_load : lower_resident_store;
   if (gives_scales(op)) return lower_scales;
+  if (gives_patches(op)) return lower_patches;
   if (gives_bias(op)) return lower_bias;
   for (size_t i = 0; i < COUNT(table); i++)
     if (op_is(op, table[i].name)) return table[i].lower;
@@ -242,6 +251,7 @@ static bool lower_kernel(Builder *b, const Target *target, Op kernel) {
   func_update_type(b, func, (Types){0});
   if (!lower_block(&l, body)) return false; // its constants
   b->loc = op_loc(kernel);
+  if (task.ptr) reserve_rings(&l, task);
   if (task.ptr && !(fixed ? lower_block(&l, op_body(task, 0)) : lower_grid(&l, task))) return false;
   BUILD(b, FUNC_RETURN);
   erase_op(b, kernel);

@@ -9,6 +9,7 @@
 // What a buffer argument becomes.
 typedef struct {
   Value pointer, sizes[PTO_MAX_RANK], strides[PTO_MAX_RANK];
+  Value skipped; // elements from the start of the argument that it is part of; null for none
 } Global;
 
 typedef struct {
@@ -21,6 +22,8 @@ typedef struct {
   Map homes;       // a tile to the memory that it lies in
   Map globals;     // a buffer to its Global
   Map temporaries; // as `place_temporaries` places them
+  bool has_rings;  // on the chip
+  Map corners;     // a tile that is part of such a ring in mat, to its row and column there
 } Lowering;
 
 static inline Value lowered(const Lowering *l, Value value) {
@@ -72,20 +75,33 @@ Value begin_upright(Lowering *l, Op op, bool in_place);
 bool finish_upright(Lowering *l, Op op, Value computed);
 void transpose_into(Lowering *l, Value from, Value to);
 
+typedef bool Lower(Lowering *l, Op op);
+
+// ---- residents.c: rings that lie on the chip ----
+
+void reserve_rings(Lowering *l, Op task);
+Lower lower_resident_load, lower_resident_store;
+// The place in a ring where op's result can be computed, as for `place_result`; or else null.
+Value ring_destination(Lowering *l, Op op, bool in_place);
+
 // ---- Instruction selection ----
 
-typedef bool Lower(Lowering *l, Op op);
 Lower lower_instruction; // instructions.c
 Lower lower_load, lower_store, lower_load_into, lower_element, lower_scalar_load,
     lower_routine; // memory.c
+// A load that only gives rows to the `insert` after it goes straight to them.
+bool is_loaded_in_place(const Lowering *l, Value part);
+Lower load_in_place; // of that insert
 Lower lower_view, lower_move, lower_extract, lower_insert, lower_reshape, lower_bitcast,
-    lower_transpose, lower_fillpad, lower_get, lower_set;             // shapes.c
-Lower lower_math, lower_cast, lower_choose, lower_lookup, lower_sort; // arithmetic.c
-Lower lower_matmul;                                                   // matmuls.c
-Lower lower_scales;                                                   // scales.c
+    lower_transpose, lower_fillpad, lower_get, lower_set;                         // shapes.c
+Lower lower_math, lower_cast, lower_choose, lower_lookup, lower_sort, lower_iota; // arithmetic.c
+Lower lower_matmul;                                                               // matmuls.c
+Lower lower_scales;                                                               // scales.c
 bool gives_scales(Op op);
 Lower lower_bias; // matmuls.c
 bool gives_bias(Op op);
+Lower lower_patches; // patches.c
+bool gives_patches(Op op);
 bool lower_in_host_matmul(Lowering *l,
                           Op op); // false unless it is part of one that is made in place
 

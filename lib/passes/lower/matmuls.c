@@ -84,8 +84,8 @@ static Op last_op_of(Op matmul) {
   Op store = value_only_user(op_result(matmul, 0));
   Value sum = tile_matmul_sum(matmul);
   if (is_tile_store(store) && !is_window(tile_store_buffer(store)) && !op_has_attr(store, "relu") &&
-      value_is(tile_matmul_first(matmul), true) && is_tile_empty(value_def(sum)) &&
-      value_only_user(sum).ptr && reads_in_place(matmul, store))
+      !op_has_attr(store, "scale") && value_is(tile_matmul_first(matmul), true) &&
+      is_tile_empty(value_def(sum)) && value_only_user(sum).ptr && reads_in_place(matmul, store))
     return store;
   return reads_in_place(matmul, matmul) ? matmul : (Op){0};
 }

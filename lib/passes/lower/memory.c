@@ -3,6 +3,7 @@
 #include "ir/names.h"
 #include "passes/lower/fitting.h"
 #include "passes/tile/elements.h"
+#include "passes/tile/residence.h"
 #include "pto/attrs.h"
 
 static const Global *global_of(const Lowering *l, Value buffer) {
@@ -90,14 +91,48 @@ static Value view_for(Lowering *l, const Access *access, Valid extent) {
                       VALUES(extent.at[ROWS], index_const(l->b, 1)), VIEW_ND);
 }
 
+bool is_loaded_in_place(const Lowering *l, Value part) {
+  Op load = value_def(part), insert = value_only_user(part);
+  return l->target->staged && !l->packed && is_tile_load(load) &&
+         !op_has_attr(load, RESIDENCE_ATTR) && is_tile_insert(insert) &&
+         SAME(op_next(load), insert) && SAME(tile_insert_part(insert), part) &&
+         value_is(tile_insert_col(insert), 0) && tile_of(part).space == PTO_VEC &&
+         tile_of(part).dims[COLS] == tile_of(op_result(insert, 0)).dims[COLS];
+}
+
+bool load_in_place(Lowering *l, Op insert) {
+  Access load;
+  tile_access(value_def(tile_insert_part(insert)), &load);
+  if (!place_update(l, insert)) return false;
+  Value whole = lowered(l, op_result(insert, 0));
+  Valid valid = valid_of(l, load.tile);
+  load_within_limits(l, access_view(l, &load, valid),
+                     part_of(l->b, whole, lowered(l, tile_insert_row(insert)),
+                             tile_of(load.tile).dims[ROWS], storage_of(whole).cols, valid));
+  return true;
+}
+
 bool lower_load(Lowering *l, Op op) {
   Access load;
   tile_access(op, &load);
+  if (is_loaded_in_place(l, load.tile)) return true;
   bool run = is_run(l, &load);
   Value view = view_for(l, &load, accessed(l, &load));
   Value out = run ? place_result(l, op, false) : begin_upright(l, op, false);
   load_within_limits(l, view, out);
   return run || finish_upright(l, op, out);
+}
+
+// The store's scale as the instruction takes it, with a bit that says whether bytes are signed.
+static Value scale_word(Builder *b, const Access *store) {
+  enum { SIGNED_BYTES = 46 };
+  if (!op_has_attr(store->op, "scale")) return (Value){0};
+  union {
+    float real;
+    uint32_t bits;
+  } scale = {(float)mlirFloatAttrGetValueDouble(op_attr(store->op, "scale"))};
+  int64_t is_signed = type_is(value_shape(store->buffer).elem, PTO_I8);
+  return build_int(b, dtype_type(b->context, PTO_I64), scale.bits | is_signed << SIGNED_BYTES);
 }
 
 bool lower_store(Lowering *l, Op op) {
@@ -107,7 +142,8 @@ bool lower_store(Lowering *l, Op op) {
   Value source = (is_run(l, &store) ? held_with : upright)(l, store.tile, extent);
   Attr atomic = is_tile_atomic_add(op) ? enum_get(l->b->context, ENUM_ATOMIC, 1) : (Attr){0};
   Attr relu = op_has_attr(op, "relu") ? enum_get(l->b->context, ENUM_RELU, 1) : (Attr){0};
-  build_instr(l->b, "tstore", VALUES(source), VALUES(view_for(l, &store, extent)),
+  Value view = view_for(l, &store, extent), word = scale_word(l->b, &store);
+  build_instr(l->b, "tstore", values_at((Value[]){source, word}, word.ptr ? 2 : 1), VALUES(view),
               ATTRS({"atomicType", atomic}, {"reluPreMode", relu}));
   return true;
 }

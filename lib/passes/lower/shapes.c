@@ -59,7 +59,11 @@ static bool extract_at(Lowering *l, Op op, Value row, Value col) {
   TileType part = tile_of(tile);
   TileBuf from = storage_of(lowered(l, source)), to = storage_for(l, part);
   Valid valid = valid_of(l, tile);
-  if (is_held_as_row(l, source)) { // a run of that row
+  const Valid *corner = map_get(&l->corners, source.ptr);
+  if (corner) {
+    move_rectangle(l, true, place_result(l, op, false), lowered(l, source),
+                   index_add(b, corner->at[ROWS], row), index_add(b, corner->at[COLS], col), valid);
+  } else if (is_held_as_row(l, source)) { // a run of that row
     valid = valid_transposed(valid);
     Value out = trimmed(b, place_result(l, op, false), 1, part.dims[ROWS], valid);
     move_rectangle(l, true, out, held(l, source), index_const(b, 0), row, valid);
@@ -95,6 +99,7 @@ bool lower_move(Lowering *l, Op op) {
 
 bool lower_insert(Lowering *l, Op op) {
   Value part = tile_insert_part(op), tile = op_result(op, 0), source;
+  if (is_loaded_in_place(l, part)) return load_in_place(l, op);
   Value row = lowered(l, tile_insert_row(op)), col = lowered(l, tile_insert_col(op));
   TileType type = tile_of(part);
   Valid valid = valid_of(l, part);

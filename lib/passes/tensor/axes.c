@@ -86,6 +86,9 @@ Origin axis_origin(Arena *arena, Op op, int axis) {
   if (is_tensor_full(op) || is_tensor_iota(op) || is_tensor_broadcast(op))
     return made_origin(arena, op, axis);
   if (is_tensor_matmul(op) && axis >= rank - 2) return factor_origin(arena, op, axis - rank + 2);
+  if (is_tensor_patch_matmul(op))
+    return axis ? from_operand(arena, tensor_patch_matmul_weights(op), 0)
+                : (Origin){.kind = AXIS_READ};
   if (is_tensor_convolve(op))
     return axis < 2 ? from_operand(arena, op_operand(op, axis), 0) : (Origin){.kind = AXIS_READ};
   axis = transposed_axis(op, axis);

@@ -28,27 +28,50 @@ static int64_t deepest(const Target *target, PtoSpace space, int64_t bytes_for_o
   return most;
 }
 
-static double tile_cycles(const Target *target, MatmulSize s, CubeTile t, int64_t cores) {
-  int64_t m = t.m[0], n = t.n[0], k0 = MIN(t.k[0], s.k), k1 = MIN(t.k[1], s.k);
-  int64_t across = ceil_div(s.n, n), tiles = s.batch * ceil_div(s.m, m) * across;
+typedef struct {
+  double start, work, store; // the first is until the cube can begin
+} TileTime;
+
+// Of one tile with so many columns, whose left operand `sharing` tiles load between them.
+static TileTime time_tile(const Target *target, MatmulSize s, CubeTile t, int64_t n,
+                          double sharing) {
+  int64_t m = t.m[0], k0 = MIN(t.k[0], s.k), k1 = MIN(t.k[1], s.k);
   double left =
       copy_cycles(target, PTO_GLOBAL, PTO_MAT, s.a_trans ? k1 : m, (s.a_trans ? m : k1) * s.bytes);
   double right =
       copy_cycles(target, PTO_GLOBAL, PTO_MAT, s.b_trans ? n : k1, (s.b_trans ? k1 : n) * s.bytes);
   double moves = copy_cycles(target, PTO_MAT, PTO_LEFT, 1, m * k0 * s.bytes) +
                  copy_cycles(target, PTO_MAT, PTO_RIGHT, 1, n * k0 * s.bytes);
-  double product = cycles(target, (PtoWork){PTO_COST_MATMUL, .lines = m, .line_bytes = k0 * s.bytes,
-                                            .columns = n, .is_f32 = s.bytes == 4});
-  double sharing = cores == 1 && s.k <= SHALLOW ? (double)across : 1;
-  double work =
-      (double)s.k * fmax((left / sharing + right) / (double)k1, fmax(moves, product) / (double)k0);
-  double store = copy_cycles(target, PTO_ACC, PTO_GLOBAL, m, n * s.result_bytes);
-  bool overlaps = 2 * m * n * SUM_BYTES <= space_usable(&target->spaces[PTO_ACC]);
-  double each = (overlaps ? fmax(work, store) : work + store) +
-                pto_timing(target->chip)->hit_latency / 2; // slots hide the rest
+  double sums = cycles(target, (PtoWork){PTO_COST_MATMUL, .lines = m, .line_bytes = k0 * s.bytes,
+                                         .columns = n, .is_f32 = s.bytes == 4});
+  return (TileTime){left + right,
+                    (double)s.k *
+                        fmax((left / sharing + right) / (double)k1, fmax(moves, sums) / (double)k0),
+                    copy_cycles(target, PTO_ACC, PTO_GLOBAL, m, n * s.result_bytes)};
+}
+
+static double tile_cycles(const Target *target, MatmulSize s, CubeTile t, int64_t cores) {
   const PtoTiming *timing = pto_timing(target->chip);
-  double dispatch = (double)MIN(tiles, cores) * timing->dispatch_us * timing->clock_ghz * 1000;
-  return dispatch + left + right + work + store + (double)(ceil_div(tiles, cores) - 1) * each;
+  int64_t m = t.m[0], n = t.n[0], across = ceil_div(s.n, n), strips = s.batch * ceil_div(s.m, m);
+  double sharing = cores == 1 && s.k <= SHALLOW ? (double)across : 1, each[2];
+  bool overlaps = 2 * m * n * SUM_BYTES <= space_usable(&target->spaces[PTO_ACC]);
+  TileTime times[] = {time_tile(target, s, t, n, sharing),
+                      time_tile(target, s, t, s.n - (across - 1) * n, sharing)};
+  for (int i = 0; i < 2; i++) // slots hide the rest of the latency
+    each[i] = (overlaps ? fmax(times[i].work, times[i].store) : times[i].work + times[i].store) +
+              timing->hit_latency / 2;
+  double dispatch =
+      (double)MIN(strips * across, cores) * timing->dispatch_us * timing->clock_ghz * 1000;
+  double saved = cores == 1 && across > 1 ? (double)strips * (each[0] - each[1]) : 0; // at the edge
+  return dispatch + times[0].start + times[0].work + times[0].store +
+         (double)(ceil_div(strips * across, cores) - 1) * each[0] - saved;
+}
+
+// The steps through L0 take two slots in turn, so after an odd number of them the pipes must drain.
+static int64_t in_even_steps(int64_t k, int64_t step, int64_t unit) {
+  for (int64_t even = step; k > step && 2 * even > step; even -= unit)
+    if (k % (2 * even) == 0) return even;
+  return step;
 }
 
 static int64_t likely(int64_t size) { return size == DYNAMIC ? UNKNOWN_SIZE : MAX(size, 1); }
@@ -73,10 +96,15 @@ CubeTile chip_cube_tile(const Target *target, MatmulSize size, int64_t cores) {
     if (2 * (rows + cols) * k1 * size.bytes > room) k1 /= 2;
     if (cores == 1 && size.k <= SHALLOW && !size.is_scaled &&
         (rows + 2 * cols) * whole * size.bytes <= room)
-      k1 = whole;
+      k0 = in_even_steps(size.k, k0, unit), k1 = round_up(size.k, k0);
     CubeTile tile = {{m, m}, {k0, k1}, {n, n}};
     double time = tile_cycles(target, size, tile, cores);
     if (time * least_gain < least) least = time, best = tile;
   }
   return best;
+}
+
+double chip_matmul_cycles(const Target *target, MatmulSize size) {
+  int64_t cores = chip_of(target)->clusters;
+  return tile_cycles(target, size, chip_cube_tile(target, size, cores), cores);
 }

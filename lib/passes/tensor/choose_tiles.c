@@ -1,6 +1,7 @@
 // Gives every op the tile shape that it will be expanded with. Where the program names none, ops
 // that feed each other get the same number of rows, so that their grids can fuse.
 #include "common/rows.h"
+#include "index/linear.h"
 #include "passes/hints.h"
 #include "passes/passes.h"
 #include "passes/tensor/grids.h"
@@ -15,13 +16,9 @@ enum {
   SQUARE = 64,              // rows and columns of a transpose
   WORTH_A_TILE = 2048,      // elements, on the host
   BOX = 16,                 // rows are padded to so many columns, and matrix tiles in both axes
+  MANY = 1024,              // iterations
   STAGE_PRODUCTS = 1 << 25, // about as long for one core as starting a task
 };
-
-static bool is_vector_work(Op op) {
-  Expander *expand = expander_of(op);
-  return expand && expand != expand_matmul && expand != expand_convolve;
-}
 
 // What the op iterates over.
 static Shape work_shape(Op op) {
@@ -68,9 +65,9 @@ static int64_t natural_width(Op op, const Target *target) {
   return size == DYNAMIC ? UNKNOWN_WIDTH : within(target->widest_row / WIDE_ELEMENT, size);
 }
 
-static Tiling default_tiling(Op op, const Target *target, int64_t width) {
+static Tiling default_tiling(Op op, const Target *target, int64_t width, int64_t most_rows) {
   int64_t row_bytes = round_up(width, BOX) * WIDE_ELEMENT;
-  int64_t rows = MAX(target->tile_bytes / row_bytes, 1), wanted[PTO_MAX_RANK] = {0};
+  int64_t rows = MAX(MIN(target->tile_bytes / row_bytes, most_rows), 1), wanted[PTO_MAX_RANK] = {0};
   if (rows > 8) rows -= rows % 8;
   if (is_tensor_transpose(op) && required_row(op) != NO_AXIS) rows = SQUARE;
   if (is_tensor_gather(op) && target->staged) rows = MIN(rows, SQUARE); // it takes one at a time
@@ -87,7 +84,7 @@ static Tiling default_tiling(Op op, const Target *target, int64_t width) {
 Tiling tiling_of(Op op, const Target *target) {
   int64_t given[PTO_MAX_RANK] = {0}, wanted[PTO_MAX_RANK] = {0};
   int rank = work_shape(op).rank, count = op_ints_attr(op, "tile", given, rank);
-  if (!count) return default_tiling(op, target, natural_width(op, target));
+  if (!count) return default_tiling(op, target, natural_width(op, target), INT64_MAX);
   int missing = MAX(rank - count, 0);
   for (int d = 0; d < rank; d++) wanted[d] = d < missing ? 1 : given[d - missing];
   return settle(op, target, wanted);
@@ -125,13 +122,54 @@ MatmulSize matmul_size(Op matmul) {
   return size;
 }
 
+static bool follows_index(Value value, Op loop, int depth) {
+  Op op = value_def(value);
+  bool follows = SAME(value, for_index(loop));
+  for (int i = 0; depth && op_in_dialect(op, "arith") && i < op_operand_count(op); i++)
+    follows |= follows_index(op_operand(op, i), loop, depth - 1);
+  return follows;
+}
+
+// A guess, since only the tile level can prove it: the loop writes outer tensors only at places
+// that move with its index, and reads none of those.
+static bool looks_independent(Op loop) {
+  FOR_NESTED(op, loop) {
+    if (is_tensor_scatter(op)) return false;
+    if (!is_tensor_assemble(op) || value_is_inside(tensor_assemble_buffer(op), loop)) continue;
+    bool moves = false;
+    for (int d = 0; d < tensor_assemble_offsets(op).count; d++)
+      moves |= follows_index(group_at(tensor_assemble_offsets(op), d), loop, 4);
+    FOR_USES(use, tensor_assemble_buffer(op))
+      moves &= !is_tensor_view(use_owner(use)) || !op_contains(loop, use_owner(use));
+    if (!moves) return false;
+  }
+  return !op_result_count(loop);
+}
+
+// Whether it is about one accumulator's worth, in loops that have enough iterations for the cores.
+static bool is_block_of_many(Op matmul, MatmulSize s) {
+  const Target *target = target_of(matmul);
+  int64_t sums = s.batch * round_up(s.m, SQUARE) * round_up(s.n, SQUARE), iterations = 1;
+  if (!target->staged || MAX(s.m, s.n) > SHALLOW / 2 ||
+      sums * WIDE_ELEMENT > 2 * space_usable(&target->spaces[PTO_ACC]))
+    return false;
+  Arena arena = {0};
+  for (Op loop = op_parent(matmul); is_scf_for(loop) && looks_independent(loop);
+       loop = op_parent(loop))
+    iterations =
+        MIN(iterations * MIN(loop_iterations(&(Linears){.arena = &arena}, loop).max, MANY), MANY);
+  arena_free(&arena);
+  return iterations >= chip_of(target)->clusters / 2;
+}
+
 bool is_for_one_core(Op matmul) {
   Op loop = op_enclosing(matmul, SCF_FOR);
   MatmulSize s = matmul_size(matmul);
   if (!loop.ptr || is_tuned_apart(matmul)) return false;
-  return hint(loop, "added").ptr ||
-         (MIN(MIN(s.m, s.n), s.k) > 0 && MAX(MAX(s.m, s.n), s.k) <= SHALLOW &&
-          s.batch * s.m * s.n * s.k <= STAGE_PRODUCTS);
+  if (hint(loop, "added").ptr) return true;
+  return MIN(MIN(s.m, s.n), s.k) > 0 &&
+         ((MAX(MAX(s.m, s.n), s.k) <= SHALLOW && s.batch * s.m * s.n * s.k <= STAGE_PRODUCTS) ||
+          is_block_of_many(matmul, s));
 }
 
 CubeTile cube_tile_of(Op matmul, const Target *target) {
@@ -184,7 +222,7 @@ static void set_tile(Builder *b, Op op, Tiling tiling) {
 
 static bool holds_matmul(Op loop) {
   FOR_NESTED(op, loop)
-    if (is_tensor_matmul(op)) return true;
+    if (is_tensor_matmul(op) || is_tensor_patch_matmul(op)) return true;
   return false;
 }
 
@@ -219,6 +257,17 @@ static bool is_other_stage(const Target *target, Op op, Op user, int64_t width) 
   return own > 1 && own < width && holds_matmul(loop);
 }
 
+// A chip takes as long over a short row as over a whole repeat, so many short rows are shared out.
+static int64_t rows_for_one_core(Op op, const Target *target) {
+  Shape shape = work_shape(op);
+  if (!target->staged || !shape_is_static(shape) || required_row(op) != NO_AXIS ||
+      op_enclosing(op, SCF_FOR).ptr)
+    return INT64_MAX;
+  int64_t rows = shape_elements(shape) / MAX(shape.dims[shape.rank - 1], 1), most = SQUARE;
+  while (most * 2 * chip_of(target)->clusters < rows) most *= 2;
+  return most;
+}
+
 static void choose_for_family(Builder *b, const Target *target, Map *seen, Op first) {
   OpVec family = {0};
   int64_t width = 1;
@@ -241,8 +290,10 @@ static void choose_for_family(Builder *b, const Target *target, Map *seen, Op fi
   }
   FOR_EACH(op, family)
     if (is_tensor_iota(*op) && target->staged) width = MIN(width, LONGEST_COUNT);
+  int64_t most_rows = 0;
+  FOR_EACH(op, family) most_rows = MAX(most_rows, rows_for_one_core(*op, target));
   FOR_EACH(op, family)
-    set_tile(b, *op, part_evenly(*op, target, default_tiling(*op, target, width)));
+    set_tile(b, *op, part_evenly(*op, target, default_tiling(*op, target, width, most_rows)));
 }
 
 // A chip's tile shapes would suit the host badly, so it has hints of its own.

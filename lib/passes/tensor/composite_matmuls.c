@@ -69,8 +69,9 @@ void mark_whole_convolutions(Builder *b, Op func) {
   Map facts = convolutions.len ? find_axis_facts(b->arena, func) : (Map){0};
   FOR_EACH(op, convolutions) {
     bool whole = element_in(element_of(source_of(*op)), ELEMENTS_FLOATS);
-    for (int i = 0; i < 2; i++)
-      for (int d = 1; d <= last_axis(source_of(*op)); d++)
+    bool on_host = target_is_host(target_of(func));
+    for (int i = 0; i < (on_host ? 2 : op_operand_count(*op)); i++)
+      for (int d = on_host; d <= last_axis(op_operand(*op, i)); d++)
         whole &= !facts_of(&facts, (TensorAxis){op_operand(*op, i), d}).partial;
     op_set_attr(*op, WHOLE_ATTR, attr_flag(b, whole));
   }
@@ -90,8 +91,15 @@ static Value convolve(Parts p, Value x) {
   return part_reshape(p, finish_sums(p, sums, e), result_shape(p), NO_VALUES);
 }
 
+static Value finish_block(Parts p, Value sums, Value bias) {
+  return finish_sums(p, sums, (Epilogue){.bias = bias});
+}
+
 Value define_conv(Parts p, Value x) {
-  if (op_has_attr(p.whole, WHOLE_ATTR)) return convolve(p, x);
+  PatchPlan plan = {0};
+  bool is_whole = op_has_attr(p.whole, WHOLE_ATTR);
+  if (is_whole && target_is_host(target_of(p.whole))) return convolve(p, x);
+  if (is_whole && plan_patches(p.whole, &plan)) return convolve_by_patches(p, &plan, finish_block);
   Value weight = tensor_conv_weight(p.whole);
   Value columns = unfold(p, x, value_shape(weight), result_shape(p));
   int64_t groups = tensor_conv_groups(p.whole);

@@ -287,8 +287,7 @@ bool expand_composites(Pass *pass) {
       {TENSOR_QUANTIZE_MX, expand_quantize_mx},
       {"pto_tensor.*", expand_composite},
   };
-  FOR_OPS(func, op_body(pass->module, 0))
-    if (target_is_host(pass->target)) mark_whole_convolutions(pass->builder, func);
+  FOR_OPS(func, op_body(pass->module, 0)) mark_whole_convolutions(pass->builder, func);
   FOR_NESTED(op, pass->module) // the driver also folds, which other programs are spared
     if (is_composite(op)) return apply_patterns(pass, patterns, COUNT(patterns), NULL);
   return true;

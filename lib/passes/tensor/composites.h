@@ -3,6 +3,7 @@
 #ifndef PTO_PASSES_TENSOR_COMPOSITES_H
 #define PTO_PASSES_TENSOR_COMPOSITES_H
 
+#include "common/patches.h"
 #include "passes/tensor/parts.h"
 
 typedef Value Definition(Parts p, Value x);
@@ -16,7 +17,17 @@ Value take_strided(Parts p, Value x, int64_t first, int64_t step); // along the 
 
 static inline Shape result_shape(Parts p) { return value_shape(op_result(p.whole, 0)); }
 
-// Marks the convolutions of floats whose operands are all valid, which the host does as one op.
+// How a chip's cube can make a convolution's patches itself.
+typedef struct {
+  Patches patches;      // of the rows of the image that one block of outputs needs
+  int64_t top, filters; // rows of padding; and the filters in a block
+} PatchPlan;
+bool plan_patches(Op conv, PatchPlan *best); // false if it cannot, or would be slower
+typedef Value FinishSums(Parts p, Value sums, Value bias);
+Value convolve_by_patches(Parts p, const PatchPlan *plan, FinishSums *finish);
+
+// Marks the convolutions of floats whose operands are all valid, which the host does as one op, and
+// a chip perhaps by patches. On the host, the batch and the filters need not be.
 void mark_whole_convolutions(Builder *b, Op func);
 
 #endif

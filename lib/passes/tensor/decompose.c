@@ -1,10 +1,26 @@
 // Replaces the ops that are made of others, so that later passes meet only the primitives.
 #include "passes/passes.h"
+#include "passes/tensor/axes.h"
 #include "passes/tensor/casts.h"
+
+// A chip divides integers by a long formula.
+static bool divide_by_shifting(Rewrite *r, Op op) {
+  int64_t divisor;
+  if (!r->target->staged || dtype_id(op_result(op, 0)) != PTO_I32 ||
+      !value_constant(tensor_binary_rhs(op), &divisor) || divisor < 2 || divisor & (divisor - 1))
+    return false;
+  Parts p = parts_of(r, op);
+  bool is_quotient = op_is(op, TENSOR_FLOOR_DIV);
+  Value by = part_integer(p, is_quotient ? __builtin_ctzll((uint64_t)divisor) : divisor - 1);
+  return parts_finish(p, part_math(p, is_quotient ? "shift_right" : "bitwise_and",
+                                   VALUES(tensor_binary_lhs(op), by)));
+}
 
 static bool expand_function(Rewrite *r, Op op) {
   const MathRow *row = math_row(op);
   if (!row || row->isa) return false;
+  if ((op_is(op, TENSOR_FLOOR_DIV) || op_is(op, TENSOR_REMAINDER)) && divide_by_shifting(r, op))
+    return true;
   Parts p = parts_of(r, op);
   PtoDType wide = has_floats(op_result(op, 0)) ? PTO_F32 : PTO_I32;
   bool is_called = target_is_host(r->target) && wide == PTO_F32 && is_library_call(op);
@@ -191,6 +207,19 @@ static bool drop(Rewrite *r, Op op) {
   return true;
 }
 
+// Those of tensors that are all valid.
+static void drop_needless_fillpads(Builder *b, Op func) {
+  OpVec fillpads = ops_named(b->arena, func, TENSOR_FILLPAD);
+  Map facts = fillpads.len ? find_axis_facts(b->arena, func) : (Map){0};
+  FOR_EACH(op, fillpads) {
+    Value source = source_of(*op);
+    bool whole = shape_is_static(value_shape(source));
+    for (int d = 0; d <= last_axis(source); d++)
+      whole &= !facts_of(&facts, (TensorAxis){source, d}).partial;
+    if (whole) replace_op(b, *op, VALUES(source));
+  }
+}
+
 bool decompose(Pass *pass) {
   static const Pattern patterns[] = {
       {TENSOR_COMPARE, expand_compare},
@@ -205,5 +234,6 @@ bool decompose(Pass *pass) {
       {TENSOR_MEET, drop},
       {"pto_tensor.*", expand_function},
   };
+  FOR_OPS(func, op_body(pass->module, 0)) drop_needless_fillpads(pass->builder, func);
   return apply_patterns(pass, patterns, COUNT(patterns), NULL);
 }

@@ -141,6 +141,23 @@ static Value look_up(Builder *b, Walk *w, const Region *source, Value window, Po
   return tile_op(b, "lookup", type, VALUES(positions, table), (Attrs){0});
 }
 
+// A chip loads whole rows one after another into a tile, which is then stored or used as any other.
+static Value gather_rows(Builder *b, Walk *w, const Region *source, Value window, Point point) {
+  int row = w->tiling.row, col = w->tiling.col;
+  TileType type = {{w->tiling.steps[row], w->tiling.steps[col]}, w->tile.elem, NO_SPACE};
+  Value rows = point.sizes[row], cols = point.sizes[col];
+  Steps steps = open_steps(b, rows, DYNAMIC, 1, build_tile_empty(b, tile_type(type), rows, cols));
+  point.offsets[row] = index_add(b, point.offsets[row], steps.offset);
+  point.sizes[row] = index_const(b, 1);
+  Value position = checked_position(b, w, &point);
+  point = repeated_in(b, source, point), point.offsets[row] = position;
+  w->tile.dims[COLS] = type.dims[COLS];
+  Value line = load_tile(b, window, &point, row, col, w->tile);
+  return close_steps(b, steps,
+                     build_tile_insert(b, tile_type(type), steps.carried, rows, cols, line,
+                                       steps.offset, index_const(b, 0)));
+}
+
 void expand_gather(Builder *b, const Target *target, Op op, const Region *out) {
   Region source = region_of(b, source_of(op));
   Walk w = plan_walk(b, target, op, source.extents[axis_of(op)]);
@@ -150,6 +167,9 @@ void expand_gather(Builder *b, const Target *target, Op op, const Region *out) {
   Value tile;
   if (fits_lookup(&w, source.shape)) {
     tile = look_up(b, &w, &source, from, &point);
+  } else if (target->staged && w.axis == w.tiling.row && w.tiling.steps[w.axis] > 1 &&
+             w.index.shape.dims[w.tiling.col] == 1) {
+    tile = gather_rows(b, &w, &source, from, point);
   } else {
     Point named = repeated_in(b, &source, open_walk(b, &w, &point, false));
     tile = load_tile(b, from, &named, w.tiling.row, w.tiling.col, w.tile);

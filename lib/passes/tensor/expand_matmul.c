@@ -175,7 +175,9 @@ static void build_matmul(Builder *b, Op op, CubeTile tile, Value depth, const Re
   Value sum = multiply(&p);
   for (int side = LEFT; side <= RIGHT; side++)
     place.offsets[row + side] = p.factors[side].own.offset;
-  op_set_attr(store_tile(b, sum, window, &place, row, row + 1), "relu", op_attr(op, "relu"));
+  Op store = store_tile(b, sum, window, &place, row, row + 1);
+  op_set_attr(store, "relu", op_attr(op, "relu"));
+  op_set_attr(store, "scale", op_attr(op, "scale"));
   close_steps(b, inner_steps, (Value){0});
   close_steps(b, outer_steps, (Value){0});
   build_after(b, grid);
@@ -216,7 +218,8 @@ void expand_matmul(Builder *b, const Target *target, Op op, const Region *out) {
   Value depth = matmul_depth(b, op);
   int64_t bound = value_shape(tensor_matmul_lhs(op)).dims[matmul_axes(op).lhs_k];
   bool splits = target->user_tiles ? hint(op, "split_k").ptr != NULL : bound != DYNAMIC;
-  splits &= !op_has_attr(op, "relu") && !bias_among(tensor_matmul_extras(op)).ptr;
+  splits &= !op_has_attr(op, "relu") && !op_has_attr(op, "scale") &&
+            !bias_among(tensor_matmul_extras(op)).ptr;
   if (splits && out->shape.rank < PTO_MAX_RANK && (bound == DYNAMIC || bound > tile.k[1]))
     return split_depth(b, op, tile, depth, bound, out);
   Value any = index_is_at_least(b, depth, 1);

@@ -165,8 +165,9 @@ void expand_argsort(Builder *b, const Target *target, Op op, const Region *out) 
   (void)target;
   Sort s = {b, region_of(b, source_of(op)), .col = out->shape.rank - 1, .width = SORT_NARROWEST};
   int64_t bound = s.rows.shape.dims[s.col];
-  while (s.width < SORT_WIDEST && (bound == DYNAMIC || s.width < bound))
-    s.width = wider_sort(s.width);
+  // The widest leaves no room to load the next, so it is used only where it spares the merging.
+  int64_t widest = bound != DYNAMIC && bound <= SORT_WIDEST ? SORT_WIDEST : SORT_WIDEST / 2;
+  while (s.width < widest && (bound == DYNAMIC || s.width < bound)) s.width = wider_sort(s.width);
   Value from = region_window(b, &s.rows), to = region_window(b, out),
         width = index_const(b, s.width);
   if (bound != DYNAMIC && bound <= s.width) return sort_one_window(&s, from, to, out);

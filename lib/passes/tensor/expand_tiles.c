@@ -13,20 +13,34 @@ Expander *expander_of(Op op) {
     const char *name;
     Expander *expand;
   } table[] = {
-      {TENSOR_ASSEMBLE, expand_elementwise}, {TENSOR_BROADCAST, expand_elementwise},
-      {TENSOR_CAST, expand_elementwise},     {TENSOR_CHOOSE, expand_elementwise},
-      {TENSOR_COPY, expand_elementwise},     {TENSOR_FULL, expand_elementwise},
-      {TENSOR_BITCAST, expand_bitcast},      {TENSOR_IOTA, expand_iota},
-      {TENSOR_TRANSPOSE, expand_transpose},  {TENSOR_MATMUL, expand_matmul},
-      {TENSOR_GATHER, expand_gather},        {TENSOR_SCATTER, expand_scatter},
-      {TENSOR_CUMSUM, expand_scan},          {TENSOR_CUMPROD, expand_scan},
-      {TENSOR_ARGSORT, expand_argsort},      {TENSOR_CONVOLVE, expand_convolve},
+      {TENSOR_ASSEMBLE, expand_elementwise},
+      {TENSOR_BROADCAST, expand_elementwise},
+      {TENSOR_CAST, expand_elementwise},
+      {TENSOR_CHOOSE, expand_elementwise},
+      {TENSOR_COPY, expand_elementwise},
+      {TENSOR_FULL, expand_elementwise},
+      {TENSOR_BITCAST, expand_bitcast},
+      {TENSOR_IOTA, expand_iota},
+      {TENSOR_TRANSPOSE, expand_transpose},
+      {TENSOR_MATMUL, expand_matmul},
+      {TENSOR_GATHER, expand_gather},
+      {TENSOR_SCATTER, expand_scatter},
+      {TENSOR_CUMSUM, expand_scan},
+      {TENSOR_CUMPROD, expand_scan},
+      {TENSOR_ARGSORT, expand_argsort},
+      {TENSOR_CONVOLVE, expand_convolve},
+      {TENSOR_PATCH_MATMUL, expand_patch_matmul},
   };
   if (!op_in_dialect(op, "pto_tensor")) return NULL;
   for (size_t i = 0; i < COUNT(table); i++)
     if (op_is(op, table[i].name)) return table[i].expand;
   if (!math_row(op) || !(math_row(op)->isa || is_library_call(op))) return NULL;
   return math_is(op, MATH_REDUCE) ? expand_reduction : expand_elementwise;
+}
+
+bool is_vector_work(Op op) {
+  return expander_of(op) && !is_tensor_matmul(op) && !is_tensor_convolve(op) &&
+         !is_tensor_patch_matmul(op);
 }
 
 static bool is_ready(Op op) {
@@ -61,7 +75,7 @@ static void expand_to_fit(Rewrite *r, Expander *expand, Op op, const Region *out
   Builder *b = r->builder;
   if (is_empty(b, out)) return;
   if (target_is_host(r->target) && expand_as_routine(b, op, out)) return;
-  if (expand == expand_matmul || expand == expand_convolve) return expand(b, r->target, op, out);
+  if (!is_vector_work(op)) return expand(b, r->target, op, out);
   Op mark = value_def(index_const(b, 0));
   for (;;) {
     expand(b, r->target, op, out);
@@ -92,6 +106,7 @@ static void answer_extents(Builder *b, Value result, const Value *extents) {
 
 static bool expand_compute(Rewrite *r, Op op) {
   if (!op_result_count(op) || !expander_of(op) || !is_ready(op)) return false;
+  if (is_tensor_patch_matmul(op) && !patch_matmul_fits(r->target, op)) return false;
   Builder *b = r->builder;
   Value extents[PTO_MAX_RANK];
   result_extents(b, op, extents);

@@ -8,9 +8,11 @@
 
 typedef void Expander(Builder *b, const Target *target, Op op, const Region *out);
 Expander expand_elementwise, expand_bitcast, expand_iota, expand_reduction, expand_transpose,
-    expand_matmul, expand_gather, expand_scan, expand_argsort, expand_convolve;
+    expand_matmul, expand_gather, expand_scan, expand_argsort, expand_convolve, expand_patch_matmul;
 Expander expand_scatter;      // whose `out` has only the shape and extents of what it moves
 Expander *expander_of(Op op); // NULL for an op that has no grid
+bool is_vector_work(Op op);
+bool patch_matmul_fits(const Target *target, Op op);
 // The host's own grid for an op. False, with nothing built, if it has none.
 bool expand_as_routine(Builder *b, Op op, const Region *out);
 

@@ -1,6 +1,7 @@
 // Removes tensor ops that change nothing, or that their user can do for free. No value changes.
 // The driver also applies the dialect's folds.
 #include "common/checks.h"
+#include "ir/names.h"
 #include "passes/passes.h"
 #include "passes/tensor/blocks.h"
 
@@ -60,6 +61,51 @@ static bool hoist_iota(Rewrite *r, Op iota) {
       (op_operand_count(iota) && value_is_inside(op_operand(iota, 0), loop)))
     return false;
   mlirRewriterBaseMoveOpBefore(r->builder->rewriter, iota, loop);
+  return true;
+}
+
+// Whether a result of a loop or a branch leads only to others like it, and a loop's body ignores
+// it.
+static bool is_idle(Arena *arena, Map *seen, Op op, int index) {
+  if (map_get(seen, op_result(op, index).ptr)) return true;
+  map_put(arena, seen, op_result(op, index).ptr, op.ptr);
+  for (int i = 0; i <= is_scf_for(op); i++)
+    FOR_USES(use, i ? for_carried(op, index) : op_result(op, index)) {
+      Op user = use_owner(use), next = is_scf_yield(user) ? op_parent(user) : user;
+      int place = use_index(use) - (is_scf_for(user) ? SCF_FOR_INITARGS : 0);
+      if (!(is_scf_for(next) || (is_scf_if(next) && is_scf_yield(user))) || place < 0 ||
+          !is_idle(arena, seen, next, place))
+        return false;
+    }
+  return true;
+}
+
+// A variable that a loop assigns is carried, read or not, and would tie its iterations together.
+static bool drop_idle_state(Rewrite *r, Op loop) {
+  Builder *b = r->builder;
+  ValueVec initial = {0}, yields = {0};
+  int count = op_result_count(loop);
+  bool *idle = ARENA_NEW(b->arena, bool, count);
+  for (int i = 0; i < count; i++)
+    if (!(idle[i] = is_idle(b->arena, &(Map){0}, loop, i)))
+      VEC_PUSH(b->arena, &initial, for_initial(loop, i));
+  if ((int)initial.len == count) return false;
+  Op kept = build_for(b, scf_for_lowerBound(loop), scf_for_upperBound(loop), scf_for_step(loop),
+                      VALUES_OF(initial));
+  op_set_attr(kept, HINTS_ATTR, op_attr(loop, HINTS_ATTR));
+  Value *results = ARENA_NEW(b->arena, Value, count);
+  for (int i = -1, at = -1; i < count; i++) {
+    bool stays = i < 0 || !idle[i];
+    if (stays) value_set_name(for_carried(kept, at), value_name(for_carried(loop, i)));
+    if (i >= 0) results[i] = stays ? op_result(kept, at) : for_initial(loop, i);
+    replace_uses(b, for_carried(loop, i), stays ? for_carried(kept, at++) : results[i]);
+  }
+  for (int i = 0; i < count; i++)
+    if (!idle[i]) VEC_PUSH(b->arena, &yields, yielded(loop, 0, i));
+  erase_op(b, block_terminator(op_body(loop, 0)));
+  move_contents(b, op_body(loop, 0));
+  build_yield(b, VALUES_OF(yields));
+  replace_op(b, loop, values_at(results, count));
   return true;
 }
 
@@ -146,6 +192,7 @@ bool simplify_tensors(Pass *pass) {
       {TENSOR_RESHAPE, join_reshapes},
       {TENSOR_TRANSPOSE, reshape_instead},
       {TENSOR_IOTA, hoist_iota},
+      {SCF_FOR, drop_idle_state},
       {TENSOR_CAST, absorb_narrowing},
       {TENSOR_MATMUL, absorb_transpose},
       {TENSOR_MATMUL, absorb_widening},

@@ -2,6 +2,7 @@
 #ifndef PTO_PASSES_TENSOR_TILING_H
 #define PTO_PASSES_TENSOR_TILING_H
 
+#include "common/patches.h"
 #include "ir/types.h"
 #include "target/target.h"
 
@@ -39,5 +40,13 @@ enum { BIAS_ROOM = 2048 }; // bytes of L1, for two rows on their way to the bias
 // The defaults where operands are staged, and where they are not. `transposed` is of the right.
 CubeTile chip_cube_tile(const Target *target, MatmulSize size, int64_t cores);
 CubeTile host_cube_tile(const Target *target, int64_t m, int64_t k, int64_t n, bool transposed);
+double chip_matmul_cycles(const Target *target, MatmulSize size); // on all cores, with that tile
+
+// A patch_matmul takes so many blocks of its image to L1 at once, and so much of k to L0. Both are
+// 0 if nothing fits.
+typedef struct {
+  int64_t blocks, depth;
+} PatchSteps;
+PatchSteps patch_steps(const Target *target, const Patches *p, int64_t blocks, int64_t filters);
 
 #endif

@@ -22,11 +22,14 @@ static void find_scalars(Arena *arena, Map *seen, Value value, int *count) {
     find_scalars(arena, seen, op_operand(def, i), count);
 }
 
-bool loop_fits_one_task(Arena *arena, Op loop, int buffers, int scalars) {
-  ValueVec captured = captured_values(arena, loop);
+bool all_fit_one_task(Arena *arena, const Op *ops, size_t count, int buffers, int scalars) {
   Map seen = {0};
-  FOR_EACH(value, captured)
-    if (type_is_buffer(value_type(*value))) buffers++;
-    else find_scalars(arena, &seen, *value, &scalars);
+  for (size_t i = 0; i < count; i++) {
+    ValueVec captured = captured_values(arena, ops[i]);
+    FOR_EACH(value, captured) {
+      if (!type_is_buffer(value_type(*value))) find_scalars(arena, &seen, *value, &scalars);
+      else if (!map_get(&seen, value->ptr)) buffers++, map_put(arena, &seen, value->ptr, value);
+    }
+  }
   return buffers <= PTO_MAX_TASK_TENSORS && scalars <= PTO_MAX_TASK_SCALARS;
 }

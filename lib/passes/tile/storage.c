@@ -1,5 +1,6 @@
 #include "passes/tile/storage.h"
 #include "common/rows.h"
+#include "passes/tile/residence.h"
 
 Type stored_element(Type elem) {
   return type_is(elem, PTO_BOOL) ? dtype_type(mlirTypeGetContext(elem), PTO_U8) : elem;
@@ -137,6 +138,13 @@ static void count_scratch(Census *census, Op op, int now) {
 static void count_op(Census *census, Op op) {
   const Target *target = census->target;
   int now = span_of(census, op)->first;
+  Residence ring;
+  if (read_residence(op, &ring) && is_tile_load(op) && ring.in_place) return;
+  if (ring.space == PTO_MAT && is_tile_store(op)) { // it is first put into boxes
+    TileType boxes = tile_of(tile_store_source(op));
+    boxes.space = PTO_MAT;
+    count(census, padded_tile(target, boxes), now, now);
+  }
   for (int i = 0; i < op_result_count(op); i++) {
     Value tile = op_result(op, i);
     int last = span_of(census, op)->last;
