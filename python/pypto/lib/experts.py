@@ -4,11 +4,12 @@ from collections.abc import Callable
 
 import pypto
 
-from ._common import Tensor, operation, require, valid_like, wide
+from ._common import Tensor, matmul, operation, require, valid_like, wide
 from .activations import silu
-from .layers import ffn
 
 _CHOICES = "tokens? k"
+_ROWS, _COLUMNS = 128, 256  # of a block, which fills the accumulator of a chip
+_INT = pypto.DT_INT32
 _SCORES: dict[str, Callable[[Tensor], Tensor]] = {
     "softmax": lambda logits: pypto.softmax(logits, -1),
     "sigmoid": pypto.sigmoid,
@@ -53,28 +54,65 @@ def moe(
 ) -> Tensor:
     """The weighted sum of each token's experts, which `route` chose. Each expert is an `ffn`.
 
-    The choices are sorted by expert, so that one runs once, on its own tokens, or not at all.
+    The choices are sorted by expert and cut into blocks, each with tokens of one expert. So each
+    layer is one loop over all the blocks, and an expert without tokens is never read.
     """
-    tokens, k, count, outputs = x.valid_shape[0], experts.shape[1], gate.shape[0], down.shape[1]
+    tokens, k = x.valid_shape[0], experts.shape[1]
+    (count, hidden, _), outputs = gate.shape, down.shape[1]
     choices = experts[:tokens].reshape([tokens * k])
     order: Tensor = pypto.argsort(wide(choices), descending=False)
-    numbers: Tensor = pypto.arange(count)
-    loads = (numbers.unsqueeze(1) == choices.unsqueeze(0)).cast(pypto.DT_INT32).sum(-1)
-    owners = order // k
+    rows = x.index_select(0, order // k)
 
-    answers: Tensor = pypto.tensor([tokens * k, outputs], x.dtype)
-    start = 0
-    for expert in pypto.loop(count):
-        end = start + loads[expert]
-        if end > start:
-            rows = x.index_select(0, owners[start:end])
-            answer = ffn(rows, gate[expert], up[expert], down[expert], activation=activation)
-            answers.index_put_([order[start:end]], answer)
-        start = end
+    numbers: Tensor = pypto.arange(count + 1)
+    loads = _count(numbers.unsqueeze(1) == choices.unsqueeze(0)) * (numbers < count).cast(_INT)
+    starts, first_blocks = _sums_before(loads), _sums_before((loads + _ROWS - 1) // _ROWS)
     message = "moe: {} of 'experts' are not among the {} that there are"
-    require(start == tokens * k, message, tokens * k - start, count)
+    require(starts[count] == tokens * k, message, tokens * k - starts[count], count)
+    blocks = first_blocks[count]
+    owners = _count(first_blocks[1:].unsqueeze(0) <= pypto.arange(blocks).unsqueeze(1))
 
-    weighted = wide(answers.reshape([tokens, k, outputs])) * wide(weights[:tokens]).unsqueeze(2)
+    def locate(block: int) -> tuple[int, int, int]:
+        """Its expert, its first row, and how many it has."""
+        expert = owners[block]
+        first = starts[expert] + (block - first_blocks[expert]) * _ROWS
+        return expert, first, starts[expert + 1] - first
+
+    inner: Tensor = pypto.tensor([blocks * _ROWS, hidden], x.dtype)
+    for block in pypto.loop(blocks):
+        for column in pypto.loop(0, hidden, _COLUMNS):
+            expert, first, size = locate(block)
+            part = _rows(rows, first, size)
+            columns = expert, slice(column, column + _COLUMNS)
+            gated, raised = matmul(part, gate[columns], True), matmul(part, up[columns], True)
+            inner[block * _ROWS :, column:] = (activation(gated) * raised).cast(x.dtype)
+    answers: Tensor = pypto.tensor([blocks * _ROWS, outputs], x.dtype)
+    for block in pypto.loop(blocks):
+        for column in pypto.loop(0, outputs, _COLUMNS):
+            expert, _, size = locate(block)
+            part = _rows(inner, block * _ROWS, size)
+            sums = matmul(part, down[expert, column : column + _COLUMNS], True)
+            answers[block * _ROWS :, column:] = sums.cast(x.dtype)
+
+    ranks: Tensor = pypto.argsort(wide(order), descending=False)
+    places = (ranks + (first_blocks * _ROWS - starts).index_select(0, choices)).reshape([tokens, k])
+    total: Tensor = None
+    for j in range(k):
+        share = wide(answers.index_select(0, places[:, j])) * wide(weights[:tokens, j : j + 1])
+        total = share if total is None else total + share
     mixed: Tensor = pypto.tensor([x.shape[0], outputs], x.dtype)
-    mixed[0:] = weighted.sum(1).cast(x.dtype)
+    mixed[0:] = total.cast(x.dtype)
     return valid_like(mixed, x)
+
+
+def _count(conditions: Tensor) -> Tensor:
+    return conditions.cast(_INT).sum(-1)
+
+
+def _sums_before(sizes: Tensor) -> Tensor:
+    places: Tensor = pypto.arange(sizes.shape[0])
+    return pypto.where(places.unsqueeze(0) < places.unsqueeze(1), sizes.unsqueeze(0), 0).sum(-1)
+
+
+def _rows(matrix: Tensor, first: int, size: int) -> Tensor:
+    width = matrix.shape[1]
+    return pypto.view(matrix, [_ROWS, width], [first, 0], valid_shape=[size, width])
