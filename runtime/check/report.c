@@ -62,7 +62,7 @@ static void append_event(const Visit *visit, const Event *event, PtoError *text)
 
 // The name of an access by the scalar pipe has an article.
 static const char *noun(const Event *event) {
-  return event->name + (strncmp(event->name, "a ", 2) ? 0 : 2);
+  return event->name && strncmp(event->name, "a ", 2) == 0 ? event->name + 2 : event->name;
 }
 
 static void append_remedy(const Visit *visit, const Event *first, PtoError *text) {

@@ -148,7 +148,7 @@ static void lower_part(Vmi *v, int part, Value **results) {
   Op op = build_micro(b, name_of(v), VALUES_OF(operands), TYPES_OF(types),
                       compares ? "cmp_mode" : "part",
                       is_named(v, "vexpdif") ? "EVEN" : op_string_attr(v->op, "cmp"));
-  for (int i = 0; i < op_result_count(v->op); i++)
+  for (int i = 0; i < 2 && results[i]; i++)
     results[i][part] = as(v, op_result(op, i), part_type(v, value_type(op_result(v->op, i))));
 }
 

@@ -34,7 +34,7 @@ static void leave_reshape(Builder *b, Place *place, Op reshape) {
 static Op transpose_behind(Op slice) {
   Shape part = value_shape(op_result(slice, 0));
   Op op = value_def(source_of(slice));
-  for (int from[PTO_MAX_RANK]; is_tensor_slice(op) || match_axes(op, from);
+  for (int from[PTO_MAX_RANK] = {0}; is_tensor_slice(op) || match_axes(op, from);
        op = value_def(source_of(op))) {
     if (is_tensor_slice(op)) continue;
     Shape inner = {value_shape(source_of(op)).rank, .dims = {1, 1, 1, 1, 1}};
