@@ -261,7 +261,7 @@ static bool starts_at_zero(Op slice) {
 
 // A transposition of the rows with an earlier axis, if that is all that reads the result.
 static Op transposer_of(Value result, int *axis) {
-  int places[PTO_MAX_RANK], rank = value_shape(result).rank, from[PTO_MAX_RANK] = {0};
+  int places[PTO_MAX_RANK] = {0}, rank = value_shape(result).rank, from[PTO_MAX_RANK] = {0};
   for (int d = 0; d < rank; d++) places[d] = d;
   Op op = only_reader(result);
   for (; op.ptr && !is_tensor_transpose(op); op = only_reader(op_result(op, 0))) {
