@@ -117,15 +117,14 @@ static AxisFacts either(AxisFacts a, AxisFacts b) {
   return (AxisFacts){a.partial || b.partial, a.data || b.data, a.limited || b.limited};
 }
 
-// An axis of size 1 is taken to be an index, which the front end has checked.
-static bool may_overhang(const Origin *origin, int64_t size) {
-  if (size == DYNAMIC || size == 1 || !origin->sources.len) return false;
+static bool may_overhang(const Origin *origin, int64_t size, bool strict) {
+  if (size == DYNAMIC || (size == 1 && !strict) || !origin->sources.len) return false;
   int64_t room = value_shape(origin->sources.at[0].tensor).dims[origin->sources.at[0].index];
   return room == DYNAMIC ||
          !(origin->offset.ptr ? proven_at_most(origin->offset, room - size) : size <= room);
 }
 
-static AxisFacts result_facts(Arena *arena, const Map *facts, Op op, int axis) {
+static AxisFacts result_facts(Arena *arena, const Map *facts, Op op, int axis, bool strict) {
   Origin origin = limited_origin(arena, op, axis);
   int64_t size = value_shape(op_result(op, 0)).dims[axis];
   AxisFacts found = {.data = origin.kind == AXIS_READ};
@@ -137,7 +136,7 @@ static AxisFacts result_facts(Arena *arena, const Map *facts, Op op, int axis) {
   }
   if (origin.kind == AXIS_PADDED) return (AxisFacts){.data = found.data};
   if (is_tensor_view(op) || origin.kind == AXIS_SLICED)
-    found.partial |= may_overhang(&origin, size);
+    found.partial |= may_overhang(&origin, size, strict);
   found.partial = size != DYNAMIC && (found.partial || origin.limit.ptr);
   found.limited |= origin.limit.ptr != NULL;
   return found;
@@ -146,7 +145,7 @@ static AxisFacts result_facts(Arena *arena, const Map *facts, Op op, int axis) {
 typedef struct {
   Arena *arena;
   Map facts;
-  bool grew;
+  bool grew, strict;
 } Search;
 
 static void learn(Search *s, Value tensor, int axis, AxisFacts more) {
@@ -173,14 +172,17 @@ static void visit(Search *s, Op op) {
   if (!op_in_dialect(op, "pto_tensor") || !op_result_count(op)) return;
   Value result = op_result(op, 0);
   for (int d = 0; type_is_tensor(value_type(result)) && d < value_shape(result).rank; d++)
-    learn(s, result, d, result_facts(s->arena, &s->facts, op, d));
+    learn(s, result, d, result_facts(s->arena, &s->facts, op, d, s->strict));
 }
 
-Map find_axis_facts(Arena *arena, Op func) {
-  Search s = {arena, .grew = true};
+static Map find_facts(Arena *arena, Op func, bool strict) {
+  Search s = {arena, .grew = true, .strict = strict};
   while (s.grew) {
     s.grew = false;
     FOR_NESTED(op, func) visit(&s, op);
   }
   return s.facts;
 }
+
+Map find_axis_facts(Arena *arena, Op func) { return find_facts(arena, func, false); }
+Map find_strict_axis_facts(Arena *arena, Op func) { return find_facts(arena, func, true); }

@@ -37,8 +37,11 @@ typedef struct {
   bool limited; // the program gave its valid extent
 } AxisFacts;
 
-// Finds the facts of every tensor in a function. They are keyed by value.
+// Finds the facts of every tensor in a function. They are keyed by value. A part's axis of size 1
+// is taken to be an index, which the front end has checked; for the strict facts it must be proven
+// so.
 Map find_axis_facts(Arena *arena, Op func);
+Map find_strict_axis_facts(Arena *arena, Op func);
 AxisFacts facts_of(const Map *facts, TensorAxis axis);
 
 // Replaces a `packed` reshape by ops that put the valid elements in their places.

@@ -66,10 +66,11 @@ Value define_fused_matmul(Parts p, Value x) {
 
 void mark_whole_convolutions(Builder *b, Op func) {
   OpVec convolutions = ops_named(b->arena, func, TENSOR_CONV);
-  Map facts = convolutions.len ? find_axis_facts(b->arena, func) : (Map){0};
+  if (!convolutions.len) return;
+  bool on_host = target_is_host(target_of(func));
+  Map facts = (on_host ? find_axis_facts : find_strict_axis_facts)(b->arena, func);
   FOR_EACH(op, convolutions) {
     bool whole = element_in(element_of(source_of(*op)), ELEMENTS_FLOATS);
-    bool on_host = target_is_host(target_of(func));
     for (int i = 0; i < (on_host ? 2 : op_operand_count(*op)); i++)
       for (int d = on_host; d <= last_axis(op_operand(*op, i)); d++)
         whole &= !facts_of(&facts, (TensorAxis){op_operand(*op, i), d}).partial;

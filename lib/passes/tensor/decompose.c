@@ -210,7 +210,7 @@ static bool drop(Rewrite *r, Op op) {
 // Those of tensors that are all valid.
 static void drop_needless_fillpads(Builder *b, Op func) {
   OpVec fillpads = ops_named(b->arena, func, TENSOR_FILLPAD);
-  Map facts = fillpads.len ? find_axis_facts(b->arena, func) : (Map){0};
+  Map facts = fillpads.len ? find_strict_axis_facts(b->arena, func) : (Map){0};
   FOR_EACH(op, fillpads) {
     Value source = source_of(*op);
     bool whole = shape_is_static(value_shape(source));
