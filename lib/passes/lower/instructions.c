@@ -175,7 +175,29 @@ static bool describe_call(Lowering *l, Call *call, bool by_rows) {
   return in_place;
 }
 
+// Without registers, a column is repeated through the scalar unit, a row at a time. Adding it to
+// zeros is faster, unless the rows are long.
+static bool repeat_by_adding(Lowering *l, Op op) {
+  enum { FEWEST_ROWS = 8, LONGEST_ROW = 512 };
+  if (!is_tile_broadcast(op) || !l->target->staged || l->packed ||
+      chip_of(l->target)->has_registers)
+    return false;
+  Value column = op_operand(op, 0), tile = op_result(op, 0);
+  TileType type = tile_of(tile);
+  if (!type_is(type.elem, PTO_I32) || tile_of(column).dims[COLS] != 1 ||
+      tile_of(column).dims[ROWS] < FEWEST_ROWS || type.dims[COLS] <= FEWEST_ROWS ||
+      type.dims[COLS] > LONGEST_ROW || has_elements(l, op).ptr)
+    return false;
+  Value block =
+      widen_column(l, column, (Valid){{valid_of(l, tile).at[ROWS], index_const(l->b, 1)}});
+  Value out = place_result(l, op, false);
+  instruct(l, "texpands", VALUES(build_int(l->b, type.elem, 0)), out);
+  instruct(l, "trowexpandadd", VALUES(out, block), out);
+  return true;
+}
+
 bool lower_instruction(Lowering *l, Op op) {
+  if (repeat_by_adding(l, op)) return true;
   Builder *b = l->b;
   Value tile = op_result_count(op) ? op_result(op, 0) : (Value){0}, out = {0};
   Call call = {.op = op};
