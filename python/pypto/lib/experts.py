@@ -1,5 +1,6 @@
 """Mixtures of experts."""
 
+import math
 from collections.abc import Callable
 
 import pypto
@@ -77,20 +78,22 @@ def moe(
         first = starts[expert] + (block - first_blocks[expert]) * _ROWS
         return expert, first, starts[expert + 1] - first
 
+    width = _even_columns(hidden)
     inner: Tensor = pypto.tensor([blocks * _ROWS, hidden], x.dtype)
     for block in pypto.loop(blocks):
-        for column in pypto.loop(0, hidden, _COLUMNS):
+        for column in pypto.loop(0, hidden, width):
             expert, first, size = locate(block)
             part = _rows(rows, first, size)
-            columns = expert, slice(column, column + _COLUMNS)
+            columns = expert, slice(column, column + width)
             gated, raised = matmul(part, gate[columns], True), matmul(part, up[columns], True)
             inner[block * _ROWS :, column:] = (activation(gated) * raised).cast(x.dtype)
+    width = _even_columns(outputs)
     answers: Tensor = pypto.tensor([blocks * _ROWS, outputs], x.dtype)
     for block in pypto.loop(blocks):
-        for column in pypto.loop(0, outputs, _COLUMNS):
+        for column in pypto.loop(0, outputs, width):
             expert, _, size = locate(block)
             part = _rows(inner, block * _ROWS, size)
-            sums = matmul(part, down[expert, column : column + _COLUMNS], True)
+            sums = matmul(part, down[expert, column : column + width], True)
             answers[block * _ROWS :, column:] = sums.cast(x.dtype)
 
     ranks: Tensor = pypto.argsort(wide(order), descending=False)
@@ -102,6 +105,11 @@ def moe(
     mixed: Tensor = pypto.tensor([x.shape[0], outputs], x.dtype)
     mixed[0:] = total.cast(x.dtype)
     return valid_like(mixed, x)
+
+
+def _even_columns(count: int) -> int:
+    """The width, in whole boxes of 16, of the fewest blocks that hold so many columns."""
+    return max(math.ceil(count / max(math.ceil(count / _COLUMNS), 1) / 16), 1) * 16
 
 
 def _count(conditions: Tensor) -> Tensor:
