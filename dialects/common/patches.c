@@ -24,7 +24,7 @@ int64_t patch_outputs(const Patches *p, int axis) {
 }
 
 int64_t patch_place(const Patches *p, int64_t output, int64_t column) {
-  int64_t tap = column % patch_depth(p) / PATCH_CHANNELS, across = patch_outputs(p, 1);
+  int64_t tap = column % patch_depth(p) / PATCH_CHANNELS, across = MAX(patch_outputs(p, 1), 1);
   int64_t y = output / across * p->strides[0] + tap / p->filter[1] * p->dilations[0];
   int64_t x = output % across * p->strides[1] + tap % p->filter[1] * p->dilations[1] - p->left;
   if (y >= p->sizes[0] || x < 0 || x >= p->sizes[1]) return -1;

@@ -204,12 +204,11 @@ static void build_stage(Builder *b, Op grid, Value start, Value rows) {
 static void build_chain(Builder *b, const Target *target, const Chain *chain) {
   build_before(b, chain->grids[chain->count - 1]);
   Value start = {0}, rows = {0};
-  Op task;
   if (chain->by_rows) {
     Value all = index_max(b, grid_extent(chain->grids[0], 0), index_const(b, 0));
     Value unit = index_const(b, chain->unit), units = index_ceil_div(b, all, unit), ends[2];
     Value blocks = index_min(b, units, index_const(b, 2L * chip_of(target)->clusters));
-    task = build_grid(b, VALUES(blocks), (int64_t[]){1});
+    Op task = build_grid(b, VALUES(blocks), (int64_t[]){1});
     value_set_name(grid_offset(task, 0), "block");
     for (int i = 0; i < 2; i++) {
       Value before = index_mul(b, units, index_add(b, grid_offset(task, 0), index_const(b, i)));
@@ -217,7 +216,7 @@ static void build_chain(Builder *b, const Target *target, const Chain *chain) {
     }
     start = ends[0], rows = index_sub(b, index_min(b, ends[1], all), start);
   } else {
-    task = build_grid(b, NO_VALUES, NULL);
+    build_grid(b, NO_VALUES, NULL);
   }
   for (size_t i = 0; i < chain->count; i++) build_stage(b, chain->grids[i], start, rows);
 }

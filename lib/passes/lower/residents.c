@@ -27,12 +27,19 @@ typedef struct {
 } Visit;
 
 static bool read_visit(Lowering *l, Op op, Visit *v) {
-  if (!read_residence(op, &v->ring) || !tile_access(op, &v->access)) return false;
+  if (!read_residence(op, &v->ring) || !tile_access(op, &v->access) || v->access.window.ptr ||
+      !is_tile(v->access.tile) || (v->ring.space != PTO_VEC && v->ring.space != PTO_MAT) ||
+      MIN(MIN(v->ring.slots, v->ring.pitch), MIN(v->ring.rows, v->ring.cols)) < 1)
+    return false;
   Group offsets = v->access.offsets;
   v->elem = value_shape(v->access.buffer).elem;
   for (int side = ROWS, d = offsets.count - 2; side <= COLS; side++, d++)
     v->corner[side] = d < 0 ? index_const(l->b, 0) : lowered(l, group_at(offsets, d));
   return true;
+}
+
+static bool refuse(Op op) {
+  return op_error(op, "has an " RESIDENCE_ATTR " that pto-fuse-loops did not give it; remove that");
 }
 
 // Of so many rows of its slot. The bounds change nothing, but show the planner where it may be.
@@ -96,7 +103,7 @@ Value ring_destination(Lowering *l, Op op, bool in_place) {
 
 bool lower_resident_load(Lowering *l, Op op) {
   Visit v;
-  read_visit(l, op, &v);
+  if (!read_visit(l, op, &v)) return refuse(op);
   Value tile = v.access.tile;
   if (v.ring.space == PTO_MAT) {
     bool turned = v.access.axes[ROWS] > v.access.axes[COLS];
@@ -167,7 +174,7 @@ static void send(Lowering *l, const Visit *v) {
 
 bool lower_resident_store(Lowering *l, Op op) {
   Visit v;
-  read_visit(l, op, &v);
+  if (!read_visit(l, op, &v)) return refuse(op);
   Value tile = v.access.tile;
   if (l->cube) drain(l, &v);
   else if (v.ring.space == PTO_MAT) send(l, &v);
