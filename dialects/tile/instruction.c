@@ -105,7 +105,9 @@ bool instruction_of(Op op, Instruction *out) {
 // Tile ops of their own do these, or else passes decide them.
 static bool is_for_passes(const IsaRow *family, const IsaRow *row) {
   if (family == sync_rows)
-    return strcmp(row->name, "pto.syncall") != 0 && strcmp(row->name, "pto.fence.barrier_all") != 0;
+    return strcmp(row->name, "pto.syncall") != 0 &&
+           strcmp(row->name, "pto.fence.barrier_all") != 0 &&
+           strcmp(row->name, "pto.cmo.cacheinvalid") != 0;
   return family == storage_rows || family == fifo_rows || family == matrix_rows ||
          row->opcode == PTO_OP_TLOAD || row->opcode == PTO_OP_TSTORE ||
          row->opcode == PTO_OP_TEXTRACT || row->opcode == PTO_OP_TINSERT;

@@ -9,17 +9,20 @@ import textwrap
 import pytest
 
 import pypto
-import pypto.language
+import pypto.language as pl
+import pypto.language.distributed as pld
 import pypto_pro.language
 
 TENSOR = pypto, pypto.lib, pypto.debug, pypto.toolkit
-TILE = pypto.language, pypto.language.tile, pypto.language.tensor, pypto.language.array
-PRO = pypto_pro.language, pypto_pro.language.Vf
+TILE = pl, pl.tile, pl.tensor, pl.array, pl.system, pld, pld.system, pld.tensor
+PRO = pypto_pro.language, pypto_pro.language.Vf, pypto_pro.language.system
 
 HEADER = """
 import pathlib, sys
 import numpy as np
-import pypto, pypto.ir
+import pypto, pypto.ir, pypto.language.distributed as pld
+from pypto.ir.distributed_compiled_program import DistributedConfig
+from pypto.runtime import RunConfig
 import {} as pl
 source, out = np.ones((2, 64, 64), np.float32)
 """
@@ -69,6 +72,7 @@ def documented(modules):
         for module in modules
         for name, member in vars(module).items()
         if name[0] != "_" and callable(member) and inspect.isfunction(inspect.unwrap(member))
+        if module is not PRO[2] or member.__module__ == module.__name__  # not what it imports
     }
 
 

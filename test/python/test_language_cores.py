@@ -282,3 +282,16 @@ def test_fifos_work_in_loops_with_run_time_bounds(platform, tmp_path, monkeypatc
         np.testing.assert_array_equal(out, (a @ b).reshape(-1, 16, 32).cumsum(0).reshape(-1, 32))
     with pytest.raises(pypto.RunError, match="rows"):
         compiled(numbers(32, 32), b, out)
+
+
+def test_a_task_drops_its_scalar_cache(platform):
+    @pl.jit
+    def kernel(x: pl.Tensor, out: pl.Out[pl.Tensor]):
+        with pl.at(level=pl.Level.CORE_GROUP):
+            pl.system.cacheinvalid(x)
+            out[:, :] = x[:, :] + pl.read(x, [0, 1])
+            pl.system.fence()
+
+    x, out = numbers(8, 16), np.zeros((8, 16), f32)
+    run(kernel, platform, x, out)
+    np.testing.assert_array_equal(out, x + x[0, 1])

@@ -44,7 +44,7 @@ def _listing(text: str, language: str = "text") -> str:
 
 
 def _functions(title: str, namespaces: dict[str, Any]) -> Iterator[str]:
-    """A function that several of the namespaces have is listed under its first name."""
+    """The public functions, which are those with examples, each under its first name."""
     yield f"# `{title}`\n"
     seen = set()
     for prefix, namespace in namespaces.items():
@@ -52,11 +52,11 @@ def _functions(title: str, namespaces: dict[str, Any]) -> Iterator[str]:
             member = getattr(namespace, name)
             if name[0] == "_" or not callable(member) or member in seen:
                 continue
-            if inspect.isfunction(inspect.unwrap(member)):
+            if "\nExample, " in (text := inspect.getdoc(member) or ""):
                 seen.add(member)
                 signature = str(inspect.signature(member))
-                signature = re.sub(r"\b[a-z_]+\.[\w.]*\.|'|<(?=\w+\.\w+:)|: \d+>", "", signature)
-                text = inspect.getdoc(member) or ""
+                signature = re.sub(r"(?<=[:>] )'([^']*)'", r"\1", signature)
+                signature = re.sub(r"\b[a-z_]+\.[\w.]*\.|<(?=\w+\.\w+:)|: \d+>", "", signature)
                 yield f"## {prefix}{name}\n\n{_listing(name + signature)}\n{text}\n"
 
 
@@ -110,7 +110,7 @@ def _generated(mlir: Path) -> dict[str, str]:
         "pypto.toolkit": {"": pypto.toolkit},
         "pypto.language": {"": pl, "tile.": pl.tile, "tensor.": pl.tensor, "system.": pl.system},
         "pypto.language.distributed": {"": pld, "system.": pld.system, "tensor.": pld.tensor},
-        "pypto_pro.language": {"": pro, "Vf.": pro.Vf},
+        "pypto_pro.language": {"": pro, "Vf.": pro.Vf, "system.": pro.system},
     }
     flags = (f"## {tool}\n\n{_listing(_tool(tool, '--help'))}" for tool in TOOLS)
     return {

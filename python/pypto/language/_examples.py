@@ -106,7 +106,9 @@ _IN_A_TASK = {
             last = pl.yield_(count + 1)""",
     "static_assert": '$(source.shape[1] % 16 == 0, "the width must be a multiple of 16")',
     "static_print": "$(x)",
-    "system.fence system.cacheinvalid system.syncall": "$()",
+    "system.fence system.cacheinvalid system.syncall system.bar_all": "$()",
+    "system.set_ffts": "$(source)",
+    "system.sync_set system.sync_wait": "$(0, pipe=pl.PipeType.V)",
 }
 
 _COPY = "out[:, :] = source[:, :]"

@@ -161,12 +161,12 @@ def mul_add_dst(out: _Any, lhs: _Any, rhs: _Any) -> _Any: 'Issues TMUL(lhs, lhs,
 def mul_cast(out: _Any, lhs: _Any, rhs: _Any, *, target_type: _Any, mode: _Any = ...) -> _Any: 'Computes in lhs, and converts that.'
 def muls(out: _Any, lhs: _Any, rhs: _Any) -> _Any: 'Issues TMUL(out, lhs, rhs).'
 class mutex:
-    CHIPS = CacheLine = CompileError = Core = CrossCoreSyncMode = DataType = DcciDst = _any
-    Int = PipeType = Sequence = SyncAllMode = SyncCoreType = Tensor = UnsupportedError = _any
-    as_tensor = attribute = bar_all = bar_fix = bar_m = bar_mte1 = bar_mte2 = bar_mte3 = _any
-    bar_v = current = dcci = i32 = member = mutex_lock = mutex_unlock = refuse_keywords = _any
-    set_cross_core = set_mm_layout_transform = sync_all = sync_dst = sync_src = view = _any
-    wait_cross_core = _any
+    CHIPS = CacheLine = Callable = CompileError = Core = CrossCoreSyncMode = DataType = _any
+    DcciDst = Int = PipeType = Sequence = SyncAllMode = SyncCoreType = Tensor = _any
+    UnsupportedError = as_tensor = attribute = bar_all = bar_fix = bar_m = bar_mte1 = _any
+    bar_mte2 = bar_mte3 = bar_v = current = dcci = i32 = member = mutex_lock = _any
+    mutex_unlock = refuse_keywords = set_cross_core = set_mm_layout_transform = _any
+    sync_all = sync_dst = sync_src = view = wait_cross_core = _any
 def ne(out: _Any, lhs: _Any, rhs: _Any) -> _Any: 'Issues TCMP(out, lhs, rhs).'
 def neg(out: _Any, src: _Any) -> _Any: 'Issues TNEG(out, src).'
 def or_(out: _Any, lhs: _Any, rhs: _Any) -> _Any: 'Issues TOR(out, lhs, rhs).'
@@ -215,12 +215,12 @@ def sub_relu_cast(out: _Any, lhs: _Any, rhs: _Any, *, target_type: _Any, mode: _
 def subs(out: _Any, lhs: _Any, rhs: _Any) -> _Any: 'Issues TSUB(out, lhs, rhs).'
 def sum(*args: _Any, dim: _Any = ..., **kwargs: _Any) -> _Any: 'With dim=0: Issues TROWSUM(out, src, tmp). With dim=1: Issues TCOLSUM(out, src, tmp).'
 class system:
-    CHIPS = CacheLine = CompileError = Core = CrossCoreSyncMode = DataType = DcciDst = _any
-    Int = PipeType = Sequence = SyncAllMode = SyncCoreType = Tensor = UnsupportedError = _any
-    as_tensor = attribute = bar_all = bar_fix = bar_m = bar_mte1 = bar_mte2 = bar_mte3 = _any
-    bar_v = current = dcci = i32 = member = mutex_lock = mutex_unlock = refuse_keywords = _any
-    set_cross_core = set_mm_layout_transform = sync_all = sync_dst = sync_src = view = _any
-    wait_cross_core = _any
+    CHIPS = CacheLine = Callable = CompileError = Core = CrossCoreSyncMode = DataType = _any
+    DcciDst = Int = PipeType = Sequence = SyncAllMode = SyncCoreType = Tensor = _any
+    UnsupportedError = as_tensor = attribute = bar_all = bar_fix = bar_m = bar_mte1 = _any
+    bar_mte2 = bar_mte3 = bar_v = current = dcci = i32 = member = mutex_lock = _any
+    mutex_unlock = refuse_keywords = set_cross_core = set_mm_layout_transform = _any
+    sync_all = sync_dst = sync_src = view = wait_cross_core = _any
 def transpose(out: _Any, src: _Any) -> _Any: 'An a5 needs no scratch for this; elsewhere it is refused.'
 def trap() -> _Any: 'Stops the run with an error.'
 def vector_function(function: _Any) -> _Any: "Makes a function's instructions on registers one piece of work for the vector pipe."

@@ -106,6 +106,14 @@ _ON_A_VECTOR_CORE = {
     "make_tuple struct": "place = $(top=0, count=16)\npl.load(x, source, [place.top, 0])",
     "struct_array": "places = $(4, top=0)\nplaces[1].top = 16",
     "ssbuf_store ssbuf_load": "message = pl.struct(count=16)\n$(message, 0)",
+    "system.sync_all": "$(core_type=pl.SyncCoreType.AIV_ONLY)",
+    "system.sync_src system.sync_dst": (
+        "$(set_pipe=pl.PipeType.MTE2, wait_pipe=pl.PipeType.V, event_id=0)"
+    ),
+    "system.mutex_lock system.mutex_unlock": "$(pipe=pl.PipeType.V, mutex_id=0)",
+    "system.set_cross_core system.wait_cross_core": "$(pipe=pl.PipeType.V, event_id=0)",
+    "system.bar_v system.bar_mte2 system.bar_mte3 system.bar_all": "$()",
+    "system.dcci": "$(source)",
     "set_vec_mask": "$(0, 0xFF)",
     "reset_mask set_mask_count set_mask_norm": "$()",
     "printf": '$("block %d", pl.get_block_idx())',
@@ -117,6 +125,8 @@ _ON_A_VECTOR_CORE = {
 _ON_THE_CUBE = {
     "matmul": "$(total, left, right)",
     "matmul_acc": "$(total, total, left, right)",
+    "system.bar_m system.bar_mte1 system.bar_fix": "$()",
+    "system.set_mm_layout_transform": "$(enabled=True)",
     "matmul_mx": "$(sums, *mx)",
     "matmul_mx_acc": "$(sums, sums, *mx)",
 }

@@ -1,7 +1,9 @@
 """`pl.system`: flags, barriers and mutexes, within a core and between cores."""
 
 import functools
-from collections.abc import Sequence
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from pypto._core import ir
 from pypto._core.errors import CompileError, UnsupportedError, refuse_keywords
@@ -84,13 +86,25 @@ def _cross_core(
         builder.op(f"pto.sync.{op}", [scalar.to_index(event)], attributes=attributes)
 
 
-sync_src, sync_dst = functools.partial(_flag, "set_flag"), functools.partial(_flag, "wait_flag")
-mutex_lock = functools.partial(_mutex, "get_buf")
-mutex_unlock = functools.partial(_mutex, "rls_buf")
-set_cross_core = functools.partial(_cross_core, True)
-wait_cross_core = functools.partial(_cross_core, False)
+def _bound(doc: str, function: Callable[..., None], first: object) -> Callable[..., None]:
+    def call(*args: Any, **kwargs: Any) -> None:
+        function(first, *args, **kwargs)
+
+    call.__doc__ = doc
+    call.__signature__ = inspect.signature(functools.partial(function, first))  # type: ignore[attr-defined]
+    return call
+
+
+sync_src = _bound("Sets a flag from one pipe to another.", _flag, "set_flag")
+sync_dst = _bound("Waits for a flag from one pipe to another.", _flag, "wait_flag")
+mutex_lock = _bound("Holds a pipe until it has the mutex.", _mutex, "get_buf")
+mutex_unlock = _bound("Frees the mutex after the pipe's earlier work.", _mutex, "rls_buf")
+set_cross_core = _bound("Sets a flag for other cores, after the pipe's work.", _cross_core, True)
+wait_cross_core = _bound("Waits for a flag from other cores.", _cross_core, False)
 bar_v, bar_m, bar_mte1, bar_mte2, bar_mte3, bar_fix, bar_all = (
-    functools.partial(_barrier, pipe) for pipe in PipeType if pipe is not PipeType.S
+    _bound(f"A barrier on the pipe {pipe.name}.", _barrier, pipe)
+    for pipe in PipeType
+    if pipe is not PipeType.S
 )
 
 

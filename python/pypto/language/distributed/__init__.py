@@ -1,11 +1,13 @@
 """The tile language across chips, imported as `pld`. docs/how-to/several-chips.md is the manual."""
 
+import sys
 from typing import Any
 
+from ..._core.examples import attach as _attach_examples
 from ...runtime.plan import ReduceOp
 from .. import namespaces
 from ..types import Annotation, AtomicType
-from . import collectives, host, remote
+from . import _examples, collectives, host, remote
 from .host import alloc_window_buffer, window, world_size
 from .remote import (
     CommCtx,
@@ -49,6 +51,7 @@ tensor = _namespace(
         **namespaces.members(collectives, "all_to_all all_to_all_v"),
     },
 )
+_attach_examples(sys.modules[__name__], "pld", _examples.TABLE, {})
 
 
 def __getattr__(name: str) -> Any:
