@@ -71,11 +71,15 @@ static void cube(float *x, int mode, Move move, Flaw flaw) {
 
 static void vector(float *x, float *y, Flaw flaw) {
   const int64_t lane = get_subblockid();
-  auto rows = at<Vec<8, 16>>(0);
+  auto rows = at<Tile<TileType::Vec, float, 16, 16, BLayout::RowMajor, 8, 16>>(0);
+  auto boxes =
+      at<Tile<TileType::Vec, float, 16, 16, BLayout::ColMajor, 8, 16, SLayout::RowMajor>>(8192);
   auto result = at<Vec<16, 64>>(1024);
   TLOAD(rows, Global<8, 16>(x + lane * 8 * 64));
-  order(PIPE_MTE2, PIPE_MTE3);
-  TINSERT(at<Boxed<TileType::Mat, 16, 16>>(0), rows, lane * 8, 0);
+  order(PIPE_MTE2, PIPE_V);
+  TMOV(boxes, rows);
+  order(PIPE_V, PIPE_MTE3);
+  TINSERT(at<Boxed<TileType::Mat, 16, 16>>(0), boxes, lane * 8, 0);
   set_intra_block(PIPE_MTE3, FILLED);
   TEXPANDS(result, -1.0F);
   set_intra_block(PIPE_V, READY);

@@ -486,3 +486,16 @@ func.func @f(%a: !a, %c: !c) {
   pto.tpartadd ins(%a, %c : !a, !c) outs(%a : !a)
   return
 }
+
+// -----
+
+!a = !pto.tile_buf<vec, 16x32xf16>
+!d = !pto.tile_buf<mat, 32x32xf16, blayout=col_major, slayout=row_major>
+module attributes {pto.target_arch = "a5"} {
+  func.func @f(%a: !a, %d: !d) {
+    %c0 = arith.constant 0 : index
+    // expected-error @+1 {{must have the boxed layout of dst}}
+    pto.tinsert ins(%a, %c0, %c0 : !a, index, index) outs(%d : !d)
+    return
+  }
+}

@@ -280,11 +280,20 @@ PTO_RULE PtoBreach check_extraction(const PtoUsage *use) {
 
 enum { CUT_ELEMENTS = I8 | I32 | FLOATS | BF16 | F8 | F8E8M0 | F4 };
 
+// From vec into mat, the bytes of plain rows are copied as they lie. They fit a boxed matrix only
+// if it is one block wide.
+PTO_RULE PtoBreach check_plain_rows(const PtoUsage *use) {
+  const PtoOperand *dst = dst_of(use);
+  return unless(dst->space != PTO_MAT || !dst->box || src_of(use)->box ||
+                    (dst->box == PTO_BOX_ROW_MAJOR && dst->cols * size_of(dst) == BLOCK_BYTES),
+                PTO_BREACH_LAYOUT, PTO_SRC0, "have the boxed layout of dst, which tmov gives it");
+}
+
 PTO_RULE PtoBreach check_register_insertion(const PtoUsage *use) {
   if (src_of(use)->space == PTO_ACC) return check_wide_drain(use);
-  return src_of(use)->space == PTO_VEC
-             ? first(among(use, PTO_SRC0, CUT_ELEMENTS), like(use, PTO_DST, PTO_SRC0))
-             : kept();
+  return src_of(use)->space == PTO_VEC ? first3(among(use, PTO_SRC0, CUT_ELEMENTS),
+                                                like(use, PTO_DST, PTO_SRC0), check_plain_rows(use))
+                                       : kept();
 }
 PTO_RULE PtoBreach check_register_extraction(const PtoUsage *use) {
   bool is_alike = dst_of(use)->space == PTO_VEC || src_of(use)->space == PTO_ACC;
